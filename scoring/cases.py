@@ -1,0 +1,51 @@
+"""A case, and what judging it gives. Every kind speaks in these terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class Visibility(StrEnum):
+    OPEN = "open"
+    CLOSED = "closed"
+
+
+class Tally(NamedTuple):
+    right: float
+    total: float
+
+    @property
+    def value(self) -> float | None:
+        return self.right / self.total if self.total else None
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    data: Mapping[str, Any]
+    """The question and its answer, as JSON values. Only the kind looks inside."""
+    sides: Mapping[str, float]
+    """The sides that this case counts toward, each with the least that its total can be."""
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """For each facet that results are broken down by, this case's group. Shown with the verdict."""
+    title: str = ""
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """Why the case matters, by heading. Shown with the verdict, as the title is."""
+    visibility: Visibility | None = None
+    """None follows the atlas."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    verdict: str
+    correct: bool
+    sides: Mapping[str, Tally]
+    flags: tuple[str, ...] = ()
+    """What is counted beside the verdict and shown with it, such as a crash."""
+    counters: Mapping[str, float] = field(default_factory=dict)
+    """Numbers that add up over cases, from which the kind works out its other figures."""
+    detail: str = ""
+    """One sentence on what happened. Like `evidence`, it may give the case away."""
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+    """What the submission did on this case, as JSON values."""

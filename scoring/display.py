@@ -1,0 +1,18 @@
+"""How figures and other people's text are written out, so that every page and terminal agrees."""
+
+
+def figure(value: float | None) -> str:
+    """Four decimals. Only exactly 0 shows as 0.0000, and only exactly 1 as 1.0000."""
+    if value is None:
+        return "n/a"
+    return f"{min(max(value, 0.0001), 0.9999) if 0 < value < 1 else value:.4f}"
+
+
+def amount(value: float) -> str:
+    """One number of a tally, which may be fractional."""
+    return f"{value:,.2f}".removesuffix(".00")
+
+
+def printable(text: str) -> str:
+    """Writes what cannot be seen, or would steer a terminal, as an escape. Line feeds and tabs stay."""
+    return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)

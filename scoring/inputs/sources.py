@@ -1,0 +1,54 @@
+"""What somebody handed in: a folder, an archive or a single file."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+
+from scoring.errors import InputError
+from scoring.inputs.archives import unpack
+from scoring.inputs.trees import Budget, Tree, TreeBuilder, is_clutter
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    name: str
+    """The name that its owner knows it by."""
+    budget: Budget
+    scratch: Path
+
+    def tree(self, *, unpacked: bool = True) -> Tree:
+        """Its files. A single file gives a tree of one, and so does an archive that is not to be unpacked."""
+        builder = TreeBuilder(self.name, self.budget)
+        if self.path.is_dir():
+            _walk(self.path.resolve(), builder)
+            return builder.finish()
+        size = self.path.stat().st_size
+        self.budget.check_packed(self.name, size)
+        if size == 0:
+            raise InputError(f"{self.name} is empty.")
+        if not (unpacked and unpack(self.path, builder, Path(mkdtemp(dir=self.scratch)))):
+            builder.add_file(self.name, self.path, size)
+        return builder.finish()
+
+
+def _walk(top: Path, builder: TreeBuilder) -> None:
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        for path in folder.iterdir():
+            name = path.relative_to(top).as_posix()
+            if is_clutter(path.name):
+                continue
+            if path.is_symlink():
+                builder.add_link(name, os.path.relpath(os.path.realpath(path), folder))
+            elif not os.access(path, os.R_OK):
+                builder.refuse(name, "cannot be read: permission denied")
+            elif path.is_dir():
+                builder.add_folder(name)
+                folders.append(path)
+            elif path.is_file():
+                builder.add_file(name, path, path.stat().st_size)
+            else:
+                builder.refuse(name, "is neither a file, a folder nor a link")

@@ -1,0 +1,52 @@
+"""Every limit on what is uploaded and run."""
+
+import os
+from typing import Self
+
+from pydantic import BaseModel, PositiveFloat, PositiveInt, ValidationError
+
+from scoring.errors import InputError
+
+KB = 1024
+MB = 1024 * KB
+
+
+class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    submission_mb: PositiveInt = 200
+    submission_unpacked_mb: PositiveInt = 1024
+    atlas_mb: PositiveInt = 1024
+    atlas_unpacked_mb: PositiveInt = 4096
+    files: PositiveInt = 200_000
+    cases: PositiveInt = 1_000_000
+    case_mb: PositiveInt = 256
+    json_depth: PositiveInt = 100
+
+    run_memory_mb: PositiveInt = 2048
+    run_seconds: PositiveFloat = 3600
+
+    program_seconds: PositiveFloat = 30
+    program_memory_mb: PositiveInt = 2048
+    program_processes: PositiveInt = 256
+    program_scratch_mb: PositiveInt = 256
+    output_kept_kb: PositiveInt = 16
+    output_mb: PositiveInt = 16
+    timeouts_in_a_row: PositiveInt = 10
+
+    waiting_uploads: PositiveInt = 20
+    entry_names: PositiveInt = 50
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        """The defaults, each replaced by its `MINRANK_LIMIT_<NAME>` variable if that is set."""
+        prefix = "MINRANK_LIMIT_"
+        given = {k.removeprefix(prefix).lower(): v for k, v in os.environ.items() if k.startswith(prefix)}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = "There is no such limit" if first["type"] == "extra_forbidden" else first["msg"]
+            raise InputError(f"{prefix}{str(first['loc'][0]).upper()}: {problem}.") from None
+
+    def but(self, **changes: float | None) -> Self:
+        """A copy with other values. None leaves a value as it is."""
+        return self.model_validate(self.model_dump() | {k: v for k, v in changes.items() if v is not None})

@@ -1,0 +1,68 @@
+"""What anyone may know of an atlas: its shape, with no case's content or answer."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from pydantic import BaseModel
+
+from scoring.cases import Case
+
+
+class Group(BaseModel, frozen=True):
+    """A group of cases, with what they agree on."""
+
+    name: str
+    cases: int
+    title: str
+    notes: dict[str, str]
+    groups: dict[str, str]
+
+
+class Outline(BaseModel, frozen=True):
+    kind: str
+    digest: str
+    cases: int
+    sides: list[tuple[str, int]]
+    """Each side, with the number of cases that count toward it."""
+    tracks: list[str]
+    """The first is the default."""
+    facets: list[str]
+    groups: list[Group]
+    """The groups of the first facet, which are the heat map's columns."""
+    visibilities: dict[str, int]
+    """Cases by the visibility that they state. Those that follow the atlas are not counted."""
+    notes: list[str]
+    """What was read, for the organiser."""
+    warnings: list[str]
+    """What may not have been meant, for the organiser."""
+
+    @property
+    def side_names(self) -> list[str]:
+        return [name for name, _ in self.sides]
+
+
+def describe_groups(cases: Sequence[Case], facet: str) -> list[Group]:
+    members: defaultdict[str, list[Case]] = defaultdict(list)
+    for case in cases:
+        if facet in case.groups:
+            members[case.groups[facet]].append(case)
+    return [
+        Group(
+            name=name,
+            cases=len(group),
+            title=_agreed([{"title": case.title} for case in group]).get("title", ""),
+            notes=_agreed([case.notes for case in group]),
+            groups={k: v for k, v in _agreed([case.groups for case in group]).items() if k != facet},
+        )
+        for name, group in members.items()
+    ]
+
+
+def _agreed(mappings: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    """The items on which all that have a value for the key agree."""
+    values: defaultdict[str, set[str]] = defaultdict(set)
+    for mapping in mappings:
+        for key, value in mapping.items():
+            if value:
+                values[key].add(value)
+    return {key: found.pop() for key, found in values.items() if len(found) == 1}

@@ -1,0 +1,107 @@
+"""A prepared atlas: one immutable SQLite file, from which any case can be read without loading the rest."""
+
+import hashlib
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from scoring.cases import Case, Visibility
+from scoring.errors import ServerError
+from scoring.outline import Outline
+
+FORMAT = 1
+_SCHEMA = f"""
+    PRAGMA user_version = {FORMAT};
+    PRAGMA journal_mode = OFF;
+    PRAGMA synchronous = OFF;
+    CREATE TABLE outline (json TEXT NOT NULL);
+    CREATE TABLE cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
+    CREATE TABLE files (id TEXT NOT NULL, name TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (id, name));
+"""
+
+
+class PackWriter:
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(path)
+        self._db.executescript(_SCHEMA)
+        self._digests: list[bytes] = []
+
+    def add(self, case: Case, files: Mapping[str, Path]) -> None:
+        hashes = {}
+        for name, path in files.items():
+            content = path.read_bytes()
+            hashes[name] = hashlib.sha256(content).hexdigest()
+            self._db.execute("INSERT INTO files VALUES (?, ?, ?)", (case.id, name, content))
+        row = [case.data, case.sides, case.groups, case.title, case.notes, case.visibility]
+        self._db.execute("INSERT INTO cases VALUES (?, ?, ?)", (len(self._digests), case.id, json.dumps(row)))
+        essence = json.dumps([case.id, case.data, hashes], sort_keys=True)
+        self._digests.append(hashlib.sha256(essence.encode()).digest())
+
+    @property
+    def digest(self) -> str:
+        """Covers ids, questions, answers and files; not their order, descriptions or visibility."""
+        return hashlib.sha256(b"".join(sorted(self._digests))).hexdigest()
+
+    def finish(self, outline: Outline) -> None:
+        self._db.execute("INSERT INTO outline VALUES (?)", (outline.model_dump_json(),))
+        self._db.commit()
+
+    def close(self) -> None:
+        self._db.close()
+
+
+class Pack:
+    """Reads a prepared atlas. Several threads may read files at once."""
+
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True, check_same_thread=False)
+        self._lock = threading.Lock()
+        [(found,)] = self._db.execute("PRAGMA user_version")
+        if found != FORMAT:
+            self._db.close()
+            raise ServerError(f"The prepared atlas has format {found}, and this release reads {FORMAT}.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    @cached_property
+    def outline(self) -> Outline:
+        [(text,)] = self._db.execute("SELECT json FROM outline")
+        return Outline.model_validate_json(text)
+
+    def cases(self) -> Iterator[Case]:
+        """Every case, in atlas order."""
+        for row in self._db.execute("SELECT id, json FROM cases ORDER BY position"):
+            yield _case(*row)
+
+    def case_at(self, position: int) -> Case:
+        [row] = self._db.execute("SELECT id, json FROM cases WHERE position = ?", (position,))
+        return _case(*row)
+
+    def sizes(self, case: Case) -> dict[str, int]:
+        """The names of the case's files, sorted, with their lengths."""
+        query = "SELECT name, length(content) FROM files WHERE id = ? ORDER BY name"
+        with self._lock:
+            return dict(self._db.execute(query, (case.id,)))
+
+    def read(self, case: Case, name: str, size: int = -1) -> bytes:
+        """One of the case's files, or its first `size` bytes."""
+        with self._lock:
+            [(rowid,)] = self._db.execute("SELECT rowid FROM files WHERE id = ? AND name = ?", (case.id, name))
+            with self._db.blobopen("files", "content", rowid, readonly=True) as blob:
+                return blob.read(size)
+
+    def files(self, case: Case) -> dict[str, bytes]:
+        return {name: self.read(case, name) for name in self.sizes(case)}
+
+
+def _case(case_id: str, text: str) -> Case:
+    data, sides, groups, title, notes, visibility = json.loads(text)
+    return Case(case_id, data, sides, groups, title, notes, Visibility(visibility) if visibility else None)

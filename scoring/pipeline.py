@@ -1,0 +1,137 @@
+"""The two pieces of work that are the same for every kind: preparing an atlas and scoring a submission."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import BaseModel
+
+from scoring.errors import InputError
+from scoring.inputs import Budget, Source
+from scoring.kind import Context, Reading
+from scoring.limits import MB, Limits
+from scoring.outline import Outline, describe_groups
+from scoring.packs import Pack, PackWriter
+from scoring.registry import detect_kind, get_kind
+from scoring.results import write_results
+from scoring.totals import Totals, add_up, break_down
+
+Progress = Callable[[int], None]
+
+
+class Summary(BaseModel, frozen=True):
+    track: str
+    totals: Totals
+    breakdowns: dict[str, dict[str, Totals]]
+    tiebreak: float
+    isolated: bool | None
+    """None when no program ran."""
+
+
+class Prepare(BaseModel, frozen=True, extra="forbid"):
+    """Reads the atlas at `path`, which messages call `name`, and writes it to `pack`."""
+
+    path: Path
+    name: str
+    pack: Path
+    limits: Limits
+    kind: str = ""
+
+    def __call__(self, progress: Progress | None = None) -> Outline:
+        limits = self.limits
+        with TemporaryDirectory(prefix="minrank-") as scratch:
+            budget = Budget("an atlas", limits.atlas_mb, limits.atlas_unpacked_mb, limits.files)
+            tree = Source(self.path, self.name, budget, Path(scratch)).tree()
+            kind = get_kind(self.kind) if self.kind else detect_kind(tree)
+            reading = kind.read_atlas(tree, limits)
+            self._check(reading)
+            cases = reading.cases
+            sides = Counter(name for case in cases for name, least in case.sides.items() if least > 0)
+            if not sides:
+                raise InputError(f"{self.name} has nothing to score.")
+            facets = kind.in_order(facet for case in cases for facet in case.groups)
+            with closing(PackWriter(self.pack)) as writer:
+                for case in cases:
+                    writer.add(case, reading.files.get(case.id, {}))
+                outline = Outline(
+                    kind=kind.name,
+                    digest=writer.digest,
+                    cases=len(cases),
+                    sides=[(name, sides[name]) for name in kind.in_order(sides)],
+                    tracks=list(reading.tracks),
+                    facets=facets,
+                    groups=describe_groups(cases, facets[0]) if facets else [],
+                    visibilities=Counter(case.visibility.value for case in cases if case.visibility),
+                    notes=list(reading.notes),
+                    warnings=list(reading.warnings),
+                )
+                writer.finish(outline)
+        return outline
+
+    def _check(self, reading: Reading) -> None:
+        limits = self.limits
+        if (count := len(reading.cases)) > limits.cases:
+            raise InputError(f"{self.name} has {count:,} cases, and the limit is {limits.cases:,}.")
+        for case_id, count in Counter(case.id for case in reading.cases).most_common(1):
+            if count > 1:
+                raise InputError(f"{self.name}: {count} cases have the id {case_id!r}.")
+        total = 0
+        for case_id, files in reading.files.items():
+            size = sum(path.stat().st_size for path in files.values())
+            if size > limits.case_mb * MB:
+                raise InputError(f"{self.name}: case {case_id!r} is over the limit of {limits.case_mb:,} MB.")
+            # Cases may share a file, and each gets its own copy.
+            if (total := total + size) > limits.atlas_unpacked_mb * MB:
+                limit = f"{limits.atlas_unpacked_mb:,} MB"
+                raise InputError(f"{self.name}: its cases add up to more than the limit of {limit}.")
+
+
+class Score(BaseModel, frozen=True, extra="forbid"):
+    """Judges the submission at `path`, which messages call `name`, against `pack`, and writes `results`."""
+
+    path: Path
+    name: str
+    pack: Path
+    results: Path
+    limits: Limits
+    track: str = ""
+    options: dict[str, str] = {}
+    isolated: bool = True
+    jobs: int = 1
+
+    def __call__(self, progress: Progress | None = None) -> Summary:
+        limits = self.limits
+        with Pack(self.pack) as atlas, TemporaryDirectory(prefix="minrank-") as scratch:
+            kind = get_kind(atlas.outline.kind)
+            kind.check_options(self.options)
+            context = Context(
+                atlas=atlas,
+                track=choose_track(atlas.outline, self.track),
+                options=self.options,
+                limits=limits,
+                scratch=Path(scratch),
+                isolated=self.isolated,
+                jobs=self.jobs,
+                progress=progress or (lambda done: None),
+            )
+            budget = Budget("a submission", limits.submission_mb, limits.submission_unpacked_mb, limits.files)
+            submission = kind.read_submission(Source(self.path, self.name, budget, Path(scratch)), context)
+            cases = list(atlas.cases())
+            judged = list(zip(cases, kind.judge(submission, cases, context), strict=True))
+        totals = add_up(judged)
+        write_results(self.results, (judgement for _, judgement in judged))
+        return Summary(
+            track=context.track,
+            totals=totals,
+            breakdowns=break_down(judged),
+            tiebreak=kind.tiebreak(totals),
+            isolated=self.isolated if kind.runs_programs else None,
+        )
+
+
+def choose_track(outline: Outline, wanted: str) -> str:
+    if wanted and wanted not in outline.tracks:
+        raise InputError(f"This atlas has no track {wanted!r}. It has: {', '.join(outline.tracks)}.")
+    return wanted or outline.tracks[0]

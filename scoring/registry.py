@@ -1,0 +1,42 @@
+"""Finds kinds: the built-in ones, and those that packages register under the entry point `minrank.kinds`."""
+
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any
+
+from scoring.errors import InputError
+from scoring.inputs import Tree
+from scoring.kind import Kind
+
+_BUILT_IN = {"verifiers": "scoring.verifiers.kind:Verifiers"}
+
+
+@cache
+def _locations() -> dict[str, str]:
+    added = {point.name: point.value for point in entry_points(group="minrank.kinds")}
+    return _BUILT_IN | {name: added[name] for name in sorted(added.keys() - _BUILT_IN.keys())}
+
+
+def all_kinds() -> list[Kind[Any]]:
+    return [get_kind(name) for name in _locations()]
+
+
+@cache
+def get_kind(name: str) -> Kind[Any]:
+    location = _BUILT_IN.get(name) or _locations().get(name)
+    if location is None:
+        raise InputError(f"There is no kind called {name!r}. The kinds are: {', '.join(_locations())}.")
+    kind: Kind[Any] = resolve_name(location)()
+    return kind
+
+
+def detect_kind(tree: Tree) -> Kind[Any]:
+    found = [kind for kind in all_kinds() if kind.recognises(tree)]
+    if len(found) > 1:
+        names = " or ".join(kind.name for kind in found)
+        raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")
+    if not found:
+        expected = " ".join(f"A {kind.name} atlas has {kind.looks_like}." for kind in all_kinds())
+        raise InputError(f"{tree.name} does not look like an atlas. {expected}")
+    return found[0]

@@ -1,0 +1,148 @@
+"""Isolation on Linux: namespaces through bubblewrap, a system-call filter and a watch on memory."""
+
+import json
+import os
+import select
+import shutil
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from scoring.errors import ServerError
+from scoring.limits import KB, MB
+from scoring.sandbox.seccomp import compiled_filter
+from scoring.sandbox.walls import PYTHON, Walls, is_untouched
+
+_BASE = Path(sys.base_prefix).resolve()
+_SYSTEM = ("bin", "lib", "lib64")
+_NOBODY = "65534"
+_INIT_AND_SERVER = {"1", "2"}
+
+# The limit on processes does not bind root, so root drops to nobody first. Nobody may be unable to reach a
+# folder that is to be bound, so each is first mounted under the stage, in a mount namespace of its own.
+_STAGE = """
+mount -t tmpfs -o mode=755 stage "$0"; i=0
+while [ "$1" != -- ]; do mkdir "$0/$i"; mount --bind "$1" "$0/$i"; i=$((i+1)); shift; done
+shift; exec "$@"
+"""
+
+
+class Bubblewrap(Walls):
+    isolated = True
+    _init: int | None = None
+
+    def inside(self, path: Path) -> str:
+        if path == PYTHON:
+            return f"/py/bin/{PYTHON.name}"
+        return {self.program: "/program", self.runner: "/runner", self.cases: "/case"}[path]
+
+    def launch(self, file: str | None, control: int, output: int) -> None:
+        binds = {"/py/bin": PYTHON.parent}
+        binds |= {f"/py/{name}": _BASE / name for name in ("lib", "lib64") if (_BASE / name).is_dir()}
+        binds |= {self.inside(path): path for path in (self.program, self.runner, self.cases)}
+        argv = [_tool("bwrap")]
+        if os.geteuid() == 0:
+            # Any folder that anyone can reach and that holds nothing to be bound will do as the stage.
+            stage = Path("/sys")
+            argv = [
+                *(_tool("unshare"), "--mount", _tool("sh"), "-ec", _STAGE, str(stage), *map(str, binds.values()), "--"),
+                *(_tool("setpriv"), "--reuid", _NOBODY, "--regid", _NOBODY, "--clear-groups", *argv),
+            ]
+            binds = {target: stage / str(number) for number, target in enumerate(binds)}
+        with ExitStack() as passed:
+            self._status, status = os.pipe()
+            self._held.append(self._status)
+            passed.callback(os.close, status)
+            rules = _in_memory(compiled_filter(), passed)
+            options = [*self._options(binds), "--json-status-fd", str(status), "--seccomp", str(rules)]
+            # The program can read bubblewrap's command line, so the host's paths go by descriptor.
+            hidden = _in_memory(b"".join(os.fsencode(option) + b"\0" for option in options), passed)
+            argv += ["--args", str(hidden), *self._server(file)]
+            self._spawn(argv, control, output, cwd="/", env={"PATH": os.defpath}, pass_fds=[status, rules, hidden])
+
+    def started(self) -> None:
+        init = json.loads(os.read(self._status, 4096).splitlines()[0])["child-pid"]
+        self._root = Path(f"/proc/{init}/root")
+        try:
+            self._init = os.pidfd_open(init)
+            self._held.append(self._init)
+            self._processes()
+        except (FileNotFoundError, ProcessLookupError):
+            return  # The program has ended it already, which the caller is about to find.
+        except OSError as error:
+            raise ServerError(f"the sandbox's processes cannot be watched ({error})") from None
+
+    def over_memory(self) -> bool:
+        used = 0
+        with suppress(OSError):
+            # Empty files take no scratch space, but the kernel keeps about a kilobyte for each.
+            scratch = os.statvfs(self._root / "tmp")
+            used += (scratch.f_files - scratch.f_ffree) * KB
+            for process in self._processes():
+                with suppress(OSError, IndexError):
+                    pages = (self._root / "proc" / process / "statm").read_bytes().split()[1]
+                    used += int(pages) * os.sysconf("SC_PAGE_SIZE")
+        return used > self.limits.program_memory_mb * MB
+
+    def clean(self) -> bool:
+        try:
+            return self._processes() == _INIT_AND_SERVER and is_untouched(self._root / "tmp")
+        except OSError:
+            return False
+
+    def stop(self) -> None:
+        # Every other process in the sandbox is gone by the time that its init is.
+        init = os.dup(self._init) if self._init is not None else None
+        super().stop()
+        if init is not None:
+            waiting = select.poll()
+            waiting.register(init)
+            waiting.poll(10_000)
+            os.close(init)
+
+    def _processes(self) -> set[str]:
+        with os.scandir(self._root / "proc") as entries:
+            return {entry.name for entry in entries if entry.name.isdigit()}
+
+    def _rlimits(self) -> dict[str, int]:
+        return super()._rlimits() | {"RLIMIT_NPROC": self.limits.program_processes + len(_INIT_AND_SERVER)}
+
+    def _options(self, binds: dict[str, Path]) -> list[str]:
+        # Without --new-session, so that ending the process group reaches init, which takes the rest with it.
+        options = ["--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"]
+        options += ["--hostname", "sandbox", "--dir", "/usr"]
+        for name in _SYSTEM:
+            options += ["--ro-bind-try", f"/usr/{name}", f"/usr/{name}"]
+            if Path("/", name).is_symlink():
+                options += ["--symlink", f"usr/{name}", f"/{name}"]
+            else:
+                options += ["--ro-bind-try", f"/{name}", f"/{name}"]
+        options += ["--ro-bind-try", "/etc/alternatives", "/etc/alternatives"]
+        for target, source in binds.items():
+            options += ["--ro-bind", str(source), target]
+        for target, source in (("/py", _BASE), ("/usr", Path("/usr"))):
+            for packages in source.glob("lib*/python3*/*-packages"):
+                if packages.relative_to(source).parts[0] in _SYSTEM and not packages.is_symlink():
+                    hidden = f"{target}/{packages.relative_to(source)}"
+                    options += ["--tmpfs", hidden, "--remount-ro", hidden]
+        options += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--remount-ro", "/dev"]
+        options += ["--size", str(self.limits.program_scratch_mb * MB), "--tmpfs", "/tmp"]
+        options += ["--remount-ro", "/", "--chdir", self.inside(self.program), "--clearenv"]
+        environment = {**self._environment("/usr/bin:/bin", "/tmp"), "LD_LIBRARY_PATH": "/py/lib"}
+        for name, value in environment.items():
+            options += ["--setenv", name, value]
+        return options
+
+
+def _tool(name: str) -> str:
+    if found := shutil.which(name):
+        return found
+    raise ServerError(f"{'bubblewrap' if name == 'bwrap' else name} is not installed")
+
+
+def _in_memory(content: bytes, passed: ExitStack) -> int:
+    descriptor = os.memfd_create("minrank")
+    passed.callback(os.close, descriptor)
+    os.write(descriptor, content)
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    return descriptor

@@ -1,0 +1,26 @@
+"""Finds out whether programs can be isolated on this machine, by isolating one."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from scoring.errors import InputError, ServerError
+from scoring.limits import Limits
+from scoring.sandbox.programs import Command, Ending
+from scoring.sandbox.session import Sandbox
+
+
+def isolation_problem() -> str | None:
+    """Why programs cannot be isolated here, or None if they can."""
+    if sys.platform != "linux":
+        return "bubblewrap only runs on Linux"
+    with TemporaryDirectory(prefix="minrank-") as name:
+        Path(name).chmod(0o755)
+        try:
+            with Sandbox(Command(Path(name), ("cat", "{path}")), Limits(), isolated=True) as sandbox:
+                outcome = sandbox.run("case", b"seen", {})
+        except (InputError, ServerError, OSError) as error:
+            return str(error)
+    if (outcome.ending, outcome.output) != (Ending.ACCEPTED, "seen"):
+        return f"a test program in the sandbox {outcome.cause} ({outcome.output.strip()})"
+    return None

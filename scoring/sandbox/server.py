@@ -1,0 +1,182 @@
+"""The fork server. It runs inside the sandbox, as a script, on the standard library alone.
+
+Standard input is a socket to the host, and every message on it is a line. The server says `started`, loads
+the program and says `ready`. For each case the host then sends a JSON request with two descriptors, for the
+result and for output; the server forks, and answers with the child's exit code, or minus its signal.
+
+The child writes one letter as its result: T, F or E when `verify` gave true, gave false or raised, or X and
+an error number when the command could not be started. The server never sees a label.
+"""
+
+import gc
+import json
+import os
+import resource
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+Request = dict[str, Any]
+_PR_SET_DUMPABLE = 4
+
+
+def main() -> None:
+    config = json.loads(sys.argv.pop())
+    control = socket.socket(fileno=os.dup(0))
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    if config["isolated"]:
+        hide_from_children()
+    else:
+        end_with_host(config["lifeline"])
+    for name, value in config["limits"].items():
+        set_limit(getattr(resource, name), value, needed=config["isolated"])
+    control.sendall(b"started\n")
+
+    run = load(config["file"]) if config["file"] else execute
+    os.dup2(nothing, 1)
+    os.dup2(nothing, 2)
+    gc.freeze()  # Otherwise a collection in a child would copy most of the parent's pages.
+    control.sendall(b"ready\n")
+
+    while True:
+        line, descriptors, _, _ = socket.recv_fds(control, 1 << 16, 2)
+        while line and not line.endswith(b"\n") and (more := control.recv(1 << 16)):
+            line += more
+        if not line:
+            return
+        result, output = descriptors
+        request = json.loads(line)
+        child = os.fork()
+        if child == 0:
+            try:
+                control.close()
+                os.dup2(output, 1)
+                os.dup2(output, 2)
+                os.close(output)
+                os.set_inheritable(result, False)
+                myself = os.getpid()
+                letter = run(request)
+                # Only once, if `verify` forked and returned twice.
+                if os.getpid() == myself:
+                    os.write(result, letter)
+            finally:
+                os._exit(0)
+        os.close(result)
+        os.close(output)
+        control.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+
+
+def hide_from_children() -> None:
+    """Keeps a case's processes from reaching the server's memory and descriptors through /proc."""
+    import ctypes
+
+    if ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0) != 0:
+        raise OSError("prctl failed")
+
+
+def end_with_host(lifeline: int) -> None:
+    """Leaves a process behind that ends the whole group when the host is gone, as bubblewrap would."""
+    if os.fork() == 0:
+        os.closerange(0, lifeline)
+        os.closerange(lifeline + 1, lifeline + 16)
+        os.read(lifeline, 1)
+        os.killpg(0, signal.SIGKILL)
+    os.close(lifeline)
+
+
+def set_limit(which: int, value: int, *, needed: bool) -> None:
+    hard = resource.getrlimit(which)[1]
+    value = value if hard == resource.RLIM_INFINITY else min(value, hard)
+    try:
+        resource.setrlimit(which, (value, value))
+    except (ValueError, OSError):
+        if needed:
+            raise
+
+
+def execute(request: Request) -> bytes:
+    try:
+        if request["stdin"]:
+            os.dup2(os.open(request["stdin"], os.O_RDONLY), 0)
+        # Python ignores these two, and a command would inherit that.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        os.execvp(request["argv"][0], request["argv"])
+    except OSError as error:
+        return b"X%d" % (error.errno or 0)
+
+
+def load(file: str) -> Callable[[Request], bytes]:
+    import importlib.util
+    import traceback
+
+    def show(error: BaseException) -> None:
+        """The traceback, from the first frame that is the program's."""
+        trace = error.__traceback__
+        while trace and trace.tb_frame.f_code.co_filename.startswith((__file__, "<frozen importlib")):
+            trace = trace.tb_next
+        traceback.print_exception(type(error), error, trace, file=sys.__stderr__)
+
+    sys.argv = [file]
+    sys.path.insert(0, os.getcwd())  # noqa: PTH109 (importing pathlib would slow every start)
+    spec = importlib.util.spec_from_file_location("verifier", f"{sys.path[0]}/{file}")
+    assert spec
+    assert spec.loader
+    module = sys.modules["verifier"] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException as error:  # noqa: BLE001 (whatever the program raises is shown to its owner)
+        show(error)
+        os._exit(1)
+    verify = adapt(getattr(module, "verify", None))
+
+    def call(request: Request) -> bytes:
+        try:
+            letter = b"T" if verify(request["path"], request["case"]) else b"F"
+        except BaseException as error:  # noqa: BLE001 (whatever the program raises is a crash)
+            show(error)
+            letter = b"E"
+        with suppress(AttributeError, OSError, ValueError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        return letter
+
+    return call
+
+
+def adapt(verify: Any) -> Callable[[str, Request], object]:
+    """`verify` as a function of the path and the case, whether or not it wants the case."""
+    import inspect
+
+    if not callable(verify):
+        sys.exit("There is no function called verify.")
+    if any(test(verify) for test in (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)):
+        sys.exit("verify must return its answer, so it cannot be async or use yield.")
+    try:
+        signature = inspect.signature(verify)
+    except ValueError:
+        return lambda path, case: verify(path)
+
+    def takes(*args: object, **keywords: object) -> bool:
+        try:
+            signature.bind(*args, **keywords)
+        except TypeError:
+            return False
+        return True
+
+    if "case" in signature.parameters and takes("path", case={}):
+        return lambda path, case: verify(path, case=case)
+    # A second parameter with a default and another name, such as `strict=False`, is not for the case.
+    if takes("path"):
+        return lambda path, case: verify(path)
+    if takes("path", {}):
+        return lambda path, case: verify(path, case)
+    sys.exit(f"verify{signature} must take (path) or (path, case).")
+
+
+if __name__ == "__main__":
+    main()

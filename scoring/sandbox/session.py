@@ -1,0 +1,190 @@
+"""The host's side of the fork server. It alone holds the clock, and it trusts nothing that it is told."""
+
+import errno
+import json
+import os
+import select
+import signal
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from scoring.errors import InputError, ServerError
+from scoring.limits import KB, MB, Limits
+from scoring.sandbox.bubblewrap import Bubblewrap
+from scoring.sandbox.pipes import Pipe
+from scoring.sandbox.placing import clear, place
+from scoring.sandbox.programs import Command, Ending, Function, Outcome, Program, fill
+from scoring.sandbox.walls import Walls
+
+_WATCH_SECONDS = 0.05
+_START_SECONDS = 30
+_LEAST_IMPORT_SECONDS = 10
+_LOST = "ended the process that was running it"
+_RESULTS = {
+    b"T": (Ending.ACCEPTED, "returned true"),
+    b"F": (Ending.REJECTED, "returned false"),
+    b"E": (Ending.CRASHED, "raised an exception"),
+}
+
+
+class _StoppedError(Exception):
+    def __init__(self, ending: Ending, cause: str) -> None:
+        self.ending, self.cause = ending, cause
+
+
+class Sandbox:
+    """Runs `program` on cases, one at a time. A case that leaves anything behind costs a fresh start.
+
+    bubblewrap ends with the thread that started it, so a sandbox belongs to one thread.
+    """
+
+    def __init__(self, program: Program, limits: Limits, *, isolated: bool) -> None:
+        self._program = program
+        self._limits = limits
+        self._form = Bubblewrap if isolated else Walls
+        self._alive: ExitStack | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+
+    def run(self, name: str, content: bytes | Mapping[str, bytes], facts: Mapping[str, str | None]) -> Outcome:
+        """Shows the program a file or a folder called `name`, and tells it `facts`.
+
+        Raises InputError if the program cannot be loaded or started, and ServerError if the sandbox cannot.
+        """
+        if self._alive is None:
+            self._start()
+        place(self._walls.cases, name, content)
+        request = self._request(f"{self._walls.inside(self._walls.cases)}/{name}", facts)
+        began = time.monotonic()
+        with closing(Pipe(32)) as result, closing(Pipe(self._limits.output_kept_kb * KB)) as output:
+            try:
+                self._send(request, result, output)
+                reply = self._await_line(output, self._limits.program_seconds)
+                result.drain(KB)
+                ending, cause = self._interpret(reply, bytes(result.kept))
+                # An output pipe that is still open is held by a process that the case left behind.
+                reusable = output.ended and self._walls.clean()
+            except _StoppedError as stopped:
+                ending, cause, reusable = stopped.ending, stopped.cause, False
+            seconds = time.monotonic() - began
+            if not (reusable and clear(self._walls.cases, name)):
+                self._stop()
+            return Outcome(ending, cause, output.text, output.size, seconds)
+
+    def _start(self) -> None:
+        file = self._program.file if isinstance(self._program, Function) else None
+        with ExitStack() as alive, closing(Pipe(self._limits.output_kept_kb * KB)) as output:
+            work = alive.enter_context(TemporaryDirectory(prefix="minrank-", ignore_cleanup_errors=True))
+            self._walls = self._form(Path(work), self._program.folder, self._limits)
+            alive.callback(self._walls.stop)
+            self._control, theirs = socket.socketpair()
+            alive.enter_context(self._control)
+            self._control.settimeout(self._limits.program_seconds)
+            self._heard = b""
+            with theirs:
+                self._walls.launch(file, theirs.fileno(), output.write_end)
+            output.close_write_end()
+            try:
+                self._await_line(output, _START_SECONDS, watch=False)
+            except _StoppedError as stopped:
+                raise ServerError(f"the sandbox did not start ({output.text.strip() or stopped.cause})") from None
+            self._walls.started()
+            try:
+                self._await_line(output, max(self._limits.program_seconds, _LEAST_IMPORT_SECONDS))
+            except _StoppedError as stopped:
+                if file is None:
+                    raise ServerError(f"the sandbox {stopped.cause} before any command ran") from None
+                why = "" if stopped.cause == _LOST and output.size else f" It {stopped.cause}."
+                raise InputError(f"{file} could not be imported.{why}\n\n{output.text}".strip()) from None
+            self._alive = alive.pop_all()
+
+    def _stop(self) -> None:
+        alive, self._alive = self._alive, None
+        if alive:
+            alive.close()
+
+    def _request(self, path: str, facts: Mapping[str, str | None]) -> dict[str, Any]:
+        if isinstance(self._program, Function):
+            return {"path": path, "case": {**facts, "path": path}}
+        values = {name: value or "" for name, value in facts.items()} | {"path": path}
+        return {"argv": fill(self._program.argv, values), "stdin": None if self._program.takes_path else path}
+
+    def _send(self, request: dict[str, Any], result: Pipe, output: Pipe) -> None:
+        line = json.dumps(request).encode() + b"\n"
+        try:
+            sent = socket.send_fds(self._control, [line], [result.write_end, output.write_end])
+            if sent < len(line):
+                self._control.sendall(line[sent:])
+        except (ConnectionError, TimeoutError):
+            raise _StoppedError(Ending.CRASHED, _LOST) from None
+        finally:
+            result.close_write_end()
+            output.close_write_end()
+
+    def _await_line(self, output: Pipe, seconds: float, *, watch: bool = True) -> bytes:
+        """The server's next line. Meanwhile takes in the output and enforces the limits."""
+        limits = self._limits
+        now = time.monotonic()
+        deadline, next_watch = now + seconds, now + _WATCH_SECONDS
+        events = select.poll()
+        events.register(self._control, select.POLLIN)
+        events.register(output.read_end, select.POLLIN)
+        while b"\n" not in self._heard:
+            if now >= deadline:
+                raise _StoppedError(Ending.TIMED_OUT, f"ran past the time limit of {seconds:g} s")
+            if now >= next_watch:
+                if watch and self._walls.over_memory():
+                    cause = f"used more than the memory limit of {limits.program_memory_mb:,} MB"
+                    raise _StoppedError(Ending.CRASHED, cause)
+                next_watch = time.monotonic() + _WATCH_SECONDS
+            ready = {descriptor for descriptor, _ in events.poll(1000 * (min(deadline, next_watch) - now))}
+            if not output.ended:
+                output.drain(MB)
+                if output.ended:
+                    events.unregister(output.read_end)
+            if output.size > limits.output_mb * MB:
+                raise _StoppedError(Ending.CRASHED, f"wrote more than the output limit of {limits.output_mb} MB")
+            if self._control.fileno() in ready:
+                received = b""
+                with suppress(ConnectionError):
+                    received = self._control.recv(64)
+                if not received or len(self._heard) > 64:
+                    raise _StoppedError(Ending.CRASHED, _LOST)
+                self._heard += received
+            now = time.monotonic()
+        line, _, self._heard = self._heard.partition(b"\n")
+        return line
+
+    def _interpret(self, reply: bytes, result: bytes) -> tuple[Ending, str]:
+        try:
+            code = int(reply)
+        except ValueError:
+            raise _StoppedError(Ending.CRASHED, _LOST) from None
+        if code < 0:
+            names = {int(number): number.name for number in signal.Signals}
+            return Ending.CRASHED, f"was ended by signal {names.get(-code, -code)}"
+        if isinstance(self._program, Command):
+            if result.startswith(b"X") and result[1:].isdigit():
+                raise InputError(_not_started(self._program, int(result[1:])))
+            return Ending.REJECTED if code else Ending.ACCEPTED, f"exited with code {code}"
+        if code == 0 and result in _RESULTS:
+            return _RESULTS[result]
+        return Ending.CRASHED, f"exited with code {code} instead of returning"
+
+
+def _not_started(command: Command, number: int) -> str:
+    """Quotes the command as it was given, since the words that were tried may tell of a case."""
+    hints = {
+        errno.ENOENT: "it, or the interpreter that its first line names, was not found",
+        errno.ENOEXEC: "it has no #! line and is not a program for this machine",
+    }
+    return f"{command.argv[0]} could not be started: {hints.get(number) or os.strerror(number).lower()}."

@@ -1,0 +1,8 @@
+"""The `verifiers` kind: programs that accept valid artifacts and reject invalid ones.
+
+The names exported here are those of cert-atlas's `cert_atlas.score`.
+"""
+
+from scoring.verifiers.library import VerifierFn, command_verifier, format_report, load_index, score
+
+__all__ = ["VerifierFn", "command_verifier", "format_report", "load_index", "score"]

@@ -1,0 +1,44 @@
+"""A verifier case: an artifact with its label."""
+
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import NamedTuple, Self
+
+from scoring.cases import Case
+
+DETECTION, PRECISION = "detection", "precision"
+ARTIFACT_ONLY, ANCHORED = "artifact-only", "anchored"
+
+
+class Artifact(NamedTuple):
+    """What a case's `data` holds."""
+
+    valid: bool
+    suffix: str | None
+    """A file's extension, which may be empty. None for a folder."""
+    family: str | None = None
+    """The family that a verifier is told. None where the family would give the defect away."""
+    anchor: str | None = None
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        return cls(**case.data)
+
+    @property
+    def name(self) -> str:
+        """All that a verifier learns of the artifact's name, and the name under which a file is stored."""
+        return f"case{self.suffix or ''}"
+
+    @property
+    def side(self) -> str:
+        return PRECISION if self.valid else DETECTION
+
+    def facts(self, track: str) -> Mapping[str, str | None]:
+        """All that a verifier is told beside the artifact."""
+        if track == ANCHORED:
+            return {"family": self.family, "anchor": self.anchor, "expected_fingerprint": self.anchor}
+        return {"family": self.family}
+
+
+def suffix_of(path: str) -> str:
+    return PurePosixPath(path).suffix

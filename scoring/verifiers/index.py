@@ -1,0 +1,96 @@
+"""The form of `index.json`."""
+
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+from scoring.cases import Visibility
+from scoring.errors import InputError
+from scoring.inputs import split_name, validate
+
+
+def _relative(path: str) -> str:
+    try:
+        parts = split_name(path)
+    except InputError as error:
+        raise ValueError(f"{path!r} is not a path in the atlas: it {error}") from None
+    if not parts:
+        raise ValueError("The whole atlas cannot be a case")
+    return "/".join(parts)
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("Text cannot hold a NUL character")
+    return text
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() or None if isinstance(value, str) else value
+
+
+Name = Annotated[str, StringConstraints(max_length=255), AfterValidator(_storable)]
+Text = Annotated[str, StringConstraints(max_length=10_000), AfterValidator(_storable)]
+
+
+class _AnyCaseKeys(BaseModel, frozen=True, coerce_numbers_to_str=True):
+    """`Visibility` must mean `visibility`: to pass over it as an unknown key could show a closed case."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        folded: dict[str, Any] = {}
+        for key, value in fields.items():
+            if folded.setdefault(key.strip().lower(), value) != value:
+                raise ValueError(f"The key {key!r} is given two values")
+        return folded
+
+
+class IndexEntry(_AnyCaseKeys, frozen=True):
+    id: Annotated[Name, StringConstraints(min_length=1)]
+    family: Annotated[Name, StringConstraints(min_length=1)]
+    valid: bool
+    path: Annotated[str, AfterValidator(_relative)]
+    defect: Name | None = None
+    severity: Name | None = None
+    title: Text | None = None
+    caught_by: Text | None = None
+    why_it_looks_valid: Text | None = None
+    tags: list[Name] | None = None
+    visibility: Annotated[Visibility | None, BeforeValidator(_lower)] = None
+    anchor: Text | None = Field(None, validation_alias=AliasChoices("expected_fingerprint", "anchor"))
+
+
+class Index(_AnyCaseKeys, frozen=True):
+    atlas_version: Name | None = None
+    digest: Name | None = None
+    n_cases: int | None = None
+    n_valid: int | None = None
+    n_invalid: int | None = None
+    families: list[Name] | None = None
+    cases: list[IndexEntry]
+
+
+def parse_index(document: Any, name: str) -> Index:
+    """Refuses repeated ids, and counts that are stated and wrong."""
+    index = validate(Index, document, name)
+    seen: set[str] = set()
+    for entry in index.cases:
+        if entry.id in seen:
+            raise InputError(f"{name} repeats the id {entry.id!r}.")
+        seen.add(entry.id)
+    valid = sum(entry.valid for entry in index.cases)
+    for key, found in (("n_cases", len(seen)), ("n_valid", valid), ("n_invalid", len(seen) - valid)):
+        if (stated := getattr(index, key)) not in (None, found):
+            raise InputError(f"{name} says that {key} is {stated}, but its cases make it {found}.")
+    return index

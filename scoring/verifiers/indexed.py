@@ -1,0 +1,103 @@
+"""The indexed layout: `index.json` lists the cases."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from scoring.cases import Case
+from scoring.errors import InputError
+from scoring.inputs import Tree, listed, read_json
+from scoring.kind import Reading
+from scoring.limits import MB, Limits
+from scoring.packs import Pack
+from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, Artifact, suffix_of
+from scoring.verifiers.index import Index, IndexEntry, parse_index
+
+_NOTES = {"why_it_looks_valid": "Why it looks valid", "caught_by": "Caught by"}
+
+
+def read_indexed(tree: Tree, index_path: str, limits: Limits) -> Reading:
+    root, _, index_name = index_path.rpartition("/")
+    where = index_path if index_path == tree.name else f"{tree.name}: {index_path}"
+    index = parse_index(read_json(tree.files[index_path].read_bytes(), where, limits.json_depth), where)
+    atlas = Tree(tree.name, {name: path for name, path in tree.under(root).items() if name != index_name})
+
+    cases, files, used = [], {}, set()
+    for entry in index.cases:
+        if entry.path in atlas.files:
+            artifact = Artifact(entry.valid, suffix_of(entry.path), entry.family, entry.anchor or None)
+            files[entry.id] = {artifact.name: atlas.files[entry.path]}
+            used.add(entry.path)
+        elif f"{root}/{entry.path}".lstrip("/") in tree.folders:
+            artifact = Artifact(entry.valid, None, entry.family, entry.anchor or None)
+            files[entry.id] = atlas.under(entry.path)
+            used.update(f"{entry.path}/{name}" for name in files[entry.id])
+        else:
+            raise InputError(f"{where}: case {entry.id!r} names {entry.path!r}, which is not in the atlas.")
+        cases.append(_case(entry, artifact))
+
+    notes = [f"Read as an indexed atlas, from {index_path}."]
+    if index.atlas_version:
+        notes.append(f"The index calls itself version {index.atlas_version}.")
+    if index.digest:
+        if (found := _stated_form_of_digest(atlas)) != index.digest.lower():
+            raise InputError(
+                f"{where} states the digest {index.digest}, but the files beside it give {found}. "
+                "A file was changed, added or removed; changed line ends count too."
+            )
+        notes.append("The digest that the index states is right.")
+    anchored = any(entry.anchor for entry in index.cases)
+    tracks = (ARTIFACT_ONLY, ANCHORED) if anchored else ("default",)
+    return Reading(cases, files, tracks, notes, list(_warnings(index, sorted(atlas.files.keys() - used))))
+
+
+def _case(entry: IndexEntry, artifact: Artifact) -> Case:
+    groups = {
+        "defect": entry.defect or (None if entry.valid else entry.id),
+        "family": entry.family,
+        "severity": entry.severity,
+    }
+    return Case(
+        id=entry.id,
+        data=artifact._asdict(),
+        sides={artifact.side: 1},
+        groups={facet: group for facet, group in groups.items() if group},
+        title=entry.title or "",
+        notes={heading: text for key, heading in _NOTES.items() if (text := getattr(entry, key))},
+        visibility=entry.visibility,
+    )
+
+
+def _stated_form_of_digest(atlas: Tree) -> str:
+    """cert-atlas's digest. It leaves the index out, and so the labels, which is why we keep our own too."""
+    digest = hashlib.sha256()
+    for name in sorted(atlas.files, key=Path):
+        digest.update(name.encode())
+        with atlas.files[name].open("rb") as file:
+            while chunk := file.read(MB):
+                digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _warnings(index: Index, unused: list[str]) -> Iterator[str]:
+    if unused:
+        yield f"No case uses: {listed(unused)}."
+    if index.families is not None:
+        if differing := set(index.families) ^ {entry.family for entry in index.cases}:
+            yield f"The index's list of families and its cases disagree about: {listed(sorted(differing))}."
+
+
+def write_indexed(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+    entries = []
+    for number, case in enumerate(cases, start=1):
+        artifact = Artifact.of(case)
+        path = f"cases/{number}{artifact.suffix or ''}"
+        if artifact.suffix is None:
+            yield f"{path}/", b""
+        for name in atlas.sizes(case):
+            yield f"{path}/{name}" if artifact.suffix is None else path, atlas.read(case, name)
+        entry = {"id": case.id, "valid": artifact.valid, "path": path, **case.groups, "title": case.title}
+        entry |= {key: case.notes.get(heading) for key, heading in _NOTES.items()} | {"anchor": artifact.anchor}
+        entries.append({key: value for key, value in entry.items() if value not in (None, "")})
+    yield "index.json", json.dumps({"cases": entries}, indent=1, ensure_ascii=False).encode()

@@ -1,0 +1,102 @@
+"""Runs a program blind over the cases, and turns each ending into a verdict."""
+
+import random
+import threading
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from scoring.cases import Case, Judgement, Tally, Visibility
+from scoring.errors import InputError
+from scoring.kind import Context
+from scoring.sandbox import Command, Ending, Outcome, Program, Sandbox
+from scoring.verifiers.artifacts import Artifact
+
+_VERDICTS = {
+    (True, True): "passed",
+    (True, False): "false_alarm",
+    (False, True): "missed",
+    (False, False): "caught",
+}
+
+
+def judge_program(program: Program, cases: Sequence[Case], context: Context) -> list[Judgement]:
+    if isinstance(program, Command) and not program.takes_path:
+        if any(Artifact.of(case).suffix is None for case in cases):
+            raise InputError("Some cases here are folders, which cannot be standard input. Put {path} in the command.")
+    # Cases that may differ in visibility never share a sandbox, so shown output cannot carry a hidden case.
+    batches: defaultdict[Visibility | None, list[Case]] = defaultdict(list)
+    for case in cases:
+        batches[case.visibility].append(case)
+    run = _Run(program, context)
+    for batch in batches.values():
+        # Unseeded, because a program that could work out the order could work out the labels.
+        random.SystemRandom().shuffle(batch)
+        run.judge(batch)
+    return [run.judgements[case.id] for case in cases]
+
+
+class _Run:
+    def __init__(self, program: Program, context: Context) -> None:
+        self.judgements: dict[str, Judgement] = {}
+        self._program = program
+        self._context = context
+        self._lock = threading.Lock()
+        self._timeouts_in_a_row = 0
+
+    def judge(self, batch: list[Case]) -> None:
+        waiting = deque(batch)
+        lanes = min(self._context.jobs, len(batch))
+        with ThreadPoolExecutor(lanes) as pool:
+            try:
+                for lane in [pool.submit(self._work_through, waiting) for _ in range(lanes)]:
+                    lane.result()
+            finally:
+                waiting.clear()
+
+    def _work_through(self, waiting: deque[Case]) -> None:
+        context = self._context
+        try:
+            with Sandbox(self._program, context.limits, isolated=context.isolated) as sandbox:
+                while case := _take(waiting):
+                    artifact, files = Artifact.of(case), context.atlas.files(case)
+                    content = files if artifact.suffix is None else files[artifact.name]
+                    facts = artifact.facts(context.track)
+                    if isinstance(self._program, Command):
+                        facts = {"anchor": None, **facts}
+                    self._record(case, sandbox.run(artifact.name, content, facts))
+        finally:
+            # If this lane failed, the others have no reason to go on.
+            waiting.clear()
+
+    def _record(self, case: Case, outcome: Outcome) -> None:
+        limits = self._context.limits
+        with self._lock:
+            self.judgements[case.id] = _judgement(Artifact.of(case), outcome)
+            self._context.progress(len(self.judgements))
+            self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if outcome.ending is Ending.TIMED_OUT else 0
+            if self._timeouts_in_a_row >= limits.timeouts_in_a_row:
+                raise InputError(
+                    f"The program ran past the time limit of {limits.program_seconds:g} s on "
+                    f"{limits.timeouts_in_a_row} cases in a row, so the run was stopped."
+                )
+
+
+def _take(waiting: deque[Case]) -> Case | None:
+    try:
+        return waiting.pop()
+    except IndexError:
+        return None
+
+
+def _judgement(artifact: Artifact, outcome: Outcome) -> Judgement:
+    accepted = outcome.ending is Ending.ACCEPTED
+    correct = accepted == artifact.valid
+    return Judgement(
+        verdict=_VERDICTS[artifact.valid, accepted],
+        correct=correct,
+        sides={artifact.side: Tally(int(correct), 1)},
+        flags=(outcome.ending.value,) if outcome.ending in (Ending.CRASHED, Ending.TIMED_OUT) else (),
+        detail=f"The program {outcome.cause}.",
+        evidence={"output": outcome.output, "bytes": outcome.output_bytes, "seconds": round(outcome.seconds, 4)},
+    )

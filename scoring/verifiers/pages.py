@@ -1,0 +1,64 @@
+"""What the site says about verifier atlases and their cases."""
+
+import codecs
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from scoring.blocks import Block, Listing, Paragraph, Table
+from scoring.cases import Case
+from scoring.limits import KB, Limits
+from scoring.outline import Outline
+from scoring.packs import Pack
+from scoring.verifiers.artifacts import ANCHORED
+
+_SHOWN_BYTES = 8 * KB
+_SHOWN_FILES = 8
+_FORMS = (
+    ("A `.py` file that defines `verify(path, case)` or `verify(path)`", "It is imported once and called for each case. A true result accepts."),
+    ("Any other `.py` file, a script that starts with `#!`, or an executable", "It gets the case's path as its argument. Exit code 0 accepts."),
+    ("A zip or tar archive that holds `verifier.py`", "That file runs as above, and can import the files beside it."),
+    (
+        "Any file or archive, with a command",
+        "The command starts among your files, without a shell, and exit code 0 accepts. It may use `{path}`, "
+        "`{family}` and `{anchor}`. With no `{path}`, the case arrives on standard input.",
+    ),
+)
+
+
+def guide(outline: Outline, limits: Limits) -> list[Block]:
+    told = "`case[\"family\"]`, which is `None` where it would give the defect away"
+    if ANCHORED in outline.tracks:
+        told += f". On the {ANCHORED} track there is also `case[\"anchor\"]`, a trusted fact about the artifact"
+    return [
+        Paragraph("Upload a program that looks at one artifact and accepts or rejects it."),
+        Table("Ways to upload a verifier", ("You upload", "How it runs"), _FORMS),
+        Paragraph(
+            f"Runs are blind. Cases come one at a time, in random order, under a name that keeps only the "
+            f"extension. Beside the path you get {told}."
+        ),
+        Paragraph(
+            f"For each case you have {limits.program_seconds:g} s, {limits.program_memory_mb:,} MB of memory, "
+            f"{limits.program_processes} processes and {limits.program_scratch_mb:,} MB in `/tmp`, and no network. "
+            f"Python is {sys.version_info.major}.{sys.version_info.minor} with its standard library. "
+            "A crash or a timeout counts as a rejection."
+        ),
+    ]
+
+
+def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Block]:
+    sizes = atlas.sizes(case)
+    blocks: list[Block] = []
+    for name, size in list(sizes.items())[:_SHOWN_FILES]:
+        start = atlas.read(case, name, _SHOWN_BYTES)
+        text = codecs.getincrementaldecoder("utf-8")("backslashreplace").decode(start, size == len(start))
+        note = f"{size:,} bytes" if size == len(start) else f"the first {len(start):,} of {size:,} bytes"
+        blocks.append(Listing(f"Artifact: {name}", text, note))
+    if len(sizes) > _SHOWN_FILES:
+        blocks.append(Paragraph(f"The case has {len(sizes) - _SHOWN_FILES:,} more files."))
+    if evidence:
+        note = f"{evidence['bytes']:,} bytes in {evidence['seconds']:.3f} s"
+        if evidence["bytes"] > len(evidence["output"].encode()):
+            note = f"the start of {note}"
+        blocks.append(Listing("Output", evidence["output"], note))
+    return blocks
