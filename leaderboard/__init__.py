@@ -1,0 +1,1 @@
+"""The minrank site. Nothing in this package is a public Python interface."""

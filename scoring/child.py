@@ -99,7 +99,10 @@ def _work(scratch: Path) -> None:
     except InputError as error:
         name, text = _REFUSAL, str(error).replace("\0", "\\x00")
     except MemoryError:
-        name, text = _REFUSAL, f"{task.name} needs more than the limit of {task.limits.run_memory_mb:,} MB of memory."
+        name, text = (
+            _REFUSAL,
+            f"{task.name} needs more than the limit of {task.limits.run_memory_mb:,} MB of memory.",
+        )
     (scratch / "part").write_text(text, "utf-8", "backslashreplace")
     (scratch / "part").rename(scratch / name)
     os._exit(0)

@@ -15,7 +15,8 @@ class Group(BaseModel, frozen=True):
     cases: int
     title: str
     notes: dict[str, str]
-    groups: dict[str, str]
+    labels: list[str]
+    """Its groups in the other facets, such as its severity, where those tell cases apart."""
 
 
 class Outline(BaseModel, frozen=True):
@@ -46,13 +47,18 @@ def describe_groups(cases: Sequence[Case], facet: str) -> list[Group]:
     for case in cases:
         if facet in case.groups:
             members[case.groups[facet]].append(case)
+    everywhere = _agreed([case.groups for case in cases]).items()
     return [
         Group(
             name=name,
             cases=len(group),
             title=_agreed([{"title": case.title} for case in group]).get("title", ""),
             notes=_agreed([case.notes for case in group]),
-            groups={k: v for k, v in _agreed([case.groups for case in group]).items() if k != facet},
+            labels=[
+                label
+                for other, label in _agreed([case.groups for case in group]).items()
+                if label != name and (other, label) not in everywhere
+            ],
         )
         for name, group in members.items()
     ]

@@ -58,7 +58,9 @@ class Pack:
     """Reads a prepared atlas. Several threads may read files at once."""
 
     def __init__(self, path: Path) -> None:
-        self._db = sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True, check_same_thread=False)
+        self._db = sqlite3.connect(
+            f"{path.resolve().as_uri()}?immutable=1", uri=True, check_same_thread=False
+        )
         self._lock = threading.Lock()
         [(found,)] = self._db.execute("PRAGMA user_version")
         if found != FORMAT:
@@ -94,7 +96,9 @@ class Pack:
     def read(self, case: Case, name: str, size: int = -1) -> bytes:
         """One of the case's files, or its first `size` bytes."""
         with self._lock:
-            [(rowid,)] = self._db.execute("SELECT rowid FROM files WHERE id = ? AND name = ?", (case.id, name))
+            [(rowid,)] = self._db.execute(
+                "SELECT rowid FROM files WHERE id = ? AND name = ?", (case.id, name)
+            )
             with self._db.blobopen("files", "content", rowid, readonly=True) as blob:
                 return blob.read(size)
 

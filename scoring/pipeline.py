@@ -1,5 +1,6 @@
 """The two pieces of work that are the same for every kind: preparing an atlas and scoring a submission."""
 
+import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
@@ -42,8 +43,7 @@ class Prepare(BaseModel, frozen=True, extra="forbid"):
     def __call__(self, progress: Progress | None = None) -> Outline:
         limits = self.limits
         with TemporaryDirectory(prefix="minrank-") as scratch:
-            budget = Budget("an atlas", limits.atlas_mb, limits.atlas_unpacked_mb, limits.files)
-            tree = Source(self.path, self.name, budget, Path(scratch)).tree()
+            tree = Source(self.path, self.name, atlas_budget(limits), Path(scratch)).tree()
             kind = get_kind(self.kind) if self.kind else detect_kind(tree)
             reading = kind.read_atlas(tree, limits)
             self._check(reading)
@@ -116,8 +116,8 @@ class Score(BaseModel, frozen=True, extra="forbid"):
                 jobs=self.jobs,
                 progress=progress or (lambda done: None),
             )
-            budget = Budget("a submission", limits.submission_mb, limits.submission_unpacked_mb, limits.files)
-            submission = kind.read_submission(Source(self.path, self.name, budget, Path(scratch)), context)
+            source = Source(self.path, self.name, submission_budget(limits), Path(scratch))
+            submission = kind.read_submission(source, context)
             cases = list(atlas.cases())
             judged = list(zip(cases, kind.judge(submission, cases, context), strict=True))
         totals = add_up(judged)
@@ -135,3 +135,15 @@ def choose_track(outline: Outline, wanted: str) -> str:
     if wanted and wanted not in outline.tracks:
         raise InputError(f"This atlas has no track {wanted!r}. It has: {', '.join(outline.tracks)}.")
     return wanted or outline.tracks[0]
+
+
+def atlas_budget(limits: Limits) -> Budget:
+    return Budget("an atlas", limits.atlas_mb, limits.atlas_unpacked_mb, limits.files)
+
+
+def submission_budget(limits: Limits) -> Budget:
+    return Budget("a submission", limits.submission_mb, limits.submission_unpacked_mb, limits.files)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

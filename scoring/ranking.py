@@ -12,7 +12,7 @@ class Merit(NamedTuple):
 
 
 def ranks(merits: Sequence[Merit], *, first_rank: int = 1, offset: int = 0) -> list[int]:
-    """Ranks for a best-first stretch of a board with `offset` entries before it. Equals share one: 1, 1, 3."""
+    """Ranks for a stretch of a board that has `offset` entries before it. Equals share one: 1, 1, 3."""
     found: list[int] = []
     for index, merit in enumerate(merits):
         if index == 0:

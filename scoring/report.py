@@ -9,7 +9,9 @@ from scoring.pipeline import Summary
 from scoring.registry import get_kind
 
 
-def build_report(outline: Outline, summary: Summary, cases: Iterable[tuple[str, Judgement]]) -> dict[str, Any]:
+def build_report(
+    outline: Outline, summary: Summary, cases: Iterable[tuple[str, Judgement]]
+) -> dict[str, Any]:
     totals = summary.totals
     return {
         "kind": outline.kind,
@@ -27,7 +29,13 @@ def build_report(outline: Outline, summary: Summary, cases: Iterable[tuple[str, 
         },
         "metrics": get_kind(outline.kind).metrics(totals),
         "cases": [
-            {"id": id_, "verdict": j.verdict, "correct": j.correct, "flags": list(j.flags), "detail": j.detail}
+            {
+                "id": id_,
+                "verdict": j.verdict,
+                "correct": j.correct,
+                "flags": list(j.flags),
+                "detail": j.detail,
+            }
             for id_, j in cases
         ],
     }

@@ -33,6 +33,15 @@ class Source:
         return builder.finish()
 
 
+def name_of(path: Path) -> str:
+    """What to call a file or folder on this machine. Refuses one that cannot be read."""
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is not a file or a folder." if path.exists() else f"{path} does not exist.")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path} cannot be read: permission denied.")
+    return path.resolve().name if path.is_dir() else path.name
+
+
 def _walk(top: Path, builder: TreeBuilder) -> None:
     folders = [top]
     while folders:

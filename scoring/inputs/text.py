@@ -48,7 +48,9 @@ def read_json(content: bytes, name: str, max_depth: int) -> Any:
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
             return document
-        level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
+        level = [
+            inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)
+        ]
     raise too_deep
 
 

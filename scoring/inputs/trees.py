@@ -96,7 +96,7 @@ def is_clutter(name: str) -> bool:
 
 
 def split_name(name: str) -> list[str]:
-    """The parts of a relative path. Raises InputError with the rest of a sentence that begins with the path."""
+    """The parts of a relative path. An InputError's message completes "It is a path that ..."."""
     parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
     if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name):
         raise InputError("leads outside it")
@@ -159,7 +159,9 @@ class TreeBuilder:
             for part, member in trail[-1].items():
                 name = prefix + part
                 self._split(name)
-                above, node = self._follow(name, trail, part) if isinstance(member, _Link) else (trail, member)
+                above, node = (
+                    self._follow(name, trail, part) if isinstance(member, _Link) else (trail, member)
+                )
                 if isinstance(node, _File):
                     self.spend(node.size, files=1)
                     files[name] = node.path
@@ -221,4 +223,4 @@ class TreeBuilder:
                 self.refuse(name, "is a link to something that is not there")
             else:
                 return trail, node
-        self.refuse(name, "is a link that goes round in a circle")
+        return self.refuse(name, "is a link that goes round in a circle")

@@ -45,7 +45,16 @@ class Bubblewrap(Walls):
             # Any folder that anyone can reach and that holds nothing to be bound will do as the stage.
             stage = Path("/sys")
             argv = [
-                *(_tool("unshare"), "--mount", _tool("sh"), "-ec", _STAGE, str(stage), *map(str, binds.values()), "--"),
+                *(
+                    _tool("unshare"),
+                    "--mount",
+                    _tool("sh"),
+                    "-ec",
+                    _STAGE,
+                    str(stage),
+                    *map(str, binds.values()),
+                    "--",
+                ),
                 *(_tool("setpriv"), "--reuid", _NOBODY, "--regid", _NOBODY, "--clear-groups", *argv),
             ]
             binds = {target: stage / str(number) for number, target in enumerate(binds)}
@@ -58,7 +67,9 @@ class Bubblewrap(Walls):
             # The program can read bubblewrap's command line, so the host's paths go by descriptor.
             hidden = _in_memory(b"".join(os.fsencode(option) + b"\0" for option in options), passed)
             argv += ["--args", str(hidden), *self._server(file)]
-            self._spawn(argv, control, output, cwd="/", env={"PATH": os.defpath}, pass_fds=[status, rules, hidden])
+            self._spawn(
+                argv, control, output, cwd="/", env={"PATH": os.defpath}, pass_fds=[status, rules, hidden]
+            )
 
     def started(self) -> None:
         init = json.loads(os.read(self._status, 4096).splitlines()[0])["child-pid"]

@@ -49,5 +49,5 @@ class Outcome:
 
 
 def fill(argv: Sequence[str], values: Mapping[str, str]) -> list[str]:
-    """Replaces each `{name}` that has a value. Other braces stay, and a value is never searched in its turn."""
+    """Replaces each `{name}` that has a value. Other braces stay, and values are not searched in turn."""
     return [re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), word) for word in argv]

@@ -154,7 +154,10 @@ def adapt(verify: Any) -> Callable[[str, Request], object]:
 
     if not callable(verify):
         sys.exit("There is no function called verify.")
-    if any(test(verify) for test in (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)):
+    if any(
+        test(verify)
+        for test in (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
+    ):
         sys.exit("verify must return its answer, so it cannot be async or use yield.")
     try:
         signature = inspect.signature(verify)

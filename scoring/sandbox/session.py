@@ -55,7 +55,9 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self._stop()
 
-    def run(self, name: str, content: bytes | Mapping[str, bytes], facts: Mapping[str, str | None]) -> Outcome:
+    def run(
+        self, name: str, content: bytes | Mapping[str, bytes], facts: Mapping[str, str | None]
+    ) -> Outcome:
         """Shows the program a file or a folder called `name`, and tells it `facts`.
 
         Raises InputError if the program cannot be loaded or started, and ServerError if the sandbox cannot.
@@ -96,7 +98,9 @@ class Sandbox:
             try:
                 self._await_line(output, _START_SECONDS, watch=False)
             except _StoppedError as stopped:
-                raise ServerError(f"the sandbox did not start ({output.text.strip() or stopped.cause})") from None
+                raise ServerError(
+                    f"the sandbox did not start ({output.text.strip() or stopped.cause})"
+                ) from None
             self._walls.started()
             try:
                 self._await_line(output, max(self._limits.program_seconds, _LEAST_IMPORT_SECONDS))
@@ -152,7 +156,9 @@ class Sandbox:
                 if output.ended:
                     events.unregister(output.read_end)
             if output.size > limits.output_mb * MB:
-                raise _StoppedError(Ending.CRASHED, f"wrote more than the output limit of {limits.output_mb} MB")
+                raise _StoppedError(
+                    Ending.CRASHED, f"wrote more than the output limit of {limits.output_mb} MB"
+                )
             if self._control.fileno() in ready:
                 received = b""
                 with suppress(ConnectionError):

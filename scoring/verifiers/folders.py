@@ -28,7 +28,8 @@ def read_folders(tree: Tree, folders: Sequence[str]) -> Reading:
             case_id = f"{label}/{name}".removesuffix(artifact.suffix or "")
             if origins.setdefault(case_id, origin) != origin:
                 raise InputError(
-                    f"{tree.name}: {origins[case_id]} and {origin} would both have the id {case_id!r}. Keep one."
+                    f"{tree.name}: {origins[case_id]} and {origin} would both have the id "
+                    f"{case_id!r}. Keep one."
                 )
             family = parts[0] if len(parts) > 1 else "general"
             groups = {"family": family} if artifact.valid else {"defect": family, "family": family}

@@ -14,9 +14,25 @@ from scoring.inputs import Source, Tree, decode, listed
 from scoring.sandbox import Command, Function, Program
 
 _ENTRY = "verifier.py"
-_SHELL_WORDS = {"|", "||", "&&", "&", ";", "<", ">", ">>", "2>", "2>&1", ">/dev/null", "2>/dev/null", "<{path}"}
+_SHELL_WORDS = {
+    "|",
+    "||",
+    "&&",
+    "&",
+    ";",
+    "<",
+    ">",
+    ">>",
+    "2>",
+    "2>&1",
+    ">/dev/null",
+    "2>/dev/null",
+    "<{path}",
+}
 _EXECUTABLE = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_SHEBANGS = tuple(f"{mark}#!".encode(code) for mark in ("", "\ufeff") for code in ("utf-8", "utf-16-le", "utf-16-be"))
+_SHEBANGS = tuple(
+    f"{mark}#!".encode(code) for mark in ("", "\ufeff") for code in ("utf-8", "utf-16-le", "utf-16-be")
+)
 
 
 def split_command(command: str) -> tuple[str, ...]:
@@ -67,7 +83,8 @@ def read_program(source: Source, command: str, folder: Path) -> Program:
         if file.read(4).startswith(_EXECUTABLE):
             return Command(folder, (f"./{entry}", "{path}"))
     raise InputError(
-        f"{name} is not a .py file, a script that starts with #!, or an executable. Give the command that runs it."
+        f"{name} is not a .py file, a script that starts with #!, or an executable. "
+        "Give the command that runs it."
     )
 
 
@@ -96,7 +113,7 @@ def _install(files: Mapping[str, Path], folder: Path) -> None:
 
 
 def _mend_script(path: Path) -> None:
-    """Saves a script as UTF-8 with LF. The kernel and shells take nothing else, and Python takes no UTF-16."""
+    """Saves a script as UTF-8 with LF. The kernel and shells take nothing else, nor Python UTF-16."""
     with path.open("rb") as file:
         first_line = file.readline(1024)
     if not (path.suffix.lower() in (".py", ".sh") or first_line.startswith(_SHEBANGS)):

@@ -83,9 +83,9 @@ def _stated_form_of_digest(atlas: Tree) -> str:
 def _warnings(index: Index, unused: list[str]) -> Iterator[str]:
     if unused:
         yield f"No case uses: {listed(unused)}."
-    if index.families is not None:
-        if differing := set(index.families) ^ {entry.family for entry in index.cases}:
-            yield f"The index's list of families and its cases disagree about: {listed(sorted(differing))}."
+    families = {entry.family for entry in index.cases}
+    if differing := families ^ set(index.families or families):
+        yield f"The index's list of families and its cases disagree about: {listed(sorted(differing))}."
 
 
 def write_indexed(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
@@ -98,6 +98,8 @@ def write_indexed(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, byt
         for name in atlas.sizes(case):
             yield f"{path}/{name}" if artifact.suffix is None else path, atlas.read(case, name)
         entry = {"id": case.id, "valid": artifact.valid, "path": path, **case.groups, "title": case.title}
-        entry |= {key: case.notes.get(heading) for key, heading in _NOTES.items()} | {"anchor": artifact.anchor}
+        entry |= {key: case.notes.get(heading) for key, heading in _NOTES.items()} | {
+            "anchor": artifact.anchor
+        }
         entries.append({key: value for key, value in entry.items() if value not in (None, "")})
     yield "index.json", json.dumps({"cases": entries}, indent=1, ensure_ascii=False).encode()

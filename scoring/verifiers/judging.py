@@ -21,9 +21,9 @@ _VERDICTS = {
 
 
 def judge_program(program: Program, cases: Sequence[Case], context: Context) -> list[Judgement]:
-    if isinstance(program, Command) and not program.takes_path:
-        if any(Artifact.of(case).suffix is None for case in cases):
-            raise InputError("Some cases here are folders, which cannot be standard input. Put {path} in the command.")
+    reads_input = isinstance(program, Command) and not program.takes_path
+    if reads_input and any(Artifact.of(case).suffix is None for case in cases):
+        raise InputError("Some cases are folders, which cannot be standard input. Put {path} in the command.")
     # Cases that may differ in visibility never share a sandbox, so shown output cannot carry a hidden case.
     batches: defaultdict[Visibility | None, list[Case]] = defaultdict(list)
     for case in cases:
@@ -98,5 +98,9 @@ def _judgement(artifact: Artifact, outcome: Outcome) -> Judgement:
         sides={artifact.side: Tally(int(correct), 1)},
         flags=(outcome.ending.value,) if outcome.ending in (Ending.CRASHED, Ending.TIMED_OUT) else (),
         detail=f"The program {outcome.cause}.",
-        evidence={"output": outcome.output, "bytes": outcome.output_bytes, "seconds": round(outcome.seconds, 4)},
+        evidence={
+            "output": outcome.output,
+            "bytes": outcome.output_bytes,
+            "seconds": round(outcome.seconds, 4),
+        },
     )

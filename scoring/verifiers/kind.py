@@ -24,17 +24,23 @@ class Verifiers(Kind[Program]):
     runs_programs = True
     heat_side = DETECTION
     flags = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
-    options = (Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),)
+    options = (
+        Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
+    )
     glossary = (
         Term(DETECTION, "detection", "invalid cases rejected"),
         Term(PRECISION, "precision", "valid cases accepted"),
         Term("defect", "defect"),
         Term("family", "family"),
         Term("severity", "severity"),
-        Term("missed", "missed", "An invalid artifact was accepted, so whoever trusts the verifier is misled."),
+        Term(
+            "missed", "missed", "An invalid artifact was accepted, so whoever trusts the verifier is misled."
+        ),
         Term("false_alarm", "false alarm", "A valid artifact was rejected, so good work is turned away."),
         Term(Ending.CRASHED.value, "crashed", "The program gave no answer, which counts as a rejection."),
-        Term(Ending.TIMED_OUT.value, "timed out", "The program ran out of time, which counts as a rejection."),
+        Term(
+            Ending.TIMED_OUT.value, "timed out", "The program ran out of time, which counts as a rejection."
+        ),
         Term("caught", "caught", "An invalid artifact was rejected."),
         Term("passed", "passed", "A valid artifact was accepted."),
         Term(ARTIFACT_ONLY, "artifact only", "The verifier has the artifact and nothing else."),
@@ -61,11 +67,13 @@ class Verifiers(Kind[Program]):
         return totals.values[DETECTION]
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
-        return {"sound": totals.values[DETECTION] == 1} | {flag: totals.counts.get(flag, 0) for flag in self.flags}
+        return {"sound": totals.values[DETECTION] == 1} | {
+            flag: totals.counts.get(flag, 0) for flag in self.flags
+        }
 
     def remarks(self, totals: Totals) -> list[str]:
         if not totals.counts.keys() & {"passed", "missed"}:
-            return ["It accepted no case at all. A program that fails before it reads the case looks just like this."]
+            return ["It accepted no case at all. So does a program that fails before it reads one."]
         if totals.values[DETECTION] == 1:
             return ["Sound on this atlas: it accepted no invalid case."]
         return []

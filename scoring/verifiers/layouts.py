@@ -39,12 +39,16 @@ def read_layout(tree: Tree, limits: Limits) -> Reading:
     if not layouts:
         raise InputError(f"{tree.name} is not a verifier atlas, which has {LOOKS_LIKE}.")
     if len(layouts) > 1:
-        raise InputError(f"{tree.name} holds more than one atlas: {listed([p[0] for p in layouts])}. Keep one.")
+        raise InputError(
+            f"{tree.name} holds more than one atlas: {listed([p[0] for p in layouts])}. Keep one."
+        )
     [paths] = layouts
     reading = read_indexed(tree, paths[0], limits) if paths[0] in tree.files else read_folders(tree, paths)
     present = {Artifact.of(case).valid for case in reading.cases}
     if missing := [label for label, valid in LABELS.items() if valid not in present]:
-        raise InputError(f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least.")
+        raise InputError(
+            f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
+        )
     return reading
 
 

@@ -38,9 +38,9 @@ def score(
 ) -> dict[str, Any]:
     """Runs `verifier` on each case of an indexed atlas, or on those of the given families.
 
-    The verifier runs in this process, with no sandbox and no blinding: it gets the real path and a copy of the
-    index entry, label included. Whatever it raises, but for Ctrl-C, is a rejection and is listed in `errors`.
-    `jobs` above 1 uses threads, and gives the same result.
+    The verifier runs in this process, with no sandbox and no blinding: it gets the real path and a copy of
+    the index entry, label included. Whatever it raises, but for Ctrl-C, is a rejection and is listed in
+    `errors`. `jobs` above 1 uses threads, and gives the same result.
     """
     document = load_index(atlas_dir)
     index = parse_index(document, "index.json")
@@ -102,7 +102,9 @@ def score(
     }
 
 
-def command_verifier(argv_template: Sequence[str], accept_returncode: int = 0, timeout: float = 30.0) -> VerifierFn:
+def command_verifier(
+    argv_template: Sequence[str], accept_returncode: int = 0, timeout: float = 30.0
+) -> VerifierFn:
     """A verifier that runs a command, with `{path}` replaced inside each argument.
 
     There is no shell, no sandbox and no blinding. A timeout rejects, and ends the command's whole process
@@ -115,7 +117,9 @@ def command_verifier(argv_template: Sequence[str], accept_returncode: int = 0, t
     def verify(path: str, case: dict[str, Any]) -> bool:
         quiet = subprocess.DEVNULL
         argv = fill(template, {"path": str(path)})
-        with subprocess.Popen(argv, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True) as process:
+        with subprocess.Popen(
+            argv, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        ) as process:
             try:
                 return process.wait(timeout) == accept_returncode
             except subprocess.TimeoutExpired:

@@ -15,9 +15,18 @@ from scoring.verifiers.artifacts import ANCHORED
 _SHOWN_BYTES = 8 * KB
 _SHOWN_FILES = 8
 _FORMS = (
-    ("A `.py` file that defines `verify(path, case)` or `verify(path)`", "It is imported once and called for each case. A true result accepts."),
-    ("Any other `.py` file, a script that starts with `#!`, or an executable", "It gets the case's path as its argument. Exit code 0 accepts."),
-    ("A zip or tar archive that holds `verifier.py`", "That file runs as above, and can import the files beside it."),
+    (
+        "A `.py` file that defines `verify(path, case)` or `verify(path)`",
+        "It is imported once and called for each case. A true result accepts.",
+    ),
+    (
+        "Any other `.py` file, a script that starts with `#!`, or an executable",
+        "It gets the case's path as its argument. Exit code 0 accepts.",
+    ),
+    (
+        "A zip or tar archive that holds `verifier.py`",
+        "That file runs as above, and can import the files beside it.",
+    ),
     (
         "Any file or archive, with a command",
         "The command starts among your files, without a shell, and exit code 0 accepts. It may use `{path}`, "
@@ -27,9 +36,9 @@ _FORMS = (
 
 
 def guide(outline: Outline, limits: Limits) -> list[Block]:
-    told = "`case[\"family\"]`, which is `None` where it would give the defect away"
+    told = '`case["family"]`, which is `None` where it would give the defect away'
     if ANCHORED in outline.tracks:
-        told += f". On the {ANCHORED} track there is also `case[\"anchor\"]`, a trusted fact about the artifact"
+        told += f'. On the {ANCHORED} track there is also `case["anchor"]`, a trusted fact about the artifact'
     return [
         Paragraph("Upload a program that looks at one artifact and accepts or rejects it."),
         Table("Ways to upload a verifier", ("You upload", "How it runs"), _FORMS),
@@ -38,8 +47,9 @@ def guide(outline: Outline, limits: Limits) -> list[Block]:
             f"extension. Beside the path you get {told}."
         ),
         Paragraph(
-            f"For each case you have {limits.program_seconds:g} s, {limits.program_memory_mb:,} MB of memory, "
-            f"{limits.program_processes} processes and {limits.program_scratch_mb:,} MB in `/tmp`, and no network. "
+            f"For each case you have {limits.program_seconds:g} s, {limits.program_memory_mb:,} MB of "
+            f"memory, {limits.program_processes} processes and {limits.program_scratch_mb:,} MB in `/tmp`, "
+            "and no network. "
             f"Python is {sys.version_info.major}.{sys.version_info.minor} with its standard library. "
             "A crash or a timeout counts as a rejection."
         ),

@@ -1,0 +1,141 @@
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.urls import reverse
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.files import local_path
+from leaderboard.atlases.jobs import Job
+from scoring.cases import Visibility
+from scoring.kind import Kind
+from scoring.limits import Limits
+from scoring.outline import Outline
+from scoring.packs import Pack
+from scoring.registry import get_kind
+
+
+class AtlasQuerySet(models.QuerySet["Atlas"]):
+    def published(self) -> "AtlasQuerySet":
+        return self.filter(current__isnull=False).select_related("current")
+
+    def managed_by(self, user: User | AnonymousUser) -> "AtlasQuerySet":
+        if not isinstance(user, User):
+            return self.none()
+        return self if user.is_superuser else self.filter(organisers=user)
+
+    def lock(self, pk: int) -> "Atlas":
+        """Until the transaction ends, nobody else changes this atlas, its versions or its boards."""
+        return self.select_for_update(no_key=True).get(pk=pk)
+
+
+class Atlas(models.Model):
+    class Counts(models.TextChoices):
+        BEST = "best", "its best upload"
+        LATEST = "latest", "its latest upload"
+
+    title = models.CharField(max_length=120)
+    slug = models.SlugField(unique=True, help_text="The atlas's name in its address.")
+    description = models.TextField(
+        blank=True, help_text="Plain text. Say what a case is, and what makes one valid."
+    )
+    kind_name = models.CharField("kind", max_length=50, blank=True)
+    visibility = models.CharField(
+        max_length=10,
+        choices=[
+            (Visibility.CLOSED.value, "closed: entrants see only each case's verdict"),
+            (Visibility.OPEN.value, "open: anyone sees the cases and their answers"),
+        ],
+        default=Visibility.CLOSED.value,
+        help_text="For the cases that do not state their own.",
+    )
+    counts = models.CharField("an entry is ranked by", max_length=10, choices=Counts, default=Counts.BEST)
+    program_seconds = models.FloatField(
+        "seconds for a case", null=True, blank=True, validators=[MinValueValidator(0.1)]
+    )
+    program_memory_mb = models.PositiveIntegerField(
+        "memory for a case, in MB", null=True, blank=True, validators=[MinValueValidator(32)]
+    )
+    archived = models.BooleanField(
+        default=False, help_text="The board stays readable and takes no more uploads."
+    )
+    organisers = models.ManyToManyField(User, blank=True, related_name="atlases")
+    current = models.OneToOneField("AtlasVersion", models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = AtlasQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "atlases"
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("board", args=[self.slug])
+
+    @property
+    def kind(self) -> Kind[Any]:
+        return get_kind(self.kind_name)
+
+    @property
+    def version(self) -> "AtlasVersion":
+        """The current version of an atlas that is known to be published."""
+        assert self.current
+        return self.current
+
+    @property
+    def limits(self) -> Limits:
+        site: Limits = settings.LIMITS
+        return site.but(program_seconds=self.program_seconds, program_memory_mb=self.program_memory_mb)
+
+    def coming_versions(self) -> "models.QuerySet[AtlasVersion]":
+        """Those that are ready and newer than the current one: drafts, and those still being rescored."""
+        newer_than = self.current.number if self.current else 0
+        return self.versions.filter(status=AtlasVersion.Status.READY, number__gt=newer_than).order_by(
+            "number"
+        )
+
+
+class AtlasVersion(Job):
+    """Cases and answers, which never change once they are ready."""
+
+    class Status(models.TextChoices):
+        PREPARING = "preparing"
+        READY = "ready"
+        REFUSED = "refused"
+        FAILED = "failed"
+
+    WAITING = WORKING = Status.PREPARING.value
+
+    atlas = models.ForeignKey(Atlas, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.PREPARING, db_index=True)
+    draft = models.BooleanField(default=False)
+    file_name = models.CharField(max_length=255)
+    source = models.CharField(max_length=100, blank=True)
+    pack = models.CharField(max_length=100, blank=True)
+    outline_json = models.JSONField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["atlas", "number"], name="one_version_a_number"),
+            models.CheckConstraint(
+                condition=~models.Q(status="ready")
+                | (~models.Q(pack="") & models.Q(outline_json__isnull=False)),
+                name="a_ready_version_is_prepared",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"version {self.number} of {self.atlas.slug}"
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline.model_validate(self.outline_json)
+
+    def open_pack(self) -> Pack:
+        return Pack(local_path(self.pack))

@@ -1,0 +1,1 @@
+"""Standings: one row for each entry on each board."""

@@ -1,0 +1,96 @@
+"""`minrank doctor`: tries each part that the site needs, and changes nothing."""
+
+import os
+import platform
+import shutil
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from leaderboard.cli.site import choose_site, pending_migrations
+from leaderboard.datafolder import data_folder
+from scoring.limits import MB, Limits
+from scoring.sandbox import isolation_problem
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "error"]
+    topic: str
+    text: str
+
+
+def examine(data: Path | None) -> Iterator[Finding]:
+    choose_site(data)
+    yield Finding("ok", "minrank", f"{version('minrank')} on Python {platform.python_version()}")
+    yield _sandbox()
+    folder = data_folder()
+    yield (found := _folder(folder))
+    if found.level != "error" and ((folder / "database").exists() or os.environ.get("DATABASE_URL")):
+        import django
+
+        django.setup()
+        yield _broker()
+        yield from _database()
+
+
+def _sandbox() -> Finding:
+    if not (problem := isolation_problem()):
+        return Finding("ok", "sandbox", "bubblewrap isolated a test program")
+    return Finding(
+        "warning",
+        "sandbox",
+        f"{problem}. A superuser's programs run without isolation, and everyone else's wait. "
+        "Isolation needs Linux with user namespaces, bubblewrap 0.8 or later and libseccomp.",
+    )
+
+
+def _folder(folder: Path) -> Finding:
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        return Finding("error", "data", f"{nearest} is not a folder that this user can write to.")
+    free = shutil.disk_usage(nearest).free // MB
+    state = "" if (folder / "database").exists() else " holds no site yet; `minrank serve` makes one"
+    roomy = free > Limits.from_environment().atlas_unpacked_mb
+    return Finding("ok" if roomy else "warning", "data", f"{folder}{state} ({free:,} MB free)")
+
+
+def _broker() -> Finding:
+    from kombu.exceptions import KombuError
+
+    from leaderboard.config.celery import app
+
+    if not os.environ.get("REDIS_URL"):
+        queue = data_folder() / "queue"
+        if os.access(queue, os.W_OK):
+            return Finding("ok", "broker", "a folder")
+        return Finding("error", "broker", f"{queue} is missing or cannot be written to.")
+    try:
+        with app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+    except (KombuError, OSError) as error:
+        return Finding("error", "broker", f"Redis cannot be reached ({error}). Check REDIS_URL.")
+    return Finding("ok", "broker", "Redis")
+
+
+def _database() -> Iterator[Finding]:
+    from django.db import Error, connection
+
+    from leaderboard.submissions.models import Run, Worker
+
+    try:
+        pending = pending_migrations()
+    except Error as error:
+        yield Finding("error", "database", f"{connection.display_name} cannot be used ({error}).")
+        return
+    if pending:
+        yield Finding("error", "database", f"{pending} migrations are missing. Run: minrank manage migrate")
+        return
+    yield Finding("ok", "database", f"{connection.display_name}, up to date")
+    alive = Worker.objects.alive()
+    counts = f"{alive.count()} running, {alive.filter(isolation_problem='').count()} with a sandbox"
+    yield Finding("ok" if alive else "warning", "workers", counts)
+    failed = Run.objects.current().filter(status=Run.Status.FAILED).count()
+    advice = ". Retry them in the admin." if failed else ""
+    waiting = Run.objects.unfinished().count()
+    yield Finding("warning" if failed else "ok", "queue", f"{waiting} unfinished, {failed} failed{advice}")

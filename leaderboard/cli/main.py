@@ -1,0 +1,151 @@
+"""The commands and their flags. Each imports what it needs when it runs, so that help is quick."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scoring.cases import Visibility
+from scoring.display import printable
+from scoring.errors import InputError, ServerError
+
+app = typer.Typer(
+    help="A leaderboard that ranks each entry by its weakest side.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+atlas_app = typer.Typer(help="Work with the site's atlases.", no_args_is_help=True)
+app.add_typer(atlas_app, name="atlas")
+
+Data = Annotated[Path | None, typer.Option(help="The site's folder. Else MINRANK_DATA, else ./minrank-data.")]
+Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")]
+Workers = Annotated[int, typer.Option(min=1, help="How many uploads are scored at once.")]
+
+
+@app.command()
+def serve(
+    demo: Annotated[bool, typer.Option("--demo", help="Add a demo atlas with scored entries.")] = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    data: Data = None,
+    workers: Workers = 2,
+) -> None:
+    """Run the whole site on this machine: the pages and a worker."""
+    from leaderboard.cli import servers
+
+    servers.serve(data, host, port, workers=workers, demo=demo)
+
+
+@app.command()
+def web(host: Host = "127.0.0.1", port: Port = 8000, data: Data = None) -> None:
+    """Run the pages alone. Run `minrank manage migrate` first."""
+    from leaderboard.cli import servers
+
+    servers.web(data, host, port)
+
+
+@app.command()
+def worker(
+    data: Data = None,
+    workers: Workers = 2,
+    tethered: Annotated[bool, typer.Option("--tethered", hidden=True)] = False,
+) -> None:
+    """Run a worker alone. Run `minrank manage migrate` first."""
+    from leaderboard.cli import servers
+
+    servers.worker(data, workers, tethered=tethered)
+
+
+@app.command()
+def score(
+    atlas: Annotated[Path, typer.Argument(help="A folder or an archive.")],
+    submission: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
+    command: Annotated[str, typer.Option(help="How to run it, such as 'sh check.sh {path}'.")] = "",
+    track: Annotated[str, typer.Option(help="By default, the atlas's first.")] = "",
+    jobs: Annotated[int | None, typer.Option(min=1, help="Cases at once. By default, one a core.")] = None,
+    timeout: Annotated[float | None, typer.Option(help="Seconds for each case.")] = None,
+    min_score: Annotated[float, typer.Option(help="Exit with 1 below this score.")] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Score a submission here, blind and sandboxed as the site would, with no server."""
+    from leaderboard.cli.scoring import as_text, score_files
+
+    if not 0 <= min_score <= 1:
+        raise InputError("--min-score must be from 0 to 1.")
+    if timeout is not None and not 0 < timeout < float("inf"):
+        raise InputError("--timeout must be a number of seconds above 0.")
+    report = score_files(atlas, submission, command=command, track=track, jobs=jobs, timeout=timeout)
+    print(json.dumps(report, indent=2) if as_json else printable(as_text(report)))
+    if report["score"] < min_score:
+        raise typer.Exit(1)
+
+
+@atlas_app.command("add")
+def atlas_add(
+    path: Annotated[Path, typer.Argument(help="A folder or an archive.")],
+    slug: Annotated[str, typer.Option(help="The atlas's name in its address.")],
+    title: Annotated[str, typer.Option(help="By default, the slug.")] = "",
+    kind: Annotated[str, typer.Option(help="By default, worked out from the files.")] = "",
+    visibility: Annotated[Visibility | None, typer.Option(help="A new atlas is closed by default.")] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Leave it for the admin to publish.")] = False,
+    data: Data = None,
+) -> None:
+    """Add an atlas, or a new version of the one that has this slug."""
+    from leaderboard.cli.site import open_site
+
+    open_site(data)
+    from leaderboard.cli.atlases import add_atlas
+
+    print(printable(add_atlas(path, slug, title=title, kind=kind, visibility=visibility, draft=draft)))
+
+
+@app.command()
+def token(
+    username: str,
+    admin: Annotated[bool, typer.Option("--admin", help="Make the user a superuser.")] = False,
+    data: Data = None,
+) -> None:
+    """Print a new token for a user, who is created if need be."""
+    from leaderboard.cli.site import open_site
+
+    open_site(data)
+    from leaderboard.accounts.services import issue_token
+
+    print(issue_token(username, admin=admin))
+
+
+@app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
+)
+def manage(context: typer.Context, data: Data = None) -> None:
+    """Run one of Django's management commands, such as changepassword."""
+    from leaderboard.cli import site
+
+    site.manage(context.args, data)
+
+
+@app.command()
+def doctor(data: Data = None) -> None:
+    """Check this machine and the site on it, and say how to mend what is wrong."""
+    from leaderboard.cli.doctor import examine
+
+    findings = list(examine(data))
+    for finding in findings:
+        print(printable(f"{finding.level:<8}{finding.topic:<10}{finding.text}"))
+    if any(finding.level == "error" for finding in findings):
+        raise typer.Exit(1)
+
+
+def main() -> None:
+    try:
+        app(prog_name="minrank")
+    except InputError as error:
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(2)
+    except ServerError as error:
+        print(printable(f"minrank could not finish, through no fault of the input: {error}"), file=sys.stderr)
+        sys.exit(3)

@@ -1,0 +1,57 @@
+"""Gets Django ready for a command that works on the site."""
+
+import fcntl
+import os
+from pathlib import Path
+
+from leaderboard.datafolder import data_folder, make_data_folder
+from scoring.errors import InputError, ServerError
+
+
+def choose_site(data: Path | None) -> None:
+    """Through the environment, which the settings read and child processes inherit."""
+    if data:
+        os.environ["MINRANK_DATA"] = str(data)
+    os.environ["MINRANK_DATA"] = str(data_folder())
+    os.environ["DJANGO_SETTINGS_MODULE"] = "leaderboard.config.settings"
+
+
+def open_site(data: Path | None, *, migrate: bool = True) -> None:
+    import django
+    from django.core.management import call_command
+    from django.db import OperationalError
+
+    _make_site(data)
+    django.setup()
+    try:
+        if pending_migrations():
+            if not migrate:
+                raise InputError("The database is not up to date. Run: minrank manage migrate")
+            with (data_folder() / "database" / "migration.lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                call_command("migrate", verbosity=0)
+    except OperationalError as error:
+        raise ServerError(f"the database cannot be used ({error})") from None
+
+
+def manage(arguments: list[str], data: Path | None = None) -> None:
+    from django.core.management import execute_from_command_line
+
+    _make_site(data)
+    execute_from_command_line(["minrank manage", *arguments])
+
+
+def pending_migrations() -> int:
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection)
+    return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def _make_site(data: Path | None) -> None:
+    choose_site(data)
+    try:
+        make_data_folder()
+    except OSError as error:
+        raise InputError(f"{data_folder()} cannot be the site's folder: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""A generated atlas and example verifiers, so that a new site has something to show."""

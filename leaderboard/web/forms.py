@@ -1,0 +1,73 @@
+from typing import Any
+
+from allauth.account.adapter import get_adapter
+from django import forms
+from django.contrib.auth.forms import BaseUserCreationForm
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.models import Submission
+
+_MOST_TAGS, _LONGEST_TAG = 10, 30
+
+
+class FirstAdminForm(BaseUserCreationForm[User]):
+    class Meta:
+        model = User
+        fields = ("username",)
+
+    def clean_username(self) -> str:
+        username: str = get_adapter().clean_username(self.cleaned_data["username"])
+        return username
+
+
+def _like(column: str, **options: Any) -> Any:
+    return getattr(Submission, column).field.formfield(**options)
+
+
+class UploadForm(forms.Form):
+    """Its fields are named as the submit workflow's arguments are."""
+
+    file = forms.FileField(max_length=255)
+    name = _like(
+        "name", label="Entry name", help_text="Upload under the same name again to improve an entry."
+    )
+    version = _like("version")
+    notes = _like("notes", widget=forms.Textarea(attrs={"rows": 3}))
+    url = _like("url", assume_scheme="https")
+    tags = forms.CharField(required=False, help_text="Separated by commas.")
+
+    OPTIONAL = ("version", "url", "tags", "notes")
+
+    def __init__(self, atlas: Atlas, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        kind, tracks = atlas.kind, atlas.version.outline.tracks
+        self._options = [option.name for option in kind.options]
+        self.fields["file"].help_text = f"Up to {atlas.limits.submission_mb:,} MB."
+        if len(tracks) > 1:
+            self.fields["track"] = forms.ChoiceField(
+                choices=[(track, kind.term(track).title.capitalize()) for track in tracks],
+                required=False,
+            )
+        for option in kind.options:
+            self.fields[option.name] = forms.CharField(
+                label=option.title, help_text=option.meaning, required=False, max_length=2000
+            )
+
+    def main_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in self.OPTIONAL]
+
+    def optional_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.OPTIONAL]
+
+    def clean_tags(self) -> list[str]:
+        tags = list(dict.fromkeys(filter(None, map(str.strip, self.cleaned_data["tags"].split(",")))))
+        if len(tags) > _MOST_TAGS or any(len(tag) > _LONGEST_TAG for tag in tags):
+            raise forms.ValidationError(f"Give up to {_MOST_TAGS} tags of up to {_LONGEST_TAG} characters.")
+        return tags
+
+    def as_arguments(self) -> dict[str, Any]:
+        """What the submit workflow takes."""
+        data = dict(self.cleaned_data)
+        options = {name: data.pop(name) for name in self._options}
+        return data | {"options": options}

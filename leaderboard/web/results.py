@@ -1,0 +1,107 @@
+"""What stands behind a score on its page: the breakdowns and the cases."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django.http import HttpRequest
+
+from leaderboard.submissions.models import Run
+from leaderboard.submissions.visibility import Reader
+from leaderboard.web.tables import Sorting, page_of
+from scoring.cases import Judgement
+from scoring.totals import Totals
+
+_GROUP_ROWS, _CASE_ROWS = 50, 20
+_Row = tuple[str, Totals]
+
+
+def breakdown_tables(request: HttpRequest, run: Run) -> dict[str, Any]:
+    """One table at a time, for the facet that the URL names."""
+    kind, outline = run.submission.atlas.kind, run.version.outline
+    if not outline.facets:
+        return {}
+    facet = _facet(request, run)
+    groups = run.breakdown(facet)
+    sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups.values())]
+    values: dict[str, Callable[[_Row], Any]] = {
+        "name": lambda row: row[0].casefold(),
+        "wrong": lambda row: row[1].cases - row[1].correct,
+        **{f"side.{side}": _side_value(side) for side in sides},
+        **{f"count.{flag}": _count(flag) for flag in kind.flags},
+    }
+    sorting = Sorting.asked(request, values, "-wrong")
+    ordered = sorting.apply(sorted(groups.items(), key=values["name"]), values[sorting.key])
+    page = page_of(request, ordered, _GROUP_ROWS, "groups")
+    described = {group.name: group for group in outline.groups} if facet == outline.facets[0] else {}
+    return {
+        "facets": [kind.term(name) for name in outline.facets],
+        "facet": kind.term(facet),
+        "group_page": page,
+        "group_column": sorting.column("name", kind.term(facet).title, numeric=False),
+        "columns": [
+            sorting.column("wrong", "wrong"),
+            *(sorting.column(f"side.{side}", kind.term(side).title) for side in sides),
+            *(sorting.column(f"count.{flag}", kind.term(flag).title) for flag in kind.flags),
+        ],
+        "groups": [
+            {
+                "name": name,
+                "about": described.get(name),
+                "wrong": totals.cases - totals.correct,
+                "sides": [totals.share(side) for side in sides],
+                "counts": [totals.counts.get(flag, 0) for flag in kind.flags],
+            }
+            for name, totals in page
+        ],
+    }
+
+
+def _side_value(side: str) -> Callable[[_Row], float | None]:
+    return lambda row: row[1].share(side).value
+
+
+def _count(flag: str) -> Callable[[_Row], int]:
+    return lambda row: row[1].counts.get(flag, 0)
+
+
+def _facet(request: HttpRequest, run: Run) -> str:
+    facets = run.version.outline.facets
+    return next((facet for facet in facets if facet == request.GET.get("by")), facets[0] if facets else "")
+
+
+def case_list(request: HttpRequest, run: Run, reader: Reader) -> dict[str, Any]:
+    """The cases of the group and the verdict that the URL names. By default, those that went wrong."""
+    kind, facet, group = run.submission.atlas.kind, _facet(request, run), request.GET.get("group", "")
+    totals = run.breakdown(facet).get(group) if group else None
+    if totals is None:
+        totals, group = run.totals, ""
+    choices = {"notable": ("needs a look", totals.notable)} if totals.notable else {}
+    choices |= {name: (kind.term(name).title, totals.counts[name]) for name in kind.in_order(totals.counts)}
+    choices["all"] = ("all", totals.cases)
+    show = request.GET.get("show", "")
+    if show not in choices:
+        show = "notable" if totals.notable else "all"
+
+    def wanted(groups: Mapping[str, str], judgement: Judgement) -> bool:
+        if group and groups.get(facet) != group:
+            return False
+        if show == "notable":
+            return not judgement.correct or bool(judgement.flags)
+        return show in ("all", judgement.verdict, *judgement.flags)
+
+    page = page_of(request, range(choices[show][1]), _CASE_ROWS)
+    return {
+        "group": group,
+        "show": show,
+        "choices": [(name, *choice) for name, choice in choices.items()],
+        "page": page,
+        "cases": [
+            {
+                "case": case,
+                "verdict": kind.term(case.judgement.verdict),
+                "flags": [kind.term(flag) for flag in case.judgement.flags],
+                "groups": [(kind.term(name).title, case.groups[name]) for name in kind.in_order(case.groups)],
+            }
+            for case in reader.cases(run, wanted, slice(page.start_index() - 1, page.end_index()))
+        ],
+    }

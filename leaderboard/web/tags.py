@@ -1,0 +1,47 @@
+"""Filters and tags that every template has."""
+
+from typing import Any
+
+from django import template
+from django.core.paginator import Page
+from django.template.defaulttags import querystring
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from scoring import display
+
+register = template.Library()
+register.filter(display.amount)
+register.filter(display.figure)
+
+
+@register.filter
+def printable(text: str) -> str:
+    return display.printable(text.replace("\r\n", "␍\n"))
+
+
+@register.filter
+def with_code(text: str) -> SafeString:
+    """Sets the words between backticks as code."""
+    parts = text.split("`")
+    return mark_safe(
+        "".join(format_html("<code>{}</code>", p) if i % 2 else escape(p) for i, p in enumerate(parts))
+    )
+
+
+@register.filter
+def neighbours(page: "Page[Any]") -> list[tuple[str, int, str]]:
+    """The label, number and `rel` of each page that a pager links to."""
+    last = page.paginator.num_pages
+    links = [
+        ("First", 1, "first", page.number > 2),
+        ("Previous", page.number - 1, "prev", page.number > 1),
+        ("Next", page.number + 1, "next", page.number < last),
+        ("Last", last, "last", page.number < last - 1),
+    ]
+    return [(label, number, relation) for label, number, relation, shown in links if shown]
+
+
+@register.simple_tag(takes_context=True)
+def page_link(context: template.RequestContext, parameter: str, number: int) -> str:
+    return querystring(context, None, **{parameter or "page": number})

@@ -1,0 +1,1 @@
+"""What spans apps, one transaction each, and the worker that does the slow parts."""
