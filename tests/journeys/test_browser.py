@@ -1,0 +1,89 @@
+from playwright.sync_api import expect
+
+from tests.support import TOMLLIB_VERIFIER, write
+
+
+def test_from_an_atlas_in_the_admin_to_a_new_users_rank(machine, person, reference, sandbox, tmp_path):
+    site = machine.serve("serve")
+    admin = person()
+    admin.page.goto(site.setup)
+    admin.register("admin")
+    admin.page.get_by_role("link", name="Add an atlas").click()
+    admin.page.get_by_label("Title").press_sequentially("toml-test")
+    admin.page.get_by_label("File").set_input_files(reference / "toml-test.tar.gz")
+    admin.page.get_by_label("Visibility").select_option("open")
+    admin.page.get_by_role("button", name="Save", exact=True).click()
+    expect(admin.page.locator("#versions")).to_contain_text("499 for detection; 210 for precision")
+
+    entrant = person()
+    page = entrant.page
+    entrant.sign_up_to_enter(f"{site.url}/atlases/toml-test/", "entrant")
+    entrant.upload(write(tmp_path / "tomllib.py", TOMLLIB_VERIFIER), "tomllib")
+    page.wait_for_url("**/submissions/1/")
+    page.evaluate("window.neverReloaded = true")
+    expect(page.locator("#result")).to_contain_text("of 709 cases judged")
+    expect(page.locator("#score")).to_have_text("0.9905")
+    assert page.evaluate("window.neverReloaded")
+    expect(page.locator(".side.weakest")).to_contain_text("208 of 210 valid cases accepted")
+    expect(page.locator("#cases summary")).to_have_text(
+        ["false alarm valid/utf8-bom-01", "false alarm valid/utf8-bom-02"]
+    )
+    expect(page.locator(".case[open] pre")).to_contain_text(["\\ufeff", "Invalid statement"])
+
+    page.get_by_role("link", name="Rank 1 of 1").click()
+    expect(page.locator("#board .score")).to_have_text("0.9905")
+    assert machine.stop(site) == 0
+
+
+def test_on_a_phone_no_page_scrolls_sideways_and_the_score_is_in_view(machine, person):
+    site = machine.serve("serve", "--demo")
+    page = person().page
+    page.set_viewport_size({"width": 360, "height": 740})
+    board = "/atlases/demo-receipts/"
+    for address in (
+        "/",
+        f"{board}heatmap/",
+        f"{board}submit/",
+        "/submissions/3/",
+        "/accounts/signup/",
+        board,
+    ):
+        page.goto(site.url + address)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+    score = page.locator("#board .score data").first.bounding_box()
+    assert score["x"] + score["width"] < 346
+
+
+def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
+    machine, person, path_without_bubblewrap, tmp_path
+):
+    machine.env["PATH"] = path_without_bubblewrap
+    site = machine.serve("serve", "--demo")
+    board = f"{site.url}/atlases/demo-receipts/"
+
+    other = person()
+    other.sign_up_to_enter(board, "other")
+    expect(other.page.locator(".notice")).to_contain_text("will wait until a worker has one")
+    with other.page.expect_download() as download:
+        other.page.get_by_role("link", name="Download a working example").click()
+    download.value.save_as(example := tmp_path / download.value.suggested_filename)
+    other.upload(example, "Theirs")
+
+    admin = person()
+    admin.page.goto(site.setup)
+    admin.register("newcomer")
+    admin.page.get_by_role("link", name="Enter", exact=True).click()
+    admin.upload(example, "Mine")
+    expect(admin.page.locator("#score")).to_have_text("0.0667")
+    expect(admin.page.locator(".verdict")).to_contain_text("not isolated")
+    admin.page.get_by_role("link", name="Rank 5 of 6").click()
+    expect(admin.page.locator("#board tr.mine")).to_contain_text("not isolated")
+
+    expect(other.page.locator("#result")).to_contain_text("No worker has a sandbox")
+    admin.page.goto(f"{site.url}/admin/submissions/run/")
+    row = admin.page.locator("#result_list tr", has_text="Theirs")
+    expect(row).to_contain_text("No worker has a sandbox")
+    row.get_by_role("checkbox").check()
+    admin.page.select_option("[name=action]", "release")
+    admin.page.get_by_role("button", name="Go").click()
+    expect(other.page.locator("#score")).to_have_text("0.0667")

@@ -1,0 +1,143 @@
+import hashlib
+import json
+import socket
+import sys
+
+import httpx
+import pytest
+
+from tests.support import MISSES_QUIET, ROOT, SUITE, folder, words, write
+
+
+@pytest.fixture(autouse=True)
+def _files(machine):
+    folder(machine.home / "suite", SUITE)
+    write(machine.home / "check.py", MISSES_QUIET)
+
+
+def test_score_prints_the_report_and_makes_no_site(machine, sandbox):
+    report = json.loads(machine.run("score", "suite", "check.py", "--json").stdout)
+    assert len(report.pop("digest")) == 64
+    assert report.pop("cases")[3] == {
+        "id": "invalid/quiet/1",
+        "verdict": "missed",
+        "correct": False,
+        "flags": [],
+        "detail": "The program returned true.",
+    }
+    assert report == {
+        "kind": "verifiers",
+        "track": "default",
+        "isolated": True,
+        "score": 0.75,
+        "sides": {
+            "detection": {"right": 3, "total": 4, "value": 0.75},
+            "precision": {"right": 4, "total": 4, "value": 1.0},
+        },
+        "metrics": {"sound": False, "crashed": 0, "timed_out": 0},
+    }
+    assert not (machine.home / "minrank-data").exists()
+
+
+def test_score_names_the_weakest_side_and_can_gate_on_it(machine):
+    printed = machine.run("score", "suite", "check.py", "--min-score", "0.75").stdout
+    assert "detection  0.7500  3 of 4, the weakest side" in printed
+    assert "missed: invalid/quiet/1" in printed
+    machine.run("score", "suite", "check.py", "--min-score", "0.76", status=1)
+
+
+def test_score_does_not_load_django(machine):
+    imports = machine.run(
+        "-X", "importtime", "-m", "leaderboard", "score", "suite", "check.py", program=sys.executable
+    )
+    assert "scoring.pipeline" in imports.stderr
+    assert "django" not in imports.stderr
+
+
+@pytest.mark.parametrize("isolated", [True, False])
+def test_score_is_blind_with_or_without_a_sandbox(machine, request, path_without_bubblewrap, isolated):
+    if isolated:
+        request.getfixturevalue("sandbox")
+    else:
+        machine.env["PATH"] = path_without_bubblewrap
+    write(machine.home / "peek.py", "def verify(path, case): return '/valid' in path or case.get('valid')")
+    done = machine.run("score", "suite", "peek.py")
+    assert done.stdout.splitlines()[0] == "score      0.0000" + ("" if isolated else "  not isolated")
+    assert done.stderr == ("" if isolated else "The program was not isolated: bubblewrap is not installed.\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("score nowhere check.py", "nowhere does not exist."),
+        ("score check.py suite", "check.py does not look like an atlas."),
+        ("score suite check.py --track x", "This atlas has no track 'x'. It has: default."),
+        ("score suite check.py --timeout 0", "--timeout must be a number of seconds above 0."),
+        ("score suite check.py --min-score nan", "--min-score must be from 0 to 1."),
+        ("atlas add suite --slug s --kind x", "There is no kind called 'x'."),
+        ("token a/b", "'a/b' cannot be a username."),
+        ("worker", "The database is not up to date. Run: minrank manage migrate"),
+    ],
+)
+def test_refused_input_exits_with_2_and_one_line(machine, arguments, message):
+    done = machine.run(*arguments.split(), status=2)
+    assert (done.stdout, done.stderr.count("\n"), done.stderr[: len(message)]) == ("", 1, message)
+
+
+def test_atlas_add_makes_an_atlas_and_then_versions_of_it(machine):
+    added = machine.run("atlas", "add", "suite", "--slug", "s", "--title", "Mine").stdout
+    assert "Version 1 of s: 8 verifiers cases (4 for detection, 4 for precision)." in added
+    assert "It is live at /atlases/s/, with 0 cases open." in added
+    assert "It is a draft" in machine.run("atlas", "add", "suite", "--slug", "s", "--draft").stdout
+    assert "Version 3 of s" in machine.run("atlas", "add", "suite", "--slug", "s").stdout
+    assert (
+        "is closed"
+        in machine.run("atlas", "add", "suite", "--slug", "s", "--visibility", "open", status=2).stderr
+    )
+    assert machine.query("SELECT title, visibility, current_id FROM atlases_atlas") == [("Mine", "closed", 3)]
+
+
+def test_token_prints_only_the_token_and_stores_only_its_hash(machine):
+    tokens = [machine.run("token", *arguments).stdout for arguments in (["ann"], ["ANN", "--admin"])]
+    hashes = [(hashlib.sha256(token.removesuffix("\n").encode()).hexdigest(),) for token in tokens]
+    assert machine.query("SELECT sha256 FROM accounts_token ORDER BY id") == hashes
+    assert machine.query("SELECT username, is_superuser FROM accounts_user") == [("ann", 1)]
+
+
+def test_doctor_changes_nothing_and_says_what_to_mend(machine, path_without_bubblewrap):
+    machine.env["PATH"] = path_without_bubblewrap
+    printed = machine.run("doctor").stdout
+    assert "warning sandbox   bubblewrap is not installed" in printed
+    assert not (machine.home / "minrank-data").exists()
+    machine.run("manage", "check")
+    assert "Run: minrank manage migrate" in machine.run("doctor", status=1).stdout
+    machine.run("manage", "migrate", "--no-input")
+    assert "warning workers   0 running" in machine.run("doctor").stdout
+
+
+def test_serve_names_a_port_that_is_taken(machine):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert (
+            "Address already in use"
+            in machine.run("serve", "--port", taken.getsockname()[1], status=2).stderr
+        )
+
+
+@pytest.mark.parametrize(("host", "status"), [("127.0.0.1", 400), ("0.0.0.0", 200)])
+def test_other_host_names_are_answered_only_when_other_machines_are_let_in(machine, host, status):
+    site = machine.serve("serve", "--host", host, "--data", "elsewhere")
+    assert httpx.get(f"{site.url}/healthz").text == "ok\n"
+    assert httpx.get(site.url, headers={"Host": "board.example"}).status_code == status
+    assert (machine.home / "elsewhere/secret-key").stat().st_mode & 0o077 == 0
+
+
+def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
+    machine.stop(machine.serve("serve", "--demo"))
+    board = f"{machine.serve('serve', '--demo').url}/atlases/demo-receipts/"
+    assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 7)]
+    assert words(httpx.get(board), "#board .score") == ["0.8667", "0.5000", "0.4667", "0.3333", "0.0000"]
+    assert words(httpx.get(f"{board}heatmap/?track=anchored"), "#uncaught h3") == ["repeated_key format"]
+    write(machine.home / "cases.zip", httpx.get(f"{board}open-cases/").content)
+    thorough = ROOT / "leaderboard/demo/verifiers/thorough.py"
+    report = json.loads(machine.run("score", "cases.zip", thorough, "--json").stdout)
+    assert (report["score"], report["digest"] in httpx.get(board).text) == (13 / 15, True)

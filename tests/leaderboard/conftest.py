@@ -1,0 +1,147 @@
+"""One cast for every test of the site. Runs are really scored, by the worker's own loop."""
+
+from itertools import count
+
+import pytest
+from django.core.cache import cache
+from django.core.files.base import ContentFile
+from django.test import Client
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.models import Run
+from leaderboard.workflows import uploads, versions
+from leaderboard.workflows.station import Station
+from scoring.cases import Judgement, Tally
+from scoring.pipeline import Summary
+from scoring.results import write_results
+from scoring.totals import add_up, break_down
+from tests.support import PERFECT, SUITE, as_bytes, folder
+
+
+@pytest.fixture(autouse=True)
+def _fresh_site(transactional_db, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "stored"
+    cache.clear()
+
+
+@pytest.fixture
+def stored(settings):
+    """Lists the files in storage."""
+    return lambda: sorted(path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def owner():
+    return User.objects.create_user("owner")
+
+
+@pytest.fixture
+def rival():
+    return User.objects.create_user("rival")
+
+
+@pytest.fixture
+def organiser():
+    return User.objects.create_user("organiser", is_staff=True)
+
+
+@pytest.fixture
+def superuser():
+    return User.objects.create_superuser("superuser")
+
+
+@pytest.fixture
+def as_user():
+    def as_user(user):
+        client = Client()
+        if user:
+            client.force_login(user)
+        return client
+
+    return as_user
+
+
+@pytest.fixture
+def add_version(tmp_path):
+    numbers = count()
+
+    def add_version(atlas, files=SUITE, **options):
+        version = versions.import_version(atlas, folder(tmp_path / f"files{next(numbers)}", files), **options)
+        atlas.refresh_from_db()
+        return version
+
+    return add_version
+
+
+@pytest.fixture
+def make_atlas(add_version):
+    def make_atlas(files=SUITE, **fields):
+        atlas = Atlas(**{"slug": "suite", "title": "The suite", **fields})
+        add_version(atlas, files)
+        return atlas
+
+    return make_atlas
+
+
+@pytest.fixture
+def atlas(make_atlas):
+    return make_atlas()
+
+
+@pytest.fixture
+def upload(owner):
+    """Submits a program, and gives its run."""
+
+    def upload(atlas, source=PERFECT, *, file_name="check.py", **fields):
+        file = ContentFile(as_bytes(source), file_name)
+        submission = uploads.submit(atlas=atlas, file=file, **{"owner": owner, "name": "mine", **fields})
+        return Run.objects.current().get(submission=submission)
+
+    return upload
+
+
+@pytest.fixture
+def station(sandbox):
+    station = Station()
+    station.try_sandbox()
+    return station
+
+
+@pytest.fixture
+def score(upload, station):
+    """Submits a program and has it scored."""
+
+    def score(*args, **kwargs):
+        run = upload(*args, **kwargs)
+        station.work()
+        return Run.objects.get(pk=run.pk)
+
+    return score
+
+
+@pytest.fixture
+def settle(tmp_path):
+    """Finishes a run as if its program had been wrong on so many of each side's first cases."""
+
+    def settle(run, missed=0, false_alarms=0):
+        assert run.status == "running" or run.claim()
+        left, judged = {"detection": missed, "precision": false_alarms}, []
+        with run.version.open_pack() as pack:
+            for case in pack.cases():
+                [side] = case.sides
+                left[side] -= 1
+                right = left[side] < 0
+                judged.append(
+                    (case, Judgement("caught" if right else "missed", right, {side: Tally(right, 1)}))
+                )
+        write_results(tmp_path / "results", (judgement for _, judgement in judged))
+        totals = add_up(judged)
+        tiebreak = run.version.atlas.kind.tiebreak(totals)
+        summary = Summary(
+            track=run.track, totals=totals, breakdowns=break_down(judged), tiebreak=tiebreak, isolated=True
+        )
+        uploads.finish(run, summary, tmp_path / "results")
+        return run
+
+    return settle

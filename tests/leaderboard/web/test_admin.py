@@ -1,0 +1,123 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from leaderboard.accounts.models import User
+from leaderboard.accounts.services import setup_key
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.models import Submission
+from scoring.errors import InputError
+from tests.support import SUITE, soup, words, zipped
+
+FIELDS = {"title": "The suite", "slug": "suite", "visibility": "closed", "counts": "best"}
+
+
+def archive(files=SUITE):
+    return SimpleUploadedFile("suite.zip", zipped(files))
+
+
+def press(client, address, label):
+    return client.post(soup(client.get(address)).find("button", string=label)["formaction"])
+
+
+def test_an_organiser_uploads_an_atlas_and_sees_what_was_read(as_user, organiser, station, client):
+    admin = as_user(organiser)
+    address = admin.post("/admin/atlases/atlas/add/", FIELDS | {"file": archive()}).url
+    assert "Version 1: preparing" in words(admin.get(address), "#versions")[0]
+    assert client.get("/atlases/suite/").status_code == 404
+    station.work()
+    [account] = words(admin.get(address), "#versions")
+    for part in ("Version 1: live", "4 for detection; 4 for precision", "loud (3), quiet (1)", "two folders"):
+        assert part in account
+    assert client.get("/atlases/suite/").status_code == 200
+
+
+def test_a_refused_file_is_not_kept_and_can_be_corrected(as_user, superuser, station, stored):
+    admin = as_user(superuser)
+    address = admin.post("/admin/atlases/atlas/add/", FIELDS | {"file": archive({"valid/a": ""})}).url
+    station.work()
+    assert "suite.zip has no invalid case" in words(admin.get(address), "#versions")[0]
+    assert stored() == []
+    admin.post(address, FIELDS | {"file": archive()})
+    station.work()
+    assert Atlas.objects.get().version.number == 2
+
+
+def test_an_oversized_file_is_refused_in_the_form(as_user, superuser, settings):
+    settings.LIMITS = settings.LIMITS.but(atlas_mb=1)
+    file = SimpleUploadedFile("big.zip", bytes(2**20 + 1))
+    response = as_user(superuser).post("/admin/atlases/atlas/add/", FIELDS | {"file": file})
+    assert words(response, ".errorlist") == ["big.zip is larger than the limit of 1 MB for an atlas."]
+    assert not Atlas.objects.exists()
+
+
+def test_editing_makes_no_version_and_a_draft_is_published_by_a_button(atlas, as_user, superuser, station):
+    admin, address = as_user(superuser), f"/admin/atlases/atlas/{atlas.pk}/change/"
+    admin.post(address, FIELDS | {"title": "Renamed"})
+    assert (Atlas.objects.get().title, Atlas.objects.get().kind_name, atlas.versions.count()) == (
+        "Renamed",
+        "verifiers",
+        1,
+    )
+    admin.post(address, FIELDS | {"file": archive(), "draft": "on"})
+    station.work()
+    assert Atlas.objects.get().version.number == 1
+    press(admin, address, "Publish")
+    assert Atlas.objects.get().version.number == 2
+
+
+def test_an_archived_atlas_keeps_its_board_and_takes_no_uploads(
+    atlas, upload, settle, as_user, superuser, client
+):
+    settle(upload(atlas))
+    as_user(superuser).post(f"/admin/atlases/atlas/{atlas.pk}/change/", FIELDS | {"archived": "on"})
+    assert words(client.get("/atlases/suite/"), "#board bdi") == ["mine"]
+    with pytest.raises(InputError, match="archived"):
+        upload(atlas)
+
+
+def test_only_an_atlas_without_uploads_can_be_deleted(make_atlas, upload, as_user, superuser, stored):
+    admin, used = as_user(superuser), make_atlas()
+    upload(used)
+    before, unused = stored(), make_atlas(slug="unused")
+    assert admin.post(f"/admin/atlases/atlas/{used.pk}/delete/", {"post": "yes"}).status_code == 403
+    admin.post(f"/admin/atlases/atlas/{unused.pk}/delete/", {"post": "yes"})
+    assert (list(Atlas.objects.all()), stored()) == ([used], before)
+
+
+def test_staff_cannot_reach_an_atlas_that_they_do_not_organise(
+    atlas, add_version, upload, as_user, organiser
+):
+    admin, draft, run = as_user(organiser), add_version(atlas, draft=True), upload(atlas)
+    assert admin.get(f"/admin/atlases/atlas/versions/{draft.pk}/file/").status_code == 404
+    assert admin.post(f"/admin/atlases/atlas/versions/{draft.pk}/publish/").status_code == 404
+    assert admin.get(f"/admin/atlases/atlas/{atlas.pk}/change/").url == "/admin/"
+    assert admin.get(f"/admin/submissions/run/{run.pk}/change/").url == "/admin/"
+    assert admin.get("/admin/accounts/user/").status_code == 403
+
+
+def test_only_a_superuser_releases_a_program(atlas, upload, as_user, organiser, superuser):
+    atlas.organisers.add(organiser)
+    action = {"action": "release", "_selected_action": upload(atlas).pk}
+    for user, trusted in ((organiser, False), (superuser, True)):
+        as_user(user).post("/admin/submissions/run/", action)
+        assert Submission.objects.get().trusted is trusted
+
+
+def test_a_superuser_manages_people_and_sees_workers(as_user, superuser, owner):
+    admin = as_user(superuser)
+    for page in ("user/add/", f"user/{owner.pk}/change/", f"user/{owner.pk}/password/"):
+        assert admin.get(f"/admin/accounts/{page}").status_code == 200
+    assert admin.get("/admin/submissions/worker/").status_code == 200
+
+
+def test_the_setup_link_makes_one_admin_and_then_stops_working(client, as_user):
+    link, form = f"/setup/{setup_key()}/", dict.fromkeys(["password1", "password2"], "a long phrase")
+    assert client.post(link[:-2] + "/", form | {"username": "guess"}).status_code == 404
+    assert client.post(link, form | {"username": "minrank-demo"}).status_code == 400
+    client.post(link, form | {"username": "first"})
+    assert client.get("/admin/").status_code == 200
+    assert as_user(None).post(link, form | {"username": "second"}).status_code == 404
+    assert (list(User.objects.values_list("username", "is_superuser")), setup_key()) == (
+        [("first", True)],
+        None,
+    )

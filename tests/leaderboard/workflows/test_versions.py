@@ -1,0 +1,91 @@
+import pytest
+
+from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.submissions.models import Run
+from leaderboard.workflows import versions
+from scoring.errors import InputError
+from tests.support import MISSES_QUIET, SUITE, indexed, words
+
+CORRECTED = {name.replace("invalid/quiet", "valid/quiet"): text for name, text in SUITE.items()}
+
+
+def board(client):
+    return words(client.get("/atlases/suite/"), "#board tbody :is(bdi, .score)")
+
+
+def test_the_old_board_stays_up_until_the_new_version_is_rescored(atlas, score, add_version, station, client):
+    run = score(atlas, MISSES_QUIET)
+    add_version(atlas, CORRECTED)
+    assert (atlas.version.number, board(client)) == (1, ["mine", "0.7500"])
+    station.work()
+    assert board(client) == ["mine", "1.0000"]
+    assert "version 2, digest" in words(client.get(run.submission.get_absolute_url()))[0]
+    assert Run.objects.get(pk=run.pk).score == 0.75
+
+
+def test_an_upload_made_during_rescoring_ends_up_on_the_new_version(
+    atlas, upload, settle, add_version, client
+):
+    settle(upload(atlas, name="old"))
+    second = add_version(atlas, CORRECTED)
+    upload(atlas, name="new")
+    settle(second.runs.get(submission__name="old"))
+    waiting = Run.objects.unfinished().get()
+    assert (waiting.version, waiting.submission.name, waiting.rescoring) == (second, "new", False)
+    settle(waiting, missed=3)
+    assert board(client) == ["old", "1.0000", "new", "0.0000"]
+
+
+def test_a_draft_waits_to_be_published(atlas, score, add_version, station, client):
+    score(atlas, MISSES_QUIET)
+    draft = add_version(atlas, CORRECTED, draft=True)
+    station.work()
+    assert board(client) == ["mine", "0.7500"]
+    versions.publish(draft)
+    assert board(client) == ["mine", "1.0000"]
+    with pytest.raises(InputError, match="no newer than the current one"):
+        versions.discard(draft)
+
+
+def test_a_fault_of_ours_in_rescoring_does_not_drop_an_entry_unless_the_organiser_insists(
+    atlas, upload, settle, add_version, client
+):
+    settle(upload(atlas))
+    second = add_version(atlas, CORRECTED)
+    second.runs.update(status="failed")
+    versions.publish(second)
+    assert board(client) == ["mine", "1.0000"]
+    versions.publish(second, at_once=True)
+    assert board(client) == []
+
+
+def test_a_discarded_draft_leaves_nothing(atlas, score, add_version, station, stored):
+    score(atlas)
+    before = stored()
+    draft = add_version(atlas, CORRECTED, draft=True)
+    station.work()
+    versions.discard(draft)
+    assert (stored(), Run.objects.count(), AtlasVersion.objects.count()) == (before, 1, 1)
+
+
+def test_an_entry_whose_track_is_gone_moves_to_the_default_one(atlas, score, add_version, station, client):
+    score(atlas)
+    add_version(atlas, indexed({"id": "a", "valid": True, "anchor": "x"}, {"id": "b", "valid": False}))
+    station.work()
+    assert (Run.objects.current().get().track, board(client)) == ("artifact-only", ["mine", "1.0000"])
+
+
+def test_a_refused_import_saves_nothing(make_atlas, stored):
+    with pytest.raises(InputError, match="has no invalid case"):
+        make_atlas({"valid/a": "x"})
+    with pytest.raises(InputError, match="slug cannot be used"):
+        make_atlas(slug="two words")
+    assert (Atlas.objects.count(), stored()) == (0, [])
+
+
+def test_saving_an_edit_does_not_undo_what_a_worker_published_meanwhile(atlas, add_version):
+    stale = Atlas.objects.get()
+    add_version(atlas, CORRECTED)
+    stale.title = "Renamed"
+    versions.save_atlas(stale)
+    assert Atlas.objects.values_list("title", "current__number").get() == ("Renamed", 2)

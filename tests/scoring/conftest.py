@@ -1,0 +1,59 @@
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from scoring.limits import Limits
+from scoring.packs import Pack
+from scoring.pipeline import Prepare, Score
+from scoring.report import build_report
+from scoring.results import read_results
+from scoring.sandbox import isolation_problem
+from tests.support import SUITE, folder, write
+
+
+@pytest.fixture
+def prepare(tmp_path):
+    """Prepares an atlas from a path or from {name: content}, and gives the pack's path."""
+    numbers = count()
+
+    def prepare(atlas, **limits):
+        work = tmp_path / f"atlas{next(numbers)}"
+        work.mkdir()
+        path = atlas if isinstance(atlas, Path) else folder(work / "atlas", atlas)
+        Prepare(path=path, name=path.name, pack=work / "pack", limits=Limits(**limits))()
+        return work / "pack"
+
+    return prepare
+
+
+@pytest.fixture(scope="session")
+def can_isolate():
+    return isolation_problem() is None
+
+
+@pytest.fixture
+def report(tmp_path, prepare, can_isolate):
+    """Scores an upload, in a sandbox where there is one. Each case also gets the program's `output`."""
+
+    def report(content, name="verifier.py", *, atlas=SUITE, command="", track="", jobs=1, **limits):
+        pack, results = prepare(atlas), tmp_path / "results"
+        summary = Score(
+            path=write(tmp_path / "upload", content),
+            name=name,
+            pack=pack,
+            results=results,
+            limits=Limits(**limits),
+            track=track,
+            options={"command": command},
+            isolated=can_isolate,
+            jobs=jobs,
+        )()
+        with Pack(pack) as prepared:
+            pairs = list(zip([case.id for case in prepared.cases()], read_results(results), strict=True))
+            built = build_report(prepared.outline, summary, pairs)
+        for case, (_, judgement) in zip(built["cases"], pairs, strict=True):
+            case["output"] = judgement.evidence["output"]
+        return built
+
+    return report

@@ -1,0 +1,143 @@
+import json
+
+import pytest
+
+from scoring.errors import InputError
+from scoring.packs import Pack
+from scoring.registry import get_kind
+from tests.support import SUITE, indexed, tarred, write, zipped
+
+GOOD, BAD = {"id": "good", "valid": True}, {"id": "bad", "valid": False}
+
+
+@pytest.fixture
+def read(prepare):
+    def read(atlas, **limits):
+        with Pack(prepare(atlas, **limits)) as pack:
+            return pack.outline, {case.id: case for case in pack.cases()}
+
+    return read
+
+
+def test_two_folders_give_ids_families_and_defects(read):
+    outline, cases = read({"valid/a.b.toml": "", "invalid/key/deep/c.toml": b"\xff", "valid/.gitkeep": ""})
+    assert {id_: case.groups for id_, case in cases.items()} == {
+        "invalid/key/deep/c": {"defect": "key", "family": "key"},
+        "valid/a.b": {"family": "general"},
+    }
+    assert (outline.sides, outline.tracks) == ([("detection", 1), ("precision", 1)], ["default"])
+    assert "Hidden files are not cases: valid/.gitkeep." in outline.notes
+
+
+def test_the_digest_is_the_same_however_the_atlas_was_packed(read, tmp_path):
+    wrapped = {f"suite-main/tests/{name.capitalize()}": text for name, text in reversed(SUITE.items())}
+    sources = [SUITE, write(tmp_path / "a.zip", zipped(wrapped)), write(tmp_path / "a.tgz", tarred(wrapped))]
+    assert len({read(source)[0].digest for source in sources}) == 1
+
+
+def test_the_digest_covers_labels_content_and_anchors_but_not_descriptions(read):
+    def digest(**change):
+        return read(indexed(GOOD, BAD, {"id": "third", "valid": True, "text": "same", **change}))[0].digest
+
+    assert digest() == digest(title="A title", severity="high", visibility="open", path="moved.txt")
+    assert len({digest(), digest(valid=False), digest(text="other"), digest(anchor="a"), digest(id="x")}) == 5
+
+
+def test_a_stray_extension_is_read_with_a_warning(read):
+    outline, cases = read(SUITE | {"valid/README.md": "About"})
+    assert "valid/README" in cases
+    assert "valid/README.md" in outline.warnings[0]
+
+
+def test_an_index_describes_its_cases(read):
+    bad = BAD | {
+        "defect": "torn",
+        "severity": "high",
+        "title": "Torn",
+        "caught_by": "Looking",
+        "anchor": "f00",
+    }
+    outline, cases = read(indexed(GOOD, bad | {"visibility": "Open"}) | {"spare.txt": ""})
+    assert cases["bad"].groups == {"defect": "torn", "family": "notes", "severity": "high"}
+    assert [(g.name, g.title, g.notes) for g in outline.groups] == [
+        ("torn", "Torn", {"Caught by": "Looking"})
+    ]
+    assert (outline.tracks, outline.visibilities) == (["artifact-only", "anchored"], {"open": 1})
+    assert outline.warnings == ["No case uses: spare.txt."]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_index_saved_on_windows_reads_as_the_clean_one(read, encoding):
+    files = indexed(GOOD, BAD | {"visibility": "closed"})
+    saved = files["index.json"].replace("\n", "\r\n").replace("cases/", "cases\\\\").replace("visib", "Visib")
+    assert read(files | {"index.json": saved.encode(encoding)}) == read(files)
+
+
+@pytest.mark.parametrize(
+    ("atlas", "message"),
+    [
+        (
+            indexed(GOOD, BAD | {"text": None}),
+            "index.json: case 'bad' names 'cases/1.txt', which is not in the",
+        ),
+        (indexed(GOOD, BAD, BAD), "index.json repeats the id 'bad'"),
+        (indexed(GOOD), "has no invalid case"),
+        (indexed(), "has no valid and no invalid case"),
+        ({"invalid/a.txt": "x"}, "has no valid case"),
+        (indexed(GOOD, BAD, n_valid=2), "says that n_valid is 2, but its cases make it 1"),
+        (indexed(GOOD, BAD, digest="00"), "states the digest 00, but"),
+        (
+            indexed(GOOD, BAD | {"path": "../x", "text": None}),
+            "at cases[1].path: '../x' is not a path in the",
+        ),
+        (indexed(GOOD, BAD | {"path": ".", "text": None}), "The whole atlas cannot be a case"),
+        (indexed(GOOD, BAD | {"path": "index.json", "text": None}), "names 'index.json', which is not in"),
+        (indexed(GOOD, {"id": "x"}), "at cases[1].valid: Field required"),
+        (indexed(GOOD, BAD | {"valid": "maybe"}), "at cases[1].valid: Input should be a valid boolean"),
+        (indexed(GOOD, BAD | {"visibility": "private"}), "at cases[1].visibility: Input should be 'open' or"),
+        (indexed(GOOD, BAD | {"id": "a\0"}), "at cases[1].id: Text cannot hold a NUL"),
+        (indexed(GOOD, BAD | {"title": "\ud800"}), "at cases[1].title"),
+        ({"index.json": "[]"}, "index.json: Input should be an object"),
+        (
+            SUITE | {"valid/plain/1.json": "{}"},
+            "valid/plain/1.json and valid/plain/1.txt would both have the id",
+        ),
+        (
+            {f"{top}/{name}": "" for top in "ab" for name in SUITE},
+            "more than one atlas: a/invalid, b/invalid",
+        ),
+        ({"notes.txt": "x"}, "does not look like an atlas. A verifiers atlas has an index.json, or the two"),
+    ],
+    ids=lambda value: value[:40] if isinstance(value, str) else "",
+)
+def test_a_faulty_atlas_is_refused_with_the_file_and_the_cause(read, tmp_path, atlas, message):
+    with pytest.raises(InputError) as refusal:
+        read(write(tmp_path / "mine.zip", zipped(atlas)))
+    assert str(refusal.value).startswith("mine.zip")
+    assert message in str(refusal.value)
+
+
+def test_the_number_and_size_of_cases_are_limited(read):
+    assert read(SUITE, cases=8)[0].cases == 8
+    with pytest.raises(InputError, match="has 8 cases, and the limit is 7"):
+        read(SUITE, cases=7)
+    with pytest.raises(InputError, match="case 'valid/big' is over the limit of 1 MB"):
+        read(SUITE | {"valid/big.txt": bytes(2**20 + 1)}, case_mb=1)
+
+
+def test_an_index_among_a_suites_cases_is_a_case(read):
+    assert "valid/index" in read({"valid/index.json": "{}", "invalid/a.json": "{"})[1]
+
+
+FOLDER_CASE = indexed(GOOD | {"anchor": "f00"}, BAD | {"path": "bundle", "text": None, "title": "Torn"})
+
+
+@pytest.mark.parametrize("atlas", [SUITE, FOLDER_CASE | {"bundle/a/b.json": json.dumps(1), "bundle/c": ""}])
+def test_exported_cases_read_back_as_the_same_atlas(prepare, read, tmp_path, atlas):
+    with Pack(prepare(atlas)) as pack:
+        exported = dict(get_kind("verifiers").export(pack, pack.cases()))
+    (outline, cases), (original, original_cases) = (
+        read(write(tmp_path / "e.zip", zipped(exported))),
+        read(atlas),
+    )
+    assert (outline.digest, cases) == (original.digest, original_cases)

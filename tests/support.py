@@ -1,0 +1,123 @@
+"""Builds the files that tests hand to the product."""
+
+import io
+import json
+import os
+import tarfile
+import time
+import zipfile
+from pathlib import Path
+from textwrap import dedent
+
+import psutil
+import pytest
+from bs4 import BeautifulSoup
+
+ROOT = Path(__file__).parent.parent
+
+TOMLLIB_VERIFIER = """\
+import tomllib
+
+def verify(path):
+    with open(path, "rb") as file:
+        try:
+            tomllib.load(file)
+        except ValueError as error:
+            print(error)
+            return False
+    return True
+"""
+
+# Four valid cases and four invalid ones, told apart by their first word.
+SUITE = {
+    **{f"valid/plain/{n}.txt": f"good {n}" for n in range(1, 5)},
+    **{f"invalid/loud/{n}.txt": f"bad loud {n}" for n in range(1, 4)},
+    "invalid/quiet/1.txt": "bad quiet 1",
+}
+
+
+def accepting(condition):
+    """A verifier that accepts when `condition` holds for the case's `text`."""
+    return f"def verify(path):\n    text = open(path).read()\n    return {condition}\n"
+
+
+PERFECT = accepting("text.startswith('good')")
+MISSES_QUIET = accepting("'loud' not in text")
+
+
+def need(present, why):
+    """Skips a test that lacks something. In CI nothing may be lacking."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+
+
+def as_bytes(content):
+    return dedent(content).encode() if isinstance(content, str) else content
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(as_bytes(content))
+    return path
+
+
+def folder(path, files):
+    for name, content in files.items():
+        write(path / name, content)
+    return path
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, as_bytes(content))
+    return buffer.getvalue()
+
+
+def tarred(files, links=None, compression="gz", link_type=tarfile.SYMTYPE):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=f"w:{compression}") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(as_bytes(content))
+            archive.addfile(member, io.BytesIO(as_bytes(content)))
+        for name, target in (links or {}).items():
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = link_type, target
+            archive.addfile(member)
+    return buffer.getvalue()
+
+
+def indexed(*cases, **top):
+    """An indexed atlas's files. A case's `text` is its content, and what it leaves out is filled in."""
+    files, entries = {}, []
+    for case in cases:
+        entry = {"family": "notes", "path": f"cases/{len(entries)}.txt", **case}
+        if (text := entry.pop("text", "good" if entry.get("valid") else "bad")) is not None:
+            files[entry["path"]] = text
+        entries.append(entry)
+    return {"index.json": json.dumps({"atlas_version": "1", **top, "cases": entries}, indent=1), **files}
+
+
+def eventually(check, seconds=60):
+    """The first true value that `check` gives."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.05)
+    return value
+
+
+def running(marker):
+    """The live processes whose command line holds `marker`."""
+    return [p for p in psutil.process_iter(["cmdline"]) if marker in " ".join(p.info["cmdline"] or ())]
+
+
+def soup(response):
+    return BeautifulSoup(response.content, "html.parser")
+
+
+def words(response, selector="main"):
+    """The text of each element that matches, with its white space folded."""
+    return [" ".join(element.get_text(" ").split()) for element in soup(response).select(selector)]
