@@ -47,7 +47,7 @@ def describe_groups(cases: Sequence[Case], facet: str) -> list[Group]:
     for case in cases:
         if facet in case.groups:
             members[case.groups[facet]].append(case)
-    everywhere = _agreed([case.groups for case in cases]).items()
+    everywhere = set(cases[0].groups.items()).intersection(*(case.groups.items() for case in cases))
     return [
         Group(
             name=name,

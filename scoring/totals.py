@@ -24,6 +24,10 @@ class Totals(BaseModel, frozen=True):
     counters: dict[str, float]
 
     @property
+    def wrong(self) -> int:
+        return self.cases - self.correct
+
+    @property
     def values(self) -> dict[str, float]:
         return {name: tally.right / tally.total for name, tally in self.sides.items()}
 

@@ -40,7 +40,7 @@ def place_entry(atlas: Atlas, version: AtlasVersion, track: str, owner_id: int, 
             tiebreak=new.tiebreak or 0,
             uploaded_at=new.submission.uploaded_at,
             sides=new.totals.values,
-            wrong=new.totals.cases - new.totals.correct,
+            wrong=new.totals.wrong,
             isolated=new.isolated,
         )
 

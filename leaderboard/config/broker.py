@@ -15,9 +15,9 @@ class Channel(filesystem.Channel):
 
     supports_fanout = False
 
-    def _put(self, queue: str, message: Any, **_: Any) -> None:
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         part = Path(self.data_folder_out, f"{time.time_ns()}_{uuid4()}")
-        part.write_text(dumps(message))
+        part.write_text(dumps(payload))
         part.rename(f"{part}.{queue}.msg")
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:

@@ -116,7 +116,10 @@ if CELERY_BROKER_URL := os.environ.get("REDIS_URL", ""):
     CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_timeout": 0.3, "socket_connect_timeout": 0.3}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
-    CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = "filesystem://", "leaderboard.config.broker:Transport"
+    CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = (
+        "filesystem://localhost",
+        "leaderboard.config.broker:Transport",
+    )
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(_DATA / "queue"),
         "data_folder_out": str(_DATA / "queue"),

@@ -15,6 +15,7 @@ class FirstAdminForm(BaseUserCreationForm[User]):
     class Meta:
         model = User
         fields = ("username",)
+        widgets = {"username": forms.TextInput(attrs={"autocomplete": "username"})}
 
     def clean_username(self) -> str:
         username: str = get_adapter().clean_username(self.cleaned_data["username"])

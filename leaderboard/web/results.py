@@ -25,7 +25,7 @@ def breakdown_tables(request: HttpRequest, run: Run) -> dict[str, Any]:
     sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups.values())]
     values: dict[str, Callable[[_Row], Any]] = {
         "name": lambda row: row[0].casefold(),
-        "wrong": lambda row: row[1].cases - row[1].correct,
+        "wrong": lambda row: row[1].wrong,
         **{f"side.{side}": _side_value(side) for side in sides},
         **{f"count.{flag}": _count(flag) for flag in kind.flags},
     }
@@ -47,7 +47,7 @@ def breakdown_tables(request: HttpRequest, run: Run) -> dict[str, Any]:
             {
                 "name": name,
                 "about": described.get(name),
-                "wrong": totals.cases - totals.correct,
+                "wrong": totals.wrong,
                 "sides": [totals.share(side) for side in sides],
                 "counts": [totals.counts.get(flag, 0) for flag in kind.flags],
             }

@@ -15,6 +15,7 @@ from leaderboard.submissions.queue import why_waiting
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.results import breakdown_tables, case_list
 from leaderboard.web.tables import page_of
+from scoring.display import figure
 
 
 @login_required
@@ -59,6 +60,8 @@ def _headline(run: Run) -> dict[str, Any]:
         version=run.version, track=run.track, owner=upload.owner, name=upload.name
     )
     return {
+        "rounded": float(figure(totals.score)) != totals.score,
+        "wrong": totals.wrong,
         "standing": standing,
         "rank": board.rank_of(standing),
         "entries": board.standings.count(),
@@ -66,6 +69,5 @@ def _headline(run: Run) -> dict[str, Any]:
             {"term": kind.term(name), "tally": totals.sides[name], "weakest": name in totals.weakest}
             for name in run.version.outline.side_names
         ],
-        "weakest": [kind.term(name).title for name in kind.in_order(totals.weakest)],
         "remarks": kind.remarks(totals),
     }

@@ -13,6 +13,8 @@ class Function:
 
     folder: Path
     file: str
+    name: str
+    """What its owner calls the file."""
 
 
 @dataclass(frozen=True)

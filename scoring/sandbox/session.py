@@ -83,7 +83,8 @@ class Sandbox:
             return Outcome(ending, cause, output.text, output.size, seconds)
 
     def _start(self) -> None:
-        file = self._program.file if isinstance(self._program, Function) else None
+        program = self._program
+        file = program.file if isinstance(program, Function) else None
         with ExitStack() as alive, closing(Pipe(self._limits.output_kept_kb * KB)) as output:
             work = alive.enter_context(TemporaryDirectory(prefix="minrank-", ignore_cleanup_errors=True))
             self._walls = self._form(Path(work), self._program.folder, self._limits)
@@ -105,10 +106,12 @@ class Sandbox:
             try:
                 self._await_line(output, max(self._limits.program_seconds, _LEAST_IMPORT_SECONDS))
             except _StoppedError as stopped:
-                if file is None:
+                if not isinstance(program, Function):
                     raise ServerError(f"the sandbox {stopped.cause} before any command ran") from None
                 why = "" if stopped.cause == _LOST and output.size else f" It {stopped.cause}."
-                raise InputError(f"{file} could not be imported.{why}\n\n{output.text}".strip()) from None
+                raise InputError(
+                    f"{program.name} could not be imported.{why}\n\n{output.text}".strip()
+                ) from None
             self._alive = alive.pop_all()
 
     def _stop(self) -> None:

@@ -77,7 +77,7 @@ def read_program(source: Source, command: str, folder: Path) -> Program:
 
     if entry.lower() == _ENTRY:
         if _defines_verify(folder / entry, name):
-            return Function(folder, entry)
+            return Function(folder, entry, name)
         return Command(folder, ("python3", entry, "{path}"))
     with (folder / entry).open("rb") as file:
         if file.read(4).startswith(_EXECUTABLE):

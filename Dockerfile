@@ -1,0 +1,18 @@
+FROM python:3.13-slim-bookworm
+
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends bubblewrap libseccomp2 \
+    && rm -rf /var/lib/apt/lists/*
+
+# The lock file also lists the development tools, so here it only pins versions.
+RUN --mount=target=/src \
+    grep '^[a-z]' /src/requirements.lock | sed 's/ \\$//' >/tmp/pins.txt \
+    && python -m venv /opt/minrank \
+    && /opt/minrank/bin/pip install --no-cache-dir --constraint /tmp/pins.txt '/src[postgres]'
+
+RUN useradd --system minrank && install -d -o minrank -m 700 /data
+USER minrank
+ENV PATH=/opt/minrank/bin:$PATH MINRANK_DATA=/data
+VOLUME /data
+EXPOSE 8000
+CMD ["minrank", "serve", "--host", "0.0.0.0"]
