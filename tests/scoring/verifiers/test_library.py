@@ -93,7 +93,7 @@ def test_a_command_gets_the_path_inside_an_argument_and_no_shell():
 
 def test_a_command_that_cannot_be_started_raises():
     with pytest.raises(FileNotFoundError):
-        command_verifier(["no-such-tool", "{path}"])("a", {})
+        command_verifier(["/no/such/tool", "{path}"])("a", {})
 
 
 def test_a_timeout_rejects_and_ends_the_whole_tree(marker, tmp_path):
