@@ -27,10 +27,13 @@ def read_json(content: bytes, name: str, max_depth: int) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, value in pairs:
-            if found.setdefault(key, value) != value:
+            if key in found and found[key] != value:
                 raise InputError(f"{name} gives the key {key[:80]!r} two values in one object.")
+            found[key] = value
         return found
 
+    if not content.strip():
+        raise InputError(f"{name} is empty.")
     too_deep = InputError(f"{name} is nested more deeply than the limit of {max_depth} levels.")
     try:
         document = json.loads(decode(content, name), object_pairs_hook=unique)

@@ -1,5 +1,6 @@
 """The two-folder layout of conformance suites: `valid/` and `invalid/`."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -20,7 +21,9 @@ def read_folders(tree: Tree, folders: Sequence[str]) -> Reading:
     for folder in folders:
         label = folder.rpartition("/")[2].lower()
         for name, path in tree.under(folder).items():
-            origin, parts = f"{folder}/{name}", name.split("/")
+            # macOS spells an accent as two characters, and ids must not depend on who packed the atlas.
+            origin, name = f"{folder}/{name}", unicodedata.normalize("NFC", name)
+            parts = name.split("/")
             if any(part.startswith(".") for part in parts):
                 hidden.append(origin)
                 continue

@@ -1,5 +1,6 @@
 """The form of `index.json`."""
 
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import (
@@ -33,11 +34,21 @@ def _storable(text: str) -> str:
     return text
 
 
+def _tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def _filled(name: str) -> str:
+    if not name:
+        raise ValueError("It cannot be empty")
+    return name
+
+
 def _lower(value: Any) -> Any:
     return value.strip().lower() or None if isinstance(value, str) else value
 
 
-Name = Annotated[str, StringConstraints(max_length=255), AfterValidator(_storable)]
+Name = Annotated[str, StringConstraints(max_length=255), AfterValidator(_storable), AfterValidator(_tidy)]
 Text = Annotated[str, StringConstraints(max_length=10_000), AfterValidator(_storable)]
 
 
@@ -51,14 +62,15 @@ class _AnyCaseKeys(BaseModel, frozen=True, coerce_numbers_to_str=True):
             return fields
         folded: dict[str, Any] = {}
         for key, value in fields.items():
-            if folded.setdefault(key.strip().lower(), value) != value:
+            if (plain := key.strip().lower()) in folded and folded[plain] != value:
                 raise ValueError(f"The key {key!r} is given two values")
+            folded[plain] = value
         return folded
 
 
 class IndexEntry(_AnyCaseKeys, frozen=True):
-    id: Annotated[Name, StringConstraints(min_length=1)]
-    family: Annotated[Name, StringConstraints(min_length=1)]
+    id: Annotated[Name, AfterValidator(_filled)]
+    family: Annotated[Name, AfterValidator(_filled)]
     valid: bool
     path: Annotated[str, AfterValidator(_relative)]
     defect: Name | None = None

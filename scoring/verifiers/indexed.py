@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -25,14 +26,16 @@ def read_indexed(tree: Tree, index_path: str, limits: Limits) -> Reading:
 
     cases, files, used = [], {}, set()
     for entry in index.cases:
-        if entry.path in atlas.files:
-            artifact = Artifact(entry.valid, suffix_of(entry.path), entry.family, entry.anchor or None)
-            files[entry.id] = {artifact.name: atlas.files[entry.path]}
-            used.add(entry.path)
-        elif f"{root}/{entry.path}".lstrip("/") in tree.folders:
+        # macOS spells an accent in a file's name as two characters, and an editor as one.
+        spellings = [entry.path, *(unicodedata.normalize(form, entry.path) for form in ("NFC", "NFD"))]
+        if path := next((name for name in spellings if name in atlas.files), None):
+            artifact = Artifact(entry.valid, suffix_of(path), entry.family, entry.anchor or None)
+            files[entry.id] = {artifact.name: atlas.files[path]}
+            used.add(path)
+        elif path := next((name for name in spellings if f"{root}/{name}".lstrip("/") in tree.folders), None):
             artifact = Artifact(entry.valid, None, entry.family, entry.anchor or None)
-            files[entry.id] = atlas.under(entry.path)
-            used.update(f"{entry.path}/{name}" for name in files[entry.id])
+            files[entry.id] = atlas.under(path)
+            used.update(f"{path}/{name}" for name in files[entry.id])
         else:
             raise InputError(f"{where}: case {entry.id!r} names {entry.path!r}, which is not in the atlas.")
         cases.append(_case(entry, artifact))

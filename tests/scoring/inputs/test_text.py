@@ -16,11 +16,12 @@ def test_json_reads_the_same_however_it_was_saved(encoding, newline):
         ('{\n"a": "é"}'.encode("cp1252"), "a.json, line 2, is not valid UTF-8"),
         (b'{\n"a": 1\n"b": 2}', "a.json is not valid JSON at line 3, column 1"),
         (b'{"valid": true, "valid": false}', "a.json gives the key 'valid' two values"),
+        (b"\r\n", "a.json is empty"),
         (b"1" * 5000, "a.json holds a number that is too long"),
         (b"[" * 101 + b"]" * 101, "a.json is nested more deeply than the limit of 100"),
         (b"[" * 200_000, "a.json is nested more deeply than the limit of 100"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_json_is_refused_with_the_place_and_the_cause(content, message):
     with pytest.raises(InputError) as refusal:

@@ -141,3 +141,10 @@ def test_exported_cases_read_back_as_the_same_atlas(prepare, read, tmp_path, atl
         read(atlas),
     )
     assert (outline.digest, cases) == (original.digest, original_cases)
+
+
+def test_accents_read_the_same_whoever_packed_the_atlas(read):
+    one, two = "\u00e9", "e\u0301"
+    assert read(SUITE | {f"valid/{one}/a.txt": ""}) == read(SUITE | {f"valid/{two}/a.txt": ""})
+    listed = indexed(GOOD, BAD | {"id": f" {two} ", "path": one, "text": None, "weight": float("nan")})
+    assert list(read(listed | {two: "bad"})[1]) == ["good", one]
