@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from scoring.errors import InputError
+
 
 class Visibility(StrEnum):
     OPEN = "open"
@@ -49,3 +51,16 @@ class Judgement:
     """One sentence on what happened. Like `evidence`, it may give the case away."""
     evidence: Mapping[str, Any] = field(default_factory=dict)
     """What the submission did on this case, as JSON values."""
+
+
+class LastCase(NamedTuple):
+    id: str
+    judgement: Judgement
+
+
+class StoppedError(InputError):
+    """A refusal in mid-run. The case is kept apart from the message, because not everyone may see it."""
+
+    def __init__(self, message: str, last_case: LastCase) -> None:
+        super().__init__(message)
+        self.last_case = last_case

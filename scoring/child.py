@@ -19,13 +19,15 @@ from typing import IO, overload
 
 from pydantic import TypeAdapter
 
+from scoring.cases import LastCase, StoppedError
 from scoring.errors import InputError, ServerError
 from scoring.limits import MB
 from scoring.outline import Outline
 from scoring.pipeline import Prepare, Progress, Score, Summary
 
-_ANSWER, _REFUSAL, _LOG = "answer.json", "refusal.txt", "log.txt"
+_ANSWER, _REFUSAL, _LOG = "answer.json", "refusal.json", "log.txt"
 _GLANCE_SECONDS = 0.1
+_REFUSED = TypeAdapter(tuple[str, LastCase | None])
 
 
 @overload
@@ -65,7 +67,8 @@ def in_child(
                 child.kill()
                 listener.join()
         if (scratch / _REFUSAL).exists():
-            raise InputError((scratch / _REFUSAL).read_text("utf-8"))
+            message, last_case = _REFUSED.validate_json((scratch / _REFUSAL).read_bytes())
+            raise StoppedError(message, last_case) if last_case else InputError(message)
         if (scratch / _ANSWER).exists():
             answer = (scratch / _ANSWER).read_bytes()
             return (Outline if isinstance(task, Prepare) else Summary).model_validate_json(answer)
@@ -95,15 +98,14 @@ def _work(scratch: Path) -> None:
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, (task.limits.run_memory_mb * MB, hard))
     try:
-        name, text = _ANSWER, task(progress).model_dump_json()
+        name, answer = _ANSWER, task(progress).model_dump_json().encode()
     except InputError as error:
-        name, text = _REFUSAL, str(error).replace("\0", "\\x00")
+        message = str(error).replace("\0", "\\x00").encode("utf-8", "backslashreplace").decode()
+        name, answer = _REFUSAL, _REFUSED.dump_json((message, getattr(error, "last_case", None)))
     except MemoryError:
-        name, text = (
-            _REFUSAL,
-            f"{task.name} needs more than the limit of {task.limits.run_memory_mb:,} MB of memory.",
-        )
-    (scratch / "part").write_text(text, "utf-8", "backslashreplace")
+        message = f"{task.name} needs more than the limit of {task.limits.run_memory_mb:,} MB of memory."
+        name, answer = _REFUSAL, _REFUSED.dump_json((message, None))
+    (scratch / "part").write_bytes(answer)
     (scratch / "part").rename(scratch / name)
     os._exit(0)
 

@@ -85,10 +85,14 @@ class Kind(ABC, Generic[Submission]):
 
     @abstractmethod
     def judge(self, submission: Submission, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
-        """One judgement a case, in order. An InputError refuses the submission and must not quote a case."""
+        """One judgement a case, in order. An InputError refuses the submission, and must quote no case."""
 
     def check_options(self, options: Mapping[str, str]) -> None:
         """Raises InputError for what can be refused without reading the file."""
+
+    def describe(self, submission: Submission) -> str:
+        """How the submission was understood, for its owner, where there was more than one way."""
+        return ""
 
     def tiebreak(self, totals: Totals) -> float:
         return fmean(totals.values.values())

@@ -1,14 +1,19 @@
 """Every limit on what is uploaded and run."""
 
 import os
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from scoring.errors import InputError
 
 KB = 1024
 MB = 1024 * KB
+MOST_SECONDS = 7 * 24 * 3600
+MOST_MEMORY_MB = 1024 * 1024
+
+Seconds = Annotated[float, Field(gt=0, le=MOST_SECONDS)]
+Megabytes = Annotated[int, Field(gt=0, le=MOST_MEMORY_MB)]
 
 
 class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -21,11 +26,11 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     case_mb: PositiveInt = 256
     json_depth: PositiveInt = 100
 
-    run_memory_mb: PositiveInt = 2048
-    run_seconds: PositiveFloat = 3600
+    run_memory_mb: Megabytes = 2048
+    run_seconds: Seconds = 3600
 
-    program_seconds: PositiveFloat = 30
-    program_memory_mb: PositiveInt = 2048
+    program_seconds: Seconds = 30
+    program_memory_mb: Megabytes = 2048
     program_processes: PositiveInt = 256
     program_scratch_mb: PositiveInt = 256
     output_kept_kb: PositiveInt = 16

@@ -13,6 +13,7 @@ class Group(BaseModel, frozen=True):
 
     name: str
     cases: int
+    sides: list[str]
     title: str
     notes: dict[str, str]
     labels: list[str]
@@ -52,6 +53,7 @@ def describe_groups(cases: Sequence[Case], facet: str) -> list[Group]:
         Group(
             name=name,
             cases=len(group),
+            sides=sorted({side for case in group for side, least in case.sides.items() if least > 0}),
             title=_agreed([{"title": case.title} for case in group]).get("title", ""),
             notes=_agreed([case.notes for case in group]),
             labels=[

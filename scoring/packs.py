@@ -83,8 +83,8 @@ class Pack:
         for row in self._db.execute("SELECT id, json FROM cases ORDER BY position"):
             yield _case(*row)
 
-    def case_at(self, position: int) -> Case:
-        [row] = self._db.execute("SELECT id, json FROM cases WHERE position = ?", (position,))
+    def case(self, case_id: str) -> Case:
+        [row] = self._db.execute("SELECT id, json FROM cases WHERE id = ?", (case_id,))
         return _case(*row)
 
     def sizes(self, case: Case) -> dict[str, int]:

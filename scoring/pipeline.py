@@ -27,6 +27,7 @@ class Summary(BaseModel, frozen=True):
     totals: Totals
     breakdowns: dict[str, dict[str, Totals]]
     tiebreak: float
+    read_as: str = ""
     isolated: bool | None
     """None when no program ran."""
 
@@ -127,6 +128,7 @@ class Score(BaseModel, frozen=True, extra="forbid"):
             totals=totals,
             breakdowns=break_down(judged),
             tiebreak=kind.tiebreak(totals),
+            read_as=kind.describe(submission),
             isolated=self.isolated if kind.runs_programs else None,
         )
 

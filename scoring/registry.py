@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from scoring.errors import InputError
-from scoring.inputs import Tree
+from scoring.inputs import Tree, listed
 from scoring.kind import Kind
 
 _BUILT_IN = {"verifiers": "scoring.verifiers.kind:Verifiers"}
@@ -38,5 +38,7 @@ def detect_kind(tree: Tree) -> Kind[Any]:
         raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")
     if not found:
         expected = " ".join(f"A {kind.name} atlas has {kind.looks_like}." for kind in all_kinds())
-        raise InputError(f"{tree.name} does not look like an atlas. {expected}")
+        raise InputError(
+            f"{tree.name} does not look like an atlas. {expected} It holds: {listed(sorted(tree.files))}."
+        )
     return found[0]

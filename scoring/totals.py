@@ -72,11 +72,13 @@ def add_up(judged: Sequence[Judged]) -> Totals:
 
 
 def break_down(judged: Sequence[Judged]) -> dict[str, dict[str, Totals]]:
-    """Totals by facet, then by group."""
-    members: defaultdict[str, defaultdict[str, list[Judged]]] = defaultdict(lambda: defaultdict(list))
+    """Totals by facet, then by group. The cases that a facet has no group for are under ""."""
+    members: dict[str, defaultdict[str, list[Judged]]] = {
+        facet: defaultdict(list) for case, _ in judged for facet in case.groups
+    }
     for pair in judged:
-        for facet, group in pair[0].groups.items():
-            members[facet][group].append(pair)
+        for facet, groups in members.items():
+            groups[pair[0].groups.get(facet, "")].append(pair)
     return {
         facet: {group: add_up(pairs) for group, pairs in groups.items()} for facet, groups in members.items()
     }

@@ -1,6 +1,8 @@
 """The commands and their flags. Each imports what it needs when it runs, so that help is quick."""
 
 import json
+import re
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -72,15 +74,15 @@ def score(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Score a submission here, blind and sandboxed as the site would, with no server."""
-    from leaderboard.cli.scoring import as_text, score_files
+    from leaderboard.cli.scoring import score_files
 
     if not 0 <= min_score <= 1:
         raise InputError("--min-score must be from 0 to 1.")
-    if timeout is not None and not 0 < timeout < float("inf"):
-        raise InputError("--timeout must be a number of seconds above 0.")
-    report = score_files(atlas, submission, command=command, track=track, jobs=jobs, timeout=timeout)
-    print(json.dumps(report, indent=2) if as_json else printable(as_text(report)))
-    if report["score"] < min_score:
+    scored = score_files(atlas, submission, command=command, track=track, jobs=jobs, timeout=timeout)
+    for warning in scored.warnings:
+        print(printable(warning), file=sys.stderr)
+    print(json.dumps(scored.report, indent=2) if as_json else printable(scored.text))
+    if scored.report["score"] < min_score:
         raise typer.Exit(1)
 
 
@@ -95,8 +97,9 @@ def atlas_add(
     data: Data = None,
 ) -> None:
     """Add an atlas, or a new version of the one that has this slug."""
-    from leaderboard.cli.site import open_site
+    from leaderboard.cli.site import open_site, refuse_if_it_holds_the_site
 
+    refuse_if_it_holds_the_site(path, data)
     open_site(data)
     from leaderboard.cli.atlases import add_atlas
 
@@ -141,11 +144,16 @@ def doctor(data: Data = None) -> None:
 
 
 def main() -> None:
+    # So that SIGTERM, like Ctrl-C, stops workers and removes temporary files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        for argument in sys.argv[1:]:
+            if re.search(r"[\ud800-\udfff]", argument):
+                raise InputError(f"The argument {argument} is not valid UTF-8.")
         app(prog_name="minrank")
     except InputError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(2)
-    except ServerError as error:
+    except (ServerError, OSError) as error:
         print(printable(f"minrank could not finish, through no fault of the input: {error}"), file=sys.stderr)
         sys.exit(3)

@@ -1,32 +1,44 @@
 """`minrank score`, which needs neither Django nor a database."""
 
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from textwrap import indent
+from typing import Any, NamedTuple
 
+from scoring.blocks import Listing
+from scoring.cases import Case, Judgement, StoppedError
 from scoring.child import in_child
-from scoring.display import amount, figure, printable
+from scoring.display import amount, figure
+from scoring.errors import InputError
 from scoring.inputs import name_of
-from scoring.limits import Limits
+from scoring.limits import MOST_SECONDS, Limits
 from scoring.packs import Pack
-from scoring.pipeline import Prepare, Score, usable_cores
+from scoring.pipeline import Prepare, Score, Summary, usable_cores
 from scoring.registry import get_kind
 from scoring.report import build_report
 from scoring.results import read_results
 from scoring.sandbox import isolation_problem
 
-_LISTED_CASES = 40
+_LISTED_CASES, _SHOWN_LINES = 40, 20
+
+
+class Scored(NamedTuple):
+    report: dict[str, Any]
+    text: str
+    warnings: list[str]
 
 
 def score_files(
     atlas: Path, submission: Path, *, command: str, track: str, jobs: int | None, timeout: float | None
-) -> dict[str, Any]:
+) -> Scored:
+    if timeout is not None and not 0 < timeout <= MOST_SECONDS:
+        raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
     limits = Limits.from_environment().but(program_seconds=timeout)
     atlas_name, submission_name = name_of(atlas), name_of(submission)
     with TemporaryDirectory(prefix="minrank-") as scratch:
         pack, results = Path(scratch, "pack"), Path(scratch, "results")
-        outline = Prepare(path=atlas, name=atlas_name, pack=pack, limits=limits)()
+        outline = in_child(Prepare(path=atlas, name=atlas_name, pack=pack, limits=limits))
         problem = isolation_problem() if get_kind(outline.kind).runs_programs else None
         task = Score(
             path=submission,
@@ -39,32 +51,48 @@ def score_files(
             isolated=problem is None,
             jobs=jobs or usable_cores(),
         )
-        summary = in_child(task)
-        if problem:
-            print(printable(f"The program was not isolated: {problem}."), file=sys.stderr)
         with Pack(pack) as prepared:
-            ids = [case.id for case in prepared.cases()]
-        return build_report(outline, summary, zip(ids, read_results(results), strict=True))
+            try:
+                summary = in_child(task)
+            except StoppedError as error:
+                shown = _shown(prepared, prepared.case(error.last_case.id), error.last_case.judgement)
+                raise InputError("\n".join([str(error), *shown])) from None
+            judged = list(zip(prepared.cases(), read_results(results), strict=True))
+            return Scored(
+                report=build_report(outline, summary, ((case.id, judgement) for case, judgement in judged)),
+                text="\n".join(_lines(prepared, summary, judged)),
+                warnings=outline.warnings
+                + ([f"The program was not isolated: {problem}."] if problem else []),
+            )
 
 
-def as_text(report: dict[str, Any]) -> str:
-    kind = get_kind(report["kind"])
-    width = max(map(len, ("score", *report["sides"]))) + 2
-    lines = [
-        f"{'score':<{width}}{figure(report['score'])}" + ("  not isolated" * (report["isolated"] is False))
-    ]
-    for name, side in report["sides"].items():
-        tally = f"{amount(side['right'])} of {amount(side['total'])}"
-        weakest = ", the weakest side" if side["value"] == report["score"] < 1 else ""
-        lines.append(f"{name:<{width}}{figure(side['value'])}  {tally}{weakest}")
-    for flag in kind.flags:
-        if count := sum(flag in case["flags"] for case in report["cases"]):
-            lines.append(f"{count:,} {kind.term(flag).title}")
-    wrong = [case for case in report["cases"] if not case["correct"]]
-    if wrong:
-        lines.append("")
-    lines += [f"{kind.term(c['verdict']).title}: {c['id']}  {c['detail']}" for c in wrong[:_LISTED_CASES]]
-    if len(wrong) > _LISTED_CASES:
-        lines.append(f"and {len(wrong) - _LISTED_CASES:,} more; --json lists every case")
-    lines += ["", f"{len(report['cases']):,} cases, track {report['track']}, digest {report['digest']}"]
-    return "\n".join(lines)
+def _lines(pack: Pack, summary: Summary, judged: list[tuple[Case, Judgement]]) -> Iterator[str]:
+    outline, totals = pack.outline, summary.totals
+    kind = get_kind(outline.kind)
+    width = max(map(len, ("score", *outline.side_names))) + 2
+    yield f"{'score':<{width}}{figure(totals.score)}" + (
+        "  not isolated" if summary.isolated is False else ""
+    )
+    for name in outline.side_names:
+        tally, weakest = totals.sides[name], ", the weakest side" if name in totals.weakest else ""
+        yield f"{name:<{width}}{figure(tally.value)}  {amount(tally.right)} of {amount(tally.total)}{weakest}"
+    yield from (
+        f"{totals.counts[flag]:,} {kind.term(flag).title}" for flag in kind.flags if flag in totals.counts
+    )
+    yield from filter(None, [*kind.remarks(totals), summary.read_as])
+    if wrong := [(case, judgement) for case, judgement in judged if not judgement.correct]:
+        yield ""
+        for case, judgement in wrong[:_LISTED_CASES]:
+            yield f"{kind.term(judgement.verdict).title}: {case.id}  {judgement.detail}".rstrip()
+        if len(wrong) > _LISTED_CASES:
+            yield f"and {len(wrong) - _LISTED_CASES:,} more; --json lists every case"
+        yield from _shown(pack, *wrong[0])
+    yield f"\n{outline.cases:,} cases, track {summary.track}, digest {outline.digest}"
+
+
+def _shown(pack: Pack, case: Case, judgement: Judgement) -> Iterator[str]:
+    """The start of what the site would show of one case."""
+    for block in get_kind(pack.outline.kind).show_case(pack, case, judgement.evidence):
+        if isinstance(block, Listing) and block.text:
+            yield f"\n{case.id}, {block.caption} ({block.note})"
+            yield indent("\n".join(block.text.split("\n")[:_SHOWN_LINES]).rstrip(), "    ")

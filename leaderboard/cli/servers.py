@@ -85,8 +85,7 @@ def _worker_beside(slots: int) -> Iterator[None]:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Takes the port before anything slow is done, and lets SIGTERM stop the process as Ctrl-C does."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Takes the port before anything slow is done."""
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET

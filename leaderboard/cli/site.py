@@ -16,6 +16,15 @@ def choose_site(data: Path | None) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "leaderboard.config.settings"
 
 
+def refuse_if_it_holds_the_site(path: Path, data: Path | None) -> None:
+    """An atlas's folder is stored whole, and the site's secret key and database must not go with it."""
+    choose_site(data)
+    if data_folder().resolve().is_relative_to(path.resolve()):
+        raise InputError(
+            f"The site's folder, {data_folder()}, would be inside the atlas. Name another with --data."
+        )
+
+
 def open_site(data: Path | None, *, migrate: bool = True) -> None:
     import django
     from django.core.management import call_command

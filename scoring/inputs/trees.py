@@ -15,7 +15,7 @@ from typing import NamedTuple, NoReturn, TypeAlias
 from scoring.errors import InputError
 from scoring.limits import MB
 
-_CLUTTER = {".ds_store", "__macosx", "thumbs.db", "desktop.ini", ".git"}
+_CLUTTER = {".ds_store", "__macosx", "thumbs.db", "desktop.ini", "icon\r", ".git"}
 _MAX_DEPTH = 64
 _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 900

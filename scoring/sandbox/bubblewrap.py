@@ -16,7 +16,8 @@ from scoring.sandbox.walls import PYTHON, Walls, is_untouched
 _BASE = Path(sys.base_prefix).resolve()
 _SYSTEM = ("bin", "lib", "lib64")
 _NOBODY = "65534"
-_INIT_AND_SERVER = {"1", "2"}
+_SERVER = "2"
+_INIT_AND_SERVER = {"1", _SERVER}
 
 # The limit on processes does not bind root, so root drops to nobody first. Nobody may be unable to reach a
 # folder that is to be bound, so each is first mounted under the stage, in a mount namespace of its own.
@@ -84,16 +85,18 @@ class Bubblewrap(Walls):
             raise ServerError(f"the sandbox's processes cannot be watched ({error})") from None
 
     def over_memory(self) -> bool:
-        used = 0
+        pages: dict[str, int] = {}
+        inodes = 0
         with suppress(OSError):
-            # Empty files take no scratch space, but the kernel keeps about a kilobyte for each.
             scratch = os.statvfs(self._root / "tmp")
-            used += (scratch.f_files - scratch.f_ffree) * KB
+            inodes = scratch.f_files - scratch.f_ffree
             for process in self._processes():
                 with suppress(OSError, IndexError):
-                    pages = (self._root / "proc" / process / "statm").read_bytes().split()[1]
-                    used += int(pages) * os.sysconf("SC_PAGE_SIZE")
-        return used > self.limits.program_memory_mb * MB
+                    pages[process] = int((self._root / "proc" / process / "statm").read_bytes().split()[1])
+        # A case's process shares the server's pages, which are not to be counted twice.
+        resident = max(pages.pop(_SERVER, 0), sum(pages.values())) * os.sysconf("SC_PAGE_SIZE")
+        # Empty files take no scratch space, but the kernel keeps about a kilobyte for each.
+        return resident + inodes * KB > self.limits.program_memory_mb * MB
 
     def clean(self) -> bool:
         try:
@@ -128,7 +131,8 @@ class Bubblewrap(Walls):
                 options += ["--symlink", f"usr/{name}", f"/{name}"]
             else:
                 options += ["--ro-bind-try", f"/{name}", f"/{name}"]
-        options += ["--ro-bind-try", "/etc/alternatives", "/etc/alternatives"]
+        for path in ("/usr/share", "/usr/libexec", "/etc/alternatives"):
+            options += ["--ro-bind-try", path, path]
         for target, source in binds.items():
             options += ["--ro-bind", str(source), target]
         for target, source in (("/py", _BASE), ("/usr", Path("/usr"))):

@@ -12,11 +12,16 @@ _FIXED_TIME = 946_684_800
 
 
 def place(folder: Path, name: str, content: bytes | Mapping[str, bytes]) -> None:
-    """Writes a case, with modes and times that say nothing about it."""
+    """Writes a case, with modes and times that say nothing about it. A name that ends in / is a folder."""
     top = folder / name
-    files = {top: content} if isinstance(content, bytes) else {top / n: c for n, c in content.items()}
-    folders = {folder} if isinstance(content, bytes) else {folder, top}
-    folders |= {parent for path in files for parent in path.parents if parent.is_relative_to(folder)}
+    if isinstance(content, bytes):
+        files, folders = {top: content}, {folder}
+    else:
+        files = {top / inner: data for inner, data in content.items() if not inner.endswith("/")}
+        folders = {top, *(top / inner for inner in content if inner.endswith("/"))}
+    folders |= {
+        parent for path in (*files, *folders) for parent in path.parents if parent.is_relative_to(folder)
+    }
     for path in sorted(folders - {folder}):
         path.mkdir()
         path.chmod(0o755)

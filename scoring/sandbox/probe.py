@@ -15,9 +15,12 @@ def isolation_problem() -> str | None:
     if sys.platform != "linux":
         return "bubblewrap only runs on Linux"
     with TemporaryDirectory(prefix="minrank-") as name:
-        Path(name).chmod(0o755)
+        script = Path(name, "check")
+        script.write_text('#!/bin/sh\ncat "$1"\n')
+        for path in (script, script.parent):
+            path.chmod(0o755)
         try:
-            with Sandbox(Command(Path(name), ("cat", "{path}")), Limits(), isolated=True) as sandbox:
+            with Sandbox(Command(Path(name), ("./check", "{path}")), Limits(), isolated=True) as sandbox:
                 outcome = sandbox.run("case", b"seen", {})
         except (InputError, ServerError, OSError) as error:
             return str(error)

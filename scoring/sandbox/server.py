@@ -40,6 +40,7 @@ def main() -> None:
     os.dup2(nothing, 1)
     os.dup2(nothing, 2)
     gc.freeze()  # Otherwise a collection in a child would copy most of the parent's pages.
+    threaded = len(sys._current_frames()) > 1
     control.sendall(b"ready\n")
 
     while True:
@@ -50,24 +51,34 @@ def main() -> None:
             return
         result, output = descriptors
         request = json.loads(line)
-        child = os.fork()
-        if child == 0:
+        if threaded:
+            # A fork has none of the import's threads, and would wait for them for ever. So the server takes
+            # the case itself. It keeps the output pipe open, which makes the host start another for the next.
+            take_case(run, request, result, output)
+            control.sendall(b"0\n")
+            control.recv(1)
+            os._exit(0)
+        if (child := os.fork()) == 0:
             try:
                 control.close()
-                os.dup2(output, 1)
-                os.dup2(output, 2)
-                os.close(output)
-                os.set_inheritable(result, False)
-                myself = os.getpid()
-                letter = run(request)
-                # Only once, if `verify` forked and returned twice.
-                if os.getpid() == myself:
-                    os.write(result, letter)
+                take_case(run, request, result, output)
             finally:
                 os._exit(0)
         os.close(result)
         os.close(output)
         control.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+
+
+def take_case(run: Callable[[Request], bytes], request: Request, result: int, output: int) -> None:
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    os.close(output)
+    os.set_inheritable(result, False)
+    myself = os.getpid()
+    letter = run(request)
+    if os.getpid() != myself:
+        os._exit(0)  # `verify` forked, and this is its second return.
+    os.write(result, letter)
 
 
 def hide_from_children() -> None:
@@ -122,8 +133,10 @@ def load(file: str) -> Callable[[Request], bytes]:
         traceback.print_exception(type(error), error, trace, file=sys.__stderr__)
 
     sys.argv = [file]
-    sys.path.insert(0, os.getcwd())  # noqa: PTH109 (importing pathlib would slow every start)
-    spec = importlib.util.spec_from_file_location("verifier", f"{sys.path[0]}/{file}")
+    # pathlib is avoided here, because importing it would slow every start.
+    path = os.path.abspath(file)  # noqa: PTH100
+    sys.path[:0] = dict.fromkeys([path.rpartition("/")[0], path.removesuffix(f"/{file}")])
+    spec = importlib.util.spec_from_file_location("verifier", path)
     assert spec
     assert spec.loader
     module = sys.modules["verifier"] = importlib.util.module_from_spec(spec)
@@ -153,14 +166,23 @@ def adapt(verify: Any) -> Callable[[str, Request], object]:
     import inspect
 
     if not callable(verify):
-        sys.exit("There is no function called verify.")
+        sys.exit("It defines no function called verify, and it would do nothing as a script.")
     if any(
         test(verify)
         for test in (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
     ):
         sys.exit("verify must return its answer, so it cannot be async or use yield.")
+    # A decorator that hides the signature behind *args still holds the function that it wraps.
+    inner = verify
+    for _ in range(10):
+        if not (inspect.isfunction(inner) and inner.__code__.co_flags & inspect.CO_VARARGS):
+            break
+        held = [v for v in inspect.getclosurevars(inner).nonlocals.values() if inspect.isfunction(v)]
+        if len(held) != 1:
+            break
+        inner = held[0]
     try:
-        signature = inspect.signature(verify)
+        signature = inspect.signature(inner)
     except ValueError:
         return lambda path, case: verify(path)
 
@@ -171,10 +193,12 @@ def adapt(verify: Any) -> Callable[[str, Request], object]:
             return False
         return True
 
+    if list(signature.parameters)[1:2] == ["case"] and takes("path", {}):
+        return lambda path, case: verify(path, case)
     if "case" in signature.parameters and takes("path", case={}):
         return lambda path, case: verify(path, case=case)
     # A second parameter with a default and another name, such as `strict=False`, is not for the case.
-    if takes("path"):
+    if takes("path") and all(p.kind is not p.VAR_POSITIONAL for p in signature.parameters.values()):
         return lambda path, case: verify(path)
     if takes("path", {}):
         return lambda path, case: verify(path, case)

@@ -26,8 +26,8 @@ _START_SECONDS = 30
 _LEAST_IMPORT_SECONDS = 10
 _LOST = "ended the process that was running it"
 _RESULTS = {
-    b"T": (Ending.ACCEPTED, "returned true"),
-    b"F": (Ending.REJECTED, "returned false"),
+    b"T": (Ending.ACCEPTED, "returned a true value"),
+    b"F": (Ending.REJECTED, "returned a false value"),
     b"E": (Ending.CRASHED, "raised an exception"),
 }
 
@@ -62,6 +62,13 @@ class Sandbox:
 
         Raises InputError if the program cannot be loaded or started, and ServerError if the sandbox cannot.
         """
+        outcome = self._try(name, content, facts)
+        # Something outside may have ended the sandbox. If it happens twice, it is the program.
+        return self._try(name, content, facts) if outcome.cause == _LOST else outcome
+
+    def _try(
+        self, name: str, content: bytes | Mapping[str, bytes], facts: Mapping[str, str | None]
+    ) -> Outcome:
         if self._alive is None:
             self._start()
         place(self._walls.cases, name, content)
@@ -183,6 +190,8 @@ class Sandbox:
             return Ending.CRASHED, f"was ended by signal {names.get(-code, -code)}"
         if isinstance(self._program, Command):
             if result.startswith(b"X") and result[1:].isdigit():
+                if os.statvfs(self._program.folder).f_flag & getattr(os, "ST_NOEXEC", 0):
+                    raise ServerError("the temporary folder is mounted noexec; set TMPDIR to one that is not")
                 raise InputError(_not_started(self._program, int(result[1:])))
             return Ending.REJECTED if code else Ending.ACCEPTED, f"exited with code {code}"
         if code == 0 and result in _RESULTS:

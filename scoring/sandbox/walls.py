@@ -90,6 +90,7 @@ class Walls:
             "PATH": f"{self.inside(self.runner)}/bin:{path}:{self.inside(self.program)}",
             "HOME": scratch,
             "TMPDIR": scratch,
+            "USER": "nobody",
             "LANG": "C.UTF-8",
             "PYTHONUTF8": "1",
             "PYTHONUNBUFFERED": "1",

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from scoring.cases import Case
 from scoring.errors import InputError
@@ -38,16 +38,21 @@ def read_folders(tree: Tree, folders: Sequence[str]) -> Reading:
             groups = {"family": family} if artifact.valid else {"defect": family, "family": family}
             cases.append(Case(case_id, artifact._asdict(), {artifact.side: 1}, groups))
             files[case_id] = {artifact.name: path}
-    notes = [f"Read as two folders: {' and '.join(f'{folder}/' for folder in folders)}."]
+    notes = [f"Two folders: {' and '.join(f'{folder}/' for folder in folders)}."]
     if hidden:
         notes.append(f"Hidden files are not cases: {listed(hidden)}.")
-    return Reading(cases, files, notes=notes, warnings=list(_strays(origins)))
+    unread = sorted(tree.files.keys() - {*origins.values(), *hidden})
+    if unread:
+        notes.append(f"Outside those folders, and not read: {listed(unread)}.")
+    return Reading(cases, files, notes=notes, warnings=list(_warnings(list(origins.values()), unread)))
 
 
-def _strays(origins: Mapping[str, str]) -> Iterator[str]:
-    for usual, _ in Counter(map(suffix_of, origins.values())).most_common(1):
-        if strays := [origin for origin in origins.values() if suffix_of(origin) != usual]:
+def _warnings(read: Sequence[str], unread: Sequence[str]) -> Iterator[str]:
+    for usual, _ in Counter(map(suffix_of, read)).most_common(1):
+        if strays := [path for path in read if suffix_of(path) != usual]:
             yield f"These were read as cases, though their extension is not the usual one: {listed(strays)}."
+        if alike := [path for path in unread if suffix_of(path) == usual]:
+            yield f"These look like cases, but are in neither folder and were not read: {listed(alike)}."
 
 
 def write_folders(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:

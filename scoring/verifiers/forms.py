@@ -1,19 +1,21 @@
 """Works out how an upload is to be run, and lays its files out for the sandbox."""
 
+import re
 import shlex
 import shutil
-import symtable
-import warnings
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib.util import decode_source
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from scoring.errors import InputError
 from scoring.inputs import Source, Tree, decode, listed
 from scoring.sandbox import Command, Function, Program
+from scoring.verifiers.pyfiles import examine
 
 _ENTRY = "verifier.py"
+_PLACEHOLDERS = ("{path}", "{family}", "{anchor}")
 _SHELL_WORDS = {
     "|",
     "||",
@@ -48,17 +50,29 @@ def split_command(command: str) -> tuple[str, ...]:
                 f"The command runs without a shell, so {word} would be passed on as an argument. "
                 "Put it in a script, or write: sh -c '...'"
             )
+        if re.fullmatch(r"\{\w*\}", word) and word not in _PLACEHOLDERS and "{path}" not in command:
+            raise InputError(
+                f"The command may use {', '.join(_PLACEHOLDERS)}, but {word} stands for nothing."
+            )
     return tuple(words)
 
 
-def read_program(source: Source, command: str, folder: Path) -> Program:
+class Verifier(NamedTuple):
+    program: Program
+    form: str
+    """How it is run, in a sentence or two for its owner."""
+
+
+def read_verifier(source: Source, command: str, folder: Path) -> Verifier:
     """Copies the upload into `folder`, which must not exist yet."""
     if command.strip():
         argv = split_command(command)
         # An archive that the command names, such as a jar, is itself the program.
         tree = source.tree(unpacked=source.name not in {PurePosixPath(word).name for word in argv})
         _install(tree.under(_starting_folder(tree, argv)), folder)
-        return Command(folder, argv)
+        program = Command(folder, argv)
+        given = "the case's path" if program.takes_path else "the case on standard input"
+        return Verifier(program, f"Run by its command, with {given}. Exit code 0 accepts.")
 
     tree = source.tree()
     if len(tree.files) == 1:
@@ -67,7 +81,9 @@ def read_program(source: Source, command: str, folder: Path) -> Program:
         entry = _ENTRY if name.lower().endswith(".py") else PurePosixPath(name).name
         _install({entry: path}, folder)
     elif name := tree.find(_ENTRY) or "":
-        home, _, entry = name.rpartition("/")
+        # A package is not a mere wrapper: its modules import each other by its name.
+        home = next(w for w in reversed(tree.wrappers()) if not w or f"{w}/__init__.py" not in tree.files)
+        entry = name.removeprefix(home).lstrip("/")
         _install(tree.under(home), folder)
     else:
         raise InputError(
@@ -75,13 +91,21 @@ def read_program(source: Source, command: str, folder: Path) -> Program:
             f"Name the main file {_ENTRY}, or give the command that runs it."
         )
 
-    if entry.lower() == _ENTRY:
-        if _defines_verify(folder / entry, name):
-            return Function(folder, entry, name)
-        return Command(folder, ("python3", entry, "{path}"))
+    as_script = "Run as a script, with the case's path as its argument. Exit code 0 accepts."
+    if entry.lower().endswith(".py"):
+        found = examine(folder / entry, name)
+        if not found.is_function:
+            return Verifier(Command(folder, ("python3", entry, "{path}")), as_script)
+        form = "Run as a function: verify gets the case's path, and a true result accepts."
+        if found.has_main:
+            script = PurePosixPath(name).name if len(tree.files) == 1 else entry
+            form += (
+                f" To run it as a script instead, give the command: python3 {shlex.quote(script)} {{path}}"
+            )
+        return Verifier(Function(folder, entry, name), form)
     with (folder / entry).open("rb") as file:
         if file.read(4).startswith(_EXECUTABLE):
-            return Command(folder, (f"./{entry}", "{path}"))
+            return Verifier(Command(folder, (f"./{entry}", "{path}")), as_script)
     raise InputError(
         f"{name} is not a .py file, a script that starts with #!, or an executable. "
         "Give the command that runs it."
@@ -113,27 +137,13 @@ def _install(files: Mapping[str, Path], folder: Path) -> None:
 
 
 def _mend_script(path: Path) -> None:
-    """Saves a script as UTF-8 with LF. The kernel and shells take nothing else, nor Python UTF-16."""
+    """Undoes a byte-order mark, CRLF and UTF-16, which neither the kernel nor a shell can read."""
     with path.open("rb") as file:
-        first_line = file.readline(1024)
-    if not (path.suffix.lower() in (".py", ".sh") or first_line.startswith(_SHEBANGS)):
-        return
-    if first_line.startswith(b"\xef\xbb\xbf") or b"\0" in first_line or b"\r" in first_line:
-        # What is not Unicode stays as it is: it may name its own encoding, or carry binary data.
+        if not (path.suffix.lower() in (".py", ".sh") or file.read(8).startswith(_SHEBANGS)):
+            return
+    content = path.read_bytes()
+    if b"\0" not in content:
+        path.write_bytes(content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
+    elif b"\0" in content[:4]:
         with suppress(InputError):
-            path.write_bytes(decode(path.read_bytes(), path.name).encode())
-
-
-def _defines_verify(path: Path, name: str) -> bool:
-    """Looks at the names that the file binds. None of it is run."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            table = symtable.symtable(decode_source(path.read_bytes()), name, "exec")
-    except SyntaxError as error:
-        line = f", line {error.lineno}," if error.lineno else ""
-        raise InputError(f"{name}{line} is not valid Python: {error.msg}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not valid UTF-8. Save it as UTF-8.") from None
-    except (ValueError, LookupError, RecursionError) as error:
-        raise InputError(f"{name} is not valid Python: {error}.") from None
-    return any(s.get_name() == "verify" and (s.is_assigned() or s.is_imported()) for s in table.get_symbols())
+            path.write_bytes(decode(content, path.name).encode())

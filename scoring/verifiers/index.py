@@ -5,10 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    AliasChoices,
     BaseModel,
     BeforeValidator,
-    Field,
     StringConstraints,
     model_validator,
 )
@@ -52,7 +50,7 @@ Name = Annotated[str, StringConstraints(max_length=255), AfterValidator(_storabl
 Text = Annotated[str, StringConstraints(max_length=10_000), AfterValidator(_storable)]
 
 
-class _AnyCaseKeys(BaseModel, frozen=True, coerce_numbers_to_str=True):
+class _AnyCaseKeys(BaseModel, frozen=True, coerce_numbers_to_str=True, extra="allow"):
     """`Visibility` must mean `visibility`: to pass over it as an unknown key could show a closed case."""
 
     @model_validator(mode="before")
@@ -62,7 +60,8 @@ class _AnyCaseKeys(BaseModel, frozen=True, coerce_numbers_to_str=True):
             return fields
         folded: dict[str, Any] = {}
         for key, value in fields.items():
-            if (plain := key.strip().lower()) in folded and folded[plain] != value:
+            plain = key.strip().lower().encode("utf-8", "replace").decode().replace("\0", "")
+            if plain in folded and folded[plain] != value:
                 raise ValueError(f"The key {key!r} is given two values")
             folded[plain] = value
         return folded
@@ -80,7 +79,12 @@ class IndexEntry(_AnyCaseKeys, frozen=True):
     why_it_looks_valid: Text | None = None
     tags: list[Name] | None = None
     visibility: Annotated[Visibility | None, BeforeValidator(_lower)] = None
-    anchor: Text | None = Field(None, validation_alias=AliasChoices("expected_fingerprint", "anchor"))
+    anchor: Text | None = None
+    expected_fingerprint: Text | None = None
+
+    @property
+    def either_anchor(self) -> str | None:
+        return self.expected_fingerprint or self.anchor or None
 
 
 class Index(_AnyCaseKeys, frozen=True):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -24,23 +25,27 @@ def read_indexed(tree: Tree, index_path: str, limits: Limits) -> Reading:
     index = parse_index(read_json(tree.files[index_path].read_bytes(), where, limits.json_depth), where)
     atlas = Tree(tree.name, {name: path for name, path in tree.under(root).items() if name != index_name})
 
+    empty_folders = Tree(tree.name, {name: Path() for name in tree.folders if not tree.under(name)})
     cases, files, used = [], {}, set()
     for entry in index.cases:
         # macOS spells an accent in a file's name as two characters, and an editor as one.
         spellings = [entry.path, *(unicodedata.normalize(form, entry.path) for form in ("NFC", "NFD"))]
         if path := next((name for name in spellings if name in atlas.files), None):
-            artifact = Artifact(entry.valid, suffix_of(path), entry.family, entry.anchor or None)
+            artifact = Artifact(entry.valid, suffix_of(path), entry.family, entry.either_anchor)
             files[entry.id] = {artifact.name: atlas.files[path]}
             used.add(path)
         elif path := next((name for name in spellings if f"{root}/{name}".lstrip("/") in tree.folders), None):
-            artifact = Artifact(entry.valid, None, entry.family, entry.anchor or None)
+            artifact = Artifact(entry.valid, None, entry.family, entry.either_anchor)
             files[entry.id] = atlas.under(path)
             used.update(f"{path}/{name}" for name in files[entry.id])
+            inside = f"{root}/{path}".lstrip("/")
+            # An empty folder may be what makes a case valid or not. It is kept as a name that ends in /.
+            files[entry.id] |= {f"{name}/": Path(os.devnull) for name in empty_folders.under(inside)}
         else:
             raise InputError(f"{where}: case {entry.id!r} names {entry.path!r}, which is not in the atlas.")
         cases.append(_case(entry, artifact))
 
-    notes = [f"Read as an indexed atlas, from {index_path}."]
+    notes = [f"An indexed atlas, from {index_path}."]
     if index.atlas_version:
         notes.append(f"The index calls itself version {index.atlas_version}.")
     if index.digest:
@@ -50,7 +55,7 @@ def read_indexed(tree: Tree, index_path: str, limits: Limits) -> Reading:
                 "A file was changed, added or removed; changed line ends count too."
             )
         notes.append("The digest that the index states is right.")
-    anchored = any(entry.anchor for entry in index.cases)
+    anchored = any(entry.either_anchor for entry in index.cases)
     tracks = (ARTIFACT_ONLY, ANCHORED) if anchored else ("default",)
     return Reading(cases, files, tracks, notes, list(_warnings(index, sorted(atlas.files.keys() - used))))
 
@@ -86,6 +91,8 @@ def _stated_form_of_digest(atlas: Tree) -> str:
 def _warnings(index: Index, unused: list[str]) -> Iterator[str]:
     if unused:
         yield f"No case uses: {listed(unused)}."
+    if unknown := {key for fields in (index, *index.cases) for key in fields.model_extra or ()}:
+        yield f"These keys in the index mean nothing here, and were passed over: {listed(sorted(unknown))}."
     families = {entry.family for entry in index.cases}
     if differing := families ^ set(index.families or families):
         yield f"The index's list of families and its cases disagree about: {listed(sorted(differing))}."

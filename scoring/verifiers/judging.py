@@ -1,17 +1,25 @@
 """Runs a program blind over the cases, and turns each ending into a verdict."""
 
 import random
+import re
 import threading
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from scoring.cases import Case, Judgement, Tally, Visibility
+from scoring.cases import Case, Judgement, LastCase, StoppedError, Tally, Visibility
 from scoring.errors import InputError
 from scoring.kind import Context
 from scoring.sandbox import Command, Ending, Outcome, Program, Sandbox
 from scoring.verifiers.artifacts import Artifact
 
+# What Python, shells, env and Perl say when a module, a script or a program is missing.
+_CANNOT_START = re.compile(
+    r"^(ModuleNotFoundError|ImportError): |^SyntaxError: (?!.*JSON)"
+    r"|python3?: (can't open file|No module named)"
+    r"|: (command )?not found$|^\S*(env|sh): .*No such file|^Can't locate \S+ in @INC",
+    re.MULTILINE,
+)
 _VERDICTS = {
     (True, True): "passed",
     (True, False): "false_alarm",
@@ -33,7 +41,19 @@ def judge_program(program: Program, cases: Sequence[Case], context: Context) -> 
         # Unseeded, because a program that could work out the order could work out the labels.
         random.SystemRandom().shuffle(batch)
         run.judge(batch)
-    return [run.judgements[case.id] for case in cases]
+    judgements = [run.judgements[case.id] for case in cases]
+    if isinstance(program, Command) and not any(j.verdict in ("passed", "missed") for j in judgements):
+        _refuse_if_it_cannot_start(program, context)
+    return judgements
+
+
+def _refuse_if_it_cannot_start(command: Command, context: Context) -> None:
+    """A missing module looks like a rejection. Its error is safe to show only from a made-up case."""
+    with Sandbox(command, context.limits, isolated=context.isolated) as sandbox:
+        outcome = sandbox.run("case", b"", {"family": None, "anchor": None})
+    said = outcome.output.strip()
+    if outcome.ending is Ending.REJECTED and _CANNOT_START.search(said):
+        raise InputError(f"The program could not start. On an empty file it {outcome.cause}:\n\n{said}")
 
 
 class _Run:
@@ -76,9 +96,10 @@ class _Run:
             self._context.progress(len(self.judgements))
             self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if outcome.ending is Ending.TIMED_OUT else 0
             if self._timeouts_in_a_row >= limits.timeouts_in_a_row:
-                raise InputError(
+                raise StoppedError(
                     f"The program ran past the time limit of {limits.program_seconds:g} s on "
-                    f"{limits.timeouts_in_a_row} cases in a row, so the run was stopped."
+                    f"{limits.timeouts_in_a_row} cases in a row, so the run was stopped.",
+                    LastCase(case.id, self.judgements[case.id]),
                 )
 
 

@@ -11,13 +11,14 @@ from scoring.kind import Context, Kind, Reading, Term
 from scoring.limits import Limits
 from scoring.outline import Outline
 from scoring.packs import Pack
-from scoring.sandbox import Ending, Program
+from scoring.sandbox import Ending
 from scoring.totals import Totals
 from scoring.verifiers import forms, judging, layouts, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION
+from scoring.verifiers.forms import Verifier
 
 
-class Verifiers(Kind[Program]):
+class Verifiers(Kind[Verifier]):
     name = "verifiers"
     title = "Verifiers"
     looks_like = layouts.LOOKS_LIKE
@@ -57,11 +58,14 @@ class Verifiers(Kind[Program]):
         if options.get("command", "").strip():
             forms.split_command(options["command"])
 
-    def read_submission(self, source: Source, context: Context) -> Program:
-        return forms.read_program(source, context.options.get("command", ""), context.scratch / "program")
+    def read_submission(self, source: Source, context: Context) -> Verifier:
+        return forms.read_verifier(source, context.options.get("command", ""), context.scratch / "program")
 
-    def judge(self, submission: Program, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
-        return judging.judge_program(submission, cases, context)
+    def judge(self, submission: Verifier, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
+        return judging.judge_program(submission.program, cases, context)
+
+    def describe(self, submission: Verifier) -> str:
+        return submission.form
 
     def tiebreak(self, totals: Totals) -> float:
         return totals.values[DETECTION]

@@ -1,7 +1,8 @@
 """Finds the one atlas in a tree of files, and reads it by its layout."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from scoring.cases import Case
 from scoring.errors import InputError
@@ -18,20 +19,25 @@ LOOKS_LIKE = "an index.json, or the two folders valid/ and invalid/"
 
 def find_layouts(tree: Tree) -> list[list[str]]:
     """For each place that looks like an atlas: its index, or else its label folders."""
+    labelled = defaultdict(list)
+    for path in outermost({path for path in tree.folders if path.rpartition("/")[2].lower() in LABELS}):
+        labelled[path.rpartition("/")[0]].append(path)
     indexes = {}
     for path in tree.files:
         root, _, name = path.rpartition("/")
         if name.lower() == "index.json":
             indexes[root] = [path]
-    labelled = defaultdict(list)
-    for path in sorted(tree.folders):
-        root, _, name = path.rpartition("/")
-        if name.lower() in LABELS:
-            labelled[root].append(path)
-    # A label folder on its own is only worth a mention when there is nothing better.
-    found = {root: paths for root, paths in labelled.items() if len(paths) > 1}
-    found = (found | indexes) or labelled
-    return [found[root] for root in outermost(set(found))]
+    # Whatever lies below an index is that index's to use, and an index in a label folder is a case.
+    tops = set(outermost({*indexes, *(path for paths in labelled.values() for path in paths)}))
+    found = {root: paths for root, paths in labelled.items() if paths[0] in tops}
+    found |= {
+        root: paths for root, paths in indexes.items() if root in tops and not _is_labelled(root, found)
+    }
+    return [found[root] for root in sorted(found)]
+
+
+def _is_labelled(folder: str, found: Mapping[str, list[str]]) -> bool:
+    return folder in found.get(folder.rpartition("/")[0], ())
 
 
 def read_layout(tree: Tree, limits: Limits) -> Reading:
@@ -49,10 +55,12 @@ def read_layout(tree: Tree, limits: Limits) -> Reading:
         raise InputError(
             f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
         )
-    return reading
+    valid = sum(Artifact.of(case).valid for case in reading.cases)
+    counts = f"{valid:,} valid and {len(reading.cases) - valid:,} invalid cases."
+    return replace(reading, notes=[counts, *reading.notes])
 
 
 def write_layout(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
     """The cases in the layout that they came in, so that a verifier is told the same about them."""
-    tells_family = Artifact.of(atlas.case_at(0)).family is not None
+    tells_family = Artifact.of(next(atlas.cases())).family is not None
     return write_indexed(atlas, cases) if tells_family else write_folders(atlas, cases)

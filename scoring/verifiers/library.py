@@ -45,9 +45,10 @@ def score(
     document = load_index(atlas_dir)
     index = parse_index(document, "index.json")
     wanted = {families} if isinstance(families, str) else set(families or ())
+    raws = next(value for key, value in document.items() if key.strip().lower() == "cases")
     chosen = [
         (entry, raw)
-        for entry, raw in zip(index.cases, document["cases"], strict=True)
+        for entry, raw in zip(index.cases, raws, strict=True)
         if not wanted or entry.family in wanted
     ]
     for entry, _ in chosen:

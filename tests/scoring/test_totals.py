@@ -52,6 +52,11 @@ def test_a_group_has_only_the_sides_of_its_own_cases():
     assert (small.share("a").value, small.share("b").value) == (1, None)
 
 
+def test_cases_with_no_group_are_not_lost_from_a_breakdown():
+    groups = break_down([judged({"a": 1}, {}, size="small"), judged({"a": 1}, {})])["size"]
+    assert {name: totals.cases for name, totals in groups.items()} == {"small": 1, "": 1}
+
+
 def test_equal_entries_share_a_rank_even_across_pages():
     merits = [Merit(0.9, 1), Merit(0.9, 1), Merit(0.9, 0.9), Merit(0.1, 1)]
     assert ranks(merits) == [1, 1, 3, 4]

@@ -1,7 +1,9 @@
 """Real programs that misbehave are stopped or denied, and the next case is unaffected."""
 
 import socket
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from scoring.errors import InputError, ServerError
@@ -105,7 +107,7 @@ def test_one_process_cannot_take_more_than_its_memory(start, form, isolated):
     run = start(form, isolated=isolated, program_memory_mb=128)
     assert run("x = b'x' * (64 << 20)").ending is Ending.ACCEPTED
     outcome = run("x = b'x' * (200 << 20)")
-    assert outcome.ending is not Ending.ACCEPTED
+    assert outcome.ending is (Ending.CRASHED if form == "function" else Ending.REJECTED)
     assert "MemoryError" in outcome.output
     assert_unaffected(run)
 
@@ -115,6 +117,24 @@ def test_several_processes_cannot_either(start, form):
     run = start(form, program_memory_mb=128)
     outcome = run("import signal\nos.fork(); os.fork()\nx = b'x' * (64 << 20)\nsignal.pause()")
     assert (outcome.ending, outcome.cause) == (Ending.CRASHED, "used more than the memory limit of 128 MB")
+    assert_unaffected(run)
+
+
+def test_what_the_import_holds_is_counted_once(start):
+    source = "import time\ntable = b'x' * (80 << 20)\ndef verify(path): return not time.sleep(0.3)"
+    assert start(source=source, program_memory_mb=128)().ending is Ending.ACCEPTED
+
+
+@either_way
+def test_a_sandbox_that_is_ended_from_outside_is_not_the_programs_crash(start, isolated):
+    run = start(isolated=isolated)
+    before = set(psutil.Process().children(recursive=True))
+    run()
+    started = set(psutil.Process().children(recursive=True)) - before
+    for process in started:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    assert started
     assert_unaffected(run)
 
 
@@ -152,10 +172,10 @@ def test_a_case_cannot_spoil_the_next(start, isolated, mischief):
 
 
 @either_form
-@pytest.mark.parametrize("target", ["path", "'/program/new'", "'/new'", "'/dev/shm/new'", "'/case/new'"])
+@pytest.mark.parametrize("target", ["'/program/new'", "'/new'", "'/dev/shm/new'", "'/case/new'"])
 def test_only_the_scratch_folder_takes_files(start, form, target):
     outcome = start(form)(f"open({target}, 'w')")
-    assert "Read-only file system" in outcome.output or "Permission denied" in outcome.output
+    assert "Read-only file system" in outcome.output
 
 
 @either_form

@@ -4,11 +4,35 @@ from pathlib import Path
 import pytest
 
 from scoring.errors import InputError
-from tests.support import PERFECT, accepting, indexed, tarred, zipped
+from tests.support import PERFECT, accepting, indexed, need, tarred, zipped
 
 SCRIPT = "import sys\nsys.exit(not open(sys.argv[1]).read().startswith('good'))\n"
 SHELL = '#!/bin/sh\ngrep -q ^good "$1"\n'
+DECORATOR = "def logged(f):\n    def wrapper(*a, **k): return f(*a, **k)\n    return wrapper\n@logged\n"
+POOL = "import concurrent.futures as f\npool = f.ThreadPoolExecutor(1)\npool.submit(int).result()\n"
+READS_DATA = "def verify(path): return open('data/word').read() in open(path).read()"
 FORMS = {
+    "decorated, with one parameter": (DECORATOR + PERFECT, "check.py", ""),
+    "decorated, with two": (DECORATOR + PERFECT.replace("(path):", "(path, case):"), "check.py", ""),
+    "any arguments": ("def verify(*a): return 'good' in open(a[1]['path']).read()", "check.py", ""),
+    "threads from the import": (
+        POOL + accepting("pool.submit(text.count, 'good').result(5)"),
+        "check.py",
+        "",
+    ),
+    "a star import": (zipped({"verifier.py": "from rule import *", "rule.py": PERFECT}), "a.zip", ""),
+    "files above verifier.py": (
+        zipped({"p/src/verifier.py": READS_DATA, "p/data/word": "good"}),
+        "a.zip",
+        "",
+    ),
+    "verifier.py in a package": (
+        zipped({"p/__init__.py": "", "p/verifier.py": "from p.rule import verify", "p/rule.py": PERFECT}),
+        "a.zip",
+        "",
+    ),
+    "mixed line ends, not UTF-8": (b'#!/bin/sh\n# \xe9\r\ngrep -q ^good "$1"\r\n', "a.sh", ""),
+    "the user's name": ("import getpass\ngetpass.getuser()\n" + PERFECT, "check.py", ""),
     "verify(path)": (PERFECT, "check.py", ""),
     "verify(path, case)": ("def verify(p, c): return 'good' in open(c['path']).read()", "check.py", ""),
     "a lambda": ("verify = lambda path: 'good' in open(path).read()", "check.py", ""),
@@ -65,7 +89,23 @@ def test_a_second_parameter_with_another_purpose_keeps_its_default(report):
         ("import no_such_module\n" + PERFECT, "a.py", "", "No module named 'no_such_module'"),
         ("import sys; sys.exit(0)\n" + PERFECT, "a.py", "", "a.py could not be imported"),
         ("import os; os._exit(0)\n" + PERFECT, "a.py", "", "a.py could not be imported"),
-        ("verify = 3", "a.py", "", "There is no function called verify"),
+        ("verify = 3", "a.py", "", "It defines no function called verify"),
+        (PERFECT.replace("verify", "check"), "a.py", "", "It defines no function called verify"),
+        ("import no_such_module\n" + SCRIPT, "a.py", "", "No module named 'no_such_module'"),
+        (
+            "#!/usr/bin/env no-such-language\n",
+            "a",
+            "",
+            "could not start. On an empty file it exited with code 127",
+        ),
+        (
+            "#!/bin/sh\nno-such-tool $1\n",
+            "a",
+            "",
+            "could not start. On an empty file it exited with code 127",
+        ),
+        (SCRIPT, "a.py", "python3 typo.py {path}", "can't open file"),
+        (SCRIPT, "a.py", "python3 a.py {file}", "{file} stands for nothing"),
         ("def verify(): pass", "a.py", "", "verify() must take (path) or (path, case)"),
         ("async def verify(path): pass", "a.py", "", "cannot be async"),
         (
@@ -91,7 +131,7 @@ def test_a_second_parameter_with_another_purpose_keeps_its_default(report):
             "both a/verifier.py and b/verifier.py",
         ),
     ],
-    ids=range(15),
+    ids=range(21),
 )
 def test_a_program_that_cannot_run_is_refused_with_the_cause(report, content, name, command, message):
     with pytest.raises(InputError) as refusal:
@@ -103,3 +143,9 @@ def test_a_folder_cannot_be_standard_input(report):
     atlas = indexed({"id": "a", "valid": True}, {"id": "b", "valid": False, "path": "b", "text": None})
     with pytest.raises(InputError, match=r"Put \{path\} in the command"):
         report("unused", command="cat", atlas=atlas | {"b/inner": ""})
+
+
+def test_perl_has_its_standard_library(report):
+    need(Path("/usr/share/perl").is_dir(), "Perl's modules are not installed in /usr/share/perl")
+    source = "#!/usr/bin/perl\nuse JSON::PP;\nexit(<> !~ /^good/);\n"
+    assert report(source, "check.pl")["score"] == 1

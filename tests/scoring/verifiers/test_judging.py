@@ -3,7 +3,7 @@ import json
 import pytest
 
 from scoring.errors import InputError
-from tests.support import MISSES_QUIET, accepting, indexed
+from tests.support import MISSES_QUIET, accepting, indexed, write, zipped
 
 TELLS_ALL = """
 import json, os
@@ -52,6 +52,20 @@ def test_timeouts_in_a_row_stop_the_run(report):
     with pytest.raises(InputError, match=r"time limit of 0\.1 s on 3 cases in a row"):
         report("unused", command="sleep 60", program_seconds=0.1, timeouts_in_a_row=3)
     assert report("unused", command="sleep 60", program_seconds=0.1, timeouts_in_a_row=9)["score"] == 0
+
+
+def test_timeouts_that_are_not_in_a_row_do_not(report):
+    # The third case to come in each sandbox hangs, whatever the order.
+    source = COUNTS_ITS_CASES + "    if seen[0] == 3: __import__('time').sleep(60)"
+    assert report(source, program_seconds=2, timeouts_in_a_row=2)["metrics"]["timed_out"] == 2
+
+
+def test_an_empty_folder_in_a_case_is_shown_to_the_program(report, tmp_path):
+    cases = ({"id": name, "valid": name == "a", "path": name, "text": None} for name in "abc")
+    atlas = write(tmp_path / "a.zip", zipped(indexed(*cases) | {"a/logs/": "", "b/other": "", "c/": ""}))
+    assert (
+        report("import os\ndef verify(path): return os.path.isdir(path + '/logs')", atlas=atlas)["score"] == 1
+    )
 
 
 def test_the_number_of_jobs_does_not_change_the_report(report):

@@ -49,6 +49,22 @@ def test_a_stray_extension_is_read_with_a_warning(read):
     assert "valid/README.md" in outline.warnings[0]
 
 
+def test_no_file_is_left_out_in_silence(read):
+    outline, _ = read(SUITE | {"LICENSE": "", "invalid-encoding/a.txt": ""})
+    assert "Outside those folders, and not read: LICENSE, invalid-encoding/a.txt." in outline.notes
+    assert outline.warnings == [
+        "These look like cases, but are in neither folder and were not read: invalid-encoding/a.txt."
+    ]
+
+
+def test_a_misspelt_key_gets_a_warning_and_either_name_gives_the_anchor(read):
+    outline, cases = read(
+        indexed(GOOD | {"visiblity": "closed"}, BAD | {"expected_fingerprint": None, "anchor": "a"})
+    )
+    assert outline.warnings == ["These keys in the index mean nothing here, and were passed over: visiblity."]
+    assert cases["bad"].data["anchor"] == "a"
+
+
 def test_an_index_describes_its_cases(read):
     bad = BAD | {
         "defect": "torn",
@@ -106,6 +122,8 @@ def test_an_index_saved_on_windows_reads_as_the_clean_one(read, encoding):
             {f"{top}/{name}": "" for top in "ab" for name in SUITE},
             "more than one atlas: a/invalid, b/invalid",
         ),
+        (SUITE | {"number/invalid/nan.txt": ""}, "more than one atlas: invalid, number/invalid"),
+        (SUITE | {"v2/valid/a.txt": "", "v2/invalid/a.txt": ""}, "more than one atlas: invalid, v2/invalid"),
         ({"notes.txt": "x"}, "does not look like an atlas. A verifiers atlas has an index.json, or the two"),
     ],
     ids=lambda value: value[:40] if isinstance(value, str) else "",
