@@ -1,9 +1,15 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.db.models.functions import Lower
 
 
 class User(AbstractUser):
-    pass
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                Lower("username"), name="one_user_a_name", violation_error_message="That username is taken."
+            )
+        ]
 
 
 class Token(models.Model):

@@ -47,6 +47,11 @@ class Job(models.Model):
     def unfinished(self) -> bool:
         return self.status in (self.WAITING, self.WORKING)
 
+    @property
+    def in_hand(self) -> bool:
+        """Whether a worker is at it now. The status alone still says so after that worker has died."""
+        return self.lease_until is not None and self.lease_until >= timezone.now()
+
     def claim(self) -> bool:
         return self._change(
             self.due(),
@@ -69,11 +74,15 @@ class Job(models.Model):
         """Returns it to the queue as if it had not been tried."""
         self._change(self._leased(), status=self.WAITING, lease_until=None, attempts=self.attempts - 1)
 
-    def stumble(self, fault: str) -> None:
+    def take_back(self) -> None:
+        """From a worker whose lease has lapsed, unless it has just renewed it."""
+        self.stumble("The worker stopped answering.", self.abandoned())
+
+    def stumble(self, fault: str, among: models.QuerySet[Self] | None = None) -> None:
         """After a fault of ours it is tried again after a growing pause, until its attempts are spent."""
         spent = self.attempts >= settings.MAX_ATTEMPTS
         self._change(
-            self._leased(),
+            self._leased() if among is None else among,
             status="failed" if spent else self.WAITING,
             fault=fault,
             lease_until=None,

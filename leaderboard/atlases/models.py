@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
-from django.core.validators import MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
@@ -12,7 +12,7 @@ from leaderboard.atlases.files import local_path
 from leaderboard.atlases.jobs import Job
 from scoring.cases import Visibility
 from scoring.kind import Kind
-from scoring.limits import Limits
+from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
 from scoring.outline import Outline
 from scoring.packs import Pack
 from scoring.registry import get_kind
@@ -50,19 +50,30 @@ class Atlas(models.Model):
             (Visibility.OPEN.value, "open: anyone sees the cases and their answers"),
         ],
         default=Visibility.CLOSED.value,
-        help_text="For the cases that do not state their own.",
+        help_text="For the cases that do not state their own. A change applies to the live version at once.",
     )
     counts = models.CharField("an entry is ranked by", max_length=10, choices=Counts, default=Counts.BEST)
     program_seconds = models.FloatField(
-        "seconds for a case", null=True, blank=True, validators=[MinValueValidator(0.1)]
+        "seconds for a case",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0.1), MaxValueValidator(MOST_SECONDS)],
     )
     program_memory_mb = models.PositiveIntegerField(
-        "memory for a case, in MB", null=True, blank=True, validators=[MinValueValidator(32)]
+        "memory for a case, in MB",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(32), MaxValueValidator(MOST_MEMORY_MB)],
     )
     archived = models.BooleanField(
         default=False, help_text="The board stays readable and takes no more uploads."
     )
-    organisers = models.ManyToManyField(User, blank=True, related_name="atlases")
+    organisers = models.ManyToManyField(
+        User,
+        blank=True,
+        related_name="atlases",
+        help_text="They see everything here. Those who are staff can edit it too.",
+    )
     current = models.OneToOneField("AtlasVersion", models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -115,6 +126,7 @@ class AtlasVersion(Job):
     number = models.PositiveIntegerField()
     status = models.CharField(max_length=10, choices=Status, default=Status.PREPARING, db_index=True)
     draft = models.BooleanField(default=False)
+    published_at = models.DateTimeField(null=True, blank=True)
     file_name = models.CharField(max_length=255)
     source = models.CharField(max_length=100, blank=True)
     pack = models.CharField(max_length=100, blank=True)

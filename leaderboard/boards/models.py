@@ -2,7 +2,7 @@ from django.db import models
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import AtlasVersion
-from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.models import NAME_LENGTH, Run, Submission
 from scoring.ranking import Merit
 
 BOARD_ORDER = ("-score", "-tiebreak", "uploaded_at", "submission_id")
@@ -14,7 +14,7 @@ class Standing(models.Model):
     version = models.ForeignKey(AtlasVersion, models.CASCADE, related_name="standings")
     track = models.CharField(max_length=50)
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
-    name = models.CharField(max_length=80)
+    name = models.CharField(max_length=NAME_LENGTH)
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="+")
     run = models.OneToOneField(Run, models.CASCADE, related_name="standing")
     score = models.FloatField()

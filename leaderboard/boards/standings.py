@@ -1,5 +1,7 @@
 """Keeps the standings in step with the runs. The caller holds the atlas's lock."""
 
+from collections.abc import Iterable
+
 from django.db.models import F
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
@@ -50,10 +52,12 @@ def place_all_entries(atlas: Atlas) -> None:
         place_entry(atlas, standing.version, standing.track, standing.owner_id, standing.name)
 
 
-def heat(atlas: Atlas, version: AtlasVersion, run: Run) -> dict[str, Tally]:
+def heat(
+    atlas: Atlas, version: AtlasVersion, run: Run, only: Iterable[str] | None = None
+) -> dict[str, Tally]:
     """The run's row of the heat map."""
     facets = version.outline.facets
-    groups = run.breakdown(facets[0]) if facets else {}
+    groups = run.breakdown(facets[0], only) if facets else {}
     return {group: totals.share(atlas.kind.heat_side) for group, totals in groups.items()}
 
 

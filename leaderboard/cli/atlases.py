@@ -4,7 +4,7 @@ from pathlib import Path
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.visibility import open_case_count
-from leaderboard.workflows.versions import import_version
+from leaderboard.workflows.versions import check_opening, import_version
 from scoring.cases import Visibility
 from scoring.errors import InputError
 
@@ -16,17 +16,12 @@ def add_atlas(
     atlas = Atlas.objects.filter(slug=slug).first() or Atlas(slug=slug, title=slug, kind_name=kind)
     if kind and atlas.kind_name not in ("", kind):
         raise InputError(f"{slug} is of the kind {atlas.kind_name}, and a new version cannot change that.")
-    atlas.title = title or atlas.title
-    atlas.kind_name = kind or atlas.kind_name
-    if visibility and visibility != atlas.visibility:
-        # It would take effect on the current version's cases too, which nobody has asked to show.
-        if atlas.current and visibility is Visibility.OPEN:
-            raise InputError(
-                f"{slug} is closed, and opening it would show the current version's cases too. "
-                "If that is meant, change its visibility in the admin."
-            )
-        atlas.visibility = visibility.value
-    version = import_version(atlas, path, draft=draft)
+    given = {"title": title, "kind_name": kind, "visibility": visibility}
+    edits = {field: str(value) for field, value in given.items() if value}
+    check_opening(atlas, edits.get("visibility", ""))
+    for field, value in edits.items():
+        setattr(atlas, field, value)
+    version = import_version(atlas, path, draft=draft, edited=edits)
     atlas.refresh_from_db()
     outline = version.outline
     if atlas.current == version:
@@ -35,10 +30,9 @@ def add_atlas(
         state = "It is a draft, which can be published in the admin."
     else:
         state = "It becomes current when a worker has rescored the entries."
-    sides = ", ".join(f"{count:,} for {name}" for name, count in outline.sides)
     return "\n".join(
         [
-            f"Version {version.number} of {slug}: {outline.cases:,} {outline.kind} cases ({sides}).",
+            f"Version {version.number} of {slug}: {outline.cases:,} {outline.kind} cases.",
             *outline.notes,
             *(f"Warning: {warning}" for warning in outline.warnings),
             f"Tracks: {', '.join(outline.tracks)}. Digest: {outline.digest}",

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import timedelta
 from functools import cached_property
 
@@ -5,11 +6,16 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from pydantic import TypeAdapter
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.jobs import Job
 from leaderboard.atlases.models import Atlas, AtlasVersion
+from scoring.cases import LastCase
 from scoring.totals import Totals
+
+NAME_LENGTH = 80
+LAST_CASE = TypeAdapter(LastCase)
 
 
 class Submission(models.Model):
@@ -17,7 +23,7 @@ class Submission(models.Model):
 
     atlas = models.ForeignKey(Atlas, models.PROTECT, related_name="submissions")
     owner = models.ForeignKey(User, models.PROTECT, related_name="submissions")
-    name = models.CharField(max_length=80)
+    name = models.CharField(max_length=NAME_LENGTH)
     track = models.CharField(max_length=50)
     options = models.JSONField(default=dict, blank=True)
     url = models.URLField("link", blank=True)
@@ -81,6 +87,8 @@ class Run(Job):
     totals_json = models.JSONField(null=True, blank=True)
     breakdowns_json = models.JSONField(null=True, blank=True)
     results = models.CharField(max_length=100, blank=True)
+    read_as = models.TextField(blank=True)
+    last_case_json = models.JSONField(null=True, blank=True, help_text="The case on which it was stopped.")
 
     objects = RunQuerySet.as_manager()
 
@@ -107,9 +115,10 @@ class Run(Job):
     def totals(self) -> Totals:
         return Totals.model_validate(self.totals_json)
 
-    def breakdown(self, facet: str) -> dict[str, Totals]:
+    def breakdown(self, facet: str, only: Iterable[str] | None = None) -> dict[str, Totals]:
         groups = (self.breakdowns_json or {}).get(facet, {})
-        return {group: Totals.model_validate(totals) for group, totals in groups.items()}
+        names = groups if only is None else [name for name in only if name in groups]
+        return {name: Totals.model_validate(groups[name]) for name in names}
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

@@ -17,7 +17,7 @@ from django.contrib.auth.models import AnonymousUser
 from leaderboard.accounts.models import User
 from leaderboard.atlases.files import local_path
 from leaderboard.atlases.models import Atlas
-from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.models import LAST_CASE, Run, Submission
 from scoring.blocks import Block
 from scoring.cases import Case, Judgement, Visibility
 from scoring.packs import Pack
@@ -79,6 +79,14 @@ class Reader:
                 if judgement.correct == correct and wanted(case.groups, _verdict_only(judgement))
             )
             return [self._show(pack, run, *pair) for pair in islice(chosen, window.start, window.stop)]
+
+    def last_case(self, run: Run) -> ShownCase | None:
+        """The case on which a refused run was stopped."""
+        if not run.last_case_json:
+            return None
+        case_id, judgement = LAST_CASE.validate_python(run.last_case_json)
+        with run.version.open_pack() as pack:
+            return self._show(pack, run, pack.case(case_id), judgement)
 
     def _show(self, pack: Pack, run: Run, case: Case, judgement: Judgement) -> ShownCase:
         is_open = _is_open(self.atlas, case)

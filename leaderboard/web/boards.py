@@ -77,13 +77,12 @@ def heat_map(request: HttpRequest, slug: str) -> HttpResponse:
         raise Http404
     page = page_of(request, shown.standings.select_related("run"), _HEAT_ROWS)
     standings = list(page)
-    heats = [heat(atlas, atlas.version, standing.run) for standing in standings]
-    # Every entry has the same cases, so any one of them shows which groups have none for this side.
-    counted = {name for name, tally in heats[0].items() if tally.total} if heats else set()
+    counted = {group.name for group in outline.groups if side is None or side in group.sides}
     coverage = shown.coverage()
     groups = sorted(outline.groups, key=lambda g: (g.name not in counted, coverage.get(g.name, 0)))
     uncaught = [group for group in groups if group.name in counted and not coverage.get(group.name)]
     columns = page_of(request, groups, _HEAT_COLUMNS, "columns")
+    heats = [heat(atlas, atlas.version, s.run, [group.name for group in columns]) for s in standings]
     ranks = shown.ranks_of_stretch(standings, page.start_index() - 1)
     context = _frame(request, atlas, shown) | {
         "tab": "heat_map",

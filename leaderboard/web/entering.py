@@ -1,5 +1,6 @@
 """The upload form."""
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -17,6 +18,7 @@ def submit(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method != "POST":
         form = UploadForm(atlas, initial={key: request.GET.get(key) for key in ("name", "track")})
     elif not isinstance(request.user, User):
+        messages.warning(request, "You were signed out, so nothing was stored. Sign in and upload again.")
         return redirect_to_login(request.path)
     else:
         form = UploadForm(atlas, request.POST, request.FILES)

@@ -71,10 +71,10 @@ def _facet(request: HttpRequest, run: Run) -> str:
 
 def case_list(request: HttpRequest, run: Run, reader: Reader) -> dict[str, Any]:
     """The cases of the group and the verdict that the URL names. By default, those that went wrong."""
-    kind, facet, group = run.submission.atlas.kind, _facet(request, run), request.GET.get("group", "")
-    totals = run.breakdown(facet).get(group) if group else None
+    kind, facet, group = run.submission.atlas.kind, _facet(request, run), request.GET.get("group")
+    totals = None if group is None else run.breakdown(facet, [group]).get(group)
     if totals is None:
-        totals, group = run.totals, ""
+        totals, group = run.totals, None
     choices = {"notable": ("needs a look", totals.notable)} if totals.notable else {}
     choices |= {name: (kind.term(name).title, totals.counts[name]) for name in kind.in_order(totals.counts)}
     choices["all"] = ("all", totals.cases)
@@ -83,7 +83,7 @@ def case_list(request: HttpRequest, run: Run, reader: Reader) -> dict[str, Any]:
         show = "notable" if totals.notable else "all"
 
     def wanted(groups: Mapping[str, str], judgement: Judgement) -> bool:
-        if group and groups.get(facet) != group:
+        if group is not None and groups.get(facet, "") != group:
             return False
         if show == "notable":
             return not judgement.correct or bool(judgement.flags)

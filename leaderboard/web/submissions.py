@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.boards.models import Standing
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.models import Run
+from leaderboard.submissions.models import Run, Submission
 from leaderboard.submissions.queue import why_waiting
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.results import breakdown_tables, case_list
@@ -32,7 +32,7 @@ def mine(request: HttpRequest) -> HttpResponse:
 @require_safe
 def submission(request: HttpRequest, pk: int) -> HttpResponse:
     runs = Run.objects.current().select_related("submission__atlas", "submission__owner", "version")
-    run = get_object_or_404(runs, submission=pk)
+    run = get_object_or_404(runs, submission=get_object_or_404(Submission.objects.only("pk"), pk=pk))
     upload = run.submission
     reader = Reader(request.user, upload.atlas)
     kind = upload.atlas.kind
@@ -45,8 +45,10 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
         "sees_upload": reader.sees_upload(upload),
         "options": [(kind.term(name).title, value) for name, value in upload.options.items()],
     }
-    if run.status == Run.Status.QUEUED:
+    if run.unfinished and not run.in_hand:
         context["why_waiting"] = why_waiting(run)
+    elif run.status == Run.Status.REFUSED:
+        context["last_case"] = reader.last_case(run)
     elif run.status == Run.Status.SCORED:
         context |= _headline(run) | breakdown_tables(request, run) | case_list(request, run, reader)
     return render(request, "submission.html", context)

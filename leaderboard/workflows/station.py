@@ -69,7 +69,7 @@ class Station:
         Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
         for job in (*AtlasVersion.abandoned(), *Run.abandoned()):
             logger.warning("The worker that held %s has gone.", job)
-            job.stumble("The worker stopped answering.")
+            job.take_back()
         if (free := slots - len(self._busy)) > 0:
             waiting = AtlasVersion.due()[:free].count() + claimable(isolating=self.isolating)[:free].count()
             for _ in range(min(free, waiting)):
@@ -127,7 +127,7 @@ class Station:
         try:
             summary = in_child(task, lease.progress, lambda: self._wanted(lease))
         except InputError as error:
-            uploads.refuse(run, str(error))
+            uploads.refuse(run, error)
         else:
             uploads.finish(run, summary, results)
 

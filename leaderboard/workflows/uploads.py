@@ -14,12 +14,16 @@ from leaderboard.atlases.files import storing
 from leaderboard.atlases.jobs import Job
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.standings import place_entry
-from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.models import LAST_CASE, NAME_LENGTH, Run, Submission
 from leaderboard.submissions.queue import enqueue
 from leaderboard.workflows.doorbell import ring
 from leaderboard.workflows.versions import publish_if_rescored
+from scoring.cases import StoppedError
 from scoring.errors import InputError
 from scoring.pipeline import Summary, choose_track, submission_budget
+
+# Joiners, which Persian and emoji need, and letters that print as blanks. None makes a name on its own.
+_INKLESS = dict.fromkeys(map(ord, "\u200c\u200d\u115f\u1160\u2800\u3164\uffa0"))
 
 
 def submit(
@@ -38,9 +42,7 @@ def submit(
 ) -> Submission:
     """Stores and queues an upload, or raises InputError and stores nothing."""
     file_name = Path(file.name or "upload").name
-    name = " ".join(unicodedata.normalize("NFC", name).split())
-    if not name or not name.isprintable():
-        raise InputError("An entry needs a name, in characters that can be seen.")
+    name = _entry_name(name)
     options = {key: value for key, value in (options or {}).items() if value}
     atlas.kind.check_options(options)
     submission_budget(atlas.limits).check_packed(file_name, file.size)
@@ -75,6 +77,14 @@ def submit(
     return submission
 
 
+def _entry_name(text: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    inked = name.translate(_INKLESS).strip()
+    if not inked or not inked.isprintable() or len(name) > NAME_LENGTH:
+        raise InputError(f"An entry needs a name of up to {NAME_LENGTH} characters that can be seen.")
+    return name
+
+
 def _admit(atlas: Atlas, owner: User, name: str) -> None:
     if atlas.archived:
         raise InputError("This atlas is archived, and takes no more uploads.")
@@ -106,15 +116,19 @@ def finish(run: Run, summary: Summary, results: Path) -> None:
             totals_json=stored_form["totals"],
             breakdowns_json=stored_form["breakdowns"],
             results=stored,
+            read_as=summary.read_as,
         )
         place_entry(atlas, run.version, run.track, run.submission.owner_id, run.submission.name)
         publish_if_rescored(atlas)
 
 
 @transaction.atomic
-def refuse(run: Run, reason: str) -> None:
+def refuse(run: Run, error: InputError) -> None:
     atlas = Atlas.objects.lock(run.version.atlas_id)
-    run.end(Run.Status.REFUSED, message=reason)
+    last_case = (
+        LAST_CASE.dump_python(error.last_case, mode="json") if isinstance(error, StoppedError) else None
+    )
+    run.end(Run.Status.REFUSED, message=str(error), last_case_json=last_case)
     publish_if_rescored(atlas)
 
 

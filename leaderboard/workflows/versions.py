@@ -1,6 +1,7 @@
 """An atlas's life: a version is added, prepared, rescored and published."""
 
 import tarfile
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,7 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.db import transaction
 from django.db.models import Max, QuerySet
+from django.utils import timezone
 
 from leaderboard.atlases.files import remove, storing
 from leaderboard.atlases.models import Atlas, AtlasVersion
@@ -18,6 +20,7 @@ from leaderboard.boards.standings import place_all_entries
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import enqueue
 from leaderboard.workflows.doorbell import ring
+from scoring.cases import Visibility
 from scoring.child import in_child
 from scoring.errors import InputError
 from scoring.inputs import is_clutter, name_of
@@ -26,16 +29,25 @@ from scoring.pipeline import Prepare
 
 
 @transaction.atomic
-def save_atlas(atlas: Atlas) -> None:
-    """Saves what an organiser may edit. What workers write meanwhile is kept."""
+def save_atlas(atlas: Atlas, edited: Collection[str]) -> None:
+    """Of an atlas that exists, saves only the edited fields, so that others' changes meanwhile are kept."""
     if atlas.pk is None:
         atlas.save()
         return
-    before = Atlas.objects.lock(atlas.pk)
-    atlas.current_id, atlas.kind_name = before.current_id, before.kind_name
-    atlas.save()
-    if atlas.counts != before.counts:
+    Atlas.objects.lock(atlas.pk)
+    atlas.save(update_fields=edited)
+    atlas.refresh_from_db()
+    if "counts" in edited:
         place_all_entries(atlas)
+
+
+def check_opening(atlas: Atlas, visibility: str) -> None:
+    """Beside a new file, "open" reads as if it were about that file alone, and it is not."""
+    if atlas.current_id and visibility == Visibility.OPEN != atlas.visibility:
+        raise InputError(
+            f"{atlas.slug} is closed, and opening it would show the live version's cases at once. "
+            "Add the version first, and then change the visibility on its own in the admin."
+        )
 
 
 def upload_version(atlas: Atlas, file: "File[Any]", *, draft: bool) -> AtlasVersion:
@@ -46,7 +58,9 @@ def upload_version(atlas: Atlas, file: "File[Any]", *, draft: bool) -> AtlasVers
     return version
 
 
-def import_version(atlas: Atlas, path: Path, *, draft: bool = False) -> AtlasVersion:
+def import_version(
+    atlas: Atlas, path: Path, *, draft: bool = False, edited: Collection[str] = ()
+) -> AtlasVersion:
     """Prepares a file or folder here and now. Only if that works is anything saved, `atlas` included."""
     try:
         atlas.full_clean()
@@ -66,7 +80,7 @@ def import_version(atlas: Atlas, path: Path, *, draft: bool = False) -> AtlasVer
                     folder, folder.name, filter=lambda member: None if is_clutter(member.name) else member
                 )
         with storing("atlases", path) as source, storing("packs", pack) as packed, transaction.atomic():
-            save_atlas(atlas)
+            save_atlas(atlas, edited)
             ready = _as_ready(outline, packed)
             version = _new_version(atlas, file_name=name, source=source, draft=draft, **ready)
             _rescore(version)
@@ -90,17 +104,21 @@ def refuse_version(version: AtlasVersion, reason: str) -> None:
     remove(source)
 
 
-def holding_up(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
-    """The runs for want of which a score on today's board would be missing from this version's."""
-    return version.runs.exclude(status__in=[Run.Status.SCORED, Run.Status.REFUSED]).filter(
+def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
+    """The version's runs of the submissions that have a score on the current one."""
+    return version.runs.filter(
         submission__runs__version=atlas.current_id or 0, submission__runs__status=Run.Status.SCORED
     )
 
 
 def publish_if_rescored(atlas: Atlas) -> None:
-    """The caller holds the atlas's lock."""
+    """No score leaves the board for want of a run. The caller holds the atlas's lock."""
     for version in atlas.coming_versions().filter(draft=False):
-        if not holding_up(atlas, version).exists():
+        if (
+            not scored_before(atlas, version)
+            .exclude(status__in=[Run.Status.SCORED, Run.Status.REFUSED])
+            .exists()
+        ):
             _make_current(atlas, version)
 
 
@@ -118,10 +136,10 @@ def publish(version: AtlasVersion, *, at_once: bool = False) -> None:
 @transaction.atomic
 def discard(version: AtlasVersion) -> None:
     """Removes a version that has never been current, with its runs."""
-    atlas = Atlas.objects.lock(version.atlas_id)
+    Atlas.objects.lock(version.atlas_id)
     version.refresh_from_db()
-    if version.status == AtlasVersion.Status.READY and version not in atlas.coming_versions():
-        raise InputError(f"Version {version.number} is no newer than the current one, so it is kept.")
+    if version.published_at:
+        raise InputError(f"Version {version.number} has been live, so it is kept.")
     _delete_version(version)
 
 
@@ -167,10 +185,9 @@ def _rescore(version: AtlasVersion) -> None:
 def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
     atlas.current = version
     atlas.save(update_fields=["current"])
-    # Each of these has a twin on the new version, which now stands in for it in the queue.
-    outdated = Run.objects.filter(
-        version__atlas=atlas, version__number__lt=version.number, status=Run.WAITING
-    )
+    atlas.versions.filter(pk=version.pk).update(published_at=timezone.now())
+    # Each of these has a twin on the new version, which stands in for it. A worker that holds one lets go.
+    outdated = Run.objects.unfinished().filter(version__atlas=atlas, version__number__lt=version.number)
     first_timers = outdated.filter(rescoring=False).values("submission")
     version.runs.filter(submission__in=first_timers).update(rescoring=False)
     outdated.delete()

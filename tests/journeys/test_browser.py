@@ -13,7 +13,7 @@ def test_from_an_atlas_in_the_admin_to_a_new_users_rank(machine, person, referen
     admin.page.get_by_label("File").set_input_files(reference / "toml-test.tar.gz")
     admin.page.get_by_label("Visibility").select_option("open")
     admin.page.get_by_role("button", name="Save", exact=True).click()
-    expect(admin.page.locator("#versions")).to_contain_text("499 for detection; 210 for precision")
+    expect(admin.page.locator("#versions")).to_contain_text("210 valid and 499 invalid cases")
 
     entrant = person()
     page = entrant.page

@@ -23,7 +23,7 @@ def test_score_prints_the_report_and_makes_no_site(machine, sandbox):
         "verdict": "missed",
         "correct": False,
         "flags": [],
-        "detail": "The program returned true.",
+        "detail": "The program returned a true value.",
     }
     assert report == {
         "kind": "verifiers",
@@ -44,6 +44,55 @@ def test_score_names_the_weakest_side_and_can_gate_on_it(machine):
     assert "detection  0.7500  3 of 4, the weakest side" in printed
     assert "missed: invalid/quiet/1" in printed
     machine.run("score", "suite", "check.py", "--min-score", "0.76", status=1)
+
+
+def test_score_shows_warnings_and_the_output_of_the_first_wrong_case(machine):
+    write(machine.home / "suite/valid/README.md", "About")
+    write(machine.home / "check.py", "def verify(path): return open(path).read().startwith('good')")
+    done = machine.run("score", "suite", "check.py")
+    assert "valid/README.md" in done.stderr
+    assert "It accepted no case at all" in done.stdout
+    assert "has no attribute 'startwith'" in done.stdout
+
+
+def test_a_kind_from_another_package_is_scored_by_the_same_code(machine):
+    plug_in = {
+        "guesses-1.dist-info/METADATA": "Name: guesses\nVersion: 1\n",
+        "guesses-1.dist-info/entry_points.txt": "[minrank.kinds]\nguesses = guesses:Guesses\n",
+        "guesses.py": """
+            from scoring.cases import Case, Judgement, Tally
+            from scoring.kind import Kind, Reading
+
+            class Guesses(Kind):
+                name = title = "guesses"
+                looks_like = "a numbers.txt"
+
+                def recognises(self, tree):
+                    return "numbers.txt" in tree.files
+
+                def read_atlas(self, tree, limits):
+                    words = tree.files["numbers.txt"].read_text().split()
+                    sides = [{"even": 1}, {"odd": 1}]
+                    return Reading([Case(w, {"n": int(w)}, sides[int(w) % 2]) for w in words])
+
+                def read_submission(self, source, context):
+                    return [int(word) for word in source.path.read_text().split()]
+
+                def judge(self, submission, cases, context):
+                    for guess, case in zip(submission, cases):
+                        off = abs(guess - case.data["n"])
+                        sides = dict.fromkeys(case.sides, Tally(not off, 1))
+                        yield Judgement("wrong" if off else "right", not off, sides, counters={"off": off})
+
+                def metrics(self, totals):
+                    return {"mean_error": totals.counters["off"] / totals.cases}
+        """,
+    }
+    machine.env["PYTHONPATH"] = str(folder(machine.home / "plug-in", plug_in))
+    folder(machine.home, {"numbers.txt": "1 2 3 4", "mine.txt": "1 2 9 4"})
+    report = json.loads(machine.run("score", "numbers.txt", "mine.txt", "--json").stdout)
+    assert (report["kind"], report["score"], report["isolated"]) == ("guesses", 0.5, None)
+    assert (list(report["sides"]), report["metrics"]) == (["odd", "even"], {"mean_error": 1.5})
 
 
 def test_score_does_not_load_django(machine):
@@ -72,9 +121,11 @@ def test_score_is_blind_with_or_without_a_sandbox(machine, request, path_without
         ("score nowhere check.py", "nowhere does not exist."),
         ("score check.py suite", "check.py does not look like an atlas."),
         ("score suite check.py --track x", "This atlas has no track 'x'. It has: default."),
-        ("score suite check.py --timeout 0", "--timeout must be a number of seconds above 0."),
+        ("score suite check.py --timeout 0", "--timeout must be a number of seconds above 0"),
         ("score suite check.py --min-score nan", "--min-score must be from 0 to 1."),
         ("atlas add suite --slug s --kind x", "There is no kind called 'x'."),
+        ("atlas add . --slug s", "The site's folder, "),
+        ("token caf\udce9", "The argument caf\\udce9 is not valid UTF-8."),
         ("token a/b", "'a/b' cannot be a username."),
         ("worker", "The database is not up to date. Run: minrank manage migrate"),
     ],
@@ -86,7 +137,7 @@ def test_refused_input_exits_with_2_and_one_line(machine, arguments, message):
 
 def test_atlas_add_makes_an_atlas_and_then_versions_of_it(machine):
     added = machine.run("atlas", "add", "suite", "--slug", "s", "--title", "Mine").stdout
-    assert "Version 1 of s: 8 verifiers cases (4 for detection, 4 for precision)." in added
+    assert "Version 1 of s: 8 verifiers cases.\n4 valid and 4 invalid cases." in added
     assert "It is live at /atlases/s/, with 0 cases open." in added
     assert "It is a draft" in machine.run("atlas", "add", "suite", "--slug", "s", "--draft").stdout
     assert "Version 3 of s" in machine.run("atlas", "add", "suite", "--slug", "s").stdout

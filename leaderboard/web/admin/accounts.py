@@ -1,5 +1,8 @@
+from typing import Any
+
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.http import HttpRequest
 
 from leaderboard.accounts.models import User
 
@@ -16,3 +19,11 @@ class PeopleAdmin(UserAdmin[User]):
             {"fields": ("username", "password", "is_active", "is_staff", "is_superuser", *readonly_fields)},
         ),
     )
+
+    # Nobody can take away their own rights, so a superuser always remains and the setup link stays spent.
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> Any:
+        rights = ("is_active", "is_staff", "is_superuser") if obj == request.user else ()
+        return (*self.readonly_fields, *rights)
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return obj != request.user and super().has_delete_permission(request, obj)

@@ -1,10 +1,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
-from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -12,12 +10,12 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.submissions.models import Run, Worker
+from leaderboard.submissions.models import Run
+from leaderboard.web.admin.atlas_form import EDITABLE, AtlasForm
+from leaderboard.web.admin.version_panel import version_panel
 from leaderboard.web.downloads import stored_file
 from leaderboard.workflows import uploads, versions
 from scoring.errors import InputError
-from scoring.pipeline import atlas_budget
-from scoring.registry import all_kinds
 
 _STEPS: dict[str, Callable[[AtlasVersion], object]] = {
     "publish": versions.publish,
@@ -25,37 +23,6 @@ _STEPS: dict[str, Callable[[AtlasVersion], object]] = {
     "discard": versions.discard,
     "retry": lambda version: uploads.retry([version, *version.runs.filter(status=Run.Status.FAILED)]),
 }
-
-
-class AtlasForm(forms.ModelForm[Atlas]):
-    file = forms.FileField(max_length=255, help_text="A zip or tar archive of the cases and their answers.")
-    draft = forms.BooleanField(required=False, help_text="Look at what was read before it goes live.")
-    kind_name = forms.ChoiceField(
-        label="Kind",
-        required=False,
-        choices=lambda: [
-            ("", "work it out from the file"),
-            *((kind.name, kind.title) for kind in all_kinds()),
-        ],
-    )
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if self.instance.pk:
-            self.fields["file"].required = False
-            self.fields["file"].label = "New version"
-            self.fields[
-                "file"
-            ].help_text = "Entries are rescored on it, and then it replaces the current one."
-
-    def clean_file(self) -> UploadedFile | None:
-        file: UploadedFile | None = self.cleaned_data["file"]
-        if file:
-            try:
-                atlas_budget(settings.LIMITS).check_packed(str(file.name), file.size or 0)
-            except InputError as error:
-                raise forms.ValidationError(str(error)) from None
-        return file
 
 
 @admin.register(Atlas)
@@ -122,7 +89,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         return f"version {atlas.current.number} is live" if atlas.current else "not live"
 
     def save_model(self, request: HttpRequest, obj: Atlas, form: AtlasForm, change: bool) -> None:
-        versions.save_atlas(obj)
+        versions.save_atlas(obj, [field for field in form.changed_data if field in EDITABLE])
         if not change and not request.user.is_superuser:
             obj.organisers.add(request.user.pk or 0)
         if file := form.cleaned_data["file"]:
@@ -144,9 +111,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
         if atlas := kwargs.get("obj"):
-            shown = [_account_of(atlas, version) for version in atlas.versions.order_by("-number")]
-            context |= {"versions": shown, "busy": any(each["busy"] for each in shown)}
-            context["no_worker"] = not Worker.objects.alive().exists()
+            context |= version_panel(atlas)
         return super().render_change_form(request, context, *args, **kwargs)
 
     def get_urls(self) -> list[URLPattern]:
@@ -178,25 +143,3 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
 
     def _versions(self, request: HttpRequest) -> QuerySet[AtlasVersion]:
         return AtlasVersion.objects.filter(atlas__in=Atlas.objects.managed_by(request.user))
-
-
-def _account_of(atlas: Atlas, version: AtlasVersion) -> dict[str, Any]:
-    ready = version.status == AtlasVersion.Status.READY
-    coming = ready and version in atlas.coming_versions()
-    if version == atlas.current:
-        state = "live"
-    elif coming:
-        state = "draft" if version.draft else "rescoring"
-    else:
-        state = "replaced" if ready else version.status
-    unfinished = version.runs.unfinished().count() if coming else 0
-    runs = version.runs.count() if coming else 0
-    failed = version.runs.filter(status=Run.Status.FAILED).count() if coming else 0
-    return {
-        "version": version,
-        "state": state,
-        "runs": runs,
-        "rescored": runs - unfinished - failed,
-        "failed": failed,
-        "busy": version.unfinished or unfinished > 0,
-    }

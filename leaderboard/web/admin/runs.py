@@ -71,7 +71,7 @@ class RunAdmin(ReadOnlyAdmin):
     def result(self, run: Run) -> str:
         if run.status == Run.Status.SCORED:
             return figure(run.score) + (", not isolated" if run.isolated is False else "")
-        return why_waiting(run) if run.status == Run.Status.QUEUED else run.message.partition("\n")[0]
+        return why_waiting(run) if run.unfinished and not run.in_hand else run.message.partition("\n")[0]
 
     @admin.action(
         description="Release: run without isolation, with full access to this server", permissions=["release"]
@@ -91,6 +91,9 @@ class RunAdmin(ReadOnlyAdmin):
 class WorkerAdmin(ReadOnlyAdmin):
     list_display = ("name", "sandbox", "seen_at")
     list_display_links = None
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Worker]:
+        return Worker.objects.alive().order_by("name")
 
     @admin.display
     def sandbox(self, worker: Worker) -> str:

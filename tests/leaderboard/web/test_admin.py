@@ -6,13 +6,22 @@ from leaderboard.accounts.services import setup_key
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Submission
 from scoring.errors import InputError
-from tests.support import SUITE, soup, words, zipped
+from tests.support import SUITE, indexed, soup, words, zipped
 
 FIELDS = {"title": "The suite", "slug": "suite", "visibility": "closed", "counts": "best"}
 
 
 def archive(files=SUITE):
     return SimpleUploadedFile("suite.zip", zipped(files))
+
+
+def form_at(client, address):
+    """What a browser would send from the page as it is now."""
+    form, data = soup(client.get(address)).select_one("#atlas_form"), {}
+    for field in form.select("input:not([type=submit], [type=file], [type=checkbox]), input[checked]"):
+        data[field["name"]] = field.get("value", "on" if field["type"] == "checkbox" else "")
+    data |= {field["name"]: field.text.removeprefix("\n") for field in form.select("textarea")}
+    return data | {option.parent["name"]: option["value"] for option in form.select("option[selected]")}
 
 
 def press(client, address, label):
@@ -26,7 +35,7 @@ def test_an_organiser_uploads_an_atlas_and_sees_what_was_read(as_user, organiser
     assert client.get("/atlases/suite/").status_code == 404
     station.work()
     [account] = words(admin.get(address), "#versions")
-    for part in ("Version 1: live", "4 for detection; 4 for precision", "loud (3), quiet (1)", "two folders"):
+    for part in ("Version 1: live", "4 valid and 4 invalid cases", "loud (3), quiet (1)", "Two folders"):
         assert part in account
     assert client.get("/atlases/suite/").status_code == 200
 
@@ -63,6 +72,75 @@ def test_editing_makes_no_version_and_a_draft_is_published_by_a_button(atlas, as
     assert Atlas.objects.get().version.number == 1
     press(admin, address, "Publish")
     assert Atlas.objects.get().version.number == 2
+
+
+def test_an_old_tab_does_not_reopen_an_atlas(make_atlas, as_user, superuser):
+    admin, address = as_user(superuser), f"/admin/atlases/atlas/{make_atlas(visibility='open').pk}/change/"
+    old_tab = form_at(admin, address)
+    admin.post(address, old_tab | {"visibility": "closed", "archived": "on"})
+    admin.post(address, old_tab | {"title": "Renamed"})
+    assert Atlas.objects.values_list("title", "visibility", "archived").get() == ("Renamed", "closed", True)
+    unticked = {name: value for name, value in form_at(admin, address).items() if name != "archived"}
+    admin.post(address, unticked)
+    assert not Atlas.objects.get().archived
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            lambda: {"file": archive(), "draft": "on", "visibility": "open"},
+            "would show the live version's cases",
+        ),
+        (lambda: {"draft": "on"}, "applies to the file that it is sent with"),
+        (lambda: {"program_seconds": "1e10"}, "less than or equal to 604800"),
+    ],
+)
+def test_an_edit_that_would_not_do_what_it_seems_to_is_refused(atlas, as_user, superuser, change, message):
+    admin, address = as_user(superuser), f"/admin/atlases/atlas/{atlas.pk}/change/"
+    [error] = words(admin.post(address, form_at(admin, address) | change()), ".errorlist")
+    assert message in error
+    assert (Atlas.objects.get().visibility, atlas.versions.count()) == ("closed", 1)
+
+
+def test_the_correction_of_a_refused_draft_is_a_draft_too(as_user, superuser, station):
+    admin = as_user(superuser)
+    address = admin.post(
+        "/admin/atlases/atlas/add/", FIELDS | {"file": archive({"a": ""}), "draft": "on"}
+    ).url
+    station.work()
+    admin.post(address, form_at(admin, address) | {"file": archive()})
+    station.work()
+    assert words(admin.get(address), "#versions summary strong") == ["Version 2: draft", "Version 1: refused"]
+
+
+def test_a_draft_warns_of_scores_that_it_would_cost_and_can_be_discarded_when_overtaken(
+    atlas, score, add_version, station, as_user, superuser
+):
+    admin, address = as_user(superuser), f"/admin/atlases/atlas/{atlas.pk}/change/"
+    score(atlas, options={"command": "grep -q good"})
+    folders = indexed({"id": "a", "valid": True}, {"id": "b", "valid": False, "path": "b", "text": None})
+    add_version(atlas, folders | {"b/inner": ""}, draft=True)
+    station.work()
+    assert "1 upload with a score now is refused on this version" in words(admin.get(address), "#versions")[0]
+    add_version(atlas)
+    station.work()
+    assert "Version 2: overtaken" in words(admin.get(address), "#versions")[0]
+    press(admin, address, "Discard")
+    assert words(admin.get(address), "#versions summary strong") == ["Version 3: live", "Version 1: replaced"]
+
+
+def test_a_superuser_cannot_lock_anyone_out_by_a_name_or_give_up_their_rights(
+    as_user, superuser, owner, rival
+):
+    admin = as_user(superuser)
+    response = admin.post(
+        f"/admin/accounts/user/{rival.pk}/change/", {"username": "OWNER", "is_active": "on"}
+    )
+    assert words(response, ".errorlist") == ["That username is taken."]
+    admin.post(f"/admin/accounts/user/{superuser.pk}/change/", {"username": "renamed"})
+    assert User.objects.get(username="renamed").is_superuser
+    assert admin.get(f"/admin/accounts/user/{superuser.pk}/delete/").status_code == 403
 
 
 def test_an_archived_atlas_keeps_its_board_and_takes_no_uploads(

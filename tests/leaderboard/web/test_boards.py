@@ -2,7 +2,6 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from leaderboard.boards.models import Standing
 from tests.support import SUITE, indexed, soup, words
 
 BOARD, HEAT_MAP = "/atlases/suite/", "/atlases/suite/heatmap/"
@@ -33,12 +32,17 @@ def test_the_board_says_who_leads_and_what_holds_them_back(atlas, upload, settle
     assert words(client.get(BOARD), ".lead") == ["mine leads with 0.7500 , held back by precision."]
 
 
-def test_ranks_use_unrounded_scores_and_the_full_value_is_there(atlas, upload, settle, client, listed):
-    for name, score in (("first in", 0.81411), ("later", 0.81414)):
-        Standing.objects.filter(run=settle(upload(atlas, name=name))).update(score=score)
+def test_ranks_use_unrounded_scores_and_the_full_value_is_there(make_atlas, upload, settle, client, listed):
+    sizes = {"valid": 201, "invalid": 202}
+    atlas = make_atlas({f"{label}/{n}": "" for label, size in sizes.items() for n in range(size)})
+    settle(upload(atlas, name="first in"), false_alarms=1)
+    settle(upload(atlas, name="later"), missed=1)
     assert listed() == [(1, "later"), (2, "first in")]
     shown = soup(client.get(BOARD)).select("#board .score data")
-    assert [(data.text, data["title"]) for data in shown] == [("0.8141", "0.81414"), ("0.8141", "0.81411")]
+    assert [(data.text, float(data["title"])) for data in shown] == [
+        ("0.9950", 201 / 202),
+        ("0.9950", 200 / 201),
+    ]
 
 
 def test_sorting_compares_numbers_and_keeps_each_rank(make_atlas, upload, settle, listed):

@@ -1,3 +1,4 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from leaderboard.accounts.models import User
@@ -47,11 +48,35 @@ def test_the_page_lists_each_kind_of_failure_with_what_explains_it(make_atlas, s
     assert "ZeroDivisionError" in boom
     assert words(page, ".side.weakest strong") == ["Detection", "Precision"]
     assert words(page, "#breakdown tbody tr") == [
-        "forgery grave A fake 1 0/1 0.0000 0 0",
-        "boom 0 1/1 1.0000 1 0",
+        "(no defect) 1 n/a 1/2 0.5000 0 1",
+        "forgery grave A fake 1 0/1 0.0000 n/a 0 0",
+        "boom 0 1/1 1.0000 n/a 1 0",
     ]
+    ungrouped = soup(page).select_one("#breakdown tbody a")["href"]
+    assert words(
+        as_user(owner).get(run.submission.get_absolute_url() + ungrouped), "#cases summary code"
+    ) == ["slow"]
+    assert "Run as a function" in words(page, ".verdict")[0]
     passed = as_user(owner).get(run.submission.get_absolute_url(), {"show": "passed"})
     assert words(passed, "#cases summary") == ["passed fine"]
+
+
+@pytest.mark.parametrize("visibility", ["open", "closed"])
+def test_a_run_that_timeouts_stop_shows_its_owner_the_output_of_an_open_case(
+    make_atlas, score, as_user, owner, rival, settings, visibility
+):
+    settings.LIMITS = settings.LIMITS.but(timeouts_in_a_row=2)
+    atlas = make_atlas(visibility=visibility, program_seconds=1)
+    address = score(
+        atlas, options={"command": "sh -c 'echo last words; sleep 60'"}
+    ).submission.get_absolute_url()
+    [owners], [rivals] = (words(as_user(user).get(address), "#result") for user in (owner, rival))
+    assert "time limit of 1 s on 2 cases in a row" in owners
+    assert ("last words" in owners, "last words" in rivals) == (visibility == "open", False)
+
+
+def test_an_id_of_any_size_is_merely_not_found(client):
+    assert client.get(f"/submissions/{10**30}/").status_code == 404
 
 
 def test_cases_are_paged_with_the_wrong_ones_first(make_atlas, upload, settle, client):

@@ -37,7 +37,7 @@ def everything_seen(client, submissions):
 
 @pytest.mark.parametrize("default", ["open", "closed"])
 def test_each_reader_sees_exactly_what_they_may(
-    default, make_atlas, score, as_user, owner, rival, organiser, superuser
+    default, make_atlas, add_version, score, as_user, owner, rival, organiser, superuser
 ):
     def case(id_, valid, visibility):
         marks = {"text": f"{visibility.upper()}-CONTENT-MARK", "anchor": f"{visibility.upper()}-ANCHOR-MARK"}
@@ -51,6 +51,8 @@ def test_each_reader_sees_exactly_what_they_may(
     atlas = make_atlas(
         indexed(case("shown", True, "open"), case("hidden", False, "closed")), visibility=default
     )
+    draft = case("shown", True, "open") | {"text": "DRAFT-CONTENT-MARK", "title": "DRAFT-TITLE-MARK"}
+    add_version(atlas, indexed(draft, case("hidden", False, "closed")), draft=True)
     runs = [
         score(atlas, ECHO, file_name="FILE-MARK.py"),
         score(atlas, "raise ValueError('REFUSAL-MARK')\ndef verify(path): pass"),

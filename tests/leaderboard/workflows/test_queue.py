@@ -96,6 +96,24 @@ def test_a_lease_is_renewed_for_as_long_as_the_work_takes(atlas, upload, setting
         eventually(lambda: not lease.held)
 
 
+def test_a_lease_that_is_renewed_at_the_last_moment_is_not_taken_back(atlas, upload):
+    upload(atlas)
+    run = claim_run(isolating=True)
+    expire()
+    [seen_as_abandoned] = Run.abandoned()
+    assert run.renew()
+    seen_as_abandoned.take_back()
+    assert Run.objects.get().in_hand
+
+
+def test_a_run_whose_worker_has_gone_says_so_though_nobody_sweeps(atlas, upload, client):
+    address = upload(atlas).submission.get_absolute_url()
+    claim_run(isolating=True)
+    assert words(client.get(address), "#result h2") == ["Running"]
+    expire()
+    assert words(client.get(address), "#result")[0].startswith("Queued No worker is running")
+
+
 def test_the_bell_rings_only_after_the_commit(atlas, upload, messages):
     with transaction.atomic():
         upload(atlas)

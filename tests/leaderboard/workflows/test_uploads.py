@@ -16,6 +16,7 @@ def test_an_upload_is_stored_whole_with_its_hash(atlas, upload):
     assert local_path(submission.file).read_bytes() == content
     assert (submission.sha256, submission.size) == (hashlib.sha256(content).hexdigest(), len(content))
     assert submission.name == "two words"
+    assert upload(atlas, name="👩\u200d💻").submission.name == "👩\u200d💻"
 
 
 @pytest.mark.parametrize(
@@ -23,10 +24,12 @@ def test_an_upload_is_stored_whole_with_its_hash(atlas, upload):
     [
         ({"track": "anchored"}, "no track 'anchored'"),
         ({"options": {"command": "sh 'x"}}, "no closing quotation"),
-        ({"name": "\u200b"}, "needs a name"),
+        ({"name": "\u200d\u3164"}, "needs a name"),
+        ({"name": "a\u202eb"}, "needs a name"),
+        ({"name": "\u0958" * 80}, "up to 80 characters"),
         ({"source": bytes(2**20 + 1)}, "check.py is larger than the limit of 1 MB"),
     ],
-    ids=["track", "command", "name", "size"],
+    ids=["track", "command", "blank name", "steering name", "name that grows", "size"],
 )
 def test_an_upload_that_is_refused_at_once_leaves_nothing(atlas, upload, stored, settings, fields, message):
     settings.LIMITS = settings.LIMITS.but(submission_mb=1)
@@ -73,7 +76,7 @@ def test_an_entry_is_ranked_by_its_best_upload_or_its_latest_as_the_atlas_says(a
         settle(run, missed)
     assert Standing.objects.get().run == best
     atlas.counts = "latest"
-    save_atlas(atlas)
+    save_atlas(atlas, ["counts"])
     assert Standing.objects.get().run == latest
 
 

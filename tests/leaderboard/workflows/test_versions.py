@@ -43,7 +43,7 @@ def test_a_draft_waits_to_be_published(atlas, score, add_version, station, clien
     assert board(client) == ["mine", "0.7500"]
     versions.publish(draft)
     assert board(client) == ["mine", "1.0000"]
-    with pytest.raises(InputError, match="no newer than the current one"):
+    with pytest.raises(InputError, match="has been live"):
         versions.discard(draft)
 
 
@@ -83,9 +83,22 @@ def test_a_refused_import_saves_nothing(make_atlas, stored):
     assert (Atlas.objects.count(), stored()) == (0, [])
 
 
-def test_saving_an_edit_does_not_undo_what_a_worker_published_meanwhile(atlas, add_version):
-    stale = Atlas.objects.get()
-    add_version(atlas, CORRECTED)
+def test_an_import_keeps_what_others_changed_meanwhile(make_atlas, add_version):
+    stale = make_atlas(visibility="open")
+    add_version(Atlas.objects.get(), CORRECTED)
+    Atlas.objects.update(visibility="closed")
     stale.title = "Renamed"
-    versions.save_atlas(stale)
-    assert Atlas.objects.values_list("title", "current__number").get() == ("Renamed", 2)
+    add_version(stale, draft=True, edited=["title"])
+    assert Atlas.objects.values_list("title", "visibility", "current__number").get() == (
+        "Renamed",
+        "closed",
+        2,
+    )
+
+
+def test_publishing_during_a_first_run_frees_its_worker_and_keeps_its_place(atlas, upload, add_version):
+    outdated = upload(atlas)
+    assert outdated.claim()
+    second = add_version(atlas, CORRECTED)
+    assert not outdated.renew()
+    assert list(Run.objects.values_list("version", "status", "rescoring")) == [(second.pk, "queued", False)]

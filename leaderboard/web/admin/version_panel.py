@@ -1,0 +1,42 @@
+"""What the admin says of each of an atlas's versions."""
+
+from typing import Any
+
+from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.submissions.models import Run, Worker
+from leaderboard.workflows.versions import scored_before
+
+
+def version_panel(atlas: Atlas) -> dict[str, Any]:
+    coming = set(atlas.coming_versions())
+    shown = [_account(atlas, version, version in coming) for version in atlas.versions.order_by("-number")]
+    return {
+        "versions": shown,
+        "busy": any(each["busy"] for each in shown),
+        "no_worker": not Worker.objects.alive().exists(),
+    }
+
+
+def _account(atlas: Atlas, version: AtlasVersion, coming: bool) -> dict[str, Any]:
+    if not coming:
+        return {"version": version, "state": _settled_state(atlas, version), "busy": version.unfinished}
+    runs, unfinished = version.runs.count(), version.runs.unfinished().count()
+    failed = version.runs.filter(status=Run.Status.FAILED).count()
+    return {
+        "version": version,
+        "state": "draft" if version.draft else "rescoring",
+        "busy": unfinished > 0,
+        "runs": runs,
+        "rescored": runs - unfinished - failed,
+        "failed": failed,
+        "losing": scored_before(atlas, version).filter(status=Run.Status.REFUSED).count(),
+        "unchanged": atlas.current and atlas.current.outline.digest == version.outline.digest,
+    }
+
+
+def _settled_state(atlas: Atlas, version: AtlasVersion) -> str:
+    if version.status != AtlasVersion.Status.READY:
+        return version.status
+    if version == atlas.current:
+        return "live"
+    return "replaced" if version.published_at else "overtaken"
