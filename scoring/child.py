@@ -72,7 +72,7 @@ def in_child(
         if (scratch / _ANSWER).exists():
             answer = (scratch / _ANSWER).read_bytes()
             return (Outline if isinstance(task, Prepare) else Summary).model_validate_json(answer)
-        last_words = (scratch / _LOG).read_text("utf-8", "replace")[-4000:]
+        last_words = (scratch / _LOG).read_text("utf-8", "replace")[-4000:].strip()
         raise ServerError(f"The scoring process ended with status {child.returncode}.\n{last_words}")
 
 
@@ -102,6 +102,9 @@ def _work(scratch: Path) -> None:
     except InputError as error:
         message = str(error).replace("\0", "\\x00").encode("utf-8", "backslashreplace").decode()
         name, answer = _REFUSAL, _REFUSED.dump_json((message, getattr(error, "last_case", None)))
+    except ServerError as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)
     except MemoryError:
         message = f"{task.name} needs more than the limit of {task.limits.run_memory_mb:,} MB of memory."
         name, answer = _REFUSAL, _REFUSED.dump_json((message, None))

@@ -79,8 +79,6 @@ def score(
     if not 0 <= min_score <= 1:
         raise InputError("--min-score must be from 0 to 1.")
     scored = score_files(atlas, submission, command=command, track=track, jobs=jobs, timeout=timeout)
-    for warning in scored.warnings:
-        print(printable(warning), file=sys.stderr)
     print(json.dumps(scored.report, indent=2) if as_json else printable(scored.text))
     if scored.report["score"] < min_score:
         raise typer.Exit(1)

@@ -1,5 +1,6 @@
 """`minrank score`, which needs neither Django nor a database."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from scoring.blocks import Listing
 from scoring.cases import Case, Judgement, StoppedError
 from scoring.child import in_child
-from scoring.display import amount, figure
+from scoring.display import amount, figure, printable
 from scoring.errors import InputError
 from scoring.inputs import name_of
 from scoring.limits import MOST_SECONDS, Limits
@@ -26,7 +27,6 @@ _LISTED_CASES, _SHOWN_LINES = 40, 20
 class Scored(NamedTuple):
     report: dict[str, Any]
     text: str
-    warnings: list[str]
 
 
 def score_files(
@@ -40,6 +40,8 @@ def score_files(
         pack, results = Path(scratch, "pack"), Path(scratch, "results")
         outline = in_child(Prepare(path=atlas, name=atlas_name, pack=pack, limits=limits))
         problem = isolation_problem() if get_kind(outline.kind).runs_programs else None
+        for warning in outline.warnings + ([f"The program is not isolated: {problem}."] if problem else []):
+            print(printable(warning), file=sys.stderr)
         task = Score(
             path=submission,
             name=submission_name,
@@ -61,8 +63,6 @@ def score_files(
             return Scored(
                 report=build_report(outline, summary, ((case.id, judgement) for case, judgement in judged)),
                 text="\n".join(_lines(prepared, summary, judged)),
-                warnings=outline.warnings
-                + ([f"The program was not isolated: {problem}."] if problem else []),
             )
 
 
