@@ -40,8 +40,6 @@ def score_files(
         pack, results = Path(scratch, "pack"), Path(scratch, "results")
         outline = in_child(Prepare(path=atlas, name=atlas_name, pack=pack, limits=limits))
         problem = isolation_problem() if get_kind(outline.kind).runs_programs else None
-        for warning in outline.warnings + ([f"The program is not isolated: {problem}."] if problem else []):
-            print(printable(warning), file=sys.stderr)
         task = Score(
             path=submission,
             name=submission_name,
@@ -59,6 +57,10 @@ def score_files(
             except StoppedError as error:
                 shown = _shown(prepared, prepared.case(error.last_case.id), error.last_case.judgement)
                 raise InputError("\n".join([str(error), *shown])) from None
+            # Only now, so that a refusal is the one message on standard error.
+            unisolated = [f"The program was not isolated: {problem}."] if problem else []
+            for warning in outline.warnings + unisolated:
+                print(printable(warning), file=sys.stderr)
             judged = list(zip(prepared.cases(), read_results(results), strict=True))
             return Scored(
                 report=build_report(outline, summary, ((case.id, judgement) for case, judgement in judged)),

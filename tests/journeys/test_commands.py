@@ -112,7 +112,7 @@ def test_score_is_blind_with_or_without_a_sandbox(machine, request, path_without
     write(machine.home / "peek.py", "def verify(path, case): return '/valid' in path or case.get('valid')")
     done = machine.run("score", "suite", "peek.py")
     assert done.stdout.splitlines()[0] == "score      0.0000" + ("" if isolated else "  not isolated")
-    assert done.stderr == ("" if isolated else "The program is not isolated: bubblewrap is not installed.\n")
+    assert done.stderr == ("" if isolated else "The program was not isolated: bubblewrap is not installed.\n")
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,8 @@ def test_score_is_blind_with_or_without_a_sandbox(machine, request, path_without
         ("worker", "The database is not up to date. Run: minrank manage migrate"),
     ],
 )
-def test_refused_input_exits_with_2_and_one_line(machine, arguments, message):
+def test_refused_input_exits_with_2_and_one_line(machine, path_without_bubblewrap, arguments, message):
+    machine.env["PATH"] = path_without_bubblewrap
     done = machine.run(*arguments.split(), status=2)
     assert (done.stdout, done.stderr.count("\n"), done.stderr[: len(message)]) == ("", 1, message)
 
