@@ -37,6 +37,14 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     output_mb: PositiveInt = 16
     timeouts_in_a_row: PositiveInt = 10
 
+    path_side: PositiveInt = 1000
+    path_goals: PositiveInt = 12
+    path_work: PositiveInt = 10**9
+    path_answer_kb: PositiveInt = 1024
+
+    trace_mb: PositiveInt = 64
+    trace_cells: PositiveInt = 4_000_000
+
     waiting_uploads: PositiveInt = 20
     entry_names: PositiveInt = 50
 

@@ -17,12 +17,28 @@ settings.load_profile("seeded")
 _isolation_problem = cache(isolation_problem)
 
 
+def _reference_folder(name):
+    data = Path(os.environ.get("MINRANK_REFERENCE_DATA", "/nonexistent"), name).absolute()
+    need(data.is_dir(), f"MINRANK_REFERENCE_DATA does not name a folder that holds {name}/")
+    return data
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder with cert-atlas and toml-test."""
-    data = Path(os.environ.get("MINRANK_REFERENCE_DATA", "/nonexistent"), "verifiers").absolute()
-    need(data.is_dir(), "MINRANK_REFERENCE_DATA does not name a folder with the reference atlases")
-    return data
+    return _reference_folder("verifiers")
+
+
+@pytest.fixture(scope="session")
+def reference_paths():
+    """The folder with PPNL's questions, GeoBenchLLM's runs and the figures expected of them."""
+    return _reference_folder("paths")
+
+
+@pytest.fixture(scope="session")
+def reference_maps():
+    """The folder with osr-forge's eleven keys."""
+    return _reference_folder("tracing")
 
 
 @pytest.fixture(scope="session")

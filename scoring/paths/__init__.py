@@ -1,0 +1,1 @@
+"""Scores routes on a grid."""

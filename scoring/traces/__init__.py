@@ -1,0 +1,1 @@
+"""Scores traced maps against their keys."""
