@@ -1,7 +1,7 @@
 """A case, and what judging it gives. Every kind speaks in these terms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -38,6 +38,13 @@ class Case:
     """None follows the atlas."""
 
 
+class Profile(NamedTuple):
+    """As much of a case as adding up needs. Many cases have the same."""
+
+    sides: Mapping[str, float]
+    groups: Mapping[str, str]
+
+
 @dataclass(frozen=True, slots=True)
 class Judgement:
     verdict: str
@@ -46,11 +53,15 @@ class Judgement:
     flags: tuple[str, ...] = ()
     """What is counted beside the verdict and shown with it, such as a crash."""
     counters: Mapping[str, float] = field(default_factory=dict)
-    """Numbers that add up over cases, from which the kind works out its other figures."""
+    """Numbers that add up over cases, from which the kind works out its other figures. Shown to all."""
     detail: str = ""
     """One sentence on what happened. Like `evidence`, it may give the case away."""
     evidence: Mapping[str, Any] = field(default_factory=dict)
     """What the submission did on this case, as JSON values."""
+
+    def verdict_only(self) -> "Judgement":
+        """Without what may give the case or the upload away."""
+        return replace(self, detail="", evidence={})
 
 
 class LastCase(NamedTuple):

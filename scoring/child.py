@@ -4,6 +4,7 @@ The child reads its task from standard input and writes a line for each step of 
 answer in its scratch folder. It ends when its standard input closes, so it never outlives its parent.
 """
 
+import gc
 import os
 import resource
 import shutil
@@ -49,6 +50,8 @@ def in_child(
             stdout=subprocess.PIPE,
             stderr=log,
             start_new_session=True,
+            # NumPy would start a thread for each core, whose buffers count toward the memory limit.
+            env={"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ),
         ) as child:
             assert child.stdin
             listener = threading.Thread(target=_listen, args=(child.stdout, progress))
@@ -84,6 +87,8 @@ def _listen(lines: IO[bytes], progress: Progress) -> None:
 def _work(scratch: Path) -> None:
     task: Prepare | Score = TypeAdapter(Prepare | Score).validate_json(sys.stdin.buffer.readline())
     tempfile.tempdir = str(scratch)
+    # Reading makes millions of objects and no garbage. At the usual pace the collector takes half the time.
+    gc.set_threshold(200_000, 50, 50)
     threading.Thread(target=_end_with_parent, args=(scratch,), daemon=True).start()
     # Whatever a kind prints goes to the log, and cannot be taken for progress.
     steps = os.dup(1)

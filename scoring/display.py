@@ -1,5 +1,7 @@
 """How figures and other people's text are written out, so that every page and terminal agrees."""
 
+import re
+
 
 def figure(value: float | None) -> str:
     """Four decimals. Only exactly 0 shows as 0.0000, and only exactly 1 as 1.0000."""
@@ -11,6 +13,17 @@ def figure(value: float | None) -> str:
 def amount(value: float) -> str:
     """One number of a tally, which may be fractional."""
     return f"{value:,.2f}".removesuffix(".00")
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 case" and "2,000 cases"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def natural(name: str) -> list[str | tuple[int, str]]:
+    """A key that sorts "9" before "10", whatever the letter case."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [(len(digits := part.lstrip("0")), digits) if i % 2 else part for i, part in enumerate(parts)]
 
 
 def printable(text: str) -> str:

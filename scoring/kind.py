@@ -11,7 +11,8 @@ from statistics import fmean
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from scoring.blocks import Block
-from scoring.cases import Case, Judgement
+from scoring.cases import Case, Judgement, Tally
+from scoring.errors import InputError
 from scoring.inputs import Source, Tree
 from scoring.limits import Limits
 from scoring.outline import Outline
@@ -19,6 +20,8 @@ from scoring.packs import Pack
 from scoring.totals import Totals
 
 Submission = TypeVar("Submission")
+Content = bytes | Iterable[bytes]
+"""A file's bytes, at once or in pieces."""
 
 
 class Term(NamedTuple):
@@ -39,6 +42,8 @@ class Reading:
     tracks: Sequence[str] = ("default",)
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    prepared: bytes = b""
+    """Whatever is worth working out once for all cases. `Pack.prepared` gives it back."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +73,19 @@ class Kind(ABC, Generic[Submission]):
     options: Sequence[Term] = ()
     """What an entrant may state beside the file."""
     flags: Sequence[str] = ()
+    board_figures: Sequence[str] = ()
+    """The metrics that get a column on the board."""
     heat_side: str | None = None
-    """The side that the heat map shows for each group of the first facet. None shows the cases right."""
+    """The side that the heat map shows for each group. None shows the cases right."""
+    lists_uncaught = False
+    """Whether the first facet's groups are things to catch, so that it is news when nobody does."""
+    views: Sequence[Term] = ()
+    """Ways of looking at one result, between which its page can switch. The first is the one that ranks."""
+    questions_name = ""
+    """What entrants download to answer, if anything. Only a name that ends in .zip can hold several files."""
+    example_name = ""
+
+    # Scoring
 
     @abstractmethod
     def recognises(self, tree: Tree) -> bool:
@@ -81,7 +97,11 @@ class Kind(ABC, Generic[Submission]):
 
     @abstractmethod
     def read_submission(self, source: Source, context: Context) -> Submission:
-        """Raises InputError, naming the file and the cause."""
+        """Raises InputError, naming the file and the cause.
+
+        The context's atlas is the version that was current at upload. Bind answers to its ids, because
+        `judge` may get a later version, with cases added and removed.
+        """
 
     @abstractmethod
     def judge(self, submission: Submission, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
@@ -89,40 +109,85 @@ class Kind(ABC, Generic[Submission]):
 
     def check_options(self, options: Mapping[str, str]) -> None:
         """Raises InputError for what can be refused without reading the file."""
+        known = {option.name for option in self.options}
+        if others := [
+            name.replace("_", " ") for name, value in options.items() if value and name not in known
+        ]:
+            raise InputError(f"A submission to a {self.name} atlas takes no {others[0]}.")
 
     def describe(self, submission: Submission) -> str:
         """How the submission was understood, for its owner, where there was more than one way."""
+        return ""
+
+    def entry_name(self, submission: Submission) -> str:
+        """What the submission calls itself, for an owner who gave no name."""
         return ""
 
     def tiebreak(self, totals: Totals) -> float:
         return fmean(totals.values.values())
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
-        """The kind's other figures."""
+        """The kind's other figures, for the report."""
         return {}
+
+    # Pages
+
+    def figures(self, totals: Totals) -> dict[str, float | None]:
+        """The values of `board_figures`, with None for one that does not apply."""
+        metrics = self.metrics(totals)
+        return {name: metrics[name] for name in self.board_figures}
 
     def remarks(self, totals: Totals) -> list[str]:
         """Sentences that belong beside the score."""
         return []
 
+    def caveats(self, outline: Outline) -> list[str]:
+        """Sentences that belong beside the board."""
+        return []
+
+    def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
+        """A row of a result's own heat map, which has one for each group. Every row has the same keys."""
+        return {}
+
     def guide(self, outline: Outline, limits: Limits) -> list[Block]:
         """Tells entrants what to upload."""
         return []
 
-    def example(self) -> tuple[str, bytes] | None:
-        """A submission that works on any atlas of this kind: its file name and content."""
-        return None
+    def show_verdict(self, judgement: Judgement, view: str) -> list[Block]:
+        """What anyone may see of one case, even a closed one. The judgement has no detail or evidence."""
+        return []
 
-    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        """One case, for a reader who may see its answer. Only some may see all of the evidence."""
+        return []
+
+    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The evidence for a reader who may see the case but not the upload, whose text it must not hold."""
+        return {}
+
+    # Downloads
+
+    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
+        """The files of `questions_name`: what every case asks, with no sign of its answer or visibility."""
+        return iter(())
+
+    def example(self, atlas: Pack) -> Content:
+        """The file `example_name`: a submission that works on this atlas, and gives none of it away."""
+        return b""
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
         """The given cases, with their answers, as the files of an atlas."""
         return iter(())
 
-    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Block]:
-        """One case, for a reader who may see it. `evidence` is empty unless they may see that too."""
-        return []
+    # Words
 
     def term(self, name: str) -> Term:
         return next((t for t in self.glossary if t.name == name), None) or Term(name, name.replace("_", " "))
+
+    def view(self, wanted: str) -> str:
+        """The view of that name, or else the first."""
+        names = [view.name for view in self.views] or [""]
+        return wanted if wanted in names else names[0]
 
     def in_order(self, names: Iterable[str]) -> list[str]:
         """Without repeats: the glossary's names in its order, then the others as they came."""

@@ -30,7 +30,7 @@ class Outline(BaseModel, frozen=True):
     """The first is the default."""
     facets: list[str]
     groups: list[Group]
-    """The groups of the first facet, which are the heat map's columns."""
+    """The groups of the first facet."""
     visibilities: dict[str, int]
     """Cases by the visibility that they state. Those that follow the atlas are not counted."""
     notes: list[str]

@@ -4,12 +4,13 @@ import hashlib
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from scoring.cases import Case, Visibility
+from scoring.cases import Case, Profile, Visibility
+from scoring.columns import Column
 from scoring.errors import ServerError
 from scoring.outline import Outline
 
@@ -18,7 +19,7 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
-    CREATE TABLE outline (json TEXT NOT NULL);
+    CREATE TABLE parts (name TEXT PRIMARY KEY, content BLOB NOT NULL);
     CREATE TABLE cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
     CREATE TABLE files (id TEXT NOT NULL, name TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (id, name));
 """
@@ -29,6 +30,7 @@ class PackWriter:
         self._db = sqlite3.connect(path)
         self._db.executescript(_SCHEMA)
         self._digests: list[bytes] = []
+        self._cases: list[Case] = []
 
     def add(self, case: Case, files: Mapping[str, Path]) -> None:
         hashes = {}
@@ -38,6 +40,7 @@ class PackWriter:
             self._db.execute("INSERT INTO files VALUES (?, ?, ?)", (case.id, name, content))
         row = [case.data, case.sides, case.groups, case.title, case.notes, case.visibility]
         self._db.execute("INSERT INTO cases VALUES (?, ?, ?)", (len(self._digests), case.id, json.dumps(row)))
+        self._cases.append(case)
         essence = json.dumps([case.id, case.data, hashes], sort_keys=True)
         self._digests.append(hashlib.sha256(essence.encode()).digest())
 
@@ -46,8 +49,15 @@ class PackWriter:
         """Covers ids, questions, answers and files; not their order, descriptions or visibility."""
         return hashlib.sha256(b"".join(sorted(self._digests))).hexdigest()
 
-    def finish(self, outline: Outline) -> None:
-        self._db.execute("INSERT INTO outline VALUES (?)", (outline.model_dump_json(),))
+    def finish(self, outline: Outline, prepared: bytes) -> None:
+        profiles = Column.of((Profile(case.sides, case.groups) for case in self._cases), json.dumps)
+        parts = {
+            "outline": outline.model_dump_json().encode(),
+            "ids": json.dumps([case.id for case in self._cases]).encode(),
+            "profiles": json.dumps([profiles.distinct, profiles.codes]).encode(),
+            "prepared": prepared,
+        }
+        self._db.executemany("INSERT INTO parts VALUES (?, ?)", parts.items())
         self._db.commit()
 
     def close(self) -> None:
@@ -75,13 +85,34 @@ class Pack:
 
     @cached_property
     def outline(self) -> Outline:
-        [(text,)] = self._db.execute("SELECT json FROM outline")
-        return Outline.model_validate_json(text)
+        return Outline.model_validate_json(self._part("outline"))
 
-    def cases(self) -> Iterator[Case]:
-        """Every case, in atlas order."""
-        for row in self._db.execute("SELECT id, json FROM cases ORDER BY position"):
-            yield _case(*row)
+    @cached_property
+    def ids(self) -> list[str]:
+        """In atlas order."""
+        ids: list[str] = json.loads(self._part("ids"))
+        return ids
+
+    @cached_property
+    def profiles(self) -> Column[Profile]:
+        distinct, codes = json.loads(self._part("profiles"))
+        return Column([Profile(*row) for row in distinct], codes)
+
+    def prepared(self) -> bytes:
+        """What the kind worked out once for all cases, when it read the atlas."""
+        return self._part("prepared")
+
+    def _part(self, name: str) -> bytes:
+        [(content,)] = self._db.execute("SELECT content FROM parts WHERE name = ?", (name,))
+        return bytes(content)
+
+    def cases(self) -> Sequence[Case]:
+        """Every case, in atlas order. Each is read when it is asked for."""
+        return _Cases(self._db, self.outline.cases)
+
+    def position(self, case_id: str) -> int | None:
+        row = self._db.execute("SELECT position FROM cases WHERE id = ?", (case_id,)).fetchone()
+        return row[0] if row else None
 
     def case(self, case_id: str) -> Case:
         [row] = self._db.execute("SELECT id, json FROM cases WHERE id = ?", (case_id,))
@@ -104,6 +135,25 @@ class Pack:
 
     def files(self, case: Case) -> dict[str, bytes]:
         return {name: self.read(case, name) for name in self.sizes(case)}
+
+
+class _Cases(Sequence[Case]):
+    def __init__(self, db: sqlite3.Connection, count: int) -> None:
+        self._db = db
+        self._positions = range(count)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __iter__(self) -> Iterator[Case]:
+        for row in self._db.execute("SELECT id, json FROM cases ORDER BY position"):
+            yield _case(*row)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[position] for position in self._positions[index]]
+        [row] = self._db.execute("SELECT id, json FROM cases WHERE position = ?", (self._positions[index],))
+        return _case(*row)
 
 
 def _case(case_id: str, text: str) -> Case:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +18,7 @@ from scoring.outline import Outline, describe_groups
 from scoring.packs import Pack, PackWriter
 from scoring.registry import detect_kind, get_kind
 from scoring.results import write_results
-from scoring.totals import Totals, add_up, break_down
+from scoring.totals import Totals, add_up, break_down, pair_up
 
 Progress = Callable[[int], None]
 
@@ -28,6 +29,7 @@ class Summary(BaseModel, frozen=True):
     breakdowns: dict[str, dict[str, Totals]]
     tiebreak: float
     read_as: str = ""
+    entry_name: str = ""
     isolated: bool | None
     """None when no program ran."""
 
@@ -68,7 +70,7 @@ class Prepare(BaseModel, frozen=True, extra="forbid"):
                     notes=list(reading.notes),
                     warnings=list(reading.warnings),
                 )
-                writer.finish(outline)
+                writer.finish(outline, reading.prepared)
         return outline
 
     def _check(self, reading: Reading) -> None:
@@ -95,6 +97,8 @@ class Score(BaseModel, frozen=True, extra="forbid"):
     path: Path
     name: str
     pack: Path
+    asked: Path | None = None
+    """The pack that the submission was made for, where that is another."""
     results: Path
     limits: Limits
     track: str = ""
@@ -104,7 +108,11 @@ class Score(BaseModel, frozen=True, extra="forbid"):
 
     def __call__(self, progress: Progress | None = None) -> Summary:
         limits = self.limits
-        with Pack(self.pack) as atlas, TemporaryDirectory(prefix="minrank-") as scratch:
+        with (
+            Pack(self.pack) as atlas,
+            Pack(self.asked or self.pack) as asked,
+            TemporaryDirectory(prefix="minrank-") as scratch,
+        ):
             kind = get_kind(atlas.outline.kind)
             kind.check_options(self.options)
             context = Context(
@@ -118,17 +126,19 @@ class Score(BaseModel, frozen=True, extra="forbid"):
                 progress=progress or (lambda done: None),
             )
             source = Source(self.path, self.name, submission_budget(limits), Path(scratch))
-            submission = kind.read_submission(source, context)
-            cases = list(atlas.cases())
-            judged = list(zip(cases, kind.judge(submission, cases, context), strict=True))
+            submission = kind.read_submission(
+                source, replace(context, atlas=asked) if self.asked else context
+            )
+            judgements = list(kind.judge(submission, atlas.cases(), context))
+            judged = pair_up(atlas.profiles, write_results(self.results, judgements))
         totals = add_up(judged)
-        write_results(self.results, (judgement for _, judgement in judged))
         return Summary(
             track=context.track,
             totals=totals,
             breakdowns=break_down(judged),
             tiebreak=kind.tiebreak(totals),
             read_as=kind.describe(submission),
+            entry_name=kind.entry_name(submission),
             isolated=self.isolated if kind.runs_programs else None,
         )
 

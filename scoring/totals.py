@@ -2,14 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from math import fsum, isfinite
+from fractions import Fraction
+from math import isfinite
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.cases import Case, Judgement, Tally
+from scoring.cases import Judgement, Profile, Tally
+from scoring.columns import Column
 from scoring.errors import InputError
 
-Judged = tuple[Case, Judgement]
+_Exact = int | Fraction
+
+
+class Judged(NamedTuple):
+    """So many cases that are alike and were judged alike."""
+
+    case: Profile
+    judgement: Judgement
+    times: int = 1
 
 
 class Totals(BaseModel, frozen=True):
@@ -45,40 +56,54 @@ class Totals(BaseModel, frozen=True):
         return Tally(self.correct, self.cases) if side is None else self.sides.get(side, Tally(0, 0))
 
 
+def pair_up(profiles: Column[Profile], outcomes: Column[Judgement]) -> list[Judged]:
+    pairs = Counter(zip(profiles.codes, outcomes.codes, strict=True))
+    return [Judged(profiles.distinct[p], outcomes.distinct[o], times) for (p, o), times in pairs.items()]
+
+
 def add_up(judged: Sequence[Judged]) -> Totals:
     """The cases decide which sides there are and the least of each total, so no judgement can drop one."""
-    tallies: dict[str, list[Tally]] = {
-        name: [] for case, _ in judged for name, least in case.sides.items() if least > 0
-    }
+    names = dict.fromkeys(name for each in judged for name, least in each.case.sides.items() if least > 0)
+    rights: defaultdict[str, _Exact] = defaultdict(int)
+    totals: defaultdict[str, _Exact] = defaultdict(int)
+    counters: defaultdict[str, _Exact] = defaultdict(int)
     counts: Counter[str] = Counter()
-    counters: defaultdict[str, list[float]] = defaultdict(list)
-    for case, judgement in judged:
-        for name in tallies.keys() & {*case.sides, *judgement.sides}:
+    for case, judgement, times in judged:
+        for name in names.keys() & {*case.sides, *judgement.sides}:
             right, total = judgement.sides.get(name, (0, 0))
             if not (isfinite(total) and 0 <= right <= total):
                 raise InputError(f"Judging gave no usable number for {name}, so there is no score.")
-            tallies[name].append(Tally(right, max(total, case.sides.get(name, 0))))
-        counts.update((judgement.verdict, *judgement.flags))
+            rights[name] += _exact(right) * times
+            totals[name] += _exact(max(total, case.sides.get(name, 0))) * times
+        for name in (judgement.verdict, *judgement.flags):
+            counts[name] += times
         for name, value in judgement.counters.items():
-            counters[name].append(value)
+            if not isfinite(value):
+                raise InputError(f"Judging gave no usable number for {name}, so there is no score.")
+            counters[name] += _exact(value) * times
     return Totals(
-        cases=len(judged),
-        correct=sum(judgement.correct for _, judgement in judged),
-        notable=sum(not judgement.correct or bool(judgement.flags) for _, judgement in judged),
-        sides={name: Tally(*map(fsum, zip(*parts, strict=True))) for name, parts in tallies.items()},
+        cases=sum(each.times for each in judged),
+        correct=sum(times for _, judgement, times in judged if judgement.correct),
+        notable=sum(times for _, judgement, times in judged if judgement.flags or not judgement.correct),
+        sides={name: Tally(float(rights[name]), float(totals[name])) for name in names},
         counts=counts,
-        counters={name: fsum(values) for name, values in counters.items()},
+        counters={name: float(value) for name, value in counters.items()},
     )
+
+
+def _exact(number: float) -> _Exact:
+    """Sums are rounded only at the end, so neither the order nor the grouping of cases can matter."""
+    return whole if (whole := int(number)) == number else Fraction(number)
 
 
 def break_down(judged: Sequence[Judged]) -> dict[str, dict[str, Totals]]:
     """Totals by facet, then by group. The cases that a facet has no group for are under ""."""
     members: dict[str, defaultdict[str, list[Judged]]] = {
-        facet: defaultdict(list) for case, _ in judged for facet in case.groups
+        facet: defaultdict(list) for each in judged for facet in each.case.groups
     }
-    for pair in judged:
+    for each in judged:
         for facet, groups in members.items():
-            groups[pair[0].groups.get(facet, "")].append(pair)
+            groups[each.case.groups.get(facet, "")].append(each)
     return {
-        facet: {group: add_up(pairs) for group, pairs in groups.items()} for facet, groups in members.items()
+        facet: {group: add_up(some) for group, some in groups.items()} for facet, groups in members.items()
     }

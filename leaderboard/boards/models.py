@@ -21,6 +21,7 @@ class Standing(models.Model):
     tiebreak = models.FloatField()
     uploaded_at = models.DateTimeField()
     sides = models.JSONField()
+    figures = models.JSONField(default=dict, help_text="Those of the kind's other figures that apply.")
     wrong = models.PositiveIntegerField()
     isolated = models.BooleanField(null=True)
 

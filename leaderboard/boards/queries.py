@@ -11,6 +11,7 @@ from django.db.models.functions import Cast, Lower
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.boards.models import BOARD_ORDER, Coverage, Standing
 from scoring.ranking import ranks
+from scoring.registry import get_kind
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Board:
         keys = {"name": Lower("name"), "score": F("score"), "wrong": F("wrong"), "uploaded": F("uploaded_at")}
         for side in self.version.outline.side_names:
             keys[f"side.{side}"] = Cast(KeyTextTransform(side, "sides"), FloatField())
+        for name in get_kind(self.version.outline.kind).board_figures:
+            keys[f"figure.{name}"] = Cast(KeyTextTransform(name, "figures"), FloatField())
         return keys
 
     def arranged(self, sort: str, *, descending: bool, search: str) -> QuerySet[Standing]:
@@ -38,7 +41,7 @@ class Board:
         if (sort, descending) == ("score", True):
             return rows
         key = self.sort_keys[sort]
-        return rows.order_by(key.desc() if descending else key.asc(), *BOARD_ORDER)
+        return rows.order_by((key.desc if descending else key.asc)(nulls_last=True), *BOARD_ORDER)
 
     def rank_of(self, standing: Standing) -> int:
         return 1 + self._ahead_of(standing.score, standing.tiebreak).count()

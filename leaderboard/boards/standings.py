@@ -42,6 +42,9 @@ def place_entry(atlas: Atlas, version: AtlasVersion, track: str, owner_id: int, 
             tiebreak=new.tiebreak or 0,
             uploaded_at=new.submission.uploaded_at,
             sides=new.totals.values,
+            figures={
+                name: value for name, value in atlas.kind.figures(new.totals).items() if value is not None
+            },
             wrong=new.totals.wrong,
             isolated=new.isolated,
         )
@@ -52,19 +55,16 @@ def place_all_entries(atlas: Atlas) -> None:
         place_entry(atlas, standing.version, standing.track, standing.owner_id, standing.name)
 
 
-def heat(
-    atlas: Atlas, version: AtlasVersion, run: Run, only: Iterable[str] | None = None
-) -> dict[str, Tally]:
+def heat(atlas: Atlas, run: Run, facet: str, only: Iterable[str] | None = None) -> dict[str, Tally]:
     """The run's row of the heat map."""
-    facets = version.outline.facets
-    groups = run.breakdown(facets[0], only) if facets else {}
-    return {group: totals.share(atlas.kind.heat_side) for group, totals in groups.items()}
+    return {group: totals.share(atlas.kind.heat_side) for group, totals in run.breakdown(facet, only).items()}
 
 
 def _cover(atlas: Atlas, version: AtlasVersion, run: Run, change: int) -> None:
-    if not run.score:
+    facets = version.outline.facets
+    if not (run.score and facets and atlas.kind.lists_uncaught):
         return
-    groups = [group for group, tally in heat(atlas, version, run).items() if tally.value == 1]
+    groups = [group for group, tally in heat(atlas, run, facets[0]).items() if tally.value == 1]
     for start in range(0, len(groups), _BATCH):
         batch = groups[start : start + _BATCH]
         rows = [Coverage(version=version, track=run.track, group=group) for group in batch]

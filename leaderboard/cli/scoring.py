@@ -30,7 +30,13 @@ class Scored(NamedTuple):
 
 
 def score_files(
-    atlas: Path, submission: Path, *, command: str, track: str, jobs: int | None, timeout: float | None
+    atlas: Path,
+    submission: Path,
+    *,
+    options: dict[str, str],
+    track: str,
+    jobs: int | None,
+    timeout: float | None,
 ) -> Scored:
     if timeout is not None and not 0 < timeout <= MOST_SECONDS:
         raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
@@ -47,7 +53,7 @@ def score_files(
             results=results,
             limits=limits,
             track=track,
-            options={"command": command} if command else {},
+            options={name: value for name, value in options.items() if value},
             isolated=problem is None,
             jobs=jobs or usable_cores(),
         )
@@ -78,6 +84,7 @@ def _lines(pack: Pack, summary: Summary, judged: list[tuple[Case, Judgement]]) -
     for name in outline.side_names:
         tally, weakest = totals.sides[name], ", the weakest side" if name in totals.weakest else ""
         yield f"{name:<{width}}{figure(tally.value)}  {amount(tally.right)} of {amount(tally.total)}{weakest}"
+    yield from (f"{name} {figure(value)}" for name, value in kind.figures(totals).items())
     yield from (
         f"{totals.counts[flag]:,} {kind.term(flag).title}" for flag in kind.flags if flag in totals.counts
     )
@@ -94,7 +101,8 @@ def _lines(pack: Pack, summary: Summary, judged: list[tuple[Case, Judgement]]) -
 
 def _shown(pack: Pack, case: Case, judgement: Judgement) -> Iterator[str]:
     """The start of what the site would show of one case."""
-    for block in get_kind(pack.outline.kind).show_case(pack, case, judgement.evidence):
+    kind = get_kind(pack.outline.kind)
+    for block in kind.show_case(pack, case, judgement.evidence, kind.view("")):
         if isinstance(block, Listing) and block.text:
-            yield f"\n{case.id}, {block.caption} ({block.note})"
+            yield f"\n{case.id}, {block.caption}" + (f" ({block.note})" if block.note else "")
             yield indent("\n".join(block.text.split("\n")[:_SHOWN_LINES]).rstrip(), "    ")

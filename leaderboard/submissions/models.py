@@ -24,6 +24,13 @@ class Submission(models.Model):
     atlas = models.ForeignKey(Atlas, models.PROTECT, related_name="submissions")
     owner = models.ForeignKey(User, models.PROTECT, related_name="submissions")
     name = models.CharField(max_length=NAME_LENGTH)
+    named = models.BooleanField(
+        default=True,
+        help_text="Until it is, the name is the file's, and what the file calls itself replaces it.",
+    )
+    asked = models.ForeignKey(
+        AtlasVersion, models.PROTECT, related_name="+", help_text="The version that was current at upload."
+    )
     track = models.CharField(max_length=50)
     options = models.JSONField(default=dict, blank=True)
     url = models.URLField("link", blank=True)
@@ -114,6 +121,9 @@ class Run(Job):
     @cached_property
     def totals(self) -> Totals:
         return Totals.model_validate(self.totals_json)
+
+    def groups(self, facet: str) -> list[str]:
+        return list((self.breakdowns_json or {}).get(facet, {}))
 
     def breakdown(self, facet: str, only: Iterable[str] | None = None) -> dict[str, Totals]:
         groups = (self.breakdowns_json or {}).get(facet, {})

@@ -1,5 +1,6 @@
 """The board and the heat map."""
 
+import math
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -10,12 +11,12 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.boards.models import Standing
 from leaderboard.boards.queries import Board
 from leaderboard.boards.standings import heat
-from leaderboard.web.frames import atlas_frame, guide_frame, published_atlas
-from leaderboard.web.tables import Sorting, page_of
-from scoring.cases import Tally
+from leaderboard.web.frames import atlas_frame, chosen_facet, guide_frame, published_atlas
+from leaderboard.web.tables import Sorting, heat_cell, page_of
+from scoring.display import natural
 
 _BOARD_ROWS, _HEAT_ROWS, _HEAT_COLUMNS, _MOST_NAMED = 50, 25, 30, 12
-_LONGEST_SEARCH = 100
+_LONGEST_SEARCH, _LONGEST_LEVEL_HEADING = 100, 9
 
 
 @require_safe
@@ -23,6 +24,7 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
     atlas = published_atlas(slug)
     shown = _board(request, atlas)
     context = _frame(request, atlas, shown) | guide_frame(atlas)
+    context["figures"] = [atlas.kind.term(name) for name in atlas.kind.board_figures]
     sorting = Sorting.asked(request, shown.sort_keys, "-score")
     search = request.GET.get("q", "").replace("\0", "").strip()[:_LONGEST_SEARCH]
     page = page_of(
@@ -48,6 +50,7 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
                 sorting.column(f"side.{side.name}", side.title, meaning=side.meaning)
                 for side in context["sides"]
             ),
+            *(sorting.column(f"figure.{term.name}", term.title) for term in context["figures"]),
             sorting.column("wrong", "wrong", meaning="cases"),
             sorting.column("uploaded", "uploaded", meaning="UTC"),
         ],
@@ -65,51 +68,58 @@ def _row(atlas: Atlas, rank: int, standing: Standing) -> dict[str, Any]:
         for name in atlas.version.outline.side_names
     ]
     weakest = [side["term"].title for side in sides if side["weakest"]]
-    return {"rank": rank, "standing": standing, "sides": sides, "weakest": weakest}
+    figures = [standing.figures.get(name) for name in atlas.kind.board_figures]
+    return {"rank": rank, "standing": standing, "sides": sides, "weakest": weakest, "figures": figures}
 
 
 @require_safe
 def heat_map(request: HttpRequest, slug: str) -> HttpResponse:
     atlas = published_atlas(slug)
     shown = _board(request, atlas)
-    outline, side = atlas.version.outline, atlas.kind.heat_side
+    kind, outline = atlas.kind, atlas.version.outline
     if not outline.facets:
         raise Http404
+    facet = chosen_facet(request, outline)
     page = page_of(request, shown.standings.select_related("run"), _HEAT_ROWS)
     standings = list(page)
-    counted = {group.name for group in outline.groups if side is None or side in group.sides}
-    coverage = shown.coverage()
-    groups = sorted(outline.groups, key=lambda g: (g.name not in counted, coverage.get(g.name, 0)))
-    uncaught = [group for group in groups if group.name in counted and not coverage.get(group.name)]
-    columns = page_of(request, groups, _HEAT_COLUMNS, "columns")
-    heats = [heat(atlas, atlas.version, s.run, [group.name for group in columns]) for s in standings]
+    context = _frame(request, atlas, shown)
+    coverage: dict[str, int] = {}
+    if kind.lists_uncaught and facet == outline.facets[0]:
+        covered = shown.coverage()
+        groups = [group for group in outline.groups if kind.heat_side in (None, *group.sides)]
+        coverage = {group.name: covered.get(group.name, 0) for group in groups}
+        names = sorted((g.name for g in outline.groups), key=lambda name: coverage.get(name, math.inf))
+        uncaught = [group for group in groups if not coverage[group.name]]
+        context |= {
+            "lists_uncaught": True,
+            "uncaught": uncaught[:_MOST_NAMED],
+            "uncaught_count": len(uncaught),
+            "more_uncaught": max(0, len(uncaught) - _MOST_NAMED),
+        }
+    else:
+        names = sorted(filter(None, standings[0].run.groups(facet)), key=natural) if standings else []
+    columns = page_of(request, names, _HEAT_COLUMNS, "columns")
+    heats = [heat(atlas, standing.run, facet, columns) for standing in standings]
     ranks = shown.ranks_of_stretch(standings, page.start_index() - 1)
-    context = _frame(request, atlas, shown) | {
+    context |= {
         "tab": "heat_map",
-        "measure": atlas.kind.term(side).meaning if side else "cases right",
+        "measure": kind.term(kind.heat_side).meaning if kind.heat_side else "cases right",
+        "facets": [kind.term(name) for name in outline.facets],
+        "facet": kind.term(facet),
         "page": page,
         "column_page": columns,
-        "columns": [(g, coverage.get(g.name, 0) if g.name in counted else None) for g in columns],
-        "uncaught": uncaught[:_MOST_NAMED],
-        "uncaught_count": len(uncaught),
-        "more_uncaught": max(0, len(uncaught) - _MOST_NAMED),
+        "columns": [(name, coverage.get(name)) for name in columns],
+        "upright": any(len(name) > _LONGEST_LEVEL_HEADING for name in columns),
         "rows": [
             {
                 "rank": rank,
                 "standing": standing,
-                "cells": [_cell(group.name, row[group.name]) for group in columns],
+                "cells": [heat_cell(row[name]) | {"group": name} for name in columns],
             }
             for rank, standing, row in zip(ranks, standings, heats, strict=True)
         ],
     }
     return render(request, "heat_map.html", context)
-
-
-def _cell(group: str, tally: Tally) -> dict[str, Any]:
-    """Level 0 is all right, 4 is all wrong, and those between are thirds."""
-    value = tally.value
-    level = None if value is None else 0 if value == 1 else 4 if value == 0 else 3 - int(value * 3)
-    return {"group": group, "tally": tally, "level": level}
 
 
 def _board(request: HttpRequest, atlas: Atlas) -> Board:

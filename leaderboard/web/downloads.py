@@ -13,18 +13,35 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from leaderboard.submissions.models import Submission
-from leaderboard.submissions.visibility import Reader, open_case_count, open_case_files
+from leaderboard.submissions.visibility import (
+    Reader,
+    example_files,
+    open_case_count,
+    open_case_files,
+    question_files,
+)
 from leaderboard.web.frames import published_atlas
+from scoring.kind import Content
 
 _BYTES = "application/octet-stream"
 
 
 @require_safe
-def example(request: HttpRequest, slug: str) -> FileResponse:
-    if not (found := published_atlas(slug).kind.example()):
+def example(request: HttpRequest, slug: str) -> StreamingHttpResponse:
+    atlas = published_atlas(slug)
+    if not (name := atlas.kind.example_name):
         raise Http404
-    name, content = found
-    return FileResponse(io.BytesIO(content), as_attachment=True, filename=name, content_type=_BYTES)
+    return _sent(name, _joined(example_files(atlas)))
+
+
+@require_safe
+def questions(request: HttpRequest, slug: str) -> StreamingHttpResponse:
+    atlas = published_atlas(slug)
+    if not (name := atlas.kind.questions_name):
+        raise Http404
+    files = question_files(atlas)
+    pieces = _zipped(files) if name.endswith(".zip") else _joined(files)
+    return _sent(f"{atlas.slug}-v{atlas.version.number}-{name}", pieces)
 
 
 @require_safe
@@ -44,12 +61,20 @@ def open_cases(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     atlas = published_atlas(slug)
     if not open_case_count(atlas):
         raise Http404
-    disposition = content_disposition_header(True, f"{atlas.slug}-v{atlas.version.number}.zip") or ""
+    return _sent(f"{atlas.slug}-v{atlas.version.number}.zip", _zipped(open_case_files(atlas)))
+
+
+def _sent(name: str, pieces: Iterator[bytes]) -> StreamingHttpResponse:
     return StreamingHttpResponse(
-        _zipped(open_case_files(atlas)),
-        content_type="application/zip",
-        headers={"Content-Disposition": disposition},
+        pieces,
+        content_type="application/zip" if name.endswith(".zip") else _BYTES,
+        headers={"Content-Disposition": content_disposition_header(True, name) or ""},
     )
+
+
+def _joined(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
+    for _, content in files:
+        yield from [content] if isinstance(content, bytes) else content
 
 
 class _Spout(io.RawIOBase):
@@ -68,10 +93,16 @@ class _Spout(io.RawIOBase):
         return bytes(held)
 
 
-def _zipped(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
+def _zipped(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
     spout = _Spout()
     with zipfile.ZipFile(spout, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files:
-            archive.writestr(name, content)
+            if isinstance(content, bytes):
+                archive.writestr(name, content)
+            else:
+                with archive.open(name, "w", force_zip64=True) as member:
+                    for piece in content:
+                        member.write(piece)
+                        yield spout.take()
             yield spout.take()
     yield spout.take()

@@ -31,7 +31,10 @@ class UploadForm(forms.Form):
 
     file = forms.FileField(max_length=255)
     name = _like(
-        "name", label="Entry name", help_text="Upload under the same name again to improve an entry."
+        "name",
+        label="Entry name",
+        required=False,
+        help_text="Upload under one name again to improve an entry. By default, the file gives the name.",
     )
     version = _like("version")
     notes = _like("notes", widget=forms.Textarea(attrs={"rows": 3}))

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.visibility import Reader, open_case_count
+from scoring.outline import Outline
 
 
 def published_atlas(slug: str) -> Atlas:
@@ -24,15 +25,20 @@ def atlas_frame(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
         "facet": kind.term(outline.facets[0]) if outline.facets else None,
         "open_cases": open_cases,
         "closed_cases": outline.cases - open_cases,
+        "caveats": kind.caveats(outline),
         "manages": Reader(request.user, atlas).manages,
         "keep_track": f"?{urlencode({'track': track})}" if track in outline.tracks[1:] else "",
     }
 
 
+def chosen_facet(request: HttpRequest, outline: Outline) -> str:
+    """The facet that the URL names, or else the first."""
+    wanted = request.GET.get("by", "")
+    return wanted if wanted in outline.facets else next(iter(outline.facets), "")
+
+
 def guide_frame(atlas: Atlas) -> dict[str, Any]:
-    example = atlas.kind.example()
     return {
         "guide": atlas.kind.guide(atlas.version.outline, atlas.limits),
-        "example_name": example[0] if example else None,
         "limits": atlas.limits,
     }

@@ -6,25 +6,28 @@ from typing import Any
 from django.http import HttpRequest
 
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.visibility import Reader
-from leaderboard.web.tables import Sorting, page_of
+from leaderboard.submissions.visibility import Reader, ShownCase
+from leaderboard.web.frames import chosen_facet
+from leaderboard.web.tables import Sorting, heat_cell, page_of
 from scoring.cases import Judgement
+from scoring.display import natural
+from scoring.kind import Kind
 from scoring.totals import Totals
 
 _GROUP_ROWS, _CASE_ROWS = 50, 20
 _Row = tuple[str, Totals]
 
 
-def breakdown_tables(request: HttpRequest, run: Run) -> dict[str, Any]:
+def breakdown_tables(request: HttpRequest, run: Run, view: str) -> dict[str, Any]:
     """One table at a time, for the facet that the URL names."""
     kind, outline = run.submission.atlas.kind, run.version.outline
     if not outline.facets:
         return {}
-    facet = _facet(request, run)
+    facet = chosen_facet(request, outline)
     groups = run.breakdown(facet)
     sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups.values())]
     values: dict[str, Callable[[_Row], Any]] = {
-        "name": lambda row: row[0].casefold(),
+        "name": lambda row: natural(row[0]),
         "wrong": lambda row: row[1].wrong,
         **{f"side.{side}": _side_value(side) for side in sides},
         **{f"count.{flag}": _count(flag) for flag in kind.flags},
@@ -32,11 +35,12 @@ def breakdown_tables(request: HttpRequest, run: Run) -> dict[str, Any]:
     sorting = Sorting.asked(request, values, "-wrong")
     ordered = sorting.apply(sorted(groups.items(), key=values["name"]), values[sorting.key])
     page = page_of(request, ordered, _GROUP_ROWS, "groups")
-    described = {group.name: group for group in outline.groups} if facet == outline.facets[0] else {}
+    about = {group.name: group for group in outline.groups} if facet == outline.facets[0] else {}
     return {
         "facets": [kind.term(name) for name in outline.facets],
         "facet": kind.term(facet),
         "group_page": page,
+        "aspects": [kind.term(name) for name in kind.aspects(run.totals, view)],
         "group_column": sorting.column("name", kind.term(facet).title, numeric=False),
         "columns": [
             sorting.column("wrong", "wrong"),
@@ -46,8 +50,9 @@ def breakdown_tables(request: HttpRequest, run: Run) -> dict[str, Any]:
         "groups": [
             {
                 "name": name,
-                "about": described.get(name),
+                "about": about.get(name),
                 "wrong": totals.wrong,
+                "cells": [heat_cell(tally) for tally in kind.aspects(totals, view).values()],
                 "sides": [totals.share(side) for side in sides],
                 "counts": [totals.counts.get(flag, 0) for flag in kind.flags],
             }
@@ -64,14 +69,13 @@ def _count(flag: str) -> Callable[[_Row], int]:
     return lambda row: row[1].counts.get(flag, 0)
 
 
-def _facet(request: HttpRequest, run: Run) -> str:
-    facets = run.version.outline.facets
-    return next((facet for facet in facets if facet == request.GET.get("by")), facets[0] if facets else "")
-
-
-def case_list(request: HttpRequest, run: Run, reader: Reader) -> dict[str, Any]:
+def case_list(request: HttpRequest, run: Run, reader: Reader, view: str) -> dict[str, Any]:
     """The cases of the group and the verdict that the URL names. By default, those that went wrong."""
-    kind, facet, group = run.submission.atlas.kind, _facet(request, run), request.GET.get("group")
+    kind, facet, group = (
+        run.submission.atlas.kind,
+        chosen_facet(request, run.version.outline),
+        request.GET.get("group"),
+    )
     totals = None if group is None else run.breakdown(facet, [group]).get(group)
     if totals is None:
         totals, group = run.totals, None
@@ -96,12 +100,20 @@ def case_list(request: HttpRequest, run: Run, reader: Reader) -> dict[str, Any]:
         "choices": [(name, *choice) for name, choice in choices.items()],
         "page": page,
         "cases": [
-            {
-                "case": case,
-                "verdict": kind.term(case.judgement.verdict),
-                "flags": [kind.term(flag) for flag in case.judgement.flags],
-                "groups": [(kind.term(name).title, case.groups[name]) for name in kind.in_order(case.groups)],
-            }
-            for case in reader.cases(run, wanted, slice(page.start_index() - 1, page.end_index()))
+            described(kind, case)
+            for case in reader.cases(run, wanted, slice(page.start_index() - 1, page.end_index()), view)
+        ],
+    }
+
+
+def described(kind: Kind[Any], case: ShownCase) -> dict[str, Any]:
+    return {
+        "case": case,
+        "verdict": kind.term(case.judgement.verdict),
+        "flags": [kind.term(flag) for flag in case.judgement.flags],
+        "groups": [
+            (kind.term(name).title, case.groups[name])
+            for name in kind.in_order(case.groups)
+            if case.groups[name] != case.id
         ],
     }

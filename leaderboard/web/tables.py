@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self, TypeVar
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
+from scoring.cases import Tally
+
 Row = TypeVar("Row")
 
 
@@ -44,6 +46,13 @@ class Sorting:
         rows = list(rows)
         known = sorted((row for row in rows if value(row) is not None), key=value, reverse=self.descending)
         return known + [row for row in rows if value(row) is None]
+
+
+def heat_cell(tally: Tally) -> dict[str, Any]:
+    """Level 0 is all right, 4 is all wrong, and those between are thirds."""
+    value = tally.value
+    level = None if value is None else 0 if value == 1 else 4 if value == 0 else 3 - int(value * 3)
+    return {"tally": tally, "level": level}
 
 
 def page_of(request: HttpRequest, rows: Any, size: int, parameter: str = "page") -> "Page[Any]":

@@ -117,6 +117,7 @@ class Station:
             path=local_path(submission.file),
             name=submission.file_name,
             pack=local_path(run.version.pack),
+            asked=None if submission.asked_id == run.version_id else local_path(submission.asked.pack),
             results=results,
             limits=submission.atlas.limits,
             track=run.track,

@@ -1,7 +1,6 @@
 """Taking a submission, and recording what came of it."""
 
 import hashlib
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,8 @@ from leaderboard.atlases.files import storing
 from leaderboard.atlases.jobs import Job
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.standings import place_entry
-from leaderboard.submissions.models import LAST_CASE, NAME_LENGTH, Run, Submission
+from leaderboard.submissions.models import LAST_CASE, Run, Submission
+from leaderboard.submissions.names import adopt_name, entry_name, has_room_for, name_of_file
 from leaderboard.submissions.queue import enqueue
 from leaderboard.workflows.doorbell import ring
 from leaderboard.workflows.versions import publish_if_rescored
@@ -22,16 +22,13 @@ from scoring.cases import StoppedError
 from scoring.errors import InputError
 from scoring.pipeline import Summary, choose_track, submission_budget
 
-# Joiners, which Persian and emoji need, and letters that print as blanks. None makes a name on its own.
-_INKLESS = dict.fromkeys(map(ord, "\u200c\u200d\u115f\u1160\u2800\u3164\uffa0"))
-
 
 def submit(
     *,
     atlas: Atlas,
     owner: User,
     file: "File[Any]",
-    name: str,
+    name: str = "",
     track: str = "",
     options: Mapping[str, str] | None = None,
     url: str = "",
@@ -42,7 +39,8 @@ def submit(
 ) -> Submission:
     """Stores and queues an upload, or raises InputError and stores nothing."""
     file_name = Path(file.name or "upload").name
-    name = _entry_name(name)
+    named = bool(name.strip())
+    name = entry_name(name) if named else name_of_file(file_name)
     options = {key: value for key, value in (options or {}).items() if value}
     atlas.kind.check_options(options)
     submission_budget(atlas.limits).check_packed(file_name, file.size)
@@ -58,6 +56,8 @@ def submit(
             atlas=atlas,
             owner=owner,
             name=name,
+            named=named,
+            asked=atlas.version,
             track=choose_track(atlas.version.outline, track),
             options=options,
             url=url,
@@ -77,14 +77,6 @@ def submit(
     return submission
 
 
-def _entry_name(text: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", text).split())
-    inked = name.translate(_INKLESS).strip()
-    if not inked or not inked.isprintable() or len(name) > NAME_LENGTH:
-        raise InputError(f"An entry needs a name of up to {NAME_LENGTH} characters that can be seen.")
-    return name
-
-
 def _admit(atlas: Atlas, owner: User, name: str) -> None:
     if atlas.archived:
         raise InputError("This atlas is archived, and takes no more uploads.")
@@ -95,8 +87,7 @@ def _admit(atlas: Atlas, owner: User, name: str) -> None:
             f"You have {limits.waiting_uploads} uploads waiting here, which is the limit. "
             "Try again when one has been scored."
         )
-    names = set(runs.exclude(status=Run.Status.REFUSED).values_list("submission__name", flat=True))
-    if name not in names and len(names) >= limits.entry_names:
+    if not has_room_for(atlas, owner.pk, name):
         raise InputError(
             f"You have {limits.entry_names} entry names here, which is the limit. Upload under one of them."
         )
@@ -118,6 +109,7 @@ def finish(run: Run, summary: Summary, results: Path) -> None:
             results=stored,
             read_as=summary.read_as,
         )
+        adopt_name(atlas, run.submission, summary.entry_name)
         place_entry(atlas, run.version, run.track, run.submission.owner_id, run.submission.name)
         publish_if_rescored(atlas)
 

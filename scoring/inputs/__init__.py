@@ -1,19 +1,32 @@
-"""Archives, folders and text as people really save them, within limits."""
+"""Archives, folders, text and tables as people really save them, within limits."""
 
+from scoring.inputs.documents import read_json
+from scoring.inputs.fields import ABSENT, as_id, look_up, plain_name, with_plain_names
+from scoring.inputs.rows import Rows, mentions, only_file, read_rows, row_files
 from scoring.inputs.sources import Source, name_of
-from scoring.inputs.text import decode, listed, read_json, validate
+from scoring.inputs.text import decode, listed, validate
 from scoring.inputs.trees import Budget, Tree, is_clutter, outermost, split_name
 
 __all__ = [
+    "ABSENT",
     "Budget",
+    "Rows",
     "Source",
     "Tree",
+    "as_id",
     "decode",
     "is_clutter",
     "listed",
+    "look_up",
+    "mentions",
     "name_of",
+    "only_file",
     "outermost",
+    "plain_name",
     "read_json",
+    "read_rows",
+    "row_files",
     "split_name",
     "validate",
+    "with_plain_names",
 ]

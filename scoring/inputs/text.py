@@ -1,4 +1,4 @@
-"""Text and JSON in whichever encoding they were saved, with errors that name the place."""
+"""Text in whichever encoding it was saved, with errors that name the place."""
 
 import json
 from collections.abc import Sequence
@@ -21,40 +21,6 @@ def decode(content: bytes, name: str) -> str:
         label = encoding.removesuffix("-sig").upper()
         raise InputError(f"{name}, line {line}, is not valid {label}. Save the file as UTF-8.") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def read_json(content: bytes, name: str, max_depth: int) -> Any:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in found and found[key] != value:
-                raise InputError(f"{name} gives the key {key[:80]!r} two values in one object.")
-            found[key] = value
-        return found
-
-    if not content.strip():
-        raise InputError(f"{name} is empty.")
-    too_deep = InputError(f"{name} is nested more deeply than the limit of {max_depth} levels.")
-    try:
-        document = json.loads(decode(content, name), object_pairs_hook=unique)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{name} is not valid JSON at {place}: {error.msg.removesuffix(' at')}.") from None
-    except RecursionError:
-        raise too_deep from None
-    except InputError:
-        raise
-    except ValueError:
-        raise InputError(f"{name} holds a number that is too long to read.") from None
-    level = [document]
-    for _ in range(max_depth + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
-            return document
-        level = [
-            inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)
-        ]
-    raise too_deep
 
 
 def validate(model: type[Model], document: Any, name: str) -> Model:

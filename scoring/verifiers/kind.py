@@ -24,6 +24,8 @@ class Verifiers(Kind[Verifier]):
     looks_like = layouts.LOOKS_LIKE
     runs_programs = True
     heat_side = DETECTION
+    lists_uncaught = True
+    example_name = "verifier.py"
     flags = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
@@ -55,6 +57,7 @@ class Verifiers(Kind[Verifier]):
         return layouts.read_layout(tree, limits)
 
     def check_options(self, options: Mapping[str, str]) -> None:
+        super().check_options(options)
         if options.get("command", "").strip():
             forms.split_command(options["command"])
 
@@ -62,7 +65,7 @@ class Verifiers(Kind[Verifier]):
         return forms.read_verifier(source, context.options.get("command", ""), context.scratch / "program")
 
     def judge(self, submission: Verifier, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
-        return judging.judge_program(submission.program, cases, context)
+        return judging.judge_program(submission.program, list(cases), context)
 
     def describe(self, submission: Verifier) -> str:
         return submission.form
@@ -85,11 +88,11 @@ class Verifiers(Kind[Verifier]):
     def guide(self, outline: Outline, limits: Limits) -> list[Block]:
         return pages.guide(outline, limits)
 
-    def example(self) -> tuple[str, bytes]:
-        return "verifier.py", resources.files("scoring.verifiers").joinpath("example.py").read_bytes()
+    def example(self, atlas: Pack) -> bytes:
+        return resources.files("scoring.verifiers").joinpath("example.py").read_bytes()
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
         return layouts.write_layout(atlas, cases)
 
-    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Block]:
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
         return pages.show_case(atlas, case, evidence)

@@ -62,5 +62,5 @@ def read_layout(tree: Tree, limits: Limits) -> Reading:
 
 def write_layout(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
     """The cases in the layout that they came in, so that a verifier is told the same about them."""
-    tells_family = Artifact.of(next(atlas.cases())).family is not None
+    tells_family = Artifact.of(atlas.cases()[0]).family is not None
     return write_indexed(atlas, cases) if tells_family else write_folders(atlas, cases)

@@ -15,7 +15,7 @@ from leaderboard.workflows.station import Station
 from scoring.cases import Judgement, Tally
 from scoring.pipeline import Summary
 from scoring.results import write_results
-from scoring.totals import add_up, break_down
+from scoring.totals import add_up, break_down, pair_up
 from tests.support import PERFECT, SUITE, as_bytes, folder
 
 
@@ -126,16 +126,14 @@ def settle(tmp_path):
 
     def settle(run, missed=0, false_alarms=0):
         assert run.status == "running" or run.claim()
-        left, judged = {"detection": missed, "precision": false_alarms}, []
+        left, judgements = {"detection": missed, "precision": false_alarms}, []
         with run.version.open_pack() as pack:
             for case in pack.cases():
                 [side] = case.sides
                 left[side] -= 1
                 right = left[side] < 0
-                judged.append(
-                    (case, Judgement("caught" if right else "missed", right, {side: Tally(right, 1)}))
-                )
-        write_results(tmp_path / "results", (judgement for _, judgement in judged))
+                judgements.append(Judgement("caught" if right else "missed", right, {side: Tally(right, 1)}))
+            judged = pair_up(pack.profiles, write_results(tmp_path / "results", judgements))
         totals = add_up(judged)
         tiebreak = run.version.atlas.kind.tiebreak(totals)
         summary = Summary(

@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.cases import Case, Judgement, Tally
-from scoring.display import figure, printable
+from scoring.cases import Judgement, Profile, Tally
+from scoring.display import figure, natural, printable
 from scoring.errors import InputError
 from scoring.limits import Limits
 from scoring.ranking import Merit, ranks
-from scoring.totals import add_up, break_down
+from scoring.totals import Judged, add_up, break_down
 
 
 def judged(least, tallies, **groups):
-    return Case("id", {}, least, groups), Judgement(
-        "verdict", True, {k: Tally(*v) for k, v in tallies.items()}
+    return Judged(
+        Profile(least, groups), Judgement("verdict", True, {k: Tally(*v) for k, v in tallies.items()})
     )
 
 
@@ -44,6 +44,24 @@ def test_a_tally_that_is_no_share_is_refused(tally):
 def test_the_order_of_fractional_tallies_cannot_matter(shares, rng):
     pairs = [judged({"a": 1}, {"a": (share, 1)}) for share in shares]
     assert add_up(pairs) == add_up(rng.sample(pairs, len(pairs)))
+
+
+@given(st.lists(st.tuples(st.floats(0, 1), st.integers(1, 7)), min_size=1))
+def test_cases_that_are_counted_together_add_up_as_they_do_one_by_one(shares):
+    together = add_up([judged({"a": 1}, {"a": (share, 1)})._replace(times=times) for share, times in shares])
+    each = [share for share, times in shares for _ in range(times)]
+    assert together == add_up([judged({"a": 1}, {"a": (share, 1)}) for share in each])
+    assert together.sides["a"] == (math.fsum(each), len(each))
+
+
+def test_names_sort_by_the_numbers_in_them():
+    assert sorted(["10 by 10", "b", "9 by 9", "A2", "a10"], key=natural) == [
+        "9 by 9",
+        "10 by 10",
+        "A2",
+        "a10",
+        "b",
+    ]
 
 
 def test_a_group_has_only_the_sides_of_its_own_cases():

@@ -26,7 +26,7 @@ def everything_seen(client, submissions):
         route = re.sub(r"<\w+:(slug|key)>", "suite", str(pattern.pattern))
         for address in {re.sub(r"<int:pk>", str(submission.pk), route) for submission in submissions}:
             assert "<" not in address, f"the walk does not know how to fill in {address}"
-            for query in ("", "?show=all", "?group=hidden"):
+            for query in ("", "?show=all", "?group=hidden", "?id=hidden", "?id=shown"):
                 content = client.get(f"/{address}{query}").getvalue()
                 if content.startswith(b"PK"):
                     archive = zipfile.ZipFile(io.BytesIO(content))

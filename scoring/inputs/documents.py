@@ -1,0 +1,73 @@
+"""JSON and JSON Lines, with errors that name the place."""
+
+import gc
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from scoring.errors import InputError
+from scoring.inputs.text import decode
+
+# Joining files leaves byte-order marks between them, and some editors end one with Ctrl-Z or NUL.
+_GAP = re.compile(r"[\s\ufeff\x1a\0]*")
+
+
+def read_json(content: bytes, name: str, max_depth: int) -> Any:
+    if not (text := decode(content, name)).strip():
+        raise InputError(f"{name} is empty.")
+    with _explaining(name, max_depth):
+        document = _decoder(name).decode(text)
+        _check_depth([document], max_depth)
+    return document
+
+
+def read_json_sequence(text: str, name: str, max_depth: int) -> tuple[list[Any], list[int]]:
+    """One value after another, as JSON Lines has them, and the line on which each begins."""
+    decoder, values, lines = _decoder(name), [], []
+    line, start, end = 1, 0, 0
+    with _explaining(name, max_depth):
+        while (gap := _GAP.match(text, end)) and gap.end() < len(text):
+            line += text.count("\n", start, gap.end())
+            value, end = decoder.raw_decode(text, start := gap.end())
+            values.append(value)
+            lines.append(line)
+        _check_depth(values, max_depth)
+    return values, lines
+
+
+def _decoder(name: str) -> json.JSONDecoder:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            for key, value in pairs:
+                if found[key] != value:
+                    raise InputError(f"{name} gives the key {key[:80]!r} two values in one object.")
+        return found
+
+    return json.JSONDecoder(object_pairs_hook=unique)
+
+
+def _check_depth(level: list[Any], max_depth: int) -> None:
+    for _ in range(max_depth):
+        # All that these lists and objects hold, ten times as fast as a loop finds it.
+        if not (level := gc.get_referents(*level)):
+            return
+    if any(isinstance(item, dict | list) for item in level):
+        raise RecursionError
+
+
+@contextmanager
+def _explaining(name: str, max_depth: int) -> Iterator[None]:
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{name} is not valid JSON at {place}: {error.msg.removesuffix(' at')}.") from None
+    except RecursionError:
+        raise InputError(f"{name} is nested more deeply than the limit of {max_depth} levels.") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError(f"{name} holds a number that is too long to read.") from None

@@ -1,0 +1,66 @@
+"""The names of a row's fields, which people spell in many ways."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, Final
+
+from scoring.errors import InputError
+
+ABSENT: Final[Any] = object()
+
+
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """ "Generated Answer", "generated-answer" and "generatedAnswer" are all "generated_answer"."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return "_".join(re.findall(r"[^\s_\-\ufeff\u200b]+", parted)).lower()
+
+
+@lru_cache(maxsize=64)
+def _plain_names(names: tuple[str, ...]) -> tuple[str, ...] | None:
+    """None if they are plain as they stand."""
+    plain = tuple(map(plain_name, names))
+    return None if plain == names else plain
+
+
+def with_plain_names(row: dict[str, Any]) -> dict[str, Any]:
+    names = _plain_names(tuple(row))
+    return row if names is None else fields_of(names, row.values())
+
+
+def fields_of(names: Iterable[str], values: Iterable[Any]) -> dict[str, Any]:
+    """A field that is given twice, with two values, is an error only for whoever looks it up."""
+    fields: dict[str, Any] = {}
+    for name, value in zip(names, values, strict=False):
+        fields[name] = value if fields.get(name, value) == value else _TWICE
+    return fields
+
+
+_TWICE: Final = object()
+
+
+def look_up(row: Mapping[str, Any], path: str) -> Any:
+    """The value at a plain name or a dotted path of them, such as "resps.0.0", or else ABSENT."""
+    value = row.get(path, ABSENT)
+    if value is ABSENT and "." in path:
+        value = row
+        for step in path.split("."):
+            if isinstance(value, dict):
+                value = with_plain_names(value).get(step, ABSENT)
+            elif isinstance(value, list) and re.fullmatch("[0-9]{1,9}", step) and int(step) < len(value):
+                value = value[int(step)]
+            elif value is not _TWICE:
+                return ABSENT
+    if value is _TWICE:
+        raise InputError(f"it has two fields called {path}")
+    return value
+
+
+def as_id(value: Any) -> str:
+    """A spreadsheet or a data frame may have turned the id 7 into 7.0."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise InputError("its id is neither text nor a whole number")
+    return str(value).strip()

@@ -1,0 +1,122 @@
+"""A file of rows, whether it is JSON, JSON Lines or a table."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from scoring.errors import InputError
+from scoring.inputs.documents import read_json_sequence
+from scoring.inputs.fields import plain_name, with_plain_names
+from scoring.inputs.tables import find_header, read_table
+from scoring.inputs.text import decode, listed
+from scoring.inputs.trees import Tree
+from scoring.limits import KB
+
+Read = TypeVar("Read")
+_JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
+_CONTAINERS = ("generations", "answers", "questions", "predictions", "rows", "samples", "results", "data")
+_GLANCE_BYTES = 256 * KB
+
+
+@dataclass(frozen=True)
+class Rows:
+    name: str
+    form: str
+    """What the file turned out to be, such as "a table"."""
+    items: Sequence[Any]
+    """Those that are objects have plain names, for `look_up`."""
+    lines: Sequence[int] = ()
+    keys: Sequence[str] | None = None
+    """Each item's key, where the file is one object that holds them."""
+    about: Mapping[str, Any] = field(default_factory=dict)
+    """What the file says beside its rows."""
+
+    def place(self, index: int) -> str:
+        if self.keys is not None:
+            return f"key {self.keys[index][:80]!r}"
+        return f"line {self.lines[index]}" if self.lines else f"row {index + 1}"
+
+    def each(self, read: Callable[[int, Any], Read]) -> list[Read]:
+        """What `read` makes of each index and item. An InputError of its gains the item's place."""
+        done: list[Read] = []
+        try:
+            for index, item in enumerate(self.items):
+                done.append(read(index, item))
+        except InputError as error:
+            raise InputError(f"{self.name}, {self.place(len(done))}: {error}.") from None
+        return done
+
+
+def row_files(tree: Tree) -> list[str]:
+    """The files that may hold rows. One that is alone may have any name."""
+    return sorted(
+        name for name in tree.files if len(tree.files) == 1 or name.lower().endswith(_JSON + _TABLES)
+    )
+
+
+def only_file(tree: Tree, names: Sequence[str], what: str) -> str:
+    if len(names) > 1:
+        raise InputError(f"{tree.name} holds more than one file of {what}: {listed(names)}. Keep only one.")
+    if "xl/workbook.xml" in tree.files or tree.name.lower().endswith((".ods", ".numbers")):
+        raise InputError(f"{tree.name} is a spreadsheet. Save it as CSV.")
+    if not names:
+        held = listed(sorted(tree.files))
+        raise InputError(
+            f"{tree.name} holds no JSON, JSON Lines, CSV or TSV file of {what}. It holds: {held}."
+        )
+    return names[0]
+
+
+def mentions(path: Path, fields: Collection[str]) -> bool:
+    """Whether the start of a file has one of these fields, even if the file is faulty."""
+    with path.open("rb") as file:
+        start = file.read(_GLANCE_BYTES)
+    text = start.decode(json.detect_encoding(start), "replace").replace("\r", "\n")
+    keys = set(re.findall(r'"([\w -]{1,40})"\s*:', text))
+    return any(plain_name(key) in fields for key in keys) or bool(find_header(text, fields))
+
+
+def read_rows(path: Path, name: str, fields: Collection[str], max_depth: int) -> Rows:
+    """`fields` are plain names or dotted paths. One of them marks a header, or an object that is a row."""
+    content = path.read_bytes()
+    for magic, form in ((b"PAR1", "Parquet"), (b"\xd0\xcf\x11\xe0", "Excel")):
+        if content.startswith(magic):
+            raise InputError(f"{name} is in the {form} format. Save it as JSON Lines or CSV.")
+    text = decode(content, name)
+    if not (first := re.search(r"\S", text)):
+        raise InputError(f"{name} is empty.")
+    if _is_json(name.lower(), first[0], text, fields):
+        rows = _from_json(*read_json_sequence(text, name, max_depth), name, fields)
+    else:
+        rows = Rows(name, "a table", *read_table(text, name, fields))
+    if not rows.items:
+        raise InputError(f"{name} has no rows.")
+    return rows
+
+
+def _is_json(name: str, first: str, text: str, fields: Collection[str]) -> bool:
+    if name.endswith(_JSON):
+        return True
+    return first in "[{" and not (name.endswith(_TABLES) and find_header(text, fields))
+
+
+def _from_json(values: list[Any], lines: list[int], name: str, fields: Collection[str]) -> Rows:
+    held, about = values[0] if len(values) == 1 else None, {}
+    if isinstance(held, dict):
+        top = with_plain_names(held)
+        if inner := next((key for key in _CONTAINERS if isinstance(top.get(key), list | dict)), None):
+            held, about = top[inner], top
+        elif any(path.partition(".")[0] in top or path in top for path in fields):
+            held = None
+    if isinstance(held, dict):
+        return Rows(name, "a JSON object", _plain(list(held.values())), keys=list(held), about=about)
+    if isinstance(held, list):
+        return Rows(name, "a JSON list", _plain(held), about=about)
+    return Rows(name, "JSON Lines", _plain(values), lines)
+
+
+def _plain(items: list[Any]) -> list[Any]:
+    return [with_plain_names(item) if isinstance(item, dict) else item for item in items]
