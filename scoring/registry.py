@@ -9,7 +9,10 @@ from scoring.errors import InputError
 from scoring.inputs import Tree, listed
 from scoring.kind import Kind
 
-_BUILT_IN = {"verifiers": "scoring.verifiers.kind:Verifiers"}
+_BUILT_IN = {
+    "verifiers": "scoring.verifiers.kind:Verifiers",
+    "paths": "scoring.paths.kind:Paths",
+}
 
 
 @cache

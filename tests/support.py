@@ -121,3 +121,23 @@ def soup(response):
 def words(response, selector="main"):
     """The text of each element that matches, with its white space folded."""
     return [" ".join(element.get_text(" ").split()) for element in soup(response).select(selector)]
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+# Three questions with a route and one without, and answers that get four different verdicts.
+GRID_QUESTIONS = [
+    {"id": "a", "n": 3, "start": [0, 0], "goals": [[0, 2]], "obstacles": []},
+    {"id": "b", "n": 3, "start": [0, 0], "goals": [[2, 0]], "obstacles": [[1, 0]]},
+    {"id": "c", "n": 2, "start": [0, 0], "goals": [[1, 1]], "obstacles": [[0, 1], [1, 0]]},
+    {"id": "d", "n": 3, "start": [1, 1], "goals": [[1, 0], [1, 2]], "obstacles": [], "visit_first": [[1, 2]]},
+]
+GRID_ANSWERS = {
+    "a": "[(0, 0), (0, 1), (0, 2)]",
+    "b": 'Straight "down";\nso: [(0, 0), (1, 0), (2, 0)]',
+    "c": "[]",
+    "d": "[(1, 1), (1, 0), (1, 1), (1, 2)]",
+}
+GRID_VERDICTS = ["optimal", "hit_obstacle", "correct_unreachable", "order_violation"]

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from leaderboard.cli import generating
 from scoring.cases import Visibility
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 atlas_app = typer.Typer(help="Work with the site's atlases.", no_args_is_help=True)
 app.add_typer(atlas_app, name="atlas")
+app.add_typer(generating.app, name="generate")
 
 Data = Annotated[Path | None, typer.Option(help="The site's folder. Else MINRANK_DATA, else ./minrank-data.")]
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
@@ -64,9 +66,11 @@ def worker(
 
 @app.command()
 def score(
-    atlas: Annotated[Path, typer.Argument(help="A folder or an archive.")],
+    atlas: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
     submission: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
     command: Annotated[str, typer.Option(help="How to run it, such as 'sh check.sh {path}'.")] = "",
+    id_field: Annotated[str, typer.Option(help="Where a row of answers has its id, such as doc.id.")] = "",
+    answer_field: Annotated[str, typer.Option(help="Where it has its answer, such as resps.0.0.")] = "",
     track: Annotated[str, typer.Option(help="By default, the atlas's first.")] = "",
     jobs: Annotated[int | None, typer.Option(min=1, help="Cases at once. By default, one a core.")] = None,
     timeout: Annotated[float | None, typer.Option(help="Seconds for each case.")] = None,
@@ -78,7 +82,8 @@ def score(
 
     if not 0 <= min_score <= 1:
         raise InputError("--min-score must be from 0 to 1.")
-    scored = score_files(atlas, submission, command=command, track=track, jobs=jobs, timeout=timeout)
+    options = {"command": command, "id_field": id_field, "answer_field": answer_field}
+    scored = score_files(atlas, submission, options=options, track=track, jobs=jobs, timeout=timeout)
     print(json.dumps(scored.report, indent=2) if as_json else printable(scored.text))
     if scored.report["score"] < min_score:
         raise typer.Exit(1)
@@ -86,7 +91,7 @@ def score(
 
 @atlas_app.command("add")
 def atlas_add(
-    path: Annotated[Path, typer.Argument(help="A folder or an archive.")],
+    path: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
     slug: Annotated[str, typer.Option(help="The atlas's name in its address.")],
     title: Annotated[str, typer.Option(help="By default, the slug.")] = "",
     kind: Annotated[str, typer.Option(help="By default, worked out from the files.")] = "",

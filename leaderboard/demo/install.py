@@ -1,7 +1,6 @@
 """Adds the demo through the workflows that everyone's uploads go through."""
 
 import time
-from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,48 +10,44 @@ from django.db import transaction
 
 from leaderboard.accounts.services import ensure_user
 from leaderboard.atlases.models import Atlas
-from leaderboard.demo import receipts
+from leaderboard.demo import receipts, routes
+from leaderboard.demo.exhibits import Exhibit
 from leaderboard.submissions.models import Run
 from leaderboard.workflows.uploads import submit
 from leaderboard.workflows.versions import import_version
 from scoring.cases import Visibility
 
-SLUG = "demo-receipts"
-_ENTRIES = (
-    ("Thorough", "thorough.py", "artifact-only"),
-    ("Suspicious", "suspicious.py", "artifact-only"),
-    ("Chain only", "chain.py", "artifact-only"),
-    ("Bookkeeper", "bookkeeper.py", "artifact-only"),
-    ("Rejects everything", "reject.sh", "artifact-only"),
-    ("Thorough", "thorough.py", "anchored"),
-    ("Chain only", "chain.py", "anchored"),
-)
-_PATIENCE_SECONDS = 20
+# The home page lists the newest first.
+_EXHIBITS = (routes.EXHIBIT, receipts.EXHIBIT)
+_PATIENCE_SECONDS = 30
+
+
+def install_demo() -> bool:
+    """False if all of it is there already."""
+    missing = [exhibit for exhibit in _EXHIBITS if not Atlas.objects.filter(slug=exhibit.slug).exists()]
+    for exhibit in missing:
+        _install(exhibit)
+    return bool(missing)
 
 
 @transaction.atomic
-def install_demo() -> bool:
-    """False if it is there already."""
-    if Atlas.objects.filter(slug=SLUG).exists():
-        return False
+def _install(exhibit: Exhibit) -> None:
     atlas = Atlas(
-        slug=SLUG, title="Forged receipts", description=receipts.DESCRIPTION, visibility=Visibility.OPEN
+        slug=exhibit.slug, title=exhibit.title, description=exhibit.description, visibility=Visibility.OPEN
     )
     with TemporaryDirectory(prefix="minrank-") as scratch:
-        receipts.write_atlas(folder := Path(scratch, "receipts"))
+        exhibit.write_atlas(folder := Path(scratch, exhibit.slug))
         import_version(atlas, folder)
     atlas.refresh_from_db()
     owner = ensure_user(settings.DEMO_USERNAME)
-    for name, file, track in _ENTRIES:
-        content = resources.files("leaderboard.demo.verifiers").joinpath(file).read_bytes()
-        submit(
-            atlas=atlas, owner=owner, file=ContentFile(content, file), name=name, track=track, trusted=True
-        )
-    return True
+    for entry in exhibit.entries():
+        file = ContentFile(entry.content, entry.file_name)
+        submit(atlas=atlas, owner=owner, file=file, name=entry.name, track=entry.track, trusted=True)
 
 
 def await_scores() -> None:
-    """Gives the worker a moment, so that the first look at the board finds it full."""
+    """Gives the worker a moment, so that the first look at a board finds it full."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while Run.objects.unfinished().filter(version__atlas__slug=SLUG).exists() and time.monotonic() < deadline:
+    waiting = Run.objects.unfinished().filter(version__atlas__slug__in=[each.slug for each in _EXHIBITS])
+    while waiting.exists() and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -3,11 +3,14 @@
 import hashlib
 import json
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import deepcopy
+from importlib import resources
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from leaderboard.demo.exhibits import Entry, Exhibit
 
 Receipt = dict[str, Any]
 
@@ -240,3 +243,21 @@ def write_atlas(folder: Path) -> None:
                 **about,
             )
     (folder / "index.json").write_text(json.dumps({"atlas_version": "1", "cases": cases}, indent=1))
+
+
+def _entries() -> Iterator[Entry]:
+    for name, file, track in (
+        ("Thorough", "thorough.py", "artifact-only"),
+        ("Suspicious", "suspicious.py", "artifact-only"),
+        ("Chain only", "chain.py", "artifact-only"),
+        ("Bookkeeper", "bookkeeper.py", "artifact-only"),
+        ("Rejects everything", "reject.sh", "artifact-only"),
+        ("Thorough", "thorough.py", "anchored"),
+        ("Chain only", "chain.py", "anchored"),
+    ):
+        yield Entry(
+            name, file, resources.files("leaderboard.demo.verifiers").joinpath(file).read_bytes(), track
+        )
+
+
+EXHIBIT = Exhibit("demo-receipts", "Forged receipts", DESCRIPTION, write_atlas, _entries)

@@ -1,1 +1,5 @@
-"""Scores routes on a grid."""
+"""Scores routes on a grid. `compute` gives the six figures of GeoBenchLLM's path-planning metric."""
+
+from scoring.paths.library import compute
+
+__all__ = ["compute"]

@@ -1,0 +1,48 @@
+"""`minrank generate`."""
+
+import secrets
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scoring.errors import InputError
+
+app = typer.Typer(help="Make a fresh atlas.", no_args_is_help=True)
+
+
+@app.command()
+def paths(
+    out: Annotated[Path | None, typer.Option(help="A new file. By default, standard output.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="By default a random one, which is printed.")
+    ] = None,
+    count: Annotated[int, typer.Option(help="How many questions.")] = 500,
+    min_side: Annotated[int, typer.Option(help="The side of the smallest grid.")] = 5,
+    max_side: Annotated[int, typer.Option(help="The side of the largest grid.")] = 10,
+    max_goals: Annotated[int, typer.Option(help="A question has from 1 to this many goals.")] = 1,
+    density: Annotated[float, typer.Option(help="Obstacles cover from a third of this share to all.")] = 0.3,
+    unreachable: Annotated[float, typer.Option(help="The share of questions with no route.")] = 0.1,
+    ordered: Annotated[
+        float, typer.Option(help="The share of those with several goals that have an order.")
+    ] = 0.5,
+) -> None:
+    """Write path-planning questions as JSON Lines. The same options and seed give the same file."""
+    from scoring.limits import Limits
+    from scoring.paths.generator import Recipe, generate
+
+    chosen = secrets.randbits(48) if seed is None else seed
+    recipe = Recipe(chosen, count, min_side, max_side, max_goals, density, unreachable, ordered)
+    pieces = generate(recipe, Limits.from_environment())
+    if out is None:
+        sys.stdout.buffer.writelines(pieces)
+    else:
+        try:
+            file = out.open("xb")
+        except OSError as error:
+            raise InputError(f"{out} cannot be made: {error.strerror}.") from None
+        with file:
+            file.writelines(pieces)
+    if seed is None:
+        print(f"To make these questions again, add --seed {chosen}", file=sys.stderr)

@@ -1,0 +1,90 @@
+"""Path planning, as a kind."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from scoring.blocks import Block, Listing
+from scoring.cases import Case, Judgement
+from scoring.inputs import Source, Tree
+from scoring.kind import Content, Context, Kind, Reading, Term
+from scoring.limits import Limits
+from scoring.outline import Outline
+from scoring.packs import Pack
+from scoring.paths import atlases, compatible, downloads, pages, pictures
+from scoring.paths.grids import Key
+from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, judge_answers, route_in
+from scoring.paths.layouts import ANSWER_FIELD, ID_FIELD
+from scoring.paths.questions import Question
+from scoring.paths.submissions import Sheet, read_sheet
+from scoring.paths.versions import answers_for
+from scoring.totals import Totals
+
+
+class Paths(Kind[Sheet]):
+    name = "paths"
+    title = "Path planning"
+    looks_like = atlases.LOOKS_LIKE
+    glossary = pages.GLOSSARY
+    flags = (UNANSWERED,)
+    board_figures = tuple(compatible.FIGURES)
+    options = (
+        Term(ID_FIELD, "Id field", "Only if the rows have their id under another name. For example: doc.id"),
+        Term(ANSWER_FIELD, "Answer field", "The same for the answer. For example: output.choices.0.text"),
+    )
+    questions_name = "questions.jsonl"
+    example_name = "answers.jsonl"
+
+    def recognises(self, tree: Tree) -> bool:
+        return bool(atlases.question_files(tree))
+
+    def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
+        return atlases.read_questions(tree, limits)
+
+    def read_submission(self, source: Source, context: Context) -> Sheet:
+        return read_sheet(source, context)
+
+    def judge(self, submission: Sheet, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
+        key = Key.from_bytes(context.atlas.prepared())
+        return judge_answers(answers_for(submission, context.atlas), key, context.limits)
+
+    def describe(self, submission: Sheet) -> str:
+        return submission.description
+
+    def entry_name(self, submission: Sheet) -> str:
+        return submission.name
+
+    def tiebreak(self, totals: Totals) -> float:
+        return totals.values.get(OPTIMAL_RATE, 0)
+
+    def metrics(self, totals: Totals) -> dict[str, Any]:
+        return compatible.as_published(totals.counters)
+
+    def figures(self, totals: Totals) -> dict[str, float | None]:
+        return compatible.figures(totals.counters)
+
+    def remarks(self, totals: Totals) -> list[str]:
+        return pages.remarks(totals)
+
+    def caveats(self, outline: Outline) -> list[str]:
+        return pages.caveats(outline)
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        return pages.guide(limits)
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        reachable = case.data["shortest"] is not None
+        picture = pictures.draw(Question.of(case.data), reachable, *route_in(evidence))
+        return [picture, Listing("Answer", evidence["answer"])] if "answer" in evidence else [picture]
+
+    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
+        route, form = route_in(evidence)
+        return {"route": route, "form": form}
+
+    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
+        yield self.questions_name, downloads.as_lines(map(downloads.question_row, atlas.cases()))
+
+    def example(self, atlas: Pack) -> Content:
+        return downloads.as_lines(map(downloads.example_row, atlas.cases()))
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
+        yield self.questions_name, downloads.as_lines(map(downloads.answered_row, cases))

@@ -1,0 +1,84 @@
+"""What an answer's text comes to. Nothing here raises, evaluates the text or takes more than linear time."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum, StrEnum, auto
+from typing import Any
+
+from scoring.inputs import ABSENT
+
+
+class Form(StrEnum):
+    CELLS = "cells"
+    ACTIONS = "actions"
+
+
+class Said(IntEnum):
+    """What an answer is when it is not a route. All but the first two are malformed."""
+
+    EMPTY_LIST = auto()
+    PHRASE = auto()
+    NOTHING = auto()
+    NOT_TEXT = auto()
+    TOO_LONG = auto()
+    STILL_THINKING = auto()
+    BLANK = auto()
+    CUT_OFF = auto()
+    NO_LIST = auto()
+    NO_MOVES = auto()
+
+
+Gist = str | Said
+"""A route is the text of its list or of its moves, which holds nothing else."""
+
+# No two neighbouring parts can match the same text, and no list can begin inside a match that fails.
+_PAIR = r"\s*+-?+[0-9]{1,9}+\s*+,\s*+-?+[0-9]{1,9}+\s*+"
+_CELL = rf"(?:\({_PAIR}\)|\[{_PAIR}\])\s*+"
+_LIST = re.compile(rf"\[\s*+(?:({_CELL})(?:,\s*+{_CELL})*(?:,\s*+)?)?\]")
+_OPENING = re.compile(r"\[\s*+[(\[]")
+_FENCE = re.compile(r"```++(?:[\w+#-]*+[ \t\r]*+\n)?")
+_MOVES = re.compile(r"[\s,.]*+(?:(?:up|down|left|right|inspect)[\s,.]*+)+")
+
+
+def says_unreachable(text: str) -> bool:
+    text = text.lower()
+    return "not reachable" in text or "unreachable" in text
+
+
+def final_texts(answers: Sequence[Any], most_bytes: int) -> list[Gist]:
+    """What follows each answer's reasoning, before either form is read."""
+
+    def final(answer: Any) -> Gist:
+        if not isinstance(answer, str):
+            return Said.NOTHING if answer is ABSENT else Said.NOT_TEXT
+        if len(answer) * 4 > most_bytes and len(answer.encode("utf-8", "surrogatepass")) > most_bytes:
+            return Said.TOO_LONG
+        if "think>" in answer and "<think>" in (answer := answer.rpartition("</think>")[2]):
+            return Said.STILL_THINKING
+        return answer if answer and not answer.isspace() else Said.BLANK
+
+    return [final(answer) for answer in answers]
+
+
+def read(texts: Sequence[Gist], form: Form) -> list[Gist]:
+    """`texts` come from `final_texts`."""
+    reader = _as_cells if form is Form.CELLS else _as_actions
+    return [reader(text) if isinstance(text, str) else text for text in texts]
+
+
+def _as_cells(text: str) -> Gist:
+    if not (last := _LIST.fullmatch(text)):
+        for last in _LIST.finditer(text):  # noqa: B007
+            pass
+        if _OPENING.search(text, last.end() if last else 0):
+            return Said.CUT_OFF
+        if not last:
+            return Said.PHRASE if says_unreachable(text) else Said.NO_LIST
+    return last[0] if last.lastindex else Said.EMPTY_LIST
+
+
+def _as_actions(text: str) -> Gist:
+    text = _FENCE.sub(" ", text.lower()).rpartition(":")[2]
+    if says_unreachable(text):
+        return Said.PHRASE
+    return text if _MOVES.fullmatch(text) else Said.NO_MOVES

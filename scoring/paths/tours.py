@@ -1,0 +1,76 @@
+"""The shortest way to serve every goal, in the best order that is allowed."""
+
+import numpy as np
+
+from scoring.paths.grids import NONE, Bools, Grids, Ints
+from scoring.paths.questions import Cell, Question
+from scoring.paths.search import flood, moves_to_goals
+
+_NEVER = 1 << 40
+_ENTRIES_AT_ONCE = 1 << 22
+
+
+def shortest_lengths(grids: Grids) -> Ints:
+    """NONE where a goal cannot be reached, or the start is unknown."""
+    lengths = np.full(len(grids), NONE)
+    known = np.flatnonzero(grids.start != NONE)
+    outward = moves_to_goals(grids, known, grids.start[known])
+    counts = grids.goal_counts[known]
+    reachable = (outward != NONE).sum(axis=1) == counts
+    for count in np.unique(counts[reachable]).tolist():
+        alike = np.flatnonzero(reachable & (counts == count))
+        which, size = known[alike], max(1, _ENTRIES_AT_ONCE // (count << count))
+        between = _between_goals(grids, which, count)
+        for first in range(0, len(alike), size):
+            batch = slice(first, first + size)
+            table = _table(outward[alike[batch], :count], between[batch], grids.later[which[batch], :count])
+            lengths[which[batch]] = table[-1].min(axis=0)
+    return lengths
+
+
+def shortest_route(question: Question) -> list[Cell]:
+    """For a question that has one."""
+    assert question.start
+    grids, only = Grids.of([question]), np.array([0])
+    count = len(question.goals)
+    fields = flood(grids, only.repeat(count), grids.goals[0])
+    rows, columns = zip(question.start, *question.goals, strict=True)
+    legs = fields[:, rows, columns].astype(np.int64)
+    table = _table(legs[None, :, 0], legs[None, :, 1:], grids.later)[:, :, 0]
+    order, served = [int(table[-1].argmin())], (1 << count) - 1
+    while served := served ^ 1 << order[-1]:
+        order.append(int((table[served] + legs[order[-1], 1:]).argmin()))
+    route = [question.start]
+    for goal in reversed(order):
+        moves = np.pad(fields[goal], (0, 1), constant_values=NONE)
+        while left := moves[route[-1]]:
+            row, column = route[-1]
+            beside = ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1))
+            route.append(next(cell for cell in beside if moves[cell] == left - 1))
+    return route
+
+
+def _between_goals(grids: Grids, which: Ints, count: int) -> Ints:
+    between = np.zeros((len(which), count, count), np.int64)
+    # Moves can be undone, so the last goal needs no search of its own.
+    for goal in range(count - 1):
+        moves = moves_to_goals(grids, which, grids.goals[which, goal])[:, :count]
+        between[:, goal] = between[:, :, goal] = moves
+    return between
+
+
+def _table(outward: Ints, between: Ints, later: Bools) -> Ints:
+    """Held and Karp's: by set of goals served, last goal served and question, the fewest moves."""
+    count = outward.shape[1]
+    sets, bits = np.arange(1 << count), 1 << np.arange(count)
+    first_group = (bits * ~later).sum(axis=1)
+    table = np.full((len(sets), count, len(outward)), _NEVER)
+    table[bits, np.arange(count)] = np.where(later, _NEVER, outward).T
+    for size in range(1, count):
+        of_size = sets[np.bitwise_count(sets) == size]
+        for goal, bit in enumerate(bits):
+            before = of_size[of_size & bit == 0]
+            moves = (table[before] + between[:, goal].T).min(axis=1)
+            too_early = later[:, goal] & (before[:, None] & first_group != first_group)
+            table[before | bit, goal] = np.where(too_early, _NEVER, moves)
+    return table

@@ -1,0 +1,51 @@
+import json
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from scoring.limits import Limits
+from scoring.packs import Pack
+from scoring.pipeline import Score
+from scoring.report import build_report
+from scoring.results import read_results
+from tests.support import GRID_QUESTIONS, json_lines, write
+
+
+@pytest.fixture
+def as_file(tmp_path):
+    """Takes a path, bytes or text as they are, and writes anything else as JSON."""
+    numbers = count()
+
+    def as_file(content, name):
+        if isinstance(content, Path):
+            return content
+        text = content if isinstance(content, bytes | str) else json.dumps(content)
+        return write(
+            tmp_path / f"file{next(numbers)}" / name, text.encode() if isinstance(text, str) else text
+        )
+
+    return as_file
+
+
+@pytest.fixture
+def questions(prepare, as_file):
+    """Prepares an atlas, and gives the pack's path."""
+    return lambda content, name="questions.json", **limits: prepare(as_file(content, name), **limits)
+
+
+@pytest.fixture
+def marked(tmp_path, questions, as_file):
+    """Scores answers, by default to GRID_QUESTIONS. The report gains `verdicts` and the `summary`."""
+
+    def marked(content, name="answers.json", *, pack=None, asked=None, limits=None, **options):
+        pack, path = pack or questions(json_lines(GRID_QUESTIONS)), as_file(content, name)
+        task = {"path": path, "name": path.name, "results": tmp_path / "results", "options": options}
+        summary = Score(pack=pack, asked=asked, limits=limits or Limits(), **task)()
+        with Pack(pack) as atlas:
+            report = build_report(
+                atlas.outline, summary, zip(atlas.ids, read_results(task["results"]), strict=True)
+            )
+        return report | {"verdicts": [case["verdict"] for case in report["cases"]], "summary": summary}
+
+    return marked
