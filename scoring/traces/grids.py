@@ -1,0 +1,118 @@
+"""A map's letters as arrays. Every array is indexed `[y, x]`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.traces.compass import Cell, Side, Size
+
+Letters = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+Numbers = NDArray[Any]
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+FLOOR, WATER, ROCK = b".~#"
+OPEN, WALL, NO_READING = b"ow-"
+
+CELL_LETTERS = ".~#"
+EDGE_LETTERS = "opwndls-"
+PASSABLE = "op"
+DOORS = "dls"
+WALKABLE = PASSABLE + DOORS
+BLOCKED = "wn" + DOORS
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    cells: Letters
+    vertical: Letters
+    """The west edge of each cell, and one more column for the east frame."""
+    horizontal: Letters
+    """The north edge of each cell, and one more row for the south frame."""
+
+    @classmethod
+    def from_rows(cls, cells: Sequence[str], vertical: Sequence[str], horizontal: Sequence[str]) -> Self:
+        return cls(_letters(cells), _letters(vertical), _letters(horizontal))
+
+    @property
+    def size(self) -> Size:
+        return self.cells.shape[1], self.cells.shape[0]
+
+    @property
+    def floor(self) -> Mask:
+        return among(self.cells, ".")
+
+    @property
+    def edges(self) -> tuple[Letters, Letters]:
+        return self.vertical, self.horizontal
+
+    @property
+    def transposed(self) -> "Grid":
+        """A view with the axes swapped, so that code written for vertical edges serves for both kinds."""
+        return Grid(self.cells.T, self.horizontal.T, self.vertical.T)
+
+    def cell(self, cell: Cell) -> int:
+        return _letter_at(self.cells, *cell, outside=ROCK)
+
+    def edge(self, cell: Cell, side: Side) -> int:
+        x, y = cell
+        if side in ("west", "east"):
+            return _letter_at(self.vertical, x + (side == "east"), y, outside=NO_READING)
+        return _letter_at(self.horizontal, x, y + (side == "south"), outside=NO_READING)
+
+
+def _letters(rows: Sequence[str]) -> Letters:
+    return np.frombuffer("".join(rows).encode("ascii"), np.uint8).reshape(len(rows), -1)
+
+
+def _letter_at(letters: Letters, x: int, y: int, outside: int) -> int:
+    height, width = letters.shape
+    return int(letters[y, x]) if 0 <= x < width and 0 <= y < height else outside
+
+
+def rows_of(letters: Letters) -> tuple[str, ...]:
+    return tuple(row.tobytes().decode("ascii") for row in letters)
+
+
+def among(letters: Letters, wanted: str) -> Mask:
+    found: Mask = letters == ord(wanted[0])
+    for letter in wanted[1:]:
+        found |= letters == ord(letter)
+    return found
+
+
+def count(mask: Mask) -> int:
+    return int(np.count_nonzero(mask))
+
+
+def beside(values: NDArray[Scalar], outside: int = 0) -> tuple[NDArray[Scalar], NDArray[Scalar]]:
+    """For each vertical edge, the values of the cells to its west and to its east."""
+    height, width = values.shape
+    framed = shifted(values, (1, 0), (height, width + 2), outside)
+    return framed[:, :-1], framed[:, 1:]
+
+
+def touching(cells: Mask) -> tuple[Mask, Mask]:
+    """The vertical and the horizontal edges that touch one of the cells."""
+    west, east = beside(cells)
+    north, south = beside(cells.T)
+    return west | east, (north | south).T
+
+
+def overlap(length: int, shift: int, onto: int) -> tuple[slice, slice]:
+    """Along one axis, the part of `length` items that lands among `onto` items, and where it lands."""
+    first = max(shift, 0)
+    last = max(first, min(length + shift, onto))
+    return slice(first - shift, last - shift), slice(first, last)
+
+
+def shifted(values: NDArray[Scalar], offset: Cell, shape: tuple[int, ...], outside: int) -> NDArray[Scalar]:
+    """A new array of `shape`, with `values` laid on it at `offset`."""
+    from_x, to_x = overlap(values.shape[1], offset[0], shape[1])
+    from_y, to_y = overlap(values.shape[0], offset[1], shape[0])
+    laid = np.full(shape, outside, values.dtype)
+    laid[to_y, to_x] = values[from_y, from_x]
+    return laid
