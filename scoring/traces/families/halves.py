@@ -1,0 +1,19 @@
+"""`halves`: whether a map that is split over two images was put together as the key has it."""
+
+from scoring.traces.document import GeometryTruth
+from scoring.traces.families.base import Result
+
+
+class HalvesScore(Result, frozen=True):
+    total: int
+    right: int
+
+    @property
+    def perfect(self) -> bool:
+        return self.right == self.total
+
+
+def score_halves(trace: GeometryTruth, key: GeometryTruth) -> HalvesScore:
+    last_said = {pair.regions: pair for pair in trace.half_pairs}
+    right = sum(last_said.get(pair.regions) == pair for pair in key.half_pairs)
+    return HalvesScore(total=len(key.half_pairs), right=right)
