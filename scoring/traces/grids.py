@@ -88,6 +88,12 @@ def count(mask: Mask) -> int:
     return int(np.count_nonzero(mask))
 
 
+def contained(numbers: Numbers, others: Numbers) -> Mask:
+    """As `np.isin`, which is several times slower on numbers that lie far apart."""
+    ordered = np.sort(others)
+    return np.asarray(ordered.searchsorted(numbers, "left") != ordered.searchsorted(numbers, "right"))
+
+
 def beside(values: NDArray[Scalar], outside: int = 0) -> tuple[NDArray[Scalar], NDArray[Scalar]]:
     """For each vertical edge, the values of the cells to its west and to its east."""
     height, width = values.shape

@@ -2,9 +2,8 @@
 
 import math
 
-import numpy as np
-
 from scoring.traces.families.base import Result, ratio
+from scoring.traces.grids import contained
 from scoring.traces.preparation import Comparison
 
 
@@ -49,7 +48,7 @@ def score_areas(comparison: Comparison) -> AreasScore:
         in_trace = pair.trace.count_by_area() if pair.trace else {}
         extra += (f"{level_id}/{name}" for name in in_trace if name not in in_key)
         if key := pair.key:
-            in_both = key.count_by_area(np.isin(key.codes(key.owners, key.area_cells), pair.covered))
+            in_both = key.count_by_area(contained(key.codes(key.owners, key.area_cells), pair.covered))
             areas += (
                 AreaOverlap(
                     dungeon=level_id.dungeon,

@@ -2,10 +2,9 @@
 
 from itertools import compress
 
-import numpy as np
-
 from scoring.traces.addresses import parse_cells
 from scoring.traces.families.base import Result
+from scoring.traces.grids import contained
 from scoring.traces.preparation import Comparison, LevelPair, PreparedLevel
 
 
@@ -28,7 +27,7 @@ def score_keys(comparison: Comparison) -> KeysScore:
             continue
         placed = key.source.keys
         areas = key.number_areas([one.area for one in placed])
-        covered = np.isin(key.codes(areas, parse_cells([one.cell for one in placed])), pair.covered)
+        covered = contained(key.codes(areas, parse_cells([one.cell for one in placed])), pair.covered)
         labelled = _labels_in_their_areas(pair, key)
         total += len(placed)
         wrong += [
@@ -46,5 +45,5 @@ def _labels_in_their_areas(pair: LevelPair, key: PreparedLevel) -> set[tuple[str
     landed = pair.mapping.map_array(parse_cells([one.cell for one in pair.trace.source.keys]))
     placed = list(compress(pair.trace.source.keys, landed.mappable))
     codes = key.codes(key.number_areas([one.area for one in placed]), landed.cells)
-    inside = np.isin(codes, key.codes(key.owners, key.area_cells))
+    inside = contained(codes, key.codes(key.owners, key.area_cells))
     return {(one.label, one.area) for one in compress(placed, inside)}
