@@ -2,7 +2,6 @@
 
 import json
 import re
-from copy import deepcopy
 
 from scoring.limits import Limits
 from scoring.traces import score_trace
@@ -20,6 +19,10 @@ def score(trace, key):
     return score_trace(load(trace), load(key))
 
 
+def copied(value):
+    return json.loads(json.dumps(value))
+
+
 def steps(path):
     return [int(index) if index else name for index, name in re.findall(r"\[(\d+)\]|([^.\[]+)", path)]
 
@@ -32,16 +35,16 @@ def at(document, path):
 
 def changed(document, changes):
     """A copy with a new value at each path. `GONE` removes one, and the index after the last appends."""
-    document = deepcopy(document)
+    document = copied(document)
     for path, value in changes.items():
         *above, last = steps(path) if isinstance(path, str) else path
         holder = at(document, above)
         if value is GONE:
             del holder[last]
         elif isinstance(holder, list) and last == len(holder):
-            holder.append(deepcopy(value))
+            holder.append(copied(value))
         else:
-            holder[last] = deepcopy(value)
+            holder[last] = copied(value)
     return document
 
 
@@ -125,7 +128,7 @@ def one_panel(grid, **more):
 
 def one_level(grid, entrance, **more):
     """A document whose level is its panel."""
-    level = traced(1, [placed("p")], deepcopy(grid), **more)
+    level = traced(1, [placed("p")], copied(grid), **more)
     return one_panel(grid) | {"dungeons": [dungeon("demo", [level], entrance)]}
 
 

@@ -18,6 +18,7 @@ from tests.scoring.traces.documents import (
     GONE,
     at,
     changed,
+    copied,
     drawn,
     full,
     load,
@@ -83,7 +84,7 @@ def test_a_shift_of_three_cells_is_forgiven_and_one_of_four_is_not(rng, dx, dy):
 def without(document, panel_id=None, level_id=None):
     """Drops a panel or a level, and then whatever would be left naming it."""
     dungeons = []
-    for dungeon in json.loads(json.dumps(document["dungeons"])):
+    for dungeon in copied(document["dungeons"]):
         for level in dungeon["levels"]:
             level["panels"] = [one for one in level.get("panels", []) if one["panel"] != panel_id]
         dungeon["levels"] = [
@@ -134,7 +135,7 @@ def in_ten_foot_cells(document):
 
 def test_random_documents_score_as_they_do_in_plain_loops():
     seen = Counter()
-    for seed in range(150):
+    for seed in range(200):
         rng = Random(seed)
         key = random_document(rng)
         trace, key = load(retraced(rng, key) if seed % 3 == 0 else random_document(rng)), load(key)
