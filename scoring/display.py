@@ -10,6 +10,11 @@ def figure(value: float | None) -> str:
     return f"{min(max(value, 0.0001), 0.9999) if 0 < value < 1 else value:.4f}"
 
 
+def metric(value: float | None) -> str:
+    """One of a kind's other figures, which may be a count."""
+    return f"{value:,}" if isinstance(value, int) else figure(value)
+
+
 def amount(value: float) -> str:
     """One number of a tally, which may be fractional."""
     return f"{value:,.2f}".removesuffix(".00")

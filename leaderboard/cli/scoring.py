@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from scoring.blocks import Listing
 from scoring.cases import Case, Judgement, StoppedError
 from scoring.child import in_child
-from scoring.display import amount, figure, printable
+from scoring.display import amount, figure, metric, printable
 from scoring.errors import InputError
 from scoring.inputs import name_of
 from scoring.limits import MOST_SECONDS, Limits
@@ -84,7 +84,7 @@ def _lines(pack: Pack, summary: Summary, judged: list[tuple[Case, Judgement]]) -
     for name in outline.side_names:
         tally, weakest = totals.sides[name], ", the weakest side" if name in totals.weakest else ""
         yield f"{name:<{width}}{figure(tally.value)}  {amount(tally.right)} of {amount(tally.total)}{weakest}"
-    yield from (f"{name} {figure(value)}" for name, value in kind.figures(totals).items())
+    yield from (f"{name} {metric(value)}" for name, value in kind.figures(totals).items())
     yield from (
         f"{totals.counts[flag]:,} {kind.term(flag).title}" for flag in kind.flags if flag in totals.counts
     )

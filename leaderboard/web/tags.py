@@ -16,6 +16,7 @@ _CELL_PIXELS, _WIDEST_PICTURE = 46, 1100
 register = template.Library()
 register.filter(display.amount)
 register.filter(display.figure)
+register.filter(display.metric)
 
 
 @register.filter

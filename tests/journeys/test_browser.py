@@ -40,11 +40,13 @@ def test_on_a_phone_no_page_scrolls_sideways_and_the_score_is_in_view(machine, p
     page = person().page
     page.set_viewport_size({"width": 360, "height": 740})
     board = "/atlases/demo-receipts/"
+    one_of_each = "SELECT min(id) + 2 FROM submissions_submission GROUP BY atlas_id"
     for address in (
         "/",
         f"{board}heatmap/",
         f"{board}submit/",
-        "/submissions/3/",
+        *(f"/submissions/{pk}/" for (pk,) in machine.query(one_of_each)),
+        "/atlases/demo-routes/",
         "/accounts/signup/",
         board,
     ):
@@ -72,7 +74,7 @@ def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     admin = person()
     admin.page.goto(site.setup)
     admin.register("newcomer")
-    admin.page.get_by_role("link", name="Enter", exact=True).click()
+    admin.page.get_by_role("link", name="Enter", exact=True).first.click()
     admin.upload(example, "Mine")
     expect(admin.page.locator("#score")).to_have_text("0.0667")
     expect(admin.page.locator(".verdict")).to_contain_text("not isolated")

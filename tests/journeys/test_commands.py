@@ -186,10 +186,24 @@ def test_other_host_names_are_answered_only_when_other_machines_are_let_in(machi
 def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
     machine.stop(machine.serve("serve", "--demo"))
     board = f"{machine.serve('serve', '--demo').url}/atlases/demo-receipts/"
-    assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 7)]
+    assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 11)]
+    routes = httpx.get(board.replace("receipts", "routes"))
+    assert words(routes, "#board .score") == ["0.9333", "0.5944", "0.3306", "0.3226"]
     assert words(httpx.get(board), "#board .score") == ["0.8667", "0.5000", "0.4667", "0.3333", "0.0000"]
     assert words(httpx.get(f"{board}heatmap/?track=anchored"), "#uncaught h3") == ["repeated_key format"]
     write(machine.home / "cases.zip", httpx.get(f"{board}open-cases/").content)
     thorough = ROOT / "leaderboard/demo/verifiers/thorough.py"
     report = json.loads(machine.run("score", "cases.zip", thorough, "--json").stdout)
     assert (report["score"], report["digest"] in httpx.get(board).text) == (13 / 15, True)
+
+
+def test_generated_questions_can_be_scored_at_once(machine):
+    made = machine.run("generate", "paths", "--count", "20", "--out", "q.jsonl")
+    again = machine.run("generate", "paths", "--count", "20", *made.stderr.split()[-2:]).stdout
+    assert (machine.home / "q.jsonl").read_text() == again
+    assert "File exists" in machine.run("generate", "paths", "--out", "q.jsonl", status=2).stderr
+    rows = "".join(f"{json.loads(line)['id']};[]\n" for line in again.splitlines())
+    write(machine.home / "a.csv", f"Key;Reply\n{rows}")
+    printed = machine.run("score", "q.jsonl", "a.csv", "--id-field", "key", "--answer-field", "reply").stdout
+    assert "unreachable_f1  0.1818  4 of 22" in printed
+    assert "optimal_rate    0.0000  0 of 18, the weakest side" in printed

@@ -95,7 +95,7 @@ def test_the_heat_map_shows_who_misses_what_and_what_nobody_catches(atlas, uploa
     settle(upload(atlas, name="some"), missed=2)
     settle(upload(atlas, name="rejects all"), false_alarms=4)
     page = client.get(HEAT_MAP)
-    assert words(page, "#heat .upright") == ["loud", "quiet"]
+    assert words(page, "#heat thead span") == ["loud", "quiet"]
     assert words(page, "#heat tbody .cell") == ["1/3", "1/1", "3/3", "1/1"]
     assert (words(page, "#heat tfoot .cell"), words(page, "#uncaught h3")) == (["0", "1"], ["loud"])
     link = soup(page).select_one("#heat .cell a")["href"]

@@ -120,7 +120,7 @@ def test_the_form_says_what_is_wrong_and_stores_nothing(atlas, as_user, owner):
     client = as_user(owner)
     for fields, message in (
         ({"content": ""}, "The submitted file is empty"),
-        ({"name": ""}, "This field is required"),
+        ({"name": "\u200d"}, "needs a name"),
         ({"url": "javascript:alert(1)"}, "Enter a valid URL"),
         ({"command": "a > b"}, "runs without a shell"),
     ):

@@ -1,0 +1,144 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.models import Run
+from leaderboard.workflows.station import Station
+from leaderboard.workflows.versions import import_version
+from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, soup, words
+
+BOARD = "/atlases/suite/"
+
+
+@pytest.fixture
+def station():
+    """Answers need no sandbox."""
+    return Station()
+
+
+@pytest.fixture
+def grids(make_atlas):
+    return lambda rows=GRID_QUESTIONS, **fields: make_atlas({"q.jsonl": json_lines(rows)}, **fields)
+
+
+@pytest.fixture
+def answer(score):
+    return lambda atlas, answers, **fields: score(atlas, json.dumps(answers), file_name="a.json", **fields)
+
+
+def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, owner, station):
+    runs = sorted((reference_paths / "runs").iterdir())
+    import_version(Atlas(slug="suite", title="PPNL"), runs[0])
+    client = as_user(owner)
+    for run in runs:
+        client.post(f"{BOARD}submit/", {"file": SimpleUploadedFile(run.name, run.read_bytes())})
+    station.work()
+    board = client.get(BOARD)
+    assert list(zip(words(board, "#board tbody bdi"), words(board, "#board .score"), strict=True)) == [
+        ("Qwen/Qwen3-8B, thinking", "0.8802"),
+        ("openai/gpt-oss-120b", "0.7118"),
+        ("Qwen/Qwen3-0.6B, thinking", "0.2427"),
+        ("Qwen/Qwen3-8B", "0.0689"),
+        ("Qwen/Qwen3-0.6B", "0.0287"),
+    ]
+    assert (
+        "0.9018 weakest 0.7118 0.9819 0.9859 0.9018 0.9859 n/a 0.9741" in words(board, "#board tbody tr")[1]
+    )
+    assert "463 of the 19,044 questions have no route." in words(board, "#caveats")[0]
+    for sort, order in (("figure.distance", "2427 0287 8802"), ("-figure.distance", "0287 2427 8802")):
+        scores = words(client.get(BOARD, {"sort": sort}), "#board .score")
+        assert " ".join(score[2:] for score in scores[:3]) == order
+    page = client.get(Run.objects.order_by("-score")[1].submission.get_absolute_url(), {"show": "jump"})
+    assert words(page, "#cases summary")[0] == "jump 4442"
+    assert "Malformed 344" in words(page, "#cases .pills a")
+    assert len(words(client.get(f"{BOARD}heatmap/"), "#heat td.cell")) == 5 * 3
+
+
+def test_an_entrant_needs_only_the_download(grids, client, as_user, owner, station):
+    atlas = grids()
+    download = client.get(f"{BOARD}questions/")
+    assert download["Content-Disposition"] == 'attachment; filename="suite-v1-questions.jsonl"'
+    rows = [json.loads(line) for line in download.getvalue().splitlines()]
+    replies = json_lines({"q": row, "reply": GRID_ANSWERS[row["id"]]} for row in rows[:0:-1])
+    file = SimpleUploadedFile("first try.jsonl", replies.encode())
+    posted = as_user(owner).post(
+        f"{BOARD}submit/", {"file": file, "id_field": "q.id", "answer_field": "reply"}
+    )
+    station.work()
+    page = client.get(posted.url)
+    assert words(page, "h1") == ["first try"]
+    [verdict] = words(page, ".verdict")
+    for part in ("1 question has no answer", "read as lists of cells", "That is under 30"):
+        assert part in verdict
+    assert words(page, "#cases summary") == ["malformed unanswered a", "hit obstacle b", "order violation d"]
+    assert "trusts that each entry came from the model" in words(client.get(BOARD), "#caveats")[0]
+    by_goals = words(client.get(posted.url, {"by": "goal_count"}), "#breakdown tbody tr")
+    assert by_goals == ["1 2 0/2 0.0000 2/2 1.0000 1", "2 1 0/1 0.0000 n/a 0"]
+    assert atlas.submissions.get().named
+
+
+def test_the_example_works_and_always_giving_up_scores_0(grids, client, score, answer):
+    atlas = grids()
+    example = score(atlas, client.get(f"{BOARD}example/").getvalue(), file_name="answers.jsonl")
+    assert example.score == 2 / 3
+    assert answer(atlas, ["[]"] * 4).score == 0
+
+
+def test_the_picture_shows_the_route_the_bad_step_and_a_shortest_route(grids, answer, as_user, owner):
+    address = answer(grids(visibility="open"), GRID_ANSWERS).submission.get_absolute_url()
+    page = as_user(owner).get(f"{address}case/", {"id": "b"})
+    paths = [path["d"] for path in soup(page).select("#case .picture > svg path")]
+    drawn = dict(zip(words(page, ".picture .legend li"), paths[1:], strict=True))
+    assert drawn["the answer's route"] == "M0.39 0.39L0.39 1.39"
+    assert drawn["its first bad step"].startswith("M0.5 1.5m")
+    assert drawn["a shortest route"] == "M0.61 0.61L1.61 0.61L1.61 1.61L1.61 2.61L0.61 2.61"
+    assert soup(page).select_one("pre").text.strip() == GRID_ANSWERS["b"]
+    assert as_user(owner).get(f"{address}case/", {"id": "nothing"}).status_code == 404
+
+
+def test_a_large_grid_is_drawn_around_the_bad_step(grids, answer, as_user, owner):
+    obstacles = [[row, column] for row in range(1, 300, 2) for column in range(299)]
+    atlas = grids(
+        [{"n": 300, "start": [0, 0], "goals": [[298, 0]], "obstacles": obstacles}], visibility="open"
+    )
+    page = as_user(owner).get(answer(atlas, ["right " * 200 + "down"]).submission.get_absolute_url())
+    assert words(page, ".picture figcaption") == [
+        "A shortest route takes 896 moves (a part of the 300 by 300 grid)"
+    ]
+    assert "200" in words(page, ".picture text")
+    assert len(page.content) < 60_000
+
+
+def test_who_sees_a_shortest_route_and_who_an_answers_text(grids, answer, as_user, owner, rival, superuser):
+    rows = [GRID_QUESTIONS[0] | {"visibility": "open"}, GRID_QUESTIONS[1] | {"gold": [[0, 0], [987654, 0]]}]
+    run = answer(grids(rows), {"a": "OPEN-MARK [(0,0),(1,1)]", "b": "CLOSED-MARK [(0,0),(1,1)]"})
+    for user, marks, pictures in ((rival, [], 1), (owner, ["OPEN"], 1), (superuser, ["OPEN", "CLOSED"], 2)):
+        client = as_user(user)
+        page = client.get(run.submission.get_absolute_url())
+        assert [mark for mark in ("OPEN", "CLOSED") if f"{mark}-MARK" in page.text] == marks
+        assert words(page, ".picture li").count("its first bad step") == pictures
+    for route in ("questions", "example"):
+        assert b"987654" not in as_user(rival).get(f"{BOARD}{route}/").getvalue()
+
+
+def test_rescoring_keeps_answers_bound_to_the_version_that_they_were_made_for(
+    grids, answer, add_version, station
+):
+    atlas = grids()
+    run = answer(atlas, list(GRID_ANSWERS.values()))
+    for rows, score in ((GRID_QUESTIONS[2::-1], 1 / 2), ([GRID_QUESTIONS[0], GRID_QUESTIONS[2]], 1)):
+        add_version(atlas, {"q.jsonl": json_lines(rows)})
+        station.work()
+        assert Run.objects.current().get(submission=run.submission).score == score
+
+
+def test_a_files_own_name_cannot_pass_the_limit_on_names(grids, answer, settings):
+    settings.LIMITS = settings.LIMITS.but(entry_names=1)
+    atlas, answers = grids(), list(GRID_ANSWERS.values())
+    names = [
+        answer(atlas, {"model_name": model, "generations": answers}, name="").submission.name
+        for model in ("\u200c", "another")
+    ]
+    assert names == ["a", "a"]
