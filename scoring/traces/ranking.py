@@ -4,6 +4,8 @@ A trace can shrink its own totals: a panel that it drops, or a level that it cal
 families, and an empty family is perfect. So the totals here start from what the key scores against itself.
 """
 
+from collections.abc import Mapping
+
 from scoring.cases import Tally
 from scoring.traces.families.areas import overlap_sum
 from scoring.traces.families.doors import DoorTally
@@ -25,8 +27,8 @@ def least_totals(own: ScoreSet) -> dict[str, int]:
     }
 
 
-def tallies(after: ScoreSet, own: ScoreSet) -> dict[str, Tally]:
-    """A trace's tally on each side. What it has and the key lacks is added to the total."""
+def tallies(after: ScoreSet, least: Mapping[str, float]) -> dict[str, Tally]:
+    """A trace's tally on each side. What it has and the key lacks is added to the `least` total."""
     right_and_surplus: dict[str, tuple[float, int]] = {
         "floor": (after.floor.both, after.floor.trace_cells - after.floor.both),
         "edges": (after.edges.all.right, 0),
@@ -41,7 +43,6 @@ def tallies(after: ScoreSet, own: ScoreSet) -> dict[str, Tally]:
         ),
         "verdicts": (after.verdicts.regions_right + after.verdicts.levels_right, 0),
     }
-    least = least_totals(own)
     return {side: Tally(right, least[side] + surplus) for side, (right, surplus) in right_and_surplus.items()}
 
 

@@ -9,12 +9,7 @@ from scoring.traces.families.floor import FloorScore, score_floor
 from scoring.traces.families.halves import HalvesScore, score_halves
 from scoring.traces.families.joins import JoinsScore, score_joins
 from scoring.traces.families.keys import KeysScore, score_keys
-from scoring.traces.families.placements import (
-    PlacementScore,
-    score_entrance,
-    score_passages,
-    score_transitions,
-)
+from scoring.traces.families.placements import PlacementScore, score_placements
 from scoring.traces.families.reachability import ReachabilityScore, score_reachability
 from scoring.traces.families.repairs import RepairsScore, score_repairs
 from scoring.traces.families.verdicts import VerdictsScore, score_verdicts
@@ -58,18 +53,16 @@ class TraceScore(Result, frozen=True):
 
 def score_trace(trace: GeometryTruth, key: GeometryTruth) -> TraceScore:
     """Compares a trace with its key. Panels are paired by id, and levels by dungeon id and number."""
-    return score_comparison(compare(PreparedDocument(trace), PreparedDocument(key)))
-
-
-def score_comparison(comparison: Comparison) -> TraceScore:
-    after, after_whole = _score_sets(comparison)
+    prepared = PreparedDocument(key)
+    after, after_whole = score_sets(compare(PreparedDocument(trace), prepared))
     before = before_whole = None
-    if unrepaired := comparison.trace.source.before_repair:
-        before, before_whole = _score_sets(compare(PreparedDocument(unrepaired), comparison.key))
+    if trace.before_repair:
+        before, before_whole = score_sets(compare(PreparedDocument(trace.before_repair), prepared))
     return TraceScore(after=after, after_whole=after_whole, before=before, before_whole=before_whole)
 
 
-def _score_sets(comparison: Comparison) -> tuple[ScoreSet, ScoreSet]:
+def score_sets(comparison: Comparison) -> tuple[ScoreSet, ScoreSet]:
+    """With the key's partial cells, and then without them."""
     panels, trace, key = comparison.read_panels, comparison.trace.source, comparison.key.source
     counted = ScoreSet(
         floor=score_floor(panels, whole=False),
@@ -79,9 +72,9 @@ def _score_sets(comparison: Comparison) -> tuple[ScoreSet, ScoreSet]:
         doors=score_doors(panels, whole=False),
         edges=score_edges(panels, whole=False),
         reachability=score_reachability(comparison),
-        entrance=score_entrance(comparison),
-        transitions=score_transitions(comparison),
-        passages=score_passages(comparison),
+        entrance=score_placements(comparison, "entrance"),
+        transitions=score_placements(comparison, "transitions"),
+        passages=score_placements(comparison, "passages"),
         halves=score_halves(trace, key),
         verdicts=score_verdicts(trace, key),
         repairs=score_repairs(comparison),

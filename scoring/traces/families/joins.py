@@ -24,7 +24,7 @@ def score_joins(comparison: Comparison) -> JoinsScore:
     missing: list[str] = []
     extra: list[str] = []
     for level_id, pair in comparison.levels.items():
-        in_key, in_trace = _joins(pair.key), _joins(pair.trace)
+        in_key, in_trace = joins_on(pair.key), joins_on(pair.trace)
         total += len(in_key)
         missing += (f"{level_id}/{a}~{b}" for a, b in sorted(in_key - in_trace))
         extra += (f"{level_id}/{a}~{b}" for a, b in sorted(in_trace - in_key))
@@ -33,7 +33,7 @@ def score_joins(comparison: Comparison) -> JoinsScore:
     )
 
 
-def _joins(level: PreparedLevel | None) -> set[tuple[str, str]]:
+def joins_on(level: PreparedLevel | None) -> set[tuple[str, str]]:
     if level is None or len(level.area_numbers) < 2:
         return set()
     names, (x, y) = list(level.area_numbers), level.area_cells.T

@@ -1,6 +1,6 @@
 """`entrance`, `transitions` and `passages`: whether each starts and ends in the right place."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from scoring.traces.addresses import cell_address, parse_cell
@@ -8,6 +8,8 @@ from scoring.traces.compass import Cell, Side
 from scoring.traces.document import LevelId, Passage, Transition, destination
 from scoring.traces.families.base import Result
 from scoring.traces.preparation import Comparison, Landing, PreparedDocument
+
+PLACEMENTS = ("entrance", "transitions", "passages")
 
 
 class PlacementScore(Result, frozen=True):
@@ -23,7 +25,7 @@ class PlacementScore(Result, frozen=True):
         return self.right == self.total and not self.extra
 
 
-class _Item(NamedTuple):
+class Item(NamedTuple):
     """Two items match when all of this is equal."""
 
     level: LevelId
@@ -35,31 +37,55 @@ class _Item(NamedTuple):
     """None if the destination is an excluded level, where cells cannot be compared."""
 
 
-def score_entrance(comparison: Comparison) -> PlacementScore:
-    def items(document: PreparedDocument) -> Iterator[_Item]:
-        cells = {
-            LevelId(dungeon.id, dungeon.entrance.level): parse_cell(dungeon.entrance.cell)
-            for dungeon in document.source.dungeons
-            if dungeon.entrance
-        }
-        return (_Item(level_id, cells[level_id]) for level_id in comparison.levels if level_id in cells)
+class Matching(NamedTuple):
+    """Each item is as its own document has it."""
 
-    return _score(comparison, items)
+    right: list[Item]
+    missed: list[Item]
+    extra: list[Item]
 
 
-def score_transitions(comparison: Comparison) -> PlacementScore:
-    return _score(comparison, lambda document: _links(comparison, document, "transitions"))
+def score_placements(comparison: Comparison, family: str) -> PlacementScore:
+    right, missed, extra = match_placements(comparison, family)
+    wrong = tuple(f"{item.level}/{cell_address(item.cell)}" for item in missed)
+    return PlacementScore(total=len(right) + len(missed), right=len(right), extra=len(extra), wrong=wrong)
 
 
-def score_passages(comparison: Comparison) -> PlacementScore:
-    return _score(comparison, lambda document: _links(comparison, document, "passages"))
+def match_placements(comparison: Comparison, family: str) -> Matching:
+    """Matching is by membership and not one to one, so a second copy of a right item is free."""
+    in_key, written = (
+        list(
+            _entrances(comparison, document) if family == "entrance" else _links(comparison, document, family)
+        )
+        for document in (comparison.key, comparison.trace)
+    )
+    landings = comparison.land(
+        [(item.level, item.cell) for item in written]
+        + [(item.to_level, item.to_cell) for item in written if item.to_level and item.to_cell]
+    )
+    in_trace = [_mapped(item, landings) for item in written]
+    wanted, offered = set(in_key), set(in_trace)
+    return Matching(
+        right=[item for item in in_key if item in offered],
+        missed=[item for item in in_key if item not in offered],
+        extra=[item for item, mapped in zip(written, in_trace, strict=True) if mapped not in wanted],
+    )
 
 
-def _links(comparison: Comparison, document: PreparedDocument, field: str) -> Iterator[_Item]:
+def _entrances(comparison: Comparison, document: PreparedDocument) -> Iterator[Item]:
+    cells = {
+        LevelId(dungeon.id, dungeon.entrance.level): parse_cell(dungeon.entrance.cell)
+        for dungeon in document.source.dungeons
+        if dungeon.entrance
+    }
+    return (Item(level_id, cells[level_id]) for level_id in comparison.levels if level_id in cells)
+
+
+def _links(comparison: Comparison, document: PreparedDocument, field: str) -> Iterator[Item]:
     for level_id in comparison.levels:
         for link in getattr(document.levels[level_id], field) if level_id in document.levels else ():
             to_level = destination(link, level_id.dungeon)
-            yield _Item(
+            yield Item(
                 level_id,
                 parse_cell(link.cell),
                 kind=link.kind if isinstance(link, Transition) else None,
@@ -69,21 +95,7 @@ def _links(comparison: Comparison, document: PreparedDocument, field: str) -> It
             )
 
 
-def _score(comparison: Comparison, items: Callable[[PreparedDocument], Iterator[_Item]]) -> PlacementScore:
-    """Matching is by membership and not one to one, so a second copy of a right item is free."""
-    in_key, written = list(items(comparison.key)), list(items(comparison.trace))
-    landings = comparison.land(
-        [(item.level, item.cell) for item in written]
-        + [(item.to_level, item.to_cell) for item in written if item.to_level and item.to_cell]
-    )
-    in_trace = [_mapped(item, landings) for item in written]
-    wanted, offered = set(in_key), set(in_trace)
-    wrong = tuple(f"{item.level}/{cell_address(item.cell)}" for item in in_key if item not in offered)
-    extra = sum(item not in wanted for item in in_trace)
-    return PlacementScore(total=len(in_key), right=len(in_key) - len(wrong), extra=extra, wrong=wrong)
-
-
-def _mapped(item: _Item, landings: Mapping[tuple[LevelId, Cell], Landing]) -> _Item | None:
+def _mapped(item: Item, landings: Mapping[tuple[LevelId, Cell], Landing]) -> Item | None:
     """In the key's cells, or None if either end is unmappable."""
     if not (here := landings.get((item.level, item.cell))):
         return None

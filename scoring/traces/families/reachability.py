@@ -1,7 +1,7 @@
 """`reachability`: whether the same rooms can be walked to from the entrance, in each document alone."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from scoring.traces.preparation import Comparison, PreparedDocument, PreparedLev
 
 Zone = tuple[LevelId, int]
 """A level, and a group of its floor cells that can be walked between."""
+Reached = set[tuple[int, str]]
+"""Areas, by level number and name."""
 
 
 class ReachabilityScore(Result, frozen=True):
@@ -28,22 +30,29 @@ class ReachabilityScore(Result, frozen=True):
 
 
 def score_reachability(comparison: Comparison) -> ReachabilityScore:
-    traced = {dungeon.id: dungeon for dungeon in comparison.trace.source.dungeons}
     total, wrong = 0, []
-    for dungeon in comparison.key.source.dungeons:
-        if not _walkable_levels(dungeon, comparison.key, comparison.excluded):
-            continue
+    for dungeon, in_key, in_trace in walks(comparison):
         total += 1
-        in_key = _reached_areas(dungeon, comparison.key, comparison.excluded)
-        in_trace = _reached_areas(traced.get(dungeon.id), comparison.trace, comparison.excluded)
         differences = [
             f"{word} {', '.join(f'{number}/{name}' for number, name in sorted(areas))}"
             for word, areas in (("missing", in_key - in_trace), ("extra", in_trace - in_key))
             if areas
         ]
         if differences:
-            wrong.append(f"{dungeon.id}: {'; '.join(differences)}")
+            wrong.append(f"{dungeon}: {'; '.join(differences)}")
     return ReachabilityScore(total=total, right=total - len(wrong), wrong=tuple(wrong))
+
+
+def walks(comparison: Comparison) -> Iterator[tuple[str, Reached, Reached]]:
+    """The id of each dungeon that counts, with what is reached in the key and in the trace."""
+    traced = {dungeon.id: dungeon for dungeon in comparison.trace.source.dungeons}
+    for dungeon in comparison.key.source.dungeons:
+        if _walkable_levels(dungeon, comparison.key, comparison.excluded):
+            yield (
+                dungeon.id,
+                _reached_areas(dungeon, comparison.key, comparison.excluded),
+                _reached_areas(traced.get(dungeon.id), comparison.trace, comparison.excluded),
+            )
 
 
 def _walkable_levels(
@@ -53,9 +62,7 @@ def _walkable_levels(
     return {level_id: document.traced[level_id] for level_id in ids if level_id not in excluded}
 
 
-def _reached_areas(
-    dungeon: Dungeon | None, document: PreparedDocument, excluded: Set[LevelId]
-) -> set[tuple[int, str]]:
+def _reached_areas(dungeon: Dungeon | None, document: PreparedDocument, excluded: Set[LevelId]) -> Reached:
     if dungeon is None or dungeon.entrance is None:
         return set()
     walk = _Walk(_walkable_levels(dungeon, document, excluded))
@@ -75,8 +82,8 @@ class _Walk:
             return None
         return level_id, int(self._groups[level_id][y, x])
 
-    def areas_from(self, start: Zone) -> set[tuple[int, str]]:
-        found: set[tuple[int, str]] = set()
+    def areas_from(self, start: Zone) -> Reached:
+        found: Reached = set()
         for level_id, groups in self._groups_from(start).items():
             level = self._levels[level_id]
             x, y = level.area_cells.T

@@ -1,6 +1,8 @@
 """`repairs`: whether the edges that a tracer changed after its first reading came out as the key has them."""
 
 from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from scoring.traces.addresses import parse_edge
 from scoring.traces.compass import Cell, Side, neighbour, turn_side
@@ -20,26 +22,39 @@ class RepairsScore(Result, frozen=True):
         return self.edges_matching == self.edges
 
 
-def score_repairs(comparison: Comparison) -> RepairsScore:
-    per_level: Counter[str] = Counter()
-    changes = []
-    for repair in comparison.trace.source.repairs:
-        level_id = LevelId(repair.dungeon, repair.level)
-        if level_id not in comparison.excluded:
-            per_level[str(level_id)] += 1
-            changes += [(level_id, _spellings(damaged.edge), damaged.after) for damaged in repair.edges]
+class RepairedEdge(NamedTuple):
+    level: LevelId
+    place: tuple[Cell, Side] | None
+    """On the key's level, or None if it is unmappable."""
+    matches: bool
 
+
+def score_repairs(comparison: Comparison) -> RepairsScore:
+    levels = (LevelId(repair.dungeon, repair.level) for repair in comparison.trace.source.repairs)
+    per_level = Counter(str(level_id) for level_id in levels if level_id not in comparison.excluded)
+    matches = [edge.matches for edge in repaired_edges(comparison)]
+    return RepairsScore(per_level=dict(per_level), edges=len(matches), edges_matching=sum(matches))
+
+
+def repaired_edges(comparison: Comparison) -> Iterator[RepairedEdge]:
+    changes = [
+        (level_id, _spellings(damaged.edge), damaged.after)
+        for repair in comparison.trace.source.repairs
+        if (level_id := LevelId(repair.dungeon, repair.level)) not in comparison.excluded
+        for damaged in repair.edges
+    ]
     landings = comparison.land(
         (level_id, cell) for level_id, spellings, _ in changes for cell, _ in spellings
     )
-    matching = 0
     for level_id, spellings, after in changes:
         for cell, side in spellings:
             if landing := landings.get((level_id, cell)):
-                grid = comparison.key.traced[level_id].grid
-                matching += grid.edge(landing.cell, landing.side(side)) == ord(after)
+                place = landing.cell, landing.side(side)
+                letter = comparison.key.traced[level_id].grid.edge(*place)
+                yield RepairedEdge(level_id, place, letter == ord(after))
                 break
-    return RepairsScore(per_level=dict(per_level), edges=len(changes), edges_matching=matching)
+        else:
+            yield RepairedEdge(level_id, None, False)
 
 
 def _spellings(edge: str) -> list[tuple[Cell, Side]]:

@@ -57,7 +57,8 @@ def test_a_key_scores_one_against_itself(rng):
     key = random_key(rng)
     result = score(key, key)
     assert result.after.imperfect_families() == result.after_whole.imperfect_families() == ()
-    assert {tally.value for tally in tallies(result.after, result.after).values() if tally.total} == {1}
+    sides = tallies(result.after, least_totals(result.after))
+    assert {tally.value for tally in sides.values() if tally.total} == {1}
 
 
 def padded(grid, dx, dy):
@@ -116,14 +117,14 @@ def without(document, panel_id=None, level_id=None):
 def test_dropping_a_panel_or_a_level_gains_nothing(rng):
     key = random_key(rng)
     trace, own = retraced(rng, key), score(key, key).after
-    intact = tallies(score(trace, key).after, own)
+    intact = tallies(score(trace, key).after, least_totals(own))
     dungeon = rng.choice(trace["dungeons"])
     for less in (
         without(trace, panel_id=rng.choice(trace["panels"])["id"]),
         without(trace, level_id=(dungeon["id"], rng.choice(dungeon["levels"])["number"])),
     ):
         if less["dungeons"]:
-            dropped = tallies(score(less, key).after, own)
+            dropped = tallies(score(less, key).after, least_totals(own))
             assert all(dropped[side].total >= least for side, least in least_totals(own).items())
             assert all(dropped[side].right <= intact[side].right for side in ("floor", "edges"))
 

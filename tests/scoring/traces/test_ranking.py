@@ -28,17 +28,17 @@ def test_the_least_totals_are_the_keys_own():
     ],
 )
 def test_a_trace_cannot_shrink_its_totals(case, imperfect):
-    found = tallies(score(CASES[case][0], base()).after, score(base(), base()).after)
+    found = tallies(score(CASES[case][0], base()).after, TOTALS)
     assert found == {side: (total, total) for side, total in TOTALS.items()} | imperfect
 
 
 def test_floor_that_the_key_lacks_adds_to_the_total():
     key = CASES["S16"][0]
-    assert tallies(score(base(), key).after, score(key, key).after)["floor"] == (14, 15)
+    assert tallies(score(base(), key).after, least_totals(score(key, key).after))["floor"] == (14, 15)
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_real_key_scores_one(reference_maps, name):
     key = load_geometry_truth(reference_maps / f"{name}.json")
     own = score_trace(key, key).after
-    assert {tally.value for tally in tallies(own, own).values() if tally.total} == {1}
+    assert {tally.value for tally in tallies(own, least_totals(own)).values() if tally.total} == {1}
