@@ -12,6 +12,7 @@ from scoring.kind import Kind
 _BUILT_IN = {
     "verifiers": "scoring.verifiers.kind:Verifiers",
     "paths": "scoring.paths.kind:Paths",
+    "traces": "scoring.traces.kind:Traces",
 }
 
 

@@ -1,0 +1,72 @@
+"""Map tracing, as a kind."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from scoring.blocks import Block
+from scoring.cases import Case, Judgement, Tally
+from scoring.inputs import Source, Tree
+from scoring.kind import Content, Context, Kind, Reading
+from scoring.limits import Limits
+from scoring.outline import Outline
+from scoring.packs import Pack
+from scoring.totals import Totals
+from scoring.traces.kind import atlases, counters, downloads, findings, judging, results, words
+from scoring.traces.kind.submissions import Upload, read_upload
+
+
+class Traces(Kind[Upload]):
+    name = "traces"
+    title = "Map tracing"
+    looks_like = atlases.LOOKS_LIKE
+    glossary = words.GLOSSARY
+    views = words.VIEWS
+    questions_name = "maps.zip"
+    example_name = "example.zip"
+
+    def recognises(self, tree: Tree) -> bool:
+        return atlases.holds_keys(tree)
+
+    def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
+        return atlases.read_keys(tree, limits)
+
+    def read_submission(self, source: Source, context: Context) -> Upload:
+        return read_upload(source.tree(), context.atlas.ids, context.limits)
+
+    def judge(self, submission: Upload, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
+        for done, case in enumerate(cases, start=1):
+            yield judging.judge_map(submission, case, context)
+            context.progress(done)
+
+    def describe(self, submission: Upload) -> str:
+        return submission.description
+
+    def metrics(self, totals: Totals) -> dict[str, Any]:
+        return results.metrics(totals)
+
+    def remarks(self, totals: Totals) -> list[str]:
+        return results.remarks(totals)
+
+    def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
+        return counters.family_tallies(totals.counters, view)
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        return words.guide(limits)
+
+    def show_verdict(self, judgement: Judgement, view: str) -> list[Block]:
+        return results.show_counts(judgement.counters, view)
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        return findings.show(evidence, view)
+
+    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
+        return findings.public(evidence)
+
+    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
+        return downloads.questions(atlas)
+
+    def example(self, atlas: Pack) -> Content:
+        return downloads.example(atlas)
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
+        return downloads.export(atlas, cases)

@@ -1,0 +1,120 @@
+"""The score sets as numbers that add up over maps. Anyone may see them, so none says where anything is.
+
+A counter's name is its set, family and figure, as in `after.doors.secret.matched`. Zeros are left out, and so
+are the families that a `_whole` set has in common with its twin.
+"""
+
+from collections.abc import Iterator, Mapping
+from operator import attrgetter
+from typing import Any
+
+from scoring.cases import Tally
+from scoring.traces import FAMILIES, ScoreSet, TraceScore
+from scoring.traces.families.areas import overlap_sum
+from scoring.traces.families.placements import PLACEMENTS
+
+AFTER, BEFORE, WHOLE = "after", "before", "_whole"
+SETS = (AFTER, AFTER + WHOLE, BEFORE, BEFORE + WHOLE)
+MASKED = ("floor", "doors", "edges")
+DOOR_KINDS = {"door": "d", "locked": "l", "secret": "s"}
+
+_EDGE_FIGURES = ("total", "right", "walls_read_as_open", "open_read_as_blocked")
+_FIGURES = {
+    "floor": ("key_cells", "trace_cells", "both"),
+    "areas": ("areas", "overlap_sum", "exact", "extra"),
+    "keys": ("total", "right"),
+    "joins": ("key_joins", "matched", "missing", "extra"),
+    "doors": tuple(f"{kind}.{name}" for kind in DOOR_KINDS for name in ("key", "trace", "matched")),
+    "edges": tuple(f"{part}.{name}" for part in ("all", "straight", "cave") for name in _EDGE_FIGURES),
+    "reachability": ("total", "right"),
+    **dict.fromkeys(PLACEMENTS, ("total", "right", "extra")),
+    "halves": ("total", "right"),
+    "verdicts": ("regions", "regions_right", "levels", "levels_right"),
+    "repairs": ("records", "edges", "edges_matching"),
+}
+_LEAST = "least"
+"""What the key has against itself, which a trace cannot shrink by leaving a panel or a level out."""
+
+Counters = Mapping[str, float]
+
+
+def key_totals(own: TraceScore) -> dict[str, list[float]]:
+    """By family, what the key holds with its partial cells and without."""
+    return {
+        family: [_parts(family, _figures_of(scores, family))[1] for scores in (own.after, own.after_whole)]
+        for family in FAMILIES
+    }
+
+
+def count(stage: str, sets: tuple[ScoreSet, ScoreSet] | None, least: Mapping[str, Any]) -> dict[str, float]:
+    """`stage` is AFTER or BEFORE, and its own counter counts the maps that have it."""
+
+    def named() -> Iterator[tuple[str, float]]:
+        yield stage, int(sets is not None)
+        for index, (view, families) in enumerate(((stage, FAMILIES), (stage + WHOLE, MASKED))):
+            for family in families:
+                found = _figures_of(sets[index], family) if sets else {}
+                found[_LEAST] = least[family][index]
+                yield from ((f"{view}.{family}.{name}", value) for name, value in found.items())
+
+    return {name: value for name, value in named() if value}
+
+
+def figures(counters: Counters, view: str, family: str) -> dict[str, float]:
+    return {name: counters.get(f"{_prefix(view, family)}.{name}", 0) for name in _FIGURES[family]}
+
+
+def family_tallies(counters: Counters, view: str) -> dict[str, Tally]:
+    """As for the sides, a total is all that the key has, and what the trace has besides."""
+    tallies = {}
+    for family in FAMILIES:
+        right, _, surplus = _parts(family, figures(counters, view, family))
+        tallies[family] = Tally(right, counters.get(f"{_prefix(view, family)}.{_LEAST}", 0) + surplus)
+    return tallies
+
+
+def uncompared(counters: Counters, view: str, family: str) -> float:
+    """How many of the key's items are on panels or levels that were not compared."""
+    _, compared, _ = _parts(family, figures(counters, view, family))
+    return counters.get(f"{_prefix(view, family)}.{_LEAST}", 0) - compared
+
+
+def _prefix(view: str, family: str) -> str:
+    return f"{view if family in MASKED else view.removesuffix(WHOLE)}.{family}"
+
+
+def _figures_of(scores: ScoreSet, family: str) -> dict[str, float]:
+    if family == "areas":
+        areas = scores.areas
+        exact = sum(area.overlap == 1 for area in areas.areas)
+        values = [len(areas.areas), overlap_sum(areas), exact, len(areas.extra)]
+    elif family == "repairs":
+        values = [sum(scores.repairs.per_level.values()), scores.repairs.edges, scores.repairs.edges_matching]
+    else:
+        found = map(attrgetter, (f"{family}.{name}" for name in _FIGURES[family]))
+        values = [len(value) if isinstance(value := get(scores), tuple) else value for get in found]
+    return dict(zip(_FIGURES[family], values, strict=True))
+
+
+def _parts(family: str, found: Counters) -> tuple[float, float, float]:
+    """What was right, what of the key was compared, and what only the trace has."""
+    match family:
+        case "floor":
+            return found["both"], found["key_cells"], found["trace_cells"] - found["both"]
+        case "areas":
+            return found["overlap_sum"], found["areas"], found["extra"]
+        case "joins":
+            return found["matched"], found["key_joins"], found["extra"]
+        case "doors":
+            key, trace, matched = (
+                sum(found[f"{kind}.{name}"] for kind in DOOR_KINDS) for name in ("key", "trace", "matched")
+            )
+            return matched, key, trace - matched
+        case "edges":
+            return found["all.right"], found["all.total"], 0
+        case "verdicts":
+            return found["regions_right"] + found["levels_right"], found["regions"] + found["levels"], 0
+        case "repairs":
+            return found["edges_matching"], 0, found["edges"]
+        case _:
+            return found["right"], found["total"], found.get("extra", 0)

@@ -1,0 +1,111 @@
+"""The files of an atlas or a submission: which of them are documents, and which map each is named for."""
+
+import gzip
+import json
+import re
+import unicodedata
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from scoring.errors import InputError
+from scoring.inputs import Tree
+from scoring.limits import KB, MB, Limits
+from scoring.traces.document import GeometryTruth
+
+GEOMETRY, SKELETON = "geometry.json", "skeleton.json"
+
+_GLANCE_BYTES = 256 * KB
+_GZIP = b"\x1f\x8b"
+_JSON = re.compile(r"(\.json)+(\.gz)?$", re.IGNORECASE)
+_PACKING = re.compile(r"(\.(json|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
+_LISTS = {"regions", "panels", "dungeons"}
+_TELLING = _LISTS | {"levels", "half_pairs", "scale_feet", "registration"}
+_SKELETAL = _LISTS | {"id", "levels", "number"}
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    path: Path
+    folder_name: str
+    """For a file at the top, the name of the whole."""
+    hidden: bool
+    alone: bool
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
+    def stem(self) -> str:
+        return _JSON.sub("", self.name.rpartition("/")[2])
+
+    @property
+    def may_be_document(self) -> bool:
+        """A file that is alone may have any name."""
+        return self.alone or (bool(_JSON.search(self.name)) and not self.hidden)
+
+    def is_called(self, name: str) -> bool:
+        return self.may_be_document and f"{self.stem.lower()}.json" == name
+
+    @cached_property
+    def _glance(self) -> tuple[bool, bool]:
+        fields = self.fields()
+        found = set(fields)
+        telling = len(found & _TELLING) > 1 or (found & _LISTS and fields[0] in GeometryTruth.model_fields)
+        return bool(telling) and "$defs" not in found, "number" in found and found <= _SKELETAL
+
+    @property
+    def looks_like_document(self) -> bool:
+        """Even a faulty one, or a skeleton."""
+        return self.may_be_document and self._glance[0]
+
+    @property
+    def is_skeleton(self) -> bool:
+        return self.looks_like_document and self._glance[1]
+
+    def fields(self) -> list[str]:
+        """The names of the fields near its start, in order, even if it is not valid JSON."""
+        return re.findall(r"""["']([$\w]{1,40})["']\s*:""", self.opening())
+
+    def opening(self) -> str:
+        try:
+            start = self._read(_GLANCE_BYTES)
+        except InputError:
+            return ""
+        return start.decode(json.detect_encoding(start), "replace")
+
+    def content(self, limits: Limits) -> bytes:
+        """No more than it takes to see that a document is over the limit."""
+        return self._read(limits.trace_mb * MB + 1)
+
+    def _read(self, size: int) -> bytes:
+        with self.path.open("rb") as file:
+            if not file.peek(len(_GZIP)).startswith(_GZIP):
+                return file.read(size)
+            try:
+                return gzip.GzipFile(fileobj=file).read(size)
+            except (gzip.BadGzipFile, zlib.error, EOFError):
+                raise InputError(f"{self.name} is damaged or cut short.") from None
+
+
+def files_of(tree: Tree) -> list[File]:
+    """Sorted by name."""
+    wrapper, whole = tree.wrappers()[-1], _PACKING.sub("", tree.name)
+    return [
+        File(
+            name,
+            path,
+            folder_name=name.rpartition("/")[0].rpartition("/")[2] or whole,
+            hidden=any(part.startswith(".") for part in name.removeprefix(wrapper).split("/")),
+            alone=len(tree.files) == 1,
+        )
+        for name, path in tree.under("").items()
+    ]
+
+
+def folded(name: str) -> str:
+    """Names match whatever their letter case, and however a system spells their accents."""
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold()).strip()
