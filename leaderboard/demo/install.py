@@ -10,7 +10,7 @@ from django.db import transaction
 
 from leaderboard.accounts.services import ensure_user
 from leaderboard.atlases.models import Atlas
-from leaderboard.demo import receipts, routes
+from leaderboard.demo import maps, receipts, routes
 from leaderboard.demo.exhibits import Exhibit
 from leaderboard.submissions.models import Run
 from leaderboard.workflows.uploads import submit
@@ -18,7 +18,7 @@ from leaderboard.workflows.versions import import_version
 from scoring.cases import Visibility
 
 # The home page lists the newest first.
-_EXHIBITS = (routes.EXHIBIT, receipts.EXHIBIT)
+_EXHIBITS = (maps.EXHIBIT, routes.EXHIBIT, receipts.EXHIBIT)
 _PATIENCE_SECONDS = 30
 
 

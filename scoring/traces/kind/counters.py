@@ -16,15 +16,15 @@ from scoring.traces.families.placements import PLACEMENTS
 AFTER, BEFORE, WHOLE = "after", "before", "_whole"
 SETS = (AFTER, AFTER + WHOLE, BEFORE, BEFORE + WHOLE)
 MASKED = ("floor", "doors", "edges")
-DOOR_KINDS = {"door": "d", "locked": "l", "secret": "s"}
 
+_DOOR_KINDS = ("door", "locked", "secret")
 _EDGE_FIGURES = ("total", "right", "walls_read_as_open", "open_read_as_blocked")
 _FIGURES = {
     "floor": ("key_cells", "trace_cells", "both"),
     "areas": ("areas", "overlap_sum", "exact", "extra"),
     "keys": ("total", "right"),
     "joins": ("key_joins", "matched", "missing", "extra"),
-    "doors": tuple(f"{kind}.{name}" for kind in DOOR_KINDS for name in ("key", "trace", "matched")),
+    "doors": tuple(f"{kind}.{name}" for kind in _DOOR_KINDS for name in ("key", "trace", "matched")),
     "edges": tuple(f"{part}.{name}" for part in ("all", "straight", "cave") for name in _EDGE_FIGURES),
     "reachability": ("total", "right"),
     **dict.fromkeys(PLACEMENTS, ("total", "right", "extra")),
@@ -64,13 +64,17 @@ def figures(counters: Counters, view: str, family: str) -> dict[str, float]:
     return {name: counters.get(f"{_prefix(view, family)}.{name}", 0) for name in _FIGURES[family]}
 
 
+def family_parts(counters: Counters, view: str, family: str) -> tuple[float, float, float]:
+    """What was right, all that the key has, and what the trace has besides."""
+    right, _, extra = _parts(family, figures(counters, view, family))
+    # A key has no repairs, so those of a trace cannot miss any.
+    in_key = right if family == "repairs" else counters.get(f"{_prefix(view, family)}.{_LEAST}", 0)
+    return right, in_key, extra
+
+
 def family_tallies(counters: Counters, view: str) -> dict[str, Tally]:
-    """As for the sides, a total is all that the key has, and what the trace has besides."""
-    tallies = {}
-    for family in FAMILIES:
-        right, _, surplus = _parts(family, figures(counters, view, family))
-        tallies[family] = Tally(right, counters.get(f"{_prefix(view, family)}.{_LEAST}", 0) + surplus)
-    return tallies
+    parts = {family: family_parts(counters, view, family) for family in FAMILIES}
+    return {family: Tally(right, in_key + extra) for family, (right, in_key, extra) in parts.items()}
 
 
 def uncompared(counters: Counters, view: str, family: str) -> float:
@@ -107,7 +111,7 @@ def _parts(family: str, found: Counters) -> tuple[float, float, float]:
             return found["matched"], found["key_joins"], found["extra"]
         case "doors":
             key, trace, matched = (
-                sum(found[f"{kind}.{name}"] for kind in DOOR_KINDS) for name in ("key", "trace", "matched")
+                sum(found[f"{kind}.{name}"] for kind in _DOOR_KINDS) for name in ("key", "trace", "matched")
             )
             return matched, key, trace - matched
         case "edges":
@@ -115,6 +119,6 @@ def _parts(family: str, found: Counters) -> tuple[float, float, float]:
         case "verdicts":
             return found["regions_right"] + found["levels_right"], found["regions"] + found["levels"], 0
         case "repairs":
-            return found["edges_matching"], 0, found["edges"]
+            return found["edges_matching"], 0, found["edges"] - found["edges_matching"]
         case _:
             return found["right"], found["total"], found.get("extra", 0)

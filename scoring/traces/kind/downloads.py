@@ -60,7 +60,7 @@ def example(atlas: Pack) -> bytes:
         for case in atlas.cases():
             trace = _one_room_everywhere(json.loads(atlas.read(case, SKELETON)))
             text = json.dumps(trace, indent=1, ensure_ascii=False)
-            archive.writestr(f"{case.id}/{GEOMETRY}", text, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(f"{case.id}/{GEOMETRY}"), text, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 

@@ -102,7 +102,7 @@ class _Lister:
             if family in imperfect:
                 _, missed, extra = match_placements(self.comparison, family)
                 yield _listed(family, "Missed", len(missed), map(self._link, missed))
-                yield _listed(family, "Extra, on the trace's own grid", len(extra), map(self._link, extra))
+                yield _listed(family, "Extra, in the trace's own cells", len(extra), map(self._link, extra))
         yield from self._halves()
         yield _of_key("verdicts", "Differing", self.scores.verdicts.wrong)
         if "repairs" in imperfect:

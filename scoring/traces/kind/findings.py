@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from scoring.blocks import Block, Listing, Paragraph
 from scoring.traces import FAMILIES, ScoreSet
-from scoring.traces.kind.counters import AFTER, WHOLE
+from scoring.traces.kind.counters import AFTER, MASKED, WHOLE
 from scoring.traces.kind.faults import UNNAMED, Fault, other_faults, panel_faults
 from scoring.traces.kind.laying import lay_panels
 from scoring.traces.kind.overlays import Overlay
@@ -50,9 +51,9 @@ def show(evidence: Mapping[str, Any], view: str) -> list[Block]:
 def _lists(faults: list[Fault]) -> Iterator[Block]:
     withheld = any(UNNAMED in place for fault in faults if not fault.own_words for place in fault.places)
     yield Paragraph(
-        "What was wrong. Floor, edges and doors are at `panel/x,y`, as in the picture, and the rest at "
-        "`dungeon/level/…`."
-        + (f" `{UNNAMED}` stands for a name that the key does not have." if withheld else "")
+        "What was wrong. Floor, edges and doors are at `x,y` on a panel, as in the picture. The rest "
+        "goes by `dungeon/level`."
+        + (f" A `{UNNAMED}` stands for a name that the key does not have." if withheld else "")
     )
     ordered = sorted(faults, key=lambda fault: _ORDER.index(fault.family))
     for family, some in groupby(ordered, lambda fault: fault.family):
@@ -62,5 +63,7 @@ def _lists(faults: list[Fault]) -> Iterator[Block]:
 def _line(fault: Fault) -> str:
     places = fault.own_words or fault.places
     more = [f"and {left_out:,} more"] if (left_out := fault.number - len(places)) else []
-    gap = "\n  " if any(" " in place for place in places) else "  "
-    return f"{fault.what} ({fault.number:,}):\n  {gap.join([*places, *more])}"
+    if fault.family in MASKED:
+        by_panel = groupby((place.rpartition("/") for place in places), itemgetter(0))
+        places = [f"on {panel}: {'  '.join(map(itemgetter(2), some))}" for panel, some in by_panel]
+    return "\n  ".join([f"{fault.what} ({fault.number:,})", *places, *more])

@@ -87,7 +87,7 @@ class _Drawing:
         yield Layer("floor", self._patches(key.floor & trace.floor & counted), "faint", "tint")
         water = among(key.cells, "~")
         yield self._ticks("water", water, 0.3, 0.5, ink="faint", width=0.05, dashes=(0.4, 0.6))
-        yield Layer("partial cell, left out", self._patches(self.masked), "faint", "hatched")
+        yield Layer("partial cell, left out", self._patches(self.masked), "faint", "solid")
         yield Layer("floor missed", self._patches(key.floor & ~trace.floor & counted), "blue", "hatched")
         yield Layer("extra floor", self._patches(trace.floor & ~key.floor & counted), "orange", "dotted")
 

@@ -1,18 +1,20 @@
 """What anyone may know of a result. All of it comes from the counters."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from scoring.blocks import Block, Paragraph, Table
 from scoring.cases import Tally
 from scoring.display import amount, counted, figure
 from scoring.totals import Totals
-from scoring.traces.families.placements import PLACEMENTS
+from scoring.traces import FAMILIES
 from scoring.traces.kind.counters import (
     AFTER,
     BEFORE,
     SETS,
     WHOLE,
     Counters,
+    family_parts,
     family_tallies,
     figures,
     uncompared,
@@ -20,31 +22,10 @@ from scoring.traces.kind.counters import (
 from scoring.traces.kind.words import INVALID, MISSING, VERDICTS
 
 _UNREPAIRED = (
-    "This trace has no `before_repair`, so there is no earlier reading to compare it with. Every view "
-    "shows it as uploaded."
+    "This trace has no `before_repair`, so there is no first reading to compare it with. It is shown as "
+    "uploaded."
 )
-_DOORS = {"door": "Plain", "locked": "Locked", "secret": "Secret"}
-# Each sentence is said if any of its figures is not zero.
-_SENTENCES = {
-    "floor": ["{key_cells} cells in the key, {trace_cells} in the trace, {both} in both."],
-    "areas": ["{exact} of {areas} rooms exact, {extra} extra."],
-    "keys": ["{right} of {total} room numbers in the right room."],
-    "joins": ["{matched} of {key_joins} joins between rooms found, {extra} extra."],
-    "doors": [
-        f"{title}: {{{kind}_matched}} of {{{kind}_key}} found, {{{kind}_trace}} drawn."
-        for kind, title in _DOORS.items()
-    ],
-    "edges": [
-        "{all_walls_read_as_open} blocked read as open, {all_open_read_as_blocked} open read as blocked.",
-        "Straight: {straight_right} of {straight_total}.",
-        "Cave: {cave_right} of {cave_total}.",
-    ],
-    "reachability": ["The same rooms can be reached in {right} of {total} dungeons."],
-    **{family: ["{right} of {total} found, {extra} extra."] for family in PLACEMENTS},
-    "halves": ["{right} of {total} split maps put together right."],
-    "verdicts": ["{regions_right} of {regions} regions and {levels_right} of {levels} levels."],
-    "repairs": ["{records} recorded; {edges_matching} of {edges} changed edges are as in the key."],
-}
+_DOORS = {"door": "plain", "locked": "locked", "secret": "secret"}
 
 
 def metrics(totals: Totals) -> dict[str, Any]:
@@ -87,53 +68,78 @@ def remarks(totals: Totals) -> list[str]:
 def show_counts(counters: Counters, view: str) -> list[Block]:
     if AFTER not in counters:
         return []
-    whole = WHOLE if view.endswith(WHOLE) else ""
-    after, before = (family_tallies(counters, stage + whole) for stage in (AFTER, BEFORE))
-    gains = {family: _gain(before[family], after[family]) for family in after if family != "repairs"}
-    repaired = BEFORE in counters
-    if not repaired:
-        view = AFTER + whole
+    whole, repaired = WHOLE if view.endswith(WHOLE) else "", BEFORE in counters
+    view = view if repaired else AFTER + whole
+    after, before = (dict(_rows(counters, stage + whole)) for stage in (AFTER, BEFORE))
+    gains = {
+        name: _share(after[name]) - _share(before[name]) for name in (after.keys() & before) - {"repairs"}
+    }
     rows = tuple(
         (
-            family.capitalize(),
-            f"{amount(tally.right)} of {amount(tally.total)}" if tally.total else "none",
-            figure(tally.value),
-            *([_change(gains.get(family, 0))] if repaired else []),
-            _in_words(counters, view, family),
+            name.capitalize(),
+            figure(Tally(row.right, sum(row)).value),
+            *([_signed(gains.get(name, 0))] if repaired else []),
+            *map(amount, row),
         )
-        for family, tally in family_tallies(counters, view).items()
+        for name, row in _rows(counters, view)
+        if name in FAMILIES or any(row) or (repaired and gains.get(name))
     )
-    header = ("Family", "Right", "Share", *(["Change by repairs"] if repaired else []), "Counts")
-    table = Table("Figures for each family", header, rows, numeric=tuple(range(1, len(header) - 1)))
-    return [table, Paragraph(_effect(gains) if repaired else _UNREPAIRED)]
+    header = ("Family", "Share", *(["Change by repairs"] if repaired else []), "Right", "Missed", "Extra")
+    return [
+        Table("Figures for each family", header, rows, numeric=tuple(range(1, len(header)))),
+        Paragraph(" ".join([*_notes(counters, view), _effect(gains) if repaired else _UNREPAIRED])),
+    ]
 
 
-def _gain(before: Tally, after: Tally) -> float:
+class _Row(NamedTuple):
+    right: float
+    missed: float
+    extra: float = 0
+
+
+def _rows(counters: Counters, view: str) -> Iterator[tuple[str, _Row]]:
+    """Each family, and under it its parts."""
+    for family in FAMILIES:
+        right, in_key, extra = family_parts(counters, view, family)
+        yield family, _Row(right, in_key - right, extra)
+        found = figures(counters, view, family)
+        if family == "doors":
+            for kind, title in _DOORS.items():
+                key, trace, matched = (found[f"{kind}.{name}"] for name in ("key", "trace", "matched"))
+                yield f"doors, {title}", _Row(matched, key - matched, trace - matched)
+        elif family == "edges" and found["cave.total"]:
+            for part in ("straight", "cave"):
+                right = found[f"{part}.right"]
+                yield f"edges, {part}", _Row(right, found[f"{part}.total"] - right)
+        elif family == "verdicts":
+            for part in ("regions", "levels"):
+                yield f"verdicts, {part}", _Row(found[f"{part}_right"], found[part] - found[f"{part}_right"])
+
+
+def _notes(counters: Counters, view: str) -> Iterator[str]:
+    edges, areas = (figures(counters, view, family) for family in ("edges", "areas"))
+    opened, blocked = (int(edges[f"all.{name}"]) for name in ("walls_read_as_open", "open_read_as_blocked"))
+    if opened or blocked:
+        yield f"It read {counted(opened, 'wall')} as open, and {counted(blocked, 'open edge')} as blocked."
+    if areas["exact"] < areas["areas"]:
+        exact = f"{amount(areas['exact'])} of {amount(areas['areas'])}"
+        yield f"Each area counts by its overlap, and it got {exact} exactly."
+    if lost := [family for family in FAMILIES if uncompared(counters, view, family)]:
+        yield f"What lies on a panel or level that it left out counts as missed, in: {', '.join(lost)}."
+    if records := int(figures(counters, view, "repairs")["records"]):
+        yield f"It records {counted(records, 'repair')}, and an edge that one got wrong counts as extra."
+
+
+def _share(row: _Row) -> float:
     """A family with nothing in it is perfect."""
-    old, new = (1 if tally.value is None else tally.value for tally in (before, after))
-    return new - old
+    return row.right / sum(row) if any(row) else 1
 
 
-def _change(gain: float) -> str:
+def _signed(gain: float) -> str:
     return ("+" if gain > 0 else "\N{MINUS SIGN}") + figure(abs(gain)) if gain else ""
 
 
 def _effect(gains: dict[str, float]) -> str:
-    better = ", ".join(family for family, gain in gains.items() if gain > 0)
-    worse = ", ".join(family for family, gain in gains.items() if gain < 0)
-    if not (better or worse):
-        return "The repairs gained nothing and cost nothing."
-    gained = f"gained in {better}" if better else "gained nothing"
-    return f"The repairs {gained}. They cost {f'something in {worse}' if worse else 'nothing'}."
-
-
-def _in_words(counters: Counters, view: str, family: str) -> str:
-    found = {name.replace(".", "_"): value for name, value in figures(counters, view, family).items()}
-    said = [
-        sentence.format_map({name: amount(value) for name, value in found.items()})
-        for sentence in _SENTENCES[family]
-        if any(value and f"{{{name}}}" in sentence for name, value in found.items())
-    ]
-    if left_out := uncompared(counters, view, family):
-        said.append(f"{amount(left_out)} lost with a panel or level that was not traced.")
-    return " ".join(said)
+    better = ", ".join(family for family in FAMILIES if gains.get(family, 0) > 0)
+    worse = ", ".join(family for family in FAMILIES if gains.get(family, 0) < 0)
+    return f"The repairs raised {better or 'no family'} and lowered {worse or 'none'}."

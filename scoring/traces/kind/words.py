@@ -9,12 +9,12 @@ EXACT, MINOR_FAULTS, INEXACT, INVALID, MISSING = "exact", "minor_faults", "inexa
 VERDICTS = (INEXACT, INVALID, MISSING, MINOR_FAULTS, EXACT)
 
 GLOSSARY = (
-    Term("floor", "floor", "floor cells matched"),
-    Term("edges", "edges", "edges read right"),
-    Term("doors", "doors", "doors matched"),
-    Term("areas", "areas", "rooms covered"),
-    Term("links", "links", "ways in and out"),
-    Term("verdicts", "verdicts", "maps and levels told right"),
+    Term("floor", "floor", "cells right"),
+    Term("edges", "edges", "edges right"),
+    Term("doors", "doors", "doors right"),
+    Term("areas", "areas", "rooms right"),
+    Term("links", "links", "links right"),
+    Term("verdicts", "verdicts", "verdicts right"),
     Term(INEXACT, "inexact", "The trace differs from the key in a way that lowers a side."),
     Term(INVALID, "invalid", "The trace cannot be read, so the map scores nothing. Its owner is told why."),
     Term(MISSING, "missing", "No file is named after this map, so it scores nothing."),
@@ -25,7 +25,7 @@ VIEWS = (
     Term(AFTER, "as uploaded", "The trace after any repairs. This is what ranks."),
     Term(AFTER + WHOLE, "whole cells", "Without the cells that the key calls partly floor, or their edges."),
     Term(BEFORE, "before repairs", "The first reading, for the traces that include one."),
-    Term(BEFORE + WHOLE, "before repairs, whole cells", "The first reading, without the partial cells."),
+    Term(BEFORE + WHOLE, "before, whole cells", "The first reading, without the partial cells."),
 )
 _FILES = (
     (
@@ -48,6 +48,10 @@ def guide(limits: Limits) -> list[Block]:
             "In a document's `cells`, `.` is floor, `~` water and `#` rock. In its `edges`, `o` is open, `p` "
             "a line that blocks nothing, `w` a wall and `n` a window; `d`, `l` and `s` are plain, locked and "
             "secret doors, and `-` lies in solid rock. The example has a small valid document for every map."
+        ),
+        Paragraph(
+            "What a trace adds counts against it, as what it misses does. Links are entrances, stairs and "
+            "passages. Verdicts say what sort of drawing each region is, and whether each level has a map."
         ),
         Paragraph(
             "A map whose trace is missing or invalid scores nothing, and the others still count. A document "

@@ -19,6 +19,11 @@ def score(trace, key):
     return score_trace(load(trace), load(key))
 
 
+def as_files(files):
+    """Writes the documents among them as JSON."""
+    return {name: json.dumps(each) if isinstance(each, dict) else each for name, each in files.items()}
+
+
 def copied(value):
     return json.loads(json.dumps(value))
 

@@ -1,0 +1,47 @@
+"""The demo's map-tracing atlas."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from leaderboard.demo import tracers
+from leaderboard.demo.dungeons import DUNGEONS
+from leaderboard.demo.exhibits import Entry, Exhibit
+from leaderboard.demo.printing import print_page
+from leaderboard.demo.surveys import page_name, survey
+
+_DESCRIPTION = """\
+Trace a printed dungeon map: its floor, walls, doors, numbered rooms and stairs.
+
+The four maps are drawn by the demo's own code. The entries do not look at the pages: each starts from the \
+answer and makes mistakes that are typical of tracers."""
+_TRACERS = {
+    "Misses secret doors": tracers.misses_secret_doors,
+    "Repairs gaps with plain doors": tracers.repairs_with_plain_doors,
+    "Drops corners, walks on water": tracers.drops_corners,
+    "Hurries, skips lower levels": tracers.hurries,
+}
+
+
+def _write_atlas(atlas: Path) -> None:
+    for name, plans in DUNGEONS.items():
+        (folder := atlas / name).mkdir(parents=True)
+        key = survey(name, plans)
+        (folder / "geometry.json").write_text(json.dumps(key, indent=1), "utf-8")
+        for number, plan in enumerate(plans, start=1):
+            title = f"{key['dungeons'][0]['name']}, level {number}"
+            (folder / page_name(number)).write_text(print_page(title, plan), "utf-8")
+
+
+def _entries() -> Iterator[Entry]:
+    for title, trace in _TRACERS.items():
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, plans in DUNGEONS.items():
+                archive.writestr(f"{name}.json", json.dumps(trace(name, plans)))
+        yield Entry(title, "traces.zip", buffer.getvalue())
+
+
+EXHIBIT = Exhibit("demo-maps", "Dungeon maps", _DESCRIPTION, _write_atlas, _entries)

@@ -1,0 +1,100 @@
+import io
+import json
+import re
+import zipfile
+
+from leaderboard.demo import maps
+from leaderboard.web.urls import urlpatterns
+from tests.scoring.traces.documents import L1, as_files, base, base_with, set_edge
+from tests.support import soup, words, zipped
+
+
+def everything_seen(client, submission):
+    seen = ""
+    for pattern in urlpatterns:
+        address = re.sub(
+            r"<int:pk>", str(submission.pk), re.sub(r"<\w+:(slug|key)>", "suite", str(pattern.pattern))
+        )
+        queries = [
+            f"?show=all&id={id_}&view={view}"
+            for id_ in ("crypt", "tomb")
+            for view in ("after", "before_whole")
+        ]
+        for query in queries if "<int:pk>" in str(pattern.pattern) else [""]:
+            content = client.get(f"/{address}{query}").getvalue()
+            if content.startswith(b"PK"):
+                archive = zipfile.ZipFile(io.BytesIO(content))
+                content = b"\n".join(map(archive.read, archive.namelist()))
+            seen += content.decode()
+    return seen
+
+
+def test_each_reader_sees_exactly_what_they_may(make_atlas, score, as_user, owner, rival, superuser):
+    key = base_with({"dungeons[0].name": "NAME-MARK", f"{L1}.areas.ROOM-MARK": {"cells": ["1,3"]}})
+    files = {"crypt/geometry.json": key, "crypt/copy.txt": key, "crypt/r1.png": "PAGE-MARK", "tomb.json": key}
+    atlas = make_atlas(as_files(files), visibility="closed")
+    trace = base_with({f"{L1}.areas.TRACE-MARK": {"cells": ["2,3"]}})
+    set_edge(trace["panels"][0], "3,2:south", "o")
+    upload = {
+        "crypt.json": trace | {"before_repair": trace},
+        "tomb.json": base_with({"panels[1].FIELD-MARK": 1}),
+        "STRAY-MARK.json": base(),
+    }
+    submission = score(atlas, zipped(as_files(upload)), file_name="FILE-MARK.zip").submission
+
+    def sees(user):
+        seen = everything_seen(as_user(user), submission)
+        places = {"places"} if re.search(r'3,3:north|<figure class="picture', seen) else set()
+        return set(re.findall(r"([A-Z]+)-MARK", seen)) | places
+
+    own, answers = {"TRACE", "FIELD", "STRAY", "FILE"}, {"ROOM", "places"}
+    assert sees(None) == sees(rival) == {"PAGE"}
+    assert sees(owner) == {"PAGE"} | own
+    assert sees(superuser) == {"PAGE"} | own | answers
+    page = as_user(owner).get(submission.get_absolute_url())
+    assert "tomb.json, at panels[1].FIELD-MARK: The format has no such field" in words(page)[0]
+    assert "It read 1 wall as open" in words(page, "#cases")[0]
+
+    atlas.visibility = "open"
+    atlas.save()
+    assert sees(rival) == {"PAGE", "NAME"} | answers
+    assert sees(owner) == {"PAGE", "NAME"} | own | answers
+
+
+def test_the_real_keys_score_one(make_atlas, score, client, reference_maps):
+    files = {path.name: path.read_bytes() for path in reference_maps.iterdir()}
+    run = score(make_atlas(files, visibility="open"), zipped(files), file_name="keys.zip")
+    assert words(client.get("/atlases/suite/"), "#board tbody data") == ["1.0000"] * 7
+    page = soup(client.get(run.submission.get_absolute_url()))
+    assert [len(row.select("td")) for row in page.select("#aspects tbody tr")] == [13] * 11
+    assert not page.select("#aspects td:not(.heat-0, .muted)")
+    assert len(page.select("#cases .picture")) == 13
+
+
+def test_the_demos_tracers_make_the_mistakes_that_they_are_named_for(make_atlas, score, client, tmp_path):
+    maps.EXHIBIT.write_atlas(folder := tmp_path / "maps")
+    files = {str(path.relative_to(folder)): path.read_bytes() for path in folder.glob("*/*")}
+    atlas = make_atlas(files, visibility="open")
+    assert atlas.version.outline.warnings == []
+    questions = zipfile.ZipFile(io.BytesIO(client.get("/atlases/suite/questions/").getvalue()))
+    assert set(questions.namelist()) == {name.replace("geometry", "skeleton") for name in files}
+    assert json.loads(files["wine-cellar/geometry.json"])["panels"][0]["scale_feet"] == 5
+
+    secret, repairing, cornering, hurried = (
+        score(atlas, entry.content, file_name=entry.file_name, name=entry.name)
+        for entry in maps.EXHIBIT.entries()
+    )
+
+    def shown(run, map_id, view, selector):
+        return words(
+            client.get(f"{run.submission.get_absolute_url()}case/", {"id": map_id, "view": view}), selector
+        )
+
+    assert [side for side, value in secret.totals.values.items() if value < 1] == ["doors"]
+    assert "secret door missed" in shown(secret, "barrow", "after", ".legend li")
+    assert "Reachability" in shown(repairing, "barrow", "before", ".listing figcaption")
+    assert shown(repairing, "barrow", "after", ".listing figcaption") == ["Doors", "Repairs"]
+    assert "floor missed" in shown(cornering, "barrow", "after", ".legend li")
+    assert "floor missed" not in shown(cornering, "barrow", "after_whole", ".legend li")
+    assert "extra stairs down" in shown(hurried, "river-keep", "after", ".legend li")
+    assert "Not in the trace (1) page-2" in shown(hurried, "river-keep", "after", "pre")

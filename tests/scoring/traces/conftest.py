@@ -1,0 +1,61 @@
+import json
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from scoring.limits import Limits
+from scoring.packs import Pack
+from scoring.pipeline import Score, Summary
+from scoring.registry import get_kind
+from scoring.report import build_report
+from scoring.results import read_results
+from tests.scoring.traces.documents import as_files, base
+from tests.support import write, zipped
+
+KIND = get_kind("traces")
+
+
+@dataclass
+class Marked:
+    pack: Path
+    summary: Summary
+    judgements: dict
+    report: dict
+
+    @property
+    def verdicts(self):
+        return {name: judgement.verdict for name, judgement in self.judgements.items()}
+
+    def shown(self, name="crypt", view="after", public=False):
+        with Pack(self.pack) as atlas:
+            case, evidence = atlas.case(name), self.judgements[name].evidence
+            return KIND.show_case(
+                atlas, case, KIND.public_evidence(case, evidence) if public else evidence, view
+            )
+
+
+@pytest.fixture
+def keys(prepare):
+    """Prepares an atlas from {name: document or content}, and gives the pack's path."""
+    return lambda files, **limits: prepare(as_files(files), **limits)
+
+
+@pytest.fixture
+def marked(tmp_path, keys):
+    """Scores a zip of files, or one file's bytes. By default the atlas is the base document, as `crypt`."""
+    numbers = count()
+
+    def marked(upload, name="traces.zip", *, pack=None, asked=None, **limits):
+        work, pack = tmp_path / f"upload{next(numbers)}", pack or keys({"crypt.json": json.dumps(base())})
+        path = write(work / name, upload if isinstance(upload, bytes) else zipped(as_files(upload)))
+        task = Score(
+            path=path, name=name, pack=pack, asked=asked, results=work / "results", limits=Limits(**limits)
+        )
+        summary = task()
+        with Pack(pack) as atlas:
+            judgements = dict(zip(atlas.ids, read_results(task.results), strict=True))
+            return Marked(pack, summary, judgements, build_report(atlas.outline, summary, judgements.items()))
+
+    return marked

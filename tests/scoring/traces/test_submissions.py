@@ -1,0 +1,131 @@
+import gzip
+import json
+
+import pytest
+
+from scoring.errors import InputError
+from scoring.traces import FAMILIES
+from scoring.traces.kind.downloads import skeleton_of
+from tests.scoring.traces.conftest import KIND
+from tests.scoring.traces.documents import base, base_with, drawn, load, one_level, set_edge
+from tests.scoring.traces.test_ranking import TOTALS
+from tests.scoring.traces.test_scoring import CASES
+
+TEXT = json.dumps(base(), indent=1)
+SKELETON = skeleton_of(load(base()))
+BROKEN = base_with({"panels[1].scale_feet": 7})
+
+
+@pytest.fixture
+def two(keys):
+    return keys({"crypt.json": base(), "caf\u00e9.json": base()})
+
+
+def test_traces_are_found_among_what_people_leave_in_an_archive(marked, two):
+    files = {
+        "run/out/CRYPT.json": b"\xef\xbb\xbf" + TEXT.replace("\n", "\r\n").encode(),
+        "run/crypt/skeleton.json": SKELETON,
+        "run/Cafe\u0301/geometry.json.gz": gzip.compress(TEXT.encode("utf-16")),
+        "run/caf\u00e9.json": SKELETON,
+        "run/.ipynb_checkpoints/crypt.json": BROKEN,
+        "run/README.md": "Hello",
+        "__MACOSX/run/._crypt.json": "x",
+    }
+    result = marked(files, pack=two)
+    assert result.report["score"] == 1
+    assert result.summary.read_as.endswith("run/.ipynb_checkpoints/crypt.json, run/README.md.")
+
+
+@pytest.mark.parametrize(
+    ("upload", "name"),
+    [
+        (TEXT.encode(), "anything.txt"),
+        (gzip.compress(TEXT.encode()), "mine.json.gz"),
+        ({"a/geometry.json": TEXT, "crypt/skeleton.json": SKELETON, "settings.json": '{"a": 1}'}, "a.zip"),
+        ({"crypt/skeleton.json": TEXT, "crypt/r1.png": "x"}, "a.zip"),
+        ({"crypt.json": TEXT, "draft.json": CASES["S2"][0]}, "a.zip"),
+        ({"crypt.json": TEXT, "crypt/geometry.json": TEXT}, "a.zip"),
+    ],
+    ids=range(6),
+)
+def test_one_trace_matches_the_only_map(marked, upload, name):
+    assert marked(upload, name).verdicts == {"crypt": "exact"}
+
+
+def test_a_missing_or_invalid_trace_scores_nothing_and_stops_nothing(marked, keys):
+    pack = keys({f"{name}.json": base() for name in "abc"})
+    result = marked({"a.json": TEXT, "b.json": BROKEN, "see.json": TEXT}, pack=pack)
+    assert result.verdicts == {"a": "exact", "b": "invalid", "c": "missing"}
+    assert result.summary.totals.sides == {side: (total, 3 * total) for side, total in TOTALS.items()}
+    assert result.summary.read_as.splitlines() == [
+        "b.json, at panels[1].scale_feet: Input should be 5 or 10.",
+        "Named after no map, and not scored: see.json.",
+        "No trace was found for: c.",
+    ]
+    assert "panels[1].scale_feet" in result.judgements["b"].detail
+    assert KIND.aspects(result.summary.breakdowns["map"]["c"], "after_whole")["floor"] == (0, 14)
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"crypt.json": BROKEN}, r"(?s)No map's trace could be read.*panels\[1\].scale_feet"),
+        ({"tomb.json": TEXT}, r"(?s)called NAME.json.*not scored: tomb.json"),
+        ({"crypt/skeleton.json": SKELETON, "crypt/r1.png": "x"}, "not been filled in: crypt/skeleton.json"),
+        ({"crypt.json.gz": gzip.compress(TEXT.encode())[:90], "x": ""}, "crypt.json.gz is damaged"),
+        ({"crypt.json.gz": gzip.compress(b" " * 2**21), "x": ""}, "larger than the limit of 1 MB"),
+        (
+            {"crypt.json": TEXT, "crypt/geometry.json": CASES["S2"][0]},
+            "two traces of crypt: crypt.json and crypt/geometry.json",
+        ),
+    ],
+)
+def test_an_upload_that_cannot_be_scored_is_refused(marked, two, files, message):
+    with pytest.raises(InputError, match=message):
+        marked(files, pack=two, trace_mb=1)
+
+
+def test_traces_stay_with_the_maps_that_they_were_uploaded_for(marked, keys, two):
+    first = keys({"crypt.json": base()})
+    later = marked(TEXT.encode(), "caf\u00e9.json", pack=two, asked=first)
+    assert later.verdicts == {"caf\u00e9": "missing", "crypt": "exact"}
+    replaced = marked({"crypt.json": TEXT}, pack=keys({"tomb.json": base()}), asked=first)
+    assert replaced.verdicts == {"tomb": "missing"}
+
+
+def test_extra_doors_count_only_where_the_atlas_has_doors(marked, keys):
+    hall, with_door = (one_level(drawn("..."), "0,0") for _ in range(2))
+    set_edge(with_door["panels"][0], "0,0:west", "d")
+    files = {"crypt.json": base(), "hall.json": with_door}
+    mixed = marked(files, pack=keys({"crypt.json": base(), "hall.json": hall}))
+    assert (mixed.summary.totals.sides["doors"], mixed.verdicts["hall"]) == ((4, 5), "inexact")
+    alone = marked(files, pack=keys({"hall.json": hall}))
+    assert (alone.report["score"], alone.verdicts["hall"]) == (1, "minor_faults")
+
+
+@pytest.mark.parametrize("case", ["S2", "S9", "S12", "S16", "S21", "S22", "S23", "S24"])
+def test_the_families_add_up_to_the_sides(marked, case):
+    totals = marked({"crypt.json": CASES[case][0]}).summary.totals
+    families = KIND.aspects(totals, "after")
+    links = [families[name] for name in ("entrance", "transitions", "passages")]
+    families["links"] = tuple(map(sum, zip(*links, strict=True)))
+    assert totals.sides == {side: families[side] for side in TOTALS}
+
+
+def test_the_report_has_every_family_in_every_set(marked, two):
+    metrics = marked({"crypt.json": CASES["S19"][0], "caf\u00e9.json": CASES["S16"][0]}, pack=two).report[
+        "metrics"
+    ]
+    maps, *sets = metrics.values()
+    assert [tuple(each) for each in sets] == [FAMILIES] * 4
+    assert (maps["exact"], maps["inexact"], maps["with_before_repair"]) == (1, 1, 1)
+    assert [(each["floor"]["right"], each["floor"]["total"]) for each in sets] == [
+        (29, 30),
+        (28, 28),
+        (15, 15),
+        (14, 14),
+    ]
+    assert (metrics["before"]["doors"]["value"], metrics["after"]["doors"]["value"]) == (0.75, 1)
+    assert metrics["after"]["edges"]["counts"]["all.open_read_as_blocked"] == 2
+    assert metrics["after"]["repairs"]["counts"] == {"records": 1, "edges": 1, "edges_matching": 1}
+    assert marked({"crypt.json": TEXT}).report["metrics"]["before"] is None
