@@ -37,13 +37,17 @@ class Reading:
     """What a kind found in an atlas's files."""
 
     cases: Sequence[Case]
-    files: Mapping[str, Mapping[str, Path]] = field(default_factory=dict)
+    files: Mapping[str, Mapping[str, Path | bytes]] = field(default_factory=dict)
     """By case id, the files that belong to the case, by name."""
     tracks: Sequence[str] = ("default",)
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
     prepared: bytes = b""
     """Whatever is worth working out once for all cases. `Pack.prepared` gives it back."""
+    ceilings: Mapping[str, float] = field(default_factory=dict)
+    """The best score that can be had, for each track where that is below 1."""
+    caveats: Sequence[str] = ()
+    """Sentences that anyone may read beside the board, so they tell of no case."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,8 @@ class Context:
     jobs: int
     progress: Callable[[int], None]
     """Takes the number of cases judged so far."""
+    rules: Mapping[str, str] = field(default_factory=dict)
+    """Those of the kind's rules that the atlas sets."""
 
 
 class Kind(ABC, Generic[Submission]):
@@ -72,6 +78,8 @@ class Kind(ABC, Generic[Submission]):
     """Pages list sides, facets, verdicts and flags in this order."""
     options: Sequence[Term] = ()
     """What an entrant may state beside the file."""
+    rules: Sequence[Term] = ()
+    """What an organiser may set on an atlas, as text. Empty text leaves a rule unset."""
     flags: Sequence[str] = ()
     board_figures: Sequence[str] = ()
     """The metrics that get a column on the board."""
@@ -115,6 +123,21 @@ class Kind(ABC, Generic[Submission]):
         ]:
             raise InputError(f"A submission to a {self.name} atlas takes no {others[0]}.")
 
+    def check_rules(self, rules: Mapping[str, str]) -> None:
+        """Raises InputError for a rule that the kind does not have, or a value that it cannot use."""
+        known = [rule.name for rule in self.rules]
+        if others := [name for name, value in rules.items() if value.strip() and name not in known]:
+            offered = f"It has: {', '.join(known)}." if known else "It has none."
+            raise InputError(f"A {self.name} atlas has no rule {others[0]!r}. {offered}")
+
+    def self_reported(self, submission: Submission) -> bool:
+        """Whether it only states its own results. Such a one is listed apart, and never ranked."""
+        return False
+
+    def stated_track(self, submission: Submission) -> str:
+        """The track that the submission says it is for, which is used when none was asked for."""
+        return ""
+
     def describe(self, submission: Submission) -> str:
         """How the submission was understood, for its owner, where there was more than one way."""
         return ""
@@ -141,9 +164,13 @@ class Kind(ABC, Generic[Submission]):
         """Sentences that belong beside the score."""
         return []
 
+    def looks_broken(self, totals: Totals) -> bool:
+        """Whether it may never have got to work, so that its owner should be shown a case's output."""
+        return False
+
     def caveats(self, outline: Outline) -> list[str]:
         """Sentences that belong beside the board."""
-        return []
+        return list(outline.caveats)
 
     def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
         """A row of a result's own heat map, which has one for each group. Every row has the same keys."""

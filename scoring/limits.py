@@ -37,6 +37,10 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     output_mb: PositiveInt = 16
     timeouts_in_a_row: PositiveInt = 10
 
+    build_seconds: Seconds = 600
+    build_memory_mb: Megabytes = 2048
+    build_disk_mb: PositiveInt = 1024
+
     path_side: PositiveInt = 1000
     path_goals: PositiveInt = 12
     path_work: PositiveInt = 10**9

@@ -37,6 +37,10 @@ class Outline(BaseModel, frozen=True):
     """What was read, for the organiser."""
     warnings: list[str]
     """What may not have been meant, for the organiser."""
+    ceilings: dict[str, float] = {}
+    """The best score that can be had, for each track where that is below 1."""
+    caveats: list[str] = []
+    """Sentences that anyone may read beside the board."""
 
     @property
     def side_names(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from scoring.errors import InputError
 from scoring.inputs import Budget, Source
+from scoring.inputs.selection import select
 from scoring.kind import Context, Reading
 from scoring.limits import MB, Limits
 from scoring.outline import Outline, describe_groups
@@ -32,6 +33,9 @@ class Summary(BaseModel, frozen=True):
     entry_name: str = ""
     isolated: bool | None
     """None when no program ran."""
+    self_reported: bool = False
+    rules: dict[str, str] = {}
+    """The atlas's rules, as they were for this run."""
 
 
 class Prepare(BaseModel, frozen=True, extra="forbid"):
@@ -42,11 +46,18 @@ class Prepare(BaseModel, frozen=True, extra="forbid"):
     pack: Path
     limits: Limits
     kind: str = ""
+    root: str = ""
+    """The folder in the atlas to read, where not all of it is meant."""
+    only: str = ""
+    """A file in the atlas that lists the paths to keep, one a line."""
+    only_file: Path | None = None
+    """Such a list on this machine."""
 
     def __call__(self, progress: Progress | None = None) -> Outline:
         limits = self.limits
         with TemporaryDirectory(prefix="minrank-") as scratch:
             tree = Source(self.path, self.name, atlas_budget(limits), Path(scratch)).tree()
+            tree, notes, warnings = select(tree, self.root, self.only, self.only_file)
             kind = get_kind(self.kind) if self.kind else detect_kind(tree)
             reading = kind.read_atlas(tree, limits)
             self._check(reading)
@@ -57,7 +68,7 @@ class Prepare(BaseModel, frozen=True, extra="forbid"):
             facets = kind.in_order(facet for case in cases for facet in case.groups)
             with closing(PackWriter(self.pack)) as writer:
                 for case in cases:
-                    writer.add(case, reading.files.get(case.id, {}))
+                    writer.add(case, _on_disk(reading.files.get(case.id, {}), Path(scratch)))
                 outline = Outline(
                     kind=kind.name,
                     digest=writer.digest,
@@ -67,8 +78,10 @@ class Prepare(BaseModel, frozen=True, extra="forbid"):
                     facets=facets,
                     groups=describe_groups(cases, facets[0]) if facets else [],
                     visibilities=Counter(case.visibility.value for case in cases if case.visibility),
-                    notes=list(reading.notes),
-                    warnings=list(reading.warnings),
+                    notes=[*reading.notes, *notes],
+                    warnings=[*warnings, *reading.warnings],
+                    ceilings=dict(reading.ceilings),
+                    caveats=list(reading.caveats),
                 )
                 writer.finish(outline, reading.prepared)
         return outline
@@ -82,7 +95,9 @@ class Prepare(BaseModel, frozen=True, extra="forbid"):
                 raise InputError(f"{self.name}: {count} cases have the id {case_id!r}.")
         total = 0
         for case_id, files in reading.files.items():
-            size = sum(path.stat().st_size for path in files.values())
+            size = sum(
+                len(each) if isinstance(each, bytes) else each.stat().st_size for each in files.values()
+            )
             if size > limits.case_mb * MB:
                 raise InputError(f"{self.name}: case {case_id!r} is over the limit of {limits.case_mb:,} MB.")
             # Cases may share a file, and each gets its own copy.
@@ -103,6 +118,7 @@ class Score(BaseModel, frozen=True, extra="forbid"):
     limits: Limits
     track: str = ""
     options: dict[str, str] = {}
+    rules: dict[str, str] = {}
     isolated: bool = True
     jobs: int = 1
 
@@ -115,6 +131,8 @@ class Score(BaseModel, frozen=True, extra="forbid"):
         ):
             kind = get_kind(atlas.outline.kind)
             kind.check_options(self.options)
+            kind.check_rules(self.rules)
+            rules = {name: value.strip() for name, value in self.rules.items() if value.strip()}
             context = Context(
                 atlas=atlas,
                 track=choose_track(atlas.outline, self.track),
@@ -124,14 +142,18 @@ class Score(BaseModel, frozen=True, extra="forbid"):
                 isolated=self.isolated,
                 jobs=self.jobs,
                 progress=progress or (lambda done: None),
+                rules=rules,
             )
             source = Source(self.path, self.name, submission_budget(limits), Path(scratch))
             submission = kind.read_submission(
                 source, replace(context, atlas=asked) if self.asked else context
             )
+            if not self.track and (stated := kind.stated_track(submission)) in atlas.outline.tracks:
+                context = replace(context, track=stated)
             judgements = list(kind.judge(submission, atlas.cases(), context))
             judged = pair_up(atlas.profiles, write_results(self.results, judgements))
         totals = add_up(judged)
+        self_reported = kind.self_reported(submission)
         return Summary(
             track=context.track,
             totals=totals,
@@ -139,8 +161,20 @@ class Score(BaseModel, frozen=True, extra="forbid"):
             tiebreak=kind.tiebreak(totals),
             read_as=kind.describe(submission),
             entry_name=kind.entry_name(submission),
-            isolated=self.isolated if kind.runs_programs else None,
+            isolated=self.isolated if kind.runs_programs and not self_reported else None,
+            self_reported=self_reported,
+            rules=rules,
         )
+
+
+def _on_disk(files: Mapping[str, Path | bytes], scratch: Path) -> dict[str, Path]:
+    """One case's files. Those that are written out here last until the next call."""
+    paths = {}
+    for number, (name, content) in enumerate(files.items()):
+        paths[name] = content if isinstance(content, Path) else scratch / f"file-{number}"
+        if isinstance(content, bytes):
+            paths[name].write_bytes(content)
+    return paths
 
 
 def choose_track(outline: Outline, wanted: str) -> str:

@@ -18,6 +18,8 @@ def build_report(
         "digest": outline.digest,
         "track": summary.track,
         "isolated": summary.isolated,
+        **({"self_reported": True} if summary.self_reported else {}),
+        **({"rules": summary.rules} if summary.rules else {}),
         "score": totals.score,
         "sides": {
             name: {

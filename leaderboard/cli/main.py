@@ -72,18 +72,33 @@ def score(
     id_field: Annotated[str, typer.Option(help="Where a row of answers has its id, such as doc.id.")] = "",
     answer_field: Annotated[str, typer.Option(help="Where it has its answer, such as resps.0.0.")] = "",
     track: Annotated[str, typer.Option(help="By default, the atlas's first.")] = "",
+    kind: Annotated[str, typer.Option(help="By default, worked out from the files.")] = "",
+    root: Annotated[str, typer.Option(help="The folder in the atlas to read.")] = "",
+    only: Annotated[str, typer.Option(help="A list of the paths to keep, in the atlas or on disk.")] = "",
+    rule: Annotated[list[str] | None, typer.Option(help="NAME=VALUE, such as crash_is_wrong=true.")] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Cases at once. By default, one a core.")] = None,
     timeout: Annotated[float | None, typer.Option(help="Seconds for each case.")] = None,
     min_score: Annotated[float, typer.Option(help="Exit with 1 below this score.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Score a submission here, blind and sandboxed as the site would, with no server."""
-    from leaderboard.cli.scoring import score_files
+    from leaderboard.cli.scoring import parse_rules, score_files
 
     if not 0 <= min_score <= 1:
         raise InputError("--min-score must be from 0 to 1.")
     options = {"command": command, "id_field": id_field, "answer_field": answer_field}
-    scored = score_files(atlas, submission, options=options, track=track, jobs=jobs, timeout=timeout)
+    scored = score_files(
+        atlas,
+        submission,
+        options=options,
+        track=track,
+        jobs=jobs,
+        timeout=timeout,
+        kind=kind,
+        root=root,
+        only=only,
+        rules=parse_rules(rule or []),
+    )
     print(json.dumps(scored.report, indent=2) if as_json else printable(scored.text))
     if scored.report["score"] < min_score:
         raise typer.Exit(1)

@@ -1,5 +1,6 @@
 """`minrank score`, which needs neither Django nor a database."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,6 +30,17 @@ class Scored(NamedTuple):
     text: str
 
 
+def parse_rules(given: list[str]) -> dict[str, str]:
+    rules: dict[str, str] = {}
+    for text in given:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not (name and value):
+            raise InputError(f"--rule takes NAME=VALUE, and {text!r} is not that.")
+        if rules.setdefault(name, value) != value:
+            raise InputError(f"--rule gives {name} two values.")
+    return rules
+
+
 def score_files(
     atlas: Path,
     submission: Path,
@@ -37,6 +49,10 @@ def score_files(
     track: str,
     jobs: int | None,
     timeout: float | None,
+    kind: str,
+    root: str,
+    only: str,
+    rules: dict[str, str],
 ) -> Scored:
     if timeout is not None and not 0 < timeout <= MOST_SECONDS:
         raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
@@ -44,7 +60,19 @@ def score_files(
     atlas_name, submission_name = name_of(atlas), name_of(submission)
     with TemporaryDirectory(prefix="minrank-") as scratch:
         pack, results = Path(scratch, "pack"), Path(scratch, "results")
-        outline = in_child(Prepare(path=atlas, name=atlas_name, pack=pack, limits=limits))
+        only_file = Path(only) if os.path.isfile(only) else None  # noqa: PTH113 (Path's raises on a long name)
+        outline = in_child(
+            Prepare(
+                path=atlas,
+                name=atlas_name,
+                pack=pack,
+                limits=limits,
+                kind=kind,
+                root=root,
+                only="" if only_file else only,
+                only_file=only_file,
+            )
+        )
         problem = isolation_problem() if get_kind(outline.kind).runs_programs else None
         task = Score(
             path=submission,
@@ -54,6 +82,7 @@ def score_files(
             limits=limits,
             track=track,
             options={name: value for name, value in options.items() if value},
+            rules=rules,
             isolated=problem is None,
             jobs=jobs or usable_cores(),
         )
@@ -64,7 +93,7 @@ def score_files(
                 shown = _shown(prepared, prepared.case(error.last_case.id), error.last_case.judgement)
                 raise InputError("\n".join([str(error), *shown])) from None
             # Only now, so that a refusal is the one message on standard error.
-            unisolated = [f"The program was not isolated: {problem}."] if problem else []
+            unisolated = [f"The program was not isolated: {problem}."] if summary.isolated is False else []
             for warning in outline.warnings + unisolated:
                 print(printable(warning), file=sys.stderr)
             judged = list(zip(prepared.cases(), read_results(results), strict=True))
@@ -89,6 +118,7 @@ def _lines(pack: Pack, summary: Summary, judged: list[tuple[Case, Judgement]]) -
         f"{totals.counts[flag]:,} {kind.term(flag).title}" for flag in kind.flags if flag in totals.counts
     )
     yield from filter(None, [*kind.remarks(totals), summary.read_as])
+    yield from (f"rule {name}={value}" for name, value in summary.rules.items())
     if wrong := [(case, judgement) for case, judgement in judged if not judgement.correct]:
         yield ""
         for case, judgement in wrong[:_LISTED_CASES]:
@@ -96,7 +126,10 @@ def _lines(pack: Pack, summary: Summary, judged: list[tuple[Case, Judgement]]) -
         if len(wrong) > _LISTED_CASES:
             yield f"and {len(wrong) - _LISTED_CASES:,} more; --json lists every case"
         yield from _shown(pack, *wrong[0])
-    yield f"\n{outline.cases:,} cases, track {summary.track}, digest {outline.digest}"
+    yield ""
+    yield from outline.notes
+    yield from kind.caveats(outline)
+    yield f"{outline.cases:,} cases, track {summary.track}, digest {outline.digest}"
 
 
 def _shown(pack: Pack, case: Case, judgement: Judgement) -> Iterator[str]:

@@ -6,7 +6,7 @@ followed among the names, never by the system.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +47,10 @@ class Tree:
     files: Mapping[str, Path]
     """From a relative name with forward slashes to where the bytes are."""
     folders: frozenset[str] = frozenset()
+    rooted: bool = False
+    """Whether somebody chose its top as the place where the atlas is."""
+    whole: "Tree | None" = None
+    """What it was before a list narrowed it."""
 
     @cached_property
     def _names(self) -> list[str]:
@@ -59,6 +63,21 @@ class Tree:
         # "0" is the character that follows "/".
         names = self._names[bisect_left(self._names, f"{folder}/") : bisect_left(self._names, f"{folder}0")]
         return {name[len(folder) + 1 :]: self.files[name] for name in names}
+
+    def within(self, folder: str) -> "Tree":
+        """The tree whose chosen top is `folder`."""
+        start = f"{folder}/".lstrip("/")
+        folders = frozenset(name.removeprefix(start) for name in self.folders if name.startswith(start))
+        return Tree(self.name, self.under(folder), folders, rooted=True)
+
+    def keeping(self, wanted: Callable[[str], bool]) -> "Tree":
+        """Only the files and folders that are `wanted`, with the folders that lead to them."""
+        files = {name: path for name, path in self.files.items() if wanted(name)}
+        folders = set(filter(wanted, self.folders))
+        for name in (*files, *folders):
+            while (name := name.rpartition("/")[0]) and name not in folders:
+                folders.add(name)
+        return Tree(self.name, files, frozenset(folders), self.rooted, whole=self)
 
     def wrappers(self) -> list[str]:
         """The top, then each folder that holds all the files, as zipping a folder gives."""

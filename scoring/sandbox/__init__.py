@@ -1,7 +1,21 @@
-"""Runs an untrusted program on one case after another."""
+"""Builds an untrusted program, and runs it on one case after another."""
 
+from scoring.sandbox.building import build
+from scoring.sandbox.platforms import describe_platform
 from scoring.sandbox.probe import isolation_problem
-from scoring.sandbox.programs import Command, Ending, Function, Outcome, Program, fill
+from scoring.sandbox.programs import PACKAGES, Command, Ending, Function, Outcome, Program, fill
 from scoring.sandbox.session import Sandbox
 
-__all__ = ["Command", "Ending", "Function", "Outcome", "Program", "Sandbox", "fill", "isolation_problem"]
+__all__ = [
+    "PACKAGES",
+    "Command",
+    "Ending",
+    "Function",
+    "Outcome",
+    "Program",
+    "Sandbox",
+    "build",
+    "describe_platform",
+    "fill",
+    "isolation_problem",
+]

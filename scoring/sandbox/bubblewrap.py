@@ -15,6 +15,10 @@ from scoring.sandbox.walls import PYTHON, Walls, is_untouched
 
 _BASE = Path(sys.base_prefix).resolve()
 _SYSTEM = ("bin", "lib", "lib64")
+_SHARED = ("/usr/include", "/usr/libexec", "/usr/share", "/etc/alternatives", "/etc/ld.so.cache")
+_OWN = {"case", "dev", "proc", "program", "py", "runner", "source", "tmp", "toolchains"}
+SOURCE = "/source"
+"""Where a build finds the program's files, since its own folder starts empty."""
 _NOBODY = "65534"
 _SERVER = "2"
 _INIT_AND_SERVER = {"1", _SERVER}
@@ -35,12 +39,18 @@ class Bubblewrap(Walls):
     def inside(self, path: Path) -> str:
         if path == PYTHON:
             return f"/py/bin/{PYTHON.name}"
+        if path in self.toolchains:
+            # Many toolchains know their own path, so it is kept unless the sandbox has another use for it.
+            return f"/toolchains/{self.toolchains.index(path)}" if path.parts[1] in _OWN else str(path)
         return {self.program: "/program", self.runner: "/runner", self.cases: "/case"}[path]
 
-    def launch(self, file: str | None, control: int, output: int) -> None:
+    def launch(self, function: str | None, control: int, output: int) -> None:
         binds = {"/py/bin": PYTHON.parent}
         binds |= {f"/py/{name}": _BASE / name for name in ("lib", "lib64") if (_BASE / name).is_dir()}
         binds |= {self.inside(path): path for path in (self.program, self.runner, self.cases)}
+        binds |= {self.inside(path): path for path in self.toolchains}
+        if self.building:
+            binds[SOURCE] = binds.pop(self.inside(self.program))
         argv = [_tool("bwrap")]
         if os.geteuid() == 0:
             # Any folder that anyone can reach and that holds nothing to be bound will do as the stage.
@@ -67,7 +77,7 @@ class Bubblewrap(Walls):
             options = [*self._options(binds), "--json-status-fd", str(status), "--seccomp", str(rules)]
             # The program can read bubblewrap's command line, so the host's paths go by descriptor.
             hidden = _in_memory(b"".join(os.fsencode(option) + b"\0" for option in options), passed)
-            argv += ["--args", str(hidden), *self._server(file)]
+            argv += ["--args", str(hidden), *self._server(function)]
             self._spawn(
                 argv, control, output, cwd="/", env={"PATH": os.defpath}, pass_fds=[status, rules, hidden]
             )
@@ -88,8 +98,9 @@ class Bubblewrap(Walls):
         pages: dict[str, int] = {}
         inodes = 0
         with suppress(OSError):
-            scratch = os.statvfs(self._root / "tmp")
-            inodes = scratch.f_files - scratch.f_ffree
+            for writable in self._writable():
+                scratch = os.statvfs(f"{self._root}{writable}")
+                inodes += scratch.f_files - scratch.f_ffree
             for process in self._processes():
                 with suppress(OSError, IndexError):
                     pages[process] = int((self._root / "proc" / process / "statm").read_bytes().split()[1])
@@ -114,6 +125,9 @@ class Bubblewrap(Walls):
             waiting.poll(10_000)
             os.close(init)
 
+    def _writable(self) -> list[str]:
+        return ["/tmp", self.inside(self.program)] if self.building else ["/tmp"]
+
     def _processes(self) -> set[str]:
         with os.scandir(self._root / "proc") as entries:
             return {entry.name for entry in entries if entry.name.isdigit()}
@@ -131,7 +145,8 @@ class Bubblewrap(Walls):
                 options += ["--symlink", f"usr/{name}", f"/{name}"]
             else:
                 options += ["--ro-bind-try", f"/{name}", f"/{name}"]
-        for path in ("/usr/share", "/usr/libexec", "/etc/alternatives"):
+        # Debian keeps part of each Java runtime in /etc.
+        for path in (*_SHARED, *map(str, Path("/etc").glob("java*"))):
             options += ["--ro-bind-try", path, path]
         for target, source in binds.items():
             options += ["--ro-bind", str(source), target]
@@ -141,7 +156,8 @@ class Bubblewrap(Walls):
                     hidden = f"{target}/{packages.relative_to(source)}"
                     options += ["--tmpfs", hidden, "--remount-ro", hidden]
         options += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--remount-ro", "/dev"]
-        options += ["--size", str(self.limits.program_scratch_mb * MB), "--tmpfs", "/tmp"]
+        for writable in self._writable():
+            options += ["--size", str(self.limits.program_scratch_mb * MB), "--tmpfs", writable]
         options += ["--remount-ro", "/", "--chdir", self.inside(self.program), "--clearenv"]
         environment = {**self._environment("/usr/bin:/bin", "/tmp"), "LD_LIBRARY_PATH": "/py/lib"}
         for name, value in environment.items():

@@ -6,15 +6,20 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+PACKAGES = ".packages"
+"""The folder of a program from which Python imports, and whose `bin` is searched for commands."""
+
 
 @dataclass(frozen=True)
 class Function:
-    """`verify` in a Python file of `folder`: imported once, and called in a fork for each case."""
+    """A Python function among the files of `folder`: imported once, and called in a fork for each case."""
 
     folder: Path
     file: str
+    """A path that ends in .py, or else a module's name."""
     name: str
     """What its owner calls the file."""
+    attribute: str = "verify"
 
 
 @dataclass(frozen=True)
@@ -23,10 +28,15 @@ class Command:
 
     folder: Path
     argv: tuple[str, ...]
+    accept_code: int = 0
 
     @property
     def takes_path(self) -> bool:
         return any("{path}" in word for word in self.argv)
+
+
+class Build(Command):
+    """A command that may change its folder."""
 
 
 Program = Function | Command
@@ -48,6 +58,8 @@ class Outcome:
     """The start of what it wrote to standard output and standard error."""
     output_bytes: int
     seconds: float
+    code: int | None = None
+    """A command's exit code, if it ended by itself."""
 
 
 def fill(argv: Sequence[str], values: Mapping[str, str]) -> list[str]:

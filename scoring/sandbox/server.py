@@ -2,7 +2,8 @@
 
 Standard input is a socket to the host, and every message on it is a line. The server says `started`, loads
 the program and says `ready`. For each case the host then sends a JSON request with two descriptors, for the
-result and for output; the server forks, and answers with the child's exit code, or minus its signal.
+result and for output; the server forks, and answers with the child's exit code, or minus its signal. A
+third descriptor, if there is one, becomes a command's standard input.
 
 The child writes one letter as its result: T, F or E when `verify` gave true, gave false or raised, or X and
 an error number when the command could not be started. The server never sees a label.
@@ -36,7 +37,11 @@ def main() -> None:
         set_limit(getattr(resource, name), value, needed=config["isolated"])
     control.sendall(b"started\n")
 
-    run = load(config["file"]) if config["file"] else execute
+    # Only now, since Python would run a sitecustomize.py of the program's before any limit was set.
+    if config["packages"]:
+        os.environ["PYTHONPATH"] = config["packages"]
+        sys.path.insert(0, config["packages"])
+    run = load(*config["function"].rsplit(":", 1)) if config["function"] else execute
     os.dup2(nothing, 1)
     os.dup2(nothing, 2)
     gc.freeze()  # Otherwise a collection in a child would copy most of the parent's pages.
@@ -44,12 +49,12 @@ def main() -> None:
     control.sendall(b"ready\n")
 
     while True:
-        line, descriptors, _, _ = socket.recv_fds(control, 1 << 16, 2)
+        line, descriptors, _, _ = socket.recv_fds(control, 1 << 16, 3)
         while line and not line.endswith(b"\n") and (more := control.recv(1 << 16)):
             line += more
         if not line:
             return
-        result, output = descriptors
+        result, output, *given = descriptors
         request = json.loads(line)
         if threaded:
             # A fork has none of the import's threads, and would wait for them for ever. So the server takes
@@ -61,11 +66,13 @@ def main() -> None:
         if (child := os.fork()) == 0:
             try:
                 control.close()
+                for descriptor in given:
+                    os.dup2(descriptor, 0)
                 take_case(run, request, result, output)
             finally:
                 os._exit(0)
-        os.close(result)
-        os.close(output)
+        for descriptor in descriptors:
+            os.close(descriptor)
         control.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
@@ -121,31 +128,23 @@ def execute(request: Request) -> bytes:
         return b"X%d" % (error.errno or 0)
 
 
-def load(file: str) -> Callable[[Request], bytes]:
-    import importlib.util
+def load(file: str, name: str) -> Callable[[Request], bytes]:
     import traceback
 
     def show(error: BaseException) -> None:
         """The traceback, from the first frame that is the program's."""
-        trace = error.__traceback__
-        while trace and trace.tb_frame.f_code.co_filename.startswith((__file__, "<frozen importlib")):
+        trace, ours = error.__traceback__, (__file__, "<frozen importlib")
+        while trace and trace.tb_frame.f_code.co_filename.startswith(ours):
             trace = trace.tb_next
         traceback.print_exception(type(error), error, trace, file=sys.__stderr__)
 
     sys.argv = [file]
-    # pathlib is avoided here, because importing it would slow every start.
-    path = os.path.abspath(file)  # noqa: PTH100
-    sys.path[:0] = dict.fromkeys([path.rpartition("/")[0], path.removesuffix(f"/{file}")])
-    spec = importlib.util.spec_from_file_location("verifier", path)
-    assert spec
-    assert spec.loader
-    module = sys.modules["verifier"] = importlib.util.module_from_spec(spec)
     try:
-        spec.loader.exec_module(module)
+        module = import_program(file)
     except BaseException as error:  # noqa: BLE001 (whatever the program raises is shown to its owner)
         show(error)
         os._exit(1)
-    verify = adapt(getattr(module, "verify", None))
+    verify = adapt(getattr(module, name, None), name)
 
     def call(request: Request) -> bytes:
         try:
@@ -161,17 +160,34 @@ def load(file: str) -> Callable[[Request], bytes]:
     return call
 
 
-def adapt(verify: Any) -> Callable[[str, Request], object]:
+def import_program(file: str) -> object:
+    import importlib.util
+
+    # pathlib is avoided here, because importing it would slow every start.
+    path = os.path.abspath(file)  # noqa: PTH100
+    sys.path[:0] = dict.fromkeys([path.rpartition("/")[0], path.removesuffix(f"/{file}")])
+    if not file.lower().endswith(".py"):
+        __import__(file)
+        return sys.modules[file]
+    spec = importlib.util.spec_from_file_location("verifier", path)
+    assert spec
+    assert spec.loader
+    module = sys.modules["verifier"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def adapt(verify: Any, name: str) -> Callable[[str, Request], object]:
     """`verify` as a function of the path and the case, whether or not it wants the case."""
     import inspect
 
     if not callable(verify):
-        sys.exit("It defines no function called verify, and it would do nothing as a script.")
+        sys.exit(f"It defines no function called {name}, and it would do nothing as a script.")
     if any(
         test(verify)
         for test in (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
     ):
-        sys.exit("verify must return its answer, so it cannot be async or use yield.")
+        sys.exit(f"{name} must return its answer, so it cannot be async or use yield.")
     # A decorator that hides the signature behind *args still holds the function that it wraps.
     inner = verify
     for _ in range(10):
@@ -202,7 +218,7 @@ def adapt(verify: Any) -> Callable[[str, Request], object]:
         return lambda path, case: verify(path)
     if takes("path", {}):
         return lambda path, case: verify(path, case)
-    sys.exit(f"verify{signature} must take (path) or (path, case).")
+    sys.exit(f"{name}{signature} must take (path) or (path, case).")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from scoring.limits import KB, MB, Limits
 from scoring.sandbox.bubblewrap import Bubblewrap
 from scoring.sandbox.pipes import Pipe
 from scoring.sandbox.placing import clear, place
-from scoring.sandbox.programs import Command, Ending, Function, Outcome, Program, fill
+from scoring.sandbox.programs import Build, Command, Ending, Function, Outcome, Program, fill
 from scoring.sandbox.walls import Walls
 
 _WATCH_SECONDS = 0.05
@@ -43,7 +43,9 @@ class Sandbox:
     bubblewrap ends with the thread that started it, so a sandbox belongs to one thread.
     """
 
-    def __init__(self, program: Program, limits: Limits, *, isolated: bool) -> None:
+    def __init__(self, program: Program, limits: Limits, *, isolated: bool, stdin: int | None = None) -> None:
+        """`stdin` is a descriptor that a command gets as its standard input."""
+        self._given = [] if stdin is None else [stdin]
         self._program = program
         self._limits = limits
         self._form = Bubblewrap if isolated else Walls
@@ -73,13 +75,15 @@ class Sandbox:
             self._start()
         place(self._walls.cases, name, content)
         request = self._request(f"{self._walls.inside(self._walls.cases)}/{name}", facts)
-        began = time.monotonic()
+        began, code = time.monotonic(), None
         with closing(Pipe(32)) as result, closing(Pipe(self._limits.output_kept_kb * KB)) as output:
             try:
                 self._send(request, result, output)
                 reply = self._await_line(output, self._limits.program_seconds)
                 result.drain(KB)
                 ending, cause = self._interpret(reply, bytes(result.kept))
+                if isinstance(self._program, Command) and ending is not Ending.CRASHED:
+                    code = int(reply)
                 # An output pipe that is still open is held by a process that the case left behind.
                 reusable = output.ended and self._walls.clean()
             except _StoppedError as stopped:
@@ -87,21 +91,23 @@ class Sandbox:
             seconds = time.monotonic() - began
             if not (reusable and clear(self._walls.cases, name)):
                 self._stop()
-            return Outcome(ending, cause, output.text, output.size, seconds)
+            return Outcome(ending, cause, output.text, output.size, seconds, code)
 
     def _start(self) -> None:
         program = self._program
-        file = program.file if isinstance(program, Function) else None
+        function = f"{program.file}:{program.attribute}" if isinstance(program, Function) else None
         with ExitStack() as alive, closing(Pipe(self._limits.output_kept_kb * KB)) as output:
             work = alive.enter_context(TemporaryDirectory(prefix="minrank-", ignore_cleanup_errors=True))
-            self._walls = self._form(Path(work), self._program.folder, self._limits)
+            self._walls = self._form(
+                Path(work), program.folder, self._limits, building=isinstance(program, Build)
+            )
             alive.callback(self._walls.stop)
             self._control, theirs = socket.socketpair()
             alive.enter_context(self._control)
             self._control.settimeout(self._limits.program_seconds)
             self._heard = b""
             with theirs:
-                self._walls.launch(file, theirs.fileno(), output.write_end)
+                self._walls.launch(function, theirs.fileno(), output.write_end)
             output.close_write_end()
             try:
                 self._await_line(output, _START_SECONDS, watch=False)
@@ -135,7 +141,7 @@ class Sandbox:
     def _send(self, request: dict[str, Any], result: Pipe, output: Pipe) -> None:
         line = json.dumps(request).encode() + b"\n"
         try:
-            sent = socket.send_fds(self._control, [line], [result.write_end, output.write_end])
+            sent = socket.send_fds(self._control, [line], [result.write_end, output.write_end, *self._given])
             if sent < len(line):
                 self._control.sendall(line[sent:])
         except (ConnectionError, TimeoutError):
@@ -193,7 +199,8 @@ class Sandbox:
                 if os.statvfs(self._program.folder).f_flag & getattr(os, "ST_NOEXEC", 0):
                     raise ServerError("the temporary folder is mounted noexec; set TMPDIR to one that is not")
                 raise InputError(_not_started(self._program, int(result[1:])))
-            return Ending.REJECTED if code else Ending.ACCEPTED, f"exited with code {code}"
+            accepted = code == self._program.accept_code
+            return Ending.ACCEPTED if accepted else Ending.REJECTED, f"exited with code {code}"
         if code == 0 and result in _RESULTS:
             return _RESULTS[result]
         return Ending.CRASHED, f"exited with code {code} instead of returning"

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from scoring.limits import MB, Limits
+from scoring.sandbox.programs import PACKAGES
+from scoring.sandbox.toolchains import find_toolchains
 
 # The interpreter behind any virtual environment, so that a program cannot import the site's packages.
 PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
@@ -22,8 +24,10 @@ class Walls:
 
     isolated = False
 
-    def __init__(self, work: Path, program: Path, limits: Limits) -> None:
+    def __init__(self, work: Path, program: Path, limits: Limits, *, building: bool) -> None:
         """`work` is an empty folder for this sandbox alone."""
+        self.building = building
+        self.toolchains = find_toolchains()
         self.limits = limits
         self.program = program
         self.runner, self.cases, self._scratch = work / "runner", work / "case", work / "tmp"
@@ -41,12 +45,12 @@ class Walls:
         """What the program calls one of the host's paths."""
         return str(path)
 
-    def launch(self, file: str | None, control: int, output: int) -> None:
-        """Starts the fork server, which imports `file` if there is one."""
+    def launch(self, function: str | None, control: int, output: int) -> None:
+        """Starts the fork server, which imports `function`, given as "file:name", if there is one."""
         lifeline, held = os.pipe()
         self._held.append(held)
         try:
-            argv = self._server(file, lifeline=lifeline)
+            argv = self._server(function, lifeline=lifeline)
             environment = self._environment(os.environ.get("PATH", os.defpath), str(self._scratch))
             self._spawn(argv, control, output, cwd=self.program, env=environment, pass_fds=[lifeline])
         finally:
@@ -80,14 +84,20 @@ class Walls:
             "RLIMIT_CORE": 0,
         }
 
-    def _server(self, file: str | None, **config: Any) -> list[str]:
-        config |= {"file": file, "isolated": self.isolated, "limits": self._rlimits()}
+    def _server(self, function: str | None, **config: Any) -> list[str]:
+        config |= {"function": function, "isolated": self.isolated, "limits": self._rlimits()}
+        config["packages"] = self._packages()
         script = f"{self.inside(self.runner)}/server.py"
         return [self.inside(PYTHON), "-P", script, json.dumps(config)]
 
+    def _packages(self) -> str | None:
+        return f"{self.inside(self.program)}/{PACKAGES}" if (self.program / PACKAGES).is_dir() else None
+
     def _environment(self, path: str, scratch: str) -> Mapping[str, str]:
+        first = [f"{folder}/bin" for folder in (self.inside(self.runner), self._packages()) if folder]
+        first += [self.inside(each) + ("/bin" if (each / "bin").is_dir() else "") for each in self.toolchains]
         return {
-            "PATH": f"{self.inside(self.runner)}/bin:{path}:{self.inside(self.program)}",
+            "PATH": ":".join([*first, path, self.inside(self.program)]),
             "HOME": scratch,
             "TMPDIR": scratch,
             "USER": "nobody",
@@ -97,6 +107,8 @@ class Walls:
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONHASHSEED": "0",
             "OPENBLAS_NUM_THREADS": "1",
+            # Java would size its heap by the machine's memory, and leave a folder in /tmp after each case.
+            "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={self.limits.program_memory_mb}m -XX:-UsePerfData",
         }
 
     def _spawn(self, argv: Sequence[str], control: int, output: int, **options: Any) -> None:

@@ -1,60 +1,23 @@
-"""Works out how an upload is to be run, and lays its files out for the sandbox."""
+"""Works out what an upload is, and makes it ready to be run."""
 
-import re
 import shlex
-import shutil
-from codecs import BOM_UTF8
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from scoring.errors import InputError
-from scoring.inputs import Source, Tree, decode, listed
-from scoring.sandbox import Command, Function, Program
+from scoring.inputs import Source, Tree, listed
+from scoring.kind import Context
+from scoring.sandbox import PACKAGES, Command, Function, Program
+from scoring.verifiers.binaries import check_platform, is_executable
+from scoring.verifiers.commands import split_command
+from scoring.verifiers.installing import install, run_build, settle
+from scoring.verifiers.manifest import MANIFEST, Manifest, read_manifest
 from scoring.verifiers.pyfiles import examine
+from scoring.verifiers.records import Record, looks_like_record, read_record
+from scoring.verifiers.wheels import COMPILE, find_wheels, install_wheels, is_wheel
 
 _ENTRY = "verifier.py"
-_PLACEHOLDERS = ("{path}", "{family}", "{anchor}")
-_SHELL_WORDS = {
-    "|",
-    "||",
-    "&&",
-    "&",
-    ";",
-    "<",
-    ">",
-    ">>",
-    "2>",
-    "2>&1",
-    ">/dev/null",
-    "2>/dev/null",
-    "<{path}",
-}
-_EXECUTABLE = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_SHEBANGS = tuple(
-    f"{mark}#!".encode(code) for mark in ("", "\ufeff") for code in ("utf-8", "utf-16-le", "utf-16-be")
-)
-
-
-def split_command(command: str) -> tuple[str, ...]:
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise InputError(f"The command cannot be split into words: {str(error).lower()}.") from None
-    if not words or not words[0] or "\0" in command:
-        raise InputError("The command does not name a program.")
-    for word in words:
-        if word in _SHELL_WORDS and f"'{word}'" not in command and f'"{word}"' not in command:
-            raise InputError(
-                f"The command runs without a shell, so {word} would be passed on as an argument. "
-                "Put it in a script, or write: sh -c '...'"
-            )
-        if re.fullmatch(r"\{\w*\}", word) and word not in _PLACEHOLDERS and "{path}" not in command:
-            raise InputError(
-                f"The command may use {', '.join(_PLACEHOLDERS)}, but {word} stands for nothing."
-            )
-    return tuple(words)
 
 
 class Verifier(NamedTuple):
@@ -63,52 +26,114 @@ class Verifier(NamedTuple):
     """How it is run, in a sentence or two for its owner."""
 
 
-def read_verifier(source: Source, command: str, folder: Path) -> Verifier:
-    """Copies the upload into `folder`, which must not exist yet."""
-    if command.strip():
-        argv = split_command(command)
-        # An archive that the command names, such as a jar, is itself the program.
-        tree = source.tree(unpacked=source.name not in {PurePosixPath(word).name for word in argv})
-        _install(tree.under(_starting_folder(tree, argv)), folder)
-        program = Command(folder, argv)
-        given = "the case's path" if program.takes_path else "the case on standard input"
-        return Verifier(program, f"Run by its command, with {given}. Exit code 0 accepts.")
+class _Plan(NamedTuple):
+    files: Mapping[str, Path]
+    manifest: Manifest = Manifest()
+    entry: str = ""
+    """The main file, where neither a command nor the manifest says what to run."""
+    name: str = ""
+    """What its owner calls the main file."""
 
-    tree = source.tree()
-    if len(tree.files) == 1:
+
+def read_upload(source: Source, context: Context) -> Verifier | Record:
+    command = context.options.get("command", "").strip()
+    argv = split_command(command) if command else ()
+    # An archive that the command names, such as a jar, is itself the program.
+    packed = is_wheel(source.name) or source.name in {PurePosixPath(word).name for word in argv}
+    tree = source.tree(unpacked=not packed)
+    if not argv and len(tree.files) == 1:
         [(name, path)] = tree.files.items()
+        if looks_like_record(name, path):
+            return read_record(name, path, context.limits)
+
+    plan, folder = _plan(tree, argv), context.scratch / "program"
+    wheels = find_wheels(plan.files, plan.entry)
+    install({name: path for name, path in plan.files.items() if name not in wheels}, folder)
+    installed = install_wheels({name: plan.files[name] for name in wheels}, folder, source)
+    settle(folder)
+    manifest = plan.manifest
+    if manifest.command and not argv:
+        argv = split_command(manifest.command)
+    # Packages are read-only later, and a command would compile them again for each case.
+    if script := "\n".join(filter(None, [COMPILE if installed else "", manifest.build])):
+        run_build(folder, script, source, context)
+
+    program, form = _verifier(plan, argv, folder)
+    if isinstance(program, Command):
+        check_platform(program.argv[0], [folder, folder / PACKAGES / "bin"])
+    elif manifest.accept_returncode:
+        raise InputError(f"{MANIFEST} sets accept_returncode, but a function has no exit code.")
+    steps = [f"Installed {listed(installed)}." if installed else "", "Built." if manifest.build else ""]
+    return Verifier(program, " ".join(filter(None, [*steps, form])))
+
+
+def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
+    """Which files the program has, and what is known of how to run it before it is built."""
+    tops = tree.wrappers()
+    manifests = [name for name in tree.files if PurePosixPath(name).name.lower() == MANIFEST]
+    at_top = next((name for name in manifests if name.rpartition("/")[0] in tops), None)
+    # One that lies deeper may belong to something else, so it only counts when nothing else says what to do.
+    if path := at_top or (manifests and not argv and not tree.find(_ENTRY) and tree.find(MANIFEST)):
+        manifest, files = read_manifest(tree.files[path]), tree.under(path.rpartition("/")[0])
+        if argv or manifest.command or manifest.function:
+            return _Plan(files, manifest)
+        if entry := Tree(tree.name, files).find(_ENTRY):
+            return _Plan(files, manifest, entry, entry)
+        raise InputError(f"{MANIFEST} has neither a command nor a function, and there is no {_ENTRY}.")
+    if argv:
+        return _Plan(tree.under(_starting_folder(tree, argv)))
+
+    files = tree.under(tops[-1])
+    wheels = find_wheels(files, "")
+    if not (own := [name for name in files if name not in wheels]):
+        raise InputError(
+            f"{tree.name} has packages and nothing that says how to run them. "
+            "Give a command, such as: python3 -m the_package {path}"
+        )
+    if len(own) == 1:
+        [name] = own
         # Under its own name, a file called json.py would be imported in place of the module that it wants.
         entry = _ENTRY if name.lower().endswith(".py") else PurePosixPath(name).name
-        _install({entry: path}, folder)
-    elif name := tree.find(_ENTRY) or "":
+        kept = {entry if each == name else each: path for each, path in files.items()}
+        return _Plan(kept, entry=entry, name=name)
+    if name := tree.find(_ENTRY) or "":
         # A package is not a mere wrapper: its modules import each other by its name.
-        home = next(w for w in reversed(tree.wrappers()) if not w or f"{w}/__init__.py" not in tree.files)
-        entry = name.removeprefix(home).lstrip("/")
-        _install(tree.under(home), folder)
-    else:
-        raise InputError(
-            f"{tree.name} holds no {_ENTRY}, only {listed(sorted(tree.files))}. "
-            f"Name the main file {_ENTRY}, or give the command that runs it."
-        )
+        home = next(top for top in reversed(tops) if not top or f"{top}/__init__.py" not in tree.files)
+        return _Plan(tree.under(home), entry=name.removeprefix(home).lstrip("/"), name=name)
+    raise InputError(
+        f"{tree.name} holds no {_ENTRY}, only {listed(sorted(tree.files))}. "
+        f"Name the main file {_ENTRY}, add a {MANIFEST}, or give the command that runs it."
+    )
 
-    as_script = "Run as a script, with the case's path as its argument. Exit code 0 accepts."
+
+def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path) -> Verifier:
+    entry, name, code = plan.entry, plan.name, plan.manifest.accept_returncode
+    if argv:
+        command = Command(folder, argv, code)
+        given = "the case's path" if command.takes_path else "the case on standard input"
+        return Verifier(command, f"Run by its command, with {given}. Exit code {code} accepts.")
+    as_function = "Run as a function: {} gets the case's path, and a true result accepts."
+    if plan.manifest.function:
+        function = plan.manifest.find_function(folder, _ENTRY)
+        return Verifier(function, as_function.format(function.attribute))
+
+    as_script = f"Run as a script, with the case's path as its argument. Exit code {code} accepts."
+    if not (folder / entry).is_file():
+        raise InputError(f"The build removed {name}.")
     if entry.lower().endswith(".py"):
         found = examine(folder / entry, name)
         if not found.is_function:
-            return Verifier(Command(folder, ("python3", entry, "{path}")), as_script)
-        form = "Run as a function: verify gets the case's path, and a true result accepts."
+            return Verifier(Command(folder, ("python3", entry, "{path}"), code), as_script)
+        form = as_function.format("verify")
         if found.has_main:
-            script = PurePosixPath(name).name if len(tree.files) == 1 else entry
-            form += (
-                f" To run it as a script instead, give the command: python3 {shlex.quote(script)} {{path}}"
-            )
+            script = shlex.quote(entry if name.endswith(entry) else name)
+            form += f" To run it as a script instead, give the command: python3 {script} {{path}}"
         return Verifier(Function(folder, entry, name), form)
-    with (folder / entry).open("rb") as file:
-        if file.read(4).startswith(_EXECUTABLE):
-            return Verifier(Command(folder, (f"./{entry}", "{path}")), as_script)
+    if is_executable(folder / entry):
+        return Verifier(Command(folder, (f"./{entry}", "{path}")), as_script)
     raise InputError(
         f"{name} is not a .py file, a script that starts with #!, or an executable. "
-        "Give the command that runs it."
+        f"Give the command that runs it, or put it in an archive with a {MANIFEST} that builds it."
     )
 
 
@@ -122,28 +147,3 @@ def _starting_folder(tree: Tree, argv: tuple[str, ...]) -> str:
             if any(f"{wrapper}/{name}".lstrip("/") in known for name in names):
                 return wrapper
     return wrappers[-1]
-
-
-def _install(files: Mapping[str, Path], folder: Path) -> None:
-    """Every file becomes executable, since many archives do not keep that bit."""
-    folder.mkdir()
-    for name, path in files.items():
-        target = folder / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, target)
-        _mend_script(target)
-    for path in (folder, *folder.rglob("*")):
-        path.chmod(0o755)
-
-
-def _mend_script(path: Path) -> None:
-    """Undoes a byte-order mark, CRLF and UTF-16, which neither the kernel nor a shell can read."""
-    with path.open("rb") as file:
-        if not (path.suffix.lower() in (".py", ".sh") or file.read(8).startswith(_SHEBANGS)):
-            return
-    content = path.read_bytes()
-    if b"\0" not in content:
-        path.write_bytes(content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
-    elif b"\0" in content[:4]:
-        with suppress(InputError):
-            path.write_bytes(decode(content, path.name).encode())

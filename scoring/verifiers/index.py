@@ -1,4 +1,4 @@
-"""The form of `index.json`."""
+"""The form of `index.json`, and of the fields that describe a case."""
 
 import unicodedata
 from typing import Annotated, Any
@@ -16,7 +16,7 @@ from scoring.errors import InputError
 from scoring.inputs import split_name, validate
 
 
-def _relative(path: str) -> str:
+def relative(path: str) -> str:
     try:
         parts = split_name(path)
     except InputError as error:
@@ -67,11 +67,10 @@ class _AnyCaseKeys(BaseModel, frozen=True, coerce_numbers_to_str=True, extra="al
         return folded
 
 
-class IndexEntry(_AnyCaseKeys, frozen=True):
+class CaseFields(_AnyCaseKeys, frozen=True):
     id: Annotated[Name, AfterValidator(_filled)]
     family: Annotated[Name, AfterValidator(_filled)]
     valid: bool
-    path: Annotated[str, AfterValidator(_relative)]
     defect: Name | None = None
     severity: Name | None = None
     title: Text | None = None
@@ -85,6 +84,10 @@ class IndexEntry(_AnyCaseKeys, frozen=True):
     @property
     def either_anchor(self) -> str | None:
         return self.expected_fingerprint or self.anchor or None
+
+
+class IndexEntry(CaseFields, frozen=True):
+    path: Annotated[str, AfterValidator(relative)]
 
 
 class Index(_AnyCaseKeys, frozen=True):

@@ -6,26 +6,27 @@ import threading
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-from scoring.cases import Case, Judgement, LastCase, StoppedError, Tally, Visibility
+from scoring.cases import Case, Judgement, LastCase, StoppedError, Visibility
 from scoring.errors import InputError
 from scoring.kind import Context
 from scoring.sandbox import Command, Ending, Outcome, Program, Sandbox
 from scoring.verifiers.artifacts import Artifact
+from scoring.verifiers.rules import Rules
+from scoring.verifiers.verdicts import MISSED_BY_FAILING, judged
 
-# What Python, shells, env and Perl say when a module, a script or a program is missing.
+# What Python, shells, env, Perl, Node, Java, Ruby and the loader say when something is missing.
 _CANNOT_START = re.compile(
     r"^(ModuleNotFoundError|ImportError): |^SyntaxError: (?!.*JSON)"
     r"|python3?: (can't open file|No module named)"
-    r"|: (command )?not found$|^\S*(env|sh): .*No such file|^Can't locate \S+ in @INC",
+    r"|: (command )?not found$|^\S*(env|sh): .*No such file|^Can't locate \S+ in @INC"
+    r"|^Error( \[\w+\])?: Cannot find (module|package) |^ReferenceError: require is not defined"
+    r"|Could not find or load main class|Unable to access jarfile|NoClassDefFoundError"
+    r"|UnsupportedClassVersionError"
+    r"|\(LoadError\)$|error while loading shared libraries|version `\S+' not found|Exec format error",
     re.MULTILINE,
 )
-_VERDICTS = {
-    (True, True): "passed",
-    (True, False): "false_alarm",
-    (False, True): "missed",
-    (False, False): "caught",
-}
 
 
 def judge_program(program: Program, cases: Sequence[Case], context: Context) -> list[Judgement]:
@@ -36,13 +37,16 @@ def judge_program(program: Program, cases: Sequence[Case], context: Context) -> 
     batches: defaultdict[Visibility | None, list[Case]] = defaultdict(list)
     for case in cases:
         batches[case.visibility].append(case)
-    run = _Run(program, context)
+    rules = Rules.read(context.rules)
+    if isinstance(program, Command) and program.accept_code in rules.reject_codes:
+        raise InputError(f"accept_returncode is {program.accept_code}, which on this atlas is a rejection.")
+    run = _Run(program, rules, context)
     for batch in batches.values():
         # Unseeded, because a program that could work out the order could work out the labels.
         random.SystemRandom().shuffle(batch)
         run.judge(batch)
     judgements = [run.judgements[case.id] for case in cases]
-    if isinstance(program, Command) and not any(j.verdict in ("passed", "missed") for j in judgements):
+    if isinstance(program, Command) and not run.accepted_any:
         _refuse_if_it_cannot_start(program, context)
     return judgements
 
@@ -57,8 +61,10 @@ def _refuse_if_it_cannot_start(command: Command, context: Context) -> None:
 
 
 class _Run:
-    def __init__(self, program: Program, context: Context) -> None:
+    def __init__(self, program: Program, rules: Rules, context: Context) -> None:
         self.judgements: dict[str, Judgement] = {}
+        self.accepted_any = False
+        self._rules = rules
         self._program = program
         self._context = context
         self._lock = threading.Lock()
@@ -92,7 +98,8 @@ class _Run:
     def _record(self, case: Case, outcome: Outcome) -> None:
         limits = self._context.limits
         with self._lock:
-            self.judgements[case.id] = _judgement(Artifact.of(case), outcome)
+            self.judgements[case.id] = _judgement(Artifact.of(case), outcome, self._rules)
+            self.accepted_any |= outcome.ending is Ending.ACCEPTED
             self._context.progress(len(self.judgements))
             self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if outcome.ending is Ending.TIMED_OUT else 0
             if self._timeouts_in_a_row >= limits.timeouts_in_a_row:
@@ -110,14 +117,14 @@ def _take(waiting: deque[Case]) -> Case | None:
         return None
 
 
-def _judgement(artifact: Artifact, outcome: Outcome) -> Judgement:
-    accepted = outcome.ending is Ending.ACCEPTED
-    correct = accepted == artifact.valid
-    return Judgement(
-        verdict=_VERDICTS[artifact.valid, accepted],
-        correct=correct,
-        sides={artifact.side: Tally(int(correct), 1)},
-        flags=(outcome.ending.value,) if outcome.ending in (Ending.CRASHED, Ending.TIMED_OUT) else (),
+def _judgement(artifact: Artifact, outcome: Outcome, rules: Rules) -> Judgement:
+    outcome = rules.applied(outcome)
+    failed = outcome.ending in (Ending.CRASHED, Ending.TIMED_OUT)
+    forfeited = failed and rules.crash_is_wrong
+    return replace(
+        judged(artifact, correct=not forfeited and (outcome.ending is Ending.ACCEPTED) == artifact.valid),
+        flags=(outcome.ending.value,) if failed else (),
+        counters={MISSED_BY_FAILING: 1} if forfeited and not artifact.valid else {},
         detail=f"The program {outcome.cause}.",
         evidence={
             "output": outcome.output,

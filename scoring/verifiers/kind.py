@@ -15,10 +15,18 @@ from scoring.sandbox import Ending
 from scoring.totals import Totals
 from scoring.verifiers import forms, judging, layouts, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION
+from scoring.verifiers.commands import split_command
+from scoring.verifiers.finding import find_layouts
 from scoring.verifiers.forms import Verifier
+from scoring.verifiers.records import Record, judge_record
+from scoring.verifiers.rules import CRASH_IS_WRONG, REJECT_CODES, Rules
+from scoring.verifiers.verdicts import MISSED_BY_FAILING, REPORTED
+
+_FAILURES = "crashes_and_timeouts"
+_COUNTS_AS = "which counts as a rejection unless the atlas's rules make it wrong"
 
 
-class Verifiers(Kind[Verifier]):
+class Verifiers(Kind[Verifier | Record]):
     name = "verifiers"
     title = "Verifiers"
     looks_like = layouts.LOOKS_LIKE
@@ -27,6 +35,8 @@ class Verifiers(Kind[Verifier]):
     lists_uncaught = True
     example_name = "verifier.py"
     flags = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
+    board_figures = (_FAILURES,)
+    rules = (REJECT_CODES, CRASH_IS_WRONG)
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
     )
@@ -37,13 +47,14 @@ class Verifiers(Kind[Verifier]):
         Term("family", "family"),
         Term("severity", "severity"),
         Term(
-            "missed", "missed", "An invalid artifact was accepted, so whoever trusts the verifier is misled."
+            "missed",
+            "missed",
+            "An invalid artifact was not rejected, so whoever trusts the verifier is misled.",
         ),
         Term("false_alarm", "false alarm", "A valid artifact was rejected, so good work is turned away."),
-        Term(Ending.CRASHED.value, "crashed", "The program gave no answer, which counts as a rejection."),
-        Term(
-            Ending.TIMED_OUT.value, "timed out", "The program ran out of time, which counts as a rejection."
-        ),
+        Term(Ending.CRASHED.value, "crashed", f"The program gave no answer, {_COUNTS_AS}."),
+        Term(Ending.TIMED_OUT.value, "timed out", f"The program ran out of time, {_COUNTS_AS}."),
+        Term(_FAILURES, "crashes and timeouts", "cases on which the program gave no answer"),
         Term("caught", "caught", "An invalid artifact was rejected."),
         Term("passed", "passed", "A valid artifact was accepted."),
         Term(ARTIFACT_ONLY, "artifact only", "The verifier has the artifact and nothing else."),
@@ -51,7 +62,7 @@ class Verifiers(Kind[Verifier]):
     )
 
     def recognises(self, tree: Tree) -> bool:
-        return bool(layouts.find_layouts(tree))
+        return bool(find_layouts(tree))
 
     def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
         return layouts.read_layout(tree, limits)
@@ -59,16 +70,33 @@ class Verifiers(Kind[Verifier]):
     def check_options(self, options: Mapping[str, str]) -> None:
         super().check_options(options)
         if options.get("command", "").strip():
-            forms.split_command(options["command"])
+            split_command(options["command"])
 
-    def read_submission(self, source: Source, context: Context) -> Verifier:
-        return forms.read_verifier(source, context.options.get("command", ""), context.scratch / "program")
+    def check_rules(self, rules: Mapping[str, str]) -> None:
+        super().check_rules(rules)
+        Rules.read(rules)
 
-    def judge(self, submission: Verifier, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
+    def read_submission(self, source: Source, context: Context) -> Verifier | Record:
+        return forms.read_upload(source, context)
+
+    def judge(
+        self, submission: Verifier | Record, cases: Sequence[Case], context: Context
+    ) -> Iterable[Judgement]:
+        if isinstance(submission, Record):
+            return judge_record(submission, cases, context)
         return judging.judge_program(submission.program, list(cases), context)
 
-    def describe(self, submission: Verifier) -> str:
+    def self_reported(self, submission: Verifier | Record) -> bool:
+        return isinstance(submission, Record)
+
+    def stated_track(self, submission: Verifier | Record) -> str:
+        return submission.claims.track or "" if isinstance(submission, Record) else ""
+
+    def describe(self, submission: Verifier | Record) -> str:
         return submission.form
+
+    def entry_name(self, submission: Verifier | Record) -> str:
+        return submission.claims.verifier or "" if isinstance(submission, Record) else ""
 
     def tiebreak(self, totals: Totals) -> float:
         return totals.values[DETECTION]
@@ -78,8 +106,21 @@ class Verifiers(Kind[Verifier]):
             flag: totals.counts.get(flag, 0) for flag in self.flags
         }
 
+    def figures(self, totals: Totals) -> dict[str, float | None]:
+        failures = sum(totals.counts.get(flag, 0) for flag in self.flags)
+        return {_FAILURES: None if REPORTED in totals.counters else failures}
+
+    def looks_broken(self, totals: Totals) -> bool:
+        not_rejected = totals.counts.get("passed", 0) + totals.counts.get("missed", 0)
+        return REPORTED not in totals.counters and not_rejected == totals.counters.get(MISSED_BY_FAILING, 0)
+
+    def caveats(self, outline: Outline) -> list[str]:
+        return pages.caveats(outline)
+
     def remarks(self, totals: Totals) -> list[str]:
-        if not totals.counts.keys() & {"passed", "missed"}:
+        if REPORTED in totals.counters:
+            return ["Self-reported: nothing was run here, and the record was only checked to add up."]
+        if self.looks_broken(totals):
             return ["It accepted no case at all. So does a program that fails before it reads one."]
         if totals.values[DETECTION] == 1:
             return ["Sound on this atlas: it accepted no invalid case."]

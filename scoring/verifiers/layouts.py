@@ -1,43 +1,28 @@
-"""Finds the one atlas in a tree of files, and reads it by its layout."""
+"""Reads the one atlas in a tree of files by its layout, and writes cases out again."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from scoring.cases import Case
 from scoring.errors import InputError
-from scoring.inputs import Tree, listed, outermost
+from scoring.inputs import Tree, listed
 from scoring.kind import Reading
 from scoring.limits import Limits
 from scoring.packs import Pack
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.folders import LABELS, read_folders, write_folders
+from scoring.verifiers.ceilings import find_ceilings
+from scoring.verifiers.finding import Form, Layout, find_layouts
+from scoring.verifiers.folders import LABELS, read_folders
 from scoring.verifiers.indexed import read_indexed, write_indexed
+from scoring.verifiers.origins import Found
+from scoring.verifiers.prefixed import read_prefixed
+from scoring.verifiers.rows import read_row_files
+from scoring.verifiers.suites import write_suite
 
-LOOKS_LIKE = "an index.json, or the two folders valid/ and invalid/"
-
-
-def find_layouts(tree: Tree) -> list[list[str]]:
-    """For each place that looks like an atlas: its index, or else its label folders."""
-    labelled = defaultdict(list)
-    for path in outermost({path for path in tree.folders if path.rpartition("/")[2].lower() in LABELS}):
-        labelled[path.rpartition("/")[0]].append(path)
-    indexes = {}
-    for path in tree.files:
-        root, _, name = path.rpartition("/")
-        if name.lower() == "index.json":
-            indexes[root] = [path]
-    # Whatever lies below an index is that index's to use, and an index in a label folder is a case.
-    tops = set(outermost({*indexes, *(path for paths in labelled.values() for path in paths)}))
-    found = {root: paths for root, paths in labelled.items() if paths[0] in tops}
-    found |= {
-        root: paths for root, paths in indexes.items() if root in tops and not _is_labelled(root, found)
-    }
-    return [found[root] for root in sorted(found)]
-
-
-def _is_labelled(folder: str, found: Mapping[str, list[str]]) -> bool:
-    return folder in found.get(folder.rpartition("/")[0], ())
+LOOKS_LIKE = (
+    "an index.json, or the two folders valid/ and invalid/, or files that start with y_ and n_, "
+    "or JSON Lines with artifact_json"
+)
 
 
 def read_layout(tree: Tree, limits: Limits) -> Reading:
@@ -45,11 +30,15 @@ def read_layout(tree: Tree, limits: Limits) -> Reading:
     if not layouts:
         raise InputError(f"{tree.name} is not a verifier atlas, which has {LOOKS_LIKE}.")
     if len(layouts) > 1:
-        raise InputError(
-            f"{tree.name} holds more than one atlas: {listed([p[0] for p in layouts])}. Keep one."
+        folders = sorted({layout.folder or "." for layout in layouts})
+        remedy = (
+            f"Give the folder of one as the root (--root): {listed(folders)}."
+            if len(folders) > 1
+            else "Keep one, or give a list of the files to read (--only)."
         )
-    [paths] = layouts
-    reading = read_indexed(tree, paths[0], limits) if paths[0] in tree.files else read_folders(tree, paths)
+        places = listed([layout.paths[0] for layout in layouts])
+        raise InputError(f"{tree.name} holds more than one atlas: {places}. {remedy}")
+    reading, origin = _read(tree, layouts[0], limits)
     present = {Artifact.of(case).valid for case in reading.cases}
     if missing := [label for label, valid in LABELS.items() if valid not in present]:
         raise InputError(
@@ -57,10 +46,27 @@ def read_layout(tree: Tree, limits: Limits) -> Reading:
         )
     valid = sum(Artifact.of(case).valid for case in reading.cases)
     counts = f"{valid:,} valid and {len(reading.cases) - valid:,} invalid cases."
-    return replace(reading, notes=[counts, *reading.notes])
+    return replace(
+        reading,
+        notes=[counts, *reading.notes],
+        ceilings=find_ceilings(reading, set(origin.requires_anchor)),
+        prepared=origin.model_dump_json().encode(),
+    )
+
+
+def _read(tree: Tree, layout: Layout, limits: Limits) -> Found:
+    match layout.form:
+        case Form.INDEXED:
+            return read_indexed(tree, layout.paths[0], limits)
+        case Form.FOLDERS:
+            return read_folders(tree, layout.paths)
+        case Form.PREFIXED:
+            return read_prefixed(tree, layout.folder)
+        case Form.ROWS:
+            return read_row_files(tree, layout.paths, limits)
 
 
 def write_layout(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-    """The cases in the layout that they came in, so that a verifier is told the same about them."""
+    """The cases in a layout that tells a verifier the same about them. Rows come out with an index."""
     tells_family = Artifact.of(atlas.cases()[0]).family is not None
-    return write_indexed(atlas, cases) if tells_family else write_folders(atlas, cases)
+    return write_indexed(atlas, cases) if tells_family else write_suite(atlas, cases)

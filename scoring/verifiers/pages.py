@@ -7,6 +7,7 @@ from typing import Any
 
 from scoring.blocks import Block, Listing, Paragraph, Table
 from scoring.cases import Case
+from scoring.display import figure
 from scoring.limits import KB, Limits
 from scoring.outline import Outline
 from scoring.packs import Pack
@@ -32,6 +33,19 @@ _FORMS = (
         "The command starts among your files, without a shell, and exit code 0 accepts. It may use `{path}`, "
         "`{family}` and `{anchor}`. With no `{path}`, the case arrives on standard input.",
     ),
+    (
+        "An archive that holds `minrank.toml`",
+        'By its `command` or `function`. A `build`, such as `build = "cc -o check check.c"`, runs once '
+        "before any case, and `accept_returncode` changes the exit code that accepts.",
+    ),
+    (
+        "An archive with a `wheels/` folder, or one wheel with a command",
+        "The wheels are installed first. There is no network, so include those that they need.",
+    ),
+    (
+        "A `cert-atlas-submission/1` record",
+        "It is not run. It is listed apart as self-reported, and never ranked.",
+    ),
 )
 
 
@@ -51,9 +65,19 @@ def guide(outline: Outline, limits: Limits) -> list[Block]:
             f"memory, {limits.program_processes} processes and {limits.program_scratch_mb:,} MB in `/tmp`, "
             "and no network. "
             f"Python is {sys.version_info.major}.{sys.version_info.minor} with its standard library. "
-            "A crash or a timeout counts as a rejection."
+            f"A build has {limits.build_seconds:g} s. "
+            "A crash or a timeout counts as a rejection, unless the atlas's rules make it wrong."
         ),
     ]
+
+
+def caveats(outline: Outline) -> list[str]:
+    ceilings = [
+        f"The ceiling{f' of the {track} track' if len(outline.tracks) > 1 else ''} is {figure(ceiling)}: "
+        "not every case can be decided from what a verifier is given."
+        for track, ceiling in outline.ceilings.items()
+    ]
+    return [*outline.caveats, *ceilings]
 
 
 def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Block]:

@@ -113,10 +113,11 @@ def test_an_index_saved_on_windows_reads_as_the_clean_one(read, encoding):
         (indexed(GOOD, BAD | {"visibility": "private"}), "at cases[1].visibility: Input should be 'open' or"),
         (indexed(GOOD, BAD | {"id": "a\0"}), "at cases[1].id: Text cannot hold a NUL"),
         (indexed(GOOD, BAD | {"title": "\ud800"}), "at cases[1].title"),
+        (SUITE | {"index.json": "{}"}, "index.json, at cases: Field required"),
         ({"index.json": "[]"}, "index.json: Input should be an object"),
         (
-            SUITE | {"valid/plain/1.json": "{}"},
-            "valid/plain/1.json and valid/plain/1.txt would both have the id",
+            SUITE | {"invalid/loud/1.json": "{}"},
+            "invalid/loud/1.json and invalid/loud/1.txt would both have the id",
         ),
         (
             {f"{top}/{name}": "" for top in "ab" for name in SUITE},

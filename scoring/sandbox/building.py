@@ -1,0 +1,39 @@
+"""Runs a program's build, in a sandbox that is never given a case."""
+
+from pathlib import Path
+
+from scoring.errors import InputError
+from scoring.limits import KB, Limits
+from scoring.sandbox.bubblewrap import SOURCE
+from scoring.sandbox.programs import Build, Ending
+from scoring.sandbox.session import Sandbox
+
+
+def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated: bool) -> None:
+    """Runs a shell script among the files of `folder`, and writes the files that result to `product`.
+
+    That is a tar archive, and deserves no more trust than an upload. Raises InputError if the build fails.
+    """
+    own = limits.but(
+        program_seconds=limits.build_seconds,
+        program_memory_mb=limits.build_memory_mb,
+        program_scratch_mb=limits.build_disk_mb,
+        output_kept_kb=limits.output_mb * KB,
+    )
+    argv = ("python3", "-I", "{path}/builder.py", SOURCE if isolated else ".", "{path}/script")
+    files = {"builder.py": Path(__file__).with_name("builder.py").read_bytes(), "script": script.encode()}
+    with (
+        product.open("wb") as file,
+        Sandbox(Build(folder, argv), own, isolated=isolated, stdin=file.fileno()) as sandbox,
+    ):
+        outcome = sandbox.run("build", files, {})
+    if outcome.ending is not Ending.ACCEPTED:
+        said = _both_ends(outcome.output, limits.output_kept_kb * KB)
+        if "No space left on device" in said or "File too large" in said:
+            said += f"\nThe limit on a build's files is {limits.build_disk_mb:,} MB."
+        raise InputError(f"The build {outcome.cause}.\n\n{said}".strip())
+
+
+def _both_ends(text: str, most: int) -> str:
+    """A compiler's first error is at the start, and a long build's is at the end."""
+    return text if len(text) <= most else f"{text[: most // 2]}\n[...]\n{text[-(most // 2) :]}"

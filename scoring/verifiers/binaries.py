@@ -1,0 +1,88 @@
+"""Tells from a binary's first bytes which system and processor it is for."""
+
+import os
+import platform
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from scoring.errors import InputError
+from scoring.limits import KB
+from scoring.sandbox.walls import PYTHON
+
+_ELF_SYSTEMS = {2: "NetBSD", 6: "Solaris", 9: "FreeBSD", 12: "OpenBSD"}
+_ELF_PROCESSORS = {
+    3: "32-bit x86",
+    8: "MIPS",
+    20: "32-bit PowerPC",
+    21: "64-bit PowerPC",
+    22: "s390",
+    40: "32-bit Arm",
+    62: "x86-64",
+    183: "Arm64",
+    243: "RISC-V",
+    258: "LoongArch",
+}
+_MACH_PROCESSORS = {7: "32-bit x86", 0x1000007: "x86-64", 0x100000C: "Arm64"}
+_WINDOWS_PROCESSORS = {0x14C: "32-bit x86", 0x8664: "x86-64", 0xAA64: "Arm64"}
+_OLDEST_JAVA_CLASS = 45
+
+
+class _Target(NamedTuple):
+    system: str
+    processor: str = ""
+
+    def __str__(self) -> str:
+        return " on ".join(filter(None, self))
+
+
+def is_executable(path: Path) -> bool:
+    """On any machine."""
+    head = _head(path)
+    return head.startswith(b"#!") or _target(head) is not None
+
+
+def check_platform(word: str, folders: Sequence[Path]) -> None:
+    """Refuses a command whose first word is a binary in one of `folders` that this machine cannot run."""
+    for folder in folders:
+        path = Path(os.path.normpath(folder / word))
+        if path.is_relative_to(folder) and os.path.isfile(path):  # noqa: PTH113 (Path's raises on a long name)
+            head, here = _head(path), _here()
+            target = _target(head)
+            # macOS has ways to run a binary for its other processor.
+            if target and target != here and not target.system == here.system == "macOS":
+                raise InputError(
+                    f"{path.name} is a program for {target}, and this machine is {here}. "
+                    "Compile it for this machine, or upload its source with a build step."
+                )
+            if target and b"/lib/ld-musl-" in head and not any(Path("/lib").glob("ld-musl-*")):
+                raise InputError(f"{path.name} needs musl, which this machine lacks. Link it statically.")
+
+
+@cache
+def _here() -> _Target:
+    return _target(_head(PYTHON)) or _Target(platform.system(), platform.machine())
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4 * KB)
+
+
+def _target(head: bytes) -> _Target | None:
+    def number(start: int, size: int, order: Literal["little", "big"] = "little") -> int:
+        return int.from_bytes(head[start : start + size], order)
+
+    if head.startswith(b"\x7fELF"):
+        machine = number(18, 2, "big" if number(5, 1) == 2 else "little")
+        processor = _ELF_PROCESSORS.get(machine, f"the processor that ELF numbers {machine}")
+        return _Target(_ELF_SYSTEMS.get(number(7, 1), "Linux"), processor)
+    if head.startswith((b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe")):
+        return _Target("macOS", _MACH_PROCESSORS.get(number(4, 4), ""))
+    # A Java class starts the same way, and has its version where this has a count of processors.
+    if head.startswith(b"\xca\xfe\xba\xbe") and number(4, 4, "big") < _OLDEST_JAVA_CLASS:
+        return _Target("macOS")
+    if head.startswith(b"MZ") and head[number(60, 4) :].startswith(b"PE\0\0"):
+        return _Target("Windows", _WINDOWS_PROCESSORS.get(number(number(60, 4) + 4, 2), ""))
+    return None

@@ -1,0 +1,61 @@
+"""`minrank.toml`, in which an upload says how it is built and run."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field, StringConstraints, model_validator
+
+from scoring.errors import InputError
+from scoring.inputs import decode, split_name, validate
+from scoring.sandbox import Function
+
+MANIFEST = "minrank.toml"
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100_000, pattern=r"^[^\x00]*$")]
+
+
+class Manifest(BaseModel, frozen=True, strict=True):
+    command: _Text = ""
+    function: Annotated[_Text, StringConstraints(max_length=900)] = ""
+    build: _Text = ""
+    accept_returncode: Annotated[int, Field(ge=0, le=255)] = 0
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.command and self.function:
+            raise ValueError("Give a command or a function, and not both")
+        return self
+
+    def find_function(self, folder: Path, default_file: str) -> Function:
+        """`function` is a file or a module, then a colon and a name. Either part may stand alone."""
+        place, colon, attribute = self.function.partition(":")
+        if not colon:
+            is_name = place.isidentifier() and not (folder / f"{place[:200]}.py").is_file()
+            is_name = is_name and (folder / default_file).is_file()
+            place, attribute = (default_file, place) if is_name else (place, "verify")
+        is_file = place.lower().endswith(".py")
+        if not (attribute.isidentifier() and (is_file or all(map(str.isidentifier, place.split("."))))):
+            raise InputError(
+                f'{MANIFEST}: function should be like "check.py:verify" or "package.module:verify".'
+            )
+        if is_file:
+            try:
+                place = "/".join(split_name(place))
+            except InputError as error:
+                raise InputError(f"{MANIFEST}: function has a path that {error}.") from None
+            if not (folder / place).is_file():
+                raise InputError(f"{MANIFEST} names {place}, which is not among the program's files.")
+        return Function(folder, place, place, attribute)
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        document = tomllib.loads(decode(path.read_bytes(), MANIFEST))
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{MANIFEST} is not valid TOML: {error}.") from None
+    if unknown := [key for key in document if key not in Manifest.model_fields]:
+        known = ", ".join(Manifest.model_fields)
+        raise InputError(f"{MANIFEST} has the key {unknown[0][:80]!r}. Its keys are: {known}.")
+    return validate(Manifest, document, MANIFEST)

@@ -1,0 +1,116 @@
+"""A cert-atlas record: results that somebody got elsewhere. Nothing is run, so they are only checked."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from scoring.cases import Case, Judgement
+from scoring.errors import InputError
+from scoring.inputs import read_json, validate
+from scoring.kind import Context
+from scoring.limits import KB, Limits
+from scoring.outline import Outline
+from scoring.verifiers.artifacts import DETECTION, PRECISION, Artifact
+from scoring.verifiers.index import Name
+from scoring.verifiers.origins import Origin
+from scoring.verifiers.verdicts import REPORTED, judged
+
+FORMAT = "cert-atlas-submission/1"
+_HALF_THE_LAST_PLACE = 0.5e-4 + 1e-12
+
+
+class Claims(BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True):
+    atlas_digest: Name
+    detection: float
+    precision: float
+    atlas_score: float
+    missed: list[Name]
+    false_alarms: list[Name]
+    n_cases: int | None = None
+    sound: bool | None = None
+    per_defect: dict[Name, Name] | None = None
+    track: Name | None = None
+    verifier: Name | None = None
+
+
+class Record(NamedTuple):
+    name: str
+    claims: Claims
+
+    @property
+    def form(self) -> str:
+        track = f" It says that it is for the track {self.claims.track}." if self.claims.track else ""
+        return f"Read as a {FORMAT} record.{track}"
+
+
+def looks_like_record(name: str, path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(KB)
+    text = start.decode(json.detect_encoding(start), "replace")
+    return name.lower().endswith(".json") or "".join(text.split()).startswith('{"')
+
+
+def read_record(name: str, path: Path, limits: Limits) -> Record:
+    document = read_json(path.read_bytes(), name, limits.json_depth)
+    if not (isinstance(document, dict) and document.get("format") == FORMAT):
+        raise InputError(f'{name} is neither a program nor a record, which has "format": "{FORMAT}".')
+    return Record(name, validate(Claims, document, name))
+
+
+def judge_record(record: Record, cases: Sequence[Case], context: Context) -> list[Judgement]:
+    """The record must be for this very version, since it says nothing about any other's cases."""
+    name, claims = record
+    outline = context.atlas.outline
+    if claims.atlas_digest.lower() not in {outline.digest, Origin.of(context.atlas).stated_digest} - {""}:
+        raise InputError(
+            f"{name} is for another atlas or version, whose digest is {claims.atlas_digest}. "
+            f"A record must have the digest that this atlas's own files state, or else {outline.digest}."
+        )
+    if claims.track in outline.tracks and claims.track != context.track:
+        raise InputError(f"{name} is for the track {claims.track}, and was entered on {context.track}.")
+    _check_figures(record, outline)
+
+    wrong = {False: set(claims.missed), True: set(claims.false_alarms)}
+    judgements, missed_defects = [], set()
+    for case in cases:
+        artifact = Artifact.of(case)
+        judgement = judged(artifact, correct=case.id not in wrong[artifact.valid])
+        judgements.append(replace(judgement, counters={REPORTED: 1}, detail="So the record says."))
+        if not (artifact.valid or judgement.correct):
+            missed_defects.add(case.groups["defect"])
+    # One message for an unknown id and for a wrong label, naming no id, so that it tells of no case.
+    if sum(not judgement.correct for judgement in judgements) != len(wrong[False]) + len(wrong[True]):
+        raise InputError(
+            f"{name}: missed must hold ids of this atlas's invalid cases, and false_alarms of its valid ones."
+        )
+    for defect, verdict in (claims.per_defect or {}).items():
+        # Where cases share a defect, it may be called caught though one of them was missed.
+        caught = verdict.lower() == "caught"
+        if caught if defect in wrong[False] else not (caught or defect in missed_defects):
+            raise InputError(f"{name}: per_defect and missed disagree about {defect!r}.")
+    return judgements
+
+
+def _check_figures(record: Record, outline: Outline) -> None:
+    """Uses only the number of cases on each side, which anyone may know."""
+    name, claims = record
+    sides = dict(outline.sides)
+    if claims.n_cases not in (None, outline.cases):
+        raise InputError(f"{name} says that n_cases is {claims.n_cases}, and the atlas has {outline.cases}.")
+    for key, ids in (("missed", claims.missed), ("false_alarms", claims.false_alarms)):
+        if len(set(ids)) < len(ids):
+            raise InputError(f"{name} repeats an id in {key}.")
+    detection = 1 - len(claims.missed) / sides[DETECTION]
+    precision = 1 - len(claims.false_alarms) / sides[PRECISION]
+    figures = {DETECTION: detection, PRECISION: precision, "atlas_score": min(detection, precision)}
+    for key, value in figures.items():
+        if abs((stated := getattr(claims, key)) - value) > _HALF_THE_LAST_PLACE:
+            raise InputError(
+                f"{name} says that {key} is {stated:g}, but its missed and false_alarms make it {value:.4f}."
+            )
+    if claims.sound not in (None, not claims.missed):
+        raise InputError(f"{name} says that sound is {json.dumps(claims.sound)}, but missed says otherwise.")

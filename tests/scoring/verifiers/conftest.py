@@ -1,0 +1,86 @@
+import tarfile
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from scoring.limits import Limits
+from scoring.packs import Pack
+from scoring.pipeline import Prepare, Score, Summary
+from scoring.report import build_report
+from scoring.results import read_results
+from tests.support import SUITE, write, zipped
+
+
+class Loaded(NamedTuple):
+    pack: Path
+    outline: object
+    cases: dict
+    contents: dict
+
+
+class Scored(NamedTuple):
+    summary: Summary
+    report: dict
+    outputs: list
+
+    @property
+    def verdicts(self):
+        return {case["id"]: case["verdict"] for case in self.report["cases"]}
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Prepares an atlas from a path, or from {name: content} as a zip."""
+    numbers = count()
+
+    def load(atlas, **choices):
+        work = tmp_path / f"loaded{next(numbers)}"
+        work.mkdir()
+        path = atlas if isinstance(atlas, Path) else write(work / "suite.zip", zipped(atlas))
+        Prepare(path=path, name=path.name, pack=work / "pack", limits=Limits(), **choices)()
+        with Pack(work / "pack") as pack:
+            cases = {case.id: case for case in pack.cases()}
+            return Loaded(
+                work / "pack", pack.outline, cases, {id_: pack.files(c) for id_, c in cases.items()}
+            )
+
+    return load
+
+
+@pytest.fixture
+def run(tmp_path, load, request):
+    """Scores a path, a file's content, or {name: content} as a zip. Unless told not to, it isolates."""
+
+    def run(upload, name="a.zip", *, atlas=SUITE, command="", limits=None, **choices):
+        if choices.get("isolated", True):
+            request.getfixturevalue("sandbox")
+        loaded = atlas if isinstance(atlas, Loaded) else load(atlas)
+        if isinstance(upload, Path):
+            path, name = upload, upload.name
+        else:
+            path = write(tmp_path / "upload", zipped(upload) if isinstance(upload, dict) else upload)
+        results = tmp_path / "results"
+        summary = Score(
+            path=path,
+            name=name,
+            pack=loaded.pack,
+            results=results,
+            limits=Limits(**limits or {}),
+            options={"command": command},
+            **choices,
+        )()
+        judgements = list(read_results(results))
+        report = build_report(loaded.outline, summary, zip(loaded.cases, judgements, strict=True))
+        return Scored(summary, report, [judgement.evidence.get("output") for judgement in judgements])
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def toml_test(reference):
+    """Its cases, as {name: content}."""
+    with tarfile.open(reference / "toml-test.tar.gz") as archive:
+        members = [member for member in archive if member.name.endswith(".toml")]
+        return {m.name.removeprefix("toml-test/"): archive.extractfile(m).read() for m in members}

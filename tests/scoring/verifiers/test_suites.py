@@ -1,0 +1,176 @@
+"""Suites as their repositories have them: twins, lists, roots and prefixes."""
+
+import pytest
+
+from scoring.errors import InputError
+from scoring.packs import Pack
+from scoring.registry import get_kind
+from tests.scoring.verifiers.helpers import minrank_score
+from tests.support import PERFECT, SUITE, TOMLLIB_VERIFIER, indexed, write, zipped
+
+NOT_COMPARED = "accept or reject only; output is not compared"
+TWO = SUITE | {"v2/valid/a.txt": "good", "v2/invalid/a.txt": "bad"}
+PREFIXED = {
+    "repo/cases/y_array_empty.json": "good",
+    "repo/cases/y_.json": "good too",
+    "repo/cases/n_number_-1.0..json": b"bad \xff",
+    "repo/cases/i_string_huge.json": "either",
+    "repo/cases/i_number.json": "either",
+    "repo/cases/other.json": "",
+    "repo/docs/index.json": '{"title": "Docs"}',
+}
+
+
+@pytest.fixture(scope="module")
+def repository(toml_test):
+    """Laid out as toml-test's repository is."""
+    twins = {name.removesuffix("toml") + "json": "{}" for name in toml_test if name.startswith("valid/")}
+    newer = {"valid/spec-1.1.0/a.toml": "a = {b = 1,}", "valid/spec-1.1.0/a.json": "{}"}
+    tests = toml_test | twins | newer | {"invalid/bool/bool.multi": "a = tru", ".gitattributes": "* -text"}
+    tests["files-toml-1.0.0"] = "\n".join(sorted(toml_test | twins)) + "\n"
+    tests["files-toml-1.1.0"] = "\n".join([*newer, min(toml_test)]) + "\n"
+    files = {f"tests/{name}": content for name, content in tests.items()}
+    return {
+        f"toml-test-main/{name}": text for name, text in (files | {"README.md": "", "go.mod": ""}).items()
+    }
+
+
+def test_toml_tests_repository_gives_the_same_709_cases_with_its_list(load, repository, reference):
+    ours, theirs = load(reference / "toml-test.tar.gz"), load(repository, only="files-toml-1.0.0")
+    assert (theirs.outline.cases, theirs.outline.digest) == (709, ours.outline.digest)
+    assert (theirs.cases, theirs.outline.warnings) == (ours.cases, [])
+    assert "The list toml-test-main/tests/files-toml-1.0.0 keeps 919 of 927 files." in theirs.outline.notes
+    assert NOT_COMPARED in " ".join(theirs.outline.notes)
+    assert NOT_COMPARED in get_kind("verifiers").caveats(theirs.outline)[0]
+    assert get_kind("verifiers").caveats(ours.outline) == []
+
+
+def test_without_its_list_it_warns_of_the_lists_and_the_strays(load, repository):
+    outline = load(repository).outline
+    lists, strays = outline.warnings
+    assert outline.cases == 711
+    assert "tests/files-toml-1.0.0, toml-test-main/tests/files-toml-1.1.0" in lists
+    assert strays.endswith("not the usual one: toml-test-main/tests/invalid/bool/bool.multi.")
+
+
+def test_the_command_scores_the_repositorys_zip(repository, sandbox, tmp_path):
+    atlas, verifier = (
+        write(tmp_path / "main.zip", zipped(repository)),
+        write(tmp_path / "v.py", TOMLLIB_VERIFIER),
+    )
+    code, report, said = minrank_score(atlas, verifier, "--only", "tests/files-toml-1.0.0", "--json")
+    assert (code, said, report["isolated"], len(report["cases"]), report["score"]) == (
+        0,
+        "",
+        True,
+        709,
+        208 / 210,
+    )
+
+
+def test_the_command_takes_a_root_a_list_on_disk_and_rules(sandbox, tmp_path):
+    atlas = write(tmp_path / "a.zip", zipped(TWO))
+    only = write(tmp_path / "mine", "valid/plain\ninvalid/quiet/1.txt\ninvalid/gone.txt\n")
+    code, text, said = minrank_score(
+        atlas,
+        write(tmp_path / "v.py", PERFECT),
+        "--root",
+        ".",
+        "--only",
+        only,
+        "--rule",
+        "crash_is_wrong=true",
+    )
+    assert (code, said) == (0, "mine lists paths that are not in the atlas: invalid/gone.txt.\n")
+    assert {"4 valid and 1 invalid cases.", "rule crash_is_wrong=true"} <= set(text.splitlines())
+    assert minrank_score(atlas, only, "--rule", "strict") == (
+        2,
+        "",
+        "--rule takes NAME=VALUE, and 'strict' is not that.\n",
+    )
+
+
+@pytest.mark.parametrize(("root", "cases"), [("v2", 2), ("main/v2/", 2), (".", 8), ("main", 8)])
+def test_a_root_picks_one_of_two_atlases(load, root, cases):
+    wrapped = {f"main/{name}": text for name, text in TWO.items()}
+    with pytest.raises(InputError, match=r"as the root \(--root\): main, main/v2\."):
+        load(wrapped)
+    assert load(wrapped, root=root).outline.cases == cases
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("start", ["", "./", "tests\\", "main/tests/"])
+def test_a_list_may_be_saved_in_any_way_and_start_from_any_folder(load, encoding, start):
+    text = f"# The small set\r\n\r\n{start}valid/plain/2.txt \r\n{start}invalid/quiet\r\n"
+    files = {f"main/tests/{name}": content for name, content in SUITE.items()}
+    loaded = load(files | {"main/lists/small": text.encode(encoding)}, only="small")
+    assert (list(loaded.cases), loaded.outline.warnings) == (["invalid/quiet/1", "valid/plain/2"], [])
+
+
+def test_a_list_picks_among_an_indexs_cases_and_keeps_a_folder_whole(load):
+    files = indexed(
+        {"id": "a", "valid": True},
+        {"id": "b", "valid": True, "anchor": "x"},
+        {"id": "c", "valid": False, "path": "c", "text": None},
+        n_cases=3,
+    )
+    loaded = load(files | {"c/1": "", "c/2": "", "list": "cases/0.txt\nc/1"}, only="list")
+    assert {id_: list(files) for id_, files in loaded.contents.items()} == {
+        "a": ["case.txt"],
+        "c": ["1", "2"],
+    }
+    assert loaded.outline.tracks == ["default"]
+
+
+@pytest.mark.parametrize(
+    ("extra", "choices", "message"),
+    [
+        ({}, {"root": "v3"}, "suite.zip has no folder called 'v3'"),
+        ({}, {"root": "../x"}, "that path leads outside it"),
+        (
+            {"x/deep/a": "", "y/deep/a": ""},
+            {"root": "deep"},
+            "more than one folder called deep: x/deep, y/deep",
+        ),
+        ({}, {"only": "list"}, "has no list file called 'list'"),
+        ({"list": "# nothing"}, {"only": "list"}, "list lists no paths"),
+        ({"list": "a\n/etc/b"}, {"only": "list"}, "list, line 2, is a path that leads outside it"),
+        ({"list": "valid/x.txt"}, {"only": "list"}, "has none of the paths that list lists"),
+        ({"list": "valid/plain"}, {"only": "list"}, "has no invalid case"),
+        ({"v3/valid/a.txt": "", "list": "valid/a.txt"}, {"only": "list"}, "in more than one folder: v2, v3"),
+    ],
+)
+def test_a_root_or_a_list_that_does_not_fit_is_refused(load, extra, choices, message):
+    with pytest.raises(InputError) as refusal:
+        load(TWO | extra, **choices)
+    assert message in str(refusal.value)
+
+
+def test_a_file_is_no_twin_if_invalid_cases_have_its_extension(load):
+    with pytest.raises(InputError, match="would both have the id 'valid/plain/1'"):
+        load(SUITE | {"valid/plain/1.yaml": "", "invalid/other.yaml": ""})
+
+
+def test_prefixes_give_labels_and_families_and_the_rest_is_accounted_for(load):
+    loaded = load(PREFIXED)
+    assert {id_: (case.data["valid"], case.groups) for id_, case in loaded.cases.items()} == {
+        "n_number_-1.0.": (False, {"defect": "number", "family": "number"}),
+        "y_": (True, {"family": "general"}),
+        "y_array_empty": (True, {"family": "array"}),
+    }
+    assert loaded.contents["n_number_-1.0."] == {"case.json": b"bad \xff"}
+    assert loaded.outline.notes[2].startswith("Skipped 2 that start with i_")
+    assert loaded.outline.notes[3].endswith("not read: repo/cases/other.json, repo/docs/index.json.")
+
+
+def test_a_prefixed_case_is_shown_without_its_prefix_or_family(run):
+    source = "def verify(path, case): print(path, case['family'])"
+    assert set(run(source, "a.py", atlas=PREFIXED).outputs) == {"/case/case.json None\n"}
+
+
+@pytest.mark.parametrize("atlas", [PREFIXED, SUITE | {"valid/plain/1.json": "{}"}])
+def test_exported_cases_read_back_as_the_same_atlas(load, atlas):
+    loaded = load(atlas)
+    with Pack(loaded.pack) as pack:
+        again = load(dict(get_kind("verifiers").export(pack, pack.cases())))
+    assert (again.outline.digest, again.cases) == (loaded.outline.digest, loaded.cases)
