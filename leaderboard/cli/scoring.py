@@ -113,7 +113,11 @@ def _lines(pack: Pack, summary: Summary, judged: list[tuple[Case, Judgement]]) -
     for name in outline.side_names:
         tally, weakest = totals.sides[name], ", the weakest side" if name in totals.weakest else ""
         yield f"{name:<{width}}{figure(tally.value)}  {amount(tally.right)} of {amount(tally.total)}{weakest}"
-    yield from (f"{name} {metric(value)}" for name, value in kind.figures(totals).items())
+    for name, value in kind.figures(totals).items():
+        if not isinstance(value, int):
+            yield f"{name} {metric(value)}"
+        elif value:
+            yield f"{value:,} {kind.term(name).title}"
     yield from (
         f"{totals.counts[flag]:,} {kind.term(flag).title}" for flag in kind.flags if flag in totals.counts
     )

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from scoring.errors import InputError
+from scoring.ranking import Merit, ranks
 from tests.scoring.verifiers.helpers import verdict
 from tests.support import PERFECT, folder, need, zipped
 
@@ -130,7 +131,7 @@ def test_real_toml_parsers_rank_with_the_verdicts_that_they_give_directly(run, l
     fetched = subprocess.run(argv, capture_output=True, text=True, check=False)
     need(fetched.returncode == 0, f"the wheels could not be downloaded: {fetched.stderr}")
     suite = folder(tmp_path / "suite", toml_test)
-    atlas, keys = load(suite), {}
+    atlas, merits = load(suite), {}
     for module in ("tomllib", "tomli", "tomlkit"):
         upload = {"verifier.py": PARSER.format(module=module)}
         home = folder(tmp_path / module, upload)
@@ -145,6 +146,6 @@ def test_real_toml_parsers_rank_with_the_verdicts_that_they_give_directly(run, l
             name.removesuffix(".toml"): verdict(name.startswith("valid"), accepted)
             for name, accepted in direct.items()
         }
-        keys[module] = (scored.summary.totals.score, scored.summary.tiebreak)
-    assert keys["tomllib"] == keys["tomli"] == (208 / 210, 1)
-    assert 0.9 < keys["tomlkit"][0] < 208 / 210
+        merits[module] = Merit(scored.summary.totals.score, scored.summary.tiebreak)
+    assert [merit.score for merit in merits.values()] == [208 / 210, 208 / 210, 473 / 499]
+    assert ranks(list(merits.values())) == [1, 1, 3]

@@ -1,0 +1,114 @@
+"""Programs in other languages get the verdicts that running them directly gives."""
+
+import json
+import runpy
+import struct
+import subprocess
+
+import pytest
+
+from leaderboard.demo.receipts import write_atlas
+from scoring.errors import InputError
+from tests.scoring.verifiers.helpers import system_tool, verdict
+from tests.support import ROOT
+
+EXAMPLES = ROOT / "examples/verifiers"
+RUST = """
+fn main() {
+    let path = std::env::args().nth(1).unwrap();
+    let text = std::thread::spawn(|| std::fs::read_to_string(path).unwrap()).join().unwrap();
+    let count = format!("\\"count\\": {},", text.matches("\\"hash\\"").count());
+    std::process::exit(if text.contains(&count) { 0 } else { 1 });
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def receipts(tmp_path_factory):
+    write_atlas(folder := tmp_path_factory.mktemp("demo") / "receipts")
+    return folder
+
+
+def assert_as_counted(scored, receipts, accepts, caught):
+    cases = json.loads((receipts / "index.json").read_text())["cases"]
+    counted = {case["id"]: verdict(case["valid"], accepts(receipts / case["path"])) for case in cases}
+    assert scored.verdicts == counted
+    assert [list(counted.values()).count(name) for name in ("caught", "passed")] == [caught, 24]
+    assert (scored.report["score"], scored.report["isolated"]) == (caught / 45, True)
+    assert scored.report["metrics"]["crashed"] == 0
+
+
+def exits_with_0(*argv):
+    return lambda path: subprocess.run([*argv, path], capture_output=True, check=False).returncode == 0
+
+
+def test_the_python_example(run, receipts):
+    verify = runpy.run_path(EXAMPLES / "python/verifier.py")["verify"]
+    scored = run(EXAMPLES / "python/verifier.py", atlas=receipts)
+    assert_as_counted(scored, receipts, lambda path: verify(path, {}), 27)
+    assert run(EXAMPLES / "python/verifier.py", atlas=receipts, track="anchored").report["score"] == 42 / 45
+
+
+def test_the_shell_example(run, receipts):
+    script = EXAMPLES / "shell/verify.sh"
+    assert_as_counted(run(script, atlas=receipts), receipts, exits_with_0("sh", script), 24)
+
+
+def test_the_c_example_is_built_in_the_sandbox(run, receipts, tmp_path):
+    subprocess.run([system_tool("cc"), "-o", tmp_path / "direct", EXAMPLES / "c/verify.c"], check=True)
+    assert_as_counted(run(EXAMPLES / "c", atlas=receipts), receipts, exits_with_0(tmp_path / "direct"), 21)
+
+
+def test_the_javascript_example(run, receipts):
+    node, script = system_tool("node"), EXAMPLES / "javascript/verify.js"
+    scored = run(script, atlas=receipts, jobs=2, limits={"program_memory_mb": 256})
+    assert_as_counted(scored, receipts, exits_with_0(node, script), 27)
+
+
+def test_a_rust_binary_from_a_zip_that_has_no_execute_bits(run, receipts, tmp_path):
+    binary = tmp_path / "check"
+    subprocess.run(
+        [system_tool("rustc"), "-Cstrip=symbols", "-o", binary, "-"], input=RUST.encode(), check=True
+    )
+    scored = run({"release/check": binary.read_bytes()}, atlas=receipts)
+    assert_as_counted(scored, receipts, exits_with_0(binary), 9)
+
+
+def test_a_compilers_error_is_shown(run):
+    system_tool("cc")
+    with pytest.raises(InputError, match=r"(?s)The build exited with code 1.*verify\.c:1:.*error"):
+        run({"minrank.toml": (EXAMPLES / "c/minrank.toml").read_bytes(), "verify.c": "int main( {"})
+
+
+def test_a_missing_node_module_is_refused(run):
+    system_tool("node")
+    with pytest.raises(InputError, match="Cannot find module 'absent'"):
+        run("require('absent')", "a.js", command="node a.js {path}", jobs=2)
+
+
+def elf(system, machine):
+    return b"\x7fELF\2\1\1" + struct.pack("<B8xHH", system, 2, machine) + bytes(64)
+
+
+@pytest.mark.parametrize(
+    ("content", "target"),
+    [
+        (elf(0, 243), "Linux on RISC-V"),
+        (elf(9, 62), "FreeBSD on x86-64"),
+        (b"\xcf\xfa\xed\xfe\x0c\0\0\1" + bytes(64), "macOS on Arm64"),
+        (b"\xca\xfe\xba\xbe\0\0\0\2" + bytes(64), "macOS"),
+        (b"MZ" + struct.pack("<58xI", 64) + b"PE\0\0\x64\x86", "Windows on x86-64"),
+    ],
+    ids=range(5),
+)
+def test_a_binary_for_another_platform_is_refused_by_name(run, content, target):
+    for upload, command in ((content, ""), ({"bin/check": content, "README": ""}, "bin/check {path}")):
+        with pytest.raises(
+            InputError, match=f"^check is a program for {target}, and this machine is Linux on"
+        ):
+            run(upload, "a.zip" if command else "check", command=command)
+
+
+def test_so_is_one_that_a_script_starts(run):
+    with pytest.raises(InputError, match="Exec format error"):
+        run({"check": elf(0, 243), "run.sh": './check "$1"'}, command="sh run.sh {path}")
