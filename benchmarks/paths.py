@@ -22,7 +22,8 @@ from scoring.limits import MB, Limits
 from scoring.packs import Pack
 from scoring.paths.grids import Key
 from scoring.paths.judging import judge_answers
-from scoring.pipeline import Prepare, Score
+from scoring.pipeline import Score
+from scoring.preparing import Prepare
 
 LIMITS = Limits()
 

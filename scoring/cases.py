@@ -11,6 +11,12 @@ from scoring.errors import InputError
 class Visibility(StrEnum):
     OPEN = "open"
     CLOSED = "closed"
+    PRIVATE = "private"
+
+
+class Pool(StrEnum):
+    PUBLIC = "public"
+    PRIVATE = "private"
 
 
 class Tally(NamedTuple):
@@ -37,12 +43,29 @@ class Case:
     visibility: Visibility | None = None
     """None follows the atlas."""
 
+    @property
+    def profile(self) -> "Profile":
+        return Profile(self.sides, self.groups, self.visibility)
+
+    @property
+    def pool(self) -> Pool:
+        return self.profile.pool
+
+    @property
+    def side_names(self) -> list[str]:
+        return sorted(name for name, least in self.sides.items() if least > 0)
+
 
 class Profile(NamedTuple):
     """As much of a case as adding up needs. Many cases have the same."""
 
     sides: Mapping[str, float]
     groups: Mapping[str, str]
+    visibility: str | None = None
+
+    @property
+    def pool(self) -> Pool:
+        return Pool.PRIVATE if self.visibility == Visibility.PRIVATE else Pool.PUBLIC
 
 
 @dataclass(frozen=True, slots=True)

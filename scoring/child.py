@@ -24,7 +24,8 @@ from scoring.cases import LastCase, StoppedError
 from scoring.errors import InputError, ServerError
 from scoring.limits import MB
 from scoring.outline import Outline
-from scoring.pipeline import Prepare, Progress, Score, Summary
+from scoring.pipeline import Progress, Score, Summary
+from scoring.preparing import Prepare
 
 _ANSWER, _REFUSAL, _LOG = "answer.json", "refusal.json", "log.txt"
 _GLANCE_SECONDS = 0.1

@@ -1,11 +1,11 @@
-"""What anyone may know of an atlas: its shape, with no case's content or answer."""
+"""An atlas's shape, with no case's content or answer."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from scoring.cases import Case
+from scoring.cases import Case, Pool
 
 
 class Group(BaseModel, frozen=True):
@@ -41,6 +41,11 @@ class Outline(BaseModel, frozen=True):
     """The best score that can be had, for each track where that is below 1."""
     caveats: list[str] = []
     """Sentences that anyone may read beside the board."""
+    pools: dict[Pool, "Outline"] = {}
+    """Empty unless some cases are private. The rest describes all cases, so pages must use `of`."""
+
+    def of(self, pool: Pool) -> "Outline":
+        return self.pools.get(pool, self)
 
     @property
     def side_names(self) -> list[str]:
@@ -57,7 +62,7 @@ def describe_groups(cases: Sequence[Case], facet: str) -> list[Group]:
         Group(
             name=name,
             cases=len(group),
-            sides=sorted({side for case in group for side, least in case.sides.items() if least > 0}),
+            sides=sorted({side for case in group for side in case.side_names}),
             title=_agreed([{"title": case.title} for case in group]).get("title", ""),
             notes=_agreed([case.notes for case in group]),
             labels=[

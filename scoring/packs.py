@@ -50,11 +50,12 @@ class PackWriter:
         return hashlib.sha256(b"".join(sorted(self._digests))).hexdigest()
 
     def finish(self, outline: Outline, prepared: bytes) -> None:
-        profiles = Column.of((Profile(case.sides, case.groups) for case in self._cases), json.dumps)
+        profiles = Column.of((case.profile for case in self._cases), json.dumps)
         parts = {
             "outline": outline.model_dump_json().encode(),
             "ids": json.dumps([case.id for case in self._cases]).encode(),
             "profiles": json.dumps([profiles.distinct, profiles.codes]).encode(),
+            "digests": b"".join(self._digests),
             "prepared": prepared,
         }
         self._db.executemany("INSERT INTO parts VALUES (?, ?)", parts.items())
@@ -97,6 +98,11 @@ class Pack:
     def profiles(self) -> Column[Profile]:
         distinct, codes = json.loads(self._part("profiles"))
         return Column([Profile(*row) for row in distinct], codes)
+
+    def digests(self) -> list[bytes]:
+        """Of each case's id, question, answer and files, in atlas order."""
+        joined, size = self._part("digests"), hashlib.sha256().digest_size
+        return [joined[start : start + size] for start in range(0, len(joined), size)]
 
     def prepared(self) -> bytes:
         """What the kind worked out once for all cases, when it read the atlas."""

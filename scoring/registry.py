@@ -1,7 +1,7 @@
 """Finds kinds: the built-in ones, and those that packages register under the entry point `minrank.kinds`."""
 
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import entry_points, version
 from pkgutil import resolve_name
 from typing import Any
 
@@ -33,6 +33,14 @@ def get_kind(name: str) -> Kind[Any]:
         raise InputError(f"There is no kind called {name!r}. The kinds are: {', '.join(_locations())}.")
     kind: Kind[Any] = resolve_name(location)()
     return kind
+
+
+@cache
+def scorer_version(kind: str) -> str:
+    """minrank's, and that of the package that adds the kind."""
+    points = () if kind in _BUILT_IN else entry_points(group="minrank.kinds", name=kind)
+    added = [f"{point.dist.name} {point.dist.version}" for point in points if point.dist]
+    return ", ".join([f"minrank {version('minrank')}", *added])
 
 
 def detect_kind(tree: Tree) -> Kind[Any]:

@@ -4,32 +4,52 @@ from collections.abc import Iterable
 from typing import Any
 
 from scoring.cases import Judgement
+from scoring.marks import Marks
 from scoring.outline import Outline
 from scoring.pipeline import Summary
 from scoring.registry import get_kind
 
+Report = dict[str, Any]
+_Cases = Iterable[tuple[str, Judgement]]
 
-def build_report(
-    outline: Outline, summary: Summary, cases: Iterable[tuple[str, Judgement]]
-) -> dict[str, Any]:
-    totals = summary.totals
-    return {
+
+def build_report(outline: Outline, summary: Summary, cases: _Cases, private: _Cases | None = None) -> Report:
+    """`cases` are the public pool's. The private pool is reported only if its cases are given too."""
+    report = {
         "kind": outline.kind,
         "digest": outline.digest,
         "track": summary.track,
         "isolated": summary.isolated,
         **({"self_reported": True} if summary.self_reported else {}),
         **({"rules": summary.rules} if summary.rules else {}),
-        "score": totals.score,
-        "sides": {
-            name: {
-                "right": _plain(totals.sides[name].right),
-                "total": _plain(totals.sides[name].total),
-                "value": totals.values[name],
-            }
-            for name in outline.side_names
+        **_pool(outline, summary, cases),
+    }
+    if summary.private and private is not None:
+        report["private"] = _pool(outline, summary.private, private)
+    return report
+
+
+def side_figures(outline: Outline, marks: Marks) -> dict[str, dict[str, Any]]:
+    totals = marks.totals
+    return {
+        name: {
+            "right": _plain(totals.sides[name].right),
+            "total": _plain(totals.sides[name].total),
+            "value": totals.values[name],
+        }
+        for name in outline.side_names
+    }
+
+
+def _pool(outline: Outline, marks: Marks, cases: _Cases) -> Report:
+    return {
+        "score": marks.totals.score,
+        "sides": side_figures(outline, marks),
+        "intervals": {
+            "score": list(marks.intervals.score),
+            "sides": {name: list(marks.intervals.sides[name]) for name in outline.side_names},
         },
-        "metrics": get_kind(outline.kind).metrics(totals),
+        "metrics": get_kind(outline.kind).metrics(marks.totals),
         "cases": [
             {
                 "id": id_,

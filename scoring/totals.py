@@ -22,6 +22,13 @@ class Judged(NamedTuple):
     judgement: Judgement
     times: int = 1
 
+    def tally(self, side: str) -> Tally:
+        """For one of them. Its total is never less than the case says."""
+        right, total = self.judgement.sides.get(side, (0, 0))
+        if not (isfinite(total) and 0 <= right <= total):
+            raise InputError(f"Judging gave no usable number for {side}, so there is no score.")
+        return Tally(right, max(total, self.case.sides.get(side, 0)))
+
 
 class Totals(BaseModel, frozen=True):
     cases: int
@@ -68,13 +75,12 @@ def add_up(judged: Sequence[Judged]) -> Totals:
     totals: defaultdict[str, _Exact] = defaultdict(int)
     counters: defaultdict[str, _Exact] = defaultdict(int)
     counts: Counter[str] = Counter()
-    for case, judgement, times in judged:
+    for each in judged:
+        case, judgement, times = each
         for name in names.keys() & {*case.sides, *judgement.sides}:
-            right, total = judgement.sides.get(name, (0, 0))
-            if not (isfinite(total) and 0 <= right <= total):
-                raise InputError(f"Judging gave no usable number for {name}, so there is no score.")
+            right, total = each.tally(name)
             rights[name] += _exact(right) * times
-            totals[name] += _exact(max(total, case.sides.get(name, 0))) * times
+            totals[name] += _exact(total) * times
         for name in (judgement.verdict, *judgement.flags):
             counts[name] += times
         for name, value in judgement.counters.items():

@@ -9,14 +9,15 @@ from textwrap import indent
 from typing import Any, NamedTuple
 
 from scoring.blocks import Listing
-from scoring.cases import Case, Judgement, StoppedError
+from scoring.cases import Case, Judgement, Pool, StoppedError
 from scoring.child import in_child
 from scoring.display import amount, figure, metric, printable
 from scoring.errors import InputError
 from scoring.inputs import name_of
 from scoring.limits import MOST_SECONDS, Limits
 from scoring.packs import Pack
-from scoring.pipeline import Prepare, Score, Summary, usable_cores
+from scoring.pipeline import Score, Summary, usable_cores
+from scoring.preparing import Prepare
 from scoring.registry import get_kind
 from scoring.report import build_report
 from scoring.results import read_results
@@ -97,8 +98,9 @@ def score_files(
             for warning in outline.warnings + unisolated:
                 print(printable(warning), file=sys.stderr)
             judged = list(zip(prepared.cases(), read_results(results), strict=True))
+            pools = {pool: [(case.id, j) for case, j in judged if case.pool is pool] for pool in Pool}
             return Scored(
-                report=build_report(outline, summary, ((case.id, judgement) for case, judgement in judged)),
+                report=build_report(outline, summary, pools[Pool.PUBLIC], pools[Pool.PRIVATE]),
                 text="\n".join(_lines(prepared, summary, judged)),
             )
 

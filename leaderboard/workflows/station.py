@@ -23,7 +23,8 @@ from leaderboard.workflows.doorbell import ring
 from leaderboard.workflows.leases import Lease
 from scoring.child import in_child
 from scoring.errors import InputError
-from scoring.pipeline import Prepare, Score, usable_cores
+from scoring.pipeline import Score, usable_cores
+from scoring.preparing import Prepare
 from scoring.sandbox import isolation_problem
 
 logger = logging.getLogger(__name__)

@@ -25,7 +25,7 @@ from scoring.child import in_child
 from scoring.errors import InputError
 from scoring.inputs import is_clutter, name_of
 from scoring.outline import Outline
-from scoring.pipeline import Prepare
+from scoring.preparing import Prepare
 
 
 @transaction.atomic

@@ -102,7 +102,7 @@ def _visibility(value: Any) -> Visibility | None:
     if value is ABSENT or value is None or not (word := str(value).strip().lower()):
         return None
     if word not in list(Visibility):
-        raise InputError(f"its visibility is {word[:40]!r}, and must be {' or '.join(Visibility)}")
+        raise InputError(f"its visibility is {word[:40]!r}, and must be one of {', '.join(Visibility)}")
     return Visibility(word)
 
 

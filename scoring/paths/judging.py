@@ -48,8 +48,8 @@ def sides_of(shortest: int) -> dict[str, float]:
     return {UNREACHABLE_F1 if shortest == NONE else OPTIMAL_RATE: 1}
 
 
-def judge_answers(raw: Sequence[Any], key: Key, limits: Limits) -> list[Judgement]:
-    answers = Answers.read(raw, key.grids, limits)
+def judge_answers(raw: Sequence[Any], key: Key, limits: Limits, form: Form | None = None) -> list[Judgement]:
+    answers = Answers.read(raw, key.grids, limits, form)
     walks = walk(answers.routes, key.grids)
     verdicts = walks.verdicts(answers.declared, key.shortest)
     counters = compatible.count(walks, answers.compliant, key.grids, key.gold)
@@ -76,9 +76,9 @@ def judge_answers(raw: Sequence[Any], key: Key, limits: Limits) -> list[Judgemen
     named = np.isin(verdicts, [verdict for verdict, detail in _DETAILS.items() if "{cell}" in detail])
     facts = (verdicts, answers.said, key.shortest, walks.step, walks.row * named, walks.column * named)
     outcomes = map(outcome, *(column.astype(np.int64).tolist() for column in (*facts, *counters.values())))
-    form = answers.form.value
+    read_as = answers.form.value
     return [
-        Judgement(verdict, correct, sides, flags, counts, detail, _evidence(answer, gist, form))
+        Judgement(verdict, correct, sides, flags, counts, detail, _evidence(answer, gist, read_as))
         for (verdict, correct, sides, flags, counts, detail), answer, gist in zip(
             outcomes, raw, answers.gists, strict=True
         )

@@ -44,8 +44,15 @@ class Paths(Kind[Sheet]):
         return read_sheet(source, context)
 
     def judge(self, submission: Sheet, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
-        key = Key.from_bytes(context.atlas.prepared())
-        return judge_answers(answers_for(submission, context.atlas), key, context.limits)
+        atlas, limits = context.atlas, context.limits
+        answers = answers_for(submission, atlas)
+        # The form is that of the whole upload, whichever of its answers this version has a use for.
+        form = None if answers is submission.answers else submission.form(limits)
+        judgements = judge_answers(answers, Key.from_bytes(atlas.prepared()), limits, form)
+        if len(cases) == len(judgements):
+            return judgements
+        by_id = dict(zip(atlas.ids, judgements, strict=True))
+        return [by_id[case.id] for case in cases]
 
     def describe(self, submission: Sheet) -> str:
         return submission.description

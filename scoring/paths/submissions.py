@@ -21,10 +21,14 @@ from scoring.inputs import (
     with_plain_names,
 )
 from scoring.kind import Context
+from scoring.limits import Limits
 from scoring.packs import Pack
+from scoring.paths.answers import Answers
 from scoring.paths.formats import TELLING_FIELDS, first_difference, stated
+from scoring.paths.grids import Key
 from scoring.paths.layouts import POSITION, Layout, find_layout, marking_fields
 from scoring.paths.questions import Question
+from scoring.paths.reading import Form
 from scoring.paths.values import as_number
 
 
@@ -35,6 +39,9 @@ class Sheet:
     """One for each of the questions that were asked, in their order. ABSENT where there is none."""
     description: str = ""
     name: str = ""
+
+    def form(self, limits: Limits) -> Form:
+        return Answers.read(self.answers, Key.from_bytes(self.asked.prepared()).grids, limits).form
 
 
 def read_sheet(source: Source, context: Context) -> Sheet:

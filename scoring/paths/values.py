@@ -10,14 +10,15 @@ from scoring.paths.questions import Cell
 
 _LARGEST = 999_999_999
 _NUMBER = r"-?[0-9]{1,9}(?:\.0++)?"
+_DECIMAL = re.compile(r"[+-]?[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][+-]?[0-9]{1,3})?")
 _PAIR = rf"\s*+({_NUMBER})(?:\s*+[,;]\s*+|\s++)({_NUMBER})\s*+"
 _BARE_CELL, _CELL = re.compile(_PAIR), re.compile(rf"[(\[]{_PAIR}[)\]]")
 _BETWEEN_CELLS = re.compile(r"(?:[\s,;()\[\]]|array|and)*")
 
 
 def as_number(value: Any, what: str) -> int:
-    if isinstance(value, str) and re.fullmatch(_NUMBER, value.strip()):
-        return int(float(value))
+    if isinstance(value, str) and _DECIMAL.fullmatch(value.strip()):
+        value = float(value)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if type(value) in (int, float) and abs(value) <= _LARGEST and value % 1 == 0:

@@ -46,7 +46,8 @@ def judge_program(program: Program, cases: Sequence[Case], context: Context) -> 
         random.SystemRandom().shuffle(batch)
         run.judge(batch)
     judgements = [run.judgements[case.id] for case in cases]
-    if isinstance(program, Command) and not run.accepted_any:
+    # Some of the cases are judged only for a program that has already run on the rest.
+    if isinstance(program, Command) and not run.accepted_any and len(cases) == context.atlas.outline.cases:
         _refuse_if_it_cannot_start(program, context)
     return judgements
 

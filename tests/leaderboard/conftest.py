@@ -13,9 +13,10 @@ from leaderboard.submissions.models import Run
 from leaderboard.workflows import uploads, versions
 from leaderboard.workflows.station import Station
 from scoring.cases import Judgement, Tally
+from scoring.marks import Marks
 from scoring.pipeline import Summary
 from scoring.results import write_results
-from scoring.totals import add_up, break_down, pair_up
+from scoring.totals import pair_up
 from tests.support import PERFECT, SUITE, as_bytes, folder
 
 
@@ -134,11 +135,7 @@ def settle(tmp_path):
                 right = left[side] < 0
                 judgements.append(Judgement("caught" if right else "missed", right, {side: Tally(right, 1)}))
             judged = pair_up(pack.profiles, write_results(tmp_path / "results", judgements))
-        totals = add_up(judged)
-        tiebreak = run.version.atlas.kind.tiebreak(totals)
-        summary = Summary(
-            track=run.track, totals=totals, breakdowns=break_down(judged), tiebreak=tiebreak, isolated=True
-        )
+        summary = Summary(**dict(Marks.of(judged, run.version.atlas.kind)), track=run.track, isolated=True)
         uploads.finish(run, summary, tmp_path / "results")
         return run
 

@@ -5,7 +5,8 @@ import pytest
 
 from scoring.limits import Limits
 from scoring.packs import Pack
-from scoring.pipeline import Prepare, Score
+from scoring.pipeline import Score
+from scoring.preparing import Prepare
 from scoring.report import build_report
 from scoring.results import read_results
 from scoring.sandbox import isolation_problem

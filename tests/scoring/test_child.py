@@ -3,7 +3,8 @@ import pytest
 from scoring.child import in_child
 from scoring.errors import InputError, ServerError
 from scoring.limits import Limits
-from scoring.pipeline import Prepare, Score
+from scoring.pipeline import Score
+from scoring.preparing import Prepare
 from tests.support import PERFECT, SUITE, eventually, running, write, zipped
 
 

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from leaderboard.atlases.models import Atlas
 from leaderboard.workflows.versions import check_opening
 from scoring.errors import InputError
-from scoring.pipeline import atlas_budget
+from scoring.preparing import atlas_budget
 from scoring.registry import all_kinds
 
 EDITABLE = (

@@ -48,7 +48,7 @@ SAME = {
     "tuples.csv": 'N;Start;Goals;Obstacles;Gold\r\n3.0;(0, 0);[(2, 0), (0, 2)];"(1,0); (2,2)";\r\n'.encode(
         "utf-16"
     ),
-    "arrays.csv": 'Mine\n\nn,start,goals,obs\n3,"0,0","[array([2, 0]) array([0, 2])]",[[1 0] [2 2]]\n',
+    "arrays.csv": 'Mine\n\nn,start,goals,obs\n3E+00,"0,0","[array([2, 0]) array([0, 2])]",[[1 0] [2 2]]\n',
     "packed.zip": zipped({"set/questions.json": json.dumps([ROW]), "set/about.json": '{"by": "x"}'}),
 }
 

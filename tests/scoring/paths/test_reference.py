@@ -15,7 +15,7 @@ from scoring.paths.golds import solve
 from scoring.paths.grids import Grids
 from scoring.paths.questions import Question
 from scoring.paths.tours import shortest_route
-from scoring.pipeline import Prepare
+from scoring.preparing import Prepare
 from tests.scoring.paths.plain import MOVES
 
 RUNS = ["Qwen3-8B_think", "gpt-oss-120b", "Qwen3-0.6B_think", "Qwen3-8B", "Qwen3-0.6B"]

@@ -7,7 +7,8 @@ import pytest
 
 from scoring.limits import Limits
 from scoring.packs import Pack
-from scoring.pipeline import Prepare, Score, Summary
+from scoring.pipeline import Score, Summary
+from scoring.preparing import Prepare
 from scoring.report import build_report
 from scoring.results import read_results
 from tests.support import SUITE, write, zipped

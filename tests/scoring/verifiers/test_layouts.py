@@ -110,7 +110,7 @@ def test_an_index_saved_on_windows_reads_as_the_clean_one(read, encoding):
         (indexed(GOOD, BAD | {"path": "index.json", "text": None}), "names 'index.json', which is not in"),
         (indexed(GOOD, {"id": "x"}), "at cases[1].valid: Field required"),
         (indexed(GOOD, BAD | {"valid": "maybe"}), "at cases[1].valid: Input should be a valid boolean"),
-        (indexed(GOOD, BAD | {"visibility": "private"}), "at cases[1].visibility: Input should be 'open' or"),
+        (indexed(GOOD, BAD | {"visibility": "secret"}), "at cases[1].visibility: Input should be 'open', "),
         (indexed(GOOD, BAD | {"id": "a\0"}), "at cases[1].id: Text cannot hold a NUL"),
         (indexed(GOOD, BAD | {"title": "\ud800"}), "at cases[1].title"),
         (SUITE | {"index.json": "{}"}, "index.json, at cases: Field required"),

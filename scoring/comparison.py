@@ -1,0 +1,59 @@
+"""Two submissions' results on the same cases."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+from statistics import fmean
+
+from scoring.cases import Judgement, Pool, Profile, Tally
+from scoring.columns import Column
+from scoring.statistics import chance_of_gap
+from scoring.totals import Judged
+
+
+class Change(StrEnum):
+    FIXED = "fixed"
+    BROKEN = "broken"
+    BETTER = "better"
+    """Wrong both times, but less so."""
+    WORSE = "worse"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    changes: dict[int, Change]
+    """By position in the atlas."""
+    by_group: dict[str, Counter[Change]]
+    chance: float
+    """How often so wide a gap in score would arise between two that are equally good."""
+
+
+def compare(
+    profiles: Column[Profile], before: Column[Judgement], after: Column[Judgement], pool: Pool, facet: str
+) -> Comparison:
+    codes = list(zip(profiles.codes, before.codes, after.codes, strict=True))
+    sides = sorted({side for case in profiles.distinct for side, least in case.sides.items() if least > 0})
+    pairs: Counter[tuple[tuple[Tally, ...], tuple[Tally, ...]]] = Counter()
+    by_group: defaultdict[str, Counter[Change]] = defaultdict(Counter)
+    changed = {}
+    for code, times in Counter(codes).items():
+        if (case := profiles.distinct[code[0]]).pool != pool:
+            continue
+        old, new = Judged(case, before.distinct[code[1]]), Judged(case, after.distinct[code[2]])
+        tallies = tuple(map(old.tally, sides)), tuple(map(new.tally, sides))
+        pairs[tallies] += times
+        if change := _change(old.judgement.correct, new.judgement.correct, *tallies):
+            changed[code] = change
+            by_group[case.groups.get(facet, "")][change] += times
+    changes = {position: changed[code] for position, code in enumerate(codes) if code in changed}
+    return Comparison(changes, dict(by_group), chance_of_gap(pairs))
+
+
+def _change(was_right: bool, is_right: bool, old: tuple[Tally, ...], new: tuple[Tally, ...]) -> Change | None:
+    if was_right or is_right:
+        return None if was_right == is_right else Change.FIXED if is_right else Change.BROKEN
+    gains = [
+        b.right / b.total - a.right / a.total for a, b in zip(old, new, strict=True) if a.total and b.total
+    ]
+    gain = fmean(gains or [0])
+    return Change.BETTER if gain > 0 else Change.WORSE if gain < 0 else None
