@@ -130,6 +130,10 @@ class Kind(ABC, Generic[Submission]):
             offered = f"It has: {', '.join(known)}." if known else "It has none."
             raise InputError(f"A {self.name} atlas has no rule {others[0]!r}. {offered}")
 
+    def unsettled(self, submission: Submission, old: Pack, new: Pack) -> Iterable[str]:
+        """The ids of cases that may be judged otherwise on `new` even if they are as they were on `old`."""
+        return ()
+
     def self_reported(self, submission: Submission) -> bool:
         """Whether it only states its own results. Such a one is listed apart, and never ranked."""
         return False

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -13,7 +13,7 @@ from scoring.cases import Judgement, Pool
 from scoring.changes import Changes
 from scoring.errors import InputError
 from scoring.inputs import Budget, Source
-from scoring.kind import Context
+from scoring.kind import Context, Kind
 from scoring.limits import Limits
 from scoring.marks import Marks
 from scoring.outline import Outline
@@ -95,7 +95,7 @@ class Score(BaseModel, frozen=True, extra="forbid"):
             self_reported = kind.self_reported(submission)
             if self_reported and atlas.outline.pools:
                 raise InputError("This atlas has private cases, so it takes no self-reported results.")
-            known = {} if self_reported else self._known(atlas)
+            known = {} if self_reported else self._known(atlas, kind, submission)
             cases = atlas.cases()
             wanted = [cases[at] for at in range(len(cases)) if at not in known] if known else cases
             judgements = list(kind.judge(submission, wanted, context)) if wanted else []
@@ -119,13 +119,14 @@ class Score(BaseModel, frozen=True, extra="forbid"):
             reused=len(known),
         )
 
-    def _known(self, atlas: Pack) -> dict[int, Judgement]:
+    def _known(self, atlas: Pack, kind: Kind[Any], submission: Any) -> dict[int, Judgement]:
         """A case that changed its visibility is judged again, since its output may now be shown."""
         if not self.earlier:
             return {}
         with Pack(self.earlier.pack) as old:
             changes = Changes.between(old, atlas)
             same = set(old.ids) - {*changes.removed, *changes.corrected, *changes.moved}
+            same -= set(kind.unsettled(submission, old, atlas))
             positions = {case_id: position for position, case_id in enumerate(atlas.ids)}
             judged = zip(old.ids, read_results(self.earlier.results), strict=True)
             return {positions[case_id]: judgement for case_id, judgement in judged if case_id in same}

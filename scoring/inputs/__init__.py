@@ -1,7 +1,7 @@
 """Archives, folders, text and tables as people really save them, within limits."""
 
 from scoring.inputs.documents import read_json
-from scoring.inputs.fields import ABSENT, as_id, look_up, plain_name, with_plain_names
+from scoring.inputs.fields import ABSENT, as_id, look_up, plain_name, same_value, with_plain_names
 from scoring.inputs.rows import Rows, mentions, only_file, read_rows, row_files
 from scoring.inputs.sources import Source, name_of
 from scoring.inputs.text import decode, listed, validate
@@ -26,6 +26,7 @@ __all__ = [
     "read_json",
     "read_rows",
     "row_files",
+    "same_value",
     "split_name",
     "validate",
     "with_plain_names",

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from scoring.errors import InputError
+from scoring.inputs.fields import same_value
 from scoring.inputs.text import decode
 
 # Joining files leaves byte-order marks between them, and some editors end one with Ctrl-Z or NUL.
@@ -42,7 +43,7 @@ def _decoder(name: str) -> json.JSONDecoder:
         found = dict(pairs)
         if len(found) < len(pairs):
             for key, value in pairs:
-                if found[key] != value:
+                if not same_value(found[key], value):
                     raise InputError(f"{name} gives the key {key[:80]!r} two values in one object.")
         return found
 

@@ -1,5 +1,6 @@
 """The names of a row's fields, which people spell in many ways."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -33,11 +34,18 @@ def fields_of(names: Iterable[str], values: Iterable[Any]) -> dict[str, Any]:
     """A field that is given twice, with two values, is an error only for whoever looks it up."""
     fields: dict[str, Any] = {}
     for name, value in zip(names, values, strict=False):
-        fields[name] = value if fields.get(name, value) == value else _TWICE
+        fields[name] = value if same_value(fields.get(name, value), value) else _TWICE
     return fields
 
 
 _TWICE: Final = object()
+
+
+def same_value(one: Any, other: Any) -> bool:
+    """As JSON has it: unlike `==`, this tells true, 1 and 1.0 apart, and takes NaN for NaN."""
+    if one is other or type(one) is not type(other):
+        return one is other
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
 def look_up(row: Mapping[str, Any], path: str) -> Any:

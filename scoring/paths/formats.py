@@ -1,6 +1,6 @@
 """The question and the gold in one row, under the names that each source has for them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from scoring.errors import InputError
@@ -49,6 +49,13 @@ def stated(row: Mapping[str, Any]) -> dict[str, Any]:
     if "start" not in parts and (gold := gold_of(row)):
         parts["start"] = gold[0]
     return parts
+
+
+def plain_fields(names: Collection[str]) -> list[str]:
+    """The fields of the side, start, goals and obstacles, if a row with these names can state no more."""
+    found = [[name for name in part if name in names] for part in (_SIDE, ("start",), _GOALS, _OBSTACLES)]
+    more = any(name in names for name in ("visit_first", "world", *_ENGLISH))
+    return [] if more or not all(found) else [first for first, *_ in found]
 
 
 def question_of(row: Mapping[str, Any]) -> Question:

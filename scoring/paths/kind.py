@@ -54,6 +54,11 @@ class Paths(Kind[Sheet]):
         by_id = dict(zip(atlas.ids, judgements, strict=True))
         return [by_id[case.id] for case in cases]
 
+    def unsettled(self, submission: Sheet, old: Pack, new: Pack) -> Iterable[str]:
+        before = dict(zip(old.ids, answers_for(submission, old), strict=True))
+        now = zip(new.ids, answers_for(submission, new), strict=True)
+        return [case_id for case_id, answer in now if before.get(case_id) is not answer]
+
     def describe(self, submission: Sheet) -> str:
         return submission.description
 

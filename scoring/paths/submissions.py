@@ -18,12 +18,14 @@ from scoring.inputs import (
     only_file,
     read_rows,
     row_files,
+    same_value,
     with_plain_names,
 )
 from scoring.kind import Context
 from scoring.limits import Limits
 from scoring.packs import Pack
 from scoring.paths.answers import Answers
+from scoring.paths.copies import surely_copies
 from scoring.paths.formats import TELLING_FIELDS, first_difference, stated
 from scoring.paths.grids import Key
 from scoring.paths.layouts import POSITION, Layout, find_layout, marking_fields
@@ -65,16 +67,12 @@ class _Binder:
     def bind(self) -> list[Any]:
         if not self._layout.id_field and self._rows.keys is None:
             self._check_that_order_can_tell()
-        self._rows.each(self._take)
+        self._check_questions(self._rows.each(self._take))
         return self._answers
 
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {case_id: position for position, case_id in enumerate(self._atlas.ids)}
-
-    @cached_property
-    def _questions(self) -> list[Question]:
-        return [Question.of(case.data) for case in self._atlas.cases()]
 
     def _check_that_order_can_tell(self) -> None:
         rows, ids = self._rows, self._atlas.ids
@@ -85,30 +83,34 @@ class _Binder:
                 "so there must be one for each."
             )
         for field in rows.items[0] if isinstance(rows.items[0], dict) else ():
-            if (values := self._as_ids(field)) and values != ids and set(values) == set(ids):
+            if len(found := self._ids_in(field)) == len(ids) and found != ids:
                 raise InputError(
                     f"{rows.name} has no field called id, but {field or 'a column with no name'} holds the "
                     "atlas's ids in another order. Call it id, or say that it is the id field."
                 )
 
-    def _as_ids(self, field: str) -> list[str]:
+    def _ids_in(self, field: str) -> list[str]:
+        """A column's values, for as long as each is another of the atlas's ids."""
+        found: dict[str, None] = {}
         with suppress(InputError, AttributeError):
-            if as_id(self._rows.items[0][field]) in self._positions:
-                return [as_id(item.get(field)) for item in self._rows.items]
-        return []
+            for item in self._rows.items:
+                if (value := as_id(item.get(field))) in found or value not in self._positions:
+                    break
+                found[value] = None
+        return list(found)
 
-    def _take(self, index: int, item: Any) -> None:
+    def _take(self, index: int, item: Any) -> int:
+        """Gives the position of the row's question."""
         answer = self._layout.answer(item)
         position = self._position(index, item)
-        if isinstance(item, dict):
-            self._check_question(item, position)
         if answer is ABSENT:
-            return
+            return position
         earlier = self._sources.setdefault(position, index)
-        if earlier != index and self._answers[position] != answer:
+        if earlier != index and not same_value(self._answers[position], answer):
             case_id, place = self._atlas.ids[position], self._rows.place(earlier)
             raise InputError(f"it repeats the id {case_id!r} of {place}, with another answer")
         self._answers[position] = answer
+        return position
 
     def _position(self, index: int, item: Any) -> int:
         field, ids = self._layout.id_field, self._atlas.ids
@@ -125,16 +127,31 @@ class _Binder:
             raise InputError(f"the id {case_id[:80]!r} is unknown. The atlas's ids are {listed(ids, 3)}")
         return self._positions[case_id]
 
-    def _check_question(self, row: Mapping[str, Any], position: int) -> None:
-        if isinstance(row.get("doc"), dict):
-            row = with_plain_names(row["doc"])
-        if TELLING_FIELDS.isdisjoint(row):
+    def _check_questions(self, positions: list[int]) -> None:
+        carried = [_carried(item) for item in self._rows.items]
+        if not any(carried) or surely_copies(
+            carried, positions, Key.from_bytes(self._atlas.prepared()).grids
+        ):
             return
-        if difference := first_difference(stated(row), self._questions[position]._asdict()):
-            case_id = self._atlas.ids[position]
-            raise InputError(
-                f"it carries another question than the atlas's {case_id!r}: see the {difference}"
-            )
+        asked = [Question.of(case.data) for case in self._atlas.cases()]
+
+        def check(index: int, _: Any) -> None:
+            position = positions[index]
+            if difference := first_difference(stated(carried[index]), asked[position]._asdict()):
+                case_id = self._atlas.ids[position]
+                raise InputError(
+                    f"it carries another question than the atlas's {case_id!r}: see the {difference}"
+                )
+
+        self._rows.each(check)
+
+
+def _carried(item: Any) -> Mapping[str, Any]:
+    """The part of a row that states a question, which is empty if none does."""
+    if not isinstance(item, dict):
+        return {}
+    row = with_plain_names(item["doc"]) if isinstance(item.get("doc"), dict) else item
+    return {} if TELLING_FIELDS.isdisjoint(row) else row
 
 
 def _description(rows: Rows, layout: Layout) -> str:

@@ -18,12 +18,20 @@ def answers_for(sheet: Sheet, atlas: Pack) -> list[Any]:
         by_id = dict(zip(asked.ids, sheet.answers, strict=True))
         return [by_id.get(case_id, ABSENT) for case_id in atlas.ids]
     # Row numbers shift when a row is added or removed, so here an answer first follows its question.
+    old, new = ({case.id: _essence(case.data) for case in pack.cases()} for pack in (asked, atlas))
+    # Questions may repeat, so those that have not moved are paired first.
     places: defaultdict[Question, deque[int]] = defaultdict(deque)
-    for position, case in enumerate(asked.cases()):
-        places[_essence(case.data)].append(position)
-    found = [same.popleft() if (same := places[_essence(case.data)]) else None for case in atlas.cases()]
+    kept = {}
+    for position, (case_id, question) in enumerate(old.items()):
+        if new.get(case_id) == question:
+            kept[case_id] = position
+        else:
+            places[question].append(position)
+    for case_id, question in new.items():
+        if case_id not in kept and places[question]:
+            kept[case_id] = places[question].popleft()
     left = {asked.ids[position]: position for same in places.values() for position in same}
-    found = [left.get(case_id) if at is None else at for case_id, at in zip(atlas.ids, found, strict=True)]
+    found = [kept.get(case_id, left.get(case_id)) for case_id in atlas.ids]
     return [ABSENT if position is None else sheet.answers[position] for position in found]
 
 

@@ -38,6 +38,10 @@ class Traces(Kind[Upload]):
             yield judging.judge_map(submission, case, context)
             context.progress(done)
 
+    def unsettled(self, submission: Upload, old: Pack, new: Pack) -> Iterable[str]:
+        """A map's verdict goes by the sides that the atlas has."""
+        return () if old.outline.side_names == new.outline.side_names else new.ids
+
     def describe(self, submission: Upload) -> str:
         return submission.description
 

@@ -31,3 +31,16 @@ def test_bad_json_is_refused_with_the_place_and_the_cause(content, message):
 
 def test_nesting_up_to_the_limit_is_read():
     assert read_json(b'[{"a": [1]}]', "a.json", 3) == [{"a": [1]}]
+
+
+@pytest.mark.parametrize(
+    "values", [("true", "1"), ("1", "1.0"), ("0", "false"), ('[{"b": 1}]', '[{"b": true}]')]
+)
+def test_a_repeated_key_must_have_the_very_same_value(values):
+    with pytest.raises(InputError, match="gives the key 'a' two values"):
+        read_json('{{"a": {}, "a": {}}}'.format(*values).encode(), "x", 10)
+
+
+def test_an_identical_repeat_counts_once():
+    text = b'{"a": {"x": 1, "y": 2}, "n": NaN, "a": {"y": 2, "x": 1}}'
+    assert list(read_json(text, "x", 10)) == ["a", "n"]

@@ -6,7 +6,7 @@ import pytest
 
 from scoring.limits import Limits
 from scoring.packs import Pack
-from scoring.pipeline import Score
+from scoring.pipeline import Earlier, Score
 from scoring.report import build_report
 from scoring.results import read_results
 from tests.support import GRID_QUESTIONS, json_lines, write
@@ -36,16 +36,17 @@ def questions(prepare, as_file):
 
 @pytest.fixture
 def marked(tmp_path, questions, as_file):
-    """Scores answers, by default to GRID_QUESTIONS. The report gains `verdicts` and the `summary`."""
+    """Scores answers, by default to GRID_QUESTIONS. The report gains `verdicts`, `summary` and `run`."""
+    numbers = count()
 
-    def marked(content, name="answers.json", *, pack=None, asked=None, limits=None, **options):
+    def marked(content, name="answers.json", *, pack=None, asked=None, earlier=None, limits=None, **options):
         pack, path = pack or questions(json_lines(GRID_QUESTIONS)), as_file(content, name)
-        task = {"path": path, "name": path.name, "results": tmp_path / "results", "options": options}
-        summary = Score(pack=pack, asked=asked, limits=limits or Limits(), **task)()
+        results = tmp_path / f"results{next(numbers)}"
+        task = {"path": path, "name": path.name, "results": results, "options": options}
+        summary = Score(pack=pack, asked=asked, earlier=earlier, limits=limits or Limits(), **task)()
         with Pack(pack) as atlas:
-            report = build_report(
-                atlas.outline, summary, zip(atlas.ids, read_results(task["results"]), strict=True)
-            )
-        return report | {"verdicts": [case["verdict"] for case in report["cases"]], "summary": summary}
+            report = build_report(atlas.outline, summary, zip(atlas.ids, read_results(results), strict=True))
+        verdicts = [case["verdict"] for case in report["cases"]]
+        return report | {"verdicts": verdicts, "summary": summary, "run": Earlier(pack, results)}
 
     return marked

@@ -101,6 +101,11 @@ def test_a_missing_or_errored_row_is_malformed_and_counted(marked):
     assert marked(json_lines(ROWS[2:3]), "one.jsonl")["verdicts"][2:] == ["correct_unreachable", "malformed"]
 
 
+def test_an_answer_that_a_data_frame_wrote_as_nan_is_only_malformed(marked):
+    rows = [{"ID": "a", "Answer": TEXTS[0]}, *[{"ID": "b", "Answer": float("nan")}] * 2]
+    assert marked(rows)["verdicts"][:2] == ["optimal", "malformed"]
+
+
 def test_an_empty_answer_keeps_its_place_in_a_column(marked):
     report = marked('answer\n""\n[(0, 0), (1, 0)]\n\n[]\n""\n', "a.csv")
     assert report["verdicts"] == ["malformed", "hit_obstacle", "correct_unreachable", "malformed"]

@@ -7,7 +7,7 @@ import pytest
 
 from scoring.limits import Limits
 from scoring.packs import Pack
-from scoring.pipeline import Score, Summary
+from scoring.pipeline import Earlier, Score, Summary
 from scoring.registry import get_kind
 from scoring.report import build_report
 from scoring.results import read_results
@@ -23,6 +23,7 @@ class Marked:
     summary: Summary
     judgements: dict
     report: dict
+    run: Earlier
 
     @property
     def verdicts(self):
@@ -47,15 +48,22 @@ def marked(tmp_path, keys):
     """Scores a zip of files, or one file's bytes. By default the atlas is the base document, as `crypt`."""
     numbers = count()
 
-    def marked(upload, name="traces.zip", *, pack=None, asked=None, **limits):
+    def marked(upload, name="traces.zip", *, pack=None, asked=None, earlier=None, **limits):
         work, pack = tmp_path / f"upload{next(numbers)}", pack or keys({"crypt.json": json.dumps(base())})
         path = write(work / name, upload if isinstance(upload, bytes) else zipped(as_files(upload)))
         task = Score(
-            path=path, name=name, pack=pack, asked=asked, results=work / "results", limits=Limits(**limits)
+            path=path,
+            name=name,
+            pack=pack,
+            asked=asked,
+            earlier=earlier,
+            results=work / "results",
+            limits=Limits(**limits),
         )
         summary = task()
         with Pack(pack) as atlas:
             judgements = dict(zip(atlas.ids, read_results(task.results), strict=True))
-            return Marked(pack, summary, judgements, build_report(atlas.outline, summary, judgements.items()))
+            report = build_report(atlas.outline, summary, judgements.items())
+        return Marked(pack, summary, judgements, report, Earlier(pack, task.results))
 
     return marked

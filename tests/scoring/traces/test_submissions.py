@@ -4,12 +4,17 @@ import json
 import pytest
 
 from scoring.errors import InputError
+from scoring.limits import Limits
+from scoring.packs import Pack
+from scoring.pools import Split
+from scoring.preparing import Prepare
 from scoring.traces import FAMILIES
 from scoring.traces.kind.downloads import skeleton_of
 from tests.scoring.traces.conftest import KIND
-from tests.scoring.traces.documents import base, base_with, drawn, load, one_level, set_edge
+from tests.scoring.traces.documents import as_files, base, base_with, drawn, load, one_level, set_edge
 from tests.scoring.traces.test_ranking import TOTALS
 from tests.scoring.traces.test_scoring import CASES
+from tests.support import folder
 
 TEXT = json.dumps(base(), indent=1)
 SKELETON = skeleton_of(load(base()))
@@ -129,3 +134,27 @@ def test_the_report_has_every_family_in_every_set(marked, two):
     assert metrics["after"]["edges"]["counts"]["all.open_read_as_blocked"] == 2
     assert metrics["after"]["repairs"]["counts"] == {"records": 1, "edges": 1, "edges_matching": 1}
     assert marked({"crypt.json": TEXT}).report["metrics"]["before"] is None
+
+
+@pytest.mark.parametrize(("added", "reused"), [("cell", 1), ("crypt", 0)])
+def test_rescoring_in_part_gives_what_scoring_afresh_does(marked, keys, added, reused):
+    """The crypt brings the first doors, which makes the hall's extra one count."""
+    hall, with_door = (one_level(drawn("..."), "0,0") for _ in range(2))
+    set_edge(with_door["panels"][0], "0,0:west", "d")
+    upload, old = {"hall.json": with_door}, keys({"hall.json": hall})
+    new = keys({"hall.json": hall, f"{added}.json": base() if added == "crypt" else hall})
+    runs = (None, marked(upload, pack=old).run)
+    whole, part = (marked(upload, pack=new, asked=old, earlier=run) for run in runs)
+    assert (part.judgements, part.summary.reused) == (whole.judgements, reused)
+
+
+def test_nothing_that_entrants_get_marks_the_private_maps_or_depends_on_a_key(tmp_path, marked):
+    def seen(key, private):
+        atlas = folder(tmp_path / str(len(private)), as_files({f"{name}.json": key for name in "abcd"}))
+        pack = atlas.with_suffix(".pack")
+        Prepare(path=atlas, name="maps", pack=pack, limits=Limits(), split=Split(ids=private))()
+        with Pack(pack) as prepared:
+            downloads = list(KIND.questions(prepared)), KIND.example(prepared)
+        return downloads, marked({"a.json": TEXT, "b.json": BROKEN}, pack=pack).summary.read_as
+
+    assert seen(base(), ()) == seen(CASES["S2"][0], ("a", "b", "c"))
