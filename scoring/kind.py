@@ -13,6 +13,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from scoring.blocks import Block
 from scoring.cases import Case, Judgement, Tally
 from scoring.errors import InputError
+from scoring.findings import Finding
 from scoring.inputs import Source, Tree
 from scoring.limits import Limits
 from scoring.outline import Outline
@@ -66,6 +67,16 @@ class Context:
     """Takes the number of cases judged so far."""
     rules: Mapping[str, str] = field(default_factory=dict)
     """Those of the kind's rules that the atlas sets."""
+
+
+class Control(NamedTuple):
+    """An entry whose score is known beforehand, by which the audit tests an atlas."""
+
+    title: str
+    submission: Any
+    """As `read_submission` would give it."""
+    right: bool = False
+    """The right answers must score 1. Any other control is a trivial entry, and must score 0."""
 
 
 class Kind(ABC, Generic[Submission]):
@@ -156,6 +167,20 @@ class Kind(ABC, Generic[Submission]):
     def metrics(self, totals: Totals) -> dict[str, Any]:
         """The kind's other figures, for the report."""
         return {}
+
+    # The audit
+
+    def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
+        """Both as JSON values, without the id. Cases with one question are duplicates or contradictions."""
+        return [case.data, atlas.hashes(case)], None
+
+    def controls(self, context: Context) -> Iterable[Control]:
+        """None of them may run a program."""
+        return ()
+
+    def audit(self, atlas: Pack) -> Iterable[Finding]:
+        """The faults that only this kind of atlas can have."""
+        return ()
 
     # Pages
 

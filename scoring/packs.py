@@ -5,6 +5,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +13,7 @@ from typing import Any, Self
 from scoring.cases import Case, Profile, Visibility
 from scoring.columns import Column
 from scoring.errors import ServerError
+from scoring.findings import Finding
 from scoring.outline import Outline
 
 FORMAT = 1
@@ -57,12 +59,20 @@ class PackWriter:
             "profiles": json.dumps([profiles.distinct, profiles.codes]).encode(),
             "digests": b"".join(self._digests),
             "prepared": prepared,
+            "findings": b"[]",
         }
         self._db.executemany("INSERT INTO parts VALUES (?, ?)", parts.items())
         self._db.commit()
 
     def close(self) -> None:
         self._db.close()
+
+
+def add_findings(path: Path, findings: Sequence[Finding]) -> None:
+    """The last step in writing a pack, since the audit reads the rest."""
+    content = json.dumps([finding.model_dump() for finding in findings]).encode()
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE parts SET content = ? WHERE name = 'findings'", (content,))
 
 
 class Pack:
@@ -108,6 +118,10 @@ class Pack:
         """What the kind worked out once for all cases, when it read the atlas."""
         return self._part("prepared")
 
+    def findings(self) -> list[Finding]:
+        """What the audit found, errors first. Empty if it was not audited."""
+        return [Finding(**fields) for fields in json.loads(self._part("findings"))]
+
     def _part(self, name: str) -> bytes:
         [(content,)] = self._db.execute("SELECT content FROM parts WHERE name = ?", (name,))
         return bytes(content)
@@ -141,6 +155,10 @@ class Pack:
 
     def files(self, case: Case) -> dict[str, bytes]:
         return {name: self.read(case, name) for name in self.sizes(case)}
+
+    def hashes(self, case: Case) -> dict[str, str]:
+        """The SHA-256 of each of the case's files."""
+        return {name: hashlib.sha256(self.read(case, name)).hexdigest() for name in self.sizes(case)}
 
 
 class _Cases(Sequence[Case]):

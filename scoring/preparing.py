@@ -1,5 +1,6 @@
 """Reads an atlas of any kind, once, into the pack that submissions are scored against."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -9,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from scoring.audit import audit
 from scoring.cases import Case, Pool
 from scoring.errors import InputError
 from scoring.inputs import Budget, Source
@@ -16,7 +18,7 @@ from scoring.inputs.selection import select
 from scoring.kind import Kind, Reading
 from scoring.limits import MB, Limits
 from scoring.outline import Outline, describe_groups
-from scoring.packs import Pack, PackWriter
+from scoring.packs import Pack, PackWriter, add_findings
 from scoring.pools import Split, by_pool
 from scoring.registry import detect_kind, get_kind
 
@@ -38,8 +40,20 @@ class Prepare(BaseModel, frozen=True, extra="forbid"):
     split: Split = Split()
     earlier: Path | None = None
     """A pack that was made with the same share and seed. Its cases keep their pools."""
+    audit: bool = False
+    """Whether to audit it too. `Pack.findings` gives the result."""
 
     def __call__(self, progress: Callable[[int], None] | None = None) -> Outline:
+        # A check can take a few times as long as reading did, and must not run into the time limit.
+        until = time.monotonic() + self.limits.run_seconds / 5
+        outline = self._write()
+        if self.audit:
+            with Pack(self.pack) as atlas:
+                findings = audit(get_kind(outline.kind), atlas, self.limits, until)
+            add_findings(self.pack, findings)
+        return outline
+
+    def _write(self) -> Outline:
         limits = self.limits
         with TemporaryDirectory(prefix="minrank-") as scratch:
             tree = Source(self.path, self.name, atlas_budget(limits), Path(scratch)).tree()

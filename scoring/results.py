@@ -6,7 +6,7 @@ in numbered parts, so that a page unpacks only those of the cases that it shows.
 
 import json
 import zipfile
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -22,7 +22,7 @@ _FEWEST_PARTS, _MOST_IN_A_PART = 64, 128
 
 def write_results(path: Path, judgements: Sequence[Judgement]) -> Column[Judgement]:
     """Gives the outcomes, as `Results` would."""
-    column = Column.of(judgements, _outcome)
+    column = outcomes_of(judgements)
     # An atlas of few cases may have large ones, so each gets a part to itself.
     step = max(1, min(len(judgements) // _FEWEST_PARTS, _MOST_IN_A_PART))
     rows = [[j.verdict, j.correct, j.sides, j.flags, j.counters] for j in column.distinct]
@@ -32,6 +32,12 @@ def write_results(path: Path, judgements: Sequence[Judgement]) -> Column[Judgeme
         for number, start in enumerate(range(0, len(judgements), step)):
             part = [(j.detail, j.evidence) for j in judgements[start : start + step]]
             archive.writestr(f"{number}.json", json.dumps(part))
+    return column
+
+
+def outcomes_of(judgements: Iterable[Judgement]) -> Column[Judgement]:
+    """Each judgement, without its detail and evidence."""
+    column = Column.of(judgements, _outcome)
     return Column([j.verdict_only() for j in column.distinct], column.codes)
 
 

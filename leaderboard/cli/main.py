@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from leaderboard.cli import generating
+from leaderboard.cli import checking, generating
 from scoring.cases import Visibility
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
@@ -102,6 +102,9 @@ def score(
     print(json.dumps(scored.report, indent=2) if as_json else printable(scored.text))
     if scored.report["score"] < min_score:
         raise typer.Exit(1)
+
+
+app.command()(checking.check)
 
 
 @atlas_app.command("add")

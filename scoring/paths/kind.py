@@ -5,12 +5,13 @@ from typing import Any
 
 from scoring.blocks import Block, Listing
 from scoring.cases import Case, Judgement
+from scoring.findings import Finding
 from scoring.inputs import Source, Tree
-from scoring.kind import Content, Context, Kind, Reading, Term
+from scoring.kind import Content, Context, Control, Kind, Reading, Term
 from scoring.limits import Limits
 from scoring.outline import Outline
 from scoring.packs import Pack
-from scoring.paths import atlases, compatible, downloads, pages, pictures
+from scoring.paths import atlases, audit, compatible, downloads, pages, pictures
 from scoring.paths.grids import Key
 from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, judge_answers, route_in
 from scoring.paths.layouts import ANSWER_FIELD, ID_FIELD
@@ -70,6 +71,15 @@ class Paths(Kind[Sheet]):
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
         return compatible.as_published(totals.counters)
+
+    def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
+        return audit.question_and_answer(case)
+
+    def controls(self, context: Context) -> Iterable[Control]:
+        return audit.controls(context.atlas)
+
+    def audit(self, atlas: Pack) -> Iterable[Finding]:
+        return audit.bad_golds(atlas)
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
         return compatible.figures(totals.counters)

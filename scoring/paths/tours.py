@@ -1,5 +1,7 @@
 """The shortest way to serve every goal, in the best order that is allowed."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from scoring.paths.grids import NONE, Bools, Grids, Ints
@@ -30,24 +32,46 @@ def shortest_lengths(grids: Grids) -> Ints:
 
 def shortest_route(question: Question) -> list[Cell]:
     """For a question that has one."""
-    assert question.start
-    grids, only = Grids.of([question]), np.array([0])
-    count = len(question.goals)
-    fields = flood(grids, only.repeat(count), grids.goals[0])
-    rows, columns = zip(question.start, *question.goals, strict=True)
-    legs = fields[:, rows, columns].astype(np.int64)
-    table = _table(legs[None, :, 0], legs[None, :, 1:], grids.later)[:, :, 0]
-    order, served = [int(table[-1].argmin())], (1 << count) - 1
-    while served := served ^ 1 << order[-1]:
-        order.append(int((table[served] + legs[order[-1], 1:]).argmin()))
-    route = [question.start]
-    for goal in reversed(order):
-        moves = np.pad(fields[goal], (0, 1), constant_values=NONE)
-        while left := moves[route[-1]]:
-            row, column = route[-1]
-            beside = ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1))
-            route.append(next(cell for cell in beside if moves[cell] == left - 1))
+    [(_, route)] = shortest_routes(Grids.of([question]), np.array([0]))
     return route
+
+
+def shortest_routes(grids: Grids, which: Ints) -> Iterator[tuple[int, list[Cell]]]:
+    """For questions that have one: each one's place in `grids` with its route, in no set order."""
+    shapes = np.column_stack((grids.n[which], grids.goal_counts[which]))
+    for n, count in np.unique(shapes, axis=0).tolist():
+        alike = which[(shapes == (n, count)).all(axis=1)]
+        size = max(1, _ENTRIES_AT_ONCE // (count * max(1 << count, (n + 2) ** 2)))
+        for first in range(0, len(alike), size):
+            batch = alike[first : first + size]
+            yield from zip(batch.tolist(), _routes(grids, batch, n, count), strict=True)
+
+
+def _routes(grids: Grids, which: Ints, n: int, count: int) -> Iterator[list[Cell]]:
+    """For questions of one side and one number of goals."""
+    each, goals = np.arange(len(which)), grids.goals[which, :count]
+    fields = flood(grids, which.repeat(count), goals.reshape(-1)).reshape(-1, count, n, n)
+    stops = np.column_stack((grids.start[which], goals))[:, None]
+    legs = np.take_along_axis(fields.reshape(-1, count, n * n), stops, axis=2).astype(np.int64)
+    table = _table(legs[:, :, 0], legs[:, :, 1:], grids.later[which, :count])
+    order, served = [table[-1].argmin(axis=0)], np.full(len(which), (1 << count) - 1)
+    for _ in range(count - 1):
+        served ^= 1 << order[-1]
+        order.append((table[served, :, each] + legs[each, order[-1], 1:]).argmin(axis=1))
+    walled = np.pad(fields, ((0, 0), (0, 0), (0, 1), (0, 1)), constant_values=NONE)
+    for moves, start, turns in zip(walled, grids.start[which].tolist(), np.transpose(order), strict=True):
+        route = [divmod(start, n)]
+        for goal in turns[::-1]:
+            _descend(route, moves[goal])
+        yield route
+
+
+def _descend(route: list[Cell], moves: Ints) -> None:
+    """Takes the route on to the goal from which `moves` are counted."""
+    for left in reversed(range(moves[route[-1]])):
+        row, column = route[-1]
+        beside = ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1))
+        route.append(next(cell for cell in beside if moves[cell] == left))
 
 
 def _between_goals(grids: Grids, which: Ints, count: int) -> Ints:

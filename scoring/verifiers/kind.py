@@ -6,14 +6,15 @@ from typing import Any
 
 from scoring.blocks import Block
 from scoring.cases import Case, Judgement
+from scoring.findings import Finding
 from scoring.inputs import Source, Tree
-from scoring.kind import Context, Kind, Reading, Term
+from scoring.kind import Context, Control, Kind, Reading, Term
 from scoring.limits import Limits
 from scoring.outline import Outline
 from scoring.packs import Pack
 from scoring.sandbox import Ending
 from scoring.totals import Totals
-from scoring.verifiers import forms, judging, layouts, pages
+from scoring.verifiers import audit, forms, judging, layouts, leaks, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION
 from scoring.verifiers.commands import split_command
 from scoring.verifiers.finding import find_layouts
@@ -105,6 +106,15 @@ class Verifiers(Kind[Verifier | Record]):
         return {"sound": totals.values[DETECTION] == 1} | {
             flag: totals.counts.get(flag, 0) for flag in self.flags
         }
+
+    def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
+        return audit.question_and_answer(atlas, case)
+
+    def controls(self, context: Context) -> Iterable[Control]:
+        return audit.controls(context.atlas)
+
+    def audit(self, atlas: Pack) -> Iterable[Finding]:
+        return leaks.find_leaks(atlas)
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
         failures = sum(totals.counts.get(flag, 0) for flag in self.flags)

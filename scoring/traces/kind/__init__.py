@@ -6,12 +6,12 @@ from typing import Any
 from scoring.blocks import Block
 from scoring.cases import Case, Judgement, Tally
 from scoring.inputs import Source, Tree
-from scoring.kind import Content, Context, Kind, Reading
+from scoring.kind import Content, Context, Control, Kind, Reading
 from scoring.limits import Limits
 from scoring.outline import Outline
 from scoring.packs import Pack
 from scoring.totals import Totals
-from scoring.traces.kind import atlases, counters, downloads, findings, judging, results, words
+from scoring.traces.kind import atlases, audit, counters, downloads, findings, judging, results, words
 from scoring.traces.kind.submissions import Upload, read_upload
 
 
@@ -47,6 +47,9 @@ class Traces(Kind[Upload]):
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
         return results.metrics(totals)
+
+    def controls(self, context: Context) -> Iterable[Control]:
+        return audit.controls(context)
 
     def remarks(self, totals: Totals) -> list[str]:
         return results.remarks(totals)

@@ -1,0 +1,136 @@
+"""Finds labels that a blind verifier could tell without checking anything."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import comb
+from typing import Any, NamedTuple
+
+from scoring.cases import Case
+from scoring.display import counted, printable
+from scoring.findings import Finding
+from scoring.inputs import listed, plain_name
+from scoring.limits import KB, MB
+from scoring.packs import Pack
+from scoring.verifiers.artifacts import Artifact
+
+_BY_CHANCE = 0.05
+_LARGEST_JSON = 16 * MB
+_LABELS = {
+    **dict.fromkeys(("valid", "good", "ok", "genuine", "pass", "accept", "accepted", "true", "yes"), True),
+    **dict.fromkeys(("invalid", "bad", "forged", "fail", "reject", "rejected", "false", "no"), False),
+}
+_NAMES_OF_LABELS = {
+    *_LABELS,
+    "answer",
+    "expect",
+    "expected",
+    "label",
+    "result",
+    "should",
+    "status",
+    "verdict",
+}
+_BEFORE_JSON = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"
+
+
+class _Seen(NamedTuple):
+    """A case that shows some clue."""
+
+    id: str
+    valid: bool
+    says: bool | None = None
+    """The label that the clue spells, if any."""
+
+
+_Clues = Mapping[str, Sequence[_Seen]]
+
+
+def find_leaks(atlas: Pack) -> Iterator[Finding]:
+    extensions, families, names, fields = (defaultdict[str, list[_Seen]](list) for _ in range(4))
+    by_family: defaultdict[str, defaultdict[str, list[_Seen]]] = defaultdict(lambda: defaultdict(list))
+    folders = {False: 0, True: 0}
+    for case in atlas.cases():
+        artifact, sizes = Artifact.of(case), atlas.sizes(case)
+        seen = _Seen(case.id, artifact.valid)
+        extensions["(a folder)" if artifact.suffix is None else artifact.suffix or "(none)"].append(seen)
+        if artifact.family is not None:
+            families[artifact.family].append(seen)
+        if artifact.suffix is None:
+            folders[artifact.valid] += 1
+            for name in sizes:
+                names[name].append(seen._replace(says=_spelt_in(name)))
+        for field, says in _fields(atlas, case, sizes):
+            for clues in (fields, by_family[artifact.family or ""]):
+                clues[field].append(seen._replace(says=says))
+    yield from _finding("the extension", _of_one_label(extensions))
+    yield from _finding("the family", _of_one_label(families))
+    yield from _finding("an inner file's name", _telling_names(names, folders))
+    yield from _finding(
+        "a top-level JSON field", [found for some in (fields, *by_family.values()) for found in _equal(some)]
+    )
+
+
+def _of_one_label(clues: _Clues) -> list[tuple[str, Sequence[_Seen]]]:
+    return [(clue, cases) for clue, cases in clues.items() if len({case.valid for case in cases}) == 1]
+
+
+def _telling_names(names: _Clues, folders: Mapping[bool, int]) -> Iterator[tuple[str, Sequence[_Seen]]]:
+    """A name that few cases have tells nothing, unless it spells the label."""
+    for name, cases in _of_one_label(names):
+        first, count = cases[0], len(cases)
+        share = folders[first.valid] / sum(folders.values())
+        usual = share < 1 and count >= max(2, folders[first.valid] / 2)
+        if first.says == first.valid or usual or share**count * len(names) < _BY_CHANCE:
+            yield name, cases
+
+
+def _equal(fields: _Clues) -> Iterator[tuple[str, Sequence[_Seen]]]:
+    """The fields that always give the label, or always its opposite, by name or too often for chance."""
+    for field, cases in fields.items():
+        agreement = {None if case.says is None else case.says == case.valid for case in cases}
+        if agreement not in ({True}, {False}):
+            continue
+        words = set(plain_name(field.rpartition(" in ")[0] or field).split("_"))
+        valid = sum(case.valid for case in cases)
+        if rarer := min(valid, len(cases) - valid):
+            # Of all the ways to deal these values out to these cases, two at most fit the labels.
+            chance = 2 * len(fields) / comb(len(cases), min(rarer, 20))
+            leaks = chance < _BY_CHANCE or not words.isdisjoint(_NAMES_OF_LABELS)
+        else:
+            leaks = ("valid" if agreement == {True} else "invalid") in words
+        if leaks:
+            yield field, cases
+
+
+def _fields(atlas: Pack, case: Case, sizes: Mapping[str, int]) -> Iterator[tuple[str, bool | None]]:
+    """Each top-level field of the case's JSON files, with the label that its value spells."""
+    for name, size in sizes.items():
+        if size > _LARGEST_JSON or not atlas.read(case, name, KB).lstrip(_BEFORE_JSON).startswith(b"{"):
+            continue
+        try:
+            document = json.loads(atlas.read(case, name))
+        except (ValueError, RecursionError):
+            continue
+        where = f" in {name}" if Artifact.of(case).suffix is None else ""
+        yield from ((field + where, _spelt_by(value)) for field, value in document.items())
+
+
+def _spelt_by(value: Any) -> bool | None:
+    if isinstance(value, str):
+        return _LABELS.get(value.strip().lower())
+    return bool(value) if value in (0, 1) else None
+
+
+def _spelt_in(name: str) -> bool | None:
+    labels = {_LABELS[word] for word in re.findall("[a-z]+", name.lower()) if word in _LABELS}
+    return labels.pop() if len(labels) == 1 else None
+
+
+def _finding(what: str, leaks: Iterable[tuple[str, Sequence[_Seen]]]) -> Iterator[Finding]:
+    if leaks := list(leaks):
+        clues = listed([printable(clue[:80]) for clue in dict.fromkeys(clue for clue, _ in leaks)])
+        ids = dict.fromkeys(case.id for _, cases in leaks for case in cases)
+        message = f"A verifier can tell the label of {counted(len(ids), 'case')} from {what}: {clues}."
+        yield Finding.warning("label_leak", message, ids)
