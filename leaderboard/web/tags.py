@@ -1,53 +1,21 @@
 """Filters and tags that every template has."""
 
-from typing import Any, get_args
+from typing import Any
 
 from django import template
 from django.core.paginator import Page
 from django.template.defaulttags import querystring
-from django.utils.html import escape, format_html
-from django.utils.safestring import SafeString, mark_safe
 
-from scoring import display
-from scoring.blocks import Ink, Picture
-
-_CELL_PIXELS, _WIDEST_PICTURE = 46, 1100
+from scoring import display, markup
 
 register = template.Library()
 register.filter(display.amount)
 register.filter(display.figure)
 register.filter(display.metric)
-
-
-@register.filter
-def printable(text: str) -> str:
-    return display.printable(text.replace("\r\n", "␍\n"))
-
-
-@register.filter
-def with_code(text: str) -> SafeString:
-    """Sets the words between backticks as code."""
-    parts = text.split("`")
-    return mark_safe(
-        "".join(format_html("<code>{}</code>", p) if i % 2 else escape(p) for i, p in enumerate(parts))
-    )
-
-
-@register.filter
-def coordinates(numbers: float | tuple[float, ...]) -> str:
-    """For an attribute of a picture, where no number may be localised."""
-    return " ".join(f"{number:.8g}" for number in (numbers if isinstance(numbers, tuple) else [numbers]))
-
-
-@register.filter
-def natural_width(picture: Picture) -> int:
-    """In pixels. A small grid gets large cells, and a large one all the room that there is."""
-    return round(min(picture.box[2] * _CELL_PIXELS, _WIDEST_PICTURE))
-
-
-@register.simple_tag
-def inks() -> tuple[str, ...]:
-    return get_args(Ink)
+register.filter(markup.printable)
+register.filter(markup.with_code)
+register.filter(markup.blocks_html)
+register.simple_tag(markup.patterns_html)
 
 
 @register.filter

@@ -1,0 +1,48 @@
+"""Blocks as HTML, for the site's pages and for a report alike. `site.css` styles them."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from scoring import display
+from scoring.blocks import Block, Ink, Picture
+
+_CELL_PIXELS, _WIDEST_PICTURE = 46, 1100
+
+
+def blocks_html(blocks: Iterable[Block]) -> Markup:
+    return Markup(templates.get_template("blocks.html").render(blocks=blocks))
+
+
+def patterns_html() -> Markup:
+    """The fills that pictures share. A page with pictures holds this once."""
+    return Markup(templates.get_template("patterns.html").render(inks=get_args(Ink)))
+
+
+def printable(text: str) -> str:
+    return display.printable(text.replace("\r\n", "␍\n"))
+
+
+def with_code(text: str) -> Markup:
+    """Sets the words between backticks as code."""
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if i % 2 else part for i, part in enumerate(text.split("`")))
+
+
+def coordinates(numbers: float | tuple[float, ...]) -> str:
+    return " ".join(f"{number:.8g}" for number in (numbers if isinstance(numbers, tuple) else [numbers]))
+
+
+def natural_width(picture: Picture) -> int:
+    """In pixels. A small grid gets large cells, and a large one all the room that there is."""
+    return round(min(picture.box[2] * _CELL_PIXELS, _WIDEST_PICTURE))
+
+
+templates = Environment(
+    loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined, auto_reload=False
+)
+templates.filters.update(
+    printable=printable, with_code=with_code, coordinates=coordinates, natural_width=natural_width
+)

@@ -1,0 +1,39 @@
+"""CSV that a spreadsheet and a data frame both read rightly."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from math import isfinite, isnan
+
+# Where Excel splits lines at semicolons or tabs, it takes no notice of our quotes,
+# so a cell may also begin in the middle of our text.
+_FORMULA = re.compile(
+    r"\A(?=[\t\r\n])|(?:\A|(?<=[;\t\r\n]))(?=(?:[^\S\t\r\n]|[\"\ufeff])*+[-=+@\uff0d\uff1d\uff0b\uff20])"
+)
+
+
+def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """One string for each row, to be written as UTF-8 with its line ending as it is.
+
+    The first has a byte-order mark. Numbers keep every digit, None and NaN are empty, and an apostrophe is
+    put before any text that could start a formula.
+    """
+    line = io.StringIO()
+    line.write("\ufeff")
+    writer = csv.writer(line)
+    for row in chain([header], rows):
+        writer.writerow(map(_cell, row))
+        yield line.getvalue()
+        line.seek(0)
+        line.truncate()
+
+
+def _cell(value: object) -> object:
+    if value is None or (isinstance(value, float) and isnan(value)):
+        return ""
+    if isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
+        return value
+    text = str(value).replace("\0", "\\x00").encode("utf-8", "backslashreplace").decode()
+    return _FORMULA.sub("'", text)
