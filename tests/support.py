@@ -141,3 +141,28 @@ GRID_ANSWERS = {
     "d": "[(1, 1), (1, 0), (1, 1), (1, 2)]",
 }
 GRID_VERDICTS = ["optimal", "hit_obstacle", "correct_unreachable", "order_violation"]
+
+
+def press(client, address, label, within="body", **typed):
+    """Sends the form of the button with that label as a browser would, and gives the page that follows."""
+    buttons = soup(client.get(address)).select(f"{within} button")
+    [button] = [each for each in buttons if " ".join(each.text.split()) == label]
+    form = button.find_parent("form")
+    data = {field["name"]: field["value"] for field in form.select("input[type=hidden], input[checked]")}
+    data |= {button["name"]: button["value"]} if button.get("name") else {}
+    assert set(typed) <= {field.get("name") for field in form.select("input, textarea, select")}
+    return client.post(form.get("action") or address, data | typed, follow=True)
+
+
+def form_at(client, address):
+    """What a browser would send from an atlas's page in the admin, as it is now."""
+    form, data = soup(client.get(address)).select_one("#atlas_form"), {}
+    for field in form.select("input:not([type=submit], [type=file], [type=checkbox]), input[checked]"):
+        data[field["name"]] = field.get("value", "on" if field["type"] == "checkbox" else "")
+    data |= {field["name"]: field.text.removeprefix("\n") for field in form.select("textarea")}
+    return data | {option.parent["name"]: option["value"] for option in form.select("option[selected]")}
+
+
+def unzipped(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}

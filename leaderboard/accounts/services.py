@@ -3,15 +3,30 @@
 import hashlib
 import secrets
 from datetime import timedelta
+from typing import Any
 
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core import signing
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
 
 from leaderboard.accounts.models import Token, User
 from scoring.errors import InputError
 
 _SETUP_LIFE = timedelta(days=1)
+
+
+class _LinkTokens(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        """An organiser holds a roster's links, so none may outlast a change in its account's rights."""
+        organised = list(user.atlases.order_by("pk").values_list("pk", flat=True))
+        rights = user.is_staff, user.is_superuser, organised, user.tokens.exists()
+        return f"{super()._make_hash_value(user, timestamp)}{rights}"
+
+
+link_tokens = _LinkTokens()
 
 
 def ensure_user(username: str) -> User:
@@ -26,6 +41,24 @@ def ensure_user(username: str) -> User:
         raise InputError(f"{username!r} cannot be a username. {' '.join(error.messages)}") from None
     user.save()
     return user
+
+
+def find_user(username: str) -> User:
+    name = username.strip().replace("\0", "")
+    if not (user := User.objects.filter(username__iexact=name, is_active=True).first()):
+        raise InputError(f"Nobody here is called {name[:150]!r}.")
+    return user
+
+
+def is_unclaimed(user: User) -> bool:
+    """Whether nobody has used the account or been given rights through it."""
+    has_rights = user.is_staff or user.is_superuser or user.tokens.exists() or user.atlases.exists()
+    return not (user.has_usable_password() or user.last_login or has_rights)
+
+
+def password_link(user: User) -> str:
+    """The address at which the user chooses a password. Doing so, or signing in, ends it."""
+    return reverse("welcome", args=[urlsafe_base64_encode(b"%d" % user.pk), link_tokens.make_token(user)])
 
 
 def promote(user: User) -> None:

@@ -1,11 +1,17 @@
 from django.db import models
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import AtlasVersion
+from leaderboard.atlases.models import AtlasVersion, Team
 from leaderboard.submissions.models import NAME_LENGTH, Run, Submission
 from scoring.ranking import Merit
 
 BOARD_ORDER = ("-score", "-tiebreak", "uploaded_at", "submission_id")
+
+
+class Section(models.TextChoices):
+    RANKED = "ranked"
+    BASELINE = "baseline"
+    SELF_REPORTED = "self-reported"
 
 
 class Standing(models.Model):
@@ -13,33 +19,57 @@ class Standing(models.Model):
 
     version = models.ForeignKey(AtlasVersion, models.CASCADE, related_name="standings")
     track = models.CharField(max_length=50)
+    pool = models.CharField(max_length=10)
+    section = models.CharField(max_length=20, choices=Section)
+    entry = models.CharField(max_length=NAME_LENGTH + 30, help_text="Whose row it is.")
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    team = models.ForeignKey(Team, models.CASCADE, null=True, blank=True, related_name="+")
     name = models.CharField(max_length=NAME_LENGTH)
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="+")
-    run = models.OneToOneField(Run, models.CASCADE, related_name="standing")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     score = models.FloatField()
     tiebreak = models.FloatField()
     uploaded_at = models.DateTimeField()
     sides = models.JSONField()
+    intervals = models.JSONField()
     figures = models.JSONField(default=dict, help_text="Those of the kind's other figures that apply.")
+    tags = models.TextField(blank=True, help_text="In lower case, each between commas.")
     wrong = models.PositiveIntegerField()
     isolated = models.BooleanField(null=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["version", "track", "owner", "name"], name="one_standing_an_entry"
+                fields=["version", "track", "pool", "section", "entry"], name="one_standing_an_entry"
             )
         ]
         indexes = [
             models.Index(
-                fields=["version", "track", "-score", "-tiebreak", "uploaded_at", "submission"],
+                fields=[
+                    "version",
+                    "track",
+                    "pool",
+                    "section",
+                    "-score",
+                    "-tiebreak",
+                    "uploaded_at",
+                    "submission",
+                ],
                 name="board_order",
-            )
+            ),
+            models.Index(fields=["owner", "version"], name="standings_by_owner"),
         ]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def entrant(self) -> str:
+        return f"team {self.team.name}" if self.team else self.owner.username
+
+    @property
+    def tag_list(self) -> list[str]:
+        return list(filter(None, self.tags.split(",")))
 
     @property
     def merit(self) -> Merit:
@@ -54,12 +84,13 @@ class Coverage(models.Model):
 
     version = models.ForeignKey(AtlasVersion, models.CASCADE, related_name="+")
     track = models.CharField(max_length=50)
+    pool = models.CharField(max_length=10)
     group = models.TextField()
     entries = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["version", "track", "group"], name="one_coverage_a_group")
+            models.UniqueConstraint(fields=["version", "track", "pool", "group"], name="one_coverage_a_group")
         ]
 
     def __str__(self) -> str:

@@ -1,15 +1,22 @@
 """Reading a board."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, Self
 
 from django.db.models import F, FloatField, Func, OuterRef, Q, QuerySet, Subquery
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Lower
+from django.http import Http404
 
-from leaderboard.atlases.models import AtlasVersion
-from leaderboard.boards.models import BOARD_ORDER, Coverage, Standing
+from leaderboard.atlases.models import AtlasVersion, Party
+from leaderboard.boards.models import BOARD_ORDER, Coverage, Section, Standing
+from leaderboard.boards.standings import seat
+from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.visibility import Reader
+from scoring.cases import Pool
+from scoring.outline import Outline
 from scoring.ranking import ranks
 from scoring.registry import get_kind
 
@@ -18,12 +25,56 @@ from scoring.registry import get_kind
 class Board:
     version: AtlasVersion
     track: str
+    pool: Pool
+
+    @classmethod
+    def seen_by(cls, reader: Reader, *, track: str = "", pool: str = "", version: str = "") -> Self | None:
+        """None while its results are hidden from the reader. Raises Http404 if they cannot know of it."""
+        chosen = reader.version(version)
+        tracks, pools = chosen.outline.tracks, reader.pools(chosen)
+        if track not in ("", *tracks):
+            raise Http404(f"This atlas has no such track. It has: {', '.join(tracks)}.")
+        return cls(chosen, track or tracks[0], reader.pool(chosen, pool)) if pools else None
+
+    @property
+    def outline(self) -> Outline:
+        return self.version.outline.of(self.pool)
+
+    def standing_for(self, run: Run) -> Standing | None:
+        """The row that the run competes for, whichever upload holds it."""
+        where = seat(Party.of(run.submission.atlas, run.submission.owner_id), self.version, run)
+        return self.section(where.section).filter(entry=where.entry).first()
+
+    def records(self) -> list[tuple[datetime, float, int]]:
+        """The time, score and id of each upload that beat all before it."""
+        runs = Run.objects.counted().filter(version=self.version, track=self.track, status=Run.Status.SCORED)
+        runs = runs.filter(self_reported=False, submission__baseline=False)
+        score = "private_score" if self.pool is Pool.PRIVATE else "score"
+        rows = runs.order_by("submission__uploaded_at", "submission").values_list(score, "submission")
+        best, ids = -1.0, {}
+        for value, submission in rows.iterator():
+            if value > best:
+                best = ids[submission] = value
+        times = Submission.objects.only("uploaded_at").in_bulk(ids)
+        return [(times[pk].uploaded_at, value, pk) for pk, value in ids.items()]
+
+    def section(self, section: str) -> QuerySet[Standing]:
+        """Best first."""
+        return self._rows(section).select_related("owner", "team").order_by(*BOARD_ORDER)
 
     @property
     def standings(self) -> QuerySet[Standing]:
-        """Best first."""
-        rows = Standing.objects.filter(version=self.version, track=self.track)
-        return rows.select_related("owner").order_by(*BOARD_ORDER)
+        return self.section(Section.RANKED)
+
+    def ranks_of_entries(self, entries: Iterable[str]) -> dict[str, tuple[int, Standing]]:
+        """For those of the entries that are on this board."""
+        rows = list(self.standings.filter(entry__in=list(entries)))
+        return {row.entry: (rank, row) for row, rank in zip(rows, self.ranks_of(rows), strict=True)}
+
+    def _rows(self, section: str) -> QuerySet[Standing]:
+        return Standing.objects.filter(
+            version=self.version, track=self.track, pool=self.pool, section=section
+        )
 
     @property
     def sort_keys(self) -> dict[str, Any]:
@@ -34,10 +85,12 @@ class Board:
             keys[f"figure.{name}"] = Cast(KeyTextTransform(name, "figures"), FloatField())
         return keys
 
-    def arranged(self, sort: str, *, descending: bool, search: str) -> QuerySet[Standing]:
-        rows = self.standings
+    def arranged(self, sort: str, *, descending: bool, search: str, tag: str) -> QuerySet[Standing]:
+        rows = self.standings.filter(tags__contains=f",{tag.lower()},") if tag else self.standings
         for word in search.split():
-            rows = rows.filter(Q(name__icontains=word) | Q(owner__username__icontains=word))
+            rows = rows.filter(
+                Q(name__icontains=word) | Q(owner__username__icontains=word) | Q(team__name__icontains=word)
+            )
         if (sort, descending) == ("score", True):
             return rows
         key = self.sort_keys[sort]
@@ -63,9 +116,11 @@ class Board:
     def coverage(self) -> dict[str, int]:
         """By group, the entries scoring above 0 that get it wholly right."""
         return dict(
-            Coverage.objects.filter(version=self.version, track=self.track).values_list("group", "entries")
+            Coverage.objects.filter(version=self.version, track=self.track, pool=self.pool).values_list(
+                "group", "entries"
+            )
         )
 
     def _ahead_of(self, score: float | OuterRef, tiebreak: float | OuterRef) -> QuerySet[Standing]:
-        rivals = Standing.objects.filter(version=self.version, track=self.track, score__gte=score)
+        rivals = self._rows(Section.RANKED).filter(score__gte=score)
         return rivals.filter(Q(score__gt=score) | Q(tiebreak__gt=tiebreak))

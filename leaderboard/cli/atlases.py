@@ -1,23 +1,32 @@
 """`minrank atlas add`."""
 
+import os
 from pathlib import Path
+from typing import Any
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.visibility import open_case_count
-from leaderboard.workflows.versions import check_opening, import_version
-from scoring.cases import Visibility
+from leaderboard.workflows.atlases import check_opening
+from leaderboard.workflows.versions import import_version
+from scoring.cases import Pool
 from scoring.errors import InputError
+from scoring.inputs.text import decode
 
 
-def add_atlas(
-    path: Path, slug: str, *, title: str, kind: str, visibility: Visibility | None, draft: bool
-) -> str:
-    """Gives an account of what was read."""
+def path_list(only: str) -> str:
+    """A list on this machine is kept whole, under a comment that tells it from the name of one."""
+    if not os.path.isfile(only):  # noqa: PTH113 (Path's raises on a long name)
+        return only
+    return f"# paths\n{decode(Path(only).read_bytes(), only)}".strip()
+
+
+def add_atlas(path: Path, slug: str, *, draft: bool, **given: Any) -> str:
+    """Gives an account of what was read. `given` are the atlas's fields, with None for those left alone."""
+    kind = given.get("kind_name") or ""
     atlas = Atlas.objects.filter(slug=slug).first() or Atlas(slug=slug, title=slug, kind_name=kind)
     if kind and atlas.kind_name not in ("", kind):
         raise InputError(f"{slug} is of the kind {atlas.kind_name}, and a new version cannot change that.")
-    given = {"title": title, "kind_name": kind, "visibility": visibility}
-    edits = {field: str(value) for field, value in given.items() if value}
+    edits = {field: value for field, value in given.items() if value is not None}
     check_opening(atlas, edits.get("visibility", ""))
     for field, value in edits.items():
         setattr(atlas, field, value)
@@ -30,11 +39,16 @@ def add_atlas(
         state = "It is a draft, which can be published in the admin."
     else:
         state = "It becomes current when a worker has rescored the entries."
+    with version.open_pack() as pack:
+        findings = pack.findings()
+    private = outline.pools.get(Pool.PRIVATE)
     return "\n".join(
         [
             f"Version {version.number} of {slug}: {outline.cases:,} {outline.kind} cases.",
             *outline.notes,
             *(f"Warning: {warning}" for warning in outline.warnings),
+            *([f"Private cases: {private.cases:,}."] if private else []),
+            *(f"Audit {each.severity}, {each.code}: {each.message}" for each in findings),
             f"Tracks: {', '.join(outline.tracks)}. Digest: {outline.digest}",
             state,
         ]

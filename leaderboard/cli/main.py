@@ -115,16 +115,37 @@ def atlas_add(
     kind: Annotated[str, typer.Option(help="By default, worked out from the files.")] = "",
     visibility: Annotated[Visibility | None, typer.Option(help="A new atlas is closed by default.")] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Leave it for the admin to publish.")] = False,
+    root: Annotated[str | None, typer.Option(help="The folder in the atlas to read.")] = None,
+    only: Annotated[
+        str | None, typer.Option(help="A list of the paths to keep, in the atlas or on disk.")
+    ] = None,
+    rule: Annotated[list[str] | None, typer.Option(help="NAME=VALUE, such as crash_is_wrong=true.")] = None,
+    private_share: Annotated[float | None, typer.Option(help="The share of cases to make private.")] = None,
+    seed: Annotated[str | None, typer.Option(help="For that share. By default, a random one.")] = None,
     data: Data = None,
 ) -> None:
-    """Add an atlas, or a new version of the one that has this slug."""
+    """Add an atlas, or a new version of the one that has this slug. Flags left out stay as they were."""
     from leaderboard.cli.site import open_site, refuse_if_it_holds_the_site
 
     refuse_if_it_holds_the_site(path, data)
     open_site(data)
-    from leaderboard.cli.atlases import add_atlas
+    from leaderboard.cli.atlases import add_atlas, path_list
+    from leaderboard.cli.scoring import parse_rules
 
-    print(printable(add_atlas(path, slug, title=title, kind=kind, visibility=visibility, draft=draft)))
+    account = add_atlas(
+        path,
+        slug,
+        draft=draft,
+        title=title or None,
+        kind_name=kind or None,
+        visibility=visibility and visibility.value,
+        root=root,
+        only=only and path_list(only),
+        rules=parse_rules(rule) if rule else None,
+        private_share=private_share,
+        private_seed=seed or None,
+    )
+    print(printable(account))
 
 
 @app.command()

@@ -1,6 +1,4 @@
-from collections.abc import Iterable
 from datetime import timedelta
-from functools import cached_property
 
 from django.conf import settings
 from django.db import models
@@ -11,7 +9,8 @@ from pydantic import TypeAdapter
 from leaderboard.accounts.models import User
 from leaderboard.atlases.jobs import Job
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from scoring.cases import LastCase
+from leaderboard.submissions.marks import StoredMarks
+from scoring.cases import LastCase, Pool
 from scoring.totals import Totals
 
 NAME_LENGTH = 80
@@ -32,6 +31,7 @@ class Submission(models.Model):
         AtlasVersion, models.PROTECT, related_name="+", help_text="The version that was current at upload."
     )
     track = models.CharField(max_length=50)
+    track_asked = models.BooleanField(default=True, help_text="If not, the file may state another.")
     options = models.JSONField(default=dict, blank=True)
     url = models.URLField("link", blank=True)
     version = models.CharField(max_length=40, blank=True)
@@ -45,6 +45,10 @@ class Submission(models.Model):
         default=False, help_text="It may run without isolation where there is none."
     )
     uploaded_at = models.DateTimeField(default=timezone.now)
+    baseline = models.BooleanField(default=False, help_text="Shown beside the board, and not ranked.")
+    picked = models.BooleanField(default=False, help_text="It is one of its party's final uploads.")
+    withdrawn = models.BooleanField(default=False)
+    disqualified_for = models.TextField(blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["atlas", "owner", "name"], name="uploads_by_entry")]
@@ -55,11 +59,22 @@ class Submission(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
 
+    @property
+    def counts(self) -> bool:
+        return not (self.withdrawn or self.disqualified_for)
+
+    @property
+    def label(self) -> str:
+        return f"upload {self.pk} ({self.name}, by {self.owner.username})"
+
 
 class RunQuerySet(models.QuerySet["Run"]):
     def current(self) -> "RunQuerySet":
         """Each submission has exactly one run on its atlas's current version."""
         return self.filter(version=models.F("submission__atlas__current"))
+
+    def counted(self) -> "RunQuerySet":
+        return self.filter(submission__withdrawn=False, submission__disqualified_for="")
 
     def unfinished(self) -> "RunQuerySet":
         return self.filter(status__in=[Run.WAITING, Run.WORKING])
@@ -91,8 +106,14 @@ class Run(Job):
     score = models.FloatField(null=True, blank=True)
     tiebreak = models.FloatField(null=True, blank=True)
     isolated = models.BooleanField(null=True, blank=True)
-    totals_json = models.JSONField(null=True, blank=True)
-    breakdowns_json = models.JSONField(null=True, blank=True)
+    private_score = models.FloatField(null=True, blank=True)
+    private_tiebreak = models.FloatField(null=True, blank=True)
+    self_reported = models.BooleanField(default=False)
+    marks_json = models.JSONField(default=dict, blank=True, help_text="By pool.")
+    conditions = models.JSONField(
+        default=dict, blank=True, help_text="The scorer, limits and rules that it had."
+    )
+    cases_reused = models.PositiveIntegerField(default=0)
     results = models.CharField(max_length=100, blank=True)
     read_as = models.TextField(blank=True)
     last_case_json = models.JSONField(null=True, blank=True, help_text="The case on which it was stopped.")
@@ -118,17 +139,16 @@ class Run(Job):
     def __str__(self) -> str:
         return f"submission {self.submission_id} on {self.version}"
 
-    @cached_property
+    def marks(self, pool: Pool) -> StoredMarks:
+        return StoredMarks(self.marks_json[pool])
+
+    def score_on(self, pool: Pool) -> float | None:
+        return self.private_score if pool is Pool.PRIVATE else self.score
+
+    @property
     def totals(self) -> Totals:
-        return Totals.model_validate(self.totals_json)
-
-    def groups(self, facet: str) -> list[str]:
-        return list((self.breakdowns_json or {}).get(facet, {}))
-
-    def breakdown(self, facet: str, only: Iterable[str] | None = None) -> dict[str, Totals]:
-        groups = (self.breakdowns_json or {}).get(facet, {})
-        names = groups if only is None else [name for name in only if name in groups]
-        return {name: Totals.model_validate(groups[name]) for name in names}
+        """Those of the public pool."""
+        return self.marks(Pool.PUBLIC).totals
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
@@ -141,6 +161,7 @@ class Worker(models.Model):
 
     name = models.CharField(max_length=200, unique=True)
     isolation_problem = models.TextField(blank=True)
+    platform = models.TextField(blank=True, help_text="Its system, processor and runtimes.")
     seen_at = models.DateTimeField()
 
     objects = WorkerQuerySet.as_manager()

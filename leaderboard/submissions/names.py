@@ -2,20 +2,30 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import NAME_LENGTH, Run, Submission
 from scoring.errors import InputError
 
+_MOST_TAGS, _LONGEST_TAG = 10, 30
 # Joiners, which Persian and emoji need, and letters that print as blanks. None makes a name on its own.
 _INKLESS = dict.fromkeys(map(ord, "\u200c\u200d\u115f\u1160\u2800\u3164\uffa0"))
 _EXTENSIONS = re.compile(r"(\.[a-z][a-z0-9]{0,5})?(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
 
 
-def entry_name(text: str) -> str:
+def entry_name(text: str, what: str = "An entry") -> str:
     if not (name := _usable(text)):
-        raise InputError(f"An entry needs a name of up to {NAME_LENGTH} characters that can be seen.")
+        raise InputError(f"{what} needs a name of up to {NAME_LENGTH} characters that can be seen.")
     return name
+
+
+def entry_tags(texts: Iterable[str]) -> list[str]:
+    """Each text may hold several, separated by commas."""
+    tags = list(dict.fromkeys(filter(None, (tag.strip() for text in texts for tag in text.split(",")))))
+    if len(tags) > _MOST_TAGS or any(len(tag) > _LONGEST_TAG or not _usable(tag) for tag in tags):
+        raise InputError(f"Give up to {_MOST_TAGS} tags of up to {_LONGEST_TAG} characters that can be seen.")
+    return tags
 
 
 def name_of_file(file_name: str) -> str:

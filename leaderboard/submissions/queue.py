@@ -34,17 +34,19 @@ def enqueue(submissions: Iterable[Submission], version: AtlasVersion, *, rescori
     Run.objects.bulk_create(runs, batch_size=500)
 
 
-def claimable(*, isolating: bool) -> QuerySet[Run]:
+def claimable(*, isolating: bool, rescoring: bool = True) -> QuerySet[Run]:
     """What a worker could start now, in order. Without a sandbox it takes no stranger's program."""
     busy_lanes = Run.objects.filter(status=Run.WORKING).exclude(lane="").values("lane")
     runs = Run.due().exclude(lane__in=busy_lanes)
     if not isolating:
         runs = runs.filter(Q(lane="") | Q(submission__trusted=True))
+    if not rescoring:
+        runs = runs.filter(rescoring=False)
     return runs.order_by("rescoring", "turn", "id")
 
 
-def claim_run(*, isolating: bool) -> Run | None:
-    while run := claimable(isolating=isolating).first():
+def claim_run(*, isolating: bool, rescoring: bool = True) -> Run | None:
+    while run := claimable(isolating=isolating, rescoring=rescoring).first():
         try:
             with transaction.atomic():
                 if run.claim():
@@ -58,6 +60,12 @@ def sandbox_missing() -> bool:
     """Whether there are workers and none of them can isolate a program."""
     problems = Worker.objects.alive().values_list("isolation_problem", flat=True)
     return bool(problems) and all(problems)
+
+
+def place_in_queue(run: Run) -> int:
+    """From 1. A newcomer's first upload can still move ahead of somebody's fifth."""
+    alike = Q(rescoring=run.rescoring) & (Q(turn__lt=run.turn) | Q(turn=run.turn, pk__lt=run.pk))
+    return 1 + Run.objects.filter(alike | Q(rescoring__lt=run.rescoring), status=Run.WAITING).count()
 
 
 def why_waiting(run: Run) -> str:

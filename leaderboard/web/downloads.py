@@ -8,11 +8,11 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpRequest, StreamingHttpResponse
-from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from leaderboard.submissions.models import Submission
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.receipts import open_cases_name
 from leaderboard.submissions.visibility import (
     Reader,
     example_files,
@@ -20,7 +20,6 @@ from leaderboard.submissions.visibility import (
     open_case_files,
     question_files,
 )
-from leaderboard.web.frames import published_atlas
 from scoring.kind import Content
 
 _BYTES = "application/octet-stream"
@@ -28,26 +27,26 @@ _BYTES = "application/octet-stream"
 
 @require_safe
 def example(request: HttpRequest, slug: str) -> StreamingHttpResponse:
-    atlas = published_atlas(slug)
+    atlas = _opened(request, slug)
     if not (name := atlas.kind.example_name):
         raise Http404
-    return _sent(name, _joined(example_files(atlas)))
+    return attachment(name, _joined(example_files(atlas)))
 
 
 @require_safe
 def questions(request: HttpRequest, slug: str) -> StreamingHttpResponse:
-    atlas = published_atlas(slug)
+    atlas = _opened(request, slug)
     if not (name := atlas.kind.questions_name):
         raise Http404
     files = question_files(atlas)
     pieces = _zipped(files) if name.endswith(".zip") else _joined(files)
-    return _sent(f"{atlas.slug}-v{atlas.version.number}-{name}", pieces)
+    return attachment(f"{atlas.slug}-v{atlas.version.number}-{name}", pieces)
 
 
 @require_safe
 def upload(request: HttpRequest, pk: int) -> FileResponse:
-    submission = get_object_or_404(Submission, pk=pk)
-    if not Reader(request.user, submission.atlas).sees_upload(submission):
+    reader, run = Reader.of_submission(request.user, pk)
+    if not reader.sees_upload(submission := run.submission):
         raise PermissionDenied
     return stored_file(submission.file, submission.file_name)
 
@@ -58,13 +57,19 @@ def stored_file(stored: str, name: str) -> FileResponse:
 
 @require_safe
 def open_cases(request: HttpRequest, slug: str) -> StreamingHttpResponse:
-    atlas = published_atlas(slug)
+    atlas = _opened(request, slug)
     if not open_case_count(atlas):
         raise Http404
-    return _sent(f"{atlas.slug}-v{atlas.version.number}.zip", _zipped(open_case_files(atlas)))
+    return attachment(open_cases_name(atlas.version), _zipped(open_case_files(atlas)))
 
 
-def _sent(name: str, pieces: Iterator[bytes]) -> StreamingHttpResponse:
+def _opened(request: HttpRequest, slug: str) -> Atlas:
+    if not (reader := Reader.of_atlas(request.user, slug)).sees_questions:
+        raise PermissionDenied
+    return reader.atlas
+
+
+def attachment(name: str, pieces: Iterator[bytes]) -> StreamingHttpResponse:
     return StreamingHttpResponse(
         pieces,
         content_type="application/zip" if name.endswith(".zip") else _BYTES,

@@ -1,32 +1,52 @@
 """The upload form."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from leaderboard.accounts.models import User
+from leaderboard.submissions.admission import Allowance, NotAdmittedError, check_entrant
+from leaderboard.submissions.models import Worker
 from leaderboard.submissions.queue import sandbox_missing
+from leaderboard.submissions.visibility import Reader
 from leaderboard.web.forms import UploadForm
-from leaderboard.web.frames import atlas_frame, guide_frame, published_atlas
+from leaderboard.web.frames import atlas_frame, guide_frame
 from leaderboard.workflows import uploads
 from scoring.errors import InputError
 
 
 def submit(request: HttpRequest, slug: str) -> HttpResponse:
-    atlas = published_atlas(slug)
+    reader = Reader.of_atlas(request.user, slug)
     if request.method != "POST":
-        form = UploadForm(atlas, initial={key: request.GET.get(key) for key in ("name", "track")})
+        form = UploadForm(reader, initial={key: request.GET.get(key) for key in ("name", "track")})
     elif not isinstance(request.user, User):
         messages.warning(request, "You were signed out, so nothing was stored. Sign in and upload again.")
         return redirect_to_login(request.path)
     else:
-        form = UploadForm(atlas, request.POST, request.FILES)
+        form = UploadForm(reader, request.POST, request.FILES)
         if form.is_valid():
             try:
-                return redirect(uploads.submit(atlas=atlas, owner=request.user, **form.as_arguments()))
+                return redirect(uploads.submit(atlas=reader.atlas, owner=request.user, **form.as_arguments()))
             except InputError as error:
                 form.add_error(None, str(error))
-    context = {"form": form, "no_sandbox": atlas.kind.runs_programs and sandbox_missing(), "tab": "submit"}
-    context |= atlas_frame(request, atlas) | guide_frame(atlas)
+    context = (
+        {"form": form} | atlas_frame(request, reader, "submit") | guide_frame(reader) | _admission(reader)
+    )
+    if reader.atlas.kind.runs_programs:
+        platforms = Worker.objects.alive().exclude(platform="").values_list("platform", flat=True)
+        context |= {"no_sandbox": sandbox_missing(), "platforms": sorted(set(platforms))}
     return render(request, "submit.html", context, status=400 if form.is_bound else 200)
+
+
+def _admission(reader: Reader) -> dict[str, Any]:
+    if not (isinstance(reader.user, User) and reader.party):
+        return {}
+    try:
+        check_entrant(reader.atlas, reader.user, timezone.now())
+    except NotAdmittedError as error:
+        return {"barred": str(error)}
+    return {"allowance": str(Allowance.of(reader.party, timezone.now()))}

@@ -5,10 +5,10 @@ from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Submission
-
-_MOST_TAGS, _LONGEST_TAG = 10, 30
+from leaderboard.submissions.names import entry_tags
+from leaderboard.submissions.visibility import Reader
+from scoring.errors import InputError
 
 
 class FirstAdminForm(BaseUserCreationForm[User]):
@@ -43,8 +43,9 @@ class UploadForm(forms.Form):
 
     OPTIONAL = ("version", "url", "tags", "notes")
 
-    def __init__(self, atlas: Atlas, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, reader: Reader, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        atlas = reader.atlas
         kind, tracks = atlas.kind, atlas.version.outline.tracks
         self._options = [option.name for option in kind.options]
         self.fields["file"].help_text = f"Up to {atlas.limits.submission_mb:,} MB."
@@ -58,6 +59,11 @@ class UploadForm(forms.Form):
                 label=option.title, help_text=option.meaning, required=False, max_length=2000
             )
 
+        if reader.manages:
+            self.fields["baseline"] = forms.BooleanField(
+                label="A baseline", required=False, help_text="Shown beside the board, with no rank or quota."
+            )
+
     def main_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name not in self.OPTIONAL]
 
@@ -65,10 +71,10 @@ class UploadForm(forms.Form):
         return [self[name] for name in self.OPTIONAL]
 
     def clean_tags(self) -> list[str]:
-        tags = list(dict.fromkeys(filter(None, map(str.strip, self.cleaned_data["tags"].split(",")))))
-        if len(tags) > _MOST_TAGS or any(len(tag) > _LONGEST_TAG for tag in tags):
-            raise forms.ValidationError(f"Give up to {_MOST_TAGS} tags of up to {_LONGEST_TAG} characters.")
-        return tags
+        try:
+            return entry_tags([self.cleaned_data["tags"]])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
 
     def as_arguments(self) -> dict[str, Any]:
         """What the submit workflow takes."""

@@ -1,33 +1,60 @@
-"""What all the pages of one atlas show at the top."""
+"""What all the pages of one atlas share."""
 
 from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
-from leaderboard.atlases.models import Atlas
+from leaderboard.boards.queries import Board
+from leaderboard.submissions.receipts import open_cases_name
 from leaderboard.submissions.visibility import Reader, open_case_count
+from scoring.cases import Pool
 from scoring.outline import Outline
 
 
-def published_atlas(slug: str) -> Atlas:
-    return get_object_or_404(Atlas.objects.published(), slug=slug)
-
-
-def atlas_frame(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
-    outline, kind = atlas.version.outline, atlas.kind
-    open_cases, track = open_case_count(atlas), request.GET.get("track")
+def atlas_frame(request: HttpRequest, reader: Reader, tab: str) -> dict[str, Any]:
+    atlas, now = reader.atlas, timezone.now()
+    whole, kind = atlas.version.outline, atlas.kind
+    public, open_cases = whole.of(Pool.PUBLIC), open_case_count(atlas)
+    deadline = reader.party.deadline if reader.party else atlas.deadline()
+    closed = atlas.archived or bool(deadline and deadline < now)
+    kept = {name: value for name in ("track", "pool", "version") if (value := request.GET.get(name))}
     return {
+        "tab": tab,
         "atlas": atlas,
-        "outline": outline,
-        "sides": [kind.term(name) for name in outline.side_names],
-        "facet": kind.term(outline.facets[0]) if outline.facets else None,
+        "reader": reader,
+        "whole": whole,
+        "sides": [kind.term(name) for name in whole.side_names],
+        "has_groups": bool(public.facets),
         "open_cases": open_cases,
-        "closed_cases": outline.cases - open_cases,
-        "caveats": kind.caveats(outline),
-        "manages": Reader(request.user, atlas).manages,
-        "keep_track": f"?{urlencode({'track': track})}" if track in outline.tracks[1:] else "",
+        "open_cases_name": open_cases_name(atlas.version),
+        "closed_cases": public.cases - open_cases,
+        "private_cases": whole.cases - public.cases,
+        "competes": atlas.competes(atlas.version),
+        "opens": atlas.when(atlas.opens_at) if atlas.opens_at and now < atlas.opens_at else "",
+        "deadline": atlas.when(deadline) if deadline else "",
+        "extended": deadline != atlas.deadline(),
+        "closed": closed,
+        "kept": kept,
+        "keep": f"?{urlencode(kept)}" if kept else "",
+    }
+
+
+def asked_board(request: HttpRequest, reader: Reader) -> Board | None:
+    return Board.seen_by(reader, **{name: request.GET.get(name, "") for name in ("track", "pool", "version")})
+
+
+def board_frame(reader: Reader, board: Board) -> dict[str, Any]:
+    kind = reader.atlas.kind
+    return {
+        "board": board,
+        "outline": board.outline,
+        "sides": [kind.term(name) for name in board.outline.side_names],
+        "tracks": [kind.term(track) for track in board.outline.tracks],
+        "track": kind.term(board.track),
+        "pools": reader.pools(board.version),
+        "pool": board.pool,
     }
 
 
@@ -37,8 +64,15 @@ def chosen_facet(request: HttpRequest, outline: Outline) -> str:
     return wanted if wanted in outline.facets else next(iter(outline.facets), "")
 
 
-def guide_frame(atlas: Atlas) -> dict[str, Any]:
+def guide_frame(reader: Reader) -> dict[str, Any]:
+    atlas = reader.atlas
     return {
         "guide": atlas.kind.guide(atlas.version.outline, atlas.limits),
         "limits": atlas.limits,
+        "rules": [
+            (rule, atlas.version.rules[rule.name])
+            for rule in atlas.kind.rules
+            if rule.name in atlas.version.rules
+        ],
+        "versions": reader.versions().filter(published_at__isnull=False).values_list("number", flat=True),
     }

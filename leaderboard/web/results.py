@@ -9,7 +9,7 @@ from leaderboard.submissions.models import Run
 from leaderboard.submissions.visibility import Reader, ShownCase
 from leaderboard.web.frames import chosen_facet
 from leaderboard.web.tables import Sorting, heat_cell, page_of
-from scoring.cases import Judgement
+from scoring.cases import Judgement, Pool
 from scoring.display import natural
 from scoring.kind import Kind
 from scoring.totals import Totals
@@ -18,13 +18,14 @@ _GROUP_ROWS, _CASE_ROWS = 50, 20
 _Row = tuple[str, Totals]
 
 
-def breakdown_tables(request: HttpRequest, run: Run, view: str) -> dict[str, Any]:
+def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> dict[str, Any]:
     """One table at a time, for the facet that the URL names."""
-    kind, outline = run.submission.atlas.kind, run.version.outline
+    kind, outline = run.submission.atlas.kind, run.version.outline.of(pool)
     if not outline.facets:
         return {}
     facet = chosen_facet(request, outline)
-    groups = run.breakdown(facet)
+    marks = run.marks(pool)
+    groups = marks.breakdown(facet)
     sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups.values())]
     values: dict[str, Callable[[_Row], Any]] = {
         "name": lambda row: natural(row[0]),
@@ -40,7 +41,7 @@ def breakdown_tables(request: HttpRequest, run: Run, view: str) -> dict[str, Any
         "facets": [kind.term(name) for name in outline.facets],
         "facet": kind.term(facet),
         "group_page": page,
-        "aspects": [kind.term(name) for name in kind.aspects(run.totals, view)],
+        "aspects": [kind.term(name) for name in kind.aspects(marks.totals, view)],
         "group_column": sorting.column("name", kind.term(facet).title, numeric=False),
         "columns": [
             sorting.column("wrong", "wrong"),
@@ -69,16 +70,13 @@ def _count(flag: str) -> Callable[[_Row], int]:
     return lambda row: row[1].counts.get(flag, 0)
 
 
-def case_list(request: HttpRequest, run: Run, reader: Reader, view: str) -> dict[str, Any]:
+def case_list(request: HttpRequest, run: Run, reader: Reader, pool: Pool, view: str) -> dict[str, Any]:
     """The cases of the group and the verdict that the URL names. By default, those that went wrong."""
-    kind, facet, group = (
-        run.submission.atlas.kind,
-        chosen_facet(request, run.version.outline),
-        request.GET.get("group"),
-    )
-    totals = None if group is None else run.breakdown(facet, [group]).get(group)
+    kind, marks = reader.atlas.kind, run.marks(pool)
+    facet, group = chosen_facet(request, run.version.outline.of(pool)), request.GET.get("group")
+    totals = None if group is None else marks.breakdown(facet, [group]).get(group)
     if totals is None:
-        totals, group = run.totals, None
+        totals, group = marks.totals, None
     choices = {"notable": ("needs a look", totals.notable)} if totals.notable else {}
     choices |= {name: (kind.term(name).title, totals.counts[name]) for name in kind.in_order(totals.counts)}
     choices["all"] = ("all", totals.cases)
@@ -101,7 +99,7 @@ def case_list(request: HttpRequest, run: Run, reader: Reader, view: str) -> dict
         "page": page,
         "cases": [
             described(kind, case)
-            for case in reader.cases(run, wanted, slice(page.start_index() - 1, page.end_index()), view)
+            for case in reader.cases(run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view)
         ],
     }
 

@@ -1,38 +1,45 @@
 """The pages that belong to no atlas."""
 
+from typing import Any
+
 from django.contrib.auth import login
+from django.contrib.auth.views import PasswordResetConfirmView
 from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from leaderboard.accounts.services import opens_setup, promote
+from leaderboard.accounts.services import link_tokens, opens_setup, promote
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.visibility import open_case_count
+from leaderboard.submissions.visibility import Reader, open_case_count
 from leaderboard.web.forms import FirstAdminForm
 from leaderboard.web.tables import page_of
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, Atlas.objects.published().order_by("archived", "-pk"), 12)
-    cards = []
-    for atlas in page:
-        outline = atlas.version.outline
-        board = Board(atlas.version, outline.tracks[0])
-        top = list(board.standings[:3])
-        cards.append(
-            {
-                "atlas": atlas,
-                "cases": outline.cases,
-                "open_book": open_case_count(atlas) == outline.cases,
-                "entries": board.standings.count(),
-                "top": zip(board.ranks_of_stretch(top, 0), top, strict=True),
-            }
-        )
-    return render(request, "home.html", {"page": page, "cards": cards})
+    atlases = Atlas.objects.listed_for(request.user).published()
+    page = page_of(request, atlases.order_by("archived", "-pk"), 12)
+    return render(request, "home.html", {"page": page, "cards": [_card(request, atlas) for atlas in page]})
+
+
+def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
+    cases, deadline = atlas.version.outline.cases, atlas.deadline()
+    card = {
+        "atlas": atlas,
+        "cases": cases,
+        "open_book": open_case_count(atlas) == cases,
+        "deadline": atlas.when(deadline) if deadline else "",
+        "closed": atlas.archived or bool(deadline and deadline < timezone.now()),
+    }
+    if not (board := Board.seen_by(Reader(request.user, atlas))):
+        return card | {"hidden": True}
+    top = list(board.standings[:3])
+    ranked = zip(board.ranks_of_stretch(top, 0), top, strict=True)
+    return card | {"entries": board.standings.count(), "top": ranked}
 
 
 @never_cache
@@ -55,3 +62,8 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
     promote(user)
     login(request, user)
     return redirect("home")
+
+
+welcome = PasswordResetConfirmView.as_view(
+    template_name="welcome.html", token_generator=link_tokens, post_reset_login=True, success_url="/"
+)

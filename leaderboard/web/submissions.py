@@ -1,46 +1,40 @@
-"""One submission's pages, and the list of one's own."""
+"""One submission's pages."""
 
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from leaderboard.boards.models import Standing
+from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.models import Run, Submission
-from leaderboard.submissions.queue import why_waiting
+from leaderboard.submissions.models import Run
+from leaderboard.submissions.queue import place_in_queue, why_waiting
+from leaderboard.submissions.receipts import Receipt
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.results import breakdown_tables, case_list, described
-from leaderboard.web.tables import page_of
+from scoring.cases import Pool
 from scoring.display import figure
-
-
-@login_required
-@require_safe
-def mine(request: HttpRequest) -> HttpResponse:
-    runs = Run.objects.current().filter(submission__owner_id=request.user.pk or 0)
-    runs = runs.select_related("submission__atlas").defer("breakdowns_json", "totals_json")
-    return render(
-        request, "my_submissions.html", {"page": page_of(request, runs.order_by("-submission"), 50)}
-    )
 
 
 @never_cache
 @require_safe
 def submission(request: HttpRequest, pk: int) -> HttpResponse:
-    run, reader, context = _frame(request, pk)
+    reader, run = Reader.of_submission(request.user, pk)
+    context = submission_frame(request, reader, run)
     if run.unfinished and not run.in_hand:
-        context["why_waiting"] = why_waiting(run)
+        context |= {"why_waiting": why_waiting(run), "place": place_in_queue(run)}
     elif run.status == Run.Status.REFUSED:
         context["last_case"] = reader.last_case(run)
     elif run.status == Run.Status.SCORED:
-        view = context["view"]
-        context |= (
-            _headline(run) | breakdown_tables(request, run, view) | case_list(request, run, reader, view)
-        )
+        context["receipt"] = Receipt(run, reader)
+        if context["pools"]:
+            pool, view = reader.pool(run.version, request.GET.get("pool", "")), context["view"]
+            context |= _headline(reader, run, pool) | _place(run, pool)
+            context |= breakdown_tables(request, run, pool, view) | case_list(
+                request, run, reader, pool, view
+            )
     return render(request, "submission.html", context)
 
 
@@ -48,49 +42,68 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def case(request: HttpRequest, pk: int) -> HttpResponse:
     """The id is in the query, since it may hold anything that a path cannot."""
-    run, reader, context = _frame(request, pk)
+    reader, run = Reader.of_submission(request.user, pk)
+    context = submission_frame(request, reader, run)
     scored = run.status == Run.Status.SCORED
     if not (shown := scored and reader.case(run, request.GET.get("id", ""), context["view"])):
         raise Http404
     return render(request, "case.html", context | {"item": described(reader.atlas.kind, shown)})
 
 
-def _frame(request: HttpRequest, pk: int) -> tuple[Run, Reader, dict[str, Any]]:
-    runs = Run.objects.current().select_related("submission__atlas", "submission__owner", "version")
-    run = get_object_or_404(runs, submission=get_object_or_404(Submission.objects.only("pk"), pk=pk))
-    upload = run.submission
-    reader = Reader(request.user, upload.atlas)
-    kind = upload.atlas.kind
-    context = {
+def submission_frame(request: HttpRequest, reader: Reader, run: Run) -> dict[str, Any]:
+    upload, kind = run.submission, reader.atlas.kind
+    return {
         "view": kind.view(request.GET.get("view", "")),
+        "reader": reader,
         "run": run,
         "submission": upload,
-        "atlas": upload.atlas,
-        "outline": run.version.outline,
+        "atlas": reader.atlas,
+        "whole": run.version.outline,
+        "pools": reader.pools(run.version),
         "track": kind.term(run.track),
+        "owns": reader.owns(upload),
         "sees_upload": reader.sees_upload(upload),
         "options": [(kind.term(name).title, value) for name, value in upload.options.items()],
     }
-    return run, reader, context
 
 
-def _headline(run: Run) -> dict[str, Any]:
-    upload, totals = run.submission, run.totals
-    kind = upload.atlas.kind
-    board = Board(run.version, run.track)
-    standing = Standing.objects.get(
-        version=run.version, track=run.track, owner=upload.owner, name=upload.name
-    )
+def _headline(reader: Reader, run: Run, pool: Pool) -> dict[str, Any]:
+    kind, marks = reader.atlas.kind, run.marks(pool)
+    totals, intervals = marks.totals, marks.intervals
     return {
+        "pool": pool,
+        "totals": totals,
+        "interval": intervals.score,
         "rounded": float(figure(totals.score)) != totals.score,
-        "wrong": totals.wrong,
-        "standing": standing,
-        "rank": board.rank_of(standing),
-        "entries": board.standings.count(),
         "sides": [
-            {"term": kind.term(name), "tally": totals.sides[name], "weakest": name in totals.weakest}
+            {
+                "term": kind.term(name),
+                "tally": totals.sides[name],
+                "interval": intervals.sides[name],
+                "weakest": name in totals.weakest,
+            }
             for name in run.version.outline.side_names
         ],
         "figures": [(kind.term(name), value) for name, value in kind.figures(totals).items()],
         "remarks": kind.remarks(totals),
+        "first_output": reader.first_output(run) if kind.looks_broken(totals) else None,
+    }
+
+
+def _place(run: Run, pool: Pool) -> dict[str, Any]:
+    board, upload = Board(run.version, run.track, pool), run.submission
+    standing, leader = board.standing_for(run) if upload.counts else None, board.standings.first()
+    entry = Run.objects.counted().filter(version=run.version, track=run.track, status=Run.Status.SCORED)
+    entry = entry.filter(
+        submission__atlas=upload.atlas, submission__owner=upload.owner, submission__name=upload.name
+    )
+    earlier = (
+        entry.filter(submission__lt=upload.pk).order_by("submission").values_list("submission", flat=True)
+    )
+    return {
+        "standing": standing,
+        "rank": board.rank_of(standing) if standing and standing.section == Section.RANKED else None,
+        "entries": board.standings.count(),
+        "previous": earlier.last(),
+        "leader": leader.submission_id if leader and leader.submission_id != upload.pk else None,
     }

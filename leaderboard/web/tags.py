@@ -1,5 +1,7 @@
 """Filters and tags that every template has."""
 
+from collections.abc import Sequence
+from math import ceil, floor
 from typing import Any
 
 from django import template
@@ -34,3 +36,22 @@ def neighbours(page: "Page[Any]") -> list[tuple[str, int, str]]:
 @register.simple_tag(takes_context=True)
 def page_link(context: template.RequestContext, parameter: str, number: int) -> str:
     return querystring(context, None, **{parameter or "page": number})
+
+
+@register.filter
+def interval(bounds: Sequence[float]) -> str:
+    """Rounded outward, so that it still holds the figure beside it."""
+    low, high = bounds
+    return f"{floor(low * 1000) / 1000:.3f}\u2013{ceil(high * 1000) / 1000:.3f}"
+
+
+@register.filter
+def gain(difference: float) -> str:
+    return {1: "+", 0: "", -1: "\u2212"}[(difference > 0) - (difference < 0)] + display.figure(
+        abs(difference)
+    )
+
+
+@register.filter
+def size(number: int) -> int:
+    return abs(number)

@@ -20,7 +20,7 @@ class Lease:
     def __init__(self, job: Job) -> None:
         self.held = True
         self._job = job
-        self._cases_done: int | None = None
+        self.cases_done: int | None = None
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._keep, name="lease")
 
@@ -33,12 +33,12 @@ class Lease:
         self._thread.join()
 
     def progress(self, cases_done: int) -> None:
-        self._cases_done = cases_done
+        self.cases_done = cases_done
 
     def _keep(self) -> None:
         renewed, reported = time.monotonic(), None
         while self.held and not self._over.wait(_PROGRESS_SECONDS):
-            done = self._cases_done
+            done = self.cases_done
             if done == reported and time.monotonic() - renewed < settings.LEASE_SECONDS / 3:
                 continue
             try:

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import Error, connection
 
 from leaderboard.workflows.station import station
+from scoring.sandbox import describe_platform
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ def _sweep(slots: int) -> None:
         except Exception:
             logger.exception("The sweep failed, and will be tried again.")
             connection.close()
+        station.platform = station.platform or describe_platform()
         if station.stopping.wait(settings.SWEEP_SECONDS):
             break
         if not station.isolating:

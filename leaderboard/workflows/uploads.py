@@ -7,19 +7,22 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
+from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.files import storing
-from leaderboard.atlases.jobs import Job
-from leaderboard.atlases.models import Atlas
-from leaderboard.boards.standings import place_entry
+from leaderboard.atlases.models import Atlas, AtlasVersion, Event, Party
+from leaderboard.boards.standings import place
+from leaderboard.submissions.admission import check_entrant, check_room
 from leaderboard.submissions.models import LAST_CASE, Run, Submission
-from leaderboard.submissions.names import adopt_name, entry_name, has_room_for, name_of_file
+from leaderboard.submissions.names import adopt_name, entry_name, entry_tags, name_of_file
 from leaderboard.submissions.queue import enqueue
 from leaderboard.workflows.doorbell import ring
+from leaderboard.workflows.reveal import reveal_if_ready
 from leaderboard.workflows.versions import publish_if_rescored
-from scoring.cases import StoppedError
+from scoring.cases import Pool, StoppedError
 from scoring.errors import InputError
+from scoring.marks import Marks
 from scoring.pipeline import Summary, choose_track, submission_budget
 
 
@@ -35,13 +38,16 @@ def submit(
     version: str = "",
     notes: str = "",
     tags: Sequence[str] = (),
+    baseline: bool = False,
     trusted: bool = False,
 ) -> Submission:
     """Stores and queues an upload, or raises InputError and stores nothing."""
+    received = timezone.now()
     file_name = Path(file.name or "upload").name
     named = bool(name.strip())
     name = entry_name(name) if named else name_of_file(file_name)
     options = {key: value for key, value in (options or {}).items() if value}
+    tags = entry_tags(tags)
     atlas.kind.check_options(options)
     submission_budget(atlas.limits).check_packed(file_name, file.size)
     digest = hashlib.sha256()
@@ -51,7 +57,8 @@ def submit(
 
     with storing("submissions", file) as stored, transaction.atomic():
         atlas = Atlas.objects.lock(atlas.pk)
-        _admit(atlas, owner, name)
+        check_entrant(atlas, owner, received, baseline=baseline)
+        check_room(atlas, owner, name)
         submission = Submission.objects.create(
             atlas=atlas,
             owner=owner,
@@ -59,15 +66,18 @@ def submit(
             named=named,
             asked=atlas.version,
             track=choose_track(atlas.version.outline, track),
+            track_asked=bool(track),
             options=options,
             url=url,
             version=version,
             notes=notes,
-            tags=list(tags),
+            tags=tags,
             file=stored,
             file_name=file_name,
             size=size,
             sha256=digest.hexdigest(),
+            uploaded_at=received,
+            baseline=baseline,
             trusted=trusted or owner.is_superuser,
         )
         enqueue([submission], atlas.version, rescoring=False)
@@ -77,64 +87,65 @@ def submit(
     return submission
 
 
-def _admit(atlas: Atlas, owner: User, name: str) -> None:
-    if atlas.archived:
-        raise InputError("This atlas is archived, and takes no more uploads.")
-    limits = atlas.limits
-    runs = Run.objects.filter(version=atlas.version, submission__atlas=atlas, submission__owner=owner)
-    if runs.unfinished().filter(rescoring=False).count() >= limits.waiting_uploads:
-        raise InputError(
-            f"You have {limits.waiting_uploads} uploads waiting here, which is the limit. "
-            "Try again when one has been scored."
-        )
-    if not has_room_for(atlas, owner.pk, name):
-        raise InputError(
-            f"You have {limits.entry_names} entry names here, which is the limit. Upload under one of them."
-        )
-
-
-def finish(run: Run, summary: Summary, results: Path) -> None:
+def finish(run: Run, summary: Summary, results: Path, conditions: Mapping[str, Any]) -> None:
     """Raises LostClaimError, and changes nothing, if the run is no longer this worker's."""
-    stored_form = summary.model_dump(mode="json")
+    private = summary.private
+    marks = {
+        pool: each.model_dump(mode="json", include=set(Marks.model_fields))
+        for pool, each in ((Pool.PUBLIC, summary), (Pool.PRIVATE, private))
+        if each
+    }
     with storing("results", results) as stored, transaction.atomic():
         atlas = Atlas.objects.lock(run.version.atlas_id)
         run.end(
             Run.Status.SCORED,
             score=summary.totals.score,
             tiebreak=summary.tiebreak,
+            private_score=private.totals.score if private else None,
+            private_tiebreak=private.tiebreak if private else None,
+            track=summary.track,
+            self_reported=summary.self_reported,
             isolated=summary.isolated,
-            cases_done=summary.totals.cases,
-            totals_json=stored_form["totals"],
-            breakdowns_json=stored_form["breakdowns"],
+            cases_done=run.version.outline.cases,
+            cases_reused=summary.reused,
+            marks_json=marks,
+            conditions=conditions,
             results=stored,
             read_as=summary.read_as,
         )
         adopt_name(atlas, run.submission, summary.entry_name)
-        place_entry(atlas, run.version, run.track, run.submission.owner_id, run.submission.name)
+        place(Party.of(atlas, run.submission.owner_id), run.version)
         publish_if_rescored(atlas)
+        reveal_if_ready(atlas)
 
 
 @transaction.atomic
-def refuse(run: Run, error: InputError) -> None:
+def refuse(run: Run, error: InputError, cases_done: int) -> None:
     atlas = Atlas.objects.lock(run.version.atlas_id)
     last_case = (
         LAST_CASE.dump_python(error.last_case, mode="json") if isinstance(error, StoppedError) else None
     )
-    run.end(Run.Status.REFUSED, message=str(error), last_case_json=last_case)
+    run.end(Run.Status.REFUSED, message=str(error), last_case_json=last_case, cases_done=cases_done)
     publish_if_rescored(atlas)
+    reveal_if_ready(atlas)
 
 
-def release(submissions: Iterable[Submission]) -> int:
+@transaction.atomic
+def release(submissions: Iterable[Submission], by: User) -> int:
     """Lets these programs run without isolation on a worker that has none."""
-    count = Submission.objects.filter(pk__in=[each.pk for each in submissions], trusted=False).update(
-        trusted=True
-    )
+    released = [each for each in submissions if not each.trusted]
+    for each in released:
+        Submission.objects.filter(pk=each.pk).update(trusted=True)
+        Event.note(each.atlas, by, f"Released {each.label} to run without isolation.")
     ring()
-    return count
+    return len(released)
 
 
-def retry(jobs: Iterable[Job]) -> int:
+@transaction.atomic
+def retry(jobs: Iterable[Run | AtlasVersion], by: User) -> int:
     """Queues those that failed again."""
-    count = sum(job.retry() for job in jobs)
+    retried = [job for job in jobs if job.retry()]
+    for job in retried:
+        Event.note(job.version.atlas if isinstance(job, Run) else job.atlas, by, f"Retried {job}.")
     ring()
-    return count
+    return len(retried)

@@ -10,17 +10,18 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from leaderboard.atlases.files import remove, storing
-from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.boards.standings import place_all_entries
+from leaderboard.accounts.models import User
+from leaderboard.atlases.files import local_path, remove, storing
+from leaderboard.atlases.models import Atlas, AtlasVersion, Event
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import enqueue
+from leaderboard.workflows.atlases import save_atlas
 from leaderboard.workflows.doorbell import ring
-from scoring.cases import Visibility
 from scoring.child import in_child
 from scoring.errors import InputError
 from scoring.inputs import is_clutter, name_of
@@ -28,32 +29,39 @@ from scoring.outline import Outline
 from scoring.preparing import Prepare
 
 
-@transaction.atomic
-def save_atlas(atlas: Atlas, edited: Collection[str]) -> None:
-    """Of an atlas that exists, saves only the edited fields, so that others' changes meanwhile are kept."""
-    if atlas.pk is None:
-        atlas.save()
-        return
-    Atlas.objects.lock(atlas.pk)
-    atlas.save(update_fields=edited)
-    atlas.refresh_from_db()
-    if "counts" in edited:
-        place_all_entries(atlas)
+def preparing(version: AtlasVersion, path: Path, pack: Path) -> Prepare:
+    """May write a file beside `pack`."""
+    live, split = version.atlas.current, version.split
+    same_draw = live and split.share and (live.split.share, live.split.seed) == (split.share, split.seed)
+    if listed := pack.with_name("only.txt") if version.lists_paths else None:
+        listed.write_text(version.only, "utf-8")
+    return Prepare(
+        path=path,
+        name=version.file_name,
+        pack=pack,
+        limits=settings.LIMITS,
+        kind=version.atlas.kind_name,
+        root=version.root,
+        only="" if listed else version.only,
+        only_file=listed,
+        split=split,
+        earlier=local_path(live.pack) if live and same_draw else None,
+        audit=True,
+    )
 
 
-def check_opening(atlas: Atlas, visibility: str) -> None:
-    """Beside a new file, "open" reads as if it were about that file alone, and it is not."""
-    if atlas.current_id and visibility == Visibility.OPEN != atlas.visibility:
-        raise InputError(
-            f"{atlas.slug} is closed, and opening it would show the live version's cases at once. "
-            "Add the version first, and then change the visibility on its own in the admin."
-        )
+def upload_again(version: AtlasVersion, *, draft: bool, by: User) -> None:
+    """Its file becomes another version, under the atlas's present settings."""
+    with default_storage.open(version.source) as file:
+        upload_version(version.atlas, File(file, version.file_name), draft=draft, by=by)
 
 
-def upload_version(atlas: Atlas, file: "File[Any]", *, draft: bool) -> AtlasVersion:
+def upload_version(atlas: Atlas, file: "File[Any]", *, draft: bool, by: User) -> AtlasVersion:
     """Stores the file for a worker to prepare."""
     with storing("atlases", file) as source, transaction.atomic():
-        version = _new_version(atlas, file_name=Path(file.name or "atlas").name, source=source, draft=draft)
+        version = _new_version(
+            atlas, by, file_name=Path(file.name or "atlas").name, source=source, draft=draft
+        )
     ring()
     return version
 
@@ -70,9 +78,7 @@ def import_version(
     name = name_of(path)
     with TemporaryDirectory(prefix="minrank-") as scratch:
         pack = Path(scratch, "pack")
-        outline = in_child(
-            Prepare(path=path, name=name, pack=pack, limits=settings.LIMITS, kind=atlas.kind_name)
-        )
+        outline = in_child(preparing(_as_set(atlas, file_name=name), path, pack))
         if path.is_dir():
             folder, path, name = path.resolve(), Path(scratch, "source"), f"{name}.tar"
             with tarfile.open(path, "w", dereference=True) as archive:
@@ -82,7 +88,7 @@ def import_version(
         with storing("atlases", path) as source, storing("packs", pack) as packed, transaction.atomic():
             save_atlas(atlas, edited)
             ready = _as_ready(outline, packed)
-            version = _new_version(atlas, file_name=name, source=source, draft=draft, **ready)
+            version = _new_version(atlas, None, file_name=name, source=source, draft=draft, **ready)
             _rescore(version)
     ring()
     return version
@@ -98,10 +104,8 @@ def accept_version(version: AtlasVersion, outline: Outline, pack: Path) -> None:
 
 
 def refuse_version(version: AtlasVersion, reason: str) -> None:
-    """Keeps only the reason."""
-    source = version.source
-    version.end(AtlasVersion.Status.REFUSED, message=reason, source="")
-    remove(source)
+    """The file is kept until it is discarded, since another folder, list or split may make it readable."""
+    version.end(AtlasVersion.Status.REFUSED, message=reason)
 
 
 def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
@@ -123,23 +127,25 @@ def publish_if_rescored(atlas: Atlas) -> None:
 
 
 @transaction.atomic
-def publish(version: AtlasVersion, *, at_once: bool = False) -> None:
+def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = False) -> None:
     """Ends its time as a draft. It becomes current when its rescoring has ended, or `at_once`."""
     atlas = Atlas.objects.lock(version.atlas_id)
     if not atlas.coming_versions().filter(pk=version.pk).update(draft=False):
         raise InputError(f"Version {version.number} is not ready, or is no newer than the current one.")
+    Event.note(atlas, by, f"Published version {version.number}{', without waiting' * at_once}.")
     if at_once:
         _make_current(atlas, version)
     publish_if_rescored(atlas)
 
 
 @transaction.atomic
-def discard(version: AtlasVersion) -> None:
+def discard(version: AtlasVersion, by: User | None = None) -> None:
     """Removes a version that has never been current, with its runs."""
     Atlas.objects.lock(version.atlas_id)
     version.refresh_from_db()
     if version.published_at:
         raise InputError(f"Version {version.number} has been live, so it is kept.")
+    Event.note(version.atlas, by, f"Discarded version {version.number}.")
     _delete_version(version)
 
 
@@ -157,10 +163,21 @@ def _delete_version(version: AtlasVersion) -> None:
     transaction.on_commit(partial(remove, *files))
 
 
-def _new_version(atlas: Atlas, **fields: Any) -> AtlasVersion:
+def _new_version(atlas: Atlas, by: User | None, **fields: Any) -> AtlasVersion:
     atlas = Atlas.objects.lock(atlas.pk)
     last = atlas.versions.aggregate(number=Max("number"))["number"] or 0
-    return AtlasVersion.objects.create(atlas=atlas, number=last + 1, **fields)
+    version = _as_set(atlas, number=last + 1, **fields)
+    version.save()
+    Event.note(
+        atlas, by, f"Added {version.file_name} as version {version.number}{', a draft' * version.draft}."
+    )
+    return version
+
+
+def _as_set(atlas: Atlas, **fields: Any) -> AtlasVersion:
+    """An unsaved version, to be read as the atlas now says."""
+    settled = {"split_json": atlas.split.model_dump(), "root": atlas.root, "only": atlas.only}
+    return AtlasVersion(atlas=atlas, rules=atlas.rules, **settled, **fields)
 
 
 def _as_ready(outline: Outline, pack: str) -> dict[str, Any]:
@@ -176,6 +193,7 @@ def _rescore(version: AtlasVersion) -> None:
     if atlas.kind_name not in ("", version.outline.kind):
         raise InputError(f"{version.file_name} is of the kind {version.outline.kind}, not {atlas.kind_name}.")
     atlas.kind_name = version.outline.kind
+    atlas.kind.check_rules(version.rules)
     atlas.save(update_fields=["kind_name"])
     if version in atlas.coming_versions():
         enqueue(atlas.submissions.only("owner", "track", "atlas").order_by("-pk"), version, rescoring=True)
@@ -186,6 +204,7 @@ def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
     atlas.current = version
     atlas.save(update_fields=["current"])
     atlas.versions.filter(pk=version.pk).update(published_at=timezone.now())
+    Event.note(atlas, None, f"Version {version.number} went live.")
     # Each of these has a twin on the new version, which stands in for it. A worker that holds one lets go.
     outdated = Run.objects.unfinished().filter(version__atlas=atlas, version__number__lt=version.number)
     first_timers = outdated.filter(rescoring=False).values("submission")

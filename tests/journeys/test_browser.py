@@ -31,7 +31,7 @@ def test_from_an_atlas_in_the_admin_to_a_new_users_rank(machine, person, referen
     expect(page.locator(".case[open] pre")).to_contain_text(["\\ufeff", "Invalid statement"])
 
     page.get_by_role("link", name="Rank 1 of 1").click()
-    expect(page.locator("#board .score")).to_have_text("0.9905")
+    expect(page.locator("#board .score data")).to_have_text("0.9905")
     assert machine.stop(site) == 0
 
 

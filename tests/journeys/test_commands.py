@@ -188,8 +188,8 @@ def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
     board = f"{machine.serve('serve', '--demo').url}/atlases/demo-receipts/"
     assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 11)]
     routes = httpx.get(board.replace("receipts", "routes"))
-    assert words(routes, "#board .score") == ["0.9333", "0.5944", "0.3306", "0.3226"]
-    assert words(httpx.get(board), "#board .score") == ["0.8667", "0.5000", "0.4667", "0.3333", "0.0000"]
+    assert words(routes, "#board .score data") == ["0.9333", "0.5944", "0.3306", "0.3226"]
+    assert words(httpx.get(board), "#board .score data") == ["0.8667", "0.5000", "0.4667", "0.3333", "0.0000"]
     assert words(httpx.get(f"{board}heatmap/?track=anchored"), "#uncaught h3") == ["repeated_key format"]
     write(machine.home / "cases.zip", httpx.get(f"{board}open-cases/").content)
     thorough = ROOT / "leaderboard/demo/verifiers/thorough.py"

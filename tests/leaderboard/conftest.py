@@ -1,5 +1,6 @@
 """One cast for every test of the site. Runs are really scored, by the worker's own loop."""
 
+from datetime import datetime
 from itertools import count
 
 import pytest
@@ -68,7 +69,8 @@ def add_version(tmp_path):
     numbers = count()
 
     def add_version(atlas, files=SUITE, **options):
-        version = versions.import_version(atlas, folder(tmp_path / f"files{next(numbers)}", files), **options)
+        path = folder(tmp_path / f"files{next(numbers)}", files) if isinstance(files, dict) else files
+        version = versions.import_version(atlas, path, **options)
         atlas.refresh_from_db()
         return version
 
@@ -136,7 +138,29 @@ def settle(tmp_path):
                 judgements.append(Judgement("caught" if right else "missed", right, {side: Tally(right, 1)}))
             judged = pair_up(pack.profiles, write_results(tmp_path / "results", judgements))
         summary = Summary(**dict(Marks.of(judged, run.version.atlas.kind)), track=run.track, isolated=True)
-        uploads.finish(run, summary, tmp_path / "results")
+        uploads.finish(
+            run,
+            summary,
+            tmp_path / "results",
+            {"scorer": "a test", "limits": run.version.atlas.limits.model_dump()},
+        )
         return run
 
     return settle
+
+
+@pytest.fixture
+def clock(time_machine):
+    """Sets the time, such as "03-01 18:30", in UTC. It runs on from there."""
+
+    def clock(text):
+        moment = datetime.fromisoformat(f"2031-{text}+00:00")
+        time_machine.move_to(moment)
+        return moment
+
+    return clock
+
+
+@pytest.fixture
+def mate():
+    return User.objects.create_user("mate")

@@ -2,15 +2,18 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from leaderboard.accounts.models import User
+from leaderboard.accounts.services import password_link
 
 
 @admin.register(User)
 class PeopleAdmin(UserAdmin[User]):
     list_display = ("username", "is_active", "is_staff", "is_superuser", "date_joined")
     list_filter = ("is_active", "is_staff", "is_superuser")
+    actions = ("reset_link",)
     search_fields = ("username",)
     readonly_fields = ("last_login", "date_joined")
     fieldsets = (
@@ -27,3 +30,14 @@ class PeopleAdmin(UserAdmin[User]):
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         return obj != request.user and super().has_delete_permission(request, obj)
+
+    def has_reset_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_superuser
+
+    @admin.action(description="Make a one-time link for choosing a password", permissions=["reset"])
+    def reset_link(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        for user in users:
+            self.log_change(request, user, "Made a link for choosing a password.")
+            self.message_user(
+                request, f"For {user.username}: {request.build_absolute_uri(password_link(user))}"
+            )

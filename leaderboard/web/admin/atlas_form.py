@@ -5,26 +5,63 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
 from leaderboard.atlases.models import Atlas
-from leaderboard.workflows.versions import check_opening
+from leaderboard.atlases.times import from_the_clock, on_the_clock, zone_name
+from leaderboard.workflows.atlases import check_opening
 from scoring.errors import InputError
 from scoring.preparing import atlas_budget
 from scoring.registry import all_kinds
 
-EDITABLE = (
+_TIMES = ("opens_at", "closes_at")
+COMPETITION = (
+    *_TIMES,
+    "time_zone",
+    "daily_quota",
+    "total_quota",
+    "team_size",
+    "invitation_only",
+    "results_hidden",
+)
+SPLIT, SELECTION = ("private_share", "private_cases", "private_seed"), ("root", "only")
+RULES = ("counts", "program_seconds", "program_memory_mb")
+_EDITABLE = (
     "title",
     "slug",
     "visibility",
     "description",
     "archived",
-    "counts",
-    "program_seconds",
-    "program_memory_mb",
+    *RULES,
+    *COMPETITION,
+    *SPLIT,
+    *SELECTION,
 )
+
+
+def rule_fields(atlas: Atlas | None) -> dict[str, forms.Field]:
+    """They can be set once the atlas's kind is known."""
+    if not (atlas and atlas.kind_name):
+        return {}
+    return {
+        f"rule_{rule.name}": forms.CharField(
+            label=rule.title,
+            help_text=rule.meaning,
+            required=False,
+            max_length=200,
+            initial=atlas.rules.get(rule.name, ""),
+        )
+        for rule in atlas.kind.rules
+    }
+
+
+def _clock_field(label: str) -> forms.DateTimeField:
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    return forms.DateTimeField(label=label, required=False, widget=widget)
 
 
 class AtlasForm(forms.ModelForm[Atlas]):
     file = forms.FileField(max_length=255, help_text="A zip or tar archive of the cases and their answers.")
-    draft = forms.BooleanField(required=False, help_text="Look at what was read before it goes live.")
+    draft = forms.BooleanField(
+        required=False, help_text="See its audit, and what it changes, before it goes live."
+    )
     kind_name = forms.ChoiceField(
         label="Kind",
         required=False,
@@ -33,31 +70,42 @@ class AtlasForm(forms.ModelForm[Atlas]):
             *((kind.name, kind.title) for kind in all_kinds()),
         ],
     )
+    opens_at, closes_at = _clock_field("Opens"), _clock_field("Closes")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if self.instance.pk:
-            self.fields["file"].required = False
-            self.fields["file"].label = "New version"
-            self.fields[
-                "file"
-            ].help_text = "Entries are rescored on it, and then it replaces the current one."
-            newest = self.instance.versions.order_by("number").last()
+        atlas, self._rules = self.instance, list(rule_fields(self.instance))
+        self.initial = {
+            **self.initial,
+            **{name: on_the_clock(getattr(atlas, name), atlas.time_zone) for name in _TIMES},
+        }
+        for name in ("private_cases", "only"):
+            self.fields[name].widget.attrs["rows"] = 2
+        if atlas.pk:
+            file = self.fields["file"]
+            file.required, file.label = False, "New version"
+            file.help_text = "Entries are rescored on it, and then it replaces the current one."
+            newest = atlas.versions.order_by("number").last()
             self.fields["draft"].initial = bool(newest and newest.draft)
             # Only what this person changed is saved, so that an old tab cannot undo a newer edit.
-            for name in (*EDITABLE, "draft"):
+            for name in (*_EDITABLE, *self._rules, "draft"):
                 self.fields[name].show_hidden_initial = True
 
-    def clean(self) -> None:
-        super().clean()
-        if self.cleaned_data.get("file"):
-            try:
-                if "visibility" in self.changed_data:
-                    check_opening(self.instance, self.cleaned_data.get("visibility", ""))
-            except InputError as error:
-                self.add_error("visibility", str(error))
-        elif self.instance.pk and self.cleaned_data["draft"] and "draft" in self.changed_data:
-            self.add_error("draft", "This applies to the file that it is sent with, and there is none.")
+    @property
+    def edited(self) -> list[str]:
+        """The atlas's fields that this form changes."""
+        changed = set(self.changed_data)
+        if "time_zone" in changed:
+            changed |= set(_TIMES)
+        return [name for name in _EDITABLE if name in changed] + ["rules"] * bool(changed & set(self._rules))
+
+    @property
+    def rereads(self) -> bool:
+        """Whether the edits change how the atlas's file is read or judged."""
+        return not {*SPLIT, *SELECTION, "rules"}.isdisjoint(self.edited)
+
+    def clean_time_zone(self) -> str:
+        return zone_name(self.cleaned_data["time_zone"])
 
     def clean_file(self) -> UploadedFile | None:
         file: UploadedFile | None = self.cleaned_data["file"]
@@ -67,3 +115,41 @@ class AtlasForm(forms.ModelForm[Atlas]):
             except InputError as error:
                 raise forms.ValidationError(str(error)) from None
         return file
+
+    def clean(self) -> None:
+        super().clean()
+        self._clean_times()
+        self._clean_rules()
+        data = self.cleaned_data
+        if data.get("private_share") and not data.get("private_seed"):
+            self.add_error("private_seed", "Without a seed, anyone could work out which cases are private.")
+        if data.get("file") or self.rereads:
+            try:
+                if "visibility" in self.changed_data:
+                    check_opening(self.instance, data.get("visibility", ""))
+            except InputError as error:
+                self.add_error("visibility", str(error))
+        elif self.instance.pk and data["draft"] and "draft" in self.changed_data:
+            self.add_error("draft", "This applies to the file that it is sent with, and there is none.")
+
+    def _clean_times(self) -> None:
+        data = self.cleaned_data
+        for name in _TIMES:
+            if data.get(name) and "time_zone" in data:
+                try:
+                    data[name] = from_the_clock(data[name], data["time_zone"])
+                except forms.ValidationError as error:
+                    self.add_error(name, error)
+        if data.get("opens_at") and data.get("closes_at") and data["closes_at"] <= data["opens_at"]:
+            self.add_error("closes_at", "It must close after it opens.")
+
+    def _clean_rules(self) -> None:
+        rules = {}
+        for field in self._rules:
+            if value := self.cleaned_data.get(field):
+                rules[name := field.removeprefix("rule_")] = value
+                try:
+                    self.instance.kind.check_rules({name: value})
+                except InputError as error:
+                    self.add_error(field, str(error))
+        self.instance.rules = rules

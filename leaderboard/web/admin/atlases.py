@@ -1,28 +1,17 @@
-from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
-from django.views.decorators.http import require_POST
+from django.http import HttpRequest
+from django.shortcuts import redirect
 
-from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.submissions.models import Run
-from leaderboard.web.admin.atlas_form import EDITABLE, AtlasForm
-from leaderboard.web.admin.version_panel import version_panel
-from leaderboard.web.downloads import stored_file
-from leaderboard.workflows import uploads, versions
-from scoring.errors import InputError
-
-_STEPS: dict[str, Callable[[AtlasVersion], object]] = {
-    "publish": versions.publish,
-    "publish-now": lambda version: versions.publish(version, at_once=True),
-    "discard": versions.discard,
-    "retry": lambda version: uploads.retry([version, *version.runs.filter(status=Run.Status.FAILED)]),
-}
+from leaderboard.atlases.models import Atlas, Event
+from leaderboard.web.actions import signed_in
+from leaderboard.web.admin.atlas_form import COMPETITION, RULES, SELECTION, SPLIT, AtlasForm, rule_fields
+from leaderboard.web.managing.version_panel import version_panel
+from leaderboard.workflows import versions
+from leaderboard.workflows.atlases import save_atlas
 
 
 @admin.register(Atlas)
@@ -57,7 +46,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
 
     def get_fieldsets(self, request: HttpRequest, obj: Atlas | None = None) -> Any:
         main = ["title", "slug", "file", "draft", "visibility", "description"]
-        rules = ["counts", "program_seconds", "program_memory_mb"]
+        rules = list(RULES)
         if obj:
             main.append("archived")
         else:
@@ -68,11 +57,25 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         defaults = (
             f"Left empty, a case gets {limits.program_seconds:g} s and {limits.program_memory_mb:,} MB."
         )
-        return [(None, {"fields": main}), ("Rules", {"fields": rules, "description": defaults})]
+        again = "A change here makes a new version from the newest file, and entries are rescored on it."
+        parts = {
+            "Reading and judging": ([*SELECTION, *rule_fields(obj)], again),
+            "Competition": (COMPETITION, "All are optional."),
+            "Private cases": (SPLIT, again),
+        }
+        return [
+            (None, {"fields": main}),
+            ("Rules", {"fields": rules, "description": defaults}),
+            *(
+                (title, {"fields": fields, "description": text, "classes": ["collapse"]})
+                for title, (fields, text) in parts.items()
+            ),
+        ]
 
     def get_form(
         self, request: HttpRequest, obj: Atlas | None = None, change: bool = False, **kwargs: Any
     ) -> Any:
+        kwargs["form"] = type("AtlasForm", (AtlasForm,), rule_fields(obj))
         form = super().get_form(request, obj, change, **kwargs)
         if obj:
             del form.base_fields["kind_name"]
@@ -89,11 +92,17 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         return f"version {atlas.current.number} is live" if atlas.current else "not live"
 
     def save_model(self, request: HttpRequest, obj: Atlas, form: AtlasForm, change: bool) -> None:
-        versions.save_atlas(obj, [field for field in form.changed_data if field in EDITABLE])
-        if not change and not request.user.is_superuser:
-            obj.organisers.add(request.user.pk or 0)
+        user, draft = signed_in(request), form.cleaned_data["draft"]
+        save_atlas(obj, form.edited, user)
+        if not change and not user.is_superuser:
+            obj.organisers.add(user)
+        if "organisers" in form.changed_data:
+            names = ", ".join(each.username for each in form.cleaned_data["organisers"])
+            Event.note(obj, user, f"Changed the organisers to {names or 'nobody'}.")
         if file := form.cleaned_data["file"]:
-            versions.upload_version(obj, file, draft=form.cleaned_data["draft"])
+            versions.upload_version(obj, file, draft=draft, by=user)
+        elif form.rereads and (newest := obj.versions.order_by("number").last()):
+            versions.upload_again(newest, draft=draft, by=user)
 
     def response_post_save_add(self, request: HttpRequest, obj: Atlas) -> Any:
         """Stays with the atlas, where what was read from it appears."""
@@ -111,35 +120,5 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
         if atlas := kwargs.get("obj"):
-            context |= version_panel(atlas)
+            context |= version_panel(atlas) | {"atlas": atlas, "back": "?from=admin"}
         return super().render_change_form(request, context, *args, **kwargs)
-
-    def get_urls(self) -> list[URLPattern]:
-        guard = self.admin_site.admin_view
-        return [
-            path("versions/<int:pk>/file/", guard(self.download), name="atlas_version_file"),
-            path(
-                "versions/<int:pk>/<slug:step>/",
-                guard(require_POST(self.take_step)),
-                name="atlas_version_step",
-            ),
-            *super().get_urls(),
-        ]
-
-    def download(self, request: HttpRequest, pk: int) -> Any:
-        version = get_object_or_404(self._versions(request).exclude(source=""), pk=pk)
-        return stored_file(version.source, version.file_name)
-
-    def take_step(self, request: HttpRequest, pk: int, step: str) -> HttpResponse:
-        version = get_object_or_404(self._versions(request), pk=pk)
-        if step not in _STEPS:
-            raise Http404
-        try:
-            _STEPS[step](version)
-            self.log_change(request, version.atlas, f"{step}: version {version.number}")
-        except InputError as error:
-            messages.error(request, str(error))
-        return redirect("admin:atlases_atlas_change", version.atlas_id)
-
-    def _versions(self, request: HttpRequest) -> QuerySet[AtlasVersion]:
-        return AtlasVersion.objects.filter(atlas__in=Atlas.objects.managed_by(request.user))

@@ -8,6 +8,7 @@ from django.utils.html import format_html
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.queue import why_waiting
+from leaderboard.web.actions import signed_in
 from leaderboard.workflows import uploads
 from scoring.display import figure
 
@@ -33,7 +34,7 @@ class RunAdmin(ReadOnlyAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         runs = Run.objects.filter(version__atlas__in=Atlas.objects.managed_by(request.user))
         runs = runs.select_related("submission__owner", "version__atlas")
-        return runs.defer("breakdowns_json", "version__outline_json").order_by("-pk")
+        return runs.defer("marks_json", "version__outline_json").order_by("-pk")
 
     def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
         fault = ("fault",) if request.user.is_superuser else ()
@@ -78,18 +79,17 @@ class RunAdmin(ReadOnlyAdmin):
     )
     def release(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
         waiting = list(runs.filter(status=Run.Status.QUEUED))
-        for run in waiting:
-            self.log_change(request, run, "released")
-        self.message_user(request, f"Released {uploads.release(run.submission for run in waiting)}.")
+        released = uploads.release({run.submission for run in waiting}, signed_in(request))
+        self.message_user(request, f"Released {released}.")
 
     @admin.action(description="Retry those that failed")
     def retry(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
-        self.message_user(request, f"Queued {uploads.retry(runs)} again.")
+        self.message_user(request, f"Queued {uploads.retry(runs, signed_in(request))} again.")
 
 
 @admin.register(Worker)
 class WorkerAdmin(ReadOnlyAdmin):
-    list_display = ("name", "sandbox", "seen_at")
+    list_display = ("name", "sandbox", "platform", "seen_at")
     list_display_links = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Worker]:

@@ -6,26 +6,13 @@ from leaderboard.accounts.services import setup_key
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Submission
 from scoring.errors import InputError
-from tests.support import SUITE, indexed, soup, words, zipped
+from tests.support import SUITE, form_at, indexed, press, words, zipped
 
 FIELDS = {"title": "The suite", "slug": "suite", "visibility": "closed", "counts": "best"}
 
 
 def archive(files=SUITE):
     return SimpleUploadedFile("suite.zip", zipped(files))
-
-
-def form_at(client, address):
-    """What a browser would send from the page as it is now."""
-    form, data = soup(client.get(address)).select_one("#atlas_form"), {}
-    for field in form.select("input:not([type=submit], [type=file], [type=checkbox]), input[checked]"):
-        data[field["name"]] = field.get("value", "on" if field["type"] == "checkbox" else "")
-    data |= {field["name"]: field.text.removeprefix("\n") for field in form.select("textarea")}
-    return data | {option.parent["name"]: option["value"] for option in form.select("option[selected]")}
-
-
-def press(client, address, label):
-    return client.post(soup(client.get(address)).find("button", string=label)["formaction"])
 
 
 def test_an_organiser_uploads_an_atlas_and_sees_what_was_read(as_user, organiser, station, client):
@@ -40,15 +27,16 @@ def test_an_organiser_uploads_an_atlas_and_sees_what_was_read(as_user, organiser
     assert client.get("/atlases/suite/").status_code == 200
 
 
-def test_a_refused_file_is_not_kept_and_can_be_corrected(as_user, superuser, station, stored):
+def test_a_refused_file_can_be_discarded_and_corrected(as_user, superuser, station, stored):
     admin = as_user(superuser)
     address = admin.post("/admin/atlases/atlas/add/", FIELDS | {"file": archive({"valid/a": ""})}).url
     station.work()
     assert "suite.zip has no invalid case" in words(admin.get(address), "#versions")[0]
+    press(admin, address, "Discard")
     assert stored() == []
     admin.post(address, FIELDS | {"file": archive()})
     station.work()
-    assert Atlas.objects.get().version.number == 2
+    assert Atlas.objects.get().version.number == 1
 
 
 def test_an_oversized_file_is_refused_in_the_form(as_user, superuser, settings):
@@ -166,8 +154,8 @@ def test_staff_cannot_reach_an_atlas_that_they_do_not_organise(
     atlas, add_version, upload, as_user, organiser
 ):
     admin, draft, run = as_user(organiser), add_version(atlas, draft=True), upload(atlas)
-    assert admin.get(f"/admin/atlases/atlas/versions/{draft.pk}/file/").status_code == 404
-    assert admin.post(f"/admin/atlases/atlas/versions/{draft.pk}/publish/").status_code == 404
+    assert admin.get(f"{draft.get_absolute_url()}source").status_code == 404
+    assert admin.post(draft.get_absolute_url(), {"do": "publish"}).status_code == 404
     assert admin.get(f"/admin/atlases/atlas/{atlas.pk}/change/").url == "/admin/"
     assert admin.get(f"/admin/submissions/run/{run.pk}/change/").url == "/admin/"
     assert admin.get("/admin/accounts/user/").status_code == 403

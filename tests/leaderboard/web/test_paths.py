@@ -36,7 +36,7 @@ def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, own
         client.post(f"{BOARD}submit/", {"file": SimpleUploadedFile(run.name, run.read_bytes())})
     station.work()
     board = client.get(BOARD)
-    assert list(zip(words(board, "#board tbody bdi"), words(board, "#board .score"), strict=True)) == [
+    assert list(zip(words(board, "#board tbody bdi"), words(board, "#board .score data"), strict=True)) == [
         ("Qwen/Qwen3-8B, thinking", "0.8802"),
         ("openai/gpt-oss-120b", "0.7118"),
         ("Qwen/Qwen3-0.6B, thinking", "0.2427"),
@@ -48,7 +48,7 @@ def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, own
     )
     assert "463 of the 19,044 questions have no route." in words(board, "#caveats")[0]
     for sort, order in (("figure.distance", "2427 0287 8802"), ("-figure.distance", "0287 2427 8802")):
-        scores = words(client.get(BOARD, {"sort": sort}), "#board .score")
+        scores = words(client.get(BOARD, {"sort": sort}), "#board .score data")
         assert " ".join(score[2:] for score in scores[:3]) == order
     page = client.get(Run.objects.order_by("-score")[1].submission.get_absolute_url(), {"show": "jump"})
     assert words(page, "#cases summary")[0] == "jump 4442"

@@ -4,29 +4,15 @@ import re
 import zipfile
 
 from leaderboard.demo import maps
-from leaderboard.web.urls import urlpatterns
+from tests.leaderboard.walking import everything_seen
 from tests.scoring.traces.documents import L1, as_files, base, base_with, set_edge
 from tests.support import soup, words, zipped
 
-
-def everything_seen(client, submission):
-    seen = ""
-    for pattern in urlpatterns:
-        address = re.sub(
-            r"<int:pk>", str(submission.pk), re.sub(r"<\w+:(slug|key)>", "suite", str(pattern.pattern))
-        )
-        queries = [
-            f"?show=all&id={id_}&view={view}"
-            for id_ in ("crypt", "tomb")
-            for view in ("after", "before_whole")
-        ]
-        for query in queries if "<int:pk>" in str(pattern.pattern) else [""]:
-            content = client.get(f"/{address}{query}").getvalue()
-            if content.startswith(b"PK"):
-                archive = zipfile.ZipFile(io.BytesIO(content))
-                content = b"\n".join(map(archive.read, archive.namelist()))
-            seen += content.decode()
-    return seen
+QUERIES = [
+    {"show": "all", "id": id_, "view": view}
+    for id_ in ("crypt", "tomb")
+    for view in ("after", "before_whole")
+]
 
 
 def test_each_reader_sees_exactly_what_they_may(make_atlas, score, as_user, owner, rival, superuser):
@@ -43,14 +29,14 @@ def test_each_reader_sees_exactly_what_they_may(make_atlas, score, as_user, owne
     submission = score(atlas, zipped(as_files(upload)), file_name="FILE-MARK.zip").submission
 
     def sees(user):
-        seen = everything_seen(as_user(user), submission)
+        seen = everything_seen(as_user(user), QUERIES)
         places = {"places"} if re.search(r'3,3:north|<figure class="picture', seen) else set()
         return set(re.findall(r"([A-Z]+)-MARK", seen)) | places
 
     own, answers = {"TRACE", "FIELD", "STRAY", "FILE"}, {"ROOM", "places"}
     assert sees(None) == sees(rival) == {"PAGE"}
     assert sees(owner) == {"PAGE"} | own
-    assert sees(superuser) == {"PAGE"} | own | answers
+    assert sees(superuser) == {"PAGE", "NAME"} | own | answers
     page = as_user(owner).get(submission.get_absolute_url())
     assert "tomb.json, at panels[1].FIELD-MARK: The format has no such field" in words(page)[0]
     assert "It read 1 wall as open" in words(page, "#cases")[0]

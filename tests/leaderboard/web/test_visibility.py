@@ -1,12 +1,11 @@
 """Marks are planted in everything that is hidden from somebody, and then looked for on every route."""
 
-import io
 import re
-import zipfile
 
 import pytest
 
-from leaderboard.web.urls import urlpatterns
+from leaderboard.workflows import moderation, reveal
+from tests.leaderboard.walking import everything_seen
 from tests.support import indexed, soup
 
 ECHO = """
@@ -16,60 +15,98 @@ def verify(path):  # SOURCE-MARK
     raise SystemExit
 """
 PUBLIC = {"OPEN-CONTENT-MARK", "OPEN-ANCHOR-MARK"}
-OWNERS = PUBLIC | {"OPEN-OUTPUT-MARK", "SOURCE-MARK", "FILE-MARK", "REFUSAL-MARK", "COMMAND-MARK"}
-EVERYTHING = OWNERS | {"CLOSED-CONTENT-MARK", "CLOSED-OUTPUT-MARK"}
+OWNERS = PUBLIC | {
+    "OPEN-OUTPUT-MARK",
+    "SOURCE-MARK",
+    "FILE-MARK",
+    "REFUSAL-MARK",
+    "COMMAND-MARK",
+    "REASON-MARK",
+}
+VERDICTS = {"PRIVATE-ID-MARK", "PRIVATE-GROUP-MARK"}
+EVERYTHING = OWNERS | VERDICTS | {"CLOSED-CONTENT-MARK", "CLOSED-OUTPUT-MARK", "PRIVATE-CONTENT-MARK"}
+QUERIES = [
+    {"show": "all", "id": "shown"},
+    {"group": "hidden", "id": "hidden", "version": 2},
+    {"pool": "private", "show": "all", "id": "PRIVATE-ID-MARK"},
+    {"id": "PRIVATE-ID-MARK", "by": "family"},
+]
 
 
-def everything_seen(client, submissions):
-    seen = ""
-    for pattern in urlpatterns:
-        route = re.sub(r"<\w+:(slug|key)>", "suite", str(pattern.pattern))
-        for address in {re.sub(r"<int:pk>", str(submission.pk), route) for submission in submissions}:
-            assert "<" not in address, f"the walk does not know how to fill in {address}"
-            for query in ("", "?show=all", "?group=hidden", "?id=hidden", "?id=shown"):
-                content = client.get(f"/{address}{query}").getvalue()
-                if content.startswith(b"PK"):
-                    archive = zipfile.ZipFile(io.BytesIO(content))
-                    content = b"\n".join(map(archive.read, archive.namelist()))
-                seen += content.decode()
-    return set(re.findall(r"[A-Z-]+-MARK", seen))
+def marks_seen(client):
+    # An address that is echoed, as in the link that signs in and comes back, tells its sender nothing.
+    seen = re.sub(r"id(=|%3D)PRIVATE-ID-MARK", "", everything_seen(client, QUERIES))
+    return set(re.findall(r"[A-Z][A-Z-]+-MARK", seen))
 
 
 @pytest.mark.parametrize("default", ["open", "closed"])
 def test_each_reader_sees_exactly_what_they_may(
     default, make_atlas, add_version, score, as_user, owner, rival, organiser, superuser
 ):
-    def case(id_, valid, visibility):
+    def case(id_, valid, visibility, **more):
         marks = {"text": f"{visibility.upper()}-CONTENT-MARK", "anchor": f"{visibility.upper()}-ANCHOR-MARK"}
-        return {
-            "id": id_,
-            "valid": valid,
-            **marks,
-            **({} if visibility == default else {"visibility": visibility}),
-        }
+        return {"id": id_, "valid": valid, **marks, **more} | (
+            {} if visibility == default else {"visibility": visibility}
+        )
 
+    others = [
+        case("hidden", False, "closed"),
+        case("PRIVATE-ID-MARK", False, "private", defect="PRIVATE-GROUP-MARK", family="PRIVATE-GROUP-MARK"),
+        case("fourth", True, "private"),
+    ]
     atlas = make_atlas(
-        indexed(case("shown", True, "open"), case("hidden", False, "closed")), visibility=default
+        indexed(case("shown", True, "open"), *others), visibility=default, private_seed="SEED-MARK"
     )
     draft = case("shown", True, "open") | {"text": "DRAFT-CONTENT-MARK", "title": "DRAFT-TITLE-MARK"}
-    add_version(atlas, indexed(draft, case("hidden", False, "closed")), draft=True)
-    runs = [
-        score(atlas, ECHO, file_name="FILE-MARK.py"),
-        score(atlas, "raise ValueError('REFUSAL-MARK')\ndef verify(path): pass"),
-        score(atlas, options={"command": "true COMMAND-MARK"}),
-    ]
-    submissions = [run.submission for run in runs]
+    add_version(atlas, indexed(draft, *others), draft=True)
+    score(atlas, ECHO, file_name="FILE-MARK.py")
+    refused = score(atlas, "raise ValueError('REFUSAL-MARK')\ndef verify(path): pass")
+    score(atlas, options={"command": "true COMMAND-MARK"})
+    moderation.disqualify(score(atlas).submission, superuser, "REASON-MARK")
+    assert refused.status == "refused"
     make_atlas(slug="other").organisers.add(organiser)
-    for user, allowed in (
-        (None, PUBLIC),
-        (rival, PUBLIC),
-        (organiser, PUBLIC),
-        (owner, OWNERS),
-        (superuser, EVERYTHING),
-    ):
-        assert everything_seen(as_user(user), submissions) == allowed, user
+    for user, allowed in ((None, PUBLIC), (rival, PUBLIC), (organiser, PUBLIC), (owner, OWNERS)):
+        assert marks_seen(as_user(user)) == allowed, user
+    reveal.ask_for_reveal(atlas, superuser, at_once=True)
+    assert marks_seen(as_user(owner)) == OWNERS | VERDICTS
     atlas.organisers.add(organiser)
-    assert everything_seen(as_user(organiser), submissions) == EVERYTHING
+    assert marks_seen(as_user(organiser)) >= EVERYTHING | {"SEED-MARK", "DRAFT-CONTENT-MARK"}
+
+
+def test_hidden_results_show_nowhere_until_the_reveal(make_atlas, upload, settle, as_user, owner, superuser):
+    files = {f"{label}/{n}.txt": f"{label} {n}" for label in ("valid", "invalid") for n in range(7)}
+    atlas = make_atlas(files, results_hidden=True, visibility="open")
+    run = settle(upload(atlas), missed=2)
+    settle(upload(atlas, owner=superuser), missed=3)
+
+    def sees(user):
+        return set(
+            re.findall(r"0\.714|5 of 7|5/7|Rank 1|71%|missed", everything_seen(as_user(user), QUERIES))
+        )
+
+    assert sees(None) == sees(owner) == set()
+    assert {"0.714", "5 of 7", "Rank 1", "missed"} <= sees(superuser)
+    reveal.ask_for_reveal(atlas, superuser)
+    assert {"0.714", "5 of 7", "Rank 1", "missed"} <= sees(None)
+    assert list(run.submission.runs.all()) == [run]
+
+
+def test_an_atlas_by_invitation_is_not_there_for_others(make_atlas, upload, settle, as_user, owner, rival):
+    atlas = make_atlas(title="TITLE-MARK", invitation_only=True, visibility="open")
+    atlas.members.create(user=owner, on_roster=True)
+    settle(upload(atlas, name="ENTRY-MARK"))
+    assert marks_seen(as_user(None)) == marks_seen(as_user(rival)) == set()
+    assert "good 1" not in everything_seen(as_user(rival))
+    assert marks_seen(as_user(owner)) == {"TITLE-MARK", "ENTRY-MARK"}
+
+
+def test_no_case_shows_before_the_opening(make_atlas, upload, settle, client, superuser, clock):
+    atlas = make_atlas(opens_at=clock("03-02 12:00"), visibility="open")
+    clock("03-01 12:00")
+    settle(upload(atlas, owner=superuser, baseline=True), missed=1)
+    assert "bad loud" not in everything_seen(client)
+    clock("03-02 12:00")
+    assert "bad loud" in everything_seen(client)
 
 
 def test_a_closed_case_shows_its_verdict_but_no_exit_code_or_time(atlas, score, as_user, owner, client):
@@ -91,7 +128,7 @@ def test_peoples_text_stays_text_on_every_page(make_atlas, score, as_user, super
         "name": text,
         "version": text[:40],
         "notes": text,
-        "tags": [text],
+        "tags": [text[:30]],
         "file_name": '"><x-planted>.py',
     }
     said["owner"] = superuser
@@ -100,6 +137,8 @@ def test_peoples_text_stays_text_on_every_page(make_atlas, score, as_user, super
     client = as_user(superuser)
     for address in (
         *("/", "/submissions/", "/atlases/suite/", "/atlases/suite/heatmap/", "/atlases/suite/submit/"),
+        *(f"/atlases/suite/{page}/" for page in ("plots", "mine", "manage", "manage/log", "manage/uploads")),
+        f"{run.submission.get_absolute_url()}compare/",
         *(run.submission.get_absolute_url(), refused.submission.get_absolute_url()),
         *("/admin/atlases/atlas/", f"/admin/atlases/atlas/{atlas.pk}/change/", "/admin/submissions/run/"),
         f"/admin/submissions/run/{refused.pk}/change/",

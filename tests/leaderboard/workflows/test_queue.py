@@ -155,7 +155,7 @@ def test_a_fault_of_ours_is_retried_then_owned_up_to(atlas, upload, station, set
     assert "The fault is the server" in page
     assert "Traceback" not in page
     away.rename(pack)
-    assert uploads.retry([run]) == 1
+    assert uploads.retry([run], owner) == 1
     station.work()
     assert Standing.objects.get().score == 1
 

@@ -10,7 +10,7 @@ CORRECTED = {name.replace("invalid/quiet", "valid/quiet"): text for name, text i
 
 
 def board(client):
-    return words(client.get("/atlases/suite/"), "#board tbody :is(bdi, .score)")
+    return words(client.get("/atlases/suite/"), "#board tbody :is(bdi, .score data)")
 
 
 def test_the_old_board_stays_up_until_the_new_version_is_rescored(atlas, score, add_version, station, client):

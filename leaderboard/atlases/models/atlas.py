@@ -10,11 +10,14 @@ from django.urls import reverse
 from leaderboard.accounts.models import User
 from leaderboard.atlases.files import local_path
 from leaderboard.atlases.jobs import Job
+from leaderboard.atlases.models.competition import CompetitionRules
+from leaderboard.atlases.models.reading import Reading
 from scoring.cases import Visibility
 from scoring.kind import Kind
 from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
 from scoring.outline import Outline
 from scoring.packs import Pack
+from scoring.pools import Split
 from scoring.registry import get_kind
 
 
@@ -27,12 +30,21 @@ class AtlasQuerySet(models.QuerySet["Atlas"]):
             return self.none()
         return self if user.is_superuser else self.filter(organisers=user)
 
+    def listed_for(self, user: User | AnonymousUser) -> "AtlasQuerySet":
+        """Those that the user may see at all."""
+        rostered = Atlas.objects.filter(members__user=user.pk or 0, members__on_roster=True)
+        return self.filter(
+            models.Q(invitation_only=False)
+            | models.Q(pk__in=rostered)
+            | models.Q(pk__in=Atlas.objects.managed_by(user))
+        )
+
     def lock(self, pk: int) -> "Atlas":
         """Until the transaction ends, nobody else changes this atlas, its versions or its boards."""
         return self.select_for_update(no_key=True).get(pk=pk)
 
 
-class Atlas(models.Model):
+class Atlas(Reading, CompetitionRules):
     class Counts(models.TextChoices):
         BEST = "best", "its best upload"
         LATEST = "latest", "its latest upload"
@@ -103,6 +115,10 @@ class Atlas(models.Model):
         site: Limits = settings.LIMITS
         return site.but(program_seconds=self.program_seconds, program_memory_mb=self.program_memory_mb)
 
+    def competes(self, version: "AtlasVersion") -> bool:
+        """Whether its board has one row for each entrant or team, and not for each entry."""
+        return bool(version.outline.pools or self.closes_at or self.team_size)
+
     def coming_versions(self) -> "models.QuerySet[AtlasVersion]":
         """Those that are ready and newer than the current one: drafts, and those still being rescored."""
         newer_than = self.current.number if self.current else 0
@@ -111,7 +127,7 @@ class Atlas(models.Model):
         )
 
 
-class AtlasVersion(Job):
+class AtlasVersion(Reading, Job):
     """Cases and answers, which never change once they are ready."""
 
     class Status(models.TextChoices):
@@ -128,8 +144,9 @@ class AtlasVersion(Job):
     draft = models.BooleanField(default=False)
     published_at = models.DateTimeField(null=True, blank=True)
     file_name = models.CharField(max_length=255)
-    source = models.CharField(max_length=100, blank=True)
+    source = models.CharField(max_length=100)
     pack = models.CharField(max_length=100, blank=True)
+    split_json = models.JSONField(default=dict, help_text="The atlas's private cases when it was uploaded.")
     outline_json = models.JSONField(null=True, blank=True)
 
     class Meta:
@@ -145,9 +162,16 @@ class AtlasVersion(Job):
     def __str__(self) -> str:
         return f"version {self.number} of {self.atlas.slug}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("version", args=[self.atlas.slug, self.number])
+
     @cached_property
     def outline(self) -> Outline:
         return Outline.model_validate(self.outline_json)
+
+    @property
+    def split(self) -> Split:
+        return Split.model_validate(self.split_json)
 
     def open_pack(self) -> Pack:
         return Pack(local_path(self.pack))

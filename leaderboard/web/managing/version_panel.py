@@ -1,4 +1,4 @@
-"""What the admin says of each of an atlas's versions."""
+"""What organisers are told of each of an atlas's versions."""
 
 from typing import Any
 
@@ -7,11 +7,15 @@ from leaderboard.submissions.models import Run, Worker
 from leaderboard.workflows.versions import scored_before
 
 
-def version_panel(atlas: Atlas) -> dict[str, Any]:
-    coming = set(atlas.coming_versions())
-    shown = [_account(atlas, version, version in coming) for version in atlas.versions.order_by("-number")]
+def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, Any]:
+    coming, versions = set(atlas.coming_versions()), [only] if only else atlas.versions.order_by("-number")
+    shown = [_account(atlas, version, version in coming) for version in versions]
+    for each in shown:
+        if each["state"] in ("live", "draft", "rescoring") or (only and only.pack):
+            with each["version"].open_pack() as pack:
+                each |= {"audited": True, "findings": pack.findings()}
     return {
-        "versions": shown,
+        "panel": shown,
         "busy": any(each["busy"] for each in shown),
         "no_worker": not Worker.objects.alive().exists(),
     }

@@ -1,0 +1,69 @@
+"""What makes a board a competition. Each rule is optional, and off by default."""
+
+import secrets
+from datetime import datetime
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from leaderboard.atlases.times import spelled_out
+from scoring.pools import MOST_PRIVATE, Split
+
+
+def new_seed() -> str:
+    return secrets.token_hex(8)
+
+
+def _count(label: str, least: int, help_text: str) -> "models.PositiveIntegerField[int | None, int | None]":
+    return models.PositiveIntegerField(
+        label, null=True, blank=True, validators=[MinValueValidator(least)], help_text=help_text
+    )
+
+
+class CompetitionRules(models.Model):
+    opens_at = models.DateTimeField("opens", null=True, blank=True)
+    closes_at = models.DateTimeField("closes", null=True, blank=True)
+    time_zone = models.CharField(
+        max_length=50, default="UTC", blank=True, help_text="Of both times, such as Europe/Paris or UTC-3."
+    )
+    daily_quota = _count("attempts a day", 1, "For each entrant or team. Days are counted in UTC.")
+    total_quota = _count("attempts in all", 1, "For each entrant or team.")
+    team_size = _count("people in a team", 2, "At most. Left empty, there are no teams.")
+    invitation_only = models.BooleanField(default=False, help_text="Only people on its roster see the atlas.")
+    results_hidden = models.BooleanField(
+        "hide all results",
+        default=False,
+        help_text="Until the reveal, entrants see no score, not even theirs.",
+    )
+    private_share = models.FloatField(
+        "share of cases that are private",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(MOST_PRIVATE)],
+        help_text="Such as 0.5. They make the final board. Changing which are private makes a new version, "
+        "and cannot hide what entrants have already seen.",
+    )
+    private_seed = models.CharField(
+        "seed for that share", max_length=50, default=new_seed, blank=True, help_text="Keep it secret."
+    )
+    private_cases = models.TextField(blank=True, help_text="The ids of further private cases, one on a line.")
+    reveal_asked_at = models.DateTimeField(null=True, blank=True)
+    revealed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def split(self) -> Split:
+        ids = filter(None, map(str.strip, self.private_cases.splitlines()))
+        return Split(ids=tuple(ids), share=self.private_share or 0, seed=self.private_seed)
+
+    def deadline(self, extension: datetime | None = None) -> datetime | None:
+        """The last moment for an upload. With no closing time, asking for the reveal is what closes it."""
+        if not (closing := self.closes_at or self.reveal_asked_at):
+            return self.revealed_at
+        extended = max(closing, extension or closing)
+        return min(extended, self.revealed_at or extended)
+
+    def when(self, moment: datetime) -> str:
+        return spelled_out(moment, self.time_zone)

@@ -1,0 +1,113 @@
+"""Whether somebody may upload now."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
+from typing import Self
+
+from django.db.models import F, Q, QuerySet
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas, Party
+from leaderboard.atlases.times import spelled_out
+from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.names import has_room_for
+from leaderboard.submissions.visibility import Reader
+from scoring.display import counted
+from scoring.errors import InputError
+
+
+class NotAdmittedError(InputError):
+    """The upload may be fine, but this is not the person or the time for it."""
+
+    def __init__(self, code: str, message: str, until: datetime | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.until = until
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """A party's attempts. None stands for no limit."""
+
+    left_today: int | None
+    left_in_all: int | None
+    resets_at: datetime
+
+    @classmethod
+    def of(cls, party: Party, now: datetime) -> Self:
+        atlas, midnight = party.atlas, datetime.combine(now.astimezone(UTC).date(), time(), UTC)
+        spent = attempts(atlas, party.user_ids)
+        today = spent.filter(uploaded_at__gte=midnight, uploaded_at__lt=midnight + timedelta(days=1))
+        return cls(
+            max(0, atlas.daily_quota - today.count()) if atlas.daily_quota else None,
+            max(0, atlas.total_quota - spent.count()) if atlas.total_quota else None,
+            midnight + timedelta(days=1),
+        )
+
+    def __str__(self) -> str:
+        if self.left_in_all == 0:
+            return "No attempts are left."
+        left = {"today": self.left_today, "in all": self.left_in_all}
+        text = ", and ".join(
+            f"{counted(n, 'attempt')} left {when}" for when, n in left.items() if n is not None
+        )
+        reset = (
+            ""
+            if self.left_today is None
+            else f" The day's count starts again on {spelled_out(self.resets_at)}."
+        )
+        return f"{text}.{reset}" if text else ""
+
+
+def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
+    """The uploads that cost one: all but baselines, our own failures, and refusals before any case."""
+    judged = Q(status=Run.Status.SCORED) | Q(status=Run.Status.REFUSED, cases_done__gt=0)
+    pending = Q(status__in=[Run.WAITING, Run.WORKING], version=F("submission__atlas__current"))
+    runs = Run.objects.filter(submission__atlas=atlas, submission__owner__in=user_ids)
+    runs = runs.filter(judged & Q(version__published_at__isnull=False) | pending)
+    return Submission.objects.filter(pk__in=runs.values("submission"), baseline=False)
+
+
+def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = False) -> None:
+    """What does not depend on the upload. To rely on it, hold the atlas's lock."""
+    reader, party = Reader(owner, atlas), Party.of(atlas, owner.pk)
+    if not reader.admitted:
+        raise NotAdmittedError("not_invited", "This atlas is by invitation. Ask an organiser to add you.")
+    if atlas.archived:
+        raise NotAdmittedError("archived", "This atlas is archived, and takes no more uploads.")
+    if baseline:
+        if not reader.manages:
+            raise NotAdmittedError("not_an_organiser", "Only an organiser can upload a baseline.")
+        return
+    if atlas.opens_at and now < atlas.opens_at:
+        raise NotAdmittedError("not_open", f"Uploads open on {atlas.when(atlas.opens_at)}.", atlas.opens_at)
+    if party.deadline and party.is_late(now):
+        raise NotAdmittedError("closed", f"Uploads closed on {atlas.when(party.deadline)}.")
+    allowance, who = Allowance.of(party, now), "Your team has" if party.team else "You have"
+    if allowance.left_in_all == 0:
+        raise NotAdmittedError(
+            "no_attempts_left", f"{who} used all {counted(atlas.total_quota or 0, 'attempt')}."
+        )
+    if allowance.left_today == 0:
+        raise NotAdmittedError(
+            "no_attempts_today",
+            f"{who} used today's {counted(atlas.daily_quota or 0, 'attempt')}. "
+            f"Upload again from {spelled_out(allowance.resets_at)}.",
+            allowance.resets_at,
+        )
+
+
+def check_room(atlas: Atlas, owner: User, name: str) -> None:
+    limits = atlas.limits
+    runs = Run.objects.filter(version=atlas.version, submission__atlas=atlas, submission__owner=owner)
+    if runs.unfinished().filter(rescoring=False).count() >= limits.waiting_uploads:
+        raise NotAdmittedError(
+            "too_many_waiting",
+            f"You have {limits.waiting_uploads} uploads waiting here, which is the limit. "
+            "Try again when one has been scored.",
+        )
+    if not has_room_for(atlas, owner.pk, name):
+        raise NotAdmittedError(
+            "too_many_names",
+            f"You have {limits.entry_names} entry names here, which is the limit. Upload under one of them.",
+        )

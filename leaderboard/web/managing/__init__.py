@@ -1,0 +1,1 @@
+"""The pages on which an atlas's organisers run it. They need not be staff."""

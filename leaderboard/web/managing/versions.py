@@ -1,0 +1,126 @@
+"""One version: what was read, what its audit found, and what publishing it would change."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.boards.queries import Board
+from leaderboard.submissions.models import Run
+from leaderboard.submissions.receipts import PATH_LIST, PRIVATE_LIST
+from leaderboard.submissions.visibility import Reader
+from leaderboard.web.actions import act, asked, signed_in
+from leaderboard.web.downloads import attachment, stored_file
+from leaderboard.web.frames import board_frame
+from leaderboard.web.managing.version_panel import version_panel
+from leaderboard.web.tables import page_of
+from leaderboard.workflows import uploads, versions
+from scoring.cases import Pool
+from scoring.changes import Changes
+from scoring.ranking import Merit, ranks
+
+_ROWS = 50
+
+
+class _Place(NamedTuple):
+    rank: int
+    score: float
+    submission: int
+    name: str
+    entrant: str
+
+
+@never_cache
+@login_required
+def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    chosen, user = _managed(request, slug, number), signed_in(request)
+    atlas = chosen.atlas
+    if request.method == "POST":
+        actions = {
+            "publish": lambda: versions.publish(chosen, user),
+            "publish-now": lambda: versions.publish(chosen, user, at_once=True),
+            "again": lambda: versions.upload_again(chosen, draft=True, by=user),
+            "discard": lambda: versions.discard(chosen, user),
+            "retry": lambda: uploads.retry([chosen, *chosen.runs.filter(status=Run.Status.FAILED)], user),
+        }
+        in_admin = user.is_staff and (asked(request, "from") == "admin" or not atlas.current_id)
+        back = (
+            reverse("admin:atlases_atlas_change", args=[atlas.pk])
+            if in_admin
+            else reverse("manage", args=[slug])
+        )
+        return act(request, actions, back)
+    context = {"atlas": atlas, "version": chosen, "alone": True} | version_panel(atlas, chosen)
+    if atlas.current and chosen in atlas.coming_versions():
+        context |= _changed_cases(request, atlas.current, chosen) | _moves(
+            request, Reader(user, atlas), chosen
+        )
+    return render(request, "manage/version.html", context)
+
+
+@login_required
+@require_safe
+def version_file(request: HttpRequest, slug: str, number: int, name: str) -> HttpResponseBase:
+    """What a receipt's command needs."""
+    chosen = _managed(request, slug, number)
+    if name == "source":
+        return stored_file(chosen.source, f"v{chosen.number}-{chosen.file_name}")
+    if name == PATH_LIST and chosen.lists_paths:
+        return attachment(name, iter([chosen.only.encode()]))
+    if name == PRIVATE_LIST and chosen.pack:
+        with chosen.open_pack() as pack:
+            private = [id_ for at, id_ in enumerate(pack.ids) if pack.profiles[at].pool is Pool.PRIVATE]
+        return attachment(name, (f"{id_}\n".encode() for id_ in private))
+    raise Http404
+
+
+def _managed(request: HttpRequest, slug: str, number: int) -> AtlasVersion:
+    atlas = get_object_or_404(Atlas.objects.managed_by(request.user), slug=slug)
+    return get_object_or_404(atlas.versions, number=number)
+
+
+def _changed_cases(request: HttpRequest, live: AtlasVersion, coming: AtlasVersion) -> dict[str, Any]:
+    with live.open_pack() as old, coming.open_pack() as new:
+        changes = Changes.between(old, new)._asdict()
+    rows = [(case_id, change) for change, ids in changes.items() for case_id in ids]
+    return {
+        "changed": {change: len(ids) for change, ids in changes.items() if ids},
+        "case_page": page_of(request, rows, _ROWS, "cases"),
+        "new_rules": live.rules != coming.rules,
+    }
+
+
+def _moves(request: HttpRequest, reader: Reader, coming: AtlasVersion) -> dict[str, Any]:
+    after = Board.seen_by(
+        reader, track=asked(request, "track"), pool=asked(request, "pool"), version=str(coming.number)
+    )
+    assert after
+    old, new = _places(replace(after, version=reader.atlas.version)), _places(after)
+    pairs = [(old.get(entry), new.get(entry)) for entry in new | old]
+    moved = [
+        {"place": now or was, "before": was, "after": now, "move": was.rank - now.rank if was and now else 0}
+        for was, now in pairs
+        if not (was and now and (was.rank, was.score) == (now.rank, now.score))
+    ]
+    still = len(pairs) - len(moved)
+    return board_frame(reader, after) | {"page": page_of(request, moved, _ROWS), "still": still}
+
+
+def _places(board: Board) -> dict[str, _Place]:
+    rows = list(
+        board.standings.values_list(
+            "entry", "score", "tiebreak", "submission", "name", "team__name", "owner__username"
+        )
+    )
+    found = ranks([Merit(row[1], row[2]) for row in rows])
+    return {
+        entry: _Place(rank, score, submission, name, f"team {team}" if team else owner)
+        for rank, (entry, score, _, submission, name, team, owner) in zip(found, rows, strict=True)
+    }

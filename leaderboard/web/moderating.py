@@ -1,0 +1,44 @@
+"""Taking an upload off the board, and putting it back."""
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from leaderboard.submissions.visibility import Reader
+from leaderboard.web.actions import act, posted, signed_in
+from leaderboard.web.submissions import submission_frame
+from leaderboard.workflows import moderation
+from leaderboard.workflows.moderation import Scope
+
+
+@login_required
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    reader, run = Reader.of_submission(user := signed_in(request), pk)
+    if not reader.owns(upload := run.submission):
+        raise PermissionDenied
+    if request.method == "POST":
+        return act(
+            request, {"withdraw": lambda: moderation.withdraw(upload, user)}, upload.get_absolute_url()
+        )
+    return render(request, "withdraw.html", submission_frame(request, reader, run))
+
+
+@login_required
+def moderate(request: HttpRequest, pk: int) -> HttpResponse:
+    reader, run = Reader.of_submission(user := signed_in(request), pk)
+    if not reader.manages:
+        raise PermissionDenied
+    if request.method != "POST":
+        return render(
+            request, "moderate.html", submission_frame(request, reader, run) | {"scopes": list(Scope)}
+        )
+    upload = run.submission
+    scope = next((each for each in Scope if each == posted(request, "scope")), Scope.UPLOAD)
+    actions = {
+        "disqualify": lambda: moderation.disqualify(upload, user, posted(request, "reason")[:2000], scope),
+        "reinstate": lambda: moderation.reinstate(upload, user),
+        "baseline": lambda: moderation.set_baseline(upload, user, baseline=True),
+        "rank": lambda: moderation.set_baseline(upload, user, baseline=False),
+    }
+    return act(request, actions, upload.get_absolute_url())

@@ -1,0 +1,88 @@
+"""An entrant's own uploads: on every atlas, and on one with the team and the final picks."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Page
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.admission import Allowance
+from leaderboard.submissions.models import Run
+from leaderboard.submissions.visibility import Reader
+from leaderboard.web.actions import act, number, posted, signed_in
+from leaderboard.web.frames import atlas_frame
+from leaderboard.web.tables import page_of
+from leaderboard.workflows import moderation, teams
+from scoring.cases import Pool
+
+
+@login_required
+@require_safe
+def everywhere(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    runs = Run.objects.filter(submission__owner=user, submission__atlas__in=Atlas.objects.listed_for(user))
+    return render(request, "my_submissions.html", upload_list(request, runs))
+
+
+def upload_list(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
+    """A page of uploads, newest first, with the scores that the reader may see."""
+    runs = (
+        (runs & Run.objects.current()).select_related("submission__owner").defer("marks_json", "conditions")
+    )
+    page: Page[Run] = page_of(request, runs.order_by("-submission"), 50)
+    atlases = Atlas.objects.published().in_bulk({run.submission.atlas_id for run in page})
+    pools = {pk: Reader(request.user, atlas).pools(atlas.version) for pk, atlas in atlases.items()}
+    rows = [
+        {
+            "run": run,
+            "atlas": atlases[pk := run.submission.atlas_id],
+            **{pool.value: run.score_on(pool) for pool in pools[pk]},
+        }
+        for run in page
+    ]
+    return {"page": page, "uploads": rows, "finals": any(Pool.PRIVATE in each for each in pools.values())}
+
+
+@login_required
+def here(request: HttpRequest, slug: str) -> HttpResponse:
+    reader = Reader.of_atlas(user := signed_in(request), slug)
+    atlas, party = reader.atlas, reader.party
+    assert party
+    if request.method == "POST":
+        return _change(request, atlas, user)
+    runs = Run.objects.filter(submission__atlas=atlas, submission__owner__in=party.user_ids)
+    context = atlas_frame(request, reader, "mine") | upload_list(request, runs)
+    context |= {
+        "allowance": str(Allowance.of(party, timezone.now())),
+        "team": party.team,
+        "invitations": user.team_invitations.filter(atlas=atlas),
+        "picking": bool(atlas.version.outline.pools),
+        "most_picks": moderation.MOST_PICKS,
+    }
+    return render(request, "mine.html", context)
+
+
+def _change(request: HttpRequest, atlas: Atlas, user: User) -> HttpResponse:
+    name = posted(request, "name")
+
+    def pick(picked: bool) -> None:
+        upload = get_object_or_404(atlas.submissions, pk=number(posted(request, "upload")))
+        moderation.pick(upload, user, picked=picked)
+
+    actions = {
+        "pick": lambda: pick(True),
+        "drop": lambda: pick(False),
+        "found": lambda: teams.found(atlas, user, name),
+        "invite": lambda: teams.invite(atlas, user, name),
+        "uninvite": lambda: teams.uninvite(atlas, user, name),
+        "join": lambda: teams.answer(atlas, user, name, accept=True),
+        "decline": lambda: teams.answer(atlas, user, name, accept=False),
+        "leave": lambda: teams.leave(atlas, user),
+    }
+    return act(request, actions)

@@ -1,0 +1,118 @@
+"""Taking uploads off the boards, and putting them back. Nothing is deleted."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import models, transaction
+from django.utils import timezone
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas, Event, Party
+from leaderboard.boards.standings import place_everywhere
+from leaderboard.submissions.admission import NotAdmittedError
+from leaderboard.submissions.models import Submission
+from leaderboard.submissions.visibility import Reader
+from leaderboard.workflows.reveal import reveal_if_ready
+from scoring.errors import InputError
+
+MOST_PICKS = 2
+
+
+@contextmanager
+def _changing(submission: Submission) -> Iterator[Party]:
+    with transaction.atomic():
+        party = Party.of(Atlas.objects.lock(submission.atlas_id), submission.owner_id)
+        submission.refresh_from_db()
+        yield party
+        submission.save()
+        place_everywhere(party)
+        reveal_if_ready(party.atlas)
+
+
+def _check_own(party: Party, user: User, what: str) -> None:
+    if user.pk not in party.user_ids:
+        raise NotAdmittedError("not_yours", f"Only its owner or their team can {what} an upload.")
+
+
+def _check_in_time(party: Party) -> None:
+    if party.deadline and party.is_late(timezone.now()):
+        raise NotAdmittedError("closed", f"Entries were locked on {party.atlas.when(party.deadline)}.")
+
+
+def _check_organiser(party: Party, user: User) -> None:
+    if not Reader(user, party.atlas).manages:
+        raise NotAdmittedError("not_an_organiser", "Only an organiser of this atlas can do that.")
+
+
+def withdraw(submission: Submission, by: User) -> None:
+    """Its attempt stays spent. After closing it would change the final uploads, so it is refused."""
+    with _changing(submission) as party:
+        _check_own(party, by, "withdraw")
+        if not submission.baseline:
+            _check_in_time(party)
+        if not submission.withdrawn:
+            submission.withdrawn, submission.picked = True, False
+            Event.note(party.atlas, by, f"Withdrew {submission.label}.")
+
+
+class Scope(models.TextChoices):
+    UPLOAD = "upload", "This upload"
+    ENTRY = "entry", "Every upload under this entry name"
+    PARTY = "party", "Every upload of this entrant and their team"
+
+
+def disqualify(submission: Submission, by: User, reason: str, scope: Scope = Scope.UPLOAD) -> None:
+    with _changing(submission) as party:
+        _check_organiser(party, by)
+        if not (reason := reason.strip()):
+            raise InputError("Give a reason. The entrant will see it.")
+        for each in _within(scope, submission, party).filter(disqualified_for=""):
+            Submission.objects.filter(pk=each.pk).update(disqualified_for=reason)
+            Event.note(party.atlas, by, f"Disqualified {each.label}: {reason}")
+        submission.refresh_from_db()
+
+
+def reinstate(submission: Submission, by: User) -> None:
+    """With the party's others that went for the same reason. What was withdrawn stays withdrawn."""
+    with _changing(submission) as party:
+        _check_organiser(party, by)
+        alike = _within(Scope.PARTY, submission, party).filter(disqualified_for=submission.disqualified_for)
+        for each in alike.exclude(disqualified_for=""):
+            Submission.objects.filter(pk=each.pk).update(disqualified_for="")
+            Event.note(party.atlas, by, f"Reinstated {each.label}.")
+        submission.refresh_from_db()
+
+
+def _within(scope: Scope, submission: Submission, party: Party) -> models.QuerySet[Submission]:
+    scopes = {
+        Scope.UPLOAD: models.Q(pk=submission.pk),
+        Scope.ENTRY: models.Q(owner=submission.owner_id, name=submission.name),
+        Scope.PARTY: models.Q(owner__in=party.user_ids),
+    }
+    return party.atlas.submissions.filter(scopes[scope]).select_related("owner").order_by("pk")
+
+
+def set_baseline(submission: Submission, by: User, *, baseline: bool) -> None:
+    with _changing(submission) as party:
+        _check_organiser(party, by)
+        submission.baseline, submission.picked = baseline, False
+        Event.note(
+            party.atlas, by, f"Made {submission.label} {'a baseline' if baseline else 'a ranked upload'}."
+        )
+
+
+def pick(submission: Submission, by: User, *, picked: bool) -> None:
+    """Makes it one of the party's final uploads on its track, or no longer one."""
+    with _changing(submission) as party:
+        _check_own(party, by, "pick")
+        _check_in_time(party)
+        if picked and (submission.baseline or not submission.counts):
+            raise InputError("A baseline cannot be a final upload, and nor can one that is off the board.")
+        # A disqualified pick keeps its place among them, since it may be reinstated.
+        others = party.atlas.submissions.filter(owner__in=party.user_ids, picked=True).exclude(
+            pk=submission.pk
+        )
+        if picked and others.filter(track=submission.track).count() >= MOST_PICKS:
+            raise InputError(f"You have picked {MOST_PICKS} final uploads already. Drop one of them first.")
+        submission.picked = picked
+        Event.note(party.atlas, by, f"{'Picked' if picked else 'Dropped'} {submission.label} as final.")

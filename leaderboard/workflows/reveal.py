@@ -1,0 +1,75 @@
+"""The end of a competition: private and hidden results are shown, once every upload in time has its score."""
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas, Event
+from leaderboard.submissions.models import Run
+from scoring.display import counted
+from scoring.errors import InputError
+
+
+def awaited(atlas: Atlas) -> list[str]:
+    """What the reveal would have to wait for."""
+    waits = []
+    last = atlas.deadline(atlas.members.aggregate(last=Max("extension"))["last"])
+    if last and timezone.now() <= last:
+        waits.append(f"the last deadline, on {atlas.when(last)}")
+    runs = Run.objects.counted().filter(version=atlas.version, submission__baseline=False)
+    if unfinished := runs.unfinished().count():
+        waits.append(f"{counted(unfinished, 'upload')} still to be scored")
+    if failed := runs.filter(status=Run.Status.FAILED).count():
+        waits.append(f"{counted(failed, 'upload')} that the server failed on, to be retried")
+    if any(version.unfinished for version in atlas.versions.filter(draft=False).only("status")) or (
+        atlas.coming_versions().filter(draft=False).exists()
+    ):
+        waits.append("a new version of the atlas")
+    return waits
+
+
+@transaction.atomic
+def ask_for_reveal(atlas: Atlas, by: User, *, at_once: bool = False) -> None:
+    atlas = _unrevealed(atlas)
+    if not atlas.reveal_asked_at:
+        atlas.reveal_asked_at = timezone.now()
+        atlas.save(update_fields=["reveal_asked_at"])
+        Event.note(atlas, by, "Asked for the reveal.")
+    if at_once and (waits := awaited(atlas)):
+        _reveal(atlas, by, f"Revealed the results without waiting for {' or '.join(waits)}.")
+    reveal_if_ready(atlas)
+
+
+@transaction.atomic
+def call_off_reveal(atlas: Atlas, by: User) -> None:
+    atlas = _unrevealed(atlas)
+    atlas.reveal_asked_at = None
+    atlas.save(update_fields=["reveal_asked_at"])
+    Event.note(atlas, by, "Called off the reveal.")
+
+
+def reveal_if_ready(atlas: Atlas) -> None:
+    """The caller holds the atlas's lock."""
+    if atlas.reveal_asked_at and not atlas.revealed_at and not awaited(atlas):
+        _reveal(atlas, None, "Revealed the results.")
+
+
+def reveal_those_due() -> None:
+    for pk in Atlas.objects.filter(reveal_asked_at__isnull=False, revealed_at=None).values_list(
+        "pk", flat=True
+    ):
+        with transaction.atomic():
+            reveal_if_ready(Atlas.objects.lock(pk))
+
+
+def _unrevealed(atlas: Atlas) -> Atlas:
+    if (atlas := Atlas.objects.lock(atlas.pk)).revealed_at:
+        raise InputError("The results have been revealed already.")
+    return atlas
+
+
+def _reveal(atlas: Atlas, by: User | None, text: str) -> None:
+    atlas.revealed_at = timezone.now()
+    atlas.save(update_fields=["revealed_at"])
+    Event.note(atlas, by, text)

@@ -1,0 +1,105 @@
+"""Teams, which are joined by invitation and share a quota and a row."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from leaderboard.accounts.models import User
+from leaderboard.accounts.services import find_user
+from leaderboard.atlases.models import Atlas, Event, Member, Party, Team
+from leaderboard.boards.standings import place_everywhere
+from leaderboard.submissions.admission import attempts
+from leaderboard.submissions.names import entry_name
+from leaderboard.submissions.visibility import Reader
+from scoring.errors import InputError
+
+
+def _party(atlas: Atlas, user: User) -> Party:
+    """Locks the atlas."""
+    party = Party.of(Atlas.objects.lock(atlas.pk), user.pk)
+    if not party.atlas.team_size:
+        raise InputError("This atlas has no teams.")
+    if party.atlas.archived or party.is_late(timezone.now()):
+        raise InputError("Teams cannot change once uploads have closed.")
+    return party
+
+
+def _check_alone(party: Party) -> None:
+    if party.team:
+        raise InputError(f"You are in the team {party.team.name} already.")
+
+
+@transaction.atomic
+def found(atlas: Atlas, user: User, name: str) -> None:
+    _check_alone(party := _party(atlas, user))
+    name = entry_name(name, "A team")
+    if name.casefold() in {taken.casefold() for taken in atlas.teams.values_list("name", flat=True)}:
+        raise InputError(f"There is a team called {name} already.")
+    _enter(party.atlas, user, Team.objects.create(atlas=atlas, name=name))
+    Event.note(atlas, user, f"Founded the team {name}.")
+
+
+@transaction.atomic
+def invite(atlas: Atlas, user: User, username: str) -> None:
+    party, guest = _party(atlas, user), find_user(username)
+    if not party.team:
+        raise InputError("Found a team first.")
+    if not Reader(guest, party.atlas).admitted:
+        raise InputError(f"{guest.username} is not on this atlas's roster.")
+    if Party.of(atlas, guest.pk).team:
+        raise InputError(f"{guest.username} is in a team already.")
+    _check_place(party.atlas, party.team)
+    party.team.invited.add(guest)
+    Event.note(atlas, user, f"Invited {guest.username} to the team {party.team.name}.")
+
+
+@transaction.atomic
+def uninvite(atlas: Atlas, user: User, username: str) -> None:
+    if team := _party(atlas, user).team:
+        team.invited.remove(guest := find_user(username))
+        Event.note(atlas, user, f"Took back the invitation of {guest.username} to the team {team.name}.")
+
+
+@transaction.atomic
+def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
+    """Whoever joins brings their uploads along, and the attempts that those cost."""
+    party = _party(atlas, user)
+    if not (team := user.team_invitations.filter(atlas=atlas, name=team_name).first()):
+        raise InputError("That invitation no longer stands.")
+    team.invited.remove(user)
+    if not accept:
+        return
+    _check_alone(party)
+    _check_place(party.atlas, team)
+    others = Party.of(party.atlas, team.members.values_list("user", flat=True)[0])
+    if others.is_late(timezone.now()):
+        raise InputError("That team's uploads have closed.")
+    spent, quota = attempts(atlas, (*others.user_ids, user.pk)).count(), party.atlas.total_quota
+    if quota and spent > quota:
+        raise InputError(f"Together you have used {spent} attempts, and a team has {quota}.")
+    atlas.submissions.filter(owner=user).update(picked=False)
+    _enter(party.atlas, user, team)
+    Event.note(atlas, user, f"Joined the team {team.name}.")
+
+
+@transaction.atomic
+def leave(atlas: Atlas, user: User) -> None:
+    """Members who have shared results cannot part, since each would then have a quota of their own."""
+    party = _party(atlas, user)
+    if not (team := party.team):
+        return
+    if len(party.user_ids) > 1 and atlas.submissions.filter(owner__in=party.user_ids).exists():
+        raise InputError("Nobody can leave a team that has uploads.")
+    _enter(party.atlas, user, None)
+    Event.note(atlas, user, f"Left the team {team.name}.")
+    if not team.members.exists():
+        team.delete()
+
+
+def _check_place(atlas: Atlas, team: Team) -> None:
+    if team.members.count() >= (atlas.team_size or 0):
+        raise InputError(f"The team {team.name} is full, with {atlas.team_size} people.")
+
+
+def _enter(atlas: Atlas, user: User, team: Team | None) -> None:
+    Member.objects.update_or_create(atlas=atlas, user=user, defaults={"team": team})
+    place_everywhere(Party.of(atlas, user.pk))

@@ -1,0 +1,62 @@
+"""Visits every route of the site, so that a new one is covered without anyone adding it."""
+
+import re
+from itertools import product
+
+from django.urls import URLResolver, get_resolver
+
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.models import Run, Submission
+from tests.support import unzipped
+
+_PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+# The admin's own catch-alls, which only redirect.
+_REDIRECTS = ("(?P<url>", "(?P<app_label>", "r/<")
+
+
+def routes(patterns=None, prefix=""):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + str(each.pattern)
+        if isinstance(each, URLResolver):
+            yield from routes(each.url_patterns, route)
+        elif not any(part in route for part in _REDIRECTS):
+            yield route
+
+
+def addresses(slug):
+    """Each route, with every row of the atlas in place of its parameters."""
+    atlas = Atlas.objects.get(slug=slug)
+    values = {
+        "slug": [slug],
+        "pk": [each.pk for each in atlas.submissions.all()],
+        "number": [each.number for each in atlas.versions.all()],
+        "name": ["source", "only.txt", "private-cases.txt"],
+        "form": ["csv", "json"],
+        **{name: ["1"] for name in ("key", "uidb64", "token", "id")},
+    }
+    runs = [each.pk for each in Run.objects.filter(version__atlas=atlas)]
+    for route in routes():
+        values["object_id"] = runs if "/run/" in route and "change" in route else [atlas.pk]
+        names = _PARAMETER.findall(route)
+        assert set(names) <= set(values), f"the walk does not know how to fill in {route}"
+        for chosen in product(*map(values.get, names)):
+            filled = dict(zip(names, chosen, strict=True))
+            yield "/" + _PARAMETER.sub(lambda match, filled=filled: str(filled[match[1]]), route)
+
+
+def everything_seen(client, queries=(), slug="suite"):
+    """The text of every reply, with archives opened. A page is asked for again with each of the queries."""
+    seen, first = [], Submission.objects.order_by("pk").first().pk
+    for address in addresses(slug):
+        replies = [client.get(address)]
+        # Only a case's page is not found until its query names something.
+        takes_queries = replies[0].status_code == 200 or address.endswith("/case/")
+        if takes_queries and not address.startswith(("/admin/", "/accounts/")):
+            replies += [client.get(address, {"to": first, **query}) for query in queries]
+        for reply in replies:
+            content = reply.getvalue()
+            reply.close()
+            if content.startswith(b"PK"):
+                content = b"\n".join(name.encode() + data for name, data in unzipped(content).items())
+            seen.append(content.decode(errors="replace"))
+    return "\n".join(seen)

@@ -1,0 +1,155 @@
+import csv
+import io
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from leaderboard.accounts.models import User
+from leaderboard.accounts.services import promote
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.models import Run, Submission
+from tests.support import SUITE, accepting, form_at, press, soup, words, zipped
+
+PEOPLE = "/atlases/suite/manage/people/"
+PASSWORD = dict.fromkeys(("new_password1", "new_password2"), "a long way round")
+
+
+@pytest.fixture
+def admin(atlas, as_user, organiser):
+    atlas.organisers.add(organiser)
+    return as_user(organiser)
+
+
+def load(admin, text, encoding="utf-8"):
+    reply = press(
+        admin, PEOPLE, "Download the links", file=SimpleUploadedFile("class.csv", text.encode(encoding))
+    )
+    return {row["username"]: row for row in csv.DictReader(io.StringIO(reply.getvalue().decode("utf-8-sig")))}
+
+
+def edit(admin, atlas, **fields):
+    address = f"/admin/atlases/atlas/{atlas.pk}/change/"
+    return admin.post(address, form_at(admin, address) | fields)
+
+
+def test_a_rosters_link_works_once(admin, atlas, rival):
+    edit(admin, atlas, invitation_only="on")
+    links = load(admin, "Class of 2031\r\n\r\nName; Email\r\n=Ada;ada@example.org\r\nR;RIVAL\r\n", "utf-16")
+    assert (links["rival"]["link"], links["ada@example.org"]["name"]) == ("", "'=Ada")
+    ada, link = Client(), links["ada@example.org"]["link"]
+    assert ada.get("/atlases/suite/").status_code == 404
+    ada.post(ada.get(link).url, PASSWORD)
+    assert ada.get("/atlases/suite/").status_code == 200
+    assert words(Client().get(link, follow=True), "h1") == ["This link no longer works"]
+    assert load(admin, "email\nada@example.org\n")["ada@example.org"]["link"] == ""
+
+
+def test_a_link_ends_when_its_account_gains_rights(admin):
+    link = load(admin, "username\nada\n")["ada"]["link"]
+    promote(User.objects.get(username="ada"))
+    assert words(Client().get(link, follow=True), "h1") == ["This link no longer works"]
+
+
+def test_a_roster_with_a_bad_row_adds_nobody(admin):
+    page = press(admin, PEOPLE, "Show the links", file=SimpleUploadedFile("c.csv", b"username\nada\nb o b\n"))
+    [notice] = words(page, ".notice")
+    assert "line 3" in notice
+    assert not User.objects.filter(username="ada").exists()
+
+
+def test_a_superuser_issues_a_reset_link(as_user, superuser, owner):
+    data = {"action": "reset_link", "_selected_action": owner.pk}
+    [said] = words(as_user(superuser).post("/admin/accounts/user/", data, follow=True), ".messagelist li")
+    (client := Client()).post(client.get(said.removeprefix("For owner: ")).url, PASSWORD)
+    assert Client().login(username="owner", password="a long way round")
+
+
+def test_an_extension_is_typed_in_the_atlass_zone(admin, atlas, owner, as_user):
+    edit(admin, atlas, closes_at="2031-03-01T18:30", time_zone="europe/paris")
+    press(admin, PEOPLE, "Move their deadline", name="owner", until="2031-07-01T10:00")
+    assert words(as_user(owner).get("/atlases/suite/"), "#deadline") == [
+        "closes 1 July 2031, 10:00 Europe/Paris (08:00 UTC), for you"
+    ]
+
+
+def test_times_survive_an_edit_and_follow_their_zone(admin, atlas):
+    edit(admin, atlas, closes_at="2031-03-01T18:30", time_zone="UTC-3")
+    edit(admin, atlas, title="Renamed")
+    assert Atlas.objects.get().closes_at.isoformat() == "2031-03-01T21:30:00+00:00"
+    edit(admin, atlas, time_zone="UTC+5:30")
+    assert Atlas.objects.get().closes_at.isoformat() == "2031-03-01T13:00:00+00:00"
+    for fields, message in (
+        ({"time_zone": "Mars"}, "Give a zone"),
+        ({"time_zone": "Europe/Paris", "closes_at": "2031-03-30T02:30"}, "The clocks change"),
+        ({"opens_at": "2031-04-01T00:00"}, "It must close after it opens"),
+        ({"rule_reject_returncodes": "x"}, "takes exit codes"),
+    ):
+        assert message in words(edit(admin, atlas, **fields), ".errorlist")[0]
+
+
+def test_a_new_rule_makes_a_version_and_rescores(admin, atlas, score, station):
+    run = score(atlas, accepting("text.startswith('good') or 1 / 0"))
+    assert run.score == 1
+    edit(admin, atlas, rule_crash_is_wrong="true")
+    station.work()
+    rescored = Run.objects.current().get()
+    assert (rescored.version.number, rescored.score) == (2, 0)
+    assert "--rule crash_is_wrong=true" in words(admin.get(run.submission.get_absolute_url()), "#command")[0]
+
+
+def test_a_refused_file_is_read_again_when_its_folder_is_named(admin, atlas, station):
+    files = {f"{folder}/{name}": text for folder in ("old", "new") for name, text in SUITE.items()}
+    edit(admin, atlas, root="nowhere", file=SimpleUploadedFile("both.zip", zipped(files)))
+    station.work()
+    assert "has no folder called 'nowhere'" in words(admin.get("/atlases/suite/manage/"), "#versions")[0]
+    edit(admin, atlas, root="new", only="valid/plain/1.txt\r\ninvalid/loud")
+    station.work()
+    assert Atlas.objects.get().version.outline.cases == 4
+
+
+def test_only_changed_cases_are_judged_again(atlas, score, add_version, station):
+    score(atlas)
+    add_version(atlas, SUITE | {"valid/plain/1.txt": "bad now", "valid/plain/5.txt": "good 5"})
+    station.work()
+    run = Run.objects.current().get()
+    assert (run.cases_reused, run.score) == (7, 0.8)
+
+
+def test_withdrawing_is_for_the_owner_alone(admin, atlas, upload, settle, as_user, owner, rival, client):
+    address = settle(upload(atlas)).submission.get_absolute_url()
+    assert as_user(rival).post(f"{address}withdraw/", {"do": "withdraw"}).status_code == 403
+    press(as_user(owner), f"{address}withdraw/", "Withdraw it")
+    assert not words(client.get("/atlases/suite/"), "#board")
+    assert (client.get(address).status_code, admin.get(address).status_code) == (404, 200)
+
+
+def test_the_leader_is_disqualified_and_reinstated(admin, atlas, upload, settle, as_user, owner, client):
+    address = settle(upload(atlas)).submission.get_absolute_url()
+    before, kept = words(client.get("/atlases/suite/"), "#board"), list(Submission.objects.values())
+    press(admin, f"{address}moderate/", "Disqualify", reason="It is not their work.")
+    assert not words(client.get("/atlases/suite/"), "#board")
+    assert "It is not their work." in words(as_user(owner).get(address))[0]
+    press(admin, f"{address}moderate/", "Reinstate it")
+    assert (words(client.get("/atlases/suite/"), "#board"), list(Submission.objects.values())) == (
+        before,
+        kept,
+    )
+    assert (
+        words(admin.get("/atlases/suite/manage/log/"), "#log tbody td:nth-child(2)")[:2] == ["organiser"] * 2
+    )
+
+
+def test_nobody_else_can_manage_it(atlas, make_atlas, upload, as_user, organiser, owner):
+    make_atlas(slug="other").organisers.add(organiser)
+    address, events = upload(atlas).submission.get_absolute_url(), atlas.events.count()
+    for client in map(as_user, (organiser, owner)):
+        for page, do in (
+            ("/atlases/suite/manage/", "reveal"),
+            (PEOPLE, "add"),
+            ("/atlases/suite/versions/1/", "again"),
+            (f"{address}moderate/", "baseline"),
+        ):
+            assert client.post(page, {"do": do, "name": "owner"}).status_code in (403, 404)
+    assert atlas.events.count() == events
+    assert not soup(as_user(owner).get("/atlases/suite/")).select("a[href$='manage/']")

@@ -1,0 +1,126 @@
+"""Teams, picks, moderation and the reveal."""
+
+import pytest
+
+from leaderboard.atlases.models import Atlas
+from leaderboard.boards.queries import Board
+from leaderboard.workflows import moderation, reveal, roster, teams
+from leaderboard.workflows.moderation import Scope
+from scoring.cases import Pool
+from scoring.errors import InputError
+from tests.leaderboard.workflows.test_admission import team_up
+from tests.support import accepting
+
+# Each private case has the number 3 or 4.
+PRIVATE = "valid/plain/3\nvalid/plain/4\ninvalid/loud/3\ninvalid/quiet/1"
+OVERFIT = accepting("text in ('good 1', 'good 2')")
+STEADY = accepting("text.startswith('good') and '1' not in text")
+
+
+def rows(atlas, pool=Pool.PUBLIC):
+    board = Board(Atlas.objects.get(pk=atlas.pk).version, "default", pool)
+    return [(each.entrant, each.name, each.score) for each in board.standings]
+
+
+def revealed(atlas):
+    return Atlas.objects.get(pk=atlas.pk).revealed_at is not None
+
+
+def test_the_final_upload_is_the_best_public_one_unless_others_are_picked(make_atlas, score, owner, clock):
+    atlas = make_atlas(private_cases=PRIVATE, closes_at=clock("03-02 12:00"))
+    clock("03-01 12:00")
+    overfit, steady, idle = (
+        score(atlas, source, name=name).submission
+        for name, source in (("overfit", OVERFIT), ("steady", STEADY), ("idle", accepting("False")))
+    )
+    assert (rows(atlas), rows(atlas, Pool.PRIVATE)) == ([("owner", "overfit", 1)], [("owner", "overfit", 0)])
+    for each in (overfit, steady):
+        moderation.pick(each, owner, picked=True)
+    assert rows(atlas, Pool.PRIVATE) == [("owner", "steady", 1)]
+    with pytest.raises(InputError, match="picked 2 final uploads already"):
+        moderation.pick(idle, owner, picked=True)
+    clock("03-02 12:01")
+    for change in (
+        lambda: moderation.pick(steady, owner, picked=False),
+        lambda: moderation.withdraw(steady, owner),
+    ):
+        with pytest.raises(InputError, match="locked on 2 March 2031"):
+            change()
+    assert rows(atlas, Pool.PRIVATE) == [("owner", "steady", 1)]
+
+
+def test_the_reveal_waits_for_deadlines_and_uploads(make_atlas, upload, settle, station, superuser, clock):
+    atlas, until = make_atlas(private_cases=PRIVATE, closes_at=clock("03-02 12:00")), clock("03-03 12:00")
+    clock("03-01 12:00")
+    roster.extend(atlas, "owner", until, superuser)
+    reveal.ask_for_reveal(atlas, superuser)
+    clock("03-03 11:00")
+    station.sweep(1)
+    assert not revealed(atlas)
+    upload(atlas)
+    clock("03-03 12:01")
+    station.sweep(1)
+    assert not revealed(atlas)
+    station.work()
+    assert revealed(atlas)
+
+
+def test_an_organiser_can_override_the_wait_and_that_is_logged(make_atlas, upload, superuser):
+    upload(atlas := make_atlas(private_cases=PRIVATE))
+    reveal.ask_for_reveal(atlas, superuser)
+    assert not revealed(atlas)
+    reveal.ask_for_reveal(atlas, superuser, at_once=True)
+    assert revealed(atlas)
+    assert atlas.events.last().text == "Revealed the results without waiting for 1 upload still to be scored."
+    with pytest.raises(InputError, match="Uploads closed"):
+        upload(atlas)
+
+
+def test_a_split_that_leaves_a_pool_without_a_side_is_refused(make_atlas):
+    with pytest.raises(InputError, match="no private case counts toward detection"):
+        make_atlas(private_cases="valid/plain/1")
+
+
+def test_a_team_has_one_row_and_is_joined_only_by_invitation(make_atlas, upload, settle, owner, mate, rival):
+    atlas = make_atlas(team_size=2)
+    settle(upload(atlas), missed=2)
+    settle(upload(atlas, owner=mate, name="theirs"), missed=1)
+    assert rows(atlas) == [("mate", "theirs", 0.75), ("owner", "mine", 0.5)]
+    team_up(atlas, owner, mate)
+    assert rows(atlas) == [("team Us", "theirs", 0.75)]
+    for change, message in (
+        (lambda: teams.answer(atlas, rival, "Us", accept=True), "no longer stands"),
+        (lambda: teams.invite(atlas, owner, "rival"), "is full"),
+        (lambda: teams.found(atlas, rival, " us "), "already"),
+        (lambda: teams.leave(atlas, mate), "Nobody can leave"),
+    ):
+        with pytest.raises(InputError, match=message):
+            change()
+
+
+def test_joining_cannot_gather_more_attempts_than_a_team_has(make_atlas, upload, owner, mate):
+    atlas = make_atlas(team_size=2, total_quota=1)
+    upload(atlas), upload(atlas, owner=mate)
+    with pytest.raises(InputError, match="Together you have used 2 attempts, and a team has 1"):
+        team_up(atlas, owner, mate)
+
+
+@pytest.mark.parametrize(
+    ("scope", "left"),
+    [
+        (Scope.UPLOAD, [("owner", "mine", 0.75), ("owner", "other", 0.5)]),
+        (Scope.ENTRY, [("owner", "other", 0.5)]),
+        (Scope.PARTY, []),
+    ],
+)
+def test_a_disqualification_can_be_undone_whole(atlas, upload, settle, superuser, rival, scope, left):
+    best = settle(upload(atlas)).submission
+    settle(upload(atlas), missed=1)
+    settle(upload(atlas, name="other"), missed=2)
+    before = rows(atlas)
+    with pytest.raises(InputError, match="Only an organiser"):
+        moderation.disqualify(best, rival, "I do not like it.", scope)
+    moderation.disqualify(best, superuser, "It reads the answers.", scope)
+    assert rows(atlas) == left
+    moderation.reinstate(best, superuser)
+    assert rows(atlas) == before
