@@ -42,12 +42,13 @@ def side_figures(outline: Outline, marks: Marks) -> dict[str, dict[str, Any]]:
 
 
 def _pool(outline: Outline, marks: Marks, cases: _Cases) -> Report:
+    sides = outline.side_names
     return {
         "score": marks.totals.score,
         "sides": side_figures(outline, marks),
         "intervals": {
             "score": list(marks.intervals.score),
-            "sides": {name: list(marks.intervals.sides[name]) for name in outline.side_names},
+            "sides": {name: list(marks.intervals.sides[name]) for name in sides},
         },
         "metrics": get_kind(outline.kind).metrics(marks.totals),
         "cases": [
@@ -56,6 +57,11 @@ def _pool(outline: Outline, marks: Marks, cases: _Cases) -> Report:
                 "verdict": j.verdict,
                 "correct": j.correct,
                 "flags": list(j.flags),
+                "sides": {
+                    name: {"right": _plain(right), "total": _plain(total)}
+                    for name, (right, total) in j.sides.items()
+                    if total and name in sides
+                },
                 "detail": j.detail,
             }
             for id_, j in cases

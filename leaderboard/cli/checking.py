@@ -1,50 +1,43 @@
 """`minrank check`, which needs neither Django nor a database."""
 
 import json
-import os
-import sys
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
+from leaderboard.cli import flags
 from scoring.display import counted, printable
 
 _LISTED_CASES = 10
 
 
 def check(
-    atlas: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
-    kind: Annotated[str, typer.Option(help="By default, worked out from the files.")] = "",
-    root: Annotated[str, typer.Option(help="The folder in the atlas to read.")] = "",
-    only: Annotated[str, typer.Option(help="A list of the paths to keep, in the atlas or on disk.")] = "",
+    atlas: flags.Atlas,
+    kind: flags.Kind = "",
+    root: flags.Root = "",
+    only: flags.Only = "",
+    private_share: flags.PrivateShare = 0,
+    seed: flags.Seed = "",
+    private_cases: flags.PrivateCases = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
-    """Audit an atlas for leaks, repeats and other faults, with no server. Exits with 1 on an error."""
-    from scoring.child import in_child
+    """Audit an atlas for leaks, repeats and other faults.
+
+    For example: minrank check suite.zip --private-share 0.3
+
+    Exits with 1 if it finds an error, and with 2 if the atlas is refused. Warnings do not fail it.
+    """
+    from leaderboard.cli.bench import Bench, Selection, read_split, warn
     from scoring.findings import Severity
-    from scoring.inputs import listed, name_of
+    from scoring.inputs import listed
     from scoring.limits import Limits
     from scoring.packs import Pack
-    from scoring.preparing import Prepare
 
-    only_file = Path(only) if os.path.isfile(only) else None  # noqa: PTH113 (Path's raises on a long name)
-    with TemporaryDirectory(prefix="minrank-") as scratch:
-        task = Prepare(
-            path=atlas,
-            name=name_of(atlas),
-            pack=Path(scratch, "pack"),
-            limits=Limits.from_environment(),
-            kind=kind,
-            root=root,
-            only="" if only_file else only,
-            only_file=only_file,
-            audit=True,
-        )
-        outline = in_child(task)
-        with Pack(task.pack) as pack:
+    split = read_split(private_share, seed, private_cases)
+    with Bench(Limits.from_environment()) as bench:
+        path, outline = bench.prepare(atlas, Selection(kind, root, only), split, audit=True)
+        with Pack(path) as pack:
             findings = pack.findings()
     errors = sum(finding.severity is Severity.ERROR for finding in findings)
 
@@ -57,8 +50,7 @@ def check(
         found = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
         yield f"{found} in a {outline.kind} atlas of {counted(outline.cases, 'case')}."
 
-    for warning in outline.warnings:
-        print(printable(warning), file=sys.stderr)
+    warn(outline.warnings)
     report = {"findings": [finding.model_dump() for finding in findings]}
     print(json.dumps(report, indent=2) if as_json else printable("\n".join(lines())))
     if errors:

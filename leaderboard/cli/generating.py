@@ -28,7 +28,10 @@ def paths(
         float, typer.Option(help="The share of those with several goals that have an order.")
     ] = 0.5,
 ) -> None:
-    """Write path-planning questions as JSON Lines. The same options and seed give the same file."""
+    """Write path-planning questions as JSON Lines. The same options and seed give the same file.
+
+    For example: minrank generate paths --count 200 --max-goals 3 --out questions.jsonl
+    """
     from scoring.limits import Limits
     from scoring.paths.generator import Recipe, generate
 

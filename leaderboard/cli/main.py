@@ -1,6 +1,5 @@
 """The commands and their flags. Each imports what it needs when it runs, so that help is quick."""
 
-import json
 import re
 import signal
 import sys
@@ -9,10 +8,15 @@ from typing import Annotated
 
 import typer
 
-from leaderboard.cli import checking, generating
+from leaderboard.cli import generating
+from leaderboard.cli.checking import check
+from leaderboard.cli.comparing import compare
+from leaderboard.cli.scoring import score
 from scoring.cases import Visibility
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
+
+_NO_SERVER = "With no server"
 
 app = typer.Typer(
     help="A leaderboard that ranks each entry by its weakest side.",
@@ -22,7 +26,7 @@ app = typer.Typer(
 )
 atlas_app = typer.Typer(help="Work with the site's atlases.", no_args_is_help=True)
 app.add_typer(atlas_app, name="atlas")
-app.add_typer(generating.app, name="generate")
+app.add_typer(generating.app, name="generate", rich_help_panel=_NO_SERVER)
 
 Data = Annotated[Path | None, typer.Option(help="The site's folder. Else MINRANK_DATA, else ./minrank-data.")]
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
@@ -64,47 +68,8 @@ def worker(
     servers.worker(data, workers, tethered=tethered)
 
 
-@app.command()
-def score(
-    atlas: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
-    submission: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
-    command: Annotated[str, typer.Option(help="How to run it, such as 'sh check.sh {path}'.")] = "",
-    id_field: Annotated[str, typer.Option(help="Where a row of answers has its id, such as doc.id.")] = "",
-    answer_field: Annotated[str, typer.Option(help="Where it has its answer, such as resps.0.0.")] = "",
-    track: Annotated[str, typer.Option(help="By default, the atlas's first.")] = "",
-    kind: Annotated[str, typer.Option(help="By default, worked out from the files.")] = "",
-    root: Annotated[str, typer.Option(help="The folder in the atlas to read.")] = "",
-    only: Annotated[str, typer.Option(help="A list of the paths to keep, in the atlas or on disk.")] = "",
-    rule: Annotated[list[str] | None, typer.Option(help="NAME=VALUE, such as crash_is_wrong=true.")] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Cases at once. By default, one a core.")] = None,
-    timeout: Annotated[float | None, typer.Option(help="Seconds for each case.")] = None,
-    min_score: Annotated[float, typer.Option(help="Exit with 1 below this score.")] = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
-) -> None:
-    """Score a submission here, blind and sandboxed as the site would, with no server."""
-    from leaderboard.cli.scoring import parse_rules, score_files
-
-    if not 0 <= min_score <= 1:
-        raise InputError("--min-score must be from 0 to 1.")
-    options = {"command": command, "id_field": id_field, "answer_field": answer_field}
-    scored = score_files(
-        atlas,
-        submission,
-        options=options,
-        track=track,
-        jobs=jobs,
-        timeout=timeout,
-        kind=kind,
-        root=root,
-        only=only,
-        rules=parse_rules(rule or []),
-    )
-    print(json.dumps(scored.report, indent=2) if as_json else printable(scored.text))
-    if scored.report["score"] < min_score:
-        raise typer.Exit(1)
-
-
-app.command()(checking.check)
+for command in (score, compare, check):
+    app.command(rich_help_panel=_NO_SERVER)(command)
 
 
 @atlas_app.command("add")
@@ -150,7 +115,7 @@ def atlas_add(
 
 @app.command()
 def token(
-    username: str,
+    username: Annotated[str, typer.Argument(help="Whom the token acts for.")],
     admin: Annotated[bool, typer.Option("--admin", help="Make the user a superuser.")] = False,
     data: Data = None,
 ) -> None:

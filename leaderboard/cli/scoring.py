@@ -1,34 +1,149 @@
 """`minrank score`, which needs neither Django nor a database."""
 
+import json
 import os
-import sys
-from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from textwrap import indent
-from typing import Any, NamedTuple
+from typing import Annotated
 
-from scoring.blocks import Listing
-from scoring.cases import Case, Judgement, Pool, StoppedError
-from scoring.child import in_child
-from scoring.display import amount, figure, metric, printable
+import typer
+
+from leaderboard.cli import flags
+from scoring.cases import Pool, StoppedError
 from scoring.errors import InputError
-from scoring.inputs import name_of
-from scoring.limits import MOST_SECONDS, Limits
-from scoring.packs import Pack
-from scoring.pipeline import Score, Summary, usable_cores
-from scoring.preparing import Prepare
-from scoring.registry import get_kind
-from scoring.report import build_report
-from scoring.results import read_results
-from scoring.sandbox import isolation_problem
 
-_LISTED_CASES, _SHOWN_LINES = 40, 20
+_SUBMITTING, _JUDGING, _REPORTING = "Reading the submission", "Judging", "Reporting"
 
 
-class Scored(NamedTuple):
-    report: dict[str, Any]
-    text: str
+def score(
+    atlas: flags.Atlas,
+    submission: Annotated[
+        Path, typer.Argument(help="A program, or its answers: a file, a folder or an archive.")
+    ],
+    kind: flags.Kind = "",
+    root: flags.Root = "",
+    only: flags.Only = "",
+    private_share: flags.PrivateShare = 0,
+    seed: flags.Seed = "",
+    private_cases: flags.PrivateCases = None,
+    command: Annotated[
+        str, typer.Option(help="How to run it, such as 'sh check.sh {path}'.", rich_help_panel=_SUBMITTING)
+    ] = "",
+    id_field: Annotated[
+        str,
+        typer.Option(help="Where a row of answers has its id, such as doc.id.", rich_help_panel=_SUBMITTING),
+    ] = "",
+    answer_field: Annotated[
+        str, typer.Option(help="Where it has its answer, such as resps.0.0.", rich_help_panel=_SUBMITTING)
+    ] = "",
+    made_for: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="ATLAS",
+            help="The older version of the atlas that these answers were written for.",
+            rich_help_panel=_SUBMITTING,
+        ),
+    ] = None,
+    track: Annotated[
+        str, typer.Option(help="The track to enter. By default, the atlas's first.", rich_help_panel=_JUDGING)
+    ] = "",
+    rule: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="A rule of the atlas, such as crash_is_wrong=true. Can be repeated.",
+            rich_help_panel=_JUDGING,
+        ),
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="A program's time for each case.", rich_help_panel=_JUDGING),
+    ] = None,
+    memory: Annotated[
+        int | None,
+        typer.Option(metavar="MB", help="A program's memory for each case.", rich_help_panel=_JUDGING),
+    ] = None,
+    jobs: flags.Jobs = None,
+    private: Annotated[
+        bool,
+        typer.Option(
+            "--private", help="Report on the private cases, not the public ones.", rich_help_panel=_REPORTING
+        ),
+    ] = False,
+    min_score: Annotated[
+        float, typer.Option(metavar="X", help="Exit with 1 below this score.", rich_help_panel=_REPORTING)
+    ] = 0,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the report as JSON.", rich_help_panel=_REPORTING)
+    ] = False,
+    junit: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write JUnit XML, with a test for each case.",
+            rich_help_panel=_REPORTING,
+        ),
+    ] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write one page with the breakdowns and the wrong cases, answers included.",
+            rich_help_panel=_REPORTING,
+        ),
+    ] = None,
+) -> None:
+    """Score a submission here, blind and sandboxed as the site would.
+
+    For example: minrank score suite.zip verifier.py --min-score 0.9 --html report.html
+
+    Exits with 1 below --min-score, and with 2 if the input is refused.
+    """
+    from leaderboard.cli.bench import Bench, Selection, read_split, warn
+    from leaderboard.cli.outcomes import Outcome, excerpts
+    from scoring.inputs import name_of
+    from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+    from scoring.packs import Pack
+    from scoring.results import read_results
+
+    if not 0 <= min_score <= 1:
+        raise InputError("--min-score must be from 0 to 1.")
+    if timeout is not None and not 0 < timeout <= MOST_SECONDS:
+        raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
+    if memory is not None and not 0 < memory <= MOST_MEMORY_MB:
+        raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
+    limits = Limits.from_environment().but(program_seconds=timeout, program_memory_mb=memory)
+    rules, split = parse_rules(rule or []), read_split(private_share, seed, private_cases)
+    names = name_of(atlas), name_of(submission)
+    _check_outputs([junit, html], [atlas, submission, made_for, private_cases, Path(only) if only else None])
+
+    with Bench(limits, jobs) as bench:
+        prepared = bench.prepare(atlas, Selection(kind, root, only), split)
+        if private and not prepared.outline.pools:
+            raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
+        older = bench.prepare(made_for, Selection(prepared.outline.kind, root, only)) if made_for else None
+        options = {"command": command, "id_field": id_field, "answer_field": answer_field}
+        with Pack(prepared.pack) as pack:
+            try:
+                scored = bench.score(
+                    prepared, submission, made_for=older, track=track, options=options, rules=rules
+                )
+            except StoppedError as error:
+                shown = excerpts(pack, pack.case(error.last_case.id), error.last_case.judgement)
+                raise InputError("\n".join([str(error), *shown])) from None
+            warn([*prepared.outline.warnings, *scored.warnings])
+            judged = list(zip(pack.cases(), read_results(scored.results), strict=True))
+            outcome = Outcome(*names, pack, scored.summary, judged, Pool.PRIVATE if private else Pool.PUBLIC)
+            if junit:
+                from leaderboard.cli.report_junit import report_junit
+
+                _write(junit, report_junit(outcome, min_score))
+            if html:
+                from leaderboard.cli.report_html import report_html
+
+                _write(html, report_html(outcome))
+            print(json.dumps(outcome.report, indent=2) if as_json else outcome.text())
+    if outcome.marks.totals.score < min_score:
+        raise typer.Exit(1)
 
 
 def parse_rules(given: list[str]) -> dict[str, str]:
@@ -42,106 +157,22 @@ def parse_rules(given: list[str]) -> dict[str, str]:
     return rules
 
 
-def score_files(
-    atlas: Path,
-    submission: Path,
-    *,
-    options: dict[str, str],
-    track: str,
-    jobs: int | None,
-    timeout: float | None,
-    kind: str,
-    root: str,
-    only: str,
-    rules: dict[str, str],
-) -> Scored:
-    if timeout is not None and not 0 < timeout <= MOST_SECONDS:
-        raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
-    limits = Limits.from_environment().but(program_seconds=timeout)
-    atlas_name, submission_name = name_of(atlas), name_of(submission)
-    with TemporaryDirectory(prefix="minrank-") as scratch:
-        pack, results = Path(scratch, "pack"), Path(scratch, "results")
-        only_file = Path(only) if os.path.isfile(only) else None  # noqa: PTH113 (Path's raises on a long name)
-        outline = in_child(
-            Prepare(
-                path=atlas,
-                name=atlas_name,
-                pack=pack,
-                limits=limits,
-                kind=kind,
-                root=root,
-                only="" if only_file else only,
-                only_file=only_file,
+def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Before the run, which may be long."""
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for path in filter(None, outputs):
+        if (real := os.path.realpath(path)) in taken:
+            raise InputError(f"{path} is named twice, and a report would overwrite it.")
+        taken.add(real)
+        nearest = next(each for each in (path, *path.absolute().parents) if os.access(each, os.F_OK))
+        if nearest.is_dir() == (nearest is path):
+            raise InputError(
+                f"{path} cannot be written: {nearest} is a {'folder' if nearest is path else 'file'}."
             )
-        )
-        problem = isolation_problem() if get_kind(outline.kind).runs_programs else None
-        task = Score(
-            path=submission,
-            name=submission_name,
-            pack=pack,
-            results=results,
-            limits=limits,
-            track=track,
-            options={name: value for name, value in options.items() if value},
-            rules=rules,
-            isolated=problem is None,
-            jobs=jobs or usable_cores(),
-        )
-        with Pack(pack) as prepared:
-            try:
-                summary = in_child(task)
-            except StoppedError as error:
-                shown = _shown(prepared, prepared.case(error.last_case.id), error.last_case.judgement)
-                raise InputError("\n".join([str(error), *shown])) from None
-            # Only now, so that a refusal is the one message on standard error.
-            unisolated = [f"The program was not isolated: {problem}."] if summary.isolated is False else []
-            for warning in outline.warnings + unisolated:
-                print(printable(warning), file=sys.stderr)
-            judged = list(zip(prepared.cases(), read_results(results), strict=True))
-            pools = {pool: [(case.id, j) for case, j in judged if case.pool is pool] for pool in Pool}
-            return Scored(
-                report=build_report(outline, summary, pools[Pool.PUBLIC], pools[Pool.PRIVATE]),
-                text="\n".join(_lines(prepared, summary, judged)),
-            )
+        if not os.access(nearest, os.W_OK):
+            raise InputError(f"{path} cannot be written: permission denied.")
 
 
-def _lines(pack: Pack, summary: Summary, judged: list[tuple[Case, Judgement]]) -> Iterator[str]:
-    outline, totals = pack.outline, summary.totals
-    kind = get_kind(outline.kind)
-    width = max(map(len, ("score", *outline.side_names))) + 2
-    yield f"{'score':<{width}}{figure(totals.score)}" + (
-        "  not isolated" if summary.isolated is False else ""
-    )
-    for name in outline.side_names:
-        tally, weakest = totals.sides[name], ", the weakest side" if name in totals.weakest else ""
-        yield f"{name:<{width}}{figure(tally.value)}  {amount(tally.right)} of {amount(tally.total)}{weakest}"
-    for name, value in kind.figures(totals).items():
-        if not isinstance(value, int):
-            yield f"{name} {metric(value)}"
-        elif value:
-            yield f"{value:,} {kind.term(name).title}"
-    yield from (
-        f"{totals.counts[flag]:,} {kind.term(flag).title}" for flag in kind.flags if flag in totals.counts
-    )
-    yield from filter(None, [*kind.remarks(totals), summary.read_as])
-    yield from (f"rule {name}={value}" for name, value in summary.rules.items())
-    if wrong := [(case, judgement) for case, judgement in judged if not judgement.correct]:
-        yield ""
-        for case, judgement in wrong[:_LISTED_CASES]:
-            yield f"{kind.term(judgement.verdict).title}: {case.id}  {judgement.detail}".rstrip()
-        if len(wrong) > _LISTED_CASES:
-            yield f"and {len(wrong) - _LISTED_CASES:,} more; --json lists every case"
-        yield from _shown(pack, *wrong[0])
-    yield ""
-    yield from outline.notes
-    yield from kind.caveats(outline)
-    yield f"{outline.cases:,} cases, track {summary.track}, digest {outline.digest}"
-
-
-def _shown(pack: Pack, case: Case, judgement: Judgement) -> Iterator[str]:
-    """The start of what the site would show of one case."""
-    kind = get_kind(pack.outline.kind)
-    for block in kind.show_case(pack, case, judgement.evidence, kind.view("")):
-        if isinstance(block, Listing) and block.text:
-            yield f"\n{case.id}, {block.caption}" + (f" ({block.note})" if block.note else "")
-            yield indent("\n".join(block.text.split("\n")[:_SHOWN_LINES]).rstrip(), "    ")
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)

@@ -10,6 +10,7 @@ from scoring import display
 from scoring.blocks import Block, Ink, Picture
 
 _CELL_PIXELS, _WIDEST_PICTURE = 46, 1100
+HEAT_LEVELS = ("all right", "⅔ right or more", "⅓ or more", "under ⅓", "all wrong")
 
 
 def blocks_html(blocks: Iterable[Block]) -> Markup:
@@ -40,9 +41,18 @@ def natural_width(picture: Picture) -> int:
     return round(min(picture.box[2] * _CELL_PIXELS, _WIDEST_PICTURE))
 
 
+def heat_level(share: float) -> int:
+    """Its place in `HEAT_LEVELS`."""
+    return 0 if share == 1 else 4 if share == 0 else 3 - int(share * 3)
+
+
 templates = Environment(
     loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined, auto_reload=False
 )
 templates.filters.update(
-    printable=printable, with_code=with_code, coordinates=coordinates, natural_width=natural_width
+    printable=printable,
+    with_code=with_code,
+    coordinates=coordinates,
+    natural_width=natural_width,
+    heat_level=heat_level,
 )

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import socket
 import sys
 
@@ -23,8 +24,10 @@ def test_score_prints_the_report_and_makes_no_site(machine, sandbox):
         "verdict": "missed",
         "correct": False,
         "flags": [],
+        "sides": {"detection": {"right": 0, "total": 1}},
         "detail": "The program returned a true value.",
     }
+    assert report.pop("intervals")["sides"]["detection"] == pytest.approx([0.30064, 0.95441], abs=1e-5)
     assert report == {
         "kind": "verifiers",
         "track": "default",
@@ -41,7 +44,7 @@ def test_score_prints_the_report_and_makes_no_site(machine, sandbox):
 
 def test_score_names_the_weakest_side_and_can_gate_on_it(machine):
     printed = machine.run("score", "suite", "check.py", "--min-score", "0.75").stdout
-    assert "detection  0.7500  3 of 4, the weakest side" in printed
+    assert "detection  0.7500  (95%: 0.3006 to 0.9544)  3 of 4, the weakest side" in printed
     assert "missed: invalid/quiet/1" in printed
     machine.run("score", "suite", "check.py", "--min-score", "0.76", status=1)
 
@@ -111,7 +114,8 @@ def test_score_is_blind_with_or_without_a_sandbox(machine, request, path_without
         machine.env["PATH"] = path_without_bubblewrap
     write(machine.home / "peek.py", "def verify(path, case): return '/valid' in path or case.get('valid')")
     done = machine.run("score", "suite", "peek.py")
-    assert done.stdout.splitlines()[0] == "score      0.0000" + ("" if isolated else "  not isolated")
+    first_line = done.stdout.splitlines()[0]
+    assert first_line == "score      0.0000  (95%: 0.0000 to 0.4899)" + ("" if isolated else "  not isolated")
     assert done.stderr == ("" if isolated else "The program was not isolated: bubblewrap is not installed.\n")
 
 
@@ -205,5 +209,5 @@ def test_generated_questions_can_be_scored_at_once(machine):
     rows = "".join(f"{json.loads(line)['id']};[]\n" for line in again.splitlines())
     write(machine.home / "a.csv", f"Key;Reply\n{rows}")
     printed = machine.run("score", "q.jsonl", "a.csv", "--id-field", "key", "--answer-field", "reply").stdout
-    assert "unreachable_f1  0.1818  4 of 22" in printed
-    assert "optimal_rate    0.0000  0 of 18, the weakest side" in printed
+    assert re.search(r"unreachable_f1  0.1818  \(.*\)  4 of 22", printed)
+    assert "optimal_rate    0.0000  (95%: 0.0000 to 0.1759)  0 of 18, the weakest side" in printed

@@ -1,0 +1,101 @@
+"""A run on this machine, with all that its reports are made from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from textwrap import indent
+from typing import Any
+
+from leaderboard.cli.report_text import report_text
+from scoring.blocks import Listing
+from scoring.cases import Case, Judgement, Pool
+from scoring.display import metric
+from scoring.kind import Kind
+from scoring.marks import Marks
+from scoring.outline import Outline
+from scoring.packs import Pack
+from scoring.pipeline import Summary
+from scoring.registry import get_kind
+from scoring.report import Report, build_report
+
+_SHOWN_LINES = 20
+
+
+@dataclass(frozen=True)
+class Outcome:
+    atlas_name: str
+    submission_name: str
+    pack: Pack
+    summary: Summary
+    judged: list[tuple[Case, Judgement]]
+    """Of both pools."""
+    pool: Pool
+    """The one to report on."""
+
+    @property
+    def kind(self) -> Kind[Any]:
+        return get_kind(self.pack.outline.kind)
+
+    @property
+    def outline(self) -> Outline:
+        return self.pack.outline.of(self.pool)
+
+    @property
+    def marks(self) -> Marks:
+        return self.summary.private if self.summary.private and self.pool is Pool.PRIVATE else self.summary
+
+    @cached_property
+    def cases(self) -> list[tuple[Case, Judgement]]:
+        return [(case, judgement) for case, judgement in self.judged if case.pool is self.pool]
+
+    @cached_property
+    def report(self) -> Report:
+        """As the API gives it: the private pool is added under its own key, and only when it is asked for."""
+        public, private = (
+            [(case.id, judgement) for case, judgement in self.judged if case.pool is pool]
+            for pool in (Pool.PUBLIC, Pool.PRIVATE)
+        )
+        asked = self.pool is Pool.PRIVATE
+        return build_report(self.pack.outline, self.summary, public, private if asked else None)
+
+    @property
+    def remarks(self) -> list[str]:
+        return list(filter(None, [*self.kind.remarks(self.marks.totals), self.summary.read_as]))
+
+    @property
+    def notes(self) -> list[str]:
+        """About the atlas."""
+        private = self.pack.outline.pools.get(Pool.PRIVATE) if self.pool is Pool.PUBLIC else None
+        left_out = (
+            [f"Private cases, left out unless --private is given: {private.cases:,}."] if private else []
+        )
+        return [*self.outline.notes, *self.kind.caveats(self.outline), *left_out]
+
+    def text(self) -> str:
+        first_wrong = next((pair for pair in self.cases if not pair[1].correct), None)
+        return report_text(
+            self.report,
+            private=self.pool is Pool.PRIVATE,
+            remarks=[*self._figures(), *self.remarks],
+            closing=[*(excerpts(self.pack, *first_wrong) if first_wrong else ()), "", *self.notes],
+        )
+
+    def _figures(self) -> Iterator[str]:
+        kind, totals = self.kind, self.marks.totals
+        for name, value in kind.figures(totals).items():
+            if not isinstance(value, int):
+                yield f"{name} {metric(value)}"
+            elif value:
+                yield f"{value:,} {kind.term(name).title}"
+        for flag in kind.flags:
+            if flag in totals.counts:
+                yield f"{totals.counts[flag]:,} {kind.term(flag).title}"
+
+
+def excerpts(pack: Pack, case: Case, judgement: Judgement) -> Iterator[str]:
+    """The start of what the site would show of one case."""
+    kind = get_kind(pack.outline.kind)
+    for block in kind.show_case(pack, case, judgement.evidence, kind.view("")):
+        if isinstance(block, Listing) and block.text:
+            yield f"\n{case.id}, {block.caption}" + (f" ({block.note})" if block.note else "")
+            yield indent("\n".join(block.text.split("\n")[:_SHOWN_LINES]).rstrip(), "    ")

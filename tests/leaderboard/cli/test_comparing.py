@@ -1,0 +1,131 @@
+import json
+from math import comb
+
+import pytest
+
+from scoring.cases import Pool
+from scoring.comparison import compare
+from scoring.errors import InputError
+from scoring.limits import Limits
+from scoring.packs import Pack
+from scoring.pipeline import Score
+from scoring.preparing import Prepare
+from scoring.report import build_report
+from scoring.results import Results, read_results
+from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, write
+
+
+def report(rights, total=1, **changes):
+    """With one side, and a case for each number."""
+    cases = [
+        {
+            "id": f"c{n}",
+            "verdict": "right" if right == total else "not_right",
+            "correct": right == total,
+            "sides": {"side": {"right": right, "total": total}},
+            "detail": "Why\x1b.",
+        }
+        for n, right in enumerate(rights)
+    ]
+    side = {"right": sum(rights), "total": total * len(rights)}
+    score = side["right"] / side["total"]
+    return {"digest": "d", "track": "t", "score": score, "sides": {"side": side}, "cases": cases} | changes
+
+
+@pytest.fixture
+def compared(minrank, tmp_path):
+    def compared(before, after, *flags):
+        for name, content in (("a.json", before), ("b.json", after)):
+            write(tmp_path / name, content if isinstance(content, bytes) else json.dumps(content))
+        return minrank("compare", "a.json", "b.json", *flags)
+
+    return compared
+
+
+def test_it_lists_what_was_broken_and_fixed_whatever_the_order_of_cases(compared):
+    before = report([1, 0, 0, 1])
+    before["cases"].reverse()
+    done = compared(json.dumps(before).encode("utf-16"), report([0, 1, 1, 1]))
+    assert done.stdout.splitlines() == [
+        "score  0.5000 -> 0.7500  +0.2500",
+        "side   0.5000 -> 0.7500  +0.2500",
+        "",
+        "broken: c0  right -> not right  Why\\x1b.",
+        "",
+        "fixed: c1  not right -> right",
+        "fixed: c2  not right -> right",
+        "",
+        "Of 4 cases: 1 broken, 2 fixed.",
+        "Paired test of the score: p is about 0.98. The gap is no more than chance could explain.",
+        "A regression, by --fail-on any.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "codes"),
+    [
+        ([2, 0], [2, 0], [0, 0, 0]),
+        ([0] * 20, [2] * 20, [0, 0, 0]),
+        ([2, 0, 0], [0, 2, 2], [1, 0, 0]),
+        ([1, 0], [0, 2], [1, 0, 0]),
+        ([2, 2, 0], [2, 0, 0], [1, 1, 0]),
+        ([2] * 20, [0] * 20, [1, 1, 1]),
+    ],
+)
+def test_what_counts_as_a_regression(compared, before, after, codes):
+    levels = ([], ["--fail-on", "score"], ["--fail-on", "significant"])
+    assert [compared(report(before, 2), report(after, 2), *flags).exit_code for flags in levels] == codes
+
+
+@pytest.mark.parametrize("tested", ["score", "cases right"])
+def test_with_one_plain_side_or_no_tallies_the_test_is_mcnemars(compared, tested):
+    before, after = report([1] * 9 + [0] * 3 + [1] * 5), report([0] * 9 + [1] * 3 + [1] * 5)
+    if tested != "score":
+        del after["cases"][0]["sides"]
+    found = json.loads(compared(before, after, "--json").stdout)
+    assert found["p_value"] == pytest.approx(2 * sum(comb(12, k) for k in range(4)) / 2**12, abs=0.02)
+    assert (found["tested"], found["regression"], len(found["broken"])) == (tested, True, 9)
+    assert found["fixed"][0] == {"id": "c9", "before": "not_right", "after": "right"}
+
+
+def test_reports_give_the_same_test_as_the_stored_results(compared, tmp_path):
+    rows = [row | {"id": f"{row['id']}{n}"} for n in range(6) for row in GRID_QUESTIONS]
+    pack, limits, reports = tmp_path / "pack", Limits(), []
+    outline = Prepare(
+        path=write(tmp_path / "q", json_lines(rows)), name="q.jsonl", pack=pack, limits=limits
+    )()
+    good = list(GRID_ANSWERS.values()) * 6
+    for name, answers in (("1", good), ("2", ["[]"] * 9 + ["?"] * 3 + good[12:])):
+        path, results = write(tmp_path / "answers", json.dumps(answers)), tmp_path / name
+        summary = Score(path=path, name="a.json", pack=pack, results=results, limits=limits)()
+        cases = zip([row["id"] for row in rows], read_results(results), strict=True)
+        reports.append(build_report(outline, summary, cases))
+    with Pack(pack) as atlas, Results(tmp_path / "1") as first, Results(tmp_path / "2") as second:
+        stored = compare(atlas.profiles, first.outcomes, second.outcomes, Pool.PUBLIC, "")
+    found = json.loads(compared(*reports, "--json").stdout)
+    assert (found["tested"], found["p_value"], len(found["broken"])) == ("score", stored.chance, 4)
+
+
+def test_the_private_cases_are_compared_only_when_asked(compared):
+    before, after = report([1], private=report([1])), report([1], private=report([0]), track="u")
+    assert [compared(before, after, *flags).exit_code for flags in ([], ["--private"])] == [0, 1]
+    assert compared(before, after).stderr == "The tracks differ: t and u.\n"
+    with pytest.raises(InputError, match=r"a\.json has no private cases"):
+        compared(report([1]), after, "--private")
+
+
+@pytest.mark.parametrize(
+    ("after", "message"),
+    [
+        (report([1], digest="e"), "are of different atlases"),
+        (report([1, 1]), "do not cover the same cases"),
+        (report([1], score=7), r"b\.json, at score: "),
+        (report([1], sides={"side": {"right": 2, "total": 1}}), "right is more than total"),
+        (b"", r"b\.json is empty\. A report is what minrank score --json prints"),
+        (b"score 0.5", r"b\.json is not valid JSON at line 1"),
+        ([], "should be an object"),
+    ],
+)
+def test_reports_that_cannot_be_compared_are_refused(compared, after, message):
+    with pytest.raises(InputError, match=message):
+        compared(report([1]), after)
