@@ -1,14 +1,12 @@
 """Does one piece of work in a child process, so that no upload can exhaust or stall the process that asked.
 
-The child reads its task from standard input and writes a line for each step of progress. It leaves its
-answer in its scratch folder. It ends when its standard input closes, so it never outlives its parent.
+The child finds its task in its scratch folder, and leaves its answer there. It writes a line for each step of
+progress. It ends when its standard input closes, so it never outlives the process that asked.
 """
 
 import gc
 import os
 import resource
-import shutil
-import subprocess
 import sys
 import tempfile
 import threading
@@ -16,20 +14,31 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, overload
+from typing import IO, NoReturn, overload
 
 from pydantic import TypeAdapter
 
 from scoring.cases import LastCase, StoppedError
 from scoring.errors import InputError, ServerError
+from scoring.forking import Nursery, serve
 from scoring.limits import MB
 from scoring.outline import Outline
 from scoring.pipeline import Progress, Score, Summary
 from scoring.preparing import Prepare
+from scoring.registry import built_in_kinds
+from scoring.sandbox.seccomp import compiled_filter
 
-_ANSWER, _REFUSAL, _LOG = "answer.json", "refusal.json", "log.txt"
+_TASK, _ANSWER, _REFUSAL, _LOG = "task.json", "answer.json", "refusal.json", "log.txt"
 _GLANCE_SECONDS = 0.1
 _REFUSED = TypeAdapter(tuple[str, LastCase | None])
+_TASKS: TypeAdapter[Prepare | Score] = TypeAdapter(Prepare | Score)
+_COMMAND = (sys.executable, "-P", "-m", "scoring.child")
+_nursery = Nursery(_COMMAND)
+
+
+def warm_up() -> None:
+    """Starts the imports that the first task would otherwise wait for, and returns at once."""
+    _nursery.open()
 
 
 @overload
@@ -45,21 +54,11 @@ def in_child(
     deadline = time.monotonic() + task.limits.run_seconds
     with tempfile.TemporaryDirectory(prefix="minrank-") as name, (Path(name) / _LOG).open("wb") as log:
         scratch = Path(name)
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, name],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            start_new_session=True,
-            # NumPy would start a thread for each core, whose buffers count toward the memory limit.
-            env={"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ),
-        ) as child:
-            assert child.stdin
-            listener = threading.Thread(target=_listen, args=(child.stdout, progress))
+        (scratch / _TASK).write_bytes(task.model_dump_json().encode())
+        with _nursery.child(scratch, log) as child:
+            listener = threading.Thread(target=_listen, args=(child.output, progress))
             listener.start()
             try:
-                child.stdin.write(task.model_dump_json().encode() + b"\n")
-                child.stdin.flush()
                 while listener.is_alive():
                     if not wanted():
                         raise InterruptedError
@@ -68,7 +67,7 @@ def in_child(
                         raise InputError(f"{task.name} was not finished within the limit of {limit}.")
                     listener.join(_GLANCE_SECONDS)
             finally:
-                child.kill()
+                status = child.end()
                 listener.join()
         if (scratch / _REFUSAL).exists():
             message, last_case = _REFUSED.validate_json((scratch / _REFUSAL).read_bytes())
@@ -77,7 +76,8 @@ def in_child(
             answer = (scratch / _ANSWER).read_bytes()
             return (Outline if isinstance(task, Prepare) else Summary).model_validate_json(answer)
         last_words = (scratch / _LOG).read_text("utf-8", "replace")[-4000:].strip()
-        raise ServerError(f"The scoring process ended with status {child.returncode}.\n{last_words}")
+        ending = "was lost" if status is None else f"ended with status {status}"
+        raise ServerError(f"The scoring process {ending}.\n{last_words}")
 
 
 def _listen(lines: IO[bytes], progress: Progress) -> None:
@@ -85,12 +85,12 @@ def _listen(lines: IO[bytes], progress: Progress) -> None:
         progress(int(line))
 
 
-def _work(scratch: Path) -> None:
-    task: Prepare | Score = TypeAdapter(Prepare | Score).validate_json(sys.stdin.buffer.readline())
+def _work(scratch: Path) -> NoReturn:
+    task = _TASKS.validate_json((scratch / _TASK).read_bytes())
     tempfile.tempdir = str(scratch)
     # Reading makes millions of objects and no garbage. At the usual pace the collector takes half the time.
     gc.set_threshold(200_000, 50, 50)
-    threading.Thread(target=_end_with_parent, args=(scratch,), daemon=True).start()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     # Whatever a kind prints goes to the log, and cannot be taken for progress.
     steps = os.dup(1)
     os.dup2(2, 1)
@@ -119,11 +119,25 @@ def _work(scratch: Path) -> None:
     os._exit(0)
 
 
-def _end_with_parent(scratch: Path) -> None:
-    os.read(0, 1)
-    shutil.rmtree(scratch, ignore_errors=True)
+def _end_with_parent() -> None:
+    """In case the keeper, which would see to that, is gone."""
+    with suppress(ConnectionError):
+        os.read(0, 1)
     os._exit(1)
 
 
+def _work_afresh(scratch: Path) -> NoReturn:
+    os.execv(sys.executable, [*_COMMAND, str(scratch)])
+
+
 if __name__ == "__main__":
-    _work(Path(sys.argv[1]))
+    if sys.argv[1:]:
+        _work(Path(sys.argv[1]))
+    elif sys.platform == "linux":
+        built_in_kinds()
+        with suppress(ServerError):
+            compiled_filter()
+        serve(_work)
+    else:
+        # The system libraries of macOS, which NumPy and SQLite use, may crash in a fork.
+        serve(_work_afresh)

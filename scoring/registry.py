@@ -26,6 +26,10 @@ def all_kinds() -> list[Kind[Any]]:
     return [get_kind(name) for name in _locations()]
 
 
+def built_in_kinds() -> list[Kind[Any]]:
+    return [get_kind(name) for name in _BUILT_IN]
+
+
 @cache
 def get_kind(name: str) -> Kind[Any]:
     location = _BUILT_IN.get(name) or _locations().get(name)

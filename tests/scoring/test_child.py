@@ -1,11 +1,21 @@
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
 import pytest
 
+from scoring import child
 from scoring.child import in_child
 from scoring.errors import InputError, ServerError
+from scoring.forking import Nursery
 from scoring.limits import Limits
 from scoring.pipeline import Score
 from scoring.preparing import Prepare
-from tests.support import PERFECT, SUITE, eventually, running, write, zipped
+from tests.support import PERFECT, SUITE, eventually, folder, running, write, zipped
 
 
 @pytest.fixture
@@ -31,8 +41,8 @@ def test_a_child_gives_the_same_answer_and_reports_progress(task):
 
 
 def test_passing_the_deadline_is_a_refusal_and_ends_the_program(task, marker):
-    with pytest.raises(InputError, match=r"check\.py was not finished within the limit of 3 seconds"):
-        in_child(task("unused", f"sleep {marker}", run_seconds=3))
+    with pytest.raises(InputError, match=r"check\.py was not finished within the limit of 1 seconds"):
+        in_child(task("unused", f"sleep {marker}", run_seconds=1))
     eventually(lambda: not running(f"sleep {marker}"))
 
 
@@ -43,7 +53,7 @@ def test_work_that_is_no_longer_wanted_ends_with_its_program(task, marker):
 
 
 def test_passing_the_memory_cap_is_a_refusal(tmp_path):
-    atlas = write(tmp_path / "a.zip", zipped({"index.json": b"[" + b"{}," * 10_000_000 + b"{}]"}))
+    atlas = write(tmp_path / "a.zip", zipped({"index.json": b"[" + b"{}," * 5_000_000 + b"{}]"}))
     with pytest.raises(InputError, match=r"a\.zip needs more than the limit of 200 MB of memory"):
         in_child(Prepare(path=atlas, name="a.zip", pack=tmp_path / "pack", limits=Limits(run_memory_mb=200)))
 
@@ -53,3 +63,74 @@ def test_a_lost_file_is_our_fault_and_not_a_refusal(task):
     score.path.unlink()
     with pytest.raises(ServerError, match="FileNotFoundError"):
         in_child(score)
+
+
+def test_a_child_follows_the_working_folder_and_the_environment(task, tmp_path, monkeypatch):
+    in_child(task(PERFECT))
+    monkeypatch.chdir(tmp_path)
+    folder(tmp_path / "suite", SUITE)
+    assert in_child(Prepare(path=Path("suite"), name="suite", pack=Path("pack"), limits=Limits())).cases == 8
+    monkeypatch.setenv("MINRANK_TOOLCHAINS", "/nowhere")
+    with pytest.raises(ServerError, match="names /nowhere"):
+        in_child(task(PERFECT))
+
+
+def test_children_that_start_together_each_get_their_own_task(tmp_path):
+    def cases(more):
+        atlas = folder(tmp_path / str(more), SUITE | {f"valid/{n}.txt": "" for n in range(more)})
+        return in_child(Prepare(path=atlas, name="a", pack=atlas.with_suffix(".pack"), limits=Limits())).cases
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(cases, range(6))) == list(range(8, 14))
+
+
+def family():
+    """The nursery, and while there is a task its keeper and its child."""
+    ours = running("-m scoring.child")
+    return [process for process in psutil.Process().children(recursive=True) if process in ours]
+
+
+def test_a_child_that_is_killed_is_our_fault(task, marker):
+    def kill_it():
+        if running(f"sleep {marker}"):
+            for process in family()[2:3]:
+                os.kill(process.pid, signal.SIGKILL)
+        return True
+
+    with pytest.raises(ServerError, match="ended with status -9"):
+        in_child(task("unused", f"sleep {marker}"), wanted=kill_it)
+    eventually(lambda: not running(f"sleep {marker}"))
+
+
+def test_a_child_ends_without_its_keeper_and_the_nursery_is_replaced(task, marker):
+    def wanted():
+        if found := running(f"sleep {marker}"):
+            for process in family()[:2]:
+                process.kill()
+        return not found
+
+    with pytest.raises(InterruptedError):
+        in_child(task("unused", f"sleep {marker}"), wanted=wanted)
+    eventually(lambda: not running(f"sleep {marker}"))
+    assert in_child(task(PERFECT)).totals.score == 1
+
+
+def test_nothing_is_left_when_the_process_that_asked_is_killed(task, marker, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    ask = "from scoring.child import Score, in_child; in_child(Score.model_validate_json(input()))"
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen([sys.executable, "-c", ask], stdin=subprocess.PIPE, env=environment) as asker:
+        asker.stdin.write(task("unused", f"sleep {marker}").model_dump_json().encode())
+        asker.stdin.close()
+        eventually(lambda: running(f"sleep {marker}"))
+        started = psutil.Process(asker.pid).children(recursive=True)
+        asker.kill()
+    eventually(lambda: not {p for p in running("") if p.info["cmdline"]} & set(started))
+    assert list(scratch.iterdir()) == []
+
+
+def test_a_child_that_starts_afresh_as_it_does_off_linux_gives_the_same(task, monkeypatch):
+    nursery = Nursery([sys.executable, "-c", "import scoring.child as c; c.serve(c._work_afresh)"])
+    monkeypatch.setattr(child, "_nursery", nursery)
+    assert in_child(task(PERFECT)) == task(PERFECT)()
+    nursery.close()

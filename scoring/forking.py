@@ -1,0 +1,138 @@
+"""Starts child processes by forking one that has done their imports, which take longer than most tasks.
+
+The *nursery* only forks, and never sees a task. For each it forks a *keeper*, which forks the child and holds
+a line to whoever asked. When that line closes, the keeper ends the child and answers with its exit status.
+"""
+
+import atexit
+import gc
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, NoReturn
+
+# NumPy would start a thread for each core, whose buffers count toward the memory limit.
+_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}
+
+
+@dataclass
+class Child:
+    output: IO[bytes]
+    """Its standard output, which ends when it does."""
+    line: socket.socket
+
+    def end(self) -> int | None:
+        """Ends it if it is still running. Gives its exit status, or None if that was lost."""
+        with suppress(OSError, ValueError):
+            self.line.shutdown(socket.SHUT_WR)
+            return int(self.line.recv(16))
+        return None
+
+
+class Nursery:
+    """The asking side. `argv` starts a process that calls `serve`. Threads may share it."""
+
+    def __init__(self, argv: Sequence[str]) -> None:
+        self._argv = argv
+        self._lock = threading.RLock()
+        self._process: subprocess.Popen[bytes] | None = None
+        atexit.register(self.close)
+
+    def open(self) -> None:
+        """Starts the process without waiting for it, or starts it again if it is gone or out of date."""
+        # A fork cannot follow a change in the variables that Python reads as it starts.
+        settings = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
+        with self._lock:
+            if self._process and self._process.poll() is None and settings == self._settings:
+                return
+            self.close()
+            self._settings: dict[str, str] = settings
+            self._door, theirs = socket.socketpair()
+            with theirs:
+                self._process = subprocess.Popen(
+                    self._argv,
+                    stdin=theirs.fileno(),
+                    stdout=subprocess.DEVNULL,
+                    start_new_session=True,
+                    env=_DEFAULTS | dict(os.environ),
+                )
+
+    def close(self) -> None:
+        """Children that are at work carry on."""
+        with self._lock:
+            if process := self._process:
+                self._process = None
+                self._door.close()
+                process.kill()
+                process.wait()
+
+    @contextmanager
+    def child(self, scratch: Path, errors: IO[bytes]) -> Iterator[Child]:
+        """It has this process's environment and working folder. If we die first, `scratch` is removed."""
+        line, theirs = socket.socketpair()
+        read_end, write_end = os.pipe()
+        with line, os.fdopen(read_end, "rb") as output:
+            with theirs, os.fdopen(write_end, "wb"), self._lock:
+                self.open()
+                # A nursery that has just died shows as a child that ends with no status.
+                with suppress(ConnectionError):
+                    socket.send_fds(self._door, [b"!"], [theirs.fileno(), write_end, errors.fileno()])
+            folder = "/"
+            with suppress(OSError):
+                folder = str(Path.cwd())
+            with suppress(ConnectionError):
+                line.sendall(
+                    json.dumps([str(scratch), folder, _DEFAULTS | dict(os.environ)]).encode() + b"\n"
+                )
+            yield Child(output, line)
+
+
+def serve(work: Callable[[Path], NoReturn]) -> None:
+    """The nursery's side, until its standard input closes. A child calls `work` with its scratch folder."""
+    door = socket.socket(fileno=os.dup(0))
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    gc.freeze()  # Otherwise a collection in a child would copy most of these pages.
+    while descriptors := socket.recv_fds(door, 1, 3)[1]:
+        if os.fork() == 0:
+            try:
+                door.close()
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                for standard, descriptor in enumerate(descriptors):
+                    os.dup2(descriptor, standard)
+                    os.close(descriptor)
+                _keep(work)
+            except BaseException:  # noqa: BLE001 (a fork must never return to this loop)
+                traceback.print_exc()
+            finally:
+                os._exit(1)
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+def _keep(work: Callable[[Path], NoReturn]) -> None:
+    """Standard input is the line."""
+    scratch, folder, environment = json.loads(sys.stdin.buffer.readline())
+    if (child := os.fork()) == 0:
+        os.environ.clear()
+        os.environ.update(environment)
+        os.chdir(folder)
+        work(Path(scratch))
+    os.close(1)
+    with suppress(ConnectionError):
+        os.read(0, 1)
+    os.kill(child, signal.SIGKILL)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    try:
+        os.write(0, b"%d" % status)
+    except ConnectionError:
+        shutil.rmtree(scratch, ignore_errors=True)
