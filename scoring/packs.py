@@ -154,7 +154,9 @@ class Pack:
                 return blob.read(size)
 
     def files(self, case: Case) -> dict[str, bytes]:
-        return {name: self.read(case, name) for name in self.sizes(case)}
+        query = "SELECT name, content FROM files WHERE id = ? ORDER BY name"
+        with self._lock:
+            return dict(self._db.execute(query, (case.id,)))
 
     def hashes(self, case: Case) -> dict[str, str]:
         """The SHA-256 of each of the case's files."""

@@ -35,6 +35,7 @@ shift; exec "$@"
 class Bubblewrap(Walls):
     isolated = True
     _init: int | None = None
+    _proc: int | None = None
 
     def inside(self, path: Path) -> str:
         if path == PYTHON:
@@ -85,10 +86,12 @@ class Bubblewrap(Walls):
     def started(self) -> None:
         init = json.loads(os.read(self._status, 4096).splitlines()[0])["child-pid"]
         self._root = Path(f"/proc/{init}/root")
+        self._tmp = self._root / "tmp"
         try:
             self._init = os.pidfd_open(init)
             self._held.append(self._init)
-            self._processes()
+            self._proc = os.open(self._root / "proc", os.O_RDONLY)
+            self._held.append(self._proc)
         except (FileNotFoundError, ProcessLookupError):
             return  # The program has ended it already, which the caller is about to find.
         except OSError as error:
@@ -111,7 +114,7 @@ class Bubblewrap(Walls):
 
     def clean(self) -> bool:
         try:
-            return self._processes() == _INIT_AND_SERVER and is_untouched(self._root / "tmp")
+            return self._processes() == _INIT_AND_SERVER and is_untouched(self._tmp)
         except OSError:
             return False
 
@@ -129,8 +132,7 @@ class Bubblewrap(Walls):
         return ["/tmp", self.inside(self.program)] if self.building else ["/tmp"]
 
     def _processes(self) -> set[str]:
-        with os.scandir(self._root / "proc") as entries:
-            return {entry.name for entry in entries if entry.name.isdigit()}
+        return set() if self._proc is None else set(filter(str.isdigit, os.listdir(self._proc)))  # noqa: PTH208
 
     def _rlimits(self) -> dict[str, int]:
         return super()._rlimits() | {"RLIMIT_NPROC": self.limits.program_processes + len(_INIT_AND_SERVER)}

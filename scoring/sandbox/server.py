@@ -1,32 +1,47 @@
 """The fork server. It runs inside the sandbox, as a script, on the standard library alone.
 
-Standard input is a socket to the host, and every message on it is a line. The server says `started`, loads
-the program and says `ready`. For each case the host then sends a JSON request with two descriptors, for the
-result and for output; the server forks, and answers with the child's exit code, or minus its signal. A
-third descriptor, if there is one, becomes a command's standard input.
+Standard input is a socket to the host, on which the server speaks in lines. It says `started`, loads the
+program and says `ready`. For each case the host then sends a request, marshalled and led by its length, with
+two descriptors, for the result and for output; the server forks, and answers with the child's exit code, or
+minus its signal. A third descriptor, if there is one, becomes a command's standard input.
 
 The child writes one letter as its result: T, F or E when `verify` gave true, gave false or raised, or X and
 an error number when the command could not be started. The server never sees a label.
+
+Each import here slows every start and every fork, and each page that is touched after a fork costs a fault.
+Hence the bare modules, `_signal` and `_socket`, and so little work for each case.
 """
 
+from __future__ import annotations
+
+import _socket
 import gc
-import json
+import marshal
 import os
 import resource
-import signal
-import socket
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from types import FunctionType
 
-Request = dict[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+    from collections.abc import Callable
+    from typing import Any
+
+    Request = dict[str, Any]
+else:
+    import _signal as signal
+
+_LENGTH_BYTES = 4
+_ROOM_FOR_DESCRIPTORS = _socket.CMSG_SPACE(3 * 4)
+_NOT_PLAIN = 0x04 | 0x08 | 0x20 | 0x80 | 0x100 | 0x200
+"""The flags of code that takes *args or **keywords, or that is a generator or a coroutine."""
 _PR_SET_DUMPABLE = 4
 
 
 def main() -> None:
-    config = json.loads(sys.argv.pop())
-    control = socket.socket(fileno=os.dup(0))
+    config = marshal.loads(bytes.fromhex(sys.argv.pop()))
+    control = _socket.socket(fileno=os.dup(0))
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     if config["isolated"]:
@@ -49,13 +64,11 @@ def main() -> None:
     control.sendall(b"ready\n")
 
     while True:
-        line, descriptors, _, _ = socket.recv_fds(control, 1 << 16, 3)
-        while line and not line.endswith(b"\n") and (more := control.recv(1 << 16)):
-            line += more
-        if not line:
+        length, attached, _, _ = control.recvmsg(_LENGTH_BYTES, _ROOM_FOR_DESCRIPTORS, _socket.MSG_WAITALL)
+        if not length:
             return
-        result, output, *given = descriptors
-        request = json.loads(line)
+        result, output, *given = descriptors = memoryview(attached[0][2]).cast("i").tolist()
+        request = marshal.loads(control.recv(int.from_bytes(length), _socket.MSG_WAITALL))
         if threaded:
             # A fork has none of the import's threads, and would wait for them for ever. So the server takes
             # the case itself. It keeps the output pipe open, which makes the host start another for the next.
@@ -71,9 +84,11 @@ def main() -> None:
                 take_case(run, request, result, output)
             finally:
                 os._exit(0)
+        # Nothing is touched until the child is gone, since a page that it still shares would be copied.
+        status = os.waitpid(child, 0)[1]
         for descriptor in descriptors:
             os.close(descriptor)
-        control.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        control.sendall(b"%d\n" % os.waitstatus_to_exitcode(status))
 
 
 def take_case(run: Callable[[Request], bytes], request: Request, result: int, output: int) -> None:
@@ -129,14 +144,13 @@ def execute(request: Request) -> bytes:
 
 
 def load(file: str, name: str) -> Callable[[Request], bytes]:
-    import traceback
-
     def show(error: BaseException) -> None:
         """The traceback, from the first frame that is the program's."""
         trace, ours = error.__traceback__, (__file__, "<frozen importlib")
         while trace and trace.tb_frame.f_code.co_filename.startswith(ours):
             trace = trace.tb_next
-        traceback.print_exception(type(error), error, trace, file=sys.__stderr__)
+        sys.stderr = sys.__stderr__
+        sys.__excepthook__(type(error), error.with_traceback(trace), trace)
 
     sys.argv = [file]
     try:
@@ -152,9 +166,11 @@ def load(file: str, name: str) -> Callable[[Request], bytes]:
         except BaseException as error:  # noqa: BLE001 (whatever the program raises is a crash)
             show(error)
             letter = b"E"
-        with suppress(AttributeError, OSError, ValueError):
+        try:
             sys.stdout.flush()
             sys.stderr.flush()
+        except (AttributeError, OSError, ValueError):
+            pass
         return letter
 
     return call
@@ -179,6 +195,12 @@ def import_program(file: str) -> object:
 
 def adapt(verify: Any, name: str) -> Callable[[str, Request], object]:
     """`verify` as a function of the path and the case, whether or not it wants the case."""
+    # Most are plain functions, which need no `inspect`.
+    if isinstance(verify, FunctionType) and not (verify.__dict__ or verify.__defaults__):
+        code = verify.__code__
+        if code.co_argcount in (1, 2) and not (code.co_kwonlyargcount or code.co_flags & _NOT_PLAIN):
+            return verify if code.co_argcount == 2 else lambda path, case: verify(path)
+
     import inspect
 
     if not callable(verify):

@@ -1,7 +1,7 @@
 """The host's side of the fork server. It alone holds the clock, and it trusts nothing that it is told."""
 
 import errno
-import json
+import marshal
 import os
 import select
 import signal
@@ -74,7 +74,7 @@ class Sandbox:
         if self._alive is None:
             self._start()
         place(self._walls.cases, name, content)
-        request = self._request(f"{self._walls.inside(self._walls.cases)}/{name}", facts)
+        request = self._request(f"{self._cases_inside}/{name}", facts)
         began, code = time.monotonic(), None
         with closing(Pipe(32)) as result, closing(Pipe(self._limits.output_kept_kb * KB)) as output:
             try:
@@ -85,11 +85,11 @@ class Sandbox:
                 if isinstance(self._program, Command) and ending is not Ending.CRASHED:
                     code = int(reply)
                 # An output pipe that is still open is held by a process that the case left behind.
-                reusable = output.ended and self._walls.clean()
+                reusable = output.ended
             except _StoppedError as stopped:
                 ending, cause, reusable = stopped.ending, stopped.cause, False
             seconds = time.monotonic() - began
-            if not (reusable and clear(self._walls.cases, name)):
+            if not (reusable and clear(self._walls.cases, name, content) and self._walls.clean()):
                 self._stop()
             return Outcome(ending, cause, output.text, output.size, seconds, code)
 
@@ -102,6 +102,7 @@ class Sandbox:
                 Path(work), program.folder, self._limits, building=isinstance(program, Build)
             )
             alive.callback(self._walls.stop)
+            self._cases_inside = self._walls.inside(self._walls.cases)
             self._control, theirs = socket.socketpair()
             alive.enter_context(self._control)
             self._control.settimeout(self._limits.program_seconds)
@@ -139,11 +140,15 @@ class Sandbox:
         return {"argv": fill(self._program.argv, values), "stdin": None if self._program.takes_path else path}
 
     def _send(self, request: dict[str, Any], result: Pipe, output: Pipe) -> None:
-        line = json.dumps(request).encode() + b"\n"
+        # marshal is safe in this direction only: nothing that comes back is read with it.
+        body = marshal.dumps(request)
+        message = len(body).to_bytes(4) + body
         try:
-            sent = socket.send_fds(self._control, [line], [result.write_end, output.write_end, *self._given])
-            if sent < len(line):
-                self._control.sendall(line[sent:])
+            sent = socket.send_fds(
+                self._control, [message], [result.write_end, output.write_end, *self._given]
+            )
+            if sent < len(message):
+                self._control.sendall(message[sent:])
         except (ConnectionError, TimeoutError):
             raise _StoppedError(Ending.CRASHED, _LOST) from None
         finally:

@@ -1,6 +1,6 @@
 """What stands between the fork server and the machine. This file has the form that isolates nothing."""
 
-import json
+import marshal
 import os
 import shutil
 import signal
@@ -64,8 +64,8 @@ class Walls:
         return False
 
     def clean(self) -> bool:
-        """Whether the last case left nothing that the next could notice."""
-        return is_untouched(self._scratch)
+        """Whether the last case left nothing that the next could notice, once it has been taken away."""
+        return is_untouched(self._scratch) and is_untouched(self.cases)
 
     def stop(self) -> None:
         if self._process:
@@ -88,7 +88,7 @@ class Walls:
         config |= {"function": function, "isolated": self.isolated, "limits": self._rlimits()}
         config["packages"] = self._packages()
         script = f"{self.inside(self.runner)}/server.py"
-        return [self.inside(PYTHON), "-P", script, json.dumps(config)]
+        return [self.inside(PYTHON), "-P", script, marshal.dumps(config).hex()]
 
     def _packages(self) -> str | None:
         return f"{self.inside(self.program)}/{PACKAGES}" if (self.program / PACKAGES).is_dir() else None

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -121,10 +122,12 @@ def command_verifier(
         with subprocess.Popen(
             argv, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
         ) as process:
+            # With a timeout, wait() sleeps between looks, for about as long again as a quick command takes.
+            waiter = threading.Thread(target=process.wait, daemon=True)
             try:
-                return process.wait(timeout) == accept_returncode
-            except subprocess.TimeoutExpired:
-                return False
+                waiter.start()
+                waiter.join(timeout)
+                return process.returncode == accept_returncode
             finally:
                 if process.returncode is None:
                     _end_tree(process.pid)
@@ -136,7 +139,9 @@ def _end_tree(leader: int) -> None:
     import psutil
 
     # The group has those whose parent is gone, and the walk finds those that left the group.
-    descendants = psutil.Process(leader).children(recursive=True)
+    descendants = []
+    with suppress(psutil.NoSuchProcess):
+        descendants = psutil.Process(leader).children(recursive=True)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
     for descendant in descendants:
