@@ -161,6 +161,10 @@ class Kind(ABC, Generic[Submission]):
         """What the submission calls itself, for an owner who gave no name."""
         return ""
 
+    def carried_questions(self, tree: Tree, limits: Limits) -> str | None:
+        """Where a submission is also its own atlas, what it calls that question set. It may be empty."""
+        return None
+
     def tiebreak(self, totals: Totals) -> float:
         return fmean(totals.values.values())
 

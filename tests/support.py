@@ -166,3 +166,15 @@ def form_at(client, address):
 def unzipped(content):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def run_file(dataset, model, ids, wrong=""):
+    """Some of those questions with their answers, as GeoBenchLLM saves them. The `wrong` ones get garbage."""
+    questions = {row["id"]: row for row in GRID_QUESTIONS}
+    rows = [
+        {"generated_answer": "?" if key in wrong else GRID_ANSWERS[key], "n": row["n"], "start": row["start"]}
+        | {"end": row["goals"], "obs": row["obstacles"]}
+        for key in ids
+        for row in [questions[key]]
+    ]
+    return json.dumps({"dataset_name": dataset, "model_name": model, "generations": rows})

@@ -12,6 +12,7 @@ from leaderboard.cli import generating
 from leaderboard.cli.checking import check
 from leaderboard.cli.comparing import compare
 from leaderboard.cli.scoring import score
+from leaderboard.cli.tabulating import table
 from scoring.cases import Visibility
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
@@ -68,7 +69,7 @@ def worker(
     servers.worker(data, workers, tethered=tethered)
 
 
-for command in (score, compare, check):
+for command in (score, compare, table, check):
     app.command(rich_help_panel=_NO_SERVER)(command)
 
 

@@ -16,6 +16,7 @@ from scoring.paths.grids import Key
 from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, judge_answers, route_in
 from scoring.paths.layouts import ANSWER_FIELD, ID_FIELD
 from scoring.paths.questions import Question
+from scoring.paths.run_files import carried_questions
 from scoring.paths.submissions import Sheet, read_sheet
 from scoring.paths.versions import answers_for
 from scoring.totals import Totals
@@ -65,6 +66,9 @@ class Paths(Kind[Sheet]):
 
     def entry_name(self, submission: Sheet) -> str:
         return submission.name
+
+    def carried_questions(self, tree: Tree, limits: Limits) -> str | None:
+        return carried_questions(tree, limits)
 
     def tiebreak(self, totals: Totals) -> float:
         return totals.values.get(OPTIMAL_RATE, 0)

@@ -47,6 +47,10 @@ def marking_fields(options: Mapping[str, str]) -> list[str]:
     return [*filter(None, stated_fields(options)), _ANSWERS[0], *_IDS, *_ANSWERS[1:]]
 
 
+def has_answers(rows: Rows) -> bool:
+    return any(isinstance(item, dict) and not item.keys().isdisjoint(_ANSWERS) for item in rows.items)
+
+
 def find_layout(rows: Rows, options: Mapping[str, str]) -> Layout:
     id_field, answer_field = stated_fields(options)
     objects = [item for item in rows.items if isinstance(item, dict)]

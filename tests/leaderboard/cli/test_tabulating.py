@@ -1,0 +1,111 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from leaderboard.cli.score_table import Cell, Heading, ScoreTable
+from leaderboard.cli.table_formats import csv as as_csv
+from leaderboard.cli.table_formats import latex, markdown
+from scoring.errors import InputError
+from scoring.statistics import Interval
+from tests.support import GRID_ANSWERS, GRID_QUESTIONS, MISSES_QUIET, SUITE, folder, json_lines, run_file
+
+ANSWERS, QUESTIONS = json.dumps(GRID_ANSWERS), json_lines(GRID_QUESTIONS)
+
+
+@pytest.fixture
+def scores(minrank):
+    """Writes the files, and gives each entry's score or note by set, and what was said on standard error."""
+
+    def scores(files, *arguments):
+        folder(Path.cwd(), files)
+        done = minrank("table", *arguments, "--format", "CSV")
+        found = {}
+        for row in csv.DictReader(io.StringIO(done.stdout_bytes.decode("utf-8-sig"))):
+            sets = [name.removesuffix(" score") for name in row if name.endswith(" score")]
+            found[row["entry"]] = {s: json.loads(row[f"{s} score"] or "null") for s in sets}
+        return found, done.stderr
+
+    return scores
+
+
+def test_real_runs_group_by_their_data_set(scores, reference_paths):
+    runs = sorted((reference_paths / "runs").glob("Qwen3-8B*"))
+    found, said = scores({}, *runs, reference_paths / "questions/test_seen.json.gz")
+    assert list(found.items()) == [
+        ("Qwen/Qwen3-8B, thinking", {"PPNL_single": pytest.approx(0.880, abs=5e-4)}),
+        ("Qwen/Qwen3-8B", {"PPNL_single": pytest.approx(0.069, abs=5e-4)}),
+    ]
+    assert said.count("Skipped") == said.count("test_seen.json.gz") == 1
+
+
+def test_a_folder_of_runs_keeps_every_run_and_names_what_it_skips(scores):
+    files = {
+        "gens/1.json": run_file("S", "m", "ac"),
+        "gens/2.json": run_file("S", "m", "ac", wrong="a"),
+        "gens/more/plain.json": json.dumps(json.loads(run_file("", "", "ac"))["generations"]),
+        "gens/other.json": json.dumps({"dataset_name": "GeoQA", "generations": [{"generated_answer": "x"}]}),
+        "gens/empty.json": "",
+    }
+    found, said = scores(files, "gens", "gens/1.json")
+    assert found == {"m (gens/1.json)": {"S": 1}, "plain": {"S": 1}, "m (gens/2.json)": {"S": 0}}
+    assert [line.partition(":")[0] for line in said.splitlines()] == [
+        "Skipped gens/empty.json",
+        "Skipped gens/other.json",
+    ]
+
+
+def test_answers_go_to_the_atlas_that_their_file_or_folder_names(scores):
+    right = json.dumps(GRID_ANSWERS | {"b": "[(0,0),(0,1),(1,1),(2,1),(2,0)]"})
+    files = {"easy.jsonl": QUESTIONS, "easy-2.jsonl": QUESTIONS}
+    runs = {"gpt_EASY.json": ANSWERS, "easy-2/gpt.json": right, "llama/easy-2.json": ANSWERS}
+    found, _ = scores(files | runs, *runs, "--atlas", "easy.jsonl", "--atlas", "easy-2.jsonl")
+    assert found == {"gpt": {"easy": 1 / 3, "easy-2": 2 / 3}, "llama": {"easy": None, "easy-2": 1 / 3}}
+
+
+def test_a_program_runs_on_every_atlas_that_takes_it(scores):
+    loud = {name: text for name, text in SUITE.items() if "quiet" not in name}
+    files = {
+        f"{top}/cases/{name}": text
+        for top, cases in (("a", SUITE), ("b", loud))
+        for name, text in cases.items()
+    }
+    files |= {"q.jsonl": QUESTIONS, "v.py": MISSES_QUIET}
+    found, said = scores(files, "v.py", "q.jsonl", "--atlas=a/cases", "--atlas=b/cases", "--atlas=q.jsonl")
+    assert found == {"v": {"a": 0.75, "b": 1, "q": None}}
+    assert "Skipped q.jsonl: it is one of the atlases." in said
+
+
+@pytest.mark.parametrize(
+    ("files", "atlases", "message"),
+    [
+        (
+            {"1.json": run_file("S", "m", "ac"), "2.json": run_file("S", "n", "ca")},
+            [],
+            "their questions differ",
+        ),
+        ({"1.json": run_file("S", "m", "ac")[:-9]}, [], r"1\.json is not valid JSON"),
+        ({"1.json": ANSWERS}, [], r"None of these files could be scored\.\nSkipped 1\.json: .* no --atlas"),
+        ({"1.json": ANSWERS}, ["a.jsonl", "b.jsonl"], r"The answers in 1\.json could be for a or b"),
+        ({"1.json": run_file("a", "m", "ac")}, ["a.jsonl"], r"1\.json, on a: 1\.json has 2 rows"),
+    ],
+)
+def test_a_table_that_could_mislead_is_refused(scores, files, atlases, message):
+    with pytest.raises(InputError, match=message):
+        scores(files | dict.fromkeys(atlases, QUESTIONS), *files, *(f"--atlas={name}" for name in atlases))
+
+
+def test_names_stay_text_in_every_format():
+    cell = Cell(0.5, Interval(0.25, 0.75), best=False, notes=[])
+    table = ScoreTable([Heading("=a_b", 2, [])], {"[_x]|<b>\n\\input{y} 5%&\x1b": [cell]})
+    assert list(markdown(table))[2].startswith(
+        r"| \[\_x\]\|\<b\> \\input{y} 5%\&\\x1b | 0.5000 (0.2500, 0.7500)"
+    )
+    assert (
+        r"    {[}\_x]\textbar{}\textless{}b\textgreater{} "
+        r"\textbackslash{}input\{y\} 5\%\&\textbackslash{}x1b & "
+        r"0.5000 {\scriptsize (0.2500, 0.7500)} \\"
+    ) in "".join(latex(table)).splitlines()
+    assert next(as_csv(table)) == "\ufeffentry,'=a_b score,'=a_b low,'=a_b high,'=a_b note\r\n"
