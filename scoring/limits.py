@@ -49,6 +49,7 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     trace_mb: PositiveInt = 64
     trace_cells: PositiveInt = 4_000_000
 
+    uploads_a_minute: PositiveInt = 60
     waiting_uploads: PositiveInt = 20
     entry_names: PositiveInt = 50
 

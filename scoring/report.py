@@ -8,6 +8,7 @@ from scoring.marks import Marks
 from scoring.outline import Outline
 from scoring.pipeline import Summary
 from scoring.registry import get_kind
+from scoring.totals import Totals
 
 Report = dict[str, Any]
 _Cases = Iterable[tuple[str, Judgement]]
@@ -29,15 +30,14 @@ def build_report(outline: Outline, summary: Summary, cases: _Cases, private: _Ca
     return report
 
 
-def side_figures(outline: Outline, marks: Marks) -> dict[str, dict[str, Any]]:
-    totals = marks.totals
+def side_figures(names: Iterable[str], totals: Totals) -> dict[str, dict[str, Any]]:
     return {
         name: {
             "right": _plain(totals.sides[name].right),
             "total": _plain(totals.sides[name].total),
             "value": totals.values[name],
         }
-        for name in outline.side_names
+        for name in names
     }
 
 
@@ -45,7 +45,7 @@ def _pool(outline: Outline, marks: Marks, cases: _Cases) -> Report:
     sides = outline.side_names
     return {
         "score": marks.totals.score,
-        "sides": side_figures(outline, marks),
+        "sides": side_figures(outline.side_names, marks.totals),
         "intervals": {
             "score": list(marks.intervals.score),
             "sides": {name: list(marks.intervals.sides[name]) for name in sides},

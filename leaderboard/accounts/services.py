@@ -1,7 +1,5 @@
 """Making accounts and tokens without a mail server."""
 
-import hashlib
-import secrets
 from datetime import timedelta
 from typing import Any
 
@@ -12,7 +10,8 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from leaderboard.accounts.models import Token, User
+from leaderboard.accounts.models import User
+from leaderboard.accounts.tokens import make_token
 from scoring.errors import InputError
 
 _SETUP_LIFE = timedelta(days=1)
@@ -71,9 +70,7 @@ def issue_token(username: str, *, admin: bool) -> str:
     user = ensure_user(username)
     if admin:
         promote(user)
-    token = f"minrank_{secrets.token_urlsafe(32)}"
-    Token.objects.create(user=user, sha256=hashlib.sha256(token.encode()).hexdigest())
-    return token
+    return make_token(user, "from the command line")
 
 
 def setup_key() -> str | None:

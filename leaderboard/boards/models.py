@@ -30,7 +30,7 @@ class Standing(models.Model):
     score = models.FloatField()
     tiebreak = models.FloatField()
     uploaded_at = models.DateTimeField()
-    sides = models.JSONField()
+    sides = models.JSONField(help_text="As in a report.")
     intervals = models.JSONField()
     figures = models.JSONField(default=dict, help_text="Those of the kind's other figures that apply.")
     tags = models.TextField(blank=True, help_text="In lower case, each between commas.")
@@ -70,6 +70,10 @@ class Standing(models.Model):
     @property
     def tag_list(self) -> list[str]:
         return list(filter(None, self.tags.split(",")))
+
+    @property
+    def values(self) -> dict[str, float]:
+        return {name: side["value"] for name, side in self.sides.items()}
 
     @property
     def merit(self) -> Merit:

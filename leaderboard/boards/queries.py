@@ -1,20 +1,19 @@
 """Reading a board."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
 from django.db.models import F, FloatField, Func, OuterRef, Q, QuerySet, Subquery
-from django.db.models.fields.json import KeyTextTransform
+from django.db.models.fields.json import KeyTextTransform, KeyTransform
 from django.db.models.functions import Cast, Lower
-from django.http import Http404
 
 from leaderboard.atlases.models import AtlasVersion, Party
 from leaderboard.boards.models import BOARD_ORDER, Coverage, Section, Standing
 from leaderboard.boards.standings import seat
 from leaderboard.submissions.models import Run, Submission
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.visibility import NotFoundError, Reader
 from scoring.cases import Pool
 from scoring.outline import Outline
 from scoring.ranking import ranks
@@ -33,7 +32,9 @@ class Board:
         chosen = reader.version(version)
         tracks, pools = chosen.outline.tracks, reader.pools(chosen)
         if track not in ("", *tracks):
-            raise Http404(f"This atlas has no such track. It has: {', '.join(tracks)}.")
+            raise NotFoundError(
+                "unknown_track", f"This atlas has no such track. It has: {', '.join(tracks)}."
+            )
         return cls(chosen, track or tracks[0], reader.pool(chosen, pool)) if pools else None
 
     @property
@@ -80,7 +81,7 @@ class Board:
     def sort_keys(self) -> dict[str, Any]:
         keys = {"name": Lower("name"), "score": F("score"), "wrong": F("wrong"), "uploaded": F("uploaded_at")}
         for side in self.version.outline.side_names:
-            keys[f"side.{side}"] = Cast(KeyTextTransform(side, "sides"), FloatField())
+            keys[f"side.{side}"] = Cast(KeyTextTransform("value", KeyTransform(side, "sides")), FloatField())
         for name in get_kind(self.version.outline.kind).board_figures:
             keys[f"figure.{name}"] = Cast(KeyTextTransform(name, "figures"), FloatField())
         return keys
@@ -112,6 +113,13 @@ class Board:
         found = dict(chosen.values_list("pk", "ahead"))
         # A row that has just been replaced is counted on its own.
         return [1 + found[row.pk] if row.pk in found else self.rank_of(row) for row in rows]
+
+    def everyone(self, section: str) -> Iterator[tuple[int | None, Standing]]:
+        """All of a section with their ranks, from one query and so from one moment."""
+        rank, merit = 0, None
+        for place, row in enumerate(self.section(section).iterator(), start=1):
+            rank, merit = rank if row.merit == merit else place, row.merit
+            yield rank if section == Section.RANKED else None, row
 
     def coverage(self) -> dict[str, int]:
         """By group, the entries scoring above 0 that get it wholly right."""

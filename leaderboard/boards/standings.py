@@ -12,6 +12,7 @@ from leaderboard.boards.models import Coverage, Section, Standing
 from leaderboard.submissions.marks import StoredMarks
 from leaderboard.submissions.models import Run, Submission
 from scoring.cases import Pool, Tally
+from scoring.report import side_figures
 
 _BATCH = 500
 
@@ -99,7 +100,7 @@ def place(party: Party, version: AtlasVersion) -> None:
             score=marks.totals.score,
             tiebreak=marks.tiebreak,
             uploaded_at=upload.uploaded_at,
-            sides=marks.totals.values,
+            sides=side_figures(version.outline.side_names, marks.totals),
             intervals=marks.intervals._asdict(),
             figures={name: value for name, value in figures.items() if value is not None},
             tags=",".join(["", *upload.tags, ""]).lower(),

@@ -6,10 +6,9 @@ from typing import Any
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.visibility import open_case_count
-from leaderboard.workflows.atlases import check_opening
+from leaderboard.workflows.atlases import amend
 from leaderboard.workflows.versions import import_version
 from scoring.cases import Pool
-from scoring.errors import InputError
 from scoring.inputs.text import decode
 
 
@@ -22,15 +21,8 @@ def path_list(only: str) -> str:
 
 def add_atlas(path: Path, slug: str, *, draft: bool, **given: Any) -> str:
     """Gives an account of what was read. `given` are the atlas's fields, with None for those left alone."""
-    kind = given.get("kind_name") or ""
-    atlas = Atlas.objects.filter(slug=slug).first() or Atlas(slug=slug, title=slug, kind_name=kind)
-    if kind and atlas.kind_name not in ("", kind):
-        raise InputError(f"{slug} is of the kind {atlas.kind_name}, and a new version cannot change that.")
-    edits = {field: value for field, value in given.items() if value is not None}
-    check_opening(atlas, edits.get("visibility", ""))
-    for field, value in edits.items():
-        setattr(atlas, field, value)
-    version = import_version(atlas, path, draft=draft, edited=edits)
+    atlas = Atlas.objects.filter(slug=slug).first() or Atlas(slug=slug, title=slug)
+    version = import_version(atlas, path, draft=draft, edited=amend(atlas, **given))
     atlas.refresh_from_db()
     outline = version.outline
     if atlas.current == version:

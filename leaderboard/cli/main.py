@@ -12,6 +12,7 @@ from leaderboard.cli import generating
 from leaderboard.cli.checking import check
 from leaderboard.cli.comparing import compare
 from leaderboard.cli.scoring import score
+from leaderboard.cli.submitting import submit
 from leaderboard.cli.tabulating import table
 from scoring.cases import Visibility
 from scoring.display import printable
@@ -71,6 +72,7 @@ def worker(
 
 for command in (score, compare, table, check):
     app.command(rich_help_panel=_NO_SERVER)(command)
+app.command(rich_help_panel="With a site elsewhere")(submit)
 
 
 @atlas_app.command("add")

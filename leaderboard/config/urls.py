@@ -8,6 +8,7 @@ admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-a
 
 urlpatterns = [
     path("", include("leaderboard.web.urls")),
+    path("api/v1/", include("leaderboard.api.urls")),
     # Those of allauth's pages that need no mail server.
     path("accounts/signup/", accounts.signup, name="account_signup"),
     path("accounts/login/", accounts.login, name="account_login"),

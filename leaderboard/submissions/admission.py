@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from typing import Self
 
+from django.conf import settings
 from django.db.models import F, Q, QuerySet
 
 from leaderboard.accounts.models import User
@@ -95,6 +96,15 @@ def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = 
             f"Upload again from {spelled_out(allowance.resets_at)}.",
             allowance.resets_at,
         )
+
+
+def check_pace(owner: User, now: datetime) -> None:
+    """Over all atlases."""
+    most, minute = settings.LIMITS.uploads_a_minute, timedelta(minutes=1)
+    recent = owner.submissions.filter(uploaded_at__gt=now - minute).order_by("-uploaded_at")
+    for oldest in recent.values_list("uploaded_at", flat=True)[most - 1 : most]:
+        message = f"You have made {counted(most, 'upload')} in a minute, which is the limit. Wait a moment."
+        raise NotAdmittedError("too_fast", message, oldest + minute)
 
 
 def check_room(atlas: Atlas, owner: User, name: str) -> None:

@@ -11,6 +11,7 @@ from leaderboard.atlases.jobs import Job
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.submissions.marks import StoredMarks
 from scoring.cases import LastCase, Pool
+from scoring.pipeline import Summary
 from scoring.totals import Totals
 
 NAME_LENGTH = 80
@@ -141,6 +142,16 @@ class Run(Job):
 
     def marks(self, pool: Pool) -> StoredMarks:
         return StoredMarks(self.marks_json[pool])
+
+    def summary(self) -> Summary:
+        return Summary(
+            **self.marks_json[Pool.PUBLIC],
+            private=self.marks_json.get(Pool.PRIVATE),
+            track=self.track,
+            isolated=self.isolated,
+            self_reported=self.self_reported,
+            rules=self.version.rules,
+        )
 
     def score_on(self, pool: Pool) -> float | None:
         return self.private_score if pool is Pool.PRIVATE else self.score

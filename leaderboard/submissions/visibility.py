@@ -18,7 +18,6 @@ from typing import Self
 
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
-from django.core.validators import slug_re
 from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
@@ -32,10 +31,19 @@ from scoring.cases import Case, Judgement, Pool, Profile, Visibility
 from scoring.comparison import Comparison, compare
 from scoring.kind import Content
 from scoring.packs import Pack
+from scoring.report import Report, build_report
 from scoring.results import Results
 
 # Past so many characters of exhibits, a list only names its cases.
 _LISTED_SIZE = 200_000
+
+
+class NotFoundError(Http404):
+    """It is not there, or the reader may not know that it is."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 @dataclass(frozen=True)
@@ -86,22 +94,23 @@ class Reader:
 
     @classmethod
     def of_atlas(cls, user: User | AnonymousUser, slug: str) -> Self:
-        """Raises Http404 alike for an atlas that is not there and one that they may not know of."""
-        atlas = Atlas.objects.published().filter(slug=slug).first() if slug_re.fullmatch(slug) else None
+        atlas = Atlas.objects.published().with_slug(slug).first()
         if not (atlas and (reader := cls(user, atlas)).admitted):
-            raise Http404("There is no such atlas, or it is by invitation.")
+            raise NotFoundError(
+                "unknown_atlas", "No such atlas is live. Check its slug, or ask for an invitation."
+            )
         return reader
 
     @classmethod
     def of_submission(cls, user: User | AnonymousUser, pk: int) -> tuple[Self, Run]:
-        """With its run on the current version. Raises Http404 as `of_atlas` does."""
+        """With its run on the current version."""
         runs = Run.objects.current().select_related("submission__atlas", "submission__owner", "version")
         if run := runs.filter(submission=pk).first() if 0 < pk < 2**63 else None:
             atlas = run.version.atlas = run.submission.atlas
             atlas.current = run.version
             if (reader := cls(user, atlas)).admitted and reader.sees_submission(run.submission):
                 return reader, run
-        raise Http404("There is no such submission, or it is not public.")
+        raise NotFoundError("unknown_submission", "There is no such submission, or it is not public.")
 
     @cached_property
     def manages(self) -> bool:
@@ -149,7 +158,7 @@ class Reader:
         if not (
             found := re.fullmatch("[0-9]{1,9}", number) and self.versions().filter(number=number).first()
         ):
-            raise Http404("This atlas has no such version.")
+            raise NotFoundError("unknown_version", "This atlas has no such version.")
         return found
 
     def owns(self, submission: Submission) -> bool:
@@ -172,15 +181,33 @@ class Reader:
         ):
             return compare(pack.profiles, old.outcomes, new.outcomes, pool, facet), pack.ids
 
-    def verdicts(self, run: Run, pool: Pool) -> Iterator[tuple[str, Judgement]]:
-        """Each case of the pool by its id, in atlas order, with its detail where they may see that."""
+    def verdicts(self, run: Run, pool: Pool) -> Iterator[tuple[str, Profile, Judgement]]:
+        """Each case of the pool, in atlas order, with its detail where they may see that."""
         self.pool(run.version, pool)
         detailed = self.sees_upload(run.submission) and self.sees_questions
         with run.version.open_pack() as pack, Results(local_path(run.results)) as results:
             for position, case_id in enumerate(pack.ids):
                 if (profile := pack.profiles[position]).pool is pool:
                     shown = detailed and (self.manages or _is_open(self.atlas, profile))
-                    yield case_id, results[position] if shown else results.outcomes[position]
+                    yield case_id, profile, results[position] if shown else results.outcomes[position]
+
+    def report(self, run: Run) -> Report:
+        """What `minrank score` would give, less what they may not see."""
+        self.pool(run.version)
+        cases = {
+            pool: ((case_id, judgement) for case_id, _, judgement in self.verdicts(run, pool))
+            for pool in self.pools(run.version)
+        }
+        return build_report(run.version.outline, run.summary(), cases[Pool.PUBLIC], cases.get(Pool.PRIVATE))
+
+    def runs(self) -> QuerySet[Run]:
+        """The current runs of the uploads that they see."""
+        runs = Run.objects.filter(version=self.atlas.version)
+        return (
+            runs
+            if self.manages
+            else runs.filter(submission__owner__in=self.party.user_ids if self.party else ())
+        )
 
     def first_output(self, run: Run) -> ShownCase | None:
         """The first wrong case on which they may see what the upload did."""

@@ -28,7 +28,7 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
     elif run.status == Run.Status.REFUSED:
         context["last_case"] = reader.last_case(run)
     elif run.status == Run.Status.SCORED:
-        context["receipt"] = Receipt(run, reader)
+        context |= {"receipt": Receipt(run, reader), "address": request.build_absolute_uri(request.path)}
         if context["pools"]:
             pool, view = reader.pool(run.version, request.GET.get("pool", "")), context["view"]
             context |= _headline(reader, run, pool) | _place(run, pool)

@@ -8,6 +8,7 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
 from scoring.cases import Tally
+from scoring.markup import heat_level
 
 Row = TypeVar("Row")
 
@@ -49,9 +50,7 @@ class Sorting:
 
 
 def heat_cell(tally: Tally) -> dict[str, Any]:
-    """Level 0 is all right, 4 is all wrong, and those between are thirds."""
-    value = tally.value
-    level = None if value is None else 0 if value == 1 else 4 if value == 0 else 3 - int(value * 3)
+    level = None if tally.value is None else heat_level(tally.value)
     return {"tally": tally, "level": level}
 
 

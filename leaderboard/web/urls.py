@@ -1,6 +1,8 @@
 from django.urls import include, path
 
 from leaderboard.web import (
+    account,
+    badges,
     boards,
     comparing,
     downloads,
@@ -35,12 +37,14 @@ _submission = [
     path("case/", submissions.case, name="case"),
     path("compare/", comparing.compare, name="compare"),
     path("file/", downloads.upload, name="submission_file"),
+    path("badge.svg", badges.badge, name="badge"),
     path("withdraw/", moderating.withdraw, name="withdraw"),
     path("moderate/", moderating.moderate, name="moderate"),
 ]
 urlpatterns = [
     path("", site.home, name="home"),
     path("healthz", site.health, name="health"),
+    path("accounts/", account.account, name="account"),
     path("setup/<str:key>/", site.setup, name="setup"),
     path("welcome/<str:uidb64>/<str:token>/", site.welcome, name="welcome"),
     path("atlases/<slug:slug>/", include(_atlas)),

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from leaderboard.accounts.models import User
@@ -10,6 +12,7 @@ from leaderboard.atlases.models import Atlas, Event
 from leaderboard.boards.standings import place_everyone
 from scoring.cases import Visibility
 from scoring.errors import InputError
+from scoring.registry import get_kind
 
 _NOT_QUOTED = ("description", "private_cases", "private_seed", "only")
 
@@ -19,6 +22,8 @@ def save_atlas(atlas: Atlas, edited: Collection[str], by: User | None = None) ->
     """Of an atlas that exists, saves only the edited fields, so that others' changes meanwhile are kept."""
     if atlas.pk is None:
         atlas.save()
+        if by and not by.is_superuser:
+            atlas.organisers.add(by)
         Event.note(atlas, by, "Made the atlas.")
         return
     before = Atlas.objects.lock(atlas.pk)
@@ -43,6 +48,28 @@ def _shown(atlas: Atlas, field: str) -> str:
     if isinstance(value, datetime):
         return atlas.when(value)
     return ("yes" if value else "no") if isinstance(value, bool) else str(value or "nothing")
+
+
+def amend(atlas: Atlas, **given: Any) -> list[str]:
+    """Sets and checks the fields that come with a file, unless they are None. Gives their names."""
+    edits = {field: value for field, value in given.items() if value is not None}
+    if atlas.kind_name not in ("", kind := edits.get("kind_name", atlas.kind_name)):
+        raise InputError(
+            f"{atlas.slug} is of the kind {atlas.kind_name}, and a new version cannot change that."
+        )
+    if kind:
+        get_kind(kind)
+    check_opening(atlas, edits.get("visibility", ""))
+    for field, value in edits.items():
+        if "\0" in str(value):
+            raise InputError(f"The atlas's {field} cannot hold a null character.")
+        setattr(atlas, field, value)
+    try:
+        atlas.full_clean()
+    except ValidationError as error:
+        field, problems = next(iter(error.message_dict.items()))
+        raise InputError(f"The atlas's {field} cannot be used. {problems[0]}") from None
+    return list(edits)
 
 
 def check_opening(atlas: Atlas, visibility: str) -> None:

@@ -13,7 +13,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.files import storing
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, Party
 from leaderboard.boards.standings import place
-from leaderboard.submissions.admission import check_entrant, check_room
+from leaderboard.submissions.admission import check_entrant, check_pace, check_room
 from leaderboard.submissions.models import LAST_CASE, Run, Submission
 from leaderboard.submissions.names import adopt_name, entry_name, entry_tags, name_of_file
 from leaderboard.submissions.queue import enqueue
@@ -50,6 +50,9 @@ def submit(
     tags = entry_tags(tags)
     atlas.kind.check_options(options)
     submission_budget(atlas.limits).check_packed(file_name, file.size)
+    # So that nothing is stored in vain. What holds is the check under the lock.
+    check_entrant(atlas, owner, received, baseline=baseline)
+    check_pace(owner, received)
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
@@ -58,6 +61,7 @@ def submit(
     with storing("submissions", file) as stored, transaction.atomic():
         atlas = Atlas.objects.lock(atlas.pk)
         check_entrant(atlas, owner, received, baseline=baseline)
+        check_pace(owner, received)
         check_room(atlas, owner, name)
         submission = Submission.objects.create(
             atlas=atlas,

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -26,7 +25,7 @@ from scoring.child import in_child
 from scoring.errors import InputError
 from scoring.inputs import is_clutter, name_of
 from scoring.outline import Outline
-from scoring.preparing import Prepare
+from scoring.preparing import Prepare, atlas_budget
 
 
 def preparing(version: AtlasVersion, path: Path, pack: Path) -> Prepare:
@@ -56,9 +55,13 @@ def upload_again(version: AtlasVersion, *, draft: bool, by: User) -> None:
         upload_version(version.atlas, File(file, version.file_name), draft=draft, by=by)
 
 
-def upload_version(atlas: Atlas, file: "File[Any]", *, draft: bool, by: User) -> AtlasVersion:
-    """Stores the file for a worker to prepare."""
+def upload_version(
+    atlas: Atlas, file: "File[Any]", *, draft: bool, by: User, edited: Collection[str] = ()
+) -> AtlasVersion:
+    """Saves the atlas, and stores the file for a worker to prepare."""
+    atlas_budget(settings.LIMITS).check_packed(str(file.name), file.size)
     with storing("atlases", file) as source, transaction.atomic():
+        save_atlas(atlas, edited, by)
         version = _new_version(
             atlas, by, file_name=Path(file.name or "atlas").name, source=source, draft=draft
         )
@@ -70,11 +73,6 @@ def import_version(
     atlas: Atlas, path: Path, *, draft: bool = False, edited: Collection[str] = ()
 ) -> AtlasVersion:
     """Prepares a file or folder here and now. Only if that works is anything saved, `atlas` included."""
-    try:
-        atlas.full_clean()
-    except ValidationError as error:
-        field, problems = next(iter(error.message_dict.items()))
-        raise InputError(f"The atlas's {field} cannot be used. {problems[0]}") from None
     name = name_of(path)
     with TemporaryDirectory(prefix="minrank-") as scratch:
         pack = Path(scratch, "pack")

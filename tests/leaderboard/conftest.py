@@ -12,6 +12,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Run
 from leaderboard.workflows import uploads, versions
+from leaderboard.workflows.atlases import amend
 from leaderboard.workflows.station import Station
 from scoring.cases import Judgement, Tally
 from scoring.marks import Marks
@@ -80,7 +81,7 @@ def add_version(tmp_path):
 @pytest.fixture
 def make_atlas(add_version):
     def make_atlas(files=SUITE, **fields):
-        atlas = Atlas(**{"slug": "suite", "title": "The suite", **fields})
+        amend(atlas := Atlas(slug="suite", title="The suite"), **fields)
         add_version(atlas, files)
         return atlas
 

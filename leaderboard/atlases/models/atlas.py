@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, slug_re
 from django.db import models
 from django.urls import reverse
 
@@ -24,6 +24,10 @@ from scoring.registry import get_kind
 class AtlasQuerySet(models.QuerySet["Atlas"]):
     def published(self) -> "AtlasQuerySet":
         return self.filter(current__isnull=False).select_related("current")
+
+    def with_slug(self, text: str) -> "AtlasQuerySet":
+        """Takes any text, even what a database would refuse."""
+        return self.filter(slug=text) if slug_re.fullmatch(text) else self.none()
 
     def managed_by(self, user: User | AnonymousUser) -> "AtlasQuerySet":
         if not isinstance(user, User):

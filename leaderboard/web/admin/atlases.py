@@ -94,8 +94,6 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
     def save_model(self, request: HttpRequest, obj: Atlas, form: AtlasForm, change: bool) -> None:
         user, draft = signed_in(request), form.cleaned_data["draft"]
         save_atlas(obj, form.edited, user)
-        if not change and not user.is_superuser:
-            obj.organisers.add(user)
         if "organisers" in form.changed_data:
             names = ", ".join(each.username for each in form.cleaned_data["organisers"])
             Event.note(obj, user, f"Changed the organisers to {names or 'nobody'}.")

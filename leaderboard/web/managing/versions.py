@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.receipts import PATH_LIST, PRIVATE_LIST
@@ -24,7 +25,6 @@ from leaderboard.web.tables import page_of
 from leaderboard.workflows import uploads, versions
 from scoring.cases import Pool
 from scoring.changes import Changes
-from scoring.ranking import Merit, ranks
 
 _ROWS = 50
 
@@ -114,13 +114,7 @@ def _moves(request: HttpRequest, reader: Reader, coming: AtlasVersion) -> dict[s
 
 
 def _places(board: Board) -> dict[str, _Place]:
-    rows = list(
-        board.standings.values_list(
-            "entry", "score", "tiebreak", "submission", "name", "team__name", "owner__username"
-        )
-    )
-    found = ranks([Merit(row[1], row[2]) for row in rows])
     return {
-        entry: _Place(rank, score, submission, name, f"team {team}" if team else owner)
-        for rank, (entry, score, _, submission, name, team, owner) in zip(found, rows, strict=True)
+        row.entry: _Place(rank or 0, row.score, row.submission_id, row.name, row.entrant)
+        for rank, row in board.everyone(Section.RANKED)
     }

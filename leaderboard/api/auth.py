@@ -1,0 +1,30 @@
+"""Who is asking."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+
+from leaderboard.accounts.tokens import find_token
+from leaderboard.api.errors import ApiError
+
+_ADVICE = "Make one on the site's account page."
+
+
+class Token(HttpBearer):
+    """Reading needs none, and then a browser's session counts. Writing never trusts a session."""
+
+    def __call__(self, request: HttpRequest) -> Any:
+        if "Authorization" not in request.headers and request.method in ("GET", "HEAD"):
+            return True
+        if not (user := super().__call__(request)):
+            raise ApiError(401, "no_token", f"Send a token, as Authorization: Bearer TOKEN. {_ADVICE}")
+        return user
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        if not (found := find_token(token.strip())):
+            raise ApiError(401, "bad_token", f"This token is unknown here, or was revoked. {_ADVICE}")
+        if found.expired:
+            raise ApiError(401, "expired_token", f"This token has expired. {_ADVICE}")
+        request.user = found.user
+        return found.user

@@ -1,0 +1,116 @@
+"""Boards, and whole tables as files."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Literal
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from ninja import Query, Router
+
+from leaderboard.api import schemas
+from leaderboard.api.errors import ApiError, replies
+from leaderboard.api.submissions import scored_run
+from leaderboard.boards import exports
+from leaderboard.boards.models import Section
+from leaderboard.boards.queries import Board
+from leaderboard.submissions.visibility import Reader
+from scoring.spreadsheets import csv_lines
+
+router = Router(tags=["Boards and exports"])
+_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
+_LINES_IN_A_PIECE = 200
+_FILE: dict[str, Any] = {
+    "response": replies(200, list[dict[str, Any]], 409),
+    "openapi_extra": {"responses": {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}},
+}
+
+
+@router.get("atlases/{slug}/board", response=replies(200, schemas.Rows))
+def get_board(
+    request: HttpRequest, slug: str, which: Query[schemas.Which], paging: Query[schemas.Paging]
+) -> schemas.Rows:
+    """A page of the board, best first."""
+    board = _board(Reader.of_atlas(request.user, slug), which)
+    everyone = board.section(which.section)
+    rows = list(everyone[paging.window])
+    ranks = board.ranks_of_stretch(rows, paging.offset)
+    items = [
+        schemas.Row(
+            rank=rank if row.section == Section.RANKED else None,
+            name=row.name,
+            owner=row.owner.username,
+            team=row.team and row.team.name,
+            submission=row.submission_id,
+            score=row.score,
+            sides=row.sides,
+            intervals=row.intervals,
+            uploaded_at=row.uploaded_at,
+        )
+        for rank, row in zip(ranks, rows, strict=True)
+    ]
+    return schemas.Rows(items=items, count=everyone.count())
+
+
+@router.get("atlases/{slug}/board.{form}", **_FILE)
+def board_file(
+    request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.Which]
+) -> StreamingHttpResponse:
+    """The whole board."""
+    reader = Reader.of_atlas(request.user, slug)
+    return _file(f"{slug}-board", form, exports.board_export(reader, _board(reader, which), which.section))
+
+
+@router.get("atlases/{slug}/submissions.{form}", **_FILE)
+def submissions_file(request: HttpRequest, slug: str, form: schemas.Form) -> StreamingHttpResponse:
+    """All your and your team's uploads, with figures by side and group. An organiser gets everyone's."""
+    return _file(f"{slug}-submissions", form, exports.submissions_export(Reader.of_atlas(request.user, slug)))
+
+
+@router.get("atlases/{slug}/people.{form}", **_FILE)
+def people_file(
+    request: HttpRequest, slug: str, form: schemas.Form, track: str = ""
+) -> StreamingHttpResponse:
+    """For organisers: the roster and every entrant, with or without an upload."""
+    if not (reader := Reader.of_atlas(request.user, slug)).manages:
+        raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can see its people.")
+    return _file(
+        f"{slug}-people",
+        form,
+        exports.people_export(reader, _board(reader, schemas.Which(track=track, pool="", version="")).track),
+    )
+
+
+@router.get("submissions/{pk}/cases.{form}", **_FILE)
+def cases_file(
+    request: HttpRequest, pk: int, form: schemas.Form, pool: Literal["", "public", "private"] = ""
+) -> StreamingHttpResponse:
+    """Every case's result, in atlas order."""
+    reader, run = scored_run(request, pk)
+    return _file(
+        f"submission-{pk}-cases", form, exports.cases_export(reader, run, reader.pool(run.version, pool))
+    )
+
+
+def _board(reader: Reader, which: schemas.Which) -> Board:
+    if not (board := Board.seen_by(reader, track=which.track, pool=which.pool, version=which.version)):
+        raise PermissionDenied("Results are hidden until the reveal.")
+    return board
+
+
+def _file(name: str, form: str, export: exports.Export) -> StreamingHttpResponse:
+    lines = csv_lines(*export) if form == "csv" else _json_lines(export)
+    return StreamingHttpResponse(
+        iter(lambda: "".join(islice(lines, _LINES_IN_A_PIECE)), ""),
+        content_type=_TYPES[form],
+        headers={"Content-Disposition": content_disposition_header(True, f"{name}.{form}") or ""},
+    )
+
+
+def _json_lines(export: exports.Export) -> Iterator[str]:
+    yield "["
+    for number, row in enumerate(export.rows):
+        yield (",\n" if number else "\n") + json.dumps(dict(zip(export.header, row, strict=True)))
+    yield "\n]\n"

@@ -1,0 +1,182 @@
+"""What the API takes and gives."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from ninja import Field, Schema
+from pydantic import BaseModel
+
+from scoring.findings import Finding
+
+Form = Literal["csv", "json"]
+
+
+class Paging(Schema):
+    limit: int = Field(100, ge=1, le=1000)
+    offset: int = Field(0, ge=0, le=10**9)
+
+    @property
+    def window(self) -> slice:
+        return slice(self.offset, self.offset + self.limit)
+
+
+class Which(Schema):
+    track: str = Field("", description="By default, the atlas's first.")
+    pool: Literal["", "public", "private"] = Field("", description="By default, private after the reveal.")
+    version: str = Field("", description="The number of an earlier version.")
+    section: Literal["ranked", "baseline", "self-reported"] = "ranked"
+
+
+class Side(BaseModel):
+    right: int | float
+    total: int | float
+    value: float
+
+
+class Intervals(BaseModel):
+    """Low and high, at 95%."""
+
+    score: list[float]
+    sides: dict[str, list[float]]
+
+
+class Atlas(BaseModel):
+    slug: str
+    title: str
+    kind: str
+    digest: str
+    tracks: list[str]
+    version: int
+    cases: int
+    description: str
+    opens_at: datetime | None
+    closes_at: datetime | None
+    upload_mb: Annotated[int, Field(description="The limit on a submission's size.")]
+    url: str
+
+
+class Atlases(BaseModel):
+    items: list[Atlas]
+    count: int
+
+
+class NewVersion(Schema):
+    title: str | None = None
+    description: str | None = None
+    kind: str | None = Field(None, description="By default, worked out from the file.")
+    visibility: Literal["open", "closed"] | None = None
+    draft: bool = False
+    root: str | None = Field(None, description="The folder in the file to read.")
+    only: str | None = Field(None, description="The name of a list of paths to keep, or the list itself.")
+    private_share: float | None = Field(None, allow_inf_nan=False)
+
+
+class NewAtlas(NewVersion):
+    slug: str
+
+
+class Version(BaseModel):
+    slug: str
+    number: int
+    status: Literal["preparing", "ready", "refused", "failed"]
+    message: Annotated[str, Field(description="Why it was refused.")]
+    draft: bool
+    live: bool
+    digest: str | None = None
+    cases: int | None = None
+    notes: list[str] = []
+    warnings: list[str] = []
+    findings: list[Finding] = []
+    url: str
+
+
+class NewSubmission(Schema):
+    """A kind's own options, such as id_field and answer_field, are further fields."""
+
+    name: str = Field("", description="The entry. By default, the file gives the name.")
+    track: str = ""
+    command: str = Field("", description="How to run a program.")
+    version: str = ""
+    url: str = ""
+    tags: str = Field("", description="Separated by commas.")
+    notes: str = ""
+    baseline: bool = Field(False, description="For organisers.")
+
+
+class Result(BaseModel):
+    score: float | None = None
+    sides: dict[str, Side] | None = None
+    rank: Annotated[int | None, Field(description="Its entry's, which another upload may hold.")] = None
+
+
+class Submission(Result):
+    """It has no score until it is scored, nor while results are hidden."""
+
+    id: int
+    name: str
+    owner: str
+    atlas: str
+    atlas_version: int
+    track: str
+    status: Literal["queued", "running", "scored", "refused", "failed"]
+    message: str
+    cases_done: int
+    withdrawn: bool
+    disqualified: bool
+    uploaded_at: datetime
+    private: Result | None = None
+    url: str
+
+
+class Submissions(BaseModel):
+    items: list[Submission]
+    count: int
+
+
+class Row(BaseModel):
+    rank: int | None
+    name: str
+    owner: str
+    team: str | None
+    submission: int
+    score: float
+    sides: dict[str, Side]
+    intervals: Intervals
+    uploaded_at: datetime
+
+
+class Rows(BaseModel):
+    items: list[Row]
+    count: int
+
+
+class Tally(BaseModel):
+    right: int | float
+    total: int | float
+
+
+class Case(BaseModel):
+    id: str
+    verdict: str
+    correct: bool
+    flags: list[str]
+    sides: dict[str, Tally]
+    detail: str
+
+
+class PoolReport(BaseModel):
+    score: float
+    sides: dict[str, Side]
+    intervals: Intervals
+    metrics: dict[str, Any]
+    cases: list[Case]
+
+
+class Report(PoolReport):
+    kind: str
+    digest: str
+    track: str
+    isolated: bool | None
+    self_reported: bool = False
+    rules: dict[str, str] = {}
+    private: PoolReport | None = None

@@ -1,0 +1,109 @@
+"""Whole tables, as a header and rows, holding only what their reader may see."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from leaderboard.boards.models import Section
+from leaderboard.boards.queries import Board
+from leaderboard.boards.standings import heat
+from leaderboard.submissions.models import Run
+from leaderboard.submissions.people import people_of
+from leaderboard.submissions.visibility import Reader
+from scoring.cases import Pool
+from scoring.totals import Judged
+
+_PREFIXES = {Pool.PUBLIC: "", Pool.PRIVATE: "private_"}
+
+
+class Export(NamedTuple):
+    header: list[str]
+    rows: Iterable[list[Any]]
+
+
+def board_export(reader: Reader, board: Board, section: str) -> Export:
+    sides, figures = board.outline.side_names, reader.atlas.kind.board_figures
+    header = ["rank", "name", "owner", "team", "submission"]
+    header += (name + end for name in ("score", *sides) for end in ("", "_low", "_high"))
+    header += [*figures, "wrong", "uploaded_at", "atlas_version", "track", "pool"]
+    rows = (
+        [
+            *(rank, row.name, row.owner.username, row.team and row.team.name, row.submission_id),
+            *(row.score, *row.intervals["score"]),
+            *(value for side in sides for value in (row.values[side], *row.intervals["sides"][side])),
+            *map(row.figures.get, figures),
+            *(row.wrong, row.uploaded_at.isoformat(), board.version.number, row.track, row.pool),
+        ]
+        for rank, row in board.everyone(section)
+    )
+    return Export(header, rows)
+
+
+def submissions_export(reader: Reader) -> Export:
+    """With the share that was right in each group of the first facet, as the heat map has it."""
+    atlas, version = reader.atlas, reader.atlas.version
+    outlines = {pool: version.outline.of(pool) for pool in Pool if pool in reader.pools(version)}
+    teams = dict(atlas.members.values_list("user", "team__name"))
+    header = ["id", "name", "owner", "team", "uploaded_at", "status", "atlas_version", "track", "sha256"]
+    header += ["baseline", "self_reported", "picked", "withdrawn", "disqualified_for"]
+    for pool, outline in outlines.items():
+        groups = (f"{outline.facets[0]}:{group.name}" for group in outline.groups)
+        header += (_PREFIXES[pool] + name for name in ("score", *outline.side_names, *groups))
+
+    def figures(run: Run) -> Iterator[float | None]:
+        for pool, outline in outlines.items():
+            marks = run.marks(pool)
+            yield from (marks.totals.score, *map(marks.totals.values.get, outline.side_names))
+            shares = heat(atlas, marks, outline.facets[0]) if outline.groups else {}
+            yield from (shares[group.name].value for group in outline.groups)
+
+    def row(run: Run) -> list[Any]:
+        upload = run.submission
+        cells = [
+            *(upload.pk, upload.name, upload.owner.username, teams.get(upload.owner_id)),
+            *(upload.uploaded_at.isoformat(), run.status, version.number, run.track, upload.sha256),
+            *(upload.baseline, run.self_reported, upload.picked, upload.withdrawn, upload.disqualified_for),
+            *(figures(run) if run.status == Run.Status.SCORED else ()),
+        ]
+        return cells + [None] * (len(header) - len(cells))
+
+    runs = reader.runs().select_related("submission__owner").order_by("submission")
+    return Export(header, map(row, runs.iterator(chunk_size=100)))
+
+
+def cases_export(reader: Reader, run: Run, pool: Pool) -> Export:
+    outline = run.version.outline.of(pool)
+    header = ["id", *(f"by_{facet}" for facet in outline.facets), "verdict", "correct", "flags"]
+    header += [*(side + end for side in outline.side_names for end in ("_right", "_total")), "detail"]
+    rows = (
+        [
+            *(case_id, *map(profile.groups.get, outline.facets)),
+            *(judgement.verdict, judgement.correct, " ".join(judgement.flags)),
+            *(count for side in outline.side_names for count in Judged(profile, judgement).tally(side)),
+            judgement.detail,
+        ]
+        for case_id, profile, judgement in reader.verdicts(run, pool)
+    )
+    return Export(header, rows)
+
+
+def people_export(reader: Reader, track: str) -> Export:
+    """Everyone, with or without an upload, and the best row that they or their team hold on each board."""
+    version = reader.atlas.version
+    header = ["username", "name", "team", "on_roster", "uploads", "extension"]
+    boards: list[dict[str, list[Any]]] = []
+    for pool in (pool for pool in Pool if pool in reader.pools(version)):
+        header += (_PREFIXES[pool] + name for name in ("rank", "score", "submission"))
+        boards.append({})
+        for rank, row in Board(version, track, pool).everyone(Section.RANKED):
+            boards[-1].setdefault(row.entrant, [rank, row.score, row.submission_id])
+
+    def cells(person: Any) -> list[Any]:
+        names = f"team {person.team}" if person.team else "", person.username
+        held = [next(filter(None, map(best.get, names)), [None] * 3) for best in boards]
+        return [
+            *(person.username, person.full_name, person.team, bool(person.on_roster), person.uploads),
+            person.extension and person.extension.isoformat(),
+            *(cell for some in held for cell in some),
+        ]
+
+    return Export(header, map(cells, people_of(reader.atlas).iterator()))

@@ -1,0 +1,86 @@
+"""The API of a live site, through `minrank submit` and through generated requests."""
+
+import json
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.journeys.conftest import MINRANK
+from tests.support import MISSES_QUIET, PERFECT, SUITE, folder, write
+
+
+@pytest.fixture
+def site(machine, sandbox):
+    machine.run(
+        "atlas", "add", folder(machine.home / "suite", SUITE), "--slug", "suite", "--visibility", "open"
+    )
+    machine.env["MINRANK_LIMIT_UPLOADS_A_MINUTE"] = "1000"
+    return machine.serve("serve")
+
+
+def test_from_a_token_to_the_board(machine, site):
+    def submit(*arguments, slug="suite", status=0):
+        return machine.run("submit", site.url, slug, *arguments, status=status)
+
+    quiet = write(machine.home / "quiet.py", MISSES_QUIET)
+    assert "Set MINRANK_TOKEN" in submit(quiet, status=2).stderr
+    machine.env["MINRANK_TOKEN"] = machine.run("token", "ada").stdout
+    assert submit(quiet, slug="nowhere", status=2).stderr.endswith("(unknown_atlas)\n")
+    done = submit(quiet, "--min-score", "0.8", status=1)
+    for part in ("0.7500", "missed: invalid/quiet/1", "The entry quiet has rank 1."):
+        assert part in done.stdout
+    assert done.stderr == ""
+    assert "line 1, is not valid Python" in submit(write(machine.home / "bad.py", "def verify(:"), "--wait", status=2).stderr
+
+    project = folder(machine.home / "project", {"verifier.py": PERFECT, ".env": "SECRET"})
+    report = json.loads(submit(project, "--wait", "--json").stdout)
+    at_home = json.loads(machine.run("score", "suite", project, "--json").stdout)
+    assert {name: report[name] for name in at_home} == at_home
+    assert not any(
+        b".env" in path.read_bytes() for path in machine.home.glob("minrank-data/files/submissions/*")
+    )
+    board = httpx.get(f"{site.url}/api/v1/atlases/suite/board").json()["items"]
+    assert [(row["rank"], row["name"], row["score"]) for row in board] == [
+        (1, "project", 1),
+        (2, "quiet", 0.75),
+    ]
+
+    screen, terminal = pty.openpty()
+    argv, env = [MINRANK, "submit", site.url, "suite", quiet], machine.env | {"TERM": "xterm"}
+    subprocess.run(argv, env=env, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    assert b"Uploading" in os.read(screen, 1 << 16)
+    os.close(screen), os.close(terminal)
+
+    machine.stop(site)
+    assert "did not answer" in submit(quiet, status=3).stderr
+
+
+def test_generated_requests_find_no_fault_and_no_reply_off_the_schema(machine, site):
+    machine.env["MINRANK_TOKEN"] = token = machine.run("token", "root", "--admin").stdout.strip()
+    machine.run("submit", site.url, "suite", write(machine.home / "check.py", PERFECT), "--wait")
+    # Most requests name things that exist, or they would all end at "not found".
+    write(
+        machine.home / "schemathesis.toml",
+        """
+        [dictionaries]
+        slugs = { values = ["suite"] }
+        ones = { values = [1] }
+
+        [parameters]
+        "path.slug" = { dictionary = "slugs", probability = 0.8 }
+        "path.pk" = { dictionary = "ones", probability = 0.8 }
+        "path.number" = { dictionary = "ones", probability = 0.8 }
+        """,
+    )
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    machine.run(
+        *("run", f"{site.url}/api/v1/openapi.json", "--header", f"Authorization: Bearer {token}"),
+        *("--seed", "1", "--max-examples", "20", "--phases", "fuzzing", "--checks", checks),
+        *("--generation-database", "none", "--suppress-health-check", "all"),
+        program=str(Path(MINRANK).with_name("schemathesis")),
+    )
+    assert "Traceback" not in site.log.read_text()
