@@ -1,6 +1,6 @@
 """What differs between two versions of an atlas."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from scoring.packs import Pack
 
@@ -11,7 +11,7 @@ class Changes(NamedTuple):
     added: list[str]
     removed: list[str]
     corrected: list[str]
-    """Their question, answer or files differ."""
+    """Their question, answer, files or sides differ."""
     moved: list[str]
     """Their stated visibility differs."""
 
@@ -27,9 +27,9 @@ class Changes(NamedTuple):
         )
 
 
-def _states(pack: Pack) -> dict[str, tuple[bytes, str | None]]:
+def _states(pack: Pack) -> dict[str, tuple[Any, str | None]]:
     profiles = pack.profiles
     return {
-        case_id: (digest, profiles[position].visibility)
+        case_id: ((digest, profiles[position].sides), profiles[position].visibility)
         for position, (case_id, digest) in enumerate(zip(pack.ids, pack.digests(), strict=True))
     }

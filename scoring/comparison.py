@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
-from statistics import fmean
+from math import isclose
 
 from scoring.cases import Judgement, Pool, Profile, Tally
 from scoring.columns import Column
@@ -52,8 +52,11 @@ def compare(
 def _change(was_right: bool, is_right: bool, old: tuple[Tally, ...], new: tuple[Tally, ...]) -> Change | None:
     if was_right or is_right:
         return None if was_right == is_right else Change.FIXED if is_right else Change.BROKEN
-    gains = [
-        b.right / b.total - a.right / a.total for a, b in zip(old, new, strict=True) if a.total and b.total
-    ]
-    gain = fmean(gains or [0])
-    return Change.BETTER if gain > 0 else Change.WORSE if gain < 0 else None
+    if isclose(before := _shortfall(old), after := _shortfall(new)):
+        return None
+    return Change.BETTER if after < before else Change.WORSE
+
+
+def _shortfall(tallies: tuple[Tally, ...]) -> float:
+    """A side with nothing to count has none, so that to invent something there is to do worse."""
+    return sum(1 - right / total for right, total in tallies if total)

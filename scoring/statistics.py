@@ -6,10 +6,10 @@ NumPy is imported only when it is needed, since that takes longer than scoring a
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import sqrt
 from statistics import NormalDist
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scoring.cases import Tally
 from scoring.totals import Judged
@@ -18,8 +18,11 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    Array = NDArray[Any]
+
 DOUBT = 0.05
 _DRAWS, _WEIGHTS_AT_ONCE = 4000, 1 << 21
+_ROUNDING = 1e-12
 
 
 class Interval(NamedTuple):
@@ -61,13 +64,12 @@ def _wilson(tallies: Counter[Tally], tails: Sequence[float]) -> list[float]:
 def _bootstrap(tallies: Counter[Tally], tails: Sequence[float]) -> list[float]:
     import numpy as np
 
-    seen, counts = map(np.array, zip(*sorted(tallies.items()), strict=True))
+    seen, counts = _arrays(tallies)
     right, total = counts @ seen
-    size = total / counts.sum()
+    size = float(_typical_size(seen, counts))
     # Half a case all wrong and half a case all right, which for plain counts is Jeffreys's interval.
     rows = np.vstack([seen, (0, size), (size, size)])
-    sums = np.vstack([weights @ rows for weights in _weights([*counts, 0.5, 0.5])])
-    found = np.quantile(sums[:, 0] / sums[:, 1], tails).tolist()
+    found = np.quantile(_ratio(_weighted(rows, np.append(counts, (0.5, 0.5)))), tails).tolist()
     return [
         (min if tail < 0.5 else max)(at, float(right / total)) for at, tail in zip(found, tails, strict=True)
     ]
@@ -76,32 +78,84 @@ def _bootstrap(tallies: Counter[Tally], tails: Sequence[float]) -> list[float]:
 def chance_of_gap(pairs: Mapping[tuple[tuple[Tally, ...], tuple[Tally, ...]], int]) -> float:
     """The two-sided p-value of the gap between two scores on the same cases.
 
-    `pairs` counts the cases by both submissions' tallies for each side. Each side gains one imagined case
-    that goes against the gap. With one side that counts 0 or 1, this is McNemar's exact test.
+    `pairs` counts the cases by both submissions' tallies for each side. The leader is truly ahead only if
+    each of its sides is above some side of the other, and that is what is tested. To resample the two scores
+    themselves would count it against an entry that several of its sides are level.
     """
     import numpy as np
 
-    seen, counts = map(np.array, zip(*sorted(pairs.items()), strict=True))
-    sides = seen.shape[2]
-    totals = seen[..., 1].max(axis=1)
-    sizes = (counts @ totals) / (counts @ (totals > 0))
-    tails = []
-    for ahead in (0, 1):
-        imagined = np.zeros((sides, 2, sides, 2))
-        imagined[:, :, :, 1] = np.diag(sizes)[:, None]
-        imagined[:, 1 - ahead, :, 0] = np.diag(sizes)
-        rows = np.concatenate([seen, imagined]).reshape(len(seen) + sides, -1)
-        sums = np.vstack([weights @ rows for weights in _weights([*counts, *[1] * sides])])
-        sums = sums.reshape(-1, 2, sides, 2)
-        scores = (sums[..., 0] / sums[..., 1]).min(axis=2)
-        tails.append(((scores[:, ahead] <= scores[:, 1 - ahead] + 1e-12).sum() + 1) / (_DRAWS + 1))
-    return min(1.0, 2 * float(min(tails)))
+    if not pairs:
+        return 1.0
+    seen, counts = _arrays(pairs)
+    values = _ratio(np.tensordot(counts, seen, 1))
+    first, second = values.min(axis=1)
+    if abs(first - second) < _ROUNDING:
+        return 1.0
+    if first < second:
+        return chance_of_gap({(after, before): times for (before, after), times in pairs.items()})
+    sums, sizes = _weighted(seen, counts), _typical_size(seen, counts)
+    # Half a case that goes against the gap: wrong on each of the leader's sides, and right on the other's.
+    imagined = np.random.default_rng(1).gamma(0.5, size=sums.shape[:-1]) * sizes
+    leader = sums[:, 0, :, 0] / (sums[:, 0, :, 1] + imagined[:, 0])
+    other = _ratio(sums[:, 1] + imagined[:, 1, :, None])
+    tails = np.array([_share(side[:, None] <= other) for side in leader.T])
+    np.fill_diagonal(tails, _tails_by_swapping(seen, counts))
+    # Any side that could be the other's weakest is one more try at a small tail.
+    tries = (_share(_ratio(sums[:, 1]) <= other[:, [values[1].argmin()]]) > DOUBT / 10).sum()
+    return min(1.0, float(2 * tries * tails.min(axis=1).max()))
 
 
-def _weights(counts: Sequence[float]) -> Iterator["NDArray[np.float64]"]:
-    """A row for each draw, in batches. Cases that are alike get the sum of their weights at one go."""
+def _tails_by_swapping(seen: "Array", counts: "Array") -> "Array":
+    """For each side, how often the first is as far ahead when a coin says whose tally is whose."""
     import numpy as np
 
-    random, step = np.random.default_rng(0), max(1, _WEIGHTS_AT_ONCE // len(counts))
-    for first in range(0, _DRAWS, step):
-        yield random.gamma(counts, size=(min(step, _DRAWS - first), len(counts)))
+    first, second = np.tensordot(counts, seen, 1)
+    differ = (seen[:, 0] != seen[:, 1]).any(axis=(1, 2))
+    steps, times = seen[differ, 1] - seen[differ, 0], counts[differ]
+    # Plain counts differ in few ways, so more draws cost little.
+    draws = max(_DRAWS, 20 * _DRAWS // len(steps))
+    moved = _sums(steps, lambda random, shape: random.binomial(times, 0.5, shape), draws)
+    gaps = _ratio(first + moved) - _ratio(second - moved)
+    return _share(gaps >= _ratio(first) - _ratio(second) - _ROUNDING)
+
+
+def _arrays(counted: Mapping[Any, int]) -> tuple["Array", "Array"]:
+    """What was seen and how often, sorted, so that the order of the cases cannot matter."""
+    import numpy as np
+
+    seen, counts = zip(*sorted(counted.items()), strict=True)
+    return np.array(seen, float), np.array(counts)
+
+
+def _typical_size(seen: "Array", counts: "Array") -> "Array":
+    """For an imagined case. Large cases move a figure most, so each counts by its size."""
+    import numpy as np
+
+    size: Array = np.tensordot(counts, seen[..., 1] ** 2, 1) / np.tensordot(counts, seen[..., 1], 1)
+    return size
+
+
+def _ratio(tallies: "Array") -> "Array":
+    return tallies[..., 0] / tallies[..., 1]
+
+
+def _share(happened: "Array") -> "Array":
+    """Of the draws, with one more in which it did, so that no chance is given as 0."""
+    share: Array = (happened.sum(axis=0) + 1) / (len(happened) + 1)
+    return share
+
+
+def _weighted(seen: "Array", counts: "Array") -> "Array":
+    """Cases that are alike get the sum of their random weights at one go."""
+    return _sums(seen, lambda random, shape: random.gamma(counts, size=shape), _DRAWS)
+
+
+def _sums(
+    seen: "Array", weights: Callable[["np.random.Generator", tuple[int, int]], "Array"], draws: int
+) -> "Array":
+    """For each draw, the sum of what was seen under that draw's weights. They are made in batches."""
+    import numpy as np
+
+    random, step = np.random.default_rng(0), max(1, _WEIGHTS_AT_ONCE // len(seen))
+    batches = (min(step, draws - first) for first in range(0, draws, step))
+    return np.concatenate([np.tensordot(weights(random, (size, len(seen))), seen, 1) for size in batches])

@@ -1,0 +1,41 @@
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from scoring.cases import Case
+from scoring.changes import Changes
+from scoring.packs import Pack, PackWriter
+from tests.support import SUITE, indexed
+
+CASES = [{"id": name, "valid": name < "d", "text": name} for name in "abcdef"]
+
+
+def between(old, new):
+    with Pack(old) as before, Pack(new) as after:
+        return Changes.between(before, after)
+
+
+def test_each_sort_of_change_is_found(prepare):
+    a, b, c, d, _, f = CASES
+    new = {"id": "g", "valid": False}
+    later = [a | {"text": "other"}, b | {"valid": False}, c | {"visibility": "open"}, d, f, new]
+    assert between(prepare(indexed(*CASES)), prepare(indexed(*later))) == Changes(
+        added=["g"], removed=["e"], corrected=["a", "b"], moved=["c"]
+    )
+
+
+def test_order_and_descriptions_are_no_change(prepare):
+    later = [case | {"title": "New words", "severity": "high"} for case in reversed(CASES)]
+    assert not any(between(prepare(indexed(*CASES)), prepare(indexed(*later))))
+
+
+@pytest.mark.parametrize("sides", [{"b": 1}, {"a": 2}])
+def test_a_case_that_counts_otherwise_is_corrected_though_its_data_is_the_same(prepare, tmp_path, sides):
+    case = Case("x", {}, {"a": 1})
+    with Pack(prepare(SUITE)) as any_pack:
+        for name, version in (("old", case), ("new", replace(case, sides=sides))):
+            with closing(PackWriter(tmp_path / name)) as writer:
+                writer.add(version, {})
+                writer.finish(any_pack.outline, b"")
+    assert between(tmp_path / "old", tmp_path / "new").corrected == ["x"]
