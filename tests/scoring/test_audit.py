@@ -15,7 +15,7 @@ from scoring.paths.golds import FAULTS
 from scoring.pools import Split
 from scoring.preparing import Prepare
 from scoring.verifiers import leaks, records
-from tests.scoring.traces.documents import base
+from tests.scoring.traces.documents import base, base_with
 from tests.support import GRID_QUESTIONS, SUITE, folder, indexed, json_lines
 
 
@@ -191,11 +191,20 @@ def test_questions_that_differ_only_in_the_order_of_their_goals_are_copies(audit
 
 def test_a_key_that_cannot_match_itself_and_a_copied_key(audited):
     key = base()
-    assert brief(audited({"a.json": json.dumps(key), "b.json": json.dumps(key)})) == [
+    assert brief(audited({"a.json": json.dumps(key), "b.json": json.dumps(key, indent=1)})) == [
         ("duplicate", "warning", ["a", "b"])
     ]
     key["dungeons"][0]["levels"][0]["panels"][0]["origin"] = [40, 40]
     assert brief(audited({"a.json": json.dumps(key)})) == [("control", "error", ["a"])]
+
+
+def test_one_image_with_two_keys_is_a_contradiction(audited):
+    keys = {"a": base(), "b": base_with({"panels[0].cave": []})}
+    atlas = {f"{name}/geometry.json": json.dumps(key) for name, key in keys.items()}
+    assert audited(atlas) == []
+    assert audited(atlas | {"a/page.png": "one", "b/page.png": "another"}) == []
+    findings = audited(atlas | {"a/page.png": "one", "b/page.png": "one"})
+    assert brief(findings) == [("contradiction", "error", ["a", "b"])]
 
 
 def test_verifier_controls_catch_faulty_judging(audited, monkeypatch):

@@ -48,6 +48,9 @@ class Traces(Kind[Upload]):
     def metrics(self, totals: Totals) -> dict[str, Any]:
         return results.metrics(totals)
 
+    def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
+        return audit.question_and_answer(atlas, case)
+
     def controls(self, context: Context) -> Iterable[Control]:
         return audit.controls(context)
 

@@ -1,15 +1,24 @@
-"""The control entries of a map atlas."""
+"""What the audit needs of map atlases: when two maps are alike, and the control entries."""
 
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
 from scoring.cases import Case
 from scoring.inputs import Tree
 from scoring.kind import Context, Control
+from scoring.packs import Pack
 from scoring.traces.kind.files import GEOMETRY, SKELETON
 from scoring.traces.kind.submissions import Upload, read_upload
+
+
+def question_and_answer(atlas: Pack, case: Case) -> tuple[Any, Any]:
+    """Where entrants get only a skeleton, they have the pages from elsewhere, and only the key can tell."""
+    handed_out = {name: digest for name, digest in atlas.hashes(case).items() if name != GEOMETRY}
+    key = json.loads(atlas.read(case, GEOMETRY))
+    return key if handed_out.keys() == {SKELETON} else handed_out, key
 
 
 def controls(context: Context) -> Iterator[Control]:
