@@ -1,11 +1,11 @@
 """Finds kinds: the built-in ones, and those that packages register under the entry point `minrank.kinds`."""
 
 from functools import cache
-from importlib.metadata import entry_points, version
+from importlib.metadata import EntryPoint, entry_points, version
 from pkgutil import resolve_name
 from typing import Any
 
-from scoring.errors import InputError
+from scoring.errors import InputError, ServerError
 from scoring.inputs import Tree, listed
 from scoring.kind import Kind
 
@@ -17,13 +17,25 @@ _BUILT_IN = {
 
 
 @cache
-def _locations() -> dict[str, str]:
-    added = {point.name: point.value for point in entry_points(group="minrank.kinds")}
-    return _BUILT_IN | {name: added[name] for name in sorted(added.keys() - _BUILT_IN.keys())}
+def _plugins() -> dict[str, EntryPoint]:
+    """None can take the place of a built-in kind."""
+    points = {point.name: point for point in entry_points(group="minrank.kinds")}
+    return {name: points[name] for name in sorted(points.keys() - _BUILT_IN.keys())}
 
 
 def all_kinds() -> list[Kind[Any]]:
-    return [get_kind(name) for name in _locations()]
+    """A plug-in that cannot be loaded is left out, so that it costs only its own atlases."""
+    return _load_all()[0]
+
+
+def _load_all() -> tuple[list[Kind[Any]], list[str]]:
+    kinds, faults = [], []
+    for name in (*_BUILT_IN, *_plugins()):
+        try:
+            kinds.append(get_kind(name))
+        except ServerError as error:
+            faults.append(str(error))
+    return kinds, faults
 
 
 def built_in_kinds() -> list[Kind[Any]]:
@@ -32,28 +44,55 @@ def built_in_kinds() -> list[Kind[Any]]:
 
 @cache
 def get_kind(name: str) -> Kind[Any]:
-    location = _BUILT_IN.get(name) or _locations().get(name)
-    if location is None:
-        raise InputError(f"There is no kind called {name!r}. The kinds are: {', '.join(_locations())}.")
-    kind: Kind[Any] = resolve_name(location)()
+    if name in _BUILT_IN:
+        kind: Kind[Any] = resolve_name(_BUILT_IN[name])()
+        return kind
+    if name not in _plugins():
+        names = ", ".join([*_BUILT_IN, *_plugins()])
+        raise InputError(f"There is no kind called {name!r}. The kinds are: {names}.")
+    point = _plugins()[name]
+    try:
+        return _checked(point.load()(), name)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".rstrip(".")
+        raise ServerError(
+            f"The plug-in kind {name!r}, at {point.value}, cannot be loaded ({cause})."
+        ) from error
+
+
+def _checked(kind: object, name: str) -> Kind[Any]:
+    if not isinstance(kind, Kind):
+        raise TypeError("it is not a subclass of Kind")
+    for attribute in ("name", "title", "looks_like"):
+        if not getattr(kind, attribute, ""):
+            raise TypeError(f"it has no {attribute}")
+    if kind.name != name:
+        raise TypeError(f"it calls itself {kind.name!r}")
     return kind
 
 
-@cache
 def scorer_version(kind: str) -> str:
     """minrank's, and that of the package that adds the kind."""
-    points = () if kind in _BUILT_IN else entry_points(group="minrank.kinds", name=kind)
-    added = [f"{point.dist.name} {point.dist.version}" for point in points if point.dist]
-    return ", ".join([f"minrank {version('minrank')}", *added])
+    point = _plugins().get(kind)
+    added = f", {point.dist.name} {point.dist.version}" if point and point.dist else ""
+    return _own_version() + added
+
+
+@cache
+def _own_version() -> str:
+    return f"minrank {version('minrank')}"
 
 
 def detect_kind(tree: Tree) -> Kind[Any]:
-    found = [kind for kind in all_kinds() if kind.recognises(tree)]
+    """A plug-in goes first, since the built-in kinds claim much: paths takes any table with a `text`."""
+    kinds, faults = _load_all()
+    found = [kind for kind in kinds if kind.recognises(tree)]
+    found = [kind for kind in found if kind.name not in _BUILT_IN] or found
     if len(found) > 1:
         names = " or ".join(kind.name for kind in found)
         raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")
     if not found:
-        expected = " ".join(f"A {kind.name} atlas has {kind.looks_like}." for kind in all_kinds())
+        expected = " ".join([*(f"A {kind.name} atlas has {kind.looks_like}." for kind in kinds), *faults])
         raise InputError(
             f"{tree.name} does not look like an atlas. {expected} It holds: {listed(sorted(tree.files))}."
         )

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 from uuid import uuid4
@@ -7,10 +9,11 @@ from uuid import uuid4
 import pytest
 from hypothesis import settings
 
+from scoring import registry
 from scoring.sandbox import isolation_problem
 
 pytest.register_assert_rewrite("tests.support")
-from tests.support import need  # noqa: E402
+from tests.support import ROOT, need  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
@@ -58,3 +61,37 @@ def path_without_bubblewrap(tmp_path_factory):
 def marker():
     """A number that only this test's processes have on their command lines, fit to be slept for."""
     return f"300.{uuid4().int % 10**12}"
+
+
+@pytest.fixture
+def plug_in(monkeypatch):
+    """Shows a folder of installed packages to this process and its children, for one test."""
+
+    def forget():
+        registry._plugins.cache_clear()
+        registry.get_kind.cache_clear()
+
+    def plug_in(packages):
+        monkeypatch.syspath_prepend(packages)
+        monkeypatch.setenv("PYTHONPATH", str(packages), prepend=os.pathsep)
+        forget()
+
+    yield plug_in
+    forget()
+
+
+@pytest.fixture(scope="session")
+def installed_labels(tmp_path_factory):
+    """A folder of its own, so that the site which `scripts/serve` starts does not have the example."""
+    packages = tmp_path_factory.mktemp("packages")
+    install = ["pip", "install", "--quiet", "--offline", "--no-cache", "--no-deps", "--no-build-isolation"]
+    places = ["--python", sys.executable, "--target", packages, ROOT / "examples/labels"]
+    subprocess.run([sys.executable, "-m", "uv", *install, *places], check=True)
+    return packages
+
+
+@pytest.fixture
+def labels_kind(plug_in, installed_labels):
+    """The example plug-in, as the kind `labels`. `tests.labels` has an atlas and answers for it."""
+    plug_in(installed_labels)
+    return registry.get_kind("labels")
