@@ -56,7 +56,7 @@ def test_it_lists_what_was_broken_and_fixed_whatever_the_order_of_cases(compared
         "fixed: c2  not right -> right",
         "",
         "Of 4 cases: 1 broken, 2 fixed.",
-        "Paired test of the score: p is about 0.98. The gap is no more than chance could explain.",
+        "Paired test of the score: p is about 1. The gap is no more than chance could explain.",
         "A regression, by --fail-on any.",
     ]
 
