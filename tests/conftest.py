@@ -13,6 +13,7 @@ from scoring import registry
 from scoring.sandbox import isolation_problem
 
 pytest.register_assert_rewrite("tests.support")
+from tests import services  # noqa: E402
 from tests.support import ROOT, need  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
@@ -47,6 +48,24 @@ def reference_maps():
 @pytest.fixture(scope="session")
 def sandbox():
     need(_isolation_problem() is None, f"no sandbox: {_isolation_problem()}")
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with services.PostgreSQL() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def _s3():
+    with services.S3() as server:
+        yield server
+
+
+@pytest.fixture
+def s3(_s3):
+    yield _s3
+    _s3.failing = False
 
 
 @pytest.fixture(scope="session")

@@ -28,3 +28,17 @@ class Token(models.Model):
     @property
     def expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class CacheEntry(models.Model):
+    """The table of Django's database cache, where every web process counts sign-ins and sign-ups.
+
+    It is a model so that migrating makes it.
+    """
+
+    cache_key = models.CharField(max_length=255, primary_key=True)
+    value = models.TextField()
+    expires = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.cache_key

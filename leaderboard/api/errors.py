@@ -12,6 +12,7 @@ from ninja import Schema
 from ninja.errors import ValidationError
 
 from leaderboard.submissions.admission import NotAdmittedError
+from leaderboard.workflows.outages import ADVICE, is_outage
 from scoring.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -61,4 +62,6 @@ def explain(request: HttpRequest, error: Any) -> JsonResponse:
         case Http404():
             return problem(404, getattr(error, "code", "not_found"), str(error))
     logger.error("Could not answer %s %s.", request.method, request.path, exc_info=error)
+    if is_outage(error):
+        return problem(503, "unavailable", ADVICE)
     return problem(500, "server_fault", "The server had a fault. The request is not to blame.")

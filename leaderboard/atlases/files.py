@@ -1,14 +1,40 @@
-"""Stored files. Their names are ours, they never change, and no URL serves them directly."""
+"""Stored files, in a folder or a bucket. Their names are ours, they never change, and no URL serves them.
 
+A name holds the SHA-256 of the content, so any copy can be checked against the row that points at it.
+"""
+
+import hashlib
+import logging
 import os
+import re
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
-from uuid import uuid4
 
+from django.conf import settings
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
+
+from leaderboard.atlases.file_cache import FileCache
+from leaderboard.atlases.jobs import LostClaimError
+from scoring.errors import InputError, ServerError
+from scoring.limits import MB
+
+NAME = re.compile(r"[a-z]+/(?P<digest>[0-9a-f]{64})-[0-9a-f]{16}")
+logger = logging.getLogger(__name__)
+
+
+class StorageError(ServerError):
+    """Files cannot be written or read just now."""
+
+
+class LostFileError(ServerError):
+    """The storage works, but one file is missing or is not what was stored."""
 
 
 class DurableStorage(FileSystemStorage):
@@ -28,25 +54,111 @@ class DurableStorage(FileSystemStorage):
 
 @contextmanager
 def storing(folder: str, content: "File[Any] | Path") -> Iterator[str]:
-    """Stores a file and gives its name. If the block raises, the file is removed again."""
-    wanted = f"{folder}/{uuid4().hex}"
-    if isinstance(content, Path):
-        with content.open("rb") as file:
-            name = default_storage.save(wanted, File(file))
-    else:
-        name = default_storage.save(wanted, content)
+    """Stores a file and gives its name. If the block refuses it, the file is removed again.
+
+    After any other error it stays, because a commit whose answer was lost may still have happened.
+    """
+    with ExitStack() as stack:
+        file = File(stack.enter_context(content.open("rb"))) if isinstance(content, Path) else content
+        digest = hashlib.sha256()
+        for chunk in file.chunks():
+            digest.update(chunk)
+        name = f"{folder}/{digest.hexdigest()}-{secrets.token_hex(8)}"
+        put(name, file)
     try:
         yield name
-    except Exception:
-        default_storage.delete(name)
+    except (InputError, LostClaimError):
+        remove(name)
         raise
 
 
-def local_path(name: str) -> Path:
-    """Where a stored file can be read on this machine."""
-    return Path(default_storage.path(name))
+def put(name: str, content: "File[Any]") -> None:
+    with _faults():
+        if isinstance(default_storage, FileSystemStorage):
+            default_storage.delete(name)  # Or it would choose another name.
+        try:
+            default_storage.save(name, content)
+        except OSError:
+            remove(name)  # Half a file would keep a full disk full.
+            raise
+
+
+def digest_of(name: str) -> str:
+    if not (match := NAME.fullmatch(name)):
+        raise LostFileError(f"{name!r} is not the name of a stored file.")
+    return match["digest"]
+
+
+@contextmanager
+def local_copy(name: str, *, check: bool = False) -> Iterator[Path]:
+    """Where a stored file can be read on this machine, until the block ends.
+
+    A download is always compared with its digest. With `check`, so is a file that was already here.
+    """
+    with ExitStack() as stack:
+        with _faults():
+            if isinstance(default_storage, FileSystemStorage):
+                path = Path(default_storage.path(name))
+                if not path.exists():
+                    raise LostFileError(f"The stored file {name} is missing.")
+            else:
+                cache = FileCache(settings.FILE_CACHE, settings.FILE_CACHE_MB * MB)
+                path = stack.enter_context(cache.holding(digest_of(name), partial(_download, name)))
+            if check:
+                with path.open("rb") as file:
+                    _check(name, file)
+        yield path
+
+
+def open_stored(name: str) -> IO[bytes]:
+    with local_copy(name) as path:
+        return path.open("rb")
 
 
 def remove(*names: str) -> None:
+    """For files that no row points at, so one that has to stay does no harm."""
     for name in filter(None, names):
-        default_storage.delete(name)
+        try:
+            with _faults():
+                default_storage.delete(name)
+        except StorageError as error:
+            logger.warning("%s is not needed, and could not be removed. %s", name, error)
+
+
+def storage_problem() -> str | None:
+    """Writes a small file, reads it and removes it."""
+    name = f"probes/{secrets.token_hex(8)}"
+    try:
+        put(name, ContentFile(b"probe"))
+        with _faults(), default_storage.open(name) as file:
+            file.read()
+    except StorageError as error:
+        return str(error)
+    remove(name)
+    return None
+
+
+def _download(name: str, target: IO[bytes]) -> None:
+    try:
+        with default_storage.open(name) as source:
+            shutil.copyfileobj(source, target)
+    except FileNotFoundError:
+        raise LostFileError(f"The stored file {name} is missing.") from None
+    target.seek(0)
+    _check(name, target)
+
+
+def _check(name: str, file: Any) -> None:
+    if hashlib.file_digest(file, "sha256").hexdigest() != digest_of(name):
+        raise LostFileError(f"The stored file {name} does not match its digest.")
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except ServerError:
+        raise
+    except Exception as error:
+        # A bucket's errors come from four libraries, and have no base class of their own.
+        raise StorageError(f"The file storage cannot be used: {error}") from error

@@ -21,7 +21,7 @@ class Job(models.Model):
     WORKING: ClassVar[str]
 
     status = models.CharField(max_length=10)
-    message = models.TextField(blank=True, help_text="Why it was refused.")
+    message = models.TextField(blank=True, help_text="Why it was refused or cancelled.")
     fault = models.TextField(blank=True, help_text="What last went wrong on our side.")
     token = models.PositiveIntegerField(default=0)
     attempts = models.PositiveIntegerField(default=0)
@@ -52,13 +52,14 @@ class Job(models.Model):
         """Whether a worker is at it now. The status alone still says so after that worker has died."""
         return self.lease_until is not None and self.lease_until >= timezone.now()
 
-    def claim(self) -> bool:
+    def claim(self, **fields: Any) -> bool:
         return self._change(
             self.due(),
             status=self.WORKING,
             token=self.token + 1,
             attempts=self.attempts + 1,
             lease_until=_from_now(settings.LEASE_SECONDS),
+            **fields,
         )
 
     def renew(self, **fields: Any) -> bool:
@@ -70,18 +71,24 @@ class Job(models.Model):
         ):
             raise LostClaimError
 
-    def hand_back(self) -> None:
+    def hand_back(self, **fields: Any) -> bool:
         """Returns it to the queue as if it had not been tried."""
-        self._change(self._leased(), status=self.WAITING, lease_until=None, attempts=self.attempts - 1)
+        return self._change(
+            self._leased(), status=self.WAITING, lease_until=None, attempts=self.attempts - 1, **fields
+        )
 
-    def take_back(self) -> None:
+    def put_off(self, fault: str) -> bool:
+        """After an outage, which is no fault of this job's and so costs it no try."""
+        return self.hand_back(fault=fault, not_before=_from_now(settings.SWEEP_SECONDS))
+
+    def take_back(self) -> bool:
         """From a worker whose lease has lapsed, unless it has just renewed it."""
-        self.stumble("The worker stopped answering.", self.abandoned())
+        return self.stumble("The worker stopped answering.", self.abandoned())
 
-    def stumble(self, fault: str, among: models.QuerySet[Self] | None = None) -> None:
+    def stumble(self, fault: str, among: models.QuerySet[Self] | None = None) -> bool:
         """After a fault of ours it is tried again after a growing pause, until its attempts are spent."""
         spent = self.attempts >= settings.MAX_ATTEMPTS
-        self._change(
+        return self._change(
             self._leased() if among is None else among,
             status="failed" if spent else self.WAITING,
             fault=fault,
@@ -93,7 +100,14 @@ class Job(models.Model):
     def retry(self) -> bool:
         failed = type(self)._default_manager.filter(status="failed")
         return self._change(
-            failed, status=self.WAITING, attempts=0, not_before=timezone.now(), finished_at=None
+            failed, status=self.WAITING, attempts=0, message="", not_before=timezone.now(), finished_at=None
+        )
+
+    def cancel(self, message: str) -> bool:
+        """Ends it as failed, whoever holds it. That worker lets go when it next renews its lease."""
+        rows = type(self)._default_manager.filter(pk=self.pk, status__in=[self.WAITING, self.WORKING])
+        return bool(
+            rows.update(status="failed", message=message, lease_until=None, finished_at=timezone.now())
         )
 
     def _leased(self) -> models.QuerySet[Self]:

@@ -1,6 +1,7 @@
 from django.db import models
 
 from leaderboard.accounts.models import User
+from leaderboard.atlases.fields import JSONText
 from leaderboard.atlases.models import AtlasVersion, Team
 from leaderboard.submissions.models import NAME_LENGTH, Run, Submission
 from scoring.ranking import Merit
@@ -30,9 +31,9 @@ class Standing(models.Model):
     score = models.FloatField()
     tiebreak = models.FloatField()
     uploaded_at = models.DateTimeField()
-    sides = models.JSONField(help_text="As in a report.")
-    intervals = models.JSONField()
-    figures = models.JSONField(default=dict, help_text="Those of the kind's other figures that apply.")
+    sides = JSONText(help_text="As in a report.")
+    intervals = JSONText()
+    figures = JSONText(default=dict, help_text="Those of the kind's other figures that apply.")
     tags = models.TextField(blank=True, help_text="In lower case, each between commas.")
     wrong = models.PositiveIntegerField()
     isolated = models.BooleanField(null=True)

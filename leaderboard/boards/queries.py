@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
-from django.db.models import F, FloatField, Func, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, FloatField, Func, JSONField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.fields.json import KeyTextTransform, KeyTransform
 from django.db.models.functions import Cast, Lower
 
@@ -81,9 +81,10 @@ class Board:
     def sort_keys(self) -> dict[str, Any]:
         keys = {"name": Lower("name"), "score": F("score"), "wrong": F("wrong"), "uploaded": F("uploaded_at")}
         for side in self.version.outline.side_names:
-            keys[f"side.{side}"] = Cast(KeyTextTransform("value", KeyTransform(side, "sides")), FloatField())
+            tally = KeyTransform(side, Cast("sides", JSONField()))
+            keys[f"side.{side}"] = Cast(KeyTextTransform("value", tally), FloatField())
         for name in get_kind(self.version.outline.kind).board_figures:
-            keys[f"figure.{name}"] = Cast(KeyTextTransform(name, "figures"), FloatField())
+            keys[f"figure.{name}"] = Cast(KeyTextTransform(name, Cast("figures", JSONField())), FloatField())
         return keys
 
     def arranged(self, sort: str, *, descending: bool, search: str, tag: str) -> QuerySet[Standing]:

@@ -30,6 +30,7 @@ def examine(data: Path | None) -> Iterator[Finding]:
         import django
 
         django.setup()
+        yield _storage()
         yield _broker()
         yield from _database()
 
@@ -53,6 +54,19 @@ def _folder(folder: Path) -> Finding:
     state = "" if (folder / "database").exists() else " holds no site yet; `minrank serve` makes one"
     roomy = free > Limits.from_environment().atlas_unpacked_mb
     return Finding("ok" if roomy else "warning", "data", f"{folder}{state} ({free:,} MB free)")
+
+
+def _storage() -> Finding:
+    from leaderboard.atlases.files import storage_problem
+
+    if problem := storage_problem():
+        return Finding("error", "storage", problem)
+    if not (bucket := os.environ.get("MINRANK_S3_BUCKET")):
+        return Finding("ok", "storage", "a folder")
+    if os.environ.get("MINRANK_SECRET_KEY"):
+        return Finding("ok", "storage", f"the bucket {bucket}")
+    advice = "Set MINRANK_SECRET_KEY, or each machine makes its own and refuses the others' sessions."
+    return Finding("warning", "storage", f"the bucket {bucket}. {advice}")
 
 
 def _broker() -> Finding:

@@ -33,7 +33,9 @@ app.add_typer(generating.app, name="generate", rich_help_panel=_NO_SERVER)
 Data = Annotated[Path | None, typer.Option(help="The site's folder. Else MINRANK_DATA, else ./minrank-data.")]
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")]
-Workers = Annotated[int, typer.Option(min=1, help="How many uploads are scored at once.")]
+Workers = Annotated[
+    int, typer.Option(min=1, help="How many programs run at once. Answer files get one more.")
+]
 
 
 @app.command()
@@ -62,12 +64,13 @@ def web(host: Host = "127.0.0.1", port: Port = 8000, data: Data = None) -> None:
 def worker(
     data: Data = None,
     workers: Workers = 2,
+    heartbeat: Annotated[Path | None, typer.Option(help="A file to touch while it is healthy.")] = None,
     tethered: Annotated[bool, typer.Option("--tethered", hidden=True)] = False,
 ) -> None:
     """Run a worker alone. Run `minrank manage migrate` first."""
     from leaderboard.cli import servers
 
-    servers.worker(data, workers, tethered=tethered)
+    servers.worker(data, workers, tethered=tethered, heartbeat=heartbeat)
 
 
 for command in (score, compare, table, check):

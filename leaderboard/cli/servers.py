@@ -38,7 +38,7 @@ def web(data: Path | None, host: str, port: int) -> None:
         _answer(listener)
 
 
-def worker(data: Path | None, slots: int, *, tethered: bool) -> None:
+def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | None) -> None:
     """`tethered` stops it when its standard input closes, which it does when the parent is gone."""
     if tethered:
         threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
@@ -46,14 +46,16 @@ def worker(data: Path | None, slots: int, *, tethered: bool) -> None:
     from celery.exceptions import SecurityWarning
 
     from leaderboard.config.celery import app
+    from leaderboard.workflows.station import SPARE_SLOTS, station
     from leaderboard.workflows.sweeper import Sweeper
 
     # Celery objects to root because of what messages could make it run. Ours carry nothing.
     warnings.simplefilter("ignore", SecurityWarning)
+    station.slots, Sweeper.heartbeat = slots, heartbeat
     app.steps["worker"].add(Sweeper)
     # Threads are enough, since each only waits for a child process, and they work on every system.
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={slots}", *quiet])
+    app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={slots + SPARE_SLOTS}", *quiet])
 
 
 def _stop_at_end_of_input() -> None:
@@ -97,7 +99,7 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
     # On loopback only this machine's own names are answered, so that no other site can pose as this one.
     loopback = ip_address(listener.getsockname()[0]).is_loopback
-    if not os.environ.get("MINRANK_HOSTS"):
+    if not (os.environ.get("MINRANK_HOSTS") or os.environ.get("MINRANK_URL")):
         os.environ["MINRANK_HOSTS"] = host if loopback else "*"
     return listener
 
@@ -117,11 +119,14 @@ def _answer(listener: socket.socket) -> None:
         sockets=[listener],
         threads=8,
         asyncore_use_poll=True,
+        # The settings decide whether a proxy's headers are believed.
+        clear_untrusted_proxy_headers=False,
         # A little over the limits, so that the form can name the one that was passed.
         max_request_body_size=(max(settings.LIMITS.atlas_mb, settings.LIMITS.submission_mb) + 64) * MB,
     )
     lines = [f"minrank is running at http://{host}:{port}/"]
     if key := setup_key():
-        lines.append(f"To make the admin's account, open http://{host}:{port}{reverse('setup', args=[key])}")
+        site = settings.PUBLIC_URL or f"http://{host}:{port}"
+        lines.append(f"To make the admin's account, open {site}{reverse('setup', args=[key])}")
     print(*lines, sep="\n", flush=True)
     server.run()

@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-import dj_database_url
 import django_stubs_ext
+from django.http.request import split_domain_port
 
+from leaderboard.config import environment
 from leaderboard.datafolder import data_folder, secret_key
 from scoring.limits import Limits
 
@@ -19,9 +20,10 @@ _PAGES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 _DATA = data_folder()
 
 LIMITS = Limits.from_environment()
-LEASE_SECONDS = 30.0
-SWEEP_SECONDS = 3.0
+LEASE_SECONDS = float(environment.whole_number("MINRANK_LEASE_SECONDS", 30, least=3))
+SWEEP_SECONDS = min(3.0, LEASE_SECONDS / 10)
 MAX_ATTEMPTS = 5
+METRICS_TOKEN = os.environ.get("MINRANK_METRICS_TOKEN", "").strip()
 
 DEBUG = False
 SECRET_KEY = secret_key()
@@ -29,6 +31,20 @@ ALLOWED_HOSTS = [
     *("localhost", "127.0.0.1", "[::1]"),
     *os.environ.get("MINRANK_HOSTS", "").replace(",", " ").split(),
 ]
+PUBLIC_URL = ""
+if _public := environment.public_address():
+    PUBLIC_URL = _public.geturl()
+    ALLOWED_HOSTS.append(split_domain_port(_public.netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+# The server itself speaks plain HTTP, so such an address means that a proxy stands in front of it.
+if _tls := PUBLIC_URL.startswith("https:"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    # Browsers' preload lists take only a year or more, so nobody is signed up to one unasked.
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+ALLAUTH_TRUSTED_PROXY_COUNT = environment.whole_number("MINRANK_PROXIES", int(_tls), least=0)
 ROOT_URLCONF = "leaderboard.config.urls"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -53,6 +69,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "leaderboard.web.middleware.content_security_policy",
+    "leaderboard.web.monitoring.answer_monitors",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -85,24 +102,22 @@ WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = _DATA / "files"
 FILE_UPLOAD_TEMP_DIR = _DATA / "incoming"
 FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_CACHE = _DATA / "cache"
+FILE_CACHE_MB = environment.whole_number("MINRANK_CACHE_MB", 8192, least=1)
 STORAGES = {
-    "default": {"BACKEND": "leaderboard.atlases.files.DurableStorage"},
+    "default": environment.file_storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-DATABASES: dict[str, Any] = {
-    "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": _DATA / "database" / "minrank.sqlite3"}
-}
-if _url := os.environ.get("DATABASE_URL"):
-    DATABASES["default"] = dj_database_url.parse(_url)
-DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
-if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
-    DATABASES["default"]["OPTIONS"] = {
-        "timeout": 20,
-        # A transaction that reads and then writes would otherwise fail at once when another is writing.
-        "transaction_mode": "IMMEDIATE",
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+DATABASES = {"default": environment.database(str(_DATA / "database" / "minrank.sqlite3"))}
+# Rate limits are counted here. In Redis they would lapse, or stop sign-ins, whenever it was down.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "accounts_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 50_000},
     }
+}
 
 CELERY_IMPORTS = ["leaderboard.workflows.tasks"]
 CELERY_TASK_IGNORE_RESULT = True
@@ -141,12 +156,26 @@ ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_USERNAME_BLACKLIST = [DEMO_USERNAME]
+ACCOUNT_RATE_LIMITS = {"signup": "20/m/ip", "login": "30/m/ip", "login_failed": "10/m/ip,5/5m/key"}
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": ["levelname", "name", "process", "message"],
+            "rename_fields": {"levelname": "level", "name": "logger", "exc_info": "traceback"},
+            "timestamp": "time",
+        },
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": environment.one_of("MINRANK_LOG_FORMAT", "text", "json"),
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "leaderboard": {"level": "INFO"},

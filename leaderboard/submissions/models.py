@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.conf import settings
@@ -7,11 +9,15 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from leaderboard.accounts.models import User
+from leaderboard.atlases.fields import JSONText, StoredName
+from leaderboard.atlases.files import local_copy
 from leaderboard.atlases.jobs import Job
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.submissions.marks import StoredMarks
+from leaderboard.submissions.meters import Meter as Meter
 from scoring.cases import LastCase, Pool
 from scoring.pipeline import Summary
+from scoring.results import Results
 from scoring.totals import Totals
 
 NAME_LENGTH = 80
@@ -33,12 +39,12 @@ class Submission(models.Model):
     )
     track = models.CharField(max_length=50)
     track_asked = models.BooleanField(default=True, help_text="If not, the file may state another.")
-    options = models.JSONField(default=dict, blank=True)
+    options = JSONText(default=dict, blank=True)
     url = models.URLField("link", blank=True)
     version = models.CharField(max_length=40, blank=True)
     notes = models.TextField(max_length=2000, blank=True)
-    tags = models.JSONField(default=list, blank=True)
-    file = models.CharField(max_length=100)
+    tags = JSONText(default=list, blank=True)
+    file = StoredName(max_length=100)
     file_name = models.CharField(max_length=255)
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField("SHA-256", max_length=64)
@@ -103,6 +109,7 @@ class Run(Job):
         max_length=50, blank=True, help_text="Set for programs. One in each lane runs at a time."
     )
     cases_done = models.PositiveIntegerField(default=0)
+    worker = models.CharField(max_length=200, blank=True, help_text="The last one that took it.")
 
     score = models.FloatField(null=True, blank=True)
     tiebreak = models.FloatField(null=True, blank=True)
@@ -110,14 +117,12 @@ class Run(Job):
     private_score = models.FloatField(null=True, blank=True)
     private_tiebreak = models.FloatField(null=True, blank=True)
     self_reported = models.BooleanField(default=False)
-    marks_json = models.JSONField(default=dict, blank=True, help_text="By pool.")
-    conditions = models.JSONField(
-        default=dict, blank=True, help_text="The scorer, limits and rules that it had."
-    )
+    marks_json = JSONText(default=dict, blank=True, help_text="By pool.")
+    conditions = JSONText(default=dict, blank=True, help_text="The scorer, limits and rules that it had.")
     cases_reused = models.PositiveIntegerField(default=0)
-    results = models.CharField(max_length=100, blank=True)
+    results = StoredName(max_length=100, blank=True)
     read_as = models.TextField(blank=True)
-    last_case_json = models.JSONField(null=True, blank=True, help_text="The case on which it was stopped.")
+    last_case_json = JSONText(null=True, blank=True, help_text="The case on which it was stopped.")
 
     objects = RunQuerySet.as_manager()
 
@@ -153,6 +158,11 @@ class Run(Job):
             rules=self.version.rules,
         )
 
+    @contextmanager
+    def open_results(self) -> Iterator[Results]:
+        with local_copy(self.results) as path, Results(path) as results:
+            yield results
+
     def score_on(self, pool: Pool) -> float | None:
         return self.private_score if pool is Pool.PRIVATE else self.score
 
@@ -171,7 +181,9 @@ class Worker(models.Model):
     """What a worker last said of itself, so that pages can say why something waits."""
 
     name = models.CharField(max_length=200, unique=True)
+    slots = models.PositiveIntegerField(default=0)
     isolation_problem = models.TextField(blank=True)
+    storage_problem = models.TextField(blank=True)
     platform = models.TextField(blank=True, help_text="Its system, processor and runtimes.")
     seen_at = models.DateTimeField()
 

@@ -34,22 +34,26 @@ def enqueue(submissions: Iterable[Submission], version: AtlasVersion, *, rescori
     Run.objects.bulk_create(runs, batch_size=500)
 
 
-def claimable(*, isolating: bool, rescoring: bool = True) -> QuerySet[Run]:
+def claimable(*, isolating: bool, programs: bool = True, rescoring: bool = True) -> QuerySet[Run]:
     """What a worker could start now, in order. Without a sandbox it takes no stranger's program."""
     busy_lanes = Run.objects.filter(status=Run.WORKING).exclude(lane="").values("lane")
     runs = Run.due().exclude(lane__in=busy_lanes)
-    if not isolating:
+    if not programs:
+        runs = runs.filter(lane="")
+    elif not isolating:
         runs = runs.filter(Q(lane="") | Q(submission__trusted=True))
     if not rescoring:
         runs = runs.filter(rescoring=False)
     return runs.order_by("rescoring", "turn", "id")
 
 
-def claim_run(*, isolating: bool, rescoring: bool = True) -> Run | None:
-    while run := claimable(isolating=isolating, rescoring=rescoring).first():
+def claim_run(
+    *, isolating: bool, programs: bool = True, rescoring: bool = True, worker: str = ""
+) -> Run | None:
+    while run := claimable(isolating=isolating, programs=programs, rescoring=rescoring).first():
         try:
             with transaction.atomic():
-                if run.claim():
+                if run.claim(worker=worker):
                     return run
         except IntegrityError:
             continue  # Another worker has just started a run in the same lane.
@@ -71,12 +75,14 @@ def place_in_queue(run: Run) -> int:
 def why_waiting(run: Run) -> str:
     if not Worker.objects.alive().exists():
         return "No worker is running. The upload is safe, and will be scored when one starts."
+    if not Worker.objects.alive().filter(storage_problem="").exists():
+        return "No worker can use the file storage just now. The upload will be scored when one can."
     if run.lane and not run.submission.trusted and sandbox_missing():
         return (
             "No worker has a sandbox, so this program cannot be isolated. It waits until bubblewrap is "
             "installed on a worker, or a superuser releases it."
         )
-    if run.attempts:
+    if run.attempts or run.fault:
         return "The server had a fault while scoring it, and will try again. The upload is not to blame."
     if run.lane and Run.objects.filter(status=Run.WORKING, lane=run.lane).exists():
         return "Another of its owner's programs is running on this atlas, and they run one at a time."

@@ -23,7 +23,6 @@ from django.http import Http404
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.files import local_path
 from leaderboard.atlases.models import Atlas, AtlasVersion, Party
 from leaderboard.submissions.models import LAST_CASE, Run, Submission
 from scoring.blocks import Block
@@ -32,7 +31,6 @@ from scoring.comparison import Comparison, compare
 from scoring.kind import Content
 from scoring.packs import Pack
 from scoring.report import Report, build_report
-from scoring.results import Results
 
 # Past so many characters of exhibits, a list only names its cases.
 _LISTED_SIZE = 200_000
@@ -176,8 +174,8 @@ class Reader:
         self.pool(after.version, pool)
         with (
             after.version.open_pack() as pack,
-            Results(local_path(before.results)) as old,
-            Results(local_path(after.results)) as new,
+            before.open_results() as old,
+            after.open_results() as new,
         ):
             return compare(pack.profiles, old.outcomes, new.outcomes, pool, facet), pack.ids
 
@@ -185,7 +183,7 @@ class Reader:
         """Each case of the pool, in atlas order, with its detail where they may see that."""
         self.pool(run.version, pool)
         detailed = self.sees_upload(run.submission) and self.sees_questions
-        with run.version.open_pack() as pack, Results(local_path(run.results)) as results:
+        with run.version.open_pack() as pack, run.open_results() as results:
             for position, case_id in enumerate(pack.ids):
                 if (profile := pack.profiles[position]).pool is pool:
                     shown = detailed and (self.manages or _is_open(self.atlas, profile))
@@ -213,7 +211,7 @@ class Reader:
         """The first wrong case on which they may see what the upload did."""
         if not (self.sees_upload(run.submission) and self.sees_questions and self.pools(run.version)):
             return None
-        with run.version.open_pack() as pack, Results(local_path(run.results)) as results:
+        with run.version.open_pack() as pack, run.open_results() as results:
             for position in range(run.version.outline.cases):
                 shown = self.manages or _is_open(self.atlas, pack.profiles[position])
                 if shown and not results.outcomes[position].correct:
@@ -231,7 +229,7 @@ class Reader:
     ) -> list[ShownCase]:
         """A stretch of the cases that are `wanted`: wrong ones first, and otherwise in atlas order."""
         self.pool(run.version, pool)
-        with run.version.open_pack() as pack, Results(local_path(run.results)) as results:
+        with run.version.open_pack() as pack, run.open_results() as results:
             profiles, outcomes = pack.profiles, results.outcomes
             pairs = list(zip(profiles.codes, outcomes.codes, strict=True))
             chosen = {
@@ -257,7 +255,7 @@ class Reader:
             return shown
 
     def case(self, run: Run, case_id: str, view: str) -> ShownCase | None:
-        with run.version.open_pack() as pack, Results(local_path(run.results)) as results:
+        with run.version.open_pack() as pack, run.open_results() as results:
             position = pack.position(case_id)
             if position is None or pack.profiles[position].pool not in self.pools(run.version):
                 return None

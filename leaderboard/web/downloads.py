@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
+from leaderboard.atlases.files import open_stored
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.receipts import open_cases_name
 from leaderboard.submissions.visibility import (
@@ -52,7 +52,7 @@ def upload(request: HttpRequest, pk: int) -> FileResponse:
 
 
 def stored_file(stored: str, name: str) -> FileResponse:
-    return FileResponse(default_storage.open(stored), as_attachment=True, filename=name, content_type=_BYTES)
+    return FileResponse(open_stored(stored), as_attachment=True, filename=name, content_type=_BYTES)
 
 
 @require_safe

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib.auth import login
 from django.contrib.auth.views import PasswordResetConfirmView
-from django.db import connection, transaction
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -40,14 +40,6 @@ def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
     top = list(board.standings[:3])
     ranked = zip(board.ranks_of_stretch(top, 0), top, strict=True)
     return card | {"entries": board.standings.count(), "top": ranked}
-
-
-@never_cache
-@require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    return HttpResponse("ok\n", content_type="text/plain")
 
 
 @never_cache

@@ -43,7 +43,6 @@ _submission = [
 ]
 urlpatterns = [
     path("", site.home, name="home"),
-    path("healthz", site.health, name="health"),
     path("accounts/", account.account, name="account"),
     path("setup/<str:key>/", site.setup, name="setup"),
     path("welcome/<str:uidb64>/<str:token>/", site.welcome, name="welcome"),

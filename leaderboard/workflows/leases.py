@@ -15,11 +15,11 @@ logger = logging.getLogger(__name__)
 
 
 class Lease:
-    """Renews from a thread of its own, so that no slow step of the work can let the claim lapse."""
+    """Has its own thread, so that no slow step of the work can let the claim lapse or outstay a stop."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, stopping: threading.Event) -> None:
         self.held = True
-        self._job = job
+        self._job, self._stopping = job, stopping
         self.cases_done: int | None = None
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._keep, name="lease")
@@ -39,11 +39,13 @@ class Lease:
         renewed, reported = time.monotonic(), None
         while self.held and not self._over.wait(_PROGRESS_SECONDS):
             done = self.cases_done
-            if done == reported and time.monotonic() - renewed < settings.LEASE_SECONDS / 3:
-                continue
             try:
-                self.held = self._job.renew() if done is None else self._job.renew(cases_done=done)
-                renewed, reported = time.monotonic(), done
+                if self._stopping.is_set():
+                    self._job.hand_back()
+                    self.held = False
+                elif done != reported or time.monotonic() - renewed >= settings.LEASE_SECONDS / 3:
+                    self.held = self._job.renew() if done is None else self._job.renew(cases_done=done)
+                    renewed, reported = time.monotonic(), done
             except Error as error:
                 logger.warning("A lease could not be renewed: %s", error)
                 connection.close()

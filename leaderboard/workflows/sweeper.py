@@ -3,11 +3,12 @@
 import logging
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from celery import bootsteps
 from django.conf import settings
-from django.db import Error, connection
+from django.db import Error, close_old_connections, connection
 
 from leaderboard.workflows.station import station
 from scoring.sandbox import describe_platform
@@ -16,12 +17,18 @@ logger = logging.getLogger(__name__)
 
 
 class Sweeper(bootsteps.StartStopStep):
+    """It starts the work that it finds itself. A ring could be lost, or reach a worker that cannot do it."""
+
+    requires = ("celery.worker.components:Pool",)
+    heartbeat: Path | None = None
+    """Touched after each sweep that reached the database."""
+
     def start(self, parent: Any) -> None:
         station.try_sandbox()
-        self._thread = threading.Thread(
-            target=_sweep, args=(parent.concurrency,), name="sweeper", daemon=True
-        )
+        self._thread = threading.Thread(target=self._sweep, args=(parent.pool,), name="sweeper", daemon=True)
         self._thread.start()
+        # Apart from the sweeps, since a storage that hangs must not make the worker look dead.
+        threading.Thread(target=_mend, name="mender", daemon=True).start()
 
     def close(self, parent: Any) -> None:
         """Celery closes every step before it waits for tasks, so they hand their jobs back at once."""
@@ -30,19 +37,40 @@ class Sweeper(bootsteps.StartStopStep):
     def stop(self, parent: Any) -> None:
         self._thread.join()
 
+    def _sweep(self, pool: Any) -> None:
+        in_touch = True
+        while True:
+            try:
+                # After an outage every lease may have lapsed, so their holders get one round to renew them.
+                for _ in range(station.sweep(take_back=in_touch)):
+                    pool.apply_async(_work, callback=lambda _: None)
+                in_touch = True
+                if self.heartbeat:
+                    self.heartbeat.touch()
+            except Exception:
+                if in_touch:
+                    logger.exception("The sweep failed, and will be tried again.")
+                in_touch = False
+                connection.close()
+            station.platform = station.platform or describe_platform()
+            if station.stopping.wait(settings.SWEEP_SECONDS):
+                break
+        with suppress(Error):
+            station.sign_off()
+        connection.close()
 
-def _sweep(slots: int) -> None:
-    while True:
-        try:
-            station.sweep(slots)
-        except Exception:
-            logger.exception("The sweep failed, and will be tried again.")
-            connection.close()
-        station.platform = station.platform or describe_platform()
-        if station.stopping.wait(settings.SWEEP_SECONDS):
-            break
-        if not station.isolating:
-            station.try_sandbox()
-    with suppress(Error):
-        station.sign_off()
-    connection.close()
+
+def _mend() -> None:
+    station.try_storage()
+    while not station.stopping.wait(settings.SWEEP_SECONDS):
+        station.mend()
+
+
+def _work() -> None:
+    close_old_connections()
+    try:
+        station.work()
+    except Exception:
+        logger.exception("The work failed, and will be tried again.")
+    finally:
+        connection.close()

@@ -1,6 +1,5 @@
 """Taking a submission, and recording what came of it."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.files import storing
+from leaderboard.atlases.files import digest_of, storing
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, Party
 from leaderboard.boards.standings import place
 from leaderboard.submissions.admission import check_entrant, check_pace, check_room
@@ -53,9 +52,6 @@ def submit(
     # So that nothing is stored in vain. What holds is the check under the lock.
     check_entrant(atlas, owner, received, baseline=baseline)
     check_pace(owner, received)
-    digest = hashlib.sha256()
-    for chunk in file.chunks():
-        digest.update(chunk)
     size = file.size
 
     with storing("submissions", file) as stored, transaction.atomic():
@@ -79,7 +75,7 @@ def submit(
             file=stored,
             file_name=file_name,
             size=size,
-            sha256=digest.hexdigest(),
+            sha256=digest_of(stored),
             uploaded_at=received,
             baseline=baseline,
             trusted=trusted or owner.is_superuser,
@@ -153,3 +149,16 @@ def retry(jobs: Iterable[Run | AtlasVersion], by: User) -> int:
         Event.note(job.version.atlas if isinstance(job, Run) else job.atlas, by, f"Retried {job}.")
     ring()
     return len(retried)
+
+
+@transaction.atomic
+def cancel(runs: Iterable[Run], by: User) -> int:
+    """Stops those that are unfinished. They end as failed, so they cost no attempt and can be retried."""
+    cancelled = 0
+    # Atlases are locked in one order, and before their runs, so that no two transactions wait for each other.
+    for run in sorted(runs, key=lambda run: run.version.atlas_id):
+        atlas = Atlas.objects.lock(run.version.atlas_id)
+        if run.cancel("An organiser cancelled this run."):
+            Event.note(atlas, by, f"Cancelled {run}.")
+            cancelled += 1
+    return cancelled

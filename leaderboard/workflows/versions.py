@@ -1,7 +1,8 @@
 """An atlas's life: a version is added, prepared, rescored and published."""
 
 import tarfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,13 +10,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.files import local_path, remove, storing
+from leaderboard.atlases.files import local_copy, open_stored, remove, storing
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import enqueue
@@ -28,30 +28,32 @@ from scoring.outline import Outline
 from scoring.preparing import Prepare, atlas_budget
 
 
-def preparing(version: AtlasVersion, path: Path, pack: Path) -> Prepare:
+@contextmanager
+def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[Prepare]:
     """May write a file beside `pack`."""
     live, split = version.atlas.current, version.split
     same_draw = live and split.share and (live.split.share, live.split.seed) == (split.share, split.seed)
     if listed := pack.with_name("only.txt") if version.lists_paths else None:
         listed.write_text(version.only, "utf-8")
-    return Prepare(
-        path=path,
-        name=version.file_name,
-        pack=pack,
-        limits=settings.LIMITS,
-        kind=version.atlas.kind_name,
-        root=version.root,
-        only="" if listed else version.only,
-        only_file=listed,
-        split=split,
-        earlier=local_path(live.pack) if live and same_draw else None,
-        audit=True,
-    )
+    with local_copy(live.pack) if live and same_draw else nullcontext() as earlier:
+        yield Prepare(
+            path=path,
+            name=version.file_name,
+            pack=pack,
+            limits=settings.LIMITS,
+            kind=version.atlas.kind_name,
+            root=version.root,
+            only="" if listed else version.only,
+            only_file=listed,
+            split=split,
+            earlier=earlier,
+            audit=True,
+        )
 
 
 def upload_again(version: AtlasVersion, *, draft: bool, by: User) -> None:
     """Its file becomes another version, under the atlas's present settings."""
-    with default_storage.open(version.source) as file:
+    with open_stored(version.source) as file:
         upload_version(version.atlas, File(file, version.file_name), draft=draft, by=by)
 
 
@@ -76,7 +78,8 @@ def import_version(
     name = name_of(path)
     with TemporaryDirectory(prefix="minrank-") as scratch:
         pack = Path(scratch, "pack")
-        outline = in_child(preparing(_as_set(atlas, file_name=name), path, pack))
+        with preparing(_as_set(atlas, file_name=name), path, pack) as task:
+            outline = in_child(task)
         if path.is_dir():
             folder, path, name = path.resolve(), Path(scratch, "source"), f"{name}.tar"
             with tarfile.open(path, "w", dereference=True) as archive:

@@ -34,7 +34,10 @@ def test_from_a_token_to_the_board(machine, site):
     for part in ("0.7500", "missed: invalid/quiet/1", "The entry quiet has rank 1."):
         assert part in done.stdout
     assert done.stderr == ""
-    assert "line 1, is not valid Python" in submit(write(machine.home / "bad.py", "def verify(:"), "--wait", status=2).stderr
+    assert (
+        "line 1, is not valid Python"
+        in submit(write(machine.home / "bad.py", "def verify(:"), "--wait", status=2).stderr
+    )
 
     project = folder(machine.home / "project", {"verifier.py": PERFECT, ".env": "SECRET"})
     report = json.loads(submit(project, "--wait", "--json").stdout)

@@ -40,6 +40,7 @@ def upload(machine, sandbox):
 
 
 def test_killing_the_worker_in_mid_run_loses_nothing(machine, upload, marker):
+    machine.env["MINRANK_LEASE_SECONDS"] = "6"
     site, worker = machine.serve("web"), machine.start("worker")
     address = upload(site, slow_verifier(marker))
     eventually(lambda: running(marker))

@@ -10,6 +10,7 @@ from django.test import Client
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
+from leaderboard.config import environment
 from leaderboard.submissions.models import Run
 from leaderboard.workflows import uploads, versions
 from leaderboard.workflows.atlases import amend
@@ -165,3 +166,13 @@ def clock(time_machine):
 @pytest.fixture
 def mate():
     return User.objects.create_user("mate")
+
+
+@pytest.fixture
+def bucket(s3, settings, monkeypatch, tmp_path):
+    """Keeps the site's files in a new bucket. Ask for it before anything that stores one."""
+    for name, value in s3.new_bucket().items():
+        monkeypatch.setenv(name, value)
+    settings.STORAGES = settings.STORAGES | {"default": environment.file_storage()}
+    settings.FILE_CACHE = tmp_path / "cache"
+    return s3

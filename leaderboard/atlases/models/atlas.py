@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +10,8 @@ from django.db import models
 from django.urls import reverse
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.files import local_path
+from leaderboard.atlases.fields import JSONText, StoredName
+from leaderboard.atlases.files import local_copy
 from leaderboard.atlases.jobs import Job
 from leaderboard.atlases.models.competition import CompetitionRules
 from leaderboard.atlases.models.reading import Reading
@@ -148,10 +151,10 @@ class AtlasVersion(Reading, Job):
     draft = models.BooleanField(default=False)
     published_at = models.DateTimeField(null=True, blank=True)
     file_name = models.CharField(max_length=255)
-    source = models.CharField(max_length=100)
-    pack = models.CharField(max_length=100, blank=True)
-    split_json = models.JSONField(default=dict, help_text="The atlas's private cases when it was uploaded.")
-    outline_json = models.JSONField(null=True, blank=True)
+    source = StoredName(max_length=100)
+    pack = StoredName(max_length=100, blank=True)
+    split_json = JSONText(default=dict, help_text="The atlas's private cases when it was uploaded.")
+    outline_json = JSONText(null=True, blank=True)
 
     class Meta:
         constraints = [
@@ -177,5 +180,7 @@ class AtlasVersion(Reading, Job):
     def split(self) -> Split:
         return Split.model_validate(self.split_json)
 
-    def open_pack(self) -> Pack:
-        return Pack(local_path(self.pack))
+    @contextmanager
+    def open_pack(self) -> Iterator[Pack]:
+        with local_copy(self.pack) as path, Pack(path) as pack:
+            yield pack

@@ -1,5 +1,7 @@
 from django.db import models
 
+from leaderboard.atlases.fields import JSONText
+
 
 class Reading(models.Model):
     """How an atlas's file is read and judged. Each version keeps a copy, so that no board mixes two ways."""
@@ -12,7 +14,7 @@ class Reading(models.Model):
         blank=True,
         help_text="The name of such a list in the file, or the list itself on several lines.",
     )
-    rules = models.JSONField(default=dict, blank=True, help_text="Those of the kind's rules that are set.")
+    rules = JSONText(default=dict, blank=True, help_text="Those of the kind's rules that are set.")
 
     class Meta:
         abstract = True

@@ -3,7 +3,8 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Run, Worker
@@ -26,10 +27,10 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
 
 @admin.register(Run)
 class RunAdmin(ReadOnlyAdmin):
-    list_display = ("id", "upload", "owner", "version", "status", "result")
-    list_filter = ("status",)
+    list_display = ("id", "upload", "owner", "version", "status", "result", "attempts")
+    list_filter = ("status", "rescoring")
     search_fields = ("submission__name", "submission__owner__username", "version__atlas__slug")
-    actions = ("release", "retry")
+    actions = ("release", "retry", "cancel")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         runs = Run.objects.filter(version__atlas__in=Atlas.objects.managed_by(request.user))
@@ -37,7 +38,7 @@ class RunAdmin(ReadOnlyAdmin):
         return runs.defer("marks_json", "version__outline_json").order_by("-pk")
 
     def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
-        fault = ("fault",) if request.user.is_superuser else ()
+        fault = ("worker", "fault") if request.user.is_superuser else ()
         return (
             "upload",
             "owner",
@@ -86,14 +87,31 @@ class RunAdmin(ReadOnlyAdmin):
     def retry(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
         self.message_user(request, f"Queued {uploads.retry(runs, signed_in(request))} again.")
 
+    @admin.action(description="Cancel those that are queued or running")
+    def cancel(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
+        self.message_user(request, f"Cancelled {uploads.cancel(runs, signed_in(request))}.")
+
 
 @admin.register(Worker)
 class WorkerAdmin(ReadOnlyAdmin):
-    list_display = ("name", "sandbox", "platform", "seen_at")
+    list_display = ("name", "slots", "running", "sandbox", "storage", "platform", "seen_at")
     list_display_links = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Worker]:
         return Worker.objects.alive().order_by("name")
+
+    @admin.display
+    def running(self, worker: Worker) -> str:
+        runs = Run.objects.filter(status=Run.WORKING, worker=worker.name).order_by("pk")
+        links = [
+            (reverse("admin:submissions_run_change", args=[pk]), pk)
+            for pk in runs.values_list("pk", flat=True)
+        ]
+        return format_html_join(", ", '<a href="{}">run {}</a>', links) or "nothing"
+
+    @admin.display
+    def storage(self, worker: Worker) -> str:
+        return worker.storage_problem or "ok"
 
     @admin.display
     def sandbox(self, worker: Worker) -> str:

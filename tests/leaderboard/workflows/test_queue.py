@@ -7,7 +7,6 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from leaderboard.atlases.files import local_path
 from leaderboard.atlases.jobs import LostClaimError
 from leaderboard.boards.models import Standing
 from leaderboard.submissions.models import Run
@@ -50,7 +49,7 @@ def test_owners_take_turns_and_rescoring_comes_last(atlas, upload, rival, settle
 def test_an_owner_has_one_program_running_on_an_atlas(atlas, upload, rival):
     first, second, other = upload(atlas), upload(atlas), upload(atlas, owner=rival)
     assert [claim_run(isolating=True) for _ in range(3)] == [first, other, None]
-    Station().sweep(slots=0)
+    Station().sweep()
     second.submission.trusted = True
     assert "they run one at a time" in why_waiting(second)
 
@@ -74,7 +73,7 @@ def test_a_worker_that_comes_back_late_changes_nothing(atlas, upload, settle, st
     upload(atlas)
     late = claim_run(isolating=True)
     expire()
-    Station().sweep(slots=1)
+    Station().sweep()
     prompt, before = claim_run(isolating=True), stored()
     assert not late.renew()
     with pytest.raises(LostClaimError):
@@ -89,7 +88,7 @@ def test_a_lease_is_renewed_for_as_long_as_the_work_takes(atlas, upload, setting
     upload(atlas)
     run = claim_run(isolating=True)
     first_end = run.lease_until
-    with Lease(run) as lease:
+    with Lease(run, threading.Event()) as lease:
         lease.progress(3)
         eventually(lambda: Run.objects.filter(lease_until__gt=first_end + timedelta(seconds=1), cases_done=3))
         Run.objects.update(token=99)
@@ -121,16 +120,14 @@ def test_the_bell_rings_only_after_the_commit(atlas, upload, messages):
     assert messages() == 1
 
 
-def test_a_sweep_rings_for_lost_messages_once_for_each_free_slot(atlas, upload, station, messages):
+def test_a_sweep_finds_work_whose_messages_were_lost_for_each_free_slot(atlas, upload, station, messages):
     for _ in range(3):
         upload(atlas)
     assert messages() == 3
-    station.sweep(slots=2)
-    assert messages() == 2
+    assert station.sweep() == 2
     station.work()
     station.work()
-    station.sweep(slots=2)
-    assert messages() == 0
+    assert station.sweep() == 0
     assert list(Run.objects.values_list("status", "attempts")) == [("scored", 1)] * 3
 
 
@@ -146,7 +143,7 @@ def test_an_upload_is_kept_when_the_broker_is_down(atlas, upload, settings):
 def test_a_fault_of_ours_is_retried_then_owned_up_to(atlas, upload, station, settings, as_user, owner):
     settings.SWEEP_SECONDS, settings.MAX_ATTEMPTS = 0, 2
     run = upload(atlas)
-    pack = local_path(atlas.version.pack)
+    pack = settings.MEDIA_ROOT / atlas.version.pack
     away = pack.rename(pack.with_name("away"))
     station.work()
     run.refresh_from_db()
@@ -165,7 +162,7 @@ def test_a_run_that_keeps_losing_its_worker_ends_as_failed(atlas, upload, settin
     upload(atlas)
     while claim_run(isolating=True):
         expire()
-        Station().sweep(slots=1)
+        Station().sweep()
     assert list(Run.objects.values_list("status", "attempts")) == [("failed", settings.MAX_ATTEMPTS)]
 
 
@@ -183,7 +180,7 @@ def test_a_worker_that_is_stopping_hands_its_run_back_untried(atlas, upload, sta
 def test_a_waiting_run_says_when_there_is_no_worker(atlas, upload, station):
     run = upload(atlas)
     assert why_waiting(run).startswith("No worker is running")
-    station.sweep(slots=0)
+    station.sweep()
     assert why_waiting(run) == "It is waiting for a free worker."
     station.sign_off()
     assert why_waiting(run).startswith("No worker is running")

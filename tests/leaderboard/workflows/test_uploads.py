@@ -2,7 +2,6 @@ import hashlib
 
 import pytest
 
-from leaderboard.atlases.files import local_path
 from leaderboard.boards.models import Standing
 from leaderboard.submissions.models import Submission
 from leaderboard.workflows.versions import save_atlas
@@ -10,10 +9,10 @@ from scoring.errors import InputError
 from tests.support import MISSES_QUIET, zipped
 
 
-def test_an_upload_is_stored_whole_with_its_hash(atlas, upload):
+def test_an_upload_is_stored_whole_with_its_hash(atlas, upload, settings):
     content = bytes(range(256)) * 1000
     submission = upload(atlas, content, name="  two   words ").submission
-    assert local_path(submission.file).read_bytes() == content
+    assert (settings.MEDIA_ROOT / submission.file).read_bytes() == content
     assert (submission.sha256, submission.size) == (hashlib.sha256(content).hexdigest(), len(content))
     assert submission.name == "two words"
     assert upload(atlas, name="👩\u200d💻").submission.name == "👩\u200d💻"

@@ -1,0 +1,105 @@
+"""Reads the variables that need more than copying, and says which one is wrong."""
+
+import os
+from importlib.util import find_spec
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+
+import dj_database_url
+
+from scoring.errors import InputError
+
+
+def whole_number(name: str, default: int, *, least: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) >= least):
+        raise InputError(f"{name} must be a whole number, {least} or more.")
+    return int(text)
+
+
+def one_of(name: str, *choices: str) -> str:
+    """The first choice is the default."""
+    if (text := os.environ.get(name, "").strip().lower() or choices[0]) not in choices:
+        raise InputError(f"{name} must be {' or '.join(choices)}.")
+    return text
+
+
+def public_address() -> SplitResult | None:
+    if not (text := os.environ.get("MINRANK_URL", "").strip().rstrip("/").lower()):
+        return None
+    try:
+        url = urlsplit(text)
+        plain = text == f"{url.scheme}://{url.netloc}" and "@" not in text and url.port != 0
+        if plain and url.scheme in ("http", "https") and url.hostname:
+            return url
+    except ValueError:
+        pass
+    raise InputError("MINRANK_URL must be an address with no path, such as https://board.example.org.")
+
+
+def database(default: str) -> dict[str, Any]:
+    """`default` is the path of the SQLite file."""
+    chosen: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": default}
+    if url := os.environ.get("DATABASE_URL"):
+        try:
+            chosen = dict(dj_database_url.parse(url))
+        except ValueError:
+            chosen = {"ENGINE": None}
+    options: dict[str, Any]
+    if chosen["ENGINE"] == "django.db.backends.sqlite3":
+        options = {
+            "timeout": 20,
+            # A transaction that reads and then writes would otherwise fail at once when another is writing.
+            "transaction_mode": "IMMEDIATE",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        }
+    elif chosen["ENGINE"] == "django.db.backends.postgresql":
+        _need("psycopg", "DATABASE_URL", "postgres")
+        # So that a server that vanishes without a word is given up on in seconds, and not in hours.
+        options = {
+            "connect_timeout": 5,
+            "keepalives_idle": 10,
+            "keepalives_interval": 5,
+            "keepalives_count": 3,
+            "tcp_user_timeout": 30_000,
+        }
+    else:
+        raise InputError(
+            "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME, "
+            "with any punctuation in the password percent-encoded."
+        )
+    options |= chosen.get("OPTIONS", {})
+    return chosen | {"OPTIONS": options, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+
+
+def file_storage() -> dict[str, Any]:
+    """boto3 finds the endpoint, the region and the credentials in its own variables and files."""
+    if not (place := os.environ.get("MINRANK_S3_BUCKET", "").strip()):
+        return {"BACKEND": "leaderboard.atlases.files.DurableStorage"}
+    _need("storages", "MINRANK_S3_BUCKET", "s3")
+    from botocore.config import Config
+
+    bucket, _, prefix = place.removeprefix("s3://").strip("/").partition("/")
+    patience = Config(
+        connect_timeout=3,
+        read_timeout=30,
+        retries={"mode": "standard", "total_max_attempts": 2},
+        max_pool_connections=50,
+    )
+    return {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {
+            "bucket_name": bucket,
+            "location": prefix,
+            "client_config": patience,
+            # Otherwise it would be whatever the uploader's browser said.
+            "object_parameters": {"ContentType": "application/octet-stream"},
+            # Otherwise a download is held in memory, however large.
+            "max_memory_size": 1 << 20,
+        },
+    }
+
+
+def _need(module: str, variable: str, extra: str) -> None:
+    if not find_spec(module):
+        raise InputError(f"{variable} needs more packages. In a clone, run: pip install '.[{extra}]'")

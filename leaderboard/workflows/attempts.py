@@ -1,0 +1,137 @@
+"""One try at a claimed job: fetch its files, work in a child process, and record what came of it."""
+
+import logging
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import Error, connection
+
+from leaderboard.atlases.files import StorageError, local_copy, storage_problem
+from leaderboard.atlases.jobs import LostClaimError
+from leaderboard.atlases.models import AtlasVersion
+from leaderboard.submissions.meters import Outcome
+from leaderboard.submissions.models import Run
+from leaderboard.workflows import uploads, versions
+from leaderboard.workflows.leases import Lease
+from leaderboard.workflows.outages import is_outage, lost_database
+from scoring.child import in_child
+from scoring.errors import InputError
+from scoring.pipeline import Earlier, Score, usable_cores
+from scoring.registry import scorer_version
+
+T = TypeVar("T")
+_PAUSE_SECONDS = 0.5
+logger = logging.getLogger(__name__)
+
+
+class Attempt:
+    def __init__(self, job: AtlasVersion | Run, stopping: threading.Event, *, isolating: bool) -> None:
+        self._job, self._stopping, self._isolating = job, stopping, isolating
+        self._lease = Lease(job, stopping)
+        self._held = ExitStack()
+        self.storage_problem = ""
+        """Why it ended, if that was for want of the storage."""
+
+    def make(self) -> Outcome:
+        """Only a fault that is this job's own counts toward its limit of tries. An outage does not."""
+        job = self._job
+        try:
+            with self._lease, self._held, TemporaryDirectory(prefix="minrank-") as scratch:
+                if isinstance(job, Run):
+                    return self._score(job, Path(scratch, "results"))
+                return self._prepare(job, Path(scratch, "pack"))
+        except (InterruptedError, LostClaimError):
+            self._settle(job.hand_back)
+            return Outcome.INTERRUPTED
+        except Exception as error:
+            # Whatever else went wrong is our fault, and must neither blame the upload nor end the worker.
+            logger.exception("Could not finish job %s.", job.pk)
+            fault = traceback.format_exc(limit=-5).replace("\0", "\\x00")
+            self.storage_problem = storage_problem() or ""
+            if self.storage_problem or lost_database(error):
+                self._settle(lambda: job.put_off(fault))
+                return Outcome.OUTAGE
+            self._settle(lambda: job.stumble(fault))
+            return Outcome.FAULT
+
+    def _prepare(self, version: AtlasVersion, pack: Path) -> Outcome:
+        source = self._held.enter_context(local_copy(version.source, check=True))
+        task = self._held.enter_context(versions.preparing(version, source, pack))
+        try:
+            outline = in_child(task, wanted=self._wanted)
+            self._patiently(lambda: versions.accept_version(version, outline, pack))
+        except InputError as error:
+            reason = str(error)
+            self._patiently(lambda: versions.refuse_version(version, reason))
+            return Outcome.REFUSED
+        return Outcome.DONE
+
+    def _score(self, run: Run, results: Path) -> Outcome:
+        submission, limits = run.submission, run.submission.atlas.limits
+        conditions = {
+            "scorer": scorer_version(submission.atlas.kind_name),
+            "limits": limits.model_dump(),
+            "rules": run.version.rules,
+        }
+        task = Score(
+            # Checked, so that a file that was damaged in our keeping is not held against its owner.
+            path=self._held.enter_context(local_copy(submission.file, check=True)),
+            name=submission.file_name,
+            pack=self._fetch(run.version.pack),
+            asked=None if submission.asked_id == run.version_id else self._fetch(submission.asked.pack),
+            earlier=self._earlier(run, conditions),
+            results=results,
+            limits=limits,
+            track=run.track if submission.track_asked else "",
+            rules=run.version.rules,
+            options=submission.options,
+            isolated=self._isolating,
+            jobs=usable_cores(),
+        )
+        try:
+            summary = in_child(task, self._lease.progress, self._wanted)
+        except InputError as error:
+            refusal = error
+            self._patiently(lambda: uploads.refuse(run, refusal, self._lease.cases_done or 0))
+            return Outcome.REFUSED
+        self._patiently(lambda: uploads.finish(run, summary, results, conditions))
+        return Outcome.DONE
+
+    def _earlier(self, run: Run, conditions: dict[str, Any]) -> Earlier | None:
+        """A draft's run will not do, since the draft may be discarded while it is being read."""
+        runs = run.submission.runs.filter(
+            status=Run.Status.SCORED, track=run.track, version__published_at__isnull=False
+        )
+        for earlier in runs.select_related("version").defer("marks_json").order_by("-version__number"):
+            if earlier.conditions == conditions and earlier.isolated in (None, self._isolating):
+                return Earlier(self._fetch(earlier.version.pack), self._fetch(earlier.results))
+        return None
+
+    def _fetch(self, name: str) -> Path:
+        return self._held.enter_context(local_copy(name))
+
+    def _wanted(self) -> bool:
+        return self._lease.held and not self._stopping.is_set()
+
+    def _patiently(self, step: Callable[[], T]) -> T:
+        """So that a restart of the database does not waste an hour's run. The token makes a repeat safe."""
+        deadline = time.monotonic() + settings.LEASE_SECONDS
+        while True:
+            try:
+                return step()
+            except (StorageError, Error) as error:
+                if not is_outage(error) or time.monotonic() > deadline or self._stopping.wait(_PAUSE_SECONDS):
+                    raise
+                connection.close()
+
+    def _settle(self, step: Callable[[], object]) -> None:
+        """If the database stays away, the lease lapses and a sweep does the rest."""
+        with suppress(Error):
+            self._patiently(step)

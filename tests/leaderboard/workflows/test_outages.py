@@ -1,0 +1,237 @@
+"""Storage and database faults, in a folder and in a bucket."""
+
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import OperationalError, connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.test import Client
+from django.utils import timezone
+
+from leaderboard.accounts.services import issue_token
+from leaderboard.atlases.files import open_stored, put
+from leaderboard.atlases.models import Party
+from leaderboard.boards.models import Standing
+from leaderboard.submissions.admission import Allowance
+from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.queue import claim_run, why_waiting
+from leaderboard.workflows import uploads
+from leaderboard.workflows.leases import Lease
+from leaderboard.workflows.station import Station
+from tests.support import (
+    GRID_ANSWERS,
+    GRID_QUESTIONS,
+    MISSES_QUIET,
+    PERFECT,
+    SUITE,
+    eventually,
+    json_lines,
+    running,
+    words,
+    write,
+)
+
+
+@pytest.fixture(params=["folder", "bucket"])
+def either_storage(request):
+    if request.param == "bucket":
+        request.getfixturevalue("bucket")
+
+
+@pytest.fixture
+def lose_next_commit(monkeypatch):
+    """The database's answer to the next commit never comes, whether or not it `took`."""
+
+    def lose(took):
+        commit = BaseDatabaseWrapper.commit
+
+        def unanswered(self):
+            monkeypatch.setattr(BaseDatabaseWrapper, "commit", commit)
+            if took:
+                commit(self)
+            raise OperationalError("server closed the connection unexpectedly")
+
+        monkeypatch.setattr(BaseDatabaseWrapper, "commit", unanswered)
+
+    return lose
+
+
+def attempts_left(atlas, user):
+    return Allowance.of(Party.of(atlas, user.pk), timezone.now()).left_in_all
+
+
+def in_background(pool, work):
+    def then_close():
+        try:
+            work()
+        finally:
+            connection.close()
+
+    return pool.submit(then_close)
+
+
+def test_a_site_works_from_a_bucket_with_a_cache_too_small_for_anything(
+    bucket, atlas, score, add_version, station, settings, as_user, owner, stored
+):
+    settings.FILE_CACHE_MB = 0
+    run = score(atlas, MISSES_QUIET)
+    add_version(atlas, SUITE | {"invalid/loud/4.txt": "bad loud 4"})
+    station.work()
+    assert list(Run.objects.order_by("pk").values_list("score", "cases_reused")) == [(0.75, 0), (0.8, 8)]
+    shutil.rmtree(settings.FILE_CACHE)
+    address = run.submission.get_absolute_url()
+    assert "invalid/quiet/1" in words(as_user(owner).get(address))[0]
+    assert as_user(owner).get(f"{address}file/").getvalue() == MISSES_QUIET.encode()
+    assert stored() == []
+
+
+def test_an_upload_that_cannot_be_stored_gets_a_503_and_costs_nothing(bucket, make_atlas, owner):
+    atlas, client = make_atlas(total_quota=1), Client(raise_request_exception=False)
+    client.force_login(owner)
+    token = issue_token("owner", admin=False)
+    bucket.failing = True
+    response = client.post("/atlases/suite/submit/", {"file": ContentFile(PERFECT, "a.py")})
+    assert (response.status_code, response["Retry-After"]) == (503, "10")
+    assert words(response, "h1") == ["Not available just now"]
+    response = client.post(
+        "/api/v1/atlases/suite/submissions",
+        {"file": ContentFile(PERFECT, "a.py"), "name": "mine"},
+        headers={"Authorization": f"Bearer {token}"},
+    )
+    assert (response.status_code, response.json()["code"]) == (503, "unavailable")
+    assert (Submission.objects.count(), attempts_left(atlas, owner)) == (0, 1)
+    assert client.get(atlas.get_absolute_url()).status_code == 200
+
+
+def test_a_storage_outage_spends_no_tries_and_says_why_the_run_waits(
+    bucket, atlas, upload, station, settings
+):
+    settings.SWEEP_SECONDS, settings.MAX_ATTEMPTS = 0, 1
+    run = upload(atlas)
+    bucket.failing = True
+    station.work()
+    station.mend()
+    assert station.sweep() == 0
+    run.refresh_from_db()
+    assert (run.status, run.attempts) == ("queued", 0)
+    assert why_waiting(run).startswith("No worker can use the file storage")
+    bucket.failing = False
+    station.mend()
+    station.work()
+    assert Standing.objects.get().score == 1
+
+
+@pytest.mark.parametrize("content", [None, b"def verify(pa"])
+def test_an_upload_that_we_lose_or_damage_fails_and_is_not_refused(
+    either_storage, make_atlas, upload, station, settings, owner, content
+):
+    settings.SWEEP_SECONDS, settings.MAX_ATTEMPTS = 0, 2
+    run = upload(atlas := make_atlas(total_quota=1))
+    default_storage.delete(run.submission.file)
+    if content:
+        put(run.submission.file, ContentFile(content))
+    station.work()
+    run.refresh_from_db()
+    assert (run.status, attempts_left(atlas, owner)) == ("failed", 1)
+    assert ("does not match its digest" if content else "is missing") in run.fault
+
+
+def test_the_file_is_kept_when_the_answer_to_its_commit_is_lost(atlas, upload, lose_next_commit):
+    lose_next_commit(took=True)
+    with pytest.raises(OperationalError):
+        upload(atlas)
+    with open_stored(Submission.objects.get().file) as file:
+        assert file.read() == PERFECT.encode()
+
+
+@pytest.mark.parametrize("took", [False, True])
+def test_a_result_is_recorded_once_when_the_answer_to_its_commit_is_lost(
+    atlas, upload, station, lose_next_commit, monkeypatch, took
+):
+    finish, calls = uploads.finish, []
+
+    def finish_unanswered(*arguments):
+        if not calls:
+            lose_next_commit(took)
+        calls.append(arguments)
+        finish(*arguments)
+
+    monkeypatch.setattr(uploads, "finish", finish_unanswered)
+    upload(atlas)
+    station.work()
+    run = Run.objects.get()
+    assert (run.status, run.token, len(calls), Standing.objects.get().score) == ("scored", 1, 2, 1)
+    with run.open_results() as results:
+        assert len(results.outcomes.codes) == len(SUITE)
+
+
+def test_a_stop_hands_the_job_back_though_its_work_is_stuck(atlas, upload):
+    upload(atlas)
+    with Lease(claim_run(isolating=True), stopping := threading.Event()):
+        stopping.set()
+        eventually(lambda: Run.objects.filter(status="queued", attempts=0))
+
+
+def test_a_cancelled_run_stops_costs_no_attempt_and_can_be_retried(
+    make_atlas, upload, station, marker, superuser, owner, as_user, settings
+):
+    settings.LEASE_SECONDS = 3
+    atlas = make_atlas(total_quota=2)
+    runs = [upload(atlas, options={"command": f"sleep {marker}"}), upload(atlas)]
+
+    def act(action, runs):
+        form = {"action": action, "_selected_action": [run.pk for run in runs]}
+        return words(as_user(superuser).post("/admin/submissions/run/", form, follow=True), ".messagelist")
+
+    with ThreadPoolExecutor(1) as pool:
+        working = in_background(pool, station.work)
+        eventually(lambda: running(marker))
+        station.sweep()
+        assert words(as_user(superuser).get("/admin/submissions/worker/"), ".field-running") == [
+            f"run {runs[0].pk}"
+        ]
+        assert act("cancel", runs) == ["Cancelled 2."]
+        working.result()
+    eventually(lambda: not running(marker))
+    assert attempts_left(atlas, owner) == 2
+    page = words(as_user(owner).get(runs[0].submission.get_absolute_url()), "#result")[0]
+    assert "An organiser cancelled this run. It cost no attempt." in page
+    assert act("retry", runs[1:]) == ["Queued 1 again."]
+    station.work()
+    assert act("cancel", runs) == ["Cancelled 0."]
+    assert list(Run.objects.order_by("pk").values_list("status", "score")) == [
+        ("failed", None),
+        ("scored", 1),
+    ]
+
+
+def test_programs_leave_a_slot_for_answer_files(atlas, make_atlas, upload, rival, station, marker, tmp_path):
+    grids = make_atlas(write(tmp_path / "grids.jsonl", json_lines(GRID_QUESTIONS)), slug="grids")
+    upload(atlas, options={"command": f"sleep {marker}"})
+    upload(atlas, owner=rival)
+    with ThreadPoolExecutor(1) as pool:
+        in_background(pool, station.work)
+        try:
+            eventually(lambda: running(marker))
+            assert station.sweep() == 0
+            answers = json_lines({"id": key, "answer": text} for key, text in GRID_ANSWERS.items())
+            upload(grids, answers, file_name="answers.jsonl")
+            assert station.sweep() == 1
+            station.work()
+            statuses = list(Run.objects.order_by("pk").values_list("status", flat=True))
+        finally:
+            station.stopping.set()
+    assert statuses == ["running", "queued", "scored"]
+
+
+def test_a_worker_without_a_sandbox_leaves_programs_to_one_that_has_it(atlas, upload, station):
+    upload(atlas)
+    bare = Station()
+    assert (bare.sweep(), station.sweep()) == (0, 1)
+    bare.work()
+    station.work()
+    assert list(Run.objects.values_list("status", "isolated", "token")) == [("scored", True, 1)]
