@@ -17,6 +17,7 @@ from tests import services  # noqa: E402
 from tests.support import ROOT, need  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.register_profile("thorough", derandomize=False, database=None, deadline=None, max_examples=4000)
 settings.load_profile("seeded")
 _isolation_problem = cache(isolation_problem)
 

@@ -1,7 +1,6 @@
 """A verifier case: an artifact with its label."""
 
 from collections.abc import Mapping
-from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
 from scoring.cases import Case
@@ -41,4 +40,6 @@ class Artifact(NamedTuple):
 
 
 def suffix_of(path: str) -> str:
-    return PurePosixPath(path).suffix
+    """As pathlib has it up to Python 3.13. Later it takes a last dot for one, which would change ids."""
+    stem, dot, extension = path.rpartition("/")[2].rpartition(".")
+    return dot + extension if stem and extension else ""
