@@ -99,10 +99,11 @@ def _work(scratch: Path) -> NoReturn:
         with suppress(BrokenPipeError):
             os.write(steps, b"%d\n" % done)
 
+    memory_mb = task.limits.atlas_memory_mb if isinstance(task, Prepare) else task.limits.run_memory_mb
     # Only the soft limit, because a sandbox sets its own for the program. Not every system enforces this one.
     with suppress(ValueError, OSError):
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        resource.setrlimit(resource.RLIMIT_DATA, (task.limits.run_memory_mb * MB, hard))
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_mb * MB, hard))
     try:
         name, answer = _ANSWER, task(progress).model_dump_json().encode()
     except InputError as error:
@@ -112,7 +113,7 @@ def _work(scratch: Path) -> NoReturn:
         print(error, file=sys.stderr, flush=True)
         os._exit(1)
     except MemoryError:
-        message = f"{task.name} needs more than the limit of {task.limits.run_memory_mb:,} MB of memory."
+        message = f"{task.name} needs more than the limit of {memory_mb:,} MB of memory."
         name, answer = _REFUSAL, _REFUSED.dump_json((message, None))
     (scratch / "part").write_bytes(answer)
     (scratch / "part").rename(scratch / name)

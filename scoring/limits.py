@@ -26,6 +26,7 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     case_mb: PositiveInt = 256
     json_depth: PositiveInt = 100
 
+    atlas_memory_mb: Megabytes = 8192
     run_memory_mb: Megabytes = 2048
     run_seconds: Seconds = 3600
 

@@ -55,7 +55,9 @@ def test_work_that_is_no_longer_wanted_ends_with_its_program(task, marker):
 def test_passing_the_memory_cap_is_a_refusal(tmp_path):
     atlas = write(tmp_path / "a.zip", zipped({"index.json": b"[" + b"{}," * 5_000_000 + b"{}]"}))
     with pytest.raises(InputError, match=r"a\.zip needs more than the limit of 200 MB of memory"):
-        in_child(Prepare(path=atlas, name="a.zip", pack=tmp_path / "pack", limits=Limits(run_memory_mb=200)))
+        in_child(
+            Prepare(path=atlas, name="a.zip", pack=tmp_path / "pack", limits=Limits(atlas_memory_mb=200))
+        )
 
 
 def test_a_lost_file_is_our_fault_and_not_a_refusal(task):
