@@ -13,6 +13,12 @@ from scoring.inputs.text import decode
 
 # Joining files leaves byte-order marks between them, and some editors end one with Ctrl-Z or NUL.
 _GAP = re.compile(r"[\s\ufeff\x1a\0]*")
+_SLIPS = {
+    ("```",): "The Markdown code fence must go",
+    ("//", "/*", "#"): "JSON has no comments",
+    ("'", "\u201c", "\u2018"): "Text must be in straight double quotes",
+    ("True", "False", "None"): "JSON spells these true, false and null",
+}
 
 
 def read_json(content: bytes, name: str, max_depth: int) -> Any:
@@ -65,10 +71,21 @@ def _explaining(name: str, max_depth: int) -> Iterator[None]:
         yield
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{name} is not valid JSON at {place}: {error.msg.removesuffix(' at')}.") from None
+        raise InputError(f"{name} is not valid JSON at {place}: {_cause(error)}.") from None
     except RecursionError:
         raise InputError(f"{name} is nested more deeply than the limit of {max_depth} levels.") from None
     except InputError:
         raise
     except ValueError:
         raise InputError(f"{name} holds a number that is too long to read.") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """The usual slips of people and of models by name, and otherwise what the parser expected."""
+    rest, before = error.doc[error.pos : error.pos + 9], error.doc[max(0, error.pos - 999) : error.pos]
+    if error.msg.startswith("Expecting"):
+        if rest.startswith(("]", "}")) and before.rstrip().endswith(","):
+            return "The comma before this bracket must go"
+        if slip := next((words for starts, words in _SLIPS.items() if rest.startswith(starts)), None):
+            return slip
+    return error.msg.removesuffix(" at")

@@ -30,6 +30,8 @@ def split_command(command: str) -> tuple[str, ...]:
         raise InputError(f"The command cannot be split into words: {str(error).lower()}.") from None
     if not words or not words[0] or "\0" in command:
         raise InputError("The command does not name a program.")
+    if re.search(r"[^\S ]", words[0]):
+        raise InputError("The command has a no-break space, or the like, where a plain space should be.")
     for word in words:
         if word in _SHELL_WORDS and f"'{word}'" not in command and f'"{word}"' not in command:
             raise InputError(

@@ -18,7 +18,7 @@ JSON_LINES = (".jsonl", ".ndjson")
 
 
 class _Row(CaseFields, frozen=True):
-    artifact_json: str | dict[str, Any]
+    artifact_json: Any
     artifact_files: list[str] | None = None
     atlas_version: Name | None = None
     atlas_digest: Name | None = None
@@ -66,7 +66,7 @@ def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> Found:
 
 
 def _contents(row: _Row, where: str, limits: Limits) -> dict[str, bytes]:
-    texts: Any = row.artifact_json
+    texts = row.artifact_json
     if isinstance(texts, str):
         values, _ = read_json_sequence(texts, f"{where}: artifact_json", limits.json_depth)
         texts = values[0] if len(values) == 1 else None

@@ -44,3 +44,20 @@ def test_a_repeated_key_must_have_the_very_same_value(values):
 def test_an_identical_repeat_counts_once():
     text = b'{"a": {"x": 1, "y": 2}, "n": NaN, "a": {"y": 2, "x": 1}}'
     assert list(read_json(text, "x", 10)) == ["a", "n"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('```json\n{"a": 1}\n```', "line 1, column 1: The Markdown code fence must go"),
+        ('{"a": 1 // one\n}', "line 1, column 9: JSON has no comments"),
+        ("{'a': 1}", "straight double quotes"),
+        ('{"a": None}', "true, false and null"),
+        ('{"a": [1,\n]}', "comma"),
+        ('{"a": 1, }', "comma"),
+        ('{"a": ]', "Expecting value"),
+    ],
+)
+def test_a_slip_in_json_is_named(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_json(text.encode(), "a.json", 100)

@@ -116,6 +116,7 @@ def test_a_second_parameter_with_another_purpose_keeps_its_default(report):
         ),
         ("#!/no/such/shell\n", "a.sh", "", "./a.sh could not be started: it, or the interpreter that"),
         (SHELL, "a.sh", "no-such-tool {path}", "no-such-tool could not be started"),
+        (SHELL, "a.sh", "sh\xa0a.sh", "has a no-break space"),
         (SHELL, "a.sh", "sh 'a.sh", "cannot be split into words: no closing quotation"),
         (SHELL, "a.sh", "cat {path} | sh a.sh", "runs without a shell, so | would be passed on"),
         (
