@@ -2,7 +2,7 @@ import pytest
 
 from scoring.traces import load_geometry_truth, score_trace
 from scoring.traces.ranking import SIDES, least_totals, tallies
-from tests.scoring.traces.documents import base, score
+from tests.scoring.traces.documents import GONE, base, base_with, changed, fallback, score
 from tests.scoring.traces.test_scoring import CASES, SAMPLES
 
 TOTALS = {"floor": 15, "edges": 42, "doors": 4, "areas": 4, "links": 5, "verdicts": 5}
@@ -42,3 +42,19 @@ def test_a_real_key_scores_one(reference_maps, name):
     key = load_geometry_truth(reference_maps / f"{name}.json")
     own = score_trace(key, key).after
     assert {tally.value for tally in tallies(own, least_totals(own)).values() if tally.total} == {1}
+
+
+def test_a_level_that_was_given_up_is_compared_again_once_it_is_dropped():
+    """Its panel then counts, as it would have all along. The totals stay the key's."""
+    least = least_totals(score(base(), base()).after)
+    given_up = base_with({"dungeons[0].levels[1]": fallback(2), "dungeons[0].levels[0].transitions": []})
+    dropped = changed(given_up, {"dungeons[0].levels[1]": GONE})
+    floors = [tallies(score(trace, base()).after, least)["floor"] for trace in (given_up, dropped)]
+    assert floors == [(14, 15), (15, 15)]
+
+
+def test_a_key_with_an_area_that_no_panel_covers_falls_short_of_itself():
+    key = base_with({"dungeons[0].levels[0].panels[1].origin": [0, 0]})
+    own = score(key, key).after
+    sides = tallies(own, least_totals(own))
+    assert (sides["areas"], sides["links"], sides["floor"]) == ((3, 4), (3, 7), (15, 15))
