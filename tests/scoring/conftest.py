@@ -1,3 +1,4 @@
+import gc
 from itertools import count
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from scoring.report import build_report
 from scoring.results import read_results
 from scoring.sandbox import isolation_problem
 from tests.support import SUITE, folder, write
+
+# As in the scoring child. At the usual pace, collecting takes much of the time on a large atlas.
+gc.set_threshold(200_000, 50, 50)
 
 
 @pytest.fixture

@@ -109,9 +109,7 @@ PAIRS = {
     "questions and batch output": (QUESTIONS, {"a.jsonl": json_lines(BATCH)}),
     "questions and a harness log": (QUESTIONS, {"a.jsonl": json_lines(HARNESS)}),
     "tables": (
-        {
-            "q.csv": 'id,n,start,goals,obstacles,gold\n1,3,"(0, 0)","[[0, 1]]",[],"(0,0), (0,1)"\n2,2,0 0,1 1,,\n'
-        },
+        {"q.csv": 'id,n,start,goals,obstacles,gold\n1,3,0 0,"[[0, 1]]",[],"(0,0), (0,1)"\n2,2,0 0,1 1,,\n'},
         {"a.tsv": 'Answers\nid\tanswer\n1\t"[(0,0),\n(0,1)]"\n2\tunreachable\n'},
     ),
     "a run file": ({"run.json": json.dumps(RUN)}, {"run.json": json.dumps(RUN)}),

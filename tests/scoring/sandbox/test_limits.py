@@ -33,10 +33,10 @@ def assert_unaffected(run):
 @either_form
 @either_way
 def test_a_hang_times_out_and_keeps_what_was_printed(start, form, isolated):
-    run = start(form, isolated=isolated, program_seconds=2)
-    outcome = run("print('so far')\nwhile True: pass")
+    run = start(form, isolated=isolated, program_seconds=1)
+    outcome = run("print('so far')\nimport signal; signal.pause()")
     assert (outcome.ending, outcome.output) == (Ending.TIMED_OUT, "so far\n")
-    assert outcome.cause == "ran past the time limit of 2 s"
+    assert outcome.cause == "ran past the time limit of 1 s"
     assert_unaffected(run)
 
 
@@ -166,7 +166,7 @@ def test_scratch_space_fills_up_and_is_empty_for_the_next_case(start, form):
     ],
 )
 def test_a_case_cannot_spoil_the_next(start, isolated, mischief):
-    run = start(isolated=isolated, program_seconds=2)
+    run = start(isolated=isolated, program_seconds=1)
     run(mischief)
     assert_unaffected(run)
 

@@ -44,20 +44,22 @@ def test_each_case_gets_its_verdict_in_atlas_order(report):
 
 def test_crashes_and_timeouts_are_rejections_that_are_counted_apart(report):
     source = accepting("'good' in text or ('quiet' in text and __import__('time').sleep(60)) or 1 / 0")
-    scored = report(source, program_seconds=2)
+    scored = report(source, program_seconds=1)
     assert (scored["score"], scored["metrics"]) == (1, {"sound": True, "crashed": 3, "timed_out": 1})
 
 
 def test_timeouts_in_a_row_stop_the_run(report):
     with pytest.raises(InputError, match=r"time limit of 0\.1 s on 3 cases in a row"):
         report("unused", command="sleep 60", program_seconds=0.1, timeouts_in_a_row=3)
-    assert report("unused", command="sleep 60", program_seconds=0.1, timeouts_in_a_row=9)["score"] == 0
+    assert (
+        report("unused", command="sleep 60", program_seconds=0.1, timeouts_in_a_row=9, jobs=2)["score"] == 0
+    )
 
 
 def test_timeouts_that_are_not_in_a_row_do_not(report):
     # The third case to come in each sandbox hangs, whatever the order.
     source = COUNTS_ITS_CASES + "    if seen[0] == 3: __import__('time').sleep(60)"
-    assert report(source, program_seconds=2, timeouts_in_a_row=2)["metrics"]["timed_out"] == 2
+    assert report(source, program_seconds=1, timeouts_in_a_row=2)["metrics"]["timed_out"] == 2
 
 
 def test_an_empty_folder_in_a_case_is_shown_to_the_program(report, tmp_path):

@@ -103,7 +103,7 @@ def test_a_timeout_rejects_and_ends_the_whole_tree(marker, tmp_path):
         "open(sys.argv[1], 'w'); child.wait()"
     )
     assert (
-        command_verifier([sys.executable, "-c", code, "{path}"], timeout=3)(str(tmp_path / "began"), {})
+        command_verifier([sys.executable, "-S", "-c", code, "{path}"], timeout=1)(str(tmp_path / "began"), {})
         is False
     )
     assert (tmp_path / "began").exists()

@@ -19,8 +19,9 @@ def tallies(report):
 @pytest.mark.parametrize(("name", "invalid", "valid"), [("cert-atlas", 28, 8), ("toml-test", 499, 210)])
 def test_accepting_or_rejecting_everything_scores_zero(report, reference, name, invalid, valid):
     atlas = reference / f"{name}.tar.gz"
-    assert tallies(report("x", command="true {path}", atlas=atlas)) == ([(0, invalid), (valid, valid)], 0)
-    assert tallies(report("x", command="false {path}", atlas=atlas)) == ([(invalid, invalid), (0, valid)], 0)
+    accepts, rejects = (report("x", command=f"{w} {{path}}", atlas=atlas, jobs=2) for w in ("true", "false"))
+    assert tallies(accepts) == ([(0, invalid), (valid, valid)], 0)
+    assert tallies(rejects) == ([(invalid, invalid), (0, valid)], 0)
 
 
 def test_accepting_whatever_parses_as_json_catches_nothing(report, reference):

@@ -4,6 +4,7 @@ import json
 import runpy
 import struct
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -31,7 +32,11 @@ def receipts(tmp_path_factory):
 
 def assert_as_counted(scored, receipts, accepts, caught):
     cases = json.loads((receipts / "index.json").read_text())["cases"]
-    counted = {case["id"]: verdict(case["valid"], accepts(receipts / case["path"])) for case in cases}
+    with ThreadPoolExecutor(2) as pool:
+        answers = pool.map(accepts, (receipts / case["path"] for case in cases))
+    counted = {
+        case["id"]: verdict(case["valid"], answer) for case, answer in zip(cases, answers, strict=True)
+    }
     assert scored.verdicts == counted
     assert [list(counted.values()).count(name) for name in ("caught", "passed")] == [caught, 24]
     assert (scored.report["score"], scored.report["isolated"]) == (caught / 45, True)
