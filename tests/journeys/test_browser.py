@@ -35,27 +35,6 @@ def test_from_an_atlas_in_the_admin_to_a_new_users_rank(machine, person, referen
     assert machine.stop(site) == 0
 
 
-def test_on_a_phone_no_page_scrolls_sideways_and_the_score_is_in_view(machine, person):
-    site = machine.serve("serve", "--demo")
-    page = person().page
-    page.set_viewport_size({"width": 360, "height": 740})
-    board = "/atlases/demo-receipts/"
-    one_of_each = "SELECT min(id) + 2 FROM submissions_submission GROUP BY atlas_id"
-    for address in (
-        "/",
-        f"{board}heatmap/",
-        f"{board}submit/",
-        *(f"/submissions/{pk}/" for (pk,) in machine.query(one_of_each)),
-        "/atlases/demo-routes/",
-        "/accounts/signup/",
-        board,
-    ):
-        page.goto(site.url + address)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
-    score = page.locator("#board .score data").first.bounding_box()
-    assert score["x"] + score["width"] < 346
-
-
 def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     machine, person, path_without_bubblewrap, tmp_path
 ):

@@ -68,3 +68,14 @@ def test_the_gates_pass_a_good_change_and_stop_a_bad_one(machine, shell):
     write(machine.home / "suite/invalid/loud/4.txt", "good 1")
     shell(floor, status=1)
     shell(audit, status=1)
+
+
+def test_the_organisers_and_the_apis_examples_work_on_a_site(machine, shell, sandbox):
+    [adding] = blocks((ROOT / "docs/organising.md").read_text(), "console")
+    command, shown, _ = adding.removeprefix("$ ").split("\n", 2)
+    assert shell(command).startswith(shown)
+    site, token = machine.serve("serve"), machine.run("token", "ada").stdout.strip()
+    script = "".join(blocks((ROOT / "docs/api.md").read_text(), "sh"))
+    printed = shell(script.replace("http://127.0.0.1:8000", site.url).replace("minrank_...", token))
+    for part in ("The entry mine has rank 1.", '"status": "queued"', '"owner": "ada", "team": null'):
+        assert part in printed
