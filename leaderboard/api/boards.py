@@ -101,6 +101,7 @@ def _board(reader: Reader, which: schemas.Which) -> Board:
 
 
 def _file(name: str, form: str, export: exports.Export) -> StreamingHttpResponse:
+    export = export.with_distinct_header()
     lines = csv_lines(*export) if form == "csv" else _json_lines(export)
     return StreamingHttpResponse(
         iter(lambda: "".join(islice(lines, _LINES_IN_A_PIECE)), ""),

@@ -19,6 +19,15 @@ class Export(NamedTuple):
     header: list[str]
     rows: Iterable[list[Any]]
 
+    def with_distinct_header(self) -> "Export":
+        """An organiser may call a side what another column is called."""
+        names: dict[str, None] = {}
+        for name in self.header:
+            while name in names:
+                name += "_"
+            names[name] = None
+        return Export(list(names), self.rows)
+
 
 def board_export(reader: Reader, board: Board, section: str) -> Export:
     sides, figures = board.outline.side_names, reader.atlas.kind.board_figures
@@ -29,7 +38,7 @@ def board_export(reader: Reader, board: Board, section: str) -> Export:
         [
             *(rank, row.name, row.owner.username, row.team and row.team.name, row.submission_id),
             *(row.score, *row.intervals["score"]),
-            *(value for side in sides for value in (row.values[side], *row.intervals["sides"][side])),
+            *(value for side in sides for value in (row.value(side), *row.intervals["sides"][side])),
             *map(row.figures.get, figures),
             *(row.wrong, row.uploaded_at.isoformat(), board.version.number, row.track, row.pool),
         ]

@@ -32,6 +32,7 @@ class Standing(models.Model):
     tiebreak = models.FloatField()
     uploaded_at = models.DateTimeField()
     sides = JSONText(help_text="As in a report.")
+    values = JSONText(help_text="The sides in the version's order, for sorting whatever they are called.")
     intervals = JSONText()
     figures = JSONText(default=dict, help_text="Those of the kind's other figures that apply.")
     tags = models.TextField(blank=True, help_text="In lower case, each between commas.")
@@ -72,9 +73,8 @@ class Standing(models.Model):
     def tag_list(self) -> list[str]:
         return list(filter(None, self.tags.split(",")))
 
-    @property
-    def values(self) -> dict[str, float]:
-        return {name: side["value"] for name, side in self.sides.items()}
+    def value(self, side: str) -> float:
+        return float(self.sides[side]["value"])
 
     @property
     def merit(self) -> Merit:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from django.db.models import F, FloatField, Func, JSONField, OuterRef, Q, QuerySet, Subquery
-from django.db.models.fields.json import KeyTextTransform, KeyTransform
+from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Lower
 
 from leaderboard.atlases.models import AtlasVersion, Party
@@ -80,9 +80,10 @@ class Board:
     @property
     def sort_keys(self) -> dict[str, Any]:
         keys = {"name": Lower("name"), "score": F("score"), "wrong": F("wrong"), "uploaded": F("uploaded_at")}
-        for side in self.version.outline.side_names:
-            tally = KeyTransform(side, Cast("sides", JSONField()))
-            keys[f"side.{side}"] = Cast(KeyTextTransform("value", tally), FloatField())
+        for place, side in enumerate(self.version.outline.side_names):
+            keys[f"side.{side}"] = Cast(
+                KeyTextTransform(str(place), Cast("values", JSONField())), FloatField()
+            )
         for name in get_kind(self.version.outline.kind).board_figures:
             keys[f"figure.{name}"] = Cast(KeyTextTransform(name, Cast("figures", JSONField())), FloatField())
         return keys

@@ -101,6 +101,7 @@ def place(party: Party, version: AtlasVersion) -> None:
             tiebreak=marks.tiebreak,
             uploaded_at=upload.uploaded_at,
             sides=side_figures(version.outline.side_names, marks.totals),
+            values=[marks.totals.values[side] for side in version.outline.side_names],
             intervals=marks.intervals._asdict(),
             figures={name: value for name, value in figures.items() if value is not None},
             tags=",".join(["", *upload.tags, ""]).lower(),

@@ -79,9 +79,9 @@ def _row(kind: Kind[Any], shown: Board, standing: Standing, rank: int | None = N
     sides = [
         {
             "term": kind.term(name),
-            "value": standing.values[name],
+            "value": standing.value(name),
             "interval": standing.intervals["sides"][name],
-            "weakest": standing.values[name] == standing.score < 1,
+            "weakest": standing.value(name) == standing.score < 1,
         }
         for name in shown.outline.side_names
     ]

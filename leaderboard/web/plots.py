@@ -58,15 +58,15 @@ def _scatter(request: HttpRequest, kind: Kind[Any], shown: Board) -> dict[str, A
         asked if (asked := request.GET.get(axis, "")) in names else names[place % len(names)]
         for place, axis in enumerate("xy")
     )
-    scale = _Scale.holding([each.values[name] for each in standings for name in (x, y)])
+    scale = _Scale.holding([each.value(name) for each in standings for name in (x, y)])
     points: list[dict[str, Any]] = []
     labelled: list[tuple[float, float]] = []
     for rank, each in zip(shown.ranks_of_stretch(standings, 0), standings, strict=True):
-        at = scale.x(each.values[x]), scale.y(each.values[y])
+        at = scale.x(each.value(x)), scale.y(each.value(y))
         clear = all(max(abs(at[0] - a), abs(at[1] - b)) > _LABEL_ROOM for a, b in labelled)
         if label := clear and len(points) < _MOST_LABELS:
             labelled.append(at)
-        values = {"across": each.values[x], "up": each.values[y]}
+        values = {"across": each.value(x), "up": each.value(y)}
         points.append({"x": at[0], "y": at[1], "rank": rank, "standing": each, "label": label, **values})
     return {"x": kind.term(x), "y": kind.term(y), "ticks": scale.ticks, "points": points}
 

@@ -22,12 +22,16 @@ def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
     machine.run("atlas", "add", suite, "--slug", "empty")
     site, admin = machine.serve("serve", "--demo"), person()
     page, found = admin.page, []
+    page.set_content("<input>")
+    assert "label" in [rule for _, rule, _ in faults(page)]
     for address in ("/accounts/signup/", "/accounts/login/", site.setup.removeprefix(site.url)):
         page.goto(site.url + address)
         found += faults(page)
     admin.register("admin")
     machine.env["MINRANK_TOKEN"] = machine.run("token", "admin").stdout
-    machine.run("submit", site.url, "cup", write(machine.home / "a.py", MISSES_QUIET), "--tags", "py", "--wait")
+    machine.run(
+        "submit", site.url, "cup", write(machine.home / "a.py", MISSES_QUIET), "--tags", "py", "--wait"
+    )
     machine.run("submit", site.url, "cup", write(machine.home / "b.py", "def verify(:"), "--wait", status=2)
     machine.run("atlas", "add", suite, "--slug", "cup", "--draft", "--only", "valid\ninvalid/loud")
     firsts = "SELECT min(id) FROM submissions_submission GROUP BY atlas_id ORDER BY 1"
@@ -35,7 +39,10 @@ def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
     for address in (
         *("/", "/accounts/", "/api/v1/docs", "/atlases/empty/", "/atlases/demo-routes/"),
         *(BOARD + part for part in ("", "heatmap/", "plots/", "submit/")),
-        *(CUP + part for part in ("?pool=private", "mine/", "manage/", "manage/people/", "manage/log/", "versions/2/")),
+        *(
+            CUP + part
+            for part in ("?pool=private", "mine/", "manage/", "manage/people/", "manage/log/", "versions/2/")
+        ),
         *(f"/submissions/{pk + 2}/" for pk in shown),
         f"/submissions/{shown[1]}/compare/?to={shown[1] + 1}",
         *(f"/submissions/{part}" for part in (f"{mine}/moderate/", f"{mine + 1}/")),

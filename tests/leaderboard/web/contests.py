@@ -3,6 +3,7 @@
 import json
 from collections import deque
 
+from tests.labels import label_rows, predictions
 from tests.scoring.traces.documents import drawn, one_level
 from tests.support import accepting, indexed, json_lines, unzipped, zipped
 
@@ -81,3 +82,17 @@ class Traces:
 
     def _traced(self, page):
         return json.dumps(one_level(drawn(page), "0,0"))
+
+
+class Labels:
+    """The example plug-in."""
+
+    download, corrected = "questions", "q0"
+
+    def atlas(self, *, corrected):
+        rows = label_rows()
+        rows[0] |= {} if corrected else {"label": "odd"}
+        return "atlas.jsonl", json_lines(rows).encode()
+
+    def answers(self, download, *, well):
+        return "p.jsonl", predictions(download, wrong=lambda question: not well).encode()

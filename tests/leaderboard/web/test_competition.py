@@ -20,7 +20,13 @@ SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("contest", [contests.Verifiers(), contests.Paths(), contests.Traces()], ids=type)
+@pytest.fixture(params=[contests.Verifiers, contests.Paths, contests.Traces, contests.Labels])
+def contest(request):
+    if request.param is contests.Labels:
+        request.getfixturevalue("labels_kind")
+    return request.param()
+
+
 def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate, rival, station, clock):
     clock("03-01 08:00")
     admin, ours, mates, theirs, visitor = map(as_user, (organiser, owner, mate, rival, None))
