@@ -132,7 +132,7 @@ def test_a_second_parameter_with_another_purpose_keeps_its_default(report):
             "both a/verifier.py and b/verifier.py",
         ),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_a_program_that_cannot_run_is_refused_with_the_cause(report, content, name, command, message):
     with pytest.raises(InputError) as refusal:
