@@ -33,4 +33,6 @@ def natural(name: str) -> list[str | tuple[int, str]]:
 
 def printable(text: str) -> str:
     """Writes what cannot be seen, or would steer a terminal, as an escape. Line feeds and tabs stay."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from django.db.models import F, FloatField, Func, JSONField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, FloatField, Func, JSONField, Model, OuterRef, Q, QuerySet, Subquery
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Lower
 
@@ -18,6 +18,8 @@ from scoring.cases import Pool
 from scoring.outline import Outline
 from scoring.ranking import ranks
 from scoring.registry import get_kind
+
+_Row = TypeVar("_Row", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Board:
     def standing_for(self, run: Run) -> Standing | None:
         """The row that the run competes for, whichever upload holds it."""
         where = seat(Party.of(run.submission.atlas, run.submission.owner_id), self.version, run)
-        return self.section(where.section).filter(entry=where.entry).first()
+        return self._rows(where.section).filter(entry=where.entry).first()
 
     def records(self) -> list[tuple[datetime, float, int]]:
         """The time, score and id of each upload that beat all before it."""
@@ -134,3 +136,8 @@ class Board:
     def _ahead_of(self, score: float | OuterRef, tiebreak: float | OuterRef) -> QuerySet[Standing]:
         rivals = self._rows(Section.RANKED).filter(score__gte=score)
         return rivals.filter(Q(score__gt=score) | Q(tiebreak__gt=tiebreak))
+
+
+def stretch(rows: QuerySet[_Row], window: slice) -> list[_Row]:
+    """`rows[window]`. The rows before it are passed over in an index, without being read or joined."""
+    return list(rows.filter(pk__in=rows.values("pk")[window]))

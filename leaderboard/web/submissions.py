@@ -92,7 +92,8 @@ def _headline(reader: Reader, run: Run, pool: Pool) -> dict[str, Any]:
 
 def _place(run: Run, pool: Pool) -> dict[str, Any]:
     board, upload = Board(run.version, run.track, pool), run.submission
-    standing, leader = board.standing_for(run) if upload.counts else None, board.standings.first()
+    standing = board.standing_for(run) if upload.counts else None
+    leader = board.standings.values_list("submission", flat=True).first()
     entry = Run.objects.counted().filter(version=run.version, track=run.track, status=Run.Status.SCORED)
     entry = entry.filter(
         submission__atlas=upload.atlas, submission__owner=upload.owner, submission__name=upload.name
@@ -105,5 +106,5 @@ def _place(run: Run, pool: Pool) -> dict[str, Any]:
         "rank": board.rank_of(standing) if standing and standing.section == Section.RANKED else None,
         "entries": board.standings.count(),
         "previous": earlier.last(),
-        "leader": leader.submission_id if leader and leader.submission_id != upload.pk else None,
+        "leader": None if leader == upload.pk else leader,
     }

@@ -1,12 +1,14 @@
 """Filters and tags that every template has."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from math import ceil, floor
 from typing import Any
 
 from django import template
 from django.core.paginator import Page
 from django.template.defaulttags import querystring
+from django.utils.safestring import SafeString
 
 from scoring import display, markup
 
@@ -36,6 +38,19 @@ def neighbours(page: "Page[Any]") -> list[tuple[str, int, str]]:
 @register.simple_tag(takes_context=True)
 def page_link(context: template.RequestContext, parameter: str, number: int) -> str:
     return querystring(context, None, **{parameter or "page": number})
+
+
+@register.filter
+def exact(value: float) -> SafeString:
+    """A figure, with its full value at hand."""
+    return SafeString(
+        f'<data value="{float(value)!r}" title="{float(value)!r}">{display.figure(value)}</data>'
+    )
+
+
+@register.filter
+def moment(at: datetime) -> SafeString:
+    return SafeString(f'<time datetime="{at.isoformat()}">{at:%Y-%m-%d %H:%M}</time>')
 
 
 @register.filter

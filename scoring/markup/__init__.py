@@ -1,6 +1,7 @@
 """Blocks as HTML, for the site's pages and for a report alike. `site.css` styles them."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -32,6 +33,7 @@ def with_code(text: str) -> Markup:
     return Markup().join(code.format(part) if i % 2 else part for i, part in enumerate(text.split("`")))
 
 
+@lru_cache(maxsize=1024)
 def coordinates(numbers: float | tuple[float, ...]) -> str:
     return " ".join(f"{number:.8g}" for number in (numbers if isinstance(numbers, tuple) else [numbers]))
 
