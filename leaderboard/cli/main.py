@@ -145,6 +145,22 @@ def manage(context: typer.Context, data: Data = None) -> None:
 
 
 @app.command()
+def backup(file: Annotated[Path, typer.Argument(help="A new file.")], data: Data = None) -> None:
+    """Save the site's database and files in one file. The site can keep running."""
+    from leaderboard.cli import backing_up
+
+    backing_up.backup(file, data)
+
+
+@app.command()
+def restore(file: Annotated[Path, typer.Argument(help="From minrank backup.")], data: Data = None) -> None:
+    """Check a backup, and restore it onto an empty site."""
+    from leaderboard.cli import backing_up
+
+    backing_up.restore(file, data)
+
+
+@app.command()
 def doctor(data: Data = None) -> None:
     """Check this machine and the site on it, and say how to mend what is wrong."""
     from leaderboard.cli.doctor import examine

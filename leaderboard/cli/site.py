@@ -2,6 +2,8 @@
 
 import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from leaderboard.datafolder import data_folder, make_data_folder
@@ -25,22 +27,30 @@ def refuse_if_it_holds_the_site(path: Path, data: Path | None) -> None:
         )
 
 
-def open_site(data: Path | None, *, migrate: bool = True) -> None:
+@contextmanager
+def load_site(data: Path | None) -> Iterator[None]:
+    """Sets Django up, and puts it plainly if the block cannot reach the database."""
     import django
-    from django.core.management import call_command
     from django.db import OperationalError
 
     _make_site(data)
     django.setup()
     try:
+        yield
+    except OperationalError as error:
+        raise ServerError(f"the database cannot be used ({error})") from None
+
+
+def open_site(data: Path | None, *, migrate: bool = True) -> None:
+    from django.core.management import call_command
+
+    with load_site(data):
         if pending_migrations():
             if not migrate:
                 raise InputError("The database is not up to date. Run: minrank manage migrate")
             with (data_folder() / "database" / "migration.lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 call_command("migrate", verbosity=0)
-    except OperationalError as error:
-        raise ServerError(f"the database cannot be used ({error})") from None
 
 
 def manage(arguments: list[str], data: Path | None = None) -> None:

@@ -1,0 +1,1 @@
+"""A whole site in one file, whatever its database and its storage."""
