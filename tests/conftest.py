@@ -12,7 +12,7 @@ from hypothesis import settings
 from scoring import registry
 from scoring.sandbox import isolation_problem
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.journeys.ordeal")
 from tests import services  # noqa: E402
 from tests.support import ROOT, need  # noqa: E402
 

@@ -36,7 +36,8 @@ class Server:
 
     STOP = signal.SIGTERM
 
-    def __init__(self):
+    def __init__(self, *arguments):
+        self.arguments = arguments
         self.port, self.process, self.options = free_port(), None, {}
 
     def __enter__(self):
@@ -59,7 +60,7 @@ class Server:
     def start(self):
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                self.argv(), cwd=self.folder, stdout=log, stderr=log, **self.options
+                [*self.argv(), *self.arguments], cwd=self.folder, stdout=log, stderr=log, **self.options
             )
 
         def ready():

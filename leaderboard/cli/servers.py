@@ -1,22 +1,26 @@
 """The long-running processes: the pages, a worker, or both."""
 
+import logging
 import os
 import signal
 import socket
 import subprocess
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
+from itertools import count
 from pathlib import Path
 
 from leaderboard.cli.site import open_site
-from scoring.errors import InputError
+from scoring.errors import InputError, ServerError
 from scoring.limits import MB
 
-_RESTART_PAUSE_SECONDS = 1
+_RESTART_PAUSE_SECONDS, _DATABASE_WAIT_SECONDS = 1, 60
+logger = logging.getLogger(__name__)
 
 
 def serve(data: Path | None, host: str, port: int, *, workers: int, demo: bool) -> None:
@@ -34,7 +38,7 @@ def serve(data: Path | None, host: str, port: int, *, workers: int, demo: bool) 
 
 def web(data: Path | None, host: str, port: int) -> None:
     with suppress(KeyboardInterrupt), _listen(host, port) as listener:
-        open_site(data, migrate=False)
+        _join_site(data)
         _answer(listener)
 
 
@@ -42,7 +46,7 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
     """`tethered` stops it when its standard input closes, which it does when the parent is gone."""
     if tethered:
         threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
-    open_site(data, migrate=False)
+    _join_site(data)
     from celery.exceptions import SecurityWarning
 
     from leaderboard.config.celery import app
@@ -51,11 +55,28 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
 
     # Celery objects to root because of what messages could make it run. Ours carry nothing.
     warnings.simplefilter("ignore", SecurityWarning)
+    # Django's checks would load every page, and a worker serves none.
+    os.environ["CELERY_SKIP_CHECKS"] = "true"
     station.slots, Sweeper.heartbeat = slots, heartbeat
     app.steps["worker"].add(Sweeper)
     # Threads are enough, since each only waits for a child process, and they work on every system.
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={slots + SPARE_SLOTS}", *quiet])
+
+
+def _join_site(data: Path | None) -> None:
+    """Waits a while for a database that is itself still starting."""
+    deadline = time.monotonic() + _DATABASE_WAIT_SECONDS
+    for tries in count():
+        try:
+            open_site(data, migrate=False)
+            return
+        except ServerError as error:
+            if time.monotonic() > deadline:
+                raise
+            if not tries:
+                logger.warning("Waiting for up to %d seconds, because %s", _DATABASE_WAIT_SECONDS, error)
+            time.sleep(_RESTART_PAUSE_SECONDS)
 
 
 def _stop_at_end_of_input() -> None:
@@ -110,8 +131,14 @@ def _answer(listener: socket.socket) -> None:
     from waitress.server import create_server
 
     from leaderboard.accounts.services import setup_key
+    from leaderboard.atlases.files import storage_problem
     from leaderboard.config.wsgi import application
 
+    key = setup_key()
+    # These also load the pages and the storage's client, which the first upload would have to wait for.
+    setup_path = reverse("setup", args=[key or "none"])
+    if problem := storage_problem():
+        logger.warning("%s Uploads get a 503 until it can.", problem)
     host, port = listener.getsockname()[:2]
     host = "localhost" if ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
     server = create_server(
@@ -125,8 +152,8 @@ def _answer(listener: socket.socket) -> None:
         max_request_body_size=(max(settings.LIMITS.atlas_mb, settings.LIMITS.submission_mb) + 64) * MB,
     )
     lines = [f"minrank is running at http://{host}:{port}/"]
-    if key := setup_key():
+    if key:
         site = settings.PUBLIC_URL or f"http://{host}:{port}"
-        lines.append(f"To make the admin's account, open {site}{reverse('setup', args=[key])}")
+        lines.append(f"To make the admin's account, open {site}{setup_path}")
     print(*lines, sep="\n", flush=True)
     server.run()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from celery import bootsteps
+from celery import bootsteps, signals
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
@@ -24,6 +24,8 @@ class Sweeper(bootsteps.StartStopStep):
     """Touched after each sweep that reached the database."""
 
     def start(self, parent: Any) -> None:
+        # At the signal itself, since Celery may first sit out an attempt to reach the broker.
+        signals.worker_shutting_down.connect(lambda **_: station.stopping.set(), weak=False)
         station.try_sandbox()
         self._thread = threading.Thread(target=self._sweep, args=(parent.pool,), name="sweeper", daemon=True)
         self._thread.start()

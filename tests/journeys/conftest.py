@@ -60,7 +60,19 @@ class Machine:
         process.send_signal(signal.SIGTERM)
         return process.wait(60)
 
+    def use(self, postgresql=None, redis=None, s3=None):
+        """Has later commands work on a new, empty site on those servers."""
+        if postgresql:
+            self._postgresql, self._database = postgresql, postgresql.new_database()
+            self.env["DATABASE_URL"] = postgresql.url(self._database)
+        if redis:
+            self.env["REDIS_URL"] = redis.url
+        if s3:
+            self.env |= s3.new_bucket()
+
     def query(self, sql):
+        if "DATABASE_URL" in self.env:
+            return self._postgresql.query(sql, self._database)
         with closing(sqlite3.connect(self.home / "minrank-data/database/minrank.sqlite3")) as database:
             return database.execute(sql).fetchall()
 

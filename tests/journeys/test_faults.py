@@ -6,6 +6,8 @@ import psutil
 import pytest
 
 from tests.journeys.conftest import PASSWORD
+from tests.journeys.ordeal import BATCH, Ordeal
+from tests.services import PostgreSQL, Redis
 from tests.support import SUITE, eventually, folder, running, words
 
 
@@ -80,3 +82,13 @@ def test_serve_replaces_a_dead_worker_and_its_worker_does_not_outlive_it(machine
     eventually(lambda: machine.query(f"SELECT 1 FROM submissions_worker WHERE name LIKE '%:{second.pid}'"))
     site.kill()
     eventually(lambda: not second.is_running() or second.status() == "zombie")
+
+
+def test_every_accepted_upload_is_scored_once_whatever_breaks(machine, s3, sandbox):
+    """The short form of benchmarks/faults.py: each fault once."""
+    with PostgreSQL() as postgresql, Redis() as redis:
+        ordeal = Ordeal(machine, postgresql, redis, s3, seed=1, seconds=300)
+        figures = ordeal.run(uploads=BATCH * len(ordeal.faults))
+    assert len(figures.faults) == len(ordeal.faults)
+    assert figures.replies[503] > 0
+    assert figures.taken_again > 0

@@ -1,0 +1,215 @@
+"""The site as several processes, on PostgreSQL, Redis and S3."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.journeys.conftest import MINRANK, PASSWORD
+from tests.services import HOST, PostgreSQL, Redis, free_port, program
+from tests.support import MISSES_QUIET, ROOT, SUITE, eventually, folder, running, write
+
+SECRET_KEY = "only for tests: 0123456789 abcdefghijklmnopqrstuvwxyz"
+
+
+def client_of(url, token):
+    return httpx.Client(base_url=f"{url}/api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=60)
+
+
+def send(client, source=MISSES_QUIET, **form):
+    response = client.post("atlases/suite/submissions", data=form, files={"file": ("a.py", source.encode())})
+    assert response.status_code == 202, response.text
+    return f"submissions/{response.json()['id']}"
+
+
+def report(client, address):
+    eventually(lambda: client.get(address).json()["status"] not in ("queued", "running"))
+    return client.get(f"{address}/report").json()
+
+
+@pytest.fixture
+def compose(tmp_path):
+    """Gives the services of docker-compose.yml as Compose reads them, with these lines in .env."""
+    tool = program("docker-compose", Path(sys.prefix, "compose/bin"))
+    shutil.copy(ROOT / "docker-compose.yml", tmp_path)
+
+    def compose(**variables):
+        write(tmp_path / ".env", "".join(f"{name}='{value}'\n" for name, value in variables.items()))
+        argv = [tool, "--project-name", "minrank", "config", "--format", "json"]
+        done = subprocess.run(argv, cwd=tmp_path, env={"HOME": tmp_path}, capture_output=True, text=True)
+        return json.loads(done.stdout)["services"] if done.returncode == 0 else done.stderr
+
+    return compose
+
+
+def test_compose_has_no_default_secret_and_opens_no_more_than_it_needs(compose):
+    assert "POSTGRES_PASSWORD is missing" in compose(MINRANK_SECRET_KEY=SECRET_KEY)
+    assert "MINRANK_SECRET_KEY is missing" in compose(POSTGRES_PASSWORD="x")
+    services = compose(POSTGRES_PASSWORD="x", MINRANK_SECRET_KEY=SECRET_KEY)
+
+    def having(key):
+        return {name for name, service in services.items() if key in service}
+
+    assert [(port["host_ip"], name) for name in having("ports") for port in services[name]["ports"]] == [
+        ("127.0.0.1", "web")
+    ]
+    assert having("privileged") | having("cap_add") | having("container_name") == set()
+    assert having("healthcheck") == set(services) - {"migrate"}
+    assert having("cap_drop") == having("build") == {"migrate", "web", "worker"}
+    assert {volume["type"] for name in having("volumes") for volume in services[name]["volumes"]} == {
+        "volume"
+    }
+    assert {name for name in services if "unconfined" in str(services[name])} == {"worker"}
+
+
+def test_the_services_that_compose_declares_run_as_plain_processes(compose, machine, sandbox, marker):
+    """Only what stands for a container's own network and disk is replaced."""
+    port, heartbeat = free_port(), machine.home / "heartbeat"
+    services = compose(
+        POSTGRES_PASSWORD=PostgreSQL.PASSWORD, MINRANK_SECRET_KEY=SECRET_KEY, MINRANK_METRICS_TOKEN="metrics"
+    )
+    postgresql = PostgreSQL(*services["postgres"]["command"][1:])
+    with postgresql, Redis(*services["redis"]["command"][1:]) as redis:
+        postgresql.new_database(services["postgres"]["environment"]["POSTGRES_USER"])
+        here = {
+            "@postgres/": f"@{HOST}:{postgresql.port}/",
+            "//redis": f"//{HOST}:{redis.port}",
+            "0.0.0.0": HOST,
+            "8000": str(port),
+            "/data": str(machine.home / "data"),
+            "/tmp/heartbeat": str(heartbeat),
+        }
+
+        def local(text):
+            return re.sub("|".join(map(re.escape, here)), lambda match: here[match[0]], text)
+
+        def command(name):
+            machine.env |= {key: local(value) for key, value in services[name]["environment"].items()}
+            assert services[name]["command"][0] == Path(MINRANK).name
+            return map(local, services[name]["command"][1:])
+
+        def healthy(name):
+            how, *argv = map(local, services[name]["healthcheck"]["test"])
+            path = {"PATH": f"{Path(sys.executable).parent}:{machine.env['PATH']}"}
+            return (
+                subprocess.run(argv, shell=how == "CMD-SHELL", env=path, capture_output=True).returncode == 0
+            )
+
+        machine.run(*command("migrate"))
+        assert not healthy("web")
+        assert not healthy("worker")
+        machine.start(*command("web"))
+        workers = [machine.start(*command("worker")) for _ in range(2)]
+        machine.run("atlas", "add", folder(machine.home / "suite", SUITE), "--slug", "suite")
+        token = machine.run("token", "entrant").stdout.strip()
+        eventually(lambda: healthy("web") and healthy("worker"))
+        url = f"http://{HOST}:{port}"
+        with client_of(url, token) as client:
+            assert report(client, send(client))["score"] == 0.75
+            eventually(
+                lambda: postgresql.query("SELECT count(*) FROM submissions_worker", "minrank") == [(2,)]
+            )
+            metrics = httpx.get(f"{url}/metrics", headers={"Authorization": "Bearer metrics"})
+            assert 'minrank_workers{state="ready"} 2.0' in metrics.text
+
+            redis.stop()
+            send(client, command=f"sleep {marker}")
+            eventually(lambda: running(marker))
+        for worker in workers:
+            worker.send_signal(signal.SIGTERM)
+        assert [worker.wait(60) for worker in workers] == [0, 0]
+        runs = postgresql.query("SELECT status, attempts FROM submissions_run ORDER BY id", "minrank")
+        assert runs == [("scored", 1), ("queued", 0)]
+        # Celery's one line on standard output is not part of the log.
+        logged = "".join(re.sub(r"\nworker: Warm shutdown.*\n", "", w.log.read_text()) for w in workers)
+        lines = list(map(json.loads, logged.splitlines()))
+        assert {"level": "INFO", "submission": 1, "outcome": "done"}.items() <= next(
+            line for line in lines if line.get("run") == 1
+        ).items()
+
+        postgresql.stop()
+        assert not healthy("web")
+        assert [httpx.get(url + page).status_code for page in ("/", "/api/v1/atlases")] == [503, 503]
+        heartbeat.unlink()
+        early = machine.start(*command("worker"))
+        eventually(lambda: "Waiting for up to" in early.log.read_text())
+        postgresql.start()
+        eventually(lambda: healthy("web") and healthy("worker"))
+
+
+def test_a_running_site_moves_from_sqlite_and_a_folder_to_postgresql_and_a_bucket(
+    machine, postgresql, s3, sandbox
+):
+    machine.run("atlas", "add", folder(machine.home / "suite", SUITE), "--slug", "suite")
+    token = machine.run("token", "entrant").stdout.strip()
+
+    def what_people_see(site, address):
+        with client_of(site.url, token) as client:
+            texts = [
+                client.get(page).text for page in (address, f"{address}/report", "atlases/suite/board.csv")
+            ]
+        return [text.replace(site.url, "") for text in texts]
+
+    old = machine.serve("serve")
+    with client_of(old.url, token) as client:
+        first = report(client, address := send(client))
+    before = what_people_see(old, address)
+    assert "and 4 files" in machine.run("backup", "site.zip").stdout
+    machine.stop(old)
+    shutil.rmtree(machine.home / "minrank-data")
+
+    machine.use(postgresql, s3=s3)
+    machine.run("restore", "site.zip")
+    new = machine.serve("web", "--data", "web")
+    machine.start("worker", "--data", "worker")
+    assert what_people_see(new, address) == before
+    with client_of(new.url, token) as client:
+        assert report(client, send(client)) == first
+    assert list(machine.home.glob("*/files/*")) == []
+
+
+def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_address(machine):
+    machine.env |= {"MINRANK_URL": "https://board.example", "REDIS_URL": f"redis://{HOST}:{free_port()}"}
+    machine.run("token", "entrant")
+    machine.run("manage", "check", "--deploy", "--fail-level", "WARNING")
+    sites = [machine.serve("web"), machine.serve("web")]
+    assert sites[0].setup.startswith("https://board.example/setup/")
+    assert httpx.get(sites[0].url).headers["location"] == "https://board.example/"
+    proxied = {"Host": "board.example", "X-Forwarded-Proto": "https", "Origin": "https://board.example"}
+
+    with httpx.Client(headers=proxied | {"X-Forwarded-For": "192.0.2.1"}, timeout=60) as client:
+        page = client.get(f"{sites[0].url}/accounts/signup/")
+        assert "Secure" in page.headers["set-cookie"]
+        assert "max-age" in page.headers["strict-transport-security"]
+        assert client.get(sites[0].url, headers={"Host": "other.example"}).status_code == 400
+        csrf = page.cookies["csrftoken"]
+
+        def post(page, turn, address, **form):
+            """The client writes the first address, and the proxy adds the one that it saw."""
+            headers = {"X-Forwarded-For": f"198.51.100.{turn}, {address}", "Cookie": f"csrftoken={csrf}"}
+            form["csrfmiddlewaretoken"] = csrf
+            return client.post(f"{sites[turn % 2].url}/accounts/{page}/", data=form, headers=headers)
+
+        for page, limit in (("signup", 20), ("login", 30)):
+            statuses = [post(page, turn, "192.0.2.1").status_code for turn in range(limit + 2)]
+            assert statuses == [200] * limit + [429] * 2
+        form = {"username": "ann", "password1": PASSWORD, "password2": PASSWORD}
+        assert post("signup", 0, "192.0.2.2", **form).status_code == 302
+        for turn in range(5):
+            post("login", turn, f"192.0.2.{10 + turn}", login="ann", password="a wrong guess")
+        assert "Too many failed" in post("login", 5, "192.0.2.20", login="ann", password=PASSWORD).text
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("MINRANK_URL", "board.example"), ("DATABASE_URL", "postgres://a:b/c@d/e"), ("MINRANK_CACHE_MB", "8GB")],
+)
+def test_a_setting_that_cannot_be_read_is_named(machine, name, value):
+    machine.env[name] = value
+    assert machine.run("worker", status=2).stderr.startswith(f"{name} must")
