@@ -127,7 +127,7 @@ def remove(*names: str) -> None:
 
 def storage_problem() -> str | None:
     """Writes a small file, reads it and removes it."""
-    name = f"probes/{secrets.token_hex(8)}"
+    name = f"probe-{secrets.token_hex(8)}"
     try:
         put(name, ContentFile(b"probe"))
         with _faults(), default_storage.open(name) as file:

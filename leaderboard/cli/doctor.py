@@ -1,4 +1,4 @@
-"""`minrank doctor`: tries each part that the site needs, and changes nothing."""
+"""`minrank doctor`: tries each part that the site needs, and leaves each as it was."""
 
 import os
 import platform

@@ -176,6 +176,10 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
     def alive(self) -> "WorkerQuerySet":
         return self.filter(seen_at__gte=timezone.now() - timedelta(seconds=settings.LEASE_SECONDS))
 
+    def ready(self) -> "WorkerQuerySet":
+        """Those that can take any job."""
+        return self.alive().filter(isolation_problem="", storage_problem="")
+
 
 class Worker(models.Model):
     """What a worker last said of itself, so that pages can say why something waits."""

@@ -105,8 +105,10 @@ class Station:
     def _room(self) -> dict[str, bool]:
         """Rescoring leaves one slot free for new uploads, where there is more than one."""
         runs = [job for job in self._jobs.copy().values() if isinstance(job, Run)]
+        # Even a superuser's program is better isolated, if any worker can do that.
+        outdone = not self.isolating and Worker.objects.ready().exclude(name=self.name).exists()
         return {
-            "programs": sum(bool(run.lane) for run in runs) < self.slots,
+            "programs": sum(bool(run.lane) for run in runs) < self.slots and not outdone,
             "rescoring": sum(run.rescoring for run in runs) < max(1, self.slots - 1),
         }
 

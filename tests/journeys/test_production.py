@@ -193,6 +193,7 @@ def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_add
         def post(page, turn, address, **form):
             """The client writes the first address, and the proxy adds the one that it saw."""
             headers = {"X-Forwarded-For": f"198.51.100.{turn}, {address}", "Cookie": f"csrftoken={csrf}"}
+            headers["Host"] = f"board.example:{1000 + turn}"
             form["csrfmiddlewaretoken"] = csrf
             return client.post(f"{sites[turn % 2].url}/accounts/{page}/", data=form, headers=headers)
 

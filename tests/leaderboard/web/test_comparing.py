@@ -94,7 +94,7 @@ def test_a_program_that_accepts_nothing_shows_its_first_error(
 
 def test_the_form_says_what_programs_run_on(atlas, station, client):
     station.platform = describe_platform()
-    station.sweep(1)
+    station.sweep()
     [said] = words(client.get("/atlases/suite/submit/"), ".platform")
     assert f"on {os.uname().machine}, with Python 3." in said
     assert Worker.objects.get().platform in said

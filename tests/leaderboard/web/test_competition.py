@@ -87,7 +87,7 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     assert not soup(ours.get(f"{HOME}mine/")).select("#uploads button")
     assert visitor.get(f"{HOME}?pool=private").status_code == 403
 
-    station.sweep(1)
+    station.sweep()
     assert board(visitor) == ["1 late rival", "2 poor team Us"]
     assert words(visitor.get(HOME), "#board .move") == ["same was 1", "▼ 1 down was 1"]
     assert board(visitor, "?pool=public") == ["1 good team Us", "1 late rival"]

@@ -228,10 +228,12 @@ def test_programs_leave_a_slot_for_answer_files(atlas, make_atlas, upload, rival
     assert statuses == ["running", "queued", "scored"]
 
 
-def test_a_worker_without_a_sandbox_leaves_programs_to_one_that_has_it(atlas, upload, station):
+def test_a_worker_without_a_sandbox_leaves_programs_to_one_that_has_it(atlas, upload, station, superuser):
     upload(atlas)
+    upload(atlas, owner=superuser)
     bare = Station()
-    assert (bare.sweep(), station.sweep()) == (0, 1)
+    bare.name = "bare"
+    assert (bare.sweep(), station.sweep(), bare.sweep()) == (1, 2, 0)
     bare.work()
     station.work()
-    assert list(Run.objects.values_list("status", "isolated", "token")) == [("scored", True, 1)]
+    assert list(Run.objects.values_list("status", "isolated", "token")) == [("scored", True, 1)] * 2
