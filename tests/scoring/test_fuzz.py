@@ -1,7 +1,4 @@
-"""Whatever is done to a file, it is either refused in our own words, or read, scored and shown.
-
-For a long search: pytest tests/scoring/test_fuzz.py --hypothesis-profile thorough
-"""
+"""Whatever is done to a file, it is either refused in our own words, or read, scored and shown."""
 
 import json
 from collections.abc import Iterator
@@ -25,6 +22,8 @@ from scoring.preparing import Prepare
 from scoring.registry import get_kind
 from scoring.report import build_report
 from scoring.results import read_results
+from scoring.sandbox.placing import clear, place
+from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.wheels import install_wheels
 from tests.scoring.mangling import mangled
 from tests.scoring.traces.documents import changed, full
@@ -170,6 +169,13 @@ def whole_journey(work, atlas, upload, *, audit):
     outline = Prepare(**atlas, pack=work / "pack", limits=Limits(), audit=audit)()
     kind = get_kind(outline.kind)
     with Pack(work / "pack") as pack:
+        # The audit turns an error of its own into this finding.
+        assert [finding for finding in pack.findings() if finding.code == "unchecked"] == []
+        for case in pack.cases() if kind.runs_programs else ():
+            artifact, files = Artifact.of(case), pack.files(case)
+            content = files if artifact.suffix is None else files[artifact.name]
+            place(work, artifact.name, content)
+            assert clear(work, artifact.name, content)
         for _, content in [*kind.questions(pack), *kind.export(pack, pack.cases()), ("", kind.example(pack))]:
             assert isinstance(content, bytes) or all(isinstance(piece, bytes) for piece in content)
         if upload is None:

@@ -128,6 +128,7 @@ def test_a_lone_wheel_needs_a_command(run):
 def test_real_toml_parsers_rank_with_the_verdicts_that_they_give_directly(run, load, toml_test, tmp_path):
     wanted = ["tomli==2.2.1", "tomlkit==0.13.2"]
     argv = [sys.executable, "-m", "pip", "download", "-q", "--only-binary", ":all:", "-d", tmp_path, *wanted]
+    argv += ["--no-deps", "--disable-pip-version-check"]
     fetched = subprocess.run(argv, capture_output=True, text=True, check=False)
     need(fetched.returncode == 0, f"the wheels could not be downloaded: {fetched.stderr}")
     suite = folder(tmp_path / "suite", toml_test)
