@@ -1,6 +1,6 @@
 """How long real answers take to read and judge, beside the time that `json.loads` takes on their run file.
 
-    MINRANK_REFERENCE_DATA=... .venv/bin/python benchmarks/paths.py
+    MINRANK_REFERENCE_DATA=... .venv/bin/python -m benchmarks.paths
 
 Each time is the best of several, on one core. Only `json.loads` has the garbage collector off.
 """

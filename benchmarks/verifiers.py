@@ -1,6 +1,6 @@
 """What the sandbox costs on toml-test, beside a fresh, unsandboxed interpreter for each case.
 
-    MINRANK_REFERENCE_DATA=... .venv/bin/python benchmarks/verifiers.py [JOBS]
+    MINRANK_REFERENCE_DATA=... .venv/bin/python -m benchmarks.verifiers [JOBS]
 
 All three call `tomllib`, with the same interpreter and as many jobs as there are cores. They take turns, and
 each time is the best of its rounds. A sandboxed time covers the whole run, as a worker does it.
