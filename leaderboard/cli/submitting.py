@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from leaderboard.cli.remote import Remote
 
-_OUTAGE_SECONDS, _LONGEST_PAUSE = 120, 3
+_OUTAGE_SECONDS, _LONGEST_PAUSE, _QUIET_SECONDS = 120, 3, 60
 
 
 def submit(
@@ -102,7 +102,11 @@ def _zipped(folder: Path, path: Path) -> Path:
 def _await(site: "Remote", sent: dict[str, Any], cases: int, bars: "Progress") -> dict[str, Any]:
     """The upload is safe by now, so a site that is away for a while is waited for."""
     task, pause, answered = bars.add_task("Queued", total=cases), 0.1, time.monotonic()
+    spoke = answered
     while sent["status"] in ("queued", "running"):
+        if sent["message"] and time.monotonic() - spoke > _QUIET_SECONDS:
+            print(printable(f"{sent['url']} is queued. {sent['message']}"), file=sys.stderr)
+            spoke = time.monotonic()
         bars.update(task, description=sent["status"].capitalize(), completed=sent["cases_done"])
         time.sleep(pause := min(pause * 1.3, _LONGEST_PAUSE))
         try:
