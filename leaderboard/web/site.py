@@ -17,6 +17,7 @@ from leaderboard.boards.queries import Board
 from leaderboard.submissions.visibility import Reader, open_case_count
 from leaderboard.web.forms import FirstAdminForm
 from leaderboard.web.tables import page_of
+from scoring.errors import InputError, ServerError
 
 
 @require_safe
@@ -30,6 +31,7 @@ def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
     cases, deadline = atlas.version.outline.cases, atlas.deadline()
     card = {
         "atlas": atlas,
+        "kind": _kind_title(atlas),
         "cases": cases,
         "open_book": open_case_count(atlas) == cases,
         "deadline": atlas.when(deadline) if deadline else "",
@@ -40,6 +42,14 @@ def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
     top = list(board.standings[:3])
     ranked = zip(board.ranks_of_stretch(top, 0), top, strict=True)
     return card | {"entries": board.standings.count(), "top": ranked}
+
+
+def _kind_title(atlas: Atlas) -> str:
+    """A plug-in that is gone or broken must cost only its own atlases' pages."""
+    try:
+        return atlas.kind.title
+    except (InputError, ServerError):
+        return f"{atlas.kind_name}, which this site cannot load"
 
 
 @never_cache

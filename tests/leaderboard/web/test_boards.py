@@ -126,3 +126,8 @@ def test_the_home_page_lists_live_atlases_with_their_leaders(make_atlas, upload,
         "Verifiers 8 cases 1 entry open book",
         "1 mine 0.7500",
     ]
+
+
+def test_a_kind_that_is_gone_does_not_take_the_home_page_with_it(atlas, client):
+    type(atlas).objects.update(kind_name="gone")
+    assert "gone, which this site cannot load" in words(client.get("/"), ".card")[0]
