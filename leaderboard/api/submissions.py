@@ -32,7 +32,7 @@ def submit(
     arguments = form.as_arguments()
     arguments.update(track=given.track, baseline=given.baseline)
     # The kind refuses those that are not its options, so that no mistyped field is passed over.
-    others = request.POST.keys() - form.fields.keys() - arguments.keys()
+    others = request.POST.keys() - form.fields.keys() - {"track", "baseline"}
     arguments["options"] |= {name: request.POST[name] for name in sorted(others)}
     stored = uploads.submit(atlas=reader.atlas, owner=user, **arguments)
     return Status(202, _submission(request, *Reader.of_submission(user, stored.pk)))

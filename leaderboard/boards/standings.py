@@ -14,6 +14,7 @@ from leaderboard.submissions.models import Run, Submission
 from scoring.cases import Pool, Tally
 from scoring.report import side_figures
 
+MOST_PICKS = 2
 _BATCH = 500
 
 
@@ -134,14 +135,16 @@ def _earned(party: Party, version: AtlasVersion) -> Iterator[tuple[tuple[Seat, P
         where = _seat(party, version, each.track, each.owner, each.name, each.baseline, each.self_reported)
         rivals[where].append(each)
     for where, candidates in rivals.items():
-        # Of equals, max gives the first, which is the earliest.
-        best = max(candidates, key=lambda each: (each.score, each.tiebreak))
+        # The sort is stable, so the earliest of equals comes first.
+        best, *_ = in_order = sorted(candidates, key=lambda each: (-each.score, -each.tiebreak))
         yield (
             (where, Pool.PUBLIC),
             (candidates[-1] if party.atlas.counts == Atlas.Counts.LATEST else best).run,
         )
         if version.outline.pools and where.section != Section.SELF_REPORTED:
-            finals = [each for each in candidates if each.picked] or [best]
+            # A version that merges tracks can bring more picks together than may count.
+            picks = [each for each in in_order if each.picked][:MOST_PICKS]
+            finals = sorted(picks, key=lambda each: each.age) or [best]
             yield (where, Pool.PRIVATE), max(finals, key=lambda c: (c.private_score, c.private_tiebreak)).run
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 from typing import Self
 
 from django.conf import settings
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, Party
@@ -63,9 +63,10 @@ class Allowance:
 def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
     """The uploads that cost one: all but baselines, our own failures, and refusals before any case."""
     judged = Q(status=Run.Status.SCORED) | Q(status=Run.Status.REFUSED, cases_done__gt=0)
-    pending = Q(status__in=[Run.WAITING, Run.WORKING], version=F("submission__atlas__current"))
+    # One that waits to be rescored has had its outcome, and that says whether it costs one.
+    pending = Q(status__in=[Run.WAITING, Run.WORKING], rescoring=False)
     runs = Run.objects.filter(submission__atlas=atlas, submission__owner__in=user_ids)
-    runs = runs.filter(judged & Q(version__published_at__isnull=False) | pending)
+    runs = runs.filter(judged | pending, version__published_at__isnull=False)
     return Submission.objects.filter(pk__in=runs.values("submission"), baseline=False)
 
 

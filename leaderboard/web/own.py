@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
+from leaderboard.boards.standings import MOST_PICKS
 from leaderboard.submissions.admission import Allowance
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.visibility import Reader
@@ -63,7 +64,7 @@ def here(request: HttpRequest, slug: str) -> HttpResponse:
         "team": party.team,
         "invitations": user.team_invitations.filter(atlas=atlas),
         "picking": bool(atlas.version.outline.pools),
-        "most_picks": moderation.MOST_PICKS,
+        "most_picks": MOST_PICKS,
     }
     return render(request, "mine.html", context)
 

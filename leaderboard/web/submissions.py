@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -62,6 +63,7 @@ def submission_frame(request: HttpRequest, reader: Reader, run: Run) -> dict[str
         "pools": reader.pools(run.version),
         "track": kind.term(run.track),
         "owns": reader.owns(upload),
+        "locked": bool(reader.party and reader.party.is_late(timezone.now())) and not upload.baseline,
         "sees_upload": reader.sees_upload(upload),
         "options": [(kind.term(name).title, value) for name, value in upload.options.items()],
     }

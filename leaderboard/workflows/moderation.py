@@ -8,14 +8,12 @@ from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, Event, Party
-from leaderboard.boards.standings import place_everywhere
+from leaderboard.boards.standings import MOST_PICKS, place_everywhere
 from leaderboard.submissions.admission import NotAdmittedError
 from leaderboard.submissions.models import Submission
 from leaderboard.submissions.visibility import Reader
 from leaderboard.workflows.reveal import reveal_if_ready
 from scoring.errors import InputError
-
-MOST_PICKS = 2
 
 
 @contextmanager
@@ -106,13 +104,14 @@ def pick(submission: Submission, by: User, *, picked: bool) -> None:
     with _changing(submission) as party:
         _check_own(party, by, "pick")
         _check_in_time(party)
+        if party.atlas.archived:
+            raise NotAdmittedError("archived", "This atlas is archived, so its final uploads are locked.")
         if picked and (submission.baseline or not submission.counts):
             raise InputError("A baseline cannot be a final upload, and nor can one that is off the board.")
         # A disqualified pick keeps its place among them, since it may be reinstated.
-        others = party.atlas.submissions.filter(owner__in=party.user_ids, picked=True).exclude(
-            pk=submission.pk
-        )
-        if picked and others.filter(track=submission.track).count() >= MOST_PICKS:
+        runs = party.atlas.version.runs.filter(submission__owner__in=party.user_ids)
+        others = runs.filter(submission__picked=True).exclude(submission=submission)
+        if picked and others.filter(track=runs.get(submission=submission).track).count() >= MOST_PICKS:
             raise InputError(f"You have picked {MOST_PICKS} final uploads already. Drop one of them first.")
         submission.picked = picked
         Event.note(party.atlas, by, f"{'Picked' if picked else 'Dropped'} {submission.label} as final.")

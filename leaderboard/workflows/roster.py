@@ -19,6 +19,8 @@ from scoring.limits import MB
 
 _USERNAMES, _FULL_NAMES = ("username", "user_name", "login", "email", "e_mail"), ("name", "full_name")
 _MOST_MB, _MOST_ROWS = 2, 5000
+# Persian and Indic names need them.
+_JOINERS = dict.fromkeys((0x200C, 0x200D))
 
 
 class Enrolled(NamedTuple):
@@ -40,23 +42,25 @@ def enrol_file(atlas: Atlas, file: "File[Any]", by: User) -> list[Enrolled]:
     if len(rows.items) > _MOST_ROWS:
         raise InputError(f"{name} has {len(rows.items):,} rows, and the limit is {_MOST_ROWS:,}.")
     Atlas.objects.lock(atlas.pk)
-    enrolled = {each.username: each for each in rows.each(lambda _, row: _enrol_row(atlas, row))}
+    enrolled = {each.username: each for each in rows.each(lambda _, row: _enrol_row(atlas, row)) if each}
     links = sum(bool(each.link) for each in enrolled.values())
     Event.note(atlas, by, f"Loaded a roster of {len(enrolled):,}, and was given {counted(links, 'link')}.")
     return list(enrolled.values())
 
 
-def _enrol_row(atlas: Atlas, row: Any) -> Enrolled:
+def _enrol_row(atlas: Atlas, row: Any) -> Enrolled | None:
+    """None for a blank row."""
+
     def first(names: tuple[str, ...]) -> str:
         values = (look_up(row, name) for name in names) if isinstance(row, dict) else ()
         return next((" ".join(v.split()) for v in values if isinstance(v, str) and v.strip()), "")
 
-    if not (username := first(_USERNAMES)):
+    if isinstance(row, dict) and not any(row.values()):
+        return None
+    if not (username := User.normalize_username(first(_USERNAMES))):
         raise InputError("it has no username or email")
-    if (
-        username.lower() in settings.ACCOUNT_USERNAME_BLACKLIST
-        or not (username + first(_FULL_NAMES)).isprintable()
-    ):
+    shown = username + first(_FULL_NAMES).translate(_JOINERS)
+    if username.lower() in settings.ACCOUNT_USERNAME_BLACKLIST or not shown.isprintable():
         raise InputError(f"{username!r} cannot be a username, or has a name that cannot be shown")
     is_new = not User.objects.filter(username__iexact=username).exists()
     try:

@@ -63,7 +63,8 @@ def uninvite(atlas: Atlas, user: User, username: str) -> None:
 def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
     """Whoever joins brings their uploads along, and the attempts that those cost."""
     party = _party(atlas, user)
-    if not (team := user.team_invitations.filter(atlas=atlas, name=team_name).first()):
+    invitations = user.team_invitations.filter(atlas=atlas, members__isnull=False)
+    if not (team := invitations.filter(name=team_name).first()):
         raise InputError("That invitation no longer stands.")
     team.invited.remove(user)
     if not accept:

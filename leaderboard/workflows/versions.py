@@ -141,13 +141,15 @@ def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = Fa
 
 @transaction.atomic
 def discard(version: AtlasVersion, by: User | None = None) -> None:
-    """Removes a version that has never been current, with its runs."""
-    Atlas.objects.lock(version.atlas_id)
+    """Removes a version that has never been current, with its runs and the settings that came with it."""
+    atlas = Atlas.objects.lock(version.atlas_id)
     version.refresh_from_db()
     if version.published_at:
         raise InputError(f"Version {version.number} has been live, so it is kept.")
-    Event.note(version.atlas, by, f"Discarded version {version.number}.")
+    Event.note(atlas, by, f"Discarded version {version.number}.")
     _delete_version(version)
+    if (newest := atlas.versions.order_by("number").last()) and newest.number < version.number:
+        _set_as(atlas, newest, by)
 
 
 @transaction.atomic
@@ -179,6 +181,22 @@ def _as_set(atlas: Atlas, **fields: Any) -> AtlasVersion:
     """An unsaved version, to be read as the atlas now says."""
     settled = {"split_json": atlas.split.model_dump(), "root": atlas.root, "only": atlas.only}
     return AtlasVersion(atlas=atlas, rules=atlas.rules, **settled, **fields)
+
+
+def _set_as(atlas: Atlas, version: AtlasVersion, by: User | None) -> None:
+    """Has the next file read as this version's was. Otherwise it would publish what was discarded."""
+    split = version.split
+    settled = {
+        "root": version.root,
+        "only": version.only,
+        "rules": version.rules,
+        "private_share": split.share or None,
+        "private_seed": split.seed,
+        "private_cases": atlas.private_cases if atlas.split.ids == split.ids else "\n".join(split.ids),
+    }
+    for field, value in settled.items():
+        setattr(atlas, field, value)
+    save_atlas(atlas, settled, by)
 
 
 def _as_ready(outline: Outline, pack: str) -> dict[str, Any]:

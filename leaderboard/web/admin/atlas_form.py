@@ -3,10 +3,12 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Count
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.times import from_the_clock, on_the_clock, zone_name
 from leaderboard.workflows.atlases import check_opening
+from scoring.display import counted
 from scoring.errors import InputError
 from scoring.preparing import atlas_budget
 from scoring.registry import all_kinds
@@ -106,6 +108,16 @@ class AtlasForm(forms.ModelForm[Atlas]):
 
     def clean_time_zone(self) -> str:
         return zone_name(self.cleaned_data["time_zone"])
+
+    def clean_team_size(self) -> int | None:
+        size: int | None = self.cleaned_data["team_size"]
+        if self.instance.pk and "team_size" in self.changed_data:
+            teams = self.instance.teams.annotate(size=Count("members"))
+            if team := teams.filter(size__gt=size or 0).order_by("-size").first():
+                raise forms.ValidationError(
+                    f"The team {team.name} has {counted(team.size, 'member')} already."
+                )
+        return size
 
     def clean_file(self) -> UploadedFile | None:
         file: UploadedFile | None = self.cleaned_data["file"]

@@ -89,10 +89,13 @@ def _managed(request: HttpRequest, slug: str, number: int) -> AtlasVersion:
 def _changed_cases(request: HttpRequest, live: AtlasVersion, coming: AtlasVersion) -> dict[str, Any]:
     with live.open_pack() as old, coming.open_pack() as new:
         changes = Changes.between(old, new)._asdict()
+        moved = set(changes["moved"])
+        exposed = sum(old.profiles[at].pool is Pool.PRIVATE for at, id_ in enumerate(old.ids) if id_ in moved)
     rows = [(case_id, change) for change, ids in changes.items() for case_id in ids]
     return {
         "changed": {change: len(ids) for change, ids in changes.items() if ids},
         "case_page": page_of(request, rows, _ROWS, "cases"),
+        "exposed": exposed,
         "new_rules": live.rules != coming.rules,
     }
 
@@ -102,7 +105,9 @@ def _moves(request: HttpRequest, reader: Reader, coming: AtlasVersion) -> dict[s
         reader, track=asked(request, "track"), pool=asked(request, "pool"), version=str(coming.number)
     )
     assert after
-    old, new = _places(replace(after, version=reader.atlas.version)), _places(after)
+    before = replace(after, version=reader.atlas.version)
+    by_owner = reader.atlas.competes(before.version) != reader.atlas.competes(coming)
+    old, new = _places(before, by_owner=by_owner), _places(after, by_owner=by_owner)
     pairs = [(old.get(entry), new.get(entry)) for entry in new | old]
     moved = [
         {"place": now or was, "before": was, "after": now, "move": was.rank - now.rank if was and now else 0}
@@ -113,8 +118,10 @@ def _moves(request: HttpRequest, reader: Reader, coming: AtlasVersion) -> dict[s
     return board_frame(reader, after) | {"page": page_of(request, moved, _ROWS), "still": still}
 
 
-def _places(board: Board) -> dict[str, _Place]:
-    return {
-        row.entry: _Place(rank or 0, row.score, row.submission_id, row.name, row.entrant)
-        for rank, row in board.everyone(Section.RANKED)
-    }
+def _places(board: Board, *, by_owner: bool) -> dict[int | str, _Place]:
+    """`by_owner` pairs an entrant's one row in a competition with their best entry on a plain board."""
+    places: dict[int | str, _Place] = {}
+    for rank, row in board.everyone(Section.RANKED):
+        key = row.owner_id if by_owner and row.owner_id not in places else row.entry
+        places[key] = _Place(rank or 0, row.score, row.submission_id, row.name, row.entrant)
+    return places

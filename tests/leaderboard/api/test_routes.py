@@ -145,6 +145,7 @@ def test_a_kinds_own_options_are_fields(api, make_atlas, owner, station):
     sent = api(owner).send(content=rows, file_name="a.jsonl", id_field="k", answer_field="out.text").json()
     station.work()
     assert api().get(f"submissions/{sent['id']}").json()["score"] == pytest.approx(1 / 3)
+    assert api(owner).send(content=rows, file_name="a.jsonl", options="id_field=k").status_code == 400
 
 
 def test_private_results_join_the_report_at_the_reveal(api, make_atlas, score, owner, superuser):

@@ -9,6 +9,7 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import promote
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Run, Submission
+from tests.leaderboard.workflows.test_admission import team_up
 from tests.support import SUITE, accepting, form_at, press, soup, words, zipped
 
 PEOPLE = "/atlases/suite/manage/people/"
@@ -43,6 +44,12 @@ def test_a_rosters_link_works_once(admin, atlas, rival):
     assert ada.get("/atlases/suite/").status_code == 200
     assert words(Client().get(link, follow=True), "h1") == ["This link no longer works"]
     assert load(admin, "email\nada@example.org\n")["ada@example.org"]["link"] == ""
+
+
+def test_a_roster_may_have_blank_rows_and_any_script(admin):
+    assert list(load(admin, 'username\nzoe\u0308\n""\n  \nbob\n')) == ["zo\u00eb", "bob"]
+    name = "\u0639\u0644\u06cc\u200c\u0631\u0636\u0627"
+    assert load(admin, f"username,name\nali,{name}\n")["ali"]["name"] == name
 
 
 def test_a_link_ends_when_its_account_gains_rights(admin):
@@ -96,6 +103,31 @@ def test_a_new_rule_makes_a_version_and_rescores(admin, atlas, score, station):
     rescored = Run.objects.current().get()
     assert (rescored.version.number, rescored.score) == (2, 0)
     assert "--rule crash_is_wrong=true" in words(admin.get(run.submission.get_absolute_url()), "#command")[0]
+
+
+def test_a_draft_shows_what_a_split_changes_and_takes_it_along_when_discarded(
+    admin, atlas, score, station, add_version
+):
+    score(atlas), score(atlas, accepting("False"), name="idle")
+    edit(admin, atlas, private_share="0.5", draft="on")
+    station.work()
+    preview = admin.get("/atlases/suite/versions/2/")
+    assert words(preview, "#moves tbody tr") == ["idle owner 0.0000 none 2"]
+    assert not words(preview, "#exposed")
+    press(admin, "/atlases/suite/versions/2/", "Publish")
+
+    edit(admin, atlas, private_share="", draft="on")
+    station.work()
+    assert words(admin.get("/atlases/suite/versions/3/"), "#exposed")[0].startswith("4 private cases would")
+    press(admin, "/atlases/suite/versions/3/", "Discard")
+    assert add_version(Atlas.objects.get()).outline.pools["private"].cases == 4
+
+
+def test_teams_cannot_be_made_smaller_than_they_are(admin, atlas, owner, mate):
+    edit(admin, atlas, team_size=3)
+    team_up(atlas, owner, mate)
+    assert words(edit(admin, atlas, team_size=""), ".errorlist") == ["The team Us has 2 members already."]
+    assert edit(admin, atlas, team_size=2).status_code == 302
 
 
 def test_a_refused_file_is_read_again_when_its_folder_is_named(admin, atlas, station):

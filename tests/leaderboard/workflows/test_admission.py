@@ -8,7 +8,8 @@ from django.db import connection
 
 from leaderboard.atlases.models import Party
 from leaderboard.submissions.admission import Allowance, NotAdmittedError
-from leaderboard.workflows import moderation, roster, teams
+from leaderboard.workflows import moderation, roster, teams, uploads
+from scoring.errors import InputError
 from tests.support import words
 
 
@@ -34,6 +35,16 @@ def test_only_a_judged_upload_costs_an_attempt(make_atlas, score, upload, settle
     assert Allowance.of(Party.of(atlas, owner.pk), now).left_today == 1
     moderation.withdraw(scored.submission, owner)
     assert Allowance.of(Party.of(atlas, owner.pk), now).left_today == 1
+
+
+def test_a_refused_upload_stays_free_while_it_waits_to_be_rescored(make_atlas, add_version, upload):
+    atlas = make_atlas(total_quota=1)
+    (malformed := upload(atlas)).claim()
+    uploads.refuse(malformed, InputError("It is not Python."), cases_done=0)
+    add_version(atlas)
+    assert upload(atlas).version.number == 2
+    add_version(atlas)
+    assert refusal(upload, atlas).code == "no_attempts_left"
 
 
 def test_days_are_counted_in_utc(make_atlas, upload, as_user, owner, clock):

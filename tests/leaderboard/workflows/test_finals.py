@@ -9,7 +9,7 @@ from leaderboard.workflows.moderation import Scope
 from scoring.cases import Pool
 from scoring.errors import InputError
 from tests.leaderboard.workflows.test_admission import team_up
-from tests.support import accepting
+from tests.support import accepting, indexed
 
 # Each private case has the number 3 or 4.
 PRIVATE = "valid/plain/3\nvalid/plain/4\ninvalid/loud/3\ninvalid/quiet/1"
@@ -124,3 +124,46 @@ def test_a_disqualification_can_be_undone_whole(atlas, upload, settle, superuser
     assert rows(atlas) == left
     moderation.reinstate(best, superuser)
     assert rows(atlas) == before
+
+
+def test_no_more_than_two_picks_count_when_a_version_merges_tracks(
+    make_atlas, add_version, score, station, owner
+):
+    def cases(**anchor):
+        private = {"visibility": "private"}
+        return indexed(
+            {"id": "a", "valid": True, "text": "good 1", **anchor},
+            {"id": "b", "valid": False, "text": "bad 1"},
+            {"id": "c", "valid": True, "text": "good 3", **private},
+            {"id": "d", "valid": False, "text": "bad 3", **private},
+        )
+
+    atlas = make_atlas(cases(anchor="x"))
+    first, second, steady = (
+        score(atlas, source, name=name, track=track).submission
+        for name, source, track in (
+            ("first", OVERFIT, "anchored"),
+            ("second", OVERFIT, "anchored"),
+            ("steady", STEADY, "artifact-only"),
+        )
+    )
+    for each in (first, second, steady):
+        moderation.pick(each, owner, picked=True)
+    add_version(atlas, cases())
+    station.work()
+    assert rows(atlas, Pool.PRIVATE) == [("owner", "first", 0)]
+    moderation.pick(second, owner, picked=False)
+    assert rows(atlas, Pool.PRIVATE) == [("owner", "steady", 1)]
+    with pytest.raises(InputError, match="picked 2 final uploads already"):
+        moderation.pick(second, owner, picked=True)
+    Atlas.objects.update(archived=True)
+    with pytest.raises(InputError, match="final uploads are locked"):
+        moderation.pick(steady, owner, picked=False)
+
+
+def test_an_invitation_ends_with_the_teams_last_account(make_atlas, owner, mate):
+    teams.found(atlas := make_atlas(team_size=2), owner, "Us")
+    teams.invite(atlas, owner, "mate")
+    owner.delete()
+    with pytest.raises(InputError, match="no longer stands"):
+        teams.answer(atlas, mate, "Us", accept=True)
