@@ -27,7 +27,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
 
 @admin.register(Run)
 class RunAdmin(ReadOnlyAdmin):
-    list_display = ("id", "upload", "owner", "version", "status", "result", "attempts")
+    list_display = ("id", "upload", "owner", "version", "status", "result")
     list_filter = ("status", "rescoring")
     search_fields = ("submission__name", "submission__owner__username", "version__atlas__slug")
     actions = ("release", "retry", "cancel")
