@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 import sys
 import time
 import zipfile
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from leaderboard.cli.remote import Remote
 
 _OUTAGE_SECONDS, _LONGEST_PAUSE, _QUIET_SECONDS = 120, 3, 60
+_UNIX = 3
 
 
 def submit(
@@ -90,12 +92,23 @@ def _upload(
 
 
 def _zipped(folder: Path, path: Path) -> Path:
-    """Without hidden files and folders, which is where a checkout keeps its secrets."""
+    """Without hidden files and folders, which is where a checkout keeps its secrets.
+
+    Links stay links, so that the site reads the folder as `minrank score` does.
+    """
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for here, folders, files in os.walk(folder):
             folders[:] = sorted(name for name in folders if not name.startswith("."))
-            for each in (Path(here, name) for name in sorted(files) if not name.startswith(".")):
-                archive.write(each, each.relative_to(folder))
+            for each in (Path(here, name) for name in sorted(folders + files) if not name.startswith(".")):
+                member = each.relative_to(folder).as_posix()
+                if each.is_symlink():
+                    link = zipfile.ZipInfo(member)
+                    link.create_system, link.external_attr = _UNIX, (stat.S_IFLNK | 0o777) << 16
+                    archive.writestr(link, os.path.relpath(os.path.realpath(each), os.path.realpath(here)))
+                elif each.is_file():
+                    archive.write(each, member)
+                elif not each.is_dir():
+                    raise InputError(f"{each} is neither a file, a folder nor a link.")
     return path
 
 
