@@ -144,6 +144,12 @@ class AtlasForm(forms.ModelForm[Atlas]):
         elif self.instance.pk and data["draft"] and "draft" in self.changed_data:
             self.add_error("draft", "This applies to the file that it is sent with, and there is none.")
 
+    def full_clean(self) -> None:
+        """A browser forgets the file, and a form that is sent again without it would seem to have worked."""
+        super().full_clean()
+        if self.errors and self.cleaned_data.get("file"):
+            self.add_error("file", "Nothing was saved, so choose the file again.")
+
     def _clean_times(self) -> None:
         data = self.cleaned_data
         for name in _TIMES:

@@ -86,7 +86,8 @@ def test_an_old_tab_does_not_reopen_an_atlas(make_atlas, as_user, superuser):
 )
 def test_an_edit_that_would_not_do_what_it_seems_to_is_refused(atlas, as_user, superuser, change, message):
     admin, address = as_user(superuser), f"/admin/atlases/atlas/{atlas.pk}/change/"
-    [error] = words(admin.post(address, form_at(admin, address) | change()), ".errorlist")
+    page = admin.post(address, form_at(admin, address) | change())
+    [error] = words(page, ".form-row:not(.field-file) .errorlist")
     assert message in error
     assert (Atlas.objects.get().visibility, atlas.versions.count()) == ("closed", 1)
 

@@ -95,6 +95,11 @@ def test_times_survive_an_edit_and_follow_their_zone(admin, atlas):
         assert message in words(edit(admin, atlas, **fields), ".errorlist")[0]
 
 
+def test_a_form_with_an_error_asks_for_its_file_again(admin, atlas):
+    page = edit(admin, atlas, time_zone="Mars", file=SimpleUploadedFile("new.zip", zipped(SUITE)))
+    assert words(page, ".field-file .errorlist") == ["Nothing was saved, so choose the file again."]
+
+
 def test_a_new_rule_makes_a_version_and_rescores(admin, atlas, score, station):
     run = score(atlas, accepting("text.startswith('good') or 1 / 0"))
     assert run.score == 1
