@@ -52,10 +52,10 @@ def plots(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _scatter(request: HttpRequest, kind: Kind[Any], shown: Board) -> dict[str, Any] | None:
     names, standings = shown.outline.side_names, list(shown.standings[:_MOST_POINTS])
-    if not standings:
+    if not standings or len(names) < 2:
         return None
     x, y = (
-        asked if (asked := request.GET.get(axis, "")) in names else names[place % len(names)]
+        asked if (asked := request.GET.get(axis, "")) in names else names[place]
         for place, axis in enumerate("xy")
     )
     scale = _Scale.holding([each.value(name) for each in standings for name in (x, y)])

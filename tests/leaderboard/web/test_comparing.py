@@ -98,3 +98,11 @@ def test_the_form_says_what_programs_run_on(atlas, station, client):
     [said] = words(client.get("/atlases/suite/submit/"), ".platform")
     assert f"on {os.uname().machine}, with Python 3." in said
     assert Worker.objects.get().platform in said
+
+
+def test_a_side_is_not_plotted_against_itself(make_atlas, score, client):
+    atlas = make_atlas(
+        {"q.json": '[{"id": "a", "n": 2, "start": [0, 0], "goals": [[0, 1]], "obstacles": []}]'}
+    )
+    score(atlas, '{"a": "[(0, 0), (0, 1)]"}', file_name="a.json")
+    assert words(client.get("/atlases/suite/plots/"), "main h2") == ["Best score over time"]

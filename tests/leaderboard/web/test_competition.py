@@ -90,7 +90,8 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
 
     station.sweep()
     assert board(visitor) == ["1 late rival", "2 poor team Us"]
-    assert words(visitor.get(HOME), "#board .move") == ["same was 1", "▼ 1 down was 1"]
+    assert words(visitor.get(HOME), "#board .score + .move") == ["same was 1", "▼ 1 down was 1"]
+    assert words(visitor.get(HOME), "#board thead th")[2] == "Moved from public"
     assert board(visitor, "?pool=public") == ["1 good team Us", "1 late rival"]
     log = words(admin.get(f"{HOME}manage/log/"), "#log td.text")
     assert (log[0], log[-1]) == ("Revealed the results.", "Made the atlas.")
