@@ -89,7 +89,7 @@ class Ordeal:
                 (fault := schedule.pop())()
                 self.await_batch()
                 self.figures.faults[fault.__name__] += 1
-        self.until(lambda: not self.machine.query("SELECT 1 FROM submissions_run WHERE finished_at IS NULL"))
+        self.until(self.all_finished)
         self.check()
         return self.figures
 
@@ -170,21 +170,25 @@ class Ordeal:
                 self.figures.arrived_unanswered += 1
                 return None
 
+    def all_finished(self):
+        sent = all(each.done() for each in self.sending)
+        return sent and not self.machine.query("SELECT 1 FROM submissions_run WHERE finished_at IS NULL")
+
     def await_running(self):
-        """A live worker that is running a program, so that the fault has something to hit."""
+        """A worker that is running a program, for the fault to hit. Any worker, if the chance has gone."""
         sql = "SELECT worker FROM submissions_run WHERE status = 'running' AND lane <> ''"
         alive = {str(worker.pid): worker for worker in self.workers}
 
         def busy():
             pids = [name.rpartition(":")[2] for [name] in self.machine.query(sql)]
-            return next((alive[pid] for pid in pids if pid in alive), None)
+            found = next((alive[pid] for pid in pids if pid in alive), None)
+            return found or (self.all_finished() and self.workers[0])
 
         return self.until(busy)
 
     def kill_worker(self):
         self.send_batch()
         victim = self.await_running()
-        time.sleep(self.random.uniform(0, 0.5))
         victim.kill()
         self.workers[self.workers.index(victim)] = self.start("worker")
 
@@ -201,7 +205,9 @@ class Ordeal:
         self.redis.stop()
         self.send_batch(within=0.5)
         self.figures.seconds_without_redis += self.await_batch()
-        self.await_running()
+        ids = ", ".join(str(self.accepted[number]) for number in self.batch)
+        scored = f"SELECT 1 FROM scorings WHERE submission IN ({ids})"
+        self.until(lambda: self.machine.query(scored))
         self.redis.start()
 
     def freeze_redis(self):
