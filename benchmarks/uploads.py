@@ -91,15 +91,15 @@ def burst(site: Site) -> None:
 
 
 def peak_memory(times: int) -> tuple[float, float]:
-    """Resident MB of the web process, and of the worker with its children, sampled every 20 ms."""
+    """MB of the web process, and of the worker with its children: proportional set size, every 50 ms."""
     rows = json.loads(gzip.decompress(path_runs()[-1].read_bytes()))["generations"] * times
     content, peaks, over = json.dumps(rows).encode(), [0, 0], threading.Event()
 
     def watch(web: psutil.Process) -> None:
-        while not over.wait(0.02):
+        while not over.wait(0.05):
             with suppress(psutil.NoSuchProcess):
-                worker = sum(each.memory_info().rss for each in web.children(recursive=True))
-                peaks[:] = max(peaks[0], web.memory_info().rss), max(peaks[1], worker)
+                worker = sum(each.memory_full_info().pss for each in web.children(recursive=True))
+                peaks[:] = max(peaks[0], web.memory_full_info().pss), max(peaks[1], worker)
 
     with serving() as site:
         threading.Thread(target=watch, args=(site.process,), daemon=True).start()

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from scoring.cases import Case, Profile, Visibility
+from scoring.cases import Case, Pool, Profile, Visibility
 from scoring.columns import Column
 from scoring.errors import ServerError
 from scoring.findings import Finding
@@ -108,6 +108,9 @@ class Pack:
     def profiles(self) -> Column[Profile]:
         distinct, codes = json.loads(self._part("profiles"))
         return Column([Profile(*row) for row in distinct], codes)
+
+    def ids_in(self, pool: Pool) -> list[str]:
+        return [case_id for at, case_id in enumerate(self.ids) if self.profiles[at].pool is pool]
 
     def digests(self) -> list[bytes]:
         """Of each case's id, question, answer and files, in atlas order."""

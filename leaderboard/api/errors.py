@@ -12,6 +12,7 @@ from ninja import Schema
 from ninja.errors import ValidationError
 
 from leaderboard.submissions.admission import NotAdmittedError
+from leaderboard.submissions.visibility import NotFoundError
 from leaderboard.workflows.outages import ADVICE, is_outage
 from scoring.errors import InputError
 
@@ -59,6 +60,8 @@ def explain(request: HttpRequest, error: Any) -> JsonResponse:
             return problem(400, "invalid", "The request's body could not be read as multipart/form-data.")
         case PermissionDenied():
             return problem(403, "hidden", str(error))
+        case NotFoundError(code="not_invited"):
+            return problem(403, error.code, str(error))
         case Http404():
             return problem(404, getattr(error, "code", "not_found"), str(error))
     logger.error("Could not answer %s %s.", request.method, request.path, exc_info=error)

@@ -7,6 +7,9 @@ from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
+from leaderboard.submissions.disclosure import (
+    Disclosure,
+)
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import place_in_queue, why_waiting
 from leaderboard.submissions.visibility import Reader
@@ -65,7 +68,7 @@ def withdraw(request: HttpRequest, pk: int) -> schemas.Submission:
 def get_report(request: HttpRequest, pk: int) -> JsonResponse:
     """What minrank score gives, less what you may not see."""
     reader, run = scored_run(request, pk)
-    return JsonResponse(reader.report(run))
+    return JsonResponse(Disclosure(reader).report(run))
 
 
 def scored_run(request: HttpRequest, pk: int) -> tuple[Reader, Run]:

@@ -9,13 +9,24 @@ from django.urls import URLPattern, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import ValidationError
+from ninja.openapi.schema import OpenAPISchema
 
 from leaderboard.api import atlases, boards, submissions
 from leaderboard.api.auth import Token
 from leaderboard.api.docs import docs_page
 from leaderboard.api.errors import explain, problem
 
-api = NinjaAPI(title="minrank", version=version("minrank"), urls_namespace="api", docs_url=None, auth=Token())
+
+class _Api(NinjaAPI):
+    _document: OpenAPISchema | None = None
+
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        """Made once, since that takes longer than any other reply."""
+        self._document = self._document or super().get_openapi_schema(**options)
+        return self._document
+
+
+api = _Api(title="minrank", version=version("minrank"), urls_namespace="api", docs_url=None, auth=Token())
 for _module in (atlases, submissions, boards):
     api.add_router("", _module.router)
 for _error in (Exception, Http404, ValidationError):

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.boards.standings import heat
+from leaderboard.submissions.disclosure import (
+    Disclosure,
+)
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.people import people_of
 from leaderboard.submissions.visibility import Reader
@@ -90,7 +93,7 @@ def cases_export(reader: Reader, run: Run, pool: Pool) -> Export:
             *(count for side in outline.side_names for count in Judged(profile, judgement).tally(side)),
             judgement.detail,
         ]
-        for case_id, profile, judgement in reader.verdicts(run, pool)
+        for case_id, profile, judgement in Disclosure(reader).verdicts(run, pool)
     )
     return Export(header, rows)
 

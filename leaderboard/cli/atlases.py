@@ -27,7 +27,7 @@ def add_atlas(path: Path, slug: str, *, draft: bool, **given: Any) -> str:
     outline = version.outline
     if atlas.current == version:
         state = f"It is live at {atlas.get_absolute_url()}, with {open_case_count(atlas):,} cases open."
-    elif draft:
+    elif version.draft:
         state = "It is a draft, which can be published in the admin."
     else:
         state = "It becomes current when a worker has rescored the entries."

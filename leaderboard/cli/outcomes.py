@@ -83,7 +83,7 @@ class Outcome:
     def _figures(self) -> Iterator[str]:
         kind, totals = self.kind, self.marks.totals
         for name, value in kind.figures(totals).items():
-            if not isinstance(value, int):
+            if isinstance(value, float):
                 yield f"{name} {metric(value)}"
             elif value:
                 yield f"{value:,} {kind.term(name).title}"

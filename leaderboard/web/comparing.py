@@ -9,6 +9,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.queries import Board
+from leaderboard.submissions.disclosure import (
+    Disclosure,
+)
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.actions import asked, number
@@ -59,7 +62,7 @@ def _figures(reader: Reader, before: Run, after: Run, pool: Pool) -> dict[str, A
 def _cases(request: HttpRequest, reader: Reader, before: Run, after: Run, pool: Pool) -> dict[str, Any]:
     kind, outline = reader.atlas.kind, after.version.outline.of(pool)
     facet = chosen_facet(request, outline)
-    comparison, ids = reader.compare(before, after, pool, facet)
+    comparison, ids = Disclosure(reader).compare(before, after, pool, facet)
     counts = Counter(comparison.changes.values())
     changes = [change for change in Change if counts[change] or change in (Change.FIXED, Change.BROKEN)]
     show = next((each for each in changes if each == asked(request, "show")), None)

@@ -12,13 +12,15 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.atlases.files import open_stored
 from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.disclosure import (
+    example_files,
+    open_case_files,
+    question_files,
+)
 from leaderboard.submissions.receipts import open_cases_name
 from leaderboard.submissions.visibility import (
     Reader,
-    example_files,
     open_case_count,
-    open_case_files,
-    question_files,
 )
 from scoring.kind import Content
 

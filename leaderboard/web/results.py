@@ -5,8 +5,12 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from leaderboard.submissions.disclosure import (
+    Disclosure,
+    ShownCase,
+)
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.visibility import Reader, ShownCase
+from leaderboard.submissions.visibility import Reader
 from leaderboard.web.frames import chosen_facet
 from leaderboard.web.tables import Sorting, heat_cell, page_of
 from scoring.cases import Judgement, Pool
@@ -99,7 +103,9 @@ def case_list(request: HttpRequest, run: Run, reader: Reader, pool: Pool, view: 
         "page": page,
         "cases": [
             described(kind, case)
-            for case in reader.cases(run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view)
+            for case in Disclosure(reader).cases(
+                run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view
+            )
         ],
     }
 

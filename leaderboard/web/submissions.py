@@ -10,6 +10,9 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
+from leaderboard.submissions.disclosure import (
+    Disclosure,
+)
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import place_in_queue, why_waiting
 from leaderboard.submissions.receipts import Receipt
@@ -27,7 +30,7 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
     if run.unfinished and not run.in_hand:
         context |= {"why_waiting": why_waiting(run), "place": place_in_queue(run)}
     elif run.status == Run.Status.REFUSED:
-        context["last_case"] = reader.last_case(run)
+        context["last_case"] = Disclosure(reader).last_case(run)
     elif run.status == Run.Status.SCORED:
         context |= {"receipt": Receipt(run, reader), "address": request.build_absolute_uri(request.path)}
         if context["pools"]:
@@ -46,7 +49,7 @@ def case(request: HttpRequest, pk: int) -> HttpResponse:
     reader, run = Reader.of_submission(request.user, pk)
     context = submission_frame(request, reader, run)
     scored = run.status == Run.Status.SCORED
-    if not (shown := scored and reader.case(run, request.GET.get("id", ""), context["view"])):
+    if not (shown := scored and Disclosure(reader).case(run, request.GET.get("id", ""), context["view"])):
         raise Http404
     return render(request, "case.html", context | {"item": described(reader.atlas.kind, shown)})
 
@@ -88,7 +91,7 @@ def _headline(reader: Reader, run: Run, pool: Pool) -> dict[str, Any]:
         ],
         "figures": [(kind.term(name), value) for name, value in kind.figures(totals).items()],
         "remarks": kind.remarks(totals),
-        "first_output": reader.first_output(run) if kind.looks_broken(totals) else None,
+        "first_output": Disclosure(reader).first_output(run) if kind.looks_broken(totals) else None,
     }
 
 

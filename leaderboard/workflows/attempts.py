@@ -110,7 +110,9 @@ class Attempt:
             status=Run.Status.SCORED, track=run.track, version__published_at__isnull=False
         )
         for earlier in runs.select_related("version").defer("marks_json").order_by("-version__number"):
-            if earlier.conditions == conditions and earlier.isolated in (None, self._isolating):
+            # With other tracks on offer, one that the file states may now apply.
+            alike = earlier.version.outline.tracks == run.version.outline.tracks or run.submission.track_asked
+            if alike and earlier.conditions == conditions and earlier.isolated in (None, self._isolating):
                 return Earlier(self._fetch(earlier.version.pack), self._fetch(earlier.results))
         return None
 

@@ -1,5 +1,7 @@
 """The end of a competition: private and hidden results are shown, once every upload in time has its score."""
 
+from datetime import timedelta
+
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
@@ -10,12 +12,15 @@ from leaderboard.submissions.models import Run
 from scoring.display import counted
 from scoring.errors import InputError
 
+# An upload that arrived just in time may not have its row yet.
+_STORING = timedelta(minutes=1)
+
 
 def awaited(atlas: Atlas) -> list[str]:
     """What the reveal would have to wait for."""
     waits = []
     last = atlas.deadline(atlas.members.aggregate(last=Max("extension"))["last"])
-    if last and timezone.now() <= last:
+    if last and timezone.now() <= last + (_STORING if atlas.closes_at else timedelta()):
         waits.append(f"the last deadline, on {atlas.when(last)}")
     runs = Run.objects.counted().filter(version=atlas.version, submission__baseline=False)
     if unfinished := runs.unfinished().count():

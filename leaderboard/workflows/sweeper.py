@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
 from leaderboard.workflows.station import station
+from scoring.child import warm_up
 from scoring.sandbox import describe_platform
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ class Sweeper(bootsteps.StartStopStep):
     def start(self, parent: Any) -> None:
         # At the signal itself, since Celery may first sit out an attempt to reach the broker.
         signals.worker_shutting_down.connect(lambda **_: station.stopping.set(), weak=False)
+        warm_up()
         station.try_sandbox()
         self._thread = threading.Thread(target=self._sweep, args=(parent.pool,), name="sweeper", daemon=True)
         self._thread.start()

@@ -21,7 +21,9 @@ from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import enqueue
 from leaderboard.workflows.atlases import save_atlas
 from leaderboard.workflows.doorbell import ring
+from scoring.cases import Pool
 from scoring.child import in_child
+from scoring.display import counted
 from scoring.errors import InputError
 from scoring.inputs import is_clutter, name_of
 from scoring.outline import Outline
@@ -114,6 +116,14 @@ def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
     return version.runs.filter(
         submission__runs__version=atlas.current_id or 0, submission__runs__status=Run.Status.SCORED
     )
+
+
+def exposed_by(atlas: Atlas, version: AtlasVersion) -> int:
+    """How many cases whose results are still hidden the version would make public."""
+    if atlas.revealed_at or not (atlas.current and atlas.current.outline.pools):
+        return 0
+    with atlas.current.open_pack() as old, version.open_pack() as new:
+        return len(set(old.ids_in(Pool.PRIVATE)).intersection(new.ids_in(Pool.PUBLIC)))
 
 
 def publish_if_rescored(atlas: Atlas) -> None:
@@ -215,6 +225,11 @@ def _rescore(version: AtlasVersion) -> None:
     atlas.kind.check_rules(version.rules)
     atlas.save(update_fields=["kind_name"])
     if version in atlas.coming_versions():
+        if not version.draft and (count := exposed_by(atlas, version)):
+            version.draft = True
+            version.save(update_fields=["draft"])
+            exposed = counted(count, "private case")
+            Event.note(atlas, None, f"Held version {version.number} as a draft: it makes {exposed} public.")
         enqueue(atlas.submissions.only("owner", "track", "atlas").order_by("-pk"), version, rescoring=True)
         publish_if_rescored(atlas)
 

@@ -190,7 +190,7 @@ def test_other_host_names_are_answered_only_when_other_machines_are_let_in(machi
 def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
     machine.stop(machine.serve("serve", "--demo"))
     board = f"{machine.serve('serve', '--demo').url}/atlases/demo-receipts/"
-    assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 11)]
+    assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 15)]
     routes = httpx.get(board.replace("receipts", "routes"))
     assert words(routes, "#board .score data") == ["0.9333", "0.5944", "0.3306", "0.3226"]
     assert words(httpx.get(board), "#board .score data") == ["0.8667", "0.5000", "0.4667", "0.3333", "0.0000"]

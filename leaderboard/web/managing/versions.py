@@ -76,7 +76,7 @@ def version_file(request: HttpRequest, slug: str, number: int, name: str) -> Htt
         return attachment(name, iter([chosen.only.encode()]))
     if name == PRIVATE_LIST and chosen.pack:
         with chosen.open_pack() as pack:
-            private = [id_ for at, id_ in enumerate(pack.ids) if pack.profiles[at].pool is Pool.PRIVATE]
+            private = pack.ids_in(Pool.PRIVATE)
         return attachment(name, (f"{id_}\n".encode() for id_ in private))
     raise Http404
 
@@ -89,13 +89,11 @@ def _managed(request: HttpRequest, slug: str, number: int) -> AtlasVersion:
 def _changed_cases(request: HttpRequest, live: AtlasVersion, coming: AtlasVersion) -> dict[str, Any]:
     with live.open_pack() as old, coming.open_pack() as new:
         changes = Changes.between(old, new)._asdict()
-        moved = set(changes["moved"])
-        exposed = sum(old.profiles[at].pool is Pool.PRIVATE for at, id_ in enumerate(old.ids) if id_ in moved)
     rows = [(case_id, change) for change, ids in changes.items() for case_id in ids]
     return {
         "changed": {change: len(ids) for change, ids in changes.items() if ids},
         "case_page": page_of(request, rows, _ROWS, "cases"),
-        "exposed": exposed,
+        "exposed": versions.exposed_by(coming.atlas, coming),
         "new_rules": live.rules != coming.rules,
     }
 

@@ -100,8 +100,9 @@ def test_each_refusal_has_its_own_code_and_stores_nothing(api, make_atlas, owner
     assert (
         code(api(token="minrank_guess").send()) == code(api(token="x").get("atlases")) == (401, "bad_token")
     )
-    for slug in ("nowhere", "club"):
-        assert code(mine.send(f"atlases/{slug}/submissions")) == (404, "unknown_atlas")
+    assert code(mine.send("atlases/nowhere/submissions")) == (404, "unknown_atlas")
+    assert code(mine.send("atlases/club/submissions")) == (403, "not_invited")
+    assert code(api().get("atlases/club")) == (404, "unknown_atlas")
     for fields in ({"track": "other"}, {"comand": "sh x"}, {"name": "\u200b"}):
         assert code(api(rival).send(**fields)) == (400, "refused")
     for fields in ({"url": "javascript:alert(1)"}, {"content": ""}, {"notes": "\0"}):

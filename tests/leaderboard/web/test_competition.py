@@ -88,6 +88,7 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     assert not words(ours.get(good), "#heading .button")
     assert visitor.get(f"{HOME}?pool=private").status_code == 403
 
+    clock("03-03 21:31:01")
     station.sweep()
     assert board(visitor) == ["1 late rival", "2 poor team Us"]
     assert words(visitor.get(HOME), "#board .score + .move") == ["same was 1", "▼ 1 down was 1"]

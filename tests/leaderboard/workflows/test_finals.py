@@ -57,8 +57,12 @@ def test_the_reveal_waits_for_deadlines_and_uploads(make_atlas, upload, settle, 
     clock("03-03 11:00")
     station.sweep()
     assert not revealed(atlas)
+    clock("03-03 12:00:30")
+    station.sweep()
+    assert not revealed(atlas)
+    clock("03-03 11:59")
     upload(atlas)
-    clock("03-03 12:01")
+    clock("03-03 12:02")
     station.sweep()
     assert not revealed(atlas)
     station.work()
@@ -79,6 +83,15 @@ def test_an_organiser_can_override_the_wait_and_that_is_logged(make_atlas, uploa
 def test_a_split_that_leaves_a_pool_without_a_side_is_refused(make_atlas):
     with pytest.raises(InputError, match="no private case counts toward detection"):
         make_atlas(private_cases="valid/plain/1")
+
+
+def test_a_version_that_would_expose_private_cases_is_held_as_a_draft(make_atlas, add_version):
+    cases = [{"id": f"{valid}{n}", "valid": valid} for valid in (True, False) for n in range(2)]
+    split = [case | ({"visibility": "private"} if "1" in case["id"] else {}) for case in cases]
+    atlas = make_atlas(indexed(*split))
+    assert not add_version(atlas, indexed(*split, {"id": "new", "valid": True})).draft
+    assert (add_version(atlas, indexed(*cases)).draft, atlas.version.number) == (True, 2)
+    assert atlas.events.last().text == "Held version 3 as a draft: it makes 2 private cases public."
 
 
 def test_a_team_has_one_row_and_is_joined_only_by_invitation(make_atlas, upload, settle, owner, mate, rival):

@@ -1,0 +1,165 @@
+"""Nothing else opens an atlas's cases or a run's results on a reader's behalf."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.models import LAST_CASE, Run
+from leaderboard.submissions.visibility import Reader, is_open
+from scoring.blocks import Block
+from scoring.cases import Case, Judgement, Pool, Profile
+from scoring.comparison import Comparison, compare
+from scoring.kind import Content
+from scoring.packs import Pack
+from scoring.report import Report, build_report
+
+# Past so many characters of exhibits, a list only names its cases.
+_LISTED_SIZE = 200_000
+
+
+@dataclass(frozen=True)
+class ShownCase:
+    id: str
+    title: str
+    notes: Mapping[str, str]
+    groups: Mapping[str, str]
+    open: bool
+    judgement: Judgement
+    blocks: list[Block] | None
+    """None when they are left to the case's own page."""
+
+
+def open_case_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
+    with atlas.version.open_pack() as pack:
+        yield from atlas.kind.export(pack, (case for case in pack.cases() if is_open(atlas, case)))
+
+
+def question_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
+    with atlas.version.open_pack() as pack:
+        yield from atlas.kind.questions(pack)
+
+
+def example_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
+    with atlas.version.open_pack() as pack:
+        yield atlas.kind.example_name, atlas.kind.example(pack)
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """Results, less what the reader may not see."""
+
+    reader: Reader
+
+    def compare(self, before: Run, after: Run, pool: Pool, facet: str) -> tuple[Comparison, list[str]]:
+        """Two runs on one version, with the ids of its cases. Only the ids of changes may be shown."""
+        self.reader.pool(after.version, pool)
+        with (
+            after.version.open_pack() as pack,
+            before.open_results() as old,
+            after.open_results() as new,
+        ):
+            return compare(pack.profiles, old.outcomes, new.outcomes, pool, facet), pack.ids
+
+    def verdicts(self, run: Run, pool: Pool) -> Iterator[tuple[str, Profile, Judgement]]:
+        """Each case of the pool, in atlas order, with its detail where they may see that."""
+        self.reader.pool(run.version, pool)
+        detailed = self.reader.sees_upload(run.submission) and self.reader.sees_questions
+        with run.version.open_pack() as pack, run.open_results() as results:
+            for position, case_id in enumerate(pack.ids):
+                if (profile := pack.profiles[position]).pool is pool:
+                    shown = detailed and (self.reader.manages or is_open(self.reader.atlas, profile))
+                    yield case_id, profile, results[position] if shown else results.outcomes[position]
+
+    def report(self, run: Run) -> Report:
+        """What `minrank score` would give, less what they may not see."""
+        self.reader.pool(run.version)
+        cases = {
+            pool: ((case_id, judgement) for case_id, _, judgement in self.verdicts(run, pool))
+            for pool in self.reader.pools(run.version)
+        }
+        return build_report(run.version.outline, run.summary(), cases[Pool.PUBLIC], cases.get(Pool.PRIVATE))
+
+    def first_output(self, run: Run) -> ShownCase | None:
+        """The first wrong case on which they may see what the upload did."""
+        if not (
+            self.reader.sees_upload(run.submission)
+            and self.reader.sees_questions
+            and self.reader.pools(run.version)
+        ):
+            return None
+        with run.version.open_pack() as pack, run.open_results() as results:
+            for position in range(run.version.outline.cases):
+                shown = self.reader.manages or is_open(self.reader.atlas, pack.profiles[position])
+                if shown and not results.outcomes[position].correct:
+                    view = self.reader.atlas.kind.view("")
+                    return self._show(pack, run, pack.cases()[position], results[position], view)
+        return None
+
+    def cases(
+        self,
+        run: Run,
+        pool: Pool,
+        wanted: Callable[[Mapping[str, str], Judgement], bool],
+        window: slice,
+        view: str,
+    ) -> list[ShownCase]:
+        """A stretch of the cases that are `wanted`: wrong ones first, and otherwise in atlas order."""
+        self.reader.pool(run.version, pool)
+        with run.version.open_pack() as pack, run.open_results() as results:
+            profiles, outcomes = pack.profiles, results.outcomes
+            pairs = list(zip(profiles.codes, outcomes.codes, strict=True))
+            chosen = {
+                (p, o): outcomes.distinct[o].correct
+                for p, o in set(pairs)
+                if profiles.distinct[p].pool is pool
+                and wanted(profiles.distinct[p].groups, outcomes.distinct[o])
+            }
+            positions = (
+                position
+                for correct in (False, True)
+                for position, pair in enumerate(pairs)
+                if chosen.get(pair) == correct
+            )
+            shown, room = [], _LISTED_SIZE
+            for position in islice(positions, window.start, window.stop):
+                case = pack.cases()[position]
+                if room > 0:
+                    shown.append(self._show(pack, run, case, results[position], view))
+                    room -= len(repr(shown[-1].blocks))
+                else:
+                    shown.append(self._named(case, outcomes[position]))
+            return shown
+
+    def case(self, run: Run, case_id: str, view: str) -> ShownCase | None:
+        with run.version.open_pack() as pack, run.open_results() as results:
+            position = pack.position(case_id)
+            if position is None or pack.profiles[position].pool not in self.reader.pools(run.version):
+                return None
+            return self._show(pack, run, pack.cases()[position], results[position], view)
+
+    def last_case(self, run: Run) -> ShownCase | None:
+        """The case on which a refused run was stopped."""
+        if not run.last_case_json:
+            return None
+        case_id, judgement = LAST_CASE.validate_python(run.last_case_json)
+        with run.version.open_pack() as pack:
+            case = pack.case(case_id)
+            if case.pool is Pool.PRIVATE and not self.reader.manages:
+                return None
+            return self._show(pack, run, case, judgement, self.reader.atlas.kind.view(""))
+
+    def _named(self, case: Case, judgement: Judgement) -> ShownCase:
+        opened = is_open(self.reader.atlas, case) and self.reader.sees_questions
+        return ShownCase(case.id, case.title, case.notes, case.groups, opened, judgement.verdict_only(), None)
+
+    def _show(self, pack: Pack, run: Run, case: Case, judgement: Judgement, view: str) -> ShownCase:
+        kind, shown = self.reader.atlas.kind, self._named(case, judgement)
+        blocks = kind.show_verdict(shown.judgement, view)
+        if not (shown.open or self.reader.manages):
+            return replace(shown, blocks=blocks)
+        if self.reader.sees_upload(run.submission):
+            shown, evidence = replace(shown, judgement=judgement), judgement.evidence
+        else:
+            evidence = kind.public_evidence(case, judgement.evidence)
+        return replace(shown, blocks=kind.show_case(pack, case, evidence, view) + blocks)
