@@ -4,7 +4,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap libseccomp2 \
     && rm -rf /var/lib/apt/lists/*
 
-# The lock file also lists the development tools, so here it only pins versions.
+# The lock file also lists the build tools, so here it only pins versions.
 RUN --mount=target=/src \
     grep '^[a-z]' /src/requirements.lock | sed 's/ \\$//' >/tmp/pins.txt \
     && python -m venv /opt/minrank \

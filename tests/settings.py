@@ -37,4 +37,5 @@ from leaderboard.config.settings import DATABASES  # noqa: E402
 if not os.environ.pop("DATABASE_URL", None):
     # On disk, because a worker's threads each have a connection.
     DATABASES["default"]["TEST"] = {"NAME": f"{_data}/database/test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,5 +1,7 @@
 """The commands and their flags. Each imports what it needs when it runs, so that help is quick."""
 
+import atexit
+import gc
 import re
 import signal
 import sys
@@ -173,6 +175,9 @@ def doctor(data: Data = None) -> None:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage, and nothing need be collected on the way out.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # So that SIGTERM, like Ctrl-C, stops workers and removes temporary files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

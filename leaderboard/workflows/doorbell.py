@@ -6,7 +6,6 @@ import threading
 from celery import current_app
 from django.db import transaction
 from kombu.exceptions import KombuError
-from redis import RedisError
 
 TASK = "minrank.work"
 _PATIENCE_SECONDS = 0.5
@@ -27,5 +26,12 @@ def _send_in_time() -> None:
 def _send() -> None:
     try:
         current_app.send_task(TASK, ignore_result=True)
-    except (KombuError, RedisError, OSError) as error:
+    except _failures() as error:
         logger.warning("The broker cannot be reached (%s). A worker's next sweep will find the work.", error)
+
+
+def _failures() -> tuple[type[Exception], ...]:
+    # Here, since importing it takes a tenth of a second that most commands need not spend.
+    from redis import RedisError
+
+    return KombuError, RedisError, OSError

@@ -39,7 +39,14 @@ def assert_board_is_full(site):
         "Bookkeeper",
         "Rejects everything",
     ]
-    assert "--accent" in httpx.get(site.url + soup(board).select_one("[rel=stylesheet]")["href"]).text
+    assert_it_serves(site)
+
+
+def assert_it_serves(site):
+    assert (
+        "--accent"
+        in httpx.get(site.url + soup(httpx.get(site.url)).select_one("[rel=stylesheet]")["href"]).text
+    )
     assert httpx.get(site.setup).status_code == 200
 
 
@@ -50,7 +57,7 @@ def test_a_fresh_clone_needs_one_command(machine, repository):
     (tools / "uv").symlink_to(UV)
     machine.env["PATH"] = f"{tools}:{machine.env['PATH']}"
     assert_board_is_full(machine.serve(program="clone/scripts/serve"))
-    assert machine.run(program="clone/scripts/setup").stderr == ""
+    assert machine.run("--site", program="clone/scripts/setup").stderr == ""
     assert machine.run("-C", "clone", "status", "--short", program="git").stdout == ""
 
 
@@ -61,6 +68,7 @@ def test_an_install_outside_the_checkout_needs_nothing_from_it(machine, reposito
         machine.run("build", "--python", sys.executable, "--out-dir", "dist", repository, program=UV)
         [package] = (machine.home / "dist").glob("*.whl")
     machine.run("venv", "--python", sys.executable, "venv", program=UV)
-    machine.run("pip", "install", "--compile-bytecode", "--python", "venv", package, program=UV)
+    machine.run("pip", "install", "--python", "venv", package, program=UV)
     shutil.rmtree(repository)
-    assert_board_is_full(machine.serve("serve", "--demo", program="venv/bin/minrank"))
+    site = machine.serve("serve", *["--demo"] * (way == "wheel"), program="venv/bin/minrank")
+    (assert_board_is_full if way == "wheel" else assert_it_serves)(site)

@@ -6,6 +6,7 @@ from itertools import count
 import pytest
 from django.core.cache import cache
 from django.core.files.base import ContentFile
+from django.db.models.signals import post_migrate
 from django.test import Client
 
 from leaderboard.accounts.models import User
@@ -21,6 +22,12 @@ from scoring.pipeline import Summary
 from scoring.results import write_results
 from scoring.totals import pair_up
 from tests.support import PERFECT, SUITE, as_bytes, folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _quick_flush():
+    """The site uses no permission rows, and remaking them after each test takes longer than most tests."""
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 
 @pytest.fixture(autouse=True)

@@ -49,8 +49,8 @@ def everything_seen(client, queries=(), slug="suite"):
     seen, first = [], Submission.objects.order_by("pk").first().pk
     for address in addresses(slug):
         replies = [client.get(address)]
-        # Only a case's page is not found until its query names something.
-        takes_queries = replies[0].status_code == 200 or address.endswith("/case/")
+        # Django parses the query when it is first looked at, so this tells whether one could matter.
+        takes_queries = "GET" in vars(replies[0].wsgi_request)
         if takes_queries and not address.startswith(("/admin/", "/accounts/")):
             replies += [client.get(address, {"to": first, **query}) for query in queries]
         for reply in replies:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -43,9 +44,8 @@ def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, own
         ("Qwen/Qwen3-8B", "0.0689"),
         ("Qwen/Qwen3-0.6B", "0.0287"),
     ]
-    assert (
-        "0.9018 weakest 0.7118 0.9819 0.9859 0.9018 0.9859 n/a 0.9741" in words(board, "#board tbody tr")[1]
-    )
+    second = re.sub(r" \S+\u2013\S+", "", words(board, "#board tbody tr")[1])
+    assert "0.9018 weakest 0.7118 0.9819 0.9859 0.9018 0.9859 n/a 0.9741" in second
     assert "463 of the 19,044 questions have no route." in words(board, "#caveats")[0]
     for sort, order in (("figure.distance", "2427 0287 8802"), ("-figure.distance", "0287 2427 8802")):
         scores = words(client.get(BOARD, {"sort": sort}), "#board .score data")
