@@ -24,18 +24,21 @@ expect.set_options(timeout=60_000)
 class Machine:
     """Runs commands in an empty folder, with none of the test run's own settings."""
 
-    def __init__(self, home, stack):
+    def __init__(self, home, stack, migrated=None):
+        self._migrated = migrated
         self.home, self._stack, self._numbers = home, stack, count()
         ours = ("MINRANK_", "DJANGO_", "PYTHONPATH", "VIRTUAL_ENV")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
 
     def run(self, *arguments, status=0, program=MINRANK):
         argv = [program, *map(str, arguments)]
+        self._spare_migrating(argv)
         done = subprocess.run(argv, cwd=self.home, env=self.env, capture_output=True, text=True, timeout=300)
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
     def start(self, *arguments, program=MINRANK):
+        self._spare_migrating([program, *arguments])
         log = self.home / f"log{next(self._numbers)}"
         with log.open("w") as file:
             process = subprocess.Popen(
@@ -44,6 +47,16 @@ class Machine:
         process.log = log
         self._stack.callback(self.stop, process)
         return process
+
+    def _spare_migrating(self, argv):
+        """A site in the usual place starts as a copy. The installs, and sites elsewhere, migrate."""
+        site, usual = (
+            self.home / "minrank-data",
+            not {"--data", "DATABASE_URL", "MINRANK_DATA"} & {*argv, *self.env},
+        )
+        opens = argv[0] == MINRANK and argv[1:2] in (["serve"], ["token"], ["atlas"])
+        if self._migrated and usual and opens and not site.exists():
+            shutil.copytree(self._migrated, site)
 
     def serve(self, *arguments, **options):
         """Starts a server, and gives it the `url` and the `setup` link that it prints."""
@@ -77,11 +90,18 @@ class Machine:
             return database.execute(sql).fetchall()
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    home = tmp_path_factory.mktemp("migrated")
+    Machine(home, None).run("manage", "migrate")
+    return home / "minrank-data"
+
+
 @pytest.fixture
-def machine(tmp_path):
+def machine(tmp_path, migrated):
     (tmp_path / "home").mkdir()
     with ExitStack() as stack:
-        yield Machine(tmp_path / "home", stack)
+        yield Machine(tmp_path / "home", stack, migrated)
 
 
 class Person:

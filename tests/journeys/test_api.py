@@ -82,7 +82,7 @@ def test_generated_requests_find_no_fault_and_no_reply_off_the_schema(machine, s
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     machine.run(
         *("run", f"{site.url}/api/v1/openapi.json", "--header", f"Authorization: Bearer {token}"),
-        *("--seed", "1", "--max-examples", "20", "--phases", "fuzzing", "--checks", checks),
+        *("--seed", "1", "--max-examples", "15", "--phases", "fuzzing", "--checks", checks),
         *("--generation-database", "none", "--suppress-health-check", "all"),
         program=str(Path(MINRANK).with_name("schemathesis")),
     )

@@ -7,13 +7,17 @@ from playwright.sync_api import expect
 from tests.support import MISSES_QUIET, SUITE, folder, write
 
 BOARD, CUP = "/atlases/demo-receipts/", "/atlases/cup/"
+AXE = Axe().axe_script
 # The rules that another width or another set of colours can break.
 BY_LOOKS = {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]}
 
 
 def faults(page, options=None):
-    found = Axe().run(page, options={"resultTypes": ["violations"], **(options or {})}).response["violations"]
-    return [(page.url, each["id"], each["nodes"][0]["html"][:150]) for each in found]
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE)
+    # Only a violation's elements are named, since naming all the others takes most of the time.
+    run = "async options => (await axe.run({resultTypes: ['violations'], ...options})).violations"
+    return [(page.url, each["id"], each["nodes"][0]["html"][:150]) for each in page.evaluate(run, options)]
 
 
 def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):

@@ -4,6 +4,8 @@ from datetime import datetime
 from itertools import count
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
+from django.contrib.contenttypes.models import ContentType
 from django.core.cache import cache
 from django.core.files.base import ContentFile
 from django.db.models.signals import post_migrate
@@ -26,14 +28,16 @@ from tests.support import PERFECT, SUITE, as_bytes, folder
 
 @pytest.fixture(autouse=True, scope="session")
 def _quick_flush():
-    """The site uses no permission rows, and remaking them after each test takes longer than most tests."""
+    """Remaking permissions and content types after each test takes longer than most tests do."""
     post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
 
 
 @pytest.fixture(autouse=True)
 def _fresh_site(transactional_db, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "stored"
     cache.clear()
+    ContentType.objects.clear_cache()
 
 
 @pytest.fixture
