@@ -15,7 +15,7 @@ from leaderboard.api.errors import ApiError, replies
 from leaderboard.api.submissions import scored_run
 from leaderboard.boards import exports
 from leaderboard.boards.models import Section
-from leaderboard.boards.queries import Board, stretch
+from leaderboard.boards.queries import Board, Stretches
 from leaderboard.submissions.visibility import Reader
 from scoring.spreadsheets import csv_lines
 
@@ -35,7 +35,7 @@ def get_board(
     """A page of the board, best first."""
     board = _board(Reader.of_atlas(request.user, slug), which)
     everyone = board.section(which.section)
-    rows = stretch(everyone, paging.window)
+    rows = Stretches(everyone)[paging.window]
     ranks = board.ranks_of_stretch(rows, paging.offset)
     items = [
         schemas.Row(

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-from django.db.models import F, FloatField, Func, JSONField, Model, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, FloatField, Func, JSONField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Lower
 
@@ -19,7 +19,7 @@ from scoring.outline import Outline
 from scoring.ranking import ranks
 from scoring.registry import get_kind
 
-_Row = TypeVar("_Row", bound=Model)
+_UNSHOWN = ("owner__password", "owner__last_login", "owner__date_joined")
 
 
 @dataclass(frozen=True)
@@ -138,6 +138,17 @@ class Board:
         return rivals.filter(Q(score__gt=score) | Q(tiebreak__gt=tiebreak))
 
 
-def stretch(rows: QuerySet[_Row], window: slice) -> list[_Row]:
-    """`rows[window]`. The rows before it are passed over in an index, without being read or joined."""
-    return list(rows.filter(pk__in=rows.values("pk")[window]))
+@dataclass(frozen=True)
+class Stretches:
+    """Slices of ordered standings. The rows before one are passed over in an index, and never joined."""
+
+    rows: QuerySet[Standing]
+    joined: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return self.rows.count()
+
+    def __getitem__(self, window: slice) -> list[Standing]:
+        chosen = Standing.objects.filter(pk__in=self.rows.values("pk")[window])
+        chosen = chosen.select_related("owner", "team", *self.joined).defer("values", *_UNSHOWN)
+        return list(chosen.order_by(*self.rows.query.order_by))

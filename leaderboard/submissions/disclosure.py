@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 from leaderboard.atlases.models import Atlas
@@ -108,17 +109,17 @@ class Disclosure:
         self.reader.pool(run.version, pool)
         with run.version.open_pack() as pack, run.open_results() as results:
             profiles, outcomes = pack.profiles, results.outcomes
-            pairs = list(zip(profiles.codes, outcomes.codes, strict=True))
+            pairs = partial(zip, profiles.codes, outcomes.codes, strict=True)
             chosen = {
                 (p, o): outcomes.distinct[o].correct
-                for p, o in set(pairs)
+                for p, o in set(pairs())
                 if profiles.distinct[p].pool is pool
                 and wanted(profiles.distinct[p].groups, outcomes.distinct[o])
             }
             positions = (
                 position
                 for correct in (False, True)
-                for position, pair in enumerate(pairs)
+                for position, pair in enumerate(pairs())
                 if chosen.get(pair) == correct
             )
             shown, room = [], _LISTED_SIZE

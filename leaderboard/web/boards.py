@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.models import Section, Standing
-from leaderboard.boards.queries import Board
+from leaderboard.boards.queries import Board, Stretches
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.actions import asked
 from leaderboard.web.frames import asked_board, atlas_frame, board_frame, guide_frame
@@ -32,7 +32,7 @@ def _table(request: HttpRequest, kind: Kind[Any], shown: Board) -> dict[str, Any
     sorting = Sorting.asked(request, shown.sort_keys, "-score")
     search, tag = asked(request, "q"), asked(request, "tag")
     arranged = shown.arranged(sorting.key, descending=sorting.descending, search=search, tag=tag)
-    standings = list(page := page_of(request, arranged, _ROWS))
+    standings = list(page := page_of(request, Stretches(arranged), _ROWS))
     if sorting == Sorting("score", descending=True) and not (search or tag):
         ranks = shown.ranks_of_stretch(standings, page.start_index() - 1)
     else:

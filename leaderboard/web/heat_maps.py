@@ -6,6 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from leaderboard.boards.queries import Stretches
 from leaderboard.boards.standings import heat
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.frames import asked_board, atlas_frame, board_frame, chosen_facet
@@ -25,7 +26,7 @@ def heat_map(request: HttpRequest, slug: str) -> HttpResponse:
     if not outline.facets:
         raise Http404
     facet = chosen_facet(request, outline)
-    page = page_of(request, shown.standings.select_related("run"), _HEAT_ROWS)
+    page = page_of(request, Stretches(shown.standings, ("run",)), _HEAT_ROWS)
     standings = list(page)
     context |= board_frame(reader, shown)
     marks = [standing.run.marks(shown.pool) for standing in standings]

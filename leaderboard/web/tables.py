@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
 
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from leaderboard.boards.queries import stretch
 from scoring.cases import Tally
 from scoring.markup import heat_level
 
@@ -57,7 +55,4 @@ def heat_cell(tally: Tally) -> dict[str, Any]:
 
 
 def page_of(request: HttpRequest, rows: Any, size: int, parameter: str = "page") -> "Page[Any]":
-    page = Paginator(rows, size).get_page(request.GET.get(parameter))
-    if isinstance(rows, QuerySet) and page.number > 1:
-        page.object_list = stretch(rows, slice(page.start_index() - 1, page.end_index()))
-    return page
+    return Paginator(rows, size).get_page(request.GET.get(parameter))

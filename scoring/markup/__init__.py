@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from scoring import display
-from scoring.blocks import Block, Ink, Picture
+from scoring.blocks import Block, Ink, Layer, Picture
 
 _CELL_PIXELS, _WIDEST_PICTURE = 46, 1100
 HEAT_LEVELS = ("all right", "⅔ right or more", "⅓ or more", "under ⅓", "all wrong")
@@ -38,6 +38,21 @@ def coordinates(numbers: float | tuple[float, ...]) -> str:
     return " ".join(f"{number:.8g}" for number in (numbers if isinstance(numbers, tuple) else [numbers]))
 
 
+def style(layer: Layer) -> Markup:
+    """The attributes with which its paths are drawn."""
+    return _style(layer.ink, layer.fill, layer.width, layer.dashes)
+
+
+@lru_cache(maxsize=256)
+def _style(ink: str, fill: str, width: float, dashes: tuple[float, ...]) -> Markup:
+    attributes = {"class": f"{ink} {fill}", "stroke-width": coordinates(width)}
+    if dashes:
+        attributes["stroke-dasharray"] = coordinates(dashes)
+    if fill in ("hatched", "dotted"):
+        attributes["fill"] = f"url(#{ink}-{fill})"
+    return Markup(" ").join(Markup('{}="{}"').format(*pair) for pair in attributes.items())
+
+
 def natural_width(picture: Picture) -> int:
     """In pixels. A small grid gets large cells, and a large one all the room that there is."""
     return round(min(picture.box[2] * _CELL_PIXELS, _WIDEST_PICTURE))
@@ -57,4 +72,5 @@ templates.filters.update(
     coordinates=coordinates,
     natural_width=natural_width,
     heat_level=heat_level,
+    style=style,
 )
