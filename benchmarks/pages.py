@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.live import path_runs, percentile
+from leaderboard.cli.main import collect_seldom
 from leaderboard.cli.site import open_site
 
 ROUNDS = 60
@@ -136,6 +137,7 @@ def large_atlas() -> None:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     with tempfile.TemporaryDirectory() as folder:
         open_site(Path(folder, "site"))
         logging.disable(logging.INFO)

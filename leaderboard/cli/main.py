@@ -174,10 +174,14 @@ def doctor(data: Data = None) -> None:
         raise typer.Exit(1)
 
 
-def main() -> None:
-    # Imports make many objects and no garbage, and nothing need be collected on the way out.
+def collect_seldom() -> None:
+    """Imports and pages make many objects and little garbage. Nothing need be collected on the way out."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+
+
+def main() -> None:
+    collect_seldom()
     # So that SIGTERM, like Ctrl-C, stops workers and removes temporary files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
