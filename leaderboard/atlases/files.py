@@ -9,6 +9,7 @@ import os
 import re
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -26,6 +27,7 @@ from scoring.errors import InputError, ServerError
 from scoring.limits import MB
 
 NAME = re.compile(r"[a-z]+/(?P<digest>[0-9a-f]{64})-[0-9a-f]{16}")
+_LEAST_FREE_MB = 8
 logger = logging.getLogger(__name__)
 
 
@@ -105,8 +107,13 @@ def local_copy(name: str, *, check: bool = False) -> Iterator[Path]:
                 cache = FileCache(settings.FILE_CACHE, settings.FILE_CACHE_MB * MB)
                 path = stack.enter_context(cache.holding(digest_of(name), partial(_download, name)))
             if check:
-                with path.open("rb") as file:
-                    _check(name, file)
+                try:
+                    with path.open("rb") as file:
+                        _check(name, file)
+                except LostFileError:
+                    if not isinstance(default_storage, FileSystemStorage):
+                        path.unlink(missing_ok=True)  # So that the next try downloads it again.
+                    raise
         yield path
 
 
@@ -125,8 +132,18 @@ def remove(*names: str) -> None:
             logger.warning("%s is not needed, and could not be removed. %s", name, error)
 
 
+def full_disk() -> str | None:
+    """Of those that this machine works on."""
+    for folder in (Path(tempfile.gettempdir()), Path(settings.FILE_CACHE)):
+        if folder.exists() and shutil.disk_usage(folder).free < _LEAST_FREE_MB * MB:
+            return f"The disk that holds {folder} has less than {_LEAST_FREE_MB} MB free."
+    return None
+
+
 def storage_problem() -> str | None:
     """Writes a small file, reads it and removes it."""
+    if problem := full_disk():
+        return problem
     name = f"probe-{secrets.token_hex(8)}"
     try:
         put(name, ContentFile(b"probe"))

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.db import Error, connection
 
-from leaderboard.atlases.files import StorageError, local_copy, storage_problem
+from leaderboard.atlases.files import StorageError, full_disk, local_copy, storage_problem
 from leaderboard.atlases.jobs import LostClaimError
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.submissions.meters import Outcome
@@ -31,6 +31,12 @@ _PAUSE_SECONDS = 0.5
 logger = logging.getLogger(__name__)
 
 
+def _check_disk() -> None:
+    """On a full disk, a sound file can fail to unpack or build."""
+    if problem := full_disk():
+        raise StorageError(problem)
+
+
 class Attempt:
     def __init__(self, job: AtlasVersion | Run, stopping: threading.Event, *, isolating: bool) -> None:
         self._job, self._stopping, self._isolating = job, stopping, isolating
@@ -41,9 +47,13 @@ class Attempt:
 
     def make(self) -> Outcome:
         """Only a fault that is this job's own counts toward its limit of tries. An outage does not."""
-        job = self._job
+        # Held to the end, since finding out that the storage hangs takes longer than a lease.
+        with self._lease:
+            return self._try(self._job)
+
+    def _try(self, job: AtlasVersion | Run) -> Outcome:
         try:
-            with self._lease, self._held, TemporaryDirectory(prefix="minrank-") as scratch:
+            with self._held, TemporaryDirectory(prefix="minrank-") as scratch:
                 if isinstance(job, Run):
                     return self._score(job, Path(scratch, "results"))
                 return self._prepare(job, Path(scratch, "pack"))
@@ -68,6 +78,7 @@ class Attempt:
             outline = in_child(task, wanted=self._wanted)
             self._patiently(lambda: versions.accept_version(version, outline, pack))
         except InputError as error:
+            _check_disk()
             reason = str(error)
             self._patiently(lambda: versions.refuse_version(version, reason))
             return Outcome.REFUSED
@@ -98,6 +109,7 @@ class Attempt:
         try:
             summary = in_child(task, self._lease.progress, self._wanted)
         except InputError as error:
+            _check_disk()
             refusal = error
             self._patiently(lambda: uploads.refuse(run, refusal, self._lease.cases_done or 0))
             return Outcome.REFUSED
@@ -117,7 +129,7 @@ class Attempt:
         return None
 
     def _fetch(self, name: str) -> Path:
-        return self._held.enter_context(local_copy(name))
+        return self._held.enter_context(local_copy(name, check=True))
 
     def _wanted(self) -> bool:
         return self._lease.held and not self._stopping.is_set()

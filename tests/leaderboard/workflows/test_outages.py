@@ -140,6 +140,23 @@ def test_an_upload_that_we_lose_or_damage_fails_and_is_not_refused(
     assert ("does not match its digest" if content else "is missing") in run.fault
 
 
+def test_a_damaged_atlas_gives_no_score(atlas, upload, station, settings):
+    settings.SWEEP_SECONDS, settings.MAX_ATTEMPTS = 0, 2
+    with open_stored(atlas.version.pack) as file:
+        put(atlas.version.pack, ContentFile(file.read().replace(b"good 1", b"gxod 1")))
+    upload(atlas)
+    station.work()
+    assert Run.objects.values_list("status", "score").get() == ("failed", None)
+
+
+def test_a_full_disk_is_an_outage_and_never_a_refusal(atlas, upload, station, monkeypatch):
+    upload(atlas, "def verify(:")
+    monkeypatch.setattr("leaderboard.atlases.files._LEAST_FREE_MB", 2**40)
+    station.work()
+    run = Run.objects.get()
+    assert (run.status, run.attempts, "MB free" in run.fault) == ("queued", 0, True)
+
+
 def test_the_file_is_kept_when_the_answer_to_its_commit_is_lost(atlas, upload, lose_next_commit):
     lose_next_commit(took=True)
     with pytest.raises(OperationalError):
