@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import tarfile
 import time
 import zipfile
@@ -178,3 +179,8 @@ def run_file(dataset, model, ids, wrong=""):
         for row in [questions[key]]
     ]
     return json.dumps({"dataset_name": dataset, "model_name": model, "generations": rows})
+
+
+def blocks(page, language):
+    """The fenced examples in the text of a Markdown page."""
+    return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)

@@ -11,13 +11,9 @@ from typer.main import get_command
 
 from leaderboard.cli.main import app
 from tests.journeys.conftest import MINRANK
-from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, accepting, folder, need, run_file, write
+from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, accepting, blocks, folder, need, run_file, write
 
 COMMANDS, CI = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "ci.md"))
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
