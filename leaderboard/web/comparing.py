@@ -9,9 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.disclosure import (
-    Disclosure,
-)
+from leaderboard.submissions.disclosure import Disclosure
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.actions import asked, number

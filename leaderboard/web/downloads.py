@@ -12,16 +12,9 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.atlases.files import open_stored
 from leaderboard.atlases.models import Atlas
-from leaderboard.submissions.disclosure import (
-    example_files,
-    open_case_files,
-    question_files,
-)
+from leaderboard.submissions.disclosure import example_files, open_case_files, question_files
 from leaderboard.submissions.receipts import open_cases_name
-from leaderboard.submissions.visibility import (
-    Reader,
-    open_case_count,
-)
+from leaderboard.submissions.visibility import Reader, open_case_count
 from scoring.kind import Content
 
 _BYTES = "application/octet-stream"

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpRequest
+from django.urls import reverse
 
-from leaderboard.submissions.disclosure import (
-    Disclosure,
-    ShownCase,
-)
+from leaderboard.submissions.disclosure import Disclosure, ShownCase
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.frames import chosen_facet
@@ -96,16 +95,16 @@ def case_list(request: HttpRequest, run: Run, reader: Reader, pool: Pool, view: 
         return show in ("all", judgement.verdict, *judgement.flags)
 
     page = page_of(request, range(choices[show][1]), _CASE_ROWS)
+    cases = Disclosure(reader).cases(run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view)
+    case_page, kept = reverse("case", args=[run.submission_id]), {"view": view} if view else {}
     return {
         "group": group,
         "show": show,
         "choices": [(name, *choice) for name, choice in choices.items()],
         "page": page,
         "cases": [
-            described(kind, case)
-            for case in Disclosure(reader).cases(
-                run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view
-            )
+            described(kind, case) | {"address": f"{case_page}?{urlencode({'id': case.id, **kept})}"}
+            for case in cases
         ],
     }
 

@@ -10,9 +10,7 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.disclosure import (
-    Disclosure,
-)
+from leaderboard.submissions.disclosure import Disclosure
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import place_in_queue, why_waiting
 from leaderboard.submissions.receipts import Receipt
