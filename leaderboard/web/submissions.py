@@ -34,9 +34,8 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
         if context["pools"]:
             pool, view = reader.pool(run.version, request.GET.get("pool", "")), context["view"]
             context |= _headline(reader, run, pool) | _place(run, pool)
-            context |= breakdown_tables(request, run, pool, view) | case_list(
-                request, run, reader, pool, view
-            )
+            context |= breakdown_tables(request, run, pool, view)
+            context |= case_list(request, run, reader, pool, view)
     return render(request, "submission.html", context)
 
 
@@ -94,20 +93,23 @@ def _headline(reader: Reader, run: Run, pool: Pool) -> dict[str, Any]:
 
 
 def _place(run: Run, pool: Pool) -> dict[str, Any]:
+    """Its entry's rank, and the uploads with which it is worth comparing."""
     board, upload = Board(run.version, run.track, pool), run.submission
-    standing = board.standing_for(run) if upload.counts else None
-    leader = board.standings.values_list("submission", flat=True).first()
-    entry = Run.objects.counted().filter(version=run.version, track=run.track, status=Run.Status.SCORED)
-    entry = entry.filter(
-        submission__atlas=upload.atlas, submission__owner=upload.owner, submission__name=upload.name
-    )
-    earlier = (
-        entry.filter(submission__lt=upload.pk).order_by("submission").values_list("submission", flat=True)
+    standing, ranked = board.standing_for(run) if upload.counts else None, board.standings
+    leader = ranked.values_list("submission", flat=True).first()
+    earlier = Run.objects.counted().filter(
+        version=run.version,
+        track=run.track,
+        status=Run.Status.SCORED,
+        submission__atlas=upload.atlas,
+        submission__owner=upload.owner,
+        submission__name=upload.name,
+        submission__lt=upload.pk,
     )
     return {
         "standing": standing,
         "rank": board.rank_of(standing) if standing and standing.section == Section.RANKED else None,
-        "entries": board.standings.count(),
-        "previous": earlier.last(),
+        "entries": ranked.count(),
+        "previous": earlier.order_by("-submission").values_list("submission", flat=True).first(),
         "leader": None if leader == upload.pk else leader,
     }

@@ -1,7 +1,7 @@
 """Blocks as HTML, for the site's pages and for a report alike. `site.css` styles them."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,6 +18,7 @@ def blocks_html(blocks: Iterable[Block]) -> Markup:
     return Markup(templates.get_template("blocks.html").render(blocks=blocks))
 
 
+@cache
 def patterns_html() -> Markup:
     """The fills that pictures share. A page with pictures holds this once."""
     return Markup(templates.get_template("patterns.html").render(inks=get_args(Ink)))

@@ -3,6 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from leaderboard.accounts.models import User
 from leaderboard.submissions.models import Run, Submission
+from tests.leaderboard.web.following import case_pages
 from tests.support import PERFECT, indexed, soup, words
 
 SUBMIT = "/atlases/suite/submit/"
@@ -39,7 +40,8 @@ def test_the_page_lists_each_kind_of_failure_with_what_explains_it(make_atlas, s
         "false alarm timed out slow",
         "caught crashed boom",
     ]
-    slipped, slow, boom = words(page, ".case")
+    slipped, slow, boom = (words(each, "#case")[0] for each in case_pages(page))
+    assert words(page, ".case[open] .detail") == [slipped]
     for part in ("Why it matters", "Severity grave", "Caught by Looking twice", "3 bytes sly", "saw sly"):
         assert part in slipped
     assert "saw hang" in slow

@@ -6,6 +6,7 @@ import pytest
 
 from leaderboard.workflows import moderation, reveal
 from tests.leaderboard.walking import everything_seen
+from tests.leaderboard.web.following import case_pages
 from tests.support import indexed, soup
 
 ECHO = """
@@ -114,10 +115,11 @@ def test_no_case_shows_before_the_opening(make_atlas, upload, settle, client, su
 
 def test_a_closed_case_shows_its_verdict_but_no_exit_code_or_time(atlas, score, as_user, owner, client):
     run = score(atlas, options={"command": "sh -c 'exit 57'"})
-    cases = soup(as_user(owner).get(run.submission.get_absolute_url())).select_one("#cases")
-    assert "false alarm" in cases.text
-    assert "57" not in cases.text
-    assert not cases.select(".listing")
+    page = as_user(owner).get(run.submission.get_absolute_url())
+    for shown in (soup(page).select_one("#cases"), *(soup(each).main for each in case_pages(page))):
+        assert "false alarm" in shown.text
+        assert "57" not in shown.text
+        assert not shown.select(".listing")
     assert "cannot support a prize" in client.get("/atlases/suite/").text
     assert client.get("/atlases/suite/open-cases/").status_code == 404
 
