@@ -77,6 +77,11 @@ class Standing(models.Model):
         return float(self.sides[side]["value"])
 
     @property
+    def weakest(self) -> list[str]:
+        """The sides that set the score. There are none when it is perfect."""
+        return [side for side in self.sides if self.value(side) == self.score < 1]
+
+    @property
     def merit(self) -> Merit:
         return Merit(self.score, self.tiebreak)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Self
 
 from django.db.models import F, FloatField, Func, JSONField, OuterRef, Q, QuerySet, Subquery
@@ -69,15 +70,22 @@ class Board:
     def standings(self) -> QuerySet[Standing]:
         return self.section(Section.RANKED)
 
-    def ranks_of_entries(self, entries: Iterable[str]) -> dict[str, tuple[int, Standing]]:
+    def unranked_sections(self) -> list[str]:
+        """Those that have an entry."""
+        rows = self._all_rows.filter(section__in=[Section.BASELINE, Section.SELF_REPORTED])
+        return sorted(rows.values_list("section", flat=True).distinct())
+
+    def ranks_of_entries(self, entries: Iterable[str]) -> dict[str, int]:
         """For those of the entries that are on this board."""
         rows = list(self.standings.filter(entry__in=list(entries)))
-        return {row.entry: (rank, row) for row, rank in zip(rows, self.ranks_of(rows), strict=True)}
+        return {row.entry: rank for row, rank in zip(rows, self.ranks_of(rows), strict=True)}
+
+    @cached_property
+    def _all_rows(self) -> QuerySet[Standing]:
+        return Standing.objects.filter(version=self.version, track=self.track, pool=self.pool)
 
     def _rows(self, section: str) -> QuerySet[Standing]:
-        return Standing.objects.filter(
-            version=self.version, track=self.track, pool=self.pool, section=section
-        )
+        return self._all_rows.filter(section=section)
 
     @property
     def sort_keys(self) -> dict[str, Any]:
@@ -105,8 +113,18 @@ class Board:
         return 1 + self._ahead_of(standing.score, standing.tiebreak).count()
 
     def ranks_of_stretch(self, rows: Sequence[Standing], offset: int) -> list[int]:
-        """For consecutive rows of `standings`, from one count."""
-        first_rank = self.rank_of(rows[0]) if rows else 1
+        """For consecutive rows of `standings`. Only the first one's equals on earlier pages are counted."""
+        if not rows:
+            return []
+        first = rows[0]
+        equals = self._rows(Section.RANKED).filter(
+            Q(uploaded_at__lt=first.uploaded_at) | Q(submission__lt=first.submission_id),
+            score=first.score,
+            tiebreak=first.tiebreak,
+            uploaded_at__lte=first.uploaded_at,
+        )
+        # An equal may have arrived since the rows were read.
+        first_rank = max(1, offset + 1 - equals.count())
         return ranks([row.merit for row in rows], first_rank=first_rank, offset=offset)
 
     def ranks_of(self, rows: Sequence[Standing]) -> list[int]:

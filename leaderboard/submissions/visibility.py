@@ -57,6 +57,7 @@ class Reader:
     def of_atlas(cls, user: User | AnonymousUser, slug: str) -> Self:
         atlas = Atlas.objects.published().with_slug(slug).first()
         if atlas and (reader := cls(user, atlas)).admitted:
+            atlas.version.atlas = atlas  # Spares a query.
             return reader
         if atlas and user.is_authenticated:
             raise NotFoundError("not_invited", "This atlas is by invitation. Ask an organiser to add you.")

@@ -1,22 +1,32 @@
 """The board."""
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from leaderboard.boards.models import Section, Standing
+from leaderboard.boards.models import Standing
 from leaderboard.boards.queries import Board, Stretches
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.actions import asked
 from leaderboard.web.frames import asked_board, atlas_frame, board_frame, guide_frame
-from leaderboard.web.tables import Sorting, page_of
+from leaderboard.web.rows import rows_html
+from leaderboard.web.tables import Column, Sorting, page_of
 from scoring.cases import Pool
 from scoring.kind import Kind
 
 _ROWS = 50
+_BEST_FIRST = Sorting("score", descending=True)
+
+
+class _Row(NamedTuple):
+    rank: int | None
+    standing: Standing
+    public_rank: int | None = None
+    """Given on the final board."""
 
 
 @require_safe
@@ -24,67 +34,87 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
     reader = Reader.of_atlas(request.user, slug)
     context = atlas_frame(request, reader, "board") | guide_frame(reader)
     if shown := asked_board(request, reader):
-        context |= board_frame(reader, shown) | _table(request, reader.atlas.kind, shown)
+        context |= (
+            board_frame(reader, shown) | _lead(reader.atlas.kind, shown) | _tables(request, reader, shown)
+        )
     return render(request, "board.html", context)
 
 
-def _table(request: HttpRequest, kind: Kind[Any], shown: Board) -> dict[str, Any]:
-    sorting = Sorting.asked(request, shown.sort_keys, "-score")
+def _lead(kind: Kind[Any], shown: Board) -> dict[str, Any]:
+    best = list(
+        shown.standings.select_related(None).only("name", "submission", "score", "tiebreak", "sides")[:2]
+    )
+    if not best:
+        return {}
+    return {
+        "leader": best[0],
+        "held_back_by": [kind.term(side).title for side in best[0].weakest],
+        "lead_is_shared": len(best) == 2 and best[0].merit == best[1].merit,
+    }
+
+
+def _tables(request: HttpRequest, reader: Reader, shown: Board) -> dict[str, Any]:
+    kind, sorting = reader.atlas.kind, Sorting.asked(request, shown.sort_keys, "-score")
     search, tag = asked(request, "q"), asked(request, "tag")
     arranged = shown.arranged(sorting.key, descending=sorting.descending, search=search, tag=tag)
     standings = list(page := page_of(request, Stretches(arranged), _ROWS))
-    if sorting == Sorting("score", descending=True) and not (search or tag):
+    if sorting == _BEST_FIRST and not (search or tag):
         ranks = shown.ranks_of_stretch(standings, page.start_index() - 1)
     else:
         ranks = shown.ranks_of(standings)
-    rows = [_row(kind, shown, each, rank) for rank, each in zip(ranks, standings, strict=True)]
-    if shown.pool is Pool.PRIVATE:
-        public = replace(shown, pool=Pool.PUBLIC).ranks_of_entries(each.entry for each in standings)
-        for row in rows:
-            before, _ = public.get(row["standing"].entry, (row["rank"], None))
-            row |= {"public_rank": before, "move": before - row["rank"]}
+    tagged = any(each.tag_list for each in standings)
+    write = partial(
+        rows_html,
+        "board.html",
+        own=reader.party.user_ids if reader.party else (),
+        sides=shown.outline.side_names,
+        figures=kind.board_figures,
+        tagged=tagged,
+        tag_link=partial(_tag_link, request),
+    )
     apart = {
-        section: page_of(request, shown.section(section), _ROWS, section.value)
-        for section in (Section.BASELINE, Section.SELF_REPORTED)
+        section: page_of(request, shown.section(section), _ROWS, section)
+        for section in shown.unranked_sections()
     }
-    leaders, figures = list(shown.standings[:2]), [kind.term(name) for name in kind.board_figures]
-    sides = [kind.term(name) for name in shown.outline.side_names]
     return {
         "search": search,
         "tag": tag,
+        "tagged": tagged,
         "page": page,
-        "rows": rows,
+        "rows": write(rows=_ranked(shown, standings, ranks)),
         "apart": [
-            (section.value, some, [_row(kind, shown, each) for each in some])
+            (section, some, write(rows=[_Row(None, each) for each in some]))
             for section, some in apart.items()
-            if some.paginator.count
         ],
-        "tagged": any(each.tag_list for each in standings),
-        "leader": _row(kind, shown, leaders[0], 1) if leaders else None,
-        "lead_is_shared": len(leaders) == 2 and leaders[0].merit == leaders[1].merit,
-        "figures": figures,
+        "figures": [kind.term(name) for name in kind.board_figures],
         "caveats": kind.caveats(shown.outline),
         "name_column": sorting.column("name", "entry", numeric=False),
-        "columns": [
-            sorting.column("score", "score", meaning="the weakest side"),
-            *(sorting.column(f"side.{side.name}", side.title, meaning=side.meaning) for side in sides),
-            *(sorting.column(f"figure.{term.name}", term.title) for term in figures),
-            sorting.column("wrong", "wrong", meaning="cases"),
-            sorting.column("uploaded", "uploaded", meaning="UTC"),
-        ],
+        "columns": _columns(kind, shown, sorting),
     }
 
 
-def _row(kind: Kind[Any], shown: Board, standing: Standing, rank: int | None = None) -> dict[str, Any]:
-    sides = [
-        {
-            "term": kind.term(name),
-            "value": standing.value(name),
-            "interval": standing.intervals["sides"][name],
-            "weakest": standing.value(name) == standing.score < 1,
-        }
-        for name in shown.outline.side_names
+def _ranked(shown: Board, standings: list[Standing], ranks: list[int]) -> list[_Row]:
+    if shown.pool is Pool.PUBLIC:
+        return list(map(_Row, ranks, standings))
+    public = replace(shown, pool=Pool.PUBLIC).ranks_of_entries(each.entry for each in standings)
+    return [
+        _Row(rank, each, public.get(each.entry, rank)) for rank, each in zip(ranks, standings, strict=True)
     ]
-    weakest = [side["term"].title for side in sides if side["weakest"]]
-    figures = [standing.figures.get(name) for name in kind.board_figures]
-    return {"rank": rank, "standing": standing, "sides": sides, "weakest": weakest, "figures": figures}
+
+
+def _columns(kind: Kind[Any], shown: Board, sorting: Sorting) -> list[Column]:
+    sides, figures = map(kind.term, shown.outline.side_names), map(kind.term, kind.board_figures)
+    return [
+        sorting.column("score", "score", meaning="the weakest side"),
+        *(sorting.column(f"side.{side.name}", side.title, meaning=side.meaning) for side in sides),
+        *(sorting.column(f"figure.{figure.name}", figure.title) for figure in figures),
+        sorting.column("wrong", "wrong", meaning="cases"),
+        sorting.column("uploaded", "uploaded", meaning="UTC"),
+    ]
+
+
+def _tag_link(request: HttpRequest, tag: str) -> str:
+    query = request.GET.copy()
+    query["tag"] = tag
+    query.pop("page", None)
+    return f"?{query.urlencode()}"

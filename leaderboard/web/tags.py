@@ -68,5 +68,9 @@ def gain(difference: float) -> str:
 
 
 @register.filter
-def size(number: int) -> int:
-    return abs(number)
+def move(places: int) -> SafeString:
+    """A change of rank. Up is positive."""
+    if not places:
+        return SafeString('<span class="muted">same</span>')
+    way, arrow = ("up", "▲") if places > 0 else ("down", "▼")
+    return SafeString(f'<span class="{way}">{arrow} {abs(places):,}<span class="unseen"> {way}</span></span>')

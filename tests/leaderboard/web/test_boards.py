@@ -1,7 +1,10 @@
+from datetime import UTC, datetime
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from leaderboard.boards.models import Standing
 from tests.support import SUITE, indexed, soup, words
 
 BOARD, HEAT_MAP = "/atlases/suite/", "/atlases/suite/heatmap/"
@@ -80,6 +83,16 @@ def test_pages_carry_ranks_over_with_no_more_queries(atlas, upload, settle, list
     assert listed("?page=2") == listed("?page=99") == [(50, "e51"), (52, "e52"), (52, "e53")]
     assert soup(client.get(BOARD + "?sort=name")).select_one("[rel=next]")["href"] == "?sort=name&page=2"
     assert queries() == few
+
+
+def test_a_stretch_has_the_ranks_of_the_whole_board_wherever_it_starts(atlas, upload, settle, client):
+    for number, missed in enumerate([1, 0, 1, 2, 1, 0, 1]):
+        settle(upload(atlas, name=f"e{number}"), missed=missed)
+    Standing.objects.filter(name__in=["e2", "e4"]).update(uploaded_at=datetime(2020, 1, 1, tzinfo=UTC))
+    whole = [(1, "e1"), (1, "e5"), (3, "e2"), (3, "e4"), (3, "e0"), (3, "e6"), (7, "e3")]
+    for offset in range(8):
+        items = client.get("/api/v1/atlases/suite/board", {"offset": offset}).json()["items"]
+        assert [(item["rank"], item["name"]) for item in items] == whole[offset:]
 
 
 def test_each_track_has_its_own_board(make_atlas, upload, settle, listed, client):
