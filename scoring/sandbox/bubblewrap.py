@@ -11,7 +11,7 @@ from pathlib import Path
 from scoring.errors import ServerError
 from scoring.limits import KB, MB
 from scoring.sandbox.seccomp import compiled_filter
-from scoring.sandbox.walls import PYTHON, Walls, is_untouched
+from scoring.sandbox.walls import PYTHON, Walls, is_untouched, numbered
 
 _BASE = Path(sys.base_prefix).resolve()
 _SYSTEM = ("bin", "lib", "lib64")
@@ -56,19 +56,9 @@ class Bubblewrap(Walls):
         if os.geteuid() == 0:
             # Any folder that anyone can reach and that holds nothing to be bound will do as the stage.
             stage = Path("/sys")
-            argv = [
-                *(
-                    _tool("unshare"),
-                    "--mount",
-                    _tool("sh"),
-                    "-ec",
-                    _STAGE,
-                    str(stage),
-                    *map(str, binds.values()),
-                    "--",
-                ),
-                *(_tool("setpriv"), "--reuid", _NOBODY, "--regid", _NOBODY, "--clear-groups", *argv),
-            ]
+            staging = [_tool("unshare"), "--mount", _tool("sh"), "-ec", _STAGE, str(stage)]
+            dropping = [_tool("setpriv"), "--reuid", _NOBODY, "--regid", _NOBODY, "--clear-groups"]
+            argv = [*staging, *map(str, binds.values()), "--", *dropping, *argv]
             binds = {target: stage / str(number) for number, target in enumerate(binds)}
         with ExitStack() as passed:
             self._status, status = os.pipe()
@@ -97,6 +87,9 @@ class Bubblewrap(Walls):
         except OSError as error:
             raise ServerError(f"the sandbox's processes cannot be watched ({error})") from None
 
+    def processes(self) -> list[Path]:
+        return [self._root / "proc" / number for number in self._numbers()]
+
     def over_memory(self) -> bool:
         pages: dict[str, int] = {}
         inodes = 0
@@ -104,19 +97,16 @@ class Bubblewrap(Walls):
             for writable in self._writable():
                 scratch = os.statvfs(f"{self._root}{writable}")
                 inodes += scratch.f_files - scratch.f_ffree
-            for process in self._processes():
-                with suppress(OSError, IndexError):
-                    pages[process] = int((self._root / "proc" / process / "statm").read_bytes().split()[1])
+        for process in self.processes():
+            with suppress(OSError, IndexError):
+                pages[process.name] = int((process / "statm").read_bytes().split()[1])
         # A case's process shares the server's pages, which are not to be counted twice.
         resident = max(pages.pop(_SERVER, 0), sum(pages.values())) * os.sysconf("SC_PAGE_SIZE")
         # Empty files take no scratch space, but the kernel keeps about a kilobyte for each.
         return resident + inodes * KB > self.limits.program_memory_mb * MB
 
     def clean(self) -> bool:
-        try:
-            return self._processes() == _INIT_AND_SERVER and is_untouched(self._tmp)
-        except OSError:
-            return False
+        return self._numbers() == _INIT_AND_SERVER and is_untouched(self._tmp)
 
     def stop(self) -> None:
         # Every other process in the sandbox is gone by the time that its init is.
@@ -131,8 +121,8 @@ class Bubblewrap(Walls):
     def _writable(self) -> list[str]:
         return ["/tmp", self.inside(self.program)] if self.building else ["/tmp"]
 
-    def _processes(self) -> set[str]:
-        return set() if self._proc is None else set(filter(str.isdigit, os.listdir(self._proc)))  # noqa: PTH208
+    def _numbers(self) -> set[str]:
+        return set() if self._proc is None else numbered(self._proc)
 
     def _rlimits(self) -> dict[str, int]:
         return super()._rlimits() | {"RLIMIT_NPROC": self.limits.program_processes + len(_INIT_AND_SERVER)}

@@ -58,6 +58,7 @@ class Outcome:
     """The start of what it wrote to standard output and standard error."""
     output_bytes: int
     seconds: float
+    """By the wall clock."""
     code: int | None = None
     """A command's exit code, if it ended by itself."""
 

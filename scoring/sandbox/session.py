@@ -16,12 +16,15 @@ from typing import Any, Self
 from scoring.errors import InputError, ServerError
 from scoring.limits import KB, MB, Limits
 from scoring.sandbox.bubblewrap import Bubblewrap
+from scoring.sandbox.clock import Clock, read_usage
 from scoring.sandbox.pipes import Pipe
 from scoring.sandbox.placing import clear, place
 from scoring.sandbox.programs import Build, Command, Ending, Function, Outcome, Program, fill
 from scoring.sandbox.walls import Walls
 
-_WATCH_SECONDS = 0.05
+_WATCH_SECONDS, _LEAST_WATCH_SECONDS = 0.05, 0.005
+_MOST_STRETCH = 5
+"""By the wall clock nothing gets more than this many times its limit, whatever it hides from the count."""
 _START_SECONDS = 30
 _LEAST_IMPORT_SECONDS = 10
 _LOST = "ended the process that was running it"
@@ -158,20 +161,22 @@ class Sandbox:
     def _await_line(self, output: Pipe, seconds: float, *, watch: bool = True) -> bytes:
         """The server's next line. Meanwhile takes in the output and enforces the limits."""
         limits = self._limits
-        now = time.monotonic()
-        deadline, next_watch = now + seconds, now + _WATCH_SECONDS
+        clock = Clock()
+        began = now = time.monotonic()
+        next_watch = now + min(seconds, _WATCH_SECONDS)
         events = select.poll()
         events.register(self._control, select.POLLIN)
         events.register(output.read_end, select.POLLIN)
         while b"\n" not in self._heard:
-            if now >= deadline:
-                raise _StoppedError(Ending.TIMED_OUT, f"ran past the time limit of {seconds:g} s")
             if now >= next_watch:
+                clock.look(now - began, read_usage(self._walls.processes()) if watch else None)
+                _check_time(clock, seconds)
                 if watch and self._walls.over_memory():
                     cause = f"used more than the memory limit of {limits.program_memory_mb:,} MB"
                     raise _StoppedError(Ending.CRASHED, cause)
-                next_watch = time.monotonic() + _WATCH_SECONDS
-            ready = {descriptor for descriptor, _ in events.poll(1000 * (min(deadline, next_watch) - now))}
+                now = time.monotonic()
+                next_watch = now + min(max(seconds - clock.counted, _LEAST_WATCH_SECONDS), _WATCH_SECONDS)
+            ready = {descriptor for descriptor, _ in events.poll(1000 * (next_watch - now))}
             if not output.ended:
                 output.drain(MB)
                 if output.ended:
@@ -209,6 +214,14 @@ class Sandbox:
         if code == 0 and result in _RESULTS:
             return _RESULTS[result]
         return Ending.CRASHED, f"exited with code {code} instead of returning"
+
+
+def _check_time(clock: Clock, seconds: float) -> None:
+    if clock.counted >= seconds:
+        raise _StoppedError(Ending.TIMED_OUT, f"ran past the time limit of {seconds:g} s")
+    if clock.elapsed >= _MOST_STRETCH * seconds:
+        cause = f"took {_MOST_STRETCH} times the time limit of {seconds:g} s, mostly waiting for a core"
+        raise _StoppedError(Ending.TIMED_OUT, cause)
 
 
 def _not_started(command: Command, number: int) -> str:

@@ -59,6 +59,16 @@ class Walls:
     def started(self) -> None:
         """Called once the server has said that it is running."""
 
+    def processes(self) -> list[Path]:
+        """The folder in /proc of each of the sandbox's processes, on a system that has such folders."""
+        found = []
+        if self._process and sys.platform == "linux":
+            for number in numbered("/proc"):
+                with suppress(OSError):
+                    if os.getsid(int(number)) == self._process.pid:
+                        found.append(Path("/proc", number))
+        return found
+
     def over_memory(self) -> bool:
         """Whether the program's processes together use more than they may, where that can be known."""
         return False
@@ -115,6 +125,14 @@ class Walls:
         self._process = subprocess.Popen(
             argv, stdin=control, stdout=output, stderr=output, start_new_session=True, **options
         )
+
+
+def numbered(proc: str | int) -> set[str]:
+    """The ids of the processes in a /proc, which is given by its path or a descriptor."""
+    try:
+        return set(filter(str.isdigit, os.listdir(proc)))  # noqa: PTH208 (a Path cannot be a descriptor)
+    except OSError:
+        return set()
 
 
 def is_untouched(folder: Path) -> bool:
