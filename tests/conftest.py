@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -20,6 +21,12 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.register_profile("thorough", derandomize=False, database=None, deadline=None, max_examples=4000)
 settings.load_profile("seeded")
 _isolation_problem = cache(isolation_problem)
+
+
+def pytest_collection_finish():
+    """What has been imported and collected stays, so the garbage collector need not go through it again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def _reference_folder(name):
