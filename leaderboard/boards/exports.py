@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.boards.standings import heat
-from leaderboard.submissions.disclosure import (
-    Disclosure,
-)
+from leaderboard.submissions.disclosure import Disclosure
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.people import people_of
 from leaderboard.submissions.visibility import Reader

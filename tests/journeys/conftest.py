@@ -1,5 +1,6 @@
 """Real processes and a real browser, as people meet them."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -24,21 +25,21 @@ expect.set_options(timeout=60_000)
 class Machine:
     """Runs commands in an empty folder, with none of the test run's own settings."""
 
-    def __init__(self, home, stack, migrated=None):
-        self._migrated = migrated
+    def __init__(self, home, stack, ready_made=None):
+        self._ready_made = ready_made
         self.home, self._stack, self._numbers = home, stack, count()
         ours = ("MINRANK_", "DJANGO_", "PYTHONPATH", "VIRTUAL_ENV")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
 
     def run(self, *arguments, status=0, program=MINRANK):
         argv = [program, *map(str, arguments)]
-        self._spare_migrating(argv)
+        self._spare_the_first_start(argv)
         done = subprocess.run(argv, cwd=self.home, env=self.env, capture_output=True, text=True, timeout=300)
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
     def start(self, *arguments, program=MINRANK):
-        self._spare_migrating([program, *arguments])
+        self._spare_the_first_start([program, *arguments])
         log = self.home / f"log{next(self._numbers)}"
         with log.open("w") as file:
             process = subprocess.Popen(
@@ -48,15 +49,15 @@ class Machine:
         self._stack.callback(self.stop, process)
         return process
 
-    def _spare_migrating(self, argv):
-        """A site in the usual place starts as a copy. The installs, and sites elsewhere, migrate."""
+    def _spare_the_first_start(self, argv):
+        """A site in the usual place starts as a copy. The installs, and sites elsewhere, start afresh."""
         site, usual = (
             self.home / "minrank-data",
             not {"--data", "DATABASE_URL", "MINRANK_DATA"} & {*argv, *self.env},
         )
         opens = argv[0] == MINRANK and argv[1:2] in (["serve"], ["token"], ["atlas"])
-        if self._migrated and usual and opens and not site.exists():
-            shutil.copytree(self._migrated, site)
+        if self._ready_made and usual and opens and not site.exists():
+            shutil.copytree(self._ready_made(demo="--demo" in argv), site)
 
     def serve(self, *arguments, **options):
         """Starts a server, and gives it the `url` and the `setup` link that it prints."""
@@ -91,17 +92,33 @@ class Machine:
 
 
 @pytest.fixture(scope="session")
-def migrated(tmp_path_factory):
-    home = tmp_path_factory.mktemp("migrated")
-    Machine(home, None).run("manage", "migrate")
-    return home / "minrank-data"
+def ready_made(tmp_path_factory, worker_id):
+    """Gives the folder of a site, empty or with the demo, which one of the test run's processes has made."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+
+    def ready_made(demo):
+        home = shared / ("with-demo" if demo else "empty")
+        with home.with_suffix(".lock").open("w") as lock, ExitStack() as stack:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (home / "made").exists():
+                home.mkdir(exist_ok=True)
+                maker = Machine(home, stack)
+                if demo:
+                    maker.stop(maker.serve("serve", "--demo"))
+                else:
+                    maker.run("manage", "migrate")
+                (home / "made").touch()
+        return home / "minrank-data"
+
+    return ready_made
 
 
 @pytest.fixture
-def machine(tmp_path, migrated):
+def machine(tmp_path, ready_made):
     (tmp_path / "home").mkdir()
     with ExitStack() as stack:
-        yield Machine(tmp_path / "home", stack, migrated)
+        yield Machine(tmp_path / "home", stack, ready_made)
 
 
 class Person:

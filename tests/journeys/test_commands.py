@@ -188,7 +188,7 @@ def test_other_host_names_are_answered_only_when_other_machines_are_let_in(machi
 
 
 def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
-    machine.stop(machine.serve("serve", "--demo"))
+    """The site that it starts on is a copy of one that has run the demo."""
     board = f"{machine.serve('serve', '--demo').url}/atlases/demo-receipts/"
     assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 15)]
     routes = httpx.get(board.replace("receipts", "routes"))
