@@ -34,10 +34,10 @@ class PackWriter:
         self._digests: list[bytes] = []
         self._cases: list[Case] = []
 
-    def add(self, case: Case, files: Mapping[str, Path]) -> None:
+    def add(self, case: Case, files: Mapping[str, Path | bytes]) -> None:
         hashes = {}
-        for name, path in files.items():
-            content = path.read_bytes()
+        for name, file in files.items():
+            content = file if isinstance(file, bytes) else file.read_bytes()
             hashes[name] = hashlib.sha256(content).hexdigest()
             self._db.execute("INSERT INTO files VALUES (?, ?, ?)", (case.id, name, content))
         row = [case.data, case.sides, case.groups, case.title, case.notes, case.visibility]
@@ -163,7 +163,7 @@ class Pack:
 
     def hashes(self, case: Case) -> dict[str, str]:
         """The SHA-256 of each of the case's files."""
-        return {name: hashlib.sha256(self.read(case, name)).hexdigest() for name in self.sizes(case)}
+        return {name: hashlib.sha256(content).hexdigest() for name, content in self.files(case).items()}
 
 
 class _Cases(Sequence[Case]):

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -69,7 +69,7 @@ class Prepare(BaseModel, frozen=True, extra="forbid"):
             pools = by_pool(cases)
             with closing(PackWriter(self.pack)) as writer:
                 for case in cases:
-                    writer.add(case, _on_disk(reading.files.get(case.id, {}), Path(scratch)))
+                    writer.add(case, reading.files.get(case.id, {}))
                 outline = Outline(
                     kind=kind.name,
                     digest=writer.digest,
@@ -130,16 +130,6 @@ def _shape(kind: Kind[Any], cases: Sequence[Case]) -> dict[str, Any]:
         "groups": describe_groups(cases, facets[0]) if facets else [],
         "visibilities": dict(Counter(case.visibility.value for case in cases if case.visibility)),
     }
-
-
-def _on_disk(files: Mapping[str, Path | bytes], scratch: Path) -> dict[str, Path]:
-    """One case's files. Those that are written out here last until the next call."""
-    paths = {}
-    for number, (name, content) in enumerate(files.items()):
-        paths[name] = content if isinstance(content, Path) else scratch / f"file-{number}"
-        if isinstance(content, bytes):
-            paths[name].write_bytes(content)
-    return paths
 
 
 def atlas_budget(limits: Limits) -> Budget:

@@ -38,7 +38,7 @@ def enrol_file(atlas: Atlas, file: "File[Any]", by: User) -> list[Enrolled]:
         raise InputError(f"{name} is larger than the limit of {_MOST_MB} MB for a roster.")
     with TemporaryDirectory(prefix="minrank-") as scratch:
         (path := Path(scratch, "roster")).write_bytes(file.read())
-        rows = read_rows(path, name, (*_USERNAMES, *_FULL_NAMES), settings.LIMITS.json_depth)
+        rows = read_rows(path, name, (*_USERNAMES, *_FULL_NAMES), settings.LIMITS)
     if len(rows.items) > _MOST_ROWS:
         raise InputError(f"{name} has {len(rows.items):,} rows, and the limit is {_MOST_ROWS:,}.")
     Atlas.objects.lock(atlas.pk)

@@ -1,11 +1,13 @@
 """Archives, folders, text and tables as people really save them, within limits."""
 
+from scoring.inputs.building import Budget
 from scoring.inputs.documents import read_json
 from scoring.inputs.fields import ABSENT, as_id, look_up, plain_name, same_value, with_plain_names
+from scoring.inputs.names import is_clutter, outermost, split_name
 from scoring.inputs.rows import Rows, mentions, only_file, read_rows, row_files
 from scoring.inputs.sources import Source, name_of
 from scoring.inputs.text import decode, listed, validate
-from scoring.inputs.trees import Budget, Tree, is_clutter, outermost, split_name
+from scoring.inputs.trees import Tree
 
 __all__ = [
     "ABSENT",

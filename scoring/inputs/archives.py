@@ -11,13 +11,14 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
 
 from scoring.errors import InputError
-from scoring.inputs.trees import TreeBuilder, is_clutter
-from scoring.limits import MB
+from scoring.inputs.building import Budget, TreeBuilder
+from scoring.inputs.names import is_clutter
+from scoring.inputs.trees import Held
+from scoring.limits import KB, MB
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPRESSORS: dict[bytes, Callable[..., Any]] = {
@@ -28,25 +29,50 @@ _COMPRESSORS: dict[bytes, Callable[..., Any]] = {
 _UNSUPPORTED = {b"7z\xbc\xaf": "7-Zip", b"Rar!\x1a": "RAR", b"\x28\xb5\x2f\xfd": "Zstandard"}
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
+_ENCRYPTED, _UTF8 = 0x1, 0x800
+_SLASHES = ("/", "\\")
+_LARGEST_HELD = 16 * KB
+_SHARE_HELD = 1 / 16
+
+
+class _Store:
+    """Keeps members' bytes: small ones in memory, up to a share of the budget, and the rest in `scratch`."""
+
+    def __init__(self, scratch: Path, budget: Budget) -> None:
+        self._scratch = scratch
+        self._count = 0
+        self._room = budget.unpacked_mb * MB * _SHARE_HELD
+
+    def spot(self) -> str:
+        self._count += 1
+        return f"{self._scratch}/{self._count}"
+
+    def keep(self, source: IO[bytes], size: int) -> Path | Held:
+        if size <= min(_LARGEST_HELD, self._room):
+            self._room -= size
+            return Held(source.read(size + 1), self.spot())
+        with (path := Path(self.spot())).open("wb") as target:
+            shutil.copyfileobj(source, target)
+        return path
 
 
 def unpack(path: Path, builder: TreeBuilder, scratch: Path) -> bool:
     """Adds the archive's members to `builder`, with their bytes in `scratch`. False if it is no archive."""
-    spots = (scratch / str(number) for number in count())
+    store = _Store(scratch, builder.budget)
     with path.open("rb") as file:
         head = file.read(tarfile.BLOCKSIZE)
     opener = next((opener for magic, opener in _COMPRESSORS.items() if head.startswith(magic)), None)
     with _blaming(builder.name):
         if head.startswith(_ZIP):
-            _unzip(path, builder, spots)
+            _unzip(path, builder, store)
         elif opener or _is_tar(head):
             with (opener or open)(path, "rb") as stream:
                 head = stream.read(tarfile.BLOCKSIZE)
                 stream.seek(0)
                 if _is_tar(head):
-                    _untar(stream, builder, spots)
+                    _untar(stream, builder, store)
                 else:
-                    _inflate(stream, builder, next(spots))
+                    _inflate(stream, builder, Path(store.spot()))
         else:
             _refuse_if_meant_as_archive(builder.name, head)
             return False
@@ -81,38 +107,31 @@ def _blaming(name: str) -> Iterator[None]:
         raise InputError(f"{name} is damaged or cut short ({error}).") from None
 
 
-def _copy(source: IO[bytes], spot: Path) -> None:
-    with spot.open("wb") as target:
-        shutil.copyfileobj(source, target)
-
-
-def _unzip(path: Path, builder: TreeBuilder, spots: Iterator[Path]) -> None:
+def _unzip(path: Path, builder: TreeBuilder, store: _Store) -> None:
     with zipfile.ZipFile(path) as archive:
-        # Everything is checked before anything is unpacked. zipfile reads no more than a member declares.
-        wanted = []
-        for member in archive.infolist():
-            name = _zip_name(member)
-            if is_clutter(name):
-                continue
-            if member.flag_bits & 1:
+        members = [(name, each) for each in archive.infolist() if not is_clutter(name := _zip_name(each))]
+        # The budget is checked before anything is unpacked. zipfile reads no more than a member declares.
+        sizes = [member.file_size for name, member in members if not name.endswith(_SLASHES)]
+        builder.expect(sum(sizes), len(sizes))
+        for name, member in members:
+            if member.flag_bits & _ENCRYPTED:
                 builder.refuse(name, "is encrypted. Make the archive without a password")
-            if name.endswith(("/", "\\")):
+            if name.endswith(_SLASHES):
                 builder.add_folder(name)
-            elif stat.S_ISLNK(member.external_attr >> 16):
-                with archive.open(member) as link:
-                    builder.add_link(name, link.read(4096).decode())
-            else:
-                builder.add_file(name, spot := next(spots), member.file_size)
-                wanted.append((member, spot))
-        for member, spot in wanted:
+                continue
             with archive.open(member) as source:
-                _copy(source, spot)
+                if stat.S_ISLNK(member.external_attr >> 16):
+                    builder.add_link(name, source.read(4 * KB).decode())
+                else:
+                    builder.add_file(name, store.keep(source, member.file_size), member.file_size)
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str:
     """Several tools write UTF-8 names without saying so, and zipfile then reads them as code page 437."""
+    if member.flag_bits & _UTF8 or member.filename.isascii():
+        return member.filename
     try:
-        return member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode()
+        return member.filename.encode("cp437").decode()
     except UnicodeError:
         return member.filename
 
@@ -130,15 +149,14 @@ class _StrictHeader(tarfile.TarInfo):
             raise tarfile.ReadError(str(error)) from None
 
 
-def _untar(stream: IO[bytes], builder: TreeBuilder, spots: Iterator[Path]) -> None:
+def _untar(stream: IO[bytes], builder: TreeBuilder, store: _Store) -> None:
     with tarfile.open(fileobj=stream, mode="r:", tarinfo=_StrictHeader, encoding="utf-8") as archive:
         for member in archive:
             if member.size < 0:
                 raise tarfile.ReadError("a negative size")
-            # A header costs time and memory even when it adds nothing.
-            builder.spend(tarfile.BLOCKSIZE)
+            builder.pass_over(tarfile.BLOCKSIZE)
             if is_clutter(member.name):
-                builder.spend(member.size)
+                builder.pass_over(member.size)
             elif member.isdir():
                 builder.add_folder(member.name)
             elif member.issym():
@@ -148,13 +166,13 @@ def _untar(stream: IO[bytes], builder: TreeBuilder, spots: Iterator[Path]) -> No
                 up = "../" * (len(PurePosixPath(member.name).parts) - 1)
                 builder.add_link(member.name, str(PurePosixPath(up, member.linkname)))
             elif member.isfile() and (source := archive.extractfile(member)):
-                builder.add_file(member.name, spot := next(spots), member.size)
-                _copy(source, spot)
+                builder.expect(member.size)
+                builder.add_file(member.name, store.keep(source, member.size), member.size)
             else:
                 builder.refuse(member.name, "is neither a file, a folder nor a link")
     # The checksum of a compressed stream is only tested at its end.
     while chunk := stream.read(MB):
-        builder.spend(len(chunk))
+        builder.pass_over(len(chunk))
         if chunk.strip(b"\0"):
             raise tarfile.ReadError("it goes on after its end")
 
@@ -162,7 +180,8 @@ def _untar(stream: IO[bytes], builder: TreeBuilder, spots: Iterator[Path]) -> No
 def _inflate(stream: IO[bytes], builder: TreeBuilder, spot: Path) -> None:
     with spot.open("wb") as target:
         while chunk := stream.read(MB):
-            builder.spend(len(chunk))
+            builder.expect(target.tell() + len(chunk))
             target.write(chunk)
-    name = builder.name
-    builder.add_file(name.rpartition(".")[0] if name.lower().endswith(_ARCHIVE_SUFFIXES) else name, spot, 0)
+    has_suffix = builder.name.lower().endswith(_ARCHIVE_SUFFIXES)
+    name = builder.name.rpartition(".")[0] if has_suffix else builder.name
+    builder.add_file(name, spot, spot.stat().st_size)

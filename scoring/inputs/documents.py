@@ -3,7 +3,7 @@
 import gc
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -30,16 +30,31 @@ def read_json(content: bytes, name: str, max_depth: int) -> Any:
     return document
 
 
-def read_json_sequence(text: str, name: str, max_depth: int) -> tuple[list[Any], list[int]]:
-    """One value after another, as JSON Lines has them, and the line on which each begins."""
+def read_json_sequence(pieces: Iterable[str], name: str, max_depth: int) -> tuple[list[Any], list[int]]:
+    """One value after another, as JSON Lines has them, and the line on which each begins.
+
+    The text comes in pieces that end where a line does.
+    """
     decoder, values, lines = _decoder(name), [], []
-    line, start, end = 1, 0, 0
+    line, rest = 1, iter(pieces)
     with _explaining(name, max_depth):
-        while (gap := _GAP.match(text, end)) and gap.end() < len(text):
-            line += text.count("\n", start, gap.end())
-            value, end = decoder.raw_decode(text, start := gap.end())
-            values.append(value)
-            lines.append(line)
+        for text in rest:
+            lines_above, start, end = line - 1, 0, 0
+            while (gap := _GAP.match(text, end)) and gap.end() < len(text):
+                line += text.count("\n", start, gap.end())
+                start = gap.end()
+                try:
+                    value, end = decoder.raw_decode(text, start)
+                except json.JSONDecodeError as error:
+                    if error.pos < len(text) or not (following := next(rest, "")):
+                        error.lineno += lines_above
+                        raise
+                    # The value goes on in the next piece, and may well be the whole file.
+                    text, end = "".join([text, following, *rest]), start
+                else:
+                    values.append(value)
+                    lines.append(line)
+            line += text.count("\n", start)
         _check_depth(values, max_depth)
     return values, lines
 

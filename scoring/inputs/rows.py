@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,13 +13,14 @@ from scoring.errors import InputError
 from scoring.inputs.documents import read_json_sequence
 from scoring.inputs.fields import plain_name, with_plain_names
 from scoring.inputs.tables import find_header, read_table
-from scoring.inputs.text import decode, listed
+from scoring.inputs.text import listed, read_pieces
 from scoring.inputs.trees import Tree
-from scoring.limits import KB
+from scoring.limits import KB, MB, Limits
 
 Read = TypeVar("Read")
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
 _CONTAINERS = ("generations", "answers", "questions", "predictions", "rows", "samples", "results", "data")
+_BINARY_TABLES = {b"PAR1": "Parquet", b"\xd0\xcf\x11\xe0": "Excel"}
 _GLANCE_BYTES = 256 * KB
 
 
@@ -79,22 +82,47 @@ def mentions(path: Path, fields: Collection[str]) -> bool:
     return any(plain_name(key) in fields for key in keys) or bool(find_header(text, fields))
 
 
-def read_rows(path: Path, name: str, fields: Collection[str], max_depth: int) -> Rows:
+def read_rows(path: Path, name: str, fields: Collection[str], limits: Limits) -> Rows:
     """`fields` are plain names or dotted paths. One of them marks a header, or an object that is a row."""
-    content = path.read_bytes()
-    for magic, form in ((b"PAR1", "Parquet"), (b"\xd0\xcf\x11\xe0", "Excel")):
-        if content.startswith(magic):
-            raise InputError(f"{name} is in the {form} format. Save it as JSON Lines or CSV.")
-    text = decode(content, name)
-    if not (first := re.search(r"\S", text)):
-        raise InputError(f"{name} is empty.")
-    if _is_json(name.lower(), first[0], text, fields):
-        rows = _from_json(*read_json_sequence(text, name, max_depth), name, fields)
-    else:
-        rows = Rows(name, "a table", *read_table(text, name, fields))
+    _refuse_binary_tables(path, name)
+    with closing(read_pieces(path, name)) as rest:
+        opening = next(rest)
+        if opening.isspace():
+            opening += "".join(rest)
+        if not (first := re.search(r"\S", opening)):
+            raise InputError(f"{name} is empty.")
+        if _is_json(name.lower(), first[0], opening, fields):
+            _check_count(_fewest_json_rows(path), name, limits)
+            values, lines = read_json_sequence(chain([opening], rest), name, limits.json_depth)
+            rows = _from_json(values, lines, name, fields)
+        else:
+            rows = Rows(name, "a table", *read_table(opening, rest, name, fields, limits.cases + 1))
     if not rows.items:
         raise InputError(f"{name} has no rows.")
+    _check_count(len(rows.items), name, limits)
     return rows
+
+
+def _refuse_binary_tables(path: Path, name: str) -> None:
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if form := _BINARY_TABLES.get(magic):
+        raise InputError(f"{name} is in the {form} format. Save it as JSON Lines or CSV.")
+
+
+def _fewest_json_rows(path: Path) -> int:
+    """Found without parsing: two objects can meet across a line's end only where one row follows another."""
+    count, chunk = 1, b""
+    with path.open("rb") as file:
+        while more := file.read(MB):
+            chunk = chunk[-2:] + more.replace(b"\r", b"")
+            count += chunk.count(b"}\n{")
+    return count
+
+
+def _check_count(rows: int, name: str, limits: Limits) -> None:
+    if rows > limits.cases:
+        raise InputError(f"{name} has too many rows: the limit is {limits.cases:,} cases.")
 
 
 def _is_json(name: str, first: str, text: str, fields: Collection[str]) -> bool:

@@ -1,14 +1,14 @@
 """Narrows a tree to the part that is meant: one folder of it, and the paths that a list names."""
 
-import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from scoring.errors import InputError
+from scoring.inputs.names import composed, joined, parents, split_name
 from scoring.inputs.text import decode, listed
-from scoring.inputs.trees import Tree, split_name
+from scoring.inputs.trees import Tree
 
 
 class Selection(NamedTuple):
@@ -36,20 +36,24 @@ def select(tree: Tree, root: str, only: str, only_file: Path | None) -> Selectio
         likely = [folder, *tree.wrappers()] if only_file else [name.rpartition("/")[0], folder]
         base = _base(tree, folder, paths, name, likely)
         wanted = {_join(base, path) for path in paths}
-        if missing := sorted(wanted - {_composed(path) for path in (*tree.files, *tree.folders)}):
+        if missing := sorted(wanted - {composed(path) for path in (*tree.files, *tree.folders)}):
             warnings.append(f"{name} lists paths that are not in the atlas: {listed(missing)}.")
-        before = len(narrowed.files)
-        narrowed = narrowed.keeping(lambda path: not wanted.isdisjoint(_with_parents(_join(folder, path))))
+
+        def is_wanted(path: str) -> bool:
+            whole = _join(folder, path)
+            return whole in wanted or not wanted.isdisjoint(parents(whole))
+
+        before, narrowed = len(narrowed.files), narrowed.keeping(is_wanted)
         notes.append(f"The list {name} keeps {len(narrowed.files):,} of {before:,} files.")
     return Selection(narrowed, notes, warnings)
 
 
 def _locate(tree: Tree, given: str, names: Collection[str], what: str, near: str) -> str:
     try:
-        path = _composed("/".join(split_name(given)))
+        path = composed("/".join(split_name(given)))
     except InputError as error:
         raise InputError(f"{given[:200]!r} cannot be a {what} in {tree.name}: that path {error}.") from None
-    spellings = {_composed(name): name for name in names}
+    spellings = {composed(name): name for name in names}
     for start in (near, *tree.wrappers()):
         if _join(start, path) in spellings:
             return spellings[_join(start, path)]
@@ -66,7 +70,7 @@ def _read_list(path: Path, name: str) -> set[str]:
     for number, line in enumerate(decode(path.read_bytes(), name).split("\n"), start=1):
         if (line := line.strip()) and not line.startswith("#"):
             try:
-                paths.add(_composed("/".join(split_name(line))))
+                paths.add(composed("/".join(split_name(line))))
             except InputError as error:
                 raise InputError(f"{name}, line {number}, is a path that {error}.") from None
     if not (paths := paths - {""}):
@@ -79,7 +83,7 @@ def _base(tree: Tree, folder: str, paths: set[str], name: str, likely: list[str]
     found: defaultdict[str, int] = defaultdict(int)
     for whole in (*tree.files, *tree.folders):
         if not folder or whole.startswith(f"{folder}/"):
-            parts = _composed(whole).split("/")
+            parts = composed(whole).split("/")
             for cut in range(len(parts)):
                 if "/".join(parts[cut:]) in paths:
                     found["/".join(parts[:cut])] += 1
@@ -88,7 +92,7 @@ def _base(tree: Tree, folder: str, paths: set[str], name: str, likely: list[str]
         raise InputError(f"{where} has none of the paths that {name} lists, such as {min(paths)[:200]!r}.")
     most = max(found.values())
     best = sorted(base for base, count in found.items() if count == most)
-    best = [base for base in map(_composed, likely) if base in best][:1] or best
+    best = [base for base in map(composed, likely) if base in best][:1] or best
     if len(best) > 1:
         raise InputError(
             f"{tree.name} has the paths that {name} lists in more than one folder: {listed(best)}. "
@@ -97,16 +101,5 @@ def _base(tree: Tree, folder: str, paths: set[str], name: str, likely: list[str]
     return best[0]
 
 
-def _with_parents(path: str) -> Iterator[str]:
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
-
-
 def _join(folder: str, path: str) -> str:
-    return _composed(f"{folder}/{path}".strip("/"))
-
-
-def _composed(name: str) -> str:
-    """macOS spells an accent in a file's name as two characters, and an editor as one."""
-    return unicodedata.normalize("NFC", name)
+    return composed(joined(folder, path))

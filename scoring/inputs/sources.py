@@ -7,7 +7,9 @@ from tempfile import mkdtemp
 
 from scoring.errors import InputError
 from scoring.inputs.archives import unpack
-from scoring.inputs.trees import Budget, Tree, TreeBuilder, is_clutter
+from scoring.inputs.building import Budget, TreeBuilder
+from scoring.inputs.names import is_clutter, joined
+from scoring.inputs.trees import Tree
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,22 @@ def name_of(path: Path) -> str:
 
 
 def _walk(top: Path, builder: TreeBuilder) -> None:
-    folders = [top]
+    folders = [""]
     while folders:
         folder = folders.pop()
-        for path in folder.iterdir():
-            name = path.relative_to(top).as_posix()
-            if is_clutter(path.name):
+        here = top / folder
+        for entry in list(os.scandir(here)):
+            if is_clutter(entry.name):
                 continue
-            if path.is_symlink():
-                builder.add_link(name, os.path.relpath(os.path.realpath(path), folder))
-            elif not os.access(path, os.R_OK):
+            name = joined(folder, entry.name)
+            if entry.is_symlink():
+                builder.add_link(name, os.path.relpath(os.path.realpath(entry), here))
+            elif not os.access(entry, os.R_OK):
                 builder.refuse(name, "cannot be read: permission denied")
-            elif path.is_dir():
+            elif entry.is_dir():
                 builder.add_folder(name)
-                folders.append(path)
-            elif path.is_file():
-                builder.add_file(name, path, path.stat().st_size)
+                folders.append(name)
+            elif entry.is_file():
+                builder.add_file(name, here / entry.name, entry.stat().st_size)
             else:
                 builder.refuse(name, "is neither a file, a folder nor a link")

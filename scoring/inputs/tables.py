@@ -2,9 +2,9 @@
 
 import csv
 import io
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from scoring.errors import InputError
@@ -14,6 +14,7 @@ from scoring.inputs.text import listed
 # A table of one column is read with the first, so that the commas in its cells need no quotes.
 _SEPARATORS = "\t,;|"
 _LINES_SEARCHED, _LONGEST_HEADER = 50, 100_000
+_LONGEST_CELL = 2**31 - 1
 
 
 class Header(NamedTuple):
@@ -38,16 +39,19 @@ def find_header(text: str, fields: Collection[str]) -> Header | None:
     return max(filter(known, headers), key=known, default=None)
 
 
-def read_table(text: str, name: str, fields: Collection[str]) -> tuple[list[dict[str, Any]], list[int]]:
-    """The rows under the header, and the line on which each begins."""
-    if not (header := find_header(text, fields)):
-        first = text.strip().partition("\n")[0][:80]
+def read_table(
+    opening: str, rest: Iterable[str], name: str, fields: Collection[str], most: int
+) -> tuple[list[dict[str, Any]], list[int]]:
+    """The first `most` rows under the header, and the line on which each begins."""
+    if not (header := find_header(opening, fields)):
+        first = opening.strip().partition("\n")[0][:80]
         raise InputError(
             f"{name} is not JSON, and has no header row with a column such as {listed(list(fields), 4)}. "
             f"It begins: {first!r}"
         )
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    below = islice(io.StringIO(text.rstrip("\x1a\0")), header.line + 1, None)
+    csv.field_size_limit(_LONGEST_CELL)
+    pieces = (io.StringIO(piece.rstrip("\x1a\0")) for piece in chain([opening], rest))
+    below = islice(chain.from_iterable(pieces), header.line + 1, None)
     reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True, strict=True)
     names, width = header.names, max(i for i, column in enumerate(header.names) if column) + 1
     rows, lines, line = [], [], header.line + 2
@@ -61,6 +65,8 @@ def read_table(text: str, name: str, fields: Collection[str]) -> tuple[list[dict
             if not _is_filler(cells, names):
                 rows.append(fields_of(names, cells + [""] * (width - len(cells))))
                 lines.append(line)
+                if len(rows) == most:
+                    break
             line = header.line + 2 + reader.line_num
     except csv.Error as error:
         raise InputError(f"{name}, line {line}, has a double quote out of place ({error}).") from None

@@ -1,14 +1,17 @@
 """Text in whichever encoding it was saved, with errors that name the place."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from scoring.errors import InputError
+from scoring.limits import MB
 
 Model = TypeVar("Model", bound=BaseModel)
+_PIECE = 16 * MB
 
 
 def decode(content: bytes, name: str) -> str:
@@ -21,6 +24,21 @@ def decode(content: bytes, name: str) -> str:
         label = encoding.removesuffix("-sig").upper()
         raise InputError(f"{name}, line {line}, is not valid {label}. Save the file as UTF-8.") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_pieces(path: Path, name: str) -> Generator[str, None, None]:
+    """What `decode` gives, in long runs of whole lines, so that a large file is never in memory at once."""
+    with path.open("rb") as start:
+        encoding = json.detect_encoding(start.read(4))
+    try:
+        with path.open(encoding=encoding) as file:
+            yield (file.read(_PIECE) + file.readline()).lstrip("\ufeff")
+            while piece := file.read(_PIECE):
+                yield piece + file.readline()
+    except UnicodeDecodeError:
+        # This error does not know its line, and that of `decode` does.
+        decode(path.read_bytes(), name)
+        raise
 
 
 def validate(model: type[Model], document: Any, name: str) -> Model:

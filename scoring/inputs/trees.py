@@ -1,51 +1,50 @@
-"""A set of files under checked names, whatever it came from.
+"""A set of files under checked names, whatever it came from."""
 
-Names stay virtual: no name from an upload is used to write to disk while it is read, and links are
-followed among the names, never by the system.
-"""
-
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NamedTuple
 
 from scoring.errors import InputError
-from scoring.limits import MB
-
-_CLUTTER = {".ds_store", "__macosx", "thumbs.db", "desktop.ini", "icon\r", ".git"}
-_MAX_DEPTH = 64
-_MAX_NAME_BYTES = 255
-_MAX_PATH_BYTES = 900
-_MAX_LINK_STEPS = 256
+from scoring.inputs.names import outermost, parents
 
 
-class Budget(NamedTuple):
-    what: str
-    packed_mb: int
-    unpacked_mb: int
-    files: int
+class Held(NamedTuple):
+    """A small file that is kept in memory, since making and removing many takes longer than reading them."""
 
-    def check_packed(self, name: str, size: int) -> None:
-        if size > self.packed_mb * MB:
-            raise InputError(f"{name} is larger than the limit of {self.packed_mb:,} MB for {self.what}.")
+    content: bytes
+    spot: str
+    """Where it is written if somebody asks for its path."""
 
-    def check_unpacked(self, name: str, size: int, files: int) -> None:
-        if size > self.unpacked_mb * MB:
-            limit = f"{self.unpacked_mb:,} MB for {self.what}"
-            raise InputError(f"{name} unpacks to more than the limit of {limit}.")
-        if files > self.files:
-            raise InputError(f"{name} holds more than the limit of {self.files:,} files for {self.what}.")
+
+class _Paths(Mapping[str, Path]):
+    def __init__(self, stored: Mapping[str, Path | Held]) -> None:
+        self._stored = stored
+
+    def __getitem__(self, name: str) -> Path:
+        if isinstance(stored := self._stored[name], Path):
+            return stored
+        if not (path := Path(stored.spot)).exists():
+            path.write_bytes(stored.content)
+        return path
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._stored
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
 
 
 @dataclass(frozen=True)
 class Tree:
     name: str
     """What messages call the whole."""
-    files: Mapping[str, Path]
-    """From a relative name with forward slashes to where the bytes are."""
+    _stored: Mapping[str, Path | Held]
     folders: frozenset[str] = frozenset()
     rooted: bool = False
     """Whether somebody chose its top as the place where the atlas is."""
@@ -53,30 +52,41 @@ class Tree:
     """What it was before a list narrowed it."""
 
     @cached_property
-    def _names(self) -> list[str]:
-        return sorted(self.files)
+    def files(self) -> Mapping[str, Path]:
+        """From a relative name with forward slashes to where the bytes are."""
+        return _Paths(self._stored)
 
-    def under(self, folder: str) -> dict[str, Path]:
+    def content(self, name: str) -> Path | bytes:
+        """A file as `Reading.files` takes it. For many small files, this is far quicker than `files`."""
+        stored = self._stored[name]
+        return stored if isinstance(stored, Path) else stored.content
+
+    def under(self, folder: str) -> Mapping[str, Path]:
         """The files at any depth in `folder`, named from there and sorted. The top folder is ""."""
+        return _Paths(self._stored_under(folder))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return sorted(self._stored)
+
+    def _stored_under(self, folder: str) -> dict[str, Path | Held]:
         if not folder:
-            return {name: self.files[name] for name in self._names}
+            return {name: self._stored[name] for name in self._names}
         # "0" is the character that follows "/".
         names = self._names[bisect_left(self._names, f"{folder}/") : bisect_left(self._names, f"{folder}0")]
-        return {name[len(folder) + 1 :]: self.files[name] for name in names}
+        return {name[len(folder) + 1 :]: self._stored[name] for name in names}
 
     def within(self, folder: str) -> "Tree":
         """The tree whose chosen top is `folder`."""
         start = f"{folder}/".lstrip("/")
         folders = frozenset(name.removeprefix(start) for name in self.folders if name.startswith(start))
-        return Tree(self.name, self.under(folder), folders, rooted=True)
+        return Tree(self.name, self._stored_under(folder), folders, rooted=True)
 
     def keeping(self, wanted: Callable[[str], bool]) -> "Tree":
         """Only the files and folders that are `wanted`, with the folders that lead to them."""
-        files = {name: path for name, path in self.files.items() if wanted(name)}
+        files = {name: stored for name, stored in self._stored.items() if wanted(name)}
         folders = set(filter(wanted, self.folders))
-        for name in (*files, *folders):
-            while (name := name.rpartition("/")[0]) and name not in folders:
-                folders.add(name)
+        folders |= {parent for name in (*files, *folders) for parent in parents(name) if parent}
         return Tree(self.name, files, frozenset(folders), self.rooted, whole=self)
 
     def wrappers(self) -> list[str]:
@@ -96,150 +106,3 @@ class Tree:
         if len(matches) > 1:
             raise InputError(f"{self.name} holds both {matches[0]} and {matches[1]}. Keep only one.")
         return matches[0] if matches else None
-
-
-def outermost(folders: set[str]) -> list[str]:
-    """The folders that are not inside another of them, sorted."""
-
-    def parents(folder: str) -> Iterator[str]:
-        while folder:
-            folder = folder.rpartition("/")[0]
-            yield folder
-
-    return sorted(folder for folder in folders if folders.isdisjoint(parents(folder)))
-
-
-def is_clutter(name: str) -> bool:
-    """What file managers and version control leave about."""
-    return any(part.lower() in _CLUTTER or part.startswith("._") for part in re.split(r"[/\\]", name))
-
-
-def split_name(name: str) -> list[str]:
-    """The parts of a relative path. An InputError's message completes "It is a path that ..."."""
-    parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
-    if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name):
-        raise InputError("leads outside it")
-    if re.search(r"[\x00-\x1f\ud800-\udfff]", name):
-        raise InputError("has a control character, or is not UTF-8")
-    lengths = [len(part.encode()) for part in parts]
-    if len(parts) > _MAX_DEPTH or max(lengths, default=0) > _MAX_NAME_BYTES or sum(lengths) > _MAX_PATH_BYTES:
-        raise InputError("is too long")
-    return parts
-
-
-class _Link(NamedTuple):
-    target: str
-
-
-class _File(NamedTuple):
-    path: Path
-    size: int
-
-
-_Folder: TypeAlias = "dict[str, _Folder | _File | _Link]"
-
-
-class TreeBuilder:
-    """Takes members one by one, refusing each as soon as it breaks a rule or the budget."""
-
-    def __init__(self, name: str, budget: Budget) -> None:
-        self.name = name
-        self._budget = budget
-        self._top: _Folder = {}
-        self._size = self._files = self._folders = 0
-
-    def refuse(self, member: str, problem: str) -> NoReturn:
-        raise InputError(f"{self.name}: {member[:200]!r} {problem}.")
-
-    def spend(self, size: int = 0, files: int = 0, folders: int = 0) -> None:
-        self._size += size
-        self._files += files
-        self._folders += folders
-        self._budget.check_unpacked(self.name, self._size, max(self._files, self._folders))
-
-    def add_file(self, member: str, path: Path, size: int) -> None:
-        self.spend(size, files=1)
-        self._put(member, _File(path, size))
-
-    def add_link(self, member: str, target: str) -> None:
-        self.spend(files=1)
-        self._put(member, _Link(target))
-
-    def add_folder(self, member: str) -> None:
-        self._folder(member, self._split(member))
-
-    def finish(self) -> Tree:
-        # What links lead to is counted each time, so the count starts again.
-        self._size = self._files = self._folders = 0
-        files: dict[str, Path] = {}
-        folders: set[str] = set()
-
-        def walk(trail: list[_Folder], prefix: str, entered: list[_Folder]) -> None:
-            for part, member in trail[-1].items():
-                name = prefix + part
-                self._split(name)
-                above, node = (
-                    self._follow(name, trail, part) if isinstance(member, _Link) else (trail, member)
-                )
-                if isinstance(node, _File):
-                    self.spend(node.size, files=1)
-                    files[name] = node.path
-                    continue
-                if any(node is folder for folder in entered):
-                    self.refuse(name, "is a link that goes round in a circle")
-                self.spend(folders=1)
-                folders.add(name)
-                walk([*above, node], f"{name}/", [*entered, node])
-
-        walk([self._top], "", [self._top])
-        if not files:
-            raise InputError(f"{self.name} holds no files.")
-        return Tree(self.name, files, frozenset(folders))
-
-    def _split(self, member: str) -> list[str]:
-        try:
-            return split_name(member)
-        except InputError as error:
-            self.refuse(member, f"is a path that {error}")
-
-    def _folder(self, member: str, parts: list[str]) -> _Folder:
-        folder = self._top
-        for part in parts:
-            if part not in folder:
-                self.spend(folders=1)
-            inner = folder.setdefault(part, {})
-            if not isinstance(inner, dict):
-                self.refuse(member, f"takes {part!r} for a folder, but that is a file or a link")
-            folder = inner
-        return folder
-
-    def _put(self, member: str, node: _File | _Link) -> None:
-        parts = self._split(member)
-        if not parts:
-            self.refuse(member, "is not a file's name")
-        folder = self._folder(member, parts[:-1])
-        if parts[-1] in folder:
-            self.refuse(member, "is there twice")
-        folder[parts[-1]] = node
-
-    def _follow(self, name: str, start: list[_Folder], link: str) -> tuple[list[_Folder], "_Folder | _File"]:
-        """What a link leads to, and the folders above that."""
-        trail, pending = list(start), [link]
-        for _ in range(_MAX_LINK_STEPS):
-            if not pending:
-                return trail[:-1], trail[-1]
-            part = pending.pop()
-            node = trail[-1].get(part)
-            if part == ".." and len(trail) > 1:
-                trail.pop()
-            elif part == ".." or (isinstance(node, _Link) and node.target.startswith("/")):
-                self.refuse(name, "is a link that leads outside it")
-            elif isinstance(node, _Link):
-                pending += [p for p in reversed(node.target.split("/")) if p not in ("", ".")]
-            elif isinstance(node, dict):
-                trail.append(node)
-            elif node is None or pending:
-                self.refuse(name, "is a link to something that is not there")
-            else:
-                return trail, node
-        return self.refuse(name, "is a link that goes round in a circle")

@@ -47,7 +47,7 @@ def question_files(tree: Tree) -> list[str]:
 
 def read_questions(tree: Tree, limits: Limits) -> Reading:
     name = only_file(tree, question_files(tree) or row_files(tree), "questions")
-    rows = _read(read_rows(tree.files[name], name, FIELDS, limits.json_depth), limits)
+    rows = _read(read_rows(tree.files[name], name, FIELDS, limits), limits)
     questions = [row.question for row in rows]
     check_work(questions, name, limits)
     key, faults = solve(Grids.of(questions), [row.gold for row in rows])
@@ -70,8 +70,6 @@ def read_questions(tree: Tree, limits: Limits) -> Reading:
 
 
 def _read(rows: Rows, limits: Limits) -> list[_Row]:
-    if (count := len(rows.items)) > limits.cases:
-        raise InputError(f"{rows.name} has {count:,} rows, and the limit is {limits.cases:,} cases.")
     has_ids = any(isinstance(item, dict) and "id" in item for item in rows.items)
     firsts: dict[str, tuple[int, _Row]] = {}
 

@@ -12,7 +12,7 @@ def carried_questions(tree: Tree, limits: Limits) -> str | None:
     if len(tree.files) != 1 or not question_files(tree):
         return None
     [(name, path)] = tree.files.items()
-    rows = read_rows(path, name, FIELDS, limits.json_depth)
+    rows = read_rows(path, name, FIELDS, limits)
     asks = any(isinstance(item, dict) and not TELLING_FIELDS.isdisjoint(item) for item in rows.items)
     if not (asks and has_answers(rows)):
         return None

@@ -49,7 +49,7 @@ class Sheet:
 def read_sheet(source: Source, context: Context) -> Sheet:
     tree = source.tree()
     name = only_file(tree, row_files(tree), "answers")
-    rows = read_rows(tree.files[name], name, marking_fields(context.options), context.limits.json_depth)
+    rows = read_rows(tree.files[name], name, marking_fields(context.options), context.limits)
     layout = find_layout(rows, context.options)
     answers = _Binder(rows, layout, context.atlas).bind()
     if not any(isinstance(answer, str) for answer in answers):

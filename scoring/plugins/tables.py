@@ -34,7 +34,7 @@ def read_table(
     """
     what = "cases" if ids is None else "answers"
     name = only_file(tree, list(_having(tree, columns)) or row_files(tree), what)
-    rows = read_rows(tree.files[name], name, ["id", *columns], limits.json_depth)
+    rows = read_rows(tree.files[name], name, ["id", *columns], limits)
     for column in ("id", *columns):
         if not any(isinstance(item, dict) and column in item for item in rows.items):
             raise InputError(f"{name} has no column called {column}. It needs: id, {', '.join(columns)}.")

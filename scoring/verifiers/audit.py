@@ -19,8 +19,8 @@ def question_and_answer(atlas: Pack, case: Case) -> tuple[Any, Any]:
 def controls(atlas: Pack) -> Iterator[Control]:
     """They are records, so that no program has to run."""
     ids: dict[bool, list[str]] = {False: [], True: []}
-    for case in atlas.cases():
-        ids[Artifact.of(case).valid].append(case.id)
+    for position, case_id in enumerate(atlas.ids):
+        ids[PRECISION in atlas.profiles[position].sides].append(case_id)
 
     def record(missed: list[str], false_alarms: list[str]) -> Record:
         sides = {

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from scoring.inputs import Tree
+from scoring.inputs.names import composed
 from scoring.verifiers.origins import Found
-from scoring.verifiers.suites import Member, Words, composed, read_suite
+from scoring.verifiers.suites import Member, Words, read_suite
 
 LABELS = {"valid": True, "invalid": False}
 

@@ -1,15 +1,16 @@
 """The indexed layout: `index.json` lists the cases."""
 
 import hashlib
+import io
 import json
-import os
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from scoring.cases import Case
 from scoring.errors import InputError
 from scoring.inputs import Tree, listed, read_json
+from scoring.inputs.names import joined, parents
 from scoring.kind import Reading
 from scoring.limits import MB, Limits
 from scoring.packs import Pack
@@ -25,37 +26,34 @@ def read_indexed(chosen: Tree, index_path: str, limits: Limits) -> Found:
     root, _, index_name = index_path.rpartition("/")
     where = index_path if index_path == tree.name else f"{tree.name}: {index_path}"
     index = parse_index(read_json(tree.files[index_path].read_bytes(), where, limits.json_depth), where)
-    atlas = Tree(tree.name, {name: path for name, path in tree.under(root).items() if name != index_name})
+    beside = [name for name in tree.under(root) if name != index_name]
 
-    empty_folders = Tree(tree.name, {name: Path() for name in tree.folders if not tree.under(name)})
+    empty_folders = _empty_folders(tree)
     cases, entries, files, used = [], [], {}, set()
     for entry in index.cases:
-        # macOS spells an accent in a file's name as two characters, and an editor as one.
-        spellings = [entry.path, *(unicodedata.normalize(form, entry.path) for form in ("NFC", "NFD"))]
-        if path := next((name for name in spellings if name in atlas.files), None):
+        spellings = [joined(root, spelling) for spelling in _spellings(entry.path)]
+        if path := next((each for each in spellings if each in tree.files and each != index_path), None):
             artifact = Artifact(entry.valid, suffix_of(path), entry.family, entry.either_anchor)
-            files[entry.id] = {artifact.name: atlas.files[path]}
+            content = {artifact.name: tree.content(path)}
             used.add(path)
-        elif path := next((name for name in spellings if f"{root}/{name}".lstrip("/") in tree.folders), None):
+        elif path := next((each for each in spellings if each in tree.folders), None):
             artifact = Artifact(entry.valid, None, entry.family, entry.either_anchor)
-            files[entry.id] = atlas.under(path)
-            used.update(f"{path}/{name}" for name in files[entry.id])
-            inside = f"{root}/{path}".lstrip("/")
+            content = {name: tree.content(f"{path}/{name}") for name in tree.under(path)}
+            used.update(f"{path}/{name}" for name in content)
             # An empty folder may be what makes a case valid or not. It is kept as a name that ends in /.
-            files[entry.id] |= {f"{name}/": Path(os.devnull) for name in empty_folders.under(inside)}
+            content |= {f"{name.removeprefix(f'{path}/')}/": b"" for name in empty_folders.get(path, ())}
         else:
             raise InputError(f"{where}: case {entry.id!r} names {entry.path!r}, which is not in the atlas.")
-        if (inside := f"{root}/{path}".lstrip("/")) in chosen.files or inside in chosen.folders:
+        if path in chosen.files or path in chosen.folders:
             cases.append(case_of(entry, artifact))
             entries.append(entry)
-        else:
-            del files[entry.id]
+            files[entry.id] = content
 
     notes = [f"An indexed atlas, from {index_path}."]
     if index.atlas_version:
         notes.append(f"The index calls itself version {index.atlas_version}.")
     if index.digest:
-        if (found := _stated_form_of_digest(atlas)) != index.digest.lower():
+        if (found := _stated_form_of_digest(tree, root, beside)) != index.digest.lower():
             raise InputError(
                 f"{where} states the digest {index.digest}, but the files beside it give {found}. "
                 "A file was changed, added or removed; changed line ends count too."
@@ -65,17 +63,32 @@ def read_indexed(chosen: Tree, index_path: str, limits: Limits) -> Found:
         notes.append(f"Cases of the index that the list leaves out: {left_out:,}.")
     if root and (unread := sorted(name for name in chosen.files if not name.startswith(f"{root}/"))):
         notes.append(f"Outside the index's folder, and not read: {listed(unread)}.")
-    warnings = list(_warnings(index, sorted(atlas.files.keys() - used)))
+    warnings = list(_warnings(index, [name for name in beside if joined(root, name) not in used]))
     origin = origin_of(entries, "" if left_out else index.digest or "")
     return Found(Reading(cases, files, tracks_of(entries), notes, warnings), origin)
 
 
-def _stated_form_of_digest(atlas: Tree) -> str:
+def _spellings(path: str) -> list[str]:
+    """macOS spells an accent in a file's name as two characters, and an editor as one."""
+    return [path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)]
+
+
+def _empty_folders(tree: Tree) -> dict[str, list[str]]:
+    """By folder, those at any depth in it that hold no file."""
+    found = defaultdict(list)
+    for folder in sorted(tree.folders - {folder for name in tree.files for folder in parents(name)}):
+        for parent in parents(folder):
+            found[parent].append(folder)
+    return found
+
+
+def _stated_form_of_digest(tree: Tree, root: str, names: Iterable[str]) -> str:
     """cert-atlas's digest. It leaves the index out, and so the labels, which is why we keep our own too."""
     digest = hashlib.sha256()
-    for name in sorted(atlas.files, key=Path):
+    for name in sorted(names, key=lambda name: name.split("/")):
         digest.update(name.encode())
-        with atlas.files[name].open("rb") as file:
+        content = tree.content(joined(root, name))
+        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
             while chunk := file.read(MB):
                 digest.update(chunk)
     return digest.hexdigest()

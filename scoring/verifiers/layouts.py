@@ -1,5 +1,6 @@
 """Reads the one atlas in a tree of files by its layout, and writes cases out again."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -39,16 +40,14 @@ def read_layout(tree: Tree, limits: Limits) -> Reading:
         places = listed([layout.paths[0] for layout in layouts])
         raise InputError(f"{tree.name} holds more than one atlas: {places}. {remedy}")
     reading, origin = _read(tree, layouts[0], limits)
-    present = {Artifact.of(case).valid for case in reading.cases}
-    if missing := [label for label, valid in LABELS.items() if valid not in present]:
+    count = Counter(Artifact.of(case).valid for case in reading.cases)
+    if missing := [label for label, valid in LABELS.items() if not count[valid]]:
         raise InputError(
             f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
         )
-    valid = sum(Artifact.of(case).valid for case in reading.cases)
-    counts = f"{valid:,} valid and {len(reading.cases) - valid:,} invalid cases."
     return replace(
         reading,
-        notes=[counts, *reading.notes],
+        notes=[f"{count[True]:,} valid and {count[False]:,} invalid cases.", *reading.notes],
         ceilings=find_ceilings(reading, set(origin.requires_anchor)),
         prepared=origin.model_dump_json().encode(),
     )

@@ -3,8 +3,9 @@
 import re
 
 from scoring.inputs import Tree
+from scoring.inputs.names import composed, joined
 from scoring.verifiers.origins import Found
-from scoring.verifiers.suites import Member, Words, composed, read_suite
+from scoring.verifiers.suites import Member, Words, read_suite
 
 PREFIXES = {"y_": True, "n_": False}
 _EITHER = "i_"
@@ -13,7 +14,7 @@ _EITHER = "i_"
 def read_prefixed(tree: Tree, folder: str) -> Found:
     members, either = [], []
     for name in (tree.whole or tree).under(folder):
-        path = f"{folder}/{name}".lstrip("/")
+        path = joined(folder, name)
         if "/" in name:
             continue
         if name[:2] in PREFIXES:

@@ -75,12 +75,13 @@ def judge_record(record: Record, cases: Sequence[Case], context: Context) -> lis
     _check_figures(record, outline)
 
     wrong = {False: set(claims.missed), True: set(claims.false_alarms)}
+    reported = {(valid, correct): _reported(valid, correct) for valid in wrong for correct in (False, True)}
     judgements, missed_defects = [], set()
     for case in cases:
-        artifact = Artifact.of(case)
-        judgement = judged(artifact, correct=case.id not in wrong[artifact.valid])
-        judgements.append(replace(judgement, counters={REPORTED: 1}, detail="So the record says."))
-        if not (artifact.valid or judgement.correct):
+        valid = Artifact.of(case).valid
+        correct = case.id not in wrong[valid]
+        judgements.append(reported[valid, correct])
+        if not (valid or correct):
             missed_defects.add(case.groups["defect"])
     # One message for an unknown id and for a wrong label, naming no id, so that it tells of no case.
     if sum(not judgement.correct for judgement in judgements) != len(wrong[False]) + len(wrong[True]):
@@ -93,6 +94,11 @@ def judge_record(record: Record, cases: Sequence[Case], context: Context) -> lis
         if caught if defect in wrong[False] else not (caught or defect in missed_defects):
             raise InputError(f"{name}: per_defect and missed disagree about {defect!r}.")
     return judgements
+
+
+def _reported(valid: bool, correct: bool) -> Judgement:
+    judgement = judged(Artifact(valid, None), correct=correct)
+    return replace(judgement, counters={REPORTED: 1}, detail="So the record says.")
 
 
 def _check_figures(record: Record, outline: Outline) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from scoring.errors import InputError
 from scoring.inputs import Tree, listed, mentions, read_rows, validate
 from scoring.inputs.documents import read_json_sequence
+from scoring.inputs.names import parents
 from scoring.kind import Reading
 from scoring.limits import Limits
 from scoring.verifiers.artifacts import Artifact, suffix_of
@@ -37,7 +38,7 @@ def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> Found:
     places: dict[str, str] = {}
     for path in paths:
         name = path if len(tree.files) == 1 and path in tree.name else f"{tree.name}: {path}"
-        found = read_rows(tree.files[path], name, _FIELDS, limits.json_depth)
+        found = read_rows(tree.files[path], name, _FIELDS, limits)
         for index, item in enumerate(found.items):
             where = f"{name}, {found.place(index)}"
             row = validate(_Row, item, where)
@@ -68,7 +69,7 @@ def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> Found:
 def _contents(row: _Row, where: str, limits: Limits) -> dict[str, bytes]:
     texts = row.artifact_json
     if isinstance(texts, str):
-        values, _ = read_json_sequence(texts, f"{where}: artifact_json", limits.json_depth)
+        values, _ = read_json_sequence([texts], f"{where}: artifact_json", limits.json_depth)
         texts = values[0] if len(values) == 1 else None
     if not (texts and isinstance(texts, dict) and all(isinstance(text, str) for text in texts.values())):
         raise InputError(f"{where}: artifact_json must map the name of one file or more to its text.")
@@ -81,7 +82,7 @@ def _contents(row: _Row, where: str, limits: Limits) -> dict[str, bytes]:
         raise InputError(f"{where}: artifact_json holds half of a surrogate pair.") from None
     except ValueError as error:
         raise InputError(f"{where}, in artifact_json: {error}.") from None
-    folders = {name[:at] for name in contents for at, letter in enumerate(name) if letter == "/"}
+    folders = {folder for name in contents for folder in parents(name)}
     if len(contents) < len(texts) or not folders.isdisjoint(contents):
         raise InputError(f"{where}: artifact_json uses one path for two things.")
     return dict(sorted(contents.items()))

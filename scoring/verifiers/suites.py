@@ -1,6 +1,5 @@
 """What the layouts of conformance suites share: each file is a case, and its path tells its label."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -43,11 +42,6 @@ class Words(NamedTuple):
     """Completes "These look like cases, but ..."."""
 
 
-def composed(name: str) -> str:
-    """macOS spells an accent as two characters, and ids must not depend on who packed the atlas."""
-    return unicodedata.normalize("NFC", name)
-
-
 def read_suite(
     tree: Tree, members: Sequence[Member], skipped: Mapping[str, Sequence[str]], words: Words
 ) -> Reading:
@@ -66,7 +60,7 @@ def read_suite(
         artifact, family = Artifact(member.valid, member.suffix), member.family
         groups = {"family": family} if artifact.valid else {"defect": family, "family": family}
         cases.append(Case(member.id, artifact._asdict(), {artifact.side: 1}, groups))
-        files[member.id] = {artifact.name: tree.files[member.path]}
+        files[member.id] = {artifact.name: tree.content(member.path)}
 
     notes = [words.layout]
     if twins:

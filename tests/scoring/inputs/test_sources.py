@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from scoring.errors import InputError
 from scoring.inputs import Budget, Source
-from scoring.limits import MB
+from scoring.limits import KB, MB
 from tests.support import folder, tarred, write, zipped
 
 FILES = {"run1/a.txt": b"alpha", "run1/deep/é.txt": b"\xff\x00beta"}
@@ -173,9 +173,31 @@ def test_a_damaged_header_does_not_drop_the_files_after_it(read, damage):
 
 @pytest.mark.parametrize("pack", [zipped, tarred, lambda files: gzip.compress(files["big"])])
 def test_the_unpacked_size_is_limited(read, pack):
-    assert sum(map(len, read(pack({"big": bytes(3 * MB - 20_000)})).values())) == 3 * MB - 20_000
+    assert sum(map(len, read(pack({"big": bytes(3 * MB)})).values())) == 3 * MB
     with pytest.raises(InputError, match="unpacks to more than the limit of 3 MB for a test"):
         read(pack({"big": bytes(3 * MB + 1)}))
+
+
+def test_so_is_what_a_tar_archive_holds_beside_its_files(read):
+    with pytest.raises(InputError, match="unpacks to more than the limit of 3 MB"):
+        read(tarred({"a": b"1", ".git/big": bytes(3 * MB)}))
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_small_files_stay_off_the_disk_until_a_path_is_wanted(tmp_path, pack):
+    # Twelve fill the share of the budget that may be kept in memory.
+    files = {f"{n:02}": bytes([n]) * 16 * KB for n in range(14)}
+    tree = tree_of(write(tmp_path / "up", pack(files)))
+    assert [tree.content(name) == content for name, content in files.items()] == [True] * 12 + [False] * 2
+    assert ("00" in tree.files, list(tree.under("")), len(list(tmp_path.glob("*/*")))) == (True, [*files], 2)
+    assert {name: path.read_bytes() for name, path in tree.files.items()} == files
+
+
+def test_a_small_member_with_a_wrong_checksum_is_refused(read):
+    content = bytearray(zipped({"a.txt": b"1"}))
+    content[content.index(b"PK\x01\x02") + 16] ^= 1
+    with pytest.raises(InputError, match="damaged"):
+        read(bytes(content))
 
 
 def test_the_packed_size_and_the_number_of_files_are_limited(read):
