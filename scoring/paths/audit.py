@@ -18,8 +18,7 @@ from scoring.paths.tours import shortest_routes
 
 
 def question_and_answer(case: Case) -> tuple[Any, Any]:
-    question = Question.of(case.data)
-    return question._replace(goals=tuple(sorted(question.goals))), case.data["shortest"]
+    return Question.of(case.data).with_goals_sorted(), case.data["shortest"]
 
 
 def bad_golds(atlas: Pack) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """Turns the arrays into one judgement for each question."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -11,13 +11,13 @@ from scoring.display import counted
 from scoring.limits import Limits
 from scoring.paths import compatible
 from scoring.paths.answers import Answers
+from scoring.paths.evidence import evidence_of
 from scoring.paths.grids import NONE, Key
-from scoring.paths.reading import Form, Gist, Said
+from scoring.paths.reading import Form, Said
 from scoring.paths.walking import Verdict, walk
 
 OPTIMAL_RATE, UNREACHABLE_F1 = "optimal_rate", "unreachable_f1"
 UNANSWERED = "unanswered"
-_KEPT_CHARACTERS, _LONGEST_DRAWN = 4000, 60_000
 
 _MALFORMED = {
     Said.NOTHING: "The upload has no answer to this question.",
@@ -76,11 +76,13 @@ def judge_answers(raw: Sequence[Any], key: Key, limits: Limits, form: Form | Non
     named = np.isin(verdicts, [verdict for verdict, detail in _DETAILS.items() if "{cell}" in detail])
     facts = (verdicts, answers.said, key.shortest, walks.step, walks.row * named, walks.column * named)
     outcomes = map(outcome, *(column.astype(np.int64).tolist() for column in (*facts, *counters.values())))
-    read_as = answers.form.value
+    read_as, bad_steps = answers.form.value, np.where(walks.defect, walks.step, NONE).tolist()
     return [
-        Judgement(verdict, correct, sides, flags, counts, detail, _evidence(answer, gist, read_as))
-        for (verdict, correct, sides, flags, counts, detail), answer, gist in zip(
-            outcomes, raw, answers.gists, strict=True
+        Judgement(
+            verdict, correct, sides, flags, counts, detail, evidence_of(answer, gist, read_as, bad_step)
+        )
+        for (verdict, correct, sides, flags, counts, detail), answer, gist, bad_step in zip(
+            outcomes, raw, answers.gists, bad_steps, strict=True
         )
     ]
 
@@ -91,23 +93,3 @@ def _tallies(verdict: Verdict, shortest: int) -> dict[str, Tally]:
         return {UNREACHABLE_F1: Tally(2, 2) if verdict is Verdict.CORRECT_UNREACHABLE else Tally(0, 1)}
     sides = {OPTIMAL_RATE: Tally(int(verdict is Verdict.OPTIMAL), 1)}
     return sides | {UNREACHABLE_F1: Tally(0, 1)} if verdict is Verdict.FALSE_UNREACHABLE else sides
-
-
-def _evidence(answer: Any, gist: Gist, form: str) -> dict[str, Any]:
-    """The answer, abridged if it is long. The route is kept apart only if it is not the whole answer."""
-    if not isinstance(answer, str):
-        return {}
-    if answer == gist and len(answer) <= _KEPT_CHARACTERS:
-        return {"answer": answer, "form": form}
-    evidence = {"answer": answer, "form": form, "route": ""}
-    if (left_out := len(answer) - _KEPT_CHARACTERS) > 0:
-        half = _KEPT_CHARACTERS // 2
-        evidence["answer"] = f"{answer[:half]}\n[{counted(left_out, 'character')} left out]\n{answer[-half:]}"
-    if isinstance(gist, str) and len(gist) <= _LONGEST_DRAWN:
-        evidence["route"] = gist
-    return evidence
-
-
-def route_in(evidence: Mapping[str, Any]) -> tuple[str, Form]:
-    """The text of the route to draw, which is empty if there is none."""
-    return evidence.get("route", evidence.get("answer", "")), Form(evidence.get("form", Form.CELLS))

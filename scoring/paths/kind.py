@@ -12,8 +12,9 @@ from scoring.limits import Limits
 from scoring.outline import Outline
 from scoring.packs import Pack
 from scoring.paths import atlases, audit, compatible, downloads, pages, pictures
+from scoring.paths.evidence import route_in, without_text
 from scoring.paths.grids import Key
-from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, judge_answers, route_in
+from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, judge_answers
 from scoring.paths.layouts import ANSWER_FIELD, ID_FIELD
 from scoring.paths.questions import Question
 from scoring.paths.run_files import carried_questions
@@ -98,13 +99,12 @@ class Paths(Kind[Sheet]):
         return pages.guide(limits)
 
     def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
-        reachable = case.data["shortest"] is not None
-        picture = pictures.draw(Question.of(case.data), reachable, *route_in(evidence))
+        question, reachable = Question.of(case.data), case.data["shortest"] is not None
+        picture = pictures.draw(question, reachable, *route_in(evidence, question))
         return [picture, Listing("Answer", evidence["answer"])] if "answer" in evidence else [picture]
 
     def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
-        route, form = route_in(evidence)
-        return {"route": route, "form": form}
+        return without_text(evidence)
 
     def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
         yield self.questions_name, downloads.as_lines(map(downloads.question_row, atlas.cases()))

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 from scoring.blocks import Label, Layer, Picture
 from scoring.display import counted
-from scoring.paths.grids import Grids
 from scoring.paths.questions import Cell, Question, written
-from scoring.paths.reading import Form
-from scoring.paths.routes import Routes
 from scoring.paths.tours import shortest_route
-from scoring.paths.walking import walk
 
 _WIDEST, _MOST_NUMBERED = 40, 16
 # The two routes run beside the middle of a cell, so that neither hides the other.
@@ -35,20 +32,17 @@ class _Window:
     def holds(self, cell: Cell) -> bool:
         return 0 <= cell[0] - self.top < self.size and 0 <= cell[1] - self.left < self.size
 
-    def middle(self, cell: Cell, shift: float = 0) -> tuple[float, float]:
-        y, x = (min(max(at, -1), self.size) + 0.5 + shift for at in (cell[0] - self.top, cell[1] - self.left))
-        return x, y
-
     def point(self, cell: Cell, shift: float = 0) -> str:
-        return "{:g} {:g}".format(*self.middle(cell, shift))
+        x, y = cell[1] - self.left, cell[0] - self.top
+        return f"{_middle(x, self.size, shift)} {_middle(y, self.size, shift)}"
 
     def line(self, route: Sequence[Cell], shift: float) -> str:
-        steps = dict.fromkeys(step for step in pairwise(route) if any(map(self.holds, step)))
+        steps = dict.fromkeys((a, b) for a, b in pairwise(route) if self.holds(a) or self.holds(b))
         parts, pen = [], None
         for here, there in steps:
-            parts.append(
-                ("" if here == pen else f"M{self.point(here, shift)}") + f"L{self.point(there, shift)}"
-            )
+            if here != pen:
+                parts.append(f"M{self.point(here, shift)}")
+            parts.append(f"L{self.point(there, shift)}")
             pen = there
         return "".join(parts)
 
@@ -59,25 +53,42 @@ class _Window:
         return Layer(meaning, path, sample=f"M.5 .5{shape}", **style)
 
 
-def draw(question: Question, reachable: bool, answer: str, form: Form) -> Picture:
-    """`answer` is the text of a route, or empty."""
-    grids = Grids.of([question])
-    routes = Routes.read([answer], form, grids)
-    route = list(zip(routes.rows.tolist(), routes.columns.tolist(), strict=True))
-    walked = walk(routes, grids)
-    stop, illegal = int(walked.step[0]), bool(walked.defect[0])
+@lru_cache(maxsize=1024)
+def _middle(at: int, size: int, shift: float) -> str:
+    """Of a row or column, counted from the window's first."""
+    return f"{min(max(at, -1), size) + 0.5 + shift:g}"
+
+
+@lru_cache(maxsize=64)
+def _frame(window: _Window) -> tuple[Layer, tuple[Label, ...]]:
+    """The grid's lines, and the numbers of its rows and columns."""
+    size = window.size
+    every, text_size = (1, 0.3) if size <= _MOST_NUMBERED else (5, 0.7)
+    numbered = range(0, size, every)
+    lines = "".join(f"M0 {i}h{size}M{i} 0v{size}" for i in range(size + 1))
+    return Layer("", lines, "faint", width=0.015), (
+        *(Label(i + 0.5, -0.4, str(window.left + i), "faint", text_size) for i in numbered),
+        *(Label(-0.45, i + 0.5, str(window.top + i), "faint", text_size) for i in numbered),
+    )
+
+
+def draw(question: Question, reachable: bool, route: Sequence[Cell], bad_step: int | None) -> Picture:
+    """`route` is the answer's, or empty. `bad_step` is the place in it of the first illegal step."""
+    illegal = bad_step is not None
+    stop = len(route) - 1 if bad_step is None else bad_step
     best = shortest_route(question) if reachable else []
 
     n, size = question.n, min(question.n, _WIDEST)
     focus = route[stop] if route else question.start or question.goals[0]
     top, left = (min(max(at - size // 2, 0), n - size) for at in focus)
     window = _Window(top, left, size)
+    lines, labels = _frame(window)
     starts = [cell for cell in [question.start] if cell and window.holds(cell)]
     later = [goal for goal in question.visit_later if window.holds(goal)]
     goals = [goal for goal in question.goals if window.holds(goal) and goal not in later]
     obstacles = filter(window.holds, question.obstacles)
     layers = (
-        Layer("", "".join(f"M0 {i}h{size}M{i} 0v{size}" for i in range(size + 1)), "faint", width=0.015),
+        lines,
         window.stamps("obstacle", obstacles, "m-.5 -.5h1v1h-1z", ink="faint", fill="solid"),
         window.stamps("start", starts, _RING, fill="tint", width=0.04),
         window.stamps("goal to visit first" if question.visit_later else "goal", goals, _SQUARE, width=0.06),
@@ -88,12 +99,6 @@ def draw(question: Question, reachable: bool, answer: str, form: Form) -> Pictur
         window.stamps("its end", [] if illegal else route[-1:], _DOT, -_APART, ink="orange", fill="solid"),
         window.stamps("its first bad step", route[stop : stop + 1] if illegal else [], _CROSS, width=0.11),
     )
-    every = 1 if size <= _MOST_NUMBERED else 5
-    text_size = 0.3 if every == 1 else 0.7
-    labels = [
-        *(Label(i + 0.5, -0.4, str(window.left + i), "faint", text_size) for i in range(0, size, every)),
-        *(Label(-0.45, i + 0.5, str(window.top + i), "faint", text_size) for i in range(0, size, every)),
-    ]
     caption = f"A shortest route takes {counted(len(best) - 1, 'move')}" if best else "There is no route"
     if size < n:
         caption += f" (a part of the {n} by {n} grid)"
@@ -102,4 +107,4 @@ def draw(question: Question, reachable: bool, answer: str, form: Form) -> Pictur
         f"Start: {written([question.start]) if question.start else 'not given'}. "
         f"Goals: {written(question.goals)}."
     )
-    return Picture(caption, description, (-1, -1, size + 2, size + 2), layers, tuple(labels))
+    return Picture(caption, description, (-1, -1, size + 2, size + 2), layers, labels)

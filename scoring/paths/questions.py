@@ -34,6 +34,10 @@ class Question(NamedTuple):
     def visit_later(self) -> tuple[Cell, ...]:
         return tuple(goal for goal in self.goals if self.visit_first and goal not in self.visit_first)
 
+    def with_goals_sorted(self) -> Self:
+        """Two questions ask the same if they are equal in this form."""
+        return self._replace(goals=tuple(sorted(self.goals)))
+
     def check(self, limits: Limits) -> None:
         """An InputError's message follows the name of the row."""
         n = self.n

@@ -53,8 +53,10 @@ def final_texts(answers: Sequence[Any], most_bytes: int) -> list[Gist]:
             return Said.NOTHING if answer is ABSENT else Said.NOT_TEXT
         if len(answer) * 4 > most_bytes and len(answer.encode("utf-8", "surrogatepass")) > most_bytes:
             return Said.TOO_LONG
-        if "think>" in answer and "<think>" in (answer := answer.rpartition("</think>")[2]):
-            return Said.STILL_THINKING
+        if "think>" in answer:
+            answer = answer.rpartition("</think>")[2]
+            if "<think>" in answer:
+                return Said.STILL_THINKING
         return answer if answer and not answer.isspace() else Said.BLANK
 
     return [final(answer) for answer in answers]

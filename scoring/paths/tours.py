@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scoring.paths.grids import NONE, Bools, Grids, Ints
 from scoring.paths.questions import Cell, Question
@@ -32,7 +33,7 @@ def shortest_lengths(grids: Grids) -> Ints:
 
 def shortest_route(question: Question) -> list[Cell]:
     """For a question that has one."""
-    [(_, route)] = shortest_routes(Grids.of([question]), np.array([0]))
+    [route] = _routes(Grids.of([question]), np.array([0]), question.n, len(question.goals))
     return route
 
 
@@ -49,29 +50,41 @@ def shortest_routes(grids: Grids, which: Ints) -> Iterator[tuple[int, list[Cell]
 
 def _routes(grids: Grids, which: Ints, n: int, count: int) -> Iterator[list[Cell]]:
     """For questions of one side and one number of goals."""
-    each, goals = np.arange(len(which)), grids.goals[which, :count]
-    fields = flood(grids, which.repeat(count), goals.reshape(-1)).reshape(-1, count, n, n)
-    stops = np.column_stack((grids.start[which], goals))[:, None]
-    legs = np.take_along_axis(fields.reshape(-1, count, n * n), stops, axis=2).astype(np.int64)
-    table = _table(legs[:, :, 0], legs[:, :, 1:], grids.later[which, :count])
-    order, served = [table[-1].argmin(axis=0)], np.full(len(which), (1 << count) - 1)
-    for _ in range(count - 1):
-        served ^= 1 << order[-1]
-        order.append((table[served, :, each] + legs[each, order[-1], 1:]).argmin(axis=1))
-    walled = np.pad(fields, ((0, 0), (0, 0), (0, 1), (0, 1)), constant_values=NONE)
-    for moves, start, turns in zip(walled, grids.start[which].tolist(), np.transpose(order), strict=True):
+    starts, goals = grids.start[which], grids.goals[which, :count]
+    fields = flood(grids, which.repeat(count), goals.reshape(-1)).reshape(-1, count, n + 2, n + 2)
+    orders = _orders(fields, starts, goals, grids.later[which, :count]) if count > 1 else [[0]] * len(which)
+    for moves, start, order in zip(fields, starts.tolist(), orders, strict=True):
         route = [divmod(start, n)]
-        for goal in turns[::-1]:
-            _descend(route, moves[goal])
+        for goal in order:
+            _descend(route, moves[goal].reshape(-1).data, n + 2)
         yield route
 
 
-def _descend(route: list[Cell], moves: Ints) -> None:
-    """Takes the route on to the goal from which `moves` are counted."""
-    for left in reversed(range(moves[route[-1]])):
-        row, column = route[-1]
-        beside = ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1))
-        route.append(next(cell for cell in beside if moves[cell] == left))
+def _orders(fields: NDArray[np.int32], starts: Ints, goals: Ints, later: Bools) -> list[list[int]]:
+    """The best order of each question's goals. `fields` has the flood from each of them."""
+    questions, count, width, _ = fields.shape
+    each = np.arange(questions)
+    rows, columns = np.divmod(np.column_stack((starts, goals))[:, None], width - 2)
+    legs = fields[each[:, None, None], np.arange(count)[:, None], rows + 1, columns + 1].astype(np.int64)
+    table = _table(legs[:, :, 0], legs[:, :, 1:], later)
+    backward, served = [table[-1].argmin(axis=0)], np.full(questions, (1 << count) - 1)
+    for _ in range(count - 1):
+        served ^= 1 << backward[-1]
+        backward.append((table[served, :, each] + legs[each, backward[-1], 1:]).argmin(axis=1))
+    orders: list[list[int]] = np.transpose(backward[::-1]).tolist()
+    return orders
+
+
+def _descend(route: list[Cell], moves: memoryview, width: int) -> None:
+    """Takes the route on to the goal from which `moves` are counted, on a walled grid of that width."""
+    row, column = route[-1]
+    at = (row + 1) * width + column + 1
+    for left in reversed(range(moves[at])):
+        for step in (-width, width, -1, 1):
+            if moves[at + step] == left:
+                break
+        at += step
+        route.append((at // width - 1, at % width - 1))
 
 
 def _between_goals(grids: Grids, which: Ints, count: int) -> Ints:

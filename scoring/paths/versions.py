@@ -18,7 +18,7 @@ def answers_for(sheet: Sheet, atlas: Pack) -> list[Any]:
         by_id = dict(zip(asked.ids, sheet.answers, strict=True))
         return [by_id.get(case_id, ABSENT) for case_id in atlas.ids]
     # Row numbers shift when a row is added or removed, so here an answer first follows its question.
-    old, new = ({case.id: _essence(case.data) for case in pack.cases()} for pack in (asked, atlas))
+    old, new = _questions_by_id(asked), _questions_by_id(atlas)
     # Questions may repeat, so those that have not moved are paired first.
     places: defaultdict[Question, deque[int]] = defaultdict(deque)
     kept = {}
@@ -39,6 +39,5 @@ def _is_numbered(atlas: Pack) -> bool:
     return all(case_id == str(position) for position, case_id in enumerate(atlas.ids))
 
 
-def _essence(data: Any) -> Question:
-    question = Question.of(data)
-    return question._replace(goals=tuple(sorted(question.goals)))
+def _questions_by_id(atlas: Pack) -> dict[str, Question]:
+    return {case.id: Question.of(case.data).with_goals_sorted() for case in atlas.cases()}

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from scoring.limits import MB, Limits
 from scoring.paths.answers import Answers
+from scoring.paths.evidence import route_in, without_text
 from scoring.paths.golds import solve
 from scoring.paths.grids import Grids
 from scoring.paths.judging import judge_answers
@@ -113,6 +114,28 @@ def test_the_first_defect_is_the_one_named():
     ]
 
 
+def test_the_picture_breaks_a_route_where_the_judge_did():
+    question = Question(3, (0, 0), ((0, 2),), ((1, 1),))
+    too_long_to_draw = "[" + "(0,1)," * 10_001 + "]"
+    answers = [
+        "[(0,0),(0,0),(0,1),(1,1),(1,2)]",
+        "So: [(0,1),(0,2)]",
+        "[(0,0),(1,0)]",
+        "[]",
+        too_long_to_draw,
+    ]
+    expected = [
+        ([(0, 0), (0, 1), (1, 1), (1, 2)], 2),
+        ([(0, 1), (0, 2)], 0),
+        ([(0, 0), (1, 0)], None),
+        ([], None),
+        ([], None),
+    ]
+    kept = [judgement.evidence for judgement in judged([question] * 5, answers)]
+    assert [route_in(evidence, question) for evidence in kept] == expected
+    assert [route_in(without_text(evidence), question) for evidence in kept] == expected
+
+
 def test_goals_are_served_by_inspecting_and_in_order():
     question = Question(3, (0, 1), ((0, 0), (0, 2)), (), visit_first=((0, 2),))
     answers = {
@@ -194,6 +217,7 @@ def test_any_text_is_read_as_the_plain_rules_read_it(form, text):
 
 
 def test_shortest_lengths_and_routes_agree_with_a_plain_search(monkeypatch):
+    monkeypatch.setattr("scoring.paths.search._FEW_CELLS", 3)
     monkeypatch.setattr("scoring.paths.search._CELLS_AT_ONCE", 500)
     monkeypatch.setattr("scoring.paths.tours._ENTRIES_AT_ONCE", 500)
     rng = Random(0)
