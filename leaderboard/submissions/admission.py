@@ -70,6 +70,12 @@ def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
     return Submission.objects.filter(pk__in=runs.values("submission"), baseline=False)
 
 
+def barred_for(party: Party) -> str:
+    """The reason for which the party was disqualified, if it was."""
+    bars = party.atlas.submissions.filter(owner__in=party.user_ids, bars_party=True)
+    return bars.values_list("disqualified_for", flat=True).first() or ""
+
+
 def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = False) -> None:
     """What does not depend on the upload. To rely on it, hold the atlas's lock."""
     reader, party = Reader(owner, atlas), Party.of(atlas, owner.pk)
@@ -81,11 +87,14 @@ def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = 
         if not reader.manages:
             raise NotAdmittedError("not_an_organiser", "Only an organiser can upload a baseline.")
         return
+    who = "Your team has" if party.team else "You have"
+    if reason := barred_for(party):
+        raise NotAdmittedError("disqualified", f"{who} been disqualified by an organiser: {reason}")
     if atlas.opens_at and now < atlas.opens_at:
         raise NotAdmittedError("not_open", f"Uploads open on {atlas.when(atlas.opens_at)}.", atlas.opens_at)
     if party.deadline and party.is_late(now):
         raise NotAdmittedError("closed", f"Uploads closed on {atlas.when(party.deadline)}.")
-    allowance, who = Allowance.of(party, now), "Your team has" if party.team else "You have"
+    allowance = Allowance.of(party, now)
     if allowance.left_in_all == 0:
         raise NotAdmittedError(
             "no_attempts_left", f"{who} used all {counted(atlas.total_quota or 0, 'attempt')}."
@@ -103,7 +112,7 @@ def check_pace(owner: User, now: datetime) -> None:
     """Over all atlases."""
     most, minute = settings.LIMITS.uploads_a_minute, timedelta(minutes=1)
     recent = owner.submissions.filter(uploaded_at__gt=now - minute).order_by("-uploaded_at")
-    for oldest in recent.values_list("uploaded_at", flat=True)[most - 1 : most]:
+    if oldest := recent.values_list("uploaded_at", flat=True)[most - 1 :].first():
         message = f"You have made {counted(most, 'upload')} in a minute, which is the limit. Wait a moment."
         raise NotAdmittedError("too_fast", message, oldest + minute)
 

@@ -56,9 +56,22 @@ class Submission(models.Model):
     picked = models.BooleanField(default=False, help_text="It is one of its party's final uploads.")
     withdrawn = models.BooleanField(default=False)
     disqualified_for = models.TextField(blank=True)
+    bars_party = models.BooleanField(
+        default=False, help_text="Its owner and their team were disqualified with it, and cannot upload."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["atlas", "owner", "name"], name="uploads_by_entry")]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(picked=False) | models.Q(withdrawn=False, baseline=False),
+                name="a_final_upload_competes",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(bars_party=False) | ~models.Q(disqualified_for=""),
+                name="a_bar_has_a_reason",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -139,6 +152,17 @@ class Run(Job):
                 condition=models.Q(status="scored", score__isnull=False, score__gte=0, score__lte=1)
                 | (~models.Q(status="scored") & models.Q(score__isnull=True)),
                 name="only_scored_has_a_score",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(private_score__isnull=True)
+                | models.Q(status="scored", private_score__gte=0, private_score__lte=1),
+                name="only_scored_has_a_private_score",
+            ),
+            # Without a lease, a running run would never be taken back. With one, no other would be claimed.
+            models.CheckConstraint(
+                condition=models.Q(status="running", lease_until__isnull=False)
+                | models.Q(status__in=["queued", "scored", "refused", "failed"], lease_until__isnull=True),
+                name="only_running_has_a_lease",
             ),
         ]
 

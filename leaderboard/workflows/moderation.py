@@ -56,7 +56,7 @@ def withdraw(submission: Submission, by: User) -> None:
 class Scope(models.TextChoices):
     UPLOAD = "upload", "This upload"
     ENTRY = "entry", "Every upload under this entry name"
-    PARTY = "party", "Every upload of this entrant and their team"
+    PARTY = "party", "Every upload of this entrant and their team, who can then upload no more"
 
 
 def disqualify(submission: Submission, by: User, reason: str, scope: Scope = Scope.UPLOAD) -> None:
@@ -68,17 +68,26 @@ def disqualify(submission: Submission, by: User, reason: str, scope: Scope = Sco
             Submission.objects.filter(pk=each.pk).update(disqualified_for=reason)
             Event.note(party.atlas, by, f"Disqualified {each.label}: {reason}")
         submission.refresh_from_db()
+        if scope is Scope.PARTY:
+            submission.bars_party = True
+            Event.note(party.atlas, by, f"Barred {_called(party, submission)} from uploading.")
 
 
 def reinstate(submission: Submission, by: User) -> None:
-    """With the party's others that went for the same reason. What was withdrawn stays withdrawn."""
+    """With the party's others, and any bar, that had the same reason. What was withdrawn stays withdrawn."""
     with _changing(submission) as party:
         _check_organiser(party, by)
         alike = _within(Scope.PARTY, submission, party).filter(disqualified_for=submission.disqualified_for)
         for each in alike.exclude(disqualified_for=""):
-            Submission.objects.filter(pk=each.pk).update(disqualified_for="")
+            Submission.objects.filter(pk=each.pk).update(disqualified_for="", bars_party=False)
             Event.note(party.atlas, by, f"Reinstated {each.label}.")
+            if each.bars_party:
+                Event.note(party.atlas, by, f"Lifted a bar on {_called(party, each)}.")
         submission.refresh_from_db()
+
+
+def _called(party: Party, submission: Submission) -> str:
+    return f"the team {party.team.name}" if party.team else submission.owner.username
 
 
 def _within(scope: Scope, submission: Submission, party: Party) -> models.QuerySet[Submission]:

@@ -7,7 +7,7 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas, Event, Member, Party, Team
 from leaderboard.boards.standings import place_everywhere
-from leaderboard.submissions.admission import attempts
+from leaderboard.submissions.admission import attempts, barred_for
 from leaderboard.submissions.names import entry_name
 from leaderboard.submissions.visibility import Reader
 from scoring.errors import InputError
@@ -74,6 +74,8 @@ def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
     others = Party.of(party.atlas, team.members.values_list("user", flat=True)[0])
     if others.is_late(timezone.now()):
         raise InputError("That team's uploads have closed.")
+    if barred_for(party) or barred_for(others):
+        raise InputError("Those who have been disqualified can neither join a team nor be joined.")
     spent, quota = attempts(atlas, (*others.user_ids, user.pk)).count(), party.atlas.total_quota
     if quota and spent > quota:
         raise InputError(f"Together you have used {spent} attempts, and a team has {quota}.")

@@ -100,6 +100,14 @@ class Atlas(Reading, CompetitionRules):
 
     class Meta:
         verbose_name_plural = "atlases"
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(visibility__in=["closed", "open"]), name="an_atlas_is_closed_or_open"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(counts__in=["best", "latest"]), name="the_best_or_the_latest_counts"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -129,9 +137,8 @@ class Atlas(Reading, CompetitionRules):
     def coming_versions(self) -> "models.QuerySet[AtlasVersion]":
         """Those that are ready and newer than the current one: drafts, and those still being rescored."""
         newer_than = self.current.number if self.current else 0
-        return self.versions.filter(status=AtlasVersion.Status.READY, number__gt=newer_than).order_by(
-            "number"
-        )
+        ready = self.versions.filter(status=AtlasVersion.Status.READY)
+        return ready.filter(number__gt=newer_than).order_by("number")
 
 
 class AtlasVersion(Reading, Job):
@@ -163,6 +170,15 @@ class AtlasVersion(Reading, Job):
                 condition=~models.Q(status="ready")
                 | (~models.Q(pack="") & models.Q(outline_json__isnull=False)),
                 name="a_ready_version_is_prepared",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(status="preparing")
+                | models.Q(status__in=["ready", "refused", "failed"], lease_until__isnull=True),
+                name="only_preparing_has_a_lease",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(published_at__isnull=True) | models.Q(status="ready", draft=False),
+                name="a_published_version_is_ready",
             ),
         ]
 

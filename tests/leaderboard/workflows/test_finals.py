@@ -8,8 +8,8 @@ from leaderboard.workflows import moderation, reveal, roster, teams
 from leaderboard.workflows.moderation import Scope
 from scoring.cases import Pool
 from scoring.errors import InputError
-from tests.leaderboard.workflows.test_admission import team_up
-from tests.support import accepting, indexed
+from tests.leaderboard.workflows.test_admission import refusal, team_up
+from tests.support import accepting, indexed, words
 
 # Each private case has the number 3 or 4.
 PRIVATE = "valid/plain/3\nvalid/plain/4\ninvalid/loud/3\ninvalid/quiet/1"
@@ -137,6 +137,35 @@ def test_a_disqualification_can_be_undone_whole(atlas, upload, settle, superuser
     assert rows(atlas) == left
     moderation.reinstate(best, superuser)
     assert rows(atlas) == before
+
+
+def test_a_disqualified_entrant_and_their_team_upload_no_more_until_it_is_undone(
+    make_atlas, upload, superuser, owner, mate, rival, as_user
+):
+    atlas = make_atlas(team_size=3)
+    team_up(atlas, owner, mate)
+    teams.invite(atlas, owner, "rival")
+    mine, theirs = upload(atlas).submission, upload(atlas, owner=mate).submission
+    for scope in (Scope.UPLOAD, Scope.ENTRY):
+        moderation.disqualify(upload(atlas, name=scope).submission, superuser, "A slip.", scope)
+    moderation.disqualify(mine, superuser, "It reads the answers.", Scope.PARTY)
+    assert atlas.events.last().text == "Barred the team Us from uploading."
+    assert [refusal(upload, atlas, owner=user).code for user in (owner, mate)] == ["disqualified"] * 2
+    assert "It reads the answers." in words(as_user(mate).get("/atlases/suite/submit/"))[0]
+    with pytest.raises(InputError, match="nor be joined"):
+        teams.answer(atlas, rival, "Us", accept=True)
+    assert upload(atlas, owner=rival)
+    assert upload(make_atlas(slug="other"))
+    moderation.reinstate(theirs, superuser)
+    assert upload(atlas)
+
+
+def test_a_disqualified_entrant_cannot_bring_the_bar_into_a_team(make_atlas, upload, superuser, owner, mate):
+    atlas = make_atlas(team_size=2)
+    moderation.disqualify(upload(atlas, owner=mate).submission, superuser, "Two accounts.", Scope.PARTY)
+    with pytest.raises(InputError, match="can neither join a team"):
+        team_up(atlas, owner, mate)
+    assert upload(atlas)
 
 
 def test_no_more_than_two_picks_count_when_a_version_merges_tracks(
