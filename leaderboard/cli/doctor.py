@@ -72,7 +72,7 @@ def _storage() -> Finding:
 def _broker() -> Finding:
     from kombu.exceptions import KombuError
 
-    from leaderboard.config.celery import app
+    from leaderboard.workflows.broker import app
 
     if not os.environ.get("REDIS_URL"):
         queue = data_folder() / "queue"

@@ -11,6 +11,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from ipaddress import ip_address
 from itertools import count
 from pathlib import Path
@@ -49,19 +50,25 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
     _join_site(data)
     from celery.exceptions import SecurityWarning
 
-    from leaderboard.config.celery import app
+    from leaderboard.workflows.broker import app
     from leaderboard.workflows.station import SPARE_SLOTS, station
     from leaderboard.workflows.sweeper import Sweeper
 
     # Celery objects to root because of what messages could make it run. Ours carry nothing.
     warnings.simplefilter("ignore", SecurityWarning)
-    # Django's checks would load every page, and a worker serves none.
-    os.environ["CELERY_SKIP_CHECKS"] = "true"
     station.slots, Sweeper.heartbeat = slots, heartbeat
     app.steps["worker"].add(Sweeper)
     # Threads are enough, since each only waits for a child process, and they work on every system.
-    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={slots + SPARE_SLOTS}", *quiet])
+    celery = app.Worker(
+        pool_cls="threads",
+        concurrency=slots + SPARE_SLOTS,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    celery.start()
+    sys.exit(celery.exitcode)
 
 
 def _join_site(data: Path | None) -> None:
@@ -135,7 +142,8 @@ def _answer(listener: socket.socket) -> None:
     from leaderboard.config.wsgi import application
 
     key = setup_key()
-    # These also load the pages and the storage's client, which the first upload would have to wait for.
+    # These load the broker's client, the pages and the storage's, which the first upload would wait for.
+    import_module("leaderboard.workflows.broker")
     setup_path = reverse("setup", args=[key or "none"])
     if problem := storage_problem():
         logger.warning("%s Uploads get a 503 until it can.", problem)

@@ -1,5 +1,1 @@
-"""Settings from the environment, URLs, Celery and WSGI."""
-
-from leaderboard.config.celery import app
-
-__all__ = ["app"]
+"""Settings from the environment, URLs and WSGI."""

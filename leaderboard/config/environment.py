@@ -72,6 +72,14 @@ def database(default: str) -> dict[str, Any]:
     return chosen | {"OPTIONS": options, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 
 
+def redis_address() -> str:
+    """Celery would take any other text for another kind of broker, and never reach it."""
+    url = os.environ.get("REDIS_URL", "").strip()
+    if url and not url.startswith(("redis://", "rediss://", "redis+socket://")):
+        raise InputError("REDIS_URL must look like redis://HOST:PORT, or start with rediss:// for TLS.")
+    return url
+
+
 def file_storage() -> dict[str, Any]:
     """boto3 finds the endpoint, the region and the credentials in its own variables and files."""
     if not (place := os.environ.get("MINRANK_S3_BUCKET", "").strip()):

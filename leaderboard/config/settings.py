@@ -119,7 +119,6 @@ CACHES = {
     }
 }
 
-CELERY_IMPORTS = ["leaderboard.workflows.tasks"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
@@ -128,14 +127,12 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # It only cancels those acknowledged late.
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
-if CELERY_BROKER_URL := os.environ.get("REDIS_URL", ""):
+if CELERY_BROKER_URL := environment.redis_address():
     CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_timeout": 0.3, "socket_connect_timeout": 0.3}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
-    CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = (
-        "filesystem://localhost",
-        "leaderboard.config.broker:Transport",
-    )
+    CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_TRANSPORT = "leaderboard.config.folder_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(_DATA / "queue"),
         "data_folder_out": str(_DATA / "queue"),

@@ -8,9 +8,10 @@ from typing import Any
 
 from celery import bootsteps, signals
 from django.conf import settings
-from django.db import Error, close_old_connections, connection
+from django.db import Error, connection
 
 from leaderboard.workflows.station import station
+from leaderboard.workflows.tasks import work
 from scoring.child import warm_up
 from scoring.sandbox import describe_platform
 
@@ -47,11 +48,12 @@ class Sweeper(bootsteps.StartStopStep):
             try:
                 # After an outage every lease may have lapsed, so their holders get one round to renew them.
                 for _ in range(station.sweep(take_back=in_touch)):
-                    pool.apply_async(_work, callback=lambda _: None)
+                    pool.apply_async(work.run, callback=lambda _: None)
                 in_touch = True
                 if self.heartbeat:
                     self.heartbeat.touch()
             except Exception:
+                # A worker that stopped sweeping would look dead, and leave lapsed leases where they are.
                 if in_touch:
                     logger.exception("The sweep failed, and will be tried again.")
                 in_touch = False
@@ -68,13 +70,3 @@ def _mend() -> None:
     station.try_storage()
     while not station.stopping.wait(settings.SWEEP_SECONDS):
         station.mend()
-
-
-def _work() -> None:
-    close_old_connections()
-    try:
-        station.work()
-    except Exception:
-        logger.exception("The work failed, and will be tried again.")
-    finally:
-        connection.close()

@@ -1,9 +1,21 @@
-from celery import shared_task
+"""The one task, which a ring or a sweep starts."""
 
-from leaderboard.workflows import doorbell
+import logging
+
+from django.db import connection
+
+from leaderboard.workflows.broker import TASK, app
 from leaderboard.workflows.station import station
 
+logger = logging.getLogger(__name__)
 
-@shared_task(name=doorbell.TASK)
+
+@app.task(name=TASK)
 def work() -> None:
-    station.work()
+    try:
+        station.work()
+    except Exception:
+        # Nobody waits for a task's result, so this is the only place where its fault can be told.
+        logger.exception("The work failed, and will be tried again.")
+    finally:
+        connection.close()

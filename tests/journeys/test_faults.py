@@ -1,87 +1,95 @@
-import os
+"""Real processes are stopped and killed in the middle of a run."""
+
 import signal
 
 import httpx
 import psutil
-import pytest
 
 from tests.journeys.conftest import PASSWORD
 from tests.journeys.ordeal import BATCH, Ordeal
 from tests.services import PostgreSQL, Redis
-from tests.support import SUITE, eventually, folder, running, words
+from tests.support import SUITE, eventually, folder, running, words, write
+
+RUNS = "SELECT status, attempts FROM submissions_run"
 
 
-def slow_verifier(marker):
-    """Right on every case, and slow enough to be caught at work."""
+def stalling_verifier(marker):
+    """Right on every case. On one of them it first waits until the test ends its sleep."""
     return f"""
 import subprocess
 
 def verify(path):
-    subprocess.run(["timeout", "--foreground", "1.5", "sleep", "{marker}"])
-    return open(path).read().startswith("good")
+    text = open(path).read()
+    if "quiet" in text:
+        subprocess.run(["sleep", "{marker}"])
+    return text.startswith("good")
 """
 
 
-@pytest.fixture
-def upload(machine, sandbox):
-    """Adds an atlas, and gives a function that signs up at a site and uploads there."""
-    machine.run("atlas", "add", folder(machine.home / "suite", SUITE), "--slug", "suite")
-
-    def upload(site, source):
-        with httpx.Client(base_url=site.url, timeout=60) as client:
-            client.get("/accounts/signup/")
-            form = {"username": "entrant", "password1": PASSWORD, "password2": PASSWORD}
-            client.post("/accounts/signup/", data=form | {"csrfmiddlewaretoken": client.cookies["csrftoken"]})
-            form = {"name": "mine", "csrfmiddlewaretoken": client.cookies["csrftoken"]}
-            response = client.post(
-                "/atlases/suite/submit/", data=form, files={"file": ("a.py", source.encode())}
-            )
-            return site.url + response.headers["location"]
-
-    return upload
+def sign_up_and_upload(site, source):
+    """Gives the path of the upload's page."""
+    with httpx.Client(base_url=site.url, timeout=60) as client:
+        client.get("/accounts/signup/")
+        form = {"username": "entrant", "password1": PASSWORD, "password2": PASSWORD}
+        client.post("/accounts/signup/", data=form | {"csrfmiddlewaretoken": client.cookies["csrftoken"]})
+        form = {"name": "mine", "csrfmiddlewaretoken": client.cookies["csrftoken"]}
+        response = client.post("/atlases/suite/submit/", data=form, files={"file": ("a.py", source.encode())})
+        return response.headers["location"]
 
 
-def test_killing_the_worker_in_mid_run_loses_nothing(machine, upload, marker):
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def workers_of(site):
+    return list(filter(alive, psutil.Process(site.pid).children()))
+
+
+def test_a_run_outlasts_a_stopped_site_and_a_killed_worker(machine, sandbox, marker, tmp_path):
+    def caught_at_work(attempt):
+        eventually(lambda: machine.query(RUNS) == [("running", attempt)])
+        [sleep] = eventually(lambda: running(marker))
+        return sleep
+
     machine.env["MINRANK_LEASE_SECONDS"] = "6"
-    site, worker = machine.serve("web"), machine.start("worker")
-    address = upload(site, slow_verifier(marker))
-    eventually(lambda: running(marker))
-    family = psutil.Process(worker.pid).children(recursive=True)
-    os.kill(worker.pid, signal.SIGKILL)
-    eventually(lambda: not any(p.is_running() and p.status() != "zombie" for p in family), 10)
-    assert machine.query("SELECT status FROM submissions_run") == [("running",)]
-
-    machine.start("worker")
-    assert eventually(lambda: words(httpx.get(address), "#score"), 60) == ["1.0000"]
-    assert machine.query("SELECT status, attempts FROM submissions_run") == [("scored", 2)]
-    assert machine.query("SELECT score FROM boards_standing") == [(1,)]
-    assert len(list((machine.home / "minrank-data/files/results").iterdir())) == 1
-
-
-def test_stopping_the_site_hands_work_back_and_the_next_start_finishes_it(machine, upload, marker):
+    machine.run("atlas", "add", folder(tmp_path / "suite", SUITE), "--slug", "suite")
+    write(machine.home / "ninja.py", "open('imported', 'w')")
     site = machine.serve("serve")
-    upload(site, slow_verifier(marker))
-    eventually(lambda: running(marker))
+    page = sign_up_and_upload(site, stalling_verifier(marker))
+
+    # Ctrl-C hands the run back untried.
+    sleep = caught_at_work(1)
     site.send_signal(signal.SIGINT)
     assert site.wait(60) == 0
-    assert machine.query("SELECT status, attempts FROM submissions_run") == [("queued", 0)]
+    assert machine.query(RUNS) == [("queued", 0)]
     assert "Traceback" not in site.log.read_text()
-    machine.serve("serve")
-    assert eventually(lambda: machine.query("SELECT score FROM boards_standing")) == [(1,)]
+    eventually(lambda: not alive(sleep), 10)
 
-
-def test_serve_replaces_a_dead_worker_and_its_worker_does_not_outlive_it(machine):
+    # The next start takes it up. A killed worker leaves it claimed, and leaves no process behind.
     site = machine.serve("serve")
-
-    def workers():
-        return [p for p in psutil.Process(site.pid).children() if p.status() != "zombie"]
-
-    [first] = eventually(workers)
+    caught_at_work(1)
+    [first] = workers_of(site)
+    family = first.children(recursive=True)
     first.kill()
-    [second] = eventually(lambda: [p for p in workers() if p != first])
-    eventually(lambda: machine.query(f"SELECT 1 FROM submissions_worker WHERE name LIKE '%:{second.pid}'"))
+    eventually(lambda: not any(map(alive, family)), 10)
+    assert machine.query(RUNS) == [("running", 1)]
+
+    # The site starts another worker, which finishes it once the lease has lapsed.
+    caught_at_work(2).terminate()
+    assert eventually(lambda: machine.query("SELECT score FROM boards_standing")) == [(1,)]
+    assert machine.query(RUNS) == [("scored", 2)]
+    assert words(httpx.get(site.url + page), "#score") == ["1.0000"]
+    assert len(list((machine.home / "minrank-data/files/results").iterdir())) == 1
+    assert not (machine.home / "imported").exists(), "a file in the working folder was taken for a library"
+
+    # No worker outlives its site.
+    [second] = workers_of(site)
+    assert machine.query(f"SELECT 1 FROM submissions_worker WHERE name LIKE '%:{second.pid}'")
     site.kill()
-    eventually(lambda: not second.is_running() or second.status() == "zombie")
+    eventually(lambda: not alive(second))
 
 
 def test_every_accepted_upload_is_scored_once_whatever_breaks(machine, s3, sandbox):
