@@ -7,9 +7,7 @@ from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.disclosure import (
-    Disclosure,
-)
+from leaderboard.submissions.disclosure import Disclosure
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import place_in_queue, why_waiting
 from leaderboard.submissions.visibility import Reader

@@ -10,6 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import ValidationError
 from ninja.openapi.schema import OpenAPISchema
+from ninja.operation import Operation
 
 from leaderboard.api import atlases, boards, submissions
 from leaderboard.api.auth import Token
@@ -24,6 +25,10 @@ class _Api(NinjaAPI):
         """Made once, since that takes longer than any other reply."""
         self._document = self._document or super().get_openapi_schema(**options)
         return self._document
+
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients name their methods after it, so it must not hold the module's name."""
+        return operation.view_func.__name__
 
 
 api = _Api(title="minrank", version=version("minrank"), urls_namespace="api", docs_url=None, auth=Token())
