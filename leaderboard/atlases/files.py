@@ -11,7 +11,8 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -100,20 +101,9 @@ def local_copy(name: str, *, check: bool = False) -> Iterator[Path]:
     with ExitStack() as stack:
         with _faults():
             if isinstance(default_storage, FileSystemStorage):
-                path = Path(default_storage.path(name))
-                if not path.exists():
-                    raise LostFileError(f"The stored file {name} is missing.")
+                path = _in_folder(name, check)
             else:
-                cache = FileCache(settings.FILE_CACHE, settings.FILE_CACHE_MB * MB)
-                path = stack.enter_context(cache.holding(digest_of(name), partial(_download, name)))
-            if check:
-                try:
-                    with path.open("rb") as file:
-                        _check(name, file)
-                except LostFileError:
-                    if not isinstance(default_storage, FileSystemStorage):
-                        path.unlink(missing_ok=True)  # So that the next try downloads it again.
-                    raise
+                path = stack.enter_context(_from_bucket(name, check))
         yield path
 
 
@@ -130,6 +120,18 @@ def remove(*names: str) -> None:
                 default_storage.delete(name)
         except StorageError as error:
             logger.warning("%s is not needed, and could not be removed. %s", name, error)
+
+
+def names_in_storage() -> set[str]:
+    with _faults():
+        folders, _ = default_storage.listdir("")
+        names = (f"{folder}/{file}" for folder in folders for file in default_storage.listdir(folder)[1])
+        return set(filter(NAME.fullmatch, names))
+
+
+def stored_at(name: str) -> datetime:
+    with _faults():
+        return default_storage.get_modified_time(name)
 
 
 def full_disk() -> str | None:
@@ -153,6 +155,31 @@ def storage_problem() -> str | None:
         return str(error)
     remove(name)
     return None
+
+
+def _in_folder(name: str, check: bool) -> Path:
+    path = Path(default_storage.path(name))
+    if not path.exists():
+        raise LostFileError(f"The stored file {name} is missing.")
+    if check:
+        with path.open("rb") as file:
+            _check(name, file)
+    return path
+
+
+def _from_bucket(name: str, check: bool) -> AbstractContextManager[Path]:
+    cache = FileCache(settings.FILE_CACHE, settings.FILE_CACHE_MB * MB)
+    if check:
+        # A damaged copy says nothing of the file in the bucket, so it is downloaded again.
+        copy = cache.folder / digest_of(name)
+        try:
+            with copy.open("rb") as file:
+                _check(name, file)
+        except FileNotFoundError:
+            pass
+        except LostFileError:
+            copy.unlink(missing_ok=True)
+    return cache.holding(digest_of(name), partial(_download, name))
 
 
 def _download(name: str, target: IO[bytes]) -> None:

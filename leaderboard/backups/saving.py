@@ -11,6 +11,7 @@ from tempfile import NamedTemporaryFile
 from django.utils import timezone
 
 from leaderboard.atlases.files import LostFileError, local_copy
+from leaderboard.atlases.inventory import stored_names
 from leaderboard.backups import tables
 from leaderboard.backups.archive import MANIFEST, Manifest, Table, file_member, table_member
 from scoring.errors import InputError, ServerError
@@ -50,7 +51,7 @@ def _write(archive: zipfile.ZipFile) -> Manifest:
             raise InputError("The database belongs to a newer release of minrank. Back it up with that one.")
         models = tables.models_after(migrations)
         written = {name: _write_table(archive, name, model) for name, model in models.items()}
-        names = tables.stored_names(models.values())
+        names = stored_names(models.values())
     files = [name for name in sorted(names) if _write_file(archive, name)]
     manifest = Manifest(
         release=version("minrank"),
@@ -92,4 +93,5 @@ def _overtaken(manifest: Manifest) -> bool:
     """Whether a file was missing only because it was deleted, with its row, after the rows were read."""
     if not manifest.lost:
         return False
-    return not tables.stored_names(tables.models_after(manifest.migrations).values()) >= set(manifest.lost)
+    still_named = stored_names(tables.models_after(manifest.migrations).values())
+    return not still_named.issuperset(manifest.lost)

@@ -12,8 +12,6 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from leaderboard.atlases.fields import StoredName
-
 Model = type[models.Model]
 Migrations = Sequence[tuple[str, str]]
 _BATCH = 200
@@ -66,17 +64,6 @@ def dump(model: Model) -> Iterator[bytes]:
     """A line of JSON for each row."""
     for row in model._base_manager.order_by("pk").values_list(*columns(model)).iterator(_BATCH):
         yield json.dumps(row, default=_as_text).encode() + b"\n"
-
-
-def stored_names(tables: Iterable[Model]) -> set[str]:
-    return {
-        name
-        for model in tables
-        for field in _fields(model)
-        if isinstance(field, StoredName)
-        for name in model._base_manager.values_list(field.attname, flat=True)
-        if name
-    }
 
 
 @contextmanager

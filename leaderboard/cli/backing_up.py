@@ -1,10 +1,9 @@
 """`minrank backup` and `minrank restore`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leaderboard.cli.site import choose_site, load_site, open_site
+from leaderboard.cli.site import choose_site, has_site, load_site, open_site
 from leaderboard.datafolder import data_folder
 from scoring.display import counted
 from scoring.errors import InputError, ServerError
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 def backup(path: Path, data: Path | None) -> None:
     """It does not migrate, so that a site can be saved just before an upgrade's migration."""
     choose_site(data)
-    if not (os.environ.get("DATABASE_URL") or (data_folder() / "database").exists()):
+    if not has_site():
         raise InputError(f"{data_folder()} holds no site. Name one with --data.")
     with load_site(data):
         from leaderboard.backups.saving import back_up

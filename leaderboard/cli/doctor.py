@@ -8,10 +8,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from leaderboard.cli.site import choose_site, pending_migrations
+from leaderboard.cli.site import choose_site, has_site, pending_migrations
 from leaderboard.datafolder import data_folder
+from scoring.display import counted
 from scoring.limits import MB, Limits
 from scoring.sandbox import isolation_problem
+
+_MOST_NAMED = 20
 
 
 class Finding(NamedTuple):
@@ -26,13 +29,17 @@ def examine(data: Path | None) -> Iterator[Finding]:
     yield _sandbox()
     folder = data_folder()
     yield (found := _folder(folder))
-    if found.level != "error" and ((folder / "database").exists() or os.environ.get("DATABASE_URL")):
+    if found.level != "error" and has_site():
         import django
 
         django.setup()
-        yield _storage()
+        yield (storage := _storage())
         yield _broker()
-        yield from _database()
+        yield (database := _database())
+        if database.level != "error":
+            yield from _queue()
+            if storage.level != "error":
+                yield from _files()
 
 
 def _sandbox() -> Finding:
@@ -51,7 +58,7 @@ def _folder(folder: Path) -> Finding:
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         return Finding("error", "data", f"{nearest} is not a folder that this user can write to.")
     free = shutil.disk_usage(nearest).free // MB
-    state = "" if (folder / "database").exists() else " holds no site yet; `minrank serve` makes one"
+    state = "" if has_site() else " holds no site yet; `minrank serve` makes one"
     roomy = free > Limits.from_environment().atlas_unpacked_mb
     return Finding("ok" if roomy else "warning", "data", f"{folder}{state} ({free:,} MB free)")
 
@@ -87,20 +94,21 @@ def _broker() -> Finding:
     return Finding("ok", "broker", "Redis")
 
 
-def _database() -> Iterator[Finding]:
+def _database() -> Finding:
     from django.db import Error, connection
-
-    from leaderboard.submissions.models import Run, Worker
 
     try:
         pending = pending_migrations()
     except Error as error:
-        yield Finding("error", "database", f"{connection.display_name} cannot be used ({error}).")
-        return
+        return Finding("error", "database", f"{connection.display_name} cannot be used ({error}).")
     if pending:
-        yield Finding("error", "database", f"{pending} migrations are missing. Run: minrank manage migrate")
-        return
-    yield Finding("ok", "database", f"{connection.display_name}, up to date")
+        return Finding("error", "database", f"{pending} migrations are missing. Run: minrank manage migrate")
+    return Finding("ok", "database", f"{connection.display_name}, up to date")
+
+
+def _queue() -> Iterator[Finding]:
+    from leaderboard.submissions.models import Run, Worker
+
     alive = Worker.objects.alive()
     counts = f"{alive.count()} running, {alive.filter(isolation_problem='').count()} with a sandbox"
     yield Finding("ok" if alive else "warning", "workers", counts)
@@ -108,3 +116,20 @@ def _database() -> Iterator[Finding]:
     advice = ". Retry them in the admin." if failed else ""
     waiting = Run.objects.unfinished().count()
     yield Finding("warning" if failed else "ok", "queue", f"{waiting} unfinished, {failed} failed{advice}")
+
+
+def _files() -> Iterator[Finding]:
+    from leaderboard.atlases.inventory import take_inventory
+
+    used, missing, unused = take_inventory()
+    if missing:
+        yield Finding("error", "files", _naming(missing, "missing, to be copied back from a backup"))
+    else:
+        yield Finding("ok", "files", f"{used:,} in use, none missing")
+    if unused:
+        yield Finding("warning", "files", _naming(unused, "over a day old that this database does not use"))
+
+
+def _naming(files: list[str], state: str) -> str:
+    more = ["..."] if len(files) > _MOST_NAMED else []
+    return "\n    ".join([f"{counted(len(files), 'file')} {state}:", *files[:_MOST_NAMED], *more])

@@ -18,6 +18,11 @@ def choose_site(data: Path | None) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "leaderboard.config.settings"
 
 
+def has_site() -> bool:
+    """Whether the chosen folder, or the environment, has a database to look at."""
+    return bool(os.environ.get("DATABASE_URL")) or (data_folder() / "database").exists()
+
+
 def refuse_if_it_holds_the_site(path: Path, data: Path | None) -> None:
     """An atlas's folder is stored whole, and the site's secret key and database must not go with it."""
     choose_site(data)

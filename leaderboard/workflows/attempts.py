@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.db import Error, connection
 
-from leaderboard.atlases.files import StorageError, full_disk, local_copy, storage_problem
+from leaderboard.atlases.files import LostFileError, StorageError, full_disk, local_copy, storage_problem
 from leaderboard.atlases.jobs import LostClaimError
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.submissions.meters import Outcome
@@ -72,7 +72,7 @@ class Attempt:
             return Outcome.FAULT
 
     def _prepare(self, version: AtlasVersion, pack: Path) -> Outcome:
-        source = self._held.enter_context(local_copy(version.source, check=True))
+        source = self._fetch(version.source)
         task = self._held.enter_context(versions.preparing(version, source, pack))
         try:
             outline = in_child(task, wanted=self._wanted)
@@ -92,8 +92,7 @@ class Attempt:
             "rules": run.version.rules,
         }
         task = Score(
-            # Checked, so that a file that was damaged in our keeping is not held against its owner.
-            path=self._held.enter_context(local_copy(submission.file, check=True)),
+            path=self._fetch(submission.file),
             name=submission.file_name,
             pack=self._fetch(run.version.pack),
             asked=None if submission.asked_id == run.version_id else self._fetch(submission.asked.pack),
@@ -125,10 +124,13 @@ class Attempt:
             # With other tracks on offer, one that the file states may now apply.
             alike = earlier.version.outline.tracks == run.version.outline.tracks or run.submission.track_asked
             if alike and earlier.conditions == conditions and earlier.isolated in (None, self._isolating):
-                return Earlier(self._fetch(earlier.version.pack), self._fetch(earlier.results))
+                # They only save time, so their loss must not stand in the way of a score.
+                with suppress(LostFileError):
+                    return Earlier(self._fetch(earlier.version.pack), self._fetch(earlier.results))
         return None
 
     def _fetch(self, name: str) -> Path:
+        """Checked, so that damage in our keeping neither changes a score nor is held against an upload."""
         return self._held.enter_context(local_copy(name, check=True))
 
     def _wanted(self) -> bool:

@@ -7,7 +7,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Atlas, Event
+from leaderboard.atlases.models import Atlas, AtlasVersion, Event
 from leaderboard.submissions.models import Run
 from scoring.display import counted
 from scoring.errors import InputError
@@ -27,9 +27,8 @@ def awaited(atlas: Atlas) -> list[str]:
         waits.append(f"{counted(unfinished, 'upload')} still to be scored")
     if failed := runs.filter(status=Run.Status.FAILED).count():
         waits.append(f"{counted(failed, 'upload')} that the server failed on, to be retried")
-    if any(version.unfinished for version in atlas.versions.filter(draft=False).only("status")) or (
-        atlas.coming_versions().filter(draft=False).exists()
-    ):
+    preparing = atlas.versions.filter(status=AtlasVersion.Status.PREPARING)
+    if (preparing | atlas.coming_versions()).filter(draft=False).exists():
         waits.append("a new version of the atlas")
     return waits
 
@@ -61,9 +60,8 @@ def reveal_if_ready(atlas: Atlas) -> None:
 
 
 def reveal_those_due() -> None:
-    for pk in Atlas.objects.filter(reveal_asked_at__isnull=False, revealed_at=None).values_list(
-        "pk", flat=True
-    ):
+    asked = Atlas.objects.filter(reveal_asked_at__isnull=False, revealed_at=None)
+    for pk in asked.values_list("pk", flat=True):
         with transaction.atomic():
             reveal_if_ready(Atlas.objects.lock(pk))
 

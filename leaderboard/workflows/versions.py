@@ -35,9 +35,10 @@ def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[Prepare
     """May write a file beside `pack`."""
     live, split = version.atlas.current, version.split
     same_draw = live and split.share and (live.split.share, live.split.seed) == (split.share, split.seed)
-    if listed := pack.with_name("only.txt") if version.lists_paths else None:
+    listed = pack.with_name("only.txt") if version.lists_paths else None
+    if listed:
         listed.write_text(version.only, "utf-8")
-    with local_copy(live.pack) if live and same_draw else nullcontext() as earlier:
+    with local_copy(live.pack, check=True) if live and same_draw else nullcontext() as earlier:
         yield Prepare(
             path=path,
             name=version.file_name,
@@ -93,7 +94,8 @@ def import_version(
             ready = _as_ready(outline, packed)
             version = _new_version(atlas, None, file_name=name, source=source, draft=draft, **ready)
             _rescore(version)
-    ring()
+    if version.runs.exists():
+        ring()
     return version
 
 
@@ -129,11 +131,8 @@ def exposed_by(atlas: Atlas, version: AtlasVersion) -> int:
 def publish_if_rescored(atlas: Atlas) -> None:
     """No score leaves the board for want of a run. The caller holds the atlas's lock."""
     for version in atlas.coming_versions().filter(draft=False):
-        if (
-            not scored_before(atlas, version)
-            .exclude(status__in=[Run.Status.SCORED, Run.Status.REFUSED])
-            .exists()
-        ):
+        owed = scored_before(atlas, version).exclude(status__in=[Run.Status.SCORED, Run.Status.REFUSED])
+        if not owed.exists():
             _make_current(atlas, version)
 
 
@@ -143,7 +142,8 @@ def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = Fa
     atlas = Atlas.objects.lock(version.atlas_id)
     if not atlas.coming_versions().filter(pk=version.pk).update(draft=False):
         raise InputError(f"Version {version.number} is not ready, or is no newer than the current one.")
-    Event.note(atlas, by, f"Published version {version.number}{', without waiting' * at_once}.")
+    how = ", without waiting" if at_once else ""
+    Event.note(atlas, by, f"Published version {version.number}{how}.")
     if at_once:
         _make_current(atlas, version)
     publish_if_rescored(atlas)
@@ -181,9 +181,8 @@ def _new_version(atlas: Atlas, by: User | None, **fields: Any) -> AtlasVersion:
     last = atlas.versions.aggregate(number=Max("number"))["number"] or 0
     version = _as_set(atlas, number=last + 1, **fields)
     version.save()
-    Event.note(
-        atlas, by, f"Added {version.file_name} as version {version.number}{', a draft' * version.draft}."
-    )
+    state = ", a draft" if version.draft else ""
+    Event.note(atlas, by, f"Added {version.file_name} as version {version.number}{state}.")
     return version
 
 
@@ -225,13 +224,19 @@ def _rescore(version: AtlasVersion) -> None:
     atlas.kind.check_rules(version.rules)
     atlas.save(update_fields=["kind_name"])
     if version in atlas.coming_versions():
-        if not version.draft and (count := exposed_by(atlas, version)):
-            version.draft = True
-            version.save(update_fields=["draft"])
-            exposed = counted(count, "private case")
-            Event.note(atlas, None, f"Held version {version.number} as a draft: it makes {exposed} public.")
+        _hold_if_exposing(atlas, version)
         enqueue(atlas.submissions.only("owner", "track", "atlas").order_by("-pk"), version, rescoring=True)
         publish_if_rescored(atlas)
+
+
+def _hold_if_exposing(atlas: Atlas, version: AtlasVersion) -> None:
+    # A try whose commit failed leaves its changes in the object, so only the row can be believed.
+    version.refresh_from_db(fields=["draft"])
+    if not version.draft and (count := exposed_by(atlas, version)):
+        version.draft = True
+        version.save(update_fields=["draft"])
+        exposed = counted(count, "private case")
+        Event.note(atlas, None, f"Held version {version.number} as a draft: it makes {exposed} public.")
 
 
 def _make_current(atlas: Atlas, version: AtlasVersion) -> None:

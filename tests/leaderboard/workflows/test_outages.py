@@ -3,6 +3,7 @@
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from django.core.files.base import ContentFile
@@ -13,15 +14,17 @@ from django.test import Client
 from django.utils import timezone
 
 from leaderboard.accounts.services import issue_token
-from leaderboard.atlases.files import open_stored, put
+from leaderboard.atlases.files import DurableStorage, local_copy, open_stored, put, storing
+from leaderboard.atlases.inventory import take_inventory
 from leaderboard.atlases.models import Party
 from leaderboard.boards.models import Standing
 from leaderboard.submissions.admission import Allowance
 from leaderboard.submissions.models import Run, Submission
 from leaderboard.submissions.queue import claim_run, why_waiting
-from leaderboard.workflows import uploads
+from leaderboard.workflows import uploads, versions
 from leaderboard.workflows.leases import Lease
 from leaderboard.workflows.station import Station
+from tests.leaderboard.workflows.test_finals import PRIVATE
 from tests.support import (
     GRID_ANSWERS,
     GRID_QUESTIONS,
@@ -33,6 +36,7 @@ from tests.support import (
     running,
     words,
     write,
+    zipped,
 )
 
 
@@ -125,6 +129,29 @@ def test_a_storage_outage_spends_no_tries_and_says_why_the_run_waits(
     assert Standing.objects.get().score == 1
 
 
+def test_the_lease_is_held_while_a_hanging_storage_is_probed(atlas, upload, station, settings, monkeypatch):
+    settings.LEASE_SECONDS, settings.MAX_ATTEMPTS = 1, 1
+    default_storage.delete(upload(atlas).submission.file)
+    probing, timed_out = threading.Event(), threading.Event()
+
+    def hang(*_):
+        probing.set()
+        timed_out.wait()
+        raise TimeoutError
+
+    monkeypatch.setattr(DurableStorage, "save", hang)
+    with ThreadPoolExecutor(1) as pool:
+        working = in_background(pool, station.work)
+        try:
+            assert probing.wait(60)
+            later = Run.objects.get().lease_until + timedelta(seconds=0.5)
+            eventually(lambda: Run.objects.filter(status="running", lease_until__gt=later))
+        finally:
+            timed_out.set()
+        working.result()
+    assert Run.objects.values_list("status", "attempts").get() == ("queued", 0)
+
+
 @pytest.mark.parametrize("content", [None, b"def verify(pa"])
 def test_an_upload_that_we_lose_or_damage_fails_and_is_not_refused(
     either_storage, make_atlas, upload, station, settings, owner, content
@@ -147,6 +174,32 @@ def test_a_damaged_atlas_gives_no_score(atlas, upload, station, settings):
     upload(atlas)
     station.work()
     assert Run.objects.values_list("status", "score").get() == ("failed", None)
+
+
+def test_lost_results_are_judged_afresh_on_the_next_version(atlas, upload, station, add_version):
+    upload(atlas, MISSES_QUIET)
+    station.work()
+    default_storage.delete(Run.objects.get().results)
+    add_version(atlas)
+    station.work()
+    assert Run.objects.current().values_list("version__number", "score", "cases_reused").get() == (2, 0.75, 0)
+
+
+def test_a_damaged_copy_of_a_sound_file_is_downloaded_again(bucket, settings):
+    with storing("submissions", ContentFile(b"sound")) as name, local_copy(name) as path:
+        path.write_bytes(b"damaged")
+    with local_copy(name, check=True) as path:
+        assert path.read_bytes() == b"sound"
+
+
+def test_the_inventory_names_missing_files_and_old_unused_ones(either_storage, atlas, upload, time_machine):
+    default_storage.delete(lost := upload(atlas).submission.file)
+    default_storage.save("notes/not-ours.txt", ContentFile(b"notes"))
+    with storing("submissions", ContentFile(b"its row may still come")) as orphan:
+        assert take_inventory() == (3, [lost], [])
+    time_machine.move_to(timezone.now() + timedelta(hours=25))
+    assert take_inventory() == (3, [lost], [orphan])
+    assert default_storage.exists(orphan)
 
 
 def test_a_full_disk_is_an_outage_and_never_a_refusal(atlas, upload, station, monkeypatch):
@@ -184,6 +237,19 @@ def test_a_result_is_recorded_once_when_the_answer_to_its_commit_is_lost(
     assert (run.status, run.token, len(calls), Standing.objects.get().score) == ("scored", 1, 2, 1)
     with run.open_results() as results:
         assert len(results.outcomes.codes) == len(SUITE)
+
+
+def test_a_version_that_exposes_private_cases_is_held_though_its_first_commit_fails(
+    make_atlas, superuser, station, lose_next_commit
+):
+    atlas = make_atlas(private_cases=PRIVATE)
+    atlas.private_cases = ""
+    file = ContentFile(zipped(SUITE), "suite.zip")
+    version = versions.upload_version(atlas, file, draft=False, by=superuser, edited=["private_cases"])
+    lose_next_commit(took=False)
+    station.work()
+    version.refresh_from_db()
+    assert (version.status, version.draft, version.published_at) == ("ready", True, None)
 
 
 def test_a_stop_hands_the_job_back_though_its_work_is_stuck(atlas, upload):
