@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 import httpx
+import psycopg
 
 from tests.services import HOST, free_port
 from tests.support import (
@@ -36,9 +37,11 @@ FILES = {
 }
 _SET_UP = """
 import json, pathlib
+from django.core.management import call_command
 from leaderboard.accounts.services import issue_token
 from leaderboard.atlases.models import Atlas
 from leaderboard.workflows.versions import import_version
+call_command("migrate", verbosity=0)
 for slug, path in (("suite", "suite"), ("grids", "grids.jsonl")):
     import_version(Atlas(slug=slug, title=slug), pathlib.Path(path))
 print(json.dumps({name: issue_token(name, admin=False) for name in %r}))
@@ -91,6 +94,7 @@ class Ordeal:
                 self.figures.faults[fault.__name__] += 1
         self.until(self.all_finished)
         self.check()
+        self.database.close()
         return self.figures
 
     def set_up(self, uploads):
@@ -99,12 +103,12 @@ class Ordeal:
         machine.env |= {"MINRANK_LEASE_SECONDS": "5", "MINRANK_SECRET_KEY": "only for tests"}
         folder(machine.home / "suite", SUITE)
         write(machine.home / "grids.jsonl", json_lines(GRID_QUESTIONS))
-        machine.run("manage", "migrate")
-        self.web, self.workers = self.start_web(), [self.start("worker") for _ in range(2)]
         # Each entrant uploads every file in turn, and each batch has every file once.
         entrants = [f"entrant{number}" for number in range(max(2, uploads // 20))]
         self.plan = [(entrants[n // BATCH % len(entrants)], list(FILES)[n % BATCH]) for n in range(uploads)]
         self.tokens = json.loads(machine.run("manage", "shell", "-v0", "-c", _SET_UP % entrants).stdout)
+        self.web, self.workers = self.start_web(), [self.start("worker") for _ in range(2)]
+        self.connect()
         machine.query(_NOTE_EVERY_SCORING)
         for slug in ("suite", "grids"):
             most = max(Counter(who for who, name in self.plan if FILES[name][0] == slug).values())
@@ -115,7 +119,14 @@ class Ordeal:
             printed = machine.run("score", atlas, write(machine.home / name, content), "--json").stdout
             self.expected[name] = json.loads(printed)
         self.await_web()
-        self.until(lambda: len(machine.query("SELECT 1 FROM submissions_worker")) == len(self.workers))
+        self.until(lambda: len(self.query("SELECT 1 FROM submissions_worker")) == len(self.workers))
+
+    def connect(self):
+        """One connection for all the watching, since making one takes far longer than a query."""
+        self.database = psycopg.connect(self.machine.env["DATABASE_URL"], autocommit=True)
+
+    def query(self, sql):
+        return self.database.execute(sql).fetchall()
 
     def start(self, *arguments):
         return self.machine.start(*arguments, "--data", f"data{next(self.folders)}")
@@ -172,7 +183,7 @@ class Ordeal:
 
     def all_finished(self):
         sent = all(each.done() for each in self.sending)
-        return sent and not self.machine.query("SELECT 1 FROM submissions_run WHERE finished_at IS NULL")
+        return sent and not self.query("SELECT 1 FROM submissions_run WHERE finished_at IS NULL")
 
     def await_running(self):
         """A worker that is running a program, for the fault to hit. Any worker, if the chance has gone."""
@@ -180,7 +191,7 @@ class Ordeal:
         alive = {str(worker.pid): worker for worker in self.workers}
 
         def busy():
-            pids = [name.rpartition(":")[2] for [name] in self.machine.query(sql)]
+            pids = [name.rpartition(":")[2] for [name] in self.query(sql)]
             found = next((alive[pid] for pid in pids if pid in alive), None)
             return found or (self.all_finished() and self.workers[0])
 
@@ -207,7 +218,7 @@ class Ordeal:
         self.figures.seconds_without_redis += self.await_batch()
         ids = ", ".join(str(self.accepted[number]) for number in self.batch)
         scored = f"SELECT 1 FROM scorings WHERE submission IN ({ids})"
-        self.until(lambda: self.machine.query(scored))
+        self.until(lambda: self.query(scored))
         self.redis.start()
 
     def freeze_redis(self):
@@ -219,8 +230,10 @@ class Ordeal:
     def crash_postgresql(self):
         self.meet_midway()
         self.postgresql.stop()
+        self.database.close()
         time.sleep(self.random.uniform(0.5, 2))
         self.postgresql.start()
+        self.connect()
 
     def fail_storage(self):
         refused = self.figures.replies[503]
@@ -239,7 +252,7 @@ class Ordeal:
         time.sleep(self.random.uniform(0, 0.1))
 
     def check(self):
-        query, ids = self.machine.query, sorted(self.accepted.values())
+        query, ids = self.query, sorted(self.accepted.values())
         assert len(set(ids)) == len(self.plan)
         assert query("SELECT submission_id, status FROM submissions_run ORDER BY 1") == [
             (each, "scored") for each in ids

@@ -4,17 +4,26 @@ import json
 import os
 import pty
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
 import pytest
 
-from tests.journeys.conftest import MINRANK
-from tests.support import MISSES_QUIET, PERFECT, SUITE, folder, write
+from tests.journeys.conftest import MINRANK, Machine
+from tests.services import HOST, free_port
+from tests.support import MISSES_QUIET, PERFECT, SUITE, eventually, folder, write, zipped
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory, ready_made):
+    with ExitStack() as stack:
+        yield Machine(tmp_path_factory.mktemp("home"), stack, ready_made)
+
+
+@pytest.fixture(scope="module")
 def site(machine, sandbox):
+    """The tests share it, each with an atlas and an account of its own."""
     machine.run(
         "atlas", "add", folder(machine.home / "suite", SUITE), "--slug", "suite", "--visibility", "open"
     )
@@ -58,30 +67,36 @@ def test_from_a_token_to_the_board(machine, site):
     assert b"Uploading" in os.read(screen, 1 << 16)
     os.close(screen), os.close(terminal)
 
-    machine.stop(site)
-    assert "did not answer" in submit(quiet, status=3).stderr
+    nobody = f"http://{HOST}:{free_port()}"
+    assert "did not answer" in machine.run("submit", nobody, "suite", quiet, status=3).stderr
 
 
 def test_generated_requests_find_no_fault_and_no_reply_off_the_schema(machine, site):
-    machine.env["MINRANK_TOKEN"] = token = machine.run("token", "root", "--admin").stdout.strip()
-    machine.run("submit", site.url, "suite", write(machine.home / "check.py", PERFECT), "--wait")
+    bearer = "Bearer " + machine.run("token", "root", "--admin").stdout.strip()
+    with httpx.Client(base_url=f"{site.url}/api/v1", headers={"Authorization": bearer}, timeout=60) as api:
+        form = {"slug": "fuzzed", "visibility": "open"}
+        api.post("atlases", data=form, files={"file": ("suite.zip", zipped(SUITE))}).raise_for_status()
+        eventually(lambda: api.get("atlases/fuzzed").is_success)
+        upload = api.post("atlases/fuzzed/submissions", files={"file": ("check.py", PERFECT)}).json()["id"]
+        eventually(lambda: api.get(f"submissions/{upload}/report").is_success)
     # Most requests name things that exist, or they would all end at "not found".
     write(
         machine.home / "schemathesis.toml",
-        """
+        f"""
         [dictionaries]
-        slugs = { values = ["suite"] }
-        ones = { values = [1] }
+        slugs = {{ values = ["fuzzed"] }}
+        uploads = {{ values = [{upload}] }}
+        ones = {{ values = [1] }}
 
         [parameters]
-        "path.slug" = { dictionary = "slugs", probability = 0.8 }
-        "path.pk" = { dictionary = "ones", probability = 0.8 }
-        "path.number" = { dictionary = "ones", probability = 0.8 }
+        "path.slug" = {{ dictionary = "slugs", probability = 0.8 }}
+        "path.pk" = {{ dictionary = "uploads", probability = 0.8 }}
+        "path.number" = {{ dictionary = "ones", probability = 0.8 }}
         """,
     )
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     machine.run(
-        *("run", f"{site.url}/api/v1/openapi.json", "--header", f"Authorization: Bearer {token}"),
+        *("run", f"{site.url}/api/v1/openapi.json", "--header", f"Authorization: {bearer}"),
         *("--seed", "1", "--max-examples", "15", "--phases", "fuzzing", "--checks", checks),
         *("--generation-database", "none", "--suppress-health-check", "all"),
         program=str(Path(MINRANK).with_name("schemathesis")),

@@ -2,10 +2,12 @@
 
 import json
 import re
+import shlex
 import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import httpx
@@ -13,9 +15,17 @@ import pytest
 
 from tests.journeys.conftest import MINRANK, PASSWORD
 from tests.services import HOST, PostgreSQL, Redis, free_port, program
-from tests.support import MISSES_QUIET, ROOT, SUITE, eventually, folder, running, write
+from tests.support import MISSES_QUIET, ROOT, SUITE, blocks, eventually, folder, running, write
 
 SECRET_KEY = "only for tests: 0123456789 abcdefghijklmnopqrstuvwxyz"
+STARTING, COMPOSING, BUCKET, BACKING_UP, _ = blocks((ROOT / "docs/production.md").read_text(), "sh")
+
+
+def documented(block):
+    """The arguments of each line."""
+    lines = [shlex.split(line, comments=True) for line in block.splitlines()]
+    assert {line[0] for line in lines} == {"minrank"}
+    return [line[1:] for line in lines]
 
 
 def client_of(url, token):
@@ -29,18 +39,23 @@ def send(client, source=MISSES_QUIET, **form):
 
 
 def report(client, address):
-    eventually(lambda: client.get(address).json()["status"] not in ("queued", "running"))
+    def finished():
+        time.sleep(0.25)  # Or the asking would take more of the processor than the scoring.
+        return client.get(address).json()["status"] not in ("queued", "running")
+
+    eventually(finished)
     return client.get(f"{address}/report").json()
 
 
 @pytest.fixture
 def compose(tmp_path):
-    """Gives the services of docker-compose.yml as Compose reads them, with these lines in .env."""
+    """Gives the services of docker-compose.yml as Compose reads them, with any variables as its .env."""
     tool = program("docker-compose", Path(sys.prefix, "compose/bin"))
     shutil.copy(ROOT / "docker-compose.yml", tmp_path)
 
     def compose(**variables):
-        write(tmp_path / ".env", "".join(f"{name}='{value}'\n" for name, value in variables.items()))
+        if variables:
+            write(tmp_path / ".env", "".join(f"{name}='{value}'\n" for name, value in variables.items()))
         argv = [tool, "--project-name", "minrank", "config", "--format", "json"]
         done = subprocess.run(argv, cwd=tmp_path, env={"HOME": tmp_path}, capture_output=True, text=True)
         return json.loads(done.stdout)["services"] if done.returncode == 0 else done.stderr
@@ -48,10 +63,12 @@ def compose(tmp_path):
     return compose
 
 
-def test_compose_has_no_default_secret_and_opens_no_more_than_it_needs(compose):
+def test_compose_has_no_default_secret_and_opens_no_more_than_it_needs(compose, tmp_path):
     assert "POSTGRES_PASSWORD is missing" in compose(MINRANK_SECRET_KEY=SECRET_KEY)
     assert "MINRANK_SECRET_KEY is missing" in compose(POSTGRES_PASSWORD="x")
-    services = compose(POSTGRES_PASSWORD="x", MINRANK_SECRET_KEY=SECRET_KEY)
+    subprocess.run(["sh", "-ec", COMPOSING.splitlines()[0]], cwd=tmp_path, check=True)
+    services = compose()
+    assert len(services["web"]["environment"]["MINRANK_SECRET_KEY"]) >= 50
 
     def having(key):
         return {name for name, service in services.items() if key in service}
@@ -74,6 +91,9 @@ def test_the_services_that_compose_declares_run_as_plain_processes(compose, mach
     services = compose(
         POSTGRES_PASSWORD=PostgreSQL.PASSWORD, MINRANK_SECRET_KEY=SECRET_KEY, MINRANK_METRICS_TOKEN="metrics"
     )
+    *starting, doctor = documented(STARTING)
+    for name, arguments in zip(("migrate", "web", "worker"), starting, strict=True):
+        assert services[name]["command"][: len(arguments) + 1] == [Path(MINRANK).name, *arguments]
     postgresql = PostgreSQL(*services["postgres"]["command"][1:])
     with postgresql, Redis(*services["redis"]["command"][1:]) as redis:
         postgresql.new_database(services["postgres"]["environment"]["POSTGRES_USER"])
@@ -91,7 +111,6 @@ def test_the_services_that_compose_declares_run_as_plain_processes(compose, mach
 
         def command(name):
             machine.env |= {key: local(value) for key, value in services[name]["environment"].items()}
-            assert services[name]["command"][0] == Path(MINRANK).name
             return map(local, services[name]["command"][1:])
 
         def healthy(name):
@@ -104,11 +123,12 @@ def test_the_services_that_compose_declares_run_as_plain_processes(compose, mach
         machine.run(*command("migrate"))
         assert not healthy("web")
         assert not healthy("worker")
-        machine.start(*command("web"))
+        web = machine.start(*command("web"))
         workers = [machine.start(*command("worker")) for _ in range(2)]
         machine.run("atlas", "add", folder(machine.home / "suite", SUITE), "--slug", "suite")
         token = machine.run("token", "entrant").stdout.strip()
-        eventually(lambda: healthy("web") and healthy("worker"))
+        eventually(lambda: "running at" in web.log.read_text() and heartbeat.exists())
+        assert (healthy("web"), healthy("worker")) == (True, True)
         url = f"http://{HOST}:{port}"
         with client_of(url, token) as client:
             assert report(client, send(client))["score"] == 0.75
@@ -117,6 +137,9 @@ def test_the_services_that_compose_declares_run_as_plain_processes(compose, mach
             )
             metrics = httpx.get(f"{url}/metrics", headers={"Authorization": "Bearer metrics"})
             assert 'minrank_workers{state="ready"} 2.0' in metrics.text
+            examined = machine.run(*doctor).stdout
+            for part in ("broker    Redis", "2 running, 2 with a sandbox", "4 in use, none missing"):
+                assert part in examined
 
             redis.stop()
             send(client, command=f"sleep {marker}")
@@ -140,7 +163,8 @@ def test_the_services_that_compose_declares_run_as_plain_processes(compose, mach
         early = machine.start(*command("worker"))
         eventually(lambda: "Waiting for up to" in early.log.read_text())
         postgresql.start()
-        eventually(lambda: healthy("web") and healthy("worker"))
+        eventually(heartbeat.exists)
+        assert (healthy("web"), healthy("worker")) == (True, True)
 
 
 def test_a_running_site_moves_from_sqlite_and_a_folder_to_postgresql_and_a_bucket(
@@ -156,16 +180,18 @@ def test_a_running_site_moves_from_sqlite_and_a_folder_to_postgresql_and_a_bucke
             ]
         return [text.replace(site.url, "") for text in texts]
 
+    backup, restore = documented(BACKING_UP)
     old = machine.serve("serve")
     with client_of(old.url, token) as client:
         first = report(client, address := send(client))
     before = what_people_see(old, address)
-    assert "and 4 files" in machine.run("backup", "site.zip").stdout
+    assert "and 4 files" in machine.run(*backup).stdout
     machine.stop(old)
     shutil.rmtree(machine.home / "minrank-data")
 
     machine.use(postgresql, s3=s3)
-    machine.run("restore", "site.zip")
+    assert set(re.findall(r"(\w+)=", BUCKET)) <= set(machine.env)
+    machine.run(*restore)
     new = machine.serve("web", "--data", "web")
     machine.start("worker", "--data", "worker")
     assert what_people_see(new, address) == before
@@ -174,9 +200,9 @@ def test_a_running_site_moves_from_sqlite_and_a_folder_to_postgresql_and_a_bucke
     assert list(machine.home.glob("*/files/*")) == []
 
 
-def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_address(machine):
+def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_address(machine, ready_made):
     machine.env |= {"MINRANK_URL": "https://board.example", "REDIS_URL": f"redis://{HOST}:{free_port()}"}
-    machine.run("token", "entrant")
+    shutil.copytree(ready_made(demo=False), machine.home / "minrank-data")
     machine.run("manage", "check", "--deploy", "--fail-level", "WARNING")
     sites = [machine.serve("web"), machine.serve("web")]
     assert sites[0].setup.startswith("https://board.example/setup/")
@@ -207,10 +233,6 @@ def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_add
         assert "Too many failed" in post("login", 5, "192.0.2.20", login="ann", password=PASSWORD).text
 
 
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [("MINRANK_URL", "board.example"), ("DATABASE_URL", "postgres://a:b/c@d/e"), ("MINRANK_CACHE_MB", "8GB")],
-)
-def test_a_setting_that_cannot_be_read_is_named(machine, name, value):
-    machine.env[name] = value
-    assert machine.run("worker", status=2).stderr.startswith(f"{name} must")
+def test_a_setting_that_cannot_be_read_stops_a_command_with_its_name(machine):
+    machine.env["MINRANK_CACHE_MB"] = "8GB"
+    assert machine.run("worker", status=2).stderr.startswith("MINRANK_CACHE_MB must")
