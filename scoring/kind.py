@@ -23,6 +23,8 @@ from scoring.totals import Totals
 Submission = TypeVar("Submission")
 Content = bytes | Iterable[bytes]
 """A file's bytes, at once or in pieces."""
+COMMON_FIELDS = frozenset({"file", "name", "track", "version", "url", "tags", "notes", "baseline"})
+"""What any upload may state. A kind's options go beside these, and so need other names."""
 
 
 class Term(NamedTuple):

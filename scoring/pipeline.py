@@ -96,14 +96,7 @@ class Score(BaseModel, frozen=True, extra="forbid"):
             if self_reported and atlas.outline.pools:
                 raise InputError("This atlas has private cases, so it takes no self-reported results.")
             known = {} if self_reported else self._known(atlas, kind, submission)
-            cases = atlas.cases()
-            wanted = [cases[at] for at in range(len(cases)) if at not in known] if known else cases
-            judgements = list(kind.judge(submission, wanted, context)) if wanted else []
-            if known:
-                fresh = dict(
-                    zip((at for at in range(len(cases)) if at not in known), judgements, strict=True)
-                )
-                judgements = [known.get(at) or fresh[at] for at in range(len(cases))]
+            judgements = _judge_all(kind, submission, context, known)
             judged = pair_up(atlas.profiles, write_results(self.results, judgements))
         private = [each for each in judged if each.case.pool is Pool.PRIVATE]
         public = [each for each in judged if each.case.pool is Pool.PUBLIC]
@@ -130,6 +123,19 @@ class Score(BaseModel, frozen=True, extra="forbid"):
             positions = {case_id: position for position, case_id in enumerate(atlas.ids)}
             judged = zip(old.ids, read_results(self.earlier.results), strict=True)
             return {positions[case_id]: judgement for case_id, judgement in judged if case_id in same}
+
+
+def _judge_all(
+    kind: Kind[Any], submission: Any, context: Context, known: dict[int, Judgement]
+) -> list[Judgement]:
+    """In atlas order. The cases at the positions in `known` are not judged again."""
+    cases = context.atlas.cases()
+    if not known:
+        return list(kind.judge(submission, cases, context))
+    wanted = [at for at in range(len(cases)) if at not in known]
+    fresh = kind.judge(submission, [cases[at] for at in wanted], context) if wanted else []
+    by_position = known | dict(zip(wanted, fresh, strict=True))
+    return [by_position[at] for at in range(len(cases))]
 
 
 def choose_track(outline: Outline, wanted: str) -> str:

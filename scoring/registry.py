@@ -7,7 +7,7 @@ from typing import Any
 
 from scoring.errors import InputError, ServerError
 from scoring.inputs import Tree, listed
-from scoring.kind import Kind
+from scoring.kind import COMMON_FIELDS, Kind
 
 _BUILT_IN = {
     "verifiers": "scoring.verifiers.kind:Verifiers",
@@ -68,6 +68,9 @@ def _checked(kind: object, name: str) -> Kind[Any]:
             raise TypeError(f"it has no {attribute}")
     if kind.name != name:
         raise TypeError(f"it calls itself {kind.name!r}")
+    for option in kind.options:
+        if option.name in COMMON_FIELDS or not option.name.isidentifier():
+            raise TypeError(f"it cannot have an option called {option.name!r}")
     return kind
 
 

@@ -45,7 +45,7 @@ def _pool(outline: Outline, marks: Marks, cases: _Cases) -> Report:
     sides = outline.side_names
     return {
         "score": marks.totals.score,
-        "sides": side_figures(outline.side_names, marks.totals),
+        "sides": side_figures(sides, marks.totals),
         "intervals": {
             "score": list(marks.intervals.score),
             "sides": {name: list(marks.intervals.sides[name]) for name in sides},

@@ -100,7 +100,7 @@ class Bench:
             results=self._new_path(),
             limits=self.limits,
             track=track,
-            options={name: value for name, value in (options or {}).items() if value},
+            options=dict(options or {}),
             rules=dict(rules or {}),
             isolated=problem is None,
             jobs=self._jobs,

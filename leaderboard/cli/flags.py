@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
+from scoring.errors import InputError
+
 _READING = "Reading the atlas"
+SUBMITTING = "Reading the submission"
 
 Atlas = Annotated[Path, typer.Argument(help="The cases and their answers: a file, a folder or an archive.")]
 Kind = Annotated[
@@ -40,3 +43,46 @@ PrivateCases = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Cases to run at once. By default, one for each core.")
 ]
+Command = Annotated[
+    str, typer.Option(help="How to run it, such as 'sh check.sh {path}'.", rich_help_panel=SUBMITTING)
+]
+IdField = Annotated[
+    str, typer.Option(help="Where a row of answers has its id, such as doc.id.", rich_help_panel=SUBMITTING)
+]
+AnswerField = Annotated[
+    str, typer.Option(help="Where it has its answer, such as resps.0.0.", rich_help_panel=SUBMITTING)
+]
+Options = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUE",
+        help="Any option of the atlas's kind, such as a plug-in's. Can be repeated.",
+        rich_help_panel=SUBMITTING,
+    ),
+]
+
+
+def named_values(flag: str, given: list[str] | None) -> dict[str, str]:
+    """What a repeated flag of the form NAME=VALUE says."""
+    values: dict[str, str] = {}
+    for text in given or ():
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not (name and value):
+            raise InputError(f"{flag} takes NAME=VALUE, and {text!r} is not that.")
+        if values.setdefault(name, value) != value:
+            raise InputError(f"{flag} gives {name} two values.")
+    return values
+
+
+def kind_options(given: list[str] | None, **with_own_flags: str) -> dict[str, str]:
+    """Those of `--option`, and those that have a flag of their own."""
+    options = named_values("--option", given)
+    for name, value in with_own_flags.items():
+        if value and options.setdefault(name, value) != value:
+            raise InputError(f"--option and --{name.replace('_', '-')} give {name} two values.")
+    return options
+
+
+def check_min_score(min_score: float | None) -> None:
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise InputError("--min-score must be from 0 to 1.")

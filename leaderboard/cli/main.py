@@ -5,12 +5,13 @@ import gc
 import re
 import signal
 import sys
+import traceback
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from leaderboard.cli import generating
+from leaderboard.cli import flags, generating
 from leaderboard.cli.checking import check
 from leaderboard.cli.comparing import compare
 from leaderboard.cli.scoring import score
@@ -38,6 +39,23 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on
 Workers = Annotated[
     int, typer.Option(min=1, help="How many programs run at once. Answer files get one more.")
 ]
+
+
+def _print_release(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"minrank {version('minrank')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print minrank's version.", callback=_print_release)
+    ] = False,
+) -> None:
+    """Only declares the flag, whose own callback does the work."""
 
 
 @app.command()
@@ -103,7 +121,6 @@ def atlas_add(
     refuse_if_it_holds_the_site(path, data)
     open_site(data)
     from leaderboard.cli.atlases import add_atlas, path_list
-    from leaderboard.cli.scoring import parse_rules
 
     account = add_atlas(
         path,
@@ -114,7 +131,7 @@ def atlas_add(
         visibility=visibility and visibility.value,
         root=root,
         only=only and path_list(only),
-        rules=parse_rules(rule) if rule else None,
+        rules=flags.named_values("--rule", rule) if rule else None,
         private_share=private_share,
         private_seed=seed or None,
     )
@@ -184,14 +201,22 @@ def main() -> None:
     collect_seldom()
     # So that SIGTERM, like Ctrl-C, stops workers and removes temporary files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    run(sys.argv[1:])
+
+
+def run(arguments: list[str]) -> None:
+    """Always ends by raising SystemExit."""
     try:
-        for argument in sys.argv[1:]:
+        for argument in arguments:
             if re.search(r"[\ud800-\udfff]", argument):
                 raise InputError(f"The argument {argument} is not valid UTF-8.")
-        app(prog_name="minrank")
+        app(arguments, prog_name="minrank")
     except InputError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(2)
     except (ServerError, OSError) as error:
         print(printable(f"minrank could not finish, through no fault of the input: {error}"), file=sys.stderr)
+        sys.exit(3)
+    except Exception:  # noqa: BLE001 (Python would exit with 1, which says that a score is too low)
+        traceback.print_exc()
         sys.exit(3)

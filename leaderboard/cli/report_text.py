@@ -29,7 +29,7 @@ def report_text(
     return printable("\n".join(lines))
 
 
-def with_interval(value: float, interval: Sequence[float]) -> str:
+def _with_interval(value: float, interval: Sequence[float]) -> str:
     low, high = interval
     return f"{figure(value)}  (95%: {figure(low)} to {figure(high)})"
 
@@ -41,14 +41,14 @@ def in_words(name: str) -> str:
 def _scores(report: Mapping[str, Any], pool: Mapping[str, Any]) -> Iterator[str]:
     width = max(map(len, ("score", *pool["sides"]))) + 2
     unisolated = "  not isolated" if report.get("isolated") is False else ""
-    yield f"{'score':<{width}}{with_interval(pool['score'], pool['intervals']['score'])}{unisolated}"
+    yield f"{'score':<{width}}{_with_interval(pool['score'], pool['intervals']['score'])}{unisolated}"
     for name, side in pool["sides"].items():
-        value = with_interval(side["value"], pool["intervals"]["sides"][name])
+        value = _with_interval(side["value"], pool["intervals"]["sides"][name])
         weakest = ", the weakest side" if side["value"] == pool["score"] < 1 else ""
         yield f"{name:<{width}}{value}  {amount(side['right'])} of {amount(side['total'])}{weakest}"
     if "private" in report:
         name, other = ("private", report["private"]) if pool is report else ("public", report)
-        yield f"On the {name} cases it scores {with_interval(other['score'], other['intervals']['score'])}."
+        yield f"On the {name} cases it scores {_with_interval(other['score'], other['intervals']['score'])}."
 
 
 def _metrics(report: Mapping[str, Any], pool: Mapping[str, Any]) -> Iterator[str]:

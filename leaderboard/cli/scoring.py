@@ -11,7 +11,7 @@ from leaderboard.cli import flags
 from scoring.cases import Pool, StoppedError
 from scoring.errors import InputError
 
-_SUBMITTING, _JUDGING, _REPORTING = "Reading the submission", "Judging", "Reporting"
+_JUDGING, _REPORTING = "Judging", "Reporting"
 
 
 def score(
@@ -25,22 +25,16 @@ def score(
     private_share: flags.PrivateShare = 0,
     seed: flags.Seed = "",
     private_cases: flags.PrivateCases = None,
-    command: Annotated[
-        str, typer.Option(help="How to run it, such as 'sh check.sh {path}'.", rich_help_panel=_SUBMITTING)
-    ] = "",
-    id_field: Annotated[
-        str,
-        typer.Option(help="Where a row of answers has its id, such as doc.id.", rich_help_panel=_SUBMITTING),
-    ] = "",
-    answer_field: Annotated[
-        str, typer.Option(help="Where it has its answer, such as resps.0.0.", rich_help_panel=_SUBMITTING)
-    ] = "",
+    command: flags.Command = "",
+    id_field: flags.IdField = "",
+    answer_field: flags.AnswerField = "",
+    option: flags.Options = None,
     made_for: Annotated[
         Path | None,
         typer.Option(
             metavar="ATLAS",
             help="The older version of the atlas that these answers were written for.",
-            rich_help_panel=_SUBMITTING,
+            rich_help_panel=flags.SUBMITTING,
         ),
     ] = None,
     track: Annotated[
@@ -105,14 +99,14 @@ def score(
     from scoring.packs import Pack
     from scoring.results import read_results
 
-    if not 0 <= min_score <= 1:
-        raise InputError("--min-score must be from 0 to 1.")
+    flags.check_min_score(min_score)
     if timeout is not None and not 0 < timeout <= MOST_SECONDS:
         raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
     if memory is not None and not 0 < memory <= MOST_MEMORY_MB:
         raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
     limits = Limits.from_environment().but(program_seconds=timeout, program_memory_mb=memory)
-    rules, split = parse_rules(rule or []), read_split(private_share, seed, private_cases)
+    rules, split = flags.named_values("--rule", rule), read_split(private_share, seed, private_cases)
+    options = flags.kind_options(option, command=command, id_field=id_field, answer_field=answer_field)
     names = name_of(atlas), name_of(submission)
     _check_outputs([junit, html], [atlas, submission, made_for, private_cases, Path(only) if only else None])
 
@@ -121,7 +115,6 @@ def score(
         if private and not prepared.outline.pools:
             raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
         older = bench.prepare(made_for, Selection(prepared.outline.kind, root, only)) if made_for else None
-        options = {"command": command, "id_field": id_field, "answer_field": answer_field}
         with Pack(prepared.pack) as pack:
             try:
                 scored = bench.score(
@@ -144,17 +137,6 @@ def score(
             print(json.dumps(outcome.report, indent=2) if as_json else outcome.text())
     if outcome.marks.totals.score < min_score:
         raise typer.Exit(1)
-
-
-def parse_rules(given: list[str]) -> dict[str, str]:
-    rules: dict[str, str] = {}
-    for text in given:
-        name, _, value = (part.strip() for part in text.partition("="))
-        if not (name and value):
-            raise InputError(f"--rule takes NAME=VALUE, and {text!r} is not that.")
-        if rules.setdefault(name, value) != value:
-            raise InputError(f"--rule gives {name} two values.")
-    return rules
 
 
 def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:

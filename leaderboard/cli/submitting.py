@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 import typer
 
+from leaderboard.cli import flags
 from leaderboard.cli.report_text import report_text
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
@@ -33,9 +34,10 @@ def submit(
     file: Annotated[Path, typer.Argument(help="A file, an archive, or a folder to be zipped.")],
     name: Annotated[str, typer.Option(help="The entry. By default, the file gives the name.")] = "",
     track: Annotated[str, typer.Option(help="By default, the atlas's first.")] = "",
-    command: Annotated[str, typer.Option(help="How to run it, such as 'sh check.sh {path}'.")] = "",
-    id_field: Annotated[str, typer.Option(help="Where a row of answers has its id, such as doc.id.")] = "",
-    answer_field: Annotated[str, typer.Option(help="Where it has its answer, such as resps.0.0.")] = "",
+    command: flags.Command = "",
+    id_field: flags.IdField = "",
+    answer_field: flags.AnswerField = "",
+    option: flags.Options = None,
     version: Annotated[str, typer.Option(help="Your own label for this upload, such as a commit.")] = "",
     tags: Annotated[str, typer.Option(help="Separated by commas.")] = "",
     wait: Annotated[
@@ -51,11 +53,13 @@ def submit(
     from rich.progress import Progress
 
     from leaderboard.cli.remote import Remote
+    from scoring.kind import COMMON_FIELDS
 
-    if min_score is not None and not 0 <= min_score <= 1:
-        raise InputError("--min-score must be from 0 to 1.")
-    fields = {"name": name, "track": track, "version": version, "tags": tags}
-    fields |= {"command": command, "id_field": id_field, "answer_field": answer_field}
+    flags.check_min_score(min_score)
+    options = flags.kind_options(option, command=command, id_field=id_field, answer_field=answer_field)
+    if common := sorted(options.keys() & COMMON_FIELDS):
+        raise InputError(f"--option is for a kind's own options, and {common[0]} is never one.")
+    fields = {"name": name, "track": track, "version": version, "tags": tags, **options}
     bars = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     with closing(Remote(url, os.environ.get("MINRANK_TOKEN", "").strip())) as site, bars:
         atlas = site.ask(f"atlases/{quote(slug, safe='')}")

@@ -87,12 +87,14 @@ def coverage(entry, trials):
 
 def alarms(one, other, trials):
     """How often the gap between two entries has a p-value under 5%."""
-    luck, count = Random(0), 0
+    luck, count, sides = Random(0), 0, list(one.truth)
+
+    def tallies(case):
+        return tuple(Tally(*dict(case).get(side, (0, 0))) for side in sides)
+
     for _ in range(trials):
         seed = luck.random()
-        both = (
-            [tuple(Tally(*case.get(side, (0, 0))) for side in one.truth) for case in cases]
-            for cases in (one.play(Random(seed), luck), other.play(Random(seed), luck))
-        )
-        count += chance_of_gap(Counter(zip(*both, strict=True))) < DOUBT
+        both = ([tuple(case.items()) for case in entry.play(Random(seed), luck)] for entry in (one, other))
+        pairs = Counter(zip(*both, strict=True))
+        count += chance_of_gap({tuple(map(tallies, pair)): times for pair, times in pairs.items()}) < DOUBT
     return count / trials

@@ -15,6 +15,7 @@ from scoring.paths.golds import FAULTS
 from scoring.pools import Split
 from scoring.preparing import Prepare
 from scoring.verifiers import leaks, records
+from tests.in_process import minrank
 from tests.scoring.traces.documents import base, base_with
 from tests.support import GRID_QUESTIONS, SUITE, folder, indexed, json_lines
 
@@ -238,9 +239,8 @@ def test_the_command(tmp_path):
     assert failed.returncode == 1
     assert list(first) == ["code", "severity", "message", "cases"]
     assert (first["code"], first["severity"]) == ("contradiction", "error")
-    passed = check(atlas, "--root", "v1", "--only", "list")
-    assert passed.returncode == 0
+    passed = minrank("check", atlas, "--root", "v1", "--only", "list")
     assert passed.stdout.endswith("0 errors and 2 warnings in a verifiers atlas of 2 cases.\n")
-    refused = check(atlas, "--kind", "poems")
-    assert (refused.returncode, refused.stdout) == (2, "")
+    refused = minrank("check", atlas, "--kind", "poems", status=2)
+    assert refused.stdout == ""
     assert refused.stderr.startswith("There is no kind called 'poems'.")

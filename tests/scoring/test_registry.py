@@ -1,7 +1,9 @@
 import pytest
 
 from scoring.errors import InputError, ServerError
+from scoring.kind import Term
 from scoring.packs import Pack
+from scoring.paths.kind import Paths
 from scoring.registry import all_kinds, get_kind, scorer_version
 from tests.support import SUITE, folder
 
@@ -26,6 +28,15 @@ def test_the_example_is_not_installed_unless_asked_for():
 
 def test_a_plug_in_comes_after_the_built_in_kinds(labels_kind):
     assert [kind.name for kind in all_kinds()] == [*BUILT_IN, "labels"]
+
+
+@pytest.mark.parametrize("name", ["version", "a=b"])
+def test_an_option_needs_a_name_that_can_be_a_field_of_its_own(register, monkeypatch, name):
+    register("poems = scoring.paths.kind:Paths")
+    monkeypatch.setattr(Paths, "name", "poems")
+    monkeypatch.setattr(Paths, "options", [Term(name, "Mine")])
+    with pytest.raises(ServerError, match=f"cannot have an option called '{name}'"):
+        get_kind("poems")
 
 
 def test_a_plug_in_cannot_replace_a_built_in_kind(register):

@@ -1,9 +1,15 @@
 from itertools import count
 from types import SimpleNamespace
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from rich.progress import Progress
 
+from leaderboard.accounts.services import issue_token
+from leaderboard.api.schemas import NewSubmission
 from leaderboard.cli import submitting
+from leaderboard.cli.remote import Remote
+from leaderboard.submissions.models import Submission
+from scoring.kind import COMMON_FIELDS, Term
 from tests.support import folder, write
 
 
@@ -15,6 +21,27 @@ def test_a_long_wait_says_why_once_a_minute(monkeypatch, capsys):
     site = SimpleNamespace(ask=lambda _: queued if clock.now < 150 else {"status": "scored"})
     assert submitting._await(site, queued, 8, Progress(disable=True)) == {"status": "scored"}
     assert capsys.readouterr() == ("", "/submissions/1/ is queued. No worker.\n" * 2)
+
+
+def test_options_go_as_fields_that_the_site_takes(atlas, owner, client, minrank, monkeypatch, tmp_path):
+    def ask(site, route, method="GET", data=None, files=None):
+        upload = (
+            {"data": data | {"file": SimpleUploadedFile("a.sh", files["file"][1].read())}} if files else {}
+        )
+        send = getattr(client, method.lower())
+        return send(f"/api/v1/{route}", headers={"Authorization": f"Bearer {token}"}, **upload).json()
+
+    token = issue_token(owner.username, admin=False)
+    monkeypatch.setenv("MINRANK_TOKEN", token)
+    monkeypatch.setattr(Remote, "ask", ask)
+    monkeypatch.setattr(atlas.kind, "options", [Term("mood", "Mood")])
+    write(tmp_path / "a.sh", "true")
+    minrank("submit", "http://testserver", atlas.slug, "a.sh", "--option", "mood=a=b")
+    assert Submission.objects.get().options == {"mood": "a=b"}
+
+
+def test_no_option_can_share_a_name_with_another_field_of_the_api():
+    assert {"file", *NewSubmission.model_fields} - {"command"} == COMMON_FIELDS
 
 
 def test_a_folders_links_are_followed_inside_it_and_nowhere_else(atlas, score, tmp_path):

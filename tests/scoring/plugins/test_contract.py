@@ -59,8 +59,9 @@ class TestTraces(BuiltIn):
 
 
 @pytest.mark.usefixtures("labels_kind")
-def test_the_example_passes_as_its_author_would_run_it():
-    command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "no:django"]
+def test_the_example_passes_as_its_author_would_run_it(monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     done = subprocess.run(command, cwd=PACKAGE, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout
     assert f"{len(CHECKS)} passed in" in done.stdout

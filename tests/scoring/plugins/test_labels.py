@@ -1,11 +1,11 @@
 """The example plug-in, really installed, and the table reader that it stands on."""
 
 import json
-import subprocess
-import sys
+import re
 
 import pytest
 
+from scoring import plugins
 from scoring.errors import InputError
 from scoring.limits import Limits
 from scoring.packs import Pack
@@ -13,18 +13,18 @@ from scoring.pipeline import Earlier, Score
 from scoring.pools import Split
 from scoring.preparing import Prepare
 from scoring.registry import scorer_version
+from tests.in_process import minrank, shell
 from tests.labels import PACKAGE, label_atlas, label_rows, predictions
-from tests.support import folder, json_lines, write, zipped
+from tests.support import ROOT, blocks, folder, json_lines, write, zipped
 
 pytestmark = pytest.mark.usefixtures("labels_kind")
 ATLAS, PREDICTIONS = PACKAGE / "sample/atlas.csv", PACKAGE / "sample/predictions.csv"
 
 
-def minrank(*arguments):
-    command = [sys.executable, "-m", "leaderboard", *arguments, "--json"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+def failing(*arguments):
+    done = minrank(*arguments, "--json", status=1)
     assert not done.stderr
-    return done.returncode, json.loads(done.stdout)
+    return json.loads(done.stdout)
 
 
 @pytest.fixture
@@ -37,8 +37,8 @@ def score(tmp_path):
 
 
 def test_minrank_score_goes_by_the_worst_group():
-    status, report = minrank("score", ATLAS, PREDICTIONS, "--min-score", "0.6")
-    assert (status, report["kind"], report["score"]) == (1, "labels", 0.5)
+    report = failing("score", ATLAS, PREDICTIONS, "--min-score", "0.6")
+    assert (report["kind"], report["score"]) == ("labels", 0.5)
     values = {side: figures["value"] for side, figures in report["sides"].items()}
     assert values == {"English": 1, "French": 0.75, "German": 0.5}
     assert report["intervals"]["sides"]["German"] == pytest.approx([0.15, 0.85], abs=1e-3)
@@ -49,14 +49,36 @@ def test_minrank_check_audits_it(tmp_path):
     rows = label_rows(30)
     rows += [rows[0] | {"id": "copy"}, rows[1] | {"id": "clash", "label": "odd"}]
     rows.append({"id": "alone", "text": "east 1", "label": "odd", "group": "east"})
-    status, report = minrank("check", folder(tmp_path, label_atlas(rows)))
-    assert status == 1
+    report = failing("check", folder(tmp_path, label_atlas(rows)))
     assert {finding["code"]: finding["cases"] for finding in report["findings"]} == {
         "contradiction": ["q1", "clash"],
         "duplicate": ["q0", "copy"],
         "small_side": ["alone"],
         "label_leak": ["alone"],
     }
+
+
+def test_the_guides_examples_are_those_of_the_package(monkeypatch):
+    """Its `pip install` and `pytest` are run by the fixture and by the tests of the contract."""
+    page = (ROOT / "docs/kinds.md").read_text()
+    [script], [entry_point] = blocks(page, "sh"), blocks(page, "toml")
+    monkeypatch.chdir(ROOT / script.split()[1])
+    printed = shell("".join(re.findall(r"^minrank .*\n", script, re.MULTILINE)))
+    assert "0 errors" in printed
+    assert entry_point in (PACKAGE / "pyproject.toml").read_text()
+    model, contract = blocks(page, "python")
+    exec(model, dict(vars(plugins)))
+    exec(contract, names := {})
+    checks = names["TestLabels"]()
+    checks.setup_method()
+    checks.test_no_answer_shows_to_an_entrant()
+    checks.test_no_upload_shows_to_a_rival()
+    checks.teardown_method()
+
+
+def test_the_guide_lists_every_exported_name():
+    surface = (ROOT / "docs/kinds.md").read_text().partition("## The public surface")[2]
+    assert [name for name in plugins.__all__ if not re.search(rf"`{name}[`(]", surface)] == []
 
 
 def test_a_receipt_can_name_the_package():
