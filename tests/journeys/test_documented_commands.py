@@ -51,6 +51,12 @@ def test_every_flag_is_described():
     assert {flag for flag in flags if flag.startswith("--")} == set(re.findall(r"--[a-z][a-z-]+", COMMANDS))
 
 
+def test_the_audits_page_has_every_flag_of_check():
+    flags = {flag for parameter in get_command(app).commands["check"].params for flag in parameter.opts}
+    shown = set(re.findall(r"--[a-z][a-z-]+", (ROOT / "docs/audit.md").read_text()))
+    assert {flag for flag in flags if flag.startswith("--")} == shown
+
+
 def test_the_version_is_the_packages():
     assert shell("minrank --version") == f"minrank {version('minrank')}\n"
 
