@@ -85,3 +85,17 @@ def toml_test(reference):
     with tarfile.open(reference / "toml-test.tar.gz") as archive:
         members = [member for member in archive if member.name.endswith(".toml")]
         return {m.name.removeprefix("toml-test/"): archive.extractfile(m).read() for m in members}
+
+
+@pytest.fixture(scope="session")
+def repository(toml_test):
+    """Laid out as toml-test's repository is."""
+    twins = {name.removesuffix("toml") + "json": "{}" for name in toml_test if name.startswith("valid/")}
+    newer = {"valid/spec-1.1.0/a.toml": "a = {b = 1,}", "valid/spec-1.1.0/a.json": "{}"}
+    tests = toml_test | twins | newer | {"invalid/bool/bool.multi": "a = tru", ".gitattributes": "* -text"}
+    tests["files-toml-1.0.0"] = "\n".join(sorted(toml_test | twins)) + "\n"
+    tests["files-toml-1.1.0"] = "\n".join([*newer, min(toml_test)]) + "\n"
+    files = {f"tests/{name}": content for name, content in tests.items()}
+    return {
+        f"toml-test-main/{name}": text for name, text in (files | {"README.md": "", "go.mod": ""}).items()
+    }

@@ -1,9 +1,11 @@
-import json
 import shutil
-import subprocess
-import sys
 
-from tests.support import need
+from typer.testing import CliRunner
+
+from leaderboard.cli.main import app
+from tests.support import ROOT, need
+
+PAGE = (ROOT / "docs/verifiers.md").read_text()
 
 
 def system_tool(name):
@@ -17,8 +19,6 @@ def verdict(valid, accepted):
     return ("passed" if accepted else "false_alarm") if valid else ("missed" if accepted else "caught")
 
 
-def minrank_score(*arguments):
-    """The exit code, the output, parsed if it is JSON, and standard error."""
-    argv = [sys.executable, "-m", "leaderboard", "score", *map(str, arguments)]
-    done = subprocess.run(argv, capture_output=True, text=True, check=False)
-    return done.returncode, json.loads(done.stdout) if done.stdout[:1] == "{" else done.stdout, done.stderr
+def minrank(*arguments):
+    """Runs a command in this process. A refusal is raised."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)

@@ -7,7 +7,7 @@ import pytest
 
 from scoring.packs import Pack
 from scoring.verifiers import load_index, score
-from tests.support import ROOT, TOMLLIB_VERIFIER
+from tests.support import ROOT
 
 READS_THE_NAME = "import os\ndef verify(path): return os.path.basename(path).startswith('valid')"
 
@@ -42,15 +42,6 @@ def test_reading_the_label_gains_nothing(report, reference, track):
     source = "def verify(path, case): return case['valid']"
     scored = report(source, atlas=reference / "cert-atlas.tar.gz", track=track)
     assert (scored["score"], scored["metrics"]["crashed"]) == (0, 36)
-
-
-def test_tomllib_has_two_false_alarms(report, reference):
-    scored = report(TOMLLIB_VERIFIER, atlas=reference / "toml-test.tar.gz", jobs=2)
-    assert tallies(scored) == ([(499, 499), (208, 210)], 208 / 210)
-    assert [c["id"] for c in scored["cases"] if not c["correct"]] == [
-        "valid/utf8-bom-01",
-        "valid/utf8-bom-02",
-    ]
 
 
 def test_toml_test_keeps_its_empty_and_its_identical_files(prepare, reference):

@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import shlex
 import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +11,8 @@ import pytest
 
 from leaderboard.demo.receipts import write_atlas
 from scoring.errors import InputError
-from tests.scoring.verifiers.helpers import system_tool, verdict
-from tests.support import ROOT
+from tests.scoring.verifiers.helpers import minrank, system_tool, verdict
+from tests.support import ROOT, blocks
 
 EXAMPLES = ROOT / "examples/verifiers"
 RUST = """
@@ -22,6 +23,15 @@ fn main() {
     std::process::exit(if text.contains(&count) { 0 } else { 1 });
 }
 """
+# The exit code for each file. To start Node.js for each takes seconds.
+EACH_IN_ONE_NODE = """
+const [script, ...paths] = process.argv.slice(1);
+const run = new Function("require", "process", fs.readFileSync(script, "utf8").replace(/^#!.*/, ""));
+console.log(JSON.stringify(paths.map((path) => {
+  try { run(require, { argv: [0, script, path], exit(code) { throw code; } }); }
+  catch (code) { return code === 0 ? 0 : 1; }
+})));
+"""
 
 
 @pytest.fixture(scope="module")
@@ -30,17 +40,17 @@ def receipts(tmp_path_factory):
     return folder
 
 
-def assert_as_counted(scored, receipts, accepts, caught):
+def assert_as_counted(report, receipts, accepts, caught):
     cases = json.loads((receipts / "index.json").read_text())["cases"]
     with ThreadPoolExecutor(2) as pool:
         answers = pool.map(accepts, (receipts / case["path"] for case in cases))
     counted = {
         case["id"]: verdict(case["valid"], answer) for case, answer in zip(cases, answers, strict=True)
     }
-    assert scored.verdicts == counted
+    assert {case["id"]: case["verdict"] for case in report["cases"]} == counted
     assert [list(counted.values()).count(name) for name in ("caught", "passed")] == [caught, 24]
-    assert (scored.report["score"], scored.report["isolated"]) == (caught / 45, True)
-    assert scored.report["metrics"]["crashed"] == 0
+    assert (report["score"], report["isolated"]) == (caught / 45, True)
+    assert report["metrics"]["crashed"] == 0
 
 
 def exits_with_0(*argv):
@@ -50,24 +60,32 @@ def exits_with_0(*argv):
 def test_the_python_example(run, receipts):
     verify = runpy.run_path(EXAMPLES / "python/verifier.py")["verify"]
     scored = run(EXAMPLES / "python/verifier.py", atlas=receipts)
-    assert_as_counted(scored, receipts, lambda path: verify(path, {}), 27)
+    assert_as_counted(scored.report, receipts, lambda path: verify(path, {}), 27)
     assert run(EXAMPLES / "python/verifier.py", atlas=receipts, track="anchored").report["score"] == 42 / 45
 
 
 def test_the_shell_example(run, receipts):
     script = EXAMPLES / "shell/verify.sh"
-    assert_as_counted(run(script, atlas=receipts), receipts, exits_with_0("sh", script), 24)
+    assert_as_counted(run(script, atlas=receipts).report, receipts, exits_with_0("sh", script), 24)
 
 
-def test_the_c_example_is_built_in_the_sandbox(run, receipts, tmp_path):
+def test_the_c_example_is_built_in_the_sandbox_as_its_page_says(sandbox, tmp_path, monkeypatch):
     subprocess.run([system_tool("cc"), "-o", tmp_path / "direct", EXAMPLES / "c/verify.c"], check=True)
-    assert_as_counted(run(EXAMPLES / "c", atlas=receipts), receipts, exits_with_0(tmp_path / "direct"), 21)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(EXAMPLES.parent)
+    [script] = blocks((EXAMPLES / "README.md").read_text(), "sh")
+    (_, _, writing), (_, *scoring) = map(shlex.split, script.splitlines())
+    exec(writing, {})
+    report = json.loads(minrank(*scoring, "--json").stdout)
+    assert_as_counted(report, tmp_path / "receipts", exits_with_0(tmp_path / "direct"), 21)
 
 
 def test_the_javascript_example(run, receipts):
     node, script = system_tool("node"), EXAMPLES / "javascript/verify.js"
     scored = run(script, atlas=receipts, jobs=2, limits={"program_memory_mb": 256})
-    assert_as_counted(scored, receipts, exits_with_0(node, script), 27)
+    paths = [path for path in receipts.rglob("*") if path.is_file()]
+    codes = json.loads(subprocess.check_output([node, "-e", EACH_IN_ONE_NODE, script, *paths]))
+    assert_as_counted(scored.report, receipts, lambda path: codes[paths.index(path)] == 0, 27)
 
 
 def test_a_rust_binary_from_a_zip_that_has_no_execute_bits(run, receipts, tmp_path):
@@ -76,7 +94,7 @@ def test_a_rust_binary_from_a_zip_that_has_no_execute_bits(run, receipts, tmp_pa
         [system_tool("rustc"), "-Cstrip=symbols", "-o", binary, "-"], input=RUST.encode(), check=True
     )
     scored = run({"release/check": binary.read_bytes()}, atlas=receipts)
-    assert_as_counted(scored, receipts, exits_with_0(binary), 9)
+    assert_as_counted(scored.report, receipts, exits_with_0(binary), 9)
 
 
 def test_a_compilers_error_is_shown(run):

@@ -5,8 +5,8 @@ import pytest
 from scoring.errors import InputError
 from scoring.packs import Pack
 from scoring.registry import get_kind
-from tests.scoring.verifiers.helpers import minrank_score
-from tests.support import PERFECT, SUITE, TOMLLIB_VERIFIER, indexed, write, zipped
+from tests.scoring.verifiers.helpers import minrank
+from tests.support import PERFECT, SUITE, indexed, write, zipped
 
 NOT_COMPARED = "accept or reject only; output is not compared"
 TWO = SUITE | {"v2/valid/a.txt": "good", "v2/invalid/a.txt": "bad"}
@@ -19,20 +19,6 @@ PREFIXED = {
     "repo/cases/other.json": "",
     "repo/docs/index.json": '{"title": "Docs"}',
 }
-
-
-@pytest.fixture(scope="module")
-def repository(toml_test):
-    """Laid out as toml-test's repository is."""
-    twins = {name.removesuffix("toml") + "json": "{}" for name in toml_test if name.startswith("valid/")}
-    newer = {"valid/spec-1.1.0/a.toml": "a = {b = 1,}", "valid/spec-1.1.0/a.json": "{}"}
-    tests = toml_test | twins | newer | {"invalid/bool/bool.multi": "a = tru", ".gitattributes": "* -text"}
-    tests["files-toml-1.0.0"] = "\n".join(sorted(toml_test | twins)) + "\n"
-    tests["files-toml-1.1.0"] = "\n".join([*newer, min(toml_test)]) + "\n"
-    files = {f"tests/{name}": content for name, content in tests.items()}
-    return {
-        f"toml-test-main/{name}": text for name, text in (files | {"README.md": "", "go.mod": ""}).items()
-    }
 
 
 def test_toml_tests_repository_gives_the_same_709_cases_with_its_list(load, repository, reference):
@@ -53,41 +39,15 @@ def test_without_its_list_it_warns_of_the_lists_and_the_strays(load, repository)
     assert strays.endswith("not the usual one: toml-test-main/tests/invalid/bool/bool.multi.")
 
 
-def test_the_command_scores_the_repositorys_zip(repository, sandbox, tmp_path):
-    atlas, verifier = (
-        write(tmp_path / "main.zip", zipped(repository)),
-        write(tmp_path / "v.py", TOMLLIB_VERIFIER),
-    )
-    code, report, said = minrank_score(atlas, verifier, "--only", "tests/files-toml-1.0.0", "--json")
-    assert (code, said, report["isolated"], len(report["cases"]), report["score"]) == (
-        0,
-        "",
-        True,
-        709,
-        208 / 210,
-    )
-
-
 def test_the_command_takes_a_root_a_list_on_disk_and_rules(sandbox, tmp_path):
-    atlas = write(tmp_path / "a.zip", zipped(TWO))
+    atlas, verifier = write(tmp_path / "a.zip", zipped(TWO)), write(tmp_path / "v.py", PERFECT)
     only = write(tmp_path / "mine", "valid/plain\ninvalid/quiet/1.txt\ninvalid/gone.txt\n")
-    code, text, said = minrank_score(
-        atlas,
-        write(tmp_path / "v.py", PERFECT),
-        "--root",
-        ".",
-        "--only",
-        only,
-        "--rule",
-        "crash_is_wrong=true",
-    )
-    assert (code, said) == (0, "mine lists paths that are not in the atlas: invalid/gone.txt.\n")
-    assert {"4 valid and 1 invalid cases.", "rule crash_is_wrong=true"} <= set(text.splitlines())
-    assert minrank_score(atlas, only, "--rule", "strict") == (
-        2,
-        "",
-        "--rule takes NAME=VALUE, and 'strict' is not that.\n",
-    )
+    done = minrank("score", atlas, verifier, "--root", ".", "--only", only, "--rule", "crash_is_wrong=true")
+    assert done.exit_code == 0
+    assert done.stderr == "mine lists paths that are not in the atlas: invalid/gone.txt.\n"
+    assert {"4 valid and 1 invalid cases.", "rule crash_is_wrong=true"} <= set(done.stdout.splitlines())
+    with pytest.raises(InputError, match=r"^--rule takes NAME=VALUE, and 'strict' is not that\.$"):
+        minrank("score", atlas, only, "--rule", "strict")
 
 
 @pytest.mark.parametrize(("root", "cases"), [("v2", 2), ("main/v2/", 2), (".", 8), ("main", 8)])

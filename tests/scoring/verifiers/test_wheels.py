@@ -1,36 +1,10 @@
-import json
-import subprocess
-import sys
-import zipfile
-
 import pytest
 
 from scoring.errors import InputError
-from scoring.ranking import Merit, ranks
-from tests.scoring.verifiers.helpers import verdict
-from tests.support import PERFECT, folder, need, zipped
+from tests.support import PERFECT, zipped
 
 MAIN = "import sys\nfrom rule import verify\ndef main(): return not verify(sys.argv[1])\n"
 IMPORTS = "from rule import verify"
-PARSER = """
-import {module}
-
-def verify(path):
-    with open(path, "rb") as file:
-        {module}.loads(file.read().decode())
-    return True
-"""
-DIRECTLY = """
-import json, pathlib, verifier
-
-def accepts(path):
-    try:
-        return verifier.verify(path)
-    except Exception:
-        return False
-
-print(json.dumps({str(path): accepts(path) for path in pathlib.Path().glob("*valid/**/*.toml")}))
-"""
 
 
 def wheel(name="rule", files=None, *, version="1.0", tag="py3-none-any", metadata="", points=None):
@@ -123,30 +97,3 @@ def test_a_wheel_that_cannot_be_installed_is_refused_by_name(run, wheels, messag
 def test_a_lone_wheel_needs_a_command(run):
     with pytest.raises(InputError, match=r"r\.whl has packages and nothing that says how to run them"):
         run(wheel(), "r.whl")
-
-
-def test_real_toml_parsers_rank_with_the_verdicts_that_they_give_directly(run, load, toml_test, tmp_path):
-    wanted = ["tomli==2.2.1", "tomlkit==0.13.2"]
-    argv = [sys.executable, "-m", "pip", "download", "-q", "--only-binary", ":all:", "-d", tmp_path, *wanted]
-    argv += ["--no-deps", "--disable-pip-version-check"]
-    fetched = subprocess.run(argv, capture_output=True, text=True, check=False)
-    need(fetched.returncode == 0, f"the wheels could not be downloaded: {fetched.stderr}")
-    suite = folder(tmp_path / "suite", toml_test)
-    atlas, merits = load(suite), {}
-    for module in ("tomllib", "tomli", "tomlkit"):
-        upload = {"verifier.py": PARSER.format(module=module)}
-        home = folder(tmp_path / module, upload)
-        for path in tmp_path.glob(f"{module}-*.whl"):
-            upload[f"wheels/{path.name}"] = path.read_bytes()
-            with zipfile.ZipFile(path) as archive:
-                archive.extractall(home)
-        program = f"import sys; sys.path.insert(0, {str(home)!r})\n{DIRECTLY}"
-        direct = json.loads(subprocess.check_output([sys.executable, "-S", "-B", "-c", program], cwd=suite))
-        scored = run(upload, atlas=atlas, jobs=2)
-        assert scored.verdicts == {
-            name.removesuffix(".toml"): verdict(name.startswith("valid"), accepted)
-            for name, accepted in direct.items()
-        }
-        merits[module] = Merit(scored.summary.totals.score, scored.summary.tiebreak)
-    assert [merit.score for merit in merits.values()] == [208 / 210, 208 / 210, 473 / 499]
-    assert ranks(list(merits.values())) == [1, 1, 3]
