@@ -11,6 +11,8 @@ KB = 1024
 MB = 1024 * KB
 MOST_SECONDS = 7 * 24 * 3600
 MOST_MEMORY_MB = 1024 * 1024
+# A pack is an SQLite file, whose rows hold a billion bytes at most.
+_LARGEST_CASE_MB = 950
 
 Seconds = Annotated[float, Field(gt=0, le=MOST_SECONDS)]
 Megabytes = Annotated[int, Field(gt=0, le=MOST_MEMORY_MB)]
@@ -23,7 +25,7 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     atlas_unpacked_mb: PositiveInt = 4096
     files: PositiveInt = 200_000
     cases: PositiveInt = 1_000_000
-    case_mb: PositiveInt = 256
+    case_mb: Annotated[int, Field(gt=0, le=_LARGEST_CASE_MB)] = 256
     json_depth: PositiveInt = 100
 
     atlas_memory_mb: Megabytes = 8192

@@ -44,11 +44,9 @@ def _choices(groups: Counter[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     `groups` counts the sets of cases that look alike, by how many are invalid and valid. A set gets one
     answer, so those with both labels make a knapsack.
     """
-    passed_by_caught = {
-        sum(invalid * times for (invalid, valid), times in groups.items() if not valid): sum(
-            valid * times for (_, valid), times in groups.items()
-        )
-    }
+    # To begin with, every set that has a valid case is accepted.
+    freely_caught = sum(invalid * times for (invalid, valid), times in groups.items() if not valid)
+    passed_by_caught = {freely_caught: sum(valid * times for (_, valid), times in groups.items())}
     for (invalid, valid), left in groups.items():
         # In lots of 1, 2, 4 and so on, from which any number of these sets can be made up.
         lot = 1

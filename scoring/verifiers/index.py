@@ -1,19 +1,13 @@
 """The form of `index.json`, and of the fields that describe a case."""
 
-import unicodedata
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    StringConstraints,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, StringConstraints, model_validator
 
 from scoring.cases import Visibility
 from scoring.errors import InputError
 from scoring.inputs import split_name, validate
+from scoring.inputs.names import composed
 
 
 def relative(path: str) -> str:
@@ -33,7 +27,7 @@ def _storable(text: str) -> str:
 
 
 def _tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip())
+    return composed(name.strip())
 
 
 def _filled(name: str) -> str:
@@ -43,7 +37,7 @@ def _filled(name: str) -> str:
 
 
 def _lower(value: Any) -> Any:
-    return value.strip().lower() or None if isinstance(value, str) else value
+    return (value.strip().lower() or None) if isinstance(value, str) else value
 
 
 Name = Annotated[str, StringConstraints(max_length=255), AfterValidator(_storable), AfterValidator(_tidy)]
@@ -80,6 +74,12 @@ class CaseFields(_AnyCaseKeys, frozen=True):
     visibility: Annotated[Visibility | None, BeforeValidator(_lower)] = None
     anchor: Text | None = None
     expected_fingerprint: Text | None = None
+
+    @model_validator(mode="after")
+    def _one_anchor(self) -> Self:
+        if self.anchor and self.anchor != self.either_anchor:
+            raise ValueError("anchor and expected_fingerprint are two names for one thing, and they differ")
+        return self
 
     @property
     def either_anchor(self) -> str | None:

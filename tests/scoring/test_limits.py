@@ -122,12 +122,19 @@ def test_an_answer_is_measured_in_bytes(scoring, more, counts):
     assert scoring(grids((2, 1)), json.dumps([answer]), path_answer_kb=1)().totals.counts == counts
 
 
+def test_no_setting_lets_in_a_case_that_a_pack_could_not_hold(monkeypatch):
+    monkeypatch.setenv("MINRANK_LIMIT_CASE_MB", "1024")
+    with pytest.raises(InputError, match="MINRANK_LIMIT_CASE_MB: Input should be less than or equal to 950"):
+        Limits.from_environment()
+
+
 def test_a_submission_and_an_atlas_each_have_their_own_memory(scoring, tmp_path):
-    hungry = '{"a": "[]", "b": [' + "[]," * 2_000_000 + "[]]}"
+    # One wide character makes Python keep four bytes for each.
+    hungry = '{"a": "[]", "b": "\N{GRINNING FACE}'.encode() + b"x" * 20 * MB + b'"}'
     with pytest.raises(InputError, match="upload needs more than the limit of 150 MB of memory"):
         in_child(scoring(QUESTIONS, hungry, run_memory_mb=150))
     assert in_child(scoring(QUESTIONS, hungry, atlas_memory_mb=150)).totals.cases == 4
-    atlas = write(tmp_path / "hungry", grids((2, 1)).replace("}", f', "x": {hungry}}}', 1))
+    atlas = write(tmp_path / "hungry", grids((2, 1)).encode().replace(b"}", b', "x": %s}' % hungry))
     assert (
         in_child(Prepare(path=atlas, name="a", pack=tmp_path / "p", limits=Limits(run_memory_mb=150))).cases
         == 1

@@ -167,3 +167,13 @@ def test_accents_read_the_same_whoever_packed_the_atlas(read):
     assert read(SUITE | {f"valid/{one}/a.txt": ""}) == read(SUITE | {f"valid/{two}/a.txt": ""})
     listed = indexed(GOOD, BAD | {"id": f" {two} ", "path": one, "text": None, "weight": float("nan")})
     assert list(read(listed | {two: "bad"})[1]) == ["good", one]
+
+
+def test_two_names_for_the_anchor_must_agree(load):
+    def atlas(anchor):
+        both = {"anchor": anchor, "expected_fingerprint": "f00"}
+        return indexed({"id": "a", "valid": True, **both}, {"id": "b", "valid": False})
+
+    assert load(atlas("f00")).cases["a"].data["anchor"] == "f00"
+    with pytest.raises(InputError, match=r"at cases\[0\]: anchor and expected_fingerprint .* differ"):
+        load(atlas("ba2"))
