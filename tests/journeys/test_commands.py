@@ -7,11 +7,13 @@ import sys
 import httpx
 import pytest
 
+from tests.in_process import minrank
 from tests.support import MISSES_QUIET, ROOT, SUITE, folder, words, write
 
 
 @pytest.fixture(autouse=True)
-def _files(machine):
+def _files(machine, monkeypatch):
+    monkeypatch.chdir(machine.home)
     folder(machine.home / "suite", SUITE)
     write(machine.home / "check.py", MISSES_QUIET)
 
@@ -42,17 +44,17 @@ def test_score_prints_the_report_and_makes_no_site(machine, sandbox):
     assert not (machine.home / "minrank-data").exists()
 
 
-def test_score_names_the_weakest_side_and_can_gate_on_it(machine):
-    printed = machine.run("score", "suite", "check.py", "--min-score", "0.75").stdout
+def test_score_names_the_weakest_side_and_can_gate_on_it():
+    printed = minrank("score", "suite", "check.py", "--min-score", "0.75").stdout
     assert "detection  0.7500  (95%: 0.3006 to 0.9544)  3 of 4, the weakest side" in printed
     assert "missed: invalid/quiet/1" in printed
-    machine.run("score", "suite", "check.py", "--min-score", "0.76", status=1)
+    minrank("score", "suite", "check.py", "--min-score", "0.76", status=1)
 
 
 def test_score_shows_warnings_and_the_output_of_the_first_wrong_case(machine):
     write(machine.home / "suite/valid/README.md", "About")
     write(machine.home / "check.py", "def verify(path): return open(path).read().startwith('good')")
-    done = machine.run("score", "suite", "check.py")
+    done = minrank("score", "suite", "check.py")
     assert "valid/README.md" in done.stderr
     assert "It accepted no case at all" in done.stdout
     assert "has no attribute 'startwith'" in done.stdout
@@ -202,12 +204,12 @@ def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
 
 
 def test_generated_questions_can_be_scored_at_once(machine):
-    made = machine.run("generate", "paths", "--count", "20", "--out", "q.jsonl")
-    again = machine.run("generate", "paths", "--count", "20", *made.stderr.split()[-2:]).stdout
+    made = minrank("generate", "paths", "--count", "20", "--out", "q.jsonl")
+    again = minrank("generate", "paths", "--count", "20", *made.stderr.split()[-2:]).stdout
     assert (machine.home / "q.jsonl").read_text() == again
-    assert "File exists" in machine.run("generate", "paths", "--out", "q.jsonl", status=2).stderr
+    assert "File exists" in minrank("generate", "paths", "--out", "q.jsonl", status=2).stderr
     rows = "".join(f"{json.loads(line)['id']};[]\n" for line in again.splitlines())
     write(machine.home / "a.csv", f"Key;Reply\n{rows}")
-    printed = machine.run("score", "q.jsonl", "a.csv", "--id-field", "key", "--answer-field", "reply").stdout
+    printed = minrank("score", "q.jsonl", "a.csv", "--id-field", "key", "--answer-field", "reply").stdout
     assert re.search(r"unreachable_f1  0.1818  \(.*\)  4 of 22", printed)
     assert "optimal_rate    0.0000  (95%: 0.0000 to 0.1759)  0 of 18, the weakest side" in printed
