@@ -165,8 +165,8 @@ def refusing_plainly() -> Iterator[Path]:
             assert "Traceback" not in str(error)  # noqa: PT017
 
 
-def whole_journey(work, atlas, upload, *, audit):
-    outline = Prepare(**atlas, pack=work / "pack", limits=Limits(), audit=audit)()
+def whole_journey(work, atlas, upload):
+    outline = Prepare(**atlas, pack=work / "pack", limits=Limits(), audit=True)()
     kind = get_kind(outline.kind)
     with Pack(work / "pack") as pack:
         # The audit turns an error of its own into this finding.
@@ -180,7 +180,13 @@ def whole_journey(work, atlas, upload, *, audit):
             assert isinstance(content, bytes) or all(isinstance(piece, bytes) for piece in content)
         if upload is None:
             return len([blocks_html(kind.show_case(pack, case, {}, "")).encode() for case in pack.cases()])
-        summary = Score(**upload, pack=work / "pack", results=work / "results", limits=Limits())()
+    return score_and_show(work, work / "pack", upload)
+
+
+def score_and_show(work, atlas, upload):
+    with Pack(atlas) as pack:
+        outline, kind = pack.outline, get_kind(pack.outline.kind)
+        summary = Score(**upload, pack=atlas, results=work / "results", limits=Limits())()
         judgements = list(read_results(work / "results"))
         summary.model_dump_json()
         json.dumps(build_report(outline, summary, zip(pack.ids, judgements, strict=True)), allow_nan=False)
@@ -214,7 +220,7 @@ def suite(tmp_path_factory):
 def test_each_sample_is_sound_to_begin_with(pair, tmp_path):
     atlas, upload = PAIRS[pair]
     upload = upload and saved(tmp_path / "upload", upload)
-    assert whole_journey(tmp_path, saved(tmp_path / "atlas", atlas), upload, audit=True) > 0
+    assert whole_journey(tmp_path, saved(tmp_path / "atlas", atlas), upload) > 0
 
 
 def test_so_is_each_program(suite, tmp_path_factory):
@@ -231,16 +237,22 @@ def test_a_mangled_atlas(pair, seed):
     atlas, upload = PAIRS[pair]
     with refusing_plainly() as work:
         upload = upload and saved(work / "upload", upload)
-        whole_journey(work, saved(work / "atlas", atlas, seed), upload, audit=True)
+        whole_journey(work, saved(work / "atlas", atlas, seed), upload)
 
 
-@pytest.mark.parametrize("pair", [name for name, (_, upload) in PAIRS.items() if upload])
+@pytest.fixture(scope="module", params=[name for name, (_, upload) in PAIRS.items() if upload])
+def pack_and_upload(request, tmp_path_factory):
+    (atlas, upload), work = PAIRS[request.param], tmp_path_factory.mktemp("pair")
+    Prepare(**saved(work / "atlas", atlas), pack=work / "pack", limits=Limits())()
+    return work / "pack", upload
+
+
 @fewer
 @given(seed=SEEDS)
-def test_a_mangled_upload(pair, seed):
-    atlas, upload = PAIRS[pair]
+def test_a_mangled_upload(pack_and_upload, seed):
+    pack, upload = pack_and_upload
     with refusing_plainly() as work:
-        whole_journey(work, saved(work / "atlas", atlas), saved(work / "upload", upload, seed), audit=False)
+        score_and_show(work, pack, saved(work / "upload", upload, seed))
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
