@@ -2,6 +2,9 @@
 
     .venv/bin/python -m benchmarks.limits [TRIAL...]
 
+With no name, each limit is tried once. `files-tar`, `files-folder`, `files-indexed` and `submission-rows` try
+two of them in other forms, and run only when named.
+
 Each input is read in a process of its own, with the memory that a worker would allow it and a deadline. An
 atlas is prepared and audited, and a submission is read and judged. It needs 9 GB in the temporary folder.
 """
@@ -97,8 +100,8 @@ def large_atlas(path: Path, more: int) -> None:
     write_zip(path, suite(shares(LIMITS.atlas_mb * MB + more - wrapping, 64)), level=0)
 
 
-def large_unpacked_atlas(write: Callable[[Path, Files], None], path: Path, more: int) -> None:
-    write(path, suite(shares(LIMITS.atlas_unpacked_mb * MB + more, 64)))
+def large_unpacked_atlas(path: Path, more: int) -> None:
+    write_tar(path, suite(shares(LIMITS.atlas_unpacked_mb * MB + more, 64)))
 
 
 def large_case(path: Path, more: int) -> None:
@@ -159,6 +162,10 @@ def large_unpacked_submission(path: Path, more: int) -> None:
         file.writelines(long_answers(LIMITS.submission_unpacked_mb * MB + more))
 
 
+def many_answers(path: Path, more: int) -> None:
+    path.write_text((json.dumps({"answer": ROUTE}) + "\n") * (LIMITS.cases + more))
+
+
 def submission_of_many_files(path: Path, more: int) -> None:
     logs = [(f"logs/{number}.txt", b"") for number in range(LIMITS.files + more - 1)]
     write_zip(path, [("answers.json", json.dumps([ROUTE] * ANSWERS).encode()), *logs])
@@ -168,16 +175,14 @@ class Trial(NamedTuple):
     make: Maker
     refusal: str
     """Words that the refusal must have."""
-    is_submission: bool = False
+    questions: int = 0
+    """For a submission, the size of the atlas that it answers."""
 
 
-TRIALS = {
+USUAL = {
     "files-zip": Trial(partial(many_files, write_zip), "200,000 files"),
-    "files-tar": Trial(partial(many_files, write_tar), "200,000 files"),
-    "files-folder": Trial(partial(many_files, write_folder), "200,000 files"),
-    "files-indexed": Trial(many_indexed_files, "200,000 files"),
     "atlas-size": Trial(large_atlas, "1,024 MB"),
-    "atlas-unpacked": Trial(partial(large_unpacked_atlas, write_tar), "4,096 MB"),
+    "atlas-unpacked": Trial(large_unpacked_atlas, "4,096 MB"),
     "case-size": Trial(large_case, "256 MB"),
     "cases": Trial(many_rows, "1,000,000 cases"),
     "json-depth": Trial(deep_json, "100 levels"),
@@ -186,18 +191,24 @@ TRIALS = {
     "path-work": Trial(long_search, "limit is 1,000,000,000"),
     "trace-size": Trial(large_map, "64 MB"),
     "trace-cells": Trial(many_cells, "4,000,000 cells"),
-    "submission-size": Trial(large_submission, "200 MB", is_submission=True),
-    "submission-unpacked": Trial(large_unpacked_submission, "1,024 MB", is_submission=True),
-    "submission-files": Trial(submission_of_many_files, "200,000 files", is_submission=True),
+    "submission-size": Trial(large_submission, "200 MB", questions=ANSWERS),
+    "submission-unpacked": Trial(large_unpacked_submission, "1,024 MB", questions=ANSWERS),
+    "submission-files": Trial(submission_of_many_files, "200,000 files", questions=ANSWERS),
+}
+TRIALS = USUAL | {
+    "files-tar": Trial(partial(many_files, write_tar), "200,000 files"),
+    "files-folder": Trial(partial(many_files, write_folder), "200,000 files"),
+    "files-indexed": Trial(many_indexed_files, "200,000 files"),
+    "submission-rows": Trial(many_answers, "1,000,000 cases", questions=LIMITS.cases),
 }
 
 
 def task_for(trial: Trial, more: int, folder: Path) -> Prepare | Score:
     path, pack = folder / "input", folder / "pack"
     trial.make(path, more)
-    if not trial.is_submission:
+    if not trial.questions:
         return Prepare(path=path, name=path.name, pack=pack, limits=LIMITS, audit=True)
-    (questions := folder / "questions").write_text(question() * ANSWERS)
+    (questions := folder / "questions").write_text(question() * trial.questions)
     Prepare(path=questions, name=questions.name, pack=pack, limits=LIMITS)()
     return Score(path=path, name=path.name, pack=pack, results=folder / "results", limits=LIMITS)
 
@@ -247,7 +258,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     multiprocessing.set_forkserver_preload(["scoring.child"])
     print(f"{'trial':25} {'wall s':>6} {'CPU s':>6} {'peak MB':>7}  outcome")
-    wrong = [name for name in sys.argv[1:] or TRIALS for more in (0, 1) if not attempt(name, more)]
+    wrong = [name for name in sys.argv[1:] or USUAL for more in (0, 1) if not attempt(name, more)]
     if wrong:
         sys.exit(f"These had the wrong outcome: {', '.join(dict.fromkeys(wrong))}.")
 
