@@ -28,39 +28,42 @@ class Receipt:
         self.command = self._command(run) if reader.sees_upload(run.submission) else ""
 
     def _command(self, run: Run) -> str:
-        version, upload, atlas = run.version, run.submission, self._reader.atlas
+        version, upload = run.version, run.submission
         self.files[upload.file_name] = reverse("submission_file", args=[upload.pk])
-        flags = {"track": run.track if len(version.outline.tracks) > 1 else ""} | upload.options
-        rebound = upload.asked_id != version.pk and not atlas.kind.runs_programs
-        if open_case_count(atlas) == version.outline.cases and not rebound:
-            source = open_cases_name(version)
-            self.files[source] = reverse("open_cases", args=[atlas.slug])
-        else:
-            source = self._source(version)
-            flags |= {
-                "root": version.root,
-                "only": self._kept(version, PATH_LIST, PATH_LIST) if version.lists_paths else version.only,
-                "private_cases": self._kept(version, PRIVATE_LIST, PRIVATE_LIST)
-                if version.outline.pools
-                else "",
-                "made_for": self._source(upload.asked) if rebound else "",
-            }
+        source, flags = self._atlas_file(run)
+        flags["track"] = run.track if len(version.outline.tracks) > 1 else ""
+        words = ["minrank", "score"]
+        words += [f"./{name}" if name.startswith("-") else name for name in (source, upload.file_name)]
+        if Pool.PRIVATE in self._reader.pools(version):
+            words.append("--private")
+        for name, value in flags.items():
+            if value:
+                words += [f"--{name.replace('_', '-')}", value]
+        for flag, values in (("--option", upload.options), ("--rule", version.rules)):
+            for name, value in values.items():
+                words += [flag, f"{name}={value}"]
         usual = Limits().model_dump()
-        limits = {name: value for name, value in run.conditions["limits"].items() if value != usual.get(name)}
-        paths = [f"./{name}" if name.startswith("-") else name for name in (source, upload.file_name)]
-        return " ".join(
-            [
-                *(f"MINRANK_LIMIT_{name.upper()}={value}" for name, value in limits.items()),
-                shlex.join(["minrank", "score", *paths]),
-                *(["--private"] if Pool.PRIVATE in self._reader.pools(version) else []),
-                *(
-                    f"--{name.replace('_', '-')} {shlex.quote(value)}"
-                    for name, value in flags.items()
-                    if value
-                ),
-                *(f"--rule {shlex.quote(f'{name}={value}')}" for name, value in version.rules.items()),
-            ]
-        )
+        limits = [
+            f"MINRANK_LIMIT_{name.upper()}={value}"
+            for name, value in run.conditions["limits"].items()
+            if value != usual.get(name)
+        ]
+        return " ".join([*limits, shlex.join(words)])
+
+    def _atlas_file(self, run: Run) -> tuple[str, dict[str, str]]:
+        """Its name, and the flags that have it read as the site read it."""
+        version, asked, atlas = run.version, run.submission.asked_id, self._reader.atlas
+        rebound = asked != version.pk and not atlas.kind.runs_programs
+        if open_case_count(atlas) == version.outline.cases and not rebound:
+            name = open_cases_name(version)
+            self.files[name] = reverse("open_cases", args=[atlas.slug])
+            return name, {}
+        return self._source(version), {
+            "root": version.root,
+            "only": self._kept(version, PATH_LIST, PATH_LIST) if version.lists_paths else version.only,
+            "private_cases": self._kept(version, PRIVATE_LIST, PRIVATE_LIST) if version.outline.pools else "",
+            "made_for": self._source(run.submission.asked) if rebound else "",
+        }
 
     def _source(self, version: AtlasVersion) -> str:
         return self._kept(version, "source", f"v{version.number}-{version.file_name}")
