@@ -68,7 +68,7 @@ def get_version(request: HttpRequest, slug: str, number: int) -> schemas.Version
 def _managed(request: HttpRequest, slug: str) -> Atlas:
     if atlas := Atlas.objects.managed_by(request.user).with_slug(slug).first():
         return atlas
-    Reader.of_atlas(request.user, slug)
+    Reader.of_atlas(request.user, slug)  # For its 404, where they may not know of the atlas.
     raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can do that.")
 
 

@@ -76,11 +76,8 @@ def people_file(
     """For organisers: the roster and every entrant, with or without an upload."""
     if not (reader := Reader.of_atlas(request.user, slug)).manages:
         raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can see its people.")
-    return _file(
-        f"{slug}-people",
-        form,
-        exports.people_export(reader, _board(reader, schemas.Which(track=track, pool="", version="")).track),
-    )
+    board = _board(reader, schemas.Which(track=track, pool="", version=""))
+    return _file(f"{slug}-people", form, exports.people_export(reader, board.track))
 
 
 @router.get("submissions/{pk}/cases.{form}", **_FILE)

@@ -17,7 +17,9 @@ from leaderboard.workflows.outages import ADVICE, is_outage
 from scoring.errors import InputError
 
 logger = logging.getLogger(__name__)
-_PASSING, _PAUSE_SECONDS = ("too_fast", "too_many_waiting", "no_attempts_today"), 10
+# Refusals that waiting will end.
+_PASSING = ("too_fast", "too_many_waiting", "no_attempts_today")
+_PAUSE_SECONDS = 10
 
 
 class Problem(Schema):

@@ -83,7 +83,7 @@ def _locked(path: Path, how: int, mode: str = "rb") -> Iterator[IO[bytes] | None
         file = path.open(mode)
     except FileNotFoundError:
         file = None
-    if not file:
+    if not file:  # Outside the handler, so that an error in the caller's block is not chained to that one.
         yield None
         return
     with file:

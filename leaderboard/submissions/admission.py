@@ -37,13 +37,13 @@ class Allowance:
     @classmethod
     def of(cls, party: Party, now: datetime) -> Self:
         atlas, midnight = party.atlas, datetime.combine(now.astimezone(UTC).date(), time(), UTC)
-        spent = attempts(atlas, party.user_ids)
-        today = spent.filter(uploaded_at__gte=midnight, uploaded_at__lt=midnight + timedelta(days=1))
-        return cls(
-            max(0, atlas.daily_quota - today.count()) if atlas.daily_quota else None,
-            max(0, atlas.total_quota - spent.count()) if atlas.total_quota else None,
-            midnight + timedelta(days=1),
-        )
+        resets_at = midnight + timedelta(days=1)
+
+        def left(quota: int | None, within: Q) -> int | None:
+            return max(0, quota - attempts(atlas, party.user_ids).filter(within).count()) if quota else None
+
+        today = Q(uploaded_at__gte=midnight, uploaded_at__lt=resets_at)
+        return cls(left(atlas.daily_quota, today), left(atlas.total_quota, Q()), resets_at)
 
     def __str__(self) -> str:
         if self.left_in_all == 0:
@@ -52,12 +52,9 @@ class Allowance:
         text = ", and ".join(
             f"{counted(n, 'attempt')} left {when}" for when, n in left.items() if n is not None
         )
-        reset = (
-            ""
-            if self.left_today is None
-            else f" The day's count starts again on {spelled_out(self.resets_at)}."
-        )
-        return f"{text}.{reset}" if text else ""
+        if self.left_today is not None:
+            return f"{text}. The day's count starts again on {spelled_out(self.resets_at)}."
+        return f"{text}." if text else ""
 
 
 def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:

@@ -36,10 +36,9 @@ class NotFoundError(Http404):
 
 def open_case_count(atlas: Atlas) -> int:
     outline = atlas.version.outline
-    following = outline.cases - sum(outline.visibilities.values())
-    return outline.visibilities.get(Visibility.OPEN, 0) + (
-        following if atlas.visibility == Visibility.OPEN else 0
-    )
+    stated_open = outline.visibilities.get(Visibility.OPEN, 0)
+    unstated = outline.cases - sum(outline.visibilities.values())
+    return stated_open + unstated if atlas.visibility == Visibility.OPEN else stated_open
 
 
 def is_open(atlas: Atlas, case: Case | Profile) -> bool:
@@ -67,7 +66,7 @@ class Reader:
     def of_submission(cls, user: User | AnonymousUser, pk: int) -> tuple[Self, Run]:
         """With its run on the current version."""
         runs = Run.objects.current().select_related("submission__atlas", "submission__owner", "version")
-        if run := runs.filter(submission=pk).first() if 0 < pk < 2**63 else None:
+        if 0 < pk < 2**63 and (run := runs.filter(submission=pk).first()):
             atlas = run.version.atlas = run.submission.atlas
             atlas.current = run.version
             if (reader := cls(user, atlas)).admitted and reader.sees_submission(run.submission):
@@ -117,11 +116,9 @@ class Reader:
     def version(self, number: str) -> AtlasVersion:
         if not number:
             return self.atlas.version
-        if not (
-            found := re.fullmatch("[0-9]{1,9}", number) and self.versions().filter(number=number).first()
-        ):
-            raise NotFoundError("unknown_version", "This atlas has no such version.")
-        return found
+        if re.fullmatch("[0-9]{1,9}", number) and (found := self.versions().filter(number=number).first()):
+            return found
+        raise NotFoundError("unknown_version", "This atlas has no such version.")
 
     def owns(self, submission: Submission) -> bool:
         return self.party is not None and submission.owner_id in self.party.user_ids
@@ -136,8 +133,6 @@ class Reader:
     def runs(self) -> QuerySet[Run]:
         """The current runs of the uploads that they see."""
         runs = Run.objects.filter(version=self.atlas.version)
-        return (
-            runs
-            if self.manages
-            else runs.filter(submission__owner__in=self.party.user_ids if self.party else ())
-        )
+        if self.manages:
+            return runs
+        return runs.filter(submission__owner__in=self.party.user_ids if self.party else ())

@@ -32,9 +32,8 @@ def save_atlas(atlas: Atlas, edited: Collection[str], by: User | None = None) ->
     for field in edited:
         if (old := _shown(before, field)) != (new := _shown(atlas, field)):
             label = getattr(Atlas, field).field.verbose_name
-            Event.note(
-                atlas, by, f"Changed “{label}”" + ("." if field in _NOT_QUOTED else f" from {old} to {new}.")
-            )
+            change = "" if field in _NOT_QUOTED else f" from {old} to {new}"
+            Event.note(atlas, by, f"Changed “{label}”{change}.")
     if _seating(before) != _seating(atlas):
         place_everyone(atlas)
 
@@ -53,7 +52,8 @@ def _shown(atlas: Atlas, field: str) -> str:
 def amend(atlas: Atlas, **given: Any) -> list[str]:
     """Sets and checks the fields that come with a file, unless they are None. Gives their names."""
     edits = {field: value for field, value in given.items() if value is not None}
-    if atlas.kind_name not in ("", kind := edits.get("kind_name", atlas.kind_name)):
+    kind = edits.get("kind_name", atlas.kind_name)
+    if atlas.kind_name not in ("", kind):
         raise InputError(
             f"{atlas.slug} is of the kind {atlas.kind_name}, and a new version cannot change that."
         )
@@ -74,7 +74,7 @@ def amend(atlas: Atlas, **given: Any) -> list[str]:
 
 def check_opening(atlas: Atlas, visibility: str) -> None:
     """Beside a new file, "open" reads as if it were about that file alone, and it is not."""
-    if atlas.current_id and visibility == Visibility.OPEN != atlas.visibility:
+    if atlas.current_id and visibility == Visibility.OPEN and atlas.visibility != Visibility.OPEN:
         raise InputError(
             f"{atlas.slug} is closed, and opening it would show the live version's cases at once. "
             "Add the version first, and then change the visibility on its own in the admin."
