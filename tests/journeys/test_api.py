@@ -12,7 +12,7 @@ import pytest
 
 from tests.journeys.conftest import MINRANK, Machine
 from tests.services import HOST, free_port
-from tests.support import MISSES_QUIET, PERFECT, SUITE, eventually, folder, write, zipped
+from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, eventually, folder, write, zipped
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +94,8 @@ def test_generated_requests_find_no_fault_and_no_reply_off_the_schema(machine, s
         "path.number" = {{ dictionary = "ones", probability = 0.8 }}
         """,
     )
+    # Where this run's own Hypothesis keeps its tables of Unicode, which take seconds to make.
+    machine.env["HYPOTHESIS_STORAGE_DIRECTORY"] = str(ROOT / ".hypothesis")
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     machine.run(
         *("run", f"{site.url}/api/v1/openapi.json", "--header", f"Authorization: {bearer}"),

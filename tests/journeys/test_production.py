@@ -1,6 +1,7 @@
 """The site as several processes, on PostgreSQL, Redis and S3."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -137,8 +138,16 @@ def test_the_services_that_compose_declares_run_as_plain_processes(compose, mach
             )
             metrics = httpx.get(f"{url}/metrics", headers={"Authorization": "Bearer metrics"})
             assert 'minrank_workers{state="ready"} 2.0' in metrics.text
-            examined = machine.run(*doctor).stdout
-            for part in ("broker    Redis", "2 running, 2 with a sandbox", "4 in use, none missing"):
+            [lost] = machine.home.glob("data/files/submissions/*")
+            unused = lost.rename(lost.with_name(f"{'0' * 64}-{'0' * 16}"))
+            os.utime(unused, (0, 0))
+            examined = machine.run(*doctor, status=1).stdout
+            for part in (
+                "broker    Redis",
+                "2 running, 2 with a sandbox",
+                f"1 file missing, to be copied back from a backup:\n    submissions/{lost.name}\n",
+                f"that this database does not use:\n    submissions/{unused.name}\n",
+            ):
                 assert part in examined
 
             redis.stop()
