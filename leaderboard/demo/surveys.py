@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from leaderboard.demo.dungeons import ROCK, WATER, Plan
-from scoring.traces import convert_five_foot
+from scoring.traces import Panel, convert_five_foot
 from scoring.traces.addresses import cell_address, edge_address
 from scoring.traces.compass import Cell, Side, neighbour
-from scoring.traces.document import Panel
 
 Json = dict[str, Any]
 SQUARE_PIXELS, MARGIN_PIXELS = 32, 48

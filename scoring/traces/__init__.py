@@ -3,8 +3,8 @@
 The file format and the scores are those of osr-forge.
 """
 
-from scoring.traces.conversion import convert_five_foot
-from scoring.traces.document import GeometryTruth, load_geometry_truth
+from scoring.traces.conversion import Conversion, WallMove, convert_five_foot
+from scoring.traces.document import GeometryTruth, Panel, load_geometry_truth
 from scoring.traces.families.areas import AreaOverlap, AreasScore
 from scoring.traces.families.doors import DoorsScore, DoorTally
 from scoring.traces.families.edges import EdgesScore, EdgeTally
@@ -24,6 +24,7 @@ __all__ = [
     "FAMILIES",
     "AreaOverlap",
     "AreasScore",
+    "Conversion",
     "DoorTally",
     "DoorsScore",
     "EdgeTally",
@@ -33,12 +34,14 @@ __all__ = [
     "HalvesScore",
     "JoinsScore",
     "KeysScore",
+    "Panel",
     "PlacementScore",
     "ReachabilityScore",
     "RepairsScore",
     "ScoreSet",
     "TraceScore",
     "VerdictsScore",
+    "WallMove",
     "convert_five_foot",
     "load_geometry_truth",
     "score_trace",

@@ -429,12 +429,13 @@ def test_a_result_is_frozen_and_survives_json():
 
 
 def test_the_public_names():
-    results = (
-        "TraceScore ScoreSet FloorScore AreasScore AreaOverlap KeysScore JoinsScore DoorsScore DoorTally"
-    )
-    more = "EdgesScore EdgeTally ReachabilityScore PlacementScore HalvesScore VerdictsScore RepairsScore"
-    others = "score_trace FAMILIES ALIGNMENT_SEARCH GeometryTruth load_geometry_truth convert_five_foot"
-    assert set(traces.__all__) == set(f"{results} {more} {others}".split())
+    names = """
+        score_trace FAMILIES ALIGNMENT_SEARCH GeometryTruth load_geometry_truth
+        convert_five_foot Panel Conversion WallMove
+        TraceScore ScoreSet FloorScore AreasScore AreaOverlap KeysScore JoinsScore DoorsScore DoorTally
+        EdgesScore EdgeTally ReachabilityScore PlacementScore HalvesScore VerdictsScore RepairsScore
+    """
+    assert set(traces.__all__) == set(names.split())
     assert traces.ALIGNMENT_SEARCH == 3
     assert " ".join(FAMILIES) == (
         "floor areas keys joins doors edges reachability "

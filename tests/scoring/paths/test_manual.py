@@ -1,0 +1,56 @@
+"""The commands and examples of docs/paths.md."""
+
+import json
+import re
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from leaderboard.cli.main import app
+from scoring.limits import Limits
+from scoring.paths.generator import Recipe, generate
+from tests.support import ROOT, blocks, json_lines
+
+PAGE = (ROOT / "docs/paths.md").read_text()
+SCORING, GENERATING = blocks(PAGE, "sh")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    def run(command):
+        done = CliRunner().invoke(app, shlex.split(command)[1:], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.stdout
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+def test_the_question_is_answered_in_fields_of_other_names(run):
+    Path("questions.jsonl").write_text(*blocks(PAGE, "json"))
+    answer = "right down down left inspect right right up up inspect"
+    reply = {"doc": {"id": "q1"}, "output": {"choices": [{"text": answer}]}}
+    Path("replies.jsonl").write_text(json_lines([reply]))
+    assert [case["verdict"] for case in json.loads(run(f"{SCORING} --json"))["cases"]] == ["optimal"]
+
+
+def test_questions_are_generated(run, questions):
+    run(GENERATING)
+    assert len(Path("questions.jsonl").read_text().splitlines()) == 200
+    assert questions(Path("questions.jsonl")).exists()
+
+
+def test_the_generators_defaults_are_those_stated(run):
+    rows = re.findall(r"^\| `--([a-z-]+)` \| ([0-9.]+) \|", PAGE, re.MULTILINE)
+    stated = {"seed": 1} | {name.replace("-", "_"): json.loads(value) for name, value in rows}
+    assert stated == asdict(Recipe(1))
+    assert run("minrank generate paths --seed 1").encode() == b"".join(generate(Recipe(1), Limits()))
+
+
+def test_the_python_example_prints_what_it_says(capsys):
+    [example] = blocks(PAGE, "python")
+    exec(example, {})
+    assert capsys.readouterr().out == example.rpartition("# ")[2]
