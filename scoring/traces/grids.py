@@ -54,6 +54,15 @@ class Grid:
         """A view with the axes swapped, so that code written for vertical edges serves for both kinds."""
         return Grid(self.cells.T, self.horizontal.T, self.vertical.T)
 
+    def laid(self, offset: Cell, size: Size) -> "Grid":
+        """A new grid of solid rock, with this one laid on it at `offset`."""
+        width, height = size
+        return Grid(
+            shifted(self.cells, offset, (height, width), ROCK),
+            shifted(self.vertical, offset, (height, width + 1), NO_READING),
+            shifted(self.horizontal, offset, (height + 1, width), NO_READING),
+        )
+
     def cell(self, cell: Cell) -> int:
         return _letter_at(self.cells, *cell, outside=ROCK)
 

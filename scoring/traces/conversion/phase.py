@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.traces.compass import Cell, Size
-from scoring.traces.grids import BLOCKED, NO_READING, ROCK, Grid, Letters, Scalar, among, count, shifted
+from scoring.traces.grids import BLOCKED, Grid, Letters, Scalar, among, count
 
 
 def find_phase(grid: Grid) -> Cell:
@@ -27,12 +27,8 @@ def converted_size(grid: Grid) -> Size:
 
 
 def pad(grid: Grid, phase: Cell) -> Grid:
-    width, height = (2 * cells for cells in converted_size(grid))
-    return Grid(
-        shifted(grid.cells, phase, (height, width), ROCK),
-        shifted(grid.vertical, phase, (height, width + 1), NO_READING),
-        shifted(grid.horizontal, phase, (height + 1, width), NO_READING),
-    )
+    width, height = converted_size(grid)
+    return grid.laid(phase, (2 * width, 2 * height))
 
 
 def quarters(squares: NDArray[Scalar]) -> NDArray[Scalar]:

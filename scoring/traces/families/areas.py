@@ -48,7 +48,7 @@ def score_areas(comparison: Comparison) -> AreasScore:
         in_trace = pair.trace.count_by_area() if pair.trace else {}
         extra += (f"{level_id}/{name}" for name in in_trace if name not in in_key)
         if key := pair.key:
-            in_both = key.count_by_area(contained(key.codes(key.owners, key.area_cells), pair.covered))
+            in_both = key.count_by_area(contained(key.area_codes, pair.covered))
             areas += (
                 AreaOverlap(
                     dungeon=level_id.dungeon,

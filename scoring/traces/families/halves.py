@@ -14,6 +14,11 @@ class HalvesScore(Result, frozen=True):
 
 
 def score_halves(trace: GeometryTruth, key: GeometryTruth) -> HalvesScore:
+    total = len(key.half_pairs)
+    return HalvesScore(total=total, right=total - len(wrong_halves(trace, key)))
+
+
+def wrong_halves(trace: GeometryTruth, key: GeometryTruth) -> list[tuple[str, str]]:
+    """The regions of each of the key's pairs that the trace lacks, or has otherwise."""
     last_said = {pair.regions: pair for pair in trace.half_pairs}
-    right = sum(last_said.get(pair.regions) == pair for pair in key.half_pairs)
-    return HalvesScore(total=len(key.half_pairs), right=right)
+    return [pair.regions for pair in key.half_pairs if last_said.get(pair.regions) != pair]

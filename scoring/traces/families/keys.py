@@ -45,5 +45,5 @@ def _labels_in_their_areas(pair: LevelPair, key: PreparedLevel) -> set[tuple[str
     landed = pair.mapping.map_array(parse_cells([one.cell for one in pair.trace.source.keys]))
     placed = list(compress(pair.trace.source.keys, landed.mappable))
     codes = key.codes(key.number_areas([one.area for one in placed]), landed.cells)
-    inside = contained(codes, key.codes(key.owners, key.area_cells))
+    inside = contained(codes, key.area_codes)
     return {(one.label, one.area) for one in compress(placed, inside)}

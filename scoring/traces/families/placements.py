@@ -53,12 +53,7 @@ def score_placements(comparison: Comparison, family: str) -> PlacementScore:
 
 def match_placements(comparison: Comparison, family: str) -> Matching:
     """Matching is by membership and not one to one, so a second copy of a right item is free."""
-    in_key, written = (
-        list(
-            _entrances(comparison, document) if family == "entrance" else _links(comparison, document, family)
-        )
-        for document in (comparison.key, comparison.trace)
-    )
+    in_key, written = (_items(comparison, each, family) for each in (comparison.key, comparison.trace))
     landings = comparison.land(
         [(item.level, item.cell) for item in written]
         + [(item.to_level, item.to_cell) for item in written if item.to_level and item.to_cell]
@@ -70,6 +65,12 @@ def match_placements(comparison: Comparison, family: str) -> Matching:
         missed=[item for item in in_key if item not in offered],
         extra=[item for item, mapped in zip(written, in_trace, strict=True) if mapped not in wanted],
     )
+
+
+def _items(comparison: Comparison, document: PreparedDocument, family: str) -> list[Item]:
+    if family == "entrance":
+        return list(_entrances(comparison, document))
+    return list(_links(comparison, document, family))
 
 
 def _entrances(comparison: Comparison, document: PreparedDocument) -> Iterator[Item]:

@@ -95,8 +95,8 @@ def _figures_of(scores: ScoreSet, family: str) -> dict[str, float]:
     elif family == "repairs":
         values = [sum(scores.repairs.per_level.values()), scores.repairs.edges, scores.repairs.edges_matching]
     else:
-        found = map(attrgetter, (f"{family}.{name}" for name in _FIGURES[family]))
-        values = [len(value) if isinstance(value := get(scores), tuple) else value for get in found]
+        found = [attrgetter(f"{family}.{name}")(scores) for name in _FIGURES[family]]
+        values = [len(value) if isinstance(value, tuple) else value for value in found]
     return dict(zip(_FIGURES[family], values, strict=True))
 
 

@@ -10,6 +10,7 @@ from scoring.traces import ScoreSet
 from scoring.traces.addresses import cell_address, edge_address
 from scoring.traces.compass import Cell
 from scoring.traces.document import LevelId
+from scoring.traces.families.halves import wrong_halves
 from scoring.traces.families.joins import joins_on
 from scoring.traces.families.matching import masked_cells
 from scoring.traces.families.placements import PLACEMENTS, Item, match_placements
@@ -153,9 +154,8 @@ class _Lister:
             yield _listed("reachability", what, len(areas), (self._on(*area) for area in areas))
 
     def _halves(self) -> Iterator[Fault]:
-        said = {pair.regions: pair for pair in self.comparison.trace.source.half_pairs}
-        wrong = [pair for pair in self.comparison.key.source.half_pairs if said.get(pair.regions) != pair]
-        yield _of_key("halves", "Put together otherwise", [" and ".join(pair.regions) for pair in wrong])
+        wrong = wrong_halves(self.comparison.trace.source, self.comparison.key.source)
+        yield _of_key("halves", "Put together otherwise", [" and ".join(regions) for regions in wrong])
 
     def _repairs(self) -> Iterator[Fault]:
         wrong = [edge for edge in repaired_edges(self.comparison) if not edge.matches]

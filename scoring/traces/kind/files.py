@@ -8,6 +8,7 @@ import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from scoring.errors import InputError
 from scoring.inputs import Tree
@@ -23,6 +24,11 @@ _PACKING = re.compile(r"(\.(json|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
 _LISTS = {"regions", "panels", "dungeons"}
 _TELLING = _LISTS | {"levels", "half_pairs", "scale_feet", "registration"}
 _SKELETAL = _LISTS | {"id", "levels", "number"}
+
+
+class _Glance(NamedTuple):
+    is_document: bool
+    is_skeletal: bool
 
 
 @dataclass(frozen=True)
@@ -50,21 +56,25 @@ class File:
     def is_called(self, name: str) -> bool:
         return self.may_be_document and f"{self.stem.lower()}.json" == name
 
-    @cached_property
-    def _glance(self) -> tuple[bool, bool]:
-        fields = self.fields()
-        found = set(fields)
-        telling = len(found & _TELLING) > 1 or (found & _LISTS and fields[0] in GeometryTruth.model_fields)
-        return bool(telling) and "$defs" not in found, "number" in found and found <= _SKELETAL
-
     @property
     def looks_like_document(self) -> bool:
         """Even a faulty one, or a skeleton."""
-        return self.may_be_document and self._glance[0]
+        return self.may_be_document and self._glance.is_document
 
     @property
     def is_skeleton(self) -> bool:
-        return self.looks_like_document and self._glance[1]
+        return self.looks_like_document and self._glance.is_skeletal
+
+    @cached_property
+    def _glance(self) -> _Glance:
+        fields = self.fields()
+        found = set(fields)
+        begins_like_one = bool(found & _LISTS) and fields[0] in GeometryTruth.model_fields
+        is_schema = "$defs" in found
+        return _Glance(
+            is_document=(len(found & _TELLING) > 1 or begins_like_one) and not is_schema,
+            is_skeletal="number" in found and found <= _SKELETAL,
+        )
 
     def fields(self) -> list[str]:
         """The names of the fields near its start, in order, even if it is not valid JSON."""

@@ -10,7 +10,7 @@ import numpy as np
 from scoring.traces.compass import Cell, turn_size
 from scoring.traces.document import LevelId
 from scoring.traces.families.placements import PLACEMENTS, Item, match_placements
-from scoring.traces.grids import NO_READING, ROCK, Grid, Mask, Numbers, contained, count, shifted
+from scoring.traces.grids import ROCK, Grid, Numbers, contained, count, shifted
 from scoring.traces.kind.overlays import Note, Overlay
 from scoring.traces.preparation import Comparison, LevelPair, PreparedDocument
 from scoring.traces.preparation.boxes import first_containing
@@ -78,12 +78,8 @@ class _Sheet:
         self.areas = np.zeros(self.shape, np.int32)
 
     def _laid(self, grid: Grid, offset: Cell) -> Grid:
-        at, (height, width) = (offset[0] - self.corner[0], offset[1] - self.corner[1]), self.shape
-        return Grid(
-            shifted(grid.cells, at, (height, width), ROCK),
-            shifted(grid.vertical, at, (height, width + 1), NO_READING),
-            shifted(grid.horizontal, at, (height + 1, width), NO_READING),
-        )
+        height, width = self.shape
+        return grid.laid((offset[0] - self.corner[0], offset[1] - self.corner[1]), (width, height))
 
     def finish(self) -> Overlay:
         notes, areas = self.overlay.notes, self.areas
@@ -103,7 +99,7 @@ class _Table:
     def mark_areas(self, level_id: LevelId, pair: LevelPair) -> None:
         key, trace = pair.key, pair.trace
         if key:
-            missed = ~contained(key.codes(key.owners, key.area_cells), pair.covered)
+            missed = ~contained(key.area_codes, pair.covered)
             names = list(key.area_numbers)
             for sheet, chosen, x, y in self._spread(self._comparison.key, level_id, key.area_cells):
                 sheet.areas[y, x] = (owners := key.owners[chosen]) + self._areas_so_far + 1
@@ -115,7 +111,7 @@ class _Table:
                 )
             self._areas_so_far += len(names)
         if trace:
-            extra = trace.area_cells[~_in_their_areas(pair, len(trace.area_cells))]
+            extra = trace.area_cells[~contained(pair.covered, key.area_codes)] if key else trace.area_cells
             for sheet, _, x, y in self._spread(self._comparison.trace, level_id, extra):
                 sheet.overlay.notes[y, x] |= Note.AREA_EXTRA.value
 
@@ -157,17 +153,6 @@ class _Table:
             y = np.choose((turns + 1) % 4, from_sides) + offset[1] - sheet.corner[1]
             on = (x >= 0) & (x < sheet.shape[1]) & (y >= 0) & (y < sheet.shape[0])
             yield sheet, chosen[on], x[on], y[on]
-
-
-def _in_their_areas(pair: LevelPair, cells: int) -> Mask:
-    """Which of the trace's area cells land in the key's area of the same name."""
-    right = np.zeros(cells, np.bool_)
-    if (key := pair.key) and pair.trace and pair.mapping:
-        areas = key.number_areas(list(pair.trace.area_numbers))[pair.trace.owners]
-        landed = pair.mapping.map_array(pair.trace.area_cells)
-        codes = key.codes(areas[landed.mappable], landed.cells)
-        right[landed.mappable] = contained(codes, key.codes(key.owners, key.area_cells))
-    return right
 
 
 def _middles(owners: Numbers, x: Numbers, y: Numbers) -> Numbers:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from scoring.traces.compass import Cell, Size
-from scoring.traces.grids import Grid, Letters, Mask, among
+from scoring.traces.grids import DOORS, PASSABLE, Grid, Letters, Mask, among
 
 
 class Note(IntFlag):
@@ -55,8 +55,8 @@ class Overlay:
             (self.key, self.trace, found),
             (self.key.transposed, self.trace.transposed, found.T),
         ):
-            differing = among(key.vertical, "op") != among(trace.vertical, "op")
-            for door in "dls":
+            differing = among(key.vertical, PASSABLE) != among(trace.vertical, PASSABLE)
+            for door in DOORS:
                 differing |= among(key.vertical, door) != among(trace.vertical, door)
             cells |= differing[:, :-1] | differing[:, 1:]
         for x, y, _, state in self.links:

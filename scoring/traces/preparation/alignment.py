@@ -22,4 +22,7 @@ def align(trace_floor: Mask, key_floor: Mask) -> Cell:
         from_y, to_y = overlap(trace_floor.shape[0], offset[1], key_floor.shape[0])
         return count(trace_floor[from_y, from_x] & key_floor[to_y, to_x])
 
+    if shared((0, 0)) == min(count(trace_floor), count(key_floor)):
+        # No other can do better.
+        return 0, 0
     return max(_OFFSETS_BY_PREFERENCE, key=shared)

@@ -30,13 +30,16 @@ class LevelPair:
 
     @cached_property
     def covered(self) -> Numbers:
-        """Where the cells of the trace's areas land, as the key's `codes` for areas of the same names."""
-        if not (self.trace and self.key and self.mapping):
-            return np.empty(0, np.int64)
-        areas = self.key.number_areas(list(self.trace.area_numbers))[self.trace.owners]
-        landed = self.mapping.map_array(self.trace.area_cells)
-        codes = self.key.codes(areas[landed.mappable], landed.cells)
-        return codes[codes >= 0]
+        """Where each of the trace's `area_cells` lands, as the key's code for its area of the same name.
+
+        It is negative if the cell is unmappable, or if the key has no such area or cell.
+        """
+        codes = np.full(len(self.trace.area_cells) if self.trace else 0, -1, np.int64)
+        if self.trace and self.key and self.mapping:
+            areas = self.key.number_areas(list(self.trace.area_numbers))[self.trace.owners]
+            landed = self.mapping.map_array(self.trace.area_cells)
+            codes[landed.mappable] = self.key.codes(areas[landed.mappable], landed.cells)
+        return codes
 
 
 @dataclass(frozen=True, eq=False)

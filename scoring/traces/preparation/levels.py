@@ -1,6 +1,7 @@
 """A traced level as arrays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -45,6 +46,11 @@ class PreparedLevel:
         codes = np.full(len(cells), -1, np.int64)
         codes[on_grid] = (areas[on_grid] * height + y[on_grid]) * width + x[on_grid]
         return codes
+
+    @cached_property
+    def area_codes(self) -> Numbers:
+        """The code of each of `area_cells`."""
+        return self.codes(self.owners, self.area_cells)
 
     def number_areas(self, names: list[str]) -> Numbers:
         """The number of each named area, or -1 if this level lacks it."""

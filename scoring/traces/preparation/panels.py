@@ -8,7 +8,7 @@ from scoring.traces.addresses import mask_of
 from scoring.traces.compass import Cell, Size
 from scoring.traces.conversion import convert_grid, converted_size
 from scoring.traces.document import Panel, grid_of
-from scoring.traces.grids import NO_READING, ROCK, Grid, Mask, shifted
+from scoring.traces.grids import Grid, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +45,4 @@ class PanelPair:
     @cached_property
     def aligned(self) -> Grid:
         """The trace, shifted onto the key's grid and cut to its size."""
-        trace, key = self.trace.grid, self.key.grid
-        return Grid(
-            shifted(trace.cells, self.offset, key.cells.shape, ROCK),
-            shifted(trace.vertical, self.offset, key.vertical.shape, NO_READING),
-            shifted(trace.horizontal, self.offset, key.horizontal.shape, NO_READING),
-        )
+        return self.trace.grid.laid(self.offset, self.key.grid.size)
