@@ -1,1 +1,1 @@
-"""A generated atlas and example verifiers, so that a new site has something to show."""
+"""A generated atlas of each kind, with entries, so that a new site has something to show."""

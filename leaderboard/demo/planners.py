@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -82,11 +83,12 @@ def plan(grid: Grid, leg: Leg, *, keeps_order: bool = True) -> list[list[Cell]] 
     legs, here, left = [], grid.start, list(grid.goals)
     while left:
         allowed = [goal for goal in left if keeps_order and goal in grid.first] or left
-        goal = allowed[min((_apart(here, goal), i) for i, goal in enumerate(allowed))[1]]
+        goal = min(allowed, key=partial(_apart, here))
         if (cells := leg(grid, here, goal)) is None:
             return None
         legs.append([here, *cells])
-        left.remove(here := goal)
+        left.remove(goal)
+        here = goal
     return legs
 
 

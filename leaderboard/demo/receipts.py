@@ -1,4 +1,4 @@
-"""Generates the demo atlas: hash-chained receipts, some of them forged."""
+"""The demo's verifier atlas: hash-chained receipts, some of them forged."""
 
 import hashlib
 import json

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,15 @@ from scoring.paths import compatible
 from scoring.paths.answers import Answers
 from scoring.paths.evidence import evidence_of
 from scoring.paths.grids import NONE, Key
+from scoring.paths.questions import Cell
 from scoring.paths.reading import Form, Said
 from scoring.paths.walking import Verdict, walk
 
 OPTIMAL_RATE, UNREACHABLE_F1 = "optimal_rate", "unreachable_f1"
 UNANSWERED = "unanswered"
+
+_Outcome = tuple[str, bool, dict[str, Tally], tuple[str, ...], dict[str, float], str]
+"""The fields of a `Judgement` before its evidence, which many questions can share."""
 
 _MALFORMED = {
     Said.NOTHING: "The upload has no answer to this question.",
@@ -58,33 +63,31 @@ def judge_answers(raw: Sequence[Any], key: Key, limits: Limits, form: Form | Non
     @cache
     def outcome(
         verdict: int, said: int, shortest: int, step: int, row: int, column: int, *counts: int
-    ) -> Any:
+    ) -> _Outcome:
         name = Verdict(verdict)
-        words = {"step": step, "cell": (row, column), "moves": counted(step, "move")}
         return (
             name.name.lower(),
             name in (Verdict.OPTIMAL, Verdict.CORRECT_UNREACHABLE),
             _tallies(name, shortest),
             (UNANSWERED,) if said == Said.NOTHING else (),
             {str(counter): count for counter, count in zip(counters, counts, strict=True) if count},
-            _DETAILS[name].format(shortest=counted(shortest, "move"), **words)
-            if name
-            else _MALFORMED[Said(said)],
+            _MALFORMED[Said(said)]
+            if name is Verdict.MALFORMED
+            else _detail(name, shortest, step, (row, column)),
         )
 
     # Most questions are judged exactly alike once the cell is left out where no sentence names it.
     named = np.isin(verdicts, [verdict for verdict, detail in _DETAILS.items() if "{cell}" in detail])
     facts = (verdicts, answers.said, key.shortest, walks.step, walks.row * named, walks.column * named)
     outcomes = map(outcome, *(column.astype(np.int64).tolist() for column in (*facts, *counters.values())))
-    read_as, bad_steps = answers.form.value, np.where(walks.defect, walks.step, NONE).tolist()
-    return [
-        Judgement(
-            verdict, correct, sides, flags, counts, detail, evidence_of(answer, gist, read_as, bad_step)
-        )
-        for (verdict, correct, sides, flags, counts, detail), answer, gist, bad_step in zip(
-            outcomes, raw, answers.gists, bad_steps, strict=True
-        )
-    ]
+    bad_steps = np.where(walks.defect, walks.step, NONE).tolist()
+    evidence = map(evidence_of, raw, answers.gists, repeat(answers.form.value), bad_steps)
+    return [Judgement(*fields, kept) for fields, kept in zip(outcomes, evidence, strict=True)]
+
+
+def _detail(verdict: Verdict, shortest: int, step: int, cell: Cell) -> str:
+    moves, fewest = counted(step, "move"), counted(shortest, "move")
+    return _DETAILS[verdict].format(step=step, cell=cell, moves=moves, shortest=fewest)
 
 
 def _tallies(verdict: Verdict, shortest: int) -> dict[str, Tally]:

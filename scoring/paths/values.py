@@ -14,6 +14,7 @@ _DECIMAL = re.compile(r"[+-]?[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][+-]?[0-9]{1,3}
 _PAIR = rf"\s*+({_NUMBER})(?:\s*+[,;]\s*+|\s++)({_NUMBER})\s*+"
 _BARE_CELL, _CELL = re.compile(_PAIR), re.compile(rf"[(\[]{_PAIR}[)\]]")
 _BETWEEN_CELLS = re.compile(r"(?:[\s,;()\[\]]|array|and)*")
+_PAIRS, _COLLECTIONS = list | tuple, list | tuple | set | frozenset
 
 
 def as_number(value: Any, what: str) -> int:
@@ -36,9 +37,9 @@ def as_cells(value: Any, what: str) -> list[Cell]:
         pairs = [bare.groups()] if (bare := _BARE_CELL.fullmatch(value)) else _CELL.findall(value)
         if bare or _BETWEEN_CELLS.fullmatch(_CELL.sub("", value)):
             return [(as_number(row, what), as_number(column, what)) for row, column in pairs]
-    elif isinstance(value, list | tuple | set | frozenset):
+    elif isinstance(value, _COLLECTIONS):
         items = list(value)
-        if len(items) == 2 and isinstance(items[0], int | str | Real) and not _is_text_of_a_cell(items[0]):
+        if len(items) == 2 and _is_one_number(items[0]):
             return [_as_cell(items, what)]
         return [_as_cell(item, what) for item in items]
     raise InputError(f"its {what} is {reprlib.repr(value)}, which is not cells such as [[0, 1], [2, 3]]")
@@ -50,16 +51,17 @@ def as_cell(value: Any, what: str) -> Cell:
     return cells[0]
 
 
-def _is_text_of_a_cell(value: Any) -> bool:
-    return isinstance(value, str) and not re.fullmatch(_NUMBER, value.strip())
+def _is_one_number(value: Any) -> bool:
+    return bool(re.fullmatch(_NUMBER, value.strip())) if isinstance(value, str) else isinstance(value, Real)
 
 
 def _as_cell(value: Any, what: str) -> Cell:
-    if isinstance(value, str):
-        return as_cell(value, what)
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if not isinstance(value, list | tuple) or len(value) != 2:
+    if type(value) is not list:
+        if isinstance(value, str):
+            return as_cell(value, what)
+        if hasattr(value, "tolist"):
+            value = value.tolist()
+    if not isinstance(value, _PAIRS) or len(value) != 2:
         raise InputError(f"its {what} holds {reprlib.repr(value)}, which is not a cell such as [0, 1]")
     row, column = value
     if type(row) is type(column) is int and abs(row) + abs(column) <= _LARGEST:
