@@ -11,14 +11,13 @@ import json
 import os
 import sys
 import tempfile
-import time
-import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from benchmarks.measuring import megabytes, milliseconds
 from scoring.cases import Judgement
-from scoring.limits import MB, Limits
+from scoring.limits import Limits
 from scoring.packs import Pack
 from scoring.paths.grids import Key
 from scoring.paths.judging import judge_answers
@@ -26,24 +25,6 @@ from scoring.pipeline import Score
 from scoring.preparing import Prepare
 
 LIMITS = Limits()
-
-
-def milliseconds(work: Callable[[], object], times: int = 7) -> float:
-    best = float("inf")
-    for _ in range(times):
-        began = time.perf_counter()
-        kept = work()
-        best = min(best, time.perf_counter() - began)
-        del kept
-    return best * 1000
-
-
-def megabytes(work: Callable[[], object]) -> float:
-    tracemalloc.start()
-    work()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return peak / MB
 
 
 def prepare(rows: list[Any], pack: Path) -> Path:
@@ -66,9 +47,9 @@ def compare(run: Path, pack: Path) -> None:
     content = gzip.decompress(run.read_bytes())
     answers = [row["generated_answer"] for row in json.loads(content)["generations"]]
     gc.disable()
-    baseline = milliseconds(lambda: json.loads(content))
+    baseline = milliseconds(lambda: json.loads(content), 7)
     gc.enable()
-    judged = milliseconds(judging(pack, answers))
+    judged = milliseconds(judging(pack, answers), 7)
     whole = milliseconds(
         Score(path=run, name=run.name, pack=pack, results=pack.with_name("r"), limits=LIMITS), 3
     )

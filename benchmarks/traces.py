@@ -7,14 +7,13 @@ Each time is the best of several runs. Memory is the peak that tracemalloc sees,
 
 import json
 import math
-import time
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from random import Random
 from typing import Any
 
-from scoring.limits import MB, Limits
+from benchmarks.measuring import megabytes, milliseconds
+from scoring.limits import Limits
 from scoring.traces import GeometryTruth, convert_five_foot, score_trace
 from scoring.traces.document import read_geometry
 from scoring.traces.families.doors import score_doors
@@ -59,24 +58,6 @@ def read(content: bytes) -> GeometryTruth:
     return read_geometry(content, "map.json", Limits())
 
 
-def seconds(work: Callable[[], object], runs: int = 5) -> float:
-    best = math.inf
-    for _ in range(runs):
-        began = time.perf_counter()
-        work()
-        best = min(best, time.perf_counter() - began)
-    return best
-
-
-def peak_bytes(work: Callable[[], object]) -> int:
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 def against_plain_loops() -> None:
     trace, key = generated_map(SIDE, 1, 2), generated_map(SIDE, 1, 0)
     panels = [documents.load(document).panels[0] for document in (trace, key)]
@@ -96,11 +77,9 @@ def against_plain_loops() -> None:
 
     if with_arrays() != with_loops():
         raise SystemExit("The arrays and the plain loops disagree.")
-    fast, slow = seconds(with_arrays, 20), seconds(with_loops, 3)
+    fast, slow = milliseconds(with_arrays, 20), milliseconds(with_loops, 3)
     print(f"Alignment, floor, edges and doors, {SIDE} by {SIDE}")
-    print(
-        f"  arrays {fast * 1000:.1f} ms, plain loops {slow * 1000:.0f} ms: {slow / fast:.0f} times as fast\n"
-    )
+    print(f"  arrays {fast:.1f} ms, plain loops {slow:.0f} ms: {slow / fast:.0f} times as fast\n")
 
 
 def workloads(side: int) -> dict[str, Callable[[], object]]:
@@ -121,8 +100,8 @@ def growth() -> None:
     print(f"From {SIDE} by {SIDE} to {LARGE_SIDE} by {LARGE_SIDE}, which is ten times the cells")
     small, large = workloads(SIDE), workloads(LARGE_SIDE)
     for name in small:
-        quick, slow = (1000 * seconds(work[name], 3) for work in (small, large))
-        light, heavy = (peak_bytes(work[name]) / MB for work in (small, large))
+        quick, slow = (milliseconds(work[name], 3) for work in (small, large))
+        light, heavy = (megabytes(work[name]) for work in (small, large))
         print(
             f"  {name:<15}{quick:6.1f} to {slow:6.0f} ms ({slow / quick:4.1f} times)"
             f"{light:8.1f} to {heavy:5.1f} MB ({heavy / light:4.1f} times)"

@@ -1,0 +1,29 @@
+"""What a piece of work costs in this process."""
+
+import math
+import time
+import tracemalloc
+from collections.abc import Callable
+
+from scoring.limits import MB
+
+
+def milliseconds(work: Callable[[], object], runs: int) -> float:
+    """The best of several runs. Freeing the result is not counted."""
+    best = math.inf
+    for _ in range(runs):
+        began = time.perf_counter()
+        kept = work()
+        best = min(best, time.perf_counter() - began)
+        del kept
+    return best * 1000
+
+
+def megabytes(work: Callable[[], object]) -> float:
+    """The peak that tracemalloc sees."""
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1] / MB
+    finally:
+        tracemalloc.stop()
