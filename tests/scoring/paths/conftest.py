@@ -7,6 +7,7 @@ import pytest
 from scoring.limits import Limits
 from scoring.packs import Pack
 from scoring.pipeline import Earlier, Score
+from scoring.preparing import Prepare
 from scoring.report import build_report
 from scoring.results import read_results
 from tests.support import GRID_QUESTIONS, json_lines, write
@@ -34,13 +35,21 @@ def questions(prepare, as_file):
     return lambda content, name="questions.json", **limits: prepare(as_file(content, name), **limits)
 
 
+@pytest.fixture(scope="session")
+def four_questions(tmp_path_factory):
+    """The pack of GRID_QUESTIONS."""
+    path = write(tmp_path_factory.mktemp("grids") / "questions.json", json_lines(GRID_QUESTIONS))
+    Prepare(path=path, name=path.name, pack=path.with_name("pack"), limits=Limits())()
+    return path.with_name("pack")
+
+
 @pytest.fixture
-def marked(tmp_path, questions, as_file):
+def marked(tmp_path, four_questions, as_file):
     """Scores answers, by default to GRID_QUESTIONS. The report gains `verdicts`, `summary` and `run`."""
     numbers = count()
 
     def marked(content, name="answers.json", *, pack=None, asked=None, earlier=None, limits=None, **options):
-        pack, path = pack or questions(json_lines(GRID_QUESTIONS)), as_file(content, name)
+        pack, path = pack or four_questions, as_file(content, name)
         results = tmp_path / f"results{next(numbers)}"
         task = {"path": path, "name": path.name, "results": results, "options": options}
         summary = Score(pack=pack, asked=asked, earlier=earlier, limits=limits or Limits(), **task)()

@@ -1,6 +1,7 @@
 """The rules of path scoring, written slowly and plainly, for the fast code to be held against."""
 
 from collections import Counter, deque
+from functools import cache
 from itertools import pairwise
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
@@ -113,6 +114,7 @@ def serve(q, served, cell):
     return served | {cell} if cell in q.goals and allowed else served
 
 
+@cache
 def shortest(q):
     """Searches cells and served goals together, which shares nothing with the product's method."""
     return search(

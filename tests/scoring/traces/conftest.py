@@ -1,4 +1,3 @@
-import json
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -8,11 +7,12 @@ import pytest
 from scoring.limits import Limits
 from scoring.packs import Pack
 from scoring.pipeline import Earlier, Score, Summary
+from scoring.preparing import Prepare
 from scoring.registry import get_kind
 from scoring.report import build_report
 from scoring.results import read_results
 from tests.scoring.traces.documents import as_files, base
-from tests.support import write, zipped
+from tests.support import folder, write, zipped
 
 KIND = get_kind("traces")
 
@@ -43,13 +43,22 @@ def keys(prepare):
     return lambda files, **limits: prepare(as_files(files), **limits)
 
 
+@pytest.fixture(scope="session")
+def crypt(tmp_path_factory):
+    """The pack of an atlas whose one map is the base document."""
+    work = tmp_path_factory.mktemp("crypt")
+    atlas = folder(work / "atlas", as_files({"crypt.json": base()}))
+    Prepare(path=atlas, name=atlas.name, pack=work / "pack", limits=Limits())()
+    return work / "pack"
+
+
 @pytest.fixture
-def marked(tmp_path, keys):
+def marked(tmp_path, crypt):
     """Scores a zip of files, or one file's bytes. By default the atlas is the base document, as `crypt`."""
     numbers = count()
 
     def marked(upload, name="traces.zip", *, pack=None, asked=None, earlier=None, **limits):
-        work, pack = tmp_path / f"upload{next(numbers)}", pack or keys({"crypt.json": json.dumps(base())})
+        work, pack = tmp_path / f"upload{next(numbers)}", pack or crypt
         path = write(work / name, upload if isinstance(upload, bytes) else zipped(as_files(upload)))
         task = Score(
             path=path,

@@ -95,9 +95,8 @@ def test_a_mistake_is_drawn_and_listed_where_it_was_made(marked, case, drawn_wro
 @pytest.mark.parametrize("case", CASES)
 def test_every_imperfect_family_has_a_list_and_no_two_marks_differ_by_colour_alone(marked, case):
     trace = CASES[case][0]
-    result = marked({"crypt.json": trace})
+    result, sets = marked({"crypt.json": trace}), score(trace, base())
     for view in ("after", "after_whole", "before", "before_whole"):
-        sets = score(trace, base())
         scores = getattr(sets, view) or getattr(sets, view.replace("before", "after"))
         blocks = result.shown(view=view)
         assert {name.lower() for name in lists(blocks)} - {"panels"} == set(scores.imperfect_families())
