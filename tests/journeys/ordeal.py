@@ -17,6 +17,7 @@ from itertools import count
 import httpx
 import psycopg
 
+from tests.in_process import minrank
 from tests.services import HOST, free_port
 from tests.support import (
     GRID_ANSWERS,
@@ -115,8 +116,8 @@ class Ordeal:
             machine.query(f"UPDATE atlases_atlas SET total_quota = {most} WHERE slug = '{slug}'")
         self.expected = {}
         for name, (slug, content) in FILES.items():
-            atlas = "suite" if slug == "suite" else "grids.jsonl"
-            printed = machine.run("score", atlas, write(machine.home / name, content), "--json").stdout
+            atlas = machine.home / ("suite" if slug == "suite" else "grids.jsonl")
+            printed = minrank("score", atlas, write(machine.home / name, content), "--json").stdout
             self.expected[name] = json.loads(printed)
         self.await_web()
         self.until(lambda: len(self.query("SELECT 1 FROM submissions_worker")) == len(self.workers))
@@ -264,6 +265,7 @@ class Ordeal:
             found = self.ask("GET", f"/api/v1/submissions/{submission}/report", entrant).json()
             assert _essence(found) == _essence(self.expected[name])
             assert ranked[submission] == self.expected[name]["score"]
+        assert list(self.machine.home.glob("*/files/*")) == []
         assert [process.poll() for process in (self.web, *self.workers)] == [None] * 3
         [[self.figures.taken_again]] = query("SELECT count(*) FROM submissions_run WHERE token > 1")
 

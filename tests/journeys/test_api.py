@@ -10,9 +10,11 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.in_process import minrank
+from tests.journeys.clients import add_suite, client_of, report
 from tests.journeys.conftest import MINRANK, Machine
 from tests.services import HOST, free_port
-from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, eventually, folder, write, zipped
+from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, folder, write
 
 
 @pytest.fixture(scope="module")
@@ -24,17 +26,21 @@ def machine(tmp_path_factory, ready_made):
 @pytest.fixture(scope="module")
 def site(machine, sandbox):
     """The tests share it, each with an atlas and an account of its own."""
-    machine.run(
-        "atlas", "add", folder(machine.home / "suite", SUITE), "--slug", "suite", "--visibility", "open"
-    )
     machine.env["MINRANK_LIMIT_UPLOADS_A_MINUTE"] = "1000"
     return machine.serve("serve")
 
 
-def test_from_a_token_to_the_board(machine, site):
+@pytest.fixture(scope="module")
+def admin(machine, site):
+    with client_of(site.url, machine.run("token", "root", "--admin").stdout.strip()) as client:
+        yield client
+
+
+def test_from_a_token_to_the_board(machine, site, admin):
     def submit(*arguments, slug="suite", status=0):
         return machine.run("submit", site.url, slug, *arguments, status=status)
 
+    add_suite(admin, "suite", visibility="open")
     quiet = write(machine.home / "quiet.py", MISSES_QUIET)
     assert "Set MINRANK_TOKEN" in submit(quiet, status=2).stderr
     machine.env["MINRANK_TOKEN"] = machine.run("token", "ada").stdout
@@ -49,9 +55,9 @@ def test_from_a_token_to_the_board(machine, site):
     )
 
     project = folder(machine.home / "project", {"verifier.py": PERFECT, ".env": "SECRET"})
-    report = json.loads(submit(project, "--wait", "--json").stdout)
-    at_home = json.loads(machine.run("score", "suite", project, "--json").stdout)
-    assert {name: report[name] for name in at_home} == at_home
+    on_site = json.loads(submit(project, "--wait", "--json").stdout)
+    at_home = json.loads(minrank("score", folder(machine.home / "suite", SUITE), project, "--json").stdout)
+    assert {name: on_site[name] for name in at_home} == at_home
     assert not any(
         b".env" in path.read_bytes() for path in machine.home.glob("minrank-data/files/submissions/*")
     )
@@ -71,14 +77,10 @@ def test_from_a_token_to_the_board(machine, site):
     assert "did not answer" in machine.run("submit", nobody, "suite", quiet, status=3).stderr
 
 
-def test_generated_requests_find_no_fault_and_no_reply_off_the_schema(machine, site):
-    bearer = "Bearer " + machine.run("token", "root", "--admin").stdout.strip()
-    with httpx.Client(base_url=f"{site.url}/api/v1", headers={"Authorization": bearer}, timeout=60) as api:
-        form = {"slug": "fuzzed", "visibility": "open"}
-        api.post("atlases", data=form, files={"file": ("suite.zip", zipped(SUITE))}).raise_for_status()
-        eventually(lambda: api.get("atlases/fuzzed").is_success)
-        upload = api.post("atlases/fuzzed/submissions", files={"file": ("check.py", PERFECT)}).json()["id"]
-        eventually(lambda: api.get(f"submissions/{upload}/report").is_success)
+def test_generated_requests_find_no_fault_and_no_reply_off_the_schema(machine, site, admin):
+    add_suite(admin, "fuzzed", visibility="open")
+    upload = admin.post("atlases/fuzzed/submissions", files={"file": ("check.py", PERFECT)}).json()["id"]
+    report(admin, f"submissions/{upload}")
     # Most requests name things that exist, or they would all end at "not found".
     write(
         machine.home / "schemathesis.toml",
@@ -98,7 +100,12 @@ def test_generated_requests_find_no_fault_and_no_reply_off_the_schema(machine, s
     machine.env["HYPOTHESIS_STORAGE_DIRECTORY"] = str(ROOT / ".hypothesis")
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     machine.run(
-        *("run", f"{site.url}/api/v1/openapi.json", "--header", f"Authorization: {bearer}"),
+        *(
+            "run",
+            f"{site.url}/api/v1/openapi.json",
+            "--header",
+            "Authorization: " + admin.headers["Authorization"],
+        ),
         *("--seed", "1", "--max-examples", "15", "--phases", "fuzzing", "--checks", checks),
         *("--generation-database", "none", "--suppress-health-check", "all"),
         program=str(Path(MINRANK).with_name("schemathesis")),

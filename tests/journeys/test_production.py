@@ -1,4 +1,4 @@
-"""The site as several processes, on PostgreSQL, Redis and S3."""
+"""The site as several processes, on PostgreSQL and Redis."""
 
 import json
 import os
@@ -8,18 +8,18 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import httpx
 import pytest
 
+from tests.journeys.clients import add_suite, client_of, report, slowly
 from tests.journeys.conftest import MINRANK, PASSWORD
 from tests.services import HOST, PostgreSQL, Redis, free_port, program
-from tests.support import MISSES_QUIET, ROOT, SUITE, blocks, eventually, folder, running, write
+from tests.support import MISSES_QUIET, ROOT, blocks, eventually, running, write
 
 SECRET_KEY = "only for tests: 0123456789 abcdefghijklmnopqrstuvwxyz"
-STARTING, COMPOSING, BUCKET, BACKING_UP, _ = blocks((ROOT / "docs/production.md").read_text(), "sh")
+STARTING, COMPOSING, _, BACKING_UP, _ = blocks((ROOT / "docs/production.md").read_text(), "sh")
 
 
 def documented(block):
@@ -29,23 +29,10 @@ def documented(block):
     return [line[1:] for line in lines]
 
 
-def client_of(url, token):
-    return httpx.Client(base_url=f"{url}/api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=60)
-
-
 def send(client, source=MISSES_QUIET, **form):
     response = client.post("atlases/suite/submissions", data=form, files={"file": ("a.py", source.encode())})
     assert response.status_code == 202, response.text
     return f"submissions/{response.json()['id']}"
-
-
-def report(client, address):
-    def finished():
-        time.sleep(0.25)  # Or the asking would take more of the processor than the scoring.
-        return client.get(address).json()["status"] not in ("queued", "running")
-
-    eventually(finished)
-    return client.get(f"{address}/report").json()
 
 
 @pytest.fixture
@@ -86,127 +73,137 @@ def test_compose_has_no_default_secret_and_opens_no_more_than_it_needs(compose, 
     assert {name for name in services if "unconfined" in str(services[name])} == {"worker"}
 
 
-def test_the_services_that_compose_declares_run_as_plain_processes(compose, machine, sandbox, marker):
-    """Only what stands for a container's own network and disk is replaced."""
-    port, heartbeat = free_port(), machine.home / "heartbeat"
-    services = compose(
-        POSTGRES_PASSWORD=PostgreSQL.PASSWORD, MINRANK_SECRET_KEY=SECRET_KEY, MINRANK_METRICS_TOKEN="metrics"
-    )
-    *starting, doctor = documented(STARTING)
-    for name, arguments in zip(("migrate", "web", "worker"), starting, strict=True):
+def test_compose_runs_the_commands_that_the_page_shows(compose):
+    services = compose(POSTGRES_PASSWORD="x", MINRANK_SECRET_KEY=SECRET_KEY)
+    for name, arguments in zip(("migrate", "web", "worker"), documented(STARTING), strict=False):
         assert services[name]["command"][: len(arguments) + 1] == [Path(MINRANK).name, *arguments]
-    postgresql = PostgreSQL(*services["postgres"]["command"][1:])
-    with postgresql, Redis(*services["redis"]["command"][1:]) as redis:
-        postgresql.new_database(services["postgres"]["environment"]["POSTGRES_USER"])
-        here = {
+
+
+class Composed:
+    """Compose's services as plain processes. Only a container's own network and disk are replaced."""
+
+    def __init__(self, services, machine, postgresql, redis):
+        self.services, self.machine, self.postgresql, self.redis = services, machine, postgresql, redis
+        port, self.heartbeat = free_port(), machine.home / "heartbeat"
+        self.url = f"http://{HOST}:{port}"
+        self._here = {
             "@postgres/": f"@{HOST}:{postgresql.port}/",
             "//redis": f"//{HOST}:{redis.port}",
             "0.0.0.0": HOST,
             "8000": str(port),
             "/data": str(machine.home / "data"),
-            "/tmp/heartbeat": str(heartbeat),
+            "/tmp/heartbeat": str(self.heartbeat),
         }
 
-        def local(text):
-            return re.sub("|".join(map(re.escape, here)), lambda match: here[match[0]], text)
+    def _local(self, text):
+        return re.sub("|".join(map(re.escape, self._here)), lambda match: self._here[match[0]], text)
 
-        def command(name):
-            machine.env |= {key: local(value) for key, value in services[name]["environment"].items()}
-            return map(local, services[name]["command"][1:])
+    def command(self, name):
+        """Its arguments. Later commands on the machine get its environment."""
+        service = self.services[name]
+        self.machine.env |= {key: self._local(value) for key, value in service["environment"].items()}
+        return map(self._local, service["command"][1:])
 
-        def healthy(name):
-            how, *argv = map(local, services[name]["healthcheck"]["test"])
-            path = {"PATH": f"{Path(sys.executable).parent}:{machine.env['PATH']}"}
-            return (
-                subprocess.run(argv, shell=how == "CMD-SHELL", env=path, capture_output=True).returncode == 0
-            )
+    def healthy(self, name):
+        how, *argv = map(self._local, self.services[name]["healthcheck"]["test"])
+        path = {"PATH": f"{Path(sys.executable).parent}:{self.machine.env['PATH']}"}
+        return subprocess.run(argv, shell=how == "CMD-SHELL", env=path, capture_output=True).returncode == 0
 
-        machine.run(*command("migrate"))
-        assert not healthy("web")
-        assert not healthy("worker")
-        web = machine.start(*command("web"))
-        workers = [machine.start(*command("worker")) for _ in range(2)]
-        machine.run("atlas", "add", folder(machine.home / "suite", SUITE), "--slug", "suite")
-        token = machine.run("token", "entrant").stdout.strip()
-        eventually(lambda: "running at" in web.log.read_text() and heartbeat.exists())
-        assert (healthy("web"), healthy("worker")) == (True, True)
-        url = f"http://{HOST}:{port}"
-        with client_of(url, token) as client:
-            assert report(client, send(client))["score"] == 0.75
-            eventually(
-                lambda: postgresql.query("SELECT count(*) FROM submissions_worker", "minrank") == [(2,)]
-            )
-            metrics = httpx.get(f"{url}/metrics", headers={"Authorization": "Bearer metrics"})
-            assert 'minrank_workers{state="ready"} 2.0' in metrics.text
-            [lost] = machine.home.glob("data/files/submissions/*")
-            unused = lost.rename(lost.with_name(f"{'0' * 64}-{'0' * 16}"))
-            os.utime(unused, (0, 0))
-            examined = machine.run(*doctor, status=1).stdout
-            for part in (
-                "broker    Redis",
-                "2 running, 2 with a sandbox",
-                f"1 file missing, to be copied back from a backup:\n    submissions/{lost.name}\n",
-                f"that this database does not use:\n    submissions/{unused.name}\n",
-            ):
-                assert part in examined
-
-            redis.stop()
-            send(client, command=f"sleep {marker}")
-            eventually(lambda: running(marker))
-        for worker in workers:
-            worker.send_signal(signal.SIGTERM)
-        assert [worker.wait(60) for worker in workers] == [0, 0]
-        runs = postgresql.query("SELECT status, attempts FROM submissions_run ORDER BY id", "minrank")
-        assert runs == [("scored", 1), ("queued", 0)]
-        # Celery's one line on standard output is not part of the log.
-        logged = "".join(re.sub(r"\nworker: Warm shutdown.*\n", "", w.log.read_text()) for w in workers)
-        lines = list(map(json.loads, logged.splitlines()))
-        assert {"level": "INFO", "submission": 1, "outcome": "done"}.items() <= next(
-            line for line in lines if line.get("run") == 1
-        ).items()
-
-        postgresql.stop()
-        assert not healthy("web")
-        assert [httpx.get(url + page).status_code for page in ("/", "/api/v1/atlases")] == [503, 503]
-        heartbeat.unlink()
-        early = machine.start(*command("worker"))
-        eventually(lambda: "Waiting for up to" in early.log.read_text())
-        postgresql.start()
-        eventually(heartbeat.exists)
-        assert (healthy("web"), healthy("worker")) == (True, True)
+    def query(self, sql):
+        return self.postgresql.query(sql, self.services["postgres"]["environment"]["POSTGRES_USER"])
 
 
-def test_a_running_site_moves_from_sqlite_and_a_folder_to_postgresql_and_a_bucket(
-    machine, postgresql, s3, sandbox
-):
-    machine.run("atlas", "add", folder(machine.home / "suite", SUITE), "--slug", "suite")
-    token = machine.run("token", "entrant").stdout.strip()
+@pytest.fixture
+def composed(compose, machine):
+    services = compose(
+        POSTGRES_PASSWORD=PostgreSQL.PASSWORD, MINRANK_SECRET_KEY=SECRET_KEY, MINRANK_METRICS_TOKEN="metrics"
+    )
+    postgresql = PostgreSQL(*services["postgres"]["command"][1:])
+    with postgresql, Redis(*services["redis"]["command"][1:]) as redis:
+        postgresql.new_database(services["postgres"]["environment"]["POSTGRES_USER"])
+        yield Composed(services, machine, postgresql, redis)
 
-    def what_people_see(site, address):
-        with client_of(site.url, token) as client:
-            texts = [
-                client.get(page).text for page in (address, f"{address}/report", "atlases/suite/board.csv")
-            ]
-        return [text.replace(site.url, "") for text in texts]
 
+def what_people_see(client, address):
+    site = str(client.base_url).removesuffix("api/v1/")
+    pages = (address, f"{address}/report", "atlases/suite/board.csv")
+    return [client.get(page).raise_for_status().text.replace(site, "") for page in pages]
+
+
+def test_an_embedded_site_moves_to_the_services_that_compose_declares(composed, machine, sandbox, marker):
+    """One journey, since each of its steps would otherwise have to start a site of its own."""
     backup, restore = documented(BACKING_UP)
+    token = machine.run("token", "root", "--admin").stdout.strip()
     old = machine.serve("serve")
     with client_of(old.url, token) as client:
+        add_suite(client, "suite")
         first = report(client, address := send(client))
-    before = what_people_see(old, address)
+        before = what_people_see(client, address)
+    assert first["score"] == 0.75
     assert "and 4 files" in machine.run(*backup).stdout
     machine.stop(old)
     shutil.rmtree(machine.home / "minrank-data")
 
-    machine.use(postgresql, s3=s3)
-    assert set(re.findall(r"(\w+)=", BUCKET)) <= set(machine.env)
+    machine.run(*composed.command("migrate"))
+    assert (composed.healthy("web"), composed.healthy("worker")) == (False, False)
+    web = machine.start(*composed.command("web"))
+    workers = [machine.start(*composed.command("worker")) for _ in range(2)]
+    eventually(lambda: "running at" in web.log.read_text() and composed.heartbeat.exists())
+    assert (composed.healthy("web"), composed.healthy("worker")) == (True, True)
     machine.run(*restore)
-    new = machine.serve("web", "--data", "web")
-    machine.start("worker", "--data", "worker")
-    assert what_people_see(new, address) == before
-    with client_of(new.url, token) as client:
+    with client_of(composed.url, token) as client:
+        assert what_people_see(client, address) == before
         assert report(client, send(client)) == first
-    assert list(machine.home.glob("*/files/*")) == []
+        check_monitoring(composed, workers)
+        check_stopping_without_redis(composed, workers, client, marker)
+    check_losing_the_database(composed)
+
+
+def check_monitoring(composed, workers):
+    # The old site's worker came with the backup, and counts until its last word is a lease old.
+    pids = "|".join(str(worker.pid) for worker in workers)
+    composed.query(f"DELETE FROM submissions_worker WHERE name !~ ':({pids})$'")
+    with client_of(composed.url, "metrics") as client:
+        slowly(lambda: 'minrank_workers{state="ready"} 2.0' in client.get(f"{composed.url}/metrics").text)
+
+    lost, _ = composed.machine.home.glob("data/files/submissions/*")
+    unused = lost.rename(lost.with_name(f"{'0' * 64}-{'0' * 16}"))
+    os.utime(unused, (0, 0))
+    examined = composed.machine.run(*documented(STARTING)[-1], status=1).stdout
+    for part in (
+        "broker    Redis",
+        "2 running, 2 with a sandbox",
+        f"1 file missing, to be copied back from a backup:\n    submissions/{lost.name}\n",
+        f"that this database does not use:\n    submissions/{unused.name}\n",
+    ):
+        assert part in examined
+
+
+def check_stopping_without_redis(composed, workers, client, marker):
+    composed.redis.stop()
+    send(client, command=f"sleep {marker}")
+    slowly(lambda: running(marker))
+    for worker in workers:
+        worker.send_signal(signal.SIGTERM)
+    assert [worker.wait(60) for worker in workers] == [0, 0]
+    runs = composed.query("SELECT status, attempts FROM submissions_run ORDER BY id")
+    assert runs == [("scored", 1), ("scored", 1), ("queued", 0)]
+    # Celery's one line on standard output is not part of the log.
+    logged = "".join(re.sub(r"\nworker: Warm shutdown.*\n", "", each.log.read_text()) for each in workers)
+    [line] = [line for line in map(json.loads, logged.splitlines()) if line.get("run") == 2]
+    assert {"level": "INFO", "submission": 2, "outcome": "done"}.items() <= line.items()
+
+
+def check_losing_the_database(composed):
+    composed.postgresql.stop()
+    assert not composed.healthy("web")
+    assert [httpx.get(composed.url + page).status_code for page in ("/", "/api/v1/atlases")] == [503, 503]
+    composed.heartbeat.unlink()
+    early = composed.machine.start(*composed.command("worker"))
+    eventually(lambda: "Waiting for up to" in early.log.read_text())
+    composed.postgresql.start()
+    eventually(composed.heartbeat.exists)
+    assert (composed.healthy("web"), composed.healthy("worker")) == (True, True)
 
 
 def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_address(machine, ready_made):

@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import threading
 import zipfile
 from io import BytesIO
@@ -19,7 +21,7 @@ from leaderboard.backups.saving import back_up
 from leaderboard.submissions.models import Submission
 from leaderboard.workflows import versions
 from scoring.errors import InputError
-from tests.support import PERFECT, unzipped, write, zipped
+from tests.support import PERFECT, ROOT, blocks, unzipped, write, zipped
 
 
 @pytest.fixture
@@ -62,6 +64,20 @@ def test_every_row_and_file_comes_back(site, path, start_again, stored, upload):
     assert (every_row(), {file: file.read_bytes() for file in stored()}) == before
     newest = max(Submission.objects.values_list("pk", flat=True))
     assert upload(Atlas.objects.get()).submission_id > newest
+
+
+def test_a_site_moves_from_a_folder_into_a_bucket(site, path, start_again, stored, station, client, request):
+    scored, _, waiting = (f"/api/v1/submissions/{each.pk}/report" for each in site.submissions.order_by("pk"))
+    before = client.get(scored).json()
+    back_up(path)
+    start_again()
+    request.getfixturevalue("bucket")
+    [documented] = [each for each in blocks((ROOT / "docs/production.md").read_text(), "sh") if "S3" in each]
+    assert set(re.findall(r"(\w+)=", documented)) <= set(os.environ)
+    restore(path)
+    station.work()
+    assert (client.get(scored).json(), before["score"]) == (before, 0.75)
+    assert (client.get(waiting).json()["score"], stored()) == (1, [])
 
 
 def test_a_backup_from_an_older_release_is_migrated(site, path, start_again):
