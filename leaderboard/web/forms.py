@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from allauth.account.adapter import get_adapter
@@ -9,6 +11,14 @@ from leaderboard.submissions.models import Submission
 from leaderboard.submissions.names import entry_tags
 from leaderboard.submissions.visibility import Reader
 from scoring.errors import InputError
+
+
+@contextmanager
+def as_form_error() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise forms.ValidationError(str(error)) from None
 
 
 class FirstAdminForm(BaseUserCreationForm[User]):
@@ -23,6 +33,7 @@ class FirstAdminForm(BaseUserCreationForm[User]):
 
 
 def _like(column: str, **options: Any) -> Any:
+    """A field with the limits of that column of a submission."""
     return getattr(Submission, column).field.formfield(**options)
 
 
@@ -71,10 +82,8 @@ class UploadForm(forms.Form):
         return [self[name] for name in self.OPTIONAL]
 
     def clean_tags(self) -> list[str]:
-        try:
+        with as_form_error():
             return entry_tags([self.cleaned_data["tags"]])
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from None
 
     def as_arguments(self) -> dict[str, Any]:
         """What the submit workflow takes."""

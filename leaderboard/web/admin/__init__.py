@@ -10,5 +10,6 @@ __all__ = ["accounts", "atlases", "runs"]
 
 admin.site.site_header = admin.site.site_title = "minrank admin"
 admin.site.index_title = "Organise"
+admin.site.enable_nav_sidebar = False
 # There is no mail, and rights come from organising an atlas and not from groups.
 admin.site.unregister([EmailAddress, Group])

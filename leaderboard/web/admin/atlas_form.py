@@ -5,8 +5,11 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Count
 
+from leaderboard.accounts.models import User
+from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.times import from_the_clock, on_the_clock, zone_name
+from leaderboard.web.forms import as_form_error
 from leaderboard.workflows.atlases import check_opening
 from scoring.display import counted
 from scoring.errors import InputError
@@ -54,6 +57,10 @@ def rule_fields(atlas: Atlas | None) -> dict[str, forms.Field]:
     }
 
 
+def organiser_names(atlas: Atlas) -> str:
+    return ", ".join(atlas.organisers.order_by("username").values_list("username", flat=True))
+
+
 def _clock_field(label: str) -> forms.DateTimeField:
     widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
     return forms.DateTimeField(label=label, required=False, widget=widget)
@@ -73,6 +80,12 @@ class AtlasForm(forms.ModelForm[Atlas]):
         ],
     )
     opens_at, closes_at = _clock_field("Opens"), _clock_field("Closes")
+    organiser_names = forms.CharField(
+        label="Organisers",
+        required=False,
+        widget=forms.TextInput({"class": "vTextField"}),
+        help_text="Usernames, separated by commas. They see everything here, and staff can edit it too.",
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -89,9 +102,10 @@ class AtlasForm(forms.ModelForm[Atlas]):
             file.help_text = "Entries are rescored on it, and then it replaces the current one."
             newest = atlas.versions.order_by("number").last()
             self.fields["draft"].initial = bool(newest and newest.draft)
+            self.initial["organiser_names"] = organiser_names(atlas)
             # Only what this person changed is saved, so that an old tab cannot undo a newer edit.
-            for name in (*_EDITABLE, *self._rules, "draft"):
-                self.fields[name].show_hidden_initial = True
+            for name, field in self.fields.items():
+                field.show_hidden_initial = name != "file"
 
     @property
     def edited(self) -> list[str]:
@@ -109,6 +123,15 @@ class AtlasForm(forms.ModelForm[Atlas]):
     def clean_time_zone(self) -> str:
         return zone_name(self.cleaned_data["time_zone"])
 
+    def clean_organiser_names(self) -> list[User]:
+        """They are looked up only when edited, so that a switched-off account blocks no other edit."""
+        if "organiser_names" not in self.changed_data:
+            return []
+        with as_form_error():
+            return [
+                find_user(name) for name in self.cleaned_data["organiser_names"].replace(",", " ").split()
+            ]
+
     def clean_team_size(self) -> int | None:
         size: int | None = self.cleaned_data["team_size"]
         if self.instance.pk and "team_size" in self.changed_data:
@@ -122,10 +145,8 @@ class AtlasForm(forms.ModelForm[Atlas]):
     def clean_file(self) -> UploadedFile | None:
         file: UploadedFile | None = self.cleaned_data["file"]
         if file:
-            try:
+            with as_form_error():
                 atlas_budget(settings.LIMITS).check_packed(str(file.name), file.size or 0)
-            except InputError as error:
-                raise forms.ValidationError(str(error)) from None
         return file
 
     def clean(self) -> None:
@@ -135,13 +156,13 @@ class AtlasForm(forms.ModelForm[Atlas]):
         data = self.cleaned_data
         if data.get("private_share") and not data.get("private_seed"):
             self.add_error("private_seed", "Without a seed, anyone could work out which cases are private.")
-        if data.get("file") or self.rereads:
+        makes_version = bool(data.get("file")) or self.rereads
+        if makes_version and "visibility" in self.changed_data:
             try:
-                if "visibility" in self.changed_data:
-                    check_opening(self.instance, data.get("visibility", ""))
+                check_opening(self.instance, data.get("visibility", ""))
             except InputError as error:
                 self.add_error("visibility", str(error))
-        elif self.instance.pk and data["draft"] and "draft" in self.changed_data:
+        if not makes_version and self.instance.pk and data["draft"] and "draft" in self.changed_data:
             self.add_error("draft", "This applies to the file that it is sent with, and there is none.")
 
     def full_clean(self) -> None:

@@ -8,7 +8,15 @@ from django.shortcuts import redirect
 
 from leaderboard.atlases.models import Atlas, Event
 from leaderboard.web.actions import signed_in
-from leaderboard.web.admin.atlas_form import COMPETITION, RULES, SELECTION, SPLIT, AtlasForm, rule_fields
+from leaderboard.web.admin.atlas_form import (
+    COMPETITION,
+    RULES,
+    SELECTION,
+    SPLIT,
+    AtlasForm,
+    organiser_names,
+    rule_fields,
+)
 from leaderboard.web.managing.version_panel import version_panel
 from leaderboard.workflows import versions
 from leaderboard.workflows.atlases import save_atlas
@@ -18,10 +26,9 @@ from leaderboard.workflows.atlases import save_atlas
 class AtlasAdmin(admin.ModelAdmin[Atlas]):
     form = AtlasForm
     change_form_template = "admin/atlas.html"
-    list_display = ("title", "slug", "kind_name", "state", "visibility", "archived")
+    list_display = ("title", "slug", "kind_name", "state", "cases")
     list_filter = ("archived",)
     search_fields = ("title", "slug")
-    autocomplete_fields = ("organisers",)
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Atlas]:
@@ -52,7 +59,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         else:
             rules.append("kind_name")
         if obj and request.user.is_superuser:
-            rules.append("organisers")
+            rules.append("organiser_names")
         limits = settings.LIMITS
         defaults = (
             f"Left empty, a case gets {limits.program_seconds:g} s and {limits.program_memory_mb:,} MB."
@@ -79,6 +86,8 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         form = super().get_form(request, obj, change, **kwargs)
         if obj:
             del form.base_fields["kind_name"]
+        if not (obj and request.user.is_superuser):
+            del form.base_fields["organiser_names"]
         return form
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Atlas | None = None) -> dict[str, Any]:
@@ -89,24 +98,33 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
 
     @admin.display
     def state(self, atlas: Atlas) -> str:
-        return f"version {atlas.current.number} is live" if atlas.current else "not live"
+        if not atlas.current:
+            return "not live"
+        return "archived" if atlas.archived else f"version {atlas.current.number} is live"
+
+    @admin.display(ordering="visibility")
+    def cases(self, atlas: Atlas) -> str:
+        return atlas.visibility
 
     def save_model(self, request: HttpRequest, obj: Atlas, form: AtlasForm, change: bool) -> None:
         user, draft = signed_in(request), form.cleaned_data["draft"]
         save_atlas(obj, form.edited, user)
-        if "organisers" in form.changed_data:
-            names = ", ".join(each.username for each in form.cleaned_data["organisers"])
+        if "organiser_names" in form.changed_data:
+            obj.organisers.set(form.cleaned_data["organiser_names"])
+            names = organiser_names(obj)
             Event.note(obj, user, f"Changed the organisers to {names or 'nobody'}.")
         if file := form.cleaned_data["file"]:
             versions.upload_version(obj, file, draft=draft, by=user)
         elif form.rereads and (newest := obj.versions.order_by("number").last()):
             versions.upload_again(newest, draft=draft, by=user)
 
-    def response_post_save_add(self, request: HttpRequest, obj: Atlas) -> Any:
-        """Stays with the atlas, where what was read from it appears."""
-        return redirect("admin:atlases_atlas_change", obj.pk)
+    def response_add(self, request: HttpRequest, obj: Atlas, post_url_continue: str | None = None) -> Any:
+        return self.response_change(request, obj)
 
-    response_post_save_change = response_post_save_add
+    def response_change(self, request: HttpRequest, obj: Atlas) -> Any:
+        """Stays with the atlas, and claims no success, since its file may yet be refused."""
+        self.message_user(request, "The settings are saved.")
+        return redirect("admin:atlases_atlas_change", obj.pk)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         return [f"{atlas}, with all its versions" for atlas in objs], {}, set(), []
@@ -117,6 +135,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
+        context |= {"show_save_and_add_another": False, "show_save_and_continue": False}
         if atlas := kwargs.get("obj"):
             context |= version_panel(atlas) | {"atlas": atlas, "back": "?from=admin"}
         return super().render_change_form(request, context, *args, **kwargs)

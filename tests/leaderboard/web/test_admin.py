@@ -73,6 +73,25 @@ def test_an_old_tab_does_not_reopen_an_atlas(make_atlas, as_user, superuser):
     assert not Atlas.objects.get().archived
 
 
+def test_a_superuser_names_organisers_and_an_old_tab_does_not_bring_one_back(
+    atlas, as_user, superuser, organiser, owner
+):
+    admin, address = as_user(superuser), f"/admin/atlases/atlas/{atlas.pk}/change/"
+    page = admin.post(address, form_at(admin, address) | {"organiser_names": "owner, nobody"})
+    assert words(page, ".errorlist") == ["Nobody here is called 'nobody'."]
+    admin.post(address, form_at(admin, address) | {"organiser_names": "OWNER,organiser"})
+    old_tab = form_at(admin, address)
+    assert old_tab["organiser_names"] == "organiser, owner"
+    admin.post(address, old_tab | {"organiser_names": "organiser"})
+    admin.post(address, old_tab | {"title": "Renamed"})
+    assert (Atlas.objects.get().title, list(atlas.organisers.all())) == ("Renamed", [organiser])
+    assert atlas.events.filter(text="Changed the organisers to organiser.").count() == 1
+
+    staff = as_user(organiser)
+    staff.post(address, form_at(staff, address) | {"organiser_names": "owner", "title": "Theirs"})
+    assert (Atlas.objects.get().title, list(atlas.organisers.all())) == ("Theirs", [organiser])
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
