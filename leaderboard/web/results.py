@@ -11,10 +11,11 @@ from leaderboard.submissions.disclosure import Disclosure, ShownCase
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.frames import chosen_facet
-from leaderboard.web.tables import Sorting, heat_cell, page_of
-from scoring.cases import Judgement, Pool
+from leaderboard.web.tables import Sorting, page_of
+from scoring.cases import Judgement, Pool, Tally
 from scoring.display import natural
 from scoring.kind import Kind
+from scoring.markup import HEAT_LEVELS, heat_level
 from scoring.totals import Totals
 
 _GROUP_ROWS, _CASE_ROWS = 50, 20
@@ -45,6 +46,7 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
         "facet": kind.term(facet),
         "group_page": page,
         "aspects": [kind.term(name) for name in kind.aspects(marks.totals, view)],
+        "heat_levels": HEAT_LEVELS,
         "group_column": sorting.column("name", kind.term(facet).title, numeric=False),
         "columns": [
             sorting.column("wrong", "wrong"),
@@ -56,13 +58,17 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
                 "name": name,
                 "about": about.get(name),
                 "wrong": totals.wrong,
-                "cells": [heat_cell(tally) for tally in kind.aspects(totals, view).values()],
+                "cells": [_heat_cell(tally) for tally in kind.aspects(totals, view).values()],
                 "sides": [totals.share(side) for side in sides],
                 "counts": [totals.counts.get(flag, 0) for flag in kind.flags],
             }
             for name, totals in page
         ],
     }
+
+
+def _heat_cell(tally: Tally) -> dict[str, Any]:
+    return {"tally": tally, "level": None if tally.value is None else heat_level(tally.value)}
 
 
 def _side_value(side: str) -> Callable[[_Row], float | None]:

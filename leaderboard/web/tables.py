@@ -7,9 +7,6 @@ from typing import Any, NamedTuple, Self, TypeVar
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
-from scoring.cases import Tally
-from scoring.markup import heat_level
-
 Row = TypeVar("Row")
 
 
@@ -47,11 +44,6 @@ class Sorting:
         rows = list(rows)
         known = sorted((row for row in rows if value(row) is not None), key=value, reverse=self.descending)
         return known + [row for row in rows if value(row) is None]
-
-
-def heat_cell(tally: Tally) -> dict[str, Any]:
-    level = None if tally.value is None else heat_level(tally.value)
-    return {"tally": tally, "level": level}
 
 
 def page_of(request: HttpRequest, rows: Any, size: int, parameter: str = "page") -> "Page[Any]":
