@@ -4,7 +4,6 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -14,7 +13,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.standings import MOST_PICKS
 from leaderboard.submissions.admission import Allowance
-from leaderboard.submissions.models import Run
+from leaderboard.submissions.models import Run, RunQuerySet
 from leaderboard.submissions.visibility import Reader
 from leaderboard.web.actions import act, number, posted, signed_in
 from leaderboard.web.frames import atlas_frame
@@ -31,11 +30,9 @@ def everywhere(request: HttpRequest) -> HttpResponse:
     return render(request, "my_submissions.html", upload_list(request, runs))
 
 
-def upload_list(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
+def upload_list(request: HttpRequest, runs: RunQuerySet) -> dict[str, Any]:
     """A page of uploads, newest first, with the scores that the reader may see."""
-    runs = (
-        (runs & Run.objects.current()).select_related("submission__owner").defer("marks_json", "conditions")
-    )
+    runs = runs.current().select_related("submission__owner").defer("marks_json", "conditions")
     page: Page[Run] = page_of(request, runs.order_by("-submission"), 50)
     atlases = Atlas.objects.published().in_bulk({run.submission.atlas_id for run in page})
     pools = {pk: Reader(request.user, atlas).pools(atlas.version) for pk, atlas in atlases.items()}
@@ -47,7 +44,12 @@ def upload_list(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
         }
         for run in page
     ]
-    return {"page": page, "uploads": rows, "finals": any(Pool.PRIVATE in each for each in pools.values())}
+    return {
+        "page": page,
+        "uploads": rows,
+        "finals": any(Pool.PRIVATE in each for each in pools.values()),
+        "tracked": any(len(atlas.version.outline.tracks) > 1 for atlas in atlases.values()),
+    }
 
 
 @login_required

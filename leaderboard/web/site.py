@@ -18,6 +18,7 @@ from leaderboard.submissions.visibility import Reader, open_case_count
 from leaderboard.web.forms import FirstAdminForm
 from leaderboard.web.tables import page_of
 from scoring.errors import InputError, ServerError
+from scoring.kind import Kind
 
 
 @require_safe
@@ -28,10 +29,10 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
-    cases, deadline = atlas.version.outline.cases, atlas.deadline()
+    kind, cases, deadline = _loaded_kind(atlas), atlas.version.outline.cases, atlas.deadline()
     card = {
         "atlas": atlas,
-        "kind": _kind_title(atlas),
+        "kind": kind,
         "cases": cases,
         "open_book": open_case_count(atlas) == cases,
         "deadline": atlas.when(deadline) if deadline else "",
@@ -40,16 +41,19 @@ def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
     if not (board := Board.seen_by(Reader(request.user, atlas))):
         return card | {"hidden": True}
     top = list(board.standings[:3])
-    ranked = zip(board.ranks_of_stretch(top, 0), top, strict=True)
-    return card | {"entries": board.standings.count(), "top": ranked}
+    return card | {
+        "entries": board.standings.count(),
+        "top": zip(board.ranks_of_stretch(top, 0), top, strict=True),
+        "weakest": [kind.term(side).title for side in top[0].weakest] if kind and top else [],
+    }
 
 
-def _kind_title(atlas: Atlas) -> str:
+def _loaded_kind(atlas: Atlas) -> Kind[Any] | None:
     """A plug-in that is gone or broken must cost only its own atlases' pages."""
     try:
-        return atlas.kind.title
+        return atlas.kind
     except (InputError, ServerError):
-        return f"{atlas.kind_name}, which this site cannot load"
+        return None
 
 
 @never_cache

@@ -36,7 +36,9 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
             context |= _headline(reader, run, pool) | _place(run, pool)
             context |= breakdown_tables(request, run, pool, view)
             context |= case_list(request, run, reader, pool, view)
-    return render(request, "submission.html", context)
+    # A poll replaces the rest of the page only once, at the end, so that the keyboard keeps its place.
+    polled = run.unfinished and "HX-Request" in request.headers
+    return render(request, "parts/status.html" if polled else "submission.html", context)
 
 
 @never_cache

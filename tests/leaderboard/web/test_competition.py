@@ -48,7 +48,7 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     assert ours.get(f"{HOME}{contest.download}/").status_code == 403
     assert "open on 1 March 2031, 09:00 UTC-3 (12:00 UTC)" in words(ours.get(f"{HOME}submit/"))[0]
     clock("03-01 12:00")
-    press(ours, f"{HOME}mine/", "Found it", name="Us")
+    press(ours, f"{HOME}mine/", "Create the team", name="Us")
     press(ours, f"{HOME}mine/", "Invite", name="mate")
     press(mates, f"{HOME}mine/", "Join")
 

@@ -141,3 +141,41 @@ def test_a_visitor_is_sent_to_sign_in_and_can_sign_up_with_no_mail(atlas, client
     assert client.get("/accounts/password/change/").status_code == 200
     client.post("/accounts/logout/")
     assert client.post("/accounts/login/", {"login": "NEW", "password": "a long phrase"}).url == "/"
+
+
+def test_signing_in_from_a_case_comes_back_to_that_case(atlas, upload, settle, client, owner):
+    owner.set_password("a long phrase")
+    owner.save()
+    case = case_pages(client.get(settle(upload(atlas), missed=1).submission.get_absolute_url()))[0]
+    link = soup(case).find("a", string="Sign in")["href"]
+    back = client.post(link, {"login": "owner", "password": "a long phrase"}, follow=True)
+    assert words(back, "h1") == ["Case invalid/loud/1"]
+
+
+def test_a_poll_leaves_the_rest_of_the_page_alone_until_the_end(atlas, upload, settle, client):
+    def polled():
+        page = soup(client.get(run.submission.get_absolute_url(), headers={"HX-Request": "true"}))
+        return [(part["id"], part.has_attr("hx-get")) for part in page.select("#heading, #result, #receipt")]
+
+    run = upload(atlas)
+    assert polled() == [("result", True)]
+    settle(run)
+    assert polled() == [("heading", False), ("result", False), ("receipt", False)]
+
+
+def test_the_home_page_says_what_holds_a_leader_back(atlas, upload, settle, client):
+    settle(upload(atlas), missed=1, false_alarms=2)
+    assert words(client.get("/"), ".weakness") == ["The leader is held back by precision."]
+    settle(upload(atlas))
+    assert words(client.get("/"), ".weakness") == []
+
+
+def test_the_pages_of_refusal_are_ours_and_say_why(atlas, as_user, owner):
+    client = as_user(owner)
+    for page, status, part in (
+        (client.post("/atlases/suite/mine/", {"do": "juggle"}), 400, "Nothing was stored"),
+        (client.get("/atlases/suite/?pool=private"), 403, "hidden until the reveal"),
+        (client.get("/atlases/suite/manage/"), 403, "Your account, owner, has no right"),
+        (client.get("/nothing/"), 404, "There is no such page"),
+    ):
+        assert (page.status_code, part in words(page, "main .empty")[0]) == (status, True)
