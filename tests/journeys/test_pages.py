@@ -2,28 +2,83 @@
 
 import httpx
 from axe_playwright_python.sync_playwright import Axe
+from django.template.loader import render_to_string
 from playwright.sync_api import expect
 
-from tests.support import MISSES_QUIET, SUITE, folder, write
+from tests.support import MISSES_QUIET, SUITE, eventually, zipped
 
 BOARD, CUP = "/atlases/demo-receipts/", "/atlases/cup/"
 AXE = Axe().axe_script
 # The rules that another width or another set of colours can break.
 BY_LOOKS = {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]}
+# Only a violation's elements are named, since naming all the others takes most of the time. Preloading
+# serves rules about sound and screen rotation, by inline styles that the site's policy blocks.
+RUN = "async more => (await axe.run({resultTypes: ['violations'], preload: false, ...more})).violations"
 
 
 def faults(page, options=None):
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE)
-    # Only a violation's elements are named, since naming all the others takes most of the time.
-    run = "async options => (await axe.run({resultTypes: ['violations'], ...options})).violations"
-    return [(page.url, each["id"], each["nodes"][0]["html"][:150]) for each in page.evaluate(run, options)]
+    return [(page.url, each["id"], each["nodes"][0]["html"][:150]) for each in page.evaluate(RUN, options)]
+
+
+def faults_wide_and_narrow(page, address):
+    """Leaves the page narrow and dark."""
+    page.emulate_media(color_scheme="light")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    assert page.goto(address).ok, address
+    found = faults(page)
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 360, "height": 740})
+    found += faults(page, BY_LOOKS)
+    if page.evaluate("document.documentElement.scrollWidth") != 360:
+        found.append((address, "scrolls sideways"))
+    if page.locator("#board").count():
+        score = page.locator("#board .score data").first.bounding_box()
+        assert score["x"] + score["width"] < 346, address
+    return found
+
+
+def faults_when_served(page, address, html):
+    """A browser logs a status of failure as an error, so a page that has one is handed to it as a success."""
+    page.route(
+        lambda url: url == address, lambda route: route.fulfill(body=html, content_type="text/html"), times=1
+    )
+    page.goto(address)
+    return faults(page)
+
+
+def add_a_cup(site, token):
+    """A competition with a scored upload, a refused one and a draft, and an atlas with no uploads."""
+
+    def send(route, name, content, **fields):
+        return api.post(route, data=fields, files={"file": (name, content)}).raise_for_status().json()
+
+    def add(route, **fields):
+        sent = send(route, "suite.zip", zipped(SUITE), **fields)
+        wait(f"atlases/{sent['slug']}/versions/{sent['number']}", "ready")
+
+    def wait(route, status):
+        eventually(lambda: api.get(route).json()["status"] == status)
+
+    with httpx.Client(base_url=f"{site.url}/api/v1/", headers={"Authorization": f"Bearer {token}"}) as api:
+        add("atlases", slug="cup", private_share="0.5")
+        add("atlases", slug="empty")
+        for source, status in ((MISSES_QUIET, "scored"), ("def verify(:", "refused")):
+            wait(f"submissions/{send('atlases/cup/submissions', 'a.py', source, tags='py')['id']}", status)
+        add("atlases/cup/versions", draft="true", only="valid\ninvalid/loud")
+
+
+def press_by_keyboard(page, wanted):
+    expect(page.locator(wanted).first).to_be_visible()
+    for _ in range(60):
+        page.keyboard.press("Tab")
+        if page.locator(f"{wanted}:focus").count():
+            break
+    page.keyboard.press("Enter")
 
 
 def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
-    suite = folder(machine.home / "suite", SUITE)
-    machine.run("atlas", "add", suite, "--slug", "cup", "--private-share", "0.5")
-    machine.run("atlas", "add", suite, "--slug", "empty")
     site, admin = machine.serve("serve", "--demo"), person()
     page, found = admin.page, []
     page.set_content("<input>")
@@ -32,14 +87,20 @@ def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
         page.goto(site.url + address)
         found += faults(page)
     admin.register("admin")
-    machine.env["MINRANK_TOKEN"] = machine.run("token", "admin").stdout
-    machine.run(
-        "submit", site.url, "cup", write(machine.home / "a.py", MISSES_QUIET), "--tags", "py", "--wait"
-    )
-    machine.run("submit", site.url, "cup", write(machine.home / "b.py", "def verify(:"), "--wait", status=2)
-    machine.run("atlas", "add", suite, "--slug", "cup", "--draft", "--only", "valid\ninvalid/loud")
+    page.goto(f"{site.url}/accounts/")
+    page.get_by_label("What it is for").fill("a test")
+    page.keyboard.press("Enter")
+    add_a_cup(site, page.locator("#secret").inner_text().partition("=")[2])
+
+    found += faults_when_served(page, site.url + "/", render_to_string("500.html"))
+    for address, status in (("/nothing/", 404), (f"{CUP}?pool=private", 403)):
+        reply = httpx.get(site.url + address)
+        assert (reply.status_code, "Go to the atlases" in reply.text) == (status, True)
+        found += faults_when_served(page, site.url + address, reply.text)
+
     firsts = "SELECT min(id) FROM submissions_submission GROUP BY atlas_id ORDER BY 1"
     *shown, mine = (pk for (pk,) in machine.query(firsts))
+    [(cup,)] = machine.query("SELECT id FROM atlases_atlas WHERE slug = 'cup'")
     for address in (
         *("/", "/accounts/", "/api/v1/docs", "/atlases/empty/", "/atlases/demo-routes/"),
         *(BOARD + part for part in ("", "heatmap/", "plots/", "submit/")),
@@ -50,31 +111,13 @@ def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
         *(f"/submissions/{pk + 2}/" for pk in shown),
         f"/submissions/{shown[1]}/compare/?to={shown[1] + 1}",
         *(f"/submissions/{part}" for part in (f"{mine}/moderate/", f"{mine + 1}/")),
+        *(f"/admin/{part}" for part in (f"atlases/atlas/{cup}/change/", "submissions/run/?q=cup")),
     ):
-        page.emulate_media(color_scheme="light")
-        page.set_viewport_size({"width": 1280, "height": 800})
-        assert page.goto(site.url + address).ok, address
-        found += faults(page)
-        page.emulate_media(color_scheme="dark")
-        page.set_viewport_size({"width": 360, "height": 740})
-        found += faults(page, BY_LOOKS)
-        if page.evaluate("document.documentElement.scrollWidth") != 360:
-            found.append((address, "scrolls sideways"))
-        if page.locator("#board").count():
-            score = page.locator("#board .score data").first.bounding_box()
-            assert score["x"] + score["width"] < 346, address
+        found += faults_wide_and_narrow(page, site.url + address)
     assert found == []
-    for address, status in (("/nothing/", 404), (f"{CUP}?pool=private", 403)):
-        reply = httpx.get(site.url + address)
-        assert (reply.status_code, "Go to the atlases" in reply.text) == (status, True)
 
     # From the board to a case that the leader missed, by keyboard alone.
     page.goto(site.url + BOARD)
-    for wanted in (".lead a", ".case:not([open]) summary"):
-        expect(page.locator(wanted).first).to_be_visible()
-        for _ in range(60):
-            page.keyboard.press("Tab")
-            if page.locator(f"{wanted}:focus").count():
-                break
-        page.keyboard.press("Enter")
-    expect(page.locator(".case[open]")).to_have_count(2)
+    press_by_keyboard(page, ".lead a")
+    press_by_keyboard(page, ".case:not([open]) summary")
+    expect(page.locator(".case[open]:has(.listing)")).to_have_count(2)

@@ -35,7 +35,7 @@ def addresses(slug):
         **{name: ["1"] for name in ("key", "uidb64", "token", "id")},
     }
     runs = [each.pk for each in Run.objects.filter(version__atlas=atlas)]
-    for route in routes():
+    for route in dict.fromkeys(routes()):
         values["object_id"] = runs if "/run/" in route and "change" in route else [atlas.pk]
         names = _PARAMETER.findall(route)
         assert set(names) <= set(values), f"the walk does not know how to fill in {route}"
@@ -44,19 +44,33 @@ def addresses(slug):
             yield "/" + _PARAMETER.sub(lambda match, filled=filled: str(filled[match[1]]), route)
 
 
-def everything_seen(client, queries=(), slug="suite"):
+def replies(client, queries=(), slug="suite"):
     """The text of every reply, with archives opened. A page is asked for again with each of the queries."""
-    seen, first = [], Submission.objects.order_by("pk").first().pk
+    first = Submission.objects.order_by("pk").first().pk
     for address in addresses(slug):
-        replies = [client.get(address)]
+        yield _text(plain := client.get(address))
         # Django parses the query when it is first looked at, so this tells whether one could matter.
-        takes_queries = "GET" in vars(replies[0].wsgi_request)
-        if takes_queries and not address.startswith(("/admin/", "/accounts/")):
-            replies += [client.get(address, {"to": first, **query}) for query in queries]
-        for reply in replies:
-            content = reply.getvalue()
-            reply.close()
-            if content.startswith(b"PK"):
-                content = b"\n".join(name.encode() + data for name, data in unzipped(content).items())
-            seen.append(content.decode(errors="replace"))
-    return "\n".join(seen)
+        if "GET" in vars(plain.wsgi_request) and not address.startswith(("/admin/", "/accounts/")):
+            for query in queries:
+                yield _text(client.get(address, {"to": first, **query}))
+
+
+def _text(reply):
+    content = reply.getvalue()
+    reply.close()
+    if content.startswith(b"PK"):
+        content = b"\n".join(name.encode() + data for name, data in unzipped(content).items())
+    return content.decode(errors="replace")
+
+
+def everything_seen(client, queries=(), slug="suite"):
+    return "\n".join(replies(client, queries, slug))
+
+
+def never_seen(client, texts, queries=()):
+    """Those of the texts that are on no route. The walk ends as soon as all are found."""
+    left = set(texts)
+    for reply in replies(client, queries):
+        if not (left := {text for text in left if text not in reply}):
+            break
+    return left

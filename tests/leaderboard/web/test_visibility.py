@@ -5,7 +5,7 @@ import re
 import pytest
 
 from leaderboard.workflows import moderation, reveal
-from tests.leaderboard.walking import everything_seen
+from tests.leaderboard.walking import everything_seen, never_seen
 from tests.leaderboard.web.following import case_pages
 from tests.support import indexed, soup
 
@@ -82,16 +82,14 @@ def test_hidden_results_show_nowhere_until_the_reveal(make_atlas, upload, settle
     atlas = make_atlas(files, results_hidden=True, visibility="open")
     run = settle(upload(atlas), missed=2)
     settle(upload(atlas, owner=superuser), missed=3)
-
-    def sees(user):
-        return set(
-            re.findall(r"0\.714|5 of 7|5/7|Rank 1|71%|missed", everything_seen(as_user(user), QUERIES))
-        )
-
-    assert sees(None) == sees(owner) == set()
-    assert {"0.714", "5 of 7", "Rank 1", "missed"} <= sees(superuser)
+    queries = [{"show": "all", "id": "invalid/0", "pool": "public", "version": 1}, {"pool": "private"}]
+    results = {"0.714", "5 of 7", "Rank 1", "missed"}
+    everywhere = results | {"5/7", "71%"}
+    for user in (None, owner):
+        assert never_seen(as_user(user), everywhere, queries) == everywhere, user
+    assert never_seen(as_user(superuser), results, queries) == set()
     reveal.ask_for_reveal(atlas, superuser)
-    assert {"0.714", "5 of 7", "Rank 1", "missed"} <= sees(None)
+    assert never_seen(as_user(None), results, queries) == set()
     assert list(run.submission.runs.all()) == [run]
 
 
@@ -99,18 +97,21 @@ def test_an_atlas_by_invitation_is_not_there_for_others(make_atlas, upload, sett
     atlas = make_atlas(title="TITLE-MARK", invitation_only=True, visibility="open")
     atlas.members.create(user=owner, on_roster=True)
     settle(upload(atlas, name="ENTRY-MARK"))
-    assert marks_seen(as_user(None)) == marks_seen(as_user(rival)) == set()
-    assert "good 1" not in everything_seen(as_user(rival))
-    assert marks_seen(as_user(owner)) == {"TITLE-MARK", "ENTRY-MARK"}
+    hidden = {"TITLE-MARK", "ENTRY-MARK", "good 1"}
+    queries = [{"show": "all", "id": "valid/plain/1", "version": 1}, {"pool": "private"}]
+    for user in (None, rival):
+        assert never_seen(as_user(user), hidden, queries) == hidden, user
+    assert never_seen(as_user(owner), hidden, queries) == set()
 
 
 def test_no_case_shows_before_the_opening(make_atlas, upload, settle, client, superuser, clock):
     atlas = make_atlas(opens_at=clock("03-02 12:00"), visibility="open")
     clock("03-01 12:00")
     settle(upload(atlas, owner=superuser, baseline=True), missed=1)
-    assert "bad loud" not in everything_seen(client)
+    queries = [{"id": "invalid/loud/1"}]
+    assert "bad loud" not in everything_seen(client, queries)
     clock("03-02 12:00")
-    assert "bad loud" in everything_seen(client)
+    assert never_seen(client, {"bad loud"}, queries) == set()
 
 
 def test_a_closed_case_shows_its_verdict_but_no_exit_code_or_time(atlas, score, as_user, owner, client):
