@@ -72,12 +72,27 @@ def database(default: str) -> dict[str, Any]:
     return chosen | {"OPTIONS": options, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 
 
-def redis_address() -> str:
-    """Celery would take any other text for another kind of broker, and never reach it."""
-    url = os.environ.get("REDIS_URL", "").strip()
-    if url and not url.startswith(("redis://", "rediss://", "redis+socket://")):
+def broker(default: str) -> dict[str, Any]:
+    """Celery's settings for it. `default` is the path of the queue's folder."""
+    if not (url := os.environ.get("REDIS_URL", "").strip()):
+        return {
+            "broker_url": "filesystem://localhost",
+            "broker_transport": "leaderboard.config.folder_broker:Transport",
+            "broker_transport_options": {
+                "data_folder_in": default,
+                "data_folder_out": default,
+                "polling_interval": 0.05,
+            },
+            "worker_prefetch_multiplier": 0,
+        }
+    # Celery would take any other text for another kind of broker, and never reach it.
+    if not url.startswith(("redis://", "rediss://", "redis+socket://")):
         raise InputError("REDIS_URL must look like redis://HOST:PORT, or start with rediss:// for TLS.")
-    return url
+    return {
+        "broker_url": url,
+        "broker_transport_options": {"max_retries": 0, "socket_timeout": 0.3, "socket_connect_timeout": 0.3},
+        "worker_prefetch_multiplier": 1,
+    }
 
 
 def file_storage() -> dict[str, Any]:

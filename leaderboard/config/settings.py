@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import django_stubs_ext
 from django.http.request import split_domain_port
@@ -119,26 +118,15 @@ CACHES = {
     }
 }
 
-CELERY_TASK_IGNORE_RESULT = True
-CELERY_TASK_PUBLISH_RETRY = False
-CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # It only cancels those acknowledged late.
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
-if CELERY_BROKER_URL := environment.redis_address():
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_timeout": 0.3, "socket_connect_timeout": 0.3}
-    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-else:
-    CELERY_BROKER_URL = "filesystem://localhost"
-    CELERY_BROKER_TRANSPORT = "leaderboard.config.folder_broker:Transport"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": str(_DATA / "queue"),
-        "data_folder_out": str(_DATA / "queue"),
-        "polling_interval": 0.05,
-    }
-    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+CELERY = environment.broker(str(_DATA / "queue")) | {
+    "task_ignore_result": True,
+    "task_publish_retry": False,
+    "broker_connection_retry_on_startup": True,
+    "broker_connection_max_retries": None,
+    "worker_enable_remote_control": False,
+    "worker_cancel_long_running_tasks_on_connection_loss": True,  # It only cancels those acknowledged late.
+    "worker_hijack_root_logger": False,
+}
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]

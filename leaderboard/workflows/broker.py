@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 # Celery's fix-up for Django would put the working folder first on sys.path, and an upload may lie there.
 app = Celery("minrank", fixups=[])
-app.config_from_object(settings, namespace="CELERY")
+app.config_from_object(settings.CELERY)
 # Threads other than the one that made the app look for the default one.
 app.set_default()
 

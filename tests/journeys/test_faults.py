@@ -1,5 +1,6 @@
 """Real processes are stopped and killed in the middle of a run."""
 
+import re
 import signal
 
 import httpx
@@ -65,7 +66,7 @@ def test_a_run_outlasts_a_stopped_site_and_a_killed_worker(machine, sandbox, mar
     site.send_signal(signal.SIGINT)
     assert site.wait(60) == 0
     assert machine.query(RUNS) == [("queued", 0)]
-    assert "Traceback" not in site.log.read_text()
+    assert not re.search("Traceback|py.warnings", site.log.read_text())
     eventually(lambda: not alive(sleep), 10)
 
     # The next start takes it up. A killed worker leaves it claimed, and leaves no process behind.

@@ -10,7 +10,7 @@ from scoring.errors import InputError
         ("MINRANK_URL", "board.example", environment.public_address),
         ("MINRANK_URL", "https://example.org/board", environment.public_address),
         ("DATABASE_URL", "postgres://a:b/c@d/e", lambda: environment.database("unused")),
-        ("REDIS_URL", "localhost:6379", environment.redis_address),
+        ("REDIS_URL", "localhost:6379", lambda: environment.broker("unused")),
     ],
 )
 def test_a_setting_that_cannot_be_read_is_named(monkeypatch, name, value, read):

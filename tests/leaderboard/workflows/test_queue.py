@@ -20,7 +20,7 @@ from tests.support import eventually, running, words
 @pytest.fixture
 def messages(settings):
     """Takes the messages out of the broker's folder, and gives their number."""
-    queue = Path(settings.CELERY_BROKER_TRANSPORT_OPTIONS["data_folder_in"])
+    queue = Path(settings.CELERY["broker_transport_options"]["data_folder_in"])
 
     def take():
         return len([path.unlink() for path in queue.iterdir()])
@@ -132,7 +132,7 @@ def test_a_sweep_finds_work_whose_messages_were_lost_for_each_free_slot(atlas, u
 
 
 def test_an_upload_is_kept_when_the_broker_is_down(atlas, upload, settings):
-    queue = Path(settings.CELERY_BROKER_TRANSPORT_OPTIONS["data_folder_in"])
+    queue = Path(settings.CELERY["broker_transport_options"]["data_folder_in"])
     away = queue.rename(queue.with_name("away"))
     try:
         assert upload(atlas).status == "queued"
