@@ -130,10 +130,13 @@ def exposed_by(atlas: Atlas, version: AtlasVersion) -> int:
 
 def publish_if_rescored(atlas: Atlas) -> None:
     """No score leaves the board for want of a run. The caller holds the atlas's lock."""
-    for version in atlas.coming_versions().filter(draft=False):
+
+    def rescored(version: AtlasVersion) -> bool:
         owed = scored_before(atlas, version).exclude(status__in=[Run.Status.SCORED, Run.Status.REFUSED])
-        if not owed.exists():
-            _make_current(atlas, version)
+        return not owed.exists()
+
+    while version := next(filter(rescored, atlas.coming_versions().filter(draft=False)), None):
+        _make_current(atlas, version)
 
 
 @transaction.atomic
@@ -249,3 +252,6 @@ def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
     first_timers = outdated.filter(rescoring=False).values("submission")
     version.runs.filter(submission__in=first_timers).update(rescoring=False)
     outdated.delete()
+    # They were compared with the version before this one, which may have had other private cases.
+    for coming in atlas.coming_versions().filter(draft=False):
+        _hold_if_exposing(atlas, coming)

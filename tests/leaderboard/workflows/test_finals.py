@@ -94,6 +94,20 @@ def test_a_version_that_would_expose_private_cases_is_held_as_a_draft(make_atlas
     assert atlas.events.last().text == "Held version 3 as a draft: it makes 2 private cases public."
 
 
+def test_a_version_is_also_held_for_the_private_cases_of_one_that_goes_live_before_it(
+    make_atlas, add_version, score, station
+):
+    cases = [{"id": f"{valid}{n}", "valid": valid} for valid in (True, False) for n in range(2)]
+    split = [case | ({"visibility": "private"} if "1" in case["id"] else {}) for case in cases]
+    score(atlas := make_atlas(indexed(*cases[::2])))
+    add_version(atlas, indexed(*split))
+    assert not add_version(atlas, indexed(*cases)).draft
+    station.work()
+    atlas.refresh_from_db()
+    assert atlas.version.number == 2
+    assert atlas.events.last().text == "Held version 3 as a draft: it makes 2 private cases public."
+
+
 def test_a_team_has_one_row_and_is_joined_only_by_invitation(make_atlas, upload, settle, owner, mate, rival):
     atlas = make_atlas(team_size=2)
     settle(upload(atlas), missed=2)
