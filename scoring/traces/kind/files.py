@@ -34,11 +34,16 @@ class _Glance(NamedTuple):
 @dataclass(frozen=True)
 class File:
     name: str
-    path: Path
+    tree: Tree
     folder_name: str
     """For a file at the top, the name of the whole."""
     hidden: bool
     alone: bool
+
+    @property
+    def path(self) -> Path:
+        """Asked for late, since it makes the tree write out a file that it had in memory."""
+        return self.tree.files[self.name]
 
     @property
     def folder(self) -> str:
@@ -107,12 +112,12 @@ def files_of(tree: Tree) -> list[File]:
     return [
         File(
             name,
-            path,
+            tree,
             folder_name=name.rpartition("/")[0].rpartition("/")[2] or whole,
             hidden=any(part.startswith(".") for part in name.removeprefix(wrapper).split("/")),
             alone=len(tree.files) == 1,
         )
-        for name, path in tree.under("").items()
+        for name in tree.under("")
     ]
 
 
