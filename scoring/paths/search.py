@@ -51,7 +51,7 @@ def _advance_together(moves: NDArray[np.int32], frontier: Ints, steps: Steps, di
 def _advance_singly(moves: memoryview, frontier: Iterable[int], steps: Steps, distance: int) -> list[int]:
     """The same, where NumPy's calls would cost more than the work: on one small grid, or along a maze."""
     reached = []
-    for cell in frontier:
+    for cell in map(int, frontier):
         for step in steps:
             if moves[cell + step] == NONE:
                 moves[cell + step] = distance
