@@ -8,11 +8,12 @@ from tests.leaderboard.walking import everything_seen
 from tests.scoring.traces.documents import L1, as_files, base, base_with, set_edge
 from tests.support import soup, words, zipped
 
+# Every route gets each map and each view. A map's own page, which reads both, gets every pair of them.
 QUERIES = [
-    {"show": "all", "id": id_, "view": view}
-    for id_ in ("crypt", "tomb")
-    for view in ("after", "before_whole")
+    {"show": "all", "id": "crypt", "view": "before_whole"},
+    {"show": "all", "id": "tomb", "view": "after"},
 ]
+OTHER_PAIRS = [{"id": "crypt", "view": "after"}, {"id": "tomb", "view": "before_whole"}]
 
 
 def test_each_reader_sees_exactly_what_they_may(make_atlas, score, as_user, owner, rival, superuser):
@@ -29,7 +30,10 @@ def test_each_reader_sees_exactly_what_they_may(make_atlas, score, as_user, owne
     submission = score(atlas, zipped(as_files(upload)), file_name="FILE-MARK.zip").submission
 
     def sees(user):
-        seen = everything_seen(as_user(user), QUERIES)
+        client = as_user(user)
+        pages = [client.get(f"{submission.get_absolute_url()}case/", query) for query in OTHER_PAIRS]
+        assert [page.status_code for page in pages] == [200, 200]
+        seen = everything_seen(client, QUERIES) + "".join(page.text for page in pages)
         places = {"places"} if re.search(r'3,3:north|<figure class="picture', seen) else set()
         return set(re.findall(r"([A-Z]+)-MARK", seen)) | places
 
