@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, compress, count, islice
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import LAST_CASE, Run
@@ -14,9 +14,6 @@ from scoring.comparison import Comparison, compare
 from scoring.kind import Content
 from scoring.packs import Pack
 from scoring.report import Report, build_report
-
-# Past so many characters of exhibits, a list only names its cases.
-_LISTED_SIZE = 200_000
 
 
 @dataclass(frozen=True)
@@ -105,31 +102,31 @@ class Disclosure:
         window: slice,
         view: str,
     ) -> list[ShownCase]:
-        """A stretch of the cases that are `wanted`: wrong ones first, and otherwise in atlas order."""
+        """A stretch of the cases that are `wanted`: wrong ones first, and otherwise in atlas order.
+
+        Exhibits are slow to make, so only the first case has them, and only if it is wrong.
+        """
         self.reader.pool(run.version, pool)
         with run.version.open_pack() as pack, run.open_results() as results:
             profiles, outcomes = pack.profiles, results.outcomes
             pairs = partial(zip, profiles.codes, outcomes.codes, strict=True)
             chosen = {
-                (p, o): outcomes.distinct[o].correct
+                (p, o)
                 for p, o in set(pairs())
                 if profiles.distinct[p].pool is pool
                 and wanted(profiles.distinct[p].groups, outcomes.distinct[o])
             }
-            positions = (
-                position
-                for correct in (False, True)
-                for position, pair in enumerate(pairs())
-                if chosen.get(pair) == correct
+            right = {(p, o) for p, o in chosen if outcomes.distinct[o].correct}
+            positions = chain.from_iterable(
+                compress(count(), map(some.__contains__, pairs())) for some in (chosen - right, right) if some
             )
-            shown, room = [], _LISTED_SIZE
+            shown: list[ShownCase] = []
             for position in islice(positions, window.start, window.stop):
                 case = pack.cases()[position]
-                if room > 0:
-                    shown.append(self._show(pack, run, case, results[position], view))
-                    room -= len(repr(shown[-1].blocks))
-                else:
+                if shown or outcomes[position].correct:
                     shown.append(self._named(case, outcomes[position]))
+                else:
+                    shown.append(self._show(pack, run, case, results[position], view))
             return shown
 
     def case(self, run: Run, case_id: str, view: str) -> ShownCase | None:

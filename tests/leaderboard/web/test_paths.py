@@ -8,6 +8,7 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Run
 from leaderboard.workflows.station import Station
 from leaderboard.workflows.versions import import_version
+from tests.leaderboard.web.following import case_pages
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, soup, words
 
 BOARD = "/atlases/suite/"
@@ -117,8 +118,10 @@ def test_who_sees_a_shortest_route_and_who_an_answers_text(grids, answer, as_use
     for user, marks, pictures in ((rival, [], 1), (owner, ["OPEN"], 1), (superuser, ["OPEN", "CLOSED"], 2)):
         client = as_user(user)
         page = client.get(run.submission.get_absolute_url())
-        assert [mark for mark in ("OPEN", "CLOSED") if f"{mark}-MARK" in page.text] == marks
-        assert words(page, ".picture li").count("its first bad step") == pictures
+        cases = case_pages(page)
+        seen = "".join(each.text for each in (page, *cases))
+        assert [mark for mark in ("OPEN", "CLOSED") if f"{mark}-MARK" in seen] == marks
+        assert sum(words(each, ".picture li").count("its first bad step") for each in cases) == pictures
     for route in ("questions", "example"):
         assert b"987654" not in as_user(rival).get(f"{BOARD}{route}/").getvalue()
 

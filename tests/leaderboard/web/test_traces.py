@@ -5,6 +5,7 @@ import zipfile
 
 from leaderboard.demo import maps
 from tests.leaderboard.walking import everything_seen
+from tests.leaderboard.web.following import case_pages
 from tests.scoring.traces.documents import L1, as_files, base, base_with, set_edge
 from tests.support import soup, words, zipped
 
@@ -55,10 +56,10 @@ def test_the_real_keys_score_one(make_atlas, score, client, reference_maps):
     files = {path.name: path.read_bytes() for path in reference_maps.iterdir()}
     run = score(make_atlas(files, visibility="open"), zipped(files), file_name="keys.zip")
     assert words(client.get("/atlases/suite/"), "#board tbody data") == ["1.0000"] * 7
-    page = soup(client.get(run.submission.get_absolute_url()))
+    page = soup(reply := client.get(run.submission.get_absolute_url()))
     assert [len(row.select("td")) for row in page.select("#aspects tbody tr")] == [13] * 11
     assert not page.select("#aspects td:not(.heat-0, .muted)")
-    assert len(page.select("#cases .picture")) == 13
+    assert sum(len(soup(each).select(".picture")) for each in case_pages(reply)) == 13
 
 
 def test_the_demos_tracers_make_the_mistakes_that_they_are_named_for(make_atlas, score, client, tmp_path):
