@@ -35,14 +35,14 @@ def found(atlas: Atlas, user: User, name: str) -> None:
     if name.casefold() in {taken.casefold() for taken in atlas.teams.values_list("name", flat=True)}:
         raise InputError(f"There is a team called {name} already.")
     _enter(party.atlas, user, Team.objects.create(atlas=atlas, name=name))
-    Event.note(atlas, user, f"Founded the team {name}.")
+    Event.note(atlas, user, f"Created the team {name}.")
 
 
 @transaction.atomic
 def invite(atlas: Atlas, user: User, username: str) -> None:
     party, guest = _party(atlas, user), find_user(username)
     if not party.team:
-        raise InputError("Found a team first.")
+        raise InputError("Create a team first.")
     if not Reader(guest, party.atlas).admitted:
         raise InputError(f"{guest.username} is not on this atlas's roster.")
     if Party.of(atlas, guest.pk).team:

@@ -19,6 +19,7 @@ from tests.support import eventually, need
 
 MINRANK = str(Path(sys.executable).with_name("minrank"))
 PASSWORD = "a long phrase"
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 expect.set_options(timeout=60_000)
 
 
@@ -107,7 +108,7 @@ def ready_made(tmp_path_factory, worker_id):
                 if demo:
                     maker.stop(maker.serve("serve", "--demo"))
                 else:
-                    maker.run("manage", "migrate")
+                    maker.run("manage", "migrate", "--skip-checks")
                 (home / "made").touch()
         return home / "minrank-data"
 
@@ -147,7 +148,7 @@ class Person:
 @pytest.fixture
 def person():
     """Gives a new person at each call. An error in a browser, such as a blocked script, fails the test."""
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    chromium = next(filter(None, map(shutil.which, BROWSERS)), None)
     need(chromium, "Chromium is not on PATH")
     errors = []
     with sync_playwright() as playwright:
