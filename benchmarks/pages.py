@@ -6,8 +6,10 @@ The crowded board's rows are copies of one real upload, with seeded scores.
 """
 
 import copy
+import html
 import logging
 import random
+import re
 import statistics
 import tempfile
 import time
@@ -120,15 +122,25 @@ def boards(scratch: Path) -> None:
         show(f"{name} page of 20,000 entries, against 100", found[f"{name} large"], found[f"{name} small"])
 
 
+def last_case(page: str) -> str:
+    """The address from which a list fetches its last case, when a reader unfolds it."""
+    from django.test import Client
+
+    listed = Client(headers={"Host": "localhost"}).get(page).text
+    return html.unescape(re.findall(r'<details class="case" hx-get="([^"]+)"', listed)[-1])
+
+
 def large_atlas() -> None:
     runs = path_runs()
     page = scored("routes", runs[0], *runs)[-1].get_absolute_url()
+    last_page = f"{page}?show=all&page=953"
     found = costs(
         {
             "board": "/atlases/routes/",
             "heat map": "/atlases/routes/heatmap/",
             "submission page": page,
-            "case browser, last page": f"{page}?show=all&page=953",
+            "case browser, last page": last_page,
+            "unfolding the last case": last_case(last_page),
         }
     )
     board = found.pop("board")
