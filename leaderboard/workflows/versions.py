@@ -120,12 +120,19 @@ def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
     )
 
 
-def exposed_by(atlas: Atlas, version: AtlasVersion) -> int:
-    """How many cases whose results are still hidden the version would make public."""
-    if atlas.revealed_at or not (atlas.current and atlas.current.outline.pools):
-        return 0
-    with atlas.current.open_pack() as old, version.open_pack() as new:
-        return len(set(old.ids_in(Pool.PRIVATE)).intersection(new.ids_in(Pool.PUBLIC)))
+def exposed_by(atlas: Atlas, version: AtlasVersion) -> set[str]:
+    """The ids of the cases whose results are still hidden, and that the version would make public."""
+    if atlas.revealed_at or not (private := _private_ids(atlas.current)):
+        return set()
+    with version.open_pack() as pack:
+        return private.intersection(pack.ids_in(Pool.PUBLIC))
+
+
+def _private_ids(version: AtlasVersion | None) -> set[str]:
+    if not (version and version.outline.pools):
+        return set()
+    with version.open_pack() as pack:
+        return set(pack.ids_in(Pool.PRIVATE))
 
 
 def publish_if_rescored(atlas: Atlas) -> None:
@@ -232,18 +239,19 @@ def _rescore(version: AtlasVersion) -> None:
         publish_if_rescored(atlas)
 
 
-def _hold_if_exposing(atlas: Atlas, version: AtlasVersion) -> None:
+def _hold_if_exposing(atlas: Atlas, version: AtlasVersion, passed: AtlasVersion | None = None) -> None:
+    """If it exposes private cases of `passed` and is no draft, an organiser has agreed to that."""
     # A try whose commit failed leaves its changes in the object, so only the row can be believed.
     version.refresh_from_db(fields=["draft"])
-    if not version.draft and (count := exposed_by(atlas, version)):
+    if not version.draft and (ids := exposed_by(atlas, version)) and ids - _private_ids(passed):
         version.draft = True
         version.save(update_fields=["draft"])
-        exposed = counted(count, "private case")
+        exposed = counted(len(ids), "private case")
         Event.note(atlas, None, f"Held version {version.number} as a draft: it makes {exposed} public.")
 
 
 def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
-    atlas.current = version
+    replaced, atlas.current = atlas.current, version
     atlas.save(update_fields=["current"])
     atlas.versions.filter(pk=version.pk).update(published_at=timezone.now())
     Event.note(atlas, None, f"Version {version.number} went live.")
@@ -254,4 +262,4 @@ def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
     outdated.delete()
     # They were compared with the version before this one, which may have had other private cases.
     for coming in atlas.coming_versions().filter(draft=False):
-        _hold_if_exposing(atlas, coming)
+        _hold_if_exposing(atlas, coming, passed=replaced)

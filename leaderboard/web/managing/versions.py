@@ -93,7 +93,7 @@ def _changed_cases(request: HttpRequest, live: AtlasVersion, coming: AtlasVersio
     return {
         "changed": {change: len(ids) for change, ids in changes.items() if ids},
         "case_page": page_of(request, rows, _ROWS, "cases"),
-        "exposed": versions.exposed_by(coming.atlas, coming),
+        "exposed": len(versions.exposed_by(coming.atlas, coming)),
         "new_rules": live.rules != coming.rules,
     }
 

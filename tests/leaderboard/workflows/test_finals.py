@@ -4,7 +4,7 @@ import pytest
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.queries import Board
-from leaderboard.workflows import moderation, reveal, roster, teams
+from leaderboard.workflows import moderation, reveal, roster, teams, versions
 from leaderboard.workflows.moderation import Scope
 from scoring.cases import Pool
 from scoring.errors import InputError
@@ -106,6 +106,29 @@ def test_a_version_is_also_held_for_the_private_cases_of_one_that_goes_live_befo
     atlas.refresh_from_db()
     assert atlas.version.number == 2
     assert atlas.events.last().text == "Held version 3 as a draft: it makes 2 private cases public."
+
+
+@pytest.mark.parametrize(("private_in_second", "live"), [("1", 3), ("12", 2)])
+def test_a_published_version_is_held_again_only_for_cases_that_nobody_agreed_to_expose(
+    make_atlas, add_version, score, station, superuser, private_in_second, live
+):
+    def with_private(numbers):
+        return indexed(
+            *(
+                {"id": f"{valid}{n}", "valid": valid, "visibility": "private" if n in numbers else "closed"}
+                for valid in (True, False)
+                for n in "012"
+            )
+        )
+
+    score(atlas := make_atlas(with_private("1")))
+    add_version(atlas, with_private(private_in_second))
+    third = add_version(atlas, with_private(""))
+    assert third.draft
+    versions.publish(third, superuser)
+    station.work()
+    atlas.refresh_from_db()
+    assert atlas.version.number == live
 
 
 def test_a_team_has_one_row_and_is_joined_only_by_invitation(make_atlas, upload, settle, owner, mate, rival):
