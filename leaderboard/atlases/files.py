@@ -27,7 +27,8 @@ from leaderboard.atlases.jobs import LostClaimError
 from scoring.errors import InputError, ServerError
 from scoring.limits import MB
 
-NAME = re.compile(r"[a-z]+/(?P<digest>[0-9a-f]{64})-[0-9a-f]{16}")
+_FOLDER = re.compile("[a-z]+")
+NAME = re.compile(_FOLDER.pattern + r"/(?P<digest>[0-9a-f]{64})-[0-9a-f]{16}")
 _LEAST_FREE_MB = 8
 logger = logging.getLogger(__name__)
 
@@ -124,14 +125,22 @@ def remove(*names: str) -> None:
 
 def names_in_storage() -> set[str]:
     with _faults():
-        folders, _ = default_storage.listdir("")
+        # Others, such as a volume's lost+found, may not be ours to read.
+        folders = filter(_FOLDER.fullmatch, default_storage.listdir("")[0])
         names = (f"{folder}/{file}" for folder in folders for file in default_storage.listdir(folder)[1])
         return set(filter(NAME.fullmatch, names))
 
 
-def stored_at(name: str) -> datetime:
+def stored_before(name: str, moment: datetime) -> bool:
+    """False for a file that has gone."""
     with _faults():
-        return default_storage.get_modified_time(name)
+        try:
+            return default_storage.get_modified_time(name) < moment
+        except Exception:
+            # Each storage has its own error for that.
+            if default_storage.exists(name):
+                raise
+            return False
 
 
 def full_disk() -> str | None:

@@ -9,7 +9,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from leaderboard.atlases.fields import StoredName
-from leaderboard.atlases.files import names_in_storage, stored_at
+from leaderboard.atlases.files import names_in_storage, stored_before
 
 # A file is stored before its row, by an upload for a moment and by a restore for as long as that takes.
 _IN_FLIGHT = timedelta(days=1)
@@ -30,7 +30,7 @@ def take_inventory() -> Inventory:
     return Inventory(
         used=len(after),
         missing=sorted((before & after) - present),
-        unused=[name for name in unnamed if stored_at(name) < timezone.now() - _IN_FLIGHT],
+        unused=[name for name in unnamed if stored_before(name, timezone.now() - _IN_FLIGHT)],
     )
 
 

@@ -119,9 +119,14 @@ def _queue() -> Iterator[Finding]:
 
 
 def _files() -> Iterator[Finding]:
+    from leaderboard.atlases.files import StorageError
     from leaderboard.atlases.inventory import take_inventory
 
-    used, missing, unused = take_inventory()
+    try:
+        used, missing, unused = take_inventory()
+    except StorageError as error:
+        yield Finding("error", "files", f"They could not be listed. {error}")
+        return
     if missing:
         yield Finding("error", "files", _naming(missing, "missing, to be copied back from a backup"))
     else:

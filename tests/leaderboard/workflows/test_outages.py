@@ -14,10 +14,11 @@ from django.test import Client
 from django.utils import timezone
 
 from leaderboard.accounts.services import issue_token
-from leaderboard.atlases.files import DurableStorage, local_copy, open_stored, put, storing
+from leaderboard.atlases.files import DurableStorage, local_copy, names_in_storage, open_stored, put, storing
 from leaderboard.atlases.inventory import take_inventory
 from leaderboard.atlases.models import Party
 from leaderboard.boards.models import Standing
+from leaderboard.cli import doctor
 from leaderboard.submissions.admission import Allowance
 from leaderboard.submissions.models import Run, Submission
 from leaderboard.submissions.queue import claim_run, why_waiting
@@ -200,6 +201,32 @@ def test_the_inventory_names_missing_files_and_old_unused_ones(either_storage, a
     time_machine.move_to(timezone.now() + timedelta(hours=25))
     assert take_inventory() == (3, [lost], [orphan])
     assert default_storage.exists(orphan)
+
+
+def test_the_inventory_passes_over_a_file_that_goes_while_it_is_taken(either_storage, atlas, monkeypatch):
+    with storing("submissions", ContentFile(b"about to be refused")) as name:
+        listed = names_in_storage()
+    default_storage.delete(name)
+    monkeypatch.setattr("leaderboard.atlases.inventory.names_in_storage", lambda: listed)
+    assert take_inventory() == (2, [], [])
+
+
+@pytest.mark.parametrize(
+    ("unreadable", "level", "text"),
+    [("lost+found", "ok", "2 in use, none missing"), ("packs", "error", "Permission denied: packs")],
+)
+def test_doctor_gives_its_findings_though_a_folder_cannot_be_read(
+    atlas, settings, monkeypatch, unreadable, level, text
+):
+    def listdir(storage, folder, real=DurableStorage.listdir):
+        if folder == unreadable:
+            raise PermissionError(f"Permission denied: {folder}")
+        return real(storage, folder)
+
+    (settings.MEDIA_ROOT / "lost+found").mkdir()
+    monkeypatch.setattr(DurableStorage, "listdir", listdir)
+    [finding] = doctor._files()
+    assert (finding.level, finding.text.endswith(text)) == (level, True)
 
 
 def test_a_full_disk_is_an_outage_and_never_a_refusal(atlas, upload, station, monkeypatch):
