@@ -36,13 +36,14 @@ _PAIR = r"\s*+-?+[0-9]{1,9}+\s*+,\s*+-?+[0-9]{1,9}+\s*+"
 _CELL = rf"(?:\({_PAIR}\)|\[{_PAIR}\])\s*+"
 _LIST = re.compile(rf"\[\s*+(?:({_CELL})(?:,\s*+{_CELL})*(?:,\s*+)?)?\]")
 _OPENING = re.compile(r"\[\s*+[(\[]")
+_PHRASE = re.compile(r"(?:not\s++|un)reachable")
 _FENCE = re.compile(r"```++(?:[\w+#-]*+[ \t\r]*+\n)?")
 _MOVES = re.compile(r"[\s,.]*+(?:(?:up|down|left|right|inspect)[\s,.]*+)+")
 
 
 def says_unreachable(text: str) -> bool:
     text = text.lower()
-    return "not reachable" in text or "unreachable" in text
+    return "reachable" in text and _PHRASE.search(text) is not None
 
 
 def final_texts(answers: Sequence[Any], most_bytes: int) -> list[Gist]:

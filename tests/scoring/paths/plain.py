@@ -45,7 +45,7 @@ def list_at(text, at):
 
 
 def has_phrase(text):
-    return "not reachable" in text.lower() or "unreachable" in text.lower()
+    return "not reachable" in " ".join(text.lower().split()) or "unreachable" in text.lower()
 
 
 def read_cells(text):
