@@ -131,7 +131,7 @@ class Verifiers(Kind[Verifier | Record]):
         if REPORTED in totals.counters:
             return ["Self-reported: nothing was run here, and the record was only checked to add up."]
         if self.looks_broken(totals):
-            return ["It accepted no case at all. So does a program that fails before it reads one."]
+            return ["It accepted no case at all. Check that it does not fail before it reads one."]
         if totals.values[DETECTION] == 1:
             return ["Sound on this atlas: it accepted no invalid case."]
         return []

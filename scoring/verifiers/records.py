@@ -55,9 +55,13 @@ def looks_like_record(name: str, path: Path) -> bool:
 
 
 def read_record(name: str, path: Path, limits: Limits) -> Record:
-    document = read_json(path.read_bytes(), name, limits.json_depth)
+    neither = f'{name} is neither a program nor a record, which has "format": "{FORMAT}".'
+    try:
+        document = read_json(path.read_bytes(), name, limits.json_depth)
+    except InputError as error:
+        raise InputError(f"{neither} {error}") from None
     if not (isinstance(document, dict) and document.get("format") == FORMAT):
-        raise InputError(f'{name} is neither a program nor a record, which has "format": "{FORMAT}".')
+        raise InputError(neither)
     return Record(name, validate(Claims, document, name))
 
 

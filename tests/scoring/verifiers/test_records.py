@@ -83,3 +83,8 @@ def test_a_record_may_give_our_digest_and_holds_for_that_version_alone(run, load
     assert run(saved, "record", atlas=first).report["score"] == 0.75
     with pytest.raises(InputError, match="is for another atlas or version"):
         run(saved, "record", atlas=SUITE | {"invalid/loud/1.txt": "changed"}, asked=first.pack)
+
+
+def test_a_file_of_answers_is_told_that_it_is_no_program(run):
+    with pytest.raises(InputError, match=r"^a\.jsonl is neither a program nor a record.*JSON at line 2"):
+        run('{"id": 1}\n{"id": 2}\n', "a.jsonl")
