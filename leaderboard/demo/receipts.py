@@ -91,6 +91,7 @@ class Forgery(NamedTuple):
     why_it_looks_valid: str
     caught_by: str
     forge: Callable[[Receipt], Receipt | str]
+    tags: tuple[str, ...] = ()
 
 
 FORGERIES = (
@@ -205,6 +206,7 @@ FORGERIES = (
         "It is a flawless receipt, only not the one that was issued.",
         "Comparing the head with the anchor. The artifact alone cannot tell.",
         lambda r: _rewritten(r, cents=r["entries"][1]["cents"] + 1),
+        tags=("requires-anchor",),
     ),
     Forgery(
         "empty",

@@ -18,7 +18,7 @@ from leaderboard.web.tables import Column, Sorting, page_of
 from scoring.cases import Pool
 from scoring.kind import Kind
 
-_ROWS = 50
+_ROWS, _ROOMY_COLUMNS = 50, 7
 _BEST_FIRST = Sorting("score", descending=True)
 
 
@@ -67,7 +67,7 @@ def _tables(request: HttpRequest, reader: Reader, shown: Board) -> dict[str, Any
         rows_html,
         "board.html",
         own=reader.party.user_ids if reader.party else (),
-        sides=shown.outline.side_names,
+        sides={name: kind.term(name).title for name in shown.outline.side_names},
         figures=kind.board_figures,
         tagged=tagged,
         tag_link=partial(_tag_link, request),
@@ -76,6 +76,7 @@ def _tables(request: HttpRequest, reader: Reader, shown: Board) -> dict[str, Any
         section: page_of(request, shown.section(section), _ROWS, section)
         for section in shown.unranked_sections()
     }
+    columns = _columns(kind, shown, sorting)
     return {
         "search": search,
         "tag": tag,
@@ -89,7 +90,8 @@ def _tables(request: HttpRequest, reader: Reader, shown: Board) -> dict[str, Any
         "figures": [kind.term(name) for name in kind.board_figures],
         "caveats": kind.caveats(shown.outline),
         "name_column": sorting.column("name", "entry", numeric=False),
-        "columns": _columns(kind, shown, sorting),
+        "columns": columns,
+        "dense": len(columns) > _ROOMY_COLUMNS,
     }
 
 

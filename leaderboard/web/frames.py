@@ -6,6 +6,8 @@ from urllib.parse import urlencode
 from django.http import HttpRequest
 from django.utils import timezone
 
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Team
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.receipts import open_cases_name
 from leaderboard.submissions.visibility import Reader, open_case_count
@@ -36,9 +38,16 @@ def atlas_frame(request: HttpRequest, reader: Reader, tab: str) -> dict[str, Any
         "deadline": atlas.when(deadline) if deadline else "",
         "extended": deadline != atlas.deadline(),
         "closed": closed,
+        "invitations": [] if closed else _invitations(reader),
         "kept": kept,
         "keep": f"?{urlencode(kept)}" if kept else "",
     }
+
+
+def _invitations(reader: Reader) -> list[Team]:
+    if not (reader.atlas.team_size and isinstance(reader.user, User)):
+        return []
+    return list(reader.user.team_invitations.filter(atlas=reader.atlas))
 
 
 def asked_board(request: HttpRequest, reader: Reader) -> Board | None:

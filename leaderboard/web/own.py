@@ -64,7 +64,6 @@ def here(request: HttpRequest, slug: str) -> HttpResponse:
     context |= {
         "allowance": str(Allowance.of(party, timezone.now())),
         "team": party.team,
-        "invitations": user.team_invitations.filter(atlas=atlas),
         "picking": bool(atlas.version.outline.pools),
         "most_picks": MOST_PICKS,
     }

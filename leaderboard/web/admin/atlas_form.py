@@ -67,7 +67,9 @@ def _clock_field(label: str) -> forms.DateTimeField:
 
 
 class AtlasForm(forms.ModelForm[Atlas]):
-    file = forms.FileField(max_length=255, help_text="A zip or tar archive of the cases and their answers.")
+    file = forms.FileField(
+        max_length=255, help_text="The cases and their answers: a zip or tar archive, or one file of rows."
+    )
     draft = forms.BooleanField(
         required=False, help_text="See its audit, and what it changes, before it goes live."
     )

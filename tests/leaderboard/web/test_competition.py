@@ -50,7 +50,9 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     clock("03-01 12:00")
     press(ours, f"{HOME}mine/", "Create the team", name="Us")
     press(ours, f"{HOME}mine/", "Invite", name="mate")
+    assert [bool(words(each.get(HOME), "#invited")) for each in (mates, ours)] == [True, False]
     press(mates, f"{HOME}mine/", "Join")
+    assert not words(mates.get(HOME), "#invited")
 
     # The team spends its day's attempts.
     poor, good = enter(mates, "poor", well=False).url, enter(ours, "good", well=True).url
@@ -86,11 +88,14 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     assert "Uploads closed on 3 March 2031, 18:30 UTC-3" in words(enter(theirs, "later", well=True))[0]
     assert not soup(ours.get(f"{HOME}mine/")).select("#uploads button")
     assert not words(ours.get(good), "#heading .button")
+    [notice] = words(visitor.get(f"{HOME}submit/"), "main .notice")
+    assert notice.startswith("Uploads closed on 3 March 2031, 18:30 UTC-3")
     assert visitor.get(f"{HOME}?pool=private").status_code == 403
 
     clock("03-03 21:31:01")
     station.sweep()
     assert board(visitor) == ["1 late rival", "2 poor team Us"]
+    assert words(visitor.get(HOME), ".lead")[0].startswith("late comes first with")
     assert words(visitor.get(HOME), "#board .score + .move") == ["same was 1", "▼ 1 down was 1"]
     assert words(visitor.get(HOME), "#board thead th")[2] == "Moved from public"
     assert board(visitor, "?pool=public") == ["1 good team Us", "1 late rival"]
