@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import re
 import signal
 import sys
@@ -201,6 +202,9 @@ def main() -> None:
     collect_seldom()
     # So that SIGTERM, like Ctrl-C, stops workers and removes temporary files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # So that a failed write is met while it can still be answered.
+        sys.stdout.reconfigure(line_buffering=True)
     run(sys.argv[1:])
 
 
@@ -211,6 +215,11 @@ def run(arguments: list[str]) -> None:
             if re.search(r"[\ud800-\udfff]", argument):
                 raise InputError(f"The argument {argument} is not valid UTF-8.")
         app(arguments, prog_name="minrank")
+    except SystemExit as ending:
+        # Typer and Rich answer a closed pipe with 1, which says that a score is too low.
+        if isinstance(ending.__context__, BrokenPipeError):
+            sys.exit(3)
+        raise
     except InputError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(2)

@@ -2,11 +2,13 @@
 
 import fcntl
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from leaderboard.datafolder import data_folder, make_data_folder
+from scoring.display import printable
 from scoring.errors import InputError, ServerError
 
 
@@ -48,6 +50,7 @@ def load_site(data: Path | None) -> Iterator[None]:
 
 def open_site(data: Path | None, *, migrate: bool = True) -> None:
     from django.core.management import call_command
+    from django.db import connection
 
     with load_site(data):
         if pending_migrations():
@@ -55,6 +58,8 @@ def open_site(data: Path | None, *, migrate: bool = True) -> None:
                 raise InputError("The database is not up to date. Run: minrank manage migrate")
             with (data_folder() / "database" / "migration.lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
+                if not connection.introspection.table_names():
+                    print(printable(f"Making a new site. Its folder is {data_folder()}."), file=sys.stderr)
                 call_command("migrate", verbosity=0)
 
 

@@ -1,14 +1,17 @@
 import hashlib
 import json
+import os
 import re
 import socket
+import subprocess
 import sys
 
 import httpx
 import pytest
 
 from tests.in_process import minrank
-from tests.support import MISSES_QUIET, ROOT, SUITE, folder, words, write
+from tests.journeys.conftest import MINRANK
+from tests.support import MISSES_QUIET, ROOT, SUITE, folder, soup, words, write
 
 
 @pytest.fixture(autouse=True)
@@ -162,6 +165,21 @@ def test_token_prints_only_the_token_and_stores_only_its_hash(machine):
     assert machine.query("SELECT username, is_superuser FROM accounts_user") == [("ann", 1)]
 
 
+def test_a_command_says_when_it_makes_a_site(machine):
+    """From the wrong folder, it would otherwise seem to have worked on the site that is running."""
+    said = [machine.run("token", "ann", "--data", "stray").stderr for _ in range(2)]
+    assert said == [f"Making a new site. Its folder is {machine.home / 'stray'}.\n", ""]
+
+
+@pytest.mark.parametrize("arguments", [["--version"], ["--help"]], ids=["printed", "through rich"])
+def test_a_closed_pipe_does_not_exit_as_a_low_score_does(machine, arguments):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        done = subprocess.run([MINRANK, *arguments], stdout=pipe, stderr=subprocess.PIPE, env=machine.env)
+    assert (done.returncode, done.stderr) == (3, b"")
+
+
 def test_doctor_changes_nothing_and_says_what_to_mend(machine, path_without_bubblewrap):
     machine.env["PATH"] = path_without_bubblewrap
     printed = machine.run("doctor").stdout
@@ -196,6 +214,9 @@ def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
     routes = httpx.get(board.replace("receipts", "routes"))
     assert words(routes, "#board .score data") == ["0.9333", "0.5944", "0.3306", "0.3226"]
     assert words(httpx.get(board), "#board .score data") == ["0.8667", "0.5000", "0.4667", "0.3333", "0.0000"]
+    held_back = [cell["data-weakest"] for cell in soup(httpx.get(board)).select("#board .score")]
+    assert held_back == ["detection", "precision", "detection", "detection", "precision"]
+    assert "The ceiling of the artifact-only track is 0.9333" in words(httpx.get(board), "#caveats")[0]
     assert words(httpx.get(f"{board}heatmap/?track=anchored"), "#uncaught h3") == ["repeated_key format"]
     write(machine.home / "cases.zip", httpx.get(f"{board}open-cases/").content)
     thorough = ROOT / "leaderboard/demo/verifiers/thorough.py"
