@@ -1,5 +1,7 @@
 """What a piece of work costs in this process."""
 
+import gc
+import json
 import math
 import time
 import tracemalloc
@@ -17,6 +19,15 @@ def milliseconds(work: Callable[[], object], runs: int) -> float:
         best = min(best, time.perf_counter() - began)
         del kept
     return best * 1000
+
+
+def json_milliseconds(content: bytes) -> float:
+    """What `json.loads` takes, with the garbage collector off."""
+    gc.disable()
+    try:
+        return milliseconds(lambda: json.loads(content), 7)
+    finally:
+        gc.enable()
 
 
 def megabytes(work: Callable[[], object]) -> float:

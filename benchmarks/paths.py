@@ -5,7 +5,6 @@
 Each time is the best of several, on one core. Only `json.loads` has the garbage collector off.
 """
 
-import gc
 import gzip
 import json
 import os
@@ -15,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import megabytes, milliseconds
+from benchmarks.measuring import json_milliseconds, megabytes, milliseconds
 from scoring.cases import Judgement
 from scoring.limits import Limits
 from scoring.packs import Pack
@@ -46,9 +45,7 @@ def judging(pack: Path, answers: list[str]) -> Callable[[], list[Judgement]]:
 def compare(run: Path, pack: Path) -> None:
     content = gzip.decompress(run.read_bytes())
     answers = [row["generated_answer"] for row in json.loads(content)["generations"]]
-    gc.disable()
-    baseline = milliseconds(lambda: json.loads(content), 7)
-    gc.enable()
+    baseline = json_milliseconds(content)
     judged = milliseconds(judging(pack, answers), 7)
     whole = milliseconds(
         Score(path=run, name=run.name, pack=pack, results=pack.with_name("r"), limits=LIMITS), 3

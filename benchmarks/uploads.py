@@ -3,13 +3,11 @@
 MINRANK_REFERENCE_DATA=... .venv/bin/python -m benchmarks.uploads
 """
 
-import gc
 import gzip
 import json
 import statistics
 import threading
 import time
-import timeit
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,6 +16,7 @@ import httpx
 import psutil
 
 from benchmarks.live import Site, path_runs, percentile, reference, serving
+from benchmarks.measuring import json_milliseconds
 from scoring.limits import MB
 
 BURST, SENDERS, READERS = 1000, 16, 4
@@ -45,12 +44,11 @@ def run_files(site: Site) -> None:
     site.add_atlas("routes", runs[0].name, runs[0].read_bytes())
     for run in runs:
         content = gzip.decompress(run.read_bytes())
-        baseline = min(timeit.repeat(lambda content=content: json.loads(content), number=1, repeat=5))
-        gc.collect()
+        baseline = json_milliseconds(content)
         took = statistics.median(site.seconds_to_rank("routes", run.stem, content) for _ in range(5))
         print(
             f"{run.stem}, {len(content) / MB:.0f} MB, upload to ranked: {took * 1000:.0f} ms against "
-            f"{baseline * 1000:.0f} ms for json.loads, {took / baseline:.1f} times"
+            f"{baseline:.0f} ms for json.loads, {took * 1000 / baseline:.1f} times"
         )
 
 
