@@ -27,10 +27,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
 
+from scoring.atlas.prepare import PrepareTask
 from scoring.errors import InputError
+from scoring.evaluation.score import ScoreTask
 from scoring.limits import KB, MB, Limits
-from scoring.pipeline import Score
-from scoring.preparing import Prepare
 from tests.scoring.traces.documents import drawn, one_panel
 
 LIMITS = Limits()
@@ -203,21 +203,21 @@ TRIALS = USUAL | {
 }
 
 
-def task_for(trial: Trial, more: int, folder: Path) -> Prepare | Score:
+def task_for(trial: Trial, more: int, folder: Path) -> PrepareTask | ScoreTask:
     path, pack = folder / "input", folder / "pack"
     trial.make(path, more)
     if not trial.questions:
-        return Prepare(path=path, name=path.name, pack=pack, limits=LIMITS, audit=True)
+        return PrepareTask(path=path, name=path.name, pack=pack, limits=LIMITS, audit=True)
     (questions := folder / "questions").write_text(question() * trial.questions)
-    Prepare(path=questions, name=questions.name, pack=pack, limits=LIMITS)()
-    return Score(path=path, name=path.name, pack=pack, results=folder / "results", limits=LIMITS)
+    PrepareTask(path=questions, name=questions.name, pack=pack, limits=LIMITS)()
+    return ScoreTask(path=path, name=path.name, pack=pack, results=folder / "results", limits=LIMITS)
 
 
-def work(task: Prepare | Score, sender: Connection) -> None:
+def work(task: PrepareTask | ScoreTask, sender: Connection) -> None:
     """Sets itself up as the worker's child process does, and sends the outcome, CPU seconds and peak MB."""
     tempfile.tempdir = str(task.path.parent)
     gc.set_threshold(200_000, 50, 50)
-    memory_mb = LIMITS.atlas_memory_mb if isinstance(task, Prepare) else LIMITS.run_memory_mb
+    memory_mb = LIMITS.atlas_memory_mb if isinstance(task, PrepareTask) else LIMITS.run_memory_mb
     resource.setrlimit(resource.RLIMIT_DATA, (memory_mb * MB, memory_mb * MB))
     began = time.process_time()
     try:
@@ -256,7 +256,7 @@ def main() -> None:
     if unknown := [name for name in sys.argv[1:] if name not in TRIALS]:
         sys.exit(f"There is no trial called {unknown[0]}. The trials are: {', '.join(TRIALS)}.")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    multiprocessing.set_forkserver_preload(["scoring.child"])
+    multiprocessing.set_forkserver_preload(["scoring.evaluation.child"])
     print(f"{'trial':25} {'wall s':>6} {'CPU s':>6} {'peak MB':>7}  outcome")
     wrong = [name for name in sys.argv[1:] or USUAL for more in (0, 1) if not attempt(name, more)]
     if wrong:

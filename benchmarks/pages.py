@@ -64,15 +64,15 @@ def scored(slug: str, path: Path, *uploads: Path) -> list[Any]:
 
     from leaderboard.accounts.services import ensure_user
     from leaderboard.atlases.models import Atlas
-    from leaderboard.workflows.station import station
-    from leaderboard.workflows.uploads import submit
-    from leaderboard.workflows.versions import import_version
+    from leaderboard.services.submissions import submit
+    from leaderboard.services.versions import import_version
+    from leaderboard.worker.process import worker
 
     import_version(atlas := Atlas(slug=slug, title=slug, visibility="open"), path)
     atlas.refresh_from_db()
     files = [ContentFile(each.read_bytes(), each.name) for each in uploads]
     sent = [submit(atlas=atlas, owner=ensure_user("first"), file=file, trusted=True) for file in files]
-    station.work()
+    worker.work()
     return sent
 
 

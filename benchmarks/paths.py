@@ -15,20 +15,20 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measuring import json_milliseconds, megabytes, milliseconds
-from scoring.cases import Judgement
+from scoring.atlas.cases import Judgement
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
+from scoring.evaluation.score import ScoreTask
 from scoring.limits import Limits
-from scoring.packs import Pack
 from scoring.paths.grids import Key
 from scoring.paths.judging import judge_answers
-from scoring.pipeline import Score
-from scoring.preparing import Prepare
 
 LIMITS = Limits()
 
 
 def prepare(rows: list[Any], pack: Path) -> Path:
     (path := pack.with_suffix(".json")).write_text(json.dumps(rows))
-    Prepare(path=path, name=path.name, pack=pack, limits=LIMITS)()
+    PrepareTask(path=path, name=path.name, pack=pack, limits=LIMITS)()
     return pack
 
 
@@ -48,7 +48,7 @@ def compare(run: Path, pack: Path) -> None:
     baseline = json_milliseconds(content)
     judged = milliseconds(judging(pack, answers), 7)
     whole = milliseconds(
-        Score(path=run, name=run.name, pack=pack, results=pack.with_name("r"), limits=LIMITS), 3
+        ScoreTask(path=run, name=run.name, pack=pack, results=pack.with_name("r"), limits=LIMITS), 3
     )
     name = run.name.removesuffix("_PPNL_single.json.gz")
     print(f"{name:<18}{baseline:>8.0f} ms{judged:>8.0f} ms{judged / baseline:>7.2f}{whole:>10.0f} ms")

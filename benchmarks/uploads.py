@@ -59,9 +59,9 @@ def burst(site: Site) -> None:
 
     def browse(_: int) -> list[tuple[int, float]]:
         seen = []
-        with httpx.Client(base_url=site.client.base_url, timeout=300) as reader:
+        with httpx.Client(base_url=site.client.base_url, timeout=300) as permissions:
             while not over.wait(0.1):
-                reply = reader.get(("/", "/atlases/burst/", "/atlases/burst/heatmap/")[len(seen) % 3])
+                reply = permissions.get(("/", "/atlases/burst/", "/atlases/burst/heatmap/")[len(seen) % 3])
                 seen.append((reply.status_code, reply.elapsed.total_seconds()))
         return seen
 

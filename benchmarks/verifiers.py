@@ -15,12 +15,12 @@ import venv
 from collections.abc import Callable
 from pathlib import Path
 
-from scoring.child import in_child
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
+from scoring.evaluation.child import in_child
+from scoring.evaluation.results import read_results
+from scoring.evaluation.score import ScoreTask, usable_cores
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pipeline import Score, usable_cores
-from scoring.preparing import Prepare
-from scoring.results import read_results
 from scoring.sandbox import isolation_problem
 from scoring.verifiers import command_verifier, score
 
@@ -62,7 +62,7 @@ def unsandboxed(pack: Path, program: Path, jobs: int) -> Work:
 
 
 def sandboxed(pack: Path, program: Path, jobs: int, command: str = "") -> Work:
-    task = Score(
+    task = ScoreTask(
         path=program,
         name=program.name,
         pack=pack,
@@ -102,7 +102,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         pack, program = Path(scratch, "pack"), Path(scratch, "check.py")
         program.write_text(VERIFIER)
-        cases = in_child(Prepare(path=suite, name=suite.name, pack=pack, limits=Limits())).cases
+        cases = in_child(PrepareTask(path=suite, name=suite.name, pack=pack, limits=Limits())).cases
         baseline, function, command = best_times(
             [
                 unsandboxed(pack, program, jobs),

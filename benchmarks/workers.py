@@ -13,7 +13,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from scoring.pipeline import usable_cores
+from scoring.evaluation.score import usable_cores
 from tests.journeys.conftest import Machine
 from tests.services import S3, PostgreSQL, Redis
 from tests.support import SUITE, accepting, eventually, folder, write
@@ -23,7 +23,7 @@ BACKLOG = """
 from django.core.files import File
 from leaderboard.accounts.services import ensure_user
 from leaderboard.atlases.models import Atlas
-from leaderboard.workflows.uploads import submit
+from leaderboard.services.submissions import submit
 for number in range(%d):
     with open("sleeper.py", "rb") as file:
         submit(atlas=Atlas.objects.get(), owner=ensure_user(f"entrant{number}"), file=File(file))

@@ -7,10 +7,10 @@ from ninja import File, Form, Query, Router, Status, UploadedFile
 from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.submissions.visibility import NotFoundError, Reader
+from leaderboard.services.atlases import amend
+from leaderboard.services.versions import upload_version
+from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError
 from leaderboard.web.actions import signed_in
-from leaderboard.workflows.atlases import amend
-from leaderboard.workflows.versions import upload_version
 
 router = Router(tags=["Atlases"])
 
@@ -27,7 +27,7 @@ def list_atlases(request: HttpRequest, paging: Query[schemas.Paging]) -> schemas
 @router.get("atlases/{slug}", response=replies(200, schemas.Atlas))
 def get_atlas(request: HttpRequest, slug: str) -> schemas.Atlas:
     """One live atlas."""
-    return _atlas(request, Reader.of_atlas(request.user, slug).atlas)
+    return _atlas(request, AtlasPermissions.of_atlas(request.user, slug).atlas)
 
 
 @router.post("atlases", response=replies(202, schemas.Version, 409))
@@ -68,7 +68,7 @@ def get_version(request: HttpRequest, slug: str, number: int) -> schemas.Version
 def _managed(request: HttpRequest, slug: str) -> Atlas:
     if atlas := Atlas.objects.managed_by(request.user).with_slug(slug).first():
         return atlas
-    Reader.of_atlas(request.user, slug)  # For its 404, where they may not know of the atlas.
+    AtlasPermissions.of_atlas(request.user, slug)  # For its 404, where they may not know of the atlas.
     raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can do that.")
 
 

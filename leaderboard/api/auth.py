@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from leaderboard.accounts.tokens import find_token
+from leaderboard.accounts.services import find_token
 from leaderboard.api.errors import ApiError
 
 _ADVICE = "Make one on the site's account page."

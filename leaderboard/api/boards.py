@@ -15,9 +15,9 @@ from leaderboard.api.errors import ApiError, replies
 from leaderboard.api.submissions import scored_run
 from leaderboard.boards import exports
 from leaderboard.boards.models import Section
-from leaderboard.boards.queries import Board, Stretches
-from leaderboard.submissions.visibility import Reader
-from scoring.spreadsheets import csv_lines
+from leaderboard.boards.queries import Board, StandingPages
+from leaderboard.submissions.permissions import AtlasPermissions
+from scoring.reports.spreadsheets import csv_lines
 
 router = Router(tags=["Boards and exports"])
 _TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
@@ -33,9 +33,9 @@ def get_board(
     request: HttpRequest, slug: str, which: Query[schemas.Which], paging: Query[schemas.Paging]
 ) -> schemas.Rows:
     """A page of the board, best first."""
-    board = _board(Reader.of_atlas(request.user, slug), which)
+    board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
     everyone = board.section(which.section)
-    rows = Stretches(everyone)[paging.window]
+    rows = StandingPages(everyone)[paging.window]
     ranks = board.ranks_of_stretch(rows, paging.offset)
     items = [
         schemas.Row(
@@ -59,14 +59,18 @@ def board_file(
     request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.Which]
 ) -> StreamingHttpResponse:
     """The whole board."""
-    reader = Reader.of_atlas(request.user, slug)
-    return _file(f"{slug}-board", form, exports.board_export(reader, _board(reader, which), which.section))
+    permissions = AtlasPermissions.of_atlas(request.user, slug)
+    return _file(
+        f"{slug}-board", form, exports.board_export(permissions, _board(permissions, which), which.section)
+    )
 
 
 @router.get("atlases/{slug}/submissions.{form}", **_FILE)
 def submissions_file(request: HttpRequest, slug: str, form: schemas.Form) -> StreamingHttpResponse:
     """All your and your team's uploads, with figures by side and group. An organiser gets everyone's."""
-    return _file(f"{slug}-submissions", form, exports.submissions_export(Reader.of_atlas(request.user, slug)))
+    return _file(
+        f"{slug}-submissions", form, exports.submissions_export(AtlasPermissions.of_atlas(request.user, slug))
+    )
 
 
 @router.get("atlases/{slug}/people.{form}", **_FILE)
@@ -74,10 +78,10 @@ def people_file(
     request: HttpRequest, slug: str, form: schemas.Form, track: str = ""
 ) -> StreamingHttpResponse:
     """For organisers: the roster and every entrant, with or without an upload."""
-    if not (reader := Reader.of_atlas(request.user, slug)).manages:
+    if not (permissions := AtlasPermissions.of_atlas(request.user, slug)).manages:
         raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can see its people.")
-    board = _board(reader, schemas.Which(track=track, pool="", version=""))
-    return _file(f"{slug}-people", form, exports.people_export(reader, board.track))
+    board = _board(permissions, schemas.Which(track=track, pool="", version=""))
+    return _file(f"{slug}-people", form, exports.people_export(permissions, board.track))
 
 
 @router.get("submissions/{pk}/cases.{form}", **_FILE)
@@ -85,14 +89,16 @@ def cases_file(
     request: HttpRequest, pk: int, form: schemas.Form, pool: Literal["", "public", "private"] = ""
 ) -> StreamingHttpResponse:
     """Every case's result, in atlas order."""
-    reader, run = scored_run(request, pk)
+    permissions, run = scored_run(request, pk)
     return _file(
-        f"submission-{pk}-cases", form, exports.cases_export(reader, run, reader.pool(run.version, pool))
+        f"submission-{pk}-cases",
+        form,
+        exports.cases_export(permissions, run, permissions.pool(run.version, pool)),
     )
 
 
-def _board(reader: Reader, which: schemas.Which) -> Board:
-    if not (board := Board.seen_by(reader, track=which.track, pool=which.pool, version=which.version)):
+def _board(permissions: AtlasPermissions, which: schemas.Which) -> Board:
+    if not (board := Board.seen_by(permissions, track=which.track, pool=which.pool, version=which.version)):
         raise PermissionDenied("Results are hidden until the reveal.")
     return board
 

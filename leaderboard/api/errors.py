@@ -12,8 +12,8 @@ from ninja import Schema
 from ninja.errors import ValidationError
 
 from leaderboard.submissions.admission import NotAdmittedError
-from leaderboard.submissions.visibility import NotFoundError
-from leaderboard.workflows.outages import ADVICE, is_outage
+from leaderboard.submissions.permissions import NotFoundError
+from leaderboard.worker.outages import ADVICE, is_outage
 from scoring.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -1,12 +1,14 @@
 """What the API takes and gives."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from ninja import Field, Schema
 from pydantic import BaseModel
 
-from scoring.findings import Finding
+from scoring.atlas.findings import Finding
+from scoring.evaluation.statistics import Intervals
+from scoring.reports.model import Side
 
 Form = Literal["csv", "json"]
 
@@ -25,19 +27,6 @@ class Which(Schema):
     pool: Literal["", "public", "private"] = Field("", description="By default, private after the reveal.")
     version: str = Field("", description="The number of an earlier version.")
     section: Literal["ranked", "baseline", "self-reported"] = "ranked"
-
-
-class Side(BaseModel):
-    right: int | float
-    total: int | float
-    value: float
-
-
-class Intervals(BaseModel):
-    """Low and high, at 95%."""
-
-    score: list[float]
-    sides: dict[str, list[float]]
 
 
 class Atlas(BaseModel):
@@ -148,35 +137,3 @@ class Row(BaseModel):
 class Rows(BaseModel):
     items: list[Row]
     count: int
-
-
-class Tally(BaseModel):
-    right: int | float
-    total: int | float
-
-
-class Case(BaseModel):
-    id: str
-    verdict: str
-    correct: bool
-    flags: list[str]
-    sides: dict[str, Tally]
-    detail: str
-
-
-class PoolReport(BaseModel):
-    score: float
-    sides: dict[str, Side]
-    intervals: Intervals
-    metrics: dict[str, Any]
-    cases: list[Case]
-
-
-class Report(PoolReport):
-    kind: str
-    digest: str
-    track: str
-    isolated: bool | None
-    self_reported: bool = False
-    rules: dict[str, str] = {}
-    private: PoolReport | None = None

@@ -7,15 +7,15 @@ from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.disclosure import Disclosure
+from leaderboard.services import moderation, submissions
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.queue import place_in_queue, why_waiting
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.submissions.visible_results import VisibleResults
 from leaderboard.web.actions import signed_in
 from leaderboard.web.forms import UploadForm
-from leaderboard.workflows import moderation, uploads
-from scoring.cases import Pool
-from scoring.report import side_figures
+from leaderboard.worker.queue import place_in_queue, why_waiting
+from scoring.atlas.cases import Pool
+from scoring.reports.model import Report
 
 router = Router(tags=["Submissions"])
 
@@ -25,8 +25,8 @@ def submit(
     request: HttpRequest, slug: str, file: File[UploadedFile], given: Form[schemas.NewSubmission]
 ) -> Status[schemas.Submission]:
     """Stores and queues an upload. Ask for the submission until it is no longer queued or running."""
-    reader, user = Reader.of_atlas(request.user, slug), signed_in(request)
-    form = UploadForm(reader, request.POST, request.FILES)
+    permissions, user = AtlasPermissions.of_atlas(request.user, slug), signed_in(request)
+    form = UploadForm(permissions, request.POST, request.FILES)
     form.fields.pop("track", None)
     if not form.is_valid():
         raise ApiError(400, "invalid", " ".join(f"{name}: {each[0]}" for name, each in form.errors.items()))
@@ -35,53 +35,53 @@ def submit(
     # The kind refuses those that are not its options, so that no mistyped field is passed over.
     others = request.POST.keys() - form.fields.keys() - {"track", "baseline"}
     arguments["options"] |= {name: request.POST[name] for name in sorted(others)}
-    stored = uploads.submit(atlas=reader.atlas, owner=user, **arguments)
-    return Status(202, _submission(request, *Reader.of_submission(user, stored.pk)))
+    stored = submissions.submit(atlas=permissions.atlas, owner=user, **arguments)
+    return Status(202, _submission(request, *AtlasPermissions.of_submission(user, stored.pk)))
 
 
 @router.get("atlases/{slug}/submissions", response=replies(200, schemas.Submissions))
 def list_submissions(request: HttpRequest, slug: str, paging: Query[schemas.Paging]) -> schemas.Submissions:
     """Yours and your team's, newest first. An organiser gets everyone's."""
-    reader = Reader.of_atlas(request.user, slug)
-    runs = reader.runs().select_related("submission__owner").order_by("-submission")
-    items = [_submission(request, reader, run) for run in runs[paging.window]]
+    permissions = AtlasPermissions.of_atlas(request.user, slug)
+    runs = permissions.runs().select_related("submission__owner").order_by("-submission")
+    items = [_submission(request, permissions, run) for run in runs[paging.window]]
     return schemas.Submissions(items=items, count=runs.count())
 
 
 @router.get("submissions/{pk}", response=replies(200, schemas.Submission))
 def get_submission(request: HttpRequest, pk: int) -> schemas.Submission:
     """Its status, and its score and rank when it has them."""
-    return _submission(request, *Reader.of_submission(request.user, pk))
+    return _submission(request, *AtlasPermissions.of_submission(request.user, pk))
 
 
 @router.delete("submissions/{pk}", response=replies(200, schemas.Submission))
 def withdraw(request: HttpRequest, pk: int) -> schemas.Submission:
     """Takes it off the board. The attempt stays spent."""
-    reader, run = Reader.of_submission(request.user, pk)
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
     moderation.withdraw(run.submission, signed_in(request))
-    return _submission(request, reader, run)
+    return _submission(request, permissions, run)
 
 
-@router.get("submissions/{pk}/report", response=replies(200, schemas.Report, 409))
+@router.get("submissions/{pk}/report", response=replies(200, Report, 409))
 def get_report(request: HttpRequest, pk: int) -> JsonResponse:
     """What minrank score gives, less what you may not see."""
-    reader, run = scored_run(request, pk)
-    return JsonResponse(Disclosure(reader).report(run))
+    permissions, run = scored_run(request, pk)
+    return JsonResponse(VisibleResults(permissions).report(run).published())
 
 
-def scored_run(request: HttpRequest, pk: int) -> tuple[Reader, Run]:
-    reader, run = Reader.of_submission(request.user, pk)
+def scored_run(request: HttpRequest, pk: int) -> tuple[AtlasPermissions, Run]:
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
     if run.status != Run.Status.SCORED:
         raise ApiError(
             409, "not_scored", f"This submission has no results, since its status is {run.status}."
         )
-    return reader, run
+    return permissions, run
 
 
-def _submission(request: HttpRequest, reader: Reader, run: Run) -> schemas.Submission:
-    upload, version = run.submission, reader.atlas.version
-    upload.atlas, run.version = reader.atlas, version
-    pools = reader.pools(version) if run.status == Run.Status.SCORED else []
+def _submission(request: HttpRequest, permissions: AtlasPermissions, run: Run) -> schemas.Submission:
+    upload, version = run.submission, permissions.atlas.version
+    upload.atlas, run.version = permissions.atlas, version
+    pools = permissions.pools(version) if run.status == Run.Status.SCORED else []
     results = {pool: _result(run, pool) for pool in pools}
     return schemas.Submission(
         **dict(results.get(Pool.PUBLIC, ())),
@@ -89,11 +89,11 @@ def _submission(request: HttpRequest, reader: Reader, run: Run) -> schemas.Submi
         id=upload.pk,
         name=upload.name,
         owner=upload.owner.username,
-        atlas=reader.atlas.slug,
+        atlas=permissions.atlas.slug,
         atlas_version=version.number,
         track=run.track,
         status=run.status,
-        message=_message(reader, run),
+        message=_message(permissions, run),
         cases_done=run.cases_done,
         withdrawn=upload.withdrawn,
         disqualified=bool(upload.disqualified_for),
@@ -103,22 +103,24 @@ def _submission(request: HttpRequest, reader: Reader, run: Run) -> schemas.Submi
 
 
 def _result(run: Run, pool: Pool) -> schemas.Result:
-    board, totals = Board(run.version, run.track, pool), run.marks(pool).totals
+    board, result = Board(run.version, run.track, pool), run.report.pool(pool)
     standing = board.standing_for(run) if run.submission.counts else None
     return schemas.Result(
-        score=totals.score,
-        sides=side_figures(board.outline.side_names, totals),
+        score=result.score,
+        sides=result.sides,
         rank=board.rank_of(standing) if standing and standing.section == Section.RANKED else None,
     )
 
 
-def _message(reader: Reader, run: Run) -> str:
+def _message(permissions: AtlasPermissions, run: Run) -> str:
     if run.unfinished:
-        return "" if run.in_hand else f"{why_waiting(run)} It is number {place_in_queue(run):,} in the queue."
+        return (
+            "" if run.is_leased else f"{why_waiting(run)} It is number {place_in_queue(run):,} in the queue."
+        )
     if run.status == Run.Status.REFUSED:
-        return run.message if reader.sees_upload(run.submission) else "Its owner can see why."
+        return run.message if permissions.sees_upload(run.submission) else "Its owner can see why."
     if run.status == Run.Status.FAILED:
         return "The fault is the server's, and it costs no attempt. An organiser can queue it again."
     return run.submission.disqualified_for or (
-        "" if reader.pools(run.version) else "Results are hidden until the reveal."
+        "" if permissions.pools(run.version) else "Results are hidden until the reveal."
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from leaderboard.atlases.files import NAME, digest_of
+from leaderboard.storage.files import NAME, digest_of
 from scoring.errors import InputError
 
 FORMAT = "minrank-backup/1"

@@ -10,10 +10,10 @@ from django.core.files import File
 from django.core.management import call_command
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.files import put
 from leaderboard.atlases.models import Atlas
 from leaderboard.backups import tables
 from leaderboard.backups.archive import Manifest, file_member, open_backup, table_member, verified
+from leaderboard.storage.files import put
 from scoring.errors import InputError
 
 

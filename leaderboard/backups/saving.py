@@ -10,10 +10,10 @@ from tempfile import NamedTemporaryFile
 
 from django.utils import timezone
 
-from leaderboard.atlases.files import LostFileError, local_copy
-from leaderboard.atlases.inventory import stored_names
 from leaderboard.backups import tables
 from leaderboard.backups.archive import MANIFEST, Manifest, Table, file_member, table_member
+from leaderboard.storage.files import LostFileError, local_copy
+from leaderboard.storage.inventory import stored_names
 from scoring.errors import InputError, ServerError
 
 _TRIES = 3

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.boards.standings import heat
-from leaderboard.submissions.disclosure import Disclosure
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.people import people_of
-from leaderboard.submissions.visibility import Reader
-from scoring.cases import Pool
-from scoring.totals import Judged
+from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.submissions.visible_results import VisibleResults
+from scoring.atlas.cases import Pool
+from scoring.evaluation.totals import Judged
 
 _PREFIXES = {Pool.PUBLIC: "", Pool.PRIVATE: "private_"}
 
@@ -30,8 +30,8 @@ class Export(NamedTuple):
         return Export(list(names), self.rows)
 
 
-def board_export(reader: Reader, board: Board, section: str) -> Export:
-    sides, figures = board.outline.side_names, reader.atlas.kind.board_figures
+def board_export(permissions: AtlasPermissions, board: Board, section: str) -> Export:
+    sides, figures = board.outline.side_names, permissions.atlas.kind.presentation.board_figures
     header = ["rank", "name", "owner", "team", "submission"]
     header += (name + end for name in ("score", *sides) for end in ("", "_low", "_high"))
     header += [*figures, "wrong", "uploaded_at", "atlas_version", "track", "pool"]
@@ -48,10 +48,10 @@ def board_export(reader: Reader, board: Board, section: str) -> Export:
     return Export(header, rows)
 
 
-def submissions_export(reader: Reader) -> Export:
+def submissions_export(permissions: AtlasPermissions) -> Export:
     """With the share that was right in each group of the first facet, as the heat map has it."""
-    atlas, version = reader.atlas, reader.atlas.version
-    outlines = {pool: version.outline.of(pool) for pool in Pool if pool in reader.pools(version)}
+    atlas, version = permissions.atlas, permissions.atlas.version
+    outlines = {pool: version.outline.of(pool) for pool in Pool if pool in permissions.pools(version)}
     teams = dict(atlas.members.values_list("user", "team__name"))
     header = ["id", "name", "owner", "team", "uploaded_at", "status", "atlas_version", "track", "sha256"]
     header += ["baseline", "self_reported", "picked", "withdrawn", "disqualified_for"]
@@ -61,9 +61,9 @@ def submissions_export(reader: Reader) -> Export:
 
     def figures(run: Run) -> Iterator[float | None]:
         for pool, outline in outlines.items():
-            marks = run.marks(pool)
-            yield from (marks.totals.score, *map(marks.totals.values.get, outline.side_names))
-            shares = heat(atlas, marks, outline.facets[0]) if outline.groups else {}
+            totals = run.report.pool(pool).totals
+            yield from (totals.score, *map(totals.values.get, outline.side_names))
+            shares = heat(atlas, run, pool, outline.facets[0]) if outline.groups else {}
             yield from (shares[group.name].value for group in outline.groups)
 
     def row(run: Run) -> list[Any]:
@@ -76,32 +76,32 @@ def submissions_export(reader: Reader) -> Export:
         ]
         return cells + [None] * (len(header) - len(cells))
 
-    runs = reader.runs().select_related("submission__owner").order_by("submission")
+    runs = permissions.runs().select_related("submission__owner").order_by("submission")
     return Export(header, map(row, runs.iterator(chunk_size=100)))
 
 
-def cases_export(reader: Reader, run: Run, pool: Pool) -> Export:
+def cases_export(permissions: AtlasPermissions, run: Run, pool: Pool) -> Export:
     outline = run.version.outline.of(pool)
     header = ["id", *(f"by_{facet}" for facet in outline.facets), "verdict", "correct", "flags"]
     header += [*(side + end for side in outline.side_names for end in ("_right", "_total")), "detail"]
     rows = (
         [
-            *(case_id, *map(profile.groups.get, outline.facets)),
+            *(case_id, *map(metadata.groups.get, outline.facets)),
             *(judgement.verdict, judgement.correct, " ".join(judgement.flags)),
-            *(count for side in outline.side_names for count in Judged(profile, judgement).tally(side)),
+            *(count for side in outline.side_names for count in Judged(metadata, judgement).tally(side)),
             judgement.detail,
         ]
-        for case_id, profile, judgement in Disclosure(reader).verdicts(run, pool)
+        for case_id, metadata, judgement in VisibleResults(permissions).verdicts(run, pool)
     )
     return Export(header, rows)
 
 
-def people_export(reader: Reader, track: str) -> Export:
+def people_export(permissions: AtlasPermissions, track: str) -> Export:
     """Everyone, with or without an upload, and the best row that they or their team hold on each board."""
-    version = reader.atlas.version
+    version = permissions.atlas.version
     header = ["username", "name", "team", "on_roster", "uploads", "extension"]
     boards: list[dict[str, list[Any]]] = []
-    for pool in (pool for pool in Pool if pool in reader.pools(version)):
+    for pool in (pool for pool in Pool if pool in permissions.pools(version)):
         header += (_PREFIXES[pool] + name for name in ("rank", "score", "submission"))
         boards.append({})
         for rank, row in Board(version, track, pool).everyone(Section.RANKED):
@@ -116,4 +116,4 @@ def people_export(reader: Reader, track: str) -> Export:
             *(cell for some in held for cell in some),
         ]
 
-    return Export(header, map(cells, people_of(reader.atlas).iterator()))
+    return Export(header, map(cells, people_of(permissions.atlas).iterator()))

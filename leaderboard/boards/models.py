@@ -4,7 +4,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText
 from leaderboard.atlases.models import AtlasVersion, Team
 from leaderboard.submissions.models import NAME_LENGTH, Run, Submission
-from scoring.ranking import Merit
+from scoring.evaluation.comparison import RankKey
 
 BOARD_ORDER = ("-score", "-tiebreak", "uploaded_at", "submission_id")
 
@@ -82,8 +82,8 @@ class Standing(models.Model):
         return [side for side in self.sides if self.value(side) == self.score < 1]
 
     @property
-    def merit(self) -> Merit:
-        return Merit(self.score, self.tiebreak)
+    def rank_key(self) -> RankKey:
+        return RankKey(self.score, self.tiebreak)
 
 
 class Coverage(models.Model):

@@ -10,14 +10,14 @@ from django.db.models import F, FloatField, Func, JSONField, OuterRef, Q, QueryS
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Lower
 
-from leaderboard.atlases.models import AtlasVersion, Party
+from leaderboard.atlases.models import AtlasVersion, Participant
 from leaderboard.boards.models import BOARD_ORDER, Coverage, Section, Standing
-from leaderboard.boards.standings import seat
+from leaderboard.boards.standings import row_key
 from leaderboard.submissions.models import Run, Submission
-from leaderboard.submissions.visibility import NotFoundError, Reader
-from scoring.cases import Pool
-from scoring.outline import Outline
-from scoring.ranking import ranks
+from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError
+from scoring.atlas.cases import Pool
+from scoring.atlas.outline import Outline
+from scoring.evaluation.comparison import ranks
 from scoring.registry import get_kind
 
 _UNSHOWN = ("owner__password", "owner__last_login", "owner__date_joined")
@@ -30,15 +30,17 @@ class Board:
     pool: Pool
 
     @classmethod
-    def seen_by(cls, reader: Reader, *, track: str = "", pool: str = "", version: str = "") -> Self | None:
+    def seen_by(
+        cls, permissions: AtlasPermissions, *, track: str = "", pool: str = "", version: str = ""
+    ) -> Self | None:
         """None while its results are hidden from the reader. Raises Http404 if they cannot know of it."""
-        chosen = reader.version(version)
-        tracks, pools = chosen.outline.tracks, reader.pools(chosen)
+        chosen = permissions.version(version)
+        tracks, pools = chosen.outline.tracks, permissions.pools(chosen)
         if track not in ("", *tracks):
             raise NotFoundError(
                 "unknown_track", f"This atlas has no such track. It has: {', '.join(tracks)}."
             )
-        return cls(chosen, track or tracks[0], reader.pool(chosen, pool)) if pools else None
+        return cls(chosen, track or tracks[0], permissions.pool(chosen, pool)) if pools else None
 
     @property
     def outline(self) -> Outline:
@@ -46,7 +48,7 @@ class Board:
 
     def standing_for(self, run: Run) -> Standing | None:
         """The row that the run competes for, whichever upload holds it."""
-        where = seat(Party.of(run.submission.atlas, run.submission.owner_id), self.version, run)
+        where = row_key(Participant.of(run.submission.atlas, run.submission.owner_id), self.version, run)
         return self._rows(where.section).filter(entry=where.entry).first()
 
     def records(self) -> list[tuple[datetime, float, int]]:
@@ -94,7 +96,7 @@ class Board:
             keys[f"side.{side}"] = Cast(
                 KeyTextTransform(str(place), Cast("values", JSONField())), FloatField()
             )
-        for name in get_kind(self.version.outline.kind).board_figures:
+        for name in get_kind(self.version.outline.kind).presentation.board_figures:
             keys[f"figure.{name}"] = Cast(KeyTextTransform(name, Cast("figures", JSONField())), FloatField())
         return keys
 
@@ -125,7 +127,7 @@ class Board:
         )
         # An equal may have arrived since the rows were read.
         first_rank = max(1, offset + 1 - equals.count())
-        return ranks([row.merit for row in rows], first_rank=first_rank, offset=offset)
+        return ranks([row.rank_key for row in rows], first_rank=first_rank, offset=offset)
 
     def ranks_of(self, rows: Sequence[Standing]) -> list[int]:
         """For any rows, from one query."""
@@ -138,9 +140,9 @@ class Board:
 
     def everyone(self, section: str) -> Iterator[tuple[int | None, Standing]]:
         """All of a section with their ranks, from one query and so from one moment."""
-        rank, merit = 0, None
+        rank, rank_key = 0, None
         for place, row in enumerate(self.section(section).iterator(), start=1):
-            rank, merit = rank if row.merit == merit else place, row.merit
+            rank, rank_key = rank if row.rank_key == rank_key else place, row.rank_key
             yield rank if section == Section.RANKED else None, row
 
     def coverage(self) -> dict[str, int]:
@@ -157,7 +159,7 @@ class Board:
 
 
 @dataclass(frozen=True)
-class Stretches:
+class StandingPages:
     """Slices of ordered standings. The rows before one are passed over in an index, and never joined."""
 
     rows: QuerySet[Standing]

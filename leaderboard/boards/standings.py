@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from django.db.models import F
 
-from leaderboard.atlases.models import Atlas, AtlasVersion, Party, Team
+from leaderboard.atlases.models import Atlas, AtlasVersion, Participant, Team
 from leaderboard.boards.models import Coverage, Section, Standing
-from leaderboard.submissions.marks import StoredMarks
 from leaderboard.submissions.models import Run, Submission
-from scoring.cases import Pool, Tally
-from scoring.report import side_figures
+from scoring.atlas.cases import Pool, Tally
 
 MOST_PICKS = 2
 _BATCH = 500
@@ -47,7 +45,7 @@ _COLUMNS = (
 )
 
 
-class Seat(NamedTuple):
+class RowKey(NamedTuple):
     """The row that a run competes for, in either pool."""
 
     track: str
@@ -55,91 +53,97 @@ class Seat(NamedTuple):
     entry: str
 
 
-def seat(party: Party, version: AtlasVersion, run: Run) -> Seat:
+def row_key(participant: Participant, version: AtlasVersion, run: Run) -> RowKey:
     upload = run.submission
-    return _seat(party, version, run.track, upload.owner_id, upload.name, upload.baseline, run.self_reported)
+    return _row_key(
+        participant, version, run.track, upload.owner_id, upload.name, upload.baseline, run.self_reported
+    )
 
 
-def _seat(
-    party: Party,
+def _row_key(
+    participant: Participant,
     version: AtlasVersion,
     track: str,
     owner: int,
     name: str,
     baseline: bool,
     self_reported: bool,
-) -> Seat:
+) -> RowKey:
     section = Section.SELF_REPORTED if self_reported else Section.BASELINE if baseline else Section.RANKED
-    if section == Section.RANKED and party.atlas.competes(version):
-        return Seat(track, section.value, f"team {party.team.pk}" if party.team else f"user {owner}")
-    return Seat(track, section.value, f"{owner}:{name}")
+    if section == Section.RANKED and participant.atlas.competes(version):
+        return RowKey(
+            track, section.value, f"team {participant.team.pk}" if participant.team else f"user {owner}"
+        )
+    return RowKey(track, section.value, f"{owner}:{name}")
 
 
-def place(party: Party, version: AtlasVersion) -> None:
+def update_standings(participant: Participant, version: AtlasVersion) -> None:
     """Gives the party the standings that its scored runs earn, and no others."""
-    atlas, wanted = party.atlas, dict(_earned(party, version))
-    for old in Standing.objects.filter(version=version, owner__in=party.user_ids):
-        key = Seat(old.track, old.section, old.entry), Pool(old.pool)
-        if wanted.get(key) == old.run_id and old.team == _team(party, version, old.section):
+    atlas, wanted = participant.atlas, dict(_earned(participant, version))
+    for old in Standing.objects.filter(version=version, owner__in=participant.user_ids):
+        key = RowKey(old.track, old.section, old.entry), Pool(old.pool)
+        if wanted.get(key) == old.run_id and old.team == _team(participant, version, old.section):
             del wanted[key]
         else:
             _cover(atlas, version, old, -1)
             old.delete()
     for (where, pool), run_id in wanted.items():
         run = Run.objects.select_related("submission").get(pk=run_id)
-        marks, upload = run.marks(pool), run.submission
-        figures = atlas.kind.figures(marks.totals)
+        result, upload = run.report.pool(pool), run.submission
+        figures = atlas.kind.presentation.figures(result.totals)
         new = Standing.objects.create(
             **where._asdict(),
             version=version,
             pool=pool,
             owner_id=upload.owner_id,
-            team=_team(party, version, where.section),
+            team=_team(participant, version, where.section),
             name=upload.name,
             submission=upload,
             run=run,
-            score=marks.totals.score,
-            tiebreak=marks.tiebreak,
+            score=result.score,
+            tiebreak=result.tiebreak,
             uploaded_at=upload.uploaded_at,
-            sides=side_figures(version.outline.side_names, marks.totals),
-            values=[marks.totals.values[side] for side in version.outline.side_names],
-            intervals=marks.intervals._asdict(),
+            sides={name: side.model_dump() for name, side in result.sides.items()},
+            values=[result.totals.values[side] for side in version.outline.side_names],
+            intervals=result.intervals.model_dump(),
             figures={name: value for name, value in figures.items() if value is not None},
             tags=",".join(["", *upload.tags, ""]).lower(),
-            wrong=marks.totals.wrong,
+            wrong=result.totals.wrong,
             isolated=run.isolated,
         )
         _cover(atlas, version, new, +1)
 
 
-def place_everywhere(party: Party) -> None:
+def update_all_standings(participant: Participant) -> None:
     """On every version, so that an old board and a draft's preview follow too."""
-    for version in party.atlas.versions.filter(status=AtlasVersion.Status.READY):
-        place(party, version)
+    for version in participant.atlas.versions.filter(status=AtlasVersion.Status.READY):
+        update_standings(participant, version)
 
 
-def place_everyone(atlas: Atlas) -> None:
+def rebuild_standings(atlas: Atlas) -> None:
     for owner in set(Submission.objects.filter(atlas=atlas).values_list("owner", flat=True)):
-        place_everywhere(Party.of(atlas, owner))
+        update_all_standings(Participant.of(atlas, owner))
 
 
-def _team(party: Party, version: AtlasVersion, section: str) -> Team | None:
-    return party.team if section == Section.RANKED and party.atlas.competes(version) else None
+def _team(participant: Participant, version: AtlasVersion, section: str) -> Team | None:
+    return participant.team if section == Section.RANKED and participant.atlas.competes(version) else None
 
 
-def _earned(party: Party, version: AtlasVersion) -> Iterator[tuple[tuple[Seat, Pool], int]]:
+def _earned(participant: Participant, version: AtlasVersion) -> Iterator[tuple[tuple[RowKey, Pool], int]]:
     runs = Run.objects.counted().filter(version=version, status=Run.Status.SCORED)
-    runs = runs.filter(submission__atlas=party.atlas, submission__owner__in=party.user_ids)
-    rivals: defaultdict[Seat, list[_Candidate]] = defaultdict(list)
+    runs = runs.filter(submission__atlas=participant.atlas, submission__owner__in=participant.user_ids)
+    rivals: defaultdict[RowKey, list[_Candidate]] = defaultdict(list)
     for each in sorted(map(_Candidate._make, runs.values_list(*_COLUMNS)), key=lambda each: each.age):
-        where = _seat(party, version, each.track, each.owner, each.name, each.baseline, each.self_reported)
+        where = _row_key(
+            participant, version, each.track, each.owner, each.name, each.baseline, each.self_reported
+        )
         rivals[where].append(each)
     for where, candidates in rivals.items():
         # The sort is stable, so the earliest of equals comes first.
         best, *_ = in_order = sorted(candidates, key=lambda each: (-each.score, -each.tiebreak))
         yield (
             (where, Pool.PUBLIC),
-            (candidates[-1] if party.atlas.counts == Atlas.Counts.LATEST else best).run,
+            (candidates[-1] if participant.atlas.counts == Atlas.Counts.LATEST else best).run,
         )
         if version.outline.pools and where.section != Section.SELF_REPORTED:
             # A version that merges tracks can bring more picks together than may count.
@@ -148,21 +152,27 @@ def _earned(party: Party, version: AtlasVersion) -> Iterator[tuple[tuple[Seat, P
             yield (where, Pool.PRIVATE), max(finals, key=lambda c: (c.private_score, c.private_tiebreak)).run
 
 
-def heat(atlas: Atlas, marks: StoredMarks, facet: str, only: Iterable[str] | None = None) -> dict[str, Tally]:
+def heat(
+    atlas: Atlas, run: Run, pool: Pool, facet: str, only: Iterable[str] | None = None
+) -> dict[str, Tally]:
     """A row of the heat map."""
     return {
-        group: totals.share(atlas.kind.heat_side) for group, totals in marks.breakdown(facet, only).items()
+        group: totals.share(atlas.kind.presentation.heat_side)
+        for group, totals in run.breakdown(pool, facet, only).items()
     }
 
 
 def _cover(atlas: Atlas, version: AtlasVersion, standing: Standing, change: int) -> None:
     pool = Pool(standing.pool)
     facets = version.outline.of(pool).facets
-    if not (standing.score and standing.section == Section.RANKED and facets and atlas.kind.lists_uncaught):
+    if not (
+        standing.score
+        and standing.section == Section.RANKED
+        and facets
+        and atlas.kind.presentation.lists_uncaught
+    ):
         return
-    groups = [
-        name for name, tally in heat(atlas, standing.run.marks(pool), facets[0]).items() if tally.value == 1
-    ]
+    groups = [name for name, tally in heat(atlas, standing.run, pool, facets[0]).items() if tally.value == 1]
     board = {"version": version, "track": standing.track, "pool": pool}
     for start in range(0, len(groups), _BATCH):
         batch = groups[start : start + _BATCH]

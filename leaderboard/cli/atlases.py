@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from leaderboard.atlases.models import Atlas
-from leaderboard.submissions.visibility import open_case_count
-from leaderboard.workflows.atlases import amend
-from leaderboard.workflows.versions import import_version
-from scoring.cases import Pool
+from leaderboard.services.atlases import amend
+from leaderboard.services.versions import import_version
+from leaderboard.submissions.permissions import open_case_count
+from scoring.atlas.cases import Pool
 from scoring.inputs.text import decode
 
 

@@ -64,7 +64,7 @@ def _folder(folder: Path) -> Finding:
 
 
 def _storage() -> Finding:
-    from leaderboard.atlases.files import storage_problem
+    from leaderboard.storage.files import storage_problem
 
     if problem := storage_problem():
         return Finding("error", "storage", problem)
@@ -79,7 +79,7 @@ def _storage() -> Finding:
 def _broker() -> Finding:
     from kombu.exceptions import KombuError
 
-    from leaderboard.workflows.broker import app
+    from leaderboard.worker.celery import app
 
     if not os.environ.get("REDIS_URL"):
         queue = data_folder() / "queue"
@@ -119,8 +119,8 @@ def _queue() -> Iterator[Finding]:
 
 
 def _files() -> Iterator[Finding]:
-    from leaderboard.atlases.files import StorageError
-    from leaderboard.atlases.inventory import take_inventory
+    from leaderboard.storage.files import StorageError
+    from leaderboard.storage.inventory import take_inventory
 
     try:
         used, missing, unused = take_inventory()

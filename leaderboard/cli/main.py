@@ -12,13 +12,13 @@ from typing import Annotated
 
 import typer
 
-from leaderboard.cli import flags, generating
-from leaderboard.cli.checking import check
-from leaderboard.cli.comparing import compare
-from leaderboard.cli.scoring import score
-from leaderboard.cli.submitting import submit
-from leaderboard.cli.tabulating import table
-from scoring.cases import Visibility
+from leaderboard.cli import flags, generate
+from leaderboard.cli.check import check
+from leaderboard.cli.compare import compare
+from leaderboard.cli.score import score
+from leaderboard.cli.submit import submit
+from leaderboard.cli.table import table
+from scoring.atlas.cases import Visibility
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
 
@@ -32,7 +32,7 @@ app = typer.Typer(
 )
 atlas_app = typer.Typer(help="Work with the site's atlases.", no_args_is_help=True)
 app.add_typer(atlas_app, name="atlas")
-app.add_typer(generating.app, name="generate", rich_help_panel=_NO_SERVER)
+app.add_typer(generate.app, name="generate", rich_help_panel=_NO_SERVER)
 
 Data = Annotated[Path | None, typer.Option(help="The site's folder. Else MINRANK_DATA, else ./minrank-data.")]
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
@@ -167,17 +167,17 @@ def manage(context: typer.Context, data: Data = None) -> None:
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")], data: Data = None) -> None:
     """Save the site's database and files in one file. The site can keep running."""
-    from leaderboard.cli import backing_up
+    from leaderboard.cli.backup import make_backup
 
-    backing_up.backup(file, data)
+    make_backup(file, data)
 
 
 @app.command()
 def restore(file: Annotated[Path, typer.Argument(help="From minrank backup.")], data: Data = None) -> None:
     """Check a backup, and restore it onto an empty site."""
-    from leaderboard.cli import backing_up
+    from leaderboard.cli.backup import restore_backup
 
-    backing_up.restore(file, data)
+    restore_backup(file, data)
 
 
 @app.command()

@@ -50,14 +50,14 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
     _join_site(data)
     from celery.exceptions import SecurityWarning
 
-    from leaderboard.workflows.broker import app
-    from leaderboard.workflows.station import SPARE_SLOTS, station
-    from leaderboard.workflows.sweeper import Sweeper
+    from leaderboard.worker.celery import app
+    from leaderboard.worker.poller import Poller
+    from leaderboard.worker.process import SPARE_SLOTS, worker
 
     # Celery objects to root because of what messages could make it run. Ours carry nothing.
     warnings.simplefilter("ignore", SecurityWarning)
-    station.slots, Sweeper.heartbeat = slots, heartbeat
-    app.steps["worker"].add(Sweeper)
+    worker.slots, Poller.heartbeat = slots, heartbeat
+    app.steps["worker"].add(Poller)
     # Threads are enough, since each only waits for a child process, and they work on every system.
     celery = app.Worker(
         pool_cls="threads",
@@ -138,12 +138,12 @@ def _answer(listener: socket.socket) -> None:
     from waitress.server import create_server
 
     from leaderboard.accounts.services import setup_key
-    from leaderboard.atlases.files import storage_problem
     from leaderboard.config.wsgi import application
+    from leaderboard.storage.files import storage_problem
 
     key = setup_key()
     # These load the broker's client, the pages and the storage's, which the first upload would wait for.
-    import_module("leaderboard.workflows.broker")
+    import_module("leaderboard.worker.celery")
     setup_path = reverse("setup", args=[key or "none"])
     if problem := storage_problem():
         logger.warning("%s Uploads get a 503 until it can.", problem)

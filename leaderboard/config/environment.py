@@ -77,7 +77,7 @@ def broker(default: str) -> dict[str, Any]:
     if not (url := os.environ.get("REDIS_URL", "").strip()):
         return {
             "broker_url": "filesystem://localhost",
-            "broker_transport": "leaderboard.config.folder_broker:Transport",
+            "broker_transport": "leaderboard.worker.folder_broker:Transport",
             "broker_transport_options": {
                 "data_folder_in": default,
                 "data_folder_out": default,
@@ -98,7 +98,7 @@ def broker(default: str) -> dict[str, Any]:
 def file_storage() -> dict[str, Any]:
     """boto3 finds the endpoint, the region and the credentials in its own variables and files."""
     if not (place := os.environ.get("MINRANK_S3_BUCKET", "").strip()):
-        return {"BACKEND": "leaderboard.atlases.files.DurableStorage"}
+        return {"BACKEND": "leaderboard.storage.files.DurableStorage"}
     _need("storages", "MINRANK_S3_BUCKET", "s3")
     from botocore.config import Config
 

@@ -12,10 +12,10 @@ from leaderboard.accounts.services import ensure_user
 from leaderboard.atlases.models import Atlas
 from leaderboard.demo import maps, receipts, routes
 from leaderboard.demo.exhibits import Exhibit
+from leaderboard.services.submissions import submit
+from leaderboard.services.versions import import_version
 from leaderboard.submissions.models import Run
-from leaderboard.workflows.uploads import submit
-from leaderboard.workflows.versions import import_version
-from scoring.cases import Visibility
+from scoring.atlas.cases import Visibility
 
 # The home page lists the newest first.
 _EXHIBITS = (maps.EXHIBIT, routes.EXHIBIT, receipts.EXHIBIT)

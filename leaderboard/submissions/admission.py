@@ -8,11 +8,11 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Atlas, Party
+from leaderboard.atlases.models import Atlas, Participant
 from leaderboard.atlases.times import spelled_out
 from leaderboard.submissions.models import Run, Submission
 from leaderboard.submissions.names import has_room_for
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.display import counted
 from scoring.errors import InputError
 
@@ -27,7 +27,7 @@ class NotAdmittedError(InputError):
 
 
 @dataclass(frozen=True)
-class Allowance:
+class Quota:
     """A party's attempts. None stands for no limit."""
 
     left_today: int | None
@@ -35,12 +35,16 @@ class Allowance:
     resets_at: datetime
 
     @classmethod
-    def of(cls, party: Party, now: datetime) -> Self:
-        atlas, midnight = party.atlas, datetime.combine(now.astimezone(UTC).date(), time(), UTC)
+    def of(cls, participant: Participant, now: datetime) -> Self:
+        atlas, midnight = participant.atlas, datetime.combine(now.astimezone(UTC).date(), time(), UTC)
         resets_at = midnight + timedelta(days=1)
 
         def left(quota: int | None, within: Q) -> int | None:
-            return max(0, quota - attempts(atlas, party.user_ids).filter(within).count()) if quota else None
+            return (
+                max(0, quota - attempts(atlas, participant.user_ids).filter(within).count())
+                if quota
+                else None
+            )
 
         today = Q(uploaded_at__gte=midnight, uploaded_at__lt=resets_at)
         return cls(left(atlas.daily_quota, today), left(atlas.total_quota, Q()), resets_at)
@@ -67,31 +71,31 @@ def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
     return Submission.objects.filter(pk__in=runs.values("submission"), baseline=False)
 
 
-def barred_for(party: Party) -> str:
+def barred_for(participant: Participant) -> str:
     """The reason for which the party was disqualified, if it was."""
-    bars = party.atlas.submissions.filter(owner__in=party.user_ids, bars_party=True)
+    bars = participant.atlas.submissions.filter(owner__in=participant.user_ids, bars_party=True)
     return bars.values_list("disqualified_for", flat=True).first() or ""
 
 
 def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = False) -> None:
     """What does not depend on the upload. To rely on it, hold the atlas's lock."""
-    reader, party = Reader(owner, atlas), Party.of(atlas, owner.pk)
-    if not reader.admitted:
+    permissions, participant = AtlasPermissions(owner, atlas), Participant.of(atlas, owner.pk)
+    if not permissions.admitted:
         raise NotAdmittedError("not_invited", "This atlas is by invitation. Ask an organiser to add you.")
     if atlas.archived:
         raise NotAdmittedError("archived", "This atlas is archived, and takes no more uploads.")
     if baseline:
-        if not reader.manages:
+        if not permissions.manages:
             raise NotAdmittedError("not_an_organiser", "Only an organiser can upload a baseline.")
         return
-    who = "Your team has" if party.team else "You have"
-    if reason := barred_for(party):
+    who = "Your team has" if participant.team else "You have"
+    if reason := barred_for(participant):
         raise NotAdmittedError("disqualified", f"{who} been disqualified by an organiser: {reason}")
     if atlas.opens_at and now < atlas.opens_at:
         raise NotAdmittedError("not_open", f"Uploads open on {atlas.when(atlas.opens_at)}.", atlas.opens_at)
-    if party.deadline and party.is_late(now):
-        raise NotAdmittedError("closed", f"Uploads closed on {atlas.when(party.deadline)}.")
-    allowance = Allowance.of(party, now)
+    if participant.deadline and participant.is_late(now):
+        raise NotAdmittedError("closed", f"Uploads closed on {atlas.when(participant.deadline)}.")
+    allowance = Quota.of(participant, now)
     if allowance.left_in_all == 0:
         raise NotAdmittedError(
             "no_attempts_left", f"{who} used all {counted(atlas.total_quota or 0, 'attempt')}."

@@ -1,6 +1,7 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cached_property
 
 from django.conf import settings
 from django.db import models
@@ -10,15 +11,14 @@ from pydantic import TypeAdapter
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
-from leaderboard.atlases.files import local_copy
-from leaderboard.atlases.jobs import Job
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.submissions.marks import StoredMarks
+from leaderboard.storage.files import local_copy
 from leaderboard.submissions.meters import Meter as Meter
-from scoring.cases import LastCase, Pool
-from scoring.pipeline import Summary
-from scoring.results import Results
-from scoring.totals import Totals
+from leaderboard.worker.jobs import Job
+from scoring.atlas.cases import LastCase, Pool
+from scoring.evaluation.results import Results
+from scoring.evaluation.totals import Totals
+from scoring.reports.model import Report
 
 NAME_LENGTH = 80
 LAST_CASE = TypeAdapter(LastCase)
@@ -130,11 +130,10 @@ class Run(Job):
     private_score = models.FloatField(null=True, blank=True)
     private_tiebreak = models.FloatField(null=True, blank=True)
     self_reported = models.BooleanField(default=False)
-    marks_json = JSONText(default=dict, blank=True, help_text="By pool.")
+    report_json = JSONText(default=dict, blank=True, help_text="The report, without its cases.")
+    breakdowns_json = JSONText(default=dict, blank=True, help_text="Totals by pool, facet and group.")
     conditions = JSONText(default=dict, blank=True, help_text="The scorer, limits and rules that it had.")
-    cases_reused = models.PositiveIntegerField(default=0)
     results = StoredName(max_length=100, blank=True)
-    read_as = models.TextField(blank=True)
     last_case_json = JSONText(null=True, blank=True, help_text="The case on which it was stopped.")
 
     objects = RunQuerySet.as_manager()
@@ -169,18 +168,19 @@ class Run(Job):
     def __str__(self) -> str:
         return f"submission {self.submission_id} on {self.version}"
 
-    def marks(self, pool: Pool) -> StoredMarks:
-        return StoredMarks(self.marks_json[pool])
+    @cached_property
+    def report(self) -> Report:
+        """Only a scored run has one. `VisibleResults.report` adds the cases that a reader may see."""
+        return Report.model_validate(self.report_json)
 
-    def summary(self) -> Summary:
-        return Summary(
-            **self.marks_json[Pool.PUBLIC],
-            private=self.marks_json.get(Pool.PRIVATE),
-            track=self.track,
-            isolated=self.isolated,
-            self_reported=self.self_reported,
-            rules=self.version.rules,
-        )
+    def groups(self, pool: Pool, facet: str) -> list[str]:
+        return list(self.breakdowns_json[pool].get(facet, {}))
+
+    def breakdown(self, pool: Pool, facet: str, only: Iterable[str] | None = None) -> dict[str, Totals]:
+        """An atlas may have thousands of groups, so `only` can name the ones to read."""
+        groups = self.breakdowns_json[pool].get(facet, {})
+        names = groups if only is None else [name for name in only if name in groups]
+        return {name: Totals.model_validate(groups[name]) for name in names}
 
     @contextmanager
     def open_results(self) -> Iterator[Results]:
@@ -193,7 +193,7 @@ class Run(Job):
     @property
     def totals(self) -> Totals:
         """Those of the public pool."""
-        return self.marks(Pool.PUBLIC).totals
+        return self.report.totals
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

@@ -6,8 +6,8 @@ from django.urls import reverse
 
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.visibility import Reader, open_case_count
-from scoring.cases import Pool
+from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
+from scoring.atlas.cases import Pool
 from scoring.limits import Limits
 
 PRIVATE_LIST, PATH_LIST = "private-cases.txt", "only.txt"
@@ -20,12 +20,12 @@ def open_cases_name(version: AtlasVersion) -> str:
 class Receipt:
     """Its command names the upload's file and options, so that is for those who see the upload."""
 
-    def __init__(self, run: Run, reader: Reader) -> None:
+    def __init__(self, run: Run, permissions: AtlasPermissions) -> None:
         self.isolation = {None: "no program ran", True: "bubblewrap", False: "none"}[run.isolated]
         self.files: dict[str, str] = {}
         """The address of each file in the command that the reader can have."""
-        self._reader = reader
-        self.command = self._command(run) if reader.sees_upload(run.submission) else ""
+        self._permissions = permissions
+        self.command = self._command(run) if permissions.sees_upload(run.submission) else ""
 
     def _command(self, run: Run) -> str:
         version, upload = run.version, run.submission
@@ -34,7 +34,7 @@ class Receipt:
         flags["track"] = run.track if len(version.outline.tracks) > 1 else ""
         words = ["minrank", "score"]
         words += [f"./{name}" if name.startswith("-") else name for name in (source, upload.file_name)]
-        if Pool.PRIVATE in self._reader.pools(version):
+        if Pool.PRIVATE in self._permissions.pools(version):
             words.append("--private")
         for name, value in flags.items():
             if value:
@@ -52,7 +52,7 @@ class Receipt:
 
     def _atlas_file(self, run: Run) -> tuple[str, dict[str, str]]:
         """Its name, and the flags that have it read as the site read it."""
-        version, asked, atlas = run.version, run.submission.asked_id, self._reader.atlas
+        version, asked, atlas = run.version, run.submission.asked_id, self._permissions.atlas
         rebound = asked != version.pk and not atlas.kind.runs_programs
         if open_case_count(atlas) == version.outline.cases and not rebound:
             name = open_cases_name(version)
@@ -69,6 +69,8 @@ class Receipt:
         return self._kept(version, "source", f"v{version.number}-{version.file_name}")
 
     def _kept(self, version: AtlasVersion, part: str, name: str) -> str:
-        if self._reader.manages:
-            self.files[name] = reverse("version_file", args=[self._reader.atlas.slug, version.number, part])
+        if self._permissions.manages:
+            self.files[name] = reverse(
+                "version_file", args=[self._permissions.atlas.slug, version.number, part]
+            )
         return name

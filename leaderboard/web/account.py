@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from leaderboard.accounts.tokens import make_token
+from leaderboard.accounts.services import make_token
 from leaderboard.web.actions import number, posted, signed_in
 from scoring.errors import InputError
 

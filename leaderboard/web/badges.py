@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.display import figure, printable
 
 _LETTER, _MARGIN = 6.4, 14
@@ -18,8 +18,8 @@ _LETTER, _MARGIN = 6.4, 14
 @require_safe
 def badge(request: HttpRequest, pk: int) -> HttpResponse:
     """It follows the entry, so one address lasts as better uploads arrive."""
-    reader, run = Reader.of_submission(request.user, pk)
-    board = Board.seen_by(reader, track=run.track)
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    board = Board.seen_by(permissions, track=run.track)
     if not (board and (standing := board.standing_for(run))):
         result = "not ranked" if board else "hidden"
     elif standing.section == Section.RANKED:
@@ -27,7 +27,7 @@ def badge(request: HttpRequest, pk: int) -> HttpResponse:
     else:
         result = f"{figure(standing.score)} · {standing.section}"
     parts, left = [], 0
-    for text in (printable(Truncator(reader.atlas.title).chars(40)), result):
+    for text in (printable(Truncator(permissions.atlas.title).chars(40)), result):
         length = round(len(text) * _LETTER)
         parts.append({"text": text, "left": left, "start": left + _MARGIN // 2, "length": length})
         left += length + _MARGIN

@@ -9,13 +9,13 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.models import Standing
-from leaderboard.boards.queries import Board, Stretches
-from leaderboard.submissions.visibility import Reader
+from leaderboard.boards.queries import Board, StandingPages
+from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.actions import asked
 from leaderboard.web.frames import asked_board, atlas_frame, board_frame, guide_frame
 from leaderboard.web.rows import rows_html
 from leaderboard.web.tables import Column, Sorting, page_of
-from scoring.cases import Pool
+from scoring.atlas.cases import Pool
 from scoring.kind import Kind
 
 _ROWS, _ROOMY_COLUMNS = 50, 7
@@ -31,11 +31,13 @@ class _Row(NamedTuple):
 
 @require_safe
 def board(request: HttpRequest, slug: str) -> HttpResponse:
-    reader = Reader.of_atlas(request.user, slug)
-    context = atlas_frame(request, reader, "board") | guide_frame(reader)
-    if shown := asked_board(request, reader):
+    permissions = AtlasPermissions.of_atlas(request.user, slug)
+    context = atlas_frame(request, permissions, "board") | guide_frame(permissions)
+    if shown := asked_board(request, permissions):
         context |= (
-            board_frame(reader, shown) | _lead(reader.atlas.kind, shown) | _tables(request, reader, shown)
+            board_frame(permissions, shown)
+            | _lead(permissions.atlas.kind, shown)
+            | _tables(request, permissions, shown)
         )
     return render(request, "board.html", context)
 
@@ -49,15 +51,15 @@ def _lead(kind: Kind[Any], shown: Board) -> dict[str, Any]:
     return {
         "leader": best[0],
         "held_back_by": [kind.term(side).title for side in best[0].weakest],
-        "lead_is_shared": len(best) == 2 and best[0].merit == best[1].merit,
+        "lead_is_shared": len(best) == 2 and best[0].rank_key == best[1].rank_key,
     }
 
 
-def _tables(request: HttpRequest, reader: Reader, shown: Board) -> dict[str, Any]:
-    kind, sorting = reader.atlas.kind, Sorting.asked(request, shown.sort_keys, "-score")
+def _tables(request: HttpRequest, permissions: AtlasPermissions, shown: Board) -> dict[str, Any]:
+    kind, sorting = permissions.atlas.kind, Sorting.asked(request, shown.sort_keys, "-score")
     search, tag = asked(request, "q"), asked(request, "tag")
     arranged = shown.arranged(sorting.key, descending=sorting.descending, search=search, tag=tag)
-    standings = list(page := page_of(request, Stretches(arranged), _ROWS))
+    standings = list(page := page_of(request, StandingPages(arranged), _ROWS))
     if sorting == _BEST_FIRST and not (search or tag):
         ranks = shown.ranks_of_stretch(standings, page.start_index() - 1)
     else:
@@ -66,9 +68,9 @@ def _tables(request: HttpRequest, reader: Reader, shown: Board) -> dict[str, Any
     write = partial(
         rows_html,
         "board.html",
-        own=reader.party.user_ids if reader.party else (),
+        own=permissions.participant.user_ids if permissions.participant else (),
         sides={name: kind.term(name).title for name in shown.outline.side_names},
-        figures=kind.board_figures,
+        figures=kind.presentation.board_figures,
         tagged=tagged,
         tag_link=partial(_tag_link, request),
     )
@@ -87,8 +89,8 @@ def _tables(request: HttpRequest, reader: Reader, shown: Board) -> dict[str, Any
             (section, some, write(rows=[_Row(None, each) for each in some]))
             for section, some in apart.items()
         ],
-        "figures": [kind.term(name) for name in kind.board_figures],
-        "caveats": kind.caveats(shown.outline),
+        "figures": [kind.term(name) for name in kind.presentation.board_figures],
+        "caveats": kind.presentation.caveats(shown.outline),
         "name_column": sorting.column("name", "entry", numeric=False),
         "columns": columns,
         "dense": len(columns) > _ROOMY_COLUMNS,
@@ -105,7 +107,7 @@ def _ranked(shown: Board, standings: list[Standing], ranks: list[int]) -> list[_
 
 
 def _columns(kind: Kind[Any], shown: Board, sorting: Sorting) -> list[Column]:
-    sides, figures = map(kind.term, shown.outline.side_names), map(kind.term, kind.board_figures)
+    sides, figures = map(kind.term, shown.outline.side_names), map(kind.term, kind.presentation.board_figures)
     return [
         sorting.column("score", "score", meaning="the weakest side"),
         *(sorting.column(f"side.{side.name}", side.title, meaning=side.meaning) for side in sides),

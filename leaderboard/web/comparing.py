@@ -9,17 +9,17 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.disclosure import Disclosure
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.submissions.visible_results import VisibleResults
 from leaderboard.web.actions import asked, number
 from leaderboard.web.frames import chosen_facet
 from leaderboard.web.submissions import submission_frame
 from leaderboard.web.tables import page_of
-from scoring.cases import Pool
-from scoring.comparison import Change
+from scoring.atlas.cases import Pool
 from scoring.display import natural
-from scoring.statistics import DOUBT
+from scoring.evaluation.comparison import Change
+from scoring.evaluation.statistics import ALPHA
 
 _SUGGESTED, _ROWS = 50, 50
 
@@ -27,12 +27,12 @@ _SUGGESTED, _ROWS = 50, 50
 @never_cache
 @require_safe
 def compare(request: HttpRequest, pk: int) -> HttpResponse:
-    reader, run = Reader.of_submission(request.user, pk)
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
     if run.status != Run.Status.SCORED:
         raise Http404
-    pool, wanted = reader.pool(run.version, asked(request, "pool")), asked(request, "to")
+    pool, wanted = permissions.pool(run.version, asked(request, "pool")), asked(request, "to")
     suggested = Board(run.version, run.track, pool).standings.exclude(submission=pk)[:_SUGGESTED]
-    context = submission_frame(request, reader, run) | {
+    context = submission_frame(request, permissions, run) | {
         "pool": pool,
         "suggested": suggested,
         "wanted": wanted,
@@ -41,26 +41,30 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
         "submission__owner"
     )
     other = others.filter(submission=number(wanted)).first()
-    if other and reader.sees_submission(other.submission):
+    if other and permissions.sees_submission(other.submission):
         context |= (
-            {"other": other} | _figures(reader, other, run, pool) | _cases(request, reader, other, run, pool)
+            {"other": other}
+            | _figures(permissions, other, run, pool)
+            | _cases(request, permissions, other, run, pool)
         )
     return render(request, "compare.html", context, status=404 if wanted and "other" not in context else 200)
 
 
-def _figures(reader: Reader, before: Run, after: Run, pool: Pool) -> dict[str, Any]:
-    both = before.marks(pool), after.marks(pool)
+def _figures(permissions: AtlasPermissions, before: Run, after: Run, pool: Pool) -> dict[str, Any]:
+    both = before.report.pool(pool), after.report.pool(pool)
     rows = [("score", [(each.totals.score, each.intervals.score) for each in both])]
     for side in after.version.outline.side_names:
         figures = [(each.totals.values[side], each.intervals.sides[side]) for each in both]
-        rows.append((reader.atlas.kind.term(side).title, figures))
+        rows.append((permissions.atlas.kind.term(side).title, figures))
     return {"rows": [(title, pair, pair[1][0] - pair[0][0]) for title, pair in rows]}
 
 
-def _cases(request: HttpRequest, reader: Reader, before: Run, after: Run, pool: Pool) -> dict[str, Any]:
-    kind, outline = reader.atlas.kind, after.version.outline.of(pool)
+def _cases(
+    request: HttpRequest, permissions: AtlasPermissions, before: Run, after: Run, pool: Pool
+) -> dict[str, Any]:
+    kind, outline = permissions.atlas.kind, after.version.outline.of(pool)
     facet = chosen_facet(request, outline)
-    comparison, ids = Disclosure(reader).compare(before, after, pool, facet)
+    comparison, ids = VisibleResults(permissions).compare(before, after, pool, facet)
     counts = Counter(comparison.changes.values())
     changes = [change for change in Change if counts[change] or change in (Change.FIXED, Change.BROKEN)]
     show = next((each for each in changes if each == asked(request, "show")), None)
@@ -69,7 +73,7 @@ def _cases(request: HttpRequest, reader: Reader, before: Run, after: Run, pool: 
     group_page = page_of(request, groups if facet else [], _ROWS, "groups")
     return {
         "chance": comparison.chance,
-        "significant": comparison.chance < DOUBT,
+        "significant": comparison.chance < ALPHA,
         "changes": [(change.value, counts[change]) for change in changes],
         "show": show.value,
         "facets": [kind.term(name) for name in outline.facets],

@@ -10,12 +10,12 @@ from django.http import FileResponse, Http404, HttpRequest, StreamingHttpRespons
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from leaderboard.atlases.files import open_stored
 from leaderboard.atlases.models import Atlas
-from leaderboard.submissions.disclosure import example_files, open_case_files, question_files
+from leaderboard.storage.files import open_stored
+from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.submissions.receipts import open_cases_name
-from leaderboard.submissions.visibility import Reader, open_case_count
-from scoring.kind import Content
+from leaderboard.submissions.visible_results import example_files, open_case_files, question_files
+from scoring.presentation import Content
 
 _BYTES = "application/octet-stream"
 
@@ -23,7 +23,7 @@ _BYTES = "application/octet-stream"
 @require_safe
 def example(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     atlas = _opened(request, slug)
-    if not (name := atlas.kind.example_name):
+    if not (name := atlas.kind.presentation.example_name):
         raise Http404
     return attachment(name, _joined(example_files(atlas)))
 
@@ -31,7 +31,7 @@ def example(request: HttpRequest, slug: str) -> StreamingHttpResponse:
 @require_safe
 def questions(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     atlas = _opened(request, slug)
-    if not (name := atlas.kind.questions_name):
+    if not (name := atlas.kind.presentation.questions_name):
         raise Http404
     files = question_files(atlas)
     pieces = _zipped(files) if name.endswith(".zip") else _joined(files)
@@ -40,8 +40,8 @@ def questions(request: HttpRequest, slug: str) -> StreamingHttpResponse:
 
 @require_safe
 def upload(request: HttpRequest, pk: int) -> FileResponse:
-    reader, run = Reader.of_submission(request.user, pk)
-    if not reader.sees_upload(submission := run.submission):
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    if not permissions.sees_upload(submission := run.submission):
         raise PermissionDenied
     return stored_file(submission.file, submission.file_name)
 
@@ -59,9 +59,9 @@ def open_cases(request: HttpRequest, slug: str) -> StreamingHttpResponse:
 
 
 def _opened(request: HttpRequest, slug: str) -> Atlas:
-    if not (reader := Reader.of_atlas(request.user, slug)).sees_questions:
+    if not (permissions := AtlasPermissions.of_atlas(request.user, slug)).sees_questions:
         raise PermissionDenied
-    return reader.atlas
+    return permissions.atlas
 
 
 def attachment(name: str, pieces: Iterator[bytes]) -> StreamingHttpResponse:
@@ -77,7 +77,7 @@ def _joined(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
         yield from [content] if isinstance(content, bytes) else content
 
 
-class _Spout(io.RawIOBase):
+class ZipBuffer(io.RawIOBase):
     """Holds what zipfile writes until it is sent. It cannot seek, so zipfile never goes back."""
 
     def __init__(self) -> None:
@@ -94,7 +94,7 @@ class _Spout(io.RawIOBase):
 
 
 def _zipped(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
-    spout = _Spout()
+    spout = ZipBuffer()
     with zipfile.ZipFile(spout, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files:
             if isinstance(content, bytes):

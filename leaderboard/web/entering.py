@@ -9,44 +9,49 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.submissions.admission import Allowance, NotAdmittedError, check_entrant
+from leaderboard.services import submissions
+from leaderboard.submissions.admission import NotAdmittedError, Quota, check_entrant
 from leaderboard.submissions.models import Worker
-from leaderboard.submissions.queue import sandbox_missing
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.forms import UploadForm
 from leaderboard.web.frames import atlas_frame, guide_frame
-from leaderboard.workflows import uploads
+from leaderboard.worker.queue import sandbox_missing
 from scoring.errors import InputError
 
 
 def submit(request: HttpRequest, slug: str) -> HttpResponse:
-    reader = Reader.of_atlas(request.user, slug)
+    permissions = AtlasPermissions.of_atlas(request.user, slug)
     if request.method != "POST":
-        form = UploadForm(reader, initial={key: request.GET.get(key) for key in ("name", "track")})
+        form = UploadForm(permissions, initial={key: request.GET.get(key) for key in ("name", "track")})
     elif not isinstance(request.user, User):
         messages.warning(request, "You were signed out, so nothing was stored. Sign in and upload again.")
         return redirect_to_login(request.path)
     else:
-        form = UploadForm(reader, request.POST, request.FILES)
+        form = UploadForm(permissions, request.POST, request.FILES)
         if form.is_valid():
             try:
-                return redirect(uploads.submit(atlas=reader.atlas, owner=request.user, **form.as_arguments()))
+                return redirect(
+                    submissions.submit(atlas=permissions.atlas, owner=request.user, **form.as_arguments())
+                )
             except InputError as error:
                 form.add_error(None, str(error))
     context = (
-        {"form": form} | atlas_frame(request, reader, "submit") | guide_frame(reader) | _admission(reader)
+        {"form": form}
+        | atlas_frame(request, permissions, "submit")
+        | guide_frame(permissions)
+        | _admission(permissions)
     )
-    if reader.atlas.kind.runs_programs:
+    if permissions.atlas.kind.runs_programs:
         platforms = Worker.objects.alive().exclude(platform="").values_list("platform", flat=True)
         context |= {"no_sandbox": sandbox_missing(), "platforms": sorted(set(platforms))}
     return render(request, "submit.html", context, status=400 if form.is_bound else 200)
 
 
-def _admission(reader: Reader) -> dict[str, Any]:
-    if not (isinstance(reader.user, User) and reader.party):
+def _admission(permissions: AtlasPermissions) -> dict[str, Any]:
+    if not (isinstance(permissions.user, User) and permissions.participant):
         return {}
     try:
-        check_entrant(reader.atlas, reader.user, timezone.now())
+        check_entrant(permissions.atlas, permissions.user, timezone.now())
     except NotAdmittedError as error:
         return {"barred": str(error)}
-    return {"allowance": str(Allowance.of(reader.party, timezone.now()))}
+    return {"allowance": str(Quota.of(permissions.participant, timezone.now()))}

@@ -5,7 +5,7 @@ import sys
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from leaderboard.workflows.outages import ADVICE, is_outage
+from leaderboard.worker.outages import ADVICE, is_outage
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

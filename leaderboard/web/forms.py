@@ -9,7 +9,7 @@ from django.contrib.auth.forms import BaseUserCreationForm
 from leaderboard.accounts.models import User
 from leaderboard.submissions.models import Submission
 from leaderboard.submissions.names import entry_tags
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.errors import InputError
 
 
@@ -54,9 +54,9 @@ class UploadForm(forms.Form):
 
     OPTIONAL = ("version", "url", "tags", "notes")
 
-    def __init__(self, reader: Reader, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, permissions: AtlasPermissions, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        atlas = reader.atlas
+        atlas = permissions.atlas
         kind, tracks = atlas.kind, atlas.version.outline.tracks
         self._options = [option.name for option in kind.options]
         self.fields["file"].help_text = f"Up to {atlas.limits.submission_mb:,} MB."
@@ -70,7 +70,7 @@ class UploadForm(forms.Form):
                 label=option.title, help_text=option.meaning, required=False, max_length=2000
             )
 
-        if reader.manages:
+        if permissions.manages:
             self.fields["baseline"] = forms.BooleanField(
                 label="A baseline", required=False, help_text="Shown beside the board, with no rank or quota."
             )

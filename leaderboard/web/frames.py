@@ -9,23 +9,23 @@ from django.utils import timezone
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Team
 from leaderboard.boards.queries import Board
+from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.submissions.receipts import open_cases_name
-from leaderboard.submissions.visibility import Reader, open_case_count
-from scoring.cases import Pool
-from scoring.outline import Outline
+from scoring.atlas.cases import Pool
+from scoring.atlas.outline import Outline
 
 
-def atlas_frame(request: HttpRequest, reader: Reader, tab: str) -> dict[str, Any]:
-    atlas, now = reader.atlas, timezone.now()
+def atlas_frame(request: HttpRequest, permissions: AtlasPermissions, tab: str) -> dict[str, Any]:
+    atlas, now = permissions.atlas, timezone.now()
     whole, kind = atlas.version.outline, atlas.kind
     public, open_cases = whole.of(Pool.PUBLIC), open_case_count(atlas)
-    deadline = reader.party.deadline if reader.party else atlas.deadline()
+    deadline = permissions.participant.deadline if permissions.participant else atlas.deadline()
     closed = atlas.archived or bool(deadline and deadline < now)
     kept = {name: value for name in ("track", "pool", "version") if (value := request.GET.get(name))}
     return {
         "tab": tab,
         "atlas": atlas,
-        "reader": reader,
+        "permissions": permissions,
         "whole": whole,
         "sides": [kind.term(name) for name in whole.side_names],
         "has_groups": bool(public.facets),
@@ -38,31 +38,33 @@ def atlas_frame(request: HttpRequest, reader: Reader, tab: str) -> dict[str, Any
         "deadline": atlas.when(deadline) if deadline else "",
         "extended": deadline != atlas.deadline(),
         "closed": closed,
-        "invitations": [] if closed else _invitations(reader),
+        "invitations": [] if closed else _invitations(permissions),
         "kept": kept,
         "keep": f"?{urlencode(kept)}" if kept else "",
     }
 
 
-def _invitations(reader: Reader) -> list[Team]:
-    if not (reader.atlas.team_size and isinstance(reader.user, User)):
+def _invitations(permissions: AtlasPermissions) -> list[Team]:
+    if not (permissions.atlas.team_size and isinstance(permissions.user, User)):
         return []
-    return list(reader.user.team_invitations.filter(atlas=reader.atlas))
+    return list(permissions.user.team_invitations.filter(atlas=permissions.atlas))
 
 
-def asked_board(request: HttpRequest, reader: Reader) -> Board | None:
-    return Board.seen_by(reader, **{name: request.GET.get(name, "") for name in ("track", "pool", "version")})
+def asked_board(request: HttpRequest, permissions: AtlasPermissions) -> Board | None:
+    return Board.seen_by(
+        permissions, **{name: request.GET.get(name, "") for name in ("track", "pool", "version")}
+    )
 
 
-def board_frame(reader: Reader, board: Board) -> dict[str, Any]:
-    kind = reader.atlas.kind
+def board_frame(permissions: AtlasPermissions, board: Board) -> dict[str, Any]:
+    kind = permissions.atlas.kind
     return {
         "board": board,
         "outline": board.outline,
         "sides": [kind.term(name) for name in board.outline.side_names],
         "tracks": [kind.term(track) for track in board.outline.tracks],
         "track": kind.term(board.track),
-        "pools": reader.pools(board.version),
+        "pools": permissions.pools(board.version),
         "pool": board.pool,
     }
 
@@ -73,15 +75,17 @@ def chosen_facet(request: HttpRequest, outline: Outline) -> str:
     return wanted if wanted in outline.facets else next(iter(outline.facets), "")
 
 
-def guide_frame(reader: Reader) -> dict[str, Any]:
-    atlas = reader.atlas
+def guide_frame(permissions: AtlasPermissions) -> dict[str, Any]:
+    atlas = permissions.atlas
     return {
-        "guide": atlas.kind.guide(atlas.version.outline, atlas.limits),
+        "guide": atlas.kind.presentation.guide(atlas.version.outline, atlas.limits),
         "limits": atlas.limits,
         "rules": [
             (rule, atlas.version.rules[rule.name])
             for rule in atlas.kind.rules
             if rule.name in atlas.version.rules
         ],
-        "versions": reader.versions().filter(published_at__isnull=False).values_list("number", flat=True),
+        "versions": permissions.versions()
+        .filter(published_at__isnull=False)
+        .values_list("number", flat=True),
     }

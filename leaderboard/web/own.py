@@ -12,14 +12,14 @@ from django.views.decorators.http import require_safe
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.standings import MOST_PICKS
-from leaderboard.submissions.admission import Allowance
+from leaderboard.services import moderation, teams
+from leaderboard.submissions.admission import Quota
 from leaderboard.submissions.models import Run, RunQuerySet
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.actions import act, number, posted, signed_in
 from leaderboard.web.frames import atlas_frame
 from leaderboard.web.tables import page_of
-from leaderboard.workflows import moderation, teams
-from scoring.cases import Pool
+from scoring.atlas.cases import Pool
 
 
 @login_required
@@ -32,10 +32,10 @@ def everywhere(request: HttpRequest) -> HttpResponse:
 
 def upload_list(request: HttpRequest, runs: RunQuerySet) -> dict[str, Any]:
     """A page of uploads, newest first, with the scores that the reader may see."""
-    runs = runs.current().select_related("submission__owner").defer("marks_json", "conditions")
+    runs = runs.current().select_related("submission__owner").defer("breakdowns_json", "conditions")
     page: Page[Run] = page_of(request, runs.order_by("-submission"), 50)
     atlases = Atlas.objects.published().in_bulk({run.submission.atlas_id for run in page})
-    pools = {pk: Reader(request.user, atlas).pools(atlas.version) for pk, atlas in atlases.items()}
+    pools = {pk: AtlasPermissions(request.user, atlas).pools(atlas.version) for pk, atlas in atlases.items()}
     rows = [
         {
             "run": run,
@@ -54,16 +54,16 @@ def upload_list(request: HttpRequest, runs: RunQuerySet) -> dict[str, Any]:
 
 @login_required
 def here(request: HttpRequest, slug: str) -> HttpResponse:
-    reader = Reader.of_atlas(user := signed_in(request), slug)
-    atlas, party = reader.atlas, reader.party
-    assert party
+    permissions = AtlasPermissions.of_atlas(user := signed_in(request), slug)
+    atlas, participant = permissions.atlas, permissions.participant
+    assert participant
     if request.method == "POST":
         return _change(request, atlas, user)
-    runs = Run.objects.filter(submission__atlas=atlas, submission__owner__in=party.user_ids)
-    context = atlas_frame(request, reader, "mine") | upload_list(request, runs)
+    runs = Run.objects.filter(submission__atlas=atlas, submission__owner__in=participant.user_ids)
+    context = atlas_frame(request, permissions, "mine") | upload_list(request, runs)
     context |= {
-        "allowance": str(Allowance.of(party, timezone.now())),
-        "team": party.team,
+        "allowance": str(Quota.of(participant, timezone.now())),
+        "team": participant.team,
         "picking": bool(atlas.version.outline.pools),
         "most_picks": MOST_PICKS,
     }

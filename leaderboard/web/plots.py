@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.frames import asked_board, atlas_frame, board_frame
 from scoring.kind import Kind
 
@@ -41,12 +41,15 @@ class _Scale(NamedTuple):
 
 @require_safe
 def plots(request: HttpRequest, slug: str) -> HttpResponse:
-    reader = Reader.of_atlas(request.user, slug)
-    context = atlas_frame(request, reader, "plots")
-    if shown := asked_board(request, reader):
-        end = min(timezone.now(), reader.atlas.deadline() or timezone.now())
-        context |= board_frame(reader, shown)
-        context |= {"scatter": _scatter(request, reader.atlas.kind, shown), "history": _history(shown, end)}
+    permissions = AtlasPermissions.of_atlas(request.user, slug)
+    context = atlas_frame(request, permissions, "plots")
+    if shown := asked_board(request, permissions):
+        end = min(timezone.now(), permissions.atlas.deadline() or timezone.now())
+        context |= board_frame(permissions, shown)
+        context |= {
+            "scatter": _scatter(request, permissions.atlas.kind, shown),
+            "history": _history(shown, end),
+        }
     return render(request, "plots.html", context)
 
 

@@ -7,16 +7,16 @@ from urllib.parse import urlencode
 from django.http import HttpRequest
 from django.urls import reverse
 
-from leaderboard.submissions.disclosure import Disclosure, ShownCase
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.submissions.visible_results import ShownCase, VisibleResults
 from leaderboard.web.frames import chosen_facet
 from leaderboard.web.tables import Sorting, page_of
-from scoring.cases import Judgement, Pool, Tally
+from scoring.atlas.cases import Judgement, Pool, Tally
 from scoring.display import natural
+from scoring.evaluation.totals import Totals
 from scoring.kind import Kind
-from scoring.markup import HEAT_LEVELS, heat_level
-from scoring.totals import Totals
+from scoring.reports.markup import HEAT_LEVELS, heat_level
 
 _GROUP_ROWS, _CASE_ROWS = 50, 20
 _Row = tuple[str, Totals]
@@ -28,14 +28,13 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
     if not outline.facets:
         return {}
     facet = chosen_facet(request, outline)
-    marks = run.marks(pool)
-    groups = marks.breakdown(facet)
+    groups = run.breakdown(pool, facet)
     sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups.values())]
     values: dict[str, Callable[[_Row], Any]] = {
         "name": lambda row: natural(row[0]),
         "wrong": lambda row: row[1].wrong,
         **{f"side.{side}": _side_value(side) for side in sides},
-        **{f"count.{flag}": _count(flag) for flag in kind.flags},
+        **{f"count.{flag}": _count(flag) for flag in kind.presentation.flags},
     }
     sorting = Sorting.asked(request, values, "-wrong")
     ordered = sorting.apply(sorted(groups.items(), key=values["name"]), values[sorting.key])
@@ -45,22 +44,24 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
         "facets": [kind.term(name) for name in outline.facets],
         "facet": kind.term(facet),
         "group_page": page,
-        "aspects": [kind.term(name) for name in kind.aspects(marks.totals, view)],
+        "aspects": [
+            kind.term(name) for name in kind.presentation.aspects(run.report.pool(pool).totals, view)
+        ],
         "heat_levels": HEAT_LEVELS,
         "group_column": sorting.column("name", kind.term(facet).title, numeric=False),
         "columns": [
             sorting.column("wrong", "wrong"),
             *(sorting.column(f"side.{side}", kind.term(side).title) for side in sides),
-            *(sorting.column(f"count.{flag}", kind.term(flag).title) for flag in kind.flags),
+            *(sorting.column(f"count.{flag}", kind.term(flag).title) for flag in kind.presentation.flags),
         ],
         "groups": [
             {
                 "name": name,
                 "about": about.get(name),
                 "wrong": totals.wrong,
-                "cells": [_heat_cell(tally) for tally in kind.aspects(totals, view).values()],
+                "cells": [_heat_cell(tally) for tally in kind.presentation.aspects(totals, view).values()],
                 "sides": [totals.share(side) for side in sides],
-                "counts": [totals.counts.get(flag, 0) for flag in kind.flags],
+                "counts": [totals.counts.get(flag, 0) for flag in kind.presentation.flags],
             }
             for name, totals in page
         ],
@@ -79,13 +80,15 @@ def _count(flag: str) -> Callable[[_Row], int]:
     return lambda row: row[1].counts.get(flag, 0)
 
 
-def case_list(request: HttpRequest, run: Run, reader: Reader, pool: Pool, view: str) -> dict[str, Any]:
+def case_list(
+    request: HttpRequest, run: Run, permissions: AtlasPermissions, pool: Pool, view: str
+) -> dict[str, Any]:
     """The cases of the group and the verdict that the URL names. By default, those that went wrong."""
-    kind, marks = reader.atlas.kind, run.marks(pool)
+    kind = permissions.atlas.kind
     facet, group = chosen_facet(request, run.version.outline.of(pool)), request.GET.get("group")
-    totals = None if group is None else marks.breakdown(facet, [group]).get(group)
+    totals = None if group is None else run.breakdown(pool, facet, [group]).get(group)
     if totals is None:
-        totals, group = marks.totals, None
+        totals, group = run.report.pool(pool).totals, None
     choices = {"notable": ("needs a look", totals.notable)} if totals.notable else {}
     choices |= {name: (kind.term(name).title, totals.counts[name]) for name in kind.in_order(totals.counts)}
     choices["all"] = ("all", totals.cases)
@@ -101,7 +104,9 @@ def case_list(request: HttpRequest, run: Run, reader: Reader, pool: Pool, view: 
         return show in ("all", judgement.verdict, *judgement.flags)
 
     page = page_of(request, range(choices[show][1]), _CASE_ROWS)
-    cases = Disclosure(reader).cases(run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view)
+    cases = VisibleResults(permissions).cases(
+        run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view
+    )
     case_page, kept = reverse("case", args=[run.submission_id]), {"view": view} if view else {}
     return {
         "group": group,

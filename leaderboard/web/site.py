@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 from leaderboard.accounts.services import link_tokens, opens_setup, promote
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.visibility import Reader, open_case_count
+from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.web.forms import FirstAdminForm
 from leaderboard.web.tables import page_of
 from scoring.errors import InputError, ServerError
@@ -38,7 +38,7 @@ def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
         "deadline": atlas.when(deadline) if deadline else "",
         "closed": atlas.archived or bool(deadline and deadline < timezone.now()),
     }
-    if not (board := Board.seen_by(Reader(request.user, atlas))):
+    if not (board := Board.seen_by(AtlasPermissions(request.user, atlas))):
         return card | {"hidden": True}
     top = list(board.standings[:3])
     return card | {

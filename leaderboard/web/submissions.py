@@ -10,32 +10,32 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
-from leaderboard.submissions.disclosure import Disclosure
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.queue import place_in_queue, why_waiting
+from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.receipts import Receipt
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.visible_results import VisibleResults
 from leaderboard.web.results import breakdown_tables, case_list, described
-from scoring.cases import Pool
+from leaderboard.worker.queue import place_in_queue, why_waiting
+from scoring.atlas.cases import Pool
 from scoring.display import figure
 
 
 @never_cache
 @require_safe
 def submission(request: HttpRequest, pk: int) -> HttpResponse:
-    reader, run = Reader.of_submission(request.user, pk)
-    context = submission_frame(request, reader, run)
-    if run.unfinished and not run.in_hand:
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    context = submission_frame(request, permissions, run)
+    if run.unfinished and not run.is_leased:
         context |= {"why_waiting": why_waiting(run), "place": place_in_queue(run)}
     elif run.status == Run.Status.REFUSED:
-        context["last_case"] = Disclosure(reader).last_case(run)
+        context["last_case"] = VisibleResults(permissions).last_case(run)
     elif run.status == Run.Status.SCORED:
-        context |= {"receipt": Receipt(run, reader), "address": request.build_absolute_uri(request.path)}
+        context |= {"receipt": Receipt(run, permissions), "address": request.build_absolute_uri(request.path)}
         if context["pools"]:
-            pool, view = reader.pool(run.version, request.GET.get("pool", "")), context["view"]
-            context |= _headline(reader, run, pool) | _place(run, pool)
+            pool, view = permissions.pool(run.version, request.GET.get("pool", "")), context["view"]
+            context |= _headline(permissions, run, pool) | _place(run, pool)
             context |= breakdown_tables(request, run, pool, view)
-            context |= case_list(request, run, reader, pool, view)
+            context |= case_list(request, run, permissions, pool, view)
     # A poll replaces the rest of the page only once, at the end, so that the keyboard keeps its place.
     polled = run.unfinished and "HX-Request" in request.headers
     return render(request, "parts/status.html" if polled else "submission.html", context)
@@ -45,35 +45,39 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def case(request: HttpRequest, pk: int) -> HttpResponse:
     """The id is in the query, since it may hold anything that a path cannot."""
-    reader, run = Reader.of_submission(request.user, pk)
-    context = submission_frame(request, reader, run)
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    context = submission_frame(request, permissions, run)
     scored = run.status == Run.Status.SCORED
-    if not (shown := scored and Disclosure(reader).case(run, request.GET.get("id", ""), context["view"])):
+    if not (
+        shown := scored and VisibleResults(permissions).case(run, request.GET.get("id", ""), context["view"])
+    ):
         raise Http404
-    return render(request, "case.html", context | {"item": described(reader.atlas.kind, shown)})
+    return render(request, "case.html", context | {"item": described(permissions.atlas.kind, shown)})
 
 
-def submission_frame(request: HttpRequest, reader: Reader, run: Run) -> dict[str, Any]:
-    upload, kind = run.submission, reader.atlas.kind
+def submission_frame(request: HttpRequest, permissions: AtlasPermissions, run: Run) -> dict[str, Any]:
+    upload, kind = run.submission, permissions.atlas.kind
     return {
-        "view": kind.view(request.GET.get("view", "")),
-        "reader": reader,
+        "view": kind.presentation.view(request.GET.get("view", "")),
+        "permissions": permissions,
         "run": run,
         "submission": upload,
-        "atlas": reader.atlas,
+        "atlas": permissions.atlas,
         "whole": run.version.outline,
-        "pools": reader.pools(run.version),
+        "pools": permissions.pools(run.version),
         "track": kind.term(run.track),
-        "owns": reader.owns(upload),
-        "locked": bool(reader.party and reader.party.is_late(timezone.now())) and not upload.baseline,
-        "sees_upload": reader.sees_upload(upload),
+        "owns": permissions.owns(upload),
+        "locked": bool(permissions.participant and permissions.participant.is_late(timezone.now()))
+        and not upload.baseline,
+        "sees_upload": permissions.sees_upload(upload),
         "options": [(kind.term(name).title, value) for name, value in upload.options.items()],
     }
 
 
-def _headline(reader: Reader, run: Run, pool: Pool) -> dict[str, Any]:
-    kind, marks = reader.atlas.kind, run.marks(pool)
-    totals, intervals = marks.totals, marks.intervals
+def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, Any]:
+    kind, result = permissions.atlas.kind, run.report.pool(pool)
+    totals, intervals = result.totals, result.intervals
+    hints = kind.presentation.hints(totals)
     return {
         "pool": pool,
         "totals": totals,
@@ -88,9 +92,9 @@ def _headline(reader: Reader, run: Run, pool: Pool) -> dict[str, Any]:
             }
             for name in run.version.outline.side_names
         ],
-        "figures": [(kind.term(name), value) for name, value in kind.figures(totals).items()],
-        "remarks": kind.remarks(totals),
-        "first_output": Disclosure(reader).first_output(run) if kind.looks_broken(totals) else None,
+        "figures": [(kind.term(name), value) for name, value in kind.presentation.figures(totals).items()],
+        "remarks": [*hints, *kind.presentation.remarks(totals)],
+        "first_output": VisibleResults(permissions).first_output(run) if hints else None,
     }
 
 

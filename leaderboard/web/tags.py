@@ -10,7 +10,8 @@ from django.core.paginator import Page
 from django.template.defaulttags import querystring
 from django.utils.safestring import SafeString
 
-from scoring import display, markup
+from scoring import display
+from scoring.reports import markup
 
 register = template.Library()
 register.filter(display.amount)

@@ -5,7 +5,7 @@ from scoring.inputs.documents import read_json
 from scoring.inputs.fields import ABSENT, as_id, look_up, plain_name, same_value, with_plain_names
 from scoring.inputs.names import is_clutter, outermost, split_name
 from scoring.inputs.rows import Rows, mentions, only_file, read_rows, row_files
-from scoring.inputs.sources import Source, name_of
+from scoring.inputs.sources import Source, name_of, read_file
 from scoring.inputs.text import decode, listed, validate
 from scoring.inputs.trees import Tree
 
@@ -25,6 +25,7 @@ __all__ = [
     "only_file",
     "outermost",
     "plain_name",
+    "read_file",
     "read_json",
     "read_rows",
     "row_files",

@@ -44,6 +44,13 @@ def name_of(path: Path) -> str:
     return path.resolve().name if path.is_dir() else path.name
 
 
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+
+
 def _walk(top: Path, builder: TreeBuilder) -> None:
     folders = [""]
     while folders:

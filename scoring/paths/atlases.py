@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from scoring.cases import Case, Visibility
+from scoring.atlas.cases import Case, Visibility
 from scoring.display import counted
 from scoring.errors import InputError
 from scoring.inputs import (

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
+from scoring.atlas.findings import Finding
+from scoring.atlas.pack import Pack
 from scoring.display import counted
-from scoring.findings import Finding
 from scoring.kind import Control
-from scoring.packs import Pack
 from scoring.paths.golds import FAULTS, solve
 from scoring.paths.grids import NONE, Key
 from scoring.paths.questions import Question, written

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
 from scoring.paths.questions import Question, written
 
 _ROWS_IN_A_PIECE = 500

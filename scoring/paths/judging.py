@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scoring.cases import Judgement, Tally
+from scoring.atlas.cases import Judgement, Tally
 from scoring.display import counted
 from scoring.limits import Limits
 from scoring.paths import compatible

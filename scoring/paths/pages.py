@@ -1,14 +1,14 @@
 """What the site says about path atlases and their results."""
 
-from scoring.blocks import Block, Paragraph, Table
+from scoring.atlas.outline import Outline
 from scoring.display import counted
-from scoring.kind import Term
+from scoring.evaluation.totals import Totals
 from scoring.limits import Limits
-from scoring.outline import Outline
 from scoring.paths.atlases import GOALS, GRID_SIZE, OBSTACLES
 from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1
 from scoring.paths.reading import Form
-from scoring.totals import Totals
+from scoring.presentation import Term
+from scoring.reports.blocks import Block, Paragraph, Table
 
 _FEW = 30
 GLOSSARY = (

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from scoring.atlas.pack import Pack
 from scoring.display import counted
 from scoring.errors import InputError
 from scoring.inputs import (
@@ -23,7 +24,6 @@ from scoring.inputs import (
 )
 from scoring.kind import Context
 from scoring.limits import Limits
-from scoring.packs import Pack
 from scoring.paths.answers import Answers
 from scoring.paths.copies import surely_copies
 from scoring.paths.formats import TELLING_FIELDS, first_difference, stated

@@ -3,8 +3,8 @@
 from collections import defaultdict, deque
 from typing import Any
 
+from scoring.atlas.pack import Pack
 from scoring.inputs import ABSENT
-from scoring.packs import Pack
 from scoring.paths.questions import Question
 from scoring.paths.submissions import Sheet
 

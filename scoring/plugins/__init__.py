@@ -1,16 +1,18 @@
 """All that a plug-in kind should import. `scoring.plugins.testing` has the checks that it should pass."""
 
-from scoring.blocks import Block, Listing, Paragraph, Table
-from scoring.cases import Case, Judgement, Tally, Visibility
+from scoring.atlas.cases import Case, Judgement, Tally, Visibility
+from scoring.atlas.findings import Finding
+from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Pack
 from scoring.errors import InputError
-from scoring.findings import Finding
+from scoring.evaluation.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import Context, Control, Kind, Reading, Term
+from scoring.kind import Context, Control, Reading, SubmissionInfo
 from scoring.limits import Limits
-from scoring.outline import Outline
-from scoring.packs import Pack
+from scoring.plugins.kind import Kind
 from scoring.plugins.tables import has_columns, json_lines, read_table
-from scoring.totals import Totals
+from scoring.presentation import Term
+from scoring.reports.blocks import Block, Listing, Paragraph, Table
 
 __all__ = [
     "Block",
@@ -28,6 +30,7 @@ __all__ = [
     "Paragraph",
     "Reading",
     "Source",
+    "SubmissionInfo",
     "Table",
     "Tally",
     "Term",

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from scoring.cases import Visibility
+from scoring.atlas.cases import Visibility
 from scoring.errors import InputError
 from scoring.inputs import ABSENT, Tree, as_id, listed, look_up, mentions, only_file, read_rows, row_files
 from scoring.limits import Limits

@@ -13,20 +13,21 @@ from typing import Any
 
 import pytest
 
-from scoring.blocks import Block
-from scoring.cases import Case, Judgement, Visibility
+from scoring.atlas.cases import Case, Judgement, Visibility
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask, atlas_budget
+from scoring.atlas.split import Split
 from scoring.errors import InputError
+from scoring.evaluation.results import outcomes_of
+from scoring.evaluation.score import submission_budget
+from scoring.evaluation.totals import Totals, add_up, pair_up
 from scoring.inputs import Source
-from scoring.kind import Content, Context, Kind
+from scoring.kind import Context, Kind
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pipeline import submission_budget
-from scoring.pools import Split
-from scoring.preparing import Prepare, atlas_budget
+from scoring.presentation import Content
 from scoring.registry import get_kind
-from scoring.results import outcomes_of
+from scoring.reports.blocks import Block
 from scoring.sandbox import isolation_problem
-from scoring.totals import Totals, add_up, pair_up
 
 _RUBBISH = {
     "notes.txt": b"Nothing to see.\n",
@@ -35,7 +36,7 @@ _RUBBISH = {
 }
 
 
-class _Bench:
+class _Runner:
     """Prepares atlases and judges uploads of one kind, in this process."""
 
     def __init__(self, kind: Kind[Any], scratch: Path, stack: ExitStack) -> None:
@@ -51,7 +52,7 @@ class _Bench:
 
     def prepare(self, path: Path, **more: Any) -> Pack:
         pack = self.folder() / "pack"
-        Prepare(path=path, name=path.name, pack=pack, limits=Limits(), **more)()
+        PrepareTask(path=path, name=path.name, pack=pack, limits=Limits(), **more)()
         return self._stack.enter_context(Pack(pack))
 
     def read(self, path: Path, atlas: Pack) -> Any:
@@ -73,8 +74,8 @@ class _Bench:
 
     def downloads(self, atlas: Pack) -> dict[str, bytes]:
         files = [
-            *self.kind.questions(atlas),
-            (f"the example, {self.kind.example_name}", self.kind.example(atlas)),
+            *self.kind.presentation.questions(atlas),
+            (f"the example, {self.kind.presentation.example_name}", self.kind.presentation.example(atlas)),
         ]
         return {name: _unzipped(_whole(content)) for name, content in files}
 
@@ -88,7 +89,7 @@ def _whole(content: Content) -> bytes:
 
 
 def _totals(atlas: Pack, judgements: Mapping[str, Judgement]) -> Totals:
-    return add_up(pair_up(atlas.profiles, outcomes_of(judgements.values())))
+    return add_up(pair_up(atlas.metadata, outcomes_of(judgements.values())))
 
 
 def _files(path: Path) -> dict[str, bytes]:
@@ -128,39 +129,43 @@ class KindContract:
         return get_kind(self.kind)
 
     @cached_property
-    def _bench(self) -> _Bench:
-        return _Bench(self._kind, Path(self._stack.enter_context(TemporaryDirectory())), self._stack)
+    def _runner(self) -> _Runner:
+        return _Runner(self._kind, Path(self._stack.enter_context(TemporaryDirectory())), self._stack)
 
     @cached_property
     def _pack(self) -> Pack:
-        return self._bench.prepare(self.atlas, kind=self.kind)
+        return self._runner.prepare(self.atlas, kind=self.kind)
 
     def _judged(self, cases: Sequence[Case] | None = None) -> dict[str, Judgement]:
-        return self._bench.judge(self._bench.read(self.submission, self._pack), self._pack, cases)
+        return self._runner.judge(self._runner.read(self.submission, self._pack), self._pack, cases)
 
     def _exported(self, cases: Iterable[Case]) -> Pack:
-        if not (files := [(name, _whole(each)) for name, each in self._kind.export(self._pack, cases)]):
+        if not (
+            files := [
+                (name, _whole(each)) for name, each in self._kind.presentation.export(self._pack, cases)
+            ]
+        ):
             pytest.skip("the kind has no export")
-        return self._bench.prepare(self._bench.folder(files), kind=self.kind)
+        return self._runner.prepare(self._runner.folder(files), kind=self.kind)
 
     def test_the_atlas_is_recognised_and_reads_the_same_from_an_archive(self) -> None:
-        path = self._bench.folder() / "atlas.zip"
+        path = self._runner.folder() / "atlas.zip"
         with zipfile.ZipFile(path, "w") as archive:
             for name, content in (_files(self.atlas) | {".DS_Store": b"x"}).items():
                 archive.writestr(f"wrapped/{name}", content)
-        tree = Source(path, path.name, atlas_budget(Limits()), self._bench.folder()).tree()
+        tree = Source(path, path.name, atlas_budget(Limits()), self._runner.folder()).tree()
         assert self._kind.recognises(tree), "the kind does not recognise its atlas"
-        outline = self._bench.prepare(path).outline
+        outline = self._runner.prepare(path).outline
         assert outline.kind == self.kind, f"the atlas is taken for one of the kind {outline.kind}"
         assert outline.digest == self._pack.outline.digest, "the same files gave other cases"
 
     def test_rubbish_is_refused_or_scores_nothing(self) -> None:
         for name, content in _RUBBISH.items():
-            path = self._bench.folder([(name, content)]) / name
+            path = self._runner.folder([(name, content)]) / name
             with pytest.raises(InputError):
-                self._bench.prepare(path, kind=self.kind)
+                self._runner.prepare(path, kind=self.kind)
             with suppress(InputError):
-                assert self._bench.totals(path, self._pack).score == 0, f"{content!r} scores above 0"
+                assert self._runner.totals(path, self._pack).score == 0, f"{content!r} scores above 0"
 
     def test_judgements_add_up_and_can_be_stored(self) -> None:
         judged = self._judged()
@@ -171,8 +176,10 @@ class KindContract:
         assert 0 < totals.correct < totals.cases, "the submission must get some cases right and some wrong"
         assert totals.score < 1, "a case is wrong, and no side's tally shows it"
         assert any(totals.values.values()), "a case is right, and no side's tally shows it"
-        figures = self._kind.figures(totals)
-        assert list(figures) == list(self._kind.board_figures), "`figures` must follow `board_figures`"
+        figures = self._kind.presentation.figures(totals)
+        assert list(figures) == list(self._kind.presentation.board_figures), (
+            "`figures` must follow `board_figures`"
+        )
         json.dumps([self._kind.tiebreak(totals), self._kind.metrics(totals), figures], allow_nan=False)
 
     def test_a_case_is_judged_alike_in_any_company(self) -> None:
@@ -198,34 +205,36 @@ class KindContract:
     def test_answers_follow_their_ids_to_a_later_version(self) -> None:
         later = self._exported(self._pack.cases()[1:])
         assert self._pack.ids[0] not in later.ids, "the export holds a case that it was not given"
-        submission = self._bench.read(self.submission, self._pack)
-        unsettled = set(self._kind.unsettled(submission, self._pack, later))
-        kept = [case for case in later.cases() if case.id not in unsettled]
+        submission = self._runner.read(self.submission, self._pack)
+        stale = set(self._kind.stale_cases(submission, self._pack, later))
+        kept = [case for case in later.cases() if case.id not in stale]
         _assert_alike(
-            self._bench.judge(submission, later, kept), self._judged(), "once the first case is gone"
+            self._runner.judge(submission, later, kept), self._judged(), "once the first case is gone"
         )
 
     def test_the_controls_score_as_they_should(self) -> None:
-        findings = self._bench.prepare(self.atlas, kind=self.kind, audit=True).findings()
+        findings = self._runner.prepare(self.atlas, kind=self.kind, audit=True).findings()
         faults = [finding.message for finding in findings if finding.code in ("control", "unchecked")]
         assert not faults, " ".join(faults)
 
     def test_the_example_is_accepted_and_is_not_the_answers(self) -> None:
-        if not (name := self._kind.example_name):
+        if not (name := self._kind.presentation.example_name):
             pytest.skip("the kind has no example")
-        path = self._bench.folder([(name, self._kind.example(self._pack))]) / name
-        assert self._bench.totals(path, self._pack).score < 1, "the example gives the answers away"
+        path = self._runner.folder([(name, self._kind.presentation.example(self._pack))]) / name
+        assert self._runner.totals(path, self._pack).score < 1, "the example gives the answers away"
 
     def test_downloads_do_not_tell_which_cases_are_private(self) -> None:
-        split = self._bench.prepare(self.atlas, kind=self.kind, split=Split(share=0.5))
-        plain, found = (self._bench.downloads(pack) for pack in (self._pack, split))
+        split = self._runner.prepare(self.atlas, kind=self.kind, split=Split(share=0.5))
+        plain, found = (self._runner.downloads(pack) for pack in (self._pack, split))
         assert list(found.items()) == list(plain.items()), "a download changes when cases are made private"
 
     def test_no_answer_shows_to_an_entrant(self) -> None:
         kind, outline, marker = self._kind, self._pack.outline, self.answer_marker
         assert marker.encode() in b"".join(_files(self.atlas).values()), "`answer_marker` is not in the atlas"
-        shown = self._bench.downloads(self._pack)
-        shown["the guide or a caveat"] = repr([kind.guide(outline, Limits()), kind.caveats(outline)]).encode()
+        shown = self._runner.downloads(self._pack)
+        shown["the guide or a caveat"] = repr(
+            [kind.presentation.guide(outline, Limits()), kind.presentation.caveats(outline)]
+        ).encode()
         for case in self._pack.cases():
             shown[f"the description of case {case.id!r}"] = repr(replace(case, data={})).encode()
         for where, content in (shown | self._verdicts(self._judged())).items():
@@ -238,31 +247,33 @@ class KindContract:
         )
         shown = self._verdicts(judged)
         for case in self._pack.cases():
-            evidence = kind.public_evidence(case, judged[case.id].evidence)
+            evidence = kind.presentation.public_evidence(case, judged[case.id].evidence)
             shown[f"the public evidence of case {case.id!r}"] = repr(evidence).encode()
         for where, content in shown.items():
             assert marker.encode() not in content, f"{marker!r} shows in {where}"
 
     def test_every_case_can_be_shown_to_every_reader(self) -> None:
         kind, judged = self._kind, self._judged()
-        blocks = [*kind.guide(self._pack.outline, Limits())]
+        blocks = [*kind.presentation.guide(self._pack.outline, Limits())]
         for case in self._pack.cases():
             evidence = json.loads(json.dumps(judged[case.id].evidence))
             for view in self._views():
-                blocks += kind.show_verdict(judged[case.id].verdict_only(), view)
-                blocks += kind.show_case(self._pack, case, evidence, view)
-                blocks += kind.show_case(self._pack, case, kind.public_evidence(case, evidence), view)
+                blocks += kind.presentation.show_verdict(judged[case.id].verdict_only(), view)
+                blocks += kind.presentation.show_case(self._pack, case, evidence, view)
+                blocks += kind.presentation.show_case(
+                    self._pack, case, kind.presentation.public_evidence(case, evidence), view
+                )
         assert all(isinstance(block, Block) for block in blocks), "a page holds something that is not a block"
 
     def _views(self) -> list[str]:
-        return [view.name for view in self._kind.views] or [""]
+        return [view.name for view in self._kind.presentation.views] or [""]
 
     def _verdicts(self, judged: Mapping[str, Judgement]) -> dict[str, bytes]:
         """What anyone may see of each closed case's judgement."""
         shown = {}
         for case_id, judgement in judged.items():
             bare = judgement.verdict_only()
-            blocks = [self._kind.show_verdict(bare, view) for view in self._views()]
+            blocks = [self._kind.presentation.show_verdict(bare, view) for view in self._views()]
             shown[f"the verdict on case {case_id!r}"] = repr([bare, blocks]).encode()
         return shown
 

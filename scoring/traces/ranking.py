@@ -6,7 +6,7 @@ families, and an empty family is perfect. So the totals here start from what the
 
 from collections.abc import Mapping
 
-from scoring.cases import Tally
+from scoring.atlas.cases import Tally
 from scoring.traces.families.areas import overlap_sum
 from scoring.traces.families.doors import DoorTally
 from scoring.traces.families.placements import PlacementScore

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
 
 DETECTION, PRECISION = "detection", "precision"
 ARTIFACT_ONLY, ANCHORED = "artifact-only", "anchored"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
 from scoring.kind import Control
-from scoring.packs import Pack
 from scoring.verifiers.artifacts import ANCHORED, DETECTION, PRECISION, Artifact
 from scoring.verifiers.records import Claims, Record
 
@@ -20,7 +20,7 @@ def controls(atlas: Pack) -> Iterator[Control]:
     """They are records, so that no program has to run."""
     ids: dict[bool, list[str]] = {False: [], True: []}
     for position, case_id in enumerate(atlas.ids):
-        ids[PRECISION in atlas.profiles[position].sides].append(case_id)
+        ids[PRECISION in atlas.metadata[position].sides].append(case_id)
 
     def record(missed: list[str], false_alarms: list[str]) -> Record:
         sides = {

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, Artifact
 from scoring.verifiers.index import CaseFields
 from scoring.verifiers.origins import REQUIRES_ANCHOR, Origin

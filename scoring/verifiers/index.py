@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, StringConstraints, model_validator
 
-from scoring.cases import Visibility
+from scoring.atlas.cases import Visibility
 from scoring.errors import InputError
 from scoring.inputs import split_name, validate
 from scoring.inputs.names import composed

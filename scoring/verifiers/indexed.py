@@ -7,13 +7,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
 from scoring.errors import InputError
 from scoring.inputs import Tree, listed, read_json
 from scoring.inputs.names import joined, parents
 from scoring.kind import Reading
 from scoring.limits import MB, Limits
-from scoring.packs import Pack
 from scoring.verifiers.artifacts import Artifact, suffix_of
 from scoring.verifiers.entries import NOTES, case_of, origin_of, tracks_of, unknown_keys
 from scoring.verifiers.index import Index, parse_index

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from scoring.cases import Case, Judgement, LastCase, StoppedError, Visibility
+from scoring.atlas.cases import Case, Judgement, LastCase, StoppedError, Visibility
 from scoring.errors import InputError
 from scoring.kind import Context
 from scoring.sandbox import Command, Ending, Outcome, Program, Sandbox

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
 from typing import Any
 
-from scoring.blocks import Block
-from scoring.cases import Case, Judgement
-from scoring.findings import Finding
+from scoring.atlas.cases import Case, Judgement
+from scoring.atlas.findings import Finding
+from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Pack
+from scoring.evaluation.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import Context, Control, Kind, Reading, Term
+from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
 from scoring.limits import Limits
-from scoring.outline import Outline
-from scoring.packs import Pack
+from scoring.presentation import Presentation, Term
+from scoring.reports.blocks import Block
 from scoring.sandbox import Ending
-from scoring.totals import Totals
 from scoring.verifiers import audit, forms, judging, layouts, leaks, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION
 from scoring.verifiers.commands import split_command
@@ -27,16 +28,52 @@ _FAILURES = "crashes_and_timeouts"
 _COUNTS_AS = "which counts as a rejection unless the atlas's rules make it wrong"
 
 
-class Verifiers(Kind[Verifier | Record]):
-    name = "verifiers"
-    title = "Verifiers"
-    looks_like = layouts.LOOKS_LIKE
-    runs_programs = True
+class VerifierPresentation(Presentation):
     heat_side = DETECTION
     lists_uncaught = True
     example_name = "verifier.py"
     flags = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
     board_figures = (_FAILURES,)
+
+    def figures(self, totals: Totals) -> dict[str, float | None]:
+        failures = sum(totals.counts.get(flag, 0) for flag in self.flags)
+        return {_FAILURES: None if REPORTED in totals.counters else failures}
+
+    def hints(self, totals: Totals) -> list[str]:
+        not_rejected = totals.counts.get("passed", 0) + totals.counts.get("missed", 0)
+        if REPORTED in totals.counters or not_rejected != totals.counters.get(MISSED_BY_FAILING, 0):
+            return []
+        return ["It accepted no case at all. Check that it does not fail before it reads one."]
+
+    def caveats(self, outline: Outline) -> list[str]:
+        return pages.caveats(outline)
+
+    def remarks(self, totals: Totals) -> list[str]:
+        if REPORTED in totals.counters:
+            return ["Self-reported: nothing was run here, and the record was only checked to add up."]
+        if totals.values[DETECTION] == 1 and not self.hints(totals):
+            return ["Sound on this atlas: it accepted no invalid case."]
+        return []
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        return pages.guide(outline, limits)
+
+    def example(self, atlas: Pack) -> bytes:
+        return resources.files("scoring.verifiers").joinpath("example.py").read_bytes()
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+        return layouts.write_layout(atlas, cases)
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        return pages.show_case(atlas, case, evidence)
+
+
+class Verifiers(Kind[Verifier | Record]):
+    name = "verifiers"
+    title = "Verifiers"
+    looks_like = layouts.LOOKS_LIKE
+    runs_programs = True
+    presentation = VerifierPresentation()
     rules = (REJECT_CODES, CRASH_IS_WRONG)
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
@@ -87,24 +124,18 @@ class Verifiers(Kind[Verifier | Record]):
             return judge_record(submission, cases, context)
         return judging.judge_program(submission.program, list(cases), context)
 
-    def self_reported(self, submission: Verifier | Record) -> bool:
-        return isinstance(submission, Record)
-
-    def stated_track(self, submission: Verifier | Record) -> str:
-        return submission.claims.track or "" if isinstance(submission, Record) else ""
-
-    def describe(self, submission: Verifier | Record) -> str:
-        return submission.form
-
-    def entry_name(self, submission: Verifier | Record) -> str:
-        return submission.claims.verifier or "" if isinstance(submission, Record) else ""
+    def submission_info(self, submission: Verifier | Record) -> SubmissionInfo:
+        if not isinstance(submission, Record):
+            return SubmissionInfo(submission.form)
+        claims = submission.claims
+        return SubmissionInfo(submission.form, claims.verifier or "", claims.track or "", self_reported=True)
 
     def tiebreak(self, totals: Totals) -> float:
         return totals.values[DETECTION]
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
         return {"sound": totals.values[DETECTION] == 1} | {
-            flag: totals.counts.get(flag, 0) for flag in self.flags
+            flag: totals.counts.get(flag, 0) for flag in self.presentation.flags
         }
 
     def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
@@ -115,35 +146,3 @@ class Verifiers(Kind[Verifier | Record]):
 
     def audit(self, atlas: Pack) -> Iterable[Finding]:
         return leaks.find_leaks(atlas)
-
-    def figures(self, totals: Totals) -> dict[str, float | None]:
-        failures = sum(totals.counts.get(flag, 0) for flag in self.flags)
-        return {_FAILURES: None if REPORTED in totals.counters else failures}
-
-    def looks_broken(self, totals: Totals) -> bool:
-        not_rejected = totals.counts.get("passed", 0) + totals.counts.get("missed", 0)
-        return REPORTED not in totals.counters and not_rejected == totals.counters.get(MISSED_BY_FAILING, 0)
-
-    def caveats(self, outline: Outline) -> list[str]:
-        return pages.caveats(outline)
-
-    def remarks(self, totals: Totals) -> list[str]:
-        if REPORTED in totals.counters:
-            return ["Self-reported: nothing was run here, and the record was only checked to add up."]
-        if self.looks_broken(totals):
-            return ["It accepted no case at all. Check that it does not fail before it reads one."]
-        if totals.values[DETECTION] == 1:
-            return ["Sound on this atlas: it accepted no invalid case."]
-        return []
-
-    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
-        return pages.guide(outline, limits)
-
-    def example(self, atlas: Pack) -> bytes:
-        return resources.files("scoring.verifiers").joinpath("example.py").read_bytes()
-
-    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-        return layouts.write_layout(atlas, cases)
-
-    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
-        return pages.show_case(atlas, case, evidence)

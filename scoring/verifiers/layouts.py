@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
 from scoring.errors import InputError
 from scoring.inputs import Tree, listed
 from scoring.kind import Reading
 from scoring.limits import Limits
-from scoring.packs import Pack
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.ceilings import find_ceilings
 from scoring.verifiers.finding import Form, Layout, find_layouts

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import comb
 from typing import Any, NamedTuple
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
+from scoring.atlas.findings import Finding
+from scoring.atlas.pack import Pack
 from scoring.display import counted, printable
-from scoring.findings import Finding
 from scoring.inputs import listed, plain_name
 from scoring.limits import KB, MB
-from scoring.packs import Pack
 from scoring.verifiers.artifacts import Artifact
 
 _BY_CHANCE = 0.05

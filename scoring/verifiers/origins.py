@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
+from scoring.atlas.pack import Pack
 from scoring.kind import Reading
-from scoring.packs import Pack
 
 REQUIRES_ANCHOR = "requires-anchor"
 

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from scoring.blocks import Block, Listing, Paragraph, Table
-from scoring.cases import Case
+from scoring.atlas.cases import Case
+from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Pack
 from scoring.display import figure
 from scoring.limits import KB, Limits
-from scoring.outline import Outline
-from scoring.packs import Pack
+from scoring.reports.blocks import Block, Listing, Paragraph, Table
 from scoring.verifiers.artifacts import ANCHORED
 
 _SHOWN_BYTES = 8 * KB

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.cases import Case, Judgement
+from scoring.atlas.cases import Case, Judgement
+from scoring.atlas.outline import Outline
 from scoring.errors import InputError
 from scoring.inputs import read_json, validate
 from scoring.kind import Context
 from scoring.limits import KB, Limits
-from scoring.outline import Outline
 from scoring.verifiers.artifacts import DETECTION, PRECISION, Artifact
 from scoring.verifiers.index import Name
 from scoring.verifiers.origins import Origin

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from scoring.errors import InputError
-from scoring.kind import Term
+from scoring.presentation import Term
 from scoring.sandbox import Ending, Outcome
 
 REJECT_CODES = Term(

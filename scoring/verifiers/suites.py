@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
 from scoring.errors import InputError
 from scoring.inputs import Tree, listed
 from scoring.kind import Reading
-from scoring.packs import Pack
 from scoring.verifiers.artifacts import Artifact, suffix_of
 
 _NOT_COMPARED = "accept or reject only; output is not compared"

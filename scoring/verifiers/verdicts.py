@@ -1,6 +1,6 @@
 """The judgement of one case, from whether it was got right."""
 
-from scoring.cases import Judgement, Tally
+from scoring.atlas.cases import Judgement, Tally
 from scoring.verifiers.artifacts import Artifact
 
 MISSED_BY_FAILING = "missed_by_failing"

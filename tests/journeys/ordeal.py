@@ -41,7 +41,7 @@ import json, pathlib
 from django.core.management import call_command
 from leaderboard.accounts.services import issue_token
 from leaderboard.atlases.models import Atlas
-from leaderboard.workflows.versions import import_version
+from leaderboard.services.versions import import_version
 call_command("migrate", verbosity=0)
 for slug, path in (("suite", "suite"), ("grids", "grids.jsonl")):
     import_version(Atlas(slug=slug, title=slug), pathlib.Path(path))

@@ -68,7 +68,7 @@ def test_a_kind_from_another_package_is_scored_by_the_same_code(machine):
         "guesses-1.dist-info/METADATA": "Name: guesses\nVersion: 1\n",
         "guesses-1.dist-info/entry_points.txt": "[minrank.kinds]\nguesses = guesses:Guesses\n",
         "guesses.py": """
-            from scoring.cases import Case, Judgement, Tally
+            from scoring.atlas.cases import Case, Judgement, Tally
             from scoring.kind import Kind, Reading
 
             class Guesses(Kind):
@@ -107,7 +107,7 @@ def test_score_does_not_load_django(machine):
     imports = machine.run(
         "-X", "importtime", "-m", "leaderboard", "score", "suite", "check.py", program=sys.executable
     )
-    assert "scoring.pipeline" in imports.stderr
+    assert "scoring.evaluation.score" in imports.stderr
     assert "django" not in imports.stderr
 
 

@@ -15,8 +15,10 @@ from playwright.sync_api import expect
 from typer.main import get_command
 
 from leaderboard.cli.main import app
-from leaderboard.cli.outcomes import Outcome
-from leaderboard.cli.report_text import report_text
+from scoring.atlas.cases import Pool
+from scoring.reports.local_run import LocalRun
+from scoring.reports.model import Report
+from scoring.reports.text import report_text
 from tests.in_process import minrank
 from tests.journeys.conftest import MINRANK
 from tests.scoring.traces.documents import as_files, base
@@ -96,7 +98,7 @@ def test_private_cases_are_in_no_report_unless_they_are_asked_for(home):
     assert "invalid/quiet" not in printed + written + json.dumps(public)
 
     both = scored(*run, "--private", status=1)
-    text = report_text(both, private=True)
+    text = report_text(Report.model_validate(both), Pool.PRIVATE)
     assert text.startswith("score      0.0000")
     assert "On the public cases it scores 1.0000" in text
     assert "missed: invalid/quiet/1" in text
@@ -124,7 +126,7 @@ def test_answers_made_for_an_older_version_follow_their_questions(home):
         ("c", "correct_unreachable"),
         ("e", "malformed"),
     ]
-    text = report_text(report)
+    text = report_text(Report.model_validate(report))
     assert "compliance_ratio 0.5000" in text
     assert "distance" not in text
 
@@ -136,7 +138,7 @@ def test_an_option_reaches_the_kind(home):
 
 
 def test_a_fault_of_our_own_is_not_taken_for_a_low_score(monkeypatch):
-    monkeypatch.setattr(Outcome, "text", lambda self: 1 / 0)
+    monkeypatch.setattr(LocalRun, "text", lambda self: 1 / 0)
     assert "ZeroDivisionError" in minrank("score", "q.jsonl", "a.json", status=3).stderr
 
 

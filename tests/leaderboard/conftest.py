@@ -14,15 +14,14 @@ from django.test import Client
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
 from leaderboard.config import environment
+from leaderboard.services import submissions, versions
+from leaderboard.services.atlases import amend
 from leaderboard.submissions.models import Run
-from leaderboard.workflows import uploads, versions
-from leaderboard.workflows.atlases import amend
-from leaderboard.workflows.station import Station
-from scoring.cases import Judgement, Tally
-from scoring.marks import Marks
-from scoring.pipeline import Summary
-from scoring.results import write_results
-from scoring.totals import pair_up
+from leaderboard.worker.process import WorkerProcess
+from scoring.atlas.cases import Judgement, Tally
+from scoring.evaluation.results import write_results
+from scoring.evaluation.score import summarise
+from scoring.kind import SubmissionInfo
 from tests.support import PERFECT, SUITE, as_bytes, folder
 
 
@@ -111,26 +110,26 @@ def upload(owner):
 
     def upload(atlas, source=PERFECT, *, file_name="check.py", **fields):
         file = ContentFile(as_bytes(source), file_name)
-        submission = uploads.submit(atlas=atlas, file=file, **{"owner": owner, "name": "mine", **fields})
+        submission = submissions.submit(atlas=atlas, file=file, **{"owner": owner, "name": "mine", **fields})
         return Run.objects.current().get(submission=submission)
 
     return upload
 
 
 @pytest.fixture
-def station(sandbox):
-    station = Station()
-    station.try_sandbox()
-    return station
+def worker(sandbox):
+    worker = WorkerProcess()
+    worker.try_sandbox()
+    return worker
 
 
 @pytest.fixture
-def score(upload, station):
+def score(upload, worker):
     """Submits a program and has it scored."""
 
     def score(*args, **kwargs):
         run = upload(*args, **kwargs)
-        station.work()
+        worker.work()
         return Run.objects.get(pk=run.pk)
 
     return score
@@ -149,11 +148,12 @@ def settle(tmp_path):
                 left[side] -= 1
                 right = left[side] < 0
                 judgements.append(Judgement("caught" if right else "missed", right, {side: Tally(right, 1)}))
-            judged = pair_up(pack.profiles, write_results(tmp_path / "results", judgements))
-        summary = Summary(**dict(Marks.of(judged, run.version.atlas.kind)), track=run.track, isolated=True)
-        uploads.finish(
+            outcomes = write_results(tmp_path / "results", judgements)
+            info = SubmissionInfo(track=run.track)
+            evaluation = summarise(pack, outcomes, info, rules=run.version.rules, isolated=True)
+        submissions.finish(
             run,
-            summary,
+            evaluation,
             tmp_path / "results",
             {"scorer": "a test", "limits": run.version.atlas.limits.model_dump()},
         )

@@ -13,13 +13,13 @@ from django.core.management import call_command
 from django.db import connection
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.files import open_stored, put
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.backups import saving, tables
 from leaderboard.backups.restoring import restore
 from leaderboard.backups.saving import back_up
+from leaderboard.services import versions
+from leaderboard.storage.files import open_stored, put
 from leaderboard.submissions.models import Submission
-from leaderboard.workflows import versions
 from scoring.errors import InputError
 from tests.support import PERFECT, ROOT, blocks, unzipped, write, zipped
 
@@ -66,7 +66,7 @@ def test_every_row_and_file_comes_back(site, path, start_again, stored, upload):
     assert upload(Atlas.objects.get()).submission_id > newest
 
 
-def test_a_site_moves_from_a_folder_into_a_bucket(site, path, start_again, stored, station, client, request):
+def test_a_site_moves_from_a_folder_into_a_bucket(site, path, start_again, stored, worker, client, request):
     scored, _, waiting = (f"/api/v1/submissions/{each.pk}/report" for each in site.submissions.order_by("pk"))
     before = client.get(scored).json()
     back_up(path)
@@ -75,7 +75,7 @@ def test_a_site_moves_from_a_folder_into_a_bucket(site, path, start_again, store
     [documented] = [each for each in blocks((ROOT / "docs/production.md").read_text(), "sh") if "S3" in each]
     assert set(re.findall(r"(\w+)=", documented)) <= set(os.environ)
     restore(path)
-    station.work()
+    worker.work()
     assert (client.get(scored).json(), before["score"]) == (before, 0.75)
     assert (client.get(waiting).json()["score"], stored()) == (1, [])
 

@@ -4,13 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from scoring.atlas.prepare import PrepareTask
+from scoring.evaluation.score import ScoreTask
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pipeline import Score
-from scoring.preparing import Prepare
-from scoring.report import build_report
-from scoring.results import read_results
 from scoring.sandbox import isolation_problem
+from tests.scoring.evaluating import evaluate
 from tests.support import SUITE, folder, write
 
 # As in the scoring child. At the usual pace, collecting takes much of the time on a large atlas.
@@ -26,7 +24,7 @@ def prepare(tmp_path):
         work = tmp_path / f"atlas{next(numbers)}"
         work.mkdir()
         path = atlas if isinstance(atlas, Path) else folder(work / "atlas", atlas)
-        Prepare(path=path, name=path.name, pack=work / "pack", limits=Limits(**limits))()
+        PrepareTask(path=path, name=path.name, pack=work / "pack", limits=Limits(**limits))()
         return work / "pack"
 
     return prepare
@@ -43,7 +41,7 @@ def report(tmp_path, prepare, can_isolate):
 
     def report(content, name="verifier.py", *, atlas=SUITE, command="", track="", jobs=1, **limits):
         pack, results = prepare(atlas), tmp_path / "results"
-        summary = Score(
+        task = ScoreTask(
             path=write(tmp_path / "upload", content),
             name=name,
             pack=pack,
@@ -53,11 +51,9 @@ def report(tmp_path, prepare, can_isolate):
             options={"command": command},
             isolated=can_isolate,
             jobs=jobs,
-        )()
-        with Pack(pack) as prepared:
-            pairs = list(zip([case.id for case in prepared.cases()], read_results(results), strict=True))
-            built = build_report(prepared.outline, summary, pairs)
-        for case, (_, judgement) in zip(built["cases"], pairs, strict=True):
+        )
+        _, judgements, built = evaluate(task)
+        for case, judgement in zip(built["cases"], judgements.values(), strict=True):
             case["output"] = judgement.evidence["output"]
         return built
 

@@ -4,16 +4,16 @@ from collections import Counter
 from random import Random
 from typing import NamedTuple
 
-from scoring.cases import Judgement, Profile, Tally
-from scoring.statistics import DOUBT, chance_of_gap, intervals
-from scoring.totals import Judged
+from scoring.atlas.cases import CaseMetadata, Judgement, Tally
+from scoring.evaluation.statistics import ALPHA, intervals, paired_p_value
+from scoring.evaluation.totals import Judged
 
 
 def judged(cases):
     """Each case is {side: (right, total)}."""
     counts = Counter(tuple(case.items()) for case in cases)
     return [
-        Judged(Profile({}, {}), Judgement("", False, {side: Tally(*pair) for side, pair in case}), times)
+        Judged(CaseMetadata({}, {}), Judgement("", False, {side: Tally(*pair) for side, pair in case}), times)
         for case, times in counts.items()
     ]
 
@@ -96,5 +96,5 @@ def alarms(one, other, trials):
         seed = luck.random()
         both = ([tuple(case.items()) for case in entry.play(Random(seed), luck)] for entry in (one, other))
         pairs = Counter(zip(*both, strict=True))
-        count += chance_of_gap({tuple(map(tallies, pair)): times for pair, times in pairs.items()}) < DOUBT
+        count += paired_p_value({tuple(map(tallies, pair)): times for pair, times in pairs.items()}) < ALPHA
     return count / trials

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from scoring.cases import Judgement
+from scoring.atlas.cases import Judgement
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
+from scoring.atlas.split import Split
 from scoring.limits import Limits
-from scoring.packs import Pack
 from scoring.paths.generator import Recipe, generate
 from scoring.paths.golds import FAULTS
-from scoring.pools import Split
-from scoring.preparing import Prepare
 from scoring.verifiers import leaks, records
 from tests.in_process import minrank
 from tests.scoring.traces.documents import base, base_with
@@ -29,7 +29,7 @@ def audited(tmp_path):
         work = tmp_path / str(next(numbers))
         work.mkdir()
         path = atlas if isinstance(atlas, Path) else folder(work / "atlas", atlas)
-        Prepare(
+        PrepareTask(
             path=path, name=path.name, pack=work / "pack", limits=limits or Limits(), audit=True, **more
         )()
         with Pack(work / "pack") as pack:

@@ -3,9 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from scoring.cases import Case
-from scoring.changes import Changes
-from scoring.packs import Pack, PackWriter
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Changes, Pack, PackWriter
 from tests.support import SUITE, indexed
 
 CASES = [{"id": name, "valid": name < "d", "text": name} for name in "abcdef"]

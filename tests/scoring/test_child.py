@@ -8,20 +8,20 @@ from pathlib import Path
 import psutil
 import pytest
 
-from scoring import child
-from scoring.child import in_child
+from scoring.atlas.prepare import PrepareTask
 from scoring.errors import InputError, ServerError
-from scoring.forking import Nursery
+from scoring.evaluation import child
+from scoring.evaluation.child import in_child
+from scoring.evaluation.forking import Nursery
+from scoring.evaluation.score import ScoreTask
 from scoring.limits import Limits
-from scoring.pipeline import Score
-from scoring.preparing import Prepare
 from tests.support import PERFECT, SUITE, eventually, folder, running, write, zipped
 
 
 @pytest.fixture
 def task(tmp_path, prepare, can_isolate):
     def task(program, command="", **limits):
-        return Score(
+        return ScoreTask(
             path=write(tmp_path / "upload", program),
             name="check.py",
             pack=prepare(SUITE),
@@ -56,7 +56,7 @@ def test_passing_the_memory_cap_is_a_refusal(tmp_path):
     atlas = write(tmp_path / "a.zip", zipped({"index.json": b"[" + b"{}," * 5_000_000 + b"{}]"}))
     with pytest.raises(InputError, match=r"a\.zip needs more than the limit of 200 MB of memory"):
         in_child(
-            Prepare(path=atlas, name="a.zip", pack=tmp_path / "pack", limits=Limits(atlas_memory_mb=200))
+            PrepareTask(path=atlas, name="a.zip", pack=tmp_path / "pack", limits=Limits(atlas_memory_mb=200))
         )
 
 
@@ -71,7 +71,9 @@ def test_a_child_follows_the_working_folder_and_the_environment(task, tmp_path, 
     in_child(task(PERFECT))
     monkeypatch.chdir(tmp_path)
     folder(tmp_path / "suite", SUITE)
-    assert in_child(Prepare(path=Path("suite"), name="suite", pack=Path("pack"), limits=Limits())).cases == 8
+    assert (
+        in_child(PrepareTask(path=Path("suite"), name="suite", pack=Path("pack"), limits=Limits())).cases == 8
+    )
     monkeypatch.setenv("MINRANK_TOOLCHAINS", "/nowhere")
     with pytest.raises(ServerError, match="names /nowhere"):
         in_child(task(PERFECT))
@@ -80,7 +82,9 @@ def test_a_child_follows_the_working_folder_and_the_environment(task, tmp_path, 
 def test_children_that_start_together_each_get_their_own_task(tmp_path):
     def cases(more):
         atlas = folder(tmp_path / str(more), SUITE | {f"valid/{n}.txt": "" for n in range(more)})
-        return in_child(Prepare(path=atlas, name="a", pack=atlas.with_suffix(".pack"), limits=Limits())).cases
+        return in_child(
+            PrepareTask(path=atlas, name="a", pack=atlas.with_suffix(".pack"), limits=Limits())
+        ).cases
 
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(cases, range(6))) == list(range(8, 14))
@@ -88,7 +92,7 @@ def test_children_that_start_together_each_get_their_own_task(tmp_path):
 
 def family():
     """The nursery, and while there is a task its keeper and its child."""
-    ours = running("-m scoring.child")
+    ours = running("-m scoring.evaluation.child")
     return [process for process in psutil.Process().children(recursive=True) if process in ours]
 
 
@@ -114,12 +118,12 @@ def test_a_child_ends_without_its_keeper_and_the_nursery_is_replaced(task, marke
     with pytest.raises(InterruptedError):
         in_child(task("unused", f"sleep {marker}"), wanted=wanted)
     eventually(lambda: not running(f"sleep {marker}"))
-    assert in_child(task(PERFECT)).totals.score == 1
+    assert in_child(task(PERFECT)).report.totals.score == 1
 
 
 def test_nothing_is_left_when_the_process_that_asked_is_killed(task, marker, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    ask = "from scoring.child import Score, in_child; in_child(Score.model_validate_json(input()))"
+    ask = "from scoring.evaluation.child import *; in_child(ScoreTask.model_validate_json(input()))"
     environment = os.environ | {"TMPDIR": str(scratch)}
     with subprocess.Popen([sys.executable, "-c", ask], stdin=subprocess.PIPE, env=environment) as asker:
         asker.stdin.write(task("unused", f"sleep {marker}").model_dump_json().encode())
@@ -132,7 +136,7 @@ def test_nothing_is_left_when_the_process_that_asked_is_killed(task, marker, tmp
 
 
 def test_a_child_that_starts_afresh_as_it_does_off_linux_gives_the_same(task, monkeypatch):
-    nursery = Nursery([sys.executable, "-c", "import scoring.child as c; c.serve(c._work_afresh)"])
+    nursery = Nursery([sys.executable, "-c", "import scoring.evaluation.child as c; c.serve(c._work_afresh)"])
     monkeypatch.setattr(child, "_nursery", nursery)
     assert in_child(task(PERFECT)) == task(PERFECT)()
     nursery.close()

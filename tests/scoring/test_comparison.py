@@ -2,15 +2,14 @@ import json
 
 import pytest
 
-from scoring.cases import Judgement, Pool, Profile, Tally
-from scoring.columns import Column
-from scoring.comparison import Change, compare
-from scoring.results import outcomes_of
+from scoring.atlas.cases import CaseMetadata, Column, Judgement, Pool, Tally
+from scoring.evaluation.comparison import Change, compare
+from scoring.evaluation.results import outcomes_of
 
 
 def compared(rows, pool=Pool.PUBLIC, facet="defect"):
     """A row is a case's profile, with its tallies before and after."""
-    profiles, *runs = zip(*rows, strict=True)
+    metadata, *runs = zip(*rows, strict=True)
     before, after = (
         outcomes_of(
             Judgement("", all(r == t for r, t in sides.values()), {k: Tally(*v) for k, v in sides.items()})
@@ -18,11 +17,11 @@ def compared(rows, pool=Pool.PUBLIC, facet="defect"):
         )
         for run in runs
     )
-    return compare(Column.of(profiles, json.dumps), before, after, pool, facet)
+    return compare(Column.of(metadata, json.dumps), before, after, pool, facet)
 
 
 def plain(before, after, defect="loud", visibility=None):
-    return Profile({"a": 1}, {"defect": defect}, visibility), {"a": (before, 1)}, {"a": (after, 1)}
+    return CaseMetadata({"a": 1}, {"defect": defect}, visibility), {"a": (before, 1)}, {"a": (after, 1)}
 
 
 def test_fixed_and_broken_cases_are_listed_and_counted_by_group():
@@ -58,5 +57,5 @@ def test_a_pool_with_no_cases_shows_no_difference():
     ],
 )
 def test_a_case_that_is_wrong_both_times_can_still_move(before, after, change):
-    rest = Profile({"b": 1}, {}), {"b": (1, 1)}, {"b": (1, 1)}
-    assert compared([(Profile({"a": 10}, {}), before, after), rest]).changes.get(0) == change
+    rest = CaseMetadata({"b": 1}, {}), {"b": (1, 1)}, {"b": (1, 1)}
+    assert compared([(CaseMetadata({"a": 10}, {}), before, after), rest]).changes.get(0) == change

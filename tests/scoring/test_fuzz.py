@@ -11,20 +11,19 @@ import pytest
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
 from scoring.errors import InputError
+from scoring.evaluation.score import ScoreTask, submission_budget
 from scoring.inputs import Source
 from scoring.kind import Context
 from scoring.limits import Limits
-from scoring.markup import blocks_html
-from scoring.packs import Pack
-from scoring.pipeline import Score, submission_budget
-from scoring.preparing import Prepare
 from scoring.registry import get_kind
-from scoring.report import build_report
-from scoring.results import read_results
+from scoring.reports.markup import blocks_html
 from scoring.sandbox.placing import clear, place
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.wheels import install_wheels
+from tests.scoring.evaluating import evaluate
 from tests.scoring.mangling import mangled
 from tests.scoring.traces.documents import changed, full
 from tests.support import (
@@ -166,7 +165,7 @@ def refusing_plainly() -> Iterator[Path]:
 
 
 def whole_journey(work, atlas, upload):
-    outline = Prepare(**atlas, pack=work / "pack", limits=Limits(), audit=True)()
+    outline = PrepareTask(**atlas, pack=work / "pack", limits=Limits(), audit=True)()
     kind = get_kind(outline.kind)
     with Pack(work / "pack") as pack:
         # The audit turns an error of its own into this finding.
@@ -176,24 +175,35 @@ def whole_journey(work, atlas, upload):
             content = files if artifact.suffix is None else files[artifact.name]
             place(work, artifact.name, content)
             assert clear(work, artifact.name, content)
-        for _, content in [*kind.questions(pack), *kind.export(pack, pack.cases()), ("", kind.example(pack))]:
+        for _, content in [
+            *kind.presentation.questions(pack),
+            *kind.presentation.export(pack, pack.cases()),
+            ("", kind.presentation.example(pack)),
+        ]:
             assert isinstance(content, bytes) or all(isinstance(piece, bytes) for piece in content)
         if upload is None:
-            return len([blocks_html(kind.show_case(pack, case, {}, "")).encode() for case in pack.cases()])
+            return len(
+                [
+                    blocks_html(kind.presentation.show_case(pack, case, {}, "")).encode()
+                    for case in pack.cases()
+                ]
+            )
     return score_and_show(work, work / "pack", upload)
 
 
 def score_and_show(work, atlas, upload):
     with Pack(atlas) as pack:
-        outline, kind = pack.outline, get_kind(pack.outline.kind)
-        summary = Score(**upload, pack=atlas, results=work / "results", limits=Limits())()
-        judgements = list(read_results(work / "results"))
-        summary.model_dump_json()
-        json.dumps(build_report(outline, summary, zip(pack.ids, judgements, strict=True)), allow_nan=False)
-        for case, judgement in zip(pack.cases(), judgements, strict=True):
-            shown = kind.show_case(pack, case, judgement.evidence, kind.view(""))
-            blocks_html([*shown, *kind.show_verdict(judgement.verdict_only(), kind.view(""))]).encode()
-        assert 0 <= summary.totals.score <= 1
+        presentation = get_kind(pack.outline.kind).presentation
+        task = ScoreTask(**upload, pack=atlas, results=work / "results", limits=Limits())
+        evaluation, judgements, report = evaluate(task)
+        evaluation.model_dump_json()
+        json.dumps(report, allow_nan=False)
+        for case, judgement in zip(pack.cases(), judgements.values(), strict=True):
+            shown = presentation.show_case(pack, case, judgement.evidence, presentation.view())
+            blocks_html(
+                [*shown, *presentation.show_verdict(judgement.verdict_only(), presentation.view())]
+            ).encode()
+        assert 0 <= report["score"] <= 1
         return len(judgements)
 
 
@@ -212,7 +222,7 @@ def install(work, upload):
 @pytest.fixture(scope="module")
 def suite(tmp_path_factory):
     work = tmp_path_factory.mktemp("suite")
-    Prepare(**saved(work / "atlas", SUITE), pack=work / "pack", limits=Limits())()
+    PrepareTask(**saved(work / "atlas", SUITE), pack=work / "pack", limits=Limits())()
     return work / "pack"
 
 
@@ -243,7 +253,7 @@ def test_a_mangled_atlas(pair, seed):
 @pytest.fixture(scope="module", params=[name for name, (_, upload) in PAIRS.items() if upload])
 def pack_and_upload(request, tmp_path_factory):
     (atlas, upload), work = PAIRS[request.param], tmp_path_factory.mktemp("pair")
-    Prepare(**saved(work / "atlas", atlas), pack=work / "pack", limits=Limits())()
+    PrepareTask(**saved(work / "atlas", atlas), pack=work / "pack", limits=Limits())()
     return work / "pack", upload
 
 
@@ -282,4 +292,6 @@ def test_a_mangled_root_list_and_rule(seed):
     with refusing_plainly() as work:
         get_kind("verifiers").check_rules({"reject_returncodes": codes})
         get_kind("verifiers").check_options({"command": command})
-        Prepare(**saved(work / "atlas", files), pack=work / "pack", limits=Limits(), root=root, only=only)()
+        PrepareTask(
+            **saved(work / "atlas", files), pack=work / "pack", limits=Limits(), root=root, only=only
+        )()

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from scoring.child import in_child
+from scoring.atlas.prepare import PrepareTask
 from scoring.errors import InputError
+from scoring.evaluation.child import in_child
+from scoring.evaluation.score import ScoreTask
 from scoring.limits import KB, MB, Limits
-from scoring.pipeline import Score
-from scoring.preparing import Prepare
 from tests.scoring.traces.documents import drawn, one_panel
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, write, zipped
 
@@ -89,7 +89,7 @@ SUBMISSIONS = {
 @pytest.fixture
 def scoring(tmp_path, prepare):
     def scoring(atlas, upload, **limits):
-        return Score(
+        return ScoreTask(
             path=write(tmp_path / "upload", upload),
             name="upload",
             pack=prepare(write(tmp_path / "atlas", atlas)),
@@ -111,7 +111,7 @@ def test_an_atlas(limit, prepare, tmp_path):
 @pytest.mark.parametrize("limit", SUBMISSIONS)
 def test_a_submission(limit, scoring):
     value, words, atlas, upload = SUBMISSIONS[limit]
-    assert scoring(atlas, upload(0), **{limit: value})().totals.cases > 0
+    assert scoring(atlas, upload(0), **{limit: value})().report.totals.cases > 0
     with pytest.raises(InputError, match=words):
         scoring(atlas, upload(1), **{limit: value})()
 
@@ -119,7 +119,7 @@ def test_a_submission(limit, scoring):
 @pytest.mark.parametrize(("more", "counts"), [(0, {"optimal": 1}), (1, {"malformed": 1})])
 def test_an_answer_is_measured_in_bytes(scoring, more, counts):
     answer = "é[(1,1),(0,1),(0,0)]".ljust(KB - 1 + more)
-    assert scoring(grids((2, 1)), json.dumps([answer]), path_answer_kb=1)().totals.counts == counts
+    assert scoring(grids((2, 1)), json.dumps([answer]), path_answer_kb=1)().report.totals.counts == counts
 
 
 def test_no_setting_lets_in_a_case_that_a_pack_could_not_hold(monkeypatch):
@@ -133,9 +133,11 @@ def test_a_submission_and_an_atlas_each_have_their_own_memory(scoring, tmp_path)
     hungry = '{"a": "[]", "b": "\N{GRINNING FACE}'.encode() + b"x" * 20 * MB + b'"}'
     with pytest.raises(InputError, match="upload needs more than the limit of 150 MB of memory"):
         in_child(scoring(QUESTIONS, hungry, run_memory_mb=150))
-    assert in_child(scoring(QUESTIONS, hungry, atlas_memory_mb=150)).totals.cases == 4
+    assert in_child(scoring(QUESTIONS, hungry, atlas_memory_mb=150)).report.totals.cases == 4
     atlas = write(tmp_path / "hungry", grids((2, 1)).encode().replace(b"}", b', "x": %s}' % hungry))
     assert (
-        in_child(Prepare(path=atlas, name="a", pack=tmp_path / "p", limits=Limits(run_memory_mb=150))).cases
+        in_child(
+            PrepareTask(path=atlas, name="a", pack=tmp_path / "p", limits=Limits(run_memory_mb=150))
+        ).cases
         == 1
     )

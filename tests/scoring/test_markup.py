@@ -1,7 +1,7 @@
 from bs4 import BeautifulSoup
 
-from scoring.blocks import Label, Layer, Listing, Paragraph, Picture, Table
-from scoring.markup import blocks_html, patterns_html
+from scoring.reports.blocks import Label, Layer, Listing, Paragraph, Picture, Table
+from scoring.reports.markup import blocks_html, patterns_html
 
 TEXT = '"><script>\x1b'
 

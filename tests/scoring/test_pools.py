@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.cases import Case, Pool, Visibility
+from scoring.atlas.cases import Case, Pool, Visibility
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
+from scoring.atlas.split import Split, by_pool
 from scoring.errors import InputError
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pools import Split, by_pool
-from scoring.preparing import Prepare
 from tests.support import SUITE, folder
 
 
@@ -91,7 +91,9 @@ def test_with_no_split_there_are_no_pools():
 def test_a_prepared_version_takes_its_pools_from_the_one_before(tmp_path):
     def private(name, files, **more):
         atlas, pack = folder(tmp_path / name, files), tmp_path / f"{name}.pack"
-        Prepare(path=atlas, name=name, pack=pack, limits=Limits(), split=Split(share=0.5, seed="s"), **more)()
+        PrepareTask(
+            path=atlas, name=name, pack=pack, limits=Limits(), split=Split(share=0.5, seed="s"), **more
+        )()
         with Pack(pack) as prepared:
             return {case.id: case.pool is Pool.PRIVATE for case in prepared.cases()}
 

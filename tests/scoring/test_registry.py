@@ -1,9 +1,9 @@
 import pytest
 
+from scoring.atlas.pack import Pack
 from scoring.errors import InputError, ServerError
-from scoring.kind import Term
-from scoring.packs import Pack
 from scoring.paths.kind import Paths
+from scoring.presentation import Term
 from scoring.registry import all_kinds, get_kind, scorer_version
 from tests.support import SUITE, folder
 

@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from scoring.cases import Tally
-from scoring.statistics import chance_of_gap, intervals
+from scoring.atlas.cases import Tally
+from scoring.evaluation.statistics import intervals, paired_p_value
 from tests.scoring.simulation import F1, Maps, Plain, alarms, coverage, judged
 
 RIGHT, WRONG, NEITHER = Tally(1, 1), Tally(0, 1), Tally(0, 0)
@@ -93,13 +93,13 @@ def discordant(fixed, broken, sides=1):
 def test_one_plain_side_gives_mcnemars_exact_test(fixed, broken):
     changed = fixed + broken
     exact = min(1, 2 * sum(comb(changed, k) for k in range(min(fixed, broken) + 1)) / 2**changed)
-    assert chance_of_gap(discordant(fixed, broken)) == pytest.approx(exact, abs=0.006)
-    assert chance_of_gap(discordant(fixed, broken)) == chance_of_gap(discordant(broken, fixed))
+    assert paired_p_value(discordant(fixed, broken)) == pytest.approx(exact, abs=0.006)
+    assert paired_p_value(discordant(fixed, broken)) == paired_p_value(discordant(broken, fixed))
 
 
 def test_a_gap_is_in_doubt_if_another_side_could_be_the_weakest():
     def with_perfect_side(cases):
-        return chance_of_gap(discordant(20, 0, sides=2) | {((NEITHER, RIGHT), (NEITHER, RIGHT)): cases})
+        return paired_p_value(discordant(20, 0, sides=2) | {((NEITHER, RIGHT), (NEITHER, RIGHT)): cases})
 
     assert 0 < with_perfect_side(500) < 0.001
     assert with_perfect_side(2) > 0.05
@@ -107,7 +107,7 @@ def test_a_gap_is_in_doubt_if_another_side_could_be_the_weakest():
 
 def test_a_gain_on_the_stronger_side_is_no_gap():
     weakest = {((NEITHER, tally), (NEITHER, tally)): 50 for tally in (RIGHT, WRONG)}
-    assert chance_of_gap(discordant(20, 0, sides=2) | weakest) == 1
+    assert paired_p_value(discordant(20, 0, sides=2) | weakest) == 1
 
 
 @pytest.mark.parametrize(

@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.cases import Judgement, Profile, Tally
+from scoring.atlas.cases import CaseMetadata, Judgement, Tally
 from scoring.display import figure, natural, printable
 from scoring.errors import InputError
+from scoring.evaluation.comparison import RankKey, ranks
+from scoring.evaluation.totals import Judged, add_up, break_down
 from scoring.limits import Limits
-from scoring.ranking import Merit, ranks
-from scoring.totals import Judged, add_up, break_down
 
 
 def judged(least, tallies, **groups):
     return Judged(
-        Profile(least, groups), Judgement("verdict", True, {k: Tally(*v) for k, v in tallies.items()})
+        CaseMetadata(least, groups), Judgement("verdict", True, {k: Tally(*v) for k, v in tallies.items()})
     )
 
 
@@ -76,9 +76,9 @@ def test_cases_with_no_group_are_not_lost_from_a_breakdown():
 
 
 def test_equal_entries_share_a_rank_even_across_pages():
-    merits = [Merit(0.9, 1), Merit(0.9, 1), Merit(0.9, 0.9), Merit(0.1, 1)]
-    assert ranks(merits) == [1, 1, 3, 4]
-    assert ranks(merits, first_rank=49, offset=50) == [49, 49, 53, 54]
+    keys = [RankKey(0.9, 1), RankKey(0.9, 1), RankKey(0.9, 0.9), RankKey(0.1, 1)]
+    assert ranks(keys) == [1, 1, 3, 4]
+    assert ranks(keys, first_rank=49, offset=50) == [49, 49, 53, 54]
 
 
 @pytest.mark.parametrize(

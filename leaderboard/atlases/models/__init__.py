@@ -1,5 +1,5 @@
 from leaderboard.atlases.models.atlas import Atlas, AtlasVersion
 from leaderboard.atlases.models.events import Event
-from leaderboard.atlases.models.people import Member, Party, Team
+from leaderboard.atlases.models.people import Member, Participant, Team
 
-__all__ = ["Atlas", "AtlasVersion", "Event", "Member", "Party", "Team"]
+__all__ = ["Atlas", "AtlasVersion", "Event", "Member", "Participant", "Team"]

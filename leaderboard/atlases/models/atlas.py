@@ -11,16 +11,16 @@ from django.urls import reverse
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
-from leaderboard.atlases.files import local_copy
-from leaderboard.atlases.jobs import Job
 from leaderboard.atlases.models.competition import CompetitionRules
 from leaderboard.atlases.models.reading import Reading
-from scoring.cases import Visibility
+from leaderboard.storage.files import local_copy
+from leaderboard.worker.jobs import Job
+from scoring.atlas.cases import Visibility
+from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Pack
+from scoring.atlas.split import Split
 from scoring.kind import Kind
 from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
-from scoring.outline import Outline
-from scoring.packs import Pack
-from scoring.pools import Split
 from scoring.registry import get_kind
 
 

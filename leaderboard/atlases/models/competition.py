@@ -7,7 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from leaderboard.atlases.times import spelled_out
-from scoring.pools import MOST_PRIVATE, Split
+from scoring.atlas.split import MOST_PRIVATE, Split
 
 
 def new_seed() -> str:

@@ -42,7 +42,7 @@ class Member(models.Model):
 
 
 @dataclass(frozen=True)
-class Party:
+class Participant:
     """A team, or somebody who is in none. It has one quota and one deadline."""
 
     atlas: Atlas

@@ -9,11 +9,11 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.times import from_the_clock, on_the_clock, zone_name
+from leaderboard.services.atlases import check_opening
 from leaderboard.web.forms import as_form_error
-from leaderboard.workflows.atlases import check_opening
+from scoring.atlas.prepare import atlas_budget
 from scoring.display import counted
 from scoring.errors import InputError
-from scoring.preparing import atlas_budget
 from scoring.registry import all_kinds
 
 _TIMES = ("opens_at", "closes_at")

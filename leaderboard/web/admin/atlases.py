@@ -7,6 +7,8 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 
 from leaderboard.atlases.models import Atlas, Event
+from leaderboard.services import versions
+from leaderboard.services.atlases import save_atlas
 from leaderboard.web.actions import signed_in
 from leaderboard.web.admin.atlas_form import (
     COMPETITION,
@@ -18,8 +20,6 @@ from leaderboard.web.admin.atlas_form import (
     rule_fields,
 )
 from leaderboard.web.managing.version_panel import version_panel
-from leaderboard.workflows import versions
-from leaderboard.workflows.atlases import save_atlas
 
 
 @admin.register(Atlas)

@@ -7,10 +7,10 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
 from leaderboard.atlases.models import Atlas
+from leaderboard.services import submissions
 from leaderboard.submissions.models import Run, Worker
-from leaderboard.submissions.queue import why_waiting
 from leaderboard.web.actions import signed_in
-from leaderboard.workflows import uploads
+from leaderboard.worker.queue import why_waiting
 from scoring.display import figure
 
 
@@ -35,7 +35,7 @@ class RunAdmin(ReadOnlyAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         runs = Run.objects.filter(version__atlas__in=Atlas.objects.managed_by(request.user))
         runs = runs.select_related("submission__owner", "version__atlas")
-        return runs.defer("marks_json", "version__outline_json").order_by("-pk")
+        return runs.defer("breakdowns_json", "version__outline_json").order_by("-pk")
 
     def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
         fault = ("worker", "fault") if request.user.is_superuser else ()
@@ -73,23 +73,23 @@ class RunAdmin(ReadOnlyAdmin):
     def result(self, run: Run) -> str:
         if run.status == Run.Status.SCORED:
             return figure(run.score) + (", not isolated" if run.isolated is False else "")
-        return why_waiting(run) if run.unfinished and not run.in_hand else run.message.partition("\n")[0]
+        return why_waiting(run) if run.unfinished and not run.is_leased else run.message.partition("\n")[0]
 
     @admin.action(
         description="Release: run without isolation, with full access to this server", permissions=["release"]
     )
     def release(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
         waiting = list(runs.filter(status=Run.Status.QUEUED))
-        released = uploads.release({run.submission for run in waiting}, signed_in(request))
+        released = submissions.release({run.submission for run in waiting}, signed_in(request))
         self.message_user(request, f"Released {released}.")
 
     @admin.action(description="Retry those that failed")
     def retry(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
-        self.message_user(request, f"Queued {uploads.retry(runs, signed_in(request))} again.")
+        self.message_user(request, f"Queued {submissions.retry(runs, signed_in(request))} again.")
 
     @admin.action(description="Cancel those that are queued or running")
     def cancel(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
-        self.message_user(request, f"Cancelled {uploads.cancel(runs, signed_in(request))}.")
+        self.message_user(request, f"Cancelled {submissions.cancel(runs, signed_in(request))}.")
 
 
 @admin.register(Worker)

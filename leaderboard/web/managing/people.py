@@ -13,30 +13,34 @@ from django.views.decorators.cache import never_cache
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.times import from_the_clock
+from leaderboard.services import roster
 from leaderboard.submissions.people import people_of
-from leaderboard.submissions.visibility import Reader
+from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.actions import act, posted, signed_in
 from leaderboard.web.downloads import attachment
 from leaderboard.web.frames import atlas_frame
 from leaderboard.web.managing.overview import organiser
 from leaderboard.web.tables import page_of
-from leaderboard.workflows import roster
 from scoring.errors import InputError
-from scoring.spreadsheets import csv_lines
+from scoring.reports.spreadsheets import csv_lines
 
 
 @never_cache
 @login_required
 def people(request: HttpRequest, slug: str) -> HttpResponseBase:
-    reader, user = organiser(request, slug), signed_in(request)
-    atlas, name = reader.atlas, posted(request, "name")
+    permissions, user = organiser(request, slug), signed_in(request)
+    atlas, name = permissions.atlas, posted(request, "name")
     if request.method != "POST":
         page = page_of(request, people_of(atlas), 100)
         rows = [(each, atlas.when(each.extension) if each.extension else "") for each in page]
-        context = atlas_frame(request, reader, "manage") | {"section": "people", "page": page, "rows": rows}
+        context = atlas_frame(request, permissions, "manage") | {
+            "section": "people",
+            "page": page,
+            "rows": rows,
+        }
         return render(request, "manage/people.html", context)
     if posted(request, "do") in ("load", "load-csv"):
-        return _load(request, reader)
+        return _load(request, permissions)
     actions = {
         "add": lambda: roster.set_on_roster(atlas, name, user, on_roster=True),
         "remove": lambda: roster.set_on_roster(atlas, name, user, on_roster=False),
@@ -45,19 +49,19 @@ def people(request: HttpRequest, slug: str) -> HttpResponseBase:
     return act(request, actions)
 
 
-def _load(request: HttpRequest, reader: Reader) -> HttpResponseBase:
+def _load(request: HttpRequest, permissions: AtlasPermissions) -> HttpResponseBase:
     try:
         if not (files := request.FILES.getlist("file")):
             raise InputError("Choose the roster's file.")
-        enrolled = roster.enrol_file(reader.atlas, files[0], signed_in(request))
+        enrolled = roster.enrol_file(permissions.atlas, files[0], signed_in(request))
     except InputError as error:
         messages.error(request, f"{error} Nobody was added.")
         return redirect(request.path)
     rows = [each._replace(link=each.link and request.build_absolute_uri(each.link)) for each in enrolled]
     if posted(request, "do") == "load-csv":
         lines = csv_lines(("username", "name", "link"), rows)
-        return attachment(f"{reader.atlas.slug}-links.csv", map(str.encode, lines))
-    context = atlas_frame(request, reader, "manage") | {"section": "people", "enrolled": rows}
+        return attachment(f"{permissions.atlas.slug}-links.csv", map(str.encode, lines))
+    context = atlas_frame(request, permissions, "manage") | {"section": "people", "enrolled": rows}
     return render(request, "manage/links.html", context)
 
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.services.versions import scored_before
 from leaderboard.submissions.models import Run, Worker
-from leaderboard.workflows.versions import scored_before
 
 
 def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, Any]:

@@ -14,17 +14,17 @@ from django.views.decorators.http import require_safe
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
+from leaderboard.services import submissions, versions
 from leaderboard.submissions.models import Run
+from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.receipts import PATH_LIST, PRIVATE_LIST
-from leaderboard.submissions.visibility import Reader
 from leaderboard.web.actions import act, asked, signed_in
 from leaderboard.web.downloads import attachment, stored_file
 from leaderboard.web.frames import board_frame
 from leaderboard.web.managing.version_panel import version_panel
 from leaderboard.web.tables import page_of
-from leaderboard.workflows import uploads, versions
-from scoring.cases import Pool
-from scoring.changes import Changes
+from scoring.atlas.cases import Pool
+from scoring.atlas.pack import Changes
 
 _ROWS = 50
 
@@ -48,7 +48,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
             "publish-now": lambda: versions.publish(chosen, user, at_once=True),
             "again": lambda: versions.upload_again(chosen, draft=True, by=user),
             "discard": lambda: versions.discard(chosen, user),
-            "retry": lambda: uploads.retry([chosen, *chosen.runs.filter(status=Run.Status.FAILED)], user),
+            "retry": lambda: submissions.retry([chosen, *chosen.runs.filter(status=Run.Status.FAILED)], user),
         }
         in_admin = user.is_staff and (asked(request, "from") == "admin" or not atlas.current_id)
         back = (
@@ -60,7 +60,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     context = {"atlas": atlas, "version": chosen, "alone": True} | version_panel(atlas, chosen)
     if atlas.current and chosen in atlas.coming_versions():
         context |= _changed_cases(request, atlas.current, chosen) | _moves(
-            request, Reader(user, atlas), chosen
+            request, AtlasPermissions(user, atlas), chosen
         )
     return render(request, "manage/version.html", context)
 
@@ -98,13 +98,13 @@ def _changed_cases(request: HttpRequest, live: AtlasVersion, coming: AtlasVersio
     }
 
 
-def _moves(request: HttpRequest, reader: Reader, coming: AtlasVersion) -> dict[str, Any]:
+def _moves(request: HttpRequest, permissions: AtlasPermissions, coming: AtlasVersion) -> dict[str, Any]:
     after = Board.seen_by(
-        reader, track=asked(request, "track"), pool=asked(request, "pool"), version=str(coming.number)
+        permissions, track=asked(request, "track"), pool=asked(request, "pool"), version=str(coming.number)
     )
     assert after
-    before = replace(after, version=reader.atlas.version)
-    by_owner = reader.atlas.competes(before.version) != reader.atlas.competes(coming)
+    before = replace(after, version=permissions.atlas.version)
+    by_owner = permissions.atlas.competes(before.version) != permissions.atlas.competes(coming)
     old, new = _places(before, by_owner=by_owner), _places(after, by_owner=by_owner)
     pairs = [(old.get(entry), new.get(entry)) for entry in new | old]
     moved = [
@@ -113,7 +113,7 @@ def _moves(request: HttpRequest, reader: Reader, coming: AtlasVersion) -> dict[s
         if not (was and now and (was.rank, was.score) == (now.rank, now.score))
     ]
     still = len(pairs) - len(moved)
-    return board_frame(reader, after) | {"page": page_of(request, moved, _ROWS), "still": still}
+    return board_frame(permissions, after) | {"page": page_of(request, moved, _ROWS), "still": still}
 
 
 def _places(board: Board, *, by_owner: bool) -> dict[int | str, _Place]:

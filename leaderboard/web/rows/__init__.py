@@ -7,7 +7,7 @@ from jinja2 import PackageLoader
 from markupsafe import Markup
 
 from leaderboard.web import tags
-from scoring import markup
+from scoring.reports import markup
 
 _templates = markup.templates.overlay(loader=PackageLoader(__name__, "."))
 _templates.filters = markup.templates.filters | tags.register.filters

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import mkdtemp
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
 from scoring.display import amount, counted
 from scoring.errors import InputError
 from scoring.inputs import Tree, decode, listed, outermost, read_json

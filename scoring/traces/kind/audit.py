@@ -6,10 +6,10 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from scoring.cases import Case
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
 from scoring.inputs import Tree
 from scoring.kind import Context, Control
-from scoring.packs import Pack
 from scoring.traces.kind.files import GEOMETRY, SKELETON
 from scoring.traces.kind.submissions import Upload, read_upload
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from typing import Any
 
-from scoring.cases import Tally
+from scoring.atlas.cases import Tally
 from scoring.traces import FAMILIES, ScoreSet, TraceScore
 from scoring.traces.families.areas import overlap_sum
 from scoring.traces.families.placements import PLACEMENTS

@@ -6,8 +6,8 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from scoring.cases import Case
-from scoring.packs import Pack
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
 from scoring.traces.document import GeometryTruth
 from scoring.traces.kind.files import GEOMETRY, SKELETON
 

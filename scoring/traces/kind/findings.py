@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from scoring.blocks import Block, Listing, Paragraph
+from scoring.reports.blocks import Block, Listing, Paragraph
 from scoring.traces import FAMILIES, ScoreSet
 from scoring.traces.kind.counters import AFTER, MASKED, WHOLE
 from scoring.traces.kind.faults import UNNAMED, Fault, other_faults, panel_faults

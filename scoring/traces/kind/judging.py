@@ -1,6 +1,6 @@
 """Judges one map."""
 
-from scoring.cases import Case, Judgement, Tally
+from scoring.atlas.cases import Case, Judgement, Tally
 from scoring.display import amount
 from scoring.kind import Context
 from scoring.traces.kind import counters, findings

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scoring.blocks import Label, Layer, Picture
+from scoring.reports.blocks import Label, Layer, Picture
 from scoring.traces.grids import NO_READING, PASSABLE, Mask, among, touching
 from scoring.traces.kind.overlays import Note, Overlay
 

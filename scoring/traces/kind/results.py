@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from scoring.blocks import Block, Paragraph, Table
-from scoring.cases import Tally
+from scoring.atlas.cases import Tally
 from scoring.display import amount, counted, figure
-from scoring.totals import Totals
+from scoring.evaluation.totals import Totals
+from scoring.reports.blocks import Block, Paragraph, Table
 from scoring.traces import FAMILIES
 from scoring.traces.kind.counters import (
     AFTER,

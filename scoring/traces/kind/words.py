@@ -1,8 +1,8 @@
 """How the site speaks of map tracing."""
 
-from scoring.blocks import Block, Paragraph, Table
-from scoring.kind import Term
 from scoring.limits import Limits
+from scoring.presentation import Term
+from scoring.reports.blocks import Block, Paragraph, Table
 from scoring.traces.kind.counters import AFTER, BEFORE, WHOLE
 
 EXACT, MINOR_FAULTS, INEXACT, INVALID, MISSING = "exact", "minor_faults", "inexact", "invalid", "missing"

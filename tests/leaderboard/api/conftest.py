@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from leaderboard.accounts.tokens import make_token
+from leaderboard.accounts.services import make_token
 from tests.support import PERFECT, as_bytes
 
 

@@ -5,7 +5,7 @@ from tests.support import words
 
 
 def test_a_plug_in_gets_the_api_whatever_its_sides_are_called(
-    labels_kind, make_atlas, api, owner, station, client
+    labels_kind, make_atlas, api, owner, worker, client
 ):
     names = {"north": "0", "south": "score", "west": 'a"b.c'}
     make_atlas(label_atlas([row | {"group": names[row["group"]]} for row in label_rows()]))
@@ -13,7 +13,7 @@ def test_a_plug_in_gets_the_api_whatever_its_sides_are_called(
     for group in names:
         answers = predictions(questions, wrong=lambda question, group=group: question["text"] == f"{group} 1")
         ids.append(api(owner).send(content=answers, file_name="p.jsonl", name=group).json()["id"])
-    station.work()
+    worker.work()
     assert api().get(f"submissions/{ids[0]}/report").json()["sides"]["0"]["right"] == 11
     for group, side in names.items():
         assert words(client.get("/atlases/suite/", {"sort": f"side.{side}"}), "#board bdi")[0] == group

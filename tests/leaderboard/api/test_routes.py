@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import pytest
 
 from leaderboard.accounts.models import Token
-from leaderboard.accounts.tokens import make_token
+from leaderboard.accounts.services import make_token
 from leaderboard.atlases.models import Atlas
+from leaderboard.services import reveal
 from leaderboard.submissions.models import Submission
-from leaderboard.workflows import reveal
 from tests.leaderboard.workflows.test_finals import OVERFIT, PRIVATE
 from tests.support import (
     GRID_ANSWERS,
@@ -27,13 +27,13 @@ def code(reply):
     return reply.status_code, reply.json()["code"]
 
 
-def test_from_an_atlas_to_a_report_and_the_board(api, organiser, owner, station):
+def test_from_an_atlas_to_a_report_and_the_board(api, organiser, owner, worker):
     admin, mine = api(organiser), api(owner)
     added = admin.send(
         "atlases", zipped(SUITE), "suite.zip", slug="suite", title="The suite", visibility="open"
     )
     assert (added.status_code, added.json()["status"]) == (202, "preparing")
-    station.work()
+    worker.work()
     version = admin.get("atlases/suite/versions/1").json()
     assert (version["live"], version["cases"], version["findings"][0]["code"]) == (True, 8, "small_side")
     [listed] = api().get("atlases").json()["items"]
@@ -47,7 +47,7 @@ def test_from_an_atlas_to_a_report_and_the_board(api, organiser, owner, station)
     address = f"submissions/{sent.json()['id']}"
     assert (sent.status_code, sent.json()["status"], sent.json()["score"]) == (202, "queued", None)
     assert code(mine.get(f"{address}/report")) == (409, "not_scored")
-    station.work()
+    worker.work()
     scored, report = mine.get(address).json(), mine.get(f"{address}/report").json()
     assert (scored["score"], scored["rank"], scored["sides"]) == (0.75, 1, report["sides"])
     assert report["sides"]["detection"] == {"right": 3, "total": 4, "value": 0.75}
@@ -67,7 +67,7 @@ def test_from_an_atlas_to_a_report_and_the_board(api, organiser, owner, station)
     assert api().get("atlases/suite/board").json() == {"items": [], "count": 0}
 
 
-def test_a_version_keeps_what_it_is_not_given(api, make_atlas, organiser, owner, station):
+def test_a_version_keeps_what_it_is_not_given(api, make_atlas, organiser, owner, worker):
     make_atlas(visibility="open").organisers.add(organiser)
     route, file = "atlases/suite/versions", (zipped(SUITE), "suite.zip")
     assert code(api(owner).send(route, *file)) == (403, "not_an_organiser")
@@ -80,7 +80,7 @@ def test_a_version_keeps_what_it_is_not_given(api, make_atlas, organiser, owner,
     ):
         assert code(api(organiser).send("atlases", *file, **fields)) == (400, "refused")
     assert api(organiser).send(route, *file, draft="true", only="valid/plain/1.txt\ninvalid").json()["draft"]
-    station.work()
+    worker.work()
     atlas = Atlas.objects.get()
     assert (atlas.title, atlas.visibility, atlas.version.number) == ("The suite", "open", 1)
     assert api(organiser).get(f"{route}/2").json()["cases"] == 5
@@ -140,11 +140,11 @@ def test_a_session_can_read_but_never_write(atlas, upload, as_user, owner):
     assert not Submission.objects.get().withdrawn
 
 
-def test_a_kinds_own_options_are_fields(api, make_atlas, owner, station):
+def test_a_kinds_own_options_are_fields(api, make_atlas, owner, worker):
     make_atlas({"q.jsonl": json_lines(GRID_QUESTIONS)})
     rows = json_lines({"k": key, "out": {"text": text}} for key, text in GRID_ANSWERS.items())
     sent = api(owner).send(content=rows, file_name="a.jsonl", id_field="k", answer_field="out.text").json()
-    station.work()
+    worker.work()
     assert api().get(f"submissions/{sent['id']}").json()["score"] == pytest.approx(1 / 3)
     assert api(owner).send(content=rows, file_name="a.jsonl", options="id_field=k").status_code == 400
 

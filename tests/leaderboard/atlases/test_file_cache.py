@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from leaderboard.atlases.file_cache import LEAST_SIZE, FileCache
+from leaderboard.storage.cache import LEAST_SIZE, FileCache
 
 
 @pytest.fixture
@@ -61,12 +61,12 @@ def test_half_a_download_is_never_read(cache):
 def test_readers_that_come_together_share_one_download(cache):
     fetched, together = [], threading.Barrier(6)
 
-    def reader(_):
+    def permissions(_):
         together.wait()
         return read(cache, "a", fetched)
 
     with ThreadPoolExecutor(6) as pool:
-        assert set(pool.map(reader, range(6))) == {"a"}
+        assert set(pool.map(permissions, range(6))) == {"a"}
     assert fetched == ["a"]
 
 

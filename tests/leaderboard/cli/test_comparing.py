@@ -3,15 +3,15 @@ from math import comb
 
 import pytest
 
-from scoring.cases import Pool
-from scoring.comparison import compare
+from scoring.atlas.cases import Pool
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
 from scoring.errors import InputError
+from scoring.evaluation.comparison import compare
+from scoring.evaluation.results import Results
+from scoring.evaluation.score import ScoreTask
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pipeline import Score
-from scoring.preparing import Prepare
-from scoring.report import build_report
-from scoring.results import Results, read_results
+from tests.scoring.evaluating import evaluate
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, write
 
 
@@ -91,17 +91,14 @@ def test_with_one_plain_side_or_no_tallies_the_test_is_mcnemars(compared, tested
 def test_reports_give_the_same_test_as_the_stored_results(compared, tmp_path):
     rows = [row | {"id": f"{row['id']}{n}"} for n in range(6) for row in GRID_QUESTIONS]
     pack, limits, reports = tmp_path / "pack", Limits(), []
-    outline = Prepare(
-        path=write(tmp_path / "q", json_lines(rows)), name="q.jsonl", pack=pack, limits=limits
-    )()
+    PrepareTask(path=write(tmp_path / "q", json_lines(rows)), name="q.jsonl", pack=pack, limits=limits)()
     good = list(GRID_ANSWERS.values()) * 6
     for name, answers in (("1", good), ("2", ["[]"] * 9 + ["?"] * 3 + good[12:])):
         path, results = write(tmp_path / "answers", json.dumps(answers)), tmp_path / name
-        summary = Score(path=path, name="a.json", pack=pack, results=results, limits=limits)()
-        cases = zip([row["id"] for row in rows], read_results(results), strict=True)
-        reports.append(build_report(outline, summary, cases))
+        task = ScoreTask(path=path, name="a.json", pack=pack, results=results, limits=limits)
+        reports.append(evaluate(task).report)
     with Pack(pack) as atlas, Results(tmp_path / "1") as first, Results(tmp_path / "2") as second:
-        stored = compare(atlas.profiles, first.outcomes, second.outcomes, Pool.PUBLIC, "")
+        stored = compare(atlas.metadata, first.outcomes, second.outcomes, Pool.PUBLIC, "")
     found = json.loads(compared(*reports, "--json").stdout)
     assert (found["tested"], found["p_value"], len(found["broken"])) == ("score", stored.chance, 4)
 

@@ -6,10 +6,11 @@ from rich.progress import Progress
 
 from leaderboard.accounts.services import issue_token
 from leaderboard.api.schemas import NewSubmission
-from leaderboard.cli import submitting
+from leaderboard.cli import submit
 from leaderboard.cli.remote import Remote
 from leaderboard.submissions.models import Submission
-from scoring.kind import COMMON_FIELDS, Term
+from scoring.kind import COMMON_FIELDS
+from scoring.presentation import Term
 from tests.support import folder, write
 
 
@@ -17,9 +18,9 @@ def test_a_long_wait_says_why_once_a_minute(monkeypatch, capsys):
     queued = {"id": 1, "url": "/submissions/1/", "status": "queued", "cases_done": 0, "message": "No worker."}
     clock, seconds = SimpleNamespace(now=0), count(10, 10)
     clock.monotonic, clock.sleep = lambda: clock.now, lambda _: setattr(clock, "now", next(seconds))
-    monkeypatch.setattr(submitting, "time", clock)
+    monkeypatch.setattr(submit, "time", clock)
     site = SimpleNamespace(ask=lambda _: queued if clock.now < 150 else {"status": "scored"})
-    assert submitting._await(site, queued, 8, Progress(disable=True)) == {"status": "scored"}
+    assert submit._await(site, queued, 8, Progress(disable=True)) == {"status": "scored"}
     assert capsys.readouterr() == ("", "/submissions/1/ is queued. No worker.\n" * 2)
 
 
@@ -49,7 +50,7 @@ def test_a_folders_links_are_followed_inside_it_and_nowhere_else(atlas, score, t
     (entry / "lib").symlink_to(entry / "kept")
 
     def sent():
-        content = submitting._zipped(entry, tmp_path / "sent.zip").read_bytes()
+        content = submit._zipped(entry, tmp_path / "sent.zip").read_bytes()
         return score(atlas, content, file_name="entry.zip", options={"command": "cat lib/rule.txt {path}"})
 
     assert sent().totals.values["precision"] == 1

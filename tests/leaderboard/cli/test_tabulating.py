@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from leaderboard.cli.score_table import Cell, Heading, ScoreTable
-from leaderboard.cli.table_formats import csv as as_csv
-from leaderboard.cli.table_formats import latex, markdown
 from scoring.errors import InputError
-from scoring.statistics import Interval
+from scoring.evaluation.statistics import Interval
+from scoring.reports.tables import Cell, Heading, ScoreTable, latex, markdown
+from scoring.reports.tables import csv as as_csv
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, MISSES_QUIET, SUITE, folder, json_lines, run_file
 
 ANSWERS, QUESTIONS = json.dumps(GRID_ANSWERS), json_lines(GRID_QUESTIONS)

@@ -10,7 +10,7 @@ from tests.support import PERFECT, SUITE, blocks, eventually, folder, write, zip
 
 
 def test_the_suite_goes_on_a_site_and_the_entry_is_ranked(
-    minrank, live_server, station, client, tmp_path, monkeypatch
+    minrank, live_server, worker, client, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(site, "open_site", lambda data: None)
     write(tmp_path / "toml-test-main.zip", zipped(SUITE | {"files-toml-1.0.0": "valid\ninvalid/quiet"}))
@@ -22,6 +22,6 @@ def test_the_suite_goes_on_a_site_and_the_entry_is_ranked(
     monkeypatch.setenv("MINRANK_TOKEN", minrank(*token).stdout.strip())
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(minrank, *submitting)
-        eventually(lambda: station.work() or waiting.done())
+        eventually(lambda: worker.work() or waiting.done())
     assert "The entry tomlkit has rank 1." in waiting.result().stdout
     assert b"tomlkit" in client.get("/atlases/toml/").content

@@ -15,27 +15,27 @@ def archive(files=SUITE):
     return SimpleUploadedFile("suite.zip", zipped(files))
 
 
-def test_an_organiser_uploads_an_atlas_and_sees_what_was_read(as_user, organiser, station, client):
+def test_an_organiser_uploads_an_atlas_and_sees_what_was_read(as_user, organiser, worker, client):
     admin = as_user(organiser)
     address = admin.post("/admin/atlases/atlas/add/", FIELDS | {"file": archive()}).url
     assert "Version 1: preparing" in words(admin.get(address), "#versions")[0]
     assert client.get("/atlases/suite/").status_code == 404
-    station.work()
+    worker.work()
     [account] = words(admin.get(address), "#versions")
     for part in ("Version 1: live", "4 valid and 4 invalid cases", "loud (3), quiet (1)", "Two folders"):
         assert part in account
     assert client.get("/atlases/suite/").status_code == 200
 
 
-def test_a_refused_file_can_be_discarded_and_corrected(as_user, superuser, station, stored):
+def test_a_refused_file_can_be_discarded_and_corrected(as_user, superuser, worker, stored):
     admin = as_user(superuser)
     address = admin.post("/admin/atlases/atlas/add/", FIELDS | {"file": archive({"valid/a": ""})}).url
-    station.work()
+    worker.work()
     assert "suite.zip has no invalid case" in words(admin.get(address), "#versions")[0]
     press(admin, address, "Discard")
     assert stored() == []
     admin.post(address, FIELDS | {"file": archive()})
-    station.work()
+    worker.work()
     assert Atlas.objects.get().version.number == 1
 
 
@@ -47,7 +47,7 @@ def test_an_oversized_file_is_refused_in_the_form(as_user, superuser, settings):
     assert not Atlas.objects.exists()
 
 
-def test_editing_makes_no_version_and_a_draft_is_published_by_a_button(atlas, as_user, superuser, station):
+def test_editing_makes_no_version_and_a_draft_is_published_by_a_button(atlas, as_user, superuser, worker):
     admin, address = as_user(superuser), f"/admin/atlases/atlas/{atlas.pk}/change/"
     admin.post(address, FIELDS | {"title": "Renamed"})
     assert (Atlas.objects.get().title, Atlas.objects.get().kind_name, atlas.versions.count()) == (
@@ -56,7 +56,7 @@ def test_editing_makes_no_version_and_a_draft_is_published_by_a_button(atlas, as
         1,
     )
     admin.post(address, FIELDS | {"file": archive(), "draft": "on"})
-    station.work()
+    worker.work()
     assert Atlas.objects.get().version.number == 1
     press(admin, address, "Publish")
     assert Atlas.objects.get().version.number == 2
@@ -111,28 +111,28 @@ def test_an_edit_that_would_not_do_what_it_seems_to_is_refused(atlas, as_user, s
     assert (Atlas.objects.get().visibility, atlas.versions.count()) == ("closed", 1)
 
 
-def test_the_correction_of_a_refused_draft_is_a_draft_too(as_user, superuser, station):
+def test_the_correction_of_a_refused_draft_is_a_draft_too(as_user, superuser, worker):
     admin = as_user(superuser)
     address = admin.post(
         "/admin/atlases/atlas/add/", FIELDS | {"file": archive({"a": ""}), "draft": "on"}
     ).url
-    station.work()
+    worker.work()
     admin.post(address, form_at(admin, address) | {"file": archive()})
-    station.work()
+    worker.work()
     assert words(admin.get(address), "#versions summary strong") == ["Version 2: draft", "Version 1: refused"]
 
 
 def test_a_draft_warns_of_scores_that_it_would_cost_and_can_be_discarded_when_overtaken(
-    atlas, score, add_version, station, as_user, superuser
+    atlas, score, add_version, worker, as_user, superuser
 ):
     admin, address = as_user(superuser), f"/admin/atlases/atlas/{atlas.pk}/change/"
     score(atlas, options={"command": "grep -q good"})
     folders = indexed({"id": "a", "valid": True}, {"id": "b", "valid": False, "path": "b", "text": None})
     add_version(atlas, folders | {"b/inner": ""}, draft=True)
-    station.work()
+    worker.work()
     assert "1 upload with a score now is refused on this version" in words(admin.get(address), "#versions")[0]
     add_version(atlas)
-    station.work()
+    worker.work()
     assert "Version 2: overtaken" in words(admin.get(address), "#versions")[0]
     press(admin, address, "Discard")
     assert words(admin.get(address), "#versions summary strong") == ["Version 3: live", "Version 1: replaced"]

@@ -92,9 +92,9 @@ def test_a_program_that_accepts_nothing_shows_its_first_error(
     assert "nowhere_to_be_found" not in closed.text
 
 
-def test_the_form_says_what_programs_run_on(atlas, station, client):
-    station.platform = describe_platform()
-    station.sweep()
+def test_the_form_says_what_programs_run_on(atlas, worker, client):
+    worker.platform = describe_platform()
+    worker.poll()
     [said] = words(client.get("/atlases/suite/submit/"), ".platform")
     assert f"on {os.uname().machine}, with Python 3." in said
     assert Worker.objects.get().platform in said

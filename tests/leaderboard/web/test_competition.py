@@ -27,13 +27,13 @@ def contest(request):
     return request.param()
 
 
-def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate, rival, station, clock):
+def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate, rival, worker, clock):
     clock("03-01 08:00")
     admin, ours, mates, theirs, visitor = map(as_user, (organiser, owner, mate, rival, None))
     adding = "/admin/atlases/atlas/add/"
     file = SimpleUploadedFile(*contest.atlas(corrected=False))
     editing = admin.post(adding, form_at(admin, adding) | SETTINGS | {"file": file}).url
-    station.work()
+    worker.work()
     assert "small_side" in words(admin.get(editing), "#versions")[0]
 
     def enter(client, name, *, well):
@@ -58,15 +58,15 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     poor, good = enter(mates, "poor", well=False).url, enter(ours, "good", well=True).url
     assert "It is number 2 in the queue" in words(ours.get(good))[0]
     assert "Your team has used today's 2 attempts" in words(enter(mates, "more", well=True))[0]
-    station.work()
+    worker.work()
     assert board(visitor) == ["1 good team Us"]
 
     # A case is corrected in a draft. The rival's upload arrives meanwhile.
     file = SimpleUploadedFile(*contest.atlas(corrected=True))
     admin.post(editing, form_at(admin, editing) | {"file": file, "draft": "on"})
-    station.work()
+    worker.work()
     theirs_at = enter(theirs, "late", well=True).url
-    station.work()
+    worker.work()
     preview = admin.get(f"{HOME}versions/2/")
     assert words(preview, "#changed li") == [f"{contest.corrected} corrected"]
     moved = [
@@ -93,7 +93,7 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     assert visitor.get(f"{HOME}?pool=private").status_code == 403
 
     clock("03-03 21:31:01")
-    station.sweep()
+    worker.poll()
     assert board(visitor) == ["1 late rival", "2 poor team Us"]
     assert words(visitor.get(HOME), ".lead")[0].startswith("late comes first with")
     assert words(visitor.get(HOME), "#board .score + .move") == ["same was 1", "▼ 1 down was 1"]

@@ -100,29 +100,29 @@ def test_a_form_with_an_error_asks_for_its_file_again(admin, atlas):
     assert words(page, ".field-file .errorlist") == ["Nothing was saved, so choose the file again."]
 
 
-def test_a_new_rule_makes_a_version_and_rescores(admin, atlas, score, station):
+def test_a_new_rule_makes_a_version_and_rescores(admin, atlas, score, worker):
     run = score(atlas, accepting("text.startswith('good') or 1 / 0"))
     assert run.score == 1
     edit(admin, atlas, rule_crash_is_wrong="true")
-    station.work()
+    worker.work()
     rescored = Run.objects.current().get()
     assert (rescored.version.number, rescored.score) == (2, 0)
     assert "--rule crash_is_wrong=true" in words(admin.get(run.submission.get_absolute_url()), "#command")[0]
 
 
 def test_a_draft_shows_what_a_split_changes_and_takes_it_along_when_discarded(
-    admin, atlas, score, station, add_version
+    admin, atlas, score, worker, add_version
 ):
     score(atlas), score(atlas, accepting("False"), name="idle")
     edit(admin, atlas, private_share="0.5", draft="on")
-    station.work()
+    worker.work()
     preview = admin.get("/atlases/suite/versions/2/")
     assert words(preview, "#moves tbody tr") == ["idle owner 0.0000 none 2"]
     assert not words(preview, "#exposed")
     press(admin, "/atlases/suite/versions/2/", "Publish")
 
     edit(admin, atlas, private_share="", draft="on")
-    station.work()
+    worker.work()
     assert words(admin.get("/atlases/suite/versions/3/"), "#exposed")[0].startswith("4 private cases would")
     press(admin, "/atlases/suite/versions/3/", "Discard")
     assert add_version(Atlas.objects.get()).outline.pools["private"].cases == 4
@@ -135,22 +135,22 @@ def test_teams_cannot_be_made_smaller_than_they_are(admin, atlas, owner, mate):
     assert edit(admin, atlas, team_size=2).status_code == 302
 
 
-def test_a_refused_file_is_read_again_when_its_folder_is_named(admin, atlas, station):
+def test_a_refused_file_is_read_again_when_its_folder_is_named(admin, atlas, worker):
     files = {f"{folder}/{name}": text for folder in ("old", "new") for name, text in SUITE.items()}
     edit(admin, atlas, root="nowhere", file=SimpleUploadedFile("both.zip", zipped(files)))
-    station.work()
+    worker.work()
     assert "has no folder called 'nowhere'" in words(admin.get("/atlases/suite/manage/"), "#versions")[0]
     edit(admin, atlas, root="new", only="valid/plain/1.txt\r\ninvalid/loud")
-    station.work()
+    worker.work()
     assert Atlas.objects.get().version.outline.cases == 4
 
 
-def test_only_changed_cases_are_judged_again(atlas, score, add_version, station):
+def test_only_changed_cases_are_judged_again(atlas, score, add_version, worker):
     score(atlas)
     add_version(atlas, SUITE | {"valid/plain/1.txt": "bad now", "valid/plain/5.txt": "good 5"})
-    station.work()
+    worker.work()
     run = Run.objects.current().get()
-    assert (run.cases_reused, run.score) == (7, 0.8)
+    assert (run.report.cases_reused, run.score) == (7, 0.8)
 
 
 def test_withdrawing_is_for_the_owner_alone(admin, atlas, upload, settle, as_user, owner, rival, client):

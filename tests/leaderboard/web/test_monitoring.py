@@ -1,7 +1,7 @@
 from prometheus_client.parser import text_string_to_metric_families
 
-from leaderboard.submissions.queue import claim_run
-from leaderboard.workflows import uploads
+from leaderboard.services import submissions
+from leaderboard.worker.queue import claim_run
 
 
 def test_metrics_are_not_public(client, settings, as_user, superuser):
@@ -12,19 +12,19 @@ def test_metrics_are_not_public(client, settings, as_user, superuser):
 
 
 def test_metrics_count_the_queue_waits_runs_and_failures(
-    client, settings, atlas, upload, station, clock, superuser
+    client, settings, atlas, upload, worker, clock, superuser
 ):
     settings.METRICS_TOKEN = "secret"
     clock("03-01 12:00")
     upload(atlas)
     upload(atlas, "def verify(")
     clock("03-01 12:03")
-    station.work()
-    uploads.cancel([upload(atlas)], superuser)
+    worker.work()
+    submissions.cancel([upload(atlas)], superuser)
     upload(atlas)
     claim_run(isolating=True)
     clock("03-01 12:13")
-    station.sweep()
+    worker.poll()
     text = client.get("/metrics", headers={"Authorization": "Bearer secret"}).text
     found = {
         " ".join([sample.name.removeprefix("minrank_"), *sample.labels.values()]): sample.value

@@ -5,9 +5,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from leaderboard.atlases.models import Atlas
+from leaderboard.services.versions import import_version
 from leaderboard.submissions.models import Run
-from leaderboard.workflows.station import Station
-from leaderboard.workflows.versions import import_version
+from leaderboard.worker.process import WorkerProcess
 from tests.leaderboard.web.following import case_pages
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, soup, words
 
@@ -15,9 +15,9 @@ BOARD = "/atlases/suite/"
 
 
 @pytest.fixture
-def station():
+def worker():
     """Answers need no sandbox."""
-    return Station()
+    return WorkerProcess()
 
 
 @pytest.fixture
@@ -30,13 +30,13 @@ def answer(score):
     return lambda atlas, answers, **fields: score(atlas, json.dumps(answers), file_name="a.json", **fields)
 
 
-def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, owner, station):
+def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, owner, worker):
     runs = sorted((reference_paths / "runs").iterdir())
     import_version(Atlas(slug="suite", title="PPNL"), runs[0])
     client = as_user(owner)
     for run in runs:
         client.post(f"{BOARD}submit/", {"file": SimpleUploadedFile(run.name, run.read_bytes())})
-    station.work()
+    worker.work()
     board = client.get(BOARD)
     assert list(zip(words(board, "#board tbody bdi"), words(board, "#board .score data"), strict=True)) == [
         ("Qwen/Qwen3-8B, thinking", "0.8802"),
@@ -57,7 +57,7 @@ def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, own
     assert len(words(client.get(f"{BOARD}heatmap/"), "#heat td.cell")) == 5 * 3
 
 
-def test_an_entrant_needs_only_the_download(grids, client, as_user, owner, station):
+def test_an_entrant_needs_only_the_download(grids, client, as_user, owner, worker):
     atlas = grids()
     download = client.get(f"{BOARD}questions/")
     assert download["Content-Disposition"] == 'attachment; filename="suite-v1-questions.jsonl"'
@@ -67,7 +67,7 @@ def test_an_entrant_needs_only_the_download(grids, client, as_user, owner, stati
     posted = as_user(owner).post(
         f"{BOARD}submit/", {"file": file, "id_field": "q.id", "answer_field": "reply"}
     )
-    station.work()
+    worker.work()
     page = client.get(posted.url)
     assert words(page, "h1") == ["first try"]
     [verdict] = words(page, ".verdict")
@@ -127,13 +127,13 @@ def test_who_sees_a_shortest_route_and_who_an_answers_text(grids, answer, as_use
 
 
 def test_rescoring_keeps_answers_bound_to_the_version_that_they_were_made_for(
-    grids, answer, add_version, station
+    grids, answer, add_version, worker
 ):
     atlas = grids()
     run = answer(atlas, list(GRID_ANSWERS.values()))
     for rows, score in ((GRID_QUESTIONS[2::-1], 1 / 2), ([GRID_QUESTIONS[0], GRID_QUESTIONS[2]], 1)):
         add_version(atlas, {"q.jsonl": json_lines(rows)})
-        station.work()
+        worker.work()
         assert Run.objects.current().get(submission=run.submission).score == score
 
 

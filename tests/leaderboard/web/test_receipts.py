@@ -40,12 +40,12 @@ def test_a_receipts_command_gives_both_scores_again(make_atlas, score, as_user, 
 
 
 def test_a_receipt_covers_answers_made_for_an_older_version(
-    make_atlas, add_version, score, station, as_user, superuser, tmp_path
+    make_atlas, add_version, score, worker, as_user, superuser, tmp_path
 ):
     atlas = make_atlas({"q.jsonl": json_lines(GRID_QUESTIONS)})
     score(atlas, json.dumps(list(GRID_ANSWERS.values())), file_name="answers.json")
     add_version(atlas, {"q.jsonl": json_lines(GRID_QUESTIONS[:0:-1][:2] + GRID_QUESTIONS[:1])})
-    station.work()
+    worker.work()
     run = Run.objects.current().get()
     assert reproduced(as_user(superuser), run, tmp_path)["score"] == run.score == 0.5
 

@@ -95,10 +95,10 @@ def test_reading_names_or_labels_gains_nothing_on_the_site(atlas, score):
     assert [score(atlas, source).score for source in (by_name, by_label)] == [0, 0]
 
 
-def test_the_example_from_the_atlas_page_works(atlas, client, as_user, owner, station):
+def test_the_example_from_the_atlas_page_works(atlas, client, as_user, owner, worker):
     link = soup(client.get("/atlases/suite/")).find("a", string="Download a working example")["href"]
     post(as_user(owner), client.get(link).getvalue().decode())
-    station.work()
+    worker.work()
     assert Run.objects.get().totals.counts == {"passed": 4, "missed": 4}
 
 

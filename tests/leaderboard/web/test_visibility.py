@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from leaderboard.workflows import moderation, reveal
+from leaderboard.services import moderation, reveal
 from tests.leaderboard.walking import everything_seen, never_seen
 from tests.leaderboard.web.following import case_pages
 from tests.support import indexed, soup

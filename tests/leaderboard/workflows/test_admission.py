@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from leaderboard.atlases.models import Party
-from leaderboard.submissions.admission import Allowance, NotAdmittedError
-from leaderboard.workflows import moderation, roster, teams, uploads
+from leaderboard.atlases.models import Participant
+from leaderboard.services import moderation, roster, submissions, teams
+from leaderboard.submissions.admission import NotAdmittedError, Quota
 from scoring.errors import InputError
 from tests.support import words
 
@@ -28,19 +28,19 @@ def team_up(atlas, founder, guest):
 def test_only_a_judged_upload_costs_an_attempt(make_atlas, score, upload, settle, owner, settings, clock):
     now, atlas = clock("03-01 12:00"), make_atlas(daily_quota=2)
     assert score(atlas, "this is not Python").status == "refused"
-    settings.MAX_ATTEMPTS = 1
+    settings.MAX_TRIES = 1
     (lost := upload(atlas)).claim()
-    lost.stumble("The disk failed.")
+    lost.retry_or_fail("The disk failed.")
     scored = settle(upload(atlas))
-    assert Allowance.of(Party.of(atlas, owner.pk), now).left_today == 1
+    assert Quota.of(Participant.of(atlas, owner.pk), now).left_today == 1
     moderation.withdraw(scored.submission, owner)
-    assert Allowance.of(Party.of(atlas, owner.pk), now).left_today == 1
+    assert Quota.of(Participant.of(atlas, owner.pk), now).left_today == 1
 
 
 def test_a_refused_upload_stays_free_while_it_waits_to_be_rescored(make_atlas, add_version, upload):
     atlas = make_atlas(total_quota=1)
     (malformed := upload(atlas)).claim()
-    uploads.refuse(malformed, InputError("It is not Python."), cases_done=0)
+    submissions.refuse(malformed, InputError("It is not Python."), cases_done=0)
     add_version(atlas)
     assert upload(atlas).version.number == 2
     add_version(atlas)

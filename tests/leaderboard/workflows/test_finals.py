@@ -4,9 +4,9 @@ import pytest
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.queries import Board
-from leaderboard.workflows import moderation, reveal, roster, teams, versions
-from leaderboard.workflows.moderation import Scope
-from scoring.cases import Pool
+from leaderboard.services import moderation, reveal, roster, teams, versions
+from leaderboard.services.moderation import Scope
+from scoring.atlas.cases import Pool
 from scoring.errors import InputError
 from tests.leaderboard.workflows.test_admission import refusal, team_up
 from tests.support import accepting, indexed, words
@@ -49,23 +49,23 @@ def test_the_final_upload_is_the_best_public_one_unless_others_are_picked(make_a
     assert rows(atlas, Pool.PRIVATE) == [("owner", "steady", 1)]
 
 
-def test_the_reveal_waits_for_deadlines_and_uploads(make_atlas, upload, settle, station, superuser, clock):
+def test_the_reveal_waits_for_deadlines_and_uploads(make_atlas, upload, settle, worker, superuser, clock):
     atlas, until = make_atlas(private_cases=PRIVATE, closes_at=clock("03-02 12:00")), clock("03-03 12:00")
     clock("03-01 12:00")
     roster.extend(atlas, "owner", until, superuser)
     reveal.ask_for_reveal(atlas, superuser)
     clock("03-03 11:00")
-    station.sweep()
+    worker.poll()
     assert not revealed(atlas)
     clock("03-03 12:00:30")
-    station.sweep()
+    worker.poll()
     assert not revealed(atlas)
     clock("03-03 11:59")
     upload(atlas)
     clock("03-03 12:02")
-    station.sweep()
+    worker.poll()
     assert not revealed(atlas)
-    station.work()
+    worker.work()
     assert revealed(atlas)
 
 
@@ -95,14 +95,14 @@ def test_a_version_that_would_expose_private_cases_is_held_as_a_draft(make_atlas
 
 
 def test_a_version_is_also_held_for_the_private_cases_of_one_that_goes_live_before_it(
-    make_atlas, add_version, score, station
+    make_atlas, add_version, score, worker
 ):
     cases = [{"id": f"{valid}{n}", "valid": valid} for valid in (True, False) for n in range(2)]
     split = [case | ({"visibility": "private"} if "1" in case["id"] else {}) for case in cases]
     score(atlas := make_atlas(indexed(*cases[::2])))
     add_version(atlas, indexed(*split))
     assert not add_version(atlas, indexed(*cases)).draft
-    station.work()
+    worker.work()
     atlas.refresh_from_db()
     assert atlas.version.number == 2
     assert atlas.events.last().text == "Held version 3 as a draft: it makes 2 private cases public."
@@ -110,7 +110,7 @@ def test_a_version_is_also_held_for_the_private_cases_of_one_that_goes_live_befo
 
 @pytest.mark.parametrize(("private_in_second", "live"), [("1", 3), ("12", 2)])
 def test_a_published_version_is_held_again_only_for_cases_that_nobody_agreed_to_expose(
-    make_atlas, add_version, score, station, superuser, private_in_second, live
+    make_atlas, add_version, score, worker, superuser, private_in_second, live
 ):
     def with_private(numbers):
         return indexed(
@@ -126,7 +126,7 @@ def test_a_published_version_is_held_again_only_for_cases_that_nobody_agreed_to_
     third = add_version(atlas, with_private(""))
     assert third.draft
     versions.publish(third, superuser)
-    station.work()
+    worker.work()
     atlas.refresh_from_db()
     assert atlas.version.number == live
 
@@ -206,7 +206,7 @@ def test_a_disqualified_entrant_cannot_bring_the_bar_into_a_team(make_atlas, upl
 
 
 def test_no_more_than_two_picks_count_when_a_version_merges_tracks(
-    make_atlas, add_version, score, station, owner
+    make_atlas, add_version, score, worker, owner
 ):
     def cases(**anchor):
         private = {"visibility": "private"}
@@ -229,7 +229,7 @@ def test_no_more_than_two_picks_count_when_a_version_merges_tracks(
     for each in (first, second, steady):
         moderation.pick(each, owner, picked=True)
     add_version(atlas, cases())
-    station.work()
+    worker.work()
     assert rows(atlas, Pool.PRIVATE) == [("owner", "first", 0)]
     moderation.pick(second, owner, picked=False)
     assert rows(atlas, Pool.PRIVATE) == [("owner", "steady", 1)]

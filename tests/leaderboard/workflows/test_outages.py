@@ -14,17 +14,17 @@ from django.test import Client
 from django.utils import timezone
 
 from leaderboard.accounts.services import issue_token
-from leaderboard.atlases.files import DurableStorage, local_copy, names_in_storage, open_stored, put, storing
-from leaderboard.atlases.inventory import take_inventory
-from leaderboard.atlases.models import Party
+from leaderboard.atlases.models import Participant
 from leaderboard.boards.models import Standing
 from leaderboard.cli import doctor
-from leaderboard.submissions.admission import Allowance
+from leaderboard.services import submissions, versions
+from leaderboard.storage.files import DurableStorage, local_copy, names_in_storage, open_stored, put, storing
+from leaderboard.storage.inventory import take_inventory
+from leaderboard.submissions.admission import Quota
 from leaderboard.submissions.models import Run, Submission
-from leaderboard.submissions.queue import claim_run, why_waiting
-from leaderboard.workflows import uploads, versions
-from leaderboard.workflows.leases import Lease
-from leaderboard.workflows.station import Station
+from leaderboard.worker.process import WorkerProcess
+from leaderboard.worker.queue import claim_run, why_waiting
+from leaderboard.worker.runner import Lease
 from tests.leaderboard.workflows.test_finals import PRIVATE
 from tests.support import (
     GRID_ANSWERS,
@@ -66,7 +66,7 @@ def lose_next_commit(monkeypatch):
 
 
 def attempts_left(atlas, user):
-    return Allowance.of(Party.of(atlas, user.pk), timezone.now()).left_in_all
+    return Quota.of(Participant.of(atlas, user.pk), timezone.now()).left_in_all
 
 
 def in_background(pool, work):
@@ -80,13 +80,16 @@ def in_background(pool, work):
 
 
 def test_a_site_works_from_a_bucket_with_a_cache_too_small_for_anything(
-    bucket, atlas, score, add_version, station, settings, as_user, owner, stored
+    bucket, atlas, score, add_version, worker, settings, as_user, owner, stored
 ):
     settings.FILE_CACHE_MB = 0
     run = score(atlas, MISSES_QUIET)
     add_version(atlas, SUITE | {"invalid/loud/4.txt": "bad loud 4"})
-    station.work()
-    assert list(Run.objects.order_by("pk").values_list("score", "cases_reused")) == [(0.75, 0), (0.8, 8)]
+    worker.work()
+    assert [(run.score, run.report.cases_reused) for run in Run.objects.order_by("pk")] == [
+        (0.75, 0),
+        (0.8, 8),
+    ]
     shutil.rmtree(settings.FILE_CACHE)
     address = run.submission.get_absolute_url()
     assert "invalid/quiet/1" in words(as_user(owner).get(address))[0]
@@ -112,26 +115,24 @@ def test_an_upload_that_cannot_be_stored_gets_a_503_and_costs_nothing(bucket, ma
     assert client.get(atlas.get_absolute_url()).status_code == 200
 
 
-def test_a_storage_outage_spends_no_tries_and_says_why_the_run_waits(
-    bucket, atlas, upload, station, settings
-):
-    settings.SWEEP_SECONDS, settings.MAX_ATTEMPTS = 0, 1
+def test_a_storage_outage_spends_no_tries_and_says_why_the_run_waits(bucket, atlas, upload, worker, settings):
+    settings.POLL_SECONDS, settings.MAX_TRIES = 0, 1
     run = upload(atlas)
     bucket.failing = True
-    station.work()
-    station.mend()
-    assert station.sweep() == 0
+    worker.work()
+    worker.recheck()
+    assert worker.poll() == 0
     run.refresh_from_db()
     assert (run.status, run.attempts) == ("queued", 0)
     assert why_waiting(run).startswith("No worker can use the file storage")
     bucket.failing = False
-    station.mend()
-    station.work()
+    worker.recheck()
+    worker.work()
     assert Standing.objects.get().score == 1
 
 
-def test_the_lease_is_held_while_a_hanging_storage_is_probed(atlas, upload, station, settings, monkeypatch):
-    settings.LEASE_SECONDS, settings.MAX_ATTEMPTS = 1, 1
+def test_the_lease_is_held_while_a_hanging_storage_is_probed(atlas, upload, worker, settings, monkeypatch):
+    settings.LEASE_SECONDS, settings.MAX_TRIES = 1, 1
     default_storage.delete(upload(atlas).submission.file)
     probing, timed_out = threading.Event(), threading.Event()
 
@@ -142,7 +143,7 @@ def test_the_lease_is_held_while_a_hanging_storage_is_probed(atlas, upload, stat
 
     monkeypatch.setattr(DurableStorage, "save", hang)
     with ThreadPoolExecutor(1) as pool:
-        working = in_background(pool, station.work)
+        working = in_background(pool, worker.work)
         try:
             assert probing.wait(60)
             later = Run.objects.get().lease_until + timedelta(seconds=0.5)
@@ -155,35 +156,36 @@ def test_the_lease_is_held_while_a_hanging_storage_is_probed(atlas, upload, stat
 
 @pytest.mark.parametrize("content", [None, b"def verify(pa"])
 def test_an_upload_that_we_lose_or_damage_fails_and_is_not_refused(
-    either_storage, make_atlas, upload, station, settings, owner, content
+    either_storage, make_atlas, upload, worker, settings, owner, content
 ):
-    settings.SWEEP_SECONDS, settings.MAX_ATTEMPTS = 0, 2
+    settings.POLL_SECONDS, settings.MAX_TRIES = 0, 2
     run = upload(atlas := make_atlas(total_quota=1))
     default_storage.delete(run.submission.file)
     if content:
         put(run.submission.file, ContentFile(content))
-    station.work()
+    worker.work()
     run.refresh_from_db()
     assert (run.status, attempts_left(atlas, owner)) == ("failed", 1)
     assert ("does not match its digest" if content else "is missing") in run.fault
 
 
-def test_a_damaged_atlas_gives_no_score(atlas, upload, station, settings):
-    settings.SWEEP_SECONDS, settings.MAX_ATTEMPTS = 0, 2
+def test_a_damaged_atlas_gives_no_score(atlas, upload, worker, settings):
+    settings.POLL_SECONDS, settings.MAX_TRIES = 0, 2
     with open_stored(atlas.version.pack) as file:
         put(atlas.version.pack, ContentFile(file.read().replace(b"good 1", b"gxod 1")))
     upload(atlas)
-    station.work()
+    worker.work()
     assert Run.objects.values_list("status", "score").get() == ("failed", None)
 
 
-def test_lost_results_are_judged_afresh_on_the_next_version(atlas, upload, station, add_version):
+def test_lost_results_are_judged_afresh_on_the_next_version(atlas, upload, worker, add_version):
     upload(atlas, MISSES_QUIET)
-    station.work()
+    worker.work()
     default_storage.delete(Run.objects.get().results)
     add_version(atlas)
-    station.work()
-    assert Run.objects.current().values_list("version__number", "score", "cases_reused").get() == (2, 0.75, 0)
+    worker.work()
+    run = Run.objects.current().get()
+    assert (run.version.number, run.score, run.report.cases_reused) == (2, 0.75, 0)
 
 
 def test_a_damaged_copy_of_a_sound_file_is_downloaded_again(bucket, settings):
@@ -207,7 +209,7 @@ def test_the_inventory_passes_over_a_file_that_goes_while_it_is_taken(either_sto
     with storing("submissions", ContentFile(b"about to be refused")) as name:
         listed = names_in_storage()
     default_storage.delete(name)
-    monkeypatch.setattr("leaderboard.atlases.inventory.names_in_storage", lambda: listed)
+    monkeypatch.setattr("leaderboard.storage.inventory.names_in_storage", lambda: listed)
     assert take_inventory() == (2, [], [])
 
 
@@ -229,10 +231,10 @@ def test_doctor_gives_its_findings_though_a_folder_cannot_be_read(
     assert (finding.level, finding.text.endswith(text)) == (level, True)
 
 
-def test_a_full_disk_is_an_outage_and_never_a_refusal(atlas, upload, station, monkeypatch):
+def test_a_full_disk_is_an_outage_and_never_a_refusal(atlas, upload, worker, monkeypatch):
     upload(atlas, "def verify(:")
-    monkeypatch.setattr("leaderboard.atlases.files._LEAST_FREE_MB", 2**40)
-    station.work()
+    monkeypatch.setattr("leaderboard.storage.files._LEAST_FREE_MB", 2**40)
+    worker.work()
     run = Run.objects.get()
     assert (run.status, run.attempts, "MB free" in run.fault) == ("queued", 0, True)
 
@@ -247,9 +249,9 @@ def test_the_file_is_kept_when_the_answer_to_its_commit_is_lost(atlas, upload, l
 
 @pytest.mark.parametrize("took", [False, True])
 def test_a_result_is_recorded_once_when_the_answer_to_its_commit_is_lost(
-    atlas, upload, station, lose_next_commit, monkeypatch, took
+    atlas, upload, worker, lose_next_commit, monkeypatch, took
 ):
-    finish, calls = uploads.finish, []
+    finish, calls = submissions.finish, []
 
     def finish_unanswered(*arguments):
         if not calls:
@@ -257,9 +259,9 @@ def test_a_result_is_recorded_once_when_the_answer_to_its_commit_is_lost(
         calls.append(arguments)
         finish(*arguments)
 
-    monkeypatch.setattr(uploads, "finish", finish_unanswered)
+    monkeypatch.setattr(submissions, "finish", finish_unanswered)
     upload(atlas)
-    station.work()
+    worker.work()
     run = Run.objects.get()
     assert (run.status, run.token, len(calls), Standing.objects.get().score) == ("scored", 1, 2, 1)
     with run.open_results() as results:
@@ -267,14 +269,14 @@ def test_a_result_is_recorded_once_when_the_answer_to_its_commit_is_lost(
 
 
 def test_a_version_that_exposes_private_cases_is_held_though_its_first_commit_fails(
-    make_atlas, superuser, station, lose_next_commit
+    make_atlas, superuser, worker, lose_next_commit
 ):
     atlas = make_atlas(private_cases=PRIVATE)
     atlas.private_cases = ""
     file = ContentFile(zipped(SUITE), "suite.zip")
     version = versions.upload_version(atlas, file, draft=False, by=superuser, edited=["private_cases"])
     lose_next_commit(took=False)
-    station.work()
+    worker.work()
     version.refresh_from_db()
     assert (version.status, version.draft, version.published_at) == ("ready", True, None)
 
@@ -287,7 +289,7 @@ def test_a_stop_hands_the_job_back_though_its_work_is_stuck(atlas, upload):
 
 
 def test_a_cancelled_run_stops_costs_no_attempt_and_can_be_retried(
-    make_atlas, upload, station, marker, superuser, owner, as_user, settings
+    make_atlas, upload, worker, marker, superuser, owner, as_user, settings
 ):
     settings.LEASE_SECONDS = 3
     atlas = make_atlas(total_quota=2)
@@ -298,9 +300,9 @@ def test_a_cancelled_run_stops_costs_no_attempt_and_can_be_retried(
         return words(as_user(superuser).post("/admin/submissions/run/", form, follow=True), ".messagelist")
 
     with ThreadPoolExecutor(1) as pool:
-        working = in_background(pool, station.work)
+        working = in_background(pool, worker.work)
         eventually(lambda: running(marker))
-        station.sweep()
+        worker.poll()
         assert words(as_user(superuser).get("/admin/submissions/worker/"), ".field-running") == [
             f"run {runs[0].pk}"
         ]
@@ -311,7 +313,7 @@ def test_a_cancelled_run_stops_costs_no_attempt_and_can_be_retried(
     page = words(as_user(owner).get(runs[0].submission.get_absolute_url()), "#result")[0]
     assert "An organiser cancelled this run. It cost no attempt." in page
     assert act("retry", runs[1:]) == ["Queued 1 again."]
-    station.work()
+    worker.work()
     assert act("cancel", runs) == ["Cancelled 0."]
     assert list(Run.objects.order_by("pk").values_list("status", "score")) == [
         ("failed", None),
@@ -319,31 +321,31 @@ def test_a_cancelled_run_stops_costs_no_attempt_and_can_be_retried(
     ]
 
 
-def test_programs_leave_a_slot_for_answer_files(atlas, make_atlas, upload, rival, station, marker, tmp_path):
+def test_programs_leave_a_slot_for_answer_files(atlas, make_atlas, upload, rival, worker, marker, tmp_path):
     grids = make_atlas(write(tmp_path / "grids.jsonl", json_lines(GRID_QUESTIONS)), slug="grids")
     upload(atlas, options={"command": f"sleep {marker}"})
     upload(atlas, owner=rival)
     with ThreadPoolExecutor(1) as pool:
-        in_background(pool, station.work)
+        in_background(pool, worker.work)
         try:
             eventually(lambda: running(marker))
-            assert station.sweep() == 0
+            assert worker.poll() == 0
             answers = json_lines({"id": key, "answer": text} for key, text in GRID_ANSWERS.items())
             upload(grids, answers, file_name="answers.jsonl")
-            assert station.sweep() == 1
-            station.work()
+            assert worker.poll() == 1
+            worker.work()
             statuses = list(Run.objects.order_by("pk").values_list("status", flat=True))
         finally:
-            station.stopping.set()
+            worker.stopping.set()
     assert statuses == ["running", "queued", "scored"]
 
 
-def test_a_worker_without_a_sandbox_leaves_programs_to_one_that_has_it(atlas, upload, station, superuser):
+def test_a_worker_without_a_sandbox_leaves_programs_to_one_that_has_it(atlas, upload, worker, superuser):
     upload(atlas)
     upload(atlas, owner=superuser)
-    bare = Station()
+    bare = WorkerProcess()
     bare.name = "bare"
-    assert (bare.sweep(), station.sweep(), bare.sweep()) == (1, 2, 0)
+    assert (bare.poll(), worker.poll(), bare.poll()) == (1, 2, 0)
     bare.work()
-    station.work()
+    worker.work()
     assert list(Run.objects.values_list("status", "isolated", "token")) == [("scored", True, 1)] * 2

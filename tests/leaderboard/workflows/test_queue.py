@@ -7,13 +7,13 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from leaderboard.atlases.jobs import LostClaimError
 from leaderboard.boards.models import Standing
+from leaderboard.services import submissions
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.queue import claim_run, why_waiting
-from leaderboard.workflows import uploads
-from leaderboard.workflows.leases import Lease
-from leaderboard.workflows.station import Station
+from leaderboard.worker.jobs import LostClaimError
+from leaderboard.worker.process import WorkerProcess
+from leaderboard.worker.queue import claim_run, why_waiting
+from leaderboard.worker.runner import Lease
 from tests.support import eventually, running, words
 
 
@@ -49,7 +49,7 @@ def test_owners_take_turns_and_rescoring_comes_last(atlas, upload, rival, settle
 def test_an_owner_has_one_program_running_on_an_atlas(atlas, upload, rival):
     first, second, other = upload(atlas), upload(atlas), upload(atlas, owner=rival)
     assert [claim_run(isolating=True) for _ in range(3)] == [first, other, None]
-    Station().sweep()
+    WorkerProcess().poll()
     second.submission.trusted = True
     assert "they run one at a time" in why_waiting(second)
 
@@ -73,7 +73,7 @@ def test_a_worker_that_comes_back_late_changes_nothing(atlas, upload, settle, st
     upload(atlas)
     late = claim_run(isolating=True)
     expire()
-    Station().sweep()
+    WorkerProcess().poll()
     prompt, before = claim_run(isolating=True), stored()
     assert not late.renew()
     with pytest.raises(LostClaimError):
@@ -101,8 +101,8 @@ def test_a_lease_that_is_renewed_at_the_last_moment_is_not_taken_back(atlas, upl
     expire()
     [seen_as_abandoned] = Run.abandoned()
     assert run.renew()
-    seen_as_abandoned.take_back()
-    assert Run.objects.get().in_hand
+    seen_as_abandoned.reclaim()
+    assert Run.objects.get().is_leased
 
 
 def test_a_run_whose_worker_has_gone_says_so_though_nobody_sweeps(atlas, upload, client):
@@ -120,14 +120,14 @@ def test_the_bell_rings_only_after_the_commit(atlas, upload, messages):
     assert messages() == 1
 
 
-def test_a_sweep_finds_work_whose_messages_were_lost_for_each_free_slot(atlas, upload, station, messages):
+def test_a_sweep_finds_work_whose_messages_were_lost_for_each_free_slot(atlas, upload, worker, messages):
     for _ in range(3):
         upload(atlas)
     assert messages() == 3
-    assert station.sweep() == 2
-    station.work()
-    station.work()
-    assert station.sweep() == 0
+    assert worker.poll() == 2
+    worker.work()
+    worker.work()
+    assert worker.poll() == 0
     assert list(Run.objects.values_list("status", "attempts")) == [("scored", 1)] * 3
 
 
@@ -140,47 +140,47 @@ def test_an_upload_is_kept_when_the_broker_is_down(atlas, upload, settings):
         away.rename(queue)
 
 
-def test_a_fault_of_ours_is_retried_then_owned_up_to(atlas, upload, station, settings, as_user, owner):
-    settings.SWEEP_SECONDS, settings.MAX_ATTEMPTS = 0, 2
+def test_a_fault_of_ours_is_retried_then_owned_up_to(atlas, upload, worker, settings, as_user, owner):
+    settings.POLL_SECONDS, settings.MAX_TRIES = 0, 2
     run = upload(atlas)
     pack = settings.MEDIA_ROOT / atlas.version.pack
     away = pack.rename(pack.with_name("away"))
-    station.work()
+    worker.work()
     run.refresh_from_db()
     assert (run.status, run.attempts, run.score) == ("failed", 2, None)
     page = words(as_user(owner).get(run.submission.get_absolute_url()), "#result")[0]
     assert "The fault is the server" in page
     assert "Traceback" not in page
     away.rename(pack)
-    assert uploads.retry([run], owner) == 1
-    station.work()
+    assert submissions.retry([run], owner) == 1
+    worker.work()
     assert Standing.objects.get().score == 1
 
 
 def test_a_run_that_keeps_losing_its_worker_ends_as_failed(atlas, upload, settings):
-    settings.SWEEP_SECONDS = 0
+    settings.POLL_SECONDS = 0
     upload(atlas)
     while claim_run(isolating=True):
         expire()
-        Station().sweep()
-    assert list(Run.objects.values_list("status", "attempts")) == [("failed", settings.MAX_ATTEMPTS)]
+        WorkerProcess().poll()
+    assert list(Run.objects.values_list("status", "attempts")) == [("failed", settings.MAX_TRIES)]
 
 
-def test_a_worker_that_is_stopping_hands_its_run_back_untried(atlas, upload, station, marker):
+def test_a_worker_that_is_stopping_hands_its_run_back_untried(atlas, upload, worker, marker):
     upload(atlas, options={"command": f"sleep {marker}"})
     with ThreadPoolExecutor(1) as pool:
-        working = pool.submit(station.work)
+        working = pool.submit(worker.work)
         eventually(lambda: running(marker))
-        station.stopping.set()
+        worker.stopping.set()
         working.result()
         pool.submit(lambda: connection.close())
     assert list(Run.objects.values_list("status", "attempts")) == [("queued", 0)]
 
 
-def test_a_waiting_run_says_when_there_is_no_worker(atlas, upload, station):
+def test_a_waiting_run_says_when_there_is_no_worker(atlas, upload, worker):
     run = upload(atlas)
     assert why_waiting(run).startswith("No worker is running")
-    station.sweep()
+    worker.poll()
     assert why_waiting(run) == "It is waiting for a free worker."
-    station.sign_off()
+    worker.sign_off()
     assert why_waiting(run).startswith("No worker is running")

@@ -3,8 +3,8 @@ import hashlib
 import pytest
 
 from leaderboard.boards.models import Standing
+from leaderboard.services.versions import save_atlas
 from leaderboard.submissions.models import Submission
-from leaderboard.workflows.versions import save_atlas
 from scoring.errors import InputError
 from tests.support import MISSES_QUIET, zipped
 

@@ -1,8 +1,8 @@
 import pytest
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.services import versions
 from leaderboard.submissions.models import Run
-from leaderboard.workflows import versions
 from scoring.errors import InputError
 from tests.support import MISSES_QUIET, SUITE, indexed, words
 
@@ -13,11 +13,11 @@ def board(client):
     return words(client.get("/atlases/suite/"), "#board tbody :is(bdi, .score data)")
 
 
-def test_the_old_board_stays_up_until_the_new_version_is_rescored(atlas, score, add_version, station, client):
+def test_the_old_board_stays_up_until_the_new_version_is_rescored(atlas, score, add_version, worker, client):
     run = score(atlas, MISSES_QUIET)
     add_version(atlas, CORRECTED)
     assert (atlas.version.number, board(client)) == (1, ["mine", "0.7500"])
-    station.work()
+    worker.work()
     assert board(client) == ["mine", "1.0000"]
     assert "version 2, digest" in words(client.get(run.submission.get_absolute_url()))[0]
     assert Run.objects.get(pk=run.pk).score == 0.75
@@ -36,10 +36,10 @@ def test_an_upload_made_during_rescoring_ends_up_on_the_new_version(
     assert board(client) == ["old", "1.0000", "new", "0.0000"]
 
 
-def test_a_draft_waits_to_be_published(atlas, score, add_version, station, client):
+def test_a_draft_waits_to_be_published(atlas, score, add_version, worker, client):
     score(atlas, MISSES_QUIET)
     draft = add_version(atlas, CORRECTED, draft=True)
-    station.work()
+    worker.work()
     assert board(client) == ["mine", "0.7500"]
     versions.publish(draft)
     assert board(client) == ["mine", "1.0000"]
@@ -59,19 +59,19 @@ def test_a_fault_of_ours_in_rescoring_does_not_drop_an_entry_unless_the_organise
     assert board(client) == []
 
 
-def test_a_discarded_draft_leaves_nothing(atlas, score, add_version, station, stored):
+def test_a_discarded_draft_leaves_nothing(atlas, score, add_version, worker, stored):
     score(atlas)
     before = stored()
     draft = add_version(atlas, CORRECTED, draft=True)
-    station.work()
+    worker.work()
     versions.discard(draft)
     assert (stored(), Run.objects.count(), AtlasVersion.objects.count()) == (before, 1, 1)
 
 
-def test_an_entry_whose_track_is_gone_moves_to_the_default_one(atlas, score, add_version, station, client):
+def test_an_entry_whose_track_is_gone_moves_to_the_default_one(atlas, score, add_version, worker, client):
     score(atlas)
     add_version(atlas, indexed({"id": "a", "valid": True, "anchor": "x"}, {"id": "b", "valid": False}))
-    station.work()
+    worker.work()
     assert (Run.objects.current().get().track, board(client)) == ("artifact-only", ["mine", "1.0000"])
 
 

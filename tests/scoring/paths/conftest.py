@@ -4,12 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from scoring.atlas.prepare import PrepareTask
+from scoring.evaluation.score import EarlierRun, ScoreTask
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pipeline import Earlier, Score
-from scoring.preparing import Prepare
-from scoring.report import build_report
-from scoring.results import read_results
+from tests.scoring.evaluating import evaluate
 from tests.support import GRID_QUESTIONS, json_lines, write
 
 
@@ -39,7 +37,7 @@ def questions(prepare, as_file):
 def four_questions(tmp_path_factory):
     """The pack of GRID_QUESTIONS."""
     path = write(tmp_path_factory.mktemp("grids") / "questions.json", json_lines(GRID_QUESTIONS))
-    Prepare(path=path, name=path.name, pack=path.with_name("pack"), limits=Limits())()
+    PrepareTask(path=path, name=path.name, pack=path.with_name("pack"), limits=Limits())()
     return path.with_name("pack")
 
 
@@ -48,14 +46,15 @@ def marked(tmp_path, four_questions, as_file):
     """Scores answers, by default to GRID_QUESTIONS. The report gains `verdicts`, `summary` and `run`."""
     numbers = count()
 
-    def marked(content, name="answers.json", *, pack=None, asked=None, earlier=None, limits=None, **options):
+    def marked(
+        content, name="answers.json", *, pack=None, made_for=None, earlier=None, limits=None, **options
+    ):
         pack, path = pack or four_questions, as_file(content, name)
         results = tmp_path / f"results{next(numbers)}"
         task = {"path": path, "name": path.name, "results": results, "options": options}
-        summary = Score(pack=pack, asked=asked, earlier=earlier, limits=limits or Limits(), **task)()
-        with Pack(pack) as atlas:
-            report = build_report(atlas.outline, summary, zip(atlas.ids, read_results(results), strict=True))
+        task |= {"pack": pack, "made_for": made_for, "earlier": earlier, "limits": limits or Limits()}
+        evaluation, _, report = evaluate(ScoreTask(**task))
         verdicts = [case["verdict"] for case in report["cases"]]
-        return report | {"verdicts": verdicts, "summary": summary, "run": Earlier(pack, results)}
+        return report | {"verdicts": verdicts, "summary": evaluation.report, "run": EarlierRun(pack, results)}
 
     return marked

@@ -8,14 +8,14 @@ from itertools import pairwise
 
 import pytest
 
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
 from scoring.limits import Limits
-from scoring.packs import Pack
 from scoring.paths import compute
 from scoring.paths.golds import solve
 from scoring.paths.grids import Grids
 from scoring.paths.questions import Question
 from scoring.paths.tours import shortest_route
-from scoring.preparing import Prepare
 from tests.scoring.paths.plain import MOVES
 
 RUNS = ["Qwen3-8B_think", "gpt-oss-120b", "Qwen3-0.6B_think", "Qwen3-8B", "Qwen3-0.6B"]
@@ -69,7 +69,7 @@ def single(reference_paths, tmp_path_factory):
         reference_paths / f"runs/{RUNS[1]}_PPNL_single.json.gz",
         tmp_path_factory.mktemp("run") / "pack",
     )
-    Prepare(path=path, name=path.name, pack=pack, limits=Limits())()
+    PrepareTask(path=path, name=path.name, pack=pack, limits=Limits())()
     return pack
 
 

@@ -188,7 +188,7 @@ def test_an_option_that_cannot_apply_is_refused(marked, options, message):
 def test_on_a_later_version_answers_stay_with_their_ids(questions, marked):
     a, b, _, d = GRID_QUESTIONS
     later = questions([d, b | {"obstacles": []}, a | {"id": "new"}])
-    report = marked(TEXTS, pack=later, asked=questions(GRID_QUESTIONS))
+    report = marked(TEXTS, pack=later, made_for=questions(GRID_QUESTIONS))
     assert report["verdicts"] == ["order_violation", "optimal", "malformed"]
     assert report["cases"][2]["flags"] == ["unanswered"]
 
@@ -196,8 +196,8 @@ def test_on_a_later_version_answers_stay_with_their_ids(questions, marked):
 def test_where_ids_are_row_numbers_answers_stay_with_their_questions(questions, marked):
     a, b, c, d = ({name: value for name, value in q.items() if name != "id"} for q in GRID_QUESTIONS)
     asked = questions([a, b, c, d])
-    assert marked(TEXTS, pack=questions([b, c, d]), asked=asked)["verdicts"] == GRID_VERDICTS[1:]
-    corrected = marked(TEXTS, pack=questions([d, b | {"obstacles": []}, c, a, a]), asked=asked)
+    assert marked(TEXTS, pack=questions([b, c, d]), made_for=asked)["verdicts"] == GRID_VERDICTS[1:]
+    corrected = marked(TEXTS, pack=questions([d, b | {"obstacles": []}, c, a, a]), made_for=asked)
     assert corrected["verdicts"] == [
         "order_violation",
         "optimal",

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from scoring.packs import Pack
+from scoring.atlas.pack import Pack
+from scoring.evaluation.results import read_results
 from scoring.registry import get_kind
-from scoring.results import read_results
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS
 
 KIND = get_kind("paths")
@@ -16,7 +16,7 @@ UNNAMED = [{name: value for name, value in q.items() if name != "id"} for q in G
 
 def test_correcting_a_question_leaves_its_twin_alone(questions, marked):
     a, b, c, _ = UNNAMED
-    report = marked(["[]", TEXTS[0], TEXTS[1]], pack=questions([c, a, b]), asked=questions([a, a, b]))
+    report = marked(["[]", TEXTS[0], TEXTS[1]], pack=questions([c, a, b]), made_for=questions([a, a, b]))
     assert report["verdicts"] == ["correct_unreachable", "optimal", "hit_obstacle"]
 
 
@@ -32,10 +32,10 @@ def test_rescoring_in_part_gives_what_scoring_afresh_does(questions, marked, nam
             rows[dice.randrange(5)] = dice.choice(UNNAMED)
             rows.insert(dice.randrange(6), rows.pop())
         asked, old, new = packs
-        earlier = marked(answers, pack=old, asked=asked)["run"]
-        whole, part = (marked(answers, pack=new, asked=asked, earlier=run) for run in (None, earlier))
+        earlier = marked(answers, pack=old, made_for=asked)["run"]
+        whole, part = (marked(answers, pack=new, made_for=asked, earlier=run) for run in (None, earlier))
         assert list(read_results(part["run"].results)) == list(read_results(whole["run"].results))
-        reused += part["summary"].reused
+        reused += part["summary"].cases_reused
     assert 8 < reused < 48
 
 
@@ -44,8 +44,8 @@ def test_nothing_that_entrants_get_marks_the_private_cases(questions, marked):
         rows = zip(UNNAMED * 2, visibilities, strict=True)
         pack = questions([row | {"visibility": visibility} for row, visibility in rows])
         with Pack(pack) as atlas:
-            files = [b"".join(content) for _, content in KIND.questions(atlas)]
-            example = b"".join(KIND.example(atlas))
+            files = [b"".join(content) for _, content in KIND.presentation.questions(atlas)]
+            example = b"".join(KIND.presentation.example(atlas))
         return files, example, marked({"0": TEXTS[0], "5": "?"}, pack=pack)["summary"].read_as
 
     assert seen(["closed"] * 8) == seen(["private"] * 4 + ["open"] * 4)

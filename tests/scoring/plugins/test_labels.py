@@ -6,12 +6,12 @@ import re
 import pytest
 
 from scoring import plugins
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
+from scoring.atlas.split import Split
 from scoring.errors import InputError
+from scoring.evaluation.score import EarlierRun, ScoreTask
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pipeline import Earlier, Score
-from scoring.pools import Split
-from scoring.preparing import Prepare
 from scoring.registry import scorer_version
 from tests.in_process import minrank, shell
 from tests.labels import PACKAGE, label_atlas, label_rows, predictions
@@ -31,7 +31,9 @@ def failing(*arguments):
 def score(tmp_path):
     def score(pack, content, name="predictions.csv", results="results", **more):
         path = write(tmp_path / "upload", content)
-        return Score(path=path, name=name, pack=pack, results=tmp_path / results, limits=Limits(), **more)()
+        return ScoreTask(
+            path=path, name=name, pack=pack, results=tmp_path / results, limits=Limits(), **more
+        )().report
 
     return score
 
@@ -87,7 +89,7 @@ def test_a_receipt_can_name_the_package():
 
 def test_it_gets_private_cases_and_is_answered_from_its_download(labels_kind, tmp_path, score):
     atlas, pack = folder(tmp_path / "atlas", label_atlas()), tmp_path / "pack"
-    Prepare(path=atlas, name="atlas", pack=pack, limits=Limits(), split=Split(share=0.25))()
+    PrepareTask(path=atlas, name="atlas", pack=pack, limits=Limits(), split=Split(share=0.25))()
     with Pack(pack) as prepared:
         [questions] = [b"".join(content) for _, content in labels_kind.questions(prepared)]
         private = {case.id for case in prepared.cases() if case.pool == "private"}
@@ -102,8 +104,8 @@ def test_a_new_version_judges_only_what_changed(prepare, score, tmp_path):
     answers, old = predictions(json_lines(rows)), prepare(label_atlas(rows))
     score(old, answers, "a.jsonl", "earlier")
     new = prepare(label_atlas([rows[0] | {"label": "odd"}, *rows[2:], rows[1] | {"id": "new"}]))
-    summary = score(new, answers, "a.jsonl", asked=old, earlier=Earlier(old, tmp_path / "earlier"))
-    assert (summary.reused, summary.totals.counts) == (4, {"right": 4, "wrong": 1, "unanswered": 1})
+    summary = score(new, answers, "a.jsonl", made_for=old, earlier=EarlierRun(old, tmp_path / "earlier"))
+    assert (summary.cases_reused, summary.totals.counts) == (4, {"right": 4, "wrong": 1, "unanswered": 1})
 
 
 NUMBERED = {"a.csv": "ID;Text;Label;Group\n1;a;0;g\n2;b;1;g\n3;c;True;g\n4;d;0.5;g"}

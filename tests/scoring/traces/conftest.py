@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from scoring.atlas.cases import Pool
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
+from scoring.evaluation.score import EarlierRun, ScoreTask
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pipeline import Earlier, Score, Summary
-from scoring.preparing import Prepare
 from scoring.registry import get_kind
-from scoring.report import build_report
-from scoring.results import read_results
+from scoring.reports.model import Report
+from tests.scoring.evaluating import evaluate
 from tests.scoring.traces.documents import as_files, base
 from tests.support import folder, write, zipped
 
@@ -20,10 +21,11 @@ KIND = get_kind("traces")
 @dataclass
 class Marked:
     pack: Path
-    summary: Summary
+    summary: Report
+    breakdowns: dict
     judgements: dict
     report: dict
-    run: Earlier
+    run: EarlierRun
 
     @property
     def verdicts(self):
@@ -32,8 +34,8 @@ class Marked:
     def shown(self, name="crypt", view="after", public=False):
         with Pack(self.pack) as atlas:
             case, evidence = atlas.case(name), self.judgements[name].evidence
-            return KIND.show_case(
-                atlas, case, KIND.public_evidence(case, evidence) if public else evidence, view
+            return KIND.presentation.show_case(
+                atlas, case, KIND.presentation.public_evidence(case, evidence) if public else evidence, view
             )
 
 
@@ -48,7 +50,7 @@ def crypt(tmp_path_factory):
     """The pack of an atlas whose one map is the base document."""
     work = tmp_path_factory.mktemp("crypt")
     atlas = folder(work / "atlas", as_files({"crypt.json": base()}))
-    Prepare(path=atlas, name=atlas.name, pack=work / "pack", limits=Limits())()
+    PrepareTask(path=atlas, name=atlas.name, pack=work / "pack", limits=Limits())()
     return work / "pack"
 
 
@@ -57,22 +59,26 @@ def marked(tmp_path, crypt):
     """Scores a zip of files, or one file's bytes. By default the atlas is the base document, as `crypt`."""
     numbers = count()
 
-    def marked(upload, name="traces.zip", *, pack=None, asked=None, earlier=None, **limits):
+    def marked(upload, name="traces.zip", *, pack=None, made_for=None, earlier=None, **limits):
         work, pack = tmp_path / f"upload{next(numbers)}", pack or crypt
         path = write(work / name, upload if isinstance(upload, bytes) else zipped(as_files(upload)))
-        task = Score(
+        task = ScoreTask(
             path=path,
             name=name,
             pack=pack,
-            asked=asked,
+            made_for=made_for,
             earlier=earlier,
             results=work / "results",
             limits=Limits(**limits),
         )
-        summary = task()
-        with Pack(pack) as atlas:
-            judgements = dict(zip(atlas.ids, read_results(task.results), strict=True))
-            report = build_report(atlas.outline, summary, judgements.items())
-        return Marked(pack, summary, judgements, report, Earlier(pack, task.results))
+        evaluation, judgements, report = evaluate(task)
+        return Marked(
+            pack,
+            evaluation.report,
+            evaluation.breakdowns[Pool.PUBLIC],
+            judgements,
+            report,
+            EarlierRun(pack, task.results),
+        )
 
     return marked

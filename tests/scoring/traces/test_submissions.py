@@ -3,11 +3,11 @@ import json
 
 import pytest
 
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
+from scoring.atlas.split import Split
 from scoring.errors import InputError
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pools import Split
-from scoring.preparing import Prepare
 from scoring.traces import FAMILIES
 from scoring.traces.kind.downloads import skeleton_of
 from tests.scoring.traces.conftest import KIND
@@ -68,7 +68,7 @@ def test_a_missing_or_invalid_trace_scores_nothing_and_stops_nothing(marked, key
         "No trace was found for: c.",
     ]
     assert "panels[1].scale_feet" in result.judgements["b"].detail
-    assert KIND.aspects(result.summary.breakdowns["map"]["c"], "after_whole")["floor"] == (0, 14)
+    assert KIND.presentation.aspects(result.breakdowns["map"]["c"], "after_whole")["floor"] == (0, 14)
 
 
 @pytest.mark.parametrize(
@@ -92,9 +92,9 @@ def test_an_upload_that_cannot_be_scored_is_refused(marked, two, files, message)
 
 def test_traces_stay_with_the_maps_that_they_were_uploaded_for(marked, keys, two):
     first = keys({"crypt.json": base()})
-    later = marked(TEXT.encode(), "caf\u00e9.json", pack=two, asked=first)
+    later = marked(TEXT.encode(), "caf\u00e9.json", pack=two, made_for=first)
     assert later.verdicts == {"caf\u00e9": "missing", "crypt": "exact"}
-    replaced = marked({"crypt.json": TEXT}, pack=keys({"tomb.json": base()}), asked=first)
+    replaced = marked({"crypt.json": TEXT}, pack=keys({"tomb.json": base()}), made_for=first)
     assert replaced.verdicts == {"tomb": "missing"}
 
 
@@ -111,7 +111,7 @@ def test_extra_doors_count_only_where_the_atlas_has_doors(marked, keys):
 @pytest.mark.parametrize("case", ["S2", "S9", "S12", "S16", "S21", "S22", "S23", "S24"])
 def test_the_families_add_up_to_the_sides(marked, case):
     totals = marked({"crypt.json": CASES[case][0]}).summary.totals
-    families = KIND.aspects(totals, "after")
+    families = KIND.presentation.aspects(totals, "after")
     links = [families[name] for name in ("entrance", "transitions", "passages")]
     families["links"] = tuple(map(sum, zip(*links, strict=True)))
     assert totals.sides == {side: families[side] for side in TOTALS}
@@ -144,17 +144,17 @@ def test_rescoring_in_part_gives_what_scoring_afresh_does(marked, keys, added, r
     upload, old = {"hall.json": with_door}, keys({"hall.json": hall})
     new = keys({"hall.json": hall, f"{added}.json": base() if added == "crypt" else hall})
     runs = (None, marked(upload, pack=old).run)
-    whole, part = (marked(upload, pack=new, asked=old, earlier=run) for run in runs)
-    assert (part.judgements, part.summary.reused) == (whole.judgements, reused)
+    whole, part = (marked(upload, pack=new, made_for=old, earlier=run) for run in runs)
+    assert (part.judgements, part.summary.cases_reused) == (whole.judgements, reused)
 
 
 def test_nothing_that_entrants_get_marks_the_private_maps_or_depends_on_a_key(tmp_path, marked):
     def seen(key, private):
         atlas = folder(tmp_path / str(len(private)), as_files({f"{name}.json": key for name in "abcd"}))
         pack = atlas.with_suffix(".pack")
-        Prepare(path=atlas, name="maps", pack=pack, limits=Limits(), split=Split(ids=private))()
+        PrepareTask(path=atlas, name="maps", pack=pack, limits=Limits(), split=Split(ids=private))()
         with Pack(pack) as prepared:
-            downloads = list(KIND.questions(prepared)), KIND.example(prepared)
+            downloads = list(KIND.presentation.questions(prepared)), KIND.presentation.example(prepared)
         return downloads, marked({"a.json": TEXT, "b.json": BROKEN}, pack=pack).summary.read_as
 
     assert seen(base(), ()) == seen(CASES["S2"][0], ("a", "b", "c"))

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import pytest
 
+from scoring.atlas.pack import Pack
+from scoring.atlas.prepare import PrepareTask
+from scoring.evaluation.score import ScoreTask
 from scoring.limits import Limits
-from scoring.packs import Pack
-from scoring.pipeline import Score, Summary
-from scoring.preparing import Prepare
-from scoring.report import build_report
-from scoring.results import read_results
+from scoring.reports.model import Report
+from tests.scoring.evaluating import evaluate
 from tests.support import SUITE, write, zipped
 
 
@@ -22,7 +22,7 @@ class Loaded(NamedTuple):
 
 
 class Scored(NamedTuple):
-    summary: Summary
+    summary: Report
     report: dict
     outputs: list
 
@@ -40,7 +40,7 @@ def load(tmp_path):
         work = tmp_path / f"loaded{next(numbers)}"
         work.mkdir()
         path = atlas if isinstance(atlas, Path) else write(work / "suite.zip", zipped(atlas))
-        Prepare(path=path, name=path.name, pack=work / "pack", limits=Limits(), **choices)()
+        PrepareTask(path=path, name=path.name, pack=work / "pack", limits=Limits(), **choices)()
         with Pack(work / "pack") as pack:
             cases = {case.id: case for case in pack.cases()}
             return Loaded(
@@ -63,7 +63,7 @@ def run(tmp_path, load, request):
         else:
             path = write(tmp_path / "upload", zipped(upload) if isinstance(upload, dict) else upload)
         results = tmp_path / "results"
-        summary = Score(
+        task = ScoreTask(
             path=path,
             name=name,
             pack=loaded.pack,
@@ -71,10 +71,11 @@ def run(tmp_path, load, request):
             limits=Limits(**limits or {}),
             options={"command": command},
             **choices,
-        )()
-        judgements = list(read_results(results))
-        report = build_report(loaded.outline, summary, zip(loaded.cases, judgements, strict=True))
-        return Scored(summary, report, [judgement.evidence.get("output") for judgement in judgements])
+        )
+        evaluation, judgements, report = evaluate(task)
+        return Scored(
+            evaluation.report, report, [each.evidence.get("output") for each in judgements.values()]
+        )
 
     return run
 

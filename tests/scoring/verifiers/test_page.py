@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from scoring.ranking import Merit, ranks
+from scoring.evaluation.comparison import RankKey, ranks
 from tests.scoring.verifiers.helpers import PAGE, minrank, system_tool
 from tests.support import SUITE, blocks, folder, need, write, zipped
 
@@ -69,15 +69,15 @@ def test_from_a_suites_zip_to_a_score(repository, wrong_directly, sandbox, tmp_p
 
 def test_the_two_best_parsers_share_a_rank(run, load, reference, wrong_directly, tmp_path):
     make_entry(MAKING_THE_ENTRY.replace("tomlkit==0.13.2", "tomli==2.2.1").replace("tomlkit", "tomli"))
-    atlas, merits = load(reference / "toml-test.tar.gz"), []
+    atlas, keys = load(reference / "toml-test.tar.gz"), []
     for entry in (folder(tmp_path / "tomllib", {"verifier.py": TOMLLIB}), tmp_path / "entry"):
         scored = run(entry, atlas=atlas, jobs=2)
         wrong = [case["id"] for case in scored.report["cases"] if not case["correct"]]
         assert wrong == wrong_directly(entry) == ["valid/utf8-bom-01", "valid/utf8-bom-02"]
         tallies = [(side["right"], side["total"]) for side in scored.report["sides"].values()]
         assert (tallies, scored.report["isolated"]) == ([(499, 499), (208, 210)], True)
-        merits.append(Merit(scored.summary.totals.score, scored.summary.tiebreak))
-    assert (merits[0].score, ranks(merits)) == (208 / 210, [1, 1])
+        keys.append(RankKey(scored.summary.totals.score, scored.summary.tiebreak))
+    assert (keys[0].score, ranks(keys)) == (208 / 210, [1, 1])
 
 
 def test_the_manifest_and_the_rules(sandbox, tmp_path):

@@ -25,7 +25,7 @@ def test_cert_atlass_records_are_self_reported(run, reference, atlas, track, mis
     assert summary.entry_name.startswith("lcert-verify")
     assert [id_ for id_, verdict in scored.verdicts.items() if verdict not in ("caught", "passed")] == missed
     assert summary.totals.score == (28 - len(missed)) / 28
-    assert get_kind("verifiers").figures(summary.totals) == {"crashes_and_timeouts": None}
+    assert get_kind("verifiers").presentation.figures(summary.totals) == {"crashes_and_timeouts": None}
 
 
 def test_the_command_says_that_a_record_is_self_reported(reference):
@@ -82,7 +82,7 @@ def test_a_record_may_give_our_digest_and_holds_for_that_version_alone(run, load
     saved = json.dumps(record | claims).encode("utf-16")
     assert run(saved, "record", atlas=first).report["score"] == 0.75
     with pytest.raises(InputError, match="is for another atlas or version"):
-        run(saved, "record", atlas=SUITE | {"invalid/loud/1.txt": "changed"}, asked=first.pack)
+        run(saved, "record", atlas=SUITE | {"invalid/loud/1.txt": "changed"}, made_for=first.pack)
 
 
 def test_a_file_of_answers_is_told_that_it_is_no_program(run):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from scoring.packs import Pack
+from scoring.atlas.pack import Pack
 from scoring.verifiers import load_index, score
 from tests.support import ROOT
 

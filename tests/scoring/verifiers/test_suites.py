@@ -2,8 +2,8 @@
 
 import pytest
 
+from scoring.atlas.pack import Pack
 from scoring.errors import InputError
-from scoring.packs import Pack
 from scoring.registry import get_kind
 from tests.scoring.verifiers.helpers import minrank
 from tests.support import PERFECT, SUITE, indexed, write, zipped
@@ -27,8 +27,8 @@ def test_toml_tests_repository_gives_the_same_709_cases_with_its_list(load, repo
     assert (theirs.cases, theirs.outline.warnings) == (ours.cases, [])
     assert "The list toml-test-main/tests/files-toml-1.0.0 keeps 919 of 927 files." in theirs.outline.notes
     assert NOT_COMPARED in " ".join(theirs.outline.notes)
-    assert NOT_COMPARED in get_kind("verifiers").caveats(theirs.outline)[0]
-    assert get_kind("verifiers").caveats(ours.outline) == []
+    assert NOT_COMPARED in get_kind("verifiers").presentation.caveats(theirs.outline)[0]
+    assert get_kind("verifiers").presentation.caveats(ours.outline) == []
 
 
 def test_without_its_list_it_warns_of_the_lists_and_the_strays(load, repository):
@@ -132,5 +132,5 @@ def test_a_prefixed_case_is_shown_without_its_prefix_or_family(run):
 def test_exported_cases_read_back_as_the_same_atlas(load, atlas):
     loaded = load(atlas)
     with Pack(loaded.pack) as pack:
-        again = load(dict(get_kind("verifiers").export(pack, pack.cases())))
+        again = load(dict(get_kind("verifiers").presentation.export(pack, pack.cases())))
     assert (again.outline.digest, again.cases) == (loaded.outline.digest, loaded.cases)

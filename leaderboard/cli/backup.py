@@ -1,0 +1,44 @@
+"""`minrank backup` and `minrank restore`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leaderboard.cli.site import choose_site, has_site, load_site, open_site
+from leaderboard.datafolder import data_folder
+from scoring.display import counted
+from scoring.errors import InputError, ServerError
+
+if TYPE_CHECKING:
+    from leaderboard.backups.archive import Manifest
+
+
+def make_backup(path: Path, data: Path | None) -> None:
+    """It does not migrate, so that a site can be saved just before an upgrade's migration."""
+    choose_site(data)
+    if not has_site():
+        raise InputError(f"{data_folder()} holds no site. Name one with --data.")
+    with load_site(data):
+        from leaderboard.backups.saving import back_up
+
+        _report(back_up(path), f"Saved to {path}")
+
+
+def restore_backup(path: Path, data: Path | None) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    open_site(data)
+    with load_site(data):
+        from leaderboard.backups import restoring
+
+        manifest = restoring.restore(path)
+    _report(manifest, f"Restored the site as it was at {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC")
+
+
+def _report(manifest: "Manifest", done: str) -> None:
+    rows = sum(table.rows for table in manifest.tables.values())
+    print(f"{done}: {counted(rows, 'row')} and {counted(len(manifest.files), 'file')}.")
+    if manifest.lost:
+        raise ServerError(
+            f"the backup holds all but {counted(len(manifest.lost), 'file')} that the site's storage had "
+            f"lost or damaged: {', '.join(manifest.lost)}"
+        )

@@ -1,0 +1,57 @@
+"""`minrank check`, which needs neither Django nor a database."""
+
+import json
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from leaderboard.cli import flags
+from scoring.display import counted, printable
+
+_LISTED_CASES = 10
+
+
+def check(
+    atlas: flags.Atlas,
+    kind: flags.Kind = "",
+    root: flags.Root = "",
+    only: flags.Only = "",
+    private_share: flags.PrivateShare = 0,
+    seed: flags.Seed = "",
+    private_cases: flags.PrivateCases = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+) -> None:
+    """Audit an atlas for leaks, repeats and other faults.
+
+    For example: minrank check suite.zip --private-share 0.3
+
+    Exits with 1 if it finds an error, and with 2 if the atlas is refused. Warnings do not fail it.
+    """
+    from leaderboard.cli.local import LocalRunner, Selection, read_split, warn
+    from scoring.atlas.findings import Severity
+    from scoring.atlas.pack import Pack
+    from scoring.inputs import listed
+    from scoring.limits import Limits
+
+    split = read_split(private_share, seed, private_cases)
+    with LocalRunner(Limits.from_environment()) as runner:
+        path, outline = runner.prepare(atlas, Selection(kind, root, only), split, audit=True)
+        with Pack(path) as pack:
+            findings = pack.findings()
+    errors = sum(finding.severity is Severity.ERROR for finding in findings)
+
+    def lines() -> Iterator[str]:
+        for finding in findings:
+            yield f"{finding.severity} {finding.code}: {finding.message}"
+            if finding.cases:
+                yield f"    {listed(finding.cases, _LISTED_CASES)}"
+        yield from ["", *outline.notes] if findings else outline.notes
+        found = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
+        yield f"{found} in a {outline.kind} atlas of {counted(outline.cases, 'case')}."
+
+    warn(outline.warnings)
+    report = {"findings": [finding.model_dump() for finding in findings]}
+    print(json.dumps(report, indent=2) if as_json else printable("\n".join(lines())))
+    if errors:
+        raise typer.Exit(1)

@@ -1,0 +1,152 @@
+"""Prepares atlases and scores submissions on this machine, as a worker would."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, Self
+
+from scoring.atlas.outline import Outline
+from scoring.atlas.prepare import PrepareTask
+from scoring.atlas.split import MOST_PRIVATE, Split
+from scoring.display import printable
+from scoring.errors import InputError
+from scoring.evaluation.child import in_child
+from scoring.evaluation.score import Evaluation, Progress, ScoreTask, usable_cores
+from scoring.inputs import decode, name_of, read_file
+from scoring.limits import Limits
+from scoring.registry import get_kind
+from scoring.sandbox import isolation_problem
+
+
+class Prepared(NamedTuple):
+    pack: Path
+    outline: Outline
+
+
+class Scored(NamedTuple):
+    results: Path
+    evaluation: Evaluation
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which of an atlas's files are read, and as what."""
+
+    kind: str = ""
+    root: str = ""
+    only: str = ""
+
+    def as_fields(self) -> dict[str, Any]:
+        on_disk = os.path.isfile(self.only)  # noqa: PTH113 (Path's raises on a long name)
+        only = {"only_file": Path(self.only)} if on_disk else {"only": self.only}
+        return {"kind": self.kind, "root": self.root, **only}
+
+
+class LocalRunner:
+    """What it makes lasts until the `with` block ends."""
+
+    def __init__(self, limits: Limits, jobs: int | None = None) -> None:
+        self.limits, self._jobs = limits, jobs or usable_cores()
+        self._scratch, self._numbers = TemporaryDirectory(prefix="minrank-"), count()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def prepare(
+        self,
+        path: Path,
+        selection: Selection | None = None,
+        split: Split | None = None,
+        *,
+        audit: bool = False,
+    ) -> Prepared:
+        task = PrepareTask(
+            path=path,
+            name=name_of(path),
+            pack=self._new_path(),
+            limits=self.limits,
+            split=split or Split(),
+            audit=audit,
+            **(selection or Selection()).as_fields(),
+        )
+        with _progress(f"{'Auditing' if audit else 'Reading'} {task.name}"):
+            return Prepared(task.pack, in_child(task))
+
+    def score(
+        self,
+        atlas: Prepared,
+        path: Path,
+        *,
+        made_for: Prepared | None = None,
+        track: str = "",
+        options: Mapping[str, str] | None = None,
+        rules: Mapping[str, str] | None = None,
+    ) -> Scored:
+        problem = isolation_problem() if get_kind(atlas.outline.kind).runs_programs else None
+        task = ScoreTask(
+            path=path,
+            name=name_of(path),
+            pack=atlas.pack,
+            made_for=made_for.pack if made_for else None,
+            results=self._new_path(),
+            limits=self.limits,
+            track=track,
+            options=dict(options or {}),
+            rules=dict(rules or {}),
+            isolated=problem is None,
+            jobs=self._jobs,
+        )
+        with _progress(f"Scoring {task.name}", atlas.outline.cases) as progress:
+            evaluation = in_child(task, progress)
+        unisolated = (
+            [f"The program was not isolated: {problem}."] if evaluation.report.isolated is False else []
+        )
+        return Scored(task.results, evaluation, unisolated)
+
+    def _new_path(self) -> Path:
+        return Path(self._scratch.name, str(next(self._numbers)))
+
+
+def read_split(share: float, seed: str, listing: Path | None) -> Split:
+    if not 0 <= share <= MOST_PRIVATE:
+        raise InputError(f"--private-share must be from 0 to {MOST_PRIVATE}.")
+    lines = decode(read_file(listing), listing.name).split("\n") if listing else []
+    return Split(ids=tuple(filter(None, map(str.strip, lines))), share=share, seed=seed)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    """Call it when the work is done, so that a refusal is the one message on standard error."""
+    for warning in warnings:
+        print(printable(warning), file=sys.stderr)
+
+
+@contextmanager
+def _progress(title: str, cases: int | None = None) -> Iterator[Progress]:
+    """A bar that leaves no trace. Rich is not asked what a terminal is, as FORCE_COLOR makes a log one."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn("{task.completed:,} of {task.total:,} cases"),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        # It pulses until the first case is counted, since a build or a large file can take a while.
+        task = bar.add_task(printable(title), total=None)
+        yield lambda done: bar.update(task, completed=done, total=cases)

@@ -1,0 +1,160 @@
+"""`minrank score`, which needs neither Django nor a database."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leaderboard.cli import flags
+from scoring.atlas.cases import Pool, StoppedError
+from scoring.errors import InputError
+
+_JUDGING, _REPORTING = "Judging", "Reporting"
+
+
+def score(
+    atlas: flags.Atlas,
+    submission: Annotated[
+        Path, typer.Argument(help="A program, or its answers: a file, a folder or an archive.")
+    ],
+    kind: flags.Kind = "",
+    root: flags.Root = "",
+    only: flags.Only = "",
+    private_share: flags.PrivateShare = 0,
+    seed: flags.Seed = "",
+    private_cases: flags.PrivateCases = None,
+    command: flags.Command = "",
+    id_field: flags.IdField = "",
+    answer_field: flags.AnswerField = "",
+    option: flags.Options = None,
+    made_for: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="ATLAS",
+            help="The older version of the atlas that these answers were written for.",
+            rich_help_panel=flags.SUBMITTING,
+        ),
+    ] = None,
+    track: Annotated[
+        str, typer.Option(help="The track to enter. By default, the atlas's first.", rich_help_panel=_JUDGING)
+    ] = "",
+    rule: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="A rule of the atlas, such as crash_is_wrong=true. Can be repeated.",
+            rich_help_panel=_JUDGING,
+        ),
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="A program's time for each case.", rich_help_panel=_JUDGING),
+    ] = None,
+    memory: Annotated[
+        int | None,
+        typer.Option(metavar="MB", help="A program's memory for each case.", rich_help_panel=_JUDGING),
+    ] = None,
+    jobs: flags.Jobs = None,
+    private: Annotated[
+        bool,
+        typer.Option(
+            "--private", help="Report on the private cases, not the public ones.", rich_help_panel=_REPORTING
+        ),
+    ] = False,
+    min_score: Annotated[
+        float, typer.Option(metavar="X", help="Exit with 1 below this score.", rich_help_panel=_REPORTING)
+    ] = 0,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the report as JSON.", rich_help_panel=_REPORTING)
+    ] = False,
+    junit: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write JUnit XML, with a test for each case.",
+            rich_help_panel=_REPORTING,
+        ),
+    ] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write one page with the breakdowns and the wrong cases, answers included.",
+            rich_help_panel=_REPORTING,
+        ),
+    ] = None,
+) -> None:
+    """Score a submission here, blind and sandboxed as the site would.
+
+    For example: minrank score suite.zip verifier.py --min-score 0.9 --html report.html
+
+    Exits with 1 below --min-score, and with 2 if the input is refused.
+    """
+    from leaderboard.cli.local import LocalRunner, Selection, read_split, warn
+    from scoring.atlas.pack import Pack
+    from scoring.evaluation.results import read_results
+    from scoring.inputs import name_of
+    from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+    from scoring.reports.local_run import LocalRun, excerpts
+
+    flags.check_min_score(min_score)
+    if timeout is not None and not 0 < timeout <= MOST_SECONDS:
+        raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
+    if memory is not None and not 0 < memory <= MOST_MEMORY_MB:
+        raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
+    limits = Limits.from_environment().but(program_seconds=timeout, program_memory_mb=memory)
+    rules, split = flags.named_values("--rule", rule), read_split(private_share, seed, private_cases)
+    options = flags.kind_options(option, command=command, id_field=id_field, answer_field=answer_field)
+    names = name_of(atlas), name_of(submission)
+    _check_outputs([junit, html], [atlas, submission, made_for, private_cases, Path(only) if only else None])
+
+    with LocalRunner(limits, jobs) as runner:
+        prepared = runner.prepare(atlas, Selection(kind, root, only), split)
+        if private and not prepared.outline.pools:
+            raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
+        older = runner.prepare(made_for, Selection(prepared.outline.kind, root, only)) if made_for else None
+        with Pack(prepared.pack) as pack:
+            try:
+                scored = runner.score(
+                    prepared, submission, made_for=older, track=track, options=options, rules=rules
+                )
+            except StoppedError as error:
+                shown = excerpts(pack, pack.case(error.last_case.id), error.last_case.judgement)
+                raise InputError("\n".join([str(error), *shown])) from None
+            warn([*prepared.outline.warnings, *scored.warnings])
+            judged = list(zip(pack.cases(), read_results(scored.results), strict=True))
+            run = LocalRun(*names, pack, scored.evaluation, judged, Pool.PRIVATE if private else Pool.PUBLIC)
+            if junit:
+                from scoring.reports.junit import report_junit
+
+                _write(junit, report_junit(run, min_score))
+            if html:
+                from scoring.reports.html import report_html
+
+                _write(html, report_html(run))
+            print(json.dumps(run.report.published(), indent=2) if as_json else run.text())
+    if run.result.score < min_score:
+        raise typer.Exit(1)
+
+
+def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Before the run, which may be long."""
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for path in filter(None, outputs):
+        if (real := os.path.realpath(path)) in taken:
+            raise InputError(f"{path} is named twice, and a report would overwrite it.")
+        taken.add(real)
+        nearest = next(each for each in (path, *path.absolute().parents) if os.access(each, os.F_OK))
+        if nearest.is_dir() == (nearest is path):
+            raise InputError(
+                f"{path} cannot be written: {nearest} is a {'folder' if nearest is path else 'file'}."
+            )
+        if not os.access(nearest, os.W_OK):
+            raise InputError(f"{path} cannot be written: permission denied.")
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)

@@ -1,0 +1,145 @@
+"""`minrank submit`."""
+
+import json
+import os
+import stat
+import sys
+import time
+import zipfile
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from leaderboard.cli import flags
+from scoring.display import printable
+from scoring.errors import InputError, ServerError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from leaderboard.cli.remote import Remote
+
+_OUTAGE_SECONDS, _LONGEST_PAUSE, _QUIET_SECONDS = 120, 3, 60
+_UNIX = 3
+
+
+def submit(
+    url: Annotated[str, typer.Argument(help="The site's address.")],
+    slug: Annotated[str, typer.Argument(help="The atlas's name in its address.")],
+    file: Annotated[Path, typer.Argument(help="A file, an archive, or a folder to be zipped.")],
+    name: Annotated[str, typer.Option(help="The entry. By default, the file gives the name.")] = "",
+    track: Annotated[str, typer.Option(help="By default, the atlas's first.")] = "",
+    command: flags.Command = "",
+    id_field: flags.IdField = "",
+    answer_field: flags.AnswerField = "",
+    option: flags.Options = None,
+    version: Annotated[str, typer.Option(help="Your own label for this upload, such as a commit.")] = "",
+    tags: Annotated[str, typer.Option(help="Separated by commas.")] = "",
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Print the report and the rank when it is scored.")
+    ] = False,
+    min_score: Annotated[float | None, typer.Option(help="Wait, and exit with 1 below this score.")] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the submission, and its report, as JSON.")
+    ] = False,
+) -> None:
+    """Upload a submission to a site, with the token in MINRANK_TOKEN."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from leaderboard.cli.remote import Remote
+    from scoring.kind import COMMON_FIELDS
+
+    flags.check_min_score(min_score)
+    options = flags.kind_options(option, command=command, id_field=id_field, answer_field=answer_field)
+    if common := sorted(options.keys() & COMMON_FIELDS):
+        raise InputError(f"--option is for a kind's own options, and {common[0]} is never one.")
+    fields = {"name": name, "track": track, "version": version, "tags": tags, **options}
+    bars = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    with closing(Remote(url, os.environ.get("MINRANK_TOKEN", "").strip())) as site, bars:
+        atlas = site.ask(f"atlases/{quote(slug, safe='')}")
+        sent = _upload(site, atlas, file, {key: value for key, value in fields.items() if value}, bars)
+        if wait or min_score is not None:
+            sent = _await(site, sent, atlas["cases"], bars)
+        report = site.ask(f"submissions/{sent['id']}/report") if sent["score"] is not None else {}
+    print(json.dumps(sent | report, indent=2) if as_json else _account(sent, report))
+    if sent["status"] in ("refused", "failed"):
+        raise (InputError if sent["status"] == "refused" else ServerError)(sent["message"])
+    if min_score is not None and not report:
+        raise InputError("It was scored, but results are hidden, so --min-score cannot be checked.")
+    if min_score is not None and report["score"] < min_score:
+        raise typer.Exit(1)
+
+
+def _upload(
+    site: "Remote", atlas: dict[str, Any], path: Path, fields: dict[str, str], bars: "Progress"
+) -> dict[str, Any]:
+    from scoring.inputs import name_of
+    from scoring.limits import MB
+
+    name = name_of(path)
+    with TemporaryDirectory(prefix="minrank-") as scratch:
+        if path.is_dir():
+            name = f"{name}.zip"
+            path = _zipped(path, Path(scratch, "upload"))
+        if (size := path.stat().st_size) > atlas["upload_mb"] * MB:
+            raise InputError(f"{name} is larger than this site's limit of {atlas['upload_mb']:,} MB.")
+        with bars.open(path, "rb", total=size, description="Uploading") as opened:
+            return site.ask(
+                f"atlases/{atlas['slug']}/submissions", "POST", data=fields, files={"file": (name, opened)}
+            )
+
+
+def _zipped(folder: Path, path: Path) -> Path:
+    """Without hidden files and folders, which is where a checkout keeps its secrets.
+
+    Links stay links, so that the site reads the folder as `minrank score` does.
+    """
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for here, folders, files in os.walk(folder):
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            for each in (Path(here, name) for name in sorted(folders + files) if not name.startswith(".")):
+                member = each.relative_to(folder).as_posix()
+                if each.is_symlink():
+                    link = zipfile.ZipInfo(member)
+                    link.create_system, link.external_attr = _UNIX, (stat.S_IFLNK | 0o777) << 16
+                    archive.writestr(link, os.path.relpath(os.path.realpath(each), os.path.realpath(here)))
+                elif each.is_file():
+                    archive.write(each, member)
+                elif not each.is_dir():
+                    raise InputError(f"{each} is neither a file, a folder nor a link.")
+    return path
+
+
+def _await(site: "Remote", sent: dict[str, Any], cases: int, bars: "Progress") -> dict[str, Any]:
+    """The upload is safe by now, so a site that is away for a while is waited for."""
+    task, pause, answered = bars.add_task("Queued", total=cases), 0.1, time.monotonic()
+    spoke = answered
+    while sent["status"] in ("queued", "running"):
+        if sent["message"] and time.monotonic() - spoke > _QUIET_SECONDS:
+            print(printable(f"{sent['url']} is queued. {sent['message']}"), file=sys.stderr)
+            spoke = time.monotonic()
+        bars.update(task, description=sent["status"].capitalize(), completed=sent["cases_done"])
+        time.sleep(pause := min(pause * 1.3, _LONGEST_PAUSE))
+        try:
+            sent, answered = site.ask(f"submissions/{sent['id']}"), time.monotonic()
+        except ServerError as error:
+            if time.monotonic() - answered > _OUTAGE_SECONDS:
+                raise ServerError(f"{error} The upload is stored, at {sent['url']}") from None
+    return sent
+
+
+def _account(sent: dict[str, Any], report: dict[str, Any]) -> str:
+    from scoring.reports.model import Report
+    from scoring.reports.text import report_text
+
+    lines = [report_text(Report.model_validate(report)), ""] if report else []
+    if sent["rank"]:
+        lines.append(f"The entry {sent['name']} has rank {sent['rank']:,}.")
+    said = sent["message"] if sent["status"] in ("queued", "scored") else ""
+    lines.append(f"Submission {sent['id']} is {sent['status']}. {said}".strip())
+    return printable("\n".join([*lines, sent["url"]]))

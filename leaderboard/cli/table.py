@@ -1,0 +1,58 @@
+"""`minrank table`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leaderboard.cli import flags
+from scoring.errors import InputError
+
+
+class Format(StrEnum):
+    MD = "md"
+    LATEX = "latex"
+    CSV = "csv"
+
+
+def table(
+    runs: Annotated[
+        list[Path], typer.Argument(help="Run files that carry their questions, or submissions to an --atlas.")
+    ],
+    atlas: Annotated[
+        list[Path] | None,
+        typer.Option(help="A question set, for the runs that bring none. Can be repeated."),
+    ] = None,
+    form: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="Markdown, LaTeX with booktabs, or CSV.")
+    ] = Format.MD,
+    jobs: flags.Jobs = None,
+) -> None:
+    """Score several runs, and print a paper's table of entries by question sets, with intervals.
+
+    For example: minrank table gens/*.json --format latex
+
+    A run is for the atlas that its file or its folder is named after, as in gpt_easy.csv or easy/gpt.csv.
+
+    Any other run is tried on each atlas. Files that fit none are listed on standard error as skipped.
+    """
+    from leaderboard.cli.local import LocalRunner, warn
+    from leaderboard.cli.run_matcher import RunMatcher
+    from scoring.limits import Limits
+    from scoring.reports import tables
+    from scoring.reports.tables import ScoreTable
+
+    with LocalRunner(Limits.from_environment(), jobs) as runner:
+        matcher = RunMatcher(runner, atlas or [])
+        matcher.add_all(runs)
+    if not matcher.found:
+        raise InputError("\n".join(["None of these files could be scored.", *matcher.warnings]))
+    warn(matcher.warnings)
+    write = {
+        Format.MD: tables.markdown,
+        Format.LATEX: tables.latex,
+        Format.CSV: tables.csv,
+    }
+    sys.stdout.buffer.writelines(map(str.encode, write[form](ScoreTable.of(matcher.sets, matcher.found))))

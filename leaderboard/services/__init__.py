@@ -1,0 +1,1 @@
+"""Changes that span apps, each in one transaction."""

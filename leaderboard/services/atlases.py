@@ -1,0 +1,81 @@
+"""An atlas's own settings."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas, Event
+from leaderboard.boards.standings import rebuild_standings
+from scoring.atlas.cases import Visibility
+from scoring.errors import InputError
+from scoring.registry import get_kind
+
+_NOT_QUOTED = ("description", "private_cases", "private_seed", "only")
+
+
+@transaction.atomic
+def save_atlas(atlas: Atlas, edited: Collection[str], by: User | None = None) -> None:
+    """Of an atlas that exists, saves only the edited fields, so that others' changes meanwhile are kept."""
+    if atlas.pk is None:
+        atlas.save()
+        if by and not by.is_superuser:
+            atlas.organisers.add(by)
+        Event.note(atlas, by, "Made the atlas.")
+        return
+    before = Atlas.objects.lock(atlas.pk)
+    atlas.save(update_fields=edited)
+    atlas.refresh_from_db()
+    for field in edited:
+        if (old := _shown(before, field)) != (new := _shown(atlas, field)):
+            label = getattr(Atlas, field).field.verbose_name
+            change = "" if field in _NOT_QUOTED else f" from {old} to {new}"
+            Event.note(atlas, by, f"Changed “{label}”{change}.")
+    if _seating(before) != _seating(atlas):
+        rebuild_standings(atlas)
+
+
+def _seating(atlas: Atlas) -> tuple[str, bool]:
+    return atlas.counts, bool(atlas.closes_at or atlas.team_size)
+
+
+def _shown(atlas: Atlas, field: str) -> str:
+    value = getattr(atlas, field)
+    if isinstance(value, datetime):
+        return atlas.when(value)
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value or "nothing")
+
+
+def amend(atlas: Atlas, **given: Any) -> list[str]:
+    """Sets and checks the fields that come with a file, unless they are None. Gives their names."""
+    edits = {field: value for field, value in given.items() if value is not None}
+    kind = edits.get("kind_name", atlas.kind_name)
+    if atlas.kind_name not in ("", kind):
+        raise InputError(
+            f"{atlas.slug} is of the kind {atlas.kind_name}, and a new version cannot change that."
+        )
+    if kind:
+        get_kind(kind)
+    check_opening(atlas, edits.get("visibility", ""))
+    for field, value in edits.items():
+        if "\0" in str(value):
+            raise InputError(f"The atlas's {field} cannot hold a null character.")
+        setattr(atlas, field, value)
+    try:
+        atlas.full_clean()
+    except ValidationError as error:
+        field, problems = next(iter(error.message_dict.items()))
+        raise InputError(f"The atlas's {field} cannot be used. {problems[0]}") from None
+    return list(edits)
+
+
+def check_opening(atlas: Atlas, visibility: str) -> None:
+    """Beside a new file, "open" reads as if it were about that file alone, and it is not."""
+    if atlas.current_id and visibility == Visibility.OPEN and atlas.visibility != Visibility.OPEN:
+        raise InputError(
+            f"{atlas.slug} is closed, and opening it would show the live version's cases at once. "
+            "Add the version first, and then change the visibility on its own in the admin."
+        )

@@ -1,0 +1,158 @@
+"""Taking a submission, and recording what came of it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas, AtlasVersion, Event, Participant
+from leaderboard.boards.standings import update_standings
+from leaderboard.services.reveal import reveal_if_ready
+from leaderboard.services.versions import publish_if_rescored
+from leaderboard.storage.files import digest_of, storing
+from leaderboard.submissions.admission import check_entrant, check_pace, check_room
+from leaderboard.submissions.models import LAST_CASE, Run, Submission
+from leaderboard.submissions.names import adopt_name, entry_name, entry_tags, name_of_file
+from leaderboard.worker.queue import enqueue, notify_workers
+from scoring.atlas.cases import StoppedError
+from scoring.errors import InputError
+from scoring.evaluation.score import Evaluation, choose_track, submission_budget
+
+
+def submit(
+    *,
+    atlas: Atlas,
+    owner: User,
+    file: "File[Any]",
+    name: str = "",
+    track: str = "",
+    options: Mapping[str, str] | None = None,
+    url: str = "",
+    version: str = "",
+    notes: str = "",
+    tags: Sequence[str] = (),
+    baseline: bool = False,
+    trusted: bool = False,
+) -> Submission:
+    """Stores and queues an upload, or raises InputError and stores nothing."""
+    received = timezone.now()
+    file_name = Path(file.name or "upload").name
+    named = bool(name.strip())
+    name = entry_name(name) if named else name_of_file(file_name)
+    options = {key: value for key, value in (options or {}).items() if value}
+    tags = entry_tags(tags)
+    atlas.kind.check_options(options)
+    submission_budget(atlas.limits).check_packed(file_name, file.size)
+    # So that nothing is stored in vain. What holds is the check under the lock.
+    check_entrant(atlas, owner, received, baseline=baseline)
+    check_pace(owner, received)
+    size = file.size
+
+    with storing("submissions", file) as stored, transaction.atomic():
+        atlas = Atlas.objects.lock(atlas.pk)
+        check_entrant(atlas, owner, received, baseline=baseline)
+        check_pace(owner, received)
+        check_room(atlas, owner, name)
+        submission = Submission.objects.create(
+            atlas=atlas,
+            owner=owner,
+            name=name,
+            named=named,
+            asked=atlas.version,
+            track=choose_track(atlas.version.outline, track),
+            track_asked=bool(track),
+            options=options,
+            url=url,
+            version=version,
+            notes=notes,
+            tags=tags,
+            file=stored,
+            file_name=file_name,
+            size=size,
+            sha256=digest_of(stored),
+            uploaded_at=received,
+            baseline=baseline,
+            trusted=trusted or owner.is_superuser,
+        )
+        enqueue([submission], atlas.version, rescoring=False)
+        for coming in atlas.coming_versions():
+            enqueue([submission], coming, rescoring=True)
+    notify_workers()
+    return submission
+
+
+def finish(run: Run, evaluation: Evaluation, results: Path, conditions: Mapping[str, Any]) -> None:
+    """Raises LostClaimError, and changes nothing, if the run is no longer this worker's."""
+    report, private = evaluation.report, evaluation.report.private
+    as_json = evaluation.model_dump(mode="json")
+    with storing("results", results) as stored, transaction.atomic():
+        atlas = Atlas.objects.lock(run.version.atlas_id)
+        run.end(
+            Run.Status.SCORED,
+            report_json=as_json["report"],
+            breakdowns_json=as_json["breakdowns"],
+            results=stored,
+            conditions=conditions,
+            cases_done=run.version.outline.cases,
+            # Queries filter and sort by these.
+            score=report.score,
+            tiebreak=report.tiebreak,
+            private_score=private.score if private else None,
+            private_tiebreak=private.tiebreak if private else None,
+            track=report.track,
+            self_reported=report.self_reported,
+            isolated=report.isolated,
+        )
+        adopt_name(atlas, run.submission, report.entry_name)
+        update_standings(Participant.of(atlas, run.submission.owner_id), run.version)
+        publish_if_rescored(atlas)
+        reveal_if_ready(atlas)
+
+
+@transaction.atomic
+def refuse(run: Run, error: InputError, cases_done: int) -> None:
+    atlas = Atlas.objects.lock(run.version.atlas_id)
+    last_case = (
+        LAST_CASE.dump_python(error.last_case, mode="json") if isinstance(error, StoppedError) else None
+    )
+    run.end(Run.Status.REFUSED, message=str(error), last_case_json=last_case, cases_done=cases_done)
+    publish_if_rescored(atlas)
+    reveal_if_ready(atlas)
+
+
+@transaction.atomic
+def release(submissions: Iterable[Submission], by: User) -> int:
+    """Lets these programs run without isolation on a worker that has none."""
+    released = [each for each in submissions if not each.trusted]
+    for each in released:
+        Submission.objects.filter(pk=each.pk).update(trusted=True)
+        Event.note(each.atlas, by, f"Released {each.label} to run without isolation.")
+    notify_workers()
+    return len(released)
+
+
+@transaction.atomic
+def retry(jobs: Iterable[Run | AtlasVersion], by: User) -> int:
+    """Queues those that failed again."""
+    retried = [job for job in jobs if job.retry()]
+    for job in retried:
+        Event.note(job.version.atlas if isinstance(job, Run) else job.atlas, by, f"Retried {job}.")
+    notify_workers()
+    return len(retried)
+
+
+@transaction.atomic
+def cancel(runs: Iterable[Run], by: User) -> int:
+    """Stops those that are unfinished. They end as failed, so they cost no attempt and can be retried."""
+    cancelled = 0
+    # Atlases are locked in one order, and before their runs, so that no two transactions wait for each other.
+    for run in sorted(runs, key=lambda run: run.version.atlas_id):
+        atlas = Atlas.objects.lock(run.version.atlas_id)
+        if run.cancel("An organiser cancelled this run."):
+            Event.note(atlas, by, f"Cancelled {run}.")
+            cancelled += 1
+    return cancelled

@@ -1,0 +1,108 @@
+"""Teams, which are joined by invitation and share a quota and a row."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from leaderboard.accounts.models import User
+from leaderboard.accounts.services import find_user
+from leaderboard.atlases.models import Atlas, Event, Member, Participant, Team
+from leaderboard.boards.standings import update_all_standings
+from leaderboard.submissions.admission import attempts, barred_for
+from leaderboard.submissions.names import entry_name
+from leaderboard.submissions.permissions import AtlasPermissions
+from scoring.errors import InputError
+
+
+def _participant(atlas: Atlas, user: User) -> Participant:
+    """Locks the atlas."""
+    participant = Participant.of(Atlas.objects.lock(atlas.pk), user.pk)
+    if not participant.atlas.team_size:
+        raise InputError("This atlas has no teams.")
+    if participant.atlas.archived or participant.is_late(timezone.now()):
+        raise InputError("Teams cannot change once uploads have closed.")
+    return participant
+
+
+def _check_alone(participant: Participant) -> None:
+    if participant.team:
+        raise InputError(f"You are in the team {participant.team.name} already.")
+
+
+@transaction.atomic
+def found(atlas: Atlas, user: User, name: str) -> None:
+    _check_alone(participant := _participant(atlas, user))
+    name = entry_name(name, "A team")
+    if name.casefold() in {taken.casefold() for taken in atlas.teams.values_list("name", flat=True)}:
+        raise InputError(f"There is a team called {name} already.")
+    _enter(participant.atlas, user, Team.objects.create(atlas=atlas, name=name))
+    Event.note(atlas, user, f"Created the team {name}.")
+
+
+@transaction.atomic
+def invite(atlas: Atlas, user: User, username: str) -> None:
+    participant, guest = _participant(atlas, user), find_user(username)
+    if not participant.team:
+        raise InputError("Create a team first.")
+    if not AtlasPermissions(guest, participant.atlas).admitted:
+        raise InputError(f"{guest.username} is not on this atlas's roster.")
+    if Participant.of(atlas, guest.pk).team:
+        raise InputError(f"{guest.username} is in a team already.")
+    _check_place(participant.atlas, participant.team)
+    participant.team.invited.add(guest)
+    Event.note(atlas, user, f"Invited {guest.username} to the team {participant.team.name}.")
+
+
+@transaction.atomic
+def uninvite(atlas: Atlas, user: User, username: str) -> None:
+    if team := _participant(atlas, user).team:
+        team.invited.remove(guest := find_user(username))
+        Event.note(atlas, user, f"Took back the invitation of {guest.username} to the team {team.name}.")
+
+
+@transaction.atomic
+def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
+    """Whoever joins brings their uploads along, and the attempts that those cost."""
+    participant = _participant(atlas, user)
+    invitations = user.team_invitations.filter(atlas=atlas, members__isnull=False)
+    if not (team := invitations.filter(name=team_name).first()):
+        raise InputError("That invitation no longer stands.")
+    team.invited.remove(user)
+    if not accept:
+        return
+    _check_alone(participant)
+    _check_place(participant.atlas, team)
+    others = Participant.of(participant.atlas, team.members.values_list("user", flat=True)[0])
+    if others.is_late(timezone.now()):
+        raise InputError("That team's uploads have closed.")
+    if barred_for(participant) or barred_for(others):
+        raise InputError("Those who have been disqualified can neither join a team nor be joined.")
+    spent, quota = attempts(atlas, (*others.user_ids, user.pk)).count(), participant.atlas.total_quota
+    if quota and spent > quota:
+        raise InputError(f"Together you have used {spent} attempts, and a team has {quota}.")
+    atlas.submissions.filter(owner=user).update(picked=False)
+    _enter(participant.atlas, user, team)
+    Event.note(atlas, user, f"Joined the team {team.name}.")
+
+
+@transaction.atomic
+def leave(atlas: Atlas, user: User) -> None:
+    """Members who have shared results cannot part, since each would then have a quota of their own."""
+    participant = _participant(atlas, user)
+    if not (team := participant.team):
+        return
+    if len(participant.user_ids) > 1 and atlas.submissions.filter(owner__in=participant.user_ids).exists():
+        raise InputError("Nobody can leave a team that has uploads.")
+    _enter(participant.atlas, user, None)
+    Event.note(atlas, user, f"Left the team {team.name}.")
+    if not team.members.exists():
+        team.delete()
+
+
+def _check_place(atlas: Atlas, team: Team) -> None:
+    if team.members.count() >= (atlas.team_size or 0):
+        raise InputError(f"The team {team.name} is full, with {atlas.team_size} people.")
+
+
+def _enter(atlas: Atlas, user: User, team: Team | None) -> None:
+    Member.objects.update_or_create(atlas=atlas, user=user, defaults={"team": team})
+    update_all_standings(Participant.of(atlas, user.pk))

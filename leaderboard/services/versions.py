@@ -1,0 +1,264 @@
+"""An atlas's life: a version is added, prepared, rescored and published."""
+
+import tarfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas, AtlasVersion, Event
+from leaderboard.services.atlases import save_atlas
+from leaderboard.storage.files import local_copy, open_stored, remove, storing
+from leaderboard.submissions.models import Run
+from leaderboard.worker.queue import enqueue, notify_workers
+from scoring.atlas.cases import Pool
+from scoring.atlas.outline import Outline
+from scoring.atlas.prepare import PrepareTask, atlas_budget
+from scoring.display import counted
+from scoring.errors import InputError
+from scoring.evaluation.child import in_child
+from scoring.inputs import is_clutter, name_of
+
+
+@contextmanager
+def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[PrepareTask]:
+    """May write a file beside `pack`."""
+    live, split = version.atlas.current, version.split
+    same_draw = live and split.share and (live.split.share, live.split.seed) == (split.share, split.seed)
+    listed = pack.with_name("only.txt") if version.lists_paths else None
+    if listed:
+        listed.write_text(version.only, "utf-8")
+    with local_copy(live.pack, check=True) if live and same_draw else nullcontext() as earlier:
+        yield PrepareTask(
+            path=path,
+            name=version.file_name,
+            pack=pack,
+            limits=settings.LIMITS,
+            kind=version.atlas.kind_name,
+            root=version.root,
+            only="" if listed else version.only,
+            only_file=listed,
+            split=split,
+            earlier=earlier,
+            audit=True,
+        )
+
+
+def upload_again(version: AtlasVersion, *, draft: bool, by: User) -> None:
+    """Its file becomes another version, under the atlas's present settings."""
+    with open_stored(version.source) as file:
+        upload_version(version.atlas, File(file, version.file_name), draft=draft, by=by)
+
+
+def upload_version(
+    atlas: Atlas, file: "File[Any]", *, draft: bool, by: User, edited: Collection[str] = ()
+) -> AtlasVersion:
+    """Saves the atlas, and stores the file for a worker to prepare."""
+    atlas_budget(settings.LIMITS).check_packed(str(file.name), file.size)
+    with storing("atlases", file) as source, transaction.atomic():
+        save_atlas(atlas, edited, by)
+        version = _new_version(
+            atlas, by, file_name=Path(file.name or "atlas").name, source=source, draft=draft
+        )
+    notify_workers()
+    return version
+
+
+def import_version(
+    atlas: Atlas, path: Path, *, draft: bool = False, edited: Collection[str] = ()
+) -> AtlasVersion:
+    """Prepares a file or folder here and now. Only if that works is anything saved, `atlas` included."""
+    name = name_of(path)
+    with TemporaryDirectory(prefix="minrank-") as scratch:
+        pack = Path(scratch, "pack")
+        with preparing(_as_set(atlas, file_name=name), path, pack) as task:
+            outline = in_child(task)
+        if path.is_dir():
+            folder, path, name = path.resolve(), Path(scratch, "source"), f"{name}.tar"
+            with tarfile.open(path, "w", dereference=True) as archive:
+                archive.add(
+                    folder, folder.name, filter=lambda member: None if is_clutter(member.name) else member
+                )
+        with storing("atlases", path) as source, storing("packs", pack) as packed, transaction.atomic():
+            save_atlas(atlas, edited)
+            ready = _as_ready(outline, packed)
+            version = _new_version(atlas, None, file_name=name, source=source, draft=draft, **ready)
+            _rescore(version)
+    if version.runs.exists():
+        notify_workers()
+    return version
+
+
+def accept_version(version: AtlasVersion, outline: Outline, pack: Path) -> None:
+    """Raises LostClaimError, and changes nothing, if the version is no longer this worker's."""
+    with storing("packs", pack) as packed, transaction.atomic():
+        Atlas.objects.lock(version.atlas_id)
+        version.end(**_as_ready(outline, packed))
+        _rescore(version)
+    notify_workers()
+
+
+def refuse_version(version: AtlasVersion, reason: str) -> None:
+    """The file is kept until it is discarded, since another folder, list or split may make it readable."""
+    version.end(AtlasVersion.Status.REFUSED, message=reason)
+
+
+def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
+    """The version's runs of the submissions that have a score on the current one."""
+    return version.runs.filter(
+        submission__runs__version=atlas.current_id or 0, submission__runs__status=Run.Status.SCORED
+    )
+
+
+def exposed_by(atlas: Atlas, version: AtlasVersion) -> set[str]:
+    """The ids of the cases whose results are still hidden, and that the version would make public."""
+    if atlas.revealed_at or not (private := _private_ids(atlas.current)):
+        return set()
+    with version.open_pack() as pack:
+        return private.intersection(pack.ids_in(Pool.PUBLIC))
+
+
+def _private_ids(version: AtlasVersion | None) -> set[str]:
+    if not (version and version.outline.pools):
+        return set()
+    with version.open_pack() as pack:
+        return set(pack.ids_in(Pool.PRIVATE))
+
+
+def publish_if_rescored(atlas: Atlas) -> None:
+    """No score leaves the board for want of a run. The caller holds the atlas's lock."""
+
+    def rescored(version: AtlasVersion) -> bool:
+        owed = scored_before(atlas, version).exclude(status__in=[Run.Status.SCORED, Run.Status.REFUSED])
+        return not owed.exists()
+
+    while version := next(filter(rescored, atlas.coming_versions().filter(draft=False)), None):
+        _make_current(atlas, version)
+
+
+@transaction.atomic
+def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = False) -> None:
+    """Ends its time as a draft. It becomes current when its rescoring has ended, or `at_once`."""
+    atlas = Atlas.objects.lock(version.atlas_id)
+    if not atlas.coming_versions().filter(pk=version.pk).update(draft=False):
+        raise InputError(f"Version {version.number} is not ready, or is no newer than the current one.")
+    how = ", without waiting" if at_once else ""
+    Event.note(atlas, by, f"Published version {version.number}{how}.")
+    if at_once:
+        _make_current(atlas, version)
+    publish_if_rescored(atlas)
+
+
+@transaction.atomic
+def discard(version: AtlasVersion, by: User | None = None) -> None:
+    """Removes a version that has never been current, with its runs and the settings that came with it."""
+    atlas = Atlas.objects.lock(version.atlas_id)
+    version.refresh_from_db()
+    if version.published_at:
+        raise InputError(f"Version {version.number} has been live, so it is kept.")
+    Event.note(atlas, by, f"Discarded version {version.number}.")
+    _delete_version(version)
+    if (newest := atlas.versions.order_by("number").last()) and newest.number < version.number:
+        _set_as(atlas, newest, by)
+
+
+@transaction.atomic
+def delete_atlas(atlas: Atlas) -> None:
+    """Only possible while nobody has uploaded to it."""
+    for version in Atlas.objects.lock(atlas.pk).versions.all():
+        _delete_version(version)
+    atlas.delete()
+
+
+def _delete_version(version: AtlasVersion) -> None:
+    files = [version.source, version.pack, *version.runs.values_list("results", flat=True)]
+    version.delete()
+    transaction.on_commit(partial(remove, *files))
+
+
+def _new_version(atlas: Atlas, by: User | None, **fields: Any) -> AtlasVersion:
+    atlas = Atlas.objects.lock(atlas.pk)
+    last = atlas.versions.aggregate(number=Max("number"))["number"] or 0
+    version = _as_set(atlas, number=last + 1, **fields)
+    version.save()
+    state = ", a draft" if version.draft else ""
+    Event.note(atlas, by, f"Added {version.file_name} as version {version.number}{state}.")
+    return version
+
+
+def _as_set(atlas: Atlas, **fields: Any) -> AtlasVersion:
+    """An unsaved version, to be read as the atlas now says."""
+    settled = {"split_json": atlas.split.model_dump(), "root": atlas.root, "only": atlas.only}
+    return AtlasVersion(atlas=atlas, rules=atlas.rules, **settled, **fields)
+
+
+def _set_as(atlas: Atlas, version: AtlasVersion, by: User | None) -> None:
+    """Has the next file read as this version's was. Otherwise it would publish what was discarded."""
+    split = version.split
+    settled = {
+        "root": version.root,
+        "only": version.only,
+        "rules": version.rules,
+        "private_share": split.share or None,
+        "private_seed": split.seed,
+        "private_cases": atlas.private_cases if atlas.split.ids == split.ids else "\n".join(split.ids),
+    }
+    for field, value in settled.items():
+        setattr(atlas, field, value)
+    save_atlas(atlas, settled, by)
+
+
+def _as_ready(outline: Outline, pack: str) -> dict[str, Any]:
+    return {
+        "status": AtlasVersion.Status.READY,
+        "pack": pack,
+        "outline_json": outline.model_dump(mode="json"),
+    }
+
+
+def _rescore(version: AtlasVersion) -> None:
+    atlas = version.atlas = Atlas.objects.lock(version.atlas_id)
+    if atlas.kind_name not in ("", version.outline.kind):
+        raise InputError(f"{version.file_name} is of the kind {version.outline.kind}, not {atlas.kind_name}.")
+    atlas.kind_name = version.outline.kind
+    atlas.kind.check_rules(version.rules)
+    atlas.save(update_fields=["kind_name"])
+    if version in atlas.coming_versions():
+        _hold_if_exposing(atlas, version)
+        enqueue(atlas.submissions.only("owner", "track", "atlas").order_by("-pk"), version, rescoring=True)
+        publish_if_rescored(atlas)
+
+
+def _hold_if_exposing(atlas: Atlas, version: AtlasVersion, passed: AtlasVersion | None = None) -> None:
+    """If it exposes private cases of `passed` and is no draft, an organiser has agreed to that."""
+    # A try whose commit failed leaves its changes in the object, so only the row can be believed.
+    version.refresh_from_db(fields=["draft"])
+    if not version.draft and (ids := exposed_by(atlas, version)) and ids - _private_ids(passed):
+        version.draft = True
+        version.save(update_fields=["draft"])
+        exposed = counted(len(ids), "private case")
+        Event.note(atlas, None, f"Held version {version.number} as a draft: it makes {exposed} public.")
+
+
+def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
+    replaced, atlas.current = atlas.current, version
+    atlas.save(update_fields=["current"])
+    atlas.versions.filter(pk=version.pk).update(published_at=timezone.now())
+    Event.note(atlas, None, f"Version {version.number} went live.")
+    # Each of these has a twin on the new version, which stands in for it. A worker that holds one lets go.
+    outdated = Run.objects.unfinished().filter(version__atlas=atlas, version__number__lt=version.number)
+    first_timers = outdated.filter(rescoring=False).values("submission")
+    version.runs.filter(submission__in=first_timers).update(rescoring=False)
+    outdated.delete()
+    # They were compared with the version before this one, which may have had other private cases.
+    for coming in atlas.coming_versions().filter(draft=False):
+        _hold_if_exposing(atlas, coming, passed=replaced)

@@ -1,0 +1,1 @@
+"""Stored files, their local cache and their inventory."""

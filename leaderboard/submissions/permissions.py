@@ -1,0 +1,138 @@
+"""Who may see what.
+
+|         | content and answer | the upload's output or text on it | verdict, and a question to be answered |
+| open    | anyone             | the upload's owner                | anyone                                 |
+| closed  | nobody             | nobody                            | anyone                                 |
+| private | nobody             | nobody                            | anyone; the verdict after the reveal   |
+
+An atlas may also hide every result until the reveal, or all of itself from those who are not on its roster.
+Superusers and the atlas's organisers see everything.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404
+from django.utils import timezone
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
+from leaderboard.submissions.models import Run, Submission
+from scoring.atlas.cases import Case, CaseMetadata, Pool, Visibility
+
+
+class NotFoundError(Http404):
+    """It is not there, or the reader may not know that it is."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def open_case_count(atlas: Atlas) -> int:
+    outline = atlas.version.outline
+    stated_open = outline.visibilities.get(Visibility.OPEN, 0)
+    unstated = outline.cases - sum(outline.visibilities.values())
+    return stated_open + unstated if atlas.visibility == Visibility.OPEN else stated_open
+
+
+def is_open(atlas: Atlas, case: Case | CaseMetadata) -> bool:
+    return (case.visibility or atlas.visibility) == Visibility.OPEN
+
+
+@dataclass(frozen=True)
+class AtlasPermissions:
+    """Somebody looking at one atlas."""
+
+    user: User | AnonymousUser
+    atlas: Atlas
+
+    @classmethod
+    def of_atlas(cls, user: User | AnonymousUser, slug: str) -> Self:
+        atlas = Atlas.objects.published().with_slug(slug).first()
+        if atlas and (permissions := cls(user, atlas)).admitted:
+            atlas.version.atlas = atlas  # Spares a query.
+            return permissions
+        if atlas and user.is_authenticated:
+            raise NotFoundError("not_invited", "This atlas is by invitation. Ask an organiser to add you.")
+        raise NotFoundError("unknown_atlas", "No such atlas is live. Check its slug.")
+
+    @classmethod
+    def of_submission(cls, user: User | AnonymousUser, pk: int) -> tuple[Self, Run]:
+        """With its run on the current version."""
+        runs = Run.objects.current().select_related("submission__atlas", "submission__owner", "version")
+        if 0 < pk < 2**63 and (run := runs.filter(submission=pk).first()):
+            atlas = run.version.atlas = run.submission.atlas
+            atlas.current = run.version
+            if (permissions := cls(user, atlas)).admitted and permissions.sees_submission(run.submission):
+                return permissions, run
+        raise NotFoundError("unknown_submission", "There is no such submission, or it is not public.")
+
+    @cached_property
+    def manages(self) -> bool:
+        return Atlas.objects.managed_by(self.user).filter(pk=self.atlas.pk).exists()
+
+    @cached_property
+    def admitted(self) -> bool:
+        """Whether they may see anything of the atlas."""
+        if not self.atlas.invitation_only:
+            return True
+        return Atlas.objects.listed_for(self.user).filter(pk=self.atlas.pk).exists()
+
+    @cached_property
+    def participant(self) -> Participant | None:
+        return Participant.of(self.atlas, self.user.pk) if self.user.pk else None
+
+    @property
+    def sees_questions(self) -> bool:
+        """Before the opening, a download or an open case would be a head start."""
+        return not self.atlas.opens_at or self.atlas.opens_at <= timezone.now() or self.manages
+
+    def pools(self, version: AtlasVersion) -> list[Pool]:
+        """Those whose results they may see. The first is the one to show unasked."""
+        private = [Pool.PRIVATE] if version.outline.pools else []
+        if self.atlas.revealed_at:
+            return [*private, Pool.PUBLIC]
+        if self.manages:
+            return [Pool.PUBLIC, *private]
+        return [] if self.atlas.results_hidden else [Pool.PUBLIC]
+
+    def pool(self, version: AtlasVersion, wanted: str = "") -> Pool:
+        pools = self.pools(version)
+        if not pools or wanted not in ("", *pools):
+            raise PermissionDenied("Those results are hidden until the reveal, or there are none.")
+        return Pool(wanted or pools[0])
+
+    def versions(self) -> QuerySet[AtlasVersion]:
+        """Those whose boards they may read, newest first. Of an old one, they see no case."""
+        ready = self.atlas.versions.filter(status=AtlasVersion.Status.READY).order_by("-number")
+        return ready if self.manages else ready.filter(published_at__isnull=False)
+
+    def version(self, number: str) -> AtlasVersion:
+        if not number:
+            return self.atlas.version
+        if re.fullmatch("[0-9]{1,9}", number) and (found := self.versions().filter(number=number).first()):
+            return found
+        raise NotFoundError("unknown_version", "This atlas has no such version.")
+
+    def owns(self, submission: Submission) -> bool:
+        return self.participant is not None and submission.owner_id in self.participant.user_ids
+
+    def sees_upload(self, submission: Submission) -> bool:
+        """The file, its name and options, and a refusal's reason, which may quote it."""
+        return self.owns(submission) or self.manages
+
+    def sees_submission(self, submission: Submission) -> bool:
+        return submission.counts or self.sees_upload(submission)
+
+    def runs(self) -> QuerySet[Run]:
+        """The current runs of the uploads that they see."""
+        runs = Run.objects.filter(version=self.atlas.version)
+        if self.manages:
+            return runs
+        return runs.filter(submission__owner__in=self.participant.user_ids if self.participant else ())

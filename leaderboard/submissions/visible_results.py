@@ -1,0 +1,167 @@
+"""Nothing else opens an atlas's cases or a run's results on a reader's behalf."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, compress, count, islice
+
+from leaderboard.atlases.models import Atlas
+from leaderboard.submissions.models import LAST_CASE, Run
+from leaderboard.submissions.permissions import AtlasPermissions, is_open
+from scoring.atlas.cases import Case, CaseMetadata, Judgement, Pool
+from scoring.atlas.pack import Pack
+from scoring.evaluation.comparison import Comparison, compare
+from scoring.presentation import Content
+from scoring.reports.blocks import Block
+from scoring.reports.model import Report
+
+
+@dataclass(frozen=True)
+class ShownCase:
+    id: str
+    title: str
+    notes: Mapping[str, str]
+    groups: Mapping[str, str]
+    open: bool
+    judgement: Judgement
+    blocks: list[Block] | None
+    """None when they are left to the case's own page."""
+
+
+def open_case_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
+    with atlas.version.open_pack() as pack:
+        yield from atlas.kind.presentation.export(
+            pack, (case for case in pack.cases() if is_open(atlas, case))
+        )
+
+
+def question_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
+    with atlas.version.open_pack() as pack:
+        yield from atlas.kind.presentation.questions(pack)
+
+
+def example_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
+    with atlas.version.open_pack() as pack:
+        yield atlas.kind.presentation.example_name, atlas.kind.presentation.example(pack)
+
+
+@dataclass(frozen=True)
+class VisibleResults:
+    """Results, less what the reader may not see."""
+
+    permissions: AtlasPermissions
+
+    def compare(self, before: Run, after: Run, pool: Pool, facet: str) -> tuple[Comparison, list[str]]:
+        """Two runs on one version, with the ids of its cases. Only the ids of changes may be shown."""
+        self.permissions.pool(after.version, pool)
+        with (
+            after.version.open_pack() as pack,
+            before.open_results() as old,
+            after.open_results() as new,
+        ):
+            return compare(pack.metadata, old.outcomes, new.outcomes, pool, facet), pack.ids
+
+    def verdicts(self, run: Run, pool: Pool) -> Iterator[tuple[str, CaseMetadata, Judgement]]:
+        """Each case of the pool, in atlas order, with its detail where they may see that."""
+        self.permissions.pool(run.version, pool)
+        detailed = self.permissions.sees_upload(run.submission) and self.permissions.sees_questions
+        with run.version.open_pack() as pack, run.open_results() as results:
+            for position, case_id in enumerate(pack.ids):
+                if (metadata := pack.metadata[position]).pool is pool:
+                    shown = detailed and (
+                        self.permissions.manages or is_open(self.permissions.atlas, metadata)
+                    )
+                    yield case_id, metadata, results[position] if shown else results.outcomes[position]
+
+    def report(self, run: Run) -> Report:
+        """What `minrank score` would give, less what they may not see."""
+        self.permissions.pool(run.version)
+        cases = {
+            pool: ((case_id, judgement) for case_id, _, judgement in self.verdicts(run, pool))
+            for pool in self.permissions.pools(run.version)
+        }
+        return run.report.with_cases(self.permissions.atlas.kind, cases)
+
+    def first_output(self, run: Run) -> ShownCase | None:
+        """The first wrong case on which they may see what the upload did."""
+        if not (
+            self.permissions.sees_upload(run.submission)
+            and self.permissions.sees_questions
+            and self.permissions.pools(run.version)
+        ):
+            return None
+        with run.version.open_pack() as pack, run.open_results() as results:
+            for position in range(run.version.outline.cases):
+                shown = self.permissions.manages or is_open(self.permissions.atlas, pack.metadata[position])
+                if shown and not results.outcomes[position].correct:
+                    view = self.permissions.atlas.kind.presentation.view()
+                    return self._show(pack, run, pack.cases()[position], results[position], view)
+        return None
+
+    def cases(
+        self,
+        run: Run,
+        pool: Pool,
+        wanted: Callable[[Mapping[str, str], Judgement], bool],
+        window: slice,
+        view: str,
+    ) -> list[ShownCase]:
+        """A stretch of the cases that are `wanted`: wrong ones first, and otherwise in atlas order.
+
+        Exhibits are slow to make, so only the first case has them, and only if it is wrong.
+        """
+        self.permissions.pool(run.version, pool)
+        with run.version.open_pack() as pack, run.open_results() as results:
+            metadata, outcomes = pack.metadata, results.outcomes
+            pairs = partial(zip, metadata.codes, outcomes.codes, strict=True)
+            chosen = {
+                (p, o)
+                for p, o in set(pairs())
+                if metadata.distinct[p].pool is pool
+                and wanted(metadata.distinct[p].groups, outcomes.distinct[o])
+            }
+            right = {(p, o) for p, o in chosen if outcomes.distinct[o].correct}
+            positions = chain.from_iterable(
+                compress(count(), map(some.__contains__, pairs())) for some in (chosen - right, right) if some
+            )
+            shown: list[ShownCase] = []
+            for position in islice(positions, window.start, window.stop):
+                case = pack.cases()[position]
+                if shown or outcomes[position].correct:
+                    shown.append(self._named(case, outcomes[position]))
+                else:
+                    shown.append(self._show(pack, run, case, results[position], view))
+            return shown
+
+    def case(self, run: Run, case_id: str, view: str) -> ShownCase | None:
+        with run.version.open_pack() as pack, run.open_results() as results:
+            position = pack.position(case_id)
+            if position is None or pack.metadata[position].pool not in self.permissions.pools(run.version):
+                return None
+            return self._show(pack, run, pack.cases()[position], results[position], view)
+
+    def last_case(self, run: Run) -> ShownCase | None:
+        """The case on which a refused run was stopped."""
+        if not run.last_case_json:
+            return None
+        case_id, judgement = LAST_CASE.validate_python(run.last_case_json)
+        with run.version.open_pack() as pack:
+            case = pack.case(case_id)
+            if case.pool is Pool.PRIVATE and not self.permissions.manages:
+                return None
+            return self._show(pack, run, case, judgement, self.permissions.atlas.kind.presentation.view())
+
+    def _named(self, case: Case, judgement: Judgement) -> ShownCase:
+        opened = is_open(self.permissions.atlas, case) and self.permissions.sees_questions
+        return ShownCase(case.id, case.title, case.notes, case.groups, opened, judgement.verdict_only(), None)
+
+    def _show(self, pack: Pack, run: Run, case: Case, judgement: Judgement, view: str) -> ShownCase:
+        kind, shown = self.permissions.atlas.kind, self._named(case, judgement)
+        blocks = kind.presentation.show_verdict(shown.judgement, view)
+        if not (shown.open or self.permissions.manages):
+            return replace(shown, blocks=blocks)
+        if self.permissions.sees_upload(run.submission):
+            shown, evidence = replace(shown, judgement=judgement), judgement.evidence
+        else:
+            evidence = kind.presentation.public_evidence(case, judgement.evidence)
+        return replace(shown, blocks=kind.presentation.show_case(pack, case, evidence, view) + blocks)

@@ -1,0 +1,83 @@
+"""The one task, which a ring or a sweep starts."""
+
+import logging
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from celery import bootsteps, signals
+from django.conf import settings
+from django.db import Error, connection
+
+from leaderboard.worker.celery import TASK, app
+from leaderboard.worker.process import worker
+from scoring.evaluation.child import warm_up
+from scoring.sandbox import describe_platform
+
+logger = logging.getLogger(__name__)
+
+
+@app.task(name=TASK)
+def work() -> None:
+    try:
+        worker.work()
+    except Exception:
+        # Nobody waits for a task's result, so this is the only place where its fault can be told.
+        logger.exception("The work failed, and will be tried again.")
+    finally:
+        connection.close()
+
+
+class Poller(bootsteps.StartStopStep):
+    """It starts the work that it finds itself. A ring could be lost, or reach a worker that cannot do it."""
+
+    requires = ("celery.worker.components:Pool",)
+    heartbeat: Path | None = None
+    """Touched after each sweep that reached the database."""
+
+    def start(self, parent: Any) -> None:
+        # At the signal itself, since Celery may first sit out an attempt to reach the broker.
+        signals.worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
+        warm_up()
+        worker.try_sandbox()
+        self._thread = threading.Thread(target=self._poll, args=(parent.pool,), name="sweeper", daemon=True)
+        self._thread.start()
+        # Apart from the sweeps, since a storage that hangs must not make the worker look dead.
+        threading.Thread(target=_recheck, name="mender", daemon=True).start()
+
+    def close(self, parent: Any) -> None:
+        """Celery closes every step before it waits for tasks, so they hand their jobs back at once."""
+        worker.stopping.set()
+
+    def stop(self, parent: Any) -> None:
+        self._thread.join()
+
+    def _poll(self, pool: Any) -> None:
+        in_touch = True
+        while True:
+            try:
+                # After an outage every lease may have lapsed, so their holders get one round to renew them.
+                for _ in range(worker.poll(reclaim=in_touch)):
+                    pool.apply_async(work.run, callback=lambda _: None)
+                in_touch = True
+                if self.heartbeat:
+                    self.heartbeat.touch()
+            except Exception:
+                # A worker that stopped sweeping would look dead, and leave lapsed leases where they are.
+                if in_touch:
+                    logger.exception("The sweep failed, and will be tried again.")
+                in_touch = False
+                connection.close()
+            worker.platform = worker.platform or describe_platform()
+            if worker.stopping.wait(settings.POLL_SECONDS):
+                break
+        with suppress(Error):
+            worker.sign_off()
+        connection.close()
+
+
+def _recheck() -> None:
+    worker.try_storage()
+    while not worker.stopping.wait(settings.POLL_SECONDS):
+        worker.recheck()

@@ -1,0 +1,143 @@
+"""What a worker process does: take jobs while it has room for them, and sweep."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from datetime import timedelta
+
+from django.db import Error, connection
+from django.utils import timezone
+
+from leaderboard.atlases.models import AtlasVersion
+from leaderboard.services.reveal import reveal_those_due
+from leaderboard.storage.files import storage_problem
+from leaderboard.submissions.meters import WAIT, Meter, Outcome
+from leaderboard.submissions.models import Run, Worker
+from leaderboard.worker.jobs import Job
+from leaderboard.worker.queue import claim_run, claimable
+from leaderboard.worker.runner import JobRunner
+from scoring.sandbox import isolation_problem
+
+# Programs may fill a worker's slots but not these, so that slow ones cannot hold up answer files.
+SPARE_SLOTS = 1
+logger = logging.getLogger(__name__)
+
+
+class WorkerProcess:
+    """The state that a worker's threads share."""
+
+    def __init__(self, slots: int = 1) -> None:
+        self.name = f"{socket.gethostname()}:{os.getpid()}"
+        self.slots = slots
+        self.platform = ""
+        self.stopping = threading.Event()
+        self._isolation_problem: str | None = "it has not been tried yet"
+        self._storage_problem = ""
+        self._jobs: dict[int, AtlasVersion | Run] = {}
+        self._claiming = threading.Lock()
+
+    @property
+    def isolating(self) -> bool:
+        return self._isolation_problem is None
+
+    def try_sandbox(self) -> None:
+        before, self._isolation_problem = self._isolation_problem, isolation_problem()
+        if self._isolation_problem not in (None, before):
+            logger.warning("No sandbox: %s. Only a superuser's programs will run.", self._isolation_problem)
+
+    def try_storage(self) -> None:
+        self._note_storage(storage_problem() or "")
+
+    def recheck(self) -> None:
+        """Tries again whatever was last found not to work."""
+        if not self.isolating:
+            self.try_sandbox()
+        if self._storage_problem:
+            self.try_storage()
+
+    def work(self) -> None:
+        """Does jobs until there is none that this worker can take."""
+        try:
+            while not (self.stopping.is_set() or self._storage_problem):
+                isolating = self.isolating
+                if not (job := self._claim(isolating)):
+                    return
+                try:
+                    self._do(job, isolating)
+                finally:
+                    del self._jobs[threading.get_ident()]
+        except Error as error:
+            logger.warning("The database cannot be used (%s). The next sweep will try again.", error)
+            connection.close()
+
+    def poll(self, *, reclaim: bool = True) -> int:
+        """Says that it is alive, takes back abandoned jobs, and gives the number that it could start now."""
+        now = timezone.now()
+        state = {
+            "slots": self.slots,
+            "isolation_problem": self._isolation_problem or "",
+            "storage_problem": self._storage_problem,
+            "platform": self.platform,
+        }
+        Worker.objects.update_or_create(name=self.name, defaults={"seen_at": now, **state})
+        Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
+        for job in (*AtlasVersion.abandoned(), *Run.abandoned()) if reclaim else ():
+            if job.reclaim():
+                self._record(job, Outcome.ABANDONED, 0)
+        reveal_those_due()
+        if self._storage_problem or not (free := self.slots + SPARE_SLOTS - len(self._jobs)):
+            return 0
+        runs = claimable(isolating=self.isolating, **self._room())
+        return min(free, AtlasVersion.due()[:free].count() + runs[:free].count())
+
+    def sign_off(self) -> None:
+        Worker.objects.filter(name=self.name).delete()
+
+    def _claim(self, isolating: bool) -> AtlasVersion | Run | None:
+        with self._claiming:
+            version = next((each for each in AtlasVersion.due().order_by("pk") if each.claim()), None)
+            if job := version or claim_run(isolating=isolating, worker=self.name, **self._room()):
+                self._jobs[threading.get_ident()] = job
+            return job
+
+    def _room(self) -> dict[str, bool]:
+        """Rescoring leaves one slot free for new uploads, where there is more than one."""
+        runs = [job for job in self._jobs.copy().values() if isinstance(job, Run)]
+        # Even a superuser's program is better isolated, if any worker can do that.
+        outdone = not self.isolating and Worker.objects.ready().exclude(name=self.name).exists()
+        return {
+            "programs": sum(bool(run.lane) for run in runs) < self.slots and not outdone,
+            "rescoring": sum(run.rescoring for run in runs) < max(1, self.slots - 1),
+        }
+
+    def _do(self, job: AtlasVersion | Run, isolating: bool) -> None:
+        began, waited = time.monotonic(), timezone.now() - job.created_at
+        attempt = JobRunner(job, self.stopping, isolating=isolating)
+        outcome = attempt.make()
+        if attempt.storage_problem:
+            self._note_storage(attempt.storage_problem)
+        if outcome is Outcome.FAULT:
+            self.try_sandbox()
+        self._record(job, outcome, time.monotonic() - began)
+        if isinstance(job, Run) and job.token == 1 and not job.rescoring:
+            Meter.observe(WAIT, waited.total_seconds())
+
+    def _record(self, job: Job, outcome: Outcome, seconds: float) -> None:
+        ids = (
+            {"run": job.pk, "submission": job.submission_id} if isinstance(job, Run) else {"version": job.pk}
+        )
+        facts = {"outcome": outcome, "seconds": round(seconds, 3), "worker": self.name, **ids}
+        level = logging.INFO if outcome in (Outcome.DONE, Outcome.REFUSED) else logging.WARNING
+        logger.log(level, "%s: %s", job, outcome, extra=facts)
+        if isinstance(job, Run):
+            Meter.observe(outcome, seconds)
+
+    def _note_storage(self, problem: str) -> None:
+        if problem and not self._storage_problem:
+            logger.warning("%s This worker takes no jobs until it can.", problem)
+        self._storage_problem = problem
+
+
+worker = WorkerProcess()

@@ -1,0 +1,106 @@
+"""The order in which runs are taken, and why one may be waiting."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+
+from django.db import IntegrityError, transaction
+from django.db.models import Max, Min, Q, QuerySet
+
+from leaderboard.atlases.models import AtlasVersion
+from leaderboard.submissions.models import Run, Submission, Worker
+
+
+def enqueue(submissions: Iterable[Submission], version: AtlasVersion, *, rescoring: bool) -> None:
+    """Owners take turns: a run goes in the round being served, or in the one after its owner's last."""
+    waiting = Run.objects.unfinished().filter(rescoring=rescoring)
+    now_serving = waiting.aggregate(turn=Min("turn"))["turn"] or 0
+    last_turns = waiting.values_list("submission__owner").annotate(Max("turn"))
+    next_turns = Counter({owner: turn + 1 for owner, turn in last_turns})
+    tracks, programs = version.outline.tracks, version.atlas.kind.runs_programs
+    runs = []
+    for submission in submissions:
+        turn = max(now_serving, next_turns[submission.owner_id])
+        next_turns[submission.owner_id] = turn + 1
+        runs.append(
+            Run(
+                submission=submission,
+                version=version,
+                track=submission.track if submission.track in tracks else tracks[0],
+                rescoring=rescoring,
+                turn=turn,
+                lane=f"{version.atlas_id}:{submission.owner_id}" if programs else "",
+            )
+        )
+    Run.objects.bulk_create(runs, batch_size=500)
+
+
+def claimable(*, isolating: bool, programs: bool = True, rescoring: bool = True) -> QuerySet[Run]:
+    """What a worker could start now, in order. Without a sandbox it takes no stranger's program."""
+    busy_lanes = Run.objects.filter(status=Run.WORKING).exclude(lane="").values("lane")
+    runs = Run.due().exclude(lane__in=busy_lanes)
+    if not programs:
+        runs = runs.filter(lane="")
+    elif not isolating:
+        runs = runs.filter(Q(lane="") | Q(submission__trusted=True))
+    if not rescoring:
+        runs = runs.filter(rescoring=False)
+    return runs.order_by("rescoring", "turn", "id")
+
+
+def claim_run(
+    *, isolating: bool, programs: bool = True, rescoring: bool = True, worker: str = ""
+) -> Run | None:
+    while run := claimable(isolating=isolating, programs=programs, rescoring=rescoring).first():
+        try:
+            with transaction.atomic():
+                if run.claim(worker=worker):
+                    return run
+        except IntegrityError:
+            continue  # Another worker has just started a run in the same lane.
+    return None
+
+
+def sandbox_missing() -> bool:
+    """Whether there are workers and none of them can isolate a program."""
+    problems = Worker.objects.alive().values_list("isolation_problem", flat=True)
+    return bool(problems) and all(problems)
+
+
+def place_in_queue(run: Run) -> int:
+    """From 1. A newcomer's first upload can still move ahead of somebody's fifth."""
+    alike = Q(rescoring=run.rescoring) & (Q(turn__lt=run.turn) | Q(turn=run.turn, pk__lt=run.pk))
+    return 1 + Run.objects.filter(alike | Q(rescoring__lt=run.rescoring), status=Run.WAITING).count()
+
+
+def why_waiting(run: Run) -> str:
+    if not Worker.objects.alive().exists():
+        return "No worker is running. The upload is safe, and will be scored when one starts."
+    if not Worker.objects.alive().filter(storage_problem="").exists():
+        return "No worker can use the file storage just now. The upload will be scored when one can."
+    if run.lane and not run.submission.trusted and sandbox_missing():
+        return (
+            "No worker has a sandbox, so this program cannot be isolated. It waits until bubblewrap is "
+            "installed on a worker, or a superuser releases it."
+        )
+    if run.attempts or run.fault:
+        return "The server had a fault while scoring it, and will try again. The upload is not to blame."
+    if run.lane and Run.objects.filter(status=Run.WORKING, lane=run.lane).exists():
+        return "Another of its owner's programs is running on this atlas, and they run one at a time."
+    return "It is waiting for a free worker."
+
+
+_PATIENCE_SECONDS = 0.5
+
+
+def notify_workers() -> None:
+    transaction.on_commit(_send_in_time)
+
+
+def _send_in_time() -> None:
+    """Timeouts on sockets do not cover everything that can hang, such as looking the broker's name up."""
+    from leaderboard.worker.celery import send
+
+    sender = threading.Thread(target=send, name="doorbell", daemon=True)
+    sender.start()
+    sender.join(_PATIENCE_SECONDS)

@@ -1,0 +1,193 @@
+"""Keeps a claim alive for as long as the work on it goes on."""
+
+import logging
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self, TypeVar
+
+from django.conf import settings
+from django.db import Error, connection
+
+from leaderboard.atlases.models import AtlasVersion
+from leaderboard.services import submissions, versions
+from leaderboard.storage.files import LostFileError, StorageError, full_disk, local_copy, storage_problem
+from leaderboard.submissions.meters import Outcome
+from leaderboard.submissions.models import Run
+from leaderboard.worker.jobs import Job, LostClaimError
+from leaderboard.worker.outages import is_outage, lost_database
+from scoring.errors import InputError
+from scoring.evaluation.child import in_child
+from scoring.evaluation.score import EarlierRun, ScoreTask, usable_cores
+from scoring.registry import scorer_version
+
+_PROGRESS_SECONDS = 0.5
+logger = logging.getLogger(__name__)
+
+
+class Lease:
+    """Has its own thread, so that no slow step of the work can let the claim lapse or outstay a stop."""
+
+    def __init__(self, job: Job, stopping: threading.Event) -> None:
+        self.held = True
+        self._job, self._stopping = job, stopping
+        self.cases_done: int | None = None
+        self._over = threading.Event()
+        self._thread = threading.Thread(target=self._keep, name="lease")
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        self._thread.join()
+
+    def progress(self, cases_done: int) -> None:
+        self.cases_done = cases_done
+
+    def _keep(self) -> None:
+        renewed, reported = time.monotonic(), None
+        while self.held and not self._over.wait(_PROGRESS_SECONDS):
+            done = self.cases_done
+            try:
+                if self._stopping.is_set():
+                    self._job.release()
+                    self.held = False
+                elif done != reported or time.monotonic() - renewed >= settings.LEASE_SECONDS / 3:
+                    self.held = self._job.renew() if done is None else self._job.renew(cases_done=done)
+                    renewed, reported = time.monotonic(), done
+            except Error as error:
+                logger.warning("A lease could not be renewed: %s", error)
+                connection.close()
+        connection.close()
+
+
+T = TypeVar("T")
+_PAUSE_SECONDS = 0.5
+
+
+def _check_disk() -> None:
+    """On a full disk, a sound file can fail to unpack or build."""
+    if problem := full_disk():
+        raise StorageError(problem)
+
+
+class JobRunner:
+    def __init__(self, job: AtlasVersion | Run, stopping: threading.Event, *, isolating: bool) -> None:
+        self._job, self._stopping, self._isolating = job, stopping, isolating
+        self._lease = Lease(job, stopping)
+        self._held = ExitStack()
+        self.storage_problem = ""
+        """Why it ended, if that was for want of the storage."""
+
+    def make(self) -> Outcome:
+        """Only a fault that is this job's own counts toward its limit of tries. An outage does not."""
+        # Held to the end, since finding out that the storage hangs takes longer than a lease.
+        with self._lease:
+            return self._try(self._job)
+
+    def _try(self, job: AtlasVersion | Run) -> Outcome:
+        try:
+            with self._held, TemporaryDirectory(prefix="minrank-") as scratch:
+                if isinstance(job, Run):
+                    return self._score(job, Path(scratch, "results"))
+                return self._prepare(job, Path(scratch, "pack"))
+        except (InterruptedError, LostClaimError):
+            self._settle(job.release)
+            return Outcome.INTERRUPTED
+        except Exception as error:
+            # Whatever else went wrong is our fault, and must neither blame the upload nor end the worker.
+            logger.exception("Could not finish job %s.", job.pk)
+            fault = traceback.format_exc(limit=-5).replace("\0", "\\x00")
+            self.storage_problem = storage_problem() or ""
+            if self.storage_problem or lost_database(error):
+                self._settle(lambda: job.defer(fault))
+                return Outcome.OUTAGE
+            self._settle(lambda: job.retry_or_fail(fault))
+            return Outcome.FAULT
+
+    def _prepare(self, version: AtlasVersion, pack: Path) -> Outcome:
+        source = self._fetch(version.source)
+        task = self._held.enter_context(versions.preparing(version, source, pack))
+        try:
+            outline = in_child(task, wanted=self._wanted)
+            self._with_retries(lambda: versions.accept_version(version, outline, pack))
+        except InputError as error:
+            _check_disk()
+            reason = str(error)
+            self._with_retries(lambda: versions.refuse_version(version, reason))
+            return Outcome.REFUSED
+        return Outcome.DONE
+
+    def _score(self, run: Run, results: Path) -> Outcome:
+        submission, limits = run.submission, run.submission.atlas.limits
+        conditions = {
+            "scorer": scorer_version(submission.atlas.kind_name),
+            "limits": limits.model_dump(),
+            "rules": run.version.rules,
+        }
+        task = ScoreTask(
+            path=self._fetch(submission.file),
+            name=submission.file_name,
+            pack=self._fetch(run.version.pack),
+            made_for=None if submission.asked_id == run.version_id else self._fetch(submission.asked.pack),
+            earlier=self._earlier(run, conditions),
+            results=results,
+            limits=limits,
+            track=run.track if submission.track_asked else "",
+            rules=run.version.rules,
+            options=submission.options,
+            isolated=self._isolating,
+            jobs=usable_cores(),
+        )
+        try:
+            evaluation = in_child(task, self._lease.progress, self._wanted)
+        except InputError as error:
+            _check_disk()
+            refusal = error
+            self._with_retries(lambda: submissions.refuse(run, refusal, self._lease.cases_done or 0))
+            return Outcome.REFUSED
+        self._with_retries(lambda: submissions.finish(run, evaluation, results, conditions))
+        return Outcome.DONE
+
+    def _earlier(self, run: Run, conditions: dict[str, Any]) -> EarlierRun | None:
+        """A draft's run will not do, since the draft may be discarded while it is being read."""
+        runs = run.submission.runs.filter(
+            status=Run.Status.SCORED, track=run.track, version__published_at__isnull=False
+        )
+        for earlier in runs.select_related("version").defer("breakdowns_json").order_by("-version__number"):
+            # With other tracks on offer, one that the file states may now apply.
+            alike = earlier.version.outline.tracks == run.version.outline.tracks or run.submission.track_asked
+            if alike and earlier.conditions == conditions and earlier.isolated in (None, self._isolating):
+                # They only save time, so their loss must not stand in the way of a score.
+                with suppress(LostFileError):
+                    return EarlierRun(self._fetch(earlier.version.pack), self._fetch(earlier.results))
+        return None
+
+    def _fetch(self, name: str) -> Path:
+        """Checked, so that damage in our keeping neither changes a score nor is held against an upload."""
+        return self._held.enter_context(local_copy(name, check=True))
+
+    def _wanted(self) -> bool:
+        return self._lease.held and not self._stopping.is_set()
+
+    def _with_retries(self, step: Callable[[], T]) -> T:
+        """So that a restart of the database does not waste an hour's run. The token makes a repeat safe."""
+        deadline = time.monotonic() + settings.LEASE_SECONDS
+        while True:
+            try:
+                return step()
+            except (StorageError, Error) as error:
+                if not is_outage(error) or time.monotonic() > deadline or self._stopping.wait(_PAUSE_SECONDS):
+                    raise
+                connection.close()
+
+    def _settle(self, step: Callable[[], object]) -> None:
+        """If the database stays away, the lease lapses and a sweep does the rest."""
+        with suppress(Error):
+            self._with_retries(step)

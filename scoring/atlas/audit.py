@@ -1,0 +1,133 @@
+"""Looks for what would make an atlas's scores mislead. These checks hold for every kind."""
+
+import hashlib
+import json
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from scoring.atlas.cases import Case, Pool
+from scoring.atlas.findings import Finding, Severity
+from scoring.atlas.pack import Pack
+from scoring.display import counted, figure, printable
+from scoring.evaluation.results import outcomes_of
+from scoring.evaluation.totals import add_up, pair_up
+from scoring.kind import Context, Control, Kind
+from scoring.limits import Limits
+
+FEWEST_ON_A_SIDE = 30
+
+
+def audit(kind: Kind[Any], atlas: Pack, limits: Limits, until: float = float("inf")) -> list[Finding]:
+    """Errors first. A check that fails, or cannot start before the monotonic time `until`, is a finding."""
+    checks: dict[str, Callable[[], Iterable[Finding]]] = {
+        "small sides": lambda: _small_sides(atlas),
+        "repeated cases": lambda: _repeats(kind, atlas),
+        f"faults of a {kind.name} atlas": lambda: kind.audit(atlas),
+        "control entries": lambda: _controls(kind, atlas, limits),
+    }
+    findings: list[Finding] = []
+    for what, check in checks.items():
+        try:
+            if time.monotonic() > until:
+                raise TimeoutError("the atlas is too large for the time limit")
+            findings.extend(check())
+        except Exception as error:  # noqa: BLE001 (an audit must never cost the atlas)
+            cause = printable(f"{type(error).__name__}: {error}"[:300]).rstrip(":. ")
+            findings.append(Finding.warning("unchecked", f"The check of {what} did not finish ({cause})."))
+    return sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
+
+
+def _pools(atlas: Pack) -> dict[Pool, str]:
+    """Each that the atlas has, with the words that place something in it."""
+    return {pool: f" in the {pool} pool" for pool in atlas.outline.pools} or {Pool.PUBLIC: ""}
+
+
+def _small_sides(atlas: Pack) -> Iterator[Finding]:
+    for pool, where in _pools(atlas).items():
+        for side, count in atlas.outline.of(pool).sides:
+            if count < FEWEST_ON_A_SIDE:
+                on_it = [
+                    each.pool is pool and each.sides.get(side, 0) > 0 for each in atlas.metadata.distinct
+                ]
+                yield Finding.warning(
+                    "small_side",
+                    f"The side {side} rests on {counted(count, 'case')}{where}. "
+                    f"With fewer than {FEWEST_ON_A_SIDE}, luck can decide a rank.",
+                    (id_ for id_, code in zip(atlas.ids, atlas.metadata.codes, strict=True) if on_it[code]),
+                )
+
+
+def _repeats(kind: Kind[Any], atlas: Pack) -> Iterator[Finding]:
+    firsts: dict[bytes, tuple[int, bytes]] = {}
+    repeats: defaultdict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
+    for position, case in enumerate(atlas.cases()):
+        question, answer = map(_digest, kind.question_and_answer(atlas, case))
+        if firsts.setdefault(question, (position, answer))[0] != position:
+            repeats[question].append((position, answer))
+    duplicates, contradictions = [], []
+    for question, later in repeats.items():
+        alike = [firsts[question], *later]
+        by_answer: defaultdict[bytes, list[int]] = defaultdict(list)
+        for position, answer in alike:
+            by_answer[answer].append(position)
+        duplicates += [same for same in by_answer.values() if len(same) > 1]
+        if len(by_answer) > 1:
+            contradictions.append([position for position, _ in alike])
+    if contradictions:
+        ids, words = _sets(atlas, contradictions)
+        message = f"{words} look the same to an entrant and have different answers, so some must be wrong."
+        yield Finding.error("contradiction", message, ids)
+    if duplicates:
+        ids, words = _sets(atlas, duplicates)
+        message = f"{words} are copies of one another. Each counts again, so intervals come out too narrow."
+        if across := sum(len({atlas.metadata[at].pool for at in same}) > 1 for same in duplicates):
+            message += f" In {counted(across, 'set')}, a private case has a public copy."
+        yield Finding.warning("duplicate", message, ids)
+
+
+def _digest(value: Any) -> bytes:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).digest()
+
+
+def _sets(atlas: Pack, sets: Sequence[Sequence[int]]) -> tuple[list[str], str]:
+    """The ids, set after set, and how many there are."""
+    ids = [atlas.ids[position] for positions in sorted(sets, key=min) for position in positions]
+    return ids, f"{counted(len(ids), 'case')}, in {counted(len(sets), 'set')},"
+
+
+def _controls(kind: Kind[Any], atlas: Pack, limits: Limits) -> Iterator[Finding]:
+    with TemporaryDirectory(prefix="minrank-") as scratch:
+        context = Context(
+            atlas=atlas,
+            track=atlas.outline.tracks[0],
+            options={},
+            limits=limits,
+            scratch=Path(scratch),
+            isolated=True,
+            jobs=1,
+            progress=lambda done: None,
+        )
+        for control in kind.controls(context):
+            yield from _control(kind, control, atlas.cases(), context)
+
+
+def _control(kind: Kind[Any], control: Control, cases: Sequence[Case], context: Context) -> Iterator[Finding]:
+    atlas = context.atlas
+    outcomes = outcomes_of(kind.judge(control.submission, cases, context))
+    judged = pair_up(atlas.metadata, outcomes)
+    for pool, where in _pools(atlas).items():
+        score = add_up([each for each in judged if each.case.pool is pool]).score
+        if score != (due := int(control.right)):
+            yield Finding.error(
+                "control",
+                f"The control entry “{control.title}” scores {figure(score)}{where}, and should score {due}.",
+                (
+                    case_id
+                    for at, case_id in enumerate(atlas.ids)
+                    if atlas.metadata[at].pool is pool and outcomes[at].correct != control.right
+                ),
+            )

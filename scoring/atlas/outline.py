@@ -1,0 +1,85 @@
+"""An atlas's shape, with no case's content or answer."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from pydantic import BaseModel
+
+from scoring.atlas.cases import Case, Pool
+
+
+class Group(BaseModel, frozen=True):
+    """A group of cases, with what they agree on."""
+
+    name: str
+    cases: int
+    sides: list[str]
+    title: str
+    notes: dict[str, str]
+    labels: list[str]
+    """Its groups in the other facets, such as its severity, where those tell cases apart."""
+
+
+class Outline(BaseModel, frozen=True):
+    kind: str
+    digest: str
+    cases: int
+    sides: list[tuple[str, int]]
+    """Each side, with the number of cases that count toward it."""
+    tracks: list[str]
+    """The first is the default."""
+    facets: list[str]
+    groups: list[Group]
+    """The groups of the first facet."""
+    visibilities: dict[str, int]
+    """Cases by the visibility that they state. Those that follow the atlas are not counted."""
+    notes: list[str]
+    """What was read, for the organiser."""
+    warnings: list[str]
+    """What may not have been meant, for the organiser."""
+    ceilings: dict[str, float] = {}
+    """The best score that can be had, for each track where that is below 1."""
+    caveats: list[str] = []
+    """Sentences that anyone may read beside the board."""
+    pools: dict[Pool, "Outline"] = {}
+    """Empty unless some cases are private. The rest describes all cases, so pages must use `of`."""
+
+    def of(self, pool: Pool) -> "Outline":
+        return self.pools.get(pool, self)
+
+    @property
+    def side_names(self) -> list[str]:
+        return [name for name, _ in self.sides]
+
+
+def describe_groups(cases: Sequence[Case], facet: str) -> list[Group]:
+    members: defaultdict[str, list[Case]] = defaultdict(list)
+    for case in cases:
+        if facet in case.groups:
+            members[case.groups[facet]].append(case)
+    everywhere = set(cases[0].groups.items()).intersection(*(case.groups.items() for case in cases))
+    return [
+        Group(
+            name=name,
+            cases=len(group),
+            sides=sorted({side for case in group for side in case.side_names}),
+            title=_agreed([{"title": case.title} for case in group]).get("title", ""),
+            notes=_agreed([case.notes for case in group]),
+            labels=[
+                label
+                for other, label in _agreed([case.groups for case in group]).items()
+                if label != name and (other, label) not in everywhere
+            ],
+        )
+        for name, group in members.items()
+    ]
+
+
+def _agreed(mappings: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    """The items on which all that have a value for the key agree."""
+    values: defaultdict[str, set[str]] = defaultdict(set)
+    for mapping in mappings:
+        for key, value in mapping.items():
+            if value:
+                values[key].add(value)
+    return {key: found.pop() for key, found in values.items() if len(found) == 1}

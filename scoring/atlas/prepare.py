@@ -1,0 +1,136 @@
+"""Reads an atlas of any kind, once, into the pack that submissions are scored against."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import BaseModel
+
+from scoring.atlas.audit import audit
+from scoring.atlas.cases import Case, Pool
+from scoring.atlas.outline import Outline, describe_groups
+from scoring.atlas.pack import Pack, PackWriter, add_findings
+from scoring.atlas.split import Split, by_pool
+from scoring.errors import InputError
+from scoring.inputs import Budget, Source
+from scoring.inputs.selection import select
+from scoring.kind import Kind, Reading
+from scoring.limits import MB, Limits
+from scoring.registry import detect_kind, get_kind
+
+
+class PrepareTask(BaseModel, frozen=True, extra="forbid"):
+    """Reads the atlas at `path`, which messages call `name`, and writes it to `pack`."""
+
+    path: Path
+    name: str
+    pack: Path
+    limits: Limits
+    kind: str = ""
+    root: str = ""
+    """The folder in the atlas to read, where not all of it is meant."""
+    only: str = ""
+    """A file in the atlas that lists the paths to keep, one a line."""
+    only_file: Path | None = None
+    """Such a list on this machine."""
+    split: Split = Split()
+    earlier: Path | None = None
+    """A pack that was made with the same share and seed. Its cases keep their pools."""
+    audit: bool = False
+    """Whether to audit it too. `Pack.findings` gives the result."""
+
+    def __call__(self, progress: Callable[[int], None] | None = None) -> Outline:
+        # A check can take a few times as long as reading did, and must not run into the time limit.
+        until = time.monotonic() + self.limits.run_seconds / 5
+        outline = self._write()
+        if self.audit:
+            with Pack(self.pack) as atlas:
+                findings = audit(get_kind(outline.kind), atlas, self.limits, until)
+            add_findings(self.pack, findings)
+        return outline
+
+    def _write(self) -> Outline:
+        limits = self.limits
+        with TemporaryDirectory(prefix="minrank-") as scratch:
+            tree = Source(self.path, self.name, atlas_budget(limits), Path(scratch)).tree()
+            tree, notes, warnings = select(tree, self.root, self.only, self.only_file)
+            kind = get_kind(self.kind) if self.kind else detect_kind(tree)
+            reading = kind.read_atlas(tree, limits)
+            self._check(reading)
+            if not any(case.side_names for case in reading.cases):
+                raise InputError(f"{self.name} has nothing to score.")
+            cases = self.split.apply(
+                reading.cases, next(iter(_facets(kind, reading.cases)), ""), self._earlier()
+            )
+            pools = by_pool(cases)
+            with closing(PackWriter(self.pack)) as writer:
+                for case in cases:
+                    writer.add(case, reading.files.get(case.id, {}))
+                outline = Outline(
+                    kind=kind.name,
+                    digest=writer.digest,
+                    tracks=list(reading.tracks),
+                    notes=[*reading.notes, *notes],
+                    warnings=[*warnings, *reading.warnings],
+                    ceilings=dict(reading.ceilings),
+                    caveats=list(reading.caveats),
+                    **_shape(kind, cases),
+                )
+                # These speak of all cases, so they are wrong for one pool and tell of the other.
+                unsaid: dict[str, Any] = {"notes": [], "warnings": [], "ceilings": {}, "caveats": []}
+                parts = {
+                    pool: outline.model_copy(update=_shape(kind, some) | unsaid)
+                    for pool, some in pools.items()
+                }
+                outline = outline.model_copy(update={"pools": parts})
+                writer.finish(outline, reading.prepared)
+        return outline
+
+    def _earlier(self) -> dict[str, bool]:
+        if not self.earlier:
+            return {}
+        with Pack(self.earlier) as pack:
+            return {case_id: pack.metadata[i].pool is Pool.PRIVATE for i, case_id in enumerate(pack.ids)}
+
+    def _check(self, reading: Reading) -> None:
+        limits = self.limits
+        if (count := len(reading.cases)) > limits.cases:
+            raise InputError(f"{self.name} has {count:,} cases, and the limit is {limits.cases:,}.")
+        for case_id, count in Counter(case.id for case in reading.cases).most_common(1):
+            if count > 1:
+                raise InputError(f"{self.name}: {count} cases have the id {case_id!r}.")
+        total = 0
+        for case_id, files in reading.files.items():
+            size = sum(
+                len(each) if isinstance(each, bytes) else each.stat().st_size for each in files.values()
+            )
+            if size > limits.case_mb * MB:
+                raise InputError(f"{self.name}: case {case_id!r} is over the limit of {limits.case_mb:,} MB.")
+            # Cases may share a file, and each gets its own copy.
+            if (total := total + size) > limits.atlas_unpacked_mb * MB:
+                limit = f"{limits.atlas_unpacked_mb:,} MB"
+                raise InputError(f"{self.name}: its cases add up to more than the limit of {limit}.")
+
+
+def _facets(kind: Kind[Any], cases: Sequence[Case]) -> list[str]:
+    return kind.in_order(facet for case in cases for facet in case.groups)
+
+
+def _shape(kind: Kind[Any], cases: Sequence[Case]) -> dict[str, Any]:
+    """The fields of an outline that depend on which cases it describes."""
+    sides, facets = Counter(name for case in cases for name in case.side_names), _facets(kind, cases)
+    return {
+        "cases": len(cases),
+        "sides": [(name, sides[name]) for name in kind.in_order(sides)],
+        "facets": facets,
+        "groups": describe_groups(cases, facets[0]) if facets else [],
+        "visibilities": dict(Counter(case.visibility.value for case in cases if case.visibility)),
+    }
+
+
+def atlas_budget(limits: Limits) -> Budget:
+    return Budget("an atlas", limits.atlas_mb, limits.atlas_unpacked_mb, limits.files)

@@ -1,0 +1,85 @@
+"""Two submissions' results on the same cases."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from math import isclose
+from typing import NamedTuple
+
+from scoring.atlas.cases import CaseMetadata, Column, Judgement, Pool, Tally
+from scoring.evaluation.statistics import paired_p_value
+from scoring.evaluation.totals import Judged
+
+
+class Change(StrEnum):
+    FIXED = "fixed"
+    BROKEN = "broken"
+    BETTER = "better"
+    """Wrong both times, but less so."""
+    WORSE = "worse"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    changes: dict[int, Change]
+    """By position in the atlas."""
+    by_group: dict[str, Counter[Change]]
+    chance: float
+    """How often so wide a gap in score would arise between two that are equally good."""
+
+
+def compare(
+    metadata: Column[CaseMetadata],
+    before: Column[Judgement],
+    after: Column[Judgement],
+    pool: Pool,
+    facet: str,
+) -> Comparison:
+    codes = list(zip(metadata.codes, before.codes, after.codes, strict=True))
+    sides = sorted({side for case in metadata.distinct for side, least in case.sides.items() if least > 0})
+    pairs: Counter[tuple[tuple[Tally, ...], tuple[Tally, ...]]] = Counter()
+    by_group: defaultdict[str, Counter[Change]] = defaultdict(Counter)
+    changed = {}
+    for code, times in Counter(codes).items():
+        if (case := metadata.distinct[code[0]]).pool != pool:
+            continue
+        old, new = Judged(case, before.distinct[code[1]]), Judged(case, after.distinct[code[2]])
+        tallies = tuple(map(old.tally, sides)), tuple(map(new.tally, sides))
+        pairs[tallies] += times
+        if change := _change(old.judgement.correct, new.judgement.correct, *tallies):
+            changed[code] = change
+            by_group[case.groups.get(facet, "")][change] += times
+    changes = {position: changed[code] for position, code in enumerate(codes) if code in changed}
+    return Comparison(changes, dict(by_group), paired_p_value(pairs))
+
+
+def _change(was_right: bool, is_right: bool, old: tuple[Tally, ...], new: tuple[Tally, ...]) -> Change | None:
+    if was_right or is_right:
+        return None if was_right == is_right else Change.FIXED if is_right else Change.BROKEN
+    if isclose(before := _shortfall(old), after := _shortfall(new)):
+        return None
+    return Change.BETTER if after < before else Change.WORSE
+
+
+def _shortfall(tallies: tuple[Tally, ...]) -> float:
+    """A side with nothing to count has none, so that to invent something there is to do worse."""
+    return sum(1 - right / total for right, total in tallies if total)
+
+
+class RankKey(NamedTuple):
+    """What an entry is ranked by, unrounded. More is better."""
+
+    score: float
+    tiebreak: float
+
+
+def ranks(keys: Sequence[RankKey], *, first_rank: int = 1, offset: int = 0) -> list[int]:
+    """Ranks for a stretch of a board that has `offset` entries before it. Equals share one: 1, 1, 3."""
+    found: list[int] = []
+    for index, rank_key in enumerate(keys):
+        if index == 0:
+            found.append(first_rank)
+        else:
+            found.append(found[-1] if rank_key == keys[index - 1] else offset + index + 1)
+    return found

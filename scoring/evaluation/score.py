@@ -1,0 +1,195 @@
+"""Scores a submission of any kind against a prepared atlas, in three steps that can be called apart.
+
+with task.load() as submission:          # reads the file, and builds it if it is a program
+    judgements = submission.judge(cases)  # any of the atlas's cases, as often as needed
+summarise(...)                           # adds up; needs the judgements, but not the submission
+"""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from scoring.atlas.cases import Case, Column, Judgement, Pool
+from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Changes, Pack
+from scoring.errors import InputError
+from scoring.evaluation.results import read_results, write_results
+from scoring.evaluation.statistics import intervals
+from scoring.evaluation.totals import Breakdowns, Judged, add_up, break_down, pair_up
+from scoring.inputs import Budget, Source
+from scoring.kind import Context, Kind, SubmissionInfo
+from scoring.limits import Limits
+from scoring.registry import get_kind
+from scoring.reports.model import PoolReport, Report, sides_of
+
+Progress = Callable[[int], None]
+
+
+class Evaluation(BaseModel, frozen=True):
+    """What scoring returns. The judgements themselves are in the results file."""
+
+    report: Report
+    breakdowns: dict[Pool, Breakdowns]
+
+
+class EarlierRun(NamedTuple):
+    """A run of the same submission, under the same conditions, on another version of the atlas."""
+
+    pack: Path
+    results: Path
+
+
+@dataclass(frozen=True)
+class LoadedSubmission:
+    kind: Kind[Any]
+    value: Any
+    """What the kind's `read_submission` returned."""
+    info: SubmissionInfo
+    context: Context
+
+    def judge(self, cases: Sequence[Case]) -> list[Judgement]:
+        return list(self.kind.judge(self.value, cases, self.context)) if cases else []
+
+    def reusable(self, earlier: EarlierRun) -> dict[int, Judgement]:
+        """The earlier run's judgements that still hold, by position in this atlas.
+
+        A case whose visibility changed is judged again, since its output may now be shown.
+        """
+        atlas = self.context.atlas
+        with Pack(earlier.pack) as old:
+            changes = Changes.between(old, atlas)
+            same = set(old.ids) - {*changes.removed, *changes.corrected, *changes.moved}
+            same -= set(self.kind.stale_cases(self.value, old, atlas))
+            positions = {case_id: position for position, case_id in enumerate(atlas.ids)}
+            judged = zip(old.ids, read_results(earlier.results), strict=True)
+            return {positions[case_id]: judgement for case_id, judgement in judged if case_id in same}
+
+
+class ScoreTask(BaseModel, frozen=True, extra="forbid"):
+    """Judges the submission at `path`, which messages call `name`, against `pack`, and writes `results`."""
+
+    path: Path
+    name: str
+    pack: Path
+    made_for: Path | None = None
+    """The pack of the version that the submission was made for, if that is not `pack`."""
+    earlier: EarlierRun | None = None
+    results: Path
+    limits: Limits
+    track: str = ""
+    options: dict[str, str] = {}
+    rules: dict[str, str] = {}
+    isolated: bool = True
+    jobs: int = 1
+
+    def __call__(self, progress: Progress | None = None) -> Evaluation:
+        with self.load(progress) as submission:
+            context, info = submission.context, submission.info
+            cases = context.atlas.cases()
+            if reused := submission.reusable(self.earlier) if self.earlier and not info.self_reported else {}:
+                rest = [at for at in range(len(cases)) if at not in reused]
+                known = reused | dict(zip(rest, submission.judge([cases[at] for at in rest]), strict=True))
+                judgements = [known[at] for at in range(len(cases))]
+            else:
+                judgements = submission.judge(cases)
+            return summarise(
+                context.atlas,
+                write_results(self.results, judgements),
+                info,
+                rules=context.rules,
+                isolated=self.isolated,
+                cases_reused=len(reused),
+            )
+
+    @contextmanager
+    def load(self, progress: Progress | None = None) -> Iterator[LoadedSubmission]:
+        """The submission's files, and a program's build, last until the block ends."""
+        with (
+            Pack(self.pack) as atlas,
+            Pack(self.made_for or self.pack) as made_for,
+            TemporaryDirectory(prefix="minrank-") as scratch,
+        ):
+            kind = get_kind(atlas.outline.kind)
+            kind.check_options(self.options)
+            kind.check_rules(self.rules)
+            context = Context(
+                atlas=atlas,
+                track=choose_track(atlas.outline, self.track),
+                options=self.options,
+                limits=self.limits,
+                scratch=Path(scratch),
+                isolated=self.isolated,
+                jobs=self.jobs,
+                progress=progress or (lambda done: None),
+                rules={name: value.strip() for name, value in self.rules.items() if value.strip()},
+            )
+            source = Source(self.path, self.name, submission_budget(self.limits), Path(scratch))
+            value = kind.read_submission(
+                source, replace(context, atlas=made_for) if self.made_for else context
+            )
+            info = kind.submission_info(value)
+            if info.self_reported and atlas.outline.pools:
+                raise InputError("This atlas has private cases, so it takes no self-reported results.")
+            track = info.track if not self.track and info.track in atlas.outline.tracks else context.track
+            yield LoadedSubmission(kind, value, info._replace(track=track), replace(context, track=track))
+
+
+def summarise(
+    atlas: Pack,
+    outcomes: Column[Judgement],
+    info: SubmissionInfo,
+    *,
+    rules: Mapping[str, str],
+    isolated: bool,
+    cases_reused: int = 0,
+) -> Evaluation:
+    """Adds up one judgement for each of the atlas's cases."""
+    outline, judged = atlas.outline, pair_up(atlas.metadata, outcomes)
+    kind = get_kind(outline.kind)
+    pools = {pool: some for pool in Pool if (some := [each for each in judged if each.case.pool is pool])}
+    reports = {pool: _pool_report(kind, outline, some) for pool, some in pools.items()}
+    report = Report(
+        **dict(reports[Pool.PUBLIC]),
+        private=reports.get(Pool.PRIVATE),
+        kind=outline.kind,
+        digest=outline.digest,
+        track=info.track,
+        isolated=isolated if kind.runs_programs and not info.self_reported else None,
+        self_reported=info.self_reported,
+        rules=dict(rules),
+        read_as=info.read_as,
+        entry_name=info.entry_name,
+        cases_reused=cases_reused,
+    )
+    return Evaluation(report=report, breakdowns={pool: break_down(some) for pool, some in pools.items()})
+
+
+def _pool_report(kind: Kind[Any], outline: Outline, judged: Sequence[Judged]) -> PoolReport:
+    totals = add_up(judged)
+    return PoolReport(
+        score=totals.score,
+        sides=sides_of(outline.side_names, totals),
+        intervals=intervals(judged, outline.side_names),
+        tiebreak=kind.tiebreak(totals),
+        totals=totals,
+    )
+
+
+def choose_track(outline: Outline, wanted: str) -> str:
+    if wanted and wanted not in outline.tracks:
+        raise InputError(f"This atlas has no track {wanted!r}. It has: {', '.join(outline.tracks)}.")
+    return wanted or outline.tracks[0]
+
+
+def submission_budget(limits: Limits) -> Budget:
+    return Budget("a submission", limits.submission_mb, limits.submission_unpacked_mb, limits.files)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

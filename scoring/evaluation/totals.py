@@ -1,0 +1,117 @@
+"""Adds judgements up, over a set of cases and over each of its groups."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+from math import isfinite
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from scoring.atlas.cases import CaseMetadata, Column, Judgement, Tally
+from scoring.errors import InputError
+
+_Exact = int | Fraction
+
+
+class Judged(NamedTuple):
+    """So many cases that are alike and were judged alike."""
+
+    case: CaseMetadata
+    judgement: Judgement
+    times: int = 1
+
+    def tally(self, side: str) -> Tally:
+        """For one of them. Its total is never less than the case says."""
+        right, total = self.judgement.sides.get(side, (0, 0))
+        if not (isfinite(total) and 0 <= right <= total):
+            raise InputError(f"Judging gave no usable number for {side}, so there is no score.")
+        return Tally(right, max(total, self.case.sides.get(side, 0)))
+
+
+class Totals(BaseModel, frozen=True):
+    cases: int
+    correct: int
+    notable: int
+    """Cases that were wrong or have a flag."""
+    sides: dict[str, Tally]
+    """Only the sides that these cases have."""
+    counts: dict[str, int]
+    """Cases by verdict and by flag."""
+    counters: dict[str, float]
+
+    @property
+    def wrong(self) -> int:
+        return self.cases - self.correct
+
+    @property
+    def values(self) -> dict[str, float]:
+        return {name: tally.right / tally.total for name, tally in self.sides.items()}
+
+    @property
+    def score(self) -> float:
+        return min(self.values.values())
+
+    @property
+    def weakest(self) -> list[str]:
+        """The sides that set the score. There are none when it is perfect."""
+        return [name for name, value in self.values.items() if value == self.score < 1]
+
+    def share(self, side: str | None) -> Tally:
+        """One side's tally, or for None the cases that were right."""
+        return Tally(self.correct, self.cases) if side is None else self.sides.get(side, Tally(0, 0))
+
+
+Breakdowns = dict[str, dict[str, Totals]]
+"""Totals by facet, then by group. The cases that are in no group of a facet are under the empty name."""
+
+
+def pair_up(metadata: Column[CaseMetadata], outcomes: Column[Judgement]) -> list[Judged]:
+    pairs = Counter(zip(metadata.codes, outcomes.codes, strict=True))
+    return [Judged(metadata.distinct[p], outcomes.distinct[o], times) for (p, o), times in pairs.items()]
+
+
+def add_up(judged: Sequence[Judged]) -> Totals:
+    """The cases decide which sides there are and the least of each total, so no judgement can drop one."""
+    names = dict.fromkeys(name for each in judged for name, least in each.case.sides.items() if least > 0)
+    rights: defaultdict[str, _Exact] = defaultdict(int)
+    totals: defaultdict[str, _Exact] = defaultdict(int)
+    counters: defaultdict[str, _Exact] = defaultdict(int)
+    counts: Counter[str] = Counter()
+    for each in judged:
+        case, judgement, times = each
+        for name in names.keys() & {*case.sides, *judgement.sides}:
+            right, total = each.tally(name)
+            rights[name] += _exact(right) * times
+            totals[name] += _exact(total) * times
+        for name in (judgement.verdict, *judgement.flags):
+            counts[name] += times
+        for name, value in judgement.counters.items():
+            if not isfinite(value):
+                raise InputError(f"Judging gave no usable number for {name}, so there is no score.")
+            counters[name] += _exact(value) * times
+    return Totals(
+        cases=sum(each.times for each in judged),
+        correct=sum(times for _, judgement, times in judged if judgement.correct),
+        notable=sum(times for _, judgement, times in judged if judgement.flags or not judgement.correct),
+        sides={name: Tally(float(rights[name]), float(totals[name])) for name in names},
+        counts=counts,
+        counters={name: float(value) for name, value in counters.items()},
+    )
+
+
+def _exact(number: float) -> _Exact:
+    """Sums are rounded only at the end, so neither the order nor the grouping of cases can matter."""
+    return whole if (whole := int(number)) == number else Fraction(number)
+
+
+def break_down(judged: Sequence[Judged]) -> Breakdowns:
+    members: dict[str, defaultdict[str, list[Judged]]] = {
+        facet: defaultdict(list) for each in judged for facet in each.case.groups
+    }
+    for each in judged:
+        for facet, groups in members.items():
+            groups[each.case.groups.get(facet, "")].append(each)
+    return {
+        facet: {group: add_up(some) for group, some in groups.items()} for facet, groups in members.items()
+    }

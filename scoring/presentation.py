@@ -1,0 +1,100 @@
+"""What a kind puts on pages and offers for download. Nothing here can change a score."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from scoring.atlas.cases import Case, Judgement, Tally
+from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Pack
+from scoring.evaluation.totals import Totals
+from scoring.limits import Limits
+from scoring.reports.blocks import Block
+
+Content = bytes | Iterable[bytes]
+"""A file's bytes, at once or in pieces."""
+
+
+class Term(NamedTuple):
+    """The title and explanation that pages give to a side, facet, verdict, flag, track or option."""
+
+    name: str
+    title: str
+    meaning: str = ""
+
+
+class Presentation:
+    """Every member is optional. Pages are described as blocks, which the site escapes."""
+
+    flags: Sequence[str] = ()
+    """The flags that get a column in breakdowns."""
+    board_figures: Sequence[str] = ()
+    """The unranked metrics that get a column on the board."""
+    heat_side: str | None = None
+    """The side that the heat map shows. None shows the share of correct cases."""
+    lists_uncaught = False
+    """Whether the heat map lists the groups of the first facet that no entry gets right."""
+    views: Sequence[Term] = ()
+    """Alternative views of one result, which its page switches between. The first is the ranked one."""
+    questions_name = ""
+    """The file name of the entrants' download. It must end in .zip to hold several files."""
+    example_name = ""
+    """The file name of the example submission."""
+
+    # Boards and results
+
+    def figures(self, totals: Totals) -> dict[str, float | None]:
+        """The values of `board_figures`, with None for one that does not apply."""
+        return {}
+
+    def remarks(self, totals: Totals) -> list[str]:
+        """Sentences to show beside a score."""
+        return []
+
+    def hints(self, totals: Totals) -> list[str]:
+        """Why the submission probably failed. With a hint, its owner is shown the first wrong case too."""
+        return []
+
+    def caveats(self, outline: Outline) -> list[str]:
+        """Sentences to show beside the board."""
+        return list(outline.caveats)
+
+    def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
+        """One group's row in the heat map on a result's page. Every row has the same keys."""
+        return {}
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        """Tells entrants what to submit."""
+        return []
+
+    def view(self, wanted: str = "") -> str:
+        """The name of the wanted view if there is one, or else of the first."""
+        names = [view.name for view in self.views] or [""]
+        return wanted if wanted in names else names[0]
+
+    # Cases
+
+    def show_verdict(self, judgement: Judgement, view: str) -> list[Block]:
+        """What anyone may see of one case, even a closed one. The judgement has no detail or evidence."""
+        return []
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        """One case, for a reader who may see its answer. `evidence` may be only the public part."""
+        return []
+
+    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The evidence for a reader who may see the case but not the submission, which it must not quote."""
+        return {}
+
+    # Downloads
+
+    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
+        """The files of `questions_name`: what every case asks, with no sign of its answer or visibility."""
+        return iter(())
+
+    def example(self, atlas: Pack) -> Content:
+        """The file `example_name`: a submission that works on this atlas and reveals none of its answers."""
+        return b""
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
+        """The given cases, with their answers, as the files of an atlas."""
+        return iter(())

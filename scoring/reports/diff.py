@@ -1,0 +1,142 @@
+"""What changed between two saved reports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from scoring.atlas.cases import CaseMetadata, Column, Judgement, Pool, Tally
+from scoring.display import counted, figure
+from scoring.errors import InputError
+from scoring.evaluation.comparison import Change, compare
+from scoring.evaluation.results import outcomes_of
+from scoring.evaluation.statistics import ALPHA
+from scoring.reports.model import CaseReport, PoolReport, Report, read_report
+from scoring.reports.text import in_words
+
+_LISTED_CASES = 40
+_WORST_FIRST = (Change.BROKEN, Change.WORSE, Change.FIXED, Change.BETTER)
+
+
+class Pair(NamedTuple):
+    before: CaseReport
+    after: CaseReport
+
+
+@dataclass(frozen=True)
+class Differences:
+    before: PoolReport
+    after: PoolReport
+    changes: dict[Change, list[Pair]]
+    chance: float
+    tested: str
+    """What the chance is about: the "score", or else the "cases right" where they have no full tallies."""
+    warnings: list[str]
+
+    @classmethod
+    def between(cls, first: Path, second: Path, *, private: bool) -> Self:
+        old, new = read_report(first), read_report(second)
+        if old.digest != new.digest:
+            raise InputError(
+                f"{first} and {second} are of different atlases, with the digests {old.digest[:12]} and "
+                f"{new.digest[:12]}. Score both against the same one."
+            )
+        before, after = _pool(old, first, private), _pool(new, second, private)
+        earlier = {case.id: case for case in before.cases}
+        same_cases = sorted(case.id for case in before.cases) == sorted(case.id for case in after.cases)
+        if not same_cases or before.sides.keys() != after.sides.keys():
+            raise InputError(
+                f"{first} and {second} do not cover the same cases. Score both with the same private cases."
+            )
+        pairs = [Pair(earlier[case.id], case) for case in after.cases]
+        tallied = before.cases_add_up and after.cases_add_up and _shared_sides(pairs) == after.sides.keys()
+        olds, news = (
+            [_judgement(case, tallied=tallied) for case in cases] for cases in zip(*pairs, strict=True)
+        )
+        metadata = Column.of(map(_metadata, olds, news), lambda metadata: tuple(metadata.sides.items()))
+        found = compare(metadata, outcomes_of(olds), outcomes_of(news), Pool.PUBLIC, "")
+        changes: dict[Change, list[Pair]] = {change: [] for change in _WORST_FIRST}
+        for position, change in found.changes.items():
+            changes[change].append(pairs[position])
+        settings = {"tracks": (old.track, new.track), "rules": (old.rules, new.rules)}
+        warnings = [f"The {name} differ: {a} and {b}." for name, (a, b) in settings.items() if a != b]
+        return cls(before, after, changes, found.chance, "score" if tallied else "cases right", warnings)
+
+    @property
+    def score_fell(self) -> bool:
+        return self.after.score < self.before.score
+
+    @property
+    def a_case_got_worse(self) -> bool:
+        return bool(self.changes[Change.BROKEN] or self.changes[Change.WORSE])
+
+    @property
+    def significant(self) -> bool:
+        return self.chance < ALPHA
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "score": {"before": self.before.score, "after": self.after.score},
+            "sides": {
+                name: {"before": self.before.sides[name].value, "after": side.value}
+                for name, side in self.after.sides.items()
+            },
+            "p_value": self.chance,
+            "tested": self.tested,
+            **{
+                change.value: [{"id": a.id, "before": a.verdict, "after": b.verdict} for a, b in pairs]
+                for change, pairs in self.changes.items()
+            },
+        }
+
+    def lines(self) -> Iterator[str]:
+        values = [("score", self.before.score, self.after.score)]
+        values += [
+            (name, self.before.sides[name].value, side.value) for name, side in self.after.sides.items()
+        ]
+        width = max(len(name) for name, _, _ in values) + 2
+        for name, old, new in values:
+            gap = ("+" if new > old else "-") + figure(abs(new - old)) if new != old else "the same"
+            yield f"{name:<{width}}{figure(old)} -> {figure(new)}  {gap}"
+        for change, pairs in self.changes.items():
+            if pairs:
+                yield ""
+            for a, b in pairs[:_LISTED_CASES]:
+                detail = "" if b.correct else b.detail
+                yield f"{change}: {b.id}  {in_words(a.verdict)} -> {in_words(b.verdict)}  {detail}".rstrip()
+            if len(pairs) > _LISTED_CASES:
+                yield f"and {len(pairs) - _LISTED_CASES:,} more {change}; --json lists every case"
+        counts = ", ".join(
+            f"{len(pairs):,} {change}"
+            for change, pairs in self.changes.items()
+            if pairs or change in (Change.BROKEN, Change.FIXED)
+        )
+        chance = "p is under 0.001" if self.chance < 0.001 else f"p is about {self.chance:.2g}"
+        verdict = "more than chance explains" if self.significant else "no more than chance could explain"
+        yield ""
+        yield f"Of {counted(len(self.after.cases), 'case')}: {counts}."
+        yield f"Paired test of the {self.tested}: {chance}. The gap is {verdict}."
+
+
+def _pool(report: Report, path: Path, private: bool) -> PoolReport:
+    if not private:
+        return report
+    if not report.private:
+        raise InputError(f"{path} has no private cases. Make it with minrank score --private --json.")
+    return report.private
+
+
+def _shared_sides(pairs: list[Pair]) -> set[str]:
+    return {side for before, after in pairs for side in before.sides if side in after.sides}
+
+
+def _judgement(case: CaseReport, *, tallied: bool) -> Judgement:
+    sides = {name: Tally(tally.right, tally.total) for name, tally in case.sides.items()}
+    return Judgement(case.verdict, case.correct, sides if tallied else {"right": Tally(case.correct, 1)})
+
+
+def _metadata(old: Judgement, new: Judgement) -> CaseMetadata:
+    """A report does not have the least that each total can be. The smaller of the two does as well."""
+    return CaseMetadata(
+        {s: min(t.total, new.sides[s].total) for s, t in old.sides.items() if s in new.sides}, {}
+    )

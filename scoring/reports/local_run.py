@@ -1,0 +1,106 @@
+"""A run on this machine, with all that its reports are made from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from textwrap import indent
+from typing import Any
+
+from scoring.atlas.cases import Case, Judgement, Pool
+from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Pack
+from scoring.display import metric
+from scoring.evaluation.score import Evaluation
+from scoring.evaluation.totals import Breakdowns
+from scoring.kind import Kind
+from scoring.registry import get_kind
+from scoring.reports.blocks import Listing
+from scoring.reports.model import PoolReport, Report
+from scoring.reports.text import report_text
+
+_SHOWN_LINES = 20
+
+
+@dataclass(frozen=True)
+class LocalRun:
+    atlas_name: str
+    submission_name: str
+    pack: Pack
+    evaluation: Evaluation
+    judged: list[tuple[Case, Judgement]]
+    """Of both pools."""
+    pool: Pool
+    """The one to report on."""
+
+    @property
+    def kind(self) -> Kind[Any]:
+        return get_kind(self.pack.outline.kind)
+
+    @property
+    def outline(self) -> Outline:
+        return self.pack.outline.of(self.pool)
+
+    @property
+    def result(self) -> PoolReport:
+        return self.evaluation.report.pool(self.pool)
+
+    @property
+    def breakdowns(self) -> Breakdowns:
+        return self.evaluation.breakdowns[self.pool]
+
+    @cached_property
+    def cases(self) -> list[tuple[Case, Judgement]]:
+        return [(case, judgement) for case, judgement in self.judged if case.pool is self.pool]
+
+    @cached_property
+    def report(self) -> Report:
+        """As the API gives it: the private pool is added under its own key, and only when it is asked for."""
+        judged = {
+            pool: [(case.id, judgement) for case, judgement in self.judged if case.pool is pool]
+            for pool in (Pool.PUBLIC, self.pool)
+        }
+        return self.evaluation.report.with_cases(self.kind, judged)
+
+    @property
+    def remarks(self) -> list[str]:
+        presentation, totals = self.kind.presentation, self.result.totals
+        read_as = self.evaluation.report.read_as
+        return list(filter(None, [*presentation.hints(totals), *presentation.remarks(totals), read_as]))
+
+    @property
+    def notes(self) -> list[str]:
+        """About the atlas."""
+        private = self.pack.outline.pools.get(Pool.PRIVATE) if self.pool is Pool.PUBLIC else None
+        left_out = (
+            [f"Private cases, left out unless --private is given: {private.cases:,}."] if private else []
+        )
+        return [*self.outline.notes, *self.kind.presentation.caveats(self.outline), *left_out]
+
+    def text(self) -> str:
+        first_wrong = next((pair for pair in self.cases if not pair[1].correct), None)
+        return report_text(
+            self.report,
+            self.pool,
+            remarks=[*self._figures(), *self.remarks],
+            closing=[*(excerpts(self.pack, *first_wrong) if first_wrong else ()), "", *self.notes],
+        )
+
+    def _figures(self) -> Iterator[str]:
+        kind, totals = self.kind, self.result.totals
+        for name, value in kind.presentation.figures(totals).items():
+            if isinstance(value, float):
+                yield f"{name} {metric(value)}"
+            elif value:
+                yield f"{value:,} {kind.term(name).title}"
+        for flag in kind.presentation.flags:
+            if flag in totals.counts:
+                yield f"{totals.counts[flag]:,} {kind.term(flag).title}"
+
+
+def excerpts(pack: Pack, case: Case, judgement: Judgement) -> Iterator[str]:
+    """The start of what the site would show of one case."""
+    kind = get_kind(pack.outline.kind)
+    for block in kind.presentation.show_case(pack, case, judgement.evidence, kind.presentation.view()):
+        if isinstance(block, Listing) and block.text:
+            yield f"\n{case.id}, {block.caption}" + (f" ({block.note})" if block.note else "")
+            yield indent("\n".join(block.text.split("\n")[:_SHOWN_LINES]).rstrip(), "    ")

@@ -1,0 +1,77 @@
+"""Blocks as HTML, for the site's pages and for a report alike. `site.css` styles them."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import get_args
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from scoring import display
+from scoring.reports.blocks import Block, Ink, Layer, Picture
+
+_CELL_PIXELS, _WIDEST_PICTURE = 46, 1100
+HEAT_LEVELS = ("all right", "⅔ right or more", "⅓ or more", "under ⅓", "all wrong")
+
+
+def blocks_html(blocks: Iterable[Block]) -> Markup:
+    return Markup(templates.get_template("blocks.html").render(blocks=blocks))
+
+
+@cache
+def patterns_html() -> Markup:
+    """The fills that pictures share. A page with pictures holds this once."""
+    return Markup(templates.get_template("patterns.html").render(inks=get_args(Ink)))
+
+
+def printable(text: str) -> str:
+    return display.printable(text.replace("\r\n", "␍\n"))
+
+
+def with_code(text: str) -> Markup:
+    """Sets the words between backticks as code."""
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if i % 2 else part for i, part in enumerate(text.split("`")))
+
+
+@lru_cache(maxsize=1024)
+def coordinates(numbers: float | tuple[float, ...]) -> str:
+    return " ".join(f"{number:.8g}" for number in (numbers if isinstance(numbers, tuple) else [numbers]))
+
+
+def style(layer: Layer) -> Markup:
+    """The attributes with which its paths are drawn."""
+    return _style(layer.ink, layer.fill, layer.width, layer.dashes)
+
+
+@lru_cache(maxsize=256)
+def _style(ink: str, fill: str, width: float, dashes: tuple[float, ...]) -> Markup:
+    attributes = {"class": f"{ink} {fill}", "stroke-width": coordinates(width)}
+    if dashes:
+        attributes["stroke-dasharray"] = coordinates(dashes)
+    if fill in ("hatched", "dotted"):
+        attributes["fill"] = f"url(#{ink}-{fill})"
+    return Markup(" ").join(Markup('{}="{}"').format(*pair) for pair in attributes.items())
+
+
+def natural_width(picture: Picture) -> int:
+    """In pixels. A small grid gets large cells, and a large one all the room that there is."""
+    return round(min(picture.box[2] * _CELL_PIXELS, _WIDEST_PICTURE))
+
+
+def heat_level(share: float) -> int:
+    """Its place in `HEAT_LEVELS`."""
+    return 0 if share == 1 else 4 if share == 0 else 3 - int(share * 3)
+
+
+templates = Environment(
+    loader=PackageLoader("scoring.reports"), autoescape=True, undefined=StrictUndefined, auto_reload=False
+)
+templates.filters.update(
+    printable=printable,
+    with_code=with_code,
+    coordinates=coordinates,
+    natural_width=natural_width,
+    heat_level=heat_level,
+    style=style,
+)

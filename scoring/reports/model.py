@@ -1,0 +1,157 @@
+"""The report of one run. The worker stores it, the API and `minrank score --json` publish it, and
+`minrank compare` reads it back.
+
+To add a field, declare it here with a default and set it in `scoring.evaluation.score.summarise`. Anyone who
+may see a run's score sees the field, unless it is marked `Internal`.
+"""
+
+from collections.abc import Iterable, Mapping
+from math import fsum, isclose
+from operator import not_
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, computed_field, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from scoring.atlas.cases import Judgement, Pool
+from scoring.errors import InputError
+from scoring.evaluation.statistics import Interval, Intervals
+from scoring.evaluation.totals import Totals
+from scoring.inputs import read_file, read_json, validate
+from scoring.limits import Limits
+
+if TYPE_CHECKING:
+    from scoring.kind import Kind
+
+_T = TypeVar("_T")
+_UNPUBLISHED = SkipJsonSchema()  # type: ignore[type-arg]
+Internal = Annotated[_T, _UNPUBLISHED]
+"""A field that is stored but not published. A report that is read back from JSON has only its default."""
+_Count = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]
+"""Whole numbers are written without a decimal point."""
+
+
+class _Model(BaseModel, frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True):
+    pass
+
+
+class Tally(_Model, frozen=True):
+    right: _Count
+    total: _Count
+
+    @model_validator(mode="after")
+    def _is_a_share(self) -> Self:
+        if self.right > self.total:
+            raise ValueError("right is more than total")
+        if self.right < 0 or self.total <= 0:
+            raise ValueError("right must be 0 or more, and total more than 0")
+        return self
+
+
+class Side(Tally, frozen=True):
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def value(self) -> float:
+        return self.right / self.total
+
+
+class CaseReport(_Model, frozen=True):
+    id: str
+    verdict: str
+    correct: bool
+    flags: list[str] = []
+    sides: dict[str, Tally] = {}
+    detail: Annotated[str, BeforeValidator(lambda text: "" if text is None else text)] = ""
+
+
+class PoolReport(_Model, frozen=True):
+    """The results on the public cases, or on the private ones."""
+
+    score: Annotated[float, Field(ge=0, le=1)]
+    sides: Annotated[dict[str, Side], Field(min_length=1)]
+    intervals: Intervals = Field(default_factory=lambda: Intervals(score=Interval(0, 1), sides={}))
+    metrics: dict[str, Any] = {}
+    cases: list[CaseReport] = []
+    tiebreak: Internal[float] = 0
+    totals: Internal[Totals] = Totals(cases=0, correct=0, notable=0, sides={}, counts={}, counters={})
+
+    @property
+    def cases_add_up(self) -> bool:
+        """Whether the cases' tallies sum to the sides'. A kind may omit a tally where nothing was right."""
+        return all(
+            isclose(fsum(case.sides[name].total for case in self.cases if name in case.sides), side.total)
+            for name, side in self.sides.items()
+        )
+
+    def _details(self, kind: "Kind[Any]", judged: Iterable[tuple[str, Judgement]]) -> dict[str, Any]:
+        cases = [
+            CaseReport(
+                id=case_id,
+                verdict=judgement.verdict,
+                correct=judgement.correct,
+                flags=list(judgement.flags),
+                sides={
+                    name: Tally(right=right, total=total)
+                    for name, (right, total) in judgement.sides.items()
+                    if total and name in self.sides
+                },
+                detail=judgement.detail,
+            )
+            for case_id, judgement in judged
+        ]
+        return {"metrics": kind.metrics(self.totals), "cases": cases}
+
+
+class _Run(_Model, frozen=True):
+    """What holds for both pools. It is a class of its own so that these fields come first in the JSON."""
+
+    kind: str = ""
+    digest: str
+    track: str
+    isolated: Annotated[bool | None, Field(description="Null when no program ran.")] = None
+    self_reported: Annotated[bool, Field(exclude_if=not_)] = False
+    rules: Annotated[dict[str, str], Field(exclude_if=not_)] = {}
+    read_as: Internal[str] = ""
+    """How the submission was understood. It may quote the file, so it is for the owner."""
+    entry_name: Internal[str] = ""
+    cases_reused: Internal[int] = 0
+    """The number of judgements that were taken from an earlier version."""
+
+
+class Report(PoolReport, _Run, frozen=True):
+    """The results on the public cases, with those on the private ones under `private`."""
+
+    private: Annotated[PoolReport | None, Field(exclude_if=not_)] = None
+
+    def pool(self, pool: Pool) -> PoolReport:
+        """The public results stand in where there are no private cases."""
+        return self.private if self.private and pool is Pool.PRIVATE else self
+
+    def with_cases(self, kind: "Kind[Any]", judged: Mapping[Pool, Iterable[tuple[str, Judgement]]]) -> Self:
+        """Adds `metrics` and `cases`, which are not stored. A pool that is not in `judged` is left out."""
+        private = None
+        if self.private and Pool.PRIVATE in judged:
+            private = self.private.model_copy(update=self.private._details(kind, judged[Pool.PRIVATE]))
+        return self.model_copy(update={**self._details(kind, judged[Pool.PUBLIC]), "private": private})
+
+    def published(self) -> dict[str, Any]:
+        """As JSON values, without the internal fields."""
+        fields = Report.model_fields.items()
+        internal = {name: True for name, field in fields if _UNPUBLISHED in field.metadata}
+        return self.model_dump(mode="json", exclude={**internal, "private": internal})
+
+
+def read_report(path: Path) -> Report:
+    try:
+        document = read_json(read_file(path), str(path), Limits.from_environment().json_depth)
+        report = validate(Report, document, str(path))
+        if not all(report.pool(pool).cases for pool in Pool):
+            raise InputError(f"{path} lists no cases.")
+    except InputError as error:
+        raise InputError(f"{error} A report is what minrank score --json prints.") from None
+    return report
+
+
+def sides_of(names: Iterable[str], totals: Totals) -> dict[str, Side]:
+    return {name: Side(right=totals.sides[name].right, total=totals.sides[name].total) for name in names}

@@ -1,0 +1,70 @@
+"""A report as text. It needs only the published fields, so the kind need not be installed."""
+
+from collections.abc import Iterator, Sequence
+
+from scoring.atlas.cases import Pool
+from scoring.display import amount, counted, figure, metric, printable
+from scoring.evaluation.statistics import Interval
+from scoring.reports.model import CaseReport, PoolReport, Report
+
+_LISTED_CASES = 40
+
+
+def report_text(
+    report: Report,
+    pool: Pool = Pool.PUBLIC,
+    *,
+    remarks: Sequence[str] | None = None,
+    closing: Sequence[str] = ("",),
+) -> str:
+    """Safe to print. `remarks` take the place of the plain metrics, and `closing` follows the wrong cases."""
+    result = report.pool(pool)
+    noun = f"{pool} case" if report.private else "case"
+    lines = [
+        *_scores(report, result),
+        *(_metrics(report, result) if remarks is None else remarks),
+        *(f"rule {name}={value}" for name, value in report.rules.items()),
+        *_wrong_cases(result.cases),
+        *closing,
+        f"{counted(len(result.cases), noun)}, track {report.track}, digest {report.digest}",
+    ]
+    return printable("\n".join(lines))
+
+
+def _with_interval(value: float, interval: Interval) -> str:
+    return f"{figure(value)}  (95%: {figure(interval.low)} to {figure(interval.high)})"
+
+
+def in_words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _scores(report: Report, result: PoolReport) -> Iterator[str]:
+    width = max(map(len, ("score", *result.sides))) + 2
+    unisolated = "  not isolated" if report.isolated is False else ""
+    yield f"{'score':<{width}}{_with_interval(result.score, result.intervals.score)}{unisolated}"
+    for name, side in result.sides.items():
+        value = _with_interval(side.value, result.intervals.sides[name])
+        weakest = ", the weakest side" if side.value == result.score < 1 else ""
+        yield f"{name:<{width}}{value}  {amount(side.right)} of {amount(side.total)}{weakest}"
+    if report.private:
+        name, other = ("private", report.private) if result is report else ("public", report)
+        yield f"On the {name} cases it scores {_with_interval(other.score, other.intervals.score)}."
+
+
+def _metrics(report: Report, result: PoolReport) -> Iterator[str]:
+    """An integer 0 is left out: it is a count of nothing, or a ratio that does not apply."""
+    for name, value in result.metrics.items():
+        if type(value) is float or (type(value) is int and value):
+            yield f"{name} {metric(value)}"
+    if report.self_reported:
+        yield "Self-reported: nothing was run."
+
+
+def _wrong_cases(cases: Sequence[CaseReport]) -> Iterator[str]:
+    if wrong := [case for case in cases if not case.correct]:
+        yield ""
+    for case in wrong[:_LISTED_CASES]:
+        yield f"{in_words(case.verdict)}: {case.id}  {case.detail}".rstrip()
+    if len(wrong) > _LISTED_CASES:
+        yield f"and {len(wrong) - _LISTED_CASES:,} more; --json lists every case"
