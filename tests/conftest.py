@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from uuid import uuid4
@@ -29,9 +30,17 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason to skip, where pytest would give one for each test."""
+    skipped = terminalreporter.stats.get("skipped", ())
+    for reason, count in Counter(each.longrepr[2].removeprefix("Skipped: ") for each in skipped).items():
+        terminalreporter.write_line(f"{count} skipped: {reason}")
+
+
 def _reference_folder(name):
-    data = Path(os.environ.get("MINRANK_REFERENCE_DATA", "/nonexistent"), name).absolute()
-    need(data.is_dir(), f"MINRANK_REFERENCE_DATA does not name a folder that holds {name}/")
+    need("MINRANK_REFERENCE_DATA" in os.environ, "MINRANK_REFERENCE_DATA is not set (docs/development.md)")
+    data = Path(os.environ["MINRANK_REFERENCE_DATA"], name).absolute()
+    need(data.is_dir(), f"MINRANK_REFERENCE_DATA holds no folder {name}/")
     return data
 
 

@@ -81,6 +81,8 @@ def _shape(schema, document):
     for key, value in schema.items():
         if key == "$ref":
             shape |= _shape(document["components"]["schemas"][value.rpartition("/")[2]], document)
+        elif key == "allOf" and len(value) == 1:
+            shape |= _shape(value[0], document)
         elif key == "properties":
             shape[key] = {name: _shape(each, document) for name, each in value.items()}
         elif key in ("required", "enum"):
