@@ -3,15 +3,15 @@
 from scoring.sandbox.building import build
 from scoring.sandbox.platforms import describe_platform
 from scoring.sandbox.probe import isolation_problem
-from scoring.sandbox.programs import PACKAGES, Command, Ending, Function, Outcome, Program, fill
+from scoring.sandbox.programs import PACKAGES, Command, Execution, Failure, Function, Program, fill
 from scoring.sandbox.session import Sandbox
 
 __all__ = [
     "PACKAGES",
     "Command",
-    "Ending",
+    "Execution",
+    "Failure",
     "Function",
-    "Outcome",
     "Program",
     "Sandbox",
     "build",

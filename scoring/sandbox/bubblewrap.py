@@ -16,7 +16,7 @@ from scoring.sandbox.walls import PYTHON, Walls, is_untouched, numbered
 _BASE = Path(sys.base_prefix).resolve()
 _SYSTEM = ("bin", "lib", "lib64")
 _SHARED = ("/usr/include", "/usr/libexec", "/usr/share", "/etc/alternatives", "/etc/ld.so.cache")
-_OWN = {"case", "dev", "proc", "program", "py", "runner", "source", "tmp", "toolchains"}
+_OWN = {"case", "dev", "fixtures", "proc", "program", "py", "runner", "source", "tmp", "toolchains"}
 SOURCE = "/source"
 """Where a build finds the program's files, since its own folder starts empty."""
 _NOBODY = "65534"
@@ -40,6 +40,8 @@ class Bubblewrap(Walls):
     def inside(self, path: Path) -> str:
         if path == PYTHON:
             return f"/py/bin/{PYTHON.name}"
+        if path == self.fixtures:
+            return "/fixtures"
         if path in self.toolchains:
             # Many toolchains know their own path, so it is kept unless the sandbox has another use for it.
             return f"/toolchains/{self.toolchains.index(path)}" if path.parts[1] in _OWN else str(path)
@@ -50,6 +52,8 @@ class Bubblewrap(Walls):
         binds |= {f"/py/{name}": _BASE / name for name in ("lib", "lib64") if (_BASE / name).is_dir()}
         binds |= {self.inside(path): path for path in (self.program, self.runner, self.cases)}
         binds |= {self.inside(path): path for path in self.toolchains}
+        if self.fixtures:
+            binds[self.inside(self.fixtures)] = self.fixtures
         if self.building:
             binds[SOURCE] = binds.pop(self.inside(self.program))
         argv = [_tool("bwrap")]

@@ -17,7 +17,7 @@ def main(source: str, script: str) -> int:
     here = Path.cwd()
     if not here.samefile(source):
         shutil.copytree(source, here, dirs_exist_ok=True)
-    if code := subprocess.call(["sh", "-e", script], stdin=subprocess.DEVNULL):
+    if code := subprocess.call(["sh", "-e", script], stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT):
         return code if code > 0 else 128 - code
 
     def settled(member: tarfile.TarInfo) -> tarfile.TarInfo | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from scoring.errors import InputError
 from scoring.limits import KB, Limits
 from scoring.sandbox.bubblewrap import SOURCE
-from scoring.sandbox.programs import Build, Ending
+from scoring.sandbox.programs import Build, printable
 from scoring.sandbox.session import Sandbox
 
 
@@ -18,7 +18,6 @@ def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated:
         program_seconds=limits.build_seconds,
         program_memory_mb=limits.build_memory_mb,
         program_scratch_mb=limits.build_disk_mb,
-        output_kept_kb=limits.output_mb * KB,
     )
     argv = ("python3", "-I", "{path}/builder.py", SOURCE if isolated else ".", "{path}/script")
     files = {"builder.py": Path(__file__).with_name("builder.py").read_bytes(), "script": script.encode()}
@@ -26,12 +25,12 @@ def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated:
         product.open("wb") as file,
         Sandbox(Build(folder, argv), own, isolated=isolated, stdin=file.fileno()) as sandbox,
     ):
-        outcome = sandbox.run("build", files, {})
-    if outcome.ending is not Ending.ACCEPTED:
-        said = _both_ends(outcome.output, limits.output_kept_kb * KB)
+        execution = sandbox.run("build", files, {})
+    if execution.exit_code != 0:
+        said = _both_ends(printable(execution.stdout + execution.stderr), limits.output_kept_kb * KB)
         if "No space left on device" in said or "File too large" in said:
             said += f"\nThe limit on a build's files is {limits.build_disk_mb:,} MB."
-        raise InputError(f"The build {outcome.cause}.\n\n{said}".strip())
+        raise InputError(f"The build {execution.cause}.\n\n{said}".strip())
 
 
 def _both_ends(text: str, most: int) -> str:

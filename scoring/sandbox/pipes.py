@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from scoring.limits import KB
+from scoring.sandbox.programs import printable
 
 
 class Pipe:
@@ -21,7 +22,7 @@ class Pipe:
 
     @property
     def text(self) -> str:
-        return self.kept.decode("utf-8", "backslashreplace").replace("\0", "\\x00")
+        return printable(bytes(self.kept))
 
     def drain(self, most: int) -> None:
         enough = self.size + most

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scoring.errors import InputError, ServerError
-from scoring.limits import Limits
+from scoring.limits import KB, Limits
 from scoring.sandbox.probe import isolation_problem
-from scoring.sandbox.programs import Command, Ending
+from scoring.sandbox.programs import Command
 from scoring.sandbox.session import Sandbox
 
 _QUESTIONS = {
@@ -54,7 +54,7 @@ def _runtimes() -> Iterator[str]:
         shell = Command(Path(name), ("sh", "{path}"))
         with Sandbox(shell, Limits(program_seconds=10), isolated=isolated) as sandbox:
             for runtime, question in _QUESTIONS.items():
-                outcome = sandbox.run("question", question.encode(), {})
-                version = re.search(r"\d+(\.\d+)+", outcome.output)
-                if outcome.ending is Ending.ACCEPTED and version:
+                execution = sandbox.run("question", question.encode(), {})
+                version = re.search(r"\d+(\.\d+)+", execution.excerpt(KB))
+                if execution.exit_code == 0 and version:
                     yield f"{runtime} {version[0]}"

@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scoring.errors import InputError, ServerError
-from scoring.limits import Limits
-from scoring.sandbox.programs import Command, Ending
+from scoring.limits import KB, Limits
+from scoring.sandbox.programs import Command
 from scoring.sandbox.session import Sandbox
 
 
@@ -21,9 +21,9 @@ def isolation_problem() -> str | None:
             path.chmod(0o755)
         try:
             with Sandbox(Command(Path(name), ("./check", "{path}")), Limits(), isolated=True) as sandbox:
-                outcome = sandbox.run("case", b"seen", {})
+                execution = sandbox.run("case", b"seen", {})
         except (InputError, ServerError, OSError) as error:
             return str(error)
-    if (outcome.ending, outcome.output) != (Ending.ACCEPTED, "seen"):
-        return f"a test program in the sandbox {outcome.cause} ({outcome.output.strip()})"
+    if (execution.exit_code, execution.stdout) != (0, b"seen"):
+        return f"a test program in the sandbox {execution.cause} ({execution.excerpt(KB).strip()})"
     return None

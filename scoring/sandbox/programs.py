@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, auto
 from pathlib import Path
 
 PACKAGES = ".packages"
@@ -28,7 +28,6 @@ class Command:
 
     folder: Path
     argv: tuple[str, ...]
-    accept_code: int = 0
 
     @property
     def takes_path(self) -> bool:
@@ -42,25 +41,45 @@ class Build(Command):
 Program = Function | Command
 
 
-class Ending(StrEnum):
-    ACCEPTED = "accepted"
-    REJECTED = "rejected"
-    CRASHED = "crashed"
-    TIMED_OUT = "timed_out"
+class Failure(Enum):
+    """Why a program neither exited nor returned by itself."""
+
+    TIME_LIMIT = auto()
+    MEMORY_LIMIT = auto()
+    OUTPUT_LIMIT = auto()
+    SIGNAL = auto()
+    EXCEPTION = auto()
+    NO_RETURN = auto()
+    """A function ended its process instead of returning."""
+    SANDBOX_LOST = auto()
+    """The process that runs the program ended, or broke the protocol."""
 
 
 @dataclass(frozen=True)
-class Outcome:
-    ending: Ending
+class Execution:
+    """What a program did on one case. Exactly one of `exit_code`, `returned` and `failure` is set."""
+
     cause: str
     """Completes "The program ...", with its exit code, its signal or the limit that it passed."""
-    output: str
-    """The start of what it wrote to standard output and standard error."""
-    output_bytes: int
-    seconds: float
+    exit_code: int | None = None
+    returned: bool | None = None
+    """The truth of what a function returned."""
+    failure: Failure | None = None
+    stdout: bytes = b""
+    """Whole, unless the program passed the output limit, which counts both streams together."""
+    stderr: bytes = b""
+    seconds: float = 0
     """By the wall clock."""
-    code: int | None = None
-    """A command's exit code, if it ended by itself."""
+
+    def excerpt(self, most: int) -> str:
+        """The start of standard output and then of standard error, from at most `most` bytes in all."""
+        stdout = self.stdout[: max(most // 2, most - len(self.stderr))]
+        return printable(stdout + self.stderr[: most - len(stdout)])
+
+
+def printable(output: bytes) -> str:
+    """Text that any database can store, with escapes for NUL and for bytes that are not UTF-8."""
+    return output.decode("utf-8", "backslashreplace").replace("\0", "\\x00")
 
 
 def fill(argv: Sequence[str], values: Mapping[str, str]) -> list[str]:

@@ -2,8 +2,8 @@
 
 Standard input is a socket to the host, on which the server speaks in lines. It says `started`, loads the
 program and says `ready`. For each case the host then sends a request, marshalled and led by its length, with
-two descriptors, for the result and for output; the server forks, and answers with the child's exit code, or
-minus its signal. A third descriptor, if there is one, becomes a command's standard input.
+three descriptors: the result, standard output and standard error. The server forks, and answers with the
+child's exit code, or minus its signal. A fourth descriptor becomes a command's standard input.
 
 The child writes one letter as its result: T, F or E when `verify` gave true, gave false or raised, or X and
 an error number when the command could not be started. The server never sees a label.
@@ -33,7 +33,7 @@ else:
     import _signal as signal
 
 _LENGTH_BYTES = 4
-_ROOM_FOR_DESCRIPTORS = _socket.CMSG_SPACE(3 * 4)
+_ROOM_FOR_DESCRIPTORS = _socket.CMSG_SPACE(4 * 4)
 _NOT_PLAIN = 0x04 | 0x08 | 0x20 | 0x80 | 0x100 | 0x200
 """The flags of code that takes *args or **keywords, or that is a generator or a coroutine."""
 _PR_SET_DUMPABLE = 4
@@ -67,12 +67,12 @@ def main() -> None:
         length, attached, _, _ = control.recvmsg(_LENGTH_BYTES, _ROOM_FOR_DESCRIPTORS, _socket.MSG_WAITALL)
         if not length:
             return
-        result, output, *given = descriptors = memoryview(attached[0][2]).cast("i").tolist()
+        result, stdout, stderr, *given = descriptors = memoryview(attached[0][2]).cast("i").tolist()
         request = marshal.loads(control.recv(int.from_bytes(length), _socket.MSG_WAITALL))
         if threaded:
             # A fork has none of the import's threads, and would wait for them for ever. So the server takes
             # the case itself. It keeps the output pipe open, which makes the host start another for the next.
-            take_case(run, request, result, output)
+            take_case(run, request, result, stdout, stderr)
             control.sendall(b"0\n")
             control.recv(1)
             os._exit(0)
@@ -81,7 +81,7 @@ def main() -> None:
                 control.close()
                 for descriptor in given:
                     os.dup2(descriptor, 0)
-                take_case(run, request, result, output)
+                take_case(run, request, result, stdout, stderr)
             finally:
                 os._exit(0)
         # Nothing is touched until the child is gone, since a page that it still shares would be copied.
@@ -91,10 +91,13 @@ def main() -> None:
         control.sendall(b"%d\n" % os.waitstatus_to_exitcode(status))
 
 
-def take_case(run: Callable[[Request], bytes], request: Request, result: int, output: int) -> None:
-    os.dup2(output, 1)
-    os.dup2(output, 2)
-    os.close(output)
+def take_case(
+    run: Callable[[Request], bytes], request: Request, result: int, stdout: int, stderr: int
+) -> None:
+    os.dup2(stdout, 1)
+    os.dup2(stderr, 2)
+    os.close(stdout)
+    os.close(stderr)
     os.set_inheritable(result, False)
     myself = os.getpid()
     letter = run(request)

@@ -9,6 +9,7 @@ import socket
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -19,7 +20,7 @@ from scoring.sandbox.bubblewrap import Bubblewrap
 from scoring.sandbox.clock import Clock, read_usage
 from scoring.sandbox.pipes import Pipe
 from scoring.sandbox.placing import clear, place
-from scoring.sandbox.programs import Build, Command, Ending, Function, Outcome, Program, fill
+from scoring.sandbox.programs import Build, Command, Execution, Failure, Function, Program, fill
 from scoring.sandbox.walls import Walls
 
 _WATCH_SECONDS, _LEAST_WATCH_SECONDS = 0.05, 0.005
@@ -29,15 +30,15 @@ _START_SECONDS = 30
 _LEAST_IMPORT_SECONDS = 10
 _LOST = "ended the process that was running it"
 _RESULTS = {
-    b"T": (Ending.ACCEPTED, "returned a true value"),
-    b"F": (Ending.REJECTED, "returned a false value"),
-    b"E": (Ending.CRASHED, "raised an exception"),
+    b"T": Execution("returned a true value", returned=True),
+    b"F": Execution("returned a false value", returned=False),
+    b"E": Execution("raised an exception", failure=Failure.EXCEPTION),
 }
 
 
 class _StoppedError(Exception):
-    def __init__(self, ending: Ending, cause: str) -> None:
-        self.ending, self.cause = ending, cause
+    def __init__(self, failure: Failure, cause: str) -> None:
+        self.failure, self.cause = failure, cause
 
 
 class Sandbox:
@@ -46,8 +47,20 @@ class Sandbox:
     bubblewrap ends with the thread that started it, so a sandbox belongs to one thread.
     """
 
-    def __init__(self, program: Program, limits: Limits, *, isolated: bool, stdin: int | None = None) -> None:
-        """`stdin` is a descriptor that a command gets as its standard input."""
+    def __init__(
+        self,
+        program: Program,
+        limits: Limits,
+        *,
+        isolated: bool,
+        fixtures: Path | None = None,
+        stdin: int | None = None,
+    ) -> None:
+        """`fixtures` is a folder that every case may read, as `case["fixtures"]` or `{fixtures}`.
+
+        Its files must be readable by any user. `stdin` is a descriptor for a command's standard input.
+        """
+        self._fixtures = fixtures
         self._given = [] if stdin is None else [stdin]
         self._program = program
         self._limits = limits
@@ -62,39 +75,37 @@ class Sandbox:
 
     def run(
         self, name: str, content: bytes | Mapping[str, bytes], facts: Mapping[str, str | None]
-    ) -> Outcome:
+    ) -> Execution:
         """Shows the program a file or a folder called `name`, and tells it `facts`.
 
         Raises InputError if the program cannot be loaded or started, and ServerError if the sandbox cannot.
         """
-        outcome = self._try(name, content, facts)
+        execution = self._try(name, content, facts)
         # Something outside may have ended the sandbox. If it happens twice, it is the program.
-        return self._try(name, content, facts) if outcome.cause == _LOST else outcome
+        return self._try(name, content, facts) if execution.failure is Failure.SANDBOX_LOST else execution
 
     def _try(
         self, name: str, content: bytes | Mapping[str, bytes], facts: Mapping[str, str | None]
-    ) -> Outcome:
+    ) -> Execution:
         if self._alive is None:
             self._start()
         place(self._walls.cases, name, content)
         request = self._request(f"{self._cases_inside}/{name}", facts)
-        began, code = time.monotonic(), None
-        with closing(Pipe(32)) as result, closing(Pipe(self._limits.output_kept_kb * KB)) as output:
+        began, most = time.monotonic(), self._limits.output_mb * MB
+        with closing(Pipe(32)) as result, closing(Pipe(most)) as stdout, closing(Pipe(most)) as stderr:
             try:
-                self._send(request, result, output)
-                reply = self._await_line(output, self._limits.program_seconds)
+                self._send(request, [result, stdout, stderr])
+                reply = self._await_line([stdout, stderr], self._limits.program_seconds)
                 result.drain(KB)
-                ending, cause = self._interpret(reply, bytes(result.kept))
-                if isinstance(self._program, Command) and ending is not Ending.CRASHED:
-                    code = int(reply)
+                ended = self._interpret(reply, bytes(result.kept))
                 # An output pipe that is still open is held by a process that the case left behind.
-                reusable = output.ended
+                reusable = stdout.ended and stderr.ended
             except _StoppedError as stopped:
-                ending, cause, reusable = stopped.ending, stopped.cause, False
+                ended, reusable = Execution(stopped.cause, failure=stopped.failure), False
             seconds = time.monotonic() - began
             if not (reusable and clear(self._walls.cases, name, content) and self._walls.clean()):
                 self._stop()
-            return Outcome(ending, cause, output.text, output.size, seconds, code)
+            return replace(ended, stdout=bytes(stdout.kept), stderr=bytes(stderr.kept), seconds=seconds)
 
     def _start(self) -> None:
         program = self._program
@@ -102,7 +113,7 @@ class Sandbox:
         with ExitStack() as alive, closing(Pipe(self._limits.output_kept_kb * KB)) as output:
             work = alive.enter_context(TemporaryDirectory(prefix="minrank-", ignore_cleanup_errors=True))
             self._walls = self._form(
-                Path(work), program.folder, self._limits, building=isinstance(program, Build)
+                Path(work), program.folder, self._limits, self._fixtures, building=isinstance(program, Build)
             )
             alive.callback(self._walls.stop)
             self._cases_inside = self._walls.inside(self._walls.cases)
@@ -114,14 +125,14 @@ class Sandbox:
                 self._walls.launch(function, theirs.fileno(), output.write_end)
             output.close_write_end()
             try:
-                self._await_line(output, _START_SECONDS, watch=False)
+                self._await_line([output], _START_SECONDS, watch=False)
             except _StoppedError as stopped:
                 raise ServerError(
                     f"the sandbox did not start ({output.text.strip() or stopped.cause})"
                 ) from None
             self._walls.started()
             try:
-                self._await_line(output, max(self._limits.program_seconds, _LEAST_IMPORT_SECONDS))
+                self._await_line([output], max(self._limits.program_seconds, _LEAST_IMPORT_SECONDS))
             except _StoppedError as stopped:
                 if not isinstance(program, Function):
                     raise ServerError(f"the sandbox {stopped.cause} before any command ran") from None
@@ -137,28 +148,30 @@ class Sandbox:
             alive.close()
 
     def _request(self, path: str, facts: Mapping[str, str | None]) -> dict[str, Any]:
+        if self._fixtures:
+            facts = {**facts, "fixtures": self._walls.inside(self._fixtures)}
         if isinstance(self._program, Function):
             return {"path": path, "case": {**facts, "path": path}}
         values = {name: value or "" for name, value in facts.items()} | {"path": path}
         return {"argv": fill(self._program.argv, values), "stdin": None if self._program.takes_path else path}
 
-    def _send(self, request: dict[str, Any], result: Pipe, output: Pipe) -> None:
+    def _send(self, request: dict[str, Any], pipes: list[Pipe]) -> None:
         # marshal is safe in this direction only: nothing that comes back is read with it.
         body = marshal.dumps(request)
         message = len(body).to_bytes(4) + body
         try:
             sent = socket.send_fds(
-                self._control, [message], [result.write_end, output.write_end, *self._given]
+                self._control, [message], [*(pipe.write_end for pipe in pipes), *self._given]
             )
             if sent < len(message):
                 self._control.sendall(message[sent:])
         except (ConnectionError, TimeoutError):
-            raise _StoppedError(Ending.CRASHED, _LOST) from None
+            raise _StoppedError(Failure.SANDBOX_LOST, _LOST) from None
         finally:
-            result.close_write_end()
-            output.close_write_end()
+            for pipe in pipes:
+                pipe.close_write_end()
 
-    def _await_line(self, output: Pipe, seconds: float, *, watch: bool = True) -> bytes:
+    def _await_line(self, outputs: list[Pipe], seconds: float, *, watch: bool = True) -> bytes:
         """The server's next line. Meanwhile takes in the output and enforces the limits."""
         limits = self._limits
         clock = Clock()
@@ -166,62 +179,62 @@ class Sandbox:
         next_watch = now + min(seconds, _WATCH_SECONDS)
         events = select.poll()
         events.register(self._control, select.POLLIN)
-        events.register(output.read_end, select.POLLIN)
+        for output in outputs:
+            events.register(output.read_end, select.POLLIN)
         while b"\n" not in self._heard:
             if now >= next_watch:
                 clock.look(now - began, read_usage(self._walls.processes()) if watch else None)
                 _check_time(clock, seconds)
                 if watch and self._walls.over_memory():
                     cause = f"used more than the memory limit of {limits.program_memory_mb:,} MB"
-                    raise _StoppedError(Ending.CRASHED, cause)
+                    raise _StoppedError(Failure.MEMORY_LIMIT, cause)
                 now = time.monotonic()
                 next_watch = now + min(max(seconds - clock.counted, _LEAST_WATCH_SECONDS), _WATCH_SECONDS)
             ready = {descriptor for descriptor, _ in events.poll(1000 * (next_watch - now))}
-            if not output.ended:
-                output.drain(MB)
-                if output.ended:
-                    events.unregister(output.read_end)
-            if output.size > limits.output_mb * MB:
-                raise _StoppedError(
-                    Ending.CRASHED, f"wrote more than the output limit of {limits.output_mb} MB"
-                )
+            for output in outputs:
+                if not output.ended:
+                    output.drain(MB)
+                    if output.ended:
+                        events.unregister(output.read_end)
+            if sum(output.size for output in outputs) > limits.output_mb * MB:
+                cause = f"wrote more than the output limit of {limits.output_mb} MB"
+                raise _StoppedError(Failure.OUTPUT_LIMIT, cause)
             if self._control.fileno() in ready:
                 received = b""
                 with suppress(ConnectionError):
                     received = self._control.recv(64)
                 if not received or len(self._heard) > 64:
-                    raise _StoppedError(Ending.CRASHED, _LOST)
+                    raise _StoppedError(Failure.SANDBOX_LOST, _LOST)
                 self._heard += received
             now = time.monotonic()
         line, _, self._heard = self._heard.partition(b"\n")
         return line
 
-    def _interpret(self, reply: bytes, result: bytes) -> tuple[Ending, str]:
+    def _interpret(self, reply: bytes, result: bytes) -> Execution:
         try:
             code = int(reply)
         except ValueError:
-            raise _StoppedError(Ending.CRASHED, _LOST) from None
+            raise _StoppedError(Failure.SANDBOX_LOST, _LOST) from None
         if code < 0:
             names = {int(number): number.name for number in signal.Signals}
-            return Ending.CRASHED, f"was ended by signal {names.get(-code, -code)}"
+            return Execution(f"was ended by signal {names.get(-code, -code)}", failure=Failure.SIGNAL)
         if isinstance(self._program, Command):
             if result.startswith(b"X") and result[1:].isdigit():
                 if os.statvfs(self._program.folder).f_flag & getattr(os, "ST_NOEXEC", 0):
                     raise ServerError("the temporary folder is mounted noexec; set TMPDIR to one that is not")
                 raise InputError(_not_started(self._program, int(result[1:])))
-            accepted = code == self._program.accept_code
-            return Ending.ACCEPTED if accepted else Ending.REJECTED, f"exited with code {code}"
+            return Execution(f"exited with code {code}", exit_code=code)
         if code == 0 and result in _RESULTS:
             return _RESULTS[result]
-        return Ending.CRASHED, f"exited with code {code} instead of returning"
+        return Execution(f"exited with code {code} instead of returning", failure=Failure.NO_RETURN)
 
 
 def _check_time(clock: Clock, seconds: float) -> None:
     if clock.counted >= seconds:
-        raise _StoppedError(Ending.TIMED_OUT, f"ran past the time limit of {seconds:g} s")
+        raise _StoppedError(Failure.TIME_LIMIT, f"ran past the time limit of {seconds:g} s")
     if clock.elapsed >= _MOST_STRETCH * seconds:
         cause = f"took {_MOST_STRETCH} times the time limit of {seconds:g} s, mostly waiting for a core"
-        raise _StoppedError(Ending.TIMED_OUT, cause)
+        raise _StoppedError(Failure.TIME_LIMIT, cause)
 
 
 def _not_started(command: Command, number: int) -> str:

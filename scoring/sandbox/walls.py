@@ -24,12 +24,15 @@ class Walls:
 
     isolated = False
 
-    def __init__(self, work: Path, program: Path, limits: Limits, *, building: bool) -> None:
+    def __init__(
+        self, work: Path, program: Path, limits: Limits, fixtures: Path | None, *, building: bool
+    ) -> None:
         """`work` is an empty folder for this sandbox alone."""
         self.building = building
         self.toolchains = find_toolchains()
         self.limits = limits
         self.program = program
+        self.fixtures = fixtures
         self.runner, self.cases, self._scratch = work / "runner", work / "case", work / "tmp"
         for folder in (self.runner, self.runner / "bin", self.cases, self._scratch):
             folder.mkdir()

@@ -15,6 +15,7 @@ from scoring.verifiers.installing import install, run_build, settle
 from scoring.verifiers.manifest import MANIFEST, Manifest, read_manifest
 from scoring.verifiers.pyfiles import examine
 from scoring.verifiers.records import Record, looks_like_record, read_record
+from scoring.verifiers.rules import VerifierCommand
 from scoring.verifiers.wheels import COMPILE, find_wheels, install_wheels, is_wheel
 
 _ENTRY = "verifier.py"
@@ -109,7 +110,7 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
 def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path) -> Verifier:
     entry, name, code = plan.entry, plan.name, plan.manifest.accept_returncode
     if argv:
-        command = Command(folder, argv, code)
+        command = VerifierCommand(folder, argv, code)
         given = "the case's path" if command.takes_path else "the case on standard input"
         return Verifier(command, f"Run by its command, with {given}. Exit code {code} accepts.")
     as_function = "Run as a function: {} gets the case's path, and a true result accepts."
@@ -123,14 +124,14 @@ def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path) -> Verifier:
     if entry.lower().endswith(".py"):
         found = examine(folder / entry, name)
         if not found.is_function:
-            return Verifier(Command(folder, ("python3", entry, "{path}"), code), as_script)
+            return Verifier(VerifierCommand(folder, ("python3", entry, "{path}"), code), as_script)
         form = as_function.format("verify")
         if found.has_main:
             script = shlex.quote(entry if name.endswith(entry) else name)
             form += f" To run it as a script instead, give the command: python3 {script} {{path}}"
         return Verifier(Function(folder, entry, name), form)
     if is_executable(folder / entry):
-        return Verifier(Command(folder, (f"./{entry}", "{path}")), as_script)
+        return Verifier(VerifierCommand(folder, (f"./{entry}", "{path}")), as_script)
     raise InputError(
         f"{name} is not a .py file, a script that starts with #!, or an executable. "
         f"Give the command that runs it, or put it in an archive with a {MANIFEST} that builds it."

@@ -11,9 +11,10 @@ from dataclasses import replace
 from scoring.atlas.cases import Case, Judgement, LastCase, StoppedError, Visibility
 from scoring.errors import InputError
 from scoring.kind import Context
-from scoring.sandbox import Command, Ending, Outcome, Program, Sandbox
+from scoring.limits import KB
+from scoring.sandbox import Command, Execution, Program, Sandbox
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.rules import Rules
+from scoring.verifiers.rules import Ending, Rules, VerifierCommand
 from scoring.verifiers.verdicts import MISSED_BY_FAILING, judged
 
 # What Python, shells, env, Perl, Node, Java, Ruby and the loader say when something is missing.
@@ -38,7 +39,7 @@ def judge_program(program: Program, cases: Sequence[Case], context: Context) -> 
     for case in cases:
         batches[case.visibility].append(case)
     rules = Rules.read(context.rules)
-    if isinstance(program, Command) and program.accept_code in rules.reject_codes:
+    if isinstance(program, VerifierCommand) and program.accept_code in rules.reject_codes:
         raise InputError(f"accept_returncode is {program.accept_code}, which on this atlas is a rejection.")
     run = _Run(program, rules, context)
     for batch in batches.values():
@@ -47,18 +48,22 @@ def judge_program(program: Program, cases: Sequence[Case], context: Context) -> 
         run.judge(batch)
     judgements = [run.judgements[case.id] for case in cases]
     # Some of the cases are judged only for a program that has already run on the rest.
-    if isinstance(program, Command) and not run.accepted_any and len(cases) == context.atlas.outline.cases:
+    if (
+        isinstance(program, VerifierCommand)
+        and not run.accepted_any
+        and len(cases) == context.atlas.outline.cases
+    ):
         _refuse_if_it_cannot_start(program, context)
     return judgements
 
 
-def _refuse_if_it_cannot_start(command: Command, context: Context) -> None:
+def _refuse_if_it_cannot_start(command: VerifierCommand, context: Context) -> None:
     """A missing module looks like a rejection. Its error is safe to show only from a made-up case."""
     with Sandbox(command, context.limits, isolated=context.isolated) as sandbox:
-        outcome = sandbox.run("case", b"", {"family": None, "anchor": None})
-    said = outcome.output.strip()
-    if outcome.ending is Ending.REJECTED and _CANNOT_START.search(said):
-        raise InputError(f"The program could not start. On an empty file it {outcome.cause}:\n\n{said}")
+        execution = sandbox.run("case", b"", {"family": None, "anchor": None})
+    said = execution.excerpt(context.limits.output_kept_kb * KB).strip()
+    if execution.exit_code not in (None, command.accept_code) and _CANNOT_START.search(said):
+        raise InputError(f"The program could not start. On an empty file it {execution.cause}:\n\n{said}")
 
 
 class _Run:
@@ -96,13 +101,20 @@ class _Run:
             # If this lane failed, the others have no reason to go on.
             waiting.clear()
 
-    def _record(self, case: Case, outcome: Outcome) -> None:
+    def _record(self, case: Case, execution: Execution) -> None:
         limits = self._context.limits
+        ending, cause = self._rules.ending(self._program, execution)
+        evidence = {
+            "output": execution.excerpt(limits.output_kept_kb * KB),
+            "bytes": len(execution.stdout) + len(execution.stderr),
+            "seconds": round(execution.seconds, 4),
+        }
+        judgement = _judgement(Artifact.of(case), ending, cause, self._rules)
         with self._lock:
-            self.judgements[case.id] = _judgement(Artifact.of(case), outcome, self._rules)
-            self.accepted_any |= outcome.ending is Ending.ACCEPTED
+            self.judgements[case.id] = replace(judgement, evidence=evidence)
+            self.accepted_any |= ending is Ending.ACCEPTED
             self._context.progress(len(self.judgements))
-            self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if outcome.ending is Ending.TIMED_OUT else 0
+            self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if ending is Ending.TIMED_OUT else 0
             if self._timeouts_in_a_row >= limits.timeouts_in_a_row:
                 raise StoppedError(
                     f"The program ran past the time limit of {limits.program_seconds:g} s on "
@@ -118,18 +130,12 @@ def _take(waiting: deque[Case]) -> Case | None:
         return None
 
 
-def _judgement(artifact: Artifact, outcome: Outcome, rules: Rules) -> Judgement:
-    outcome = rules.applied(outcome)
-    failed = outcome.ending in (Ending.CRASHED, Ending.TIMED_OUT)
+def _judgement(artifact: Artifact, ending: Ending, cause: str, rules: Rules) -> Judgement:
+    failed = ending in (Ending.CRASHED, Ending.TIMED_OUT)
     forfeited = failed and rules.crash_is_wrong
     return replace(
-        judged(artifact, correct=not forfeited and (outcome.ending is Ending.ACCEPTED) == artifact.valid),
-        flags=(outcome.ending.value,) if failed else (),
+        judged(artifact, correct=not forfeited and (ending is Ending.ACCEPTED) == artifact.valid),
+        flags=(ending.value,) if failed else (),
         counters={MISSED_BY_FAILING: 1} if forfeited and not artifact.valid else {},
-        detail=f"The program {outcome.cause}.",
-        evidence={
-            "output": outcome.output,
-            "bytes": outcome.output_bytes,
-            "seconds": round(outcome.seconds, 4),
-        },
+        detail=f"The program {cause}.",
     )

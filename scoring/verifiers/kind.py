@@ -14,14 +14,13 @@ from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
 from scoring.limits import Limits
 from scoring.presentation import Presentation, Term
 from scoring.reports.blocks import Block
-from scoring.sandbox import Ending
 from scoring.verifiers import audit, forms, judging, layouts, leaks, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION
 from scoring.verifiers.commands import split_command
 from scoring.verifiers.finding import find_layouts
 from scoring.verifiers.forms import Verifier
 from scoring.verifiers.records import Record, judge_record
-from scoring.verifiers.rules import CRASH_IS_WRONG, REJECT_CODES, Rules
+from scoring.verifiers.rules import CRASH_IS_WRONG, REJECT_CODES, Ending, Rules
 from scoring.verifiers.verdicts import MISSED_BY_FAILING, REPORTED
 
 _FAILURES = "crashes_and_timeouts"

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple, Self
 
 from scoring.errors import InputError
 from scoring.presentation import Term
-from scoring.sandbox import Ending, Outcome
+from scoring.sandbox import Command, Execution, Failure, Program
 
 REJECT_CODES = Term(
     "reject_returncodes",
@@ -24,6 +25,18 @@ _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
 )
 
 
+@dataclass(frozen=True)
+class VerifierCommand(Command):
+    accept_code: int = 0
+
+
+class Ending(StrEnum):
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    CRASHED = "crashed"
+    TIMED_OUT = "timed_out"
+
+
 class Rules(NamedTuple):
     reject_codes: frozenset[int]
     """Empty when any code will do."""
@@ -36,12 +49,18 @@ class Rules(NamedTuple):
             raise InputError(f"{CRASH_IS_WRONG.name} must be true or false, and it is {truth[:40]!r}.")
         return cls(_codes(rules.get(REJECT_CODES.name, "")), _TRUTHS[truth.lower()])
 
-    def applied(self, outcome: Outcome) -> Outcome:
-        by_code = outcome.ending is Ending.REJECTED and outcome.code is not None
-        if by_code and self.reject_codes and outcome.code not in self.reject_codes:
-            cause = f"{outcome.cause}, which this atlas does not take as a rejection"
-            return replace(outcome, ending=Ending.CRASHED, cause=cause)
-        return outcome
+    def ending(self, program: Program, execution: Execution) -> tuple[Ending, str]:
+        """What an execution means under these rules, and the words that complete "The program ..."."""
+        cause = execution.cause
+        if execution.failure:
+            return Ending.TIMED_OUT if execution.failure is Failure.TIME_LIMIT else Ending.CRASHED, cause
+        if execution.exit_code is None:
+            return Ending.ACCEPTED if execution.returned else Ending.REJECTED, cause
+        if isinstance(program, VerifierCommand) and execution.exit_code == program.accept_code:
+            return Ending.ACCEPTED, cause
+        if self.reject_codes and execution.exit_code not in self.reject_codes:
+            return Ending.CRASHED, f"{cause}, which this atlas does not take as a rejection"
+        return Ending.REJECTED, cause
 
 
 def _codes(text: str) -> frozenset[int]:

@@ -19,12 +19,16 @@ if __name__ == "__main__":
 """
 
 
+def succeeded(execution):
+    return execution.returned is True or execution.exit_code == 0
+
+
 @pytest.fixture
 def start(tmp_path, request):
     """Starts a sandbox, and gives a function that runs it on one case."""
     with ExitStack() as stack:
 
-        def start(form="function", source=OBEY, *, isolated=True, **limits):
+        def start(form="function", source=OBEY, *, isolated=True, fixtures=None, **limits):
             if isolated:
                 request.getfixturevalue("sandbox")
             home = tmp_path / "program"
@@ -32,7 +36,9 @@ def start(tmp_path, request):
             home.chmod(0o755)
             argv = ("python3", "verifier.py", "{path}") if form == "command" else form
             program = Function(home, "verifier.py", "mine.py") if form == "function" else Command(home, argv)
-            box = stack.enter_context(Sandbox(program, Limits(**limits), isolated=isolated))
+            box = stack.enter_context(
+                Sandbox(program, Limits(**limits), isolated=isolated, fixtures=fixtures)
+            )
             return lambda code="": box.run("case.txt", code.encode(), {})
 
         yield start

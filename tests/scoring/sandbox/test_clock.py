@@ -7,8 +7,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from scoring.sandbox import Ending, session
+from scoring.sandbox import Failure, session
 from scoring.sandbox.clock import Clock, Usage
+from tests.scoring.sandbox.conftest import succeeded
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the limit is by the wall clock")
 
@@ -50,9 +51,9 @@ def test_a_case_that_is_kept_from_a_core_may_outlast_the_limit(start, isolated, 
     run = start(isolated=isolated, program_seconds=0.5)
     run()
     core = request.getfixturevalue("crowded_core")
-    outcome = run(f"{SPIN}os.sched_setaffinity(0, {{{core}}})\n{work}")
-    assert outcome.ending is Ending.ACCEPTED
-    assert outcome.seconds > 0.5
+    execution = run(f"{SPIN}os.sched_setaffinity(0, {{{core}}})\n{work}")
+    assert succeeded(execution)
+    assert execution.seconds > 0.5
 
 
 @on_linux
@@ -67,15 +68,15 @@ def test_a_case_that_is_kept_from_a_core_may_outlast_the_limit(start, isolated, 
     ids=["crowding itself out", "in children too brief to be seen"],
 )
 def test_the_work_of_all_its_processes_counts(start, work):
-    assert start(program_seconds=0.2)(SPIN + work).ending is Ending.TIMED_OUT
+    assert start(program_seconds=0.2)(SPIN + work).failure is Failure.TIME_LIMIT
 
 
 def test_a_case_that_never_gets_a_core_is_stopped_all_the_same(start, monkeypatch):
     run = start(isolated=False, program_seconds=0.3)
     monkeypatch.setattr(session, "read_usage", lambda processes: Usage(0, runnable=True))
-    outcome = run("import signal; signal.pause()")
-    assert outcome.ending is Ending.TIMED_OUT
-    assert outcome.cause == "took 5 times the time limit of 0.3 s, mostly waiting for a core"
+    execution = run("import signal; signal.pause()")
+    assert execution.failure is Failure.TIME_LIMIT
+    assert execution.cause == "took 5 times the time limit of 0.3 s, mostly waiting for a core"
 
 
 @pytest.mark.parametrize(

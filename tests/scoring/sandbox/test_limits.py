@@ -7,7 +7,8 @@ import psutil
 import pytest
 
 from scoring.errors import InputError, ServerError
-from scoring.sandbox import Ending, isolation_problem
+from scoring.sandbox import Failure, isolation_problem
+from tests.scoring.sandbox.conftest import succeeded
 from tests.support import eventually, running, write
 
 either_form = pytest.mark.parametrize("form", ["function", "command"])
@@ -26,17 +27,18 @@ print("all is well")
 
 
 def assert_unaffected(run):
-    outcome = run(FINDS_ALL_WELL)
-    assert (outcome.ending, outcome.output) == (Ending.ACCEPTED, "all is well\n")
+    execution = run(FINDS_ALL_WELL)
+    assert succeeded(execution)
+    assert execution.stdout == b"all is well\n"
 
 
 @either_form
 @either_way
 def test_a_hang_times_out_and_keeps_what_was_printed(start, form, isolated):
     run = start(form, isolated=isolated, program_seconds=1)
-    outcome = run("print('so far')\nimport signal; signal.pause()")
-    assert (outcome.ending, outcome.output) == (Ending.TIMED_OUT, "so far\n")
-    assert outcome.cause == "ran past the time limit of 1 s"
+    execution = run("print('so far')\nimport signal; signal.pause()")
+    assert (execution.failure, execution.excerpt(4096)) == (Failure.TIME_LIMIT, "so far\n")
+    assert execution.cause == "ran past the time limit of 1 s"
     assert_unaffected(run)
 
 
@@ -44,9 +46,9 @@ def test_a_hang_times_out_and_keeps_what_was_printed(start, form, isolated):
 @either_way
 def test_a_segmentation_fault_is_a_crash_and_keeps_what_was_printed(start, form, isolated):
     run = start(form, isolated=isolated)
-    outcome = run("print('so far'); import ctypes; ctypes.string_at(0)")
-    assert (outcome.ending, outcome.cause, outcome.output) == (
-        Ending.CRASHED,
+    execution = run("print('so far'); import ctypes; ctypes.string_at(0)")
+    assert (execution.failure, execution.cause, execution.excerpt(4096)) == (
+        Failure.SIGNAL,
         "was ended by signal SIGSEGV",
         "so far\n",
     )
@@ -57,10 +59,13 @@ def test_a_segmentation_fault_is_a_crash_and_keeps_what_was_printed(start, form,
 @either_way
 def test_a_flood_of_output_is_stopped_and_its_start_is_kept(start, form, isolated):
     run = start(form, isolated=isolated)
-    outcome = run("while True: os.write(1, b'x' * 65536)")
-    assert (outcome.ending, outcome.cause) == (Ending.CRASHED, "wrote more than the output limit of 16 MB")
-    assert outcome.output == "x" * 16 * 1024
-    assert run("sys.stdout.write('x' * 16 * 1024 * 1024)").ending is Ending.ACCEPTED
+    execution = run("while True: os.write(1, b'x' * 65536)")
+    assert (execution.failure, execution.cause) == (
+        Failure.OUTPUT_LIMIT,
+        "wrote more than the output limit of 16 MB",
+    )
+    assert execution.stdout == b"x" * (16 << 20)
+    assert succeeded(run("sys.stdout.write('x' * 16 * 1024 * 1024)"))
     assert_unaffected(run)
 
 
@@ -71,7 +76,7 @@ def test_children_that_detach_are_gone_when_the_case_ends(start, form, marker):
 import subprocess
 subprocess.Popen(["sleep", "{marker}"], start_new_session=True, stdout=-3, stderr=-3)
 """
-    assert run(code).ending is Ending.ACCEPTED
+    assert succeeded(run(code))
     assert not running(marker)
     assert_unaffected(run)
 
@@ -79,7 +84,7 @@ subprocess.Popen(["sleep", "{marker}"], start_new_session=True, stdout=-3, stder
 @either_form
 def test_children_left_behind_are_ended_without_isolation_too(start, form, marker):
     run = start(form, isolated=False)
-    assert run(f"import subprocess; subprocess.Popen(['sleep', '{marker}'])").ending is Ending.ACCEPTED
+    assert succeeded(run(f"import subprocess; subprocess.Popen(['sleep', '{marker}'])"))
     eventually(lambda: not running(marker))
     assert_unaffected(run)
 
@@ -97,7 +102,7 @@ for count in range(1, 30):
         break
 print(count)
 """
-    assert run(code).output == "8\n"
+    assert run(code).excerpt(4096) == "8\n"
     assert_unaffected(run)
 
 
@@ -105,24 +110,29 @@ print(count)
 @either_way
 def test_one_process_cannot_take_more_than_its_memory(start, form, isolated):
     run = start(form, isolated=isolated, program_memory_mb=128)
-    assert run("x = b'x' * (64 << 20)").ending is Ending.ACCEPTED
-    outcome = run("x = b'x' * (200 << 20)")
-    assert outcome.ending is (Ending.CRASHED if form == "function" else Ending.REJECTED)
-    assert "MemoryError" in outcome.output
+    assert succeeded(run("x = b'x' * (64 << 20)"))
+    execution = run("x = b'x' * (200 << 20)")
+    assert (execution.failure, execution.exit_code) == (
+        (Failure.EXCEPTION, None) if form == "function" else (None, 1)
+    )
+    assert "MemoryError" in execution.excerpt(4096)
     assert_unaffected(run)
 
 
 @either_form
 def test_several_processes_cannot_either(start, form):
     run = start(form, program_memory_mb=128)
-    outcome = run("import signal\nos.fork(); os.fork()\nx = b'x' * (64 << 20)\nsignal.pause()")
-    assert (outcome.ending, outcome.cause) == (Ending.CRASHED, "used more than the memory limit of 128 MB")
+    execution = run("import signal\nos.fork(); os.fork()\nx = b'x' * (64 << 20)\nsignal.pause()")
+    assert (execution.failure, execution.cause) == (
+        Failure.MEMORY_LIMIT,
+        "used more than the memory limit of 128 MB",
+    )
     assert_unaffected(run)
 
 
 def test_what_the_import_holds_is_counted_once(start):
     source = "import time\ntable = b'x' * (80 << 20)\ndef verify(path): return not time.sleep(0.3)"
-    assert start(source=source, program_memory_mb=128)().ending is Ending.ACCEPTED
+    assert succeeded(start(source=source, program_memory_mb=128)())
 
 
 @either_way
@@ -140,17 +150,17 @@ def test_a_sandbox_that_is_ended_from_outside_is_not_the_programs_crash(start, i
 
 def test_address_space_that_is_only_reserved_is_not_counted(start):
     run = start(program_memory_mb=128)
-    assert run("import mmap; mmap.mmap(-1, 8 << 30, mmap.MAP_PRIVATE, 0)").ending is Ending.ACCEPTED
+    assert succeeded(run("import mmap; mmap.mmap(-1, 8 << 30, mmap.MAP_PRIVATE, 0)"))
 
 
 @either_form
 def test_scratch_space_fills_up_and_is_empty_for_the_next_case(start, form):
     run = start(form, program_scratch_mb=4)
-    outcome = run(
+    execution = run(
         "for n in range(9):\n  with open(f'/tmp/{n}', 'wb') as f: f.write(bytes(1 << 20))\n  print(n)"
     )
-    assert outcome.output.startswith("0\n1\n2\n3\nTraceback")
-    assert "No space left on device" in outcome.output
+    assert execution.excerpt(4096).startswith("0\n1\n2\n3\nTraceback")
+    assert "No space left on device" in execution.excerpt(4096)
     assert_unaffected(run)
 
 
@@ -174,15 +184,15 @@ def test_a_case_cannot_spoil_the_next(start, isolated, mischief):
 @either_form
 @pytest.mark.parametrize("target", ["'/program/new'", "'/new'", "'/dev/shm/new'", "'/case/new'"])
 def test_only_the_scratch_folder_takes_files(start, form, target):
-    outcome = start(form)(f"open({target}, 'w')")
-    assert "Read-only file system" in outcome.output
+    execution = start(form)(f"open({target}, 'w')")
+    assert "Read-only file system" in execution.excerpt(4096)
 
 
 @either_form
 def test_a_file_outside_is_out_of_reach(start, form, tmp_path):
     code = f"print(open({str(write(tmp_path / 'answers', 'the answers'))!r}).read())"
-    assert start(form, isolated=False)(code).output == "the answers\n"
-    assert "FileNotFoundError" in start(form)(code).output
+    assert start(form, isolated=False)(code).excerpt(4096) == "the answers\n"
+    assert "FileNotFoundError" in start(form)(code).excerpt(4096)
 
 
 @either_form
@@ -190,10 +200,10 @@ def test_a_loopback_port_is_out_of_reach(start, form):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setblocking(False)
         code = f"import socket; socket.create_connection({listener.getsockname()})"
-        assert "PermissionError" in start(form)(code).output
+        assert "PermissionError" in start(form)(code).excerpt(4096)
         with pytest.raises(BlockingIOError):
             listener.accept()
-        assert start(form, isolated=False)(code).ending is Ending.ACCEPTED
+        assert succeeded(start(form, isolated=False)(code))
         listener.accept()[0].close()
 
 
@@ -201,8 +211,8 @@ def test_a_loopback_port_is_out_of_reach(start, form):
 def test_the_environment_and_the_sites_packages_are_out_of_reach(start, isolated, monkeypatch):
     monkeypatch.setenv("MINRANK_SECRET_KEY", "the key")
     run = start(isolated=isolated)
-    assert run("print(os.environ.get('MINRANK_SECRET_KEY'))").output == "None\n"
-    assert "ModuleNotFoundError" in run("import leaderboard").output
+    assert run("print(os.environ.get('MINRANK_SECRET_KEY'))").excerpt(4096) == "None\n"
+    assert "ModuleNotFoundError" in run("import leaderboard").excerpt(4096)
 
 
 @either_way
@@ -210,21 +220,17 @@ def test_the_environment_and_the_sites_packages_are_out_of_reach(start, isolated
     "code", ["print('T', end=''); os._exit(0)", "sys.exit(0)", "raise KeyboardInterrupt"]
 )
 def test_a_function_that_does_not_return_has_accepted_nothing(start, isolated, code):
-    assert start(isolated=isolated)(code).ending is Ending.CRASHED
+    assert start(isolated=isolated)(code).failure in (Failure.EXCEPTION, Failure.NO_RETURN)
 
 
 @either_way
 def test_a_shell_script_can_write_to_dev_stderr(start, isolated):
-    outcome = start(("sh", "-c", "echo oops >/dev/stderr; exit 3"), isolated=isolated)()
-    assert (outcome.ending, outcome.cause, outcome.output) == (
-        Ending.REJECTED,
-        "exited with code 3",
-        "oops\n",
-    )
+    execution = start(("sh", "-c", "echo oops >/dev/stderr; exit 3"), isolated=isolated)()
+    assert (execution.exit_code, execution.cause, execution.stderr) == (3, "exited with code 3", b"oops\n")
 
 
 def test_output_that_is_not_text_is_harmless(start):
-    assert start()("os.write(1, b'\\xff\\x00ok')").output == "\\xff\\x00ok"
+    assert start()("os.write(1, b'\\xff\\x00ok')").excerpt(4096) == "\\xff\\x00ok"
 
 
 def test_an_import_that_floods_is_refused(start):
@@ -243,3 +249,35 @@ def test_a_sandbox_that_does_not_start_is_our_fault(start, tmp_path, monkeypatch
     with pytest.raises(ServerError, match="no namespaces here"):
         run()
     assert isolation_problem() == "the sandbox did not start (bwrap: no namespaces here)"
+
+
+@either_form
+@either_way
+def test_standard_output_is_whole_and_apart_from_standard_error(start, form, isolated):
+    execution = start(form, isolated=isolated)(
+        "print('warning', file=sys.stderr); sys.stdout.buffer.write(bytes(range(256)) * 8192)"
+    )
+    assert (execution.stdout, execution.stderr) == (bytes(range(256)) * 8192, b"warning\n")
+    assert execution.excerpt(100).endswith("warning\n")
+
+
+def test_the_output_limit_counts_both_streams(start):
+    execution = start(output_mb=1)("for stream in (sys.stdout, sys.stderr): stream.write('x' * 600_000)")
+    assert execution.failure is Failure.OUTPUT_LIMIT
+
+
+@either_way
+def test_fixtures_can_be_read_by_every_case(start, isolated, tmp_path):
+    shared = write(tmp_path / "shared/note", "for all").parent
+    source = "def verify(path, case): print(open(case['fixtures'] + '/note').read(), end='')"
+    for run in (
+        start(source=source, isolated=isolated, fixtures=shared),
+        start(("cat", "{fixtures}/note"), source, isolated=isolated, fixtures=shared),
+    ):
+        assert run().stdout == run().stdout == b"for all"
+
+
+def test_fixtures_cannot_be_changed(start, tmp_path):
+    shared = write(tmp_path / "shared/note", "for all").parent
+    shared.chmod(0o777)
+    assert b"Read-only file system" in start(("touch", "{fixtures}/new"), fixtures=shared)().stderr

@@ -21,14 +21,14 @@ def toolchain(tmp_path):
 @pytest.mark.parametrize("isolated", [True, False])
 def test_a_toolchain_comes_first_on_the_path(start, toolchain, monkeypatch, isolated):
     monkeypatch.setenv("MINRANK_TOOLCHAINS", f"/usr/share:{toolchain}")
-    assert start(("ruby",), isolated=isolated)().output == "ruby 9.8.7\n"
+    assert start(("ruby",), isolated=isolated)().excerpt(4096) == "ruby 9.8.7\n"
 
 
 def test_it_is_read_only_and_out_of_reach_until_it_is_named(start, toolchain, monkeypatch):
     with pytest.raises(InputError, match="could not be started"):
         start((str(toolchain / "bin/ruby"),))()
     monkeypatch.setenv("MINRANK_TOOLCHAINS", str(toolchain))
-    assert "Read-only file system" in start(("sh", "-c", 'touch "$(command -v ruby)-new"'))().output
+    assert "Read-only file system" in start(("sh", "-c", 'touch "$(command -v ruby)-new"'))().excerpt(4096)
 
 
 def test_one_that_is_missing_or_would_show_answers_is_our_fault(start, toolchain, monkeypatch):
