@@ -9,7 +9,7 @@ from leaderboard.services.atlases import amend
 from leaderboard.services.versions import import_version
 from leaderboard.submissions.permissions import open_case_count
 from scoring.atlas.cases import Pool
-from scoring.inputs.text import decode
+from scoring.inputs import decode
 
 
 def path_list(only: str) -> str:

@@ -1,13 +1,10 @@
 """Archives, folders, text and tables as people really save them, within limits."""
 
-from scoring.inputs.building import Budget
-from scoring.inputs.documents import read_json
+from scoring.inputs.archives import Source, name_of, read_file
 from scoring.inputs.fields import ABSENT, as_id, look_up, plain_name, same_value, with_plain_names
-from scoring.inputs.names import is_clutter, outermost, split_name
 from scoring.inputs.rows import Rows, mentions, only_file, read_rows, row_files
-from scoring.inputs.sources import Source, name_of, read_file
-from scoring.inputs.text import decode, listed, validate
-from scoring.inputs.trees import Tree
+from scoring.inputs.text import decode, listed, preview, read_json, read_json_sequence, validate
+from scoring.inputs.trees import Budget, Tree, composed, is_clutter, joined, outermost, parents, split_name
 
 __all__ = [
     "ABSENT",
@@ -16,17 +13,22 @@ __all__ = [
     "Source",
     "Tree",
     "as_id",
+    "composed",
     "decode",
     "is_clutter",
+    "joined",
     "listed",
     "look_up",
     "mentions",
     "name_of",
     "only_file",
     "outermost",
+    "parents",
     "plain_name",
+    "preview",
     "read_file",
     "read_json",
+    "read_json_sequence",
     "read_rows",
     "row_files",
     "same_value",

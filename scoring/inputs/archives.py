@@ -1,9 +1,10 @@
-"""Unpacks zip and tar archives and compressed files, which are told apart by content and not by name."""
+"""Reads a folder, an archive or a single file into a `Tree`. Archives are recognised by content."""
 
 import bz2
 import errno
 import gzip
 import lzma
+import os
 import shutil
 import stat
 import tarfile
@@ -11,14 +12,78 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
 from typing import IO, Any, Self
 
 from scoring.errors import InputError
-from scoring.inputs.building import Budget, TreeBuilder
-from scoring.inputs.names import is_clutter
-from scoring.inputs.trees import Held
+from scoring.inputs.trees import Budget, InMemory, Tree, TreeBuilder, is_clutter, joined
 from scoring.limits import KB, MB
+
+
+@dataclass(frozen=True)
+class Source:
+    """An upload, or a path on this machine."""
+
+    path: Path
+    name: str
+    """The name that its owner knows it by."""
+    budget: Budget
+    scratch: Path
+
+    def tree(self, *, unpacked: bool = True) -> Tree:
+        """Its files. A single file gives a tree of one, and so does an archive that is not to be unpacked."""
+        builder = TreeBuilder(self.name, self.budget)
+        if self.path.is_dir():
+            _walk(self.path.resolve(), builder)
+            return builder.finish()
+        size = self.path.stat().st_size
+        self.budget.check_packed(self.name, size)
+        if size == 0:
+            raise InputError(f"{self.name} is empty.")
+        if not (unpacked and unpack(self.path, builder, Path(mkdtemp(dir=self.scratch)))):
+            builder.add_file(self.name, self.path, size)
+        return builder.finish()
+
+
+def name_of(path: Path) -> str:
+    """What to call a file or folder on this machine. Refuses one that cannot be read."""
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is not a file or a folder." if path.exists() else f"{path} does not exist.")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path} cannot be read: permission denied.")
+    return path.resolve().name if path.is_dir() else path.name
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _walk(top: Path, builder: TreeBuilder) -> None:
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        here = top / folder
+        for entry in list(os.scandir(here)):
+            if is_clutter(entry.name):
+                continue
+            name = joined(folder, entry.name)
+            if entry.is_symlink():
+                builder.add_link(name, os.path.relpath(os.path.realpath(entry), here))
+            elif not os.access(entry, os.R_OK):
+                builder.refuse(name, "cannot be read: permission denied")
+            elif entry.is_dir():
+                builder.add_folder(name)
+                folders.append(name)
+            elif entry.is_file():
+                builder.add_file(name, here / entry.name, entry.stat().st_size)
+            else:
+                builder.refuse(name, "is neither a file, a folder nor a link")
+
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPRESSORS: dict[bytes, Callable[..., Any]] = {
@@ -31,38 +96,38 @@ _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 _ENCRYPTED, _UTF8 = 0x1, 0x800
 _SLASHES = ("/", "\\")
-_LARGEST_HELD = 16 * KB
-_SHARE_HELD = 1 / 16
+_LARGEST_IN_MEMORY = 16 * KB
+_SHARE_IN_MEMORY = 1 / 16
 
 
-class _Store:
+class _MemberStore:
     """Keeps members' bytes: small ones in memory, up to a share of the budget, and the rest in `scratch`."""
 
     def __init__(self, scratch: Path, budget: Budget) -> None:
         self._scratch = scratch
         self._count = 0
-        self._room = budget.unpacked_mb * MB * _SHARE_HELD
+        self._room = budget.unpacked_mb * MB * _SHARE_IN_MEMORY
 
-    def spot(self) -> str:
+    def new_path(self) -> str:
         self._count += 1
         return f"{self._scratch}/{self._count}"
 
-    def keep(self, source: IO[bytes], size: int) -> Path | Held:
-        if size <= min(_LARGEST_HELD, self._room):
+    def keep(self, source: IO[bytes], size: int) -> Path | InMemory:
+        if size <= min(_LARGEST_IN_MEMORY, self._room):
             self._room -= size
-            return Held(source.read(size + 1), self.spot())
-        with (path := Path(self.spot())).open("wb") as target:
+            return InMemory(source.read(size + 1), self.new_path())
+        with (path := Path(self.new_path())).open("wb") as target:
             shutil.copyfileobj(source, target)
         return path
 
 
 def unpack(path: Path, builder: TreeBuilder, scratch: Path) -> bool:
     """Adds the archive's members to `builder`, with their bytes in `scratch`. False if it is no archive."""
-    store = _Store(scratch, builder.budget)
+    store = _MemberStore(scratch, builder.budget)
     with path.open("rb") as file:
         head = file.read(tarfile.BLOCKSIZE)
     opener = next((opener for magic, opener in _COMPRESSORS.items() if head.startswith(magic)), None)
-    with _blaming(builder.name):
+    with _refusing_damage(builder.name):
         if head.startswith(_ZIP):
             _unzip(path, builder, store)
         elif opener or _is_tar(head):
@@ -72,7 +137,7 @@ def unpack(path: Path, builder: TreeBuilder, scratch: Path) -> bool:
                 if _is_tar(head):
                     _untar(stream, builder, store)
                 else:
-                    _inflate(stream, builder, Path(store.spot()))
+                    _inflate(stream, builder, Path(store.new_path()))
         else:
             _refuse_if_meant_as_archive(builder.name, head)
             return False
@@ -92,8 +157,8 @@ def _refuse_if_meant_as_archive(name: str, head: bytes) -> None:
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    """Turns the errors of damaged data into refusals, and lets those of the disk through."""
+def _refusing_damage(name: str) -> Iterator[None]:
+    """Turns errors from damaged data into InputError. Disk errors pass through."""
     try:
         yield
     except InputError:
@@ -107,7 +172,7 @@ def _blaming(name: str) -> Iterator[None]:
         raise InputError(f"{name} is damaged or cut short ({error}).") from None
 
 
-def _unzip(path: Path, builder: TreeBuilder, store: _Store) -> None:
+def _unzip(path: Path, builder: TreeBuilder, store: _MemberStore) -> None:
     with zipfile.ZipFile(path) as archive:
         members = [(name, each) for each in archive.infolist() if not is_clutter(name := _zip_name(each))]
         # The budget is checked before anything is unpacked. zipfile reads no more than a member declares.
@@ -149,14 +214,14 @@ class _StrictHeader(tarfile.TarInfo):
             raise tarfile.ReadError(str(error)) from None
 
 
-def _untar(stream: IO[bytes], builder: TreeBuilder, store: _Store) -> None:
+def _untar(stream: IO[bytes], builder: TreeBuilder, store: _MemberStore) -> None:
     with tarfile.open(fileobj=stream, mode="r:", tarinfo=_StrictHeader, encoding="utf-8") as archive:
         for member in archive:
             if member.size < 0:
                 raise tarfile.ReadError("a negative size")
-            builder.pass_over(tarfile.BLOCKSIZE)
+            builder.count_overhead(tarfile.BLOCKSIZE)
             if is_clutter(member.name):
-                builder.pass_over(member.size)
+                builder.count_overhead(member.size)
             elif member.isdir():
                 builder.add_folder(member.name)
             elif member.issym():
@@ -172,16 +237,16 @@ def _untar(stream: IO[bytes], builder: TreeBuilder, store: _Store) -> None:
                 builder.refuse(member.name, "is neither a file, a folder nor a link")
     # The checksum of a compressed stream is only tested at its end.
     while chunk := stream.read(MB):
-        builder.pass_over(len(chunk))
+        builder.count_overhead(len(chunk))
         if chunk.strip(b"\0"):
             raise tarfile.ReadError("it goes on after its end")
 
 
-def _inflate(stream: IO[bytes], builder: TreeBuilder, spot: Path) -> None:
-    with spot.open("wb") as target:
+def _inflate(stream: IO[bytes], builder: TreeBuilder, spill_path: Path) -> None:
+    with spill_path.open("wb") as target:
         while chunk := stream.read(MB):
             builder.expect(target.tell() + len(chunk))
             target.write(chunk)
     has_suffix = builder.name.lower().endswith(_ARCHIVE_SUFFIXES)
     name = builder.name.rpartition(".")[0] if has_suffix else builder.name
-    builder.add_file(name, spot, spot.stat().st_size)
+    builder.add_file(name, spill_path, spill_path.stat().st_size)

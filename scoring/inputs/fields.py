@@ -20,7 +20,7 @@ def plain_name(name: str) -> str:
 
 @lru_cache(maxsize=64)
 def _plain_names(names: tuple[str, ...]) -> tuple[str, ...] | None:
-    """None if they are plain as they stand."""
+    """None if no name changes."""
     plain = tuple(map(plain_name, names))
     return None if plain == names else plain
 
@@ -34,11 +34,11 @@ def fields_of(names: Iterable[str], values: Iterable[Any]) -> dict[str, Any]:
     """A field that is given twice, with two values, is an error only for whoever looks it up."""
     fields: dict[str, Any] = {}
     for name, value in zip(names, values, strict=False):
-        fields[name] = value if same_value(fields.get(name, value), value) else _TWICE
+        fields[name] = value if same_value(fields.get(name, value), value) else _CONFLICT
     return fields
 
 
-_TWICE: Final = object()
+_CONFLICT: Final = object()
 
 
 def same_value(one: Any, other: Any) -> bool:
@@ -58,9 +58,9 @@ def look_up(row: Mapping[str, Any], path: str) -> Any:
                 value = with_plain_names(value).get(step, ABSENT)
             elif isinstance(value, list) and re.fullmatch("[0-9]{1,9}", step) and int(step) < len(value):
                 value = value[int(step)]
-            elif value is not _TWICE:
+            elif value is not _CONFLICT:
                 return ABSENT
-    if value is _TWICE:
+    if value is _CONFLICT:
         raise InputError(f"it has two fields called {path}")
     return value
 

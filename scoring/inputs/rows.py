@@ -1,6 +1,5 @@
 """A file of rows, whether it is JSON, JSON Lines or a table."""
 
-import json
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
@@ -10,10 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from scoring.errors import InputError
-from scoring.inputs.documents import read_json_sequence
 from scoring.inputs.fields import plain_name, with_plain_names
 from scoring.inputs.tables import find_header, read_table
-from scoring.inputs.text import listed, read_pieces
+from scoring.inputs.text import listed, preview, read_json_sequence, read_pieces
 from scoring.inputs.trees import Tree
 from scoring.limits import KB, MB, Limits
 
@@ -21,7 +19,7 @@ Read = TypeVar("Read")
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
 _CONTAINERS = ("generations", "answers", "questions", "predictions", "rows", "samples", "results", "data")
 _BINARY_TABLES = {b"PAR1": "Parquet", b"\xd0\xcf\x11\xe0": "Excel"}
-_GLANCE_BYTES = 256 * KB
+_PREVIEW_BYTES = 256 * KB
 
 
 @dataclass(frozen=True)
@@ -30,12 +28,12 @@ class Rows:
     form: str
     """What the file turned out to be, such as "a table"."""
     items: Sequence[Any]
-    """Those that are objects have plain names, for `look_up`."""
+    """The field names of objects are normalised by `plain_name`."""
     lines: Sequence[int] = ()
     keys: Sequence[str] | None = None
     """Each item's key, where the file is one object that holds them."""
     about: Mapping[str, Any] = field(default_factory=dict)
-    """What the file says beside its rows."""
+    """The other fields of a JSON object that holds the rows, such as a model's name."""
 
     def place(self, index: int) -> str:
         if self.keys is not None:
@@ -43,7 +41,7 @@ class Rows:
         return f"line {self.lines[index]}" if self.lines else f"row {index + 1}"
 
     def each(self, read: Callable[[int, Any], Read]) -> list[Read]:
-        """What `read` makes of each index and item. An InputError of its gains the item's place."""
+        """Calls `read` with each index and item, and adds the file and the row to any InputError."""
         done: list[Read] = []
         try:
             for index, item in enumerate(self.items):
@@ -54,7 +52,7 @@ class Rows:
 
 
 def row_files(tree: Tree) -> list[str]:
-    """The files that may hold rows. One that is alone may have any name."""
+    """The files that may hold rows, by their suffixes. A lone file may have any name."""
     return sorted(
         name for name in tree.files if len(tree.files) == 1 or name.lower().endswith(_JSON + _TABLES)
     )
@@ -76,8 +74,7 @@ def only_file(tree: Tree, names: Sequence[str], what: str) -> str:
 def mentions(path: Path, fields: Collection[str]) -> bool:
     """Whether the start of a file has one of these fields, even if the file is faulty."""
     with path.open("rb") as file:
-        start = file.read(_GLANCE_BYTES)
-    text = start.decode(json.detect_encoding(start), "replace").replace("\r", "\n")
+        text = preview(file.read(_PREVIEW_BYTES))
     keys = set(re.findall(r'"([\w -]{1,40})"\s*:', text))
     return any(plain_name(key) in fields for key in keys) or bool(find_header(text, fields))
 
@@ -111,7 +108,7 @@ def _refuse_binary_tables(path: Path, name: str) -> None:
 
 
 def _fewest_json_rows(path: Path) -> int:
-    """Found without parsing: two objects can meet across a line's end only where one row follows another."""
+    """A lower bound, so that a file with too many rows is refused before it is parsed."""
     count, chunk = 1, b""
     with path.open("rb") as file:
         while more := file.read(MB):

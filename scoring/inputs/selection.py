@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scoring.errors import InputError
-from scoring.inputs.names import composed, joined, parents, split_name
 from scoring.inputs.text import decode, listed
-from scoring.inputs.trees import Tree
+from scoring.inputs.trees import Tree, composed, joined, parents, split_name
 
 
 class Selection(NamedTuple):

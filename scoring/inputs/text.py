@@ -1,42 +1,55 @@
-"""Text in whichever encoding it was saved, with errors that name the place."""
+"""Text and JSON from users' files, with errors that name the line."""
 
+import gc
+import io
 import json
-from collections.abc import Generator, Sequence
+import re
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from scoring.errors import InputError
+from scoring.inputs.fields import same_value
 from scoring.limits import MB
 
 Model = TypeVar("Model", bound=BaseModel)
 _PIECE = 16 * MB
 
 
+def _open_text(file: IO[bytes], errors: str = "strict") -> IO[str]:
+    """Reads UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Lines come back ending in LF."""
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    return io.TextIOWrapper(file, encoding, errors)
+
+
 def decode(content: bytes, name: str) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Every line comes back ending in LF."""
-    encoding = json.detect_encoding(content)
+    """The text of a whole file. An error names the line."""
     try:
-        text = content.decode(encoding)
+        return _open_text(io.BytesIO(content)).read().lstrip("\ufeff")
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        label = encoding.removesuffix("-sig").upper()
+        line = error.object.count(b"\n", 0, error.start) + 1
+        label = error.encoding.upper()
         raise InputError(f"{name}, line {line}, is not valid {label}. Save the file as UTF-8.") from None
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def preview(start: bytes) -> str:
+    """The text of a file's first bytes, for recognising its format. Bad bytes are replaced, not refused."""
+    return _open_text(io.BytesIO(start), "replace").read()
 
 
 def read_pieces(path: Path, name: str) -> Generator[str, None, None]:
     """What `decode` gives, in long runs of whole lines, so that a large file is never in memory at once."""
-    with path.open("rb") as start:
-        encoding = json.detect_encoding(start.read(4))
     try:
-        with path.open(encoding=encoding) as file:
+        with _open_text(path.open("rb")) as file:
             yield (file.read(_PIECE) + file.readline()).lstrip("\ufeff")
             while piece := file.read(_PIECE):
                 yield piece + file.readline()
     except UnicodeDecodeError:
-        # This error does not know its line, and that of `decode` does.
+        # Raises the same error, with its line.
         decode(path.read_bytes(), name)
         raise
 
@@ -57,3 +70,100 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     """The first few names, for a message."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+# Joining files leaves byte-order marks between them, and some editors end one with Ctrl-Z or NUL.
+_GAP = re.compile(r"[\s\ufeff\x1a\0]*")
+_COMMON_MISTAKES = {
+    ("```",): "The Markdown code fence must go",
+    ("//", "/*", "#"): "JSON has no comments",
+    ("'", "\u201c", "\u2018"): "Text must be in straight double quotes",
+    ("True", "False", "None"): "JSON spells these true, false and null",
+}
+
+
+def read_json(content: bytes, name: str, max_depth: int) -> Any:
+    if not (text := decode(content, name)).strip():
+        raise InputError(f"{name} is empty.")
+    with _explaining_errors(name, max_depth):
+        document = _decoder(name).decode(text)
+        _check_depth([document], max_depth)
+    return document
+
+
+def read_json_sequence(pieces: Iterable[str], name: str, max_depth: int) -> tuple[list[Any], list[int]]:
+    """One value after another, as JSON Lines has them, and the line on which each begins.
+
+    The text comes in pieces that end where a line does.
+    """
+    decoder, values, lines = _decoder(name), [], []
+    line, rest = 1, iter(pieces)
+    with _explaining_errors(name, max_depth):
+        for text in rest:
+            lines_above, start, end = line - 1, 0, 0
+            while (gap := _GAP.match(text, end)) and gap.end() < len(text):
+                line += text.count("\n", start, gap.end())
+                start = gap.end()
+                try:
+                    value, end = decoder.raw_decode(text, start)
+                except json.JSONDecodeError as error:
+                    if error.pos < len(text) or not (following := next(rest, "")):
+                        error.lineno += lines_above
+                        raise
+                    # The value goes on in the next piece, and may well be the whole file.
+                    text, end = "".join([text, following, *rest]), start
+                else:
+                    values.append(value)
+                    lines.append(line)
+            line += text.count("\n", start)
+        _check_depth(values, max_depth)
+    return values, lines
+
+
+def _decoder(name: str) -> json.JSONDecoder:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            for key, value in pairs:
+                if not same_value(found[key], value):
+                    raise InputError(f"{name} gives the key {key[:80]!r} two values in one object.")
+        return found
+
+    return json.JSONDecoder(object_pairs_hook=unique)
+
+
+def _check_depth(level: list[Any], max_depth: int) -> None:
+    for _ in range(max_depth):
+        # All that these lists and objects hold, ten times as fast as a loop finds it.
+        if not (level := gc.get_referents(*level)):
+            return
+    if any(isinstance(item, dict | list) for item in level):
+        raise RecursionError
+
+
+@contextmanager
+def _explaining_errors(name: str, max_depth: int) -> Iterator[None]:
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{name} is not valid JSON at {place}: {_cause(error)}.") from None
+    except RecursionError:
+        raise InputError(f"{name} is nested more deeply than the limit of {max_depth} levels.") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError(f"{name} holds a number that is too long to read.") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """Names a common mistake, or else gives the parser's own message."""
+    rest, before = error.doc[error.pos : error.pos + 9], error.doc[max(0, error.pos - 999) : error.pos]
+    if error.msg.startswith("Expecting"):
+        if rest.startswith(("]", "}")) and before.rstrip().endswith(","):
+            return "The comma before this bracket must go"
+        if mistake := next(
+            (words for starts, words in _COMMON_MISTAKES.items() if rest.startswith(starts)), None
+        ):
+            return mistake
+    return error.msg.removesuffix(" at")

@@ -1,32 +1,89 @@
-"""A set of files under checked names, whatever it came from."""
+"""The files of an upload, under checked relative names with forward slashes. The top folder is "".
 
+No name from an upload is used to write to disk, and links are resolved among the names, not by the system.
+"""
+
+import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn, TypeAlias
 
 from scoring.errors import InputError
-from scoring.inputs.names import outermost, parents
+from scoring.limits import MB
+
+_CLUTTER = re.compile(
+    r"(?:^|[/\\])(?:\._|(?:\.ds_store|__macosx|thumbs\.db|desktop\.ini|icon\r|\.git)(?:[/\\]|\Z))"
+)
+_ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?[/\\]")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
+_MAX_DEPTH = 64
+_MAX_NAME_BYTES = 255
+_MAX_PATH_BYTES = 900
 
 
-class Held(NamedTuple):
-    """A small file that is kept in memory, since making and removing many takes longer than reading them."""
+def split_name(name: str) -> list[str]:
+    """The parts of a relative path. An InputError's message completes "It is a path that ..."."""
+    parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
+    if ".." in parts or _ABSOLUTE.match(name):
+        raise InputError("leads outside it")
+    if _UNPRINTABLE.search(name):
+        raise InputError("has a control character, or is not UTF-8")
+    if len(parts) > _MAX_DEPTH or (len(name.encode()) > _MAX_NAME_BYTES and _is_too_long(parts)):
+        raise InputError("is too long")
+    return parts
+
+
+def _is_too_long(parts: list[str]) -> bool:
+    lengths = [len(part.encode()) for part in parts]
+    return max(lengths, default=0) > _MAX_NAME_BYTES or sum(lengths) > _MAX_PATH_BYTES
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file manager or version control made this file."""
+    return bool(_CLUTTER.search(name.lower()))
+
+
+def composed(name: str) -> str:
+    """macOS spells an accent in a file's name as two characters, and an editor as one."""
+    return unicodedata.normalize("NFC", name)
+
+
+def joined(folder: str, name: str) -> str:
+    return f"{folder}/{name}".strip("/")
+
+
+def parents(name: str) -> Iterator[str]:
+    """The folders above it, from the nearest to the top."""
+    while name:
+        name = name.rpartition("/")[0]
+        yield name
+
+
+def outermost(folders: set[str]) -> list[str]:
+    """The folders that are not inside another of them, sorted."""
+    return sorted(folder for folder in folders if folders.isdisjoint(parents(folder)))
+
+
+class InMemory(NamedTuple):
+    """A small file from an archive. Writing many of these to disk would take longer than reading them."""
 
     content: bytes
-    spot: str
-    """Where it is written if somebody asks for its path."""
+    spill_path: str
+    """Where it is written if its path is needed."""
 
 
 class _Paths(Mapping[str, Path]):
-    def __init__(self, stored: Mapping[str, Path | Held]) -> None:
+    def __init__(self, stored: Mapping[str, Path | InMemory]) -> None:
         self._stored = stored
 
     def __getitem__(self, name: str) -> Path:
         if isinstance(stored := self._stored[name], Path):
             return stored
-        if not (path := Path(stored.spot)).exists():
+        if not (path := Path(stored.spill_path)).exists():
             path.write_bytes(stored.content)
         return path
 
@@ -43,13 +100,13 @@ class _Paths(Mapping[str, Path]):
 @dataclass(frozen=True)
 class Tree:
     name: str
-    """What messages call the whole."""
-    _stored: Mapping[str, Path | Held]
+    """The name of the archive or folder, for messages."""
+    _stored: Mapping[str, Path | InMemory]
     folders: frozenset[str] = frozenset()
     rooted: bool = False
-    """Whether somebody chose its top as the place where the atlas is."""
+    """Whether the user chose this folder as the atlas's root."""
     whole: "Tree | None" = None
-    """What it was before a list narrowed it."""
+    """The tree before a list of paths narrowed it."""
 
     @cached_property
     def files(self) -> Mapping[str, Path]:
@@ -69,7 +126,7 @@ class Tree:
     def _names(self) -> list[str]:
         return sorted(self._stored)
 
-    def _stored_under(self, folder: str) -> dict[str, Path | Held]:
+    def _stored_under(self, folder: str) -> dict[str, Path | InMemory]:
         if not folder:
             return {name: self._stored[name] for name in self._names}
         # "0" is the character that follows "/".
@@ -106,3 +163,153 @@ class Tree:
         if len(matches) > 1:
             raise InputError(f"{self.name} holds both {matches[0]} and {matches[1]}. Keep only one.")
         return matches[0] if matches else None
+
+
+_MAX_LINK_STEPS = 256
+
+
+class Budget(NamedTuple):
+    """The size limits of one upload. `what` names it in messages, as in "an atlas"."""
+
+    what: str
+    packed_mb: int
+    unpacked_mb: int
+    files: int
+
+    def check_packed(self, name: str, size: int) -> None:
+        if size > self.packed_mb * MB:
+            raise InputError(f"{name} is larger than the limit of {self.packed_mb:,} MB for {self.what}.")
+
+    def check_unpacked(self, name: str, size: int, files: int) -> None:
+        if size > self.unpacked_mb * MB:
+            limit = f"{self.unpacked_mb:,} MB for {self.what}"
+            raise InputError(f"{name} unpacks to more than the limit of {limit}.")
+        if files > self.files:
+            raise InputError(f"{name} holds more than the limit of {self.files:,} files for {self.what}.")
+
+
+class _Link(NamedTuple):
+    target: str
+
+
+class _File(NamedTuple):
+    stored: Path | InMemory
+    size: int
+
+
+_Folder: TypeAlias = "dict[str, _Folder | _File | _Link]"
+
+
+class TreeBuilder:
+    """Takes members one by one, refusing each as soon as it breaks a rule or the budget."""
+
+    def __init__(self, name: str, budget: Budget) -> None:
+        self.name = name
+        self.budget = budget
+        self._top: _Folder = {}
+        self._size = self._files = self._folders = self._overhead = 0
+
+    def refuse(self, member: str, problem: str) -> NoReturn:
+        raise InputError(f"{self.name}: {member[:200]!r} {problem}.")
+
+    def expect(self, size: int, files: int = 0) -> None:
+        """Refuses a member that would exceed the budget, before it is unpacked."""
+        self.budget.check_unpacked(self.name, self._size + size, self._files + files)
+
+    def count_overhead(self, size: int) -> None:
+        """Headers, padding and clutter add nothing, but take time to read. They get a budget of their own."""
+        self._overhead += size
+        self.budget.check_unpacked(self.name, self._overhead, 0)
+
+    def _spend(self, size: int = 0, files: int = 0, folders: int = 0) -> None:
+        self._size += size
+        self._files += files
+        self._folders += folders
+        self.budget.check_unpacked(self.name, self._size, max(self._files, self._folders))
+
+    def add_file(self, member: str, stored: Path | InMemory, size: int) -> None:
+        self._spend(size, files=1)
+        self._put(member, _File(stored, size))
+
+    def add_link(self, member: str, target: str) -> None:
+        self._spend(files=1)
+        self._put(member, _Link(target))
+
+    def add_folder(self, member: str) -> None:
+        self._folder(member, self._split(member))
+
+    def finish(self) -> Tree:
+        # A link's target counts once for each link, so the count starts again.
+        self._size = self._files = self._folders = 0
+        files: dict[str, Path | InMemory] = {}
+        folders: set[str] = set()
+
+        def walk(trail: list[_Folder], prefix: str, entered: list[_Folder]) -> None:
+            for part, member in trail[-1].items():
+                name = prefix + part
+                self._split(name)
+                above, node = (
+                    self._follow(name, trail, part) if isinstance(member, _Link) else (trail, member)
+                )
+                if isinstance(node, _File):
+                    self._spend(node.size, files=1)
+                    files[name] = node.stored
+                    continue
+                if any(node is folder for folder in entered):
+                    self.refuse(name, "is a link that goes round in a circle")
+                self._spend(folders=1)
+                folders.add(name)
+                walk([*above, node], f"{name}/", [*entered, node])
+
+        walk([self._top], "", [self._top])
+        if not files:
+            raise InputError(f"{self.name} holds no files.")
+        return Tree(self.name, files, frozenset(folders))
+
+    def _split(self, member: str) -> list[str]:
+        try:
+            return split_name(member)
+        except InputError as error:
+            self.refuse(member, f"is a path that {error}")
+
+    def _folder(self, member: str, parts: list[str]) -> _Folder:
+        folder = self._top
+        for part in parts:
+            if part not in folder:
+                self._spend(folders=1)
+            inner = folder.setdefault(part, {})
+            if not isinstance(inner, dict):
+                self.refuse(member, f"takes {part!r} for a folder, but that is a file or a link")
+            folder = inner
+        return folder
+
+    def _put(self, member: str, node: _File | _Link) -> None:
+        parts = self._split(member)
+        if not parts:
+            self.refuse(member, "is not a file's name")
+        folder = self._folder(member, parts[:-1])
+        if parts[-1] in folder:
+            self.refuse(member, "is there twice")
+        folder[parts[-1]] = node
+
+    def _follow(self, name: str, start: list[_Folder], link: str) -> tuple[list[_Folder], "_Folder | _File"]:
+        """What a link leads to, and the folders above that."""
+        trail, pending = list(start), [link]
+        for _ in range(_MAX_LINK_STEPS):
+            if not pending:
+                return trail[:-1], trail[-1]
+            part = pending.pop()
+            node = trail[-1].get(part)
+            if part == ".." and len(trail) > 1:
+                trail.pop()
+            elif part == ".." or (isinstance(node, _Link) and node.target.startswith("/")):
+                self.refuse(name, "is a link that leads outside it")
+            elif isinstance(node, _Link):
+                pending += [p for p in reversed(node.target.split("/")) if p not in ("", ".")]
+            elif isinstance(node, dict):
+                trail.append(node)
+            elif node is None or pending:
+                self.refuse(name, "is a link to something that is not there")
+            else:
+                return trail, node
+        return self.refuse(name, "is a link that goes round in a circle")

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from scoring.inputs import Tree, mentions, outermost
-from scoring.inputs.names import parents
+from scoring.inputs import Tree, mentions, outermost, parents
 from scoring.verifiers.folders import LABELS
 from scoring.verifiers.prefixed import PREFIXES
 from scoring.verifiers.rows import JSON_LINES, holds_rows

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from scoring.inputs import Tree
-from scoring.inputs.names import composed
+from scoring.inputs import Tree, composed
 from scoring.verifiers.origins import Found
 from scoring.verifiers.suites import Member, Words, read_suite
 

@@ -6,8 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, StringConstrain
 
 from scoring.atlas.cases import Visibility
 from scoring.errors import InputError
-from scoring.inputs import split_name, validate
-from scoring.inputs.names import composed
+from scoring.inputs import composed, split_name, validate
 
 
 def relative(path: str) -> str:

@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator
 from scoring.atlas.cases import Case
 from scoring.atlas.pack import Pack
 from scoring.errors import InputError
-from scoring.inputs import Tree, listed, read_json
-from scoring.inputs.names import joined, parents
+from scoring.inputs import Tree, joined, listed, parents, read_json
 from scoring.kind import Reading
 from scoring.limits import MB, Limits
 from scoring.verifiers.artifacts import Artifact, suffix_of

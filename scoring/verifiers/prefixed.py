@@ -2,8 +2,7 @@
 
 import re
 
-from scoring.inputs import Tree
-from scoring.inputs.names import composed, joined
+from scoring.inputs import Tree, composed, joined
 from scoring.verifiers.origins import Found
 from scoring.verifiers.suites import Member, Words, read_suite
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from scoring.atlas.cases import Case, Judgement
 from scoring.atlas.outline import Outline
 from scoring.errors import InputError
-from scoring.inputs import read_json, validate
+from scoring.inputs import preview, read_json, validate
 from scoring.kind import Context
 from scoring.limits import KB, Limits
 from scoring.verifiers.artifacts import DETECTION, PRECISION, Artifact
@@ -50,7 +50,7 @@ class Record(NamedTuple):
 def looks_like_record(name: str, path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(KB)
-    text = start.decode(json.detect_encoding(start), "replace")
+    text = preview(start)
     return name.lower().endswith(".json") or "".join(text.split()).startswith('{"')
 
 

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from scoring.errors import InputError
-from scoring.inputs import Tree, listed, mentions, read_rows, validate
-from scoring.inputs.documents import read_json_sequence
-from scoring.inputs.names import parents
+from scoring.inputs import Tree, listed, mentions, parents, read_json_sequence, read_rows, validate
 from scoring.kind import Reading
 from scoring.limits import Limits
 from scoring.verifiers.artifacts import Artifact, suffix_of

@@ -1,7 +1,6 @@
 """The files of an atlas or a submission: which of them are documents, and which map each is named for."""
 
 import gzip
-import json
 import re
 import unicodedata
 import zlib
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scoring.errors import InputError
-from scoring.inputs import Tree
+from scoring.inputs import Tree, preview
 from scoring.limits import KB, MB, Limits
 from scoring.traces.document import GeometryTruth
 
@@ -90,7 +89,7 @@ class File:
             start = self._read(_GLANCE_BYTES)
         except InputError:
             return ""
-        return start.decode(json.detect_encoding(start), "replace")
+        return preview(start)
 
     def content(self, limits: Limits) -> bytes:
         """No more than it takes to see that a document is over the limit."""
