@@ -86,7 +86,7 @@ def cases_export(permissions: AtlasPermissions, run: Run, pool: Pool) -> Export:
     header += [*(side + end for side in outline.side_names for end in ("_right", "_total")), "detail"]
     rows = (
         [
-            *(case_id, *map(metadata.groups.get, outline.facets)),
+            *(case_id, *map(metadata.labels.get, outline.facets)),
             *(judgement.verdict, judgement.correct, " ".join(judgement.flags)),
             *(count for side in outline.side_names for count in Judged(metadata, judgement).tally(side)),
             judgement.detail,

@@ -49,7 +49,7 @@ class Selection:
 
 
 class LocalRunner:
-    """What it makes lasts until the `with` block ends."""
+    """The packs and results that it writes last until the `with` block ends."""
 
     def __init__(self, limits: Limits, jobs: int | None = None) -> None:
         self.limits, self._jobs = limits, jobs or usable_cores()
@@ -131,7 +131,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 @contextmanager
 def _progress(title: str, cases: int | None = None) -> Iterator[Progress]:
-    """A bar that leaves no trace. Rich is not asked what a terminal is, as FORCE_COLOR makes a log one."""
+    """A transient progress bar. Rich's own terminal check is not used, since FORCE_COLOR fools it."""
     if not sys.stderr.isatty():
         yield lambda done: None
         return

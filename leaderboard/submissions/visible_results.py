@@ -102,7 +102,7 @@ class VisibleResults:
         self,
         run: Run,
         pool: Pool,
-        wanted: Callable[[Mapping[str, str], Judgement], bool],
+        wanted: Callable[[CaseMetadata, Judgement], bool],
         window: slice,
         view: str,
     ) -> list[ShownCase]:
@@ -117,8 +117,7 @@ class VisibleResults:
             chosen = {
                 (p, o)
                 for p, o in set(pairs())
-                if metadata.distinct[p].pool is pool
-                and wanted(metadata.distinct[p].groups, outcomes.distinct[o])
+                if metadata.distinct[p].pool is pool and wanted(metadata.distinct[p], outcomes.distinct[o])
             }
             right = {(p, o) for p, o in chosen if outcomes.distinct[o].correct}
             positions = chain.from_iterable(
@@ -153,7 +152,9 @@ class VisibleResults:
 
     def _named(self, case: Case, judgement: Judgement) -> ShownCase:
         opened = is_open(self.permissions.atlas, case) and self.permissions.sees_questions
-        return ShownCase(case.id, case.title, case.notes, case.groups, opened, judgement.verdict_only(), None)
+        return ShownCase(
+            case.id, case.title, case.notes, case.metadata.labels, opened, judgement.verdict_only(), None
+        )
 
     def _show(self, pack: Pack, run: Run, case: Case, judgement: Judgement, view: str) -> ShownCase:
         kind, shown = self.permissions.atlas.kind, self._named(case, judgement)

@@ -1,6 +1,6 @@
 """What stands behind a score on its page: the breakdowns and the cases."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
@@ -12,7 +12,7 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.visible_results import ShownCase, VisibleResults
 from leaderboard.web.frames import chosen_facet
 from leaderboard.web.tables import Sorting, page_of
-from scoring.atlas.cases import Judgement, Pool, Tally
+from scoring.atlas.cases import CaseMetadata, Judgement, Pool, Tally
 from scoring.display import natural
 from scoring.evaluation.totals import Totals
 from scoring.kind import Kind
@@ -96,8 +96,8 @@ def case_list(
     if show not in choices:
         show = "notable" if totals.notable else "all"
 
-    def wanted(groups: Mapping[str, str], judgement: Judgement) -> bool:
-        if group is not None and groups.get(facet, "") != group:
+    def wanted(case: CaseMetadata, judgement: Judgement) -> bool:
+        if group is not None and not case.in_group(facet, group):
             return False
         if show == "notable":
             return not judgement.correct or bool(judgement.flags)

@@ -18,14 +18,14 @@ from scoring.evaluation.totals import add_up, pair_up
 from scoring.kind import Context, Control, Kind
 from scoring.limits import Limits
 
-FEWEST_ON_A_SIDE = 30
+MIN_SIDE_CASES = 30
 
 
 def audit(kind: Kind[Any], atlas: Pack, limits: Limits, until: float = float("inf")) -> list[Finding]:
     """Errors first. A check that fails, or cannot start before the monotonic time `until`, is a finding."""
     checks: dict[str, Callable[[], Iterable[Finding]]] = {
         "small sides": lambda: _small_sides(atlas),
-        "repeated cases": lambda: _repeats(kind, atlas),
+        "repeated cases": lambda: _duplicates(kind, atlas),
         f"faults of a {kind.name} atlas": lambda: kind.audit(atlas),
         "control entries": lambda: _controls(kind, atlas, limits),
     }
@@ -35,33 +35,33 @@ def audit(kind: Kind[Any], atlas: Pack, limits: Limits, until: float = float("in
             if time.monotonic() > until:
                 raise TimeoutError("the atlas is too large for the time limit")
             findings.extend(check())
-        except Exception as error:  # noqa: BLE001 (an audit must never cost the atlas)
+        except Exception as error:  # noqa: BLE001 (a failed check must not fail the import)
             cause = printable(f"{type(error).__name__}: {error}"[:300]).rstrip(":. ")
             findings.append(Finding.warning("unchecked", f"The check of {what} did not finish ({cause})."))
     return sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
 
 
 def _pools(atlas: Pack) -> dict[Pool, str]:
-    """Each that the atlas has, with the words that place something in it."""
+    """The atlas's pools, each with the phrase that names it in a message."""
     return {pool: f" in the {pool} pool" for pool in atlas.outline.pools} or {Pool.PUBLIC: ""}
 
 
 def _small_sides(atlas: Pack) -> Iterator[Finding]:
     for pool, where in _pools(atlas).items():
         for side, count in atlas.outline.of(pool).sides:
-            if count < FEWEST_ON_A_SIDE:
+            if count < MIN_SIDE_CASES:
                 on_it = [
                     each.pool is pool and each.sides.get(side, 0) > 0 for each in atlas.metadata.distinct
                 ]
                 yield Finding.warning(
                     "small_side",
                     f"The side {side} rests on {counted(count, 'case')}{where}. "
-                    f"With fewer than {FEWEST_ON_A_SIDE}, luck can decide a rank.",
+                    f"With fewer than {MIN_SIDE_CASES}, luck can decide a rank.",
                     (id_ for id_, code in zip(atlas.ids, atlas.metadata.codes, strict=True) if on_it[code]),
                 )
 
 
-def _repeats(kind: Kind[Any], atlas: Pack) -> Iterator[Finding]:
+def _duplicates(kind: Kind[Any], atlas: Pack) -> Iterator[Finding]:
     firsts: dict[bytes, tuple[int, bytes]] = {}
     repeats: defaultdict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
     for position, case in enumerate(atlas.cases()):
@@ -121,10 +121,11 @@ def _control(kind: Kind[Any], control: Control, cases: Sequence[Case], context: 
     judged = pair_up(atlas.metadata, outcomes)
     for pool, where in _pools(atlas).items():
         score = add_up([each for each in judged if each.case.pool is pool]).score
-        if score != (due := int(control.right)):
+        if score != (expected := int(control.right)):
             yield Finding.error(
                 "control",
-                f"The control entry “{control.title}” scores {figure(score)}{where}, and should score {due}.",
+                f"The control entry “{control.title}” scores {figure(score)}{where}, "
+                f"and should score {expected}.",
                 (
                     case_id
                     for at, case_id in enumerate(atlas.ids)

@@ -1,11 +1,14 @@
-"""A case, and what judging it gives. Every kind speaks in these terms."""
+"""Cases and judgements, which every kind uses."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from scoring.errors import InputError
+
+TAG = "tag"
+"""The facet whose groups are the cases' tags. It is the one facet in which a case can have several groups."""
 
 
 class Visibility(StrEnum):
@@ -41,11 +44,13 @@ class Case:
     notes: Mapping[str, str] = field(default_factory=dict)
     """Why the case matters, by heading. Shown with the verdict, as the title is."""
     visibility: Visibility | None = None
-    """None follows the atlas."""
+    """None means the atlas's visibility."""
+    tags: Sequence[str] = ()
+    """The case's groups in the facet `tag`, without repeats. Shown with the verdict."""
 
     @property
     def metadata(self) -> "CaseMetadata":
-        return CaseMetadata(self.sides, self.groups, self.visibility)
+        return CaseMetadata(self.sides, self.groups, self.visibility, self.tags)
 
     @property
     def pool(self) -> Pool:
@@ -57,11 +62,28 @@ class Case:
 
 
 class CaseMetadata(NamedTuple):
-    """As much of a case as adding up needs. Many cases have the same."""
+    """The part of a case that totals need. Many cases have equal metadata."""
 
     sides: Mapping[str, float]
     groups: Mapping[str, str]
     visibility: str | None = None
+    tags: Sequence[str] = ()
+
+    @property
+    def facets(self) -> list[str]:
+        return [*self.groups, TAG] if self.tags else list(self.groups)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """For display: the case's group in each of its facets, with tags joined by commas."""
+        return {facet: ", ".join(self.groups_in(facet)) for facet in self.facets}
+
+    def groups_in(self, facet: str) -> Sequence[str]:
+        """The case's groups in a facet. A case that has none is in the group with the empty name."""
+        return self.tags if facet == TAG and self.tags else (self.groups.get(facet, ""),)
+
+    def in_group(self, facet: str, group: str) -> bool:
+        return group in self.groups_in(facet)
 
     @property
     def pool(self) -> Pool:
@@ -83,7 +105,7 @@ class Judgement:
     """What the submission did on this case, as JSON values."""
 
     def verdict_only(self) -> "Judgement":
-        """Without what may give the case or the upload away."""
+        """Without the detail and evidence, which may reveal the case or the submission."""
         return replace(self, detail="", evidence={})
 
 
@@ -104,14 +126,16 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Column(Generic[Value]):
+class Categorical(Generic[Value]):
+    """One value for each case, stored as the distinct values and a code for each case."""
+
     distinct: list[Value]
     codes: list[int]
-    """For each case in atlas order, where its value stands in `distinct`."""
+    """For each case in atlas order, the index of its value in `distinct`."""
 
     @classmethod
-    def of(cls, values: Iterable[Value], key: Callable[[Value], Hashable]) -> "Column[Value]":
-        """The first of the values with one key stands for them all."""
+    def of(cls, values: Iterable[Value], key: Callable[[Value], Hashable]) -> "Categorical[Value]":
+        """Values with equal keys are stored once, as the first of them."""
         places: dict[Hashable, int] = {}
         column = cls([], [])
         for value in values:

@@ -1,4 +1,4 @@
-"""An atlas's shape, with no case's content or answer."""
+"""A summary of an atlas, with no case's content or answer."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from scoring.atlas.cases import Case, Pool
 
 
 class Group(BaseModel, frozen=True):
-    """A group of cases, with what they agree on."""
+    """A group of cases, with the title and notes that they share."""
 
     name: str
     cases: int
@@ -36,7 +36,7 @@ class Outline(BaseModel, frozen=True):
     notes: list[str]
     """What was read, for the organiser."""
     warnings: list[str]
-    """What may not have been meant, for the organiser."""
+    """Likely mistakes, for the organiser."""
     ceilings: dict[str, float] = {}
     """The best score that can be had, for each track where that is below 1."""
     caveats: list[str] = []
@@ -55,19 +55,20 @@ class Outline(BaseModel, frozen=True):
 def describe_groups(cases: Sequence[Case], facet: str) -> list[Group]:
     members: defaultdict[str, list[Case]] = defaultdict(list)
     for case in cases:
-        if facet in case.groups:
-            members[case.groups[facet]].append(case)
+        if facet in (metadata := case.metadata).facets:
+            for group in metadata.groups_in(facet):
+                members[group].append(case)
     everywhere = set(cases[0].groups.items()).intersection(*(case.groups.items() for case in cases))
     return [
         Group(
             name=name,
             cases=len(group),
             sides=sorted({side for case in group for side in case.side_names}),
-            title=_agreed([{"title": case.title} for case in group]).get("title", ""),
-            notes=_agreed([case.notes for case in group]),
+            title=_shared_items([{"title": case.title} for case in group]).get("title", ""),
+            notes=_shared_items([case.notes for case in group]),
             labels=[
                 label
-                for other, label in _agreed([case.groups for case in group]).items()
+                for other, label in _shared_items([case.groups for case in group]).items()
                 if label != name and (other, label) not in everywhere
             ],
         )
@@ -75,8 +76,8 @@ def describe_groups(cases: Sequence[Case], facet: str) -> list[Group]:
     ]
 
 
-def _agreed(mappings: Sequence[Mapping[str, str]]) -> dict[str, str]:
-    """The items on which all that have a value for the key agree."""
+def _shared_items(mappings: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    """The items whose key has the same value in every mapping that gives it one."""
     values: defaultdict[str, set[str]] = defaultdict(set)
     for mapping in mappings:
         for key, value in mapping.items():

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from scoring.atlas.cases import Case, CaseMetadata, Column, Pool, Visibility
+from scoring.atlas.cases import Case, CaseMetadata, Categorical, Pool, Visibility
 from scoring.atlas.findings import Finding
 from scoring.atlas.outline import Outline
 from scoring.errors import ServerError
@@ -39,11 +39,11 @@ class PackWriter:
             content = file if isinstance(file, bytes) else file.read_bytes()
             hashes[name] = hashlib.sha256(content).hexdigest()
             self._db.execute("INSERT INTO files VALUES (?, ?, ?)", (case.id, name, content))
-        row = [case.data, case.sides, case.groups, case.title, case.notes, case.visibility]
+        row = [case.data, case.sides, case.groups, case.title, case.notes, case.visibility, *case.tags]
         self._db.execute("INSERT INTO cases VALUES (?, ?, ?)", (len(self._digests), case.id, json.dumps(row)))
         self._cases.append(case)
-        essence = json.dumps([case.id, case.data, hashes], sort_keys=True)
-        self._digests.append(hashlib.sha256(essence.encode()).digest())
+        identity = json.dumps([case.id, case.data, hashes], sort_keys=True)
+        self._digests.append(hashlib.sha256(identity.encode()).digest())
 
     @property
     def digest(self) -> str:
@@ -51,7 +51,7 @@ class PackWriter:
         return hashlib.sha256(b"".join(sorted(self._digests))).hexdigest()
 
     def finish(self, outline: Outline, prepared: bytes) -> None:
-        metadata = Column.of((case.metadata for case in self._cases), json.dumps)
+        metadata = Categorical.of((case.metadata for case in self._cases), json.dumps)
         parts = {
             "outline": outline.model_dump_json().encode(),
             "ids": json.dumps([case.id for case in self._cases]).encode(),
@@ -104,9 +104,9 @@ class Pack:
         return ids
 
     @cached_property
-    def metadata(self) -> Column[CaseMetadata]:
+    def metadata(self) -> Categorical[CaseMetadata]:
         distinct, codes = json.loads(self._part("profiles"))
-        return Column([CaseMetadata(*row) for row in distinct], codes)
+        return Categorical([CaseMetadata(*row) for row in distinct], codes)
 
     def ids_in(self, pool: Pool) -> list[str]:
         return [case_id for at, case_id in enumerate(self.ids) if self.metadata[at].pool is pool]
@@ -185,8 +185,9 @@ class _Cases(Sequence[Case]):
 
 
 def _case(case_id: str, text: str) -> Case:
-    data, sides, groups, title, notes, visibility = json.loads(text)
-    return Case(case_id, data, sides, groups, title, notes, Visibility(visibility) if visibility else None)
+    data, sides, groups, title, notes, visibility, *tags = json.loads(text)
+    visibility = Visibility(visibility) if visibility else None
+    return Case(case_id, data, sides, groups, title, notes, visibility, tuple(tags))
 
 
 class Changes(NamedTuple):

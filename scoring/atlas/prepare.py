@@ -78,12 +78,12 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
                     warnings=[*warnings, *reading.warnings],
                     ceilings=dict(reading.ceilings),
                     caveats=list(reading.caveats),
-                    **_shape(kind, cases),
+                    **_counts(kind, cases),
                 )
-                # These speak of all cases, so they are wrong for one pool and tell of the other.
-                unsaid: dict[str, Any] = {"notes": [], "warnings": [], "ceilings": {}, "caveats": []}
+                # These describe all cases, so in one pool's outline they would reveal the other pool.
+                cleared: dict[str, Any] = {"notes": [], "warnings": [], "ceilings": {}, "caveats": []}
                 parts = {
-                    pool: outline.model_copy(update=_shape(kind, some) | unsaid)
+                    pool: outline.model_copy(update=_counts(kind, some) | cleared)
                     for pool, some in pools.items()
                 }
                 outline = outline.model_copy(update={"pools": parts})
@@ -117,10 +117,10 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
 
 
 def _facets(kind: Kind[Any], cases: Sequence[Case]) -> list[str]:
-    return kind.in_order(facet for case in cases for facet in case.groups)
+    return kind.in_order(facet for case in cases for facet in case.metadata.facets)
 
 
-def _shape(kind: Kind[Any], cases: Sequence[Case]) -> dict[str, Any]:
+def _counts(kind: Kind[Any], cases: Sequence[Case]) -> dict[str, Any]:
     """The fields of an outline that depend on which cases it describes."""
     sides, facets = Counter(name for case in cases for name in case.side_names), _facets(kind, cases)
     return {

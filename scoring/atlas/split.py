@@ -24,10 +24,10 @@ class Split(BaseModel, frozen=True, extra="forbid"):
     share: Annotated[float, Field(ge=0, le=MOST_PRIVATE)] = 0
     """Of the cases that are not named here and state no visibility."""
     seed: str = ""
-    """A secret, since it and the ids give the pools."""
+    """Secret, since the pools can be computed from it and the ids."""
 
     def apply(self, cases: Sequence[Case], facet: str, earlier: Mapping[str, bool]) -> list[Case]:
-        """`earlier` says of each case of the version before whether it was private, and it stays so."""
+        """`earlier` maps the previous version's ids to whether they were private. Those keep their pools."""
         private = set(self.ids)
         if unknown := sorted(private - {case.id for case in cases}):
             raise InputError(f"These cases are to be private, but are not in the atlas: {listed(unknown)}.")
@@ -44,9 +44,9 @@ class Split(BaseModel, frozen=True, extra="forbid"):
         ]
 
     def _draw(self, cases: Sequence[Case], facet: str, earlier: Mapping[str, bool]) -> set[str]:
-        """Each side, and each group in it, gets its share to within one. New cases make up what it lacks."""
+        """A sample that is stratified by side and group, to within one case. Only new cases are drawn."""
 
-        def lot(text: str) -> bytes:
+        def keyed_hash(text: str) -> bytes:
             return hmac.digest(self.seed.encode(), text.encode("utf-8", "surrogatepass"), "sha256")
 
         strata: defaultdict[tuple[tuple[str, ...], str], list[str]] = defaultdict(list)
@@ -54,14 +54,14 @@ class Split(BaseModel, frozen=True, extra="forbid"):
             strata[tuple(case.side_names), case.groups.get(facet, "")].append(case.id)
         private: set[str] = set()
         passed = 0
-        for sides, group in sorted(strata, key=lambda stratum: (stratum[0], lot(stratum[1]))):
+        for sides, group in sorted(strata, key=lambda stratum: (stratum[0], keyed_hash(stratum[1]))):
             ids = strata[sides, group]
             # Rounding the running count carries each group's remainder on to the next.
-            due = floor((passed + len(ids)) * self.share + 0.5) - floor(passed * self.share + 0.5)
+            quota = floor((passed + len(ids)) * self.share + 0.5) - floor(passed * self.share + 0.5)
             passed += len(ids)
             kept = [case_id for case_id in ids if earlier.get(case_id)]
-            new = sorted((case_id for case_id in ids if case_id not in earlier), key=lot)
-            private.update(kept, new[: max(0, due - len(kept))])
+            new = sorted((case_id for case_id in ids if case_id not in earlier), key=keyed_hash)
+            private.update(kept, new[: max(0, quota - len(kept))])
         return private
 
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from math import isclose
 from typing import NamedTuple
 
-from scoring.atlas.cases import CaseMetadata, Column, Judgement, Pool, Tally
+from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
 from scoring.evaluation.statistics import paired_p_value
 from scoring.evaluation.totals import Judged
 
@@ -30,9 +30,9 @@ class Comparison:
 
 
 def compare(
-    metadata: Column[CaseMetadata],
-    before: Column[Judgement],
-    after: Column[Judgement],
+    metadata: Categorical[CaseMetadata],
+    before: Categorical[Judgement],
+    after: Categorical[Judgement],
     pool: Pool,
     facet: str,
 ) -> Comparison:
@@ -49,7 +49,8 @@ def compare(
         pairs[tallies] += times
         if change := _change(old.judgement.correct, new.judgement.correct, *tallies):
             changed[code] = change
-            by_group[case.groups.get(facet, "")][change] += times
+            for group in case.groups_in(facet):
+                by_group[group][change] += times
     changes = {position: changed[code] for position, code in enumerate(codes) if code in changed}
     return Comparison(changes, dict(by_group), paired_p_value(pairs))
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from scoring.atlas.cases import Column, Judgement, Tally
+from scoring.atlas.cases import Categorical, Judgement, Tally
 from scoring.errors import ServerError
 
 FORMAT = "minrank-results/1"
@@ -19,7 +19,7 @@ _OUTCOMES = "outcomes.json"
 _FEWEST_PARTS, _MOST_IN_A_PART = 64, 128
 
 
-def write_results(path: Path, judgements: Sequence[Judgement]) -> Column[Judgement]:
+def write_results(path: Path, judgements: Sequence[Judgement]) -> Categorical[Judgement]:
     """Gives the outcomes, as `Results` would."""
     column = outcomes_of(judgements)
     # An atlas of few cases may have large ones, so each gets a part to itself.
@@ -34,10 +34,10 @@ def write_results(path: Path, judgements: Sequence[Judgement]) -> Column[Judgeme
     return column
 
 
-def outcomes_of(judgements: Iterable[Judgement]) -> Column[Judgement]:
+def outcomes_of(judgements: Iterable[Judgement]) -> Categorical[Judgement]:
     """Each judgement, without its detail and evidence."""
-    column = Column.of(judgements, _outcome)
-    return Column([j.verdict_only() for j in column.distinct], column.codes)
+    column = Categorical.of(judgements, _outcome)
+    return Categorical([j.verdict_only() for j in column.distinct], column.codes)
 
 
 def _outcome(j: Judgement) -> Hashable:
@@ -61,7 +61,7 @@ class Results:
             )
             for verdict, correct, sides, flags, counters in head["distinct"]
         ]
-        self.outcomes = Column(distinct, head["codes"])
+        self.outcomes = Categorical(distinct, head["codes"])
         """Each case's judgement, without its detail and evidence."""
         self._step: int = head["part"]
         self._part: tuple[int, Any] = (-1, None)

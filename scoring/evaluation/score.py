@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.atlas.cases import Case, Column, Judgement, Pool
+from scoring.atlas.cases import Case, Categorical, Judgement, Pool
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Changes, Pack
 from scoring.errors import InputError
@@ -142,7 +142,7 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
 
 def summarise(
     atlas: Pack,
-    outcomes: Column[Judgement],
+    outcomes: Categorical[Judgement],
     info: SubmissionInfo,
     *,
     rules: Mapping[str, str],

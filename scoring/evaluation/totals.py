@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.atlas.cases import CaseMetadata, Column, Judgement, Tally
+from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Tally
 from scoring.errors import InputError
 
 _Exact = int | Fraction
 
 
 class Judged(NamedTuple):
-    """So many cases that are alike and were judged alike."""
+    """A number of cases with equal metadata and equal judgements."""
 
     case: CaseMetadata
     judgement: Judgement
     times: int = 1
 
     def tally(self, side: str) -> Tally:
-        """For one of them. Its total is never less than the case says."""
+        """The tally of one such case. Its total is at least the minimum that the case states."""
         right, total = self.judgement.sides.get(side, (0, 0))
         if not (isfinite(total) and 0 <= right <= total):
             raise InputError(f"Judging gave no usable number for {side}, so there is no score.")
@@ -66,7 +66,7 @@ Breakdowns = dict[str, dict[str, Totals]]
 """Totals by facet, then by group. The cases that are in no group of a facet are under the empty name."""
 
 
-def pair_up(metadata: Column[CaseMetadata], outcomes: Column[Judgement]) -> list[Judged]:
+def pair_up(metadata: Categorical[CaseMetadata], outcomes: Categorical[Judgement]) -> list[Judged]:
     pairs = Counter(zip(metadata.codes, outcomes.codes, strict=True))
     return [Judged(metadata.distinct[p], outcomes.distinct[o], times) for (p, o), times in pairs.items()]
 
@@ -107,11 +107,12 @@ def _exact(number: float) -> _Exact:
 
 def break_down(judged: Sequence[Judged]) -> Breakdowns:
     members: dict[str, defaultdict[str, list[Judged]]] = {
-        facet: defaultdict(list) for each in judged for facet in each.case.groups
+        facet: defaultdict(list) for each in judged for facet in each.case.facets
     }
     for each in judged:
         for facet, groups in members.items():
-            groups[each.case.groups.get(facet, "")].append(each)
+            for group in each.case.groups_in(facet):
+                groups[group].append(each)
     return {
         facet: {group: add_up(some) for group, some in groups.items()} for facet, groups in members.items()
     }

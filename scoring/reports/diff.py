@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from scoring.atlas.cases import CaseMetadata, Column, Judgement, Pool, Tally
+from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
 from scoring.display import counted, figure
 from scoring.errors import InputError
 from scoring.evaluation.comparison import Change, compare
@@ -53,7 +53,7 @@ class Differences:
         olds, news = (
             [_judgement(case, tallied=tallied) for case in cases] for cases in zip(*pairs, strict=True)
         )
-        metadata = Column.of(map(_metadata, olds, news), lambda metadata: tuple(metadata.sides.items()))
+        metadata = Categorical.of(map(_metadata, olds, news), lambda metadata: tuple(metadata.sides.items()))
         found = compare(metadata, outcomes_of(olds), outcomes_of(news), Pool.PUBLIC, "")
         changes: dict[Change, list[Pair]] = {change: [] for change in _WORST_FIRST}
         for position, change in found.changes.items():

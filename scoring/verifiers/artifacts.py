@@ -1,9 +1,13 @@
-"""A verifier case: an artifact with its label."""
+"""What a verifier atlas stores: each case's artifact with its label, and a few facts about the whole."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+from pydantic import BaseModel
+
 from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
+from scoring.kind import Reading
 
 DETECTION, PRECISION = "detection", "precision"
 ARTIFACT_ONLY, ANCHORED = "artifact-only", "anchored"
@@ -40,6 +44,26 @@ class Artifact(NamedTuple):
 
 
 def suffix_of(path: str) -> str:
-    """As pathlib has it up to Python 3.13. Later it takes a last dot for one, which would change ids."""
+    """The extension. Python 3.14's pathlib counts a trailing dot as one, which would change case ids."""
     stem, dot, extension = path.rpartition("/")[2].rpartition(".")
     return dot + extension if stem and extension else ""
+
+
+REQUIRES_ANCHOR = "requires-anchor"
+
+
+class AtlasFacts(BaseModel, frozen=True):
+    """Facts that are stored once for the whole atlas."""
+
+    stated_digest: str = ""
+    requires_anchor: list[str] = []
+    """The ids of the cases that have that tag."""
+
+    @classmethod
+    def of(cls, atlas: Pack) -> Self:
+        return cls.model_validate_json(atlas.prepared() or b"{}")
+
+
+class LayoutReading(NamedTuple):
+    reading: Reading
+    facts: AtlasFacts = AtlasFacts()

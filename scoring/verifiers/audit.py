@@ -1,13 +1,24 @@
-"""What the audit needs of verifier atlases: when two cases are alike, and the control entries."""
+"""Audits a verifier atlas: duplicate cases, control entries, leaked labels and the best possible score."""
 
-from collections.abc import Iterator
-from typing import Any
+import hashlib
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from math import comb
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from scoring.atlas.cases import Case
+from scoring.atlas.findings import Finding
 from scoring.atlas.pack import Pack
-from scoring.kind import Control
+from scoring.display import counted, printable
+from scoring.inputs import listed, plain_name
+from scoring.kind import Control, Reading
+from scoring.limits import KB, MB
 from scoring.verifiers.artifacts import ANCHORED, DETECTION, PRECISION, Artifact
-from scoring.verifiers.records import Claims, Record
+from scoring.verifiers.self_reported import Claims, Record
 
 
 def question_and_answer(atlas: Pack, case: Case) -> tuple[Any, Any]:
@@ -17,7 +28,7 @@ def question_and_answer(atlas: Pack, case: Case) -> tuple[Any, Any]:
 
 
 def controls(atlas: Pack) -> Iterator[Control]:
-    """They are records, so that no program has to run."""
+    """The controls are self-reported records, so that no program has to run."""
     ids: dict[bool, list[str]] = {False: [], True: []}
     for position, case_id in enumerate(atlas.ids):
         ids[PRECISION in atlas.metadata[position].sides].append(case_id)
@@ -34,3 +45,180 @@ def controls(atlas: Pack) -> Iterator[Control]:
     yield Control("accept all", record(ids[False], []))
     yield Control("reject all", record([], ids[True]))
     yield Control("the labels", record([], []), right=True)
+
+
+_BY_CHANCE = 0.05
+_LARGEST_JSON = 16 * MB
+_LABELS = {
+    **dict.fromkeys(("valid", "good", "ok", "genuine", "pass", "accept", "accepted", "true", "yes"), True),
+    **dict.fromkeys(("invalid", "bad", "forged", "fail", "reject", "rejected", "false", "no"), False),
+}
+_NAMES_OF_LABELS = {
+    *_LABELS,
+    "answer",
+    "expect",
+    "expected",
+    "label",
+    "result",
+    "should",
+    "status",
+    "verdict",
+}
+_BEFORE_JSON = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"
+
+
+class _Sighting(NamedTuple):
+    """A case that shows some clue."""
+
+    id: str
+    valid: bool
+    says: bool | None = None
+    """The label that the clue spells, if any."""
+
+
+_Clues = Mapping[str, Sequence[_Sighting]]
+
+
+def find_leaks(atlas: Pack) -> Iterator[Finding]:
+    extensions, families, names, fields = (defaultdict[str, list[_Sighting]](list) for _ in range(4))
+    by_family: defaultdict[str, defaultdict[str, list[_Sighting]]] = defaultdict(lambda: defaultdict(list))
+    folders = {False: 0, True: 0}
+    for case in atlas.cases():
+        artifact, sizes = Artifact.of(case), atlas.sizes(case)
+        seen = _Sighting(case.id, artifact.valid)
+        extensions["(a folder)" if artifact.suffix is None else artifact.suffix or "(none)"].append(seen)
+        if artifact.family is not None:
+            families[artifact.family].append(seen)
+        if artifact.suffix is None:
+            folders[artifact.valid] += 1
+            for name in sizes:
+                names[name].append(seen._replace(says=_label_in_name(name)))
+        for field, says in _fields(atlas, case, sizes):
+            for clues in (fields, by_family[artifact.family or ""]):
+                clues[field].append(seen._replace(says=says))
+    yield from _finding("the extension", _of_one_label(extensions))
+    yield from _finding("the family", _of_one_label(families))
+    yield from _finding("an inner file's name", _telling_names(names, folders))
+    yield from _finding(
+        "a top-level JSON field",
+        [found for some in (fields, *by_family.values()) for found in _telling_fields(some)],
+    )
+
+
+def _of_one_label(clues: _Clues) -> list[tuple[str, Sequence[_Sighting]]]:
+    return [(clue, cases) for clue, cases in clues.items() if len({case.valid for case in cases}) == 1]
+
+
+def _telling_names(names: _Clues, folders: Mapping[bool, int]) -> Iterator[tuple[str, Sequence[_Sighting]]]:
+    """A name that few cases have tells nothing, unless it spells the label."""
+    for name, cases in _of_one_label(names):
+        first, count = cases[0], len(cases)
+        share = folders[first.valid] / sum(folders.values())
+        usual = share < 1 and count >= max(2, folders[first.valid] / 2)
+        if first.says == first.valid or usual or share**count * len(names) < _BY_CHANCE:
+            yield name, cases
+
+
+def _telling_fields(fields: _Clues) -> Iterator[tuple[str, Sequence[_Sighting]]]:
+    """The fields that always give the label, or always its opposite, by name or too often for chance."""
+    for field, cases in fields.items():
+        agreement = {None if case.says is None else case.says == case.valid for case in cases}
+        if agreement not in ({True}, {False}):
+            continue
+        words = set(plain_name(field.rpartition(" in ")[0] or field).split("_"))
+        valid = sum(case.valid for case in cases)
+        if rarer := min(valid, len(cases) - valid):
+            # Of all the ways to deal these values out to these cases, two at most fit the labels.
+            chance = 2 * len(fields) / comb(len(cases), min(rarer, 20))
+            leaks = chance < _BY_CHANCE or not words.isdisjoint(_NAMES_OF_LABELS)
+        else:
+            leaks = ("valid" if agreement == {True} else "invalid") in words
+        if leaks:
+            yield field, cases
+
+
+def _fields(atlas: Pack, case: Case, sizes: Mapping[str, int]) -> Iterator[tuple[str, bool | None]]:
+    """Each top-level field of the case's JSON files, with the label that its value spells."""
+    for name, size in sizes.items():
+        if size > _LARGEST_JSON or not atlas.read(case, name, KB).lstrip(_BEFORE_JSON).startswith(b"{"):
+            continue
+        try:
+            document = json.loads(atlas.read(case, name))
+        except (ValueError, RecursionError):
+            continue
+        where = f" in {name}" if Artifact.of(case).suffix is None else ""
+        yield from ((field + where, _label_in_value(value)) for field, value in document.items())
+
+
+def _label_in_value(value: Any) -> bool | None:
+    if isinstance(value, str):
+        return _LABELS.get(value.strip().lower())
+    return bool(value) if value in (0, 1) else None
+
+
+def _label_in_name(name: str) -> bool | None:
+    labels = {_LABELS[word] for word in re.findall("[a-z]+", name.lower()) if word in _LABELS}
+    return labels.pop() if len(labels) == 1 else None
+
+
+def _finding(what: str, leaks: Iterable[tuple[str, Sequence[_Sighting]]]) -> Iterator[Finding]:
+    if leaks := list(leaks):
+        clues = listed([printable(clue[:80]) for clue in dict.fromkeys(clue for clue, _ in leaks)])
+        ids = dict.fromkeys(case.id for _, cases in leaks for case in cases)
+        message = f"A verifier can tell the label of {counted(len(ids), 'case')} from {what}: {clues}."
+        yield Finding.warning("label_leak", message, ids)
+
+
+def find_ceilings(reading: Reading, requires_anchor: Collection[str]) -> dict[str, float]:
+    """The best possible score on each track where it is below 1, because some cases look the same."""
+    fingerprint = cache(_fingerprint)
+    cases = [
+        (
+            Artifact.of(case),
+            case.id in requires_anchor,
+            frozenset((name, fingerprint(content)) for name, content in reading.files[case.id].items()),
+        )
+        for case in reading.cases
+    ]
+    totals = Counter(artifact.valid for artifact, _, _ in cases)
+    ceilings = {}
+    for track in reading.tracks:
+        alike: defaultdict[Hashable, list[int]] = defaultdict(lambda: [0, 0])
+        for artifact, tagged, content in cases:
+            facts = artifact.facts(track)
+            if not tagged or facts.get("anchor"):
+                alike[artifact.suffix, content, *facts.values()][artifact.valid] += 1
+        best = max(
+            min(caught / totals[False], passed / totals[True])
+            for caught, passed in _trade_offs(Counter((invalid, valid) for invalid, valid in alike.values()))
+        )
+        if best < 1:
+            ceilings[track] = best
+    return ceilings
+
+
+def _trade_offs(groups: Counter[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Each number of invalid cases that can be caught, with the most valid ones that can then pass.
+
+    `groups` counts the sets of cases that look alike, by how many are invalid and valid. A set gets one
+    answer, so those with both labels make a knapsack.
+    """
+    # To begin with, every set that has a valid case is accepted.
+    freely_caught = sum(invalid * times for (invalid, valid), times in groups.items() if not valid)
+    passed_by_caught = {freely_caught: sum(valid * times for (_, valid), times in groups.items())}
+    for (invalid, valid), left in groups.items():
+        # In lots of 1, 2, 4 and so on, from which any number of these sets can be made up.
+        lot = 1
+        while invalid and valid and (lot := min(lot, left)):
+            for caught, passed in list(passed_by_caught.items()):
+                more = caught + lot * invalid
+                passed_by_caught[more] = max(passed_by_caught.get(more, 0), passed - lot * valid)
+            left, lot = left - lot, lot * 2
+    return iter(passed_by_caught.items())
+
+
+def _fingerprint(content: Path | bytes) -> bytes:
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).digest()
+    with content.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -14,8 +14,7 @@ from scoring.kind import Context
 from scoring.limits import KB
 from scoring.sandbox import Command, Execution, Program, Sandbox
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.rules import Ending, Rules, VerifierCommand
-from scoring.verifiers.verdicts import MISSED_BY_FAILING, judged
+from scoring.verifiers.rules import MISSED_BY_FAILING, Ending, Rules, VerifierCommand, judged
 
 # What Python, shells, env, Perl, Node, Java, Ruby and the loader say when something is missing.
 _CANNOT_START = re.compile(

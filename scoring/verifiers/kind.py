@@ -1,10 +1,10 @@
-"""Verifiers, as a kind."""
+"""The `verifiers` kind, which connects this package to the rest of minrank."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
 from typing import Any
 
-from scoring.atlas.cases import Case, Judgement
+from scoring.atlas.cases import TAG, Case, Judgement
 from scoring.atlas.findings import Finding
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
@@ -14,14 +14,13 @@ from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
 from scoring.limits import Limits
 from scoring.presentation import Presentation, Term
 from scoring.reports.blocks import Block
-from scoring.verifiers import audit, forms, judging, layouts, leaks, pages
+from scoring.verifiers import audit, judging, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION
-from scoring.verifiers.commands import split_command
-from scoring.verifiers.finding import find_layouts
-from scoring.verifiers.forms import Verifier
-from scoring.verifiers.records import Record, judge_record
-from scoring.verifiers.rules import CRASH_IS_WRONG, REJECT_CODES, Ending, Rules
-from scoring.verifiers.verdicts import MISSED_BY_FAILING, REPORTED
+from scoring.verifiers.layouts.detection import LOOKS_LIKE, find_layouts, read_layout, write_layout
+from scoring.verifiers.programs.loading import Verifier, read_upload
+from scoring.verifiers.programs.manifest import split_command
+from scoring.verifiers.rules import CRASH_IS_WRONG, MISSED_BY_FAILING, REJECT_CODES, REPORTED, Ending, Rules
+from scoring.verifiers.self_reported import Record, judge_record
 
 _FAILURES = "crashes_and_timeouts"
 _COUNTS_AS = "which counts as a rejection unless the atlas's rules make it wrong"
@@ -61,7 +60,7 @@ class VerifierPresentation(Presentation):
         return resources.files("scoring.verifiers").joinpath("example.py").read_bytes()
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-        return layouts.write_layout(atlas, cases)
+        return write_layout(atlas, cases)
 
     def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
         return pages.show_case(atlas, case, evidence)
@@ -70,7 +69,7 @@ class VerifierPresentation(Presentation):
 class Verifiers(Kind[Verifier | Record]):
     name = "verifiers"
     title = "Verifiers"
-    looks_like = layouts.LOOKS_LIKE
+    looks_like = LOOKS_LIKE
     runs_programs = True
     presentation = VerifierPresentation()
     rules = (REJECT_CODES, CRASH_IS_WRONG)
@@ -83,6 +82,7 @@ class Verifiers(Kind[Verifier | Record]):
         Term("defect", "defect"),
         Term("family", "family"),
         Term("severity", "severity"),
+        Term(TAG, "tag"),
         Term(
             "missed",
             "missed",
@@ -102,7 +102,7 @@ class Verifiers(Kind[Verifier | Record]):
         return bool(find_layouts(tree))
 
     def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
-        return layouts.read_layout(tree, limits)
+        return read_layout(tree, limits)
 
     def check_options(self, options: Mapping[str, str]) -> None:
         super().check_options(options)
@@ -114,7 +114,7 @@ class Verifiers(Kind[Verifier | Record]):
         Rules.read(rules)
 
     def read_submission(self, source: Source, context: Context) -> Verifier | Record:
-        return forms.read_upload(source, context)
+        return read_upload(source, context)
 
     def judge(
         self, submission: Verifier | Record, cases: Sequence[Case], context: Context
@@ -144,4 +144,4 @@ class Verifiers(Kind[Verifier | Record]):
         return audit.controls(context.atlas)
 
     def audit(self, atlas: Pack) -> Iterable[Finding]:
-        return leaks.find_leaks(atlas)
+        return audit.find_leaks(atlas)

@@ -15,7 +15,7 @@ from scoring.errors import InputError
 from scoring.inputs import read_json
 from scoring.limits import Limits
 from scoring.sandbox import fill
-from scoring.verifiers.index import IndexEntry, parse_index
+from scoring.verifiers.layouts.case_fields import IndexEntry, parse_index
 
 VerifierFn = Callable[[str, dict[str, Any]], bool]
 """Takes an artifact's path and its index entry. True accepts."""

@@ -15,7 +15,7 @@ from scoring.verifiers.artifacts import ANCHORED
 
 _SHOWN_BYTES = 8 * KB
 _SHOWN_FILES = 8
-_FORMS = (
+_WAYS_TO_SUBMIT = (
     (
         "A `.py` file that defines `verify(path, case)` or `verify(path)`",
         "It is imported once and called for each case. A true result accepts.",
@@ -55,7 +55,7 @@ def guide(outline: Outline, limits: Limits) -> list[Block]:
         told += f'. On the {ANCHORED} track there is also `case["anchor"]`, a trusted fact about the artifact'
     return [
         Paragraph("Upload a program that looks at one artifact and accepts or rejects it."),
-        Table("Ways to upload a verifier", ("You upload", "How it runs"), _FORMS),
+        Table("Ways to upload a verifier", ("You upload", "How it runs"), _WAYS_TO_SUBMIT),
         Paragraph(
             f"Runs are blind. Cases come one at a time, in random order, under a name that keeps only the "
             f"extension. Beside the path you get {told}."

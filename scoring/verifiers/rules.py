@@ -1,4 +1,4 @@
-"""How strictly an atlas reads a program's ending."""
+"""The rules that an organiser can set on an atlas, and the verdicts that a case can get."""
 
 import re
 from collections.abc import Mapping
@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+from scoring.atlas.cases import Judgement, Tally
 from scoring.errors import InputError
 from scoring.presentation import Term
 from scoring.sandbox import Command, Execution, Failure, Program
+from scoring.verifiers.artifacts import Artifact
 
 REJECT_CODES = Term(
     "reject_returncodes",
@@ -20,7 +22,7 @@ CRASH_IS_WRONG = Term(
     "A crash is wrong",
     "With true, a crash or a timeout is wrong on any case. Left empty, it counts as a rejection.",
 )
-_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0", ""), False
 )
 
@@ -45,9 +47,9 @@ class Rules(NamedTuple):
     @classmethod
     def read(cls, rules: Mapping[str, str]) -> Self:
         truth = rules.get(CRASH_IS_WRONG.name, "").strip()
-        if truth.lower() not in _TRUTHS:
+        if truth.lower() not in _BOOLEANS:
             raise InputError(f"{CRASH_IS_WRONG.name} must be true or false, and it is {truth[:40]!r}.")
-        return cls(_codes(rules.get(REJECT_CODES.name, "")), _TRUTHS[truth.lower()])
+        return cls(_codes(rules.get(REJECT_CODES.name, "")), _BOOLEANS[truth.lower()])
 
     def ending(self, program: Program, execution: Execution) -> tuple[Ending, str]:
         """What an execution means under these rules, and the words that complete "The program ..."."""
@@ -75,3 +77,20 @@ def _codes(text: str) -> frozenset[int]:
             )
         codes.update(range(first, last + 1))
     return frozenset(codes)
+
+
+MISSED_BY_FAILING = "missed_by_failing"
+"""Counts the invalid cases that were missed without being accepted, where a crash is wrong."""
+REPORTED = "reported"
+"""Counts the cases whose verdict was taken from a record."""
+
+_VERDICTS = {
+    (True, True): "passed",
+    (True, False): "false_alarm",
+    (False, True): "caught",
+    (False, False): "missed",
+}
+
+
+def judged(artifact: Artifact, *, correct: bool) -> Judgement:
+    return Judgement(_VERDICTS[artifact.valid, correct], correct, {artifact.side: Tally(int(correct), 1)})

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scoring.atlas.cases import CaseMetadata, Column, Judgement, Pool, Tally
+from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
 from scoring.evaluation.comparison import Change, compare
 from scoring.evaluation.results import outcomes_of
 
@@ -17,7 +17,7 @@ def compared(rows, pool=Pool.PUBLIC, facet="defect"):
         )
         for run in runs
     )
-    return compare(Column.of(metadata, json.dumps), before, after, pool, facet)
+    return compare(Categorical.of(metadata, json.dumps), before, after, pool, facet)
 
 
 def plain(before, after, defect="loud", visibility=None):

@@ -22,7 +22,7 @@ from scoring.registry import get_kind
 from scoring.reports.markup import blocks_html
 from scoring.sandbox.placing import clear, place
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.wheels import install_wheels
+from scoring.verifiers.programs.installing import install_wheels
 from tests.scoring.evaluating import evaluate
 from tests.scoring.mangling import mangled
 from tests.scoring.traces.documents import changed, full

@@ -24,7 +24,12 @@ class Loaded(NamedTuple):
 class Scored(NamedTuple):
     summary: Report
     report: dict
-    outputs: list
+    judgements: dict
+    breakdowns: dict
+
+    @property
+    def outputs(self):
+        return [each.evidence.get("output") for each in self.judgements.values()]
 
     @property
     def verdicts(self):
@@ -73,9 +78,7 @@ def run(tmp_path, load, request):
             **choices,
         )
         evaluation, judgements, report = evaluate(task)
-        return Scored(
-            evaluation.report, report, [each.evidence.get("output") for each in judgements.values()]
-        )
+        return Scored(evaluation.report, report, judgements, evaluation.breakdowns["public"])
 
     return run
 

@@ -1,8 +1,5 @@
 import shutil
 
-from typer.testing import CliRunner
-
-from leaderboard.cli.main import app
 from tests.support import ROOT, need
 
 PAGE = (ROOT / "docs/verifiers.md").read_text()
@@ -17,8 +14,3 @@ def system_tool(name):
 
 def verdict(valid, accepted):
     return ("passed" if accepted else "false_alarm") if valid else ("missed" if accepted else "caught")
-
-
-def minrank(*arguments):
-    """Runs a command in this process. A refusal is raised."""
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)

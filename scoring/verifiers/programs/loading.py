@@ -1,4 +1,4 @@
-"""Works out what an upload is, and makes it ready to be run."""
+"""Works out what an uploaded verifier is, then installs and builds it."""
 
 import shlex
 from collections.abc import Mapping
@@ -9,14 +9,19 @@ from scoring.errors import InputError
 from scoring.inputs import Source, Tree, listed
 from scoring.kind import Context
 from scoring.sandbox import PACKAGES, Command, Function, Program
-from scoring.verifiers.binaries import check_platform, is_executable
-from scoring.verifiers.commands import split_command
-from scoring.verifiers.installing import install, run_build, settle
-from scoring.verifiers.manifest import MANIFEST, Manifest, read_manifest
-from scoring.verifiers.pyfiles import examine
-from scoring.verifiers.records import Record, looks_like_record, read_record
+from scoring.verifiers.programs.file_types import check_platform, inspect_python, is_executable
+from scoring.verifiers.programs.installing import (
+    COMPILE,
+    find_wheels,
+    install,
+    install_wheels,
+    is_wheel,
+    normalise_files,
+    run_build,
+)
+from scoring.verifiers.programs.manifest import MANIFEST, Manifest, read_manifest, split_command
 from scoring.verifiers.rules import VerifierCommand
-from scoring.verifiers.wheels import COMPILE, find_wheels, install_wheels, is_wheel
+from scoring.verifiers.self_reported import Record, looks_like_record, read_record
 
 _ENTRY = "verifier.py"
 
@@ -51,7 +56,7 @@ def read_upload(source: Source, context: Context) -> Verifier | Record:
     wheels = find_wheels(plan.files, plan.entry)
     install({name: path for name, path in plan.files.items() if name not in wheels}, folder)
     installed = install_wheels({name: plan.files[name] for name in wheels}, folder, source)
-    settle(folder)
+    normalise_files(folder)
     manifest = plan.manifest
     if manifest.command and not argv:
         argv = split_command(manifest.command)
@@ -122,7 +127,7 @@ def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path) -> Verifier:
     if not (folder / entry).is_file():
         raise InputError(f"The build removed {name}.")
     if entry.lower().endswith(".py"):
-        found = examine(folder / entry, name)
+        found = inspect_python(folder / entry, name)
         if not found.is_function:
             return Verifier(VerifierCommand(folder, ("python3", entry, "{path}"), code), as_script)
         form = as_function.format("verify")

@@ -1,10 +1,14 @@
-"""Installs an upload's wheels among its own files. That is only unpacking, so none of their code runs."""
+"""Copies a program's files for the sandbox, unpacks its wheels and runs its build."""
 
 import configparser
+import os
 import platform
 import re
+import shutil
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from email import message_from_bytes
 from pathlib import Path, PurePosixPath
@@ -17,9 +21,62 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from scoring.errors import InputError
-from scoring.inputs import Source, Tree, listed
-from scoring.sandbox import PACKAGES
-from scoring.verifiers.installing import copy_files
+from scoring.inputs import Source, Tree, decode, listed
+from scoring.kind import Context
+from scoring.sandbox import PACKAGES, build
+
+# One time for all files, so that the order of copying cannot decide what make finds out of date.
+_FIXED_TIME = 946_684_800
+_SHEBANGS = tuple(
+    f"{mark}#!".encode(code) for mark in ("", "\ufeff") for code in ("utf-8", "utf-16-le", "utf-16-be")
+)
+
+
+def install(files: Mapping[str, Path], folder: Path) -> None:
+    """Copies the files of an upload into `folder`."""
+    copy_files(files, folder)
+    for name in files:
+        _normalise_script(folder / name)
+
+
+def copy_files(files: Mapping[str, Path], folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, path in files.items():
+        target = folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target)
+
+
+def normalise_files(folder: Path) -> None:
+    """Every file becomes executable, since many archives do not keep that bit."""
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o755)
+        os.utime(path, (_FIXED_TIME, _FIXED_TIME))
+
+
+def run_build(folder: Path, script: str, upload: Source, context: Context) -> None:
+    """Replaces the files in `folder` by those that the build leaves, which are read as an upload is."""
+    product = context.scratch / "built"
+    build(folder, script, product, context.limits, isolated=context.isolated)
+    budget = upload.budget._replace(packed_mb=context.limits.build_disk_mb)
+    built = Source(product, "What the build left", budget, context.scratch).tree()
+    folder.rename(context.scratch / "unbuilt")
+    copy_files(built.files, folder)
+    normalise_files(folder)
+
+
+def _normalise_script(path: Path) -> None:
+    """Undoes a byte-order mark, CRLF and UTF-16, which neither the kernel nor a shell can read."""
+    with path.open("rb") as file:
+        if not (path.suffix.lower() in (".py", ".sh") or file.read(8).startswith(_SHEBANGS)):
+            return
+    content = path.read_bytes()
+    if b"\0" not in content:
+        path.write_bytes(content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))
+    elif b"\0" in content[:4]:
+        with suppress(InputError):
+            path.write_bytes(decode(content, path.name).encode())
+
 
 COMPILE = f"python3 -I -m compileall -qq --invalidation-mode checked-hash {PACKAGES} || true"
 _SCHEMES = {"purelib": "", "platlib": "", "data": "", "scripts": "bin/"}
@@ -42,7 +99,7 @@ def is_wheel(name: str) -> bool:
 
 
 def find_wheels(files: Mapping[str, Path], entry: str) -> set[str]:
-    """Those in `wheels/`, at the top or beside the main file. If there is nothing but wheels, all."""
+    """The wheels in `wheels/`, at the top or beside the main file. If there is nothing but wheels, all."""
     if all(map(is_wheel, files)):
         return set(files)
     folders = {PurePosixPath("wheels"), PurePosixPath(entry).parent / "wheels"}
@@ -64,7 +121,7 @@ def install_wheels(files: Mapping[str, Path], folder: Path, upload: Source) -> l
         projects[wheel.project].append(wheel)
     chosen = {project: _choose(wheels) for project, wheels in projects.items()}
     for wheel in chosen.values():
-        _check_needs(wheel, chosen, "", set())
+        _check_requirements(wheel, chosen, "", set())
         try:
             _unpack(wheel, folder / PACKAGES)
         except (FileExistsError, IsADirectoryError, NotADirectoryError):
@@ -73,7 +130,7 @@ def install_wheels(files: Mapping[str, Path], folder: Path, upload: Source) -> l
 
 
 def _read(tree: Tree) -> _Wheel:
-    """Goes by what is inside, since a browser may have changed the file's name."""
+    """Reads the metadata inside, since a browser may have changed the file's name."""
     infos = [name.partition("/")[0] for name in tree.files if re.fullmatch(r"[^/]+\.dist-info/WHEEL", name)]
     if len(infos) != 1 or f"{infos[0]}/METADATA" not in tree.files:
         raise InputError(f"{tree.name} is not a wheel, which has one .dist-info with WHEEL and METADATA.")
@@ -110,8 +167,10 @@ def _choose(wheels: Sequence[_Wheel]) -> _Wheel:
     return best
 
 
-def _check_needs(wheel: _Wheel, chosen: Mapping[str, _Wheel], extra: str, seen: set[tuple[str, str]]) -> None:
-    """A module that is missed in mid-case would look like a rejection."""
+def _check_requirements(
+    wheel: _Wheel, chosen: Mapping[str, _Wheel], extra: str, seen: set[tuple[str, str]]
+) -> None:
+    """Refuses a missing dependency, since a failed import would look like a rejection."""
     seen.add((wheel.project, extra))
     for need in wheel.requires:
         try:
@@ -127,7 +186,7 @@ def _check_needs(wheel: _Wheel, chosen: Mapping[str, _Wheel], extra: str, seen: 
             )
         for wanted in need.extras:
             if (found.project, wanted) not in seen:
-                _check_needs(found, chosen, wanted, seen)
+                _check_requirements(found, chosen, wanted, seen)
 
 
 def _unpack(wheel: _Wheel, packages: Path) -> None:
@@ -143,12 +202,12 @@ def _unpack(wheel: _Wheel, packages: Path) -> None:
     for script in (packages / name for name in files if name.startswith("bin/")):
         if (content := script.read_bytes()).startswith(b"#!python"):
             script.write_bytes(_FIRST_LINE + content.partition(b"\n")[2])
-    for name, source in _commands(wheel):
+    for name, source in _console_scripts(wheel):
         (packages / "bin").mkdir(exist_ok=True)
         (packages / "bin" / name).write_bytes(_FIRST_LINE + source.encode())
 
 
-def _commands(wheel: _Wheel) -> Iterator[tuple[str, str]]:
+def _console_scripts(wheel: _Wheel) -> Iterator[tuple[str, str]]:
     """The name and the source of each console script."""
     if not (path := wheel.tree.files.get(f"{wheel.info}/entry_points.txt")):
         return

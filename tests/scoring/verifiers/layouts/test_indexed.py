@@ -177,3 +177,18 @@ def test_two_names_for_the_anchor_must_agree(load):
     assert load(atlas("f00")).cases["a"].data["anchor"] == "f00"
     with pytest.raises(InputError, match=r"at cases\[0\]: anchor and expected_fingerprint .* differ"):
         load(atlas("ba2"))
+
+
+def test_a_case_counts_under_each_of_its_tags(run, load):
+    atlas = load(
+        indexed(
+            {"id": "a", "valid": True, "tags": ["x", "y", "x"]},
+            {"id": "b", "valid": False, "tags": ["y", "Requires-Anchor"]},
+            {"id": "c", "valid": False},
+        )
+    )
+    assert atlas.outline.facets == ["defect", "family", "tag"]
+    assert [case.metadata.in_group("tag", "x") for case in atlas.cases.values()] == [True, False, False]
+    by_tag = run("def verify(path): return True", "v.py", atlas=atlas).breakdowns["tag"]
+    counts = {tag: (totals.correct, totals.cases) for tag, totals in by_tag.items()}
+    assert counts == {"x": (1, 1), "y": (1, 2), "": (0, 1)}

@@ -4,7 +4,7 @@ import pytest
 
 from scoring.errors import InputError
 from scoring.registry import get_kind
-from tests.scoring.verifiers.helpers import minrank
+from tests.in_process import minrank
 from tests.support import SUITE
 
 FORGERY = "cert.self_consistent_forgery"
@@ -31,7 +31,7 @@ def test_cert_atlass_records_are_self_reported(run, reference, atlas, track, mis
 def test_the_command_says_that_a_record_is_self_reported(reference):
     record = reference / "cert-atlas-records/reference-artifact-only.json"
     done = minrank("score", reference / "cert-atlas-rows", record)
-    assert (done.exit_code, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, "")
     assert "Self-reported: nothing was run here" in done.stdout
     assert "The ceiling is 0.9643" in done.stdout
 

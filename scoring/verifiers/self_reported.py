@@ -1,4 +1,4 @@
-"""A cert-atlas record: results that somebody got elsewhere. Nothing is run, so they are only checked."""
+"""A cert-atlas record: results that were measured elsewhere. It is checked for consistency, and never run."""
 
 import json
 from collections.abc import Sequence
@@ -14,13 +14,12 @@ from scoring.errors import InputError
 from scoring.inputs import preview, read_json, validate
 from scoring.kind import Context
 from scoring.limits import KB, Limits
-from scoring.verifiers.artifacts import DETECTION, PRECISION, Artifact
-from scoring.verifiers.index import Name
-from scoring.verifiers.origins import Origin
-from scoring.verifiers.verdicts import REPORTED, judged
+from scoring.verifiers.artifacts import DETECTION, PRECISION, Artifact, AtlasFacts
+from scoring.verifiers.layouts.case_fields import Name
+from scoring.verifiers.rules import REPORTED, judged
 
 FORMAT = "cert-atlas-submission/1"
-_HALF_THE_LAST_PLACE = 0.5e-4 + 1e-12
+_ROUNDING_TOLERANCE = 0.5e-4 + 1e-12
 
 
 class Claims(BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True):
@@ -69,7 +68,7 @@ def judge_record(record: Record, cases: Sequence[Case], context: Context) -> lis
     """The record must be for this very version, since it says nothing about any other's cases."""
     name, claims = record
     outline = context.atlas.outline
-    if claims.atlas_digest.lower() not in {outline.digest, Origin.of(context.atlas).stated_digest} - {""}:
+    if claims.atlas_digest.lower() not in {outline.digest, AtlasFacts.of(context.atlas).stated_digest} - {""}:
         raise InputError(
             f"{name} is for another atlas or version, whose digest is {claims.atlas_digest}. "
             f"A record must have the digest that this atlas's own files state, or else {outline.digest}."
@@ -118,7 +117,7 @@ def _check_figures(record: Record, outline: Outline) -> None:
     precision = 1 - len(claims.false_alarms) / sides[PRECISION]
     figures = {DETECTION: detection, PRECISION: precision, "atlas_score": min(detection, precision)}
     for key, value in figures.items():
-        if abs((stated := getattr(claims, key)) - value) > _HALF_THE_LAST_PLACE:
+        if abs((stated := getattr(claims, key)) - value) > _ROUNDING_TOLERANCE:
             raise InputError(
                 f"{name} says that {key} is {stated:g}, but its missed and false_alarms make it {value:.4f}."
             )

@@ -1,12 +1,14 @@
-"""The form of `index.json`, and of the fields that describe a case."""
+"""The fields that describe a case in `index.json` or in a row, and the case that they make."""
 
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, StringConstraints, model_validator
 
-from scoring.atlas.cases import Visibility
+from scoring.atlas.cases import Case, Visibility
 from scoring.errors import InputError
 from scoring.inputs import composed, split_name, validate
+from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, REQUIRES_ANCHOR, Artifact, AtlasFacts
 
 
 def relative(path: str) -> str:
@@ -25,11 +27,11 @@ def _storable(text: str) -> str:
     return text
 
 
-def _tidy(name: str) -> str:
+def _normalised(name: str) -> str:
     return composed(name.strip())
 
 
-def _filled(name: str) -> str:
+def _not_empty(name: str) -> str:
     if not name:
         raise ValueError("It cannot be empty")
     return name
@@ -39,11 +41,13 @@ def _lower(value: Any) -> Any:
     return (value.strip().lower() or None) if isinstance(value, str) else value
 
 
-Name = Annotated[str, StringConstraints(max_length=255), AfterValidator(_storable), AfterValidator(_tidy)]
+Name = Annotated[
+    str, StringConstraints(max_length=255), AfterValidator(_storable), AfterValidator(_normalised)
+]
 Text = Annotated[str, StringConstraints(max_length=10_000), AfterValidator(_storable)]
 
 
-class _AnyCaseKeys(BaseModel, frozen=True, coerce_numbers_to_str=True, extra="allow"):
+class _CaseInsensitiveKeys(BaseModel, frozen=True, coerce_numbers_to_str=True, extra="allow"):
     """`Visibility` must mean `visibility`: to pass over it as an unknown key could show a closed case."""
 
     @model_validator(mode="before")
@@ -60,9 +64,9 @@ class _AnyCaseKeys(BaseModel, frozen=True, coerce_numbers_to_str=True, extra="al
         return folded
 
 
-class CaseFields(_AnyCaseKeys, frozen=True):
-    id: Annotated[Name, AfterValidator(_filled)]
-    family: Annotated[Name, AfterValidator(_filled)]
+class CaseFields(_CaseInsensitiveKeys, frozen=True):
+    id: Annotated[Name, AfterValidator(_not_empty)]
+    family: Annotated[Name, AfterValidator(_not_empty)]
     valid: bool
     defect: Name | None = None
     severity: Name | None = None
@@ -76,12 +80,12 @@ class CaseFields(_AnyCaseKeys, frozen=True):
 
     @model_validator(mode="after")
     def _one_anchor(self) -> Self:
-        if self.anchor and self.anchor != self.either_anchor:
+        if self.anchor and self.anchor != self.stated_anchor:
             raise ValueError("anchor and expected_fingerprint are two names for one thing, and they differ")
         return self
 
     @property
-    def either_anchor(self) -> str | None:
+    def stated_anchor(self) -> str | None:
         return self.expected_fingerprint or self.anchor or None
 
 
@@ -89,7 +93,7 @@ class IndexEntry(CaseFields, frozen=True):
     path: Annotated[str, AfterValidator(relative)]
 
 
-class Index(_AnyCaseKeys, frozen=True):
+class Index(_CaseInsensitiveKeys, frozen=True):
     atlas_version: Name | None = None
     digest: Name | None = None
     n_cases: int | None = None
@@ -112,3 +116,38 @@ def parse_index(document: Any, name: str) -> Index:
         if (stated := getattr(index, key)) not in (None, found):
             raise InputError(f"{name} says that {key} is {stated}, but its cases make it {found}.")
     return index
+
+
+NOTES = {"why_it_looks_valid": "Why it looks valid", "caught_by": "Caught by"}
+
+
+def case_of(entry: CaseFields, artifact: Artifact) -> Case:
+    groups = {
+        "defect": entry.defect or (None if entry.valid else entry.id),
+        "family": entry.family,
+        "severity": entry.severity,
+    }
+    return Case(
+        id=entry.id,
+        data=artifact._asdict(),
+        sides={artifact.side: 1},
+        groups={facet: group for facet, group in groups.items() if group},
+        title=entry.title or "",
+        notes={heading: text for key, heading in NOTES.items() if (text := getattr(entry, key))},
+        visibility=entry.visibility,
+        # Which cases lower the ceiling is not published.
+        tags=tuple(dict.fromkeys(tag for tag in entry.tags or () if tag and tag.lower() != REQUIRES_ANCHOR)),
+    )
+
+
+def tracks_of(entries: Sequence[CaseFields]) -> Sequence[str]:
+    return (ARTIFACT_ONLY, ANCHORED) if any(entry.stated_anchor for entry in entries) else ("default",)
+
+
+def facts_of(entries: Sequence[CaseFields], stated_digest: str) -> AtlasFacts:
+    tagged = [entry.id for entry in entries if REQUIRES_ANCHOR in map(str.lower, entry.tags or ())]
+    return AtlasFacts(stated_digest=stated_digest.lower(), requires_anchor=tagged)
+
+
+def unknown_keys(documents: Iterable[BaseModel]) -> list[str]:
+    return sorted({key for document in documents for key in document.model_extra or ()})

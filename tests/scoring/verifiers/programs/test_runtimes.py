@@ -11,7 +11,8 @@ import pytest
 
 from leaderboard.demo.receipts import write_atlas
 from scoring.errors import InputError
-from tests.scoring.verifiers.helpers import minrank, system_tool, verdict
+from tests.in_process import minrank
+from tests.scoring.verifiers.helpers import system_tool, verdict
 from tests.support import ROOT, blocks
 
 EXAMPLES = ROOT / "examples/verifiers"

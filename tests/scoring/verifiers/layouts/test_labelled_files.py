@@ -5,7 +5,7 @@ import pytest
 from scoring.atlas.pack import Pack
 from scoring.errors import InputError
 from scoring.registry import get_kind
-from tests.scoring.verifiers.helpers import minrank
+from tests.in_process import minrank
 from tests.support import PERFECT, SUITE, indexed, write, zipped
 
 NOT_COMPARED = "accept or reject only; output is not compared"
@@ -43,11 +43,10 @@ def test_the_command_takes_a_root_a_list_on_disk_and_rules(sandbox, tmp_path):
     atlas, verifier = write(tmp_path / "a.zip", zipped(TWO)), write(tmp_path / "v.py", PERFECT)
     only = write(tmp_path / "mine", "valid/plain\ninvalid/quiet/1.txt\ninvalid/gone.txt\n")
     done = minrank("score", atlas, verifier, "--root", ".", "--only", only, "--rule", "crash_is_wrong=true")
-    assert done.exit_code == 0
+    assert done.returncode == 0
     assert done.stderr == "mine lists paths that are not in the atlas: invalid/gone.txt.\n"
     assert {"4 valid and 1 invalid cases.", "rule crash_is_wrong=true"} <= set(done.stdout.splitlines())
-    with pytest.raises(InputError, match=r"^--rule takes NAME=VALUE, and 'strict' is not that\.$"):
-        minrank("score", atlas, only, "--rule", "strict")
+    assert "NAME=VALUE" in minrank("score", atlas, only, "--rule", "strict", status=2).stderr
 
 
 @pytest.mark.parametrize(("root", "cases"), [("v2", 2), ("main/v2/", 2), (".", 8), ("main", 8)])

@@ -12,7 +12,8 @@ from xml.etree import ElementTree
 import pytest
 
 from scoring.evaluation.comparison import RankKey, ranks
-from tests.scoring.verifiers.helpers import PAGE, minrank, system_tool
+from tests.in_process import minrank
+from tests.scoring.verifiers.helpers import PAGE, system_tool
 from tests.support import SUITE, blocks, folder, need, write, zipped
 
 MAKING_THE_ENTRY, _, WITH_RULES = blocks(PAGE, "sh")
@@ -61,7 +62,7 @@ def test_from_a_suites_zip_to_a_score(repository, wrong_directly, sandbox, tmp_p
     [example] = blocks(PAGE, "console")
     command, _, shown = example.partition("\n")
     done = minrank(*shlex.split(command.removeprefix("$ minrank")), "--junit", "cases.xml")
-    assert (done.exit_code, done.stderr, done.stdout[: len(shown)]) == (0, "", shown)
+    assert (done.returncode, done.stderr, done.stdout[: len(shown)]) == (0, "", shown)
     assert "not isolated" not in done.stdout.lower()
     cases = ElementTree.parse("cases.xml").findall(".//testcase[failure]")
     assert sorted(case.get("name") for case in cases) == wrong_directly(tmp_path / "entry")

@@ -14,7 +14,7 @@ from scoring.atlas.split import Split
 from scoring.limits import Limits
 from scoring.paths.generator import Recipe, generate
 from scoring.paths.golds import FAULTS
-from scoring.verifiers import leaks, records
+from scoring.verifiers import audit, self_reported
 from tests.in_process import minrank
 from tests.scoring.traces.documents import base, base_with
 from tests.support import GRID_QUESTIONS, SUITE, folder, indexed, json_lines
@@ -210,7 +210,7 @@ def test_one_image_with_two_keys_is_a_contradiction(audited):
 
 def test_verifier_controls_catch_faulty_judging(audited, monkeypatch):
     assert audited(SUITE) == []
-    monkeypatch.setattr(records, "judged", lambda artifact, correct: Judgement("x", correct, {}))
+    monkeypatch.setattr(self_reported, "judged", lambda artifact, correct: Judgement("x", correct, {}))
     [finding] = audited(SUITE)
     assert "“the labels” scores 0.0000, and should score 1" in finding.message
 
@@ -219,7 +219,7 @@ def test_a_check_that_fails_or_has_no_time_costs_only_itself(audited, monkeypatc
     def fail(atlas):
         raise MemoryError
 
-    monkeypatch.setattr(leaks, "find_leaks", fail)
+    monkeypatch.setattr(audit, "find_leaks", fail)
     assert [finding.code for finding in audited(suite("aa", "b"))] == ["duplicate", "unchecked"]
     findings = audited(SUITE, limits=Limits(run_seconds=1e-6))
     assert [finding.code for finding in findings] == ["unchecked"] * 4

@@ -1,5 +1,6 @@
-"""What the layouts of conformance suites share: each file is a case, and its path tells its label."""
+"""Layouts in which each file is a case and its path gives the label: two folders, or y_ and n_ prefixes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -7,14 +8,14 @@ from typing import NamedTuple
 from scoring.atlas.cases import Case
 from scoring.atlas.pack import Pack
 from scoring.errors import InputError
-from scoring.inputs import Tree, listed
+from scoring.inputs import Tree, composed, joined, listed
 from scoring.kind import Reading
-from scoring.verifiers.artifacts import Artifact, suffix_of
+from scoring.verifiers.artifacts import Artifact, LayoutReading, suffix_of
 
 _NOT_COMPARED = "accept or reject only; output is not compared"
 
 
-class Member(NamedTuple):
+class CaseFile(NamedTuple):
     """A file that is a case, unless it turns out to be another's expected output."""
 
     path: str
@@ -32,24 +33,24 @@ class Member(NamedTuple):
         return self.name.removesuffix(self.suffix)
 
 
-class Words(NamedTuple):
-    """How the account of what was read speaks of a layout."""
+class Wording(NamedTuple):
+    """The phrases for one layout in the import's notes and warnings."""
 
     layout: str
     unread: str
-    """Heads the files that are no part of it."""
+    """Introduces the list of files outside the layout."""
     misplaced: str
     """Completes "These look like cases, but ..."."""
 
 
-def read_suite(
-    tree: Tree, members: Sequence[Member], skipped: Mapping[str, Sequence[str]], words: Words
+def _read_case_files(
+    tree: Tree, members: Sequence[CaseFile], skipped: Mapping[str, Sequence[str]], words: Wording
 ) -> Reading:
-    """`members` and `skipped`, which is by reason, are of the whole tree, whatever a list keeps of it."""
-    twins = _twins(members, {m.suffix for m in members if not m.valid and m.path in tree.files})
-    chosen: dict[str, Member] = {}
+    """`members` and `skipped` (paths by reason) cover the whole tree, even if a list narrows it."""
+    outputs = _expected_outputs(members, {m.suffix for m in members if not m.valid and m.path in tree.files})
+    chosen: dict[str, CaseFile] = {}
     for member in members:
-        wanted = member.path in tree.files and member.path not in twins
+        wanted = member.path in tree.files and member.path not in outputs
         if wanted and (other := chosen.setdefault(member.id, member)) is not member:
             raise InputError(
                 f"{tree.name}: {other.path} and {member.path} would both have the id {member.id!r}. "
@@ -63,8 +64,8 @@ def read_suite(
         files[member.id] = {artifact.name: tree.content(member.path)}
 
     notes = [words.layout]
-    if twins:
-        notes.append(f"Expected outputs are not cases, so it is {_NOT_COMPARED}: {listed(sorted(twins))}.")
+    if outputs:
+        notes.append(f"Expected outputs are not cases, so it is {_NOT_COMPARED}: {listed(sorted(outputs))}.")
     for reason, paths in skipped.items():
         if kept := [path for path in paths if path in tree.files]:
             notes.append(f"{reason}: {listed(kept)}.")
@@ -72,17 +73,17 @@ def read_suite(
     if unread := sorted(tree.files.keys() - known):
         notes.append(f"{words.unread}: {listed(unread)}.")
     warnings = list(_warnings(tree, [member.path for member in chosen.values()], unread, words))
-    caveats = [f"The suite has expected outputs, but here it is {_NOT_COMPARED}."] if twins else []
+    caveats = [f"The suite has expected outputs, but here it is {_NOT_COMPARED}."] if outputs else []
     return Reading(cases, files, notes=notes, warnings=warnings, caveats=caveats)
 
 
-def _twins(members: Sequence[Member], of_cases: set[str]) -> set[str]:
+def _expected_outputs(members: Sequence[CaseFile], of_cases: set[str]) -> set[str]:
     """Files beside a valid case of the same name, with an extension that no invalid case has."""
     ids = {member.id for member in members if member.valid and member.suffix in of_cases}
     return {member.path for member in members if member.id in ids and member.suffix not in of_cases}
 
 
-def _warnings(tree: Tree, read: Sequence[str], unread: Sequence[str], words: Words) -> Iterator[str]:
+def _warnings(tree: Tree, read: Sequence[str], unread: Sequence[str], words: Wording) -> Iterator[str]:
     lists = [path for path in unread if path.rpartition("/")[2].lower().startswith("files-")]
     if lists and not tree.whole:
         yield (
@@ -100,3 +101,50 @@ def write_suite(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes
     for case in cases:
         artifact = Artifact.of(case)
         yield f"{case.id}{artifact.suffix}", atlas.read(case, artifact.name)
+
+
+LABELS = {"valid": True, "invalid": False}
+
+
+def read_folders(tree: Tree, folders: Sequence[str]) -> LayoutReading:
+    """`folders` are the paths of the label folders, whose own names may be in any letter case."""
+    members, hidden = [], []
+    for folder in folders:
+        label = folder.rpartition("/")[2].lower()
+        for name in (tree.whole or tree).under(folder):
+            parts = composed(name).split("/")
+            if any(part.startswith(".") for part in parts):
+                hidden.append(f"{folder}/{name}")
+            else:
+                family = parts[0] if len(parts) > 1 else "general"
+                members.append(CaseFile(f"{folder}/{name}", "/".join([label, *parts]), LABELS[label], family))
+    words = Wording(
+        layout=f"Two folders: {' and '.join(f'{folder}/' for folder in folders)}.",
+        unread="Outside those folders, and not read",
+        misplaced="are in neither folder",
+    )
+    return LayoutReading(_read_case_files(tree, members, {"Hidden files are not cases": hidden}, words))
+
+
+PREFIXES = {"y_": True, "n_": False}
+_EITHER = "i_"
+
+
+def read_prefixed(tree: Tree, folder: str) -> LayoutReading:
+    members, either = [], []
+    for name in (tree.whole or tree).under(folder):
+        path = joined(folder, name)
+        if "/" in name:
+            continue
+        if name[:2] in PREFIXES:
+            word = re.match(r"[^\W_]+", composed(name)[2:])
+            members.append(CaseFile(path, composed(name), PREFIXES[name[:2]], word[0] if word else "general"))
+        elif name.startswith(_EITHER) and path in tree.files:
+            either.append(path)
+    words = Wording(
+        layout=f"Files that start with y_ or n_, in {f'{folder}/' if folder else 'the top folder'}.",
+        unread="Not among those, and not read",
+        misplaced="are not y_ or n_ files of that folder",
+    )
+    reason = f"Skipped {len(either):,} that start with {_EITHER}, for which either answer is right"
+    return LayoutReading(_read_case_files(tree, members, {reason: either}, words))

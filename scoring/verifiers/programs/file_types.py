@@ -1,15 +1,54 @@
-"""Tells from a binary's first bytes which system and processor it is for."""
+"""Inspects a program without running it: is it a Python function or a script, and for which platform?"""
 
+import ast
 import os
 import platform
+import symtable
+import warnings
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from scoring.errors import InputError
 from scoring.limits import KB
 from scoring.sandbox.walls import PYTHON
+
+_DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class PythonFile(NamedTuple):
+    is_function: bool
+    has_main: bool
+    """Whether it looks at `__name__`, as a script does."""
+
+
+def inspect_python(path: Path, name: str) -> PythonFile:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            source = decode_source(path.read_bytes())
+            statements = ast.parse(source).body
+            symbols = {s.get_name(): s for s in symtable.symtable(source, name, "exec").get_symbols()}
+    except SyntaxError as error:
+        line = f", line {error.lineno}," if error.lineno else ""
+        raise InputError(f"{name}{line} is not valid Python: {error.msg}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not valid UTF-8. Save it as UTF-8.") from None
+    except (ValueError, LookupError, RecursionError) as error:
+        raise InputError(f"{name} is not valid Python: {error}.") from None
+    verify = symbols.get("verify")
+    is_function = bool(verify and (verify.is_assigned() or verify.is_imported()))
+    # As a script, a file that does nothing would accept every case. Importing it finds a `verify` that a
+    # star import brought in, or else says that there is none.
+    return PythonFile(is_function or all(map(_does_nothing, statements)), "__name__" in symbols)
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Expr | ast.Assign | ast.AnnAssign):
+        return not any(isinstance(node, ast.Call) for node in ast.walk(statement))
+    return isinstance(statement, _DEFINITIONS)
+
 
 _ELF_SYSTEMS = {2: "NetBSD", 6: "Solaris", 9: "FreeBSD", 12: "OpenBSD"}
 _ELF_PROCESSORS = {
@@ -29,7 +68,7 @@ _WINDOWS_PROCESSORS = {0x14C: "32-bit x86", 0x8664: "x86-64", 0xAA64: "Arm64"}
 _OLDEST_JAVA_CLASS = 45
 
 
-class _Target(NamedTuple):
+class _Platform(NamedTuple):
     system: str
     processor: str = ""
 
@@ -38,9 +77,9 @@ class _Target(NamedTuple):
 
 
 def is_executable(path: Path) -> bool:
-    """On any machine."""
+    """Whether it is a script with #!, or a binary for any platform."""
     head = _head(path)
-    return head.startswith(b"#!") or _target(head) is not None
+    return head.startswith(b"#!") or _platform_of(head) is not None
 
 
 def check_platform(word: str, folders: Sequence[Path]) -> None:
@@ -48,8 +87,8 @@ def check_platform(word: str, folders: Sequence[Path]) -> None:
     for folder in folders:
         path = Path(os.path.normpath(folder / word))
         if path.is_relative_to(folder) and os.path.isfile(path):  # noqa: PTH113 (Path's raises on a long name)
-            head, here = _head(path), _here()
-            target = _target(head)
+            head, here = _head(path), _this_platform()
+            target = _platform_of(head)
             # macOS has ways to run a binary for its other processor.
             if target and target != here and not target.system == here.system == "macOS":
                 raise InputError(
@@ -61,8 +100,8 @@ def check_platform(word: str, folders: Sequence[Path]) -> None:
 
 
 @cache
-def _here() -> _Target:
-    return _target(_head(PYTHON)) or _Target(platform.system(), platform.machine())
+def _this_platform() -> _Platform:
+    return _platform_of(_head(PYTHON)) or _Platform(platform.system(), platform.machine())
 
 
 def _head(path: Path) -> bytes:
@@ -70,19 +109,19 @@ def _head(path: Path) -> bytes:
         return file.read(4 * KB)
 
 
-def _target(head: bytes) -> _Target | None:
+def _platform_of(head: bytes) -> _Platform | None:
     def number(start: int, size: int, order: Literal["little", "big"] = "little") -> int:
         return int.from_bytes(head[start : start + size], order)
 
     if head.startswith(b"\x7fELF"):
         machine = number(18, 2, "big" if number(5, 1) == 2 else "little")
         processor = _ELF_PROCESSORS.get(machine, f"the processor that ELF numbers {machine}")
-        return _Target(_ELF_SYSTEMS.get(number(7, 1), "Linux"), processor)
+        return _Platform(_ELF_SYSTEMS.get(number(7, 1), "Linux"), processor)
     if head.startswith((b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe")):
-        return _Target("macOS", _MACH_PROCESSORS.get(number(4, 4), ""))
+        return _Platform("macOS", _MACH_PROCESSORS.get(number(4, 4), ""))
     # A Java class starts the same way, and has its version where this has a count of processors.
     if head.startswith(b"\xca\xfe\xba\xbe") and number(4, 4, "big") < _OLDEST_JAVA_CLASS:
-        return _Target("macOS")
+        return _Platform("macOS")
     if head.startswith(b"MZ") and head[number(60, 4) :].startswith(b"PE\0\0"):
-        return _Target("Windows", _WINDOWS_PROCESSORS.get(number(number(60, 4) + 4, 2), ""))
+        return _Platform("Windows", _WINDOWS_PROCESSORS.get(number(number(60, 4) + 4, 2), ""))
     return None

@@ -1,0 +1,1 @@
+"""Reads test suites into cases."""

@@ -1,0 +1,222 @@
+"""cert-atlas's two layouts: an `index.json` that lists the cases, and JSON Lines with a case in each row."""
+
+import hashlib
+import io
+import json
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
+from scoring.errors import InputError
+from scoring.inputs import (
+    Tree,
+    joined,
+    listed,
+    mentions,
+    parents,
+    read_json,
+    read_json_sequence,
+    read_rows,
+    validate,
+)
+from scoring.kind import Reading
+from scoring.limits import MB, Limits
+from scoring.verifiers.artifacts import REQUIRES_ANCHOR, Artifact, AtlasFacts, LayoutReading, suffix_of
+from scoring.verifiers.layouts.case_fields import (
+    NOTES,
+    CaseFields,
+    Index,
+    Name,
+    case_of,
+    facts_of,
+    parse_index,
+    relative,
+    tracks_of,
+    unknown_keys,
+)
+
+
+def read_indexed(chosen: Tree, index_path: str, limits: Limits) -> LayoutReading:
+    """A list picks among the cases by their paths, and the index is still checked as a whole."""
+    tree = chosen.whole or chosen
+    root, _, index_name = index_path.rpartition("/")
+    where = index_path if index_path == tree.name else f"{tree.name}: {index_path}"
+    index = parse_index(read_json(tree.files[index_path].read_bytes(), where, limits.json_depth), where)
+    beside = [name for name in tree.under(root) if name != index_name]
+
+    empty_folders = _empty_folders(tree)
+    cases, entries, files, used = [], [], {}, set()
+    for entry in index.cases:
+        spellings = [joined(root, spelling) for spelling in _spellings(entry.path)]
+        if path := next((each for each in spellings if each in tree.files and each != index_path), None):
+            artifact = Artifact(entry.valid, suffix_of(path), entry.family, entry.stated_anchor)
+            content = {artifact.name: tree.content(path)}
+            used.add(path)
+        elif path := next((each for each in spellings if each in tree.folders), None):
+            artifact = Artifact(entry.valid, None, entry.family, entry.stated_anchor)
+            content = {name: tree.content(f"{path}/{name}") for name in tree.under(path)}
+            used.update(f"{path}/{name}" for name in content)
+            # An empty folder may be what makes a case valid or not. It is kept as a name that ends in /.
+            content |= {f"{name.removeprefix(f'{path}/')}/": b"" for name in empty_folders.get(path, ())}
+        else:
+            raise InputError(f"{where}: case {entry.id!r} names {entry.path!r}, which is not in the atlas.")
+        if path in chosen.files or path in chosen.folders:
+            cases.append(case_of(entry, artifact))
+            entries.append(entry)
+            files[entry.id] = content
+
+    notes = [f"An indexed atlas, from {index_path}."]
+    if index.atlas_version:
+        notes.append(f"The index calls itself version {index.atlas_version}.")
+    if index.digest:
+        if (found := _cert_atlas_digest(tree, root, beside)) != index.digest.lower():
+            raise InputError(
+                f"{where} states the digest {index.digest}, but the files beside it give {found}. "
+                "A file was changed, added or removed; changed line ends count too."
+            )
+        notes.append("The digest that the index states is right.")
+    if left_out := len(index.cases) - len(entries):
+        notes.append(f"Cases of the index that the list leaves out: {left_out:,}.")
+    if root and (unread := sorted(name for name in chosen.files if not name.startswith(f"{root}/"))):
+        notes.append(f"Outside the index's folder, and not read: {listed(unread)}.")
+    warnings = list(_index_warnings(index, [name for name in beside if joined(root, name) not in used]))
+    facts = facts_of(entries, "" if left_out else index.digest or "")
+    return LayoutReading(Reading(cases, files, tracks_of(entries), notes, warnings), facts)
+
+
+def _spellings(path: str) -> list[str]:
+    """macOS spells an accent in a file's name as two characters, and an editor as one."""
+    return [path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)]
+
+
+def _empty_folders(tree: Tree) -> dict[str, list[str]]:
+    """By folder, those at any depth in it that hold no file."""
+    found = defaultdict(list)
+    for folder in sorted(tree.folders - {folder for name in tree.files for folder in parents(name)}):
+        for parent in parents(folder):
+            found[parent].append(folder)
+    return found
+
+
+def _cert_atlas_digest(tree: Tree, root: str, names: Iterable[str]) -> str:
+    """cert-atlas's digest. It leaves the index out, and so the labels, which is why we keep our own too."""
+    digest = hashlib.sha256()
+    for name in sorted(names, key=lambda name: name.split("/")):
+        digest.update(name.encode())
+        content = tree.content(joined(root, name))
+        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+            while chunk := file.read(MB):
+                digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _index_warnings(index: Index, unused: list[str]) -> Iterator[str]:
+    if unused:
+        yield f"No case uses: {listed(unused)}."
+    if unknown := unknown_keys((index, *index.cases)):
+        yield f"These keys in the index mean nothing here, and were passed over: {listed(unknown)}."
+    families = {entry.family for entry in index.cases}
+    if differing := families ^ set(index.families or families):
+        yield f"The index's list of families and its cases disagree about: {listed(sorted(differing))}."
+
+
+def write_indexed(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+    entries, tagged = [], set(AtlasFacts.of(atlas).requires_anchor)
+    for number, case in enumerate(cases, start=1):
+        artifact = Artifact.of(case)
+        path = f"cases/{number}{artifact.suffix or ''}"
+        if artifact.suffix is None:
+            yield f"{path}/", b""
+        for name in atlas.sizes(case):
+            yield f"{path}/{name}" if artifact.suffix is None else path, atlas.read(case, name)
+        entry = {"id": case.id, "valid": artifact.valid, "path": path, **case.groups, "title": case.title}
+        entry |= {key: case.notes.get(heading) for key, heading in NOTES.items()} | {
+            "anchor": artifact.anchor,
+            "tags": [*case.tags, REQUIRES_ANCHOR] if case.id in tagged else case.tags or None,
+        }
+        entries.append({key: value for key, value in entry.items() if value not in (None, "")})
+    yield "index.json", json.dumps({"cases": entries}, indent=1, ensure_ascii=False).encode()
+
+
+_FIELDS = ("artifact_json", "artifact_files")
+JSON_LINES = (".jsonl", ".ndjson")
+
+
+class _Row(CaseFields, frozen=True):
+    artifact_json: Any
+    artifact_files: list[str] | None = None
+    atlas_version: Name | None = None
+    atlas_digest: Name | None = None
+
+
+def holds_rows(tree: Tree, path: str) -> bool:
+    """A file that is alone may have any name."""
+    named = len(tree.files) == 1 or path.lower().endswith((*JSON_LINES, ".json"))
+    return named and mentions(tree.files[path], _FIELDS)
+
+
+def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> LayoutReading:
+    paths = [path for path in paths if path in tree.files]
+    rows: list[_Row] = []
+    cases, files = [], {}
+    places: dict[str, str] = {}
+    for path in paths:
+        name = path if len(tree.files) == 1 and path in tree.name else f"{tree.name}: {path}"
+        found = read_rows(tree.files[path], name, _FIELDS, limits)
+        for index, item in enumerate(found.items):
+            where = f"{name}, {found.place(index)}"
+            row = validate(_Row, item, where)
+            if row.id in places:
+                raise InputError(f"{where}: the id {row.id!r} is also that of {places[row.id]}.")
+            places[row.id] = f"{path}, {found.place(index)}"
+            contents = _contents(row, where, limits)
+            suffix = suffix_of(next(iter(contents))) if len(contents) == 1 else None
+            artifact = Artifact(row.valid, suffix, row.family, row.stated_anchor)
+            files[row.id] = contents if suffix is None else {artifact.name: contents.popitem()[1]}
+            cases.append(case_of(row, artifact))
+            rows.append(row.model_copy(update={"artifact_json": ""}))
+
+    digests = sorted({row.atlas_digest.lower() for row in rows if row.atlas_digest})
+    if len(digests) > 1:
+        raise InputError(f"{tree.name} mixes rows that state different atlas digests: {listed(digests)}.")
+    notes = [f"Rows, from {listed(paths)}."]
+    if versions := sorted({row.atlas_version for row in rows if row.atlas_version}):
+        notes.append(f"The rows call themselves version {listed(versions)}.")
+    if digests:
+        notes.append("The digest that the rows state cannot be checked from rows, and is taken on trust.")
+    if unread := sorted(tree.files.keys() - set(paths)):
+        notes.append(f"Not files of these rows, and not read: {listed(unread)}.")
+    reading = Reading(cases, files, tracks_of(rows), notes, list(_row_warnings(rows, unread)))
+    return LayoutReading(reading, facts_of(rows, "".join(digests)))
+
+
+def _contents(row: _Row, where: str, limits: Limits) -> dict[str, bytes]:
+    texts = row.artifact_json
+    if isinstance(texts, str):
+        values, _ = read_json_sequence([texts], f"{where}: artifact_json", limits.json_depth)
+        texts = values[0] if len(values) == 1 else None
+    if not (texts and isinstance(texts, dict) and all(isinstance(text, str) for text in texts.values())):
+        raise InputError(f"{where}: artifact_json must map the name of one file or more to its text.")
+    if row.artifact_files is not None and sorted(row.artifact_files) != sorted(texts):
+        raise InputError(f"{where}: artifact_files and artifact_json name different files.")
+    try:
+        # Python writes a byte that is not UTF-8 as a lone surrogate.
+        contents = {relative(name): text.encode("utf-8", "surrogateescape") for name, text in texts.items()}
+    except UnicodeEncodeError:
+        raise InputError(f"{where}: artifact_json holds half of a surrogate pair.") from None
+    except ValueError as error:
+        raise InputError(f"{where}, in artifact_json: {error}.") from None
+    folders = {folder for name in contents for folder in parents(name)}
+    if len(contents) < len(texts) or not folders.isdisjoint(contents):
+        raise InputError(f"{where}: artifact_json uses one path for two things.")
+    return dict(sorted(contents.items()))
+
+
+def _row_warnings(rows: Sequence[_Row], unread: Sequence[str]) -> Iterator[str]:
+    if alike := [path for path in unread if path.lower().endswith(JSON_LINES)]:
+        yield f"These are JSON Lines too, but were not read: {listed(alike)}."
+    if unknown := unknown_keys(rows):
+        yield f"These keys in the rows mean nothing here, and were passed over: {listed(unknown)}."

@@ -1,0 +1,160 @@
+"""Finds the one atlas in a tree of files, and reads it with the reader for its layout."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
+from scoring.errors import InputError
+from scoring.inputs import Tree, listed, mentions, outermost, parents
+from scoring.kind import Reading
+from scoring.limits import Limits
+from scoring.verifiers.artifacts import Artifact, LayoutReading
+from scoring.verifiers.audit import find_ceilings
+from scoring.verifiers.layouts.cert_atlas import (
+    JSON_LINES,
+    holds_rows,
+    read_indexed,
+    read_row_files,
+    write_indexed,
+)
+from scoring.verifiers.layouts.labelled_files import (
+    LABELS,
+    PREFIXES,
+    read_folders,
+    read_prefixed,
+    write_suite,
+)
+
+
+class LayoutType(Enum):
+    INDEXED = auto()
+    FOLDERS = auto()
+    PREFIXED = auto()
+    ROWS = auto()
+
+
+class Layout(NamedTuple):
+    type: LayoutType
+    folder: str
+    paths: Sequence[str]
+    """Its index, its label folders, its prefixed files or its files of rows."""
+
+
+def find_layouts(tree: Tree) -> list[Layout]:
+    """The places that look like an atlas, within the chosen root and list of paths."""
+    found = _candidates(tree.whole or tree)
+    if tree.whole:
+        kept = {"", *tree.files, *tree.folders}
+        found = [each for each in found if not kept.isdisjoint(_own_paths(each))] or found
+    if tree.rooted:
+        top = (tree.whole or tree).wrappers()
+        found = [each for each in found if each.folder in top] or found
+    return found
+
+
+def _own_paths(layout: Layout) -> Sequence[str]:
+    return [layout.folder] if layout.type is LayoutType.INDEXED else layout.paths
+
+
+def _candidates(tree: Tree) -> list[Layout]:
+    labelled = set(outermost({path for path in tree.folders if _name(path).lower() in LABELS}))
+    # An index in a label folder is a case.
+    indexes = _by_folder(_outside((p for p in tree.files if _name(p).lower() == "index.json"), labelled))
+    real = {folder for folder, paths in indexes.items() if mentions(tree.files[paths[0]], ("cases",))}
+    others = list(_unindexed(tree, labelled, real))
+    # An index.json without cases is unrelated, unless it is alone or above cases. Then it is a faulty index.
+    if not (real or others):
+        real = set(indexes)
+    real |= {folder for each in others for folder in _common_folders(each.paths) if folder in indexes}
+    # Files below an index belong to that index.
+    found = [Layout(LayoutType.INDEXED, folder, indexes[folder]) for folder in outermost(real)]
+    found += [each for each in others if _outside(each.paths, real)]
+    return sorted(found, key=lambda each: each.folder)
+
+
+def _unindexed(tree: Tree, labelled: set[str], taken: set[str]) -> Iterator[Layout]:
+    for folder, paths in _by_folder(_outside(labelled, taken)).items():
+        # A data set may keep its rows in one folder for each label.
+        inside = [f"{path}/{name}" for path in paths for name in tree.under(path)]
+        rows = [path for path in inside if path.lower().endswith(JSON_LINES) and holds_rows(tree, path)]
+        yield Layout(LayoutType.ROWS, folder, rows) if rows else Layout(LayoutType.FOLDERS, folder, paths)
+    for folder, paths in _by_folder(_outside(tree.files, taken | labelled)).items():
+        prefixed = [path for path in paths if _name(path)[:2] in PREFIXES]
+        if {_name(path)[:2] for path in prefixed} == PREFIXES.keys():
+            yield Layout(LayoutType.PREFIXED, folder, prefixed)
+        elif rows := [path for path in paths if holds_rows(tree, path)]:
+            yield Layout(LayoutType.ROWS, folder, rows)
+
+
+def _by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
+    grouped = defaultdict(list)
+    for path in sorted(paths):
+        grouped[path.rpartition("/")[0]].append(path)
+    return grouped
+
+
+def _outside(paths: Iterable[str], folders: set[str]) -> list[str]:
+    return [path for path in paths if folders.isdisjoint(parents(path))]
+
+
+def _common_folders(paths: Sequence[str]) -> set[str]:
+    return set(parents(min(paths))) & set(parents(max(paths)))
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+LOOKS_LIKE = (
+    "an index.json, or the two folders valid/ and invalid/, or files that start with y_ and n_, "
+    "or JSON Lines with artifact_json"
+)
+
+
+def read_layout(tree: Tree, limits: Limits) -> Reading:
+    layouts = find_layouts(tree)
+    if not layouts:
+        raise InputError(f"{tree.name} is not a verifier atlas, which has {LOOKS_LIKE}.")
+    if len(layouts) > 1:
+        folders = sorted({layout.folder or "." for layout in layouts})
+        remedy = (
+            f"Give the folder of one as the root (--root): {listed(folders)}."
+            if len(folders) > 1
+            else "Keep one, or give a list of the files to read (--only)."
+        )
+        places = listed([layout.paths[0] for layout in layouts])
+        raise InputError(f"{tree.name} holds more than one atlas: {places}. {remedy}")
+    reading, facts = _read(tree, layouts[0], limits)
+    count = Counter(Artifact.of(case).valid for case in reading.cases)
+    if missing := [label for label, valid in LABELS.items() if not count[valid]]:
+        raise InputError(
+            f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
+        )
+    return replace(
+        reading,
+        notes=[f"{count[True]:,} valid and {count[False]:,} invalid cases.", *reading.notes],
+        ceilings=find_ceilings(reading, set(facts.requires_anchor)),
+        prepared=facts.model_dump_json().encode(),
+    )
+
+
+def _read(tree: Tree, layout: Layout, limits: Limits) -> LayoutReading:
+    match layout.type:
+        case LayoutType.INDEXED:
+            return read_indexed(tree, layout.paths[0], limits)
+        case LayoutType.FOLDERS:
+            return read_folders(tree, layout.paths)
+        case LayoutType.PREFIXED:
+            return read_prefixed(tree, layout.folder)
+        case LayoutType.ROWS:
+            return read_row_files(tree, layout.paths, limits)
+
+
+def write_layout(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+    """Exports cases in a layout that gives a verifier the same facts. Rows are exported with an index."""
+    tells_family = Artifact.of(atlas.cases()[0]).family is not None
+    return write_indexed(atlas, cases) if tells_family else write_suite(atlas, cases)

@@ -1,0 +1,1 @@
+"""Turns an upload into a program that the sandbox can run."""
