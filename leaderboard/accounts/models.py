@@ -1,3 +1,5 @@
+"""Users, their API tokens, and the cache table."""
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models.functions import Lower

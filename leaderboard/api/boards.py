@@ -30,7 +30,7 @@ _FILE: dict[str, Any] = {
 
 @router.get("atlases/{slug}/board", response=replies(200, schemas.Rows))
 def get_board(
-    request: HttpRequest, slug: str, which: Query[schemas.Which], paging: Query[schemas.Paging]
+    request: HttpRequest, slug: str, which: Query[schemas.BoardChoice], paging: Query[schemas.Paging]
 ) -> schemas.Rows:
     """A page of the board, best first."""
     board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
@@ -56,7 +56,7 @@ def get_board(
 
 @router.get("atlases/{slug}/board.{form}", **_FILE)
 def board_file(
-    request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.Which]
+    request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.BoardChoice]
 ) -> StreamingHttpResponse:
     """The whole board."""
     permissions = AtlasPermissions.of_atlas(request.user, slug)
@@ -80,7 +80,7 @@ def people_file(
     """For organisers: the roster and every entrant, with or without an upload."""
     if not (permissions := AtlasPermissions.of_atlas(request.user, slug)).manages:
         raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can see its people.")
-    board = _board(permissions, schemas.Which(track=track, pool="", version=""))
+    board = _board(permissions, schemas.BoardChoice(track=track, pool="", version=""))
     return _file(f"{slug}-people", form, exports.people_export(permissions, board.track))
 
 
@@ -97,7 +97,7 @@ def cases_file(
     )
 
 
-def _board(permissions: AtlasPermissions, which: schemas.Which) -> Board:
+def _board(permissions: AtlasPermissions, which: schemas.BoardChoice) -> Board:
     if not (board := Board.seen_by(permissions, track=which.track, pool=which.pool, version=which.version)):
         raise PermissionDenied("Results are hidden until the reveal.")
     return board

@@ -1,11 +1,13 @@
 """What the API takes and gives."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from ninja import Field, Schema
-from pydantic import BaseModel
+from ninja.orm.fields import get_schema_field
+from pydantic import BaseModel, ConfigDict, create_model
 
+from leaderboard.atlases.models.import_settings import IMPORT_FIELDS
 from scoring.atlas.findings import Finding
 from scoring.evaluation.statistics import Intervals
 from scoring.reports.model import Side
@@ -22,7 +24,7 @@ class Paging(Schema):
         return slice(self.offset, self.offset + self.limit)
 
 
-class Which(Schema):
+class BoardChoice(Schema):
     track: str = Field("", description="By default, the atlas's first.")
     pool: Literal["", "public", "private"] = Field("", description="By default, private after the reveal.")
     version: str = Field("", description="The number of an earlier version.")
@@ -49,15 +51,24 @@ class Atlases(BaseModel):
     count: int
 
 
-class NewVersion(Schema):
+def _import_settings() -> Any:
+    """An optional field for each import setting, except the rules and the choice of private cases."""
+    fields: dict[str, Any] = {}
+    for name, column in IMPORT_FIELDS.items():
+        if name not in ("rules", "private_seed", "private_cases"):
+            value_type = get_schema_field(column)[0]
+            fields[name] = (value_type | None, Field(None, description=str(column.help_text)))
+    return create_model("ImportSettings", __base__=Schema, **fields)
+
+
+class NewVersion(_import_settings()):  # type: ignore[misc]
+    model_config = ConfigDict(allow_inf_nan=False)
+
     title: str | None = None
     description: str | None = None
     kind: str | None = Field(None, description="By default, worked out from the file.")
     visibility: Literal["open", "closed"] | None = None
     draft: bool = False
-    root: str | None = Field(None, description="The folder in the file to read.")
-    only: str | None = Field(None, description="The name of a list of paths to keep, or the list itself.")
-    private_share: float | None = Field(None, allow_inf_nan=False)
 
 
 class NewAtlas(NewVersion):

@@ -104,7 +104,7 @@ def _submission(request: HttpRequest, permissions: AtlasPermissions, run: Run) -
 
 def _result(run: Run, pool: Pool) -> schemas.Result:
     board, result = Board(run.version, run.track, pool), run.report.pool(pool)
-    standing = board.standing_for(run) if run.submission.counts else None
+    standing = board.standing_for(run) if run.submission.is_eligible else None
     return schemas.Result(
         score=result.score,
         sides=result.sides,

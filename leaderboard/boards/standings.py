@@ -143,7 +143,7 @@ def _earned(participant: Participant, version: AtlasVersion) -> Iterator[tuple[t
         best, *_ = in_order = sorted(candidates, key=lambda each: (-each.score, -each.tiebreak))
         yield (
             (where, Pool.PUBLIC),
-            (candidates[-1] if participant.atlas.counts == Atlas.Counts.LATEST else best).run,
+            (candidates[-1] if participant.atlas.ranked_by == Atlas.RankedBy.LATEST else best).run,
         )
         if version.outline.pools and where.section != Section.SELF_REPORTED:
             # A version that merges tracks can bring more picks together than may count.

@@ -39,7 +39,7 @@ def save_atlas(atlas: Atlas, edited: Collection[str], by: User | None = None) ->
 
 
 def _seating(atlas: Atlas) -> tuple[str, bool]:
-    return atlas.counts, bool(atlas.closes_at or atlas.team_size)
+    return atlas.ranked_by, bool(atlas.closes_at or atlas.team_size)
 
 
 def _shown(atlas: Atlas, field: str) -> str:

@@ -71,7 +71,7 @@ def disqualify(submission: Submission, by: User, reason: str, scope: Scope = Sco
             Event.note(participant.atlas, by, f"Disqualified {each.label}: {reason}")
         submission.refresh_from_db()
         if scope is Scope.PARTY:
-            submission.bars_party = True
+            submission.bans_participant = True
             Event.note(participant.atlas, by, f"Barred {_called(participant, submission)} from uploading.")
 
 
@@ -83,9 +83,9 @@ def reinstate(submission: Submission, by: User) -> None:
             disqualified_for=submission.disqualified_for
         )
         for each in alike.exclude(disqualified_for=""):
-            Submission.objects.filter(pk=each.pk).update(disqualified_for="", bars_party=False)
+            Submission.objects.filter(pk=each.pk).update(disqualified_for="", bans_participant=False)
             Event.note(participant.atlas, by, f"Reinstated {each.label}.")
-            if each.bars_party:
+            if each.bans_participant:
                 Event.note(participant.atlas, by, f"Lifted a bar on {_called(participant, each)}.")
         submission.refresh_from_db()
 
@@ -121,7 +121,7 @@ def pick(submission: Submission, by: User, *, picked: bool) -> None:
         _check_in_time(participant)
         if participant.atlas.archived:
             raise NotAdmittedError("archived", "This atlas is archived, so its final uploads are locked.")
-        if picked and (submission.baseline or not submission.counts):
+        if picked and (submission.baseline or not submission.is_eligible):
             raise InputError("A baseline cannot be a final upload, and nor can one that is off the board.")
         # A disqualified pick keeps its place among them, since it may be reinstated.
         runs = participant.atlas.version.runs.filter(submission__owner__in=participant.user_ids)

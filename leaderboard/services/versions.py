@@ -1,4 +1,4 @@
-"""An atlas's life: a version is added, prepared, rescored and published."""
+"""Adding, preparing, rescoring, publishing and discarding an atlas's versions."""
 
 import tarfile
 from collections.abc import Collection, Iterator
@@ -44,8 +44,7 @@ def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[Prepare
             pack=pack,
             limits=settings.LIMITS,
             kind=version.atlas.kind_name,
-            root=version.root,
-            only="" if listed else version.only,
+            **version.read_options | ({"only": ""} if listed else {}),
             only_file=listed,
             split=split,
             earlier=earlier,
@@ -80,7 +79,7 @@ def import_version(
     name = name_of(path)
     with TemporaryDirectory(prefix="minrank-") as scratch:
         pack = Path(scratch, "pack")
-        with preparing(_as_set(atlas, file_name=name), path, pack) as task:
+        with preparing(_unsaved_version(atlas, file_name=name), path, pack) as task:
             outline = in_child(task)
         if path.is_dir():
             folder, path, name = path.resolve(), Path(scratch, "source"), f"{name}.tar"
@@ -135,7 +134,7 @@ def _private_ids(version: AtlasVersion | None) -> set[str]:
 
 
 def publish_if_rescored(atlas: Atlas) -> None:
-    """No score leaves the board for want of a run. The caller holds the atlas's lock."""
+    """Makes each version current once its rescoring has ended. The caller holds the atlas's lock."""
 
     def rescored(version: AtlasVersion) -> bool:
         owed = scored_before(atlas, version).exclude(status__in=[Run.Status.SCORED, Run.Status.REFUSED])
@@ -168,7 +167,7 @@ def discard(version: AtlasVersion, by: User | None = None) -> None:
     Event.note(atlas, by, f"Discarded version {version.number}.")
     _delete_version(version)
     if (newest := atlas.versions.order_by("number").last()) and newest.number < version.number:
-        _set_as(atlas, newest, by)
+        _restore_settings(atlas, newest, by)
 
 
 @transaction.atomic
@@ -188,33 +187,22 @@ def _delete_version(version: AtlasVersion) -> None:
 def _new_version(atlas: Atlas, by: User | None, **fields: Any) -> AtlasVersion:
     atlas = Atlas.objects.lock(atlas.pk)
     last = atlas.versions.aggregate(number=Max("number"))["number"] or 0
-    version = _as_set(atlas, number=last + 1, **fields)
+    version = _unsaved_version(atlas, number=last + 1, **fields)
     version.save()
     state = ", a draft" if version.draft else ""
     Event.note(atlas, by, f"Added {version.file_name} as version {version.number}{state}.")
     return version
 
 
-def _as_set(atlas: Atlas, **fields: Any) -> AtlasVersion:
-    """An unsaved version, to be read as the atlas now says."""
-    settled = {"split_json": atlas.split.model_dump(), "root": atlas.root, "only": atlas.only}
-    return AtlasVersion(atlas=atlas, rules=atlas.rules, **settled, **fields)
+def _unsaved_version(atlas: Atlas, **fields: Any) -> AtlasVersion:
+    return AtlasVersion(atlas=atlas, **atlas.import_settings, **fields)
 
 
-def _set_as(atlas: Atlas, version: AtlasVersion, by: User | None) -> None:
-    """Has the next file read as this version's was. Otherwise it would publish what was discarded."""
-    split = version.split
-    settled = {
-        "root": version.root,
-        "only": version.only,
-        "rules": version.rules,
-        "private_share": split.share or None,
-        "private_seed": split.seed,
-        "private_cases": atlas.private_cases if atlas.split.ids == split.ids else "\n".join(split.ids),
-    }
-    for field, value in settled.items():
+def _restore_settings(atlas: Atlas, version: AtlasVersion, by: User | None) -> None:
+    """Gives the atlas this version's import settings, so that discarded ones do not reach the next."""
+    for field, value in version.import_settings.items():
         setattr(atlas, field, value)
-    save_atlas(atlas, settled, by)
+    save_atlas(atlas, list(version.import_settings), by)
 
 
 def _as_ready(outline: Outline, pack: str) -> dict[str, Any]:
@@ -254,7 +242,7 @@ def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
     atlas.save(update_fields=["current"])
     atlas.versions.filter(pk=version.pk).update(published_at=timezone.now())
     Event.note(atlas, None, f"Version {version.number} went live.")
-    # Each of these has a twin on the new version, which stands in for it. A worker that holds one lets go.
+    # The new version has a run to replace each of these. A worker that holds one loses its lease.
     outdated = Run.objects.unfinished().filter(version__atlas=atlas, version__number__lt=version.number)
     first_timers = outdated.filter(rescoring=False).values("submission")
     version.runs.filter(submission__in=first_timers).update(rescoring=False)

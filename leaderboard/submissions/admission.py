@@ -73,7 +73,7 @@ def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
 
 def barred_for(participant: Participant) -> str:
     """The reason for which the party was disqualified, if it was."""
-    bars = participant.atlas.submissions.filter(owner__in=participant.user_ids, bars_party=True)
+    bars = participant.atlas.submissions.filter(owner__in=participant.user_ids, bans_participant=True)
     return bars.values_list("disqualified_for", flat=True).first() or ""
 
 

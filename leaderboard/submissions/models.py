@@ -13,7 +13,6 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.storage.files import local_copy
-from leaderboard.submissions.meters import Meter as Meter
 from leaderboard.worker.jobs import Job
 from scoring.atlas.cases import LastCase, Pool
 from scoring.evaluation.results import Results
@@ -25,20 +24,25 @@ LAST_CASE = TypeAdapter(LastCase)
 
 
 class Submission(models.Model):
-    """One upload. Those of one owner under one name are an entry."""
+    """A submitted file. One owner's submissions under one name are an entry."""
 
     atlas = models.ForeignKey(Atlas, models.PROTECT, related_name="submissions")
     owner = models.ForeignKey(User, models.PROTECT, related_name="submissions")
     name = models.CharField(max_length=NAME_LENGTH)
-    named = models.BooleanField(
+    name_settled = models.BooleanField(
         default=True,
-        help_text="Until it is, the name is the file's, and what the file calls itself replaces it.",
+        help_text="If not, a name stated inside the file replaces the one taken from the file name.",
     )
-    asked = models.ForeignKey(
-        AtlasVersion, models.PROTECT, related_name="+", help_text="The version that was current at upload."
+    made_for = models.ForeignKey(
+        AtlasVersion,
+        models.PROTECT,
+        related_name="+",
+        help_text="The version that was current when it was submitted.",
     )
     track = models.CharField(max_length=50)
-    track_asked = models.BooleanField(default=True, help_text="If not, the file may state another.")
+    track_given = models.BooleanField(
+        default=True, help_text="If the entrant chose no track, the file may state one."
+    )
     options = JSONText(default=dict, blank=True)
     url = models.URLField("link", blank=True)
     version = models.CharField(max_length=40, blank=True)
@@ -53,11 +57,11 @@ class Submission(models.Model):
     )
     uploaded_at = models.DateTimeField(default=timezone.now)
     baseline = models.BooleanField(default=False, help_text="Shown beside the board, and not ranked.")
-    picked = models.BooleanField(default=False, help_text="It is one of its party's final uploads.")
+    picked = models.BooleanField(default=False, help_text="Picked for the final board.")
     withdrawn = models.BooleanField(default=False)
     disqualified_for = models.TextField(blank=True)
-    bars_party = models.BooleanField(
-        default=False, help_text="Its owner and their team were disqualified with it, and cannot upload."
+    bans_participant = models.BooleanField(
+        default=False, help_text="Its owner and their team were disqualified with it, and cannot submit."
     )
 
     class Meta:
@@ -68,7 +72,7 @@ class Submission(models.Model):
                 name="a_final_upload_competes",
             ),
             models.CheckConstraint(
-                condition=models.Q(bars_party=False) | ~models.Q(disqualified_for=""),
+                condition=models.Q(bans_participant=False) | ~models.Q(disqualified_for=""),
                 name="a_bar_has_a_reason",
             ),
         ]
@@ -80,7 +84,8 @@ class Submission(models.Model):
         return reverse("submission", args=[self.pk])
 
     @property
-    def counts(self) -> bool:
+    def is_eligible(self) -> bool:
+        """Whether it may appear on a board."""
         return not (self.withdrawn or self.disqualified_for)
 
     @property
@@ -206,7 +211,7 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
 
 
 class Worker(models.Model):
-    """What a worker last said of itself, so that pages can say why something waits."""
+    """A worker's last reported state, so that pages can say why something waits."""
 
     name = models.CharField(max_length=200, unique=True)
     slots = models.PositiveIntegerField(default=0)
@@ -219,3 +224,18 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class HistogramBucket(models.Model):
+    """One bucket of a histogram of seconds: of waits, or of the tries that had one outcome."""
+
+    name = models.CharField(max_length=20)
+    bucket = models.PositiveSmallIntegerField(help_text="An index into worker.metrics.BOUNDS.")
+    count = models.PositiveBigIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "bucket"], name="one_meter_a_bucket")]
+
+    def __str__(self) -> str:
+        return f"{self.name}, bucket {self.bucket}"

@@ -41,15 +41,15 @@ def has_room_for(atlas: Atlas, owner_id: int, name: str, *, but: Submission | No
 
 def adopt_name(atlas: Atlas, submission: Submission, own_name: str) -> None:
     """Settles the name before the first standing. The caller holds the atlas's lock."""
-    submission.refresh_from_db(fields=["name", "named"])
-    if submission.named:
+    submission.refresh_from_db(fields=["name", "name_settled"])
+    if submission.name_settled:
         return
     # The end of a long name is what tells one model from another.
     name = _usable(own_name[-NAME_LENGTH:])
     if name and has_room_for(atlas, submission.owner_id, name, but=submission):
         submission.name = name
-    submission.named = True
-    submission.save(update_fields=["name", "named"])
+    submission.name_settled = True
+    submission.save(update_fields=["name", "name_settled"])
 
 
 def _usable(text: str) -> str:

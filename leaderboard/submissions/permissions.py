@@ -128,7 +128,7 @@ class AtlasPermissions:
         return self.owns(submission) or self.manages
 
     def sees_submission(self, submission: Submission) -> bool:
-        return submission.counts or self.sees_upload(submission)
+        return submission.is_eligible or self.sees_upload(submission)
 
     def runs(self) -> QuerySet[Run]:
         """The current runs of the uploads that they see."""

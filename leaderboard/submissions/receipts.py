@@ -52,17 +52,17 @@ class Receipt:
 
     def _atlas_file(self, run: Run) -> tuple[str, dict[str, str]]:
         """Its name, and the flags that have it read as the site read it."""
-        version, asked, atlas = run.version, run.submission.asked_id, self._permissions.atlas
-        rebound = asked != version.pk and not atlas.kind.runs_programs
+        version, made_for, atlas = run.version, run.submission.made_for_id, self._permissions.atlas
+        rebound = made_for != version.pk and not atlas.kind.runs_programs
         if open_case_count(atlas) == version.outline.cases and not rebound:
             name = open_cases_name(version)
             self.files[name] = reverse("open_cases", args=[atlas.slug])
             return name, {}
         return self._source(version), {
-            "root": version.root,
+            **version.read_options,
             "only": self._kept(version, PATH_LIST, PATH_LIST) if version.lists_paths else version.only,
             "private_cases": self._kept(version, PRIVATE_LIST, PRIVATE_LIST) if version.outline.pools else "",
-            "made_for": self._source(run.submission.asked) if rebound else "",
+            "made_for": self._source(run.submission.made_for) if rebound else "",
         }
 
     def _source(self, version: AtlasVersion) -> str:

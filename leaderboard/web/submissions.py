@@ -101,7 +101,7 @@ def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, 
 def _place(run: Run, pool: Pool) -> dict[str, Any]:
     """Its entry's rank, and the uploads with which it is worth comparing."""
     board, upload = Board(run.version, run.track, pool), run.submission
-    standing, ranked = board.standing_for(run) if upload.counts else None, board.standings
+    standing, ranked = board.standing_for(run) if upload.is_eligible else None, board.standings
     leader = ranked.values_list("submission", flat=True).first()
     earlier = Run.objects.counted().filter(
         version=run.version,

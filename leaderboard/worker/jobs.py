@@ -1,4 +1,4 @@
-"""Rows that a worker claims. The row is the queue's truth.
+"""Jobs are database rows that a worker claims.
 
 Each step is one conditional UPDATE, so that one worker wins. A claim raises the row's token, and only the
 holder of the newest token can renew or end it: a worker that comes back late changes nothing.
@@ -24,7 +24,7 @@ class Job(models.Model):
     message = models.TextField(blank=True, help_text="Why it was refused or cancelled.")
     fault = models.TextField(blank=True, help_text="What last went wrong on our side.")
     token = models.PositiveIntegerField(default=0)
-    attempts = models.PositiveIntegerField(default=0)
+    tries = models.PositiveIntegerField(default=0)
     lease_until = models.DateTimeField(null=True, blank=True)
     not_before = models.DateTimeField(default=timezone.now)
     created_at = models.DateTimeField(default=timezone.now)
@@ -57,7 +57,7 @@ class Job(models.Model):
             self.due(),
             status=self.WORKING,
             token=self.token + 1,
-            attempts=self.attempts + 1,
+            tries=self.tries + 1,
             lease_until=_from_now(settings.LEASE_SECONDS),
             **fields,
         )
@@ -74,7 +74,7 @@ class Job(models.Model):
     def release(self, **fields: Any) -> bool:
         """Returns it to the queue as if it had not been tried."""
         return self._change(
-            self._leased(), status=self.WAITING, lease_until=None, attempts=self.attempts - 1, **fields
+            self._leased(), status=self.WAITING, lease_until=None, tries=self.tries - 1, **fields
         )
 
     def defer(self, fault: str) -> bool:
@@ -86,21 +86,21 @@ class Job(models.Model):
         return self.retry_or_fail("The worker stopped answering.", self.abandoned())
 
     def retry_or_fail(self, fault: str, among: models.QuerySet[Self] | None = None) -> bool:
-        """After a fault of ours it is tried again after a growing pause, until its attempts are spent."""
-        spent = self.attempts >= settings.MAX_TRIES
+        """After a fault of ours it is tried again after a growing pause, until its tries are used up."""
+        spent = self.tries >= settings.MAX_TRIES
         return self._change(
             self._leased() if among is None else among,
             status="failed" if spent else self.WAITING,
             fault=fault,
             lease_until=None,
-            not_before=_from_now(settings.POLL_SECONDS * (self.attempts - 1)),
+            not_before=_from_now(settings.POLL_SECONDS * (self.tries - 1)),
             finished_at=timezone.now() if spent else None,
         )
 
     def retry(self) -> bool:
         failed = type(self)._default_manager.filter(status="failed")
         return self._change(
-            failed, status=self.WAITING, attempts=0, message="", not_before=timezone.now(), finished_at=None
+            failed, status=self.WAITING, tries=0, message="", not_before=timezone.now(), finished_at=None
         )
 
     def cancel(self, message: str) -> bool:

@@ -13,9 +13,9 @@ from django.utils import timezone
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.services.reveal import reveal_those_due
 from leaderboard.storage.files import storage_problem
-from leaderboard.submissions.meters import WAIT, Meter, Outcome
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.worker.jobs import Job
+from leaderboard.worker.metrics import WAIT, JobOutcome, observe
 from leaderboard.worker.queue import claim_run, claimable
 from leaderboard.worker.runner import JobRunner
 from scoring.sandbox import isolation_problem
@@ -85,7 +85,7 @@ class WorkerProcess:
         Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
         for job in (*AtlasVersion.abandoned(), *Run.abandoned()) if reclaim else ():
             if job.reclaim():
-                self._record(job, Outcome.ABANDONED, 0)
+                self._record(job, JobOutcome.ABANDONED, 0)
         reveal_those_due()
         if self._storage_problem or not (free := self.slots + SPARE_SLOTS - len(self._jobs)):
             return 0
@@ -118,21 +118,21 @@ class WorkerProcess:
         outcome = attempt.make()
         if attempt.storage_problem:
             self._note_storage(attempt.storage_problem)
-        if outcome is Outcome.FAULT:
+        if outcome is JobOutcome.FAULT:
             self.try_sandbox()
         self._record(job, outcome, time.monotonic() - began)
         if isinstance(job, Run) and job.token == 1 and not job.rescoring:
-            Meter.observe(WAIT, waited.total_seconds())
+            observe(WAIT, waited.total_seconds())
 
-    def _record(self, job: Job, outcome: Outcome, seconds: float) -> None:
+    def _record(self, job: Job, outcome: JobOutcome, seconds: float) -> None:
         ids = (
             {"run": job.pk, "submission": job.submission_id} if isinstance(job, Run) else {"version": job.pk}
         )
         facts = {"outcome": outcome, "seconds": round(seconds, 3), "worker": self.name, **ids}
-        level = logging.INFO if outcome in (Outcome.DONE, Outcome.REFUSED) else logging.WARNING
+        level = logging.INFO if outcome in (JobOutcome.DONE, JobOutcome.REFUSED) else logging.WARNING
         logger.log(level, "%s: %s", job, outcome, extra=facts)
         if isinstance(job, Run):
-            Meter.observe(outcome, seconds)
+            observe(outcome, seconds)
 
     def _note_storage(self, problem: str) -> None:
         if problem and not self._storage_problem:

@@ -83,7 +83,7 @@ def why_waiting(run: Run) -> str:
             "No worker has a sandbox, so this program cannot be isolated. It waits until bubblewrap is "
             "installed on a worker, or a superuser releases it."
         )
-    if run.attempts or run.fault:
+    if run.tries or run.fault:
         return "The server had a fault while scoring it, and will try again. The upload is not to blame."
     if run.lane and Run.objects.filter(status=Run.WORKING, lane=run.lane).exists():
         return "Another of its owner's programs is running on this atlas, and they run one at a time."

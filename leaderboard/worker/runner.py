@@ -16,9 +16,9 @@ from django.db import Error, connection
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.services import submissions, versions
 from leaderboard.storage.files import LostFileError, StorageError, full_disk, local_copy, storage_problem
-from leaderboard.submissions.meters import Outcome
 from leaderboard.submissions.models import Run
 from leaderboard.worker.jobs import Job, LostClaimError
+from leaderboard.worker.metrics import JobOutcome
 from leaderboard.worker.outages import is_outage, lost_database
 from scoring.errors import InputError
 from scoring.evaluation.child import in_child
@@ -85,13 +85,13 @@ class JobRunner:
         self.storage_problem = ""
         """Why it ended, if that was for want of the storage."""
 
-    def make(self) -> Outcome:
+    def make(self) -> JobOutcome:
         """Only a fault that is this job's own counts toward its limit of tries. An outage does not."""
         # Held to the end, since finding out that the storage hangs takes longer than a lease.
         with self._lease:
             return self._try(self._job)
 
-    def _try(self, job: AtlasVersion | Run) -> Outcome:
+    def _try(self, job: AtlasVersion | Run) -> JobOutcome:
         try:
             with self._held, TemporaryDirectory(prefix="minrank-") as scratch:
                 if isinstance(job, Run):
@@ -99,7 +99,7 @@ class JobRunner:
                 return self._prepare(job, Path(scratch, "pack"))
         except (InterruptedError, LostClaimError):
             self._settle(job.release)
-            return Outcome.INTERRUPTED
+            return JobOutcome.INTERRUPTED
         except Exception as error:
             # Whatever else went wrong is our fault, and must neither blame the upload nor end the worker.
             logger.exception("Could not finish job %s.", job.pk)
@@ -107,11 +107,11 @@ class JobRunner:
             self.storage_problem = storage_problem() or ""
             if self.storage_problem or lost_database(error):
                 self._settle(lambda: job.defer(fault))
-                return Outcome.OUTAGE
+                return JobOutcome.OUTAGE
             self._settle(lambda: job.retry_or_fail(fault))
-            return Outcome.FAULT
+            return JobOutcome.FAULT
 
-    def _prepare(self, version: AtlasVersion, pack: Path) -> Outcome:
+    def _prepare(self, version: AtlasVersion, pack: Path) -> JobOutcome:
         source = self._fetch(version.source)
         task = self._held.enter_context(versions.preparing(version, source, pack))
         try:
@@ -121,10 +121,10 @@ class JobRunner:
             _check_disk()
             reason = str(error)
             self._with_retries(lambda: versions.refuse_version(version, reason))
-            return Outcome.REFUSED
-        return Outcome.DONE
+            return JobOutcome.REFUSED
+        return JobOutcome.DONE
 
-    def _score(self, run: Run, results: Path) -> Outcome:
+    def _score(self, run: Run, results: Path) -> JobOutcome:
         submission, limits = run.submission, run.submission.atlas.limits
         conditions = {
             "scorer": scorer_version(submission.atlas.kind_name),
@@ -135,11 +135,13 @@ class JobRunner:
             path=self._fetch(submission.file),
             name=submission.file_name,
             pack=self._fetch(run.version.pack),
-            made_for=None if submission.asked_id == run.version_id else self._fetch(submission.asked.pack),
+            made_for=None
+            if submission.made_for_id == run.version_id
+            else self._fetch(submission.made_for.pack),
             earlier=self._earlier(run, conditions),
             results=results,
             limits=limits,
-            track=run.track if submission.track_asked else "",
+            track=run.track if submission.track_given else "",
             rules=run.version.rules,
             options=submission.options,
             isolated=self._isolating,
@@ -151,9 +153,9 @@ class JobRunner:
             _check_disk()
             refusal = error
             self._with_retries(lambda: submissions.refuse(run, refusal, self._lease.cases_done or 0))
-            return Outcome.REFUSED
+            return JobOutcome.REFUSED
         self._with_retries(lambda: submissions.finish(run, evaluation, results, conditions))
-        return Outcome.DONE
+        return JobOutcome.DONE
 
     def _earlier(self, run: Run, conditions: dict[str, Any]) -> EarlierRun | None:
         """A draft's run will not do, since the draft may be discarded while it is being read."""
@@ -162,7 +164,7 @@ class JobRunner:
         )
         for earlier in runs.select_related("version").defer("breakdowns_json").order_by("-version__number"):
             # With other tracks on offer, one that the file states may now apply.
-            alike = earlier.version.outline.tracks == run.version.outline.tracks or run.submission.track_asked
+            alike = earlier.version.outline.tracks == run.version.outline.tracks or run.submission.track_given
             if alike and earlier.conditions == conditions and earlier.isolated in (None, self._isolating):
                 # They only save time, so their loss must not stand in the way of a score.
                 with suppress(LostFileError):

@@ -11,7 +11,7 @@ from tests.journeys.ordeal import BATCH, Ordeal
 from tests.services import PostgreSQL, Redis
 from tests.support import SUITE, eventually, folder, running, words, write
 
-RUNS = "SELECT status, attempts FROM submissions_run"
+RUNS = "SELECT status, tries FROM submissions_run"
 
 
 def stalling_verifier(marker):

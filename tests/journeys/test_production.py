@@ -186,7 +186,7 @@ def check_stopping_without_redis(composed, workers, client, marker):
     for worker in workers:
         worker.send_signal(signal.SIGTERM)
     assert [worker.wait(60) for worker in workers] == [0, 0]
-    runs = composed.query("SELECT status, attempts FROM submissions_run ORDER BY id")
+    runs = composed.query("SELECT status, tries FROM submissions_run ORDER BY id")
     assert runs == [("scored", 1), ("scored", 1), ("queued", 0)]
     # Celery's one line on standard output is not part of the log.
     logged = "".join(re.sub(r"\nworker: Warm shutdown.*\n", "", each.log.read_text()) for each in workers)

@@ -1,5 +1,3 @@
-from leaderboard.atlases.models.atlas import Atlas, AtlasVersion
-from leaderboard.atlases.models.events import Event
-from leaderboard.atlases.models.people import Member, Participant, Team
+from leaderboard.atlases.models.atlas import Atlas, AtlasVersion, Event, Member, Participant, Team
 
 __all__ = ["Atlas", "AtlasVersion", "Event", "Member", "Participant", "Team"]

@@ -1,24 +1,29 @@
+"""An atlas, its versions, its teams and members, and its log."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.core.validators import MaxValueValidator, MinValueValidator, slug_re
 from django.db import models
+from django.db.models.functions import Lower
 from django.urls import reverse
+from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.atlases.models.competition import CompetitionRules
-from leaderboard.atlases.models.reading import Reading
+from leaderboard.atlases.models.import_settings import ImportSettings
 from leaderboard.storage.files import local_copy
 from leaderboard.worker.jobs import Job
 from scoring.atlas.cases import Visibility
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.atlas.split import Split
 from scoring.kind import Kind
 from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
 from scoring.registry import get_kind
@@ -51,10 +56,10 @@ class AtlasQuerySet(models.QuerySet["Atlas"]):
         return self.select_for_update(no_key=True).get(pk=pk)
 
 
-class Atlas(Reading, CompetitionRules):
-    class Counts(models.TextChoices):
-        BEST = "best", "its best upload"
-        LATEST = "latest", "its latest upload"
+class Atlas(ImportSettings, CompetitionRules):
+    class RankedBy(models.TextChoices):
+        BEST = "best", "its best submission"
+        LATEST = "latest", "its latest submission"
 
     title = models.CharField(max_length=120)
     slug = models.SlugField(unique=True, help_text="The atlas's name in its address.")
@@ -71,7 +76,9 @@ class Atlas(Reading, CompetitionRules):
         default=Visibility.CLOSED.value,
         help_text="For the cases that do not state their own. A change applies to the live version at once.",
     )
-    counts = models.CharField("an entry is ranked by", max_length=10, choices=Counts, default=Counts.BEST)
+    ranked_by = models.CharField(
+        "an entry is ranked by", max_length=10, choices=RankedBy, default=RankedBy.BEST
+    )
     program_seconds = models.FloatField(
         "seconds for a case",
         null=True,
@@ -85,7 +92,7 @@ class Atlas(Reading, CompetitionRules):
         validators=[MinValueValidator(32), MaxValueValidator(MOST_MEMORY_MB)],
     )
     archived = models.BooleanField(
-        default=False, help_text="The board stays readable and takes no more uploads."
+        default=False, help_text="The board stays readable and takes no more submissions."
     )
     organisers = models.ManyToManyField(
         User,
@@ -105,7 +112,7 @@ class Atlas(Reading, CompetitionRules):
                 condition=models.Q(visibility__in=["closed", "open"]), name="an_atlas_is_closed_or_open"
             ),
             models.CheckConstraint(
-                condition=models.Q(counts__in=["best", "latest"]), name="the_best_or_the_latest_counts"
+                condition=models.Q(ranked_by__in=["best", "latest"]), name="the_best_or_the_latest_counts"
             ),
         ]
 
@@ -141,7 +148,7 @@ class Atlas(Reading, CompetitionRules):
         return ready.filter(number__gt=newer_than).order_by("number")
 
 
-class AtlasVersion(Reading, Job):
+class AtlasVersion(ImportSettings, Job):
     """Cases and answers, which never change once they are ready."""
 
     class Status(models.TextChoices):
@@ -160,7 +167,6 @@ class AtlasVersion(Reading, Job):
     file_name = models.CharField(max_length=255)
     source = StoredName(max_length=100)
     pack = StoredName(max_length=100, blank=True)
-    split_json = JSONText(default=dict, help_text="The atlas's private cases when it was uploaded.")
     outline_json = JSONText(null=True, blank=True)
 
     class Meta:
@@ -192,11 +198,82 @@ class AtlasVersion(Reading, Job):
     def outline(self) -> Outline:
         return Outline.model_validate(self.outline_json)
 
-    @property
-    def split(self) -> Split:
-        return Split.model_validate(self.split_json)
-
     @contextmanager
     def open_pack(self) -> Iterator[Pack]:
         with local_copy(self.pack) as path, Pack(path) as pack:
             yield pack
+
+
+class Team(models.Model):
+    atlas = models.ForeignKey(Atlas, models.CASCADE, related_name="teams")
+    name = models.CharField(max_length=80)
+    invited = models.ManyToManyField(User, related_name="team_invitations", blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("atlas", Lower("name"), name="one_team_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Member(models.Model):
+    """What holds for one person on one atlas. Most entrants need no such row."""
+
+    atlas = models.ForeignKey(Atlas, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    on_roster = models.BooleanField(default=False)
+    full_name = models.CharField(
+        max_length=200, blank=True, help_text="From the roster, for organisers only."
+    )
+    made_here = models.BooleanField(default=False, help_text="This atlas's roster made the account.")
+    team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="members")
+    extension = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["atlas", "user"], name="one_member_a_user")]
+
+    def __str__(self) -> str:
+        return self.user.username
+
+
+@dataclass(frozen=True)
+class Participant:
+    """A team, or somebody who is in none. It has one quota and one deadline."""
+
+    atlas: Atlas
+    team: Team | None
+    user_ids: tuple[int, ...]
+    extension: datetime | None
+
+    @classmethod
+    def of(cls, atlas: Atlas, user_id: int) -> Self:
+        member = Member.objects.filter(atlas=atlas, user=user_id).select_related("team").first()
+        if not (member and member.team):
+            return cls(atlas, None, (user_id,), member.extension if member else None)
+        members = dict(member.team.members.values_list("user", "extension"))
+        return cls(atlas, member.team, tuple(members), max(filter(None, members.values()), default=None))
+
+    @property
+    def deadline(self) -> datetime | None:
+        return self.atlas.deadline(self.extension)
+
+    def is_late(self, moment: datetime) -> bool:
+        return self.deadline is not None and moment > self.deadline
+
+
+class Event(models.Model):
+    """A line of an atlas's log. It names people as text, so that it outlasts their accounts."""
+
+    atlas = models.ForeignKey(Atlas, models.CASCADE, related_name="events")
+    actor = models.CharField(
+        max_length=150, blank=True, help_text="Empty for the server, or a command on it."
+    )
+    text = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.text
+
+    @classmethod
+    def note(cls, atlas: Atlas, actor: User | None, text: str) -> None:
+        cls.objects.create(atlas=atlas, actor=actor.username if actor else "", text=text)

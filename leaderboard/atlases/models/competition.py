@@ -3,14 +3,14 @@
 import secrets
 from datetime import datetime
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MinValueValidator
 from django.db import models
 
 from leaderboard.atlases.times import spelled_out
-from scoring.atlas.split import MOST_PRIVATE, Split
 
 
 def new_seed() -> str:
+    """The first migration imports this from here."""
     return secrets.token_hex(8)
 
 
@@ -35,31 +35,14 @@ class CompetitionRules(models.Model):
         default=False,
         help_text="Until the reveal, entrants see no score, not even theirs.",
     )
-    private_share = models.FloatField(
-        "share of cases that are private",
-        null=True,
-        blank=True,
-        validators=[MinValueValidator(0), MaxValueValidator(MOST_PRIVATE)],
-        help_text="Such as 0.5. They make the final board. Changing which are private makes a new version, "
-        "and cannot hide what entrants have already seen.",
-    )
-    private_seed = models.CharField(
-        "seed for that share", max_length=50, default=new_seed, blank=True, help_text="Keep it secret."
-    )
-    private_cases = models.TextField(blank=True, help_text="The ids of further private cases, one on a line.")
     reveal_asked_at = models.DateTimeField(null=True, blank=True)
     revealed_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         abstract = True
 
-    @property
-    def split(self) -> Split:
-        ids = filter(None, map(str.strip, self.private_cases.splitlines()))
-        return Split(ids=tuple(ids), share=self.private_share or 0, seed=self.private_seed)
-
     def deadline(self, extension: datetime | None = None) -> datetime | None:
-        """The last moment for an upload. With no closing time, asking for the reveal is what closes it."""
+        """The last moment for an upload. With no closing time, the request for the reveal closes it."""
         if not (closing := self.closes_at or self.reveal_asked_at):
             return self.revealed_at
         extended = max(closing, extension or closing)

@@ -1,8 +1,12 @@
-"""A scored run's figures become one stored `Report`, with the breakdowns in a column of their own."""
+"""A scored run's figures become one stored `Report`, with the breakdowns in a column of their own.
+
+Several fields also get plain names.
+"""
 
 from typing import Any
 
-from django.db import migrations
+import django.db.models.deletion
+from django.db import migrations, models
 
 import leaderboard.atlases.fields
 
@@ -65,4 +69,65 @@ class Migration(migrations.Migration):
         migrations.RemoveField("run", "marks_json"),
         migrations.RemoveField("run", "read_as"),
         migrations.RemoveField("run", "cases_reused"),
+        migrations.RemoveConstraint("submission", "a_bar_has_a_reason"),
+        migrations.RenameField("run", "attempts", "tries"),
+        migrations.RenameField("submission", "asked", "made_for"),
+        migrations.RenameField("submission", "bars_party", "bans_participant"),
+        migrations.RenameField("submission", "named", "name_settled"),
+        migrations.RenameField("submission", "track_asked", "track_given"),
+        migrations.RenameModel("Meter", "HistogramBucket"),
+        migrations.AlterField(
+            model_name="histogrambucket",
+            name="bucket",
+            field=models.PositiveSmallIntegerField(help_text="An index into worker.metrics.BOUNDS."),
+        ),
+        migrations.AlterField(
+            model_name="submission",
+            name="bans_participant",
+            field=models.BooleanField(
+                default=False,
+                help_text="Its owner and their team were disqualified with it, and cannot submit.",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="submission",
+            name="made_for",
+            field=models.ForeignKey(
+                help_text="The version that was current when it was submitted.",
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="atlases.atlasversion",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="submission",
+            name="name_settled",
+            field=models.BooleanField(
+                default=True,
+                help_text="If not, a name stated inside the file replaces the one taken from the file name.",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="submission",
+            name="picked",
+            field=models.BooleanField(default=False, help_text="Picked for the final board."),
+        ),
+        migrations.AlterField(
+            model_name="submission",
+            name="track_given",
+            field=models.BooleanField(
+                default=True, help_text="If the entrant chose no track, the file may state one."
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="submission",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("bans_participant", False),
+                    models.Q(("disqualified_for", ""), _negated=True),
+                    _connector="OR",
+                ),
+                name="a_bar_has_a_reason",
+            ),
+        ),
     ]

@@ -8,6 +8,7 @@ from django.db.models import Count
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas
+from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS, SPLIT_FIELDS
 from leaderboard.atlases.times import from_the_clock, on_the_clock, zone_name
 from leaderboard.services.atlases import check_opening
 from leaderboard.web.forms import as_form_error
@@ -26,8 +27,7 @@ COMPETITION = (
     "invitation_only",
     "results_hidden",
 )
-SPLIT, SELECTION = ("private_share", "private_cases", "private_seed"), ("root", "only")
-RULES = ("counts", "program_seconds", "program_memory_mb")
+RULES = ("ranked_by", "program_seconds", "program_memory_mb")
 _EDITABLE = (
     "title",
     "slug",
@@ -36,8 +36,8 @@ _EDITABLE = (
     "archived",
     *RULES,
     *COMPETITION,
-    *SPLIT,
-    *SELECTION,
+    *SPLIT_FIELDS,
+    *READ_FIELDS,
 )
 
 
@@ -120,7 +120,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
     @property
     def rereads(self) -> bool:
         """Whether the edits change how the atlas's file is read or judged."""
-        return not {*SPLIT, *SELECTION, "rules"}.isdisjoint(self.edited)
+        return not set(IMPORT_FIELDS).isdisjoint(self.edited)
 
     def clean_time_zone(self) -> str:
         return zone_name(self.cleaned_data["time_zone"])

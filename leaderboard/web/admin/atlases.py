@@ -7,14 +7,13 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 
 from leaderboard.atlases.models import Atlas, Event
+from leaderboard.atlases.models.import_settings import READ_FIELDS, SPLIT_FIELDS
 from leaderboard.services import versions
 from leaderboard.services.atlases import save_atlas
 from leaderboard.web.actions import signed_in
 from leaderboard.web.admin.atlas_form import (
     COMPETITION,
     RULES,
-    SELECTION,
-    SPLIT,
     AtlasForm,
     organiser_names,
     rule_fields,
@@ -66,9 +65,9 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         )
         again = "A change here makes a new version from the newest file, and entries are rescored on it."
         parts = {
-            "Reading and judging": ([*SELECTION, *rule_fields(obj)], again),
+            "Reading and judging": ([*READ_FIELDS, *rule_fields(obj)], again),
             "Competition": (COMPETITION, "All are optional."),
-            "Private cases": (SPLIT, again),
+            "Private cases": (SPLIT_FIELDS, again),
         }
         return [
             (None, {"fields": main}),

@@ -47,7 +47,7 @@ class RunAdmin(ReadOnlyAdmin):
             "status",
             "result",
             "message",
-            "attempts",
+            "tries",
             *fault,
             "finished_at",
         )

@@ -8,7 +8,7 @@ from leaderboard.submissions.models import Submission
 from scoring.errors import InputError
 from tests.support import SUITE, form_at, indexed, press, words, zipped
 
-FIELDS = {"title": "The suite", "slug": "suite", "visibility": "closed", "counts": "best"}
+FIELDS = {"title": "The suite", "slug": "suite", "visibility": "closed", "ranked_by": "best"}
 
 
 def archive(files=SUITE):

@@ -77,7 +77,7 @@ def test_an_entrant_needs_only_the_download(grids, client, as_user, owner, worke
     assert "trusts that each entry came from the model" in words(client.get(BOARD), "#caveats")[0]
     by_goals = words(client.get(posted.url, {"by": "goal_count"}), "#breakdown tbody tr")
     assert by_goals == ["1 2 0/2 0.0000 2/2 1.0000 1", "2 1 0/1 0.0000 n/a 0"]
-    assert atlas.submissions.get().named
+    assert atlas.submissions.get().name_settled
 
 
 def test_the_example_works_and_always_giving_up_scores_0(grids, client, score, answer):

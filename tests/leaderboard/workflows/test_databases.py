@@ -24,12 +24,12 @@ def test_rows_that_make_no_sense_are_refused(atlas, upload):
     upload(atlas)
     for model, fields, constraint in [
         (Atlas, {"visibility": "private"}, "an_atlas_is_closed_or_open"),
-        (Atlas, {"counts": "first"}, "the_best_or_the_latest_counts"),
+        (Atlas, {"ranked_by": "first"}, "the_best_or_the_latest_counts"),
         (AtlasVersion, {"pack": ""}, "a_ready_version_is_prepared"),
         (AtlasVersion, {"draft": True}, "a_published_version_is_ready"),
         (AtlasVersion, {"lease_until": timezone.now()}, "only_preparing_has_a_lease"),
         (Submission, {"picked": True, "withdrawn": True}, "a_final_upload_competes"),
-        (Submission, {"bars_party": True}, "a_bar_has_a_reason"),
+        (Submission, {"bans_participant": True}, "a_bar_has_a_reason"),
         (Run, {"score": 1}, "only_scored_has_a_score"),
         (Run, {"status": "scored", "score": 1.5}, "only_scored_has_a_score"),
         (Run, {"private_score": 1}, "only_scored_has_a_private_score"),

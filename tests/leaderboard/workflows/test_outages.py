@@ -123,7 +123,7 @@ def test_a_storage_outage_spends_no_tries_and_says_why_the_run_waits(bucket, atl
     worker.recheck()
     assert worker.poll() == 0
     run.refresh_from_db()
-    assert (run.status, run.attempts) == ("queued", 0)
+    assert (run.status, run.tries) == ("queued", 0)
     assert why_waiting(run).startswith("No worker can use the file storage")
     bucket.failing = False
     worker.recheck()
@@ -151,7 +151,7 @@ def test_the_lease_is_held_while_a_hanging_storage_is_probed(atlas, upload, work
         finally:
             timed_out.set()
         working.result()
-    assert Run.objects.values_list("status", "attempts").get() == ("queued", 0)
+    assert Run.objects.values_list("status", "tries").get() == ("queued", 0)
 
 
 @pytest.mark.parametrize("content", [None, b"def verify(pa"])
@@ -236,7 +236,7 @@ def test_a_full_disk_is_an_outage_and_never_a_refusal(atlas, upload, worker, mon
     monkeypatch.setattr("leaderboard.storage.files._LEAST_FREE_MB", 2**40)
     worker.work()
     run = Run.objects.get()
-    assert (run.status, run.attempts, "MB free" in run.fault) == ("queued", 0, True)
+    assert (run.status, run.tries, "MB free" in run.fault) == ("queued", 0, True)
 
 
 def test_the_file_is_kept_when_the_answer_to_its_commit_is_lost(atlas, upload, lose_next_commit):
@@ -285,7 +285,7 @@ def test_a_stop_hands_the_job_back_though_its_work_is_stuck(atlas, upload):
     upload(atlas)
     with Lease(claim_run(isolating=True), stopping := threading.Event()):
         stopping.set()
-        eventually(lambda: Run.objects.filter(status="queued", attempts=0))
+        eventually(lambda: Run.objects.filter(status="queued", tries=0))
 
 
 def test_a_cancelled_run_stops_costs_no_attempt_and_can_be_retried(

@@ -128,7 +128,7 @@ def test_a_sweep_finds_work_whose_messages_were_lost_for_each_free_slot(atlas, u
     worker.work()
     worker.work()
     assert worker.poll() == 0
-    assert list(Run.objects.values_list("status", "attempts")) == [("scored", 1)] * 3
+    assert list(Run.objects.values_list("status", "tries")) == [("scored", 1)] * 3
 
 
 def test_an_upload_is_kept_when_the_broker_is_down(atlas, upload, settings):
@@ -147,7 +147,7 @@ def test_a_fault_of_ours_is_retried_then_owned_up_to(atlas, upload, worker, sett
     away = pack.rename(pack.with_name("away"))
     worker.work()
     run.refresh_from_db()
-    assert (run.status, run.attempts, run.score) == ("failed", 2, None)
+    assert (run.status, run.tries, run.score) == ("failed", 2, None)
     page = words(as_user(owner).get(run.submission.get_absolute_url()), "#result")[0]
     assert "The fault is the server" in page
     assert "Traceback" not in page
@@ -163,7 +163,7 @@ def test_a_run_that_keeps_losing_its_worker_ends_as_failed(atlas, upload, settin
     while claim_run(isolating=True):
         expire()
         WorkerProcess().poll()
-    assert list(Run.objects.values_list("status", "attempts")) == [("failed", settings.MAX_TRIES)]
+    assert list(Run.objects.values_list("status", "tries")) == [("failed", settings.MAX_TRIES)]
 
 
 def test_a_worker_that_is_stopping_hands_its_run_back_untried(atlas, upload, worker, marker):
@@ -174,7 +174,7 @@ def test_a_worker_that_is_stopping_hands_its_run_back_untried(atlas, upload, wor
         worker.stopping.set()
         working.result()
         pool.submit(lambda: connection.close())
-    assert list(Run.objects.values_list("status", "attempts")) == [("queued", 0)]
+    assert list(Run.objects.values_list("status", "tries")) == [("queued", 0)]
 
 
 def test_a_waiting_run_says_when_there_is_no_worker(atlas, upload, worker):

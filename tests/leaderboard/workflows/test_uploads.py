@@ -61,7 +61,7 @@ def test_waiting_uploads_and_entry_names_are_limited_for_each_owner(atlas, uploa
 def test_a_refused_upload_has_no_score_and_the_earlier_one_keeps_its_place(
     make_atlas, score, source, file_name, reason
 ):
-    atlas = make_atlas(counts="latest")
+    atlas = make_atlas(ranked_by="latest")
     good = score(atlas, MISSES_QUIET)
     refused = score(atlas, source, file_name=file_name)
     assert (refused.status, refused.score) == ("refused", None)
@@ -74,8 +74,8 @@ def test_an_entry_is_ranked_by_its_best_upload_or_its_latest_as_the_atlas_says(a
     for run, missed in ((latest, 2), (equal, 1), (best, 1), (weak, 3)):
         settle(run, missed)
     assert Standing.objects.get().run == best
-    atlas.counts = "latest"
-    save_atlas(atlas, ["counts"])
+    atlas.ranked_by = "latest"
+    save_atlas(atlas, ["ranked_by"])
     assert Standing.objects.get().run == latest
 
 
