@@ -15,26 +15,24 @@ from typing import Any
 from benchmarks.measuring import megabytes, milliseconds
 from scoring.limits import Limits
 from scoring.traces import GeometryTruth, convert_five_foot, score_trace
+from scoring.traces.alignment import PanelPair, PreparedPanel
+from scoring.traces.alignment.panels import best_offset
 from scoring.traces.document import read_geometry
-from scoring.traces.families.doors import score_doors
-from scoring.traces.families.edges import score_edges
-from scoring.traces.families.floor import score_floor
-from scoring.traces.preparation import PanelPair, PreparedPanel
-from scoring.traces.preparation.alignment import align
+from scoring.traces.metrics.panels import score_doors, score_edges, score_floor
 from tests.scoring.traces import documents, plain
 
-SIDE = 200
-LARGE_SIDE = round(SIDE * math.sqrt(10))
+WIDTH = 200
+LARGE_WIDTH = round(WIDTH * math.sqrt(10))
 ROOM = 7
 """Odd, so that on a 5-foot panel every other wall has to move."""
 
 Json = dict[str, Any]
 
 
-def generated_map(side: int, seed: int, shift: int) -> Json:
+def generated_map(width: int, seed: int, shift: int) -> Json:
     """Square rooms with doors and scattered rock, on one panel and one level."""
     rng = Random(seed)
-    rows = ["#" * shift + "".join(rng.choices(".#", (30, 1), k=side - shift)) for _ in range(side)]
+    rows = ["#" * shift + "".join(rng.choices(".#", (30, 1), k=width - shift)) for _ in range(width)]
     grid = documents.drawn(rows)
     for axis, lines in grid["edges"].items():
         for y, line in enumerate(lines):
@@ -59,12 +57,12 @@ def read(content: bytes) -> GeometryTruth:
 
 
 def against_plain_loops() -> None:
-    trace, key = generated_map(SIDE, 1, 2), generated_map(SIDE, 1, 0)
+    trace, key = generated_map(WIDTH, 1, 2), generated_map(WIDTH, 1, 0)
     panels = [documents.load(document).panels[0] for document in (trace, key)]
 
     def with_arrays() -> Json:
         ours, theirs = map(PreparedPanel.of, panels)
-        pairs = [PanelPair(ours, theirs, align(ours.grid.floor, theirs.grid.floor), read=True)]
+        pairs = [PanelPair(ours, theirs, best_offset(ours.grid.floor, theirs.grid.floor), scored=True)]
         return {
             "floor": score_floor(pairs, whole=True).model_dump(),
             "edges": score_edges(pairs, whole=True).model_dump(),
@@ -78,15 +76,15 @@ def against_plain_loops() -> None:
     if with_arrays() != with_loops():
         raise SystemExit("The arrays and the plain loops disagree.")
     fast, slow = milliseconds(with_arrays, 20), milliseconds(with_loops, 3)
-    print(f"Alignment, floor, edges and doors, {SIDE} by {SIDE}")
+    print(f"Alignment, floor, edges and doors, {WIDTH} by {WIDTH}")
     print(f"  arrays {fast:.1f} ms, plain loops {slow:.0f} ms: {slow / fast:.0f} times as fast\n")
 
 
-def workloads(side: int) -> dict[str, Callable[[], object]]:
-    trace, key = generated_map(side, 1, 2), generated_map(side, 1, 0)
+def workloads(width: int) -> dict[str, Callable[[], object]]:
+    trace, key = generated_map(width, 1, 2), generated_map(width, 1, 0)
     five_foot = documents.load(documents.changed(key, {"panels[0].scale_feet": 5})).panels[0]
     rng = Random(0)
-    maze = documents.drawn(["." * side] * side, lambda *_: rng.choice("ow"))
+    maze = documents.drawn(["." * width] * width, lambda *_: rng.choice("ow"))
     five_foot_maze = documents.load(documents.one_panel(maze, scale_feet=5)).panels[0]
     return {
         "load": partial(read, json.dumps(trace).encode()),
@@ -97,8 +95,8 @@ def workloads(side: int) -> dict[str, Callable[[], object]]:
 
 
 def growth() -> None:
-    print(f"From {SIDE} by {SIDE} to {LARGE_SIDE} by {LARGE_SIDE}, which is ten times the cells")
-    small, large = workloads(SIDE), workloads(LARGE_SIDE)
+    print(f"From {WIDTH} by {WIDTH} to {LARGE_WIDTH} by {LARGE_WIDTH}, which is ten times the cells")
+    small, large = workloads(WIDTH), workloads(LARGE_WIDTH)
     for name in small:
         quick, slow = (milliseconds(work[name], 3) for work in (small, large))
         light, heavy = (megabytes(work[name]) for work in (small, large))

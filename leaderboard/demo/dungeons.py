@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from scoring.traces.compass import Cell
+from scoring.traces.coordinates import Cell
 
 ROCK, WATER = "#", "~"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from leaderboard.demo.dungeons import ROCK, WATER, Plan
 from leaderboard.demo.surveys import MARGIN_PIXELS, SQUARE_PIXELS, letter_between, middle
-from scoring.traces.compass import Cell, Side
+from scoring.traces.coordinates import Cell, Direction
 
 _BLUE, _PALE = "#2a6db0", "#bcd9f2"
 _MARGIN = MARGIN_PIXELS / SQUARE_PIXELS
@@ -44,7 +44,7 @@ def _squares(plan: Plan) -> Iterator[str]:
 
 def _edges(plan: Plan) -> Iterator[str]:
     doors = []
-    lines: tuple[tuple[Side, Cell, str], ...] = (("east", (1, 0), "v1"), ("south", (0, 1), "h1"))
+    lines: tuple[tuple[Direction, Cell, str], ...] = (("east", (1, 0), "v1"), ("south", (0, 1), "h1"))
     for (x, y), _ in plan.squares():
         for side, (dx, dy), line in lines:
             if (letter := letter_between(plan, (x, y), side)) in "wdls":
@@ -54,7 +54,7 @@ def _edges(plan: Plan) -> Iterator[str]:
     yield from doors
 
 
-def _door(x: float, y: float, letter: str, side: Side) -> str:
+def _door(x: float, y: float, letter: str, side: Direction) -> str:
     if letter == "s":
         return f'<circle cx="{x}" cy="{y}" r=".26" fill="white"/>{_text(x, y, "S", 0.55)}'
     across, down = (0.17, 0.3) if side == "east" else (0.3, 0.17)

@@ -5,8 +5,7 @@ from typing import Any
 
 from leaderboard.demo.dungeons import ROCK, WATER, Plan
 from scoring.traces import Panel, convert_five_foot
-from scoring.traces.addresses import cell_address, edge_address
-from scoring.traces.compass import Cell, Side, neighbour
+from scoring.traces.coordinates import Cell, Direction, cell_address, edge_address, neighbour
 
 Json = dict[str, Any]
 SQUARE_PIXELS, MARGIN_PIXELS = 32, 48
@@ -16,7 +15,7 @@ def page_name(number: int) -> str:
     return f"page-{number}.svg"
 
 
-def letter_between(plan: Plan, cell: Cell, side: Side) -> str:
+def letter_between(plan: Plan, cell: Cell, side: Direction) -> str:
     """For the east or south side of a square."""
     both = {plan.at(cell), plan.at(neighbour(cell, side))}
     if ROCK in both:
@@ -72,7 +71,7 @@ def _region(number: int, plan: Plan) -> Json:
 
 
 def _panel(number: int, plan: Plan) -> Json:
-    def letters(side: Side, columns: range, rows: range) -> list[str]:
+    def letters(side: Direction, columns: range, rows: range) -> list[str]:
         return ["".join(letter_between(plan, (x, y), side) for x in columns) for y in rows]
 
     width, height = len(plan.rows[0]), len(plan.rows)

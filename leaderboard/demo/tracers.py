@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from leaderboard.demo.dungeons import ROCK, WATER, Plan
 from leaderboard.demo.surveys import Json, survey
-from scoring.traces.addresses import edge_address, parse_edge
-from scoring.traces.compass import Cell
+from scoring.traces.coordinates import Cell, edge_address, parse_edge
 
 
 def misses_secret_doors(name: str, plans: Sequence[Plan]) -> Json:

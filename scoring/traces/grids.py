@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.traces.compass import Cell, Side, Size
+from scoring.traces.coordinates import Cell, Direction, Size, cell_address
 
 Letters = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -43,7 +43,7 @@ class Grid:
 
     @property
     def floor(self) -> Mask:
-        return among(self.cells, ".")
+        return has_letter(self.cells, ".")
 
     @property
     def edges(self) -> tuple[Letters, Letters]:
@@ -54,8 +54,8 @@ class Grid:
         """A view with the axes swapped, so that code written for vertical edges serves for both kinds."""
         return Grid(self.cells.T, self.horizontal.T, self.vertical.T)
 
-    def laid(self, offset: Cell, size: Size) -> "Grid":
-        """A new grid of solid rock, with this one laid on it at `offset`."""
+    def placed(self, offset: Cell, size: Size) -> "Grid":
+        """Returns a grid of rock of the given size, with this grid copied onto it at `offset`."""
         width, height = size
         return Grid(
             shifted(self.cells, offset, (height, width), ROCK),
@@ -66,7 +66,7 @@ class Grid:
     def cell(self, cell: Cell) -> int:
         return _letter_at(self.cells, *cell, outside=ROCK)
 
-    def edge(self, cell: Cell, side: Side) -> int:
+    def edge(self, cell: Cell, side: Direction) -> int:
         x, y = cell
         if side in ("west", "east"):
             return _letter_at(self.vertical, x + (side == "east"), y, outside=NO_READING)
@@ -86,7 +86,7 @@ def rows_of(letters: Letters) -> tuple[str, ...]:
     return tuple(row.tobytes().decode("ascii") for row in letters)
 
 
-def among(letters: Letters, wanted: str) -> Mask:
+def has_letter(letters: Letters, wanted: str) -> Mask:
     found: Mask = letters == ord(wanted[0])
     for letter in wanted[1:]:
         found |= letters == ord(letter)
@@ -97,8 +97,8 @@ def count(mask: Mask) -> int:
     return int(np.count_nonzero(mask))
 
 
-def contained(numbers: Numbers, others: Numbers) -> Mask:
-    """As `np.isin`, which is several times slower on numbers that lie far apart."""
+def is_member(numbers: Numbers, others: Numbers) -> Mask:
+    """Like `np.isin`, but faster on numbers that lie far apart."""
     ordered = np.sort(others)
     return np.asarray(ordered.searchsorted(numbers, "left") != ordered.searchsorted(numbers, "right"))
 
@@ -118,16 +118,66 @@ def touching(cells: Mask) -> tuple[Mask, Mask]:
 
 
 def overlap(length: int, shift: int, onto: int) -> tuple[slice, slice]:
-    """Along one axis, the part of `length` items that lands among `onto` items, and where it lands."""
+    """The source and target slices for copying `length` items, moved by `shift`, into `onto` items."""
     first = max(shift, 0)
     last = max(first, min(length + shift, onto))
     return slice(first - shift, last - shift), slice(first, last)
 
 
 def shifted(values: NDArray[Scalar], offset: Cell, shape: tuple[int, ...], outside: int) -> NDArray[Scalar]:
-    """A new array of `shape`, with `values` laid on it at `offset`."""
+    """Returns an array of `shape`, filled with `outside`, with `values` copied onto it at `offset`."""
     from_x, to_x = overlap(values.shape[1], offset[0], shape[1])
     from_y, to_y = overlap(values.shape[0], offset[1], shape[0])
-    laid = np.full(shape, outside, values.dtype)
-    laid[to_y, to_x] = values[from_y, from_x]
-    return laid
+    placed = np.full(shape, outside, values.dtype)
+    placed[to_y, to_x] = values[from_y, from_x]
+    return placed
+
+
+def parse_cells(addresses: Sequence[str]) -> Numbers:
+    """Returns an `(x, y)` row for each address. The addresses must be on a grid, so they fit in 64 bits."""
+    return np.fromstring(",".join(addresses), np.int64, sep=",").reshape(-1, 2)
+
+
+def mask_of(addresses: Sequence[str], size: Size) -> Mask:
+    x, y = parse_cells(addresses).T
+    mask = np.zeros((size[1], size[0]), np.bool_)
+    mask[y, x] = True
+    return mask
+
+
+def addresses_of(mask: Mask) -> tuple[str, ...]:
+    """Returns the addresses of the set cells, in row order."""
+    return tuple(cell_address((x, y)) for y, x in np.argwhere(mask).tolist())
+
+
+def floor_groups(grid: Grid, through: str) -> Numbers:
+    """Labels the floor cells that are connected through the given edge letters. Other cells get 0.
+
+    Groups are numbered from 1, by their first cell in row order.
+    """
+    floor = grid.floor
+    starts = floor.copy()
+    starts[:, 1:] &= ~(floor[:, :-1] & has_letter(grid.vertical[:, 1:-1], through))
+    stretches = np.cumsum(starts, dtype=np.int32).reshape(floor.shape) * floor
+
+    joined = floor[:-1] & floor[1:] & has_letter(grid.horizontal[1:-1], through)
+    roots = _lowest_connected(int(stretches.max()) + 1, stretches[:-1][joined], stretches[1:][joined])
+    numbers = np.cumsum(roots == np.arange(len(roots)), dtype=np.int32) - 1
+    labels: Numbers = numbers[roots][stretches]
+    return labels
+
+
+def _lowest_connected(nodes: int, ones: Numbers, others: Numbers) -> Numbers:
+    """For each node of a graph, the lowest node that it is connected to.
+
+    Every tree merges with another within two rounds, so even a maze takes few of them.
+    """
+    parents = np.arange(nodes, dtype=np.int32)
+    while len(ones):
+        np.minimum.at(parents, np.maximum(ones, others), np.minimum(ones, others))
+        while not np.array_equal(grandparents := parents[parents], parents):
+            parents = grandparents
+        ones, others = parents[ones], parents[others]
+        apart = ones != others
+        ones, others = ones[apart], others[apart]
+    return parents

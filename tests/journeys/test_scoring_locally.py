@@ -22,7 +22,7 @@ from scoring.reports.text import report_text
 from tests.in_process import minrank
 from tests.journeys.conftest import MINRANK
 from tests.scoring.traces.documents import as_files, base
-from tests.scoring.traces.test_scoring import CASES
+from tests.scoring.traces.test_metrics import CASES
 from tests.support import (
     GRID_ANSWERS,
     GRID_QUESTIONS,

@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.scoring.traces.documents import as_files, base, base_with
-from tests.scoring.traces.test_scoring import CASES
+from tests.scoring.traces.test_metrics import CASES
 from tests.support import folder, write, zipped
 
 

@@ -9,11 +9,10 @@ from scoring.traces.document.dungeons import (
     Transition,
     destination,
 )
-from scoring.traces.document.edges import Edges, grid_of
-from scoring.traces.document.panels import Mark, Outline, Panel, Symbol
+from scoring.traces.document.fields import Edges, grid_of
+from scoring.traces.document.geometry import GeometryTruth
+from scoring.traces.document.panels import Mark, Outline, Panel, Region, Symbol
 from scoring.traces.document.reading import load_geometry_truth, read_geometry
-from scoring.traces.document.regions import Region
-from scoring.traces.document.truth import GeometryTruth
 
 __all__ = [
     "Dungeon",

@@ -1,28 +1,30 @@
-"""What was built from the panels, in 10-foot cells with north up."""
+"""What was built from the panels, in 10-foot cells with north up: dungeons, levels and repairs."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, StrictBool, field_validator, model_validator
 
-from scoring.traces.addresses import parse_cell, parse_edge
-from scoring.traces.compass import Side
-from scoring.traces.document.edges import CellRow, Edges, checked_grid
+from scoring.traces.coordinates import Direction, parse_cell, parse_edge
 from scoring.traces.document.fields import (
     LONGEST_NAME,
     ONLY_INTEGERS,
     CellAddress,
+    CellRow,
     EdgeAddress,
+    Edges,
     FieldPath,
     Many,
     Name,
+    Number,
     Ordinal,
     Origin,
-    Part,
     Some,
+    StrictModel,
     Text,
     check_text,
     check_unique,
+    checked_grid,
     quoted,
     refuse,
 )
@@ -37,7 +39,7 @@ class LevelId(NamedTuple):
         return f"{self.dungeon}/{self.number}"
 
 
-class LevelPanel(Part, frozen=True):
+class LevelPanel(StrictModel, frozen=True):
     """A panel, turned clockwise to put north up. `origin` is the level cell of its top-left cell then."""
 
     panel: Text
@@ -45,14 +47,14 @@ class LevelPanel(Part, frozen=True):
     rotation: Annotated[Literal[0, 90, 180, 270], ONLY_INTEGERS] = 0
 
 
-class Area(Part, frozen=True):
+class Area(StrictModel, frozen=True):
     """A numbered room."""
 
     cells: Some[CellAddress]
     synthesized: StrictBool = False
 
 
-class PlacedKey(Part, frozen=True):
+class PlacedKey(StrictModel, frozen=True):
     """A room's number or letter as printed, and the name of the area that it stands for."""
 
     label: Text
@@ -61,7 +63,7 @@ class PlacedKey(Part, frozen=True):
     moved: StrictBool = False
 
 
-class Transition(Part, frozen=True):
+class Transition(StrictModel, frozen=True):
     """A one-way link from a cell. Without `to_dungeon`, it stays in its own dungeon."""
 
     cell: CellAddress
@@ -71,11 +73,11 @@ class Transition(Part, frozen=True):
     to_cell: CellAddress
 
 
-class Passage(Part, frozen=True):
+class Passage(StrictModel, frozen=True):
     """A one-way step through a wall that arrives elsewhere. Without `to_dungeon`, in its own dungeon."""
 
     cell: CellAddress
-    side: Side
+    side: Direction
     to_dungeon: Text | None = None
     to_level: Ordinal
     to_cell: CellAddress
@@ -86,7 +88,7 @@ def destination(link: Transition | Passage, dungeon: str) -> LevelId:
     return LevelId(dungeon if link.to_dungeon is None else link.to_dungeon, link.to_level)
 
 
-class Level(Part, frozen=True):
+class Level(StrictModel, frozen=True):
     """One level of a dungeon. A `fallback` level has no map, only a `reason`."""
 
     number: Ordinal
@@ -113,7 +115,7 @@ class Level(Part, frozen=True):
     @field_validator("areas", mode="before")
     @classmethod
     def _check_names(cls, areas: object) -> object:
-        """Comes first, because pydantic copies an area's name into every error that it finds below it."""
+        """Runs before other validation, because pydantic copies an area's name into each of its errors."""
         for name in areas if isinstance(areas, dict) else ():
             if isinstance(name, str) and len(check_text(name)) > LONGEST_NAME:
                 raise ValueError(f"An area's name may have at most {LONGEST_NAME} characters")
@@ -167,14 +169,14 @@ class Level(Part, frozen=True):
             yield from (((name, index, "cell"), item.cell) for index, item in enumerate(getattr(self, name)))
 
 
-class Entrance(Part, frozen=True):
+class Entrance(StrictModel, frozen=True):
     """The floor cell at which a dungeon is entered."""
 
     level: Ordinal
     cell: CellAddress
 
 
-class Dungeon(Part, frozen=True):
+class Dungeon(StrictModel, frozen=True):
     """A set of levels. It has an entrance exactly when one of them is traced."""
 
     id: Name
@@ -196,3 +198,25 @@ class Dungeon(Part, frozen=True):
         elif traced[self.entrance.level].letter_at(self.entrance.cell) != ".":
             refuse(("entrance", "cell"), f"Cell {self.entrance.cell} is not floor on that level")
         return self
+
+
+EdgeLetter = Literal["o", "p", "w", "n", "d", "l", "s", "-"]
+
+
+class DamagedEdge(StrictModel, frozen=True):
+    """An edge of a level, with its letter before and after a repair."""
+
+    edge: EdgeAddress
+    before: EdgeLetter
+    after: EdgeLetter
+
+
+class Repair(StrictModel, frozen=True):
+    """One fault that a tracer found in its own reading, and mended. Addresses are the level's."""
+
+    dungeon: Text
+    level: Ordinal
+    fault: Literal["area_unreachable", "floor_cut_off", "door_without_floor"]
+    edges: Many[DamagedEdge] = ()
+    cells: Many[CellAddress] = ()
+    cost: Annotated[Number, Field(ge=0)]

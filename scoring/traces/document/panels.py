@@ -1,38 +1,188 @@
-"""What is printed, in page orientation."""
+"""What is printed: pages, their framed drawings (regions) and the drawings' grids (panels)."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import StrictBool, model_validator
 
-from scoring.traces.addresses import parse_cell
-from scoring.traces.compass import Size
-from scoring.traces.document.edges import CellRow, Edges, checked_grid
+from scoring.traces.coordinates import PageSide, Size, parse_cell
 from scoring.traces.document.fields import (
     ONLY_INTEGERS,
     CellAddress,
+    CellRow,
+    Count,
     EdgeAddress,
+    Edges,
     FieldPath,
+    Integer,
     Many,
+    Number,
     Ordinal,
     Origin,
-    Part,
     Rect,
     Some,
+    StrictModel,
     Text,
+    checked_grid,
     refuse,
 )
-from scoring.traces.document.regions import SymbolKind
+
+Style = Literal[
+    "tsr_blue",
+    "black_white",
+    "dark_rock",
+    "cave",
+    "hex",
+    "isometric",
+    "side_view",
+    "outdoor",
+    "town",
+    "no_grid",
+]
+SymbolKind = Literal[
+    "stairs",
+    "ladder",
+    "trapdoor",
+    "hinged_floor",
+    "chute",
+    "slide",
+    "pit",
+    "cave_mouth",
+    "pillar",
+    "statue",
+    "pool",
+    "steps",
+    "bridge",
+    "footing",
+    "locked_door",
+]
 
 
-class PanelRegion(Part, frozen=True):
+class PageImage(StrictModel, frozen=True):
+    """An image on a page. The file is only a name, and is never opened."""
+
+    file: Text
+    hidden: StrictBool = False
+
+
+class Page(StrictModel, frozen=True):
+    """A printed page. `spread_with` is a facing page that shares an image with it."""
+
+    number: Ordinal
+    images: Many[PageImage] = ()
+    blanked: StrictBool = False
+    spread_with: Integer | None = None
+
+
+class Scale(StrictModel, frozen=True):
+    """The feet to a printed square, normally 5 or 10."""
+
+    feet: Integer | None = None
+    printed: StrictBool
+    text: Text | None = None
+
+
+class Compass(StrictModel, frozen=True):
+    """Where north is on the page. `angle` is in degrees, clockwise from the top."""
+
+    north: PageSide
+    printed: StrictBool
+    angle: Number | None = None
+
+    @model_validator(mode="after")
+    def _check_angle(self) -> Self:
+        if self.angle is None:
+            return self
+        if not self.printed:
+            refuse(("angle",), "Only a printed compass has an angle")
+        if not 0 <= self.angle < 360:
+            refuse(("angle",), "The angle should be at least 0 and less than 360")
+        north = ("top", "right", "bottom", "left", "top")[sum(self.angle > a for a in (45, 135, 225, 315))]
+        if self.north != north:
+            refuse(("north",), f"At an angle of {self.angle}, north should be {north!r}")
+        return self
+
+
+class Legend(StrictModel, frozen=True):
+    """A drawing's legend. `from_page` is the page that it is borrowed from."""
+
+    printed: StrictBool
+    from_page: Integer | None = None
+    symbols: Many[SymbolKind] = ()
+
+
+class Registration(StrictModel, frozen=True):
+    """The position in pixels of each grid corner, row by row."""
+
+    corners: Many[Many[tuple[Number, Number]]]
+
+
+class Region(StrictModel, frozen=True):
+    """One framed drawing, measured in printed squares. It has a `registration` or else a `reason`."""
+
+    id: Text
+    page: Ordinal
+    image: Text
+    style: Style
+    columns: Count
+    rows: Count
+    scale: Scale
+    compass: Compass
+    legend: Legend
+    cut_off: Many[PageSide] = ()
+    verdict: Literal["registered", "unregistered", "refused"]
+    reason: Text | None = None
+    registration: Registration | None = None
+
+    @model_validator(mode="after")
+    def _check_verdict(self) -> Self:
+        needed, barred = "registration", "reason"
+        if self.verdict != "registered":
+            needed, barred = barred, needed
+        if getattr(self, needed) is None:
+            refuse((needed,), f"A region that is {self.verdict} needs a {needed}")
+        if getattr(self, barred) is not None:
+            refuse((barred,), f"A region that is {self.verdict} may not have a {barred}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_corners(self) -> Self:
+        if self.registration is None:
+            return self
+        path, corners = ("registration", "corners"), self.registration.corners
+        if not self.rows or not self.columns:
+            refuse(path, "A registration has at least 2 by 2 corners, so the region needs a row and a column")
+        if len(corners) != self.rows + 1:
+            refuse(path, f"The number of rows should be {self.rows + 1}, not {len(corners)}")
+        for index, row in enumerate(corners):
+            if len(row) != self.columns + 1:
+                refuse((*path, index), f"The number of points should be {self.columns + 1}, not {len(row)}")
+        return self
+
+
+class HalfPair(StrictModel, frozen=True):
+    """One map split over two regions, in page order. `rows` and `columns` shift the second half."""
+
+    regions: tuple[Text, Text]
+    joined: StrictBool
+    rows: Integer
+    columns: Integer | None = None
+
+    @model_validator(mode="after")
+    def _check_columns(self) -> Self:
+        if self.joined != (self.columns is not None):
+            refuse(("columns",), "This should be set if the halves are joined, and only then")
+        return self
+
+
+class PanelRegion(StrictModel, frozen=True):
     """A region on a panel. `origin` is the panel cell of the region's top-left square."""
 
     region: Text
     origin: Origin
 
 
-class Mark(Part, frozen=True):
+class Mark(StrictModel, frozen=True):
     """A printed label. `edge` is the door that it sits on, and `leader_to` the end of its pointer line."""
 
     text: Text
@@ -47,7 +197,7 @@ class Mark(Part, frozen=True):
         return self
 
 
-class Outline(Part, frozen=True):
+class Outline(StrictModel, frozen=True):
     """A level's extent on a panel, and its yards. A rectangle is `[x, y, width, height]`."""
 
     dungeon: Text
@@ -57,7 +207,7 @@ class Outline(Part, frozen=True):
     open_ground: Many[Rect] = ()
 
 
-class Symbol(Part, frozen=True):
+class Symbol(StrictModel, frozen=True):
     """A printed symbol. A cave mouth has an `edge`, and every other kind has `cells`."""
 
     kind: SymbolKind
@@ -78,7 +228,7 @@ class Symbol(Part, frozen=True):
         return self
 
 
-class Panel(Part, frozen=True):
+class Panel(StrictModel, frozen=True):
     """A map as printed. In `cells`, `.` is floor, `~` water and `#` rock.
 
     `partial` cells are only partly floor, and the walls of `cave` cells ignore the grid lines.

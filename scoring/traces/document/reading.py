@@ -8,7 +8,7 @@ from typing import Any
 from scoring.errors import InputError
 from scoring.inputs import read_json, validate
 from scoring.limits import MB, Limits
-from scoring.traces.document.truth import GeometryTruth
+from scoring.traces.document.geometry import GeometryTruth
 
 YARD_SQUARES_PER_CELL = 16
 """Conversion searches every yard, and yards may overlap. So their total area is bounded too."""
@@ -75,7 +75,7 @@ def _yard_squares(document: GeometryTruth) -> int:
 
 
 def _readable(message: str) -> str:
-    """The path may hold an unknown field's name, which can be of any length and in any characters."""
+    """Shortens and escapes a message, since it may quote an unknown field's name."""
     if len(message) > _LONGEST_MESSAGE:
         message = f"{message[: _LONGEST_MESSAGE // 2]}…{message[-_LONGEST_MESSAGE // 2 :]}"
     for pydantic_words, ours in _IN_JSON_TERMS.items():

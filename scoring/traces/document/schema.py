@@ -4,7 +4,7 @@ import json
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from scoring.traces.document.truth import GeometryTruth
+from scoring.traces.document.geometry import GeometryTruth
 
 
 class _WithoutFieldTitles(GenerateJsonSchema):

@@ -19,7 +19,7 @@ KIND = get_kind("traces")
 
 
 @dataclass
-class Marked:
+class Scored:
     pack: Path
     summary: Report
     breakdowns: dict
@@ -55,11 +55,11 @@ def crypt(tmp_path_factory):
 
 
 @pytest.fixture
-def marked(tmp_path, crypt):
+def scored(tmp_path, crypt):
     """Scores a zip of files, or one file's bytes. By default the atlas is the base document, as `crypt`."""
     numbers = count()
 
-    def marked(upload, name="traces.zip", *, pack=None, made_for=None, earlier=None, **limits):
+    def scored(upload, name="traces.zip", *, pack=None, made_for=None, earlier=None, **limits):
         work, pack = tmp_path / f"upload{next(numbers)}", pack or crypt
         path = write(work / name, upload if isinstance(upload, bytes) else zipped(as_files(upload)))
         task = ScoreTask(
@@ -72,7 +72,7 @@ def marked(tmp_path, crypt):
             limits=Limits(**limits),
         )
         evaluation, judgements, report = evaluate(task)
-        return Marked(
+        return Scored(
             pack,
             evaluation.report,
             evaluation.breakdowns[Pool.PUBLIC],
@@ -81,4 +81,4 @@ def marked(tmp_path, crypt):
             EarlierRun(pack, task.results),
         )
 
-    return marked
+    return scored

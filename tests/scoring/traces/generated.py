@@ -24,8 +24,8 @@ def some(rng, items, most):
     return rng.choices(items, k=rng.randint(0, most)) if items else []
 
 
-def random_panel(rng, name, feet, side=6):
-    grid = random_grids(rng, rng.randint(1, side), rng.randint(1, side))
+def random_panel(rng, name, feet, most=6):
+    grid = random_grids(rng, rng.randint(1, most), rng.randint(1, most))
     cells = cells_of(grid)
     return panel(name, name, grid, scale_feet=feet, partial=some(rng, cells, 3), cave=some(rng, cells, 3))
 

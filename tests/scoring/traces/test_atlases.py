@@ -147,7 +147,7 @@ def test_a_key_that_cannot_score_one_is_named_with_the_side(keys):
     assert "crypt on areas (3 of 4), crypt on links (3 of 7)" in warning
 
 
-def test_the_example_is_valid_and_depends_on_the_skeletons_alone(keys, marked):
+def test_the_example_is_valid_and_depends_on_the_skeletons_alone(keys, scored):
     bare = {
         "dungeons": [{"id": "d", "name": "", "levels": [{"number": 3, "verdict": "fallback", "reason": ""}]}]
     }
@@ -156,12 +156,12 @@ def test_the_example_is_valid_and_depends_on_the_skeletons_alone(keys, marked):
         with Pack(pack := keys({"crypt.json": key, "bare.json": bare})) as atlas:
             examples.append(KIND.presentation.example(atlas))
     assert examples[0] == examples[1]
-    assert marked(examples[0], pack=pack).verdicts == {"bare": "exact", "crypt": "inexact"}
+    assert scored(examples[0], pack=pack).verdicts == {"bare": "exact", "crypt": "inexact"}
 
 
-def test_the_real_keys_score_one(prepare, marked, reference_maps):
+def test_the_real_keys_score_one(prepare, scored, reference_maps):
     files = {path.name: path.read_bytes() for path in reference_maps.iterdir()}
-    result = marked(files, pack=prepare(reference_maps))
+    result = scored(files, pack=prepare(reference_maps))
     assert list(result.verdicts.values()) == ["exact"] * 11
     assert result.report["score"] == 1
     assert [side["total"] for side in result.report["sides"].values()] == [1114, 2626, 41, 45, 43, 40]

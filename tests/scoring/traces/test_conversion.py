@@ -154,7 +154,7 @@ def test_random_panels_convert_as_they_do_in_plain_loops():
     for seed in range(500):
         rng = Random(seed)
         rects = [[rng.randint(-2, 6) for _ in range(4)] for _ in range(rng.randint(0, 3))]
-        panel = random_panel(rng, "r", 5, side=9) | {"outlines": [outline(open_ground=rects)]}
+        panel = random_panel(rng, "r", 5, most=9) | {"outlines": [outline(open_ground=rects)]}
         result, plain = convert(panel).model_dump(mode="json"), Converter(panel)
         assert (tuple(result["phase"]), result["moves"]) == (plain.phase, plain.moves), seed
         expected = plain.grids()

@@ -1,16 +1,13 @@
 """The commands and examples of docs/traces.md."""
 
 import json
-import re
 import shlex
 
-from pydantic import BaseModel
 from typer.testing import CliRunner
 
 from leaderboard.cli.main import app
-from scoring import traces
 from tests.scoring.traces.documents import as_files, base, load, one_panel
-from tests.scoring.traces.test_scoring import CASES
+from tests.scoring.traces.test_metrics import CASES
 from tests.support import ROOT, blocks, folder, zipped
 
 PAGE = (ROOT / "docs/traces.md").read_text()
@@ -36,16 +33,3 @@ def test_the_python_example_names_the_imperfect_families(tmp_path, monkeypatch, 
     [example] = blocks(PAGE, "python")
     exec(example, {})
     assert capsys.readouterr().out == "1.0 ('doors',)\n"
-
-
-def test_every_result_is_listed_with_all_that_it_offers():
-    def offered(model):
-        derived = {name for name in vars(model) if not name.startswith("_") and not hasattr(BaseModel, name)}
-        return list(model.model_fields), derived
-
-    rows = re.findall(r"^\| `([A-Z]\w+)` \|.*\|(.*)\|(.*)\|$", PAGE, re.MULTILINE)
-    listed = {
-        name: (re.findall(r"\w+", fields), set(re.findall(r"\w+", derived))) for name, fields, derived in rows
-    }
-    exported = {name: getattr(traces, name) for name in set(traces.__all__) - {"GeometryTruth", "Panel"}}
-    assert listed == {name: offered(each) for name, each in exported.items() if isinstance(each, type)}

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from scoring.reports.blocks import Listing, Paragraph, Picture
-from scoring.traces.compass import ROTATIONS, turn_cell, turn_size
+from scoring.traces.coordinates import ROTATIONS, turn_cell, turn_size
 from tests.scoring.traces.conftest import KIND
 from tests.scoring.traces.documents import (
     L1,
@@ -27,7 +27,7 @@ from tests.scoring.traces.documents import (
     traced,
 )
 from tests.scoring.traces.generated import random_document, retraced
-from tests.scoring.traces.test_scoring import CASES
+from tests.scoring.traces.test_metrics import CASES
 
 WRONG = re.compile("missed|extra|read as|left out of|wrong")
 
@@ -86,16 +86,16 @@ def lists(blocks):
         ),
     ],
 )
-def test_a_mistake_is_drawn_and_listed_where_it_was_made(marked, case, drawn_wrong, listed):
-    blocks = marked({"crypt.json": CASES[case][0]}).shown()
+def test_a_mistake_is_drawn_and_listed_where_it_was_made(scored, case, drawn_wrong, listed):
+    blocks = scored({"crypt.json": CASES[case][0]}).shown()
     assert [mistakes(picture) for picture in pictures(blocks)] == [drawn_wrong, {}, {}]
     assert lists(blocks) == listed
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_every_imperfect_family_has_a_list_and_no_two_marks_differ_by_colour_alone(marked, case):
+def test_every_imperfect_family_has_a_list_and_no_two_marks_differ_by_colour_alone(scored, case):
     trace = CASES[case][0]
-    result, sets = marked({"crypt.json": trace}), score(trace, base())
+    result, sets = scored({"crypt.json": trace}), score(trace, base())
     for view in ("after", "after_whole", "before", "before_whole"):
         scores = getattr(sets, view) or getattr(sets, view.replace("before", "after"))
         blocks = result.shown(view=view)
@@ -106,7 +106,7 @@ def test_every_imperfect_family_has_a_list_and_no_two_marks_differ_by_colour_alo
 
 
 @pytest.mark.parametrize("north", ROTATIONS)
-def test_what_is_on_a_turned_level_is_drawn_on_the_page(marked, keys, north):
+def test_what_is_on_a_turned_level_is_drawn_on_the_page(scored, keys, north):
     rotation = ROTATIONS[north]
 
     def document(entrance):
@@ -119,23 +119,23 @@ def test_what_is_on_a_turned_level_is_drawn_on_the_page(marked, keys, north):
             "dungeons": [dungeon("demo", [level], f"{x + 2},{y + 1}")],
         }
 
-    result = marked({"crypt.json": document((3, 0))}, pack=keys({"crypt.json": document((1, 2))}))
+    result = scored({"crypt.json": document((3, 0))}, pack=keys({"crypt.json": document((1, 2))}))
     assert mistakes(*pictures(result.shown())) == {
         "entrance missed": ["1.5 2.5"],
         "extra entrance": ["3.5 0.5"],
     }
 
 
-def test_floor_beyond_the_keys_grid_is_drawn_and_listed(marked, keys):
+def test_floor_beyond_the_keys_grid_is_drawn_and_listed(scored, keys):
     key, trace = one_panel(drawn(".. .#")), one_panel(drawn(".... ##.#"))
-    blocks = marked({"crypt.json": trace}, pack=keys({"crypt.json": key})).shown()
+    blocks = scored({"crypt.json": trace}, pack=keys({"crypt.json": key})).shown()
     assert "shifted by -2, 0" in blocks[0].caption
     assert mistakes(blocks[0])["extra floor"] == ["0 0"]
     assert lists(blocks)["Floor"] == "Cells extra (2) on p: -2,0 -1,0"
 
 
-def test_a_panel_that_the_trace_lacks_is_shown_as_missed(marked):
-    result = marked({"crypt.json": CASES["S22"][0]})
+def test_a_panel_that_the_trace_lacks_is_shown_as_missed(scored):
+    result = scored({"crypt.json": CASES["S22"][0]})
     assert mistakes(pictures(result.shown())[1])["floor missed"] == ["1 1"]
     assert lists(result.shown(public=True))["Panels"] == "Not in the trace (1) p1b Not in the key (1) ?"
     assert (
@@ -144,10 +144,10 @@ def test_a_panel_that_the_trace_lacks_is_shown_as_missed(marked):
     )
 
 
-def test_the_counts_say_what_the_repairs_gained_and_cost(marked):
+def test_the_counts_say_what_the_repairs_gained_and_cost(scored):
     def shown(case, view):
         table, words = KIND.presentation.show_verdict(
-            marked({"crypt.json": CASES[case][0]}).judgements["crypt"], view
+            scored({"crypt.json": CASES[case][0]}).judgements["crypt"], view
         )
         return {row[0]: row[1:] for row in table.rows}, words.text
 
@@ -163,17 +163,17 @@ def test_the_counts_say_what_the_repairs_gained_and_cost(marked):
     assert "no `before_repair`" in words
 
 
-def test_counters_do_not_depend_on_where_a_mistake_is(marked, keys):
+def test_counters_do_not_depend_on_where_a_mistake_is(scored, keys):
     pack, judged = keys({"crypt.json": one_level(drawn("....."), "0,0")}), []
     for edge in ("1,0:east", "3,0:east"):
         trace = one_level(drawn("....."), "0,0")
         set_edge(trace["panels"][0], edge, "d")
-        judged.append(marked({"crypt.json": trace}, pack=pack).judgements["crypt"])
+        judged.append(scored({"crypt.json": trace}, pack=pack).judgements["crypt"])
     assert judged[0] != judged[1]
     assert judged[0].verdict_only() == judged[1].verdict_only()
 
 
-def test_others_see_the_mistakes_without_the_uploads_names(marked):
+def test_others_see_the_mistakes_without_the_uploads_names(scored):
     far = {"cell": "1,1", "kind": "chute", "to_dungeon": "MARK", "to_level": 777, "to_cell": f"{'777' * 9},1"}
     level = traced(777, [placed("p2")], drawn("..."), areas=areas({"MARK": "0,0", "1": "1,0"}))
     trace = base_with(
@@ -184,7 +184,7 @@ def test_others_see_the_mistakes_without_the_uploads_names(marked):
             "repairs": [repair(f"{'777' * 9},1:east", "d", dungeon="MARK")],
         }
     )
-    result = marked({"crypt.json": trace | {"before_repair": changed(trace, {"repairs": []})}})
+    result = scored({"crypt.json": trace | {"before_repair": changed(trace, {"repairs": []})}})
     for view in ("after", "before"):
         own, public = result.shown(view=view), result.shown(view=view, public=True)
         assert all("MARK" in text for text in lists(own).values())
@@ -194,11 +194,11 @@ def test_others_see_the_mistakes_without_the_uploads_names(marked):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_the_lists_and_pictures_agree_with_the_scores(marked, keys, seed):
+def test_the_lists_and_pictures_agree_with_the_scores(scored, keys, seed):
     rng = Random(seed)
     key = random_document(rng)
     trace = retraced(rng, key) if seed % 2 else random_document(rng)
-    result, scores = marked({"crypt.json": trace}, pack=keys({"crypt.json": key})), score(trace, key)
+    result, scores = scored({"crypt.json": trace}, pack=keys({"crypt.json": key})), score(trace, key)
     for view in ("after", "after_whole"):
         expected, blocks = getattr(scores, view), result.shown(view=view)
         assert {name.lower() for name in lists(blocks)} - {"panels"} == set(expected.imperfect_families())
@@ -216,15 +216,15 @@ def test_the_lists_and_pictures_agree_with_the_scores(marked, keys, seed):
         assert sum(map(int, re.findall(r"[hv](\d+)", opened))) == expected.edges.all.walls_read_as_open
 
 
-def noise(side, seed):
+def noise(width, seed):
     rng = Random(seed)
-    return one_panel(drawn(["." * side] * side, lambda *_: rng.choice("oowdls")))
+    return one_panel(drawn(["." * width] * width, lambda *_: rng.choice("oowdls")))
 
 
-def test_a_large_map_is_drawn_whole_with_a_close_up_of_its_mistake(marked, keys):
+def test_a_large_map_is_drawn_whole_with_a_close_up_of_its_mistake(scored, keys):
     key, trace = (one_panel(drawn(["." * 200] * 200)) for _ in range(2))
     set_edge(trace["panels"][0], "150,90:west", "w")
-    blocks = marked({"crypt.json": trace}, pack=keys({"crypt.json": key})).shown()
+    blocks = scored({"crypt.json": trace}, pack=keys({"crypt.json": key})).shown()
     assert [mistakes(picture) for picture in pictures(blocks)] == [
         {"open, read as blocked": ["150 90"]},
         {"open, read as blocked": ["12 12"]},
@@ -232,8 +232,8 @@ def test_a_large_map_is_drawn_whole_with_a_close_up_of_its_mistake(marked, keys)
     assert len(repr(blocks)) < 20_000
 
 
-def test_a_huge_and_hopeless_map_is_cut_and_says_so(marked, keys):
-    result = marked({"crypt.json": noise(320, 1)}, pack=keys({"crypt.json": noise(320, 2)}))
+def test_a_huge_and_hopeless_map_is_cut_and_says_so(scored, keys):
+    result = scored({"crypt.json": noise(320, 1)}, pack=keys({"crypt.json": noise(320, 2)}))
     blocks = result.shown()
     assert "(a part: the key's is 320 by 320) (too crowded" in blocks[0].caption
     assert re.search(r"and [\d,]+ more$", lists(blocks)["Edges"])
@@ -241,7 +241,7 @@ def test_a_huge_and_hopeless_map_is_cut_and_says_so(marked, keys):
     assert len(json.dumps(result.judgements["crypt"].evidence)) < 250_000
 
 
-def test_of_many_panels_those_with_mistakes_are_drawn(marked, keys):
+def test_of_many_panels_those_with_mistakes_are_drawn(scored, keys):
     def document(last):
         grids = [drawn("..")] * 29 + [drawn(last)]
         return {
@@ -250,6 +250,6 @@ def test_of_many_panels_those_with_mistakes_are_drawn(marked, keys):
             "dungeons": [dungeon("demo", [fallback(1)])],
         }
 
-    blocks = marked({"crypt.json": document(".#")}, pack=keys({"crypt.json": document("..")})).shown()
+    blocks = scored({"crypt.json": document(".#")}, pack=keys({"crypt.json": document("..")})).shown()
     assert (len(pictures(blocks)), blocks[0].caption) == (12, "Panel p29")
     assert Paragraph("Only 12 of the key's 30 panels are drawn.") in blocks

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from scoring.errors import InputError
 from scoring.traces import TraceScore, convert_five_foot, score_trace
-from scoring.traces.connectivity import floor_groups
+from scoring.traces.alignment.levels import first_containing
 from scoring.traces.document import grid_of
-from scoring.traces.preparation.boxes import first_containing
-from scoring.traces.ranking import least_totals, tallies
+from scoring.traces.grids import floor_groups
+from scoring.traces.metrics.sides import least_totals, tallies
 from tests.scoring.traces import plain
 from tests.scoring.traces.documents import (
     GONE,

@@ -1,1 +1,0 @@
-"""One module for each family of scores: its result type, and how it is counted."""

@@ -1,0 +1,125 @@
+"""The files of an atlas or a submission: which of them are documents, and which map each is named for."""
+
+import gzip
+import re
+import unicodedata
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from scoring.errors import InputError
+from scoring.inputs import Tree, preview
+from scoring.limits import KB, MB, Limits
+from scoring.traces.document import GeometryTruth
+
+GEOMETRY, SKELETON = "geometry.json", "skeleton.json"
+
+_SNIFF_BYTES = 256 * KB
+_GZIP = b"\x1f\x8b"
+_JSON = re.compile(r"(\.json)+(\.gz)?$", re.IGNORECASE)
+_PACKING = re.compile(r"(\.(json|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
+_LISTS = {"regions", "panels", "dungeons"}
+_DOCUMENT_FIELDS = _LISTS | {"levels", "half_pairs", "scale_feet", "registration"}
+_SKELETON_FIELDS = _LISTS | {"id", "levels", "number"}
+
+
+class _Sniffed(NamedTuple):
+    is_document: bool
+    is_skeleton: bool
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    tree: Tree
+    folder_name: str
+    """The name of the file's folder, or of the archive if the file is at the top."""
+    hidden: bool
+    alone: bool
+
+    @property
+    def path(self) -> Path:
+        """Looked up on demand, because it makes the tree write an in-memory file to disk."""
+        return self.tree.files[self.name]
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
+    def stem(self) -> str:
+        return _JSON.sub("", self.name.rpartition("/")[2])
+
+    @property
+    def may_be_document(self) -> bool:
+        """True for a visible JSON file, or for the only file whatever its name."""
+        return self.alone or (bool(_JSON.search(self.name)) and not self.hidden)
+
+    def is_called(self, name: str) -> bool:
+        return self.may_be_document and f"{self.stem.lower()}.json" == name
+
+    @property
+    def looks_like_document(self) -> bool:
+        """True even for an invalid document or a skeleton."""
+        return self.may_be_document and self._sniffed.is_document
+
+    @property
+    def is_skeleton(self) -> bool:
+        return self.looks_like_document and self._sniffed.is_skeleton
+
+    @cached_property
+    def _sniffed(self) -> _Sniffed:
+        fields = self.fields()
+        found = set(fields)
+        begins_like_one = bool(found & _LISTS) and fields[0] in GeometryTruth.model_fields
+        is_schema = "$defs" in found
+        return _Sniffed(
+            is_document=(len(found & _DOCUMENT_FIELDS) > 1 or begins_like_one) and not is_schema,
+            is_skeleton="number" in found and found <= _SKELETON_FIELDS,
+        )
+
+    def fields(self) -> list[str]:
+        """The names of the fields near its start, in order, even if it is not valid JSON."""
+        return re.findall(r"""["']([$\w]{1,40})["']\s*:""", self.opening())
+
+    def opening(self) -> str:
+        try:
+            start = self._read(_SNIFF_BYTES)
+        except InputError:
+            return ""
+        return preview(start)
+
+    def content(self, limits: Limits) -> bytes:
+        """Reads at most one byte past the size limit."""
+        return self._read(limits.trace_mb * MB + 1)
+
+    def _read(self, size: int) -> bytes:
+        with self.path.open("rb") as file:
+            if not file.peek(len(_GZIP)).startswith(_GZIP):
+                return file.read(size)
+            try:
+                return gzip.GzipFile(fileobj=file).read(size)
+            except (gzip.BadGzipFile, zlib.error, EOFError):
+                raise InputError(f"{self.name} is damaged or cut short.") from None
+
+
+def files_of(tree: Tree) -> list[InputFile]:
+    """Sorted by name."""
+    wrapper, whole = tree.wrappers()[-1], _PACKING.sub("", tree.name)
+    return [
+        InputFile(
+            name,
+            tree,
+            folder_name=name.rpartition("/")[0].rpartition("/")[2] or whole,
+            hidden=any(part.startswith(".") for part in name.removeprefix(wrapper).split("/")),
+            alone=len(tree.files) == 1,
+        )
+        for name in tree.under("")
+    ]
+
+
+def normalised(name: str) -> str:
+    """Normalises letter case and accents, so that names can be compared."""
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold()).strip()

@@ -1,0 +1,129 @@
+"""Map tracing as a kind, with its report metrics and the audit's control entries."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from scoring.atlas.cases import Case, Judgement
+from scoring.atlas.pack import Pack
+from scoring.evaluation.totals import Totals
+from scoring.inputs import Source, Tree
+from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
+from scoring.limits import Limits
+from scoring.presentation import Term
+from scoring.traces import atlases
+from scoring.traces.files import GEOMETRY, SKELETON
+from scoring.traces.judging import EXACT, INEXACT, INVALID, MINOR_FAULTS, MISSING, VERDICTS, judge_map
+from scoring.traces.metrics.counters import AFTER, BEFORE, SETS, Counters, family_tallies, figures
+from scoring.traces.pages.presentation import TracePresentation
+from scoring.traces.submissions import TraceFiles, find_traces
+
+GLOSSARY = (
+    Term("floor", "floor", "cells right"),
+    Term("edges", "edges", "edges right"),
+    Term("doors", "doors", "doors right"),
+    Term("areas", "areas", "rooms right"),
+    Term("links", "links", "links right"),
+    Term("verdicts", "verdicts", "verdicts right"),
+    Term(INEXACT, "inexact", "The trace differs from the key in a way that lowers a side."),
+    Term(INVALID, "invalid", "The trace cannot be read, so the map scores nothing. Its owner is told why."),
+    Term(MISSING, "missing", "No file is named after this map, so it scores nothing."),
+    Term(MINOR_FAULTS, "minor faults", "The trace differs from the key only in ways that do not rank."),
+    Term(EXACT, "exact", "The trace agrees with the key in all thirteen families."),
+)
+
+
+class Traces(Kind[TraceFiles]):
+    name = "traces"
+    title = "Map tracing"
+    looks_like = atlases.LOOKS_LIKE
+    glossary = GLOSSARY
+    presentation = TracePresentation()
+
+    def recognises(self, tree: Tree) -> bool:
+        return atlases.holds_keys(tree)
+
+    def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
+        return atlases.read_keys(tree, limits)
+
+    def read_submission(self, source: Source, context: Context) -> TraceFiles:
+        return find_traces(source.tree(), context.atlas.ids, context.limits)
+
+    def judge(self, submission: TraceFiles, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
+        for done, case in enumerate(cases, start=1):
+            yield judge_map(submission, case, context)
+            context.progress(done)
+
+    def stale_cases(self, submission: TraceFiles, old: Pack, new: Pack) -> Iterable[str]:
+        """A map's verdict depends on which sides the atlas has."""
+        return () if old.outline.side_names == new.outline.side_names else new.ids
+
+    def submission_info(self, submission: TraceFiles) -> SubmissionInfo:
+        return SubmissionInfo(submission.description)
+
+    def metrics(self, totals: Totals) -> dict[str, Any]:
+        return _report_metrics(totals)
+
+    def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
+        return _question_and_answer(atlas, case)
+
+    def controls(self, context: Context) -> Iterable[Control]:
+        return _controls(context)
+
+
+def _report_metrics(totals: Totals) -> dict[str, Any]:
+    counters = totals.counters
+    maps = {verdict: totals.counts.get(verdict, 0) for verdict in VERDICTS}
+    return {"maps": maps | {"with_before_repair": int(counters.get(BEFORE, 0))}} | {
+        view: _set_metrics(counters, view) if view.startswith(AFTER) or BEFORE in counters else None
+        for view in SETS
+    }
+
+
+def _set_metrics(counters: Counters, view: str) -> dict[str, Any]:
+    return {
+        family: {
+            "right": _plain(tally.right),
+            "total": _plain(tally.total),
+            "value": tally.value,
+            "counts": {name: _plain(value) for name, value in figures(counters, view, family).items()},
+        }
+        for family, tally in family_tallies(counters, view).items()
+    }
+
+
+def _plain(number: float) -> float:
+    return int(number) if number == int(number) else number
+
+
+def _question_and_answer(atlas: Pack, case: Case) -> tuple[Any, Any]:
+    """The question is the files that entrants get, or the key itself if they get only a skeleton."""
+    handed_out = {name: digest for name, digest in atlas.hashes(case).items() if name != GEOMETRY}
+    key = json.loads(atlas.read(case, GEOMETRY))
+    return key if handed_out.keys() == {SKELETON} else handed_out, key
+
+
+def _controls(context: Context) -> Iterator[Control]:
+    atlas = context.atlas
+    yield Control("an empty trace", _submission(context, lambda case: _empty(atlas.read(case, SKELETON))))
+    yield Control("the keys", _submission(context, lambda case: atlas.read(case, GEOMETRY)), right=True)
+
+
+def _empty(skeleton: bytes) -> bytes:
+    """The smallest valid trace, in which every level is a fallback."""
+    given_up = {"verdict": "fallback", "reason": "Nothing was traced."}
+    dungeons = [
+        {"id": each["id"], "name": each["id"], "levels": [level | given_up for level in each["levels"]]}
+        for each in json.loads(skeleton)["dungeons"]
+    ]
+    return json.dumps({"dungeons": dungeons}).encode()
+
+
+def _submission(context: Context, trace_of: Callable[[Case], bytes]) -> TraceFiles:
+    folder, files = Path(mkdtemp(dir=context.scratch)), {}
+    for number, case in enumerate(context.atlas.cases()):
+        files[f"{case.id}/{GEOMETRY}"] = path = folder / str(number)
+        path.write_bytes(trace_of(case))
+    return find_traces(Tree("the control", files), context.atlas.ids, context.limits)

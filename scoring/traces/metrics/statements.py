@@ -1,0 +1,137 @@
+"""The families that check what a trace states about the map: `halves`, `verdicts` and `repairs`."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, TypeVar
+
+from scoring.traces.alignment import Alignment
+from scoring.traces.coordinates import Cell, Direction, neighbour, parse_edge, turn_side
+from scoring.traces.document import GeometryTruth, LevelId
+from scoring.traces.metrics import Metric
+
+
+class HalvesScore(Metric, frozen=True):
+    total: int
+    right: int
+
+    @property
+    def perfect(self) -> bool:
+        return self.right == self.total
+
+
+def score_halves(trace: GeometryTruth, key: GeometryTruth) -> HalvesScore:
+    total = len(key.half_pairs)
+    return HalvesScore(total=total, right=total - len(wrong_halves(trace, key)))
+
+
+def wrong_halves(trace: GeometryTruth, key: GeometryTruth) -> list[tuple[str, str]]:
+    """The regions of each of the key's half pairs that is missing or different in the trace."""
+    last_said = {pair.regions: pair for pair in trace.half_pairs}
+    return [pair.regions for pair in key.half_pairs if last_said.get(pair.regions) != pair]
+
+
+Id = TypeVar("Id", str, LevelId)
+Facts = dict[str, object]
+
+
+class VerdictsScore(Metric, frozen=True):
+    regions: int
+    regions_right: int
+    levels: int
+    levels_right: int
+    wrong: tuple[str, ...]
+    """Such as `region r2: verdict, style` and `level crypt/2: missing`."""
+
+    @property
+    def perfect(self) -> bool:
+        return self.regions_right == self.regions and self.levels_right == self.levels
+
+
+def score_verdicts(trace: GeometryTruth, key: GeometryTruth) -> VerdictsScore:
+    regions, levels = _region_facts(key), _level_facts(key)
+    wrong_regions = tuple(_differences("region", _region_facts(trace), regions))
+    wrong_levels = tuple(_differences("level", _level_facts(trace), levels))
+    return VerdictsScore(
+        regions=len(regions),
+        regions_right=len(regions) - len(wrong_regions),
+        levels=len(levels),
+        levels_right=len(levels) - len(wrong_levels),
+        wrong=wrong_regions + wrong_levels,
+    )
+
+
+def _region_facts(document: GeometryTruth) -> dict[str, Facts]:
+    return {
+        region.id: {
+            "verdict": region.verdict,
+            "style": region.style,
+            "scale": (region.scale.feet, region.scale.printed),
+            "compass": (region.compass.north, region.compass.printed),
+            "legend": (region.legend.from_page, region.legend.printed),
+        }
+        for region in document.regions
+    }
+
+
+def _level_facts(document: GeometryTruth) -> dict[LevelId, Facts]:
+    return {level_id: {"verdict": level.verdict} for level_id, level in document.levels().items()}
+
+
+def _differences(noun: str, trace: Mapping[Id, Facts], key: Mapping[Id, Facts]) -> Iterator[str]:
+    for name, facts in key.items():
+        if name not in trace:
+            yield f"{noun} {name}: missing"
+        elif differing := [fact for fact, value in facts.items() if trace[name][fact] != value]:
+            yield f"{noun} {name}: {', '.join(differing)}"
+
+
+class RepairsScore(Metric, frozen=True):
+    per_level: dict[str, int]
+    """The number of repairs, by `dungeon/level`."""
+    edges: int
+    edges_matching: int
+
+    @property
+    def perfect(self) -> bool:
+        return self.edges_matching == self.edges
+
+
+class RepairedEdge(NamedTuple):
+    level: LevelId
+    place: tuple[Cell, Direction] | None
+    """On the key's level, or None if it is unmappable."""
+    matches: bool
+
+
+def score_repairs(alignment: Alignment) -> RepairsScore:
+    levels = (LevelId(repair.dungeon, repair.level) for repair in alignment.trace.source.repairs)
+    per_level = Counter(str(level_id) for level_id in levels if level_id not in alignment.excluded)
+    matches = [edge.matches for edge in repaired_edges(alignment)]
+    return RepairsScore(per_level=dict(per_level), edges=len(matches), edges_matching=sum(matches))
+
+
+def repaired_edges(alignment: Alignment) -> Iterator[RepairedEdge]:
+    changes = [
+        (level_id, _both_addresses(damaged.edge), damaged.after)
+        for repair in alignment.trace.source.repairs
+        if (level_id := LevelId(repair.dungeon, repair.level)) not in alignment.excluded
+        for damaged in repair.edges
+    ]
+    mapped_cells = alignment.map_to_key(
+        (level_id, cell) for level_id, addresses, _ in changes for cell, _ in addresses
+    )
+    for level_id, addresses, after in changes:
+        for cell, side in addresses:
+            if mapped_cell := mapped_cells.get((level_id, cell)):
+                place = mapped_cell.cell, mapped_cell.side(side)
+                letter = alignment.key.traced[level_id].grid.edge(*place)
+                yield RepairedEdge(level_id, place, letter == ord(after))
+                break
+        else:
+            yield RepairedEdge(level_id, None, False)
+
+
+def _both_addresses(edge: str) -> list[tuple[Cell, Direction]]:
+    """The edge as written, then from the cell across it, in case the first cell is unmappable."""
+    cell, side = parse_edge(edge)
+    return [(cell, side), (neighbour(cell, side), turn_side(side, 180))]

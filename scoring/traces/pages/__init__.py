@@ -1,0 +1,1 @@
+"""What the site and the HTML report show of map tracing."""

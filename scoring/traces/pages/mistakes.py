@@ -1,0 +1,204 @@
+"""Lists what a trace got wrong, family by family."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.traces.alignment import Alignment, PanelPair
+from scoring.traces.coordinates import Cell, cell_address, edge_address
+from scoring.traces.document import LevelId
+from scoring.traces.grids import NO_READING, PASSABLE, Mask, count, has_letter, shifted, touching
+from scoring.traces.metrics.areas import joins_on
+from scoring.traces.metrics.links import PLACEMENTS, Link, match_placements, reached_areas_by_dungeon
+from scoring.traces.metrics.panels import masked_cells
+from scoring.traces.metrics.scores import ScoreSet
+from scoring.traces.metrics.statements import repaired_edges, wrong_halves
+
+MOST_LISTED, _LONGEST_ITEM = 40, 120
+UNNAMED = "?"
+_DOORS = {"d": "Plain", "l": "Locked", "s": "Secret"}
+_SUFFIXES = ("", ":west", ":north")
+
+
+class Mistakes(NamedTuple):
+    """All mistakes of one type. Runs store these as lists, so the order of the fields is fixed."""
+
+    family: str
+    title: str
+    number: int
+    places: list[str]
+    """The first few locations. They contain only names that the key has."""
+    private_places: list[str] | None = None
+    """The same locations with the trace's names, if those differ. Only the owner and organisers see them."""
+
+
+class _Name(NamedTuple):
+    public: str
+    own: str
+
+
+def panel_mistakes(alignment: Alignment, whole: bool) -> list[Mistakes]:
+    """The mistakes in floor, edges and doors, with addresses on the key's panels."""
+    found: dict[tuple[str, str], Mistakes] = {}
+    for panel_id, pair in alignment.panels.items():
+        for family, title, suffix, mask, (dx, dy) in _differences(pair, whole) if pair.scored else ():
+            group = found.get((family, title)) or Mistakes(family, title, 0, [])
+            if (number := count(mask)) and (room := MOST_LISTED - len(group.places)):
+                cells = (divmod(int(at), mask.shape[1]) for at in np.flatnonzero(mask)[:room])
+                group.places.extend(_short(f"{panel_id}/{x + dx},{y + dy}{suffix}") for y, x in cells)
+            found[family, title] = group._replace(number=group.number + number)
+    return [group for group in found.values() if group.number]
+
+
+def _differences(pair: PanelPair, whole: bool) -> Iterator[tuple[str, str, str, Mask, Cell]]:
+    """Each mask comes with the suffix of its addresses, and the offset from its grid to the key's."""
+    key, trace, aligned = ((g.cells, *g.edges) for g in (pair.key.grid, pair.trace.grid, pair.aligned))
+    masked = masked_cells(pair, whole)
+    counted = [~mask for mask in (masked, *touching(masked))]
+    back = -pair.offset[0], -pair.offset[1]
+
+    def both_ways(family: str, noun: str, letter: str, at: int) -> Iterator[tuple[str, str, str, Mask, Cell]]:
+        in_key = has_letter(key[at], letter)
+        missed = in_key & counted[at] & ~has_letter(aligned[at], letter)
+        yield family, f"{noun} missed", _SUFFIXES[at], missed, (0, 0)
+        # On the trace's own grid, because what lies off the key's counts too.
+        excused = shifted(in_key | ~counted[at], back, trace[at].shape, False)
+        yield family, f"{noun} extra", _SUFFIXES[at], has_letter(trace[at], letter) & ~excused, pair.offset
+
+    yield from both_ways("floor", "Cells", ".", 0)
+    for at in (1, 2):
+        key_open, trace_open = has_letter(key[at], PASSABLE), has_letter(aligned[at], PASSABLE)
+        wrong = (key[at] != NO_READING) & counted[at] & (key_open != trace_open)
+        yield "edges", "Walls read as open", _SUFFIXES[at], wrong & trace_open, (0, 0)
+        yield "edges", "Open edges read as blocked", _SUFFIXES[at], wrong & key_open, (0, 0)
+        for letter, kind in _DOORS.items():
+            yield from both_ways("doors", f"{kind} doors", letter, at)
+
+
+def level_mistakes(alignment: Alignment, scores: ScoreSet) -> list[Mistakes]:
+    """The mistakes in the other families, with addresses on levels."""
+    return [group for group in _LevelMistakes(alignment, scores).groups() if group.number]
+
+
+class _LevelMistakes:
+    def __init__(self, alignment: Alignment, scores: ScoreSet) -> None:
+        self.alignment, self.scores = alignment, scores
+
+    def groups(self) -> Iterator[Mistakes]:
+        imperfect = self.scores.imperfect_families()
+        yield from self._panels()
+        if "areas" in imperfect:
+            yield from self._areas()
+        yield _in_key_names("keys", "Not in the right room", self.scores.keys.wrong)
+        if "joins" in imperfect:
+            yield from self._joins()
+        if "reachability" in imperfect:
+            yield from self._reachability()
+        for family in PLACEMENTS:
+            if family in imperfect:
+                _, missed, extra = match_placements(self.alignment, family)
+                yield _in_trace_names(family, "Missed", len(missed), map(self._link, missed))
+                yield _in_trace_names(
+                    family, "Extra, in the trace's own cells", len(extra), map(self._link, extra)
+                )
+        yield from self._halves()
+        yield _in_key_names("verdicts", "Differing", self.scores.verdicts.wrong)
+        if "repairs" in imperfect:
+            yield from self._repairs()
+
+    def _panels(self) -> Iterator[Mistakes]:
+        key, trace, pairs = self.alignment.key, self.alignment.trace, self.alignment.panels
+        yield _in_key_names(
+            "panels", "Not in the trace", [name for name in key.panel_sizes if name not in pairs]
+        )
+        unread = [name for name, pair in pairs.items() if not pair.scored]
+        yield _in_key_names("panels", "Only on levels that are called fallbacks", unread)
+        if len(pairs) < len(key.panel_sizes):
+            others = [name for name in trace.panel_sizes if name not in pairs]
+            yield _in_trace_names(
+                "panels", "Not in the key", len(others), (_Name(UNNAMED, name) for name in others)
+            )
+
+    def _areas(self) -> Iterator[Mistakes]:
+        inexact = [
+            f"{area.dungeon}/{area.level}/{area.key}: {area.both:,} of {area.key_cells:,} cells, "
+            f"{area.trace_cells:,} drawn"
+            for area in self.scores.areas.areas
+            if area.overlap != 1
+        ]
+        yield _in_key_names("areas", "Inexact", inexact)
+        extra = (
+            self._on(level_id, name)
+            for level_id, pair in self.alignment.levels.items()
+            for name in (pair.trace.area_numbers if pair.trace else ())
+            if not (pair.key and name in pair.key.area_numbers)
+        )
+        yield _in_trace_names("areas", "Extra", len(self.scores.areas.extra), extra)
+
+    def _joins(self) -> Iterator[Mistakes]:
+        yield _in_key_names("joins", "Missed", self.scores.joins.missing)
+        extra = (
+            self._on(level_id, *join)
+            for level_id, pair in self.alignment.levels.items()
+            for join in sorted(joins_on(pair.trace) - joins_on(pair.key))
+        )
+        if number := len(self.scores.joins.extra):
+            yield _in_trace_names("joins", "Extra", number, extra)
+
+    def _reachability(self) -> Iterator[Mistakes]:
+        cut_off: list[tuple[LevelId, str]] = []
+        opened: list[tuple[LevelId, str]] = []
+        for dungeon, in_key, in_trace in reached_areas_by_dungeon(self.alignment):
+            cut_off += ((LevelId(dungeon, number), name) for number, name in sorted(in_key - in_trace))
+            opened += ((LevelId(dungeon, number), name) for number, name in sorted(in_trace - in_key))
+        for title, areas in (("Reached only in the key", cut_off), ("Reached only in the trace", opened)):
+            yield _in_trace_names("reachability", title, len(areas), (self._on(*area) for area in areas))
+
+    def _halves(self) -> Iterator[Mistakes]:
+        wrong = wrong_halves(self.alignment.trace.source, self.alignment.key.source)
+        yield _in_key_names("halves", "Joined differently", [" and ".join(regions) for regions in wrong])
+
+    def _repairs(self) -> Iterator[Mistakes]:
+        wrong = [edge for edge in repaired_edges(self.alignment) if not edge.matches]
+        places = [f"{edge.level}/{edge_address(*edge.place)}" for edge in wrong if edge.place]
+        yield _in_key_names("repairs", "Not as in the key", places)
+        lost = [self._level(edge.level) for edge in wrong if not edge.place]
+        yield _in_trace_names("repairs", "On none of the key's panels", len(lost), lost)
+
+    def _level(self, level_id: LevelId) -> _Name:
+        return _Name(str(level_id) if level_id in self.alignment.key.levels else UNNAMED, str(level_id))
+
+    def _on(self, level_id: LevelId, *areas: str) -> _Name:
+        level, in_key = self._level(level_id), self.alignment.key.levels.get(level_id)
+        known = (area if in_key and area in in_key.areas else UNNAMED for area in areas)
+        return _Name(f"{level.public}/{'~'.join(known)}", f"{level.own}/{'~'.join(areas)}")
+
+    def _link(self, item: Link) -> _Name:
+        start = f"/{edge_address(item.cell, item.side) if item.side else cell_address(item.cell)}"
+        if item.kind:
+            start += f" {item.kind.replace('_', ' ')}"
+        public, own = (level + start for level in self._level(item.level))
+        if not item.to_level:
+            return _Name(public, own)
+        there, end = self._level(item.to_level), f"/{cell_address(item.to_cell)}" if item.to_cell else ""
+        # A link to another dungeon may name any cell at all, with digits enough to carry a message.
+        shown = end if len(end) < 16 else f"/{UNNAMED}"
+        return _Name(f"{public} to {there.public}{shown}", f"{own} to {there.own}{end}")
+
+
+def _in_key_names(family: str, title: str, places: Sequence[str]) -> Mistakes:
+    """Builds a group whose locations contain only the key's names."""
+    return Mistakes(family, title, len(places), [_short(place) for place in places[:MOST_LISTED]])
+
+
+def _in_trace_names(family: str, title: str, number: int, names: Iterable[_Name]) -> Mistakes:
+    first = list(islice(names, MOST_LISTED))
+    public, own = [_short(name.public) for name in first], [_short(name.own) for name in first]
+    return Mistakes(family, title, number, public, None if own == public else own)
+
+
+def _short(place: str) -> str:
+    half = _LONGEST_ITEM // 2
+    return place if len(place) <= _LONGEST_ITEM else f"{place[:half]}…{place[-half:]}"

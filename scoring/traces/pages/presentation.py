@@ -1,0 +1,197 @@
+"""The public parts of the pages: the guide, remarks and tables. They use only the counters."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from scoring.atlas.cases import Case, Judgement, Tally
+from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Pack
+from scoring.display import amount, counted, figure
+from scoring.evaluation.totals import Totals
+from scoring.limits import Limits
+from scoring.presentation import Content, Presentation, Term
+from scoring.reports.blocks import Block, Paragraph, Table
+from scoring.traces import downloads
+from scoring.traces.judging import INVALID, MISSING
+from scoring.traces.metrics.counters import (
+    AFTER,
+    BEFORE,
+    WHOLE,
+    Counters,
+    family_parts,
+    family_tallies,
+    figures,
+    uncompared,
+)
+from scoring.traces.metrics.scores import FAMILIES
+from scoring.traces.pages.evidence import public_evidence, show_evidence
+
+_UNREPAIRED = (
+    "This trace has no `before_repair`, so there is no first reading to compare it with. It is shown as "
+    "uploaded."
+)
+_DOORS = {"door": "plain", "locked": "locked", "secret": "secret"}
+
+
+def remarks(totals: Totals) -> list[str]:
+    said = [
+        f"{counted(count, 'map')} scored nothing, for {why}."
+        for verdict, why in ((MISSING, "lack of a trace"), (INVALID, "a trace that cannot be read"))
+        if (count := totals.counts.get(verdict))
+    ]
+    right, total = family_tallies(totals.counters, AFTER)["repairs"]
+    if total:
+        said.append(f"Its repairs changed {counted(int(total), 'edge')}, and got {amount(right)} right.")
+    return said
+
+
+def show_counts(counters: Counters, view: str) -> list[Block]:
+    if AFTER not in counters:
+        return []
+    whole, repaired = WHOLE if view.endswith(WHOLE) else "", BEFORE in counters
+    view = view if repaired else AFTER + whole
+    after, before = (dict(_rows(counters, stage + whole)) for stage in (AFTER, BEFORE))
+    gains = {
+        name: _share(after[name]) - _share(before[name]) for name in (after.keys() & before) - {"repairs"}
+    }
+    rows = tuple(
+        (
+            name.capitalize(),
+            figure(Tally(row.right, sum(row)).value),
+            *([_signed(gains.get(name, 0))] if repaired else []),
+            *map(amount, row),
+        )
+        for name, row in _rows(counters, view)
+        if name in FAMILIES or any(row) or (repaired and gains.get(name))
+    )
+    header = ("Family", "Share", *(["Change by repairs"] if repaired else []), "Right", "Missed", "Extra")
+    return [
+        Table("Figures for each family", header, rows, numeric=tuple(range(1, len(header)))),
+        Paragraph(" ".join([*_notes(counters, view), _effect(gains) if repaired else _UNREPAIRED])),
+    ]
+
+
+class _Row(NamedTuple):
+    right: float
+    missed: float
+    extra: float = 0
+
+
+def _rows(counters: Counters, view: str) -> Iterator[tuple[str, _Row]]:
+    """Yields a row for each family, followed by rows for its parts."""
+    for family in FAMILIES:
+        right, in_key, extra = family_parts(counters, view, family)
+        yield family, _Row(right, in_key - right, extra)
+        found = figures(counters, view, family)
+        if family == "doors":
+            for kind, title in _DOORS.items():
+                key, trace, matched = (found[f"{kind}.{name}"] for name in ("key", "trace", "matched"))
+                yield f"doors, {title}", _Row(matched, key - matched, trace - matched)
+        elif family == "edges" and found["cave.total"]:
+            for part in ("straight", "cave"):
+                right = found[f"{part}.right"]
+                yield f"edges, {part}", _Row(right, found[f"{part}.total"] - right)
+        elif family == "verdicts":
+            for part in ("regions", "levels"):
+                yield f"verdicts, {part}", _Row(found[f"{part}_right"], found[part] - found[f"{part}_right"])
+
+
+def _notes(counters: Counters, view: str) -> Iterator[str]:
+    edges, areas = (figures(counters, view, family) for family in ("edges", "areas"))
+    opened, blocked = (int(edges[f"all.{name}"]) for name in ("walls_read_as_open", "open_read_as_blocked"))
+    if opened or blocked:
+        yield f"It read {counted(opened, 'wall')} as open, and {counted(blocked, 'open edge')} as blocked."
+    if areas["exact"] < areas["areas"]:
+        exact = f"{amount(areas['exact'])} of {amount(areas['areas'])}"
+        yield f"Each area counts by its overlap, and it got {exact} exactly."
+    if lost := [family for family in FAMILIES if uncompared(counters, view, family)]:
+        yield f"What lies on a panel or level that it left out counts as missed, in: {', '.join(lost)}."
+    if records := int(figures(counters, view, "repairs")["records"]):
+        yield f"It records {counted(records, 'repair')}, and an edge that one got wrong counts as extra."
+
+
+def _share(row: _Row) -> float:
+    """A family with nothing in it is perfect."""
+    return row.right / sum(row) if any(row) else 1
+
+
+def _signed(gain: float) -> str:
+    return ("+" if gain > 0 else "\N{MINUS SIGN}") + figure(abs(gain)) if gain else ""
+
+
+def _effect(gains: dict[str, float]) -> str:
+    better = ", ".join(family for family in FAMILIES if gains.get(family, 0) > 0)
+    worse = ", ".join(family for family in FAMILIES if gains.get(family, 0) < 0)
+    return f"The repairs raised {better or 'no family'} and lowered {worse or 'none'}."
+
+
+VIEWS = (
+    Term(AFTER, "as uploaded", "The trace after any repairs. This is what ranks."),
+    Term(AFTER + WHOLE, "whole cells", "Without the cells that the key calls partly floor, or their edges."),
+    Term(BEFORE, "before repairs", "The first reading, for the traces that include one."),
+    Term(BEFORE + WHOLE, "before, whole cells", "The first reading, without the partial cells."),
+)
+_FILES = (
+    (
+        "A zip or tar archive with `NAME.json` or `NAME/geometry.json` for each map",
+        "By name, in any letter case",
+    ),
+    ("One JSON file", "By name, or whatever its name if there is only one map"),
+)
+
+
+def guide(limits: Limits) -> list[Block]:
+    return [
+        Paragraph(
+            "Download the questions: a folder for each map, with any pages to trace and a `skeleton.json`. "
+            "Write a geometry document for each map, using the skeleton's region, panel and dungeon ids and "
+            "its level numbers. Name each area by its printed number."
+        ),
+        Table("Ways to upload traces", ("You upload", "How traces are matched"), _FILES),
+        Paragraph(
+            "In a document's `cells`, `.` is floor, `~` water and `#` rock. In its `edges`, `o` is open, `p` "
+            "a line that blocks nothing, `w` a wall and `n` a window; `d`, `l` and `s` are plain, locked and "
+            "secret doors, and `-` lies in solid rock. The example has a small valid document for every map."
+        ),
+        Paragraph(
+            "What a trace adds counts against it, as what it misses does. Links are entrances, stairs and "
+            "passages. Verdicts say what sort of drawing each region is, and whether each level has a map."
+        ),
+        Paragraph(
+            "A map whose trace is missing or invalid scores nothing, and the others still count. A document "
+            f"may have {limits.trace_mb:,} MB and {limits.trace_cells:,} cells."
+        ),
+    ]
+
+
+class TracePresentation(Presentation):
+    views = VIEWS
+    questions_name = "maps.zip"
+    example_name = "example.zip"
+
+    def remarks(self, totals: Totals) -> list[str]:
+        return remarks(totals)
+
+    def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
+        return family_tallies(totals.counters, view)
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        return guide(limits)
+
+    def show_verdict(self, judgement: Judgement, view: str) -> list[Block]:
+        return show_counts(judgement.counters, view)
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        return show_evidence(evidence, view)
+
+    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
+        return public_evidence(evidence)
+
+    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
+        return downloads.questions(atlas)
+
+    def example(self, atlas: Pack) -> Content:
+        return downloads.example(atlas)
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
+        return downloads.export(atlas, cases)
