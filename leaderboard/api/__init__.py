@@ -1,1 +1,1 @@
-"""The REST API: a door onto the same workflows and readers as the pages."""
+"""The REST API: it uses the same services and permissions as the pages."""

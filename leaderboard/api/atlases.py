@@ -7,10 +7,9 @@ from ninja import File, Form, Query, Router, Status, UploadedFile
 from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.services.atlases import amend
+from leaderboard.services.atlases import apply_settings
 from leaderboard.services.versions import upload_version
-from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError
-from leaderboard.web.actions import signed_in
+from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError, signed_in
 
 router = Router(tags=["Atlases"])
 
@@ -76,7 +75,7 @@ def _upload(
     request: HttpRequest, atlas: Atlas, file: UploadedFile, given: schemas.NewVersion
 ) -> Status[schemas.Version]:
     fields = given.model_dump(exclude={"slug", "draft", "kind"}) | {"title": given.title or None}
-    edited = amend(atlas, kind_name=given.kind or None, **fields)
+    edited = apply_settings(atlas, kind_name=given.kind or None, **fields)
     version = upload_version(atlas, file, draft=given.draft, by=signed_in(request), edited=edited)
     return Status(202, _version(request, version))
 

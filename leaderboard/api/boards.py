@@ -36,7 +36,7 @@ def get_board(
     board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
     everyone = board.section(which.section)
     rows = StandingPages(everyone)[paging.window]
-    ranks = board.ranks_of_stretch(rows, paging.offset)
+    ranks = board.ranks_of_page(rows, paging.offset)
     items = [
         schemas.Row(
             rank=rank if row.section == Section.RANKED else None,
@@ -67,7 +67,7 @@ def board_file(
 
 @router.get("atlases/{slug}/submissions.{form}", **_FILE)
 def submissions_file(request: HttpRequest, slug: str, form: schemas.Form) -> StreamingHttpResponse:
-    """All your and your team's uploads, with figures by side and group. An organiser gets everyone's."""
+    """All your and your team's submissions, with figures by side and group. An organiser gets everyone's."""
     return _file(
         f"{slug}-submissions", form, exports.submissions_export(AtlasPermissions.of_atlas(request.user, slug))
     )
@@ -77,7 +77,7 @@ def submissions_file(request: HttpRequest, slug: str, form: schemas.Form) -> Str
 def people_file(
     request: HttpRequest, slug: str, form: schemas.Form, track: str = ""
 ) -> StreamingHttpResponse:
-    """For organisers: the roster and every entrant, with or without an upload."""
+    """For organisers: the roster and every entrant, with or without a submission."""
     if not (permissions := AtlasPermissions.of_atlas(request.user, slug)).manages:
         raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can see its people.")
     board = _board(permissions, schemas.BoardChoice(track=track, pool="", version=""))

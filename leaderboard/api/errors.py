@@ -13,7 +13,7 @@ from ninja.errors import ValidationError
 
 from leaderboard.submissions.admission import NotAdmittedError
 from leaderboard.submissions.permissions import NotFoundError
-from leaderboard.worker.outages import ADVICE, is_outage
+from leaderboard.worker.queue import OUTAGE_ADVICE, is_outage
 from scoring.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -68,5 +68,5 @@ def explain(request: HttpRequest, error: Any) -> JsonResponse:
             return problem(404, getattr(error, "code", "not_found"), str(error))
     logger.error("Could not answer %s %s.", request.method, request.path, exc_info=error)
     if is_outage(error):
-        return problem(503, "unavailable", ADVICE)
+        return problem(503, "unavailable", OUTAGE_ADVICE)
     return problem(500, "server_fault", "The server had a fault. The request is not to blame.")

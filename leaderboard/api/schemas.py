@@ -106,7 +106,7 @@ class NewSubmission(Schema):
 class Result(BaseModel):
     score: float | None = None
     sides: dict[str, Side] | None = None
-    rank: Annotated[int | None, Field(description="Its entry's, which another upload may hold.")] = None
+    rank: Annotated[int | None, Field(description="Its entry's, which another submission may hold.")] = None
 
 
 class Submission(Result):

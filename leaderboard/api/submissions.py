@@ -1,4 +1,4 @@
-"""Uploads and their results."""
+"""Submissions and their results."""
 
 from django.http import HttpRequest, JsonResponse
 from ninja import File, Form, Query, Router, Status, UploadedFile
@@ -8,11 +8,10 @@ from leaderboard.api.errors import ApiError, replies
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation, submissions
+from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.submissions.visible_results import VisibleResults
-from leaderboard.web.actions import signed_in
-from leaderboard.web.forms import UploadForm
 from leaderboard.worker.queue import place_in_queue, why_waiting
 from scoring.atlas.cases import Pool
 from scoring.reports.model import Report
@@ -24,9 +23,9 @@ router = Router(tags=["Submissions"])
 def submit(
     request: HttpRequest, slug: str, file: File[UploadedFile], given: Form[schemas.NewSubmission]
 ) -> Status[schemas.Submission]:
-    """Stores and queues an upload. Ask for the submission until it is no longer queued or running."""
+    """Stores and queues a submission. Ask for the submission until it is no longer queued or running."""
     permissions, user = AtlasPermissions.of_atlas(request.user, slug), signed_in(request)
-    form = UploadForm(permissions, request.POST, request.FILES)
+    form = SubmissionForm(permissions, request.POST, request.FILES)
     form.fields.pop("track", None)
     if not form.is_valid():
         raise ApiError(400, "invalid", " ".join(f"{name}: {each[0]}" for name, each in form.errors.items()))
@@ -118,7 +117,7 @@ def _message(permissions: AtlasPermissions, run: Run) -> str:
             "" if run.is_leased else f"{why_waiting(run)} It is number {place_in_queue(run):,} in the queue."
         )
     if run.status == Run.Status.REFUSED:
-        return run.message if permissions.sees_upload(run.submission) else "Its owner can see why."
+        return run.message if permissions.sees_file(run.submission) else "Its owner can see why."
     if run.status == Run.Status.FAILED:
         return "The fault is the server's, and it costs no attempt. An organiser can queue it again."
     return run.submission.disqualified_for or (

@@ -28,12 +28,12 @@ def zone_name(text: str) -> str:
     raise ValidationError("Give a zone such as Europe/Paris, or an offset such as UTC-3.")
 
 
-def on_the_clock(moment: datetime | None, name: str) -> datetime | None:
+def to_local_time(moment: datetime | None, name: str) -> datetime | None:
     """What a clock in the zone shows, labelled UTC so that a form leaves it as it is."""
     return moment.astimezone(zone(name)).replace(tzinfo=UTC) if moment else None
 
 
-def from_the_clock(shown: datetime, name: str) -> datetime:
+def from_local_time(shown: datetime, name: str) -> datetime:
     if not 2000 <= shown.year < 3000:
         raise ValidationError("Give a year from 2000 to 2999.")
     moment = shown.replace(tzinfo=zone(name))
@@ -42,7 +42,7 @@ def from_the_clock(shown: datetime, name: str) -> datetime:
     return moment.astimezone(UTC)
 
 
-def spelled_out(moment: datetime, name: str = "UTC") -> str:
+def format_time(moment: datetime, name: str = "UTC") -> str:
     """Such as "1 March 2027, 18:30 UTC-3 (21:30 UTC)"."""
     local, universal = moment.astimezone(zone(name)), moment.astimezone(UTC)
     text = f"{local.day} {local:%B %Y, %H:%M}{f':{local:%S}' if local.second else ''} {name or 'UTC'}"

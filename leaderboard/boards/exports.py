@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from leaderboard.boards.models import Section
-from leaderboard.boards.queries import Board
+from leaderboard.boards.queries import Board, people_of
 from leaderboard.boards.standings import heat
 from leaderboard.submissions.models import Run
-from leaderboard.submissions.people import people_of
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.visible_results import VisibleResults
 from scoring.atlas.cases import Pool
@@ -67,11 +66,17 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
             yield from (shares[group.name].value for group in outline.groups)
 
     def row(run: Run) -> list[Any]:
-        upload = run.submission
+        submission = run.submission
         cells = [
-            *(upload.pk, upload.name, upload.owner.username, teams.get(upload.owner_id)),
-            *(upload.uploaded_at.isoformat(), run.status, version.number, run.track, upload.sha256),
-            *(upload.baseline, run.self_reported, upload.picked, upload.withdrawn, upload.disqualified_for),
+            *(submission.pk, submission.name, submission.owner.username, teams.get(submission.owner_id)),
+            *(submission.uploaded_at.isoformat(), run.status, version.number, run.track, submission.sha256),
+            *(
+                submission.baseline,
+                run.self_reported,
+                submission.picked,
+                submission.withdrawn,
+                submission.disqualified_for,
+            ),
             *(figures(run) if run.status == Run.Status.SCORED else ()),
         ]
         return cells + [None] * (len(header) - len(cells))
@@ -97,7 +102,7 @@ def cases_export(permissions: AtlasPermissions, run: Run, pool: Pool) -> Export:
 
 
 def people_export(permissions: AtlasPermissions, track: str) -> Export:
-    """Everyone, with or without an upload, and the best row that they or their team hold on each board."""
+    """Everyone, with or without a submission, and the best row that they or their team hold on each board."""
     version = permissions.atlas.version
     header = ["username", "name", "team", "on_roster", "uploads", "extension"]
     boards: list[dict[str, list[Any]]] = []

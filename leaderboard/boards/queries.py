@@ -1,4 +1,4 @@
-"""Reading a board."""
+"""Queries for a board, and for the people on an atlas."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
-from django.db.models import F, FloatField, Func, JSONField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, FilteredRelation, FloatField, Func, JSONField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Lower
 
-from leaderboard.atlases.models import AtlasVersion, Participant
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
 from leaderboard.boards.models import BOARD_ORDER, Coverage, Section, Standing
 from leaderboard.boards.standings import row_key
 from leaderboard.submissions.models import Run, Submission
@@ -52,7 +53,7 @@ class Board:
         return self._rows(where.section).filter(entry=where.entry).first()
 
     def records(self) -> list[tuple[datetime, float, int]]:
-        """The time, score and id of each upload that beat all before it."""
+        """The time, score and id of each submission that beat all before it."""
         runs = Run.objects.counted().filter(version=self.version, track=self.track, status=Run.Status.SCORED)
         runs = runs.filter(self_reported=False, submission__baseline=False)
         score = "private_score" if self.pool is Pool.PRIVATE else "score"
@@ -114,7 +115,7 @@ class Board:
     def rank_of(self, standing: Standing) -> int:
         return 1 + self._ahead_of(standing.score, standing.tiebreak).count()
 
-    def ranks_of_stretch(self, rows: Sequence[Standing], offset: int) -> list[int]:
+    def ranks_of_page(self, rows: Sequence[Standing], offset: int) -> list[int]:
         """For consecutive rows of `standings`. Only the first one's equals on earlier pages are counted."""
         if not rows:
             return []
@@ -172,3 +173,21 @@ class StandingPages:
         chosen = Standing.objects.filter(pk__in=self.rows.values("pk")[window])
         chosen = chosen.select_related("owner", "team", *self.joined).defer("values", *_UNSHOWN)
         return list(chosen.order_by(*self.rows.query.order_by))
+
+
+def people_of(atlas: Atlas) -> QuerySet[Any]:
+    """Users by name, with `full_name`, `on_roster`, `team`, `extension` and a count of `submissions`."""
+    uploads = atlas.submissions.filter(owner=OuterRef("pk")).annotate(count=Func("pk", function="COUNT"))
+    involved = Q(pk__in=atlas.members.values("user")) | Q(pk__in=atlas.submissions.values("owner"))
+    return (
+        User.objects.filter(involved)
+        .annotate(here=FilteredRelation("memberships", condition=Q(memberships__atlas=atlas)))
+        .annotate(
+            full_name=F("here__full_name"),
+            on_roster=F("here__on_roster"),
+            team=F("here__team__name"),
+            extension=F("here__extension"),
+            uploads=Subquery(uploads.values("count")),
+        )
+        .order_by(Lower("username"))
+    )

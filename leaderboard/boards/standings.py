@@ -54,9 +54,15 @@ class RowKey(NamedTuple):
 
 
 def row_key(participant: Participant, version: AtlasVersion, run: Run) -> RowKey:
-    upload = run.submission
+    submission = run.submission
     return _row_key(
-        participant, version, run.track, upload.owner_id, upload.name, upload.baseline, run.self_reported
+        participant,
+        version,
+        run.track,
+        submission.owner_id,
+        submission.name,
+        submission.baseline,
+        run.self_reported,
     )
 
 
@@ -78,7 +84,7 @@ def _row_key(
 
 
 def update_standings(participant: Participant, version: AtlasVersion) -> None:
-    """Gives the party the standings that its scored runs earn, and no others."""
+    """Gives the participant the standings that its scored runs earn, and no others."""
     atlas, wanted = participant.atlas, dict(_earned(participant, version))
     for old in Standing.objects.filter(version=version, owner__in=participant.user_ids):
         key = RowKey(old.track, old.section, old.entry), Pool(old.pool)
@@ -89,25 +95,25 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
             old.delete()
     for (where, pool), run_id in wanted.items():
         run = Run.objects.select_related("submission").get(pk=run_id)
-        result, upload = run.report.pool(pool), run.submission
+        result, submission = run.report.pool(pool), run.submission
         figures = atlas.kind.presentation.figures(result.totals)
         new = Standing.objects.create(
             **where._asdict(),
             version=version,
             pool=pool,
-            owner_id=upload.owner_id,
+            owner_id=submission.owner_id,
             team=_team(participant, version, where.section),
-            name=upload.name,
-            submission=upload,
+            name=submission.name,
+            submission=submission,
             run=run,
             score=result.score,
             tiebreak=result.tiebreak,
-            uploaded_at=upload.uploaded_at,
+            uploaded_at=submission.uploaded_at,
             sides={name: side.model_dump() for name, side in result.sides.items()},
             values=[result.totals.values[side] for side in version.outline.side_names],
             intervals=result.intervals.model_dump(),
             figures={name: value for name, value in figures.items() if value is not None},
-            tags=",".join(["", *upload.tags, ""]).lower(),
+            tags=",".join(["", *submission.tags, ""]).lower(),
             wrong=result.totals.wrong,
             isolated=run.isolated,
         )

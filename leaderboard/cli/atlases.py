@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from leaderboard.atlases.models import Atlas
-from leaderboard.services.atlases import amend
+from leaderboard.services.atlases import apply_settings
 from leaderboard.services.versions import import_version
 from leaderboard.submissions.permissions import open_case_count
 from scoring.atlas.cases import Pool
@@ -22,7 +22,7 @@ def path_list(only: str) -> str:
 def add_atlas(path: Path, slug: str, *, draft: bool, **given: Any) -> str:
     """Gives an account of what was read. `given` are the atlas's fields, with None for those left alone."""
     atlas = Atlas.objects.filter(slug=slug).first() or Atlas(slug=slug, title=slug)
-    version = import_version(atlas, path, draft=draft, edited=amend(atlas, **given))
+    version = import_version(atlas, path, draft=draft, edited=apply_settings(atlas, **given))
     atlas.refresh_from_db()
     outline = version.outline
     if atlas.current == version:

@@ -18,7 +18,7 @@ def make_backup(path: Path, data: Path | None) -> None:
     if not has_site():
         raise InputError(f"{data_folder()} holds no site. Name one with --data.")
     with load_site(data):
-        from leaderboard.backups.saving import back_up
+        from leaderboard.backups.archive import back_up
 
         _report(back_up(path), f"Saved to {path}")
 
@@ -28,7 +28,7 @@ def restore_backup(path: Path, data: Path | None) -> None:
         raise InputError(f"There is no file {path}.")
     open_site(data)
     with load_site(data):
-        from leaderboard.backups import restoring
+        from leaderboard.backups import archive as restoring
 
         manifest = restoring.restore(path)
     _report(manifest, f"Restored the site as it was at {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC")

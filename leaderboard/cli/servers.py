@@ -142,11 +142,11 @@ def _answer(listener: socket.socket) -> None:
     from leaderboard.storage.files import storage_problem
 
     key = setup_key()
-    # These load the broker's client, the pages and the storage's, which the first upload would wait for.
+    # These load the broker's client, the pages and the storage's, which the first submission would wait for.
     import_module("leaderboard.worker.celery")
     setup_path = reverse("setup", args=[key or "none"])
     if problem := storage_problem():
-        logger.warning("%s Uploads get a 503 until it can.", problem)
+        logger.warning("%s Submissions get a 503 until it can.", problem)
     host, port = listener.getsockname()[:2]
     host = "localhost" if ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
     server = create_server(

@@ -37,7 +37,7 @@ def submit(
     id_field: flags.IdField = "",
     answer_field: flags.AnswerField = "",
     option: flags.Options = None,
-    version: Annotated[str, typer.Option(help="Your own label for this upload, such as a commit.")] = "",
+    version: Annotated[str, typer.Option(help="Your own label for this submission, such as a commit.")] = "",
     tags: Annotated[str, typer.Option(help="Separated by commas.")] = "",
     wait: Annotated[
         bool, typer.Option("--wait", help="Print the report and the rank when it is scored.")
@@ -116,7 +116,7 @@ def _zipped(folder: Path, path: Path) -> Path:
 
 
 def _await(site: "Remote", sent: dict[str, Any], cases: int, bars: "Progress") -> dict[str, Any]:
-    """The upload is safe by now, so a site that is away for a while is waited for."""
+    """The submission is safe by now, so a site that is away for a while is waited for."""
     task, pause, answered = bars.add_task("Queued", total=cases), 0.1, time.monotonic()
     spoke = answered
     while sent["status"] in ("queued", "running"):
@@ -129,7 +129,7 @@ def _await(site: "Remote", sent: dict[str, Any], cases: int, bars: "Progress") -
             sent, answered = site.ask(f"submissions/{sent['id']}"), time.monotonic()
         except ServerError as error:
             if time.monotonic() - answered > _OUTAGE_SECONDS:
-                raise ServerError(f"{error} The upload is stored, at {sent['url']}") from None
+                raise ServerError(f"{error} The submission is stored, at {sent['url']}") from None
     return sent
 
 

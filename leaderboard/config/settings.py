@@ -68,7 +68,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "leaderboard.web.middleware.content_security_policy",
-    "leaderboard.web.monitoring.answer_monitors",
+    "leaderboard.web.middleware.answer_monitors",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

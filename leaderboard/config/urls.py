@@ -18,4 +18,4 @@ urlpatterns = [
     path("accounts/password/set/", accounts.password_set, name="account_set_password"),
     path("admin/", admin.site.urls),
 ]
-handler500 = "leaderboard.web.faults.server_error"
+handler500 = "leaderboard.web.views.site.server_error"

@@ -1,4 +1,4 @@
-"""Adds the demo through the workflows that everyone's uploads go through."""
+"""Adds the demo through the services that everyone's uploads go through."""
 
 import time
 from pathlib import Path
@@ -10,8 +10,7 @@ from django.db import transaction
 
 from leaderboard.accounts.services import ensure_user
 from leaderboard.atlases.models import Atlas
-from leaderboard.demo import maps, receipts, routes
-from leaderboard.demo.exhibits import Exhibit
+from leaderboard.demo import Exhibit, maps, receipts, routes
 from leaderboard.services.submissions import submit
 from leaderboard.services.versions import import_version
 from leaderboard.submissions.models import Run
@@ -19,7 +18,7 @@ from scoring.atlas.cases import Visibility
 
 # The home page lists the newest first.
 _EXHIBITS = (maps.EXHIBIT, routes.EXHIBIT, receipts.EXHIBIT)
-_PATIENCE_SECONDS = 30
+_WAIT_SECONDS = 30
 
 
 def install_demo() -> bool:
@@ -47,7 +46,7 @@ def _install(exhibit: Exhibit) -> None:
 
 def await_scores() -> None:
     """Gives the worker a moment, so that the first look at a board finds it full."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _WAIT_SECONDS
     waiting = Run.objects.unfinished().filter(version__atlas__slug__in=[each.slug for each in _EXHIBITS])
     while waiting.exists() and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -6,9 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from leaderboard.demo import tracers
+from leaderboard.demo import Entry, Exhibit, tracers
 from leaderboard.demo.dungeons import DUNGEONS
-from leaderboard.demo.exhibits import Entry, Exhibit
 from leaderboard.demo.printing import print_page
 from leaderboard.demo.surveys import page_name, survey
 

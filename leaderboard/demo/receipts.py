@@ -10,7 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from leaderboard.demo.exhibits import Entry, Exhibit
+from leaderboard.demo import Entry, Exhibit
 
 Receipt = dict[str, Any]
 

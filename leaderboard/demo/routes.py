@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from leaderboard.demo.exhibits import Entry, Exhibit
+from leaderboard.demo import Entry, Exhibit
 from leaderboard.demo.planners import (
     Grid,
     breadth_first,

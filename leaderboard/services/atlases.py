@@ -34,11 +34,11 @@ def save_atlas(atlas: Atlas, edited: Collection[str], by: User | None = None) ->
             label = getattr(Atlas, field).field.verbose_name
             change = "" if field in _NOT_QUOTED else f" from {old} to {new}"
             Event.note(atlas, by, f"Changed “{label}”{change}.")
-    if _seating(before) != _seating(atlas):
+    if _ranking_rules(before) != _ranking_rules(atlas):
         rebuild_standings(atlas)
 
 
-def _seating(atlas: Atlas) -> tuple[str, bool]:
+def _ranking_rules(atlas: Atlas) -> tuple[str, bool]:
     return atlas.ranked_by, bool(atlas.closes_at or atlas.team_size)
 
 
@@ -49,8 +49,8 @@ def _shown(atlas: Atlas, field: str) -> str:
     return ("yes" if value else "no") if isinstance(value, bool) else str(value or "nothing")
 
 
-def amend(atlas: Atlas, **given: Any) -> list[str]:
-    """Sets and checks the fields that come with a file, unless they are None. Gives their names."""
+def apply_settings(atlas: Atlas, **given: Any) -> list[str]:
+    """Sets and validates the given fields, skipping those that are None. Returns their names."""
     edits = {field: value for field, value in given.items() if value is not None}
     kind = edits.get("kind_name", atlas.kind_name)
     if atlas.kind_name not in ("", kind):

@@ -1,4 +1,4 @@
-"""Taking uploads off the boards, and putting them back. Nothing is deleted."""
+"""Taking submissions off the boards, and putting them back. Nothing is deleted."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +29,7 @@ def _changing(submission: Submission) -> Iterator[Participant]:
 
 def _check_own(participant: Participant, user: User, what: str) -> None:
     if user.pk not in participant.user_ids:
-        raise NotAdmittedError("not_yours", f"Only its owner or their team can {what} an upload.")
+        raise NotAdmittedError("not_yours", f"Only its owner or their team can {what} a submission.")
 
 
 def _check_in_time(participant: Participant) -> None:
@@ -45,7 +45,7 @@ def _check_organiser(participant: Participant, user: User) -> None:
 
 
 def withdraw(submission: Submission, by: User) -> None:
-    """Its attempt stays spent. After closing it would change the final uploads, so it is refused."""
+    """Its attempt stays spent. After closing it would change the final submissions, so it is refused."""
     with _changing(submission) as participant:
         _check_own(participant, by, "withdraw")
         if not submission.baseline:
@@ -56,12 +56,12 @@ def withdraw(submission: Submission, by: User) -> None:
 
 
 class Scope(models.TextChoices):
-    UPLOAD = "upload", "This upload"
-    ENTRY = "entry", "Every upload under this entry name"
-    PARTY = "party", "Every upload of this entrant and their team, who can then upload no more"
+    SUBMISSION = "upload", "This submission"
+    ENTRY = "entry", "Every submission under this entry name"
+    PARTICIPANT = "party", "Every submission of this entrant and their team, who can then submit no more"
 
 
-def disqualify(submission: Submission, by: User, reason: str, scope: Scope = Scope.UPLOAD) -> None:
+def disqualify(submission: Submission, by: User, reason: str, scope: Scope = Scope.SUBMISSION) -> None:
     with _changing(submission) as participant:
         _check_organiser(participant, by)
         if not (reason := reason.strip()):
@@ -70,16 +70,16 @@ def disqualify(submission: Submission, by: User, reason: str, scope: Scope = Sco
             Submission.objects.filter(pk=each.pk).update(disqualified_for=reason)
             Event.note(participant.atlas, by, f"Disqualified {each.label}: {reason}")
         submission.refresh_from_db()
-        if scope is Scope.PARTY:
+        if scope is Scope.PARTICIPANT:
             submission.bans_participant = True
-            Event.note(participant.atlas, by, f"Barred {_called(participant, submission)} from uploading.")
+            Event.note(participant.atlas, by, f"Barred {_called(participant, submission)} from submitting.")
 
 
 def reinstate(submission: Submission, by: User) -> None:
-    """With the party's others, and any bar, that had the same reason. What was withdrawn stays withdrawn."""
+    """Also lifts the participant's other disqualifications, and any ban, that had the same reason."""
     with _changing(submission) as participant:
         _check_organiser(participant, by)
-        alike = _within(Scope.PARTY, submission, participant).filter(
+        alike = _within(Scope.PARTICIPANT, submission, participant).filter(
             disqualified_for=submission.disqualified_for
         )
         for each in alike.exclude(disqualified_for=""):
@@ -96,9 +96,9 @@ def _called(participant: Participant, submission: Submission) -> str:
 
 def _within(scope: Scope, submission: Submission, participant: Participant) -> models.QuerySet[Submission]:
     scopes = {
-        Scope.UPLOAD: models.Q(pk=submission.pk),
+        Scope.SUBMISSION: models.Q(pk=submission.pk),
         Scope.ENTRY: models.Q(owner=submission.owner_id, name=submission.name),
-        Scope.PARTY: models.Q(owner__in=participant.user_ids),
+        Scope.PARTICIPANT: models.Q(owner__in=participant.user_ids),
     }
     return participant.atlas.submissions.filter(scopes[scope]).select_related("owner").order_by("pk")
 
@@ -115,18 +115,22 @@ def set_baseline(submission: Submission, by: User, *, baseline: bool) -> None:
 
 
 def pick(submission: Submission, by: User, *, picked: bool) -> None:
-    """Makes it one of the party's final uploads on its track, or no longer one."""
+    """Makes it one of the participant's final submissions on its track, or no longer one."""
     with _changing(submission) as participant:
         _check_own(participant, by, "pick")
         _check_in_time(participant)
         if participant.atlas.archived:
-            raise NotAdmittedError("archived", "This atlas is archived, so its final uploads are locked.")
+            raise NotAdmittedError("archived", "This atlas is archived, so its final submissions are locked.")
         if picked and (submission.baseline or not submission.is_eligible):
-            raise InputError("A baseline cannot be a final upload, and nor can one that is off the board.")
+            raise InputError(
+                "A baseline cannot be a final submission, and nor can one that is off the board."
+            )
         # A disqualified pick keeps its place among them, since it may be reinstated.
         runs = participant.atlas.version.runs.filter(submission__owner__in=participant.user_ids)
         others = runs.filter(submission__picked=True).exclude(submission=submission)
         if picked and others.filter(track=runs.get(submission=submission).track).count() >= MOST_PICKS:
-            raise InputError(f"You have picked {MOST_PICKS} final uploads already. Drop one of them first.")
+            raise InputError(
+                f"You have picked {MOST_PICKS} final submissions already. Drop one of them first."
+            )
         submission.picked = picked
         Event.note(participant.atlas, by, f"{'Picked' if picked else 'Dropped'} {submission.label} as final.")

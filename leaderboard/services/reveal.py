@@ -1,4 +1,4 @@
-"""The end of a competition: private and hidden results are shown, once every upload in time has its score."""
+"""The end of a competition: hidden results are shown once every on-time submission is scored."""
 
 from datetime import timedelta
 
@@ -12,7 +12,7 @@ from leaderboard.submissions.models import Run
 from scoring.display import counted
 from scoring.errors import InputError
 
-# An upload that arrived just in time may not have its row yet.
+# A submission that arrived just in time may not have its row yet.
 _STORING = timedelta(minutes=1)
 
 
@@ -24,9 +24,9 @@ def awaited(atlas: Atlas) -> list[str]:
         waits.append(f"the last deadline, on {atlas.when(last)}")
     runs = Run.objects.counted().filter(version=atlas.version, submission__baseline=False)
     if unfinished := runs.unfinished().count():
-        waits.append(f"{counted(unfinished, 'upload')} still to be scored")
+        waits.append(f"{counted(unfinished, 'submission')} still to be scored")
     if failed := runs.filter(status=Run.Status.FAILED).count():
-        waits.append(f"{counted(failed, 'upload')} that the server failed on, to be retried")
+        waits.append(f"{counted(failed, 'submission')} that the server failed on, to be retried")
     preparing = atlas.versions.filter(status=AtlasVersion.Status.PREPARING)
     if (preparing | atlas.coming_versions()).filter(draft=False).exists():
         waits.append("a new version of the atlas")
@@ -59,7 +59,7 @@ def reveal_if_ready(atlas: Atlas) -> None:
         _reveal(atlas, None, "Revealed the results.")
 
 
-def reveal_those_due() -> None:
+def reveal_due_atlases() -> None:
     asked = Atlas.objects.filter(reveal_asked_at__isnull=False, revealed_at=None)
     for pk in asked.values_list("pk", flat=True):
         with transaction.atomic():

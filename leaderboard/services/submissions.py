@@ -14,9 +14,16 @@ from leaderboard.boards.standings import update_standings
 from leaderboard.services.reveal import reveal_if_ready
 from leaderboard.services.versions import publish_if_rescored
 from leaderboard.storage.files import digest_of, storing
-from leaderboard.submissions.admission import check_entrant, check_pace, check_room
+from leaderboard.submissions.admission import (
+    adopt_name,
+    check_entrant,
+    check_rate_limit,
+    check_room,
+    entry_name,
+    entry_tags,
+    name_of_file,
+)
 from leaderboard.submissions.models import LAST_CASE, Run, Submission
-from leaderboard.submissions.names import adopt_name, entry_name, entry_tags, name_of_file
 from leaderboard.worker.queue import enqueue, notify_workers
 from scoring.atlas.cases import StoppedError
 from scoring.errors import InputError
@@ -38,7 +45,7 @@ def submit(
     baseline: bool = False,
     trusted: bool = False,
 ) -> Submission:
-    """Stores and queues an upload, or raises InputError and stores nothing."""
+    """Stores and queues a submission, or raises InputError and stores nothing."""
     received = timezone.now()
     file_name = Path(file.name or "upload").name
     named = bool(name.strip())
@@ -49,13 +56,13 @@ def submit(
     submission_budget(atlas.limits).check_packed(file_name, file.size)
     # So that nothing is stored in vain. What holds is the check under the lock.
     check_entrant(atlas, owner, received, baseline=baseline)
-    check_pace(owner, received)
+    check_rate_limit(owner, received)
     size = file.size
 
     with storing("submissions", file) as stored, transaction.atomic():
         atlas = Atlas.objects.lock(atlas.pk)
         check_entrant(atlas, owner, received, baseline=baseline)
-        check_pace(owner, received)
+        check_rate_limit(owner, received)
         check_room(atlas, owner, name)
         submission = Submission.objects.create(
             atlas=atlas,

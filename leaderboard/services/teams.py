@@ -7,8 +7,7 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas, Event, Member, Participant, Team
 from leaderboard.boards.standings import update_all_standings
-from leaderboard.submissions.admission import attempts, barred_for
-from leaderboard.submissions.names import entry_name
+from leaderboard.submissions.admission import attempts, ban_reason, entry_name
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.errors import InputError
 
@@ -19,7 +18,7 @@ def _participant(atlas: Atlas, user: User) -> Participant:
     if not participant.atlas.team_size:
         raise InputError("This atlas has no teams.")
     if participant.atlas.archived or participant.is_late(timezone.now()):
-        raise InputError("Teams cannot change once uploads have closed.")
+        raise InputError("Teams cannot change once submissions have closed.")
     return participant
 
 
@@ -61,7 +60,7 @@ def uninvite(atlas: Atlas, user: User, username: str) -> None:
 
 @transaction.atomic
 def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
-    """Whoever joins brings their uploads along, and the attempts that those cost."""
+    """Whoever joins brings their submissions along, and the attempts that those cost."""
     participant = _participant(atlas, user)
     invitations = user.team_invitations.filter(atlas=atlas, members__isnull=False)
     if not (team := invitations.filter(name=team_name).first()):
@@ -73,8 +72,8 @@ def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
     _check_place(participant.atlas, team)
     others = Participant.of(participant.atlas, team.members.values_list("user", flat=True)[0])
     if others.is_late(timezone.now()):
-        raise InputError("That team's uploads have closed.")
-    if barred_for(participant) or barred_for(others):
+        raise InputError("That team's submissions have closed.")
+    if ban_reason(participant) or ban_reason(others):
         raise InputError("Those who have been disqualified can neither join a team nor be joined.")
     spent, quota = attempts(atlas, (*others.user_ids, user.pk)).count(), participant.atlas.total_quota
     if quota and spent > quota:
@@ -91,7 +90,7 @@ def leave(atlas: Atlas, user: User) -> None:
     if not (team := participant.team):
         return
     if len(participant.user_ids) > 1 and atlas.submissions.filter(owner__in=participant.user_ids).exists():
-        raise InputError("Nobody can leave a team that has uploads.")
+        raise InputError("Nobody can leave a team that has submissions.")
     _enter(participant.atlas, user, None)
     Event.note(atlas, user, f"Left the team {team.name}.")
     if not team.members.exists():

@@ -52,7 +52,7 @@ def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[Prepare
         )
 
 
-def upload_again(version: AtlasVersion, *, draft: bool, by: User) -> None:
+def reimport(version: AtlasVersion, *, draft: bool, by: User) -> None:
     """Its file becomes another version, under the atlas's present settings."""
     with open_stored(version.source) as file:
         upload_version(version.atlas, File(file, version.file_name), draft=draft, by=by)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from leaderboard.atlases.fields import StoredName
 from leaderboard.storage.files import names_in_storage, stored_before
 
-# A file is stored before its row, by an upload for a moment and by a restore for as long as that takes.
+# A file is stored before its row, by a submission for a moment and by a restore for as long as that takes.
 _IN_FLIGHT = timedelta(days=1)
 
 

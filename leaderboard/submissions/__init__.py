@@ -1,1 +1,1 @@
-"""Uploads, their runs, and who may see what of them."""
+"""Submissions, their runs, and who may see what of them."""

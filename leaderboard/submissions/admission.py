@@ -1,5 +1,8 @@
-"""Whether somebody may upload now."""
+"""Whether somebody may submit now, and under which entry name."""
 
+import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from typing import Self
@@ -9,16 +12,15 @@ from django.db.models import Q, QuerySet
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, Participant
-from leaderboard.atlases.times import spelled_out
-from leaderboard.submissions.models import Run, Submission
-from leaderboard.submissions.names import has_room_for
+from leaderboard.atlases.times import format_time
+from leaderboard.submissions.models import NAME_LENGTH, Run, Submission
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.display import counted
 from scoring.errors import InputError
 
 
 class NotAdmittedError(InputError):
-    """The upload may be fine, but this is not the person or the time for it."""
+    """The submission may be fine, but this is not the person or the time for it."""
 
     def __init__(self, code: str, message: str, until: datetime | None = None) -> None:
         super().__init__(message)
@@ -28,7 +30,7 @@ class NotAdmittedError(InputError):
 
 @dataclass(frozen=True)
 class Quota:
-    """A party's attempts. None stands for no limit."""
+    """A participant's attempts. None stands for no limit."""
 
     left_today: int | None
     left_in_all: int | None
@@ -57,12 +59,12 @@ class Quota:
             f"{counted(n, 'attempt')} left {when}" for when, n in left.items() if n is not None
         )
         if self.left_today is not None:
-            return f"{text}. The day's count starts again on {spelled_out(self.resets_at)}."
+            return f"{text}. The day's count starts again on {format_time(self.resets_at)}."
         return f"{text}." if text else ""
 
 
 def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
-    """The uploads that cost one: all but baselines, our own failures, and refusals before any case."""
+    """The submissions that cost one: all but baselines, our own failures, and refusals before any case."""
     judged = Q(status=Run.Status.SCORED) | Q(status=Run.Status.REFUSED, cases_done__gt=0)
     # One that waits to be rescored has had its outcome, and that says whether it costs one.
     pending = Q(status__in=[Run.WAITING, Run.WORKING], rescoring=False)
@@ -71,50 +73,54 @@ def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
     return Submission.objects.filter(pk__in=runs.values("submission"), baseline=False)
 
 
-def barred_for(participant: Participant) -> str:
-    """The reason for which the party was disqualified, if it was."""
+def ban_reason(participant: Participant) -> str:
+    """The reason for which the participant was disqualified, if it was."""
     bars = participant.atlas.submissions.filter(owner__in=participant.user_ids, bans_participant=True)
     return bars.values_list("disqualified_for", flat=True).first() or ""
 
 
 def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = False) -> None:
-    """What does not depend on the upload. To rely on it, hold the atlas's lock."""
+    """What does not depend on the submission. To rely on it, hold the atlas's lock."""
     permissions, participant = AtlasPermissions(owner, atlas), Participant.of(atlas, owner.pk)
     if not permissions.admitted:
         raise NotAdmittedError("not_invited", "This atlas is by invitation. Ask an organiser to add you.")
     if atlas.archived:
-        raise NotAdmittedError("archived", "This atlas is archived, and takes no more uploads.")
+        raise NotAdmittedError("archived", "This atlas is archived, and takes no more submissions.")
     if baseline:
         if not permissions.manages:
-            raise NotAdmittedError("not_an_organiser", "Only an organiser can upload a baseline.")
+            raise NotAdmittedError("not_an_organiser", "Only an organiser can submit a baseline.")
         return
     who = "Your team has" if participant.team else "You have"
-    if reason := barred_for(participant):
+    if reason := ban_reason(participant):
         raise NotAdmittedError("disqualified", f"{who} been disqualified by an organiser: {reason}")
     if atlas.opens_at and now < atlas.opens_at:
-        raise NotAdmittedError("not_open", f"Uploads open on {atlas.when(atlas.opens_at)}.", atlas.opens_at)
+        raise NotAdmittedError(
+            "not_open", f"Submissions open on {atlas.when(atlas.opens_at)}.", atlas.opens_at
+        )
     if participant.deadline and participant.is_late(now):
-        raise NotAdmittedError("closed", f"Uploads closed on {atlas.when(participant.deadline)}.")
-    allowance = Quota.of(participant, now)
-    if allowance.left_in_all == 0:
+        raise NotAdmittedError("closed", f"Submissions closed on {atlas.when(participant.deadline)}.")
+    quota = Quota.of(participant, now)
+    if quota.left_in_all == 0:
         raise NotAdmittedError(
             "no_attempts_left", f"{who} used all {counted(atlas.total_quota or 0, 'attempt')}."
         )
-    if allowance.left_today == 0:
+    if quota.left_today == 0:
         raise NotAdmittedError(
             "no_attempts_today",
             f"{who} used today's {counted(atlas.daily_quota or 0, 'attempt')}. "
-            f"Upload again from {spelled_out(allowance.resets_at)}.",
-            allowance.resets_at,
+            f"Submit again from {format_time(quota.resets_at)}.",
+            quota.resets_at,
         )
 
 
-def check_pace(owner: User, now: datetime) -> None:
+def check_rate_limit(owner: User, now: datetime) -> None:
     """Over all atlases."""
     most, minute = settings.LIMITS.uploads_a_minute, timedelta(minutes=1)
     recent = owner.submissions.filter(uploaded_at__gt=now - minute).order_by("-uploaded_at")
     if oldest := recent.values_list("uploaded_at", flat=True)[most - 1 :].first():
-        message = f"You have made {counted(most, 'upload')} in a minute, which is the limit. Wait a moment."
+        message = (
+            f"You have made {counted(most, 'submission')} in a minute, which is the limit. Wait a moment."
+        )
         raise NotAdmittedError("too_fast", message, oldest + minute)
 
 
@@ -124,11 +130,61 @@ def check_room(atlas: Atlas, owner: User, name: str) -> None:
     if runs.unfinished().filter(rescoring=False).count() >= limits.waiting_uploads:
         raise NotAdmittedError(
             "too_many_waiting",
-            f"You have {limits.waiting_uploads} uploads waiting here, which is the limit. "
+            f"You have {limits.waiting_uploads} submissions waiting here, which is the limit. "
             "Try again when one has been scored.",
         )
     if not has_room_for(atlas, owner.pk, name):
         raise NotAdmittedError(
             "too_many_names",
-            f"You have {limits.entry_names} entry names here, which is the limit. Upload under one of them.",
+            f"You have {limits.entry_names} entry names here, which is the limit. Submit under one of them.",
         )
+
+
+_MOST_TAGS, _LONGEST_TAG = 10, 30
+# Joiners, which Persian and emoji need, and letters that print as blanks. None makes a name on its own.
+_INVISIBLE = dict.fromkeys(map(ord, "\u200c\u200d\u115f\u1160\u2800\u3164\uffa0"))
+_EXTENSIONS = re.compile(r"(\.[a-z][a-z0-9]{0,5})?(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+
+
+def entry_name(text: str, what: str = "An entry") -> str:
+    if not (name := _usable(text)):
+        raise InputError(f"{what} needs a name of up to {NAME_LENGTH} characters that can be seen.")
+    return name
+
+
+def entry_tags(texts: Iterable[str]) -> list[str]:
+    """Each text may hold several, separated by commas."""
+    tags = list(dict.fromkeys(filter(None, (tag.strip() for text in texts for tag in text.split(",")))))
+    if len(tags) > _MOST_TAGS or any(len(tag) > _LONGEST_TAG or not _usable(tag) for tag in tags):
+        raise InputError(f"Give up to {_MOST_TAGS} tags of up to {_LONGEST_TAG} characters that can be seen.")
+    return tags
+
+
+def name_of_file(file_name: str) -> str:
+    return _usable(_EXTENSIONS.sub("", file_name, count=1)[:NAME_LENGTH]) or "unnamed"
+
+
+def has_room_for(atlas: Atlas, owner_id: int, name: str, *, but: Submission | None = None) -> bool:
+    runs = Run.objects.filter(version=atlas.version, submission__atlas=atlas, submission__owner=owner_id)
+    runs = runs.exclude(status=Run.Status.REFUSED).exclude(submission=but.pk if but else 0)
+    names = set(runs.values_list("submission__name", flat=True))
+    return name in names or len(names) < atlas.limits.entry_names
+
+
+def adopt_name(atlas: Atlas, submission: Submission, own_name: str) -> None:
+    """Settles the name before the first standing. The caller holds the atlas's lock."""
+    submission.refresh_from_db(fields=["name", "name_settled"])
+    if submission.name_settled:
+        return
+    # The end of a long name is what tells one model from another.
+    name = _usable(own_name[-NAME_LENGTH:])
+    if name and has_room_for(atlas, submission.owner_id, name, but=submission):
+        submission.name = name
+    submission.name_settled = True
+    submission.save(update_fields=["name", "name_settled"])
+
+
+def _usable(text: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    visible = name.translate(_INVISIBLE).strip()
+    return name if visible and visible.isprintable() and len(name) <= NAME_LENGTH else ""

@@ -90,7 +90,7 @@ class Submission(models.Model):
 
     @property
     def label(self) -> str:
-        return f"upload {self.pk} ({self.name}, by {self.owner.username})"
+        return f"submission {self.pk} ({self.name}, by {self.owner.username})"
 
 
 class RunQuerySet(models.QuerySet["Run"]):

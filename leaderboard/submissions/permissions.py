@@ -1,9 +1,9 @@
 """Who may see what.
 
-|         | content and answer | the upload's output or text on it | verdict, and a question to be answered |
-| open    | anyone             | the upload's owner                | anyone                                 |
-| closed  | nobody             | nobody                            | anyone                                 |
-| private | nobody             | nobody                            | anyone; the verdict after the reveal   |
+|         | content and answer | a submission's output on it | verdict, and a question to be answered |
+| open    | anyone             | the submission's owner      | anyone                                 |
+| closed  | nobody             | nobody                      | anyone                                 |
+| private | nobody             | nobody                      | anyone; the verdict after the reveal   |
 
 An atlas may also hide every result until the reveal, or all of itself from those who are not on its roster.
 Superusers and the atlas's organisers see everything.
@@ -17,7 +17,7 @@ from typing import Self
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404
+from django.http import Http404, HttpRequest
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
@@ -123,16 +123,22 @@ class AtlasPermissions:
     def owns(self, submission: Submission) -> bool:
         return self.participant is not None and submission.owner_id in self.participant.user_ids
 
-    def sees_upload(self, submission: Submission) -> bool:
+    def sees_file(self, submission: Submission) -> bool:
         """The file, its name and options, and a refusal's reason, which may quote it."""
         return self.owns(submission) or self.manages
 
     def sees_submission(self, submission: Submission) -> bool:
-        return submission.is_eligible or self.sees_upload(submission)
+        return submission.is_eligible or self.sees_file(submission)
 
     def runs(self) -> QuerySet[Run]:
-        """The current runs of the uploads that they see."""
+        """The current runs of the submissions that they see."""
         runs = Run.objects.filter(version=self.atlas.version)
         if self.manages:
             return runs
         return runs.filter(submission__owner__in=self.participant.user_ids if self.participant else ())
+
+
+def signed_in(request: HttpRequest) -> User:
+    if not isinstance(request.user, User):
+        raise PermissionDenied
+    return request.user

@@ -64,7 +64,7 @@ class VisibleResults:
     def verdicts(self, run: Run, pool: Pool) -> Iterator[tuple[str, CaseMetadata, Judgement]]:
         """Each case of the pool, in atlas order, with its detail where they may see that."""
         self.permissions.pool(run.version, pool)
-        detailed = self.permissions.sees_upload(run.submission) and self.permissions.sees_questions
+        detailed = self.permissions.sees_file(run.submission) and self.permissions.sees_questions
         with run.version.open_pack() as pack, run.open_results() as results:
             for position, case_id in enumerate(pack.ids):
                 if (metadata := pack.metadata[position]).pool is pool:
@@ -83,9 +83,9 @@ class VisibleResults:
         return run.report.with_cases(self.permissions.atlas.kind, cases)
 
     def first_output(self, run: Run) -> ShownCase | None:
-        """The first wrong case on which they may see what the upload did."""
+        """The first wrong case on which they may see what the submission did."""
         if not (
-            self.permissions.sees_upload(run.submission)
+            self.permissions.sees_file(run.submission)
             and self.permissions.sees_questions
             and self.permissions.pools(run.version)
         ):
@@ -106,7 +106,7 @@ class VisibleResults:
         window: slice,
         view: str,
     ) -> list[ShownCase]:
-        """A stretch of the cases that are `wanted`: wrong ones first, and otherwise in atlas order.
+        """A page of the cases that are `wanted`: wrong ones first, and otherwise in atlas order.
 
         Exhibits are slow to make, so only the first case has them, and only if it is wrong.
         """
@@ -161,7 +161,7 @@ class VisibleResults:
         blocks = kind.presentation.show_verdict(shown.judgement, view)
         if not (shown.open or self.permissions.manages):
             return replace(shown, blocks=blocks)
-        if self.permissions.sees_upload(run.submission):
+        if self.permissions.sees_file(run.submission):
             shown, evidence = replace(shown, judgement=judgement), judgement.evidence
         else:
             evidence = kind.presentation.public_evidence(case, judgement.evidence)

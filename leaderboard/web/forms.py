@@ -1,24 +1,10 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+"""The forms of the account pages."""
 
 from allauth.account.adapter import get_adapter
 from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm
 
 from leaderboard.accounts.models import User
-from leaderboard.submissions.models import Submission
-from leaderboard.submissions.names import entry_tags
-from leaderboard.submissions.permissions import AtlasPermissions
-from scoring.errors import InputError
-
-
-@contextmanager
-def as_form_error() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise forms.ValidationError(str(error)) from None
 
 
 class FirstAdminForm(BaseUserCreationForm[User]):
@@ -32,61 +18,12 @@ class FirstAdminForm(BaseUserCreationForm[User]):
         return username
 
 
-def _like(column: str, **options: Any) -> Any:
-    """A field with the limits of that column of a submission."""
-    return getattr(Submission, column).field.formfield(**options)
-
-
-class UploadForm(forms.Form):
-    """Its fields are named as the submit workflow's arguments are."""
-
-    file = forms.FileField(max_length=255)
-    name = _like(
-        "name",
-        label="Entry name",
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=80)
+    days = forms.TypedChoiceField(
+        label="It expires",
+        choices=[("", "never"), (30, "in 30 days"), (365, "in a year")],
+        coerce=int,
+        empty_value=None,
         required=False,
-        help_text="Upload under one name again to improve an entry. By default, the file gives the name.",
     )
-    version = _like("version")
-    notes = _like("notes", widget=forms.Textarea(attrs={"rows": 3}))
-    url = _like("url", assume_scheme="https")
-    tags = forms.CharField(required=False, help_text="Separated by commas.")
-
-    OPTIONAL = ("version", "url", "tags", "notes")
-
-    def __init__(self, permissions: AtlasPermissions, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        atlas = permissions.atlas
-        kind, tracks = atlas.kind, atlas.version.outline.tracks
-        self._options = [option.name for option in kind.options]
-        self.fields["file"].help_text = f"Up to {atlas.limits.submission_mb:,} MB."
-        if len(tracks) > 1:
-            self.fields["track"] = forms.ChoiceField(
-                choices=[(track, kind.term(track).title.capitalize()) for track in tracks],
-                required=False,
-            )
-        for option in kind.options:
-            self.fields[option.name] = forms.CharField(
-                label=option.title, help_text=option.meaning, required=False, max_length=2000
-            )
-
-        if permissions.manages:
-            self.fields["baseline"] = forms.BooleanField(
-                label="A baseline", required=False, help_text="Shown beside the board, with no rank or quota."
-            )
-
-    def main_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in self.OPTIONAL]
-
-    def optional_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.OPTIONAL]
-
-    def clean_tags(self) -> list[str]:
-        with as_form_error():
-            return entry_tags([self.cleaned_data["tags"]])
-
-    def as_arguments(self) -> dict[str, Any]:
-        """What the submit workflow takes."""
-        data = dict(self.cleaned_data)
-        options = {name: data.pop(name) for name in self._options}
-        return data | {"options": options}

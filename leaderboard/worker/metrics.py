@@ -56,7 +56,7 @@ def _queue() -> Iterator[Metric]:
     now = timezone.now()
     oldest = Run.objects.filter(status=Run.WAITING, rescoring=False).aggregate(at=Min("created_at"))["at"]
     age = (now - (oldest or now)).total_seconds()
-    yield GaugeMetricFamily("minrank_oldest_queued_seconds", "The age of the oldest queued upload.", age)
+    yield GaugeMetricFamily("minrank_oldest_queued_seconds", "The age of the oldest queued submission.", age)
 
     counts = Worker.objects.alive().aggregate(
         ready=Count("pk", filter=Q(storage_problem="", isolation_problem="")),
@@ -78,7 +78,9 @@ def _times() -> Iterator[Metric]:
         buckets = list(zip(map(floatToGoString, BOUNDS), map(float, running), strict=True))
         return buckets, sum(each.seconds for each in rows if each.name == name)
 
-    yield HistogramMetricFamily("minrank_wait_seconds", "From an upload to its first try.", *histogram(WAIT))
+    yield HistogramMetricFamily(
+        "minrank_wait_seconds", "From a submission to its first try.", *histogram(WAIT)
+    )
     tries = HistogramMetricFamily("minrank_run_seconds", "Tries, by how they ended.", labels=["outcome"])
     for outcome in JobOutcome:
         tries.add_metric([outcome], *histogram(outcome))

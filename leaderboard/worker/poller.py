@@ -1,4 +1,4 @@
-"""The one task, which a ring or a sweep starts."""
+"""The Celery task that works through jobs, and the poller that also starts it."""
 
 import logging
 import threading
@@ -23,51 +23,51 @@ def work() -> None:
     try:
         worker.work()
     except Exception:
-        # Nobody waits for a task's result, so this is the only place where its fault can be told.
+        # Nobody waits for a task's result, so this is the only place where its fault can be logged.
         logger.exception("The work failed, and will be tried again.")
     finally:
         connection.close()
 
 
 class Poller(bootsteps.StartStopStep):
-    """It starts the work that it finds itself. A ring could be lost, or reach a worker that cannot do it."""
+    """Polls for jobs, since a Celery message could be lost or reach a worker that cannot do the job."""
 
     requires = ("celery.worker.components:Pool",)
     heartbeat: Path | None = None
-    """Touched after each sweep that reached the database."""
+    """Touched after each poll that reached the database."""
 
     def start(self, parent: Any) -> None:
         # At the signal itself, since Celery may first sit out an attempt to reach the broker.
         signals.worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
         warm_up()
         worker.try_sandbox()
-        self._thread = threading.Thread(target=self._poll, args=(parent.pool,), name="sweeper", daemon=True)
+        self._thread = threading.Thread(target=self._poll, args=(parent.pool,), name="poller", daemon=True)
         self._thread.start()
-        # Apart from the sweeps, since a storage that hangs must not make the worker look dead.
-        threading.Thread(target=_recheck, name="mender", daemon=True).start()
+        # Apart from the polls, since a storage that hangs must not make the worker look dead.
+        threading.Thread(target=_recheck, name="recheck", daemon=True).start()
 
     def close(self, parent: Any) -> None:
-        """Celery closes every step before it waits for tasks, so they hand their jobs back at once."""
+        """Celery closes every step before it waits for tasks, so they release their jobs at once."""
         worker.stopping.set()
 
     def stop(self, parent: Any) -> None:
         self._thread.join()
 
     def _poll(self, pool: Any) -> None:
-        in_touch = True
+        connected = True
         while True:
             try:
                 # After an outage every lease may have lapsed, so their holders get one round to renew them.
-                for _ in range(worker.poll(reclaim=in_touch)):
+                for _ in range(worker.poll(reclaim=connected)):
                     pool.apply_async(work.run, callback=lambda _: None)
-                in_touch = True
+                connected = True
                 if self.heartbeat:
                     self.heartbeat.touch()
             except Exception:
-                # A worker that stopped sweeping would look dead, and leave lapsed leases where they are.
-                if in_touch:
-                    logger.exception("The sweep failed, and will be tried again.")
-                in_touch = False
+                # A worker that stopped polling would look dead, and leave lapsed leases where they are.
+                if connected:
+                    logger.exception("The poll failed, and will be tried again.")
+                connected = False
                 connection.close()
             worker.platform = worker.platform or describe_platform()
             if worker.stopping.wait(settings.POLL_SECONDS):

@@ -1,4 +1,4 @@
-"""What a worker process does: take jobs while it has room for them, and sweep."""
+"""What a worker process does: take jobs while it has room for them, and poll."""
 
 import logging
 import os
@@ -11,7 +11,7 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from leaderboard.atlases.models import AtlasVersion
-from leaderboard.services.reveal import reveal_those_due
+from leaderboard.services.reveal import reveal_due_atlases
 from leaderboard.storage.files import storage_problem
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.worker.jobs import Job
@@ -69,11 +69,11 @@ class WorkerProcess:
                 finally:
                     del self._jobs[threading.get_ident()]
         except Error as error:
-            logger.warning("The database cannot be used (%s). The next sweep will try again.", error)
+            logger.warning("The database cannot be used (%s). The next poll will try again.", error)
             connection.close()
 
     def poll(self, *, reclaim: bool = True) -> int:
-        """Says that it is alive, takes back abandoned jobs, and gives the number that it could start now."""
+        """Records a heartbeat and reclaims abandoned jobs. Returns how many jobs it could start now."""
         now = timezone.now()
         state = {
             "slots": self.slots,
@@ -86,10 +86,10 @@ class WorkerProcess:
         for job in (*AtlasVersion.abandoned(), *Run.abandoned()) if reclaim else ():
             if job.reclaim():
                 self._record(job, JobOutcome.ABANDONED, 0)
-        reveal_those_due()
+        reveal_due_atlases()
         if self._storage_problem or not (free := self.slots + SPARE_SLOTS - len(self._jobs)):
             return 0
-        runs = claimable(isolating=self.isolating, **self._room())
+        runs = claimable(isolating=self.isolating, **self._capacity())
         return min(free, AtlasVersion.due()[:free].count() + runs[:free].count())
 
     def sign_off(self) -> None:
@@ -98,26 +98,26 @@ class WorkerProcess:
     def _claim(self, isolating: bool) -> AtlasVersion | Run | None:
         with self._claiming:
             version = next((each for each in AtlasVersion.due().order_by("pk") if each.claim()), None)
-            if job := version or claim_run(isolating=isolating, worker=self.name, **self._room()):
+            if job := version or claim_run(isolating=isolating, worker=self.name, **self._capacity()):
                 self._jobs[threading.get_ident()] = job
             return job
 
-    def _room(self) -> dict[str, bool]:
-        """Rescoring leaves one slot free for new uploads, where there is more than one."""
+    def _capacity(self) -> dict[str, bool]:
+        """Rescoring leaves one slot free for new submissions, where there is more than one."""
         runs = [job for job in self._jobs.copy().values() if isinstance(job, Run)]
         # Even a superuser's program is better isolated, if any worker can do that.
-        outdone = not self.isolating and Worker.objects.ready().exclude(name=self.name).exists()
+        others_isolate = not self.isolating and Worker.objects.ready().exclude(name=self.name).exists()
         return {
-            "programs": sum(bool(run.lane) for run in runs) < self.slots and not outdone,
+            "programs": sum(bool(run.lane) for run in runs) < self.slots and not others_isolate,
             "rescoring": sum(run.rescoring for run in runs) < max(1, self.slots - 1),
         }
 
     def _do(self, job: AtlasVersion | Run, isolating: bool) -> None:
         began, waited = time.monotonic(), timezone.now() - job.created_at
-        attempt = JobRunner(job, self.stopping, isolating=isolating)
-        outcome = attempt.make()
-        if attempt.storage_problem:
-            self._note_storage(attempt.storage_problem)
+        runner = JobRunner(job, self.stopping, isolating=isolating)
+        outcome = runner.run()
+        if runner.storage_problem:
+            self._note_storage(runner.storage_problem)
         if outcome is JobOutcome.FAULT:
             self.try_sandbox()
         self._record(job, outcome, time.monotonic() - began)

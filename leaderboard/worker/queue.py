@@ -1,13 +1,15 @@
 """The order in which runs are taken, and why one may be waiting."""
 
+import errno
 import threading
 from collections import Counter
 from collections.abc import Iterable
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError, transaction
 from django.db.models import Max, Min, Q, QuerySet
 
 from leaderboard.atlases.models import AtlasVersion
+from leaderboard.storage.files import StorageError
 from leaderboard.submissions.models import Run, Submission, Worker
 
 
@@ -68,29 +70,29 @@ def sandbox_missing() -> bool:
 
 
 def place_in_queue(run: Run) -> int:
-    """From 1. A newcomer's first upload can still move ahead of somebody's fifth."""
+    """From 1. A newcomer's first submission can still move ahead of somebody's fifth."""
     alike = Q(rescoring=run.rescoring) & (Q(turn__lt=run.turn) | Q(turn=run.turn, pk__lt=run.pk))
     return 1 + Run.objects.filter(alike | Q(rescoring__lt=run.rescoring), status=Run.WAITING).count()
 
 
 def why_waiting(run: Run) -> str:
     if not Worker.objects.alive().exists():
-        return "No worker is running. The upload is safe, and will be scored when one starts."
+        return "No worker is running. The submission is safe, and will be scored when one starts."
     if not Worker.objects.alive().filter(storage_problem="").exists():
-        return "No worker can use the file storage just now. The upload will be scored when one can."
+        return "No worker can use the file storage just now. The submission will be scored when one can."
     if run.lane and not run.submission.trusted and sandbox_missing():
         return (
             "No worker has a sandbox, so this program cannot be isolated. It waits until bubblewrap is "
             "installed on a worker, or a superuser releases it."
         )
     if run.tries or run.fault:
-        return "The server had a fault while scoring it, and will try again. The upload is not to blame."
+        return "The server had a fault while scoring it, and will try again. The submission is not to blame."
     if run.lane and Run.objects.filter(status=Run.WORKING, lane=run.lane).exists():
         return "Another of its owner's programs is running on this atlas, and they run one at a time."
     return "It is waiting for a free worker."
 
 
-_PATIENCE_SECONDS = 0.5
+_WAIT_SECONDS = 0.5
 
 
 def notify_workers() -> None:
@@ -101,6 +103,27 @@ def _send_in_time() -> None:
     """Timeouts on sockets do not cover everything that can hang, such as looking the broker's name up."""
     from leaderboard.worker.celery import send
 
-    sender = threading.Thread(target=send, name="doorbell", daemon=True)
+    sender = threading.Thread(target=send, name="notify-workers", daemon=True)
     sender.start()
-    sender.join(_PATIENCE_SECONDS)
+    sender.join(_WAIT_SECONDS)
+
+
+# A commit whose answer was lost may have happened, so this cannot promise that nothing was stored.
+OUTAGE_ADVICE = (
+    "The server cannot use its database or its storage just now. Try again in a minute. "
+    "If you were uploading, first check whether the submission arrived."
+)
+
+
+def is_outage(error: BaseException | None) -> bool:
+    """Whether the fault is temporary, and would not come back at every try."""
+    disk_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return disk_full or isinstance(error, StorageError) or lost_database(error)
+
+
+def lost_database(error: BaseException | None) -> bool:
+    """Whether it is the database that is away or busy, and not one statement that it cannot take."""
+    if not isinstance(error, OperationalError | InterfaceError):
+        return False
+    past_a_limit = (getattr(error.__cause__, "sqlstate", None) or "").startswith("54")
+    return not past_a_limit and getattr(error.__cause__, "sqlite_errorname", "") != "SQLITE_ERROR"

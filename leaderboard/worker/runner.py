@@ -19,7 +19,7 @@ from leaderboard.storage.files import LostFileError, StorageError, full_disk, lo
 from leaderboard.submissions.models import Run
 from leaderboard.worker.jobs import Job, LostClaimError
 from leaderboard.worker.metrics import JobOutcome
-from leaderboard.worker.outages import is_outage, lost_database
+from leaderboard.worker.queue import is_outage, lost_database
 from scoring.errors import InputError
 from scoring.evaluation.child import in_child
 from scoring.evaluation.score import EarlierRun, ScoreTask, usable_cores
@@ -85,7 +85,7 @@ class JobRunner:
         self.storage_problem = ""
         """Why it ended, if that was for want of the storage."""
 
-    def make(self) -> JobOutcome:
+    def run(self) -> JobOutcome:
         """Only a fault that is this job's own counts toward its limit of tries. An outage does not."""
         # Held to the end, since finding out that the storage hangs takes longer than a lease.
         with self._lease:
@@ -101,7 +101,7 @@ class JobRunner:
             self._settle(job.release)
             return JobOutcome.INTERRUPTED
         except Exception as error:
-            # Whatever else went wrong is our fault, and must neither blame the upload nor end the worker.
+            # Whatever else went wrong is our fault, and must neither blame the submission nor end the worker.
             logger.exception("Could not finish job %s.", job.pk)
             fault = traceback.format_exc(limit=-5).replace("\0", "\\x00")
             self.storage_problem = storage_problem() or ""
@@ -172,7 +172,7 @@ class JobRunner:
         return None
 
     def _fetch(self, name: str) -> Path:
-        """Checked, so that damage in our keeping neither changes a score nor is held against an upload."""
+        """Checked, so that damage in our keeping neither changes a score nor is held against a submission."""
         return self._held.enter_context(local_copy(name, check=True))
 
     def _wanted(self) -> bool:
@@ -190,6 +190,6 @@ class JobRunner:
                 connection.close()
 
     def _settle(self, step: Callable[[], object]) -> None:
-        """If the database stays away, the lease lapses and a sweep does the rest."""
+        """If the database stays away, the lease lapses and a poll does the rest."""
         with suppress(Error):
             self._with_retries(step)

@@ -135,14 +135,14 @@ class Person:
 
     def sign_up_to_enter(self, board, username):
         self.page.goto(board)
-        self.page.get_by_role("link", name="Enter", exact=True).click()
+        self.page.get_by_role("link", name="Submit", exact=True).first.click()
         self.page.get_by_role("link", name="Create an account").click()
         self.register(username)
 
     def upload(self, path, name):
         self.page.get_by_label("File").set_input_files(path)
         self.page.get_by_label("Entry name").fill(name)
-        self.page.get_by_role("button", name="Upload and score").click()
+        self.page.get_by_role("button", name="Submit and score").click()
 
 
 @pytest.fixture

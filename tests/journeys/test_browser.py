@@ -53,7 +53,7 @@ def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     admin = person()
     admin.page.goto(site.setup)
     admin.register("newcomer")
-    admin.page.get_by_role("link", name="Enter", exact=True).first.click()
+    admin.page.get_by_role("link", name="Submit", exact=True).first.click()
     admin.upload(example, "Mine")
     expect(admin.page.locator("#score")).to_have_text("0.0667")
     expect(admin.page.locator(".verdict")).to_contain_text("not isolated")

@@ -28,7 +28,7 @@ def verify(path):
 
 
 def sign_up_and_upload(site, source):
-    """Gives the path of the upload's page."""
+    """Gives the path of the submission's page."""
     with httpx.Client(base_url=site.url, timeout=60) as client:
         client.get("/accounts/signup/")
         form = {"username": "entrant", "password1": PASSWORD, "password2": PASSWORD}

@@ -49,7 +49,7 @@ def faults_when_served(page, address, html):
 
 
 def add_a_cup(site, token):
-    """A competition with a scored upload, a refused one and a draft, and an atlas with no uploads."""
+    """A competition with a scored upload, a refused one and a draft, and an atlas with no submissions."""
 
     def send(route, name, content, **fields):
         return api.post(route, data=fields, files={"file": (name, content)}).raise_for_status().json()

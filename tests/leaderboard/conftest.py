@@ -15,7 +15,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
 from leaderboard.config import environment
 from leaderboard.services import submissions, versions
-from leaderboard.services.atlases import amend
+from leaderboard.services.atlases import apply_settings
 from leaderboard.submissions.models import Run
 from leaderboard.worker.process import WorkerProcess
 from scoring.atlas.cases import Judgement, Tally
@@ -33,7 +33,8 @@ def _quick_flush():
 
 
 @pytest.fixture(autouse=True)
-def _fresh_site(transactional_db, settings, tmp_path):
+def _fresh_site(db, settings, tmp_path):
+    """A test is rolled back, unless it asks for `transactional_db` to commit or to share its rows."""
     settings.MEDIA_ROOT = tmp_path / "stored"
     cache.clear()
     ContentType.objects.clear_cache()
@@ -92,7 +93,7 @@ def add_version(tmp_path):
 @pytest.fixture
 def make_atlas(add_version):
     def make_atlas(files=SUITE, **fields):
-        amend(atlas := Atlas(slug="suite", title="The suite"), **fields)
+        apply_settings(atlas := Atlas(slug="suite", title="The suite"), **fields)
         add_version(atlas, files)
         return atlas
 

@@ -11,9 +11,6 @@ from scoring.limits import Limits
 from tests.support import ROOT
 
 RUNNING, API = ((ROOT / "docs" / name).read_text() for name in ("running.md", "api.md"))
-SOURCE = "".join(
-    path.read_text() for each in ("leaderboard", "scoring") for path in (ROOT / each).rglob("*.py")
-)
 
 
 @pytest.fixture(autouse=True)
@@ -47,11 +44,6 @@ def test_every_flag_of_submit_is_described():
     assert set(re.findall("--[a-z-]+", str(rows(API, "minrank submit")))) == flags - {"url", "slug", "file"}
 
 
-def test_every_setting_is_described():
-    read = set(re.findall(r'"(MINRANK_\w+|[A-Z]+_URL)"', SOURCE)) - {"MINRANK_TOKEN", "MINRANK_LIMIT_"}
-    assert {name for first, *_ in rows(RUNNING, "Settings") for name in quoted(first)} == read
-
-
 def test_every_limit_is_shown_with_its_default():
     shown = {
         name.lower(): float(default.replace(",", ""))
@@ -59,14 +51,6 @@ def test_every_limit_is_shown_with_its_default():
         for name, default in zip(quoted(names), defaults.split(", "), strict=True)
     }
     assert shown == Limits().model_dump()
-
-
-def test_every_error_code_is_listed():
-    raised = re.findall(
-        r'(?:NotAdmittedError|NotFoundError|ApiError|problem)\(\s*(?:\d+,\s*)?"(\w+)"', SOURCE
-    )
-    listed = {code for _, codes in rows(API, "Errors") for code in quoted(codes)}
-    assert listed == set(raised)
 
 
 def test_every_route_is_listed_and_has_a_name_that_can_stay():

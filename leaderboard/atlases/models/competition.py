@@ -6,7 +6,7 @@ from datetime import datetime
 from django.core.validators import MinValueValidator
 from django.db import models
 
-from leaderboard.atlases.times import spelled_out
+from leaderboard.atlases.times import format_time
 
 
 def new_seed() -> str:
@@ -49,4 +49,4 @@ class CompetitionRules(models.Model):
         return min(extended, self.revealed_at or extended)
 
     def when(self, moment: datetime) -> str:
-        return spelled_out(moment, self.time_zone)
+        return format_time(moment, self.time_zone)

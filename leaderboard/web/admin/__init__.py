@@ -1,4 +1,4 @@
-"""The organiser's side of the site. Every change goes through the workflows."""
+"""The organiser's side of the site. Every change goes through the services."""
 
 from allauth.account.models import EmailAddress
 from django.contrib import admin

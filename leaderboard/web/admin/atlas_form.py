@@ -9,9 +9,9 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS, SPLIT_FIELDS
-from leaderboard.atlases.times import from_the_clock, on_the_clock, zone_name
+from leaderboard.atlases.times import from_local_time, to_local_time, zone_name
 from leaderboard.services.atlases import check_opening
-from leaderboard.web.forms import as_form_error
+from leaderboard.submissions.forms import as_form_error
 from scoring.atlas.prepare import atlas_budget
 from scoring.display import counted
 from scoring.errors import InputError
@@ -61,7 +61,7 @@ def organiser_names(atlas: Atlas) -> str:
     return ", ".join(atlas.organisers.order_by("username").values_list("username", flat=True))
 
 
-def _clock_field(label: str) -> forms.DateTimeField:
+def _local_time_field(label: str) -> forms.DateTimeField:
     widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
     return forms.DateTimeField(label=label, required=False, widget=widget)
 
@@ -81,7 +81,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
             *((kind.name, kind.title) for kind in all_kinds()),
         ],
     )
-    opens_at, closes_at = _clock_field("Opens"), _clock_field("Closes")
+    opens_at, closes_at = _local_time_field("Opens"), _local_time_field("Closes")
     organiser_names = forms.CharField(
         label="Organisers",
         required=False,
@@ -94,7 +94,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
         atlas, self._rules = self.instance, list(rule_fields(self.instance))
         self.initial = {
             **self.initial,
-            **{name: on_the_clock(getattr(atlas, name), atlas.time_zone) for name in _TIMES},
+            **{name: to_local_time(getattr(atlas, name), atlas.time_zone) for name in _TIMES},
         }
         for name in ("private_cases", "only"):
             self.fields[name].widget.attrs["rows"] = 2
@@ -118,7 +118,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
         return [name for name in _EDITABLE if name in changed] + ["rules"] * bool(changed & set(self._rules))
 
     @property
-    def rereads(self) -> bool:
+    def needs_reimport(self) -> bool:
         """Whether the edits change how the atlas's file is read or judged."""
         return not set(IMPORT_FIELDS).isdisjoint(self.edited)
 
@@ -158,7 +158,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
         data = self.cleaned_data
         if data.get("private_share") and not data.get("private_seed"):
             self.add_error("private_seed", "Without a seed, anyone could work out which cases are private.")
-        makes_version = bool(data.get("file")) or self.rereads
+        makes_version = bool(data.get("file")) or self.needs_reimport
         if makes_version and "visibility" in self.changed_data:
             try:
                 check_opening(self.instance, data.get("visibility", ""))
@@ -178,7 +178,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
         for name in _TIMES:
             if data.get(name) and "time_zone" in data:
                 try:
-                    data[name] = from_the_clock(data[name], data["time_zone"])
+                    data[name] = from_local_time(data[name], data["time_zone"])
                 except forms.ValidationError as error:
                     self.add_error(name, error)
         if data.get("opens_at") and data.get("closes_at") and data["closes_at"] <= data["opens_at"]:

@@ -10,7 +10,7 @@ from leaderboard.atlases.models import Atlas, Event
 from leaderboard.atlases.models.import_settings import READ_FIELDS, SPLIT_FIELDS
 from leaderboard.services import versions
 from leaderboard.services.atlases import save_atlas
-from leaderboard.web.actions import signed_in
+from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.admin.atlas_form import (
     COMPETITION,
     RULES,
@@ -18,7 +18,7 @@ from leaderboard.web.admin.atlas_form import (
     organiser_names,
     rule_fields,
 )
-from leaderboard.web.managing.version_panel import version_panel
+from leaderboard.web.views.versions import version_panel
 
 
 @admin.register(Atlas)
@@ -47,7 +47,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         return request.user.is_staff
 
     def has_delete_permission(self, request: HttpRequest, obj: Atlas | None = None) -> bool:
-        """An atlas that has uploads can only be archived."""
+        """An atlas that has submissions can only be archived."""
         return request.user.is_staff and obj is not None and not obj.submissions.exists()
 
     def get_fieldsets(self, request: HttpRequest, obj: Atlas | None = None) -> Any:
@@ -114,8 +114,8 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
             Event.note(obj, user, f"Changed the organisers to {names or 'nobody'}.")
         if file := form.cleaned_data["file"]:
             versions.upload_version(obj, file, draft=draft, by=user)
-        elif form.rereads and (newest := obj.versions.order_by("number").last()):
-            versions.upload_again(newest, draft=draft, by=user)
+        elif form.needs_reimport and (newest := obj.versions.order_by("number").last()):
+            versions.reimport(newest, draft=draft, by=user)
 
     def response_add(self, request: HttpRequest, obj: Atlas, post_url_continue: str | None = None) -> Any:
         return self.response_change(request, obj)

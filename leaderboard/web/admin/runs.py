@@ -9,7 +9,7 @@ from django.utils.html import format_html, format_html_join
 from leaderboard.atlases.models import Atlas
 from leaderboard.services import submissions
 from leaderboard.submissions.models import Run, Worker
-from leaderboard.web.actions import signed_in
+from leaderboard.submissions.permissions import signed_in
 from leaderboard.worker.queue import why_waiting
 from scoring.display import figure
 
@@ -27,7 +27,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
 
 @admin.register(Run)
 class RunAdmin(ReadOnlyAdmin):
-    list_display = ("id", "upload", "owner", "version", "status", "result")
+    list_display = ("id", "entry", "owner", "version", "status", "result")
     list_filter = ("status", "rescoring")
     search_fields = ("submission__name", "submission__owner__username", "version__atlas__slug")
     actions = ("release", "retry", "cancel")
@@ -40,7 +40,7 @@ class RunAdmin(ReadOnlyAdmin):
     def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
         fault = ("worker", "fault") if request.user.is_superuser else ()
         return (
-            "upload",
+            "entry",
             "owner",
             "version",
             "track",
@@ -62,7 +62,7 @@ class RunAdmin(ReadOnlyAdmin):
         return request.user.is_superuser
 
     @admin.display(ordering="submission__name")
-    def upload(self, run: Run) -> str:
+    def entry(self, run: Run) -> str:
         return format_html('<a href="{}">{}</a>', run.submission.get_absolute_url(), run.submission.name)
 
     @admin.display(ordering="submission__owner__username")

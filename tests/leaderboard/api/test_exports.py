@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from leaderboard.accounts.models import User
-from tests.leaderboard.workflows.test_admission import team_up
+from tests.leaderboard.services.test_admission import team_up
 from tests.support import MISSES_QUIET, words
 
 

@@ -8,7 +8,7 @@ from leaderboard.accounts.services import make_token
 from leaderboard.atlases.models import Atlas
 from leaderboard.services import reveal
 from leaderboard.submissions.models import Submission
-from tests.leaderboard.workflows.test_finals import OVERFIT, PRIVATE
+from tests.leaderboard.services.test_finals import OVERFIT, PRIVATE
 from tests.support import (
     GRID_ANSWERS,
     GRID_QUESTIONS,

@@ -4,9 +4,13 @@ import re
 import shlex
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from leaderboard.cli import site
 from tests.scoring.verifiers.helpers import PAGE
 from tests.support import PERFECT, SUITE, blocks, eventually, folder, write, zipped
+
+pytestmark = pytest.mark.usefixtures("transactional_db")
 
 
 def test_the_suite_goes_on_a_site_and_the_entry_is_ranked(

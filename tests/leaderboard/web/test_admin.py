@@ -133,7 +133,7 @@ def test_a_draft_warns_of_scores_that_it_would_cost_and_can_be_discarded_when_ov
     assert "1 upload with a score now is refused on this version" in words(admin.get(address), "#versions")[0]
     add_version(atlas)
     worker.work()
-    assert "Version 2: overtaken" in words(admin.get(address), "#versions")[0]
+    assert "Version 2: superseded" in words(admin.get(address), "#versions")[0]
     press(admin, address, "Discard")
     assert words(admin.get(address), "#versions summary strong") == ["Version 3: live", "Version 1: replaced"]
 

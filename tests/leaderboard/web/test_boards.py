@@ -85,7 +85,7 @@ def test_pages_carry_ranks_over_with_no_more_queries(atlas, upload, settle, list
     assert queries() == few
 
 
-def test_a_stretch_has_the_ranks_of_the_whole_board_wherever_it_starts(atlas, upload, settle, client):
+def test_a_page_has_the_ranks_of_the_whole_board_wherever_it_starts(atlas, upload, settle, client):
     for number, missed in enumerate([1, 0, 1, 2, 1, 0, 1]):
         settle(upload(atlas, name=f"e{number}"), missed=missed)
     Standing.objects.filter(name__in=["e2", "e4"]).update(uploaded_at=datetime(2020, 1, 1, tzinfo=UTC))

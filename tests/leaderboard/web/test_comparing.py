@@ -29,8 +29,8 @@ def test_a_page_links_to_the_previous_upload_and_the_leader(atlas, score, rival,
         a.text: a["href"] for a in soup(client.get(second.submission.get_absolute_url())).select("#compare a")
     }
     assert f"to={leader.submission_id}&" in links["the leader"]
-    assert f"to={first.submission_id}&" in links["the previous upload"]
-    page = client.get(links["the previous upload"])
+    assert f"to={first.submission_id}&" in links["the previous submission"]
+    page = client.get(links["the previous submission"])
     assert words(page, "#breakdown tbody tr") == ["(no defect) 0 1", "quiet 1 0"]
     assert words(page, "#cases li code") == ["valid/plain/4"]
     assert words(page, "#scores td:last-child") == ["0.0000", "+0.2500", "\u22120.2500"]

@@ -82,14 +82,14 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     assert board(visitor) == ["1 good team Us", "1 late rival"]
 
     # The team picks its poor upload, and that is locked at closing.
-    press(mates, f"{HOME}mine/", f"Pick upload {poor.split('/')[2]}")
+    press(mates, f"{HOME}mine/", f"Pick submission {poor.split('/')[2]}")
     press(admin, f"{HOME}manage/", "Reveal when ready")
     clock("03-03 21:30:01")
-    assert "Uploads closed on 3 March 2031, 18:30 UTC-3" in words(enter(theirs, "later", well=True))[0]
-    assert not soup(ours.get(f"{HOME}mine/")).select("#uploads button")
+    assert "Submissions closed on 3 March 2031, 18:30 UTC-3" in words(enter(theirs, "later", well=True))[0]
+    assert not soup(ours.get(f"{HOME}mine/")).select("#submissions button")
     assert not words(ours.get(good), "#heading .button")
     [notice] = words(visitor.get(f"{HOME}submit/"), "main .notice")
-    assert notice.startswith("Uploads closed on 3 March 2031, 18:30 UTC-3")
+    assert notice.startswith("Submissions closed on 3 March 2031, 18:30 UTC-3")
     assert visitor.get(f"{HOME}?pool=private").status_code == 403
 
     clock("03-03 21:31:01")

@@ -9,7 +9,7 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import promote
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Run, Submission
-from tests.leaderboard.workflows.test_admission import team_up
+from tests.leaderboard.services.test_admission import team_up
 from tests.support import SUITE, accepting, form_at, press, soup, words, zipped
 
 PEOPLE = "/atlases/suite/manage/people/"

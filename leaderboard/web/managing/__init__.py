@@ -1,1 +1,0 @@
-"""The pages on which an atlas's organisers run it. They need not be staff."""

@@ -1,0 +1,108 @@
+"""Files that leave the site. Each is an attachment, so that no browser shows one as a page."""
+
+import io
+import zipfile
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import FileResponse, Http404, HttpRequest, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from leaderboard.atlases.models import Atlas
+from leaderboard.storage.files import open_stored
+from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
+from leaderboard.submissions.reproduction import open_cases_name
+from leaderboard.submissions.visible_results import example_files, open_case_files, question_files
+from scoring.presentation import Content
+
+_BYTES = "application/octet-stream"
+
+
+@require_safe
+def example(request: HttpRequest, slug: str) -> StreamingHttpResponse:
+    atlas = _atlas_with_questions(request, slug)
+    if not (name := atlas.kind.presentation.example_name):
+        raise Http404
+    return attachment(name, _joined(example_files(atlas)))
+
+
+@require_safe
+def questions(request: HttpRequest, slug: str) -> StreamingHttpResponse:
+    atlas = _atlas_with_questions(request, slug)
+    if not (name := atlas.kind.presentation.questions_name):
+        raise Http404
+    files = question_files(atlas)
+    pieces = _zipped(files) if name.endswith(".zip") else _joined(files)
+    return attachment(f"{atlas.slug}-v{atlas.version.number}-{name}", pieces)
+
+
+@require_safe
+def submission_file(request: HttpRequest, pk: int) -> FileResponse:
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    if not permissions.sees_file(submission := run.submission):
+        raise PermissionDenied
+    return stored_file(submission.file, submission.file_name)
+
+
+def stored_file(stored: str, name: str) -> FileResponse:
+    return FileResponse(open_stored(stored), as_attachment=True, filename=name, content_type=_BYTES)
+
+
+@require_safe
+def open_cases(request: HttpRequest, slug: str) -> StreamingHttpResponse:
+    atlas = _atlas_with_questions(request, slug)
+    if not open_case_count(atlas):
+        raise Http404
+    return attachment(open_cases_name(atlas.version), _zipped(open_case_files(atlas)))
+
+
+def _atlas_with_questions(request: HttpRequest, slug: str) -> Atlas:
+    if not (permissions := AtlasPermissions.of_atlas(request.user, slug)).sees_questions:
+        raise PermissionDenied
+    return permissions.atlas
+
+
+def attachment(name: str, pieces: Iterator[bytes]) -> StreamingHttpResponse:
+    return StreamingHttpResponse(
+        pieces,
+        content_type="application/zip" if name.endswith(".zip") else _BYTES,
+        headers={"Content-Disposition": content_disposition_header(True, name) or ""},
+    )
+
+
+def _joined(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
+    for _, content in files:
+        yield from [content] if isinstance(content, bytes) else content
+
+
+class ZipBuffer(io.RawIOBase):
+    """Holds what zipfile writes until it is sent. It cannot seek, so zipfile never goes back."""
+
+    def __init__(self) -> None:
+        self.held = bytearray()
+
+    def write(self, data: Any) -> int:
+        before = len(self.held)
+        self.held += data
+        return len(self.held) - before
+
+    def take(self) -> bytes:
+        held, self.held = self.held, bytearray()
+        return bytes(held)
+
+
+def _zipped(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
+    buffer = ZipBuffer()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files:
+            if isinstance(content, bytes):
+                archive.writestr(name, content)
+            else:
+                with archive.open(name, "w", force_zip64=True) as member:
+                    for piece in content:
+                        member.write(piece)
+                        yield buffer.take()
+            yield buffer.take()
+    yield buffer.take()

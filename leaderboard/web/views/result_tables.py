@@ -1,0 +1,133 @@
+"""What stands behind a score on its page: the breakdowns and the cases."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest
+from django.urls import reverse
+
+from leaderboard.submissions.models import Run
+from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.submissions.visible_results import ShownCase, VisibleResults
+from leaderboard.web.views.context import chosen_facet
+from leaderboard.web.views.helpers import Sorting, page_of
+from scoring.atlas.cases import CaseMetadata, Judgement, Pool, Tally
+from scoring.display import natural
+from scoring.evaluation.totals import Totals
+from scoring.kind import Kind
+from scoring.reports.markup import HEAT_LEVELS, heat_level
+
+_GROUP_ROWS, _CASE_ROWS = 50, 20
+_Row = tuple[str, Totals]
+
+
+def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> dict[str, Any]:
+    """One table at a time, for the facet that the URL names."""
+    kind, outline = run.submission.atlas.kind, run.version.outline.of(pool)
+    if not outline.facets:
+        return {}
+    facet = chosen_facet(request, outline)
+    groups = run.breakdown(pool, facet)
+    sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups.values())]
+    values: dict[str, Callable[[_Row], Any]] = {
+        "name": lambda row: natural(row[0]),
+        "wrong": lambda row: row[1].wrong,
+        **{f"side.{side}": _side_value(side) for side in sides},
+        **{f"count.{flag}": _count(flag) for flag in kind.presentation.flags},
+    }
+    sorting = Sorting.from_request(request, values, "-wrong")
+    ordered = sorting.apply(sorted(groups.items(), key=values["name"]), values[sorting.key])
+    page = page_of(request, ordered, _GROUP_ROWS, "groups")
+    about = {group.name: group for group in outline.groups} if facet == outline.facets[0] else {}
+    return {
+        "facets": [kind.term(name) for name in outline.facets],
+        "facet": kind.term(facet),
+        "group_page": page,
+        "aspects": [
+            kind.term(name) for name in kind.presentation.aspects(run.report.pool(pool).totals, view)
+        ],
+        "heat_levels": HEAT_LEVELS,
+        "group_column": sorting.column("name", kind.term(facet).title, numeric=False),
+        "columns": [
+            sorting.column("wrong", "wrong"),
+            *(sorting.column(f"side.{side}", kind.term(side).title) for side in sides),
+            *(sorting.column(f"count.{flag}", kind.term(flag).title) for flag in kind.presentation.flags),
+        ],
+        "groups": [
+            {
+                "name": name,
+                "about": about.get(name),
+                "wrong": totals.wrong,
+                "cells": [_heat_cell(tally) for tally in kind.presentation.aspects(totals, view).values()],
+                "sides": [totals.share(side) for side in sides],
+                "counts": [totals.counts.get(flag, 0) for flag in kind.presentation.flags],
+            }
+            for name, totals in page
+        ],
+    }
+
+
+def _heat_cell(tally: Tally) -> dict[str, Any]:
+    return {"tally": tally, "level": None if tally.value is None else heat_level(tally.value)}
+
+
+def _side_value(side: str) -> Callable[[_Row], float | None]:
+    return lambda row: row[1].share(side).value
+
+
+def _count(flag: str) -> Callable[[_Row], int]:
+    return lambda row: row[1].counts.get(flag, 0)
+
+
+def case_list(
+    request: HttpRequest, run: Run, permissions: AtlasPermissions, pool: Pool, view: str
+) -> dict[str, Any]:
+    """The cases of the group and the verdict that the URL names. By default, those that went wrong."""
+    kind = permissions.atlas.kind
+    facet, group = chosen_facet(request, run.version.outline.of(pool)), request.GET.get("group")
+    totals = None if group is None else run.breakdown(pool, facet, [group]).get(group)
+    if totals is None:
+        totals, group = run.report.pool(pool).totals, None
+    choices = {"notable": ("needs a look", totals.notable)} if totals.notable else {}
+    choices |= {name: (kind.term(name).title, totals.counts[name]) for name in kind.in_order(totals.counts)}
+    choices["all"] = ("all", totals.cases)
+    show = request.GET.get("show", "")
+    if show not in choices:
+        show = "notable" if totals.notable else "all"
+
+    def wanted(case: CaseMetadata, judgement: Judgement) -> bool:
+        if group is not None and not case.in_group(facet, group):
+            return False
+        if show == "notable":
+            return not judgement.correct or bool(judgement.flags)
+        return show in ("all", judgement.verdict, *judgement.flags)
+
+    page = page_of(request, range(choices[show][1]), _CASE_ROWS)
+    cases = VisibleResults(permissions).cases(
+        run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view
+    )
+    case_page, kept = reverse("case", args=[run.submission_id]), {"view": view} if view else {}
+    return {
+        "group": group,
+        "show": show,
+        "choices": [(name, *choice) for name, choice in choices.items()],
+        "page": page,
+        "cases": [
+            described(kind, case) | {"address": f"{case_page}?{urlencode({'id': case.id, **kept})}"}
+            for case in cases
+        ],
+    }
+
+
+def described(kind: Kind[Any], case: ShownCase) -> dict[str, Any]:
+    return {
+        "case": case,
+        "verdict": kind.term(case.judgement.verdict),
+        "flags": [kind.term(flag) for flag in case.judgement.flags],
+        "groups": [
+            (kind.term(name).title, case.groups[name])
+            for name in kind.in_order(case.groups)
+            if case.groups[name] != case.id
+        ],
+    }

@@ -1,0 +1,107 @@
+"""The pages that belong to no atlas: home, setup, the account page and server errors."""
+
+import sys
+from typing import Any
+
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import PasswordResetConfirmView
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from leaderboard.accounts.services import link_tokens, make_token, opens_setup, promote
+from leaderboard.atlases.models import Atlas
+from leaderboard.boards.queries import Board
+from leaderboard.submissions.permissions import AtlasPermissions, open_case_count, signed_in
+from leaderboard.web.forms import FirstAdminForm, TokenForm
+from leaderboard.web.views.helpers import number, page_of, post_param
+from leaderboard.worker.queue import OUTAGE_ADVICE, is_outage
+from scoring.errors import InputError, ServerError
+from scoring.kind import Kind
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    atlases = Atlas.objects.listed_for(request.user).published()
+    page = page_of(request, atlases.order_by("archived", "-pk"), 12)
+    return render(request, "home.html", {"page": page, "cards": [_card(request, atlas) for atlas in page]})
+
+
+def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
+    kind, cases, deadline = _loaded_kind(atlas), atlas.version.outline.cases, atlas.deadline()
+    card = {
+        "atlas": atlas,
+        "kind": kind,
+        "cases": cases,
+        "open_book": open_case_count(atlas) == cases,
+        "deadline": atlas.when(deadline) if deadline else "",
+        "closed": atlas.archived or bool(deadline and deadline < timezone.now()),
+    }
+    if not (board := Board.seen_by(AtlasPermissions(request.user, atlas))):
+        return card | {"hidden": True}
+    top = list(board.standings[:3])
+    return card | {
+        "entries": board.standings.count(),
+        "top": zip(board.ranks_of_page(top, 0), top, strict=True),
+        "weakest": [kind.term(side).title for side in top[0].weakest] if kind and top else [],
+    }
+
+
+def _loaded_kind(atlas: Atlas) -> Kind[Any] | None:
+    """A plug-in that is gone or broken must cost only its own atlases' pages."""
+    try:
+        return atlas.kind
+    except (InputError, ServerError):
+        return None
+
+
+@never_cache
+@transaction.atomic
+def setup(request: HttpRequest, key: str) -> HttpResponse:
+    if not opens_setup(key):
+        return render(request, "setup_closed.html", status=404)
+    form = FirstAdminForm(request.POST or None)
+    if not form.is_valid():
+        return render(request, "setup.html", {"form": form}, status=400 if form.is_bound else 200)
+    user = form.save()
+    promote(user)
+    login(request, user)
+    return redirect("home")
+
+
+welcome = PasswordResetConfirmView.as_view(
+    template_name="welcome.html", token_generator=link_tokens, post_reset_login=True, success_url="/"
+)
+
+
+@never_cache
+@login_required
+def account(request: HttpRequest) -> HttpResponse:
+    user, secret = signed_in(request), ""
+    if revoked := number(post_param(request, "revoke")):
+        user.tokens.filter(pk=revoked).delete()
+        return redirect(request.path)
+    form = TokenForm(request.POST or None)
+    if form.is_valid():
+        try:
+            secret, form = make_token(user, **form.cleaned_data), TokenForm()
+        except InputError as error:
+            form.add_error("name", str(error))
+    context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("-pk")}
+    return render(request, "account.html", context, status=400 if form.is_bound else 200)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles the exception, whether a view or a middleware raised it.
+
+    The page is rendered without the request, because even its user comes from the database.
+    """
+    if not is_outage(sys.exception()):
+        return HttpResponse(render_to_string("500.html"), status=500)
+    page = render_to_string("503.html", {"advice": OUTAGE_ADVICE})
+    return HttpResponse(page, status=503, headers={"Retry-After": "10"})

@@ -1,0 +1,189 @@
+"""A submission's pages: its result, one case, withdrawal, moderation and its badge."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.text import Truncator
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from leaderboard.boards.models import Section
+from leaderboard.boards.queries import Board
+from leaderboard.services import moderation
+from leaderboard.services.moderation import Scope
+from leaderboard.submissions.models import Run
+from leaderboard.submissions.permissions import AtlasPermissions, signed_in
+from leaderboard.submissions.reproduction import Reproduction
+from leaderboard.submissions.visible_results import VisibleResults
+from leaderboard.web.views.helpers import post_param, run_action
+from leaderboard.web.views.result_tables import breakdown_tables, case_list, described
+from leaderboard.worker.queue import place_in_queue, why_waiting
+from scoring.atlas.cases import Pool
+from scoring.display import figure, printable
+
+
+@never_cache
+@require_safe
+def submission(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    context = submission_context(request, permissions, run)
+    if run.unfinished and not run.is_leased:
+        context |= {"why_waiting": why_waiting(run), "place": place_in_queue(run)}
+    elif run.status == Run.Status.REFUSED:
+        context["last_case"] = VisibleResults(permissions).last_case(run)
+    elif run.status == Run.Status.SCORED:
+        context |= {
+            "receipt": Reproduction(run, permissions),
+            "address": request.build_absolute_uri(request.path),
+        }
+        if context["pools"]:
+            pool, view = permissions.pool(run.version, request.GET.get("pool", "")), context["view"]
+            context |= _headline(permissions, run, pool) | _place(run, pool)
+            context |= breakdown_tables(request, run, pool, view)
+            context |= case_list(request, run, permissions, pool, view)
+    # A poll replaces the rest of the page only once, at the end, so that the keyboard keeps its place.
+    polled = run.unfinished and "HX-Request" in request.headers
+    return render(request, "parts/status.html" if polled else "submission.html", context)
+
+
+@never_cache
+@require_safe
+def case(request: HttpRequest, pk: int) -> HttpResponse:
+    """The id is in the query, since it may hold anything that a path cannot."""
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    context = submission_context(request, permissions, run)
+    scored = run.status == Run.Status.SCORED
+    if not (
+        shown := scored and VisibleResults(permissions).case(run, request.GET.get("id", ""), context["view"])
+    ):
+        raise Http404
+    return render(request, "case.html", context | {"item": described(permissions.atlas.kind, shown)})
+
+
+def submission_context(request: HttpRequest, permissions: AtlasPermissions, run: Run) -> dict[str, Any]:
+    submission, kind = run.submission, permissions.atlas.kind
+    return {
+        "view": kind.presentation.view(request.GET.get("view", "")),
+        "permissions": permissions,
+        "run": run,
+        "submission": submission,
+        "atlas": permissions.atlas,
+        "whole": run.version.outline,
+        "pools": permissions.pools(run.version),
+        "track": kind.term(run.track),
+        "owns": permissions.owns(submission),
+        "locked": bool(permissions.participant and permissions.participant.is_late(timezone.now()))
+        and not submission.baseline,
+        "sees_file": permissions.sees_file(submission),
+        "options": [(kind.term(name).title, value) for name, value in submission.options.items()],
+    }
+
+
+def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, Any]:
+    kind, result = permissions.atlas.kind, run.report.pool(pool)
+    totals, intervals = result.totals, result.intervals
+    hints = kind.presentation.hints(totals)
+    return {
+        "pool": pool,
+        "totals": totals,
+        "interval": intervals.score,
+        "rounded": float(figure(totals.score)) != totals.score,
+        "sides": [
+            {
+                "term": kind.term(name),
+                "tally": totals.sides[name],
+                "interval": intervals.sides[name],
+                "weakest": name in totals.weakest,
+            }
+            for name in run.version.outline.side_names
+        ],
+        "figures": [(kind.term(name), value) for name, value in kind.presentation.figures(totals).items()],
+        "remarks": [*hints, *kind.presentation.remarks(totals)],
+        "first_output": VisibleResults(permissions).first_output(run) if hints else None,
+    }
+
+
+def _place(run: Run, pool: Pool) -> dict[str, Any]:
+    """Its entry's rank, and the submissions with which it is worth comparing."""
+    board, submission = Board(run.version, run.track, pool), run.submission
+    standing, ranked = board.standing_for(run) if submission.is_eligible else None, board.standings
+    leader = ranked.values_list("submission", flat=True).first()
+    earlier = Run.objects.counted().filter(
+        version=run.version,
+        track=run.track,
+        status=Run.Status.SCORED,
+        submission__atlas=submission.atlas,
+        submission__owner=submission.owner,
+        submission__name=submission.name,
+        submission__lt=submission.pk,
+    )
+    return {
+        "standing": standing,
+        "rank": board.rank_of(standing) if standing and standing.section == Section.RANKED else None,
+        "entries": ranked.count(),
+        "previous": earlier.order_by("-submission").values_list("submission", flat=True).first(),
+        "leader": None if leader == submission.pk else leader,
+    }
+
+
+@login_required
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions, run = AtlasPermissions.of_submission(user := signed_in(request), pk)
+    if not permissions.owns(submission := run.submission):
+        raise PermissionDenied
+    if request.method == "POST":
+        return run_action(
+            request,
+            {"withdraw": lambda: moderation.withdraw(submission, user)},
+            submission.get_absolute_url(),
+        )
+    return render(request, "withdraw.html", submission_context(request, permissions, run))
+
+
+@login_required
+def moderate(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions, run = AtlasPermissions.of_submission(user := signed_in(request), pk)
+    if not permissions.manages:
+        raise PermissionDenied
+    if request.method != "POST":
+        return render(
+            request, "moderate.html", submission_context(request, permissions, run) | {"scopes": list(Scope)}
+        )
+    submission = run.submission
+    scope = next((each for each in Scope if each == post_param(request, "scope")), Scope.SUBMISSION)
+    actions = {
+        "disqualify": lambda: moderation.disqualify(
+            submission, user, post_param(request, "reason")[:2000], scope
+        ),
+        "reinstate": lambda: moderation.reinstate(submission, user),
+        "baseline": lambda: moderation.set_baseline(submission, user, baseline=True),
+        "rank": lambda: moderation.set_baseline(submission, user, baseline=False),
+    }
+    return run_action(request, actions, submission.get_absolute_url())
+
+
+_LETTER, _MARGIN = 6.4, 14
+
+
+@never_cache
+@require_safe
+def badge(request: HttpRequest, pk: int) -> HttpResponse:
+    """It follows the entry, so one address lasts as better submissions arrive."""
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    board = Board.seen_by(permissions, track=run.track)
+    if not (board and (standing := board.standing_for(run))):
+        result = "not ranked" if board else "hidden"
+    elif standing.section == Section.RANKED:
+        result = f"{figure(standing.score)} · rank {board.rank_of(standing):,} of {board.standings.count():,}"
+    else:
+        result = f"{figure(standing.score)} · {standing.section}"
+    parts, left = [], 0
+    for text in (printable(Truncator(permissions.atlas.title).chars(40)), result):
+        length = round(len(text) * _LETTER)
+        parts.append({"text": text, "left": left, "start": left + _MARGIN // 2, "length": length})
+        left += length + _MARGIN
+    return render(request, "badge.svg", {"parts": parts, "width": left}, "image/svg+xml")
