@@ -6,5 +6,5 @@ from django.http import HttpRequest
 
 class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        """allauth's own counts by host name too, so each spelling of that would get new guesses."""
+        """allauth's key includes the host name, so each spelling of the host would get new guesses."""
         return str(credentials.get("username", "")).lower()

@@ -20,7 +20,7 @@ _MOST = 100
 
 
 def make_token(user: User, name: str, days: int | None = None) -> str:
-    """The secret, which cannot be had again."""
+    """Returns the secret, which is not stored and cannot be shown again."""
     if user.tokens.count() >= _MOST:
         raise InputError(f"{user.username} has {_MOST} tokens, which is the limit. Revoke one first.")
     secret = f"minrank_{secrets.token_urlsafe(32)}"

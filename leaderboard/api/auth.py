@@ -1,4 +1,4 @@
-"""Who is asking."""
+"""Token authentication."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _ADVICE = "Make one on the site's account page."
 
 
 class Token(HttpBearer):
-    """Reading needs none, and then a browser's session counts. Writing never trusts a session."""
+    """Reads need no token, and fall back to the browser's session. Writes need a token."""
 
     def __call__(self, request: HttpRequest) -> Any:
         if "Authorization" not in request.headers and request.method in ("GET", "HEAD"):

@@ -41,7 +41,7 @@ class Manifest(BaseModel):
     release: str
     made_at: datetime
     migrations: list[tuple[str, str]]
-    """Those that the database had, which fix what its tables mean."""
+    """The migrations that the database had applied, which define its tables."""
     tables: dict[str, Table]
     files: list[str]
     """Each name holds its file's digest."""
@@ -190,7 +190,7 @@ def restore(path: Path) -> Manifest:
             _restore_file(archive, name)
         _refuse_unless_empty()
         try:
-            # An older backup goes into the tables of its own day, and is then migrated like any old site.
+            # An older backup is loaded into the schema that it was made with, and then migrated.
             tables.migrate_back_to(manifest.migrations)
             with tables.replacing(models.values()):
                 for name, table in manifest.tables.items():

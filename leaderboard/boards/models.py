@@ -16,7 +16,7 @@ class Section(models.TextChoices):
 
 
 class Standing(models.Model):
-    """An entry on a board, with the run that speaks for it. Its rank is counted when it is read."""
+    """An entry on a board, with the run that it is ranked by. Its rank is counted when it is read."""
 
     version = models.ForeignKey(AtlasVersion, models.CASCADE, related_name="standings")
     track = models.CharField(max_length=50)

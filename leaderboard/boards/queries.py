@@ -48,7 +48,7 @@ class Board:
         return self.version.outline.of(self.pool)
 
     def standing_for(self, run: Run) -> Standing | None:
-        """The row that the run competes for, whichever upload holds it."""
+        """The row that the run competes for, whichever submission holds it."""
         where = row_key(Participant.of(run.submission.atlas, run.submission.owner_id), self.version, run)
         return self._rows(where.section).filter(entry=where.entry).first()
 
@@ -74,7 +74,7 @@ class Board:
         return self.section(Section.RANKED)
 
     def unranked_sections(self) -> list[str]:
-        """Those that have an entry."""
+        """The unranked sections that have an entry."""
         rows = self._all_rows.filter(section__in=[Section.BASELINE, Section.SELF_REPORTED])
         return sorted(rows.values_list("section", flat=True).distinct())
 
@@ -116,7 +116,7 @@ class Board:
         return 1 + self._ahead_of(standing.score, standing.tiebreak).count()
 
     def ranks_of_page(self, rows: Sequence[Standing], offset: int) -> list[int]:
-        """For consecutive rows of `standings`. Only the first one's equals on earlier pages are counted."""
+        """For consecutive rows of `standings`. Only ties with the first row need a query."""
         if not rows:
             return []
         first = rows[0]
@@ -126,7 +126,7 @@ class Board:
             tiebreak=first.tiebreak,
             uploaded_at__lte=first.uploaded_at,
         )
-        # An equal may have arrived since the rows were read.
+        # A tied row may have arrived since the rows were read.
         first_rank = max(1, offset + 1 - equals.count())
         return ranks([row.rank_key for row in rows], first_rank=first_rank, offset=offset)
 
@@ -161,7 +161,7 @@ class Board:
 
 @dataclass(frozen=True)
 class StandingPages:
-    """Slices of ordered standings. The rows before one are passed over in an index, and never joined."""
+    """Pages of ordered standings. Earlier rows are skipped in an index, without a join."""
 
     rows: QuerySet[Standing]
     joined: tuple[str, ...] = ()
@@ -176,7 +176,7 @@ class StandingPages:
 
 
 def people_of(atlas: Atlas) -> QuerySet[Any]:
-    """Users by name, with `full_name`, `on_roster`, `team`, `extension` and a count of `submissions`."""
+    """Users by name, with `full_name`, `on_roster`, `team`, `extension` and a count of `uploads`."""
     uploads = atlas.submissions.filter(owner=OuterRef("pk")).annotate(count=Func("pk", function="COUNT"))
     involved = Q(pk__in=atlas.members.values("user")) | Q(pk__in=atlas.submissions.values("owner"))
     return (

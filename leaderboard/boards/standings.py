@@ -17,7 +17,7 @@ _BATCH = 500
 
 
 class _Candidate(NamedTuple):
-    """As much of a scored run as choosing among them takes."""
+    """The fields of a scored run that are needed to choose an entry's best."""
 
     run: int
     track: str

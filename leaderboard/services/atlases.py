@@ -19,7 +19,7 @@ _NOT_QUOTED = ("description", "private_cases", "private_seed", "only")
 
 @transaction.atomic
 def save_atlas(atlas: Atlas, edited: Collection[str], by: User | None = None) -> None:
-    """Of an atlas that exists, saves only the edited fields, so that others' changes meanwhile are kept."""
+    """Saves only the edited fields of an existing atlas, so that concurrent edits are kept."""
     if atlas.pk is None:
         atlas.save()
         if by and not by.is_superuser:
@@ -73,7 +73,7 @@ def apply_settings(atlas: Atlas, **given: Any) -> list[str]:
 
 
 def check_opening(atlas: Atlas, visibility: str) -> None:
-    """Beside a new file, "open" reads as if it were about that file alone, and it is not."""
+    """Refuses to open an atlas along with a new file, since that would open the live version too."""
     if atlas.current_id and visibility == Visibility.OPEN and atlas.visibility != Visibility.OPEN:
         raise InputError(
             f"{atlas.slug} is closed, and opening it would show the live version's cases at once. "

@@ -45,7 +45,7 @@ def _check_organiser(participant: Participant, user: User) -> None:
 
 
 def withdraw(submission: Submission, by: User) -> None:
-    """Its attempt stays spent. After closing it would change the final submissions, so it is refused."""
+    """The attempt is not refunded. Refused after closing, when it would change the final submissions."""
     with _changing(submission) as participant:
         _check_own(participant, by, "withdraw")
         if not submission.baseline:

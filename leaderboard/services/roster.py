@@ -1,4 +1,4 @@
-"""The people whom an organiser lets in."""
+"""An atlas's roster, and deadline extensions."""
 
 from datetime import datetime
 from pathlib import Path
@@ -27,12 +27,12 @@ class Enrolled(NamedTuple):
     username: str
     full_name: str
     link: str
-    """Empty for an account that is somebody's already."""
+    """Empty if the account is already in use."""
 
 
 @transaction.atomic
 def enrol_file(atlas: Atlas, file: "File[Any]", by: User) -> list[Enrolled]:
-    """All the rows, or none. Only an account that this roster made, and nobody has used, gets a link."""
+    """Enrols every row or none. Only unused accounts that this roster made get a password link."""
     name = Path(file.name or "The roster").name
     if file.size > _MOST_MB * MB:
         raise InputError(f"{name} is larger than the limit of {_MOST_MB} MB for a roster.")

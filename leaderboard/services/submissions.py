@@ -1,4 +1,4 @@
-"""Taking a submission, and recording what came of it."""
+"""Accepting a submission, and recording the result of its run."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -54,7 +54,7 @@ def submit(
     tags = entry_tags(tags)
     atlas.kind.check_options(options)
     submission_budget(atlas.limits).check_packed(file_name, file.size)
-    # So that nothing is stored in vain. What holds is the check under the lock.
+    # An early check, to avoid storing a file that will be refused. The one under the lock decides.
     check_entrant(atlas, owner, received, baseline=baseline)
     check_rate_limit(owner, received)
     size = file.size
@@ -144,7 +144,7 @@ def release(submissions: Iterable[Submission], by: User) -> int:
 
 @transaction.atomic
 def retry(jobs: Iterable[Run | AtlasVersion], by: User) -> int:
-    """Queues those that failed again."""
+    """Queues the failed runs again."""
     retried = [job for job in jobs if job.retry()]
     for job in retried:
         Event.note(job.version.atlas if isinstance(job, Run) else job.atlas, by, f"Retried {job}.")
@@ -154,7 +154,7 @@ def retry(jobs: Iterable[Run | AtlasVersion], by: User) -> int:
 
 @transaction.atomic
 def cancel(runs: Iterable[Run], by: User) -> int:
-    """Stops those that are unfinished. They end as failed, so they cost no attempt and can be retried."""
+    """Stops the unfinished runs. They end as failed, so they cost no attempt and can be retried."""
     cancelled = 0
     # Atlases are locked in one order, and before their runs, so that no two transactions wait for each other.
     for run in sorted(runs, key=lambda run: run.version.atlas_id):

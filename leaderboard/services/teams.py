@@ -85,7 +85,7 @@ def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
 
 @transaction.atomic
 def leave(atlas: Atlas, user: User) -> None:
-    """Members who have shared results cannot part, since each would then have a quota of their own."""
+    """Nobody can leave a team that has submissions, since they would gain a fresh quota."""
     participant = _participant(atlas, user)
     if not (team := participant.team):
         return

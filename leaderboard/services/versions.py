@@ -53,7 +53,7 @@ def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[Prepare
 
 
 def reimport(version: AtlasVersion, *, draft: bool, by: User) -> None:
-    """Its file becomes another version, under the atlas's present settings."""
+    """Makes a new version from this one's file, with the atlas's current import settings."""
     with open_stored(version.source) as file:
         upload_version(version.atlas, File(file, version.file_name), draft=draft, by=by)
 
@@ -146,7 +146,7 @@ def publish_if_rescored(atlas: Atlas) -> None:
 
 @transaction.atomic
 def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = False) -> None:
-    """Ends its time as a draft. It becomes current when its rescoring has ended, or `at_once`."""
+    """Publishes a draft. It becomes current when its rescoring has ended, or `at_once`."""
     atlas = Atlas.objects.lock(version.atlas_id)
     if not atlas.coming_versions().filter(pk=version.pk).update(draft=False):
         raise InputError(f"Version {version.number} is not ready, or is no newer than the current one.")
@@ -227,7 +227,7 @@ def _rescore(version: AtlasVersion) -> None:
 
 
 def _hold_if_exposing(atlas: Atlas, version: AtlasVersion, passed: AtlasVersion | None = None) -> None:
-    """If it exposes private cases of `passed` and is no draft, an organiser has agreed to that."""
+    """Makes it a draft if it exposes private cases, except those of `passed`, which were agreed to."""
     # A try whose commit failed leaves its changes in the object, so only the row can be believed.
     version.refresh_from_db(fields=["draft"])
     if not version.draft and (ids := exposed_by(atlas, version)) and ids - _private_ids(passed):

@@ -39,7 +39,7 @@ class FileCache:
             fetched = True
 
     def _fill(self, path: Path, fetch: Fetch) -> None:
-        """Of those that want the same file, one fetches it while the others wait."""
+        """One process fetches a file while others that want it wait."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         part = path.with_suffix(".part")
         part.touch(0o600)
@@ -60,7 +60,7 @@ class FileCache:
             part.rename(path)
 
     def _evict(self) -> None:
-        """Those that were read longest ago go first."""
+        """Evicts the least recently used files first."""
         files = []
         for path in self.folder.iterdir():
             with suppress(FileNotFoundError):

@@ -132,7 +132,7 @@ def names_in_storage() -> set[str]:
 
 
 def stored_before(name: str, moment: datetime) -> bool:
-    """False for a file that has gone."""
+    """Returns False if the file no longer exists."""
     with _faults():
         try:
             return default_storage.get_modified_time(name) < moment
@@ -144,7 +144,7 @@ def stored_before(name: str, moment: datetime) -> bool:
 
 
 def full_disk() -> str | None:
-    """Of those that this machine works on."""
+    """Checks the disks that this machine writes to."""
     for folder in (Path(tempfile.gettempdir()), Path(settings.FILE_CACHE)):
         if folder.exists() and shutil.disk_usage(folder).free < _LEAST_FREE_MB * MB:
             return f"The disk that holds {folder} has less than {_LEAST_FREE_MB} MB free."

@@ -35,7 +35,7 @@ def take_inventory() -> Inventory:
 
 
 def stored_names(models: Iterable[type[Model]]) -> set[str]:
-    """Those that the rows of these models hold."""
+    """The names of the stored files that these models' rows refer to."""
     return {
         name
         for model in models

@@ -20,7 +20,7 @@ from scoring.errors import InputError
 
 
 class NotAdmittedError(InputError):
-    """The submission may be fine, but this is not the person or the time for it."""
+    """This user may not submit now, whatever the file holds."""
 
     def __init__(self, code: str, message: str, until: datetime | None = None) -> None:
         super().__init__(message)
@@ -64,7 +64,7 @@ class Quota:
 
 
 def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
-    """The submissions that cost one: all but baselines, our own failures, and refusals before any case."""
+    """Submissions that cost an attempt: all but baselines, server faults, and refusals before any case."""
     judged = Q(status=Run.Status.SCORED) | Q(status=Run.Status.REFUSED, cases_done__gt=0)
     # One that waits to be rescored has had its outcome, and that says whether it costs one.
     pending = Q(status__in=[Run.WAITING, Run.WORKING], rescoring=False)
@@ -80,7 +80,7 @@ def ban_reason(participant: Participant) -> str:
 
 
 def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = False) -> None:
-    """What does not depend on the submission. To rely on it, hold the atlas's lock."""
+    """Checks the roster, bans, dates and quota. To rely on the result, hold the atlas's lock."""
     permissions, participant = AtlasPermissions(owner, atlas), Participant.of(atlas, owner.pk)
     if not permissions.admitted:
         raise NotAdmittedError("not_invited", "This atlas is by invitation. Ask an organiser to add you.")
@@ -114,7 +114,7 @@ def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = 
 
 
 def check_rate_limit(owner: User, now: datetime) -> None:
-    """Over all atlases."""
+    """Counts the owner's submissions to all atlases."""
     most, minute = settings.LIMITS.uploads_a_minute, timedelta(minutes=1)
     recent = owner.submissions.filter(uploaded_at__gt=now - minute).order_by("-uploaded_at")
     if oldest := recent.values_list("uploaded_at", flat=True)[most - 1 :].first():

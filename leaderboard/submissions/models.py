@@ -197,7 +197,7 @@ class Run(Job):
 
     @property
     def totals(self) -> Totals:
-        """Those of the public pool."""
+        """The totals of the public pool."""
         return self.report.totals
 
 
@@ -206,7 +206,7 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
         return self.filter(seen_at__gte=timezone.now() - timedelta(seconds=settings.LEASE_SECONDS))
 
     def ready(self) -> "WorkerQuerySet":
-        """Those that can take any job."""
+        """The workers that can take any job."""
         return self.alive().filter(isolation_problem="", storage_problem="")
 
 

@@ -27,7 +27,7 @@ from scoring.atlas.cases import Case, CaseMetadata, Pool, Visibility
 
 
 class NotFoundError(Http404):
-    """It is not there, or the reader may not know that it is."""
+    """The object does not exist, or is hidden from this user."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -47,7 +47,7 @@ def is_open(atlas: Atlas, case: Case | CaseMetadata) -> bool:
 
 @dataclass(frozen=True)
 class AtlasPermissions:
-    """Somebody looking at one atlas."""
+    """What one user may see and do on one atlas."""
 
     user: User | AnonymousUser
     atlas: Atlas
@@ -94,7 +94,7 @@ class AtlasPermissions:
         return not self.atlas.opens_at or self.atlas.opens_at <= timezone.now() or self.manages
 
     def pools(self, version: AtlasVersion) -> list[Pool]:
-        """Those whose results they may see. The first is the one to show unasked."""
+        """The pools whose results the user may see. The first is the default."""
         private = [Pool.PRIVATE] if version.outline.pools else []
         if self.atlas.revealed_at:
             return [*private, Pool.PUBLIC]
@@ -109,7 +109,7 @@ class AtlasPermissions:
         return Pool(wanted or pools[0])
 
     def versions(self) -> QuerySet[AtlasVersion]:
-        """Those whose boards they may read, newest first. Of an old one, they see no case."""
+        """The versions whose boards the user may read, newest first. An old one shows no cases."""
         ready = self.atlas.versions.filter(status=AtlasVersion.Status.READY).order_by("-number")
         return ready if self.manages else ready.filter(published_at__isnull=False)
 

@@ -47,7 +47,7 @@ def example_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
 
 @dataclass(frozen=True)
 class VisibleResults:
-    """Results, less what the reader may not see."""
+    """A run's results, without what the user may not see."""
 
     permissions: AtlasPermissions
 

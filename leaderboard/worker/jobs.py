@@ -78,15 +78,15 @@ class Job(models.Model):
         )
 
     def defer(self, fault: str) -> bool:
-        """After an outage, which is no fault of this job's and so costs it no try."""
+        """Requeues the job after an outage, without counting a try."""
         return self.release(fault=fault, not_before=_from_now(settings.POLL_SECONDS))
 
     def reclaim(self) -> bool:
-        """From a worker whose lease has lapsed, unless it has just renewed it."""
+        """Takes the job from a worker whose lease has lapsed, unless it has just been renewed."""
         return self.retry_or_fail("The worker stopped answering.", self.abandoned())
 
     def retry_or_fail(self, fault: str, among: models.QuerySet[Self] | None = None) -> bool:
-        """After a fault of ours it is tried again after a growing pause, until its tries are used up."""
+        """After a server fault, requeues the job with a growing delay, or fails it if no try is left."""
         spent = self.tries >= settings.MAX_TRIES
         return self._change(
             self._leased() if among is None else among,

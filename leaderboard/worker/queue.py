@@ -38,7 +38,7 @@ def enqueue(submissions: Iterable[Submission], version: AtlasVersion, *, rescori
 
 
 def claimable(*, isolating: bool, programs: bool = True, rescoring: bool = True) -> QuerySet[Run]:
-    """What a worker could start now, in order. Without a sandbox it takes no stranger's program."""
+    """What a worker could start now, in order. Without a sandbox it runs only trusted programs."""
     busy_lanes = Run.objects.filter(status=Run.WORKING).exclude(lane="").values("lane")
     runs = Run.due().exclude(lane__in=busy_lanes)
     if not programs:
@@ -70,7 +70,7 @@ def sandbox_missing() -> bool:
 
 
 def place_in_queue(run: Run) -> int:
-    """From 1. A newcomer's first submission can still move ahead of somebody's fifth."""
+    """Counts from 1. One owner's first submission can still move ahead of another's fifth."""
     alike = Q(rescoring=run.rescoring) & (Q(turn__lt=run.turn) | Q(turn=run.turn, pk__lt=run.pk))
     return 1 + Run.objects.filter(alike | Q(rescoring__lt=run.rescoring), status=Run.WAITING).count()
 

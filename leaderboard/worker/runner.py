@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 
 class Lease:
-    """Has its own thread, so that no slow step of the work can let the claim lapse or outstay a stop."""
+    """Runs in its own thread, so that slow work cannot let the lease lapse or delay a shutdown."""
 
     def __init__(self, job: Job, stopping: threading.Event) -> None:
         self.held = True
@@ -83,7 +83,7 @@ class JobRunner:
         self._lease = Lease(job, stopping)
         self._held = ExitStack()
         self.storage_problem = ""
-        """Why it ended, if that was for want of the storage."""
+        """The storage error that ended the job, if one did."""
 
     def run(self) -> JobOutcome:
         """Only a fault that is this job's own counts toward its limit of tries. An outage does not."""
@@ -172,14 +172,14 @@ class JobRunner:
         return None
 
     def _fetch(self, name: str) -> Path:
-        """Checked, so that damage in our keeping neither changes a score nor is held against a submission."""
+        """Verifies the digest, so that a damaged file neither changes a score nor refuses a submission."""
         return self._held.enter_context(local_copy(name, check=True))
 
     def _wanted(self) -> bool:
         return self._lease.held and not self._stopping.is_set()
 
     def _with_retries(self, step: Callable[[], T]) -> T:
-        """So that a restart of the database does not waste an hour's run. The token makes a repeat safe."""
+        """Retries, so that a database restart does not waste a long run. The token makes that safe."""
         deadline = time.monotonic() + settings.LEASE_SECONDS
         while True:
             try:
@@ -190,6 +190,6 @@ class JobRunner:
                 connection.close()
 
     def _settle(self, step: Callable[[], object]) -> None:
-        """If the database stays away, the lease lapses and a poll does the rest."""
+        """If the database stays away, the lease lapses and the poller reclaims the job."""
         with suppress(Error):
             self._with_retries(step)

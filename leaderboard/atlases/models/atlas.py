@@ -34,7 +34,7 @@ class AtlasQuerySet(models.QuerySet["Atlas"]):
         return self.filter(current__isnull=False).select_related("current")
 
     def with_slug(self, text: str) -> "AtlasQuerySet":
-        """Takes any text, even what a database would refuse."""
+        """Filters by slug. Safe for any text, even text that a database would refuse."""
         return self.filter(slug=text) if slug_re.fullmatch(text) else self.none()
 
     def managed_by(self, user: User | AnonymousUser) -> "AtlasQuerySet":
@@ -43,7 +43,7 @@ class AtlasQuerySet(models.QuerySet["Atlas"]):
         return self if user.is_superuser else self.filter(organisers=user)
 
     def listed_for(self, user: User | AnonymousUser) -> "AtlasQuerySet":
-        """Those that the user may see at all."""
+        """The atlases that the user may see."""
         rostered = Atlas.objects.filter(members__user=user.pk or 0, members__on_roster=True)
         return self.filter(
             models.Q(invitation_only=False)
@@ -142,7 +142,7 @@ class Atlas(ImportSettings, CompetitionRules):
         return bool(version.outline.pools or self.closes_at or self.team_size)
 
     def coming_versions(self) -> "models.QuerySet[AtlasVersion]":
-        """Those that are ready and newer than the current one: drafts, and those still being rescored."""
+        """Ready versions that are newer than the current one: drafts, and those being rescored."""
         newer_than = self.current.number if self.current else 0
         ready = self.versions.filter(status=AtlasVersion.Status.READY)
         return ready.filter(number__gt=newer_than).order_by("number")
@@ -217,7 +217,7 @@ class Team(models.Model):
 
 
 class Member(models.Model):
-    """What holds for one person on one atlas. Most entrants need no such row."""
+    """One person's roster place, team and extension on one atlas. Most entrants need no such row."""
 
     atlas = models.ForeignKey(Atlas, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")

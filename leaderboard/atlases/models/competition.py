@@ -42,7 +42,7 @@ class CompetitionRules(models.Model):
         abstract = True
 
     def deadline(self, extension: datetime | None = None) -> datetime | None:
-        """The last moment for an upload. With no closing time, the request for the reveal closes it."""
+        """The last moment to submit. With no closing time, the request for the reveal closes it."""
         if not (closing := self.closes_at or self.reveal_asked_at):
             return self.revealed_at
         extended = max(closing, extension or closing)

@@ -32,7 +32,7 @@ def post_param(request: HttpRequest, name: str) -> str:
 
 
 def query_param(request: HttpRequest, name: str) -> str:
-    """Text from the address, in a form that any database takes."""
+    """A query parameter, shortened and without NUL, so that any database accepts it."""
     return request.GET.get(name, "").replace("\0", "").strip()[:100]
 
 

@@ -1,4 +1,4 @@
-"""What stands behind a score on its page: the breakdowns and the cases."""
+"""The breakdown tables and the case list on a submission's page."""
 
 from collections.abc import Callable
 from typing import Any

@@ -107,7 +107,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
 @login_required
 @require_safe
 def version_file(request: HttpRequest, slug: str, number: int, name: str) -> HttpResponseBase:
-    """What a receipt's command needs."""
+    """Downloads a file that is needed to reproduce a result."""
     chosen = _managed(request, slug, number)
     if name == "source":
         return stored_file(chosen.source, f"v{chosen.number}-{chosen.file_name}")
