@@ -57,7 +57,6 @@ def replies(client, queries=(), slug="suite"):
 
 def _text(reply):
     content = reply.getvalue()
-    reply.close()
     if content.startswith(b"PK"):
         content = b"\n".join(name.encode() + data for name, data in unzipped(content).items())
     return content.decode(errors="replace")

@@ -75,7 +75,10 @@ def test_an_organiser_can_override_the_wait_and_that_is_logged(make_atlas, uploa
     assert not revealed(atlas)
     reveal.ask_for_reveal(atlas, superuser, at_once=True)
     assert revealed(atlas)
-    assert atlas.events.last().text == "Revealed the results without waiting for 1 upload still to be scored."
+    assert (
+        atlas.events.last().text
+        == "Revealed the results without waiting for 1 submission still to be scored."
+    )
     with pytest.raises(InputError, match="Submissions closed"):
         upload(atlas)
 

@@ -59,6 +59,7 @@ def test_a_fault_of_ours_in_rescoring_does_not_drop_an_entry_unless_the_organise
     assert board(client) == []
 
 
+@pytest.mark.usefixtures("transactional_db")
 def test_a_discarded_draft_leaves_nothing(atlas, score, add_version, worker, stored):
     score(atlas)
     before = stored()

@@ -2,7 +2,7 @@
 
 import pytest
 from django.apps import apps
-from django.db import IntegrityError, models
+from django.db import IntegrityError, models, transaction
 from django.utils import timezone
 
 from leaderboard.atlases.fields import JSONText
@@ -36,5 +36,5 @@ def test_rows_that_make_no_sense_are_refused(atlas, upload):
         (Run, {"status": "running"}, "only_running_has_a_lease"),
         (Run, {"status": "lost"}, "only_running_has_a_lease"),
     ]:
-        with pytest.raises(IntegrityError, match=constraint):
+        with pytest.raises(IntegrityError, match=constraint), transaction.atomic():
             model.objects.update(**fields)

@@ -27,6 +27,7 @@ def test_an_organiser_uploads_an_atlas_and_sees_what_was_read(as_user, organiser
     assert client.get("/atlases/suite/").status_code == 200
 
 
+@pytest.mark.usefixtures("transactional_db")
 def test_a_refused_file_can_be_discarded_and_corrected(as_user, superuser, worker, stored):
     admin = as_user(superuser)
     address = admin.post("/admin/atlases/atlas/add/", FIELDS | {"file": archive({"valid/a": ""})}).url
@@ -122,7 +123,7 @@ def test_the_correction_of_a_refused_draft_is_a_draft_too(as_user, superuser, wo
     assert words(admin.get(address), "#versions summary strong") == ["Version 2: draft", "Version 1: refused"]
 
 
-def test_a_draft_warns_of_scores_that_it_would_cost_and_can_be_discarded_when_overtaken(
+def test_a_draft_warns_of_scores_that_it_would_cost_and_can_be_discarded_when_superseded(
     atlas, score, add_version, worker, as_user, superuser
 ):
     admin, address = as_user(superuser), f"/admin/atlases/atlas/{atlas.pk}/change/"
@@ -130,7 +131,10 @@ def test_a_draft_warns_of_scores_that_it_would_cost_and_can_be_discarded_when_ov
     folders = indexed({"id": "a", "valid": True}, {"id": "b", "valid": False, "path": "b", "text": None})
     add_version(atlas, folders | {"b/inner": ""}, draft=True)
     worker.work()
-    assert "1 upload with a score now is refused on this version" in words(admin.get(address), "#versions")[0]
+    assert (
+        "1 submission with a score now is refused on this version"
+        in words(admin.get(address), "#versions")[0]
+    )
     add_version(atlas)
     worker.work()
     assert "Version 2: superseded" in words(admin.get(address), "#versions")[0]
@@ -161,6 +165,7 @@ def test_an_archived_atlas_keeps_its_board_and_takes_no_uploads(
         upload(atlas)
 
 
+@pytest.mark.usefixtures("transactional_db")
 def test_only_an_atlas_without_uploads_can_be_deleted(make_atlas, upload, as_user, superuser, stored):
     admin, used = as_user(superuser), make_atlas()
     upload(used)

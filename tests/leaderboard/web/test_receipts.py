@@ -17,7 +17,6 @@ def reproduced(client, run, folder):
         reply = client.get(link["href"])
         (path := Path(folder, link["download"])).parent.mkdir(exist_ok=True)
         path.write_bytes(reply.getvalue())
-        reply.close()
     command = page.select_one("#command").text + " --json"
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     done = subprocess.run(

@@ -157,4 +157,4 @@ def test_peoples_text_stays_text_on_every_page(make_atlas, score, as_user, super
             assert "default-src 'none'; script-src 'self';" in response["Content-Security-Policy"]
     download = client.get(f"{run.submission.get_absolute_url()}file/")
     assert download["Content-Disposition"] == 'attachment; filename="\\"><x-planted>.py"'
-    download.close()
+    download.getvalue()  # The client closes a download once it has been read.
