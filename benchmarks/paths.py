@@ -20,8 +20,8 @@ from scoring.atlas.pack import Pack
 from scoring.atlas.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
 from scoring.limits import Limits
-from scoring.paths.grids import Key
 from scoring.paths.judging import judge_answers
+from scoring.paths.questions import AnswerKey
 
 LIMITS = Limits()
 
@@ -37,7 +37,7 @@ def judging(pack: Path, answers: list[str]) -> Callable[[], list[Judgement]]:
 
     def work() -> list[Judgement]:
         with Pack(pack) as atlas:
-            return judge_answers(answers, Key.from_bytes(atlas.prepared()), LIMITS)
+            return judge_answers(answers, AnswerKey.from_bytes(atlas.prepared()), LIMITS)
 
     return work
 

@@ -19,8 +19,8 @@ def paths(
         int | None, typer.Option(min=0, help="By default a random one, which is printed.")
     ] = None,
     count: Annotated[int, typer.Option(help="How many questions.")] = 500,
-    min_side: Annotated[int, typer.Option(help="The side of the smallest grid.")] = 5,
-    max_side: Annotated[int, typer.Option(help="The side of the largest grid.")] = 10,
+    min_size: Annotated[int, typer.Option("--min-size", "--min-side", help="Rows in the smallest grid.")] = 5,
+    max_size: Annotated[int, typer.Option("--max-size", "--max-side", help="Rows in the largest grid.")] = 10,
     max_goals: Annotated[int, typer.Option(help="A question has from 1 to this many goals.")] = 1,
     density: Annotated[float, typer.Option(help="Obstacles cover from a third of this share to all.")] = 0.3,
     unreachable: Annotated[float, typer.Option(help="The share of questions with no route.")] = 0.1,
@@ -36,7 +36,7 @@ def paths(
     from scoring.paths.generator import Recipe, generate
 
     chosen = secrets.randbits(48) if seed is None else seed
-    recipe = Recipe(chosen, count, min_side, max_side, max_goals, density, unreachable, ordered)
+    recipe = Recipe(chosen, count, min_size, max_size, max_goals, density, unreachable, ordered)
     pieces = generate(recipe, Limits.from_environment())
     if out is None:
         sys.stdout.buffer.writelines(pieces)

@@ -34,7 +34,7 @@ _PLANNERS: dict[str, Callable[[Grid], str]] = {
 
 @cache
 def _questions() -> bytes:
-    return b"".join(generate(Recipe(seed=1, count=400, max_side=9, max_goals=3), Limits()))
+    return b"".join(generate(Recipe(seed=1, count=400, max_size=9, max_goals=3), Limits()))
 
 
 def _write_atlas(folder: Path) -> None:

@@ -1,6 +1,5 @@
 """Text and JSON from users' files, with errors that name the line."""
 
-import gc
 import io
 import json
 import re
@@ -134,11 +133,12 @@ def _decoder(name: str) -> json.JSONDecoder:
 
 def _check_depth(level: list[Any], max_depth: int) -> None:
     for _ in range(max_depth):
-        # All that these lists and objects hold, ten times as fast as a loop finds it.
-        if not (level := gc.get_referents(*level)):
+        inner = (
+            item.values() if type(item) is dict else item for item in level if type(item) in (dict, list)
+        )
+        if not (level := [child for children in inner for child in children if type(child) in (dict, list)]):
             return
-    if any(isinstance(item, dict | list) for item in level):
-        raise RecursionError
+    raise RecursionError
 
 
 @contextmanager

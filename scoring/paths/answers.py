@@ -1,61 +1,87 @@
-"""A whole submission's answers, read in one form."""
+"""Parses the text of an answer. Nothing here raises, evaluates the text or takes more than linear time."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from enum import IntEnum, StrEnum, auto
+from typing import Any
 
-import numpy as np
-
-from scoring.limits import KB, Limits
-from scoring.paths.grids import Bools, Grids, Ints
-from scoring.paths.reading import Form, Gist, Said, final_texts, read
-from scoring.paths.routes import Routes
-
-ROUTE = 0
+from scoring.inputs import ABSENT
 
 
-@dataclass(frozen=True)
-class Answers:
-    form: Form
-    gists: list[Gist]
-    routes: Routes
-    said: Ints
-    """Each answer's `Said`, or ROUTE."""
+class AnswerForm(StrEnum):
+    CELLS = "cells"
+    ACTIONS = "actions"
 
-    @classmethod
-    def read(cls, answers: Sequence[Any], grids: Grids, limits: Limits, form: Form | None = None) -> Self:
-        """Without a form, in the one that most answers have.
 
-        An answer that reads both ways counts as cells if its list begins at the start. Otherwise the list is
-        taken for reasoning, such as the obstacles said again.
-        """
-        texts = final_texts(answers, limits.path_answer_kb * KB)
-        if form:
-            return cls.in_form(texts, grids, form)
-        cells = cls.in_form(texts, grids, Form.CELLS)
-        surely_cells = cells.routes.begin_at_the_start(grids)
-        # Moves that follow a list must follow a colon too, so most lists need not be tried as moves.
-        surely_cells |= cells.compliant & np.array(
-            [not (isinstance(t, str) and ":" in t) for t in texts], bool
-        )
-        if 2 * surely_cells.sum() >= len(texts):
-            return cells
-        actions = cls.in_form(texts, grids, Form.ACTIONS)
-        moves = (actions.said == ROUTE) & ~surely_cells
-        return actions if moves.sum() > (cells.compliant & ~moves).sum() else cells
+class ParseStatus(IntEnum):
+    """What an answer is when it is not a route. All but the first two are malformed."""
 
-    @classmethod
-    def in_form(cls, texts: Sequence[Gist], grids: Grids, form: Form) -> Self:
-        gists = read(texts, form)
-        said = np.array([ROUTE if isinstance(gist, str) else gist for gist in gists], np.int64)
-        return cls(form, gists, Routes.read(gists, form, grids), said)
+    EMPTY_LIST = auto()
+    PHRASE = auto()
+    NOTHING = auto()
+    NOT_TEXT = auto()
+    TOO_LONG = auto()
+    STILL_THINKING = auto()
+    BLANK = auto()
+    CUT_OFF = auto()
+    NO_LIST = auto()
+    NO_MOVES = auto()
 
-    @property
-    def declared(self) -> Bools:
-        return np.isin(self.said, (Said.EMPTY_LIST, Said.PHRASE))
 
-    @property
-    def compliant(self) -> Bools:
-        """In cells, the bare phrase is understood, but it is not what the prompt asked for."""
-        asked_for = Said.EMPTY_LIST if self.form is Form.CELLS else Said.PHRASE
-        return np.isin(self.said, (ROUTE, asked_for))
+ParsedAnswer = str | ParseStatus
+"""A route is the text of its list or of its moves, which holds nothing else."""
+
+# No two neighbouring parts can match the same text, and no list can begin inside a match that fails.
+_PAIR = r"\s*+-?+[0-9]{1,9}+\s*+,\s*+-?+[0-9]{1,9}+\s*+"
+_CELL = rf"(?:\({_PAIR}\)|\[{_PAIR}\])\s*+"
+_LIST = re.compile(rf"\[\s*+(?:({_CELL})(?:,\s*+{_CELL})*(?:,\s*+)?)?\]")
+_OPENING = re.compile(r"\[\s*+[(\[]")
+_PHRASE = re.compile(r"(?:not\s++|un)reachable")
+_FENCE = re.compile(r"```++(?:[\w+#-]*+[ \t\r]*+\n)?")
+_MOVES = re.compile(r"[\s,.]*+(?:(?:up|down|left|right|inspect)[\s,.]*+)+")
+
+
+def says_unreachable(text: str) -> bool:
+    text = text.lower()
+    return "reachable" in text and _PHRASE.search(text) is not None
+
+
+def final_texts(answers: Sequence[Any], most_bytes: int) -> list[ParsedAnswer]:
+    """What follows each answer's reasoning, before either form is read."""
+
+    def final(answer: Any) -> ParsedAnswer:
+        if not isinstance(answer, str):
+            return ParseStatus.NOTHING if answer is ABSENT else ParseStatus.NOT_TEXT
+        if len(answer) * 4 > most_bytes and len(answer.encode("utf-8", "surrogatepass")) > most_bytes:
+            return ParseStatus.TOO_LONG
+        if "think>" in answer:
+            answer = answer.rpartition("</think>")[2]
+            if "<think>" in answer:
+                return ParseStatus.STILL_THINKING
+        return answer if answer and not answer.isspace() else ParseStatus.BLANK
+
+    return [final(answer) for answer in answers]
+
+
+def read(texts: Sequence[ParsedAnswer], form: AnswerForm) -> list[ParsedAnswer]:
+    """`texts` come from `final_texts`."""
+    reader = _as_cells if form is AnswerForm.CELLS else _as_actions
+    return [reader(text) if isinstance(text, str) else text for text in texts]
+
+
+def _as_cells(text: str) -> ParsedAnswer:
+    if not (last := _LIST.fullmatch(text)):
+        for last in _LIST.finditer(text):  # noqa: B007
+            pass
+        if _OPENING.search(text, last.end() if last else 0):
+            return ParseStatus.CUT_OFF
+        if not last:
+            return ParseStatus.PHRASE if says_unreachable(text) else ParseStatus.NO_LIST
+    return last[0] if last.lastindex else ParseStatus.EMPTY_LIST
+
+
+def _as_actions(text: str) -> ParsedAnswer:
+    text = _FENCE.sub(" ", text.lower()).rpartition(":")[2]
+    if says_unreachable(text):
+        return ParseStatus.PHRASE
+    return text if _MOVES.fullmatch(text) else ParseStatus.NO_MOVES

@@ -8,10 +8,9 @@ from random import Random
 
 from scoring.errors import InputError
 from scoring.limits import Limits
-from scoring.paths.downloads import as_lines, plain_row
-from scoring.paths.grids import NONE, Grids
-from scoring.paths.questions import Cell, Question
-from scoring.paths.tours import shortest_lengths
+from scoring.paths.question_formats import json_pieces, question_fields
+from scoring.paths.questions import NONE, Cell, Grids, Question
+from scoring.paths.solver import shortest_lengths
 
 _ROUNDS, _FEWEST_DRAWN, _WIDEST_RING = 100, 50, 3
 
@@ -20,8 +19,8 @@ _ROUNDS, _FEWEST_DRAWN, _WIDEST_RING = 100, 50, 3
 class Recipe:
     seed: int
     count: int = 500
-    min_side: int = 5
-    max_side: int = 10
+    min_size: int = 5
+    max_size: int = 10
     max_goals: int = 1
     density: float = 0.3
     """The most that obstacles cover of a grid. Each question has from a third of that to all of it."""
@@ -33,17 +32,17 @@ class Recipe:
         for holds, rule in (
             (1 <= self.count <= limits.cases, f"The count must be from 1 to {limits.cases:,}."),
             (
-                3 <= self.min_side <= self.max_side <= limits.path_side,
-                f"Sides must be from 3 to {limits.path_side:,}, and the least no more than the most.",
+                3 <= self.min_size <= self.max_size <= limits.path_side,
+                f"Grid sizes must be from 3 to {limits.path_side:,}, and the least no more than the most.",
             ),
             (
-                1 <= self.max_goals <= min(limits.path_goals, self.min_side**2 // 2),
+                1 <= self.max_goals <= min(limits.path_goals, self.min_size**2 // 2),
                 f"Goals must be from 1 to {limits.path_goals}, and cover half of the smallest grid at most.",
             ),
             (0 <= self.density <= 0.5, "The density must be from 0 to 0.5."),
             (0 <= self.unreachable <= 1 and 0 <= self.ordered <= 1, "A share must be from 0 to 1."),
             (
-                self.count * self.max_side**2 * self.max_goals <= limits.path_work,
+                self.count * self.max_size**2 * self.max_goals <= limits.path_work,
                 f"Questions times cells times goals could pass the limit of {limits.path_work:,}.",
             ),
         ):
@@ -61,7 +60,7 @@ def generate(recipe: Recipe, limits: Limits) -> Iterator[bytes]:
         *_distinct(rng, recipe, unreachable, reachable=False),
     ]
     rng.shuffle(questions)
-    return as_lines(plain_row(_id(question), question) for question in questions)
+    return json_pieces(question_fields(_id(question), question) for question in questions)
 
 
 def _id(question: Question) -> str:
@@ -87,7 +86,7 @@ def _distinct(rng: Random, recipe: Recipe, count: int, *, reachable: bool) -> li
 
 def _draw(rng: Random, recipe: Recipe, *, walled: bool) -> Question:
     """`walled` usually shuts the start or a goal in. The wall counts toward the obstacles."""
-    n = rng.randint(recipe.min_side, recipe.max_side)
+    n = rng.randint(recipe.min_size, recipe.max_size)
     stops = [divmod(cell, n) for cell in rng.sample(range(n * n), 1 + rng.randint(1, recipe.max_goals))]
     obstacles = set(_ring(rng.choice(stops), rng.randint(1, _WIDEST_RING), n) if walled else ()) - set(stops)
     wanted = min(round(n * n * recipe.density * rng.uniform(1 / 3, 1)), n * n - len(stops))

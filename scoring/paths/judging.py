@@ -1,6 +1,6 @@
-"""Turns the arrays into one judgement for each question."""
+"""Gives each question its judgement, and checks an atlas's reference routes by the same rules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import repeat
 from typing import Any
@@ -10,42 +10,40 @@ import numpy as np
 from scoring.atlas.cases import Judgement, Tally
 from scoring.display import counted
 from scoring.limits import Limits
-from scoring.paths import compatible
-from scoring.paths.answers import Answers
-from scoring.paths.evidence import evidence_of
-from scoring.paths.grids import NONE, Key
-from scoring.paths.questions import Cell
-from scoring.paths.reading import Form, Said
-from scoring.paths.walking import Verdict, walk
+from scoring.paths import geobench
+from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus
+from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question
+from scoring.paths.routes import ParsedAnswers, PathVerdict, Routes, check_routes
+from scoring.paths.solver import shortest_lengths
 
 OPTIMAL_RATE, UNREACHABLE_F1 = "optimal_rate", "unreachable_f1"
 UNANSWERED = "unanswered"
 
-_Outcome = tuple[str, bool, dict[str, Tally], tuple[str, ...], dict[str, float], str]
+_SharedFields = tuple[str, bool, dict[str, Tally], tuple[str, ...], dict[str, float], str]
 """The fields of a `Judgement` before its evidence, which many questions can share."""
 
 _MALFORMED = {
-    Said.NOTHING: "The upload has no answer to this question.",
-    Said.NOT_TEXT: "The answer is not a string.",
-    Said.TOO_LONG: "The answer is longer than the limit.",
-    Said.STILL_THINKING: "The answer opens <think> and never closes it.",
-    Said.BLANK: "The answer is blank.",
-    Said.CUT_OFF: "The answer's last list of cells is cut off or broken.",
-    Said.NO_LIST: "The answer holds no list of cells.",
-    Said.NO_MOVES: "The answer, or what follows its last colon, is not just moves.",
+    ParseStatus.NOTHING: "The upload has no answer to this question.",
+    ParseStatus.NOT_TEXT: "The answer is not a string.",
+    ParseStatus.TOO_LONG: "The answer is longer than the limit.",
+    ParseStatus.STILL_THINKING: "The answer opens <think> and never closes it.",
+    ParseStatus.BLANK: "The answer is blank.",
+    ParseStatus.CUT_OFF: "The answer's last list of cells is cut off or broken.",
+    ParseStatus.NO_LIST: "The answer holds no list of cells.",
+    ParseStatus.NO_MOVES: "The answer, or what follows its last colon, is not just moves.",
 }
 _DETAILS = {
-    Verdict.CORRECT_UNREACHABLE: "There is no route, and the answer says so.",
-    Verdict.MISSED_UNREACHABLE: "There is no route, but the answer gives one.",
-    Verdict.FALSE_UNREACHABLE: "The answer says that there is no route, but there is one of {shortest}.",
-    Verdict.WRONG_START: "The route begins at {cell}, which is not the start.",
-    Verdict.JUMP: "Move {step} goes to {cell}, which is not beside the cell before it.",
-    Verdict.OUT_OF_BOUNDS: "Move {step} goes to {cell}, which is off the grid.",
-    Verdict.HIT_OBSTACLE: "Move {step} goes to {cell}, which is an obstacle.",
-    Verdict.ORDER_VIOLATION: "The route visits every goal, but one of them only before its turn.",
-    Verdict.MISSED_GOAL: "The route ends at {cell} with a goal still to serve.",
-    Verdict.SUBOPTIMAL: "The route takes {moves}, and the shortest takes {shortest}.",
-    Verdict.OPTIMAL: "The route takes {shortest}, and none is shorter.",
+    PathVerdict.CORRECT_UNREACHABLE: "There is no route, and the answer says so.",
+    PathVerdict.MISSED_UNREACHABLE: "There is no route, but the answer gives one.",
+    PathVerdict.FALSE_UNREACHABLE: "The answer says that there is no route, but there is one of {shortest}.",
+    PathVerdict.WRONG_START: "The route begins at {cell}, which is not the start.",
+    PathVerdict.JUMP: "Move {step} goes to {cell}, which is not beside the cell before it.",
+    PathVerdict.OUT_OF_BOUNDS: "Move {step} goes to {cell}, which is off the grid.",
+    PathVerdict.HIT_OBSTACLE: "Move {step} goes to {cell}, which is an obstacle.",
+    PathVerdict.ORDER_VIOLATION: "The route visits every goal, but one of them only before its turn.",
+    PathVerdict.MISSED_GOAL: "The route ends at {cell} with a goal still to serve.",
+    PathVerdict.SUBOPTIMAL: "The route takes {moves}, and the shortest takes {shortest}.",
+    PathVerdict.OPTIMAL: "The route takes {shortest}, and none is shorter.",
 }
 
 
@@ -53,46 +51,116 @@ def sides_of(shortest: int) -> dict[str, float]:
     return {UNREACHABLE_F1 if shortest == NONE else OPTIMAL_RATE: 1}
 
 
-def judge_answers(raw: Sequence[Any], key: Key, limits: Limits, form: Form | None = None) -> list[Judgement]:
-    answers = Answers.read(raw, key.grids, limits, form)
-    walks = walk(answers.routes, key.grids)
-    verdicts = walks.verdicts(answers.declared, key.shortest)
-    counters = compatible.count(walks, answers.compliant, key.grids, key.gold)
+def judge_answers(
+    raw: Sequence[Any], key: AnswerKey, limits: Limits, form: AnswerForm | None = None
+) -> list[Judgement]:
+    answers = ParsedAnswers.read(raw, key.grids, limits, form)
+    checks = check_routes(answers.routes, key.grids)
+    verdicts = checks.verdicts(answers.declared, key.shortest)
+    counters = geobench.count(checks, answers.compliant, key.grids, key.reference)
     counters[answers.form] = counters["questions"]
 
     @cache
     def outcome(
-        verdict: int, said: int, shortest: int, step: int, row: int, column: int, *counts: int
-    ) -> _Outcome:
-        name = Verdict(verdict)
+        verdict: int, status: int, shortest: int, step: int, row: int, column: int, *counts: int
+    ) -> _SharedFields:
+        name = PathVerdict(verdict)
         return (
             name.name.lower(),
-            name in (Verdict.OPTIMAL, Verdict.CORRECT_UNREACHABLE),
+            name in (PathVerdict.OPTIMAL, PathVerdict.CORRECT_UNREACHABLE),
             _tallies(name, shortest),
-            (UNANSWERED,) if said == Said.NOTHING else (),
+            (UNANSWERED,) if status == ParseStatus.NOTHING else (),
             {str(counter): count for counter, count in zip(counters, counts, strict=True) if count},
-            _MALFORMED[Said(said)]
-            if name is Verdict.MALFORMED
+            _MALFORMED[ParseStatus(status)]
+            if name is PathVerdict.MALFORMED
             else _detail(name, shortest, step, (row, column)),
         )
 
     # Most questions are judged exactly alike once the cell is left out where no sentence names it.
     named = np.isin(verdicts, [verdict for verdict, detail in _DETAILS.items() if "{cell}" in detail])
-    facts = (verdicts, answers.said, key.shortest, walks.step, walks.row * named, walks.column * named)
+    facts = (verdicts, answers.status, key.shortest, checks.step, checks.row * named, checks.column * named)
     outcomes = map(outcome, *(column.astype(np.int64).tolist() for column in (*facts, *counters.values())))
-    bad_steps = np.where(walks.defect, walks.step, NONE).tolist()
-    evidence = map(evidence_of, raw, answers.gists, repeat(answers.form.value), bad_steps)
+    bad_steps = np.where(checks.defect, checks.step, NONE).tolist()
+    evidence = map(evidence_of, raw, answers.parsed, repeat(answers.form.value), bad_steps)
     return [Judgement(*fields, kept) for fields, kept in zip(outcomes, evidence, strict=True)]
 
 
-def _detail(verdict: Verdict, shortest: int, step: int, cell: Cell) -> str:
+def _detail(verdict: PathVerdict, shortest: int, step: int, cell: Cell) -> str:
     moves, fewest = counted(step, "move"), counted(shortest, "move")
     return _DETAILS[verdict].format(step=step, cell=cell, moves=moves, shortest=fewest)
 
 
-def _tallies(verdict: Verdict, shortest: int) -> dict[str, Tally]:
+def _tallies(verdict: PathVerdict, shortest: int) -> dict[str, Tally]:
     """F1 is twice the right declarations, over the unreachable questions plus all declarations."""
     if shortest == NONE:
-        return {UNREACHABLE_F1: Tally(2, 2) if verdict is Verdict.CORRECT_UNREACHABLE else Tally(0, 1)}
-    sides = {OPTIMAL_RATE: Tally(int(verdict is Verdict.OPTIMAL), 1)}
-    return sides | {UNREACHABLE_F1: Tally(0, 1)} if verdict is Verdict.FALSE_UNREACHABLE else sides
+        return {UNREACHABLE_F1: Tally(2, 2) if verdict is PathVerdict.CORRECT_UNREACHABLE else Tally(0, 1)}
+    sides = {OPTIMAL_RATE: Tally(int(verdict is PathVerdict.OPTIMAL), 1)}
+    return sides | {UNREACHABLE_F1: Tally(0, 1)} if verdict is PathVerdict.FALSE_UNREACHABLE else sides
+
+
+_KEPT_CHARACTERS, _LONGEST_DRAWN = 4000, 60_000
+
+
+def evidence_of(answer: Any, parsed: ParsedAnswer, form: str, bad_step: int) -> dict[str, Any]:
+    """The answer, abridged if it is long. The route is kept apart only if it is not the whole answer."""
+    if not isinstance(answer, str):
+        return {}
+    evidence: dict[str, Any] = {"answer": answer, "form": form}
+    if bad_step != NONE:
+        evidence["bad_step"] = bad_step
+    if answer == parsed and len(answer) <= _KEPT_CHARACTERS:
+        return evidence
+    evidence["route"] = parsed if isinstance(parsed, str) and len(parsed) <= _LONGEST_DRAWN else ""
+    if (left_out := len(answer) - _KEPT_CHARACTERS) > 0:
+        half = _KEPT_CHARACTERS // 2
+        evidence["answer"] = f"{answer[:half]}\n[{counted(left_out, 'character')} left out]\n{answer[-half:]}"
+    return evidence
+
+
+def without_text(evidence: Mapping[str, Any]) -> dict[str, Any]:
+    """What is needed to draw the answer. The route is empty if there is none."""
+    return {
+        "route": evidence.get("route", evidence.get("answer", "")),
+        "form": evidence.get("form", AnswerForm.CELLS.value),
+        "bad_step": evidence.get("bad_step"),
+    }
+
+
+def route_in(evidence: Mapping[str, Any], question: Question) -> tuple[list[Cell], int | None]:
+    """The route to draw, and the place in it of the first illegal step if there is one."""
+    kept = without_text(evidence)
+    if not kept["route"]:
+        return [], None
+    routes = Routes.read(
+        [kept["route"]], AnswerForm(kept["form"]), Grids.of([question._replace(obstacles=())])
+    )
+    return list(zip(routes.rows.tolist(), routes.columns.tolist(), strict=True)), kept["bad_step"]
+
+
+_VERDICTS = {
+    "reachability_wrong": (PathVerdict.MISSED_UNREACHABLE, PathVerdict.FALSE_UNREACHABLE),
+    "illegal": (
+        PathVerdict.WRONG_START,
+        PathVerdict.JUMP,
+        PathVerdict.OUT_OF_BOUNDS,
+        PathVerdict.HIT_OBSTACLE,
+    ),
+    "incomplete_or_misordered": (PathVerdict.ORDER_VIOLATION, PathVerdict.MISSED_GOAL),
+    "longer_than_shortest": (PathVerdict.SUBOPTIMAL,),
+}
+REFERENCE_FAULTS = {
+    "reachability_wrong": "wrong about whether there is a route",
+    "illegal": "not a legal route",
+    "incomplete_or_misordered": "short of a goal, or out of order",
+    "longer_than_shortest": "longer than the shortest route",
+}
+
+
+def build_key(grids: Grids, references: Sequence[Sequence[Cell] | None]) -> tuple[AnswerKey, dict[str, Ints]]:
+    """The key, and for each of REFERENCE_FAULTS the questions whose reference route has it."""
+    shortest = shortest_lengths(grids)
+    given = np.array([route is not None for route in references], bool)
+    routes = Routes.of_cells([route or () for route in references])
+    verdicts = check_routes(routes, grids).verdicts(given & (routes.moves == NONE), shortest)
+    faults = {fault: np.flatnonzero(np.isin(verdicts, found)) for fault, found in _VERDICTS.items()}
+    return AnswerKey(grids, shortest, np.where(given, routes.moves, shortest)), faults

@@ -1,14 +1,22 @@
-"""What the site says about path atlases and their results."""
+"""What pages say about path atlases and their results, and the files that entrants download."""
 
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from scoring.atlas.cases import Case
 from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Pack
 from scoring.display import counted
 from scoring.evaluation.totals import Totals
 from scoring.limits import Limits
-from scoring.paths.atlases import GOALS, GRID_SIZE, OBSTACLES
-from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1
-from scoring.paths.reading import Form
-from scoring.presentation import Term
-from scoring.reports.blocks import Block, Paragraph, Table
+from scoring.paths import geobench, pictures
+from scoring.paths.answers import AnswerForm
+from scoring.paths.atlas import GOALS, GRID_SIZE, OBSTACLES
+from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in, without_text
+from scoring.paths.question_formats import json_pieces, prompt, question_fields
+from scoring.paths.questions import Question, format_cells
+from scoring.presentation import Content, Presentation, Term
+from scoring.reports.blocks import Block, Listing, Paragraph, Table
 
 _FEW = 30
 GLOSSARY = (
@@ -87,18 +95,18 @@ def caveats(outline: Outline) -> list[str]:
 def remarks(totals: Totals) -> list[str]:
     counts = totals.counts
     right, wrong = counts.get("correct_unreachable", 0), counts.get("false_unreachable", 0)
-    said = []
+    lines = []
     if UNREACHABLE_F1 in totals.sides:
         unreachable = round(totals.sides[UNREACHABLE_F1].total) - right - wrong
-        said.append(
+        lines.append(
             f"{counted(unreachable, 'question')} {_have(unreachable)} no route. It said so of {right:,} of "
             f"them, and of {wrong:,} that {_have(wrong)} one."
         )
-        said += _if_few(unreachable)
+        lines += _if_few(unreachable)
     if missing := counts.get(UNANSWERED):
-        said.append(f"{counted(missing, 'question')} {_have(missing)} no answer, which counts as malformed.")
-    form = "actions, such as up and left" if Form.ACTIONS in totals.counters else "lists of cells"
-    return [*said, f"The answers were read as {form}."]
+        lines.append(f"{counted(missing, 'question')} {_have(missing)} no answer, which counts as malformed.")
+    form = "actions, such as up and left" if AnswerForm.ACTIONS in totals.counters else "lists of cells"
+    return [*lines, f"The answers were read as {form}."]
 
 
 def _have(count: int) -> str:
@@ -107,3 +115,61 @@ def _have(count: int) -> str:
 
 def _if_few(unreachable: int) -> list[str]:
     return [f"That is under {_FEW}, so a few answers can swing the score."] if 0 < unreachable < _FEW else []
+
+
+def question_row(case: Case) -> dict[str, Any]:
+    question = Question.of(case.data)
+    return question_fields(case.id, question) | {"prompt": prompt(question)}
+
+
+def answered_row(case: Case) -> dict[str, Any]:
+    answer = {name: case.data[name] for name in ("gold", "shortest")}
+    return question_fields(case.id, Question.of(case.data)) | answer
+
+
+def example_row(case: Case) -> dict[str, Any]:
+    """Heads straight for each goal in turn, and gives up if that meets an obstacle."""
+    question = Question.of(case.data)
+    route = [question.start or (0, 0)]
+    for goal in question.visit_first + question.visit_later or question.goals:
+        while (here := route[-1]) != goal:
+            down, right = ((there > at) - (there < at) for at, there in zip(here, goal, strict=True))
+            route.append((here[0] + down, here[1] + (0 if down else right)))
+    clear = set(question.obstacles).isdisjoint(route)
+    return {"id": case.id, "answer": f"[{format_cells(route if clear else ())}]"}
+
+
+class PathPresentation(Presentation):
+    flags = (UNANSWERED,)
+    board_figures = tuple(geobench.FIGURES)
+    questions_name = "questions.jsonl"
+    example_name = "answers.jsonl"
+
+    def figures(self, totals: Totals) -> dict[str, float | None]:
+        return geobench.figures(totals.counters)
+
+    def remarks(self, totals: Totals) -> list[str]:
+        return remarks(totals)
+
+    def caveats(self, outline: Outline) -> list[str]:
+        return caveats(outline)
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        return guide(limits)
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        question, reachable = Question.of(case.data), case.data["shortest"] is not None
+        picture = pictures.draw(question, reachable, *route_in(evidence, question))
+        return [picture, Listing("Answer", evidence["answer"])] if "answer" in evidence else [picture]
+
+    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
+        return without_text(evidence)
+
+    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
+        yield self.questions_name, json_pieces(map(question_row, atlas.cases()))
+
+    def example(self, atlas: Pack) -> Content:
+        return json_pieces(map(example_row, atlas.cases()))
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
+        yield self.questions_name, json_pieces(map(answered_row, cases))

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 from scoring.display import counted
-from scoring.paths.questions import Cell, Question, written
-from scoring.paths.tours import shortest_route
+from scoring.paths.questions import Cell, Question, format_cells
+from scoring.paths.solver import shortest_route
 from scoring.reports.blocks import Label, Layer, Picture
 
 _WIDEST, _MOST_NUMBERED = 40, 16
@@ -46,7 +46,7 @@ class _Window:
             pen = there
         return "".join(parts)
 
-    def stamps(
+    def markers(
         self, meaning: str, cells: Iterable[Cell], shape: str, shift: float = 0, **style: Any
     ) -> Layer:
         path = "".join(f"M{self.point(cell, shift)}{shape}" for cell in cells)
@@ -60,7 +60,7 @@ def _middle(at: int, size: int, shift: float) -> str:
 
 
 @lru_cache(maxsize=64)
-def _frame(window: _Window) -> tuple[Layer, tuple[Label, ...]]:
+def _grid_lines(window: _Window) -> tuple[Layer, tuple[Label, ...]]:
     """The grid's lines, and the numbers of its rows and columns."""
     size = window.size
     every, text_size = (1, 0.3) if size <= _MOST_NUMBERED else (5, 0.7)
@@ -82,29 +82,29 @@ def draw(question: Question, reachable: bool, route: Sequence[Cell], bad_step: i
     focus = route[stop] if route else question.start or question.goals[0]
     top, left = (min(max(at - size // 2, 0), n - size) for at in focus)
     window = _Window(top, left, size)
-    lines, labels = _frame(window)
+    lines, labels = _grid_lines(window)
     starts = [cell for cell in [question.start] if cell and window.holds(cell)]
     later = [goal for goal in question.visit_later if window.holds(goal)]
     goals = [goal for goal in question.goals if window.holds(goal) and goal not in later]
     obstacles = filter(window.holds, question.obstacles)
     layers = (
         lines,
-        window.stamps("obstacle", obstacles, "m-.5 -.5h1v1h-1z", ink="faint", fill="solid"),
-        window.stamps("start", starts, _RING, fill="tint", width=0.04),
-        window.stamps("goal to visit first" if question.visit_later else "goal", goals, _SQUARE, width=0.06),
-        window.stamps("goal to visit later", later, _DIAMOND, width=0.06),
+        window.markers("obstacle", obstacles, "m-.5 -.5h1v1h-1z", ink="faint", fill="solid"),
+        window.markers("start", starts, _RING, fill="tint", width=0.04),
+        window.markers("goal to visit first" if question.visit_later else "goal", goals, _SQUARE, width=0.06),
+        window.markers("goal to visit later", later, _DIAMOND, width=0.06),
         Layer("a shortest route", window.line(best, _APART), "blue", width=0.08, dashes=(0.14, 0.18)),
         Layer("the answer's route", window.line(route[: stop + 1], -_APART), "orange", width=0.11),
         Layer("the rest of it", window.line(route[stop:], -_APART), "orange", width=0.07, dashes=(0, 0.15)),
-        window.stamps("its end", [] if illegal else route[-1:], _DOT, -_APART, ink="orange", fill="solid"),
-        window.stamps("its first bad step", route[stop : stop + 1] if illegal else [], _CROSS, width=0.11),
+        window.markers("its end", [] if illegal else route[-1:], _DOT, -_APART, ink="orange", fill="solid"),
+        window.markers("its first bad step", route[stop : stop + 1] if illegal else [], _CROSS, width=0.11),
     )
     caption = f"A shortest route takes {counted(len(best) - 1, 'move')}" if best else "There is no route"
     if size < n:
         caption += f" (a part of the {n} by {n} grid)"
     description = (
         f"A {n} by {n} grid with {counted(len(question.obstacles), 'obstacle')}. "
-        f"Start: {written([question.start]) if question.start else 'not given'}. "
-        f"Goals: {written(question.goals)}."
+        f"Start: {format_cells([question.start]) if question.start else 'not given'}. "
+        f"Goals: {format_cells(question.goals)}."
     )
     return Picture(caption, description, (-1, -1, size + 2, size + 2), layers, labels)

@@ -13,7 +13,7 @@ from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split
 from scoring.limits import Limits
 from scoring.paths.generator import Recipe, generate
-from scoring.paths.golds import FAULTS
+from scoring.paths.judging import REFERENCE_FAULTS
 from scoring.verifiers import audit, self_reported
 from tests.in_process import minrank
 from tests.scoring.traces.documents import base, base_with
@@ -68,7 +68,10 @@ def test_bad_golds_are_those_of_an_independent_implementation(audited, reference
     for name in (name for name in files if name.startswith("questions/")):
         findings = audited(reference_paths / name)
         assert {finding.code for finding in findings} <= {"bad_gold", "duplicate"}
-        found = {fault: sum(len(f.cases) for f in findings if FAULTS[fault] in f.message) for fault in FAULTS}
+        found = {
+            fault: sum(len(f.cases) for f in findings if REFERENCE_FAULTS[fault] in f.message)
+            for fault in REFERENCE_FAULTS
+        }
         assert found == files[name]["gold_audit"]
 
 

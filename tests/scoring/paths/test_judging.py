@@ -7,15 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scoring.limits import MB, Limits
-from scoring.paths.answers import Answers
-from scoring.paths.evidence import route_in, without_text
-from scoring.paths.golds import solve
-from scoring.paths.grids import Grids
-from scoring.paths.judging import judge_answers
-from scoring.paths.questions import Question
-from scoring.paths.reading import Form
-from scoring.paths.tours import shortest_lengths, shortest_route
-from scoring.paths.walking import Verdict
+from scoring.paths.answers import AnswerForm
+from scoring.paths.judging import build_key, judge_answers, route_in, without_text
+from scoring.paths.questions import Grids, Question
+from scoring.paths.routes import ParsedAnswers, PathVerdict
+from scoring.paths.solver import shortest_lengths, shortest_route
 from tests.scoring.paths import plain
 
 OPEN = Question(3, (0, 0), ((0, 1),), ())
@@ -28,12 +24,12 @@ SCRAPS = (
 
 
 def judged(questions, answers, golds=None):
-    key, _ = solve(Grids.of(questions), golds or [None] * len(questions))
+    key, _ = build_key(Grids.of(questions), golds or [None] * len(questions))
     return judge_answers(answers, key, Limits())
 
 
 def as_read(text, form):
-    answers = Answers.read([text], Grids.of([OPEN]), Limits(), form)
+    answers = ParsedAnswers.read([text], Grids.of([OPEN]), Limits(), form)
     cells = list(zip(answers.routes.rows.tolist(), answers.routes.columns.tolist(), strict=True))
     return cells or ("declared" if answers.declared[0] else "malformed")
 
@@ -52,7 +48,7 @@ def as_read(text, form):
     ],
 )
 def test_reading_cells(reading, texts):
-    assert [as_read(text, Form.CELLS) for text in texts] == [reading] * len(texts)
+    assert [as_read(text, AnswerForm.CELLS) for text in texts] == [reading] * len(texts)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +66,7 @@ def test_reading_cells(reading, texts):
     ],
 )
 def test_reading_actions(reading, texts):
-    assert [as_read(text, Form.ACTIONS) for text in texts] == [reading] * len(texts)
+    assert [as_read(text, AnswerForm.ACTIONS) for text in texts] == [reading] * len(texts)
 
 
 @pytest.mark.parametrize(
@@ -86,11 +82,11 @@ def test_reading_actions(reading, texts):
     ],
 )
 def test_the_form_is_that_of_most_answers(answers, form):
-    assert Answers.read(answers, Grids.of([OPEN] * 3), Limits()).form == form
+    assert ParsedAnswers.read(answers, Grids.of([OPEN] * 3), Limits()).form == form
 
 
 @pytest.mark.parametrize("unit", ["[", "[(0,0),", "[[0,0],", "[ ", " ", "```a", "`", "up ", "</think", "9"])
-@pytest.mark.parametrize("form", Form)
+@pytest.mark.parametrize("form", AnswerForm)
 def test_an_answer_made_to_be_slow_is_read(unit, form):
     """In quadratic time, any of these would outlast the test run."""
     assert as_read("[(" * (unit in " 9") + unit * (MB // len(unit) - 3) + "x", form) == "malformed"
@@ -202,12 +198,12 @@ def test_the_arrays_agree_with_the_plain_rules_on_random_grids_and_mangled_answe
             question,
             answer,
         )
-    unseen = {verdict.name.lower() for verdict in Verdict} - {j.verdict for j in judgements}
+    unseen = {verdict.name.lower() for verdict in PathVerdict} - {j.verdict for j in judgements}
     assert unseen == (set() if form == "cells" else {"wrong_start", "jump"})
 
 
 @given(st.lists(st.sampled_from(SCRAPS) | st.text(max_size=2), max_size=14).map("".join))
-@pytest.mark.parametrize("form", Form)
+@pytest.mark.parametrize("form", AnswerForm)
 def test_any_text_is_read_as_the_plain_rules_read_it(form, text):
     route = plain.read(text, form, OPEN.start)
     if route in (plain.PHRASE, []):
@@ -219,9 +215,9 @@ def test_any_text_is_read_as_the_plain_rules_read_it(form, text):
 
 
 def test_shortest_lengths_and_routes_agree_with_a_plain_search(monkeypatch):
-    monkeypatch.setattr("scoring.paths.search._FEW_CELLS", 3)
-    monkeypatch.setattr("scoring.paths.search._CELLS_AT_ONCE", 500)
-    monkeypatch.setattr("scoring.paths.tours._ENTRIES_AT_ONCE", 500)
+    monkeypatch.setattr("scoring.paths.solver._FEW_CELLS", 3)
+    monkeypatch.setattr("scoring.paths.solver._CELLS_AT_ONCE", 500)
+    monkeypatch.setattr("scoring.paths.solver._ENTRIES_AT_ONCE", 500)
     rng = Random(0)
     questions = [random_question(rng) for _ in range(500)]
     questions.append(

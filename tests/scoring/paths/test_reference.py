@@ -12,10 +12,9 @@ from scoring.atlas.pack import Pack
 from scoring.atlas.prepare import PrepareTask
 from scoring.limits import Limits
 from scoring.paths import compute
-from scoring.paths.golds import solve
-from scoring.paths.grids import Grids
-from scoring.paths.questions import Question
-from scoring.paths.tours import shortest_route
+from scoring.paths.judging import build_key
+from scoring.paths.questions import Grids, Question
+from scoring.paths.solver import shortest_route
 from tests.scoring.paths.plain import MOVES
 
 RUNS = ["Qwen3-8B_think", "gpt-oss-120b", "Qwen3-0.6B_think", "Qwen3-8B", "Qwen3-0.6B"]
@@ -47,7 +46,7 @@ def data_of(pack):
 
 def audit(pack):
     data = data_of(pack)
-    _, faults = solve(Grids.of([Question.of(each) for each in data]), [each["gold"] for each in data])
+    _, faults = build_key(Grids.of([Question.of(each) for each in data]), [each["gold"] for each in data])
     return {fault: len(positions) for fault, positions in faults.items()}
 
 

@@ -51,8 +51,8 @@ def test_no_questions_give_zeros():
     [
         ({"n": [2, 2, 2]}, "n has no row 3"),
         ({"n": 2}, "n must be a list"),
-        ({"n": [2, 0, 2, 2]}, "row 1 is invalid: its side is 0"),
-        ({"n": [2, 2, 2.5, 2]}, "row 2 is invalid: its side holds 2.5"),
+        ({"n": [2, 0, 2, 2]}, "row 1 is invalid: its grid size is 0"),
+        ({"n": [2, 2, 2.5, 2]}, "row 2 is invalid: its grid size holds 2.5"),
         ({"n": [2, 2, 2, 1001]}, "row 3 .* the limit of 1,000"),
         ({"ends": [[(1, 1)], [], [(0, 1)], [(0, 1)]]}, "row 1 is invalid: it has no goal"),
         ({"ends": [[(2, 1)]] * 4}, r"row 0 is invalid: its goal \(2, 1\) is off the 2 by 2 grid"),

@@ -3,9 +3,9 @@
 import pytest
 
 from scoring.errors import InputError
-from scoring.paths.copies import surely_copies
-from scoring.paths.formats import question_of
-from scoring.paths.grids import Grids
+from scoring.paths.answer_files import questions_match
+from scoring.paths.question_formats import question_of
+from scoring.paths.questions import Grids
 
 ROWS = [
     {"n": 3, "start": [0, 0], "end": [[2, 2], [0, 2]], "obs": [[1, 1], [1, 0]]},
@@ -16,8 +16,8 @@ GRIDS = Grids.of([question_of(row) for row in ROWS])
 
 def test_rows_may_come_in_any_order_and_so_may_their_cells():
     turned = ROWS[0] | {"end": ROWS[0]["end"][::-1], "obs": ROWS[0]["obs"][::-1]}
-    assert surely_copies([ROWS[1], turned, ROWS[1]], [1, 0, 1], GRIDS)
-    assert not surely_copies(ROWS, [1, 0], GRIDS)
+    assert questions_match([ROWS[1], turned, ROWS[1]], [1, 0, 1], GRIDS)
+    assert not questions_match(ROWS, [1, 0], GRIDS)
 
 
 @pytest.mark.parametrize(
@@ -44,10 +44,10 @@ def test_rows_may_come_in_any_order_and_so_may_their_cells():
 )
 def test_a_row_that_differs_is_refused(questions, marked, change):
     rows = [row | {"answer": "[]"} for row in (ROWS[0] | change, ROWS[1])]
-    assert not surely_copies(rows[:1], [0], GRIDS)
+    assert not questions_match(rows[:1], [0], GRIDS)
     with pytest.raises(InputError, match="row 1: "):
         marked(rows, pack=questions(ROWS))
 
 
 def test_a_cell_cannot_pass_for_one_of_the_next_row():
-    assert not surely_copies([ROWS[1] | {"obs": [[5, 0]]}, ROWS[0] | {"obs": [[1, 0]]}], [1, 0], GRIDS)
+    assert not questions_match([ROWS[1] | {"obs": [[5, 0]]}, ROWS[0] | {"obs": [[1, 0]]}], [1, 0], GRIDS)

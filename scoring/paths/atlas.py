@@ -1,9 +1,13 @@
-"""Reads a file of questions as an atlas."""
+"""Reads question files as an atlas, and supplies the audit's checks."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from scoring.atlas.cases import Case, Visibility
+from scoring.atlas.findings import Finding
+from scoring.atlas.pack import Pack
 from scoring.display import counted
 from scoring.errors import InputError
 from scoring.inputs import (
@@ -18,20 +22,21 @@ from scoring.inputs import (
     read_rows,
     row_files,
 )
-from scoring.kind import Reading
+from scoring.kind import Control, Reading
 from scoring.limits import Limits
-from scoring.paths.formats import FIELDS, TELLING_FIELDS, gold_of, question_of
-from scoring.paths.golds import FAULTS, solve
-from scoring.paths.grids import NONE, Grids, Ints
-from scoring.paths.judging import sides_of
-from scoring.paths.questions import Cell, Question, check_work
+from scoring.paths.answer_files import AnswerFile
+from scoring.paths.answer_formats import has_answers
+from scoring.paths.judging import REFERENCE_FAULTS, build_key, sides_of
+from scoring.paths.question_formats import FIELDS, QUESTION_MARKERS, question_of, reference_route
+from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question, check_work, format_cells
+from scoring.paths.solver import shortest_routes
 
 LOOKS_LIKE = "a JSON, JSON Lines or CSV file of questions, with n, start, goals and obstacles"
 GRID_SIZE, OBSTACLES, GOALS = "grid_size", "obstacle_count", "goal_count"
 _LONGEST_ID, _MOST_COUNTED_SINGLY = 200, 30
 
 
-class _Row(NamedTuple):
+class _QuestionRow(NamedTuple):
     id: str
     question: Question
     gold: list[Cell] | None
@@ -39,10 +44,10 @@ class _Row(NamedTuple):
 
 
 def question_files(tree: Tree) -> list[str]:
-    """Only at the top, since the cases of another kind's atlas could be anything."""
+    """Looks only in the top folder, since another kind's cases could be files of any content."""
     top = tree.wrappers()[-1]
     names = [name for name in row_files(tree) if name.rpartition("/")[0] == top]
-    return [name for name in names if mentions(tree.files[name], TELLING_FIELDS)]
+    return [name for name in names if mentions(tree.files[name], QUESTION_MARKERS)]
 
 
 def read_questions(tree: Tree, limits: Limits) -> Reading:
@@ -50,7 +55,7 @@ def read_questions(tree: Tree, limits: Limits) -> Reading:
     rows = _read(read_rows(tree.files[name], name, FIELDS, limits), limits)
     questions = [row.question for row in rows]
     check_work(questions, name, limits)
-    key, faults = solve(Grids.of(questions), [row.gold for row in rows])
+    key, faults = build_key(Grids.of(questions), [row.gold for row in rows])
     shortest = key.shortest.tolist()
     cases = [
         Case(
@@ -69,9 +74,9 @@ def read_questions(tree: Tree, limits: Limits) -> Reading:
     return Reading(cases, notes=notes, warnings=list(_warnings(rows, faults)), prepared=key.to_bytes())
 
 
-def _read(rows: Rows, limits: Limits) -> list[_Row]:
+def _read(rows: Rows, limits: Limits) -> list[_QuestionRow]:
     has_ids = any(isinstance(item, dict) and "id" in item for item in rows.items)
-    firsts: dict[str, tuple[int, _Row]] = {}
+    firsts: dict[str, tuple[int, _QuestionRow]] = {}
 
     def read(index: int, item: Any) -> None:
         if not isinstance(item, dict):
@@ -79,7 +84,7 @@ def _read(rows: Rows, limits: Limits) -> list[_Row]:
         question = question_of(item)
         question.check(limits)
         case_id = _id(look_up(item, "id") if has_ids else rows.keys[index] if rows.keys else index)
-        row = _Row(case_id, question, gold_of(item), _visibility(look_up(item, "visibility")))
+        row = _QuestionRow(case_id, question, reference_route(item), _visibility(look_up(item, "visibility")))
         earlier, same = firsts.setdefault(case_id, (index, row))
         if same != row:
             raise InputError(f"its id {case_id!r} is also that of {rows.place(earlier)}")
@@ -116,17 +121,52 @@ def _groups(question: Question) -> dict[str, str]:
     return {GRID_SIZE: f"{question.n} by {question.n}", OBSTACLES: group, GOALS: str(len(question.goals))}
 
 
-def _warnings(rows: Sequence[_Row], faults: Mapping[str, Ints]) -> Iterator[str]:
+def _warnings(rows: Sequence[_QuestionRow], faults: Mapping[str, Ints]) -> Iterator[str]:
     for fault, positions in faults.items():
         if ids := [rows[position].id for position in positions]:
             yield (
-                f"The gold of {counted(len(ids), 'question')} is {FAULTS[fault]}: {listed(ids)}. "
-                "The score goes by the grid, and only the compatible figures go by the gold."
+                f"The reference route of {counted(len(ids), 'question')} is {REFERENCE_FAULTS[fault]}: "
+                f"{listed(ids)}. The score uses the grid. Only GeoBenchLLM's figures use the reference."
             )
     if ids := [row.id for row in rows if row.question.start is None]:
         yield (
-            f"No start is given for {counted(len(ids), 'question')}: {listed(ids)}. The empty gold is taken "
-            "on trust, and entrants can tell it from the missing start."
+            f"No start is given for {counted(len(ids), 'question')}: {listed(ids)}. They are taken "
+            "as unreachable, and entrants can tell that from the missing start."
         )
     if ids := [row.id for row in rows if not set(row.question.goals).isdisjoint(row.question.obstacles)]:
         yield f"A goal is on an obstacle in {counted(len(ids), 'question')}: {listed(ids)}."
+
+
+def carried_questions(tree: Tree, limits: Limits) -> str | None:
+    """The `dataset_name`, perhaps empty, of a file with questions and answers. None for other files."""
+    if len(tree.files) != 1 or not question_files(tree):
+        return None
+    [(name, path)] = tree.files.items()
+    rows = read_rows(path, name, FIELDS, limits)
+    asks = any(isinstance(item, dict) and not QUESTION_MARKERS.isdisjoint(item) for item in rows.items)
+    if not (asks and has_answers(rows)):
+        return None
+    dataset = rows.about.get("dataset_name")
+    return dataset.strip() if isinstance(dataset, str) else ""
+
+
+def question_and_answer(case: Case) -> tuple[Any, Any]:
+    return Question.of(case.data).with_goals_sorted(), case.data["shortest"]
+
+
+def reference_faults(atlas: Pack) -> Iterator[Finding]:
+    _, faults = build_key(
+        AnswerKey.from_bytes(atlas.prepared()).grids, [case.data["gold"] for case in atlas.cases()]
+    )
+    for fault, positions in faults.items():
+        if ids := [atlas.ids[position] for position in positions]:
+            message = f"The reference route of {counted(len(ids), 'question')} is {REFERENCE_FAULTS[fault]}."
+            yield Finding.warning("bad_gold", f"{message} The score goes by the grid.", ids)
+
+
+def controls(atlas: Pack) -> Iterator[Control]:
+    key, answers = AnswerKey.from_bytes(atlas.prepared()), ["[]"] * len(atlas.ids)
+    yield Control("always []", AnswerFile(atlas, list(answers)))
+    for position, route in shortest_routes(key.grids, np.flatnonzero(key.shortest != NONE)):
+        answers[position] = f"[{format_cells(route)}]"
+    yield Control("the computed answers", AnswerFile(atlas, answers), right=True)

@@ -1,4 +1,4 @@
-"""Where a file's rows keep their ids and their answers."""
+"""Finds the id and the answer in the rows that each tool saves."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _BATCH_ANSWER, _HARNESS_ANSWER = "response.body.choices.0.message.content", "res
 
 
 @dataclass(frozen=True)
-class Layout:
+class AnswerFormat:
     id_field: str
     """Empty when the rows have no ids."""
     answer_field: str
@@ -51,7 +51,7 @@ def has_answers(rows: Rows) -> bool:
     return any(isinstance(item, dict) and not item.keys().isdisjoint(_ANSWERS) for item in rows.items)
 
 
-def find_layout(rows: Rows, options: Mapping[str, str]) -> Layout:
+def find_layout(rows: Rows, options: Mapping[str, str]) -> AnswerFormat:
     id_field, answer_field = stated_fields(options)
     objects = [item for item in rows.items if isinstance(item, dict)]
     names = list(
@@ -62,17 +62,19 @@ def find_layout(rows: Rows, options: Mapping[str, str]) -> Layout:
         if path and not _any_has(rows, path):
             raise InputError(f"{rows.name} has no row with the {what} field {path!r}. {has}")
     if not objects:
-        return Layout("", "")
+        return AnswerFormat("", "")
     if "custom_id" in names and ("response" in names or "error" in names) and not {*_ANSWERS} & {*names}:
-        return Layout(id_field or "custom_id", answer_field or _BATCH_ANSWER, "OpenAI batch output")
+        return AnswerFormat(id_field or "custom_id", answer_field or _BATCH_ANSWER, "OpenAI batch output")
     if POSITION in names and "resps" in names:
-        return Layout(id_field or POSITION, answer_field or _HARNESS_ANSWER, "an lm-evaluation-harness log")
+        return AnswerFormat(
+            id_field or POSITION, answer_field or _HARNESS_ANSWER, "an lm-evaluation-harness log"
+        )
     found = [answer_field] if answer_field else [name for name in _ANSWERS if name in names]
     if not found:
         raise InputError(f"{rows.name} has no field called answer. {has} Say which is the answer field.")
     if len(found) > 1:
         raise InputError(f"{rows.name} has both {found[0]} and {found[1]}. Say which is the answer field.")
-    return Layout(id_field or next((name for name in _IDS if name in names), ""), found[0])
+    return AnswerFormat(id_field or next((name for name in _IDS if name in names), ""), found[0])
 
 
 def _any_has(rows: Rows, path: str) -> bool:

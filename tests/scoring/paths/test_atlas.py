@@ -94,10 +94,10 @@ def test_the_grid_outranks_a_faulty_gold_and_the_organiser_is_told(questions, ma
     ]
     pack = questions([row | {"gold": gold} for gold in golds])
     assert [warning.partition(". ")[0] for warning in read(pack)[0].warnings] == [
-        "The gold of 1 question is wrong about whether there is a route: 0",
-        "The gold of 1 question is not a legal route: 1",
-        "The gold of 1 question is short of a goal, or out of order: 2",
-        "The gold of 1 question is longer than the shortest route: 3",
+        "The reference route of 1 question is wrong about whether there is a route: 0",
+        "The reference route of 1 question is not a legal route: 1",
+        "The reference route of 1 question is short of a goal, or out of order: 2",
+        "The reference route of 1 question is longer than the shortest route: 3",
     ]
     assert marked(["right"] * 5, pack=pack)["score"] == 1
 
@@ -109,8 +109,8 @@ def test_the_grid_outranks_a_faulty_gold_and_the_organiser_is_told(questions, ma
         (ROW | {"start": None}, "it has no 'start'"),
         (ROW | {"goals": [[0, 2], [0, 2]]}, "it has the same goal twice"),
         (ROW | {"goals": "(0, 2), (1"}, "its goals is '.*', which is not cells"),
-        (ROW | {"n": True}, "its side holds True"),
-        (ROW | {"n": 1001}, "its side is 1,001, and must be from 1 to the limit of 1,000"),
+        (ROW | {"n": True}, "its grid size holds True"),
+        (ROW | {"n": 1001}, "its grid size is 1,001, and must be from 1 to the limit of 1,000"),
         (ROW | {"n": 4, "goals": [divmod(i, 4) for i in range(13)]}, "it has 13 goals, and the limit is 12"),
         (ROW | {"gold": [[0, 10**30]]}, "its gold holds 1000.*not a whole number of up to nine digits"),
         (ROW | {"visit_first": [[1, 1]]}, r"it has \(1, 1\) to visit first, which is not a goal"),
@@ -158,14 +158,14 @@ def generated(**recipe):
 
 
 def test_a_generated_set_follows_its_recipe_and_its_seed(questions):
-    content = generated(unreachable=0.25, min_side=4, max_side=6)
+    content = generated(unreachable=0.25, min_size=4, max_size=6)
     outline, cases = read(questions(content))
     found = [Question.of(case.data) for case in cases]
     assert (len(set(found)), outline.warnings) == (60, [])
     assert sum(plain.shortest(question) is None for question in found) == 15
     assert ({q.n for q in found}, {len(q.goals) for q in found}) == ({4, 5, 6}, {1, 2, 3})
     assert any(question.visit_later for question in found)
-    assert content == generated(unreachable=0.25, min_side=4, max_side=6)
+    assert content == generated(unreachable=0.25, min_size=4, max_size=6)
     assert set(generated().splitlines()).isdisjoint(generated(seed=2).splitlines())
 
 
@@ -173,11 +173,11 @@ def test_a_generated_set_follows_its_recipe_and_its_seed(questions):
     ("recipe", "message"),
     [
         ({"count": 0}, "The count must be"),
-        ({"min_side": 11}, "Sides must be"),
+        ({"min_size": 11}, "Grid sizes must be"),
         ({"max_goals": 13}, "Goals must be"),
         ({"density": float("nan")}, "The density must be"),
         (
-            {"min_side": 3, "max_side": 3, "max_goals": 1, "density": 0, "count": 100},
+            {"min_size": 3, "max_size": 3, "max_goals": 1, "density": 0, "count": 100},
             "Only 72 of 90 different",
         ),
     ],

@@ -1,13 +1,78 @@
-"""The shortest way to serve every goal, in the best order that is allowed."""
+"""Shortest routes: breadth-first search on many grids at once, then the best order of the goals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.paths.grids import NONE, Bools, Grids, Ints
-from scoring.paths.questions import Cell, Question
-from scoring.paths.search import flood, moves_to_goals
+from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, Question
+
+_WALL = -2
+_CELLS_AT_ONCE, _FEW_CELLS = 1 << 23, 24
+Steps = tuple[int, ...]
+
+
+def distances_from(grids: Grids, which: Ints, sources: Ints) -> NDArray[np.int32]:
+    """For grids of one size, the moves from each source to every cell. Negative means unreachable.
+
+    Each grid has a wall round it, so cell (0, 0) is at [1, 1].
+    """
+    n = int(grids.n[which[0]])
+    # With those walls, all can lie in one array, and a move is an addition.
+    width = n + 2
+    moves = np.full((len(which), width, width), _WALL, np.int32)
+    inner = moves[:, 1:-1, 1:-1]
+    inner[:] = NONE
+    place, cells = grids.obstacles_of(which)
+    inner[place, cells // n, cells % n] = _WALL
+    flat, steps = moves.reshape(-1), (-width, -1, 1, width)
+    frontier: Ints | list[int] = (np.arange(len(which)) * width + sources // n + 1) * width + sources % n + 1
+    flat[frontier] = distance = 0
+    while len(frontier):
+        distance += 1
+        if len(frontier) <= _FEW_CELLS:
+            frontier = _advance_singly(flat.data, frontier, steps, distance)
+        else:
+            frontier = _advance_together(flat, np.asarray(frontier), steps, distance)
+    return moves
+
+
+def _advance_together(moves: NDArray[np.int32], frontier: Ints, steps: Steps, distance: int) -> Ints:
+    """Gives the distance to the cells that are first reached from the frontier, and returns them."""
+    reached = []
+    for step in steps:
+        beside = frontier + step
+        beside = beside[moves[beside] == NONE]
+        moves[beside] = distance
+        reached.append(beside)
+    return np.concatenate(reached)
+
+
+def _advance_singly(moves: memoryview, frontier: Iterable[int], steps: Steps, distance: int) -> list[int]:
+    """The same in plain Python, which is six times as fast on the narrow frontier of a maze."""
+    reached = []
+    for cell in map(int, frontier):
+        for step in steps:
+            if moves[cell + step] == NONE:
+                moves[cell + step] = distance
+                reached.append(cell + step)
+    return reached
+
+
+def moves_to_goals(grids: Grids, which: Ints, sources: Ints) -> Ints:
+    """A row for each source: the moves from there to each goal of its question, or NONE."""
+    found = np.full((len(which), grids.goals.shape[1]), NONE)
+    sizes = grids.n[which]
+    for n in np.unique(sizes).tolist():
+        alike, size = np.flatnonzero(sizes == n), max(1, _CELLS_AT_ONCE // (n + 2) ** 2)
+        for first in range(0, len(alike), size):
+            batch = alike[first : first + size]
+            goals = grids.goals[which[batch]]
+            moves = distances_from(grids, which[batch], sources[batch])
+            moves = moves[np.arange(len(batch))[:, None], goals // n + 1, goals % n + 1]
+            found[batch] = np.where((goals == NONE) | (moves < 0), NONE, moves)
+    return found
+
 
 _NEVER = 1 << 40
 _ENTRIES_AT_ONCE = 1 << 22
@@ -26,19 +91,21 @@ def shortest_lengths(grids: Grids) -> Ints:
         between = _between_goals(grids, which, count)
         for first in range(0, len(alike), size):
             batch = slice(first, first + size)
-            table = _table(outward[alike[batch], :count], between[batch], grids.later[which[batch], :count])
+            table = _held_karp(
+                outward[alike[batch], :count], between[batch], grids.later[which[batch], :count]
+            )
             lengths[which[batch]] = table[-1].min(axis=0)
     return lengths
 
 
 def shortest_route(question: Question) -> list[Cell]:
-    """For a question that has one."""
+    """The question must be reachable."""
     [route] = _routes(Grids.of([question]), np.array([0]), question.n, len(question.goals))
     return route
 
 
 def shortest_routes(grids: Grids, which: Ints) -> Iterator[tuple[int, list[Cell]]]:
-    """For questions that have one: each one's place in `grids` with its route, in no set order."""
+    """Each reachable question's index in `grids` and its route, in no fixed order."""
     shapes = np.column_stack((grids.n[which], grids.goal_counts[which]))
     for n, count in np.unique(shapes, axis=0).tolist():
         alike = which[(shapes == (n, count)).all(axis=1)]
@@ -49,24 +116,24 @@ def shortest_routes(grids: Grids, which: Ints) -> Iterator[tuple[int, list[Cell]
 
 
 def _routes(grids: Grids, which: Ints, n: int, count: int) -> Iterator[list[Cell]]:
-    """For questions of one side and one number of goals."""
+    """For questions of one grid size and one number of goals."""
     starts, goals = grids.start[which], grids.goals[which, :count]
-    fields = flood(grids, which.repeat(count), goals.reshape(-1)).reshape(-1, count, n + 2, n + 2)
+    fields = distances_from(grids, which.repeat(count), goals.reshape(-1)).reshape(-1, count, n + 2, n + 2)
     orders = _orders(fields, starts, goals, grids.later[which, :count]) if count > 1 else [[0]] * len(which)
     for moves, start, order in zip(fields, starts.tolist(), orders, strict=True):
         route = [divmod(start, n)]
         for goal in order:
-            _descend(route, moves[goal].reshape(-1).data, n + 2)
+            _extend_to_goal(route, moves[goal].reshape(-1).data, n + 2)
         yield route
 
 
 def _orders(fields: NDArray[np.int32], starts: Ints, goals: Ints, later: Bools) -> list[list[int]]:
-    """The best order of each question's goals. `fields` has the flood from each of them."""
+    """The best order of each question's goals. `fields` has the distances from each goal."""
     questions, count, width, _ = fields.shape
     each = np.arange(questions)
     rows, columns = np.divmod(np.column_stack((starts, goals))[:, None], width - 2)
     legs = fields[each[:, None, None], np.arange(count)[:, None], rows + 1, columns + 1].astype(np.int64)
-    table = _table(legs[:, :, 0], legs[:, :, 1:], later)
+    table = _held_karp(legs[:, :, 0], legs[:, :, 1:], later)
     backward, served = [table[-1].argmin(axis=0)], np.full(questions, (1 << count) - 1)
     for _ in range(count - 1):
         served ^= 1 << backward[-1]
@@ -75,8 +142,8 @@ def _orders(fields: NDArray[np.int32], starts: Ints, goals: Ints, later: Bools) 
     return orders
 
 
-def _descend(route: list[Cell], moves: memoryview, width: int) -> None:
-    """Takes the route on to the goal from which `moves` are counted, on a walled grid of that width."""
+def _extend_to_goal(route: list[Cell], moves: memoryview, width: int) -> None:
+    """Follows falling distances to the goal. `moves` is a walled grid of that width, flattened."""
     row, column = route[-1]
     at = (row + 1) * width + column + 1
     for left in reversed(range(moves[at])):
@@ -96,8 +163,8 @@ def _between_goals(grids: Grids, which: Ints, count: int) -> Ints:
     return between
 
 
-def _table(outward: Ints, between: Ints, later: Bools) -> Ints:
-    """Held and Karp's: by set of goals served, last goal served and question, the fewest moves."""
+def _held_karp(outward: Ints, between: Ints, later: Bools) -> Ints:
+    """The fewest moves, indexed by the set of goals visited, the last of them, and the question."""
     count = outward.shape[1]
     sets, bits = np.arange(1 << count), 1 << np.arange(count)
     first_group = (bits * ~later).sum(axis=1)
