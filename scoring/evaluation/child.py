@@ -1,7 +1,7 @@
-"""Does one piece of work in a child process, so that no upload can exhaust or stall the process that asked.
+"""Runs one task in a child process, so that no upload can exhaust or stall the caller.
 
 The child finds its task in its scratch folder, and leaves its answer there. It writes a line for each step of
-progress. It ends when its standard input closes, so it never outlives the process that asked.
+progress. It never outlives the caller.
 """
 
 import gc
@@ -22,23 +22,28 @@ from scoring.atlas.cases import LastCase, StoppedError
 from scoring.atlas.outline import Outline
 from scoring.atlas.prepare import PrepareTask
 from scoring.errors import InputError, ServerError
-from scoring.evaluation.forking import Nursery, serve
+from scoring.evaluation.fork_server import ForkServer, serve
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask
 from scoring.limits import MB
 from scoring.registry import built_in_kinds
-from scoring.sandbox.seccomp import compiled_filter
+from scoring.sandbox.bubblewrap import compiled_filter
+from scoring.sandbox.timing import WALL_CLOCK_FACTOR, RunTimer, read_threads
+from scoring.scratch import scratch_folder
 
 _TASK, _ANSWER, _REFUSAL, _LOG = "task.json", "answer.json", "refusal.json", "log.txt"
-_GLANCE_SECONDS = 0.1
+_PID = "pid"
+_POLL_SECONDS = 0.1
+_SAMPLES = 1000
+"""How often a task is timed, if it takes as long as it may."""
 _REFUSED = TypeAdapter(tuple[str, LastCase | None])
 _TASKS: TypeAdapter[PrepareTask | ScoreTask] = TypeAdapter(PrepareTask | ScoreTask)
 _COMMAND = (sys.executable, "-P", "-m", "scoring.evaluation.child")
-_nursery = Nursery(_COMMAND)
+_fork_server = ForkServer(_COMMAND)
 
 
 def warm_up() -> None:
     """Starts the imports that the first task would otherwise wait for, and returns at once."""
-    _nursery.open()
+    _fork_server.start()
 
 
 @overload
@@ -50,22 +55,19 @@ def in_child(
     progress: Progress = lambda done: None,
     wanted: Callable[[], bool] = lambda: True,
 ) -> Outline | Evaluation:
-    """What `task()` gives. Raises InterruptedError soon after `wanted()` turns false."""
-    deadline = time.monotonic() + task.limits.run_seconds
-    with tempfile.TemporaryDirectory(prefix="minrank-") as name, (Path(name) / _LOG).open("wb") as log:
-        scratch = Path(name)
+    """Returns what `task()` returns. Raises InterruptedError soon after `wanted()` turns false."""
+    began, timer = time.monotonic(), RunTimer(task.jobs if isinstance(task, ScoreTask) else 1)
+    with scratch_folder() as scratch, (scratch / _LOG).open("wb") as log:
         (scratch / _TASK).write_bytes(task.model_dump_json().encode())
-        with _nursery.child(scratch, log) as child:
+        with _fork_server.child(scratch, log) as child:
             listener = threading.Thread(target=_listen, args=(child.output, progress))
             listener.start()
             try:
                 while listener.is_alive():
                     if not wanted():
                         raise InterruptedError
-                    if time.monotonic() > deadline:
-                        limit = f"{task.limits.run_seconds:g} seconds"
-                        raise InputError(f"{task.name} was not finished within the limit of {limit}.")
-                    listener.join(_GLANCE_SECONDS)
+                    _check_time(task, timer, time.monotonic() - began, scratch)
+                    listener.join(_POLL_SECONDS)
             finally:
                 status = child.end()
                 listener.join()
@@ -75,9 +77,26 @@ def in_child(
         if (scratch / _ANSWER).exists():
             answer = (scratch / _ANSWER).read_bytes()
             return (Outline if isinstance(task, PrepareTask) else Evaluation).model_validate_json(answer)
-        last_words = (scratch / _LOG).read_text("utf-8", "replace")[-4000:].strip()
+        log_tail = (scratch / _LOG).read_text("utf-8", "replace")[-4000:].strip()
         ending = "was lost" if status is None else f"ended with status {status}"
-        raise ServerError(f"The scoring process {ending}.\n{last_words}")
+        raise ServerError(f"The scoring process {ending}.\n{log_tail}")
+
+
+def _check_time(task: PrepareTask | ScoreTask, timer: RunTimer, elapsed: float, scratch: Path) -> None:
+    seconds = task.limits.run_seconds
+    if elapsed - timer.elapsed < seconds / _SAMPLES:
+        return
+    threads = {}
+    with suppress(FileNotFoundError, ValueError):  # The child has not started yet.
+        threads = read_threads(int((scratch / _PID).read_text()))
+    timer.sample(elapsed, threads)
+    if timer.counted > seconds:
+        raise InputError(f"{task.name} was not finished within the limit of {seconds:g} seconds.")
+    if elapsed > WALL_CLOCK_FACTOR * seconds:
+        raise ServerError(
+            f"This machine is too busy: {task.name} took {WALL_CLOCK_FACTOR} times the limit of {seconds:g} "
+            "seconds, mostly waiting for a core."
+        )
 
 
 def _listen(lines: IO[bytes], progress: Progress) -> None:
@@ -87,6 +106,7 @@ def _listen(lines: IO[bytes], progress: Progress) -> None:
 
 def _work(scratch: Path) -> NoReturn:
     task = _TASKS.validate_json((scratch / _TASK).read_bytes())
+    (scratch / _PID).write_text(str(os.getpid()))
     tempfile.tempdir = str(scratch)
     # Reading makes millions of objects and no garbage. At the usual pace the collector takes half the time.
     gc.set_threshold(200_000, 50, 50)
@@ -121,13 +141,13 @@ def _work(scratch: Path) -> NoReturn:
 
 
 def _end_with_parent() -> None:
-    """In case the keeper, which would see to that, is gone."""
+    """Standard input closes when the caller ends. This is for a child whose supervisor was killed."""
     with suppress(ConnectionError):
         os.read(0, 1)
     os._exit(1)
 
 
-def _work_afresh(scratch: Path) -> NoReturn:
+def _work_in_new_interpreter(scratch: Path) -> NoReturn:
     os.execv(sys.executable, [*_COMMAND, str(scratch)])
 
 
@@ -141,4 +161,4 @@ if __name__ == "__main__":
         serve(_work)
     else:
         # The system libraries of macOS, which NumPy and SQLite use, may crash in a fork.
-        serve(_work_afresh)
+        serve(_work_in_new_interpreter)

@@ -1,13 +1,26 @@
-"""Builds an untrusted program, and runs it on one case after another."""
+"""Builds an untrusted program, runs it on one case after another, and reports what it did.
 
+programs     what can be run, and the result of running it
+runner       `Sandbox`, which runs a program on cases
+connection   starts one sandbox, talks to it and enforces the limits
+backend      a sandbox's files, environment and processes, without isolation
+bubblewrap   the backend that isolates
+timing       counts time without the wait for a core
+building     runs a build
+probes       finds out whether isolation works, and which runtimes a program has
+server       runs inside the sandbox, and loads or executes the program
+builder      runs inside the sandbox, and runs a build script
+"""
+
+from scoring.sandbox.backend import PYTHON
 from scoring.sandbox.building import build
-from scoring.sandbox.platforms import describe_platform
-from scoring.sandbox.probe import isolation_problem
+from scoring.sandbox.probes import describe_platform, isolation_advice, isolation_problem
 from scoring.sandbox.programs import PACKAGES, Command, Execution, Failure, Function, Program, fill
-from scoring.sandbox.session import Sandbox
+from scoring.sandbox.runner import Sandbox
 
 __all__ = [
     "PACKAGES",
+    "PYTHON",
     "Command",
     "Execution",
     "Failure",
@@ -17,5 +30,6 @@ __all__ = [
     "build",
     "describe_platform",
     "fill",
+    "isolation_advice",
     "isolation_problem",
 ]

@@ -1,17 +1,21 @@
-"""Isolation on Linux: namespaces through bubblewrap, a system-call filter and a watch on memory."""
+"""Isolation on Linux: namespaces through bubblewrap, a system-call filter and a check on total memory."""
 
+import errno
 import json
 import os
-import select
 import shutil
+import socket
 import sys
+import tempfile
+import time
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 
 from scoring.errors import ServerError
 from scoring.limits import KB, MB
-from scoring.sandbox.seccomp import compiled_filter
-from scoring.sandbox.walls import PYTHON, Walls, is_untouched, numbered
+from scoring.sandbox.backend import PYTHON, Backend, is_untouched, process_ids
+from scoring.sandbox.programs import Build
 
 _BASE = Path(sys.base_prefix).resolve()
 _SYSTEM = ("bin", "lib", "lib64")
@@ -20,11 +24,26 @@ _OWN = {"case", "dev", "fixtures", "proc", "program", "py", "runner", "source", 
 SOURCE = "/source"
 """Where a build finds the program's files, since its own folder starts empty."""
 _NOBODY = "65534"
-_SERVER = "2"
-_INIT_AND_SERVER = {"1", _SERVER}
+_ACCOUNTS = {
+    "passwd": f"nobody:x:{_NOBODY}:{_NOBODY}:nobody:/tmp:/bin/sh\n",
+    "group": f"nobody:x:{_NOBODY}:\n",
+}
+_SHARED_MEMORY_MB = 64
+_INIT, _SERVER = "1", "2"
+_INIT_AND_SERVER = {_INIT, _SERVER}
+_STOP_SECONDS = 10
 
-# The limit on processes does not bind root, so root drops to nobody first. Nobody may be unable to reach a
-# folder that is to be bound, so each is first mounted under the stage, in a mount namespace of its own.
+_DENIED_CALLS = (
+    *("ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd"),
+    *("mount", "umount2", "pivot_root", "unshare", "setns"),
+    *("bpf", "perf_event_open", "userfaultfd", "io_uring_setup", "keyctl", "add_key", "request_key"),
+    # These hold memory that no limit would count, or that would outlast a case.
+    *("memfd_create", "memfd_secret", "shmget", "msgget", "semget", "mq_open"),
+)
+_TIOCSTI, _TIOCLINUX = 0x5412, 0x541C
+
+# The limit on processes does not apply to root, so root first becomes the user `nobody`. That user may be
+# unable to reach the folders to be bound, so each is first mounted at a staging point, in a new namespace.
 _STAGE = """
 mount -t tmpfs -o mode=755 stage "$0"; i=0
 while [ "$1" != -- ]; do mkdir "$0/$i"; mount --bind "$1" "$0/$i"; i=$((i+1)); shift; done
@@ -32,10 +51,10 @@ shift; exec "$@"
 """
 
 
-class Bubblewrap(Walls):
+class Bubblewrap(Backend):
     isolated = True
-    _init: int | None = None
     _proc: int | None = None
+    """A descriptor of the sandbox's own /proc, once it has started."""
 
     def inside(self, path: Path) -> str:
         if path == PYTHON:
@@ -45,17 +64,20 @@ class Bubblewrap(Walls):
         if path in self.toolchains:
             # Many toolchains know their own path, so it is kept unless the sandbox has another use for it.
             return f"/toolchains/{self.toolchains.index(path)}" if path.parts[1] in _OWN else str(path)
-        return {self.program: "/program", self.runner: "/runner", self.cases: "/case"}[path]
+        return {self.program.folder: "/program", self.runner: "/runner", self.cases: "/case"}[path]
 
-    def launch(self, function: str | None, control: int, output: int) -> None:
+    def launch(self, control: int, stdout: int, stderr: int) -> None:
         binds = {"/py/bin": PYTHON.parent}
         binds |= {f"/py/{name}": _BASE / name for name in ("lib", "lib64") if (_BASE / name).is_dir()}
-        binds |= {self.inside(path): path for path in (self.program, self.runner, self.cases)}
+        binds |= {self.inside(path): path for path in (self.program.folder, self.runner, self.cases)}
         binds |= {self.inside(path): path for path in self.toolchains}
         if self.fixtures:
             binds[self.inside(self.fixtures)] = self.fixtures
-        if self.building:
-            binds[SOURCE] = binds.pop(self.inside(self.program))
+        if isinstance(self.program, Build):
+            binds[SOURCE] = binds.pop(self.inside(self.program.folder))
+        for name, content in _ACCOUNTS.items():
+            (self.runner / name).write_text(content)
+            (self.runner / name).chmod(0o644)
         argv = [_tool("bwrap")]
         if os.geteuid() == 0:
             # Any folder that anyone can reach and that holds nothing to be bound will do as the stage.
@@ -68,22 +90,23 @@ class Bubblewrap(Walls):
             self._status, status = os.pipe()
             self._held.append(self._status)
             passed.callback(os.close, status)
-            rules = _in_memory(compiled_filter(), passed)
+            rules = _unnamed_file(compiled_filter(), passed)
             options = [*self._options(binds), "--json-status-fd", str(status), "--seccomp", str(rules)]
             # The program can read bubblewrap's command line, so the host's paths go by descriptor.
-            hidden = _in_memory(b"".join(os.fsencode(option) + b"\0" for option in options), passed)
-            argv += ["--args", str(hidden), *self._server(function)]
+            hidden = _unnamed_file(b"".join(os.fsencode(option) + b"\0" for option in options), passed)
+            argv += ["--args", str(hidden), *self._server()]
             self._spawn(
-                argv, control, output, cwd="/", env={"PATH": os.defpath}, pass_fds=[status, rules, hidden]
+                argv,
+                (control, stdout, stderr),
+                cwd="/",
+                env={"PATH": os.defpath},
+                pass_fds=[status, rules, hidden],
             )
 
     def started(self) -> None:
         init = json.loads(os.read(self._status, 4096).splitlines()[0])["child-pid"]
         self._root = Path(f"/proc/{init}/root")
-        self._tmp = self._root / "tmp"
         try:
-            self._init = os.pidfd_open(init)
-            self._held.append(self._init)
             self._proc = os.open(self._root / "proc", os.O_RDONLY)
             self._held.append(self._proc)
         except (FileNotFoundError, ProcessLookupError):
@@ -92,15 +115,13 @@ class Bubblewrap(Walls):
             raise ServerError(f"the sandbox's processes cannot be watched ({error})") from None
 
     def processes(self) -> list[Path]:
-        return [self._root / "proc" / number for number in self._numbers()]
+        return [self._root / "proc" / number for number in self._process_ids()]
 
     def over_memory(self) -> bool:
+        if self._proc is None:
+            return False
         pages: dict[str, int] = {}
-        inodes = 0
-        with suppress(OSError):
-            for writable in self._writable():
-                scratch = os.statvfs(f"{self._root}{writable}")
-                inodes += scratch.f_files - scratch.f_ffree
+        inodes = sum(each.f_files - each.f_ffree for each in self._file_systems())
         for process in self.processes():
             with suppress(OSError, IndexError):
                 pages[process.name] = int((process / "statm").read_bytes().split()[1])
@@ -109,24 +130,38 @@ class Bubblewrap(Walls):
         # Empty files take no scratch space, but the kernel keeps about a kilobyte for each.
         return resident + inodes * KB > self.limits.program_memory_mb * MB
 
-    def clean(self) -> bool:
-        return self._numbers() == _INIT_AND_SERVER and is_untouched(self._tmp)
+    def is_reusable(self) -> bool:
+        if self._proc is None:
+            return False
+        if self.program.persistent:
+            # It may keep files, but not so many that a later case runs out of room.
+            return all(2 * each.f_bfree >= each.f_blocks for each in self._file_systems())
+        folders = (Path(f"{self._root}{writable}") for writable in self._writable())
+        return self._process_ids() == _INIT_AND_SERVER and all(map(is_untouched, folders))
 
-    def stop(self) -> None:
-        # Every other process in the sandbox is gone by the time that its init is.
-        init = os.dup(self._init) if self._init is not None else None
-        super().stop()
-        if init is not None:
-            waiting = select.poll()
-            waiting.register(init)
-            waiting.poll(10_000)
-            os.close(init)
+    def _kill(self) -> None:
+        super()._kill()
+        # The kernel ends every other process in the sandbox when its init ends, but not at once.
+        deadline = time.monotonic() + _STOP_SECONDS
+        while self._process_ids() - {_INIT} and time.monotonic() < deadline:
+            time.sleep(0.001)
 
-    def _writable(self) -> list[str]:
-        return ["/tmp", self.inside(self.program)] if self.building else ["/tmp"]
+    def _writable(self) -> dict[str, int]:
+        """Each folder that the program can write to, with its size in megabytes."""
+        scratch = self.limits.program_scratch_mb
+        sizes = {"/tmp": scratch, "/dev/shm": min(scratch, _SHARED_MEMORY_MB)}
+        return sizes | (
+            {self.inside(self.program.folder): scratch} if isinstance(self.program, Build) else {}
+        )
 
-    def _numbers(self) -> set[str]:
-        return set() if self._proc is None else numbered(self._proc)
+    def _file_systems(self) -> list[os.statvfs_result]:
+        try:
+            return [os.statvfs(f"{self._root}{writable}") for writable in self._writable()]
+        except OSError:
+            return []
+
+    def _process_ids(self) -> set[str]:
+        return set() if self._proc is None else process_ids(self._proc)
 
     def _rlimits(self) -> dict[str, int]:
         return super()._rlimits() | {"RLIMIT_NPROC": self.limits.program_processes + len(_INIT_AND_SERVER)}
@@ -134,7 +169,9 @@ class Bubblewrap(Walls):
     def _options(self, binds: dict[str, Path]) -> list[str]:
         # Without --new-session, so that ending the process group reaches init, which takes the rest with it.
         options = ["--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"]
-        options += ["--hostname", "sandbox", "--dir", "/usr"]
+        options += ["--uid", _NOBODY, "--gid", _NOBODY, "--hostname", "sandbox", "--dir", "/usr"]
+        for name in _ACCOUNTS:
+            options += ["--symlink", f"{self.inside(self.runner)}/{name}", f"/etc/{name}"]
         for name in _SYSTEM:
             options += ["--ro-bind-try", f"/usr/{name}", f"/usr/{name}"]
             if Path("/", name).is_symlink():
@@ -152,9 +189,9 @@ class Bubblewrap(Walls):
                     hidden = f"{target}/{packages.relative_to(source)}"
                     options += ["--tmpfs", hidden, "--remount-ro", hidden]
         options += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--remount-ro", "/dev"]
-        for writable in self._writable():
-            options += ["--size", str(self.limits.program_scratch_mb * MB), "--tmpfs", writable]
-        options += ["--remount-ro", "/", "--chdir", self.inside(self.program), "--clearenv"]
+        for writable, megabytes in self._writable().items():
+            options += ["--size", str(megabytes * MB), "--tmpfs", writable]
+        options += ["--remount-ro", "/", "--chdir", self.inside(self.program.folder), "--clearenv"]
         environment = {**self._environment("/usr/bin:/bin", "/tmp"), "LD_LIBRARY_PATH": "/py/lib"}
         for name, value in environment.items():
             options += ["--setenv", name, value]
@@ -167,9 +204,30 @@ def _tool(name: str) -> str:
     raise ServerError(f"{'bubblewrap' if name == 'bwrap' else name} is not installed")
 
 
-def _in_memory(content: bytes, passed: ExitStack) -> int:
-    descriptor = os.memfd_create("minrank")
-    passed.callback(os.close, descriptor)
-    os.write(descriptor, content)
-    os.lseek(descriptor, 0, os.SEEK_SET)
-    return descriptor
+def _unnamed_file(content: bytes, stack: ExitStack) -> int:
+    """A descriptor from which `content` can be read. Some builds of Python lack `os.memfd_create`."""
+    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 (the stack closes it)
+    file.write(content)
+    file.seek(0)
+    return file.fileno()
+
+
+@cache
+def compiled_filter() -> bytes:
+    """The system calls that a program is denied, as a seccomp program."""
+    try:
+        import pyseccomp
+    except (ImportError, OSError, RuntimeError):
+        raise ServerError("libseccomp is not installed") from None
+    rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    deny = pyseccomp.ERRNO(errno.EPERM)
+    for call in _DENIED_CALLS:
+        rules.add_rule(deny, call)
+    # multiprocessing needs local sockets. The network namespace hides the host's abstract ones.
+    rules.add_rule(deny, "socket", pyseccomp.Arg(0, pyseccomp.NE, socket.AF_UNIX))
+    for request in (_TIOCSTI, _TIOCLINUX):
+        rules.add_rule(deny, "ioctl", pyseccomp.Arg(1, pyseccomp.MASKED_EQ, 0xFFFFFFFF, request))
+    with tempfile.TemporaryFile() as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        return file.read()

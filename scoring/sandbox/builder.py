@@ -20,8 +20,8 @@ def main(source: str, script: str) -> int:
     if code := subprocess.call(["sh", "-e", script], stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT):
         return code if code > 0 else 128 - code
 
-    def settled(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
-        """A link that is not to one of the program's files gives way to a copy, or is left out."""
+    def portable(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        """A link that leads outside the program's files is replaced by a copy, or is left out."""
         if not member.issym():
             return member if member.isfile() or member.isdir() or member.islnk() else None
         link = here / member.name
@@ -37,7 +37,7 @@ def main(source: str, script: str) -> int:
         product.seek(0)
         product.truncate()
         with tarfile.open(fileobj=product, mode="w") as archive:
-            archive.add(".", filter=settled)
+            archive.add(".", filter=portable)
     return 0
 
 

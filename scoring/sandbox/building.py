@@ -6,7 +6,7 @@ from scoring.errors import InputError
 from scoring.limits import KB, Limits
 from scoring.sandbox.bubblewrap import SOURCE
 from scoring.sandbox.programs import Build, printable
-from scoring.sandbox.session import Sandbox
+from scoring.sandbox.runner import Sandbox
 
 
 def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated: bool) -> None:
@@ -27,12 +27,12 @@ def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated:
     ):
         execution = sandbox.run("build", files, {})
     if execution.exit_code != 0:
-        said = _both_ends(printable(execution.stdout + execution.stderr), limits.output_kept_kb * KB)
-        if "No space left on device" in said or "File too large" in said:
-            said += f"\nThe limit on a build's files is {limits.build_disk_mb:,} MB."
-        raise InputError(f"The build {execution.cause}.\n\n{said}".strip())
+        output = _start_and_end(printable(execution.stdout + execution.stderr), limits.output_kept_kb * KB)
+        if "No space left on device" in output or "File too large" in output:
+            output += f"\nThe limit on a build's files is {limits.build_disk_mb:,} MB."
+        raise InputError(f"The build {execution.cause}.\n\n{output}".strip())
 
 
-def _both_ends(text: str, most: int) -> str:
+def _start_and_end(text: str, most: int) -> str:
     """A compiler's first error is at the start, and a long build's is at the end."""
     return text if len(text) <= most else f"{text[: most // 2]}\n[...]\n{text[-(most // 2) :]}"

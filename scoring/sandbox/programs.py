@@ -1,13 +1,16 @@
-"""What can be run, and how a run on one case can end."""
+"""What can be run, and the result of running it on one case."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
 PACKAGES = ".packages"
 """The folder of a program from which Python imports, and whose `bin` is searched for commands."""
+
+CaseFiles = bytes | Mapping[str, bytes]
+"""One file's content, or a folder's files by path. A path that ends in / is an empty folder."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Function:
     name: str
     """What its owner calls the file."""
     attribute: str = "verify"
+    persistent: bool = field(default=False, kw_only=True)
+    """Whether one process takes case after case, with no fork."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Command:
 
     folder: Path
     argv: tuple[str, ...]
+    persistent: bool = field(default=False, kw_only=True)
+    """Whether it is started once instead, reads a line of JSON for each case, and answers with one."""
 
     @property
     def takes_path(self) -> bool:
@@ -50,7 +57,9 @@ class Failure(Enum):
     SIGNAL = auto()
     EXCEPTION = auto()
     NO_RETURN = auto()
-    """A function ended its process instead of returning."""
+    """A function or a persistent command ended its process instead of answering."""
+    BAD_ANSWER = auto()
+    """A persistent command wrote a line that is not an answer."""
     SANDBOX_LOST = auto()
     """The process that runs the program ended, or broke the protocol."""
 
@@ -63,7 +72,7 @@ class Execution:
     """Completes "The program ...", with its exit code, its signal or the limit that it passed."""
     exit_code: int | None = None
     returned: bool | None = None
-    """The truth of what a function returned."""
+    """The truth of what a function returned, or a persistent command's `accept`."""
     failure: Failure | None = None
     stdout: bytes = b""
     """Whole, unless the program passed the output limit, which counts both streams together."""

@@ -1,15 +1,17 @@
-"""The fork server. It runs inside the sandbox, as a script, on the standard library alone.
+"""Loads or executes the program. It runs inside the sandbox, as a script, on the standard library alone.
 
-Standard input is a socket to the host, on which the server speaks in lines. It says `started`, loads the
-program and says `ready`. For each case the host then sends a request, marshalled and led by its length, with
-three descriptors: the result, standard output and standard error. The server forks, and answers with the
-child's exit code, or minus its signal. A fourth descriptor becomes a command's standard input.
+Standard input is a socket to the host. The server writes `started`, loads the program and writes `ready`,
+each on a line. For each case the host then sends a marshalled request, led by its length, with three
+descriptors: for the result, standard output and standard error. A fourth becomes a command's standard input.
+The server forks, and answers with a line that holds the child's exit code, or minus its signal.
 
-The child writes one letter as its result: T, F or E when `verify` gave true, gave false or raised, or X and
-an error number when the command could not be started. The server never sees a label.
+The child writes its result: T, F or E when `verify` gave true, gave false or raised, or X and an error number
+when the command could not be started. The server never sees a label.
 
-Each import here slows every start and every fork, and each page that is touched after a fork costs a fault.
-Hence the bare modules, `_signal` and `_socket`, and so little work for each case.
+A persistent command is started by one such request, and the host then talks to it directly. A persistent
+function gets requests without descriptors, and answers each with its result on a line.
+
+The `socket` and `signal` modules would slow every start and every fork, so their C modules are used directly.
 """
 
 from __future__ import annotations
@@ -47,7 +49,7 @@ def main() -> None:
     if config["isolated"]:
         hide_from_children()
     else:
-        end_with_host(config["lifeline"])
+        end_with_host(config["host_alive"])
     for name, value in config["limits"].items():
         set_limit(getattr(resource, name), value, needed=config["isolated"])
     control.sendall(b"started\n")
@@ -56,22 +58,34 @@ def main() -> None:
     if config["packages"]:
         os.environ["PYTHONPATH"] = config["packages"]
         sys.path.insert(0, config["packages"])
-    run = load(*config["function"].rsplit(":", 1)) if config["function"] else execute
-    os.dup2(nothing, 1)
-    os.dup2(nothing, 2)
+    if config["function"] and config["persistent"]:
+        serve_in_one_process(control, *config["function"])
+    else:
+        run = load(*config["function"]) if config["function"] else execute
+        os.dup2(nothing, 1)
+        os.dup2(nothing, 2)
+        serve_in_forks(control, run)
+
+
+def receive(control: _socket.socket) -> tuple[Request, list[int]]:
+    """The next request and its descriptors. Ends this process if the host has gone."""
+    length, attached, _, _ = control.recvmsg(_LENGTH_BYTES, _ROOM_FOR_DESCRIPTORS, _socket.MSG_WAITALL)
+    if not length:
+        os._exit(0)
+    descriptors = memoryview(attached[0][2]).cast("i").tolist() if attached else []
+    return marshal.loads(control.recv(int.from_bytes(length), _socket.MSG_WAITALL)), descriptors
+
+
+def serve_in_forks(control: _socket.socket, run: Callable[[Request], bytes]) -> None:
     gc.freeze()  # Otherwise a collection in a child would copy most of the parent's pages.
     threaded = len(sys._current_frames()) > 1
     control.sendall(b"ready\n")
-
     while True:
-        length, attached, _, _ = control.recvmsg(_LENGTH_BYTES, _ROOM_FOR_DESCRIPTORS, _socket.MSG_WAITALL)
-        if not length:
-            return
-        result, stdout, stderr, *given = descriptors = memoryview(attached[0][2]).cast("i").tolist()
-        request = marshal.loads(control.recv(int.from_bytes(length), _socket.MSG_WAITALL))
+        request, descriptors = receive(control)
+        result, stdout, stderr, *stdin = descriptors
         if threaded:
             # A fork has none of the import's threads, and would wait for them for ever. So the server takes
-            # the case itself. It keeps the output pipe open, which makes the host start another for the next.
+            # the case itself. It keeps the output pipes open, so the host starts a new sandbox for the next.
             take_case(run, request, result, stdout, stderr)
             control.sendall(b"0\n")
             control.recv(1)
@@ -79,16 +93,27 @@ def main() -> None:
         if (child := os.fork()) == 0:
             try:
                 control.close()
-                for descriptor in given:
+                for descriptor in stdin:
                     os.dup2(descriptor, 0)
                 take_case(run, request, result, stdout, stderr)
             finally:
                 os._exit(0)
-        # Nothing is touched until the child is gone, since a page that it still shares would be copied.
         status = os.waitpid(child, 0)[1]
         for descriptor in descriptors:
             os.close(descriptor)
         control.sendall(b"%d\n" % os.waitstatus_to_exitcode(status))
+
+
+def serve_in_one_process(control: _socket.socket, file: str, name: str) -> None:
+    """A child imports the function and takes every case, so that the server can report how it ended."""
+    if child := os.fork():
+        control.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        while True:
+            signal.pause()  # Until the host ends the sandbox.
+    run = load(file, name)
+    control.sendall(b"ready\n")
+    while True:
+        control.sendall(run(receive(control)[0]) + b"\n")
 
 
 def take_case(
@@ -99,11 +124,7 @@ def take_case(
     os.close(stdout)
     os.close(stderr)
     os.set_inheritable(result, False)
-    myself = os.getpid()
-    letter = run(request)
-    if os.getpid() != myself:
-        os._exit(0)  # `verify` forked, and this is its second return.
-    os.write(result, letter)
+    os.write(result, run(request))
 
 
 def hide_from_children() -> None:
@@ -114,14 +135,14 @@ def hide_from_children() -> None:
         raise OSError("prctl failed")
 
 
-def end_with_host(lifeline: int) -> None:
+def end_with_host(host_alive: int) -> None:
     """Leaves a process behind that ends the whole group when the host is gone, as bubblewrap would."""
     if os.fork() == 0:
-        os.closerange(0, lifeline)
-        os.closerange(lifeline + 1, lifeline + 16)
-        os.read(lifeline, 1)
+        os.closerange(0, host_alive)
+        os.closerange(host_alive + 1, host_alive + 16)
+        os.read(host_alive, 1)
         os.killpg(0, signal.SIGKILL)
-    os.close(lifeline)
+    os.close(host_alive)
 
 
 def set_limit(which: int, value: int, *, needed: bool) -> None:
@@ -164,6 +185,7 @@ def load(file: str, name: str) -> Callable[[Request], bytes]:
     verify = adapt(getattr(module, name, None), name)
 
     def call(request: Request) -> bytes:
+        caller = os.getpid()
         try:
             letter = b"T" if verify(request["path"], request["case"]) else b"F"
         except BaseException as error:  # noqa: BLE001 (whatever the program raises is a crash)
@@ -174,6 +196,8 @@ def load(file: str, name: str) -> Callable[[Request], bytes]:
             sys.stderr.flush()
         except (AttributeError, OSError, ValueError):
             pass
+        if os.getpid() != caller:
+            os._exit(0)  # `verify` forked, and this is its second return.
         return letter
 
     return call
@@ -188,10 +212,15 @@ def import_program(file: str) -> object:
     if not file.lower().endswith(".py"):
         __import__(file)
         return sys.modules[file]
-    spec = importlib.util.spec_from_file_location("verifier", path)
+    # multiprocessing's workers import a function's module by name, so it gets its own name if that finds it.
+    name = path.rpartition("/")[2][:-3]
+    found = name.isidentifier() and name not in sys.modules and importlib.util.find_spec(name)
+    spec = importlib.util.spec_from_file_location(
+        name if found and found.origin == path else "verifier", path
+    )
     assert spec
     assert spec.loader
-    module = sys.modules["verifier"] = importlib.util.module_from_spec(spec)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
 

@@ -1,4 +1,7 @@
 import gc
+import os
+import subprocess
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
@@ -28,6 +31,20 @@ def prepare(tmp_path):
         return work / "pack"
 
     return prepare
+
+
+@pytest.fixture
+def crowded_core():
+    """A core of which a program can get a third at most."""
+    core = max(os.sched_getaffinity(0))
+    with ExitStack() as stack:
+        for _ in range(2):
+            # Linux may share a core out by session first.
+            rival = subprocess.Popen(["sh", "-c", "while :; do :; done"], start_new_session=True)
+            stack.enter_context(rival)
+            stack.callback(rival.kill)
+            os.sched_setaffinity(rival.pid, {core})
+        yield core
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,8 @@ from scoring.kind import Context
 from scoring.limits import Limits
 from scoring.registry import get_kind
 from scoring.reports.markup import blocks_html
-from scoring.sandbox.placing import clear, place
+from scoring.sandbox.backend import write_case
+from scoring.scratch import scratch_folder
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.programs.installing import install_wheels
 from tests.scoring.evaluating import evaluate
@@ -173,8 +174,8 @@ def whole_journey(work, atlas, upload):
         for case in pack.cases() if kind.runs_programs else ():
             artifact, files = Artifact.of(case), pack.files(case)
             content = files if artifact.suffix is None else files[artifact.name]
-            place(work, artifact.name, content)
-            assert clear(work, artifact.name, content)
+            with scratch_folder() as cases:
+                write_case(cases, artifact.name, content)
         for _, content in [
             *kind.presentation.questions(pack),
             *kind.presentation.export(pack, pack.cases()),

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from scoring.errors import InputError
 from scoring.limits import KB
-from scoring.sandbox.walls import PYTHON
+from scoring.sandbox import PYTHON
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 

@@ -1,14 +1,11 @@
 """Waiting for a core does not count against a program. Working and sleeping do."""
 
-import os
-import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 
-from scoring.sandbox import Failure, session
-from scoring.sandbox.clock import Clock, Usage
+from scoring.sandbox import Failure, connection
+from scoring.sandbox.timing import CaseTimer, RunTimer, ThreadTimes, Usage
 from tests.scoring.sandbox.conftest import succeeded
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the limit is by the wall clock")
@@ -19,20 +16,6 @@ def spin(clock, seconds):
     until = clock() + seconds
     while clock() < until: pass
 """
-
-
-@pytest.fixture
-def crowded_core():
-    """A core of which a program can get a third at most."""
-    core = max(os.sched_getaffinity(0))
-    with ExitStack() as stack:
-        for _ in range(2):
-            # Linux may share a core out by session first.
-            rival = subprocess.Popen(["sh", "-c", "while :; do :; done"], start_new_session=True)
-            stack.enter_context(rival)
-            stack.callback(rival.kill)
-            os.sched_setaffinity(rival.pid, {core})
-        yield core
 
 
 @on_linux
@@ -73,14 +56,14 @@ def test_the_work_of_all_its_processes_counts(start, work):
 
 def test_a_case_that_never_gets_a_core_is_stopped_all_the_same(start, monkeypatch):
     run = start(isolated=False, program_seconds=0.3)
-    monkeypatch.setattr(session, "read_usage", lambda processes: Usage(0, runnable=True))
+    monkeypatch.setattr(connection, "read_usage", lambda processes: Usage(0, runnable=True))
     execution = run("import signal; signal.pause()")
     assert execution.failure is Failure.TIME_LIMIT
     assert execution.cause == "took 5 times the time limit of 0.3 s, mostly waiting for a core"
 
 
 @pytest.mark.parametrize(
-    ("looks", "counted"),
+    ("samples", "counted"),
     [
         ([Usage(70, True), Usage(70.25, True), Usage(70.5, True)], 1.5),
         ([Usage(70, True), Usage(70.25, True), Usage(70.25, False)], 2.25),
@@ -89,8 +72,33 @@ def test_a_case_that_never_gets_a_core_is_stopped_all_the_same(start, monkeypatc
     ],
     ids=["a quarter of a core", "and then asleep", "four cores", "no /proc"],
 )
-def test_the_count_after_a_look_each_second(looks, counted):
-    clock = Clock()
-    for elapsed, usage in enumerate(looks, 1):
-        clock.look(elapsed, usage)
-    assert clock.counted == counted
+def test_the_count_after_a_sample_each_second(samples, counted):
+    timer = CaseTimer()
+    for elapsed, usage in enumerate(samples, 1):
+        timer.sample(elapsed, usage)
+    assert timer.counted == counted
+
+
+@pytest.mark.parametrize(
+    ("threads", "counted"),
+    [
+        ([(4, 0, True)], 1),
+        ([(1, 3, True)], 0.25),
+        ([(2, 2, True)] * 2, 0.5),
+        ([(1, 3, True)] * 8, 1),
+        ([(1, 3, False)], 1),
+        ([], 1),
+    ],
+    ids=[
+        "alone",
+        "a quarter of a core",
+        "sharing with another run",
+        "crowding itself out",
+        "asleep",
+        "no /proc",
+    ],
+)
+def test_a_second_of_a_run_on_two_cores(threads, counted):
+    timer = RunTimer(cores=2)
+    timer.sample(1, {number: ThreadTimes(*times) for number, times in enumerate(threads)})
+    assert timer.counted == counted

@@ -1,7 +1,14 @@
 """Starts child processes by forking one that has done their imports, which take longer than most tasks.
 
-The *nursery* only forks, and never sees a task. For each it forks a *keeper*, which forks the child and holds
-a line to whoever asked. When that line closes, the keeper ends the child and answers with its exit status.
+The fork server never sees a task. For each one it forks a supervisor, which forks the child and holds a
+socket to the caller. When that socket closes, the supervisor kills the child and reports its exit status.
+
+`multiprocessing`'s fork server cannot take its place:
+
+- It starts with the working folder first on `sys.path`. `minrank score` may run in a pull request's checkout,
+  whose `selectors.py` would then run outside the sandbox.
+- Each child runs the caller's `__main__` again, and the server's environment cannot be set.
+- Nothing kills a child whose caller has died. A child cannot see to that while it is stuck in C code.
 """
 
 import atexit
@@ -29,18 +36,18 @@ _DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}
 class Child:
     output: IO[bytes]
     """Its standard output, which ends when it does."""
-    line: socket.socket
+    supervisor: socket.socket
 
     def end(self) -> int | None:
-        """Ends it if it is still running. Gives its exit status, or None if that was lost."""
+        """Kills the child if it is still running. Returns its exit status, or None if that was lost."""
         with suppress(OSError, ValueError):
-            self.line.shutdown(socket.SHUT_WR)
-            return int(self.line.recv(16))
+            self.supervisor.shutdown(socket.SHUT_WR)
+            return int(self.supervisor.recv(16))
         return None
 
 
-class Nursery:
-    """The asking side. `argv` starts a process that calls `serve`. Threads may share it."""
+class ForkServer:
+    """The caller's side. `argv` starts a process that calls `serve`. Threads may share it."""
 
     def __init__(self, argv: Sequence[str]) -> None:
         self._argv = argv
@@ -48,7 +55,7 @@ class Nursery:
         self._process: subprocess.Popen[bytes] | None = None
         atexit.register(self.close)
 
-    def open(self) -> None:
+    def start(self) -> None:
         """Starts the process without waiting for it, or starts it again if it is gone or out of date."""
         # A fork cannot follow a change in the variables that Python reads as it starts.
         settings = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
@@ -57,7 +64,7 @@ class Nursery:
                 return
             self.close()
             self._settings: dict[str, str] = settings
-            self._door, theirs = socket.socketpair()
+            self._requests, theirs = socket.socketpair()
             with theirs:
                 self._process = subprocess.Popen(
                     self._argv,
@@ -68,49 +75,49 @@ class Nursery:
                 )
 
     def close(self) -> None:
-        """Children that are at work carry on."""
+        """Ends the server. Children that are running carry on."""
         with self._lock:
             if process := self._process:
                 self._process = None
-                self._door.close()
+                self._requests.close()
                 process.kill()
                 process.wait()
 
     @contextmanager
     def child(self, scratch: Path, errors: IO[bytes]) -> Iterator[Child]:
-        """It has this process's environment and working folder. If we die first, `scratch` is removed."""
-        line, theirs = socket.socketpair()
+        """Starts a child with the caller's environment and folder. If the caller dies, `scratch` goes."""
+        supervisor, theirs = socket.socketpair()
         read_end, write_end = os.pipe()
-        with line, os.fdopen(read_end, "rb") as output:
+        with supervisor, os.fdopen(read_end, "rb") as output:
             with theirs, os.fdopen(write_end, "wb"), self._lock:
-                self.open()
-                # A nursery that has just died shows as a child that ends with no status.
+                self.start()
+                # A fork server that has just died shows as a child that ends with no status.
                 with suppress(ConnectionError):
-                    socket.send_fds(self._door, [b"!"], [theirs.fileno(), write_end, errors.fileno()])
+                    socket.send_fds(self._requests, [b"!"], [theirs.fileno(), write_end, errors.fileno()])
             folder = "/"
             with suppress(OSError):
                 folder = str(Path.cwd())
             with suppress(ConnectionError):
-                line.sendall(
+                supervisor.sendall(
                     json.dumps([str(scratch), folder, _DEFAULTS | dict(os.environ)]).encode() + b"\n"
                 )
-            yield Child(output, line)
+            yield Child(output, supervisor)
 
 
 def serve(work: Callable[[Path], NoReturn]) -> None:
-    """The nursery's side, until its standard input closes. A child calls `work` with its scratch folder."""
-    door = socket.socket(fileno=os.dup(0))
+    """The server's side, until its standard input closes. A child calls `work` with its scratch folder."""
+    requests = socket.socket(fileno=os.dup(0))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     gc.freeze()  # Otherwise a collection in a child would copy most of these pages.
-    while descriptors := socket.recv_fds(door, 1, 3)[1]:
+    while descriptors := socket.recv_fds(requests, 1, 3)[1]:
         if os.fork() == 0:
             try:
-                door.close()
+                requests.close()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 for standard, descriptor in enumerate(descriptors):
                     os.dup2(descriptor, standard)
                     os.close(descriptor)
-                _keep(work)
+                _supervise(work)
             except BaseException:  # noqa: BLE001 (a fork must never return to this loop)
                 traceback.print_exc()
             finally:
@@ -119,8 +126,8 @@ def serve(work: Callable[[Path], NoReturn]) -> None:
             os.close(descriptor)
 
 
-def _keep(work: Callable[[Path], NoReturn]) -> None:
-    """Standard input is the line."""
+def _supervise(work: Callable[[Path], NoReturn]) -> None:
+    """Standard input is the socket to the caller."""
     scratch, folder, environment = json.loads(sys.stdin.buffer.readline())
     if (child := os.fork()) == 0:
         os.environ.clear()

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,9 +13,10 @@ from scoring.atlas.prepare import PrepareTask
 from scoring.errors import InputError, ServerError
 from scoring.evaluation import child
 from scoring.evaluation.child import in_child
-from scoring.evaluation.forking import Nursery
+from scoring.evaluation.fork_server import ForkServer
 from scoring.evaluation.score import ScoreTask
 from scoring.limits import Limits
+from scoring.sandbox.timing import ThreadTimes
 from tests.support import PERFECT, SUITE, eventually, folder, running, write, zipped
 
 
@@ -44,6 +46,26 @@ def test_passing_the_deadline_is_a_refusal_and_ends_the_program(task, marker):
     with pytest.raises(InputError, match=r"check\.py was not finished within the limit of 1 seconds"):
         in_child(task("unused", f"sleep {marker}", run_seconds=1))
     eventually(lambda: not running(f"sleep {marker}"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the limit is by the wall clock")
+def test_a_run_that_is_kept_from_a_core_may_outlast_the_limit(task, request):
+    in_child(task(PERFECT))
+    source = f"""
+    import os, time
+    def verify(path):
+        os.sched_setaffinity(0, {{{request.getfixturevalue("crowded_core")}}})
+        until = time.monotonic() + 0.35
+        while time.monotonic() < until: pass
+    """
+    assert in_child(task(source, run_seconds=2.5)).report.totals.cases == 8
+
+
+def test_a_run_that_never_gets_a_core_is_our_fault(task, marker, monkeypatch):
+    in_child(task(PERFECT))
+    monkeypatch.setattr(child, "read_threads", lambda pid: {pid: ThreadTimes(0, time.monotonic_ns(), True)})
+    with pytest.raises(ServerError, match="too busy"):
+        in_child(task("unused", f"sleep {marker}", run_seconds=0.4))
 
 
 def test_work_that_is_no_longer_wanted_ends_with_its_program(task, marker):
@@ -91,7 +113,7 @@ def test_children_that_start_together_each_get_their_own_task(tmp_path):
 
 
 def family():
-    """The nursery, and while there is a task its keeper and its child."""
+    """The fork server, and while there is a task its supervisor and its child."""
     ours = running("-m scoring.evaluation.child")
     return [process for process in psutil.Process().children(recursive=True) if process in ours]
 
@@ -108,7 +130,7 @@ def test_a_child_that_is_killed_is_our_fault(task, marker):
     eventually(lambda: not running(f"sleep {marker}"))
 
 
-def test_a_child_ends_without_its_keeper_and_the_nursery_is_replaced(task, marker):
+def test_a_child_ends_without_its_supervisor_and_the_fork_server_is_replaced(task, marker):
     def wanted():
         if found := running(f"sleep {marker}"):
             for process in family()[:2]:
@@ -136,7 +158,9 @@ def test_nothing_is_left_when_the_process_that_asked_is_killed(task, marker, tmp
 
 
 def test_a_child_that_starts_afresh_as_it_does_off_linux_gives_the_same(task, monkeypatch):
-    nursery = Nursery([sys.executable, "-c", "import scoring.evaluation.child as c; c.serve(c._work_afresh)"])
-    monkeypatch.setattr(child, "_nursery", nursery)
+    server = ForkServer(
+        [sys.executable, "-c", "import scoring.evaluation.child as c; c.serve(c._work_in_new_interpreter)"]
+    )
+    monkeypatch.setattr(child, "_fork_server", server)
     assert in_child(task(PERFECT)) == task(PERFECT)()
-    nursery.close()
+    server.close()

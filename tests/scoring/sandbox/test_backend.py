@@ -1,10 +1,11 @@
 import platform
+import socket
 import tempfile
 
 import pytest
 
 from scoring.errors import InputError, ServerError
-from scoring.sandbox import describe_platform
+from scoring.sandbox import describe_platform, isolation_advice, probes
 from tests.support import write
 
 
@@ -41,6 +42,24 @@ def test_one_that_is_missing_or_would_show_answers_is_our_fault(start, toolchain
         monkeypatch.setenv("MINRANK_TOOLCHAINS", str(folder))
         with pytest.raises(ServerError, match=message):
             start()()
+
+
+def test_one_that_holds_a_socket_is_refused(start, toolchain, monkeypatch):
+    monkeypatch.setenv("MINRANK_TOOLCHAINS", str(toolchain))
+    monkeypatch.chdir(toolchain / "lib")
+    with (
+        socket.create_server("service", family=socket.AF_UNIX),
+        pytest.raises(ServerError, match="lib/service"),
+    ):
+        start()()
+
+
+@pytest.mark.parametrize("setting", ["0\n", "1\n", None])
+def test_apparmor_is_named_only_where_it_restricts_user_namespaces(tmp_path, monkeypatch, setting):
+    monkeypatch.setattr(probes, "_APPARMOR_SETTING", tmp_path / "setting")
+    if setting:
+        write(tmp_path / "setting", setting)
+    assert ("AppArmor" in isolation_advice()) == (setting == "1\n")
 
 
 def test_the_platform_is_described_as_a_program_finds_it(sandbox, toolchain, monkeypatch):

@@ -1,35 +1,14 @@
 """Real programs that misbehave are stopped or denied, and the next case is unaffected."""
 
-import socket
 from contextlib import suppress
 
 import psutil
 import pytest
 
-from scoring.errors import InputError, ServerError
-from scoring.sandbox import Failure, isolation_problem
-from tests.scoring.sandbox.conftest import succeeded
+from scoring.errors import InputError
+from scoring.sandbox import Failure
+from tests.scoring.sandbox.conftest import assert_unaffected, either_form, either_way, succeeded
 from tests.support import eventually, running, write
-
-either_form = pytest.mark.parametrize("form", ["function", "command"])
-either_way = pytest.mark.parametrize("isolated", [True, False], ids=["isolated", "not isolated"])
-
-FINDS_ALL_WELL = """
-scratch = os.environ["TMPDIR"]
-assert os.listdir(scratch) == [] and os.listdir(os.path.dirname(path)) == ["case.txt"]
-open(scratch + "/note", "w").write("x" * 100_000)
-os.remove(scratch + "/note")
-if os.fork() == 0:
-    os._exit(0)
-os.wait()
-print("all is well")
-"""
-
-
-def assert_unaffected(run):
-    execution = run(FINDS_ALL_WELL)
-    assert succeeded(execution)
-    assert execution.stdout == b"all is well\n"
 
 
 @either_form
@@ -70,39 +49,10 @@ def test_a_flood_of_output_is_stopped_and_its_start_is_kept(start, form, isolate
 
 
 @either_form
-def test_children_that_detach_are_gone_when_the_case_ends(start, form, marker):
-    run = start(form)
-    code = f"""
-import subprocess
-subprocess.Popen(["sleep", "{marker}"], start_new_session=True, stdout=-3, stderr=-3)
-"""
-    assert succeeded(run(code))
-    assert not running(marker)
-    assert_unaffected(run)
-
-
-@either_form
 def test_children_left_behind_are_ended_without_isolation_too(start, form, marker):
     run = start(form, isolated=False)
     assert succeeded(run(f"import subprocess; subprocess.Popen(['sleep', '{marker}'])"))
     eventually(lambda: not running(marker))
-    assert_unaffected(run)
-
-
-@either_form
-def test_the_number_of_processes_is_limited(start, form):
-    run = start(form, program_processes=8)
-    code = """
-import signal
-for count in range(1, 30):
-    try:
-        if os.fork() == 0:
-            signal.pause()
-    except BlockingIOError:
-        break
-print(count)
-"""
-    assert run(code).excerpt(4096) == "8\n"
     assert_unaffected(run)
 
 
@@ -117,22 +67,6 @@ def test_one_process_cannot_take_more_than_its_memory(start, form, isolated):
     )
     assert "MemoryError" in execution.excerpt(4096)
     assert_unaffected(run)
-
-
-@either_form
-def test_several_processes_cannot_either(start, form):
-    run = start(form, program_memory_mb=128)
-    execution = run("import signal\nos.fork(); os.fork()\nx = b'x' * (64 << 20)\nsignal.pause()")
-    assert (execution.failure, execution.cause) == (
-        Failure.MEMORY_LIMIT,
-        "used more than the memory limit of 128 MB",
-    )
-    assert_unaffected(run)
-
-
-def test_what_the_import_holds_is_counted_once(start):
-    source = "import time\ntable = b'x' * (80 << 20)\ndef verify(path): return not time.sleep(0.3)"
-    assert succeeded(start(source=source, program_memory_mb=128)())
 
 
 @either_way
@@ -153,17 +87,6 @@ def test_address_space_that_is_only_reserved_is_not_counted(start):
     assert succeeded(run("import mmap; mmap.mmap(-1, 8 << 30, mmap.MAP_PRIVATE, 0)"))
 
 
-@either_form
-def test_scratch_space_fills_up_and_is_empty_for_the_next_case(start, form):
-    run = start(form, program_scratch_mb=4)
-    execution = run(
-        "for n in range(9):\n  with open(f'/tmp/{n}', 'wb') as f: f.write(bytes(1 << 20))\n  print(n)"
-    )
-    assert execution.excerpt(4096).startswith("0\n1\n2\n3\nTraceback")
-    assert "No space left on device" in execution.excerpt(4096)
-    assert_unaffected(run)
-
-
 @either_way
 @pytest.mark.parametrize(
     "mischief",
@@ -179,40 +102,6 @@ def test_a_case_cannot_spoil_the_next(start, isolated, mischief):
     run = start(isolated=isolated, program_seconds=1)
     run(mischief)
     assert_unaffected(run)
-
-
-@either_form
-@pytest.mark.parametrize("target", ["'/program/new'", "'/new'", "'/dev/shm/new'", "'/case/new'"])
-def test_only_the_scratch_folder_takes_files(start, form, target):
-    execution = start(form)(f"open({target}, 'w')")
-    assert "Read-only file system" in execution.excerpt(4096)
-
-
-@either_form
-def test_a_file_outside_is_out_of_reach(start, form, tmp_path):
-    code = f"print(open({str(write(tmp_path / 'answers', 'the answers'))!r}).read())"
-    assert start(form, isolated=False)(code).excerpt(4096) == "the answers\n"
-    assert "FileNotFoundError" in start(form)(code).excerpt(4096)
-
-
-@either_form
-def test_a_loopback_port_is_out_of_reach(start, form):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.setblocking(False)
-        code = f"import socket; socket.create_connection({listener.getsockname()})"
-        assert "PermissionError" in start(form)(code).excerpt(4096)
-        with pytest.raises(BlockingIOError):
-            listener.accept()
-        assert succeeded(start(form, isolated=False)(code))
-        listener.accept()[0].close()
-
-
-@either_way
-def test_the_environment_and_the_sites_packages_are_out_of_reach(start, isolated, monkeypatch):
-    monkeypatch.setenv("MINRANK_SECRET_KEY", "the key")
-    run = start(isolated=isolated)
-    assert run("print(os.environ.get('MINRANK_SECRET_KEY'))").excerpt(4096) == "None\n"
-    assert "ModuleNotFoundError" in run("import leaderboard").excerpt(4096)
 
 
 @either_way
@@ -240,17 +129,6 @@ def test_an_import_that_floods_is_refused(start):
         start(source="while True: print('x' * 65536)")()
 
 
-def test_a_sandbox_that_does_not_start_is_our_fault(start, tmp_path, monkeypatch):
-    run = start()
-    write(tmp_path / "tools/bwrap", "#!/bin/sh\necho 'bwrap: no namespaces here' >&2; exit 1").chmod(0o755)
-    for tool in ("unshare", "setpriv"):
-        write(tmp_path / "tools" / tool, f"#!/bin/sh\nexec {tmp_path}/tools/bwrap").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "tools"), prepend=":")
-    with pytest.raises(ServerError, match="no namespaces here"):
-        run()
-    assert isolation_problem() == "the sandbox did not start (bwrap: no namespaces here)"
-
-
 @either_form
 @either_way
 def test_standard_output_is_whole_and_apart_from_standard_error(start, form, isolated):
@@ -275,9 +153,3 @@ def test_fixtures_can_be_read_by_every_case(start, isolated, tmp_path):
         start(("cat", "{fixtures}/note"), source, isolated=isolated, fixtures=shared),
     ):
         assert run().stdout == run().stdout == b"for all"
-
-
-def test_fixtures_cannot_be_changed(start, tmp_path):
-    shared = write(tmp_path / "shared/note", "for all").parent
-    shared.chmod(0o777)
-    assert b"Read-only file system" in start(("touch", "{fixtures}/new"), fixtures=shared)().stderr

@@ -1,0 +1,243 @@
+"""A sandbox's files, environment and processes. The backend in this file isolates nothing."""
+
+import marshal
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from scoring.errors import ServerError
+from scoring.limits import MB, Limits
+from scoring.sandbox.programs import PACKAGES, CaseFiles, Function, Program
+
+PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+"""The interpreter behind any virtual environment, so that a program cannot import the site's packages."""
+
+_TOOLCHAINS = "MINRANK_TOOLCHAINS"
+_FIXED_TIMES = (946_684_800, 946_684_800)
+
+
+class Backend:
+    """A process group, a clean environment and resource limits, by portable calls only."""
+
+    isolated = False
+
+    def __init__(self, work: Path, program: Program, limits: Limits, fixtures: Path | None) -> None:
+        """`work` is an empty folder for this sandbox alone."""
+        self.toolchains = find_toolchains()
+        self.limits = limits
+        self.program = program
+        self.fixtures = fixtures
+        self.runner, self.cases, self._scratch = work / "runner", work / "case", work / "tmp"
+        for folder in (self.runner, self.runner / "bin", self.cases, self._scratch):
+            folder.mkdir()
+            folder.chmod(0o755)
+        shutil.copyfile(Path(__file__).with_name("server.py"), self.runner / "server.py")
+        (self.runner / "server.py").chmod(0o644)
+        for name in ("python", "python3"):
+            (self.runner / "bin" / name).symlink_to(self.inside(PYTHON))
+        self._cases_inside = self.inside(self.cases)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._held: list[int] = []
+
+    def inside(self, path: Path) -> str:
+        """The path at which the program sees one of the host's paths."""
+        return str(path)
+
+    def launch(self, control: int, stdout: int, stderr: int) -> None:
+        """Starts the server, with the given descriptors as its standard streams."""
+        # The server's process group ends when this pipe closes, so it cannot outlive the host.
+        host_alive, held = os.pipe()
+        self._held.append(held)
+        try:
+            argv = self._server(host_alive=host_alive)
+            environment = self._environment(os.environ.get("PATH", os.defpath), str(self._scratch))
+            streams = (control, stdout, stderr)
+            self._spawn(argv, streams, cwd=self.program.folder, env=environment, pass_fds=[host_alive])
+        finally:
+            os.close(host_alive)
+
+    def started(self) -> None:
+        """Called once the server has said that it is running."""
+
+    def add_case(self, name: str, content: CaseFiles) -> str:
+        """Writes a case, and returns its path as the program sees it."""
+        write_case(self.cases, name, content)
+        return f"{self._cases_inside}/{name}"
+
+    def remove_case(self, name: str, content: CaseFiles) -> bool:
+        """Returns False if the case could not be removed."""
+        try:
+            (os.unlink if isinstance(content, bytes) else shutil.rmtree)(f"{self.cases}/{name}")
+        except OSError:
+            return False
+        return True
+
+    def processes(self) -> list[Path]:
+        """The folder in /proc of each of the sandbox's processes, on a system that has such folders."""
+        found = []
+        if self._process and sys.platform == "linux":
+            for number in process_ids("/proc"):
+                with suppress(OSError):
+                    if os.getsid(int(number)) == self._process.pid:
+                        found.append(Path("/proc", number))
+        return found
+
+    def over_memory(self) -> bool:
+        """Whether the program's processes together use more than they may, where that can be known."""
+        return False
+
+    def is_reusable(self) -> bool:
+        """Whether the last case left nothing that the next could notice. A persistent program may."""
+        return (self.program.persistent or is_untouched(self._scratch)) and is_untouched(self.cases)
+
+    def stop(self) -> None:
+        self._kill()
+        while self._held:
+            os.close(self._held.pop())
+
+    def _kill(self) -> None:
+        if self._process:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+
+    def _rlimits(self) -> dict[str, int]:
+        # RLIMIT_DATA, unlike RLIMIT_AS, lets a runtime reserve address space that it does not use.
+        return {
+            "RLIMIT_DATA": self.limits.program_memory_mb * MB,
+            "RLIMIT_FSIZE": self.limits.program_scratch_mb * MB,
+            "RLIMIT_NOFILE": 1024,
+            "RLIMIT_CORE": 0,
+        }
+
+    def _server(self, **config: Any) -> list[str]:
+        program = self.program
+        config |= {
+            "function": (program.file, program.attribute) if isinstance(program, Function) else None,
+            "persistent": program.persistent,
+            "isolated": self.isolated,
+            "limits": self._rlimits(),
+            "packages": self._packages(),
+        }
+        script = f"{self.inside(self.runner)}/server.py"
+        return [self.inside(PYTHON), "-P", script, marshal.dumps(config).hex()]
+
+    def _packages(self) -> str | None:
+        folder = self.program.folder
+        return f"{self.inside(folder)}/{PACKAGES}" if (folder / PACKAGES).is_dir() else None
+
+    def _environment(self, path: str, scratch: str) -> Mapping[str, str]:
+        first = [f"{folder}/bin" for folder in (self.inside(self.runner), self._packages()) if folder]
+        first += [self.inside(each) + ("/bin" if (each / "bin").is_dir() else "") for each in self.toolchains]
+        return {
+            "PATH": ":".join([*first, path, self.inside(self.program.folder)]),
+            "HOME": scratch,
+            "TMPDIR": scratch,
+            "USER": "nobody",
+            "LANG": "C.UTF-8",
+            "PYTHONUTF8": "1",
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONHASHSEED": "0",
+            "OPENBLAS_NUM_THREADS": "1",
+            # Java would size its heap by the machine's memory, and leave a folder in /tmp after each case.
+            "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={self.limits.program_memory_mb}m -XX:-UsePerfData",
+        }
+
+    def _spawn(self, argv: Sequence[str], streams: tuple[int, int, int], **options: Any) -> None:
+        stdin, stdout, stderr = streams
+        self._process = subprocess.Popen(
+            argv, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True, **options
+        )
+
+
+def process_ids(proc: str | int) -> set[str]:
+    """The ids of the processes in a /proc, which is given by its path or a descriptor."""
+    try:
+        return set(filter(str.isdigit, os.listdir(proc)))  # noqa: PTH208 (a Path cannot be a descriptor)
+    except OSError:
+        return set()
+
+
+def is_untouched(folder: Path) -> bool:
+    try:
+        return folder.stat().st_mode & 0o777 == 0o755 and not any(folder.iterdir())
+    except OSError:
+        return False
+
+
+def write_case(folder: Path, name: str, content: CaseFiles) -> None:
+    """Writes a case, with modes and times that say nothing about it."""
+    if isinstance(content, bytes):
+        _write(f"{folder}/{name}", content)
+    else:
+        # With the slash that ends its name, a folder is its own last parent.
+        paths = [f"{name}/", *(f"{name}/{inner}" for inner in content)]
+        folders = sorted({path[:at] for path in paths for at, letter in enumerate(path) if letter == "/"})
+        for path in folders:
+            (folder / path).mkdir()
+            (folder / path).chmod(0o755)
+        for inner in sorted(content):
+            if not inner.endswith("/"):
+                _write(f"{folder}/{name}/{inner}", content[inner])
+        for path in folders:
+            os.utime(folder / path, _FIXED_TIMES)
+    os.utime(folder, _FIXED_TIMES)
+
+
+def _write(path: str, content: bytes) -> None:
+    """Without pathlib or a file object, which would double what a small case costs."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL)
+    try:
+        rest = memoryview(content)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+        os.fchmod(descriptor, 0o444)
+        os.utime(descriptor, _FIXED_TIMES)
+    finally:
+        os.close(descriptor)
+
+
+def find_toolchains() -> list[Path]:
+    """The folders beyond the system's own that programs may use.
+
+    Raises ServerError for one that is missing, or through which a program could reach answers or a service.
+    """
+    data = Path(os.environ.get("MINRANK_DATA") or "minrank-data").expanduser().resolve()
+    scratch = Path(tempfile.gettempdir()).resolve()
+    folders = []
+    for name in filter(None, map(str.strip, os.environ.get(_TOOLCHAINS, "").split(os.pathsep))):
+        folder = Path(name).expanduser()
+        if not (folder.is_absolute() and folder.is_dir()):
+            raise ServerError(f"{_TOOLCHAINS} names {name}, which is not the full path of a folder")
+        folder = folder.resolve()
+        if data.is_relative_to(folder) or folder.is_relative_to(data) or scratch.is_relative_to(folder):
+            raise ServerError(
+                f"{_TOOLCHAINS} names {name}, which would let programs read the data folder or TMPDIR"
+            )
+        if found := _find_socket(folder):
+            raise ServerError(f"{_TOOLCHAINS} names {name}, which would let programs connect to {found}")
+        folders.append(folder)
+    return list(dict.fromkeys(folders))
+
+
+@cache
+def _find_socket(toolchain: Path) -> str | None:
+    """A read-only mount does not stop a program from connecting to a local socket in it."""
+    folders = [str(toolchain)]
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                elif not (entry.is_symlink() or entry.is_file()) and Path(entry).is_socket():
+                    return entry.path
+    return None
