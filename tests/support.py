@@ -155,6 +155,16 @@ def press(client, address, label, within="body", **typed):
     return client.post(form.get("action") or address, data | typed, follow=True)
 
 
+def confirm(page):
+    """Agrees to what a page asks first, and gives the page that follows."""
+    form = soup(page).select_one("#confirm form")
+    assert form, f"Nothing was asked: {words(page, '.notice, .errorlist')}"
+    data = {}
+    for field in form.select("input[type=hidden]"):
+        data.setdefault(field["name"], []).append(field["value"])
+    return page.client.post(page.wsgi_request.get_full_path(), data, follow=True)
+
+
 def form_at(client, address):
     """What a browser would send from an atlas's page in the admin, as it is now."""
     form, data = soup(client.get(address)).select_one("#atlas_form"), {}

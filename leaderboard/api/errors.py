@@ -11,7 +11,7 @@ from django.utils import timezone
 from ninja import Schema
 from ninja.errors import ValidationError
 
-from leaderboard.submissions.admission import NotAdmittedError
+from leaderboard.atlases.states import NotAdmittedError
 from leaderboard.submissions.permissions import NotFoundError
 from leaderboard.worker.queue import OUTAGE_ADVICE, is_outage
 from scoring.errors import InputError

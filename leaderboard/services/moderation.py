@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import models, transaction
-from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, Event, Participant
+from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.boards.standings import MOST_PICKS, update_all_standings
 from leaderboard.services.reveal import reveal_if_ready
-from leaderboard.submissions.admission import NotAdmittedError
 from leaderboard.submissions.models import Submission
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.errors import InputError
@@ -32,24 +31,21 @@ def _check_own(participant: Participant, user: User, what: str) -> None:
         raise NotAdmittedError("not_yours", f"Only its owner or their team can {what} a submission.")
 
 
-def _check_in_time(participant: Participant) -> None:
-    if participant.deadline and participant.is_late(timezone.now()):
-        raise NotAdmittedError(
-            "closed", f"Entries were locked on {participant.atlas.when(participant.deadline)}."
-        )
-
-
 def _check_organiser(participant: Participant, user: User) -> None:
     if not AtlasPermissions(user, participant.atlas).manages:
         raise NotAdmittedError("not_an_organiser", "Only an organiser of this atlas can do that.")
+
+
+def withdrawing(submission: Submission) -> Action:
+    """The action that the state must allow for the submission to be withdrawn."""
+    return Action.CHANGE_BASELINES if submission.baseline else Action.WITHDRAW
 
 
 def withdraw(submission: Submission, by: User) -> None:
     """The attempt is not refunded. Refused after closing, when it would change the final submissions."""
     with _changing(submission) as participant:
         _check_own(participant, by, "withdraw")
-        if not submission.baseline:
-            _check_in_time(participant)
+        participant.require(withdrawing(submission))
         if not submission.withdrawn:
             submission.withdrawn, submission.picked = True, False
             Event.note(participant.atlas, by, f"Withdrew {submission.label}.")
@@ -118,9 +114,7 @@ def pick(submission: Submission, by: User, *, picked: bool) -> None:
     """Makes it one of the participant's final submissions on its track, or no longer one."""
     with _changing(submission) as participant:
         _check_own(participant, by, "pick")
-        _check_in_time(participant)
-        if participant.atlas.archived:
-            raise NotAdmittedError("archived", "This atlas is archived, so its final submissions are locked.")
+        participant.require(Action.PICK)
         if picked and (submission.baseline or not submission.is_eligible):
             raise InputError(
                 "A baseline cannot be a final submission, and nor can one that is off the board."

@@ -1,6 +1,7 @@
 """The end of a competition: hidden results are shown once every on-time submission is scored."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Max
@@ -8,6 +9,7 @@ from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event
+from leaderboard.atlases.states import Action
 from leaderboard.submissions.models import Run
 from scoring.display import counted
 from scoring.errors import InputError
@@ -16,10 +18,42 @@ from scoring.errors import InputError
 _STORING = timedelta(minutes=1)
 
 
+def last_deadline(atlas: Atlas) -> datetime | None:
+    return atlas.deadline(atlas.members.aggregate(last=Max("extension"))["last"])
+
+
+class Due(NamedTuple):
+    """When a reveal that was asked for will happen."""
+
+    not_before: datetime | None
+    waiting: bool
+
+
+def due(atlas: Atlas) -> Due | None:
+    """None unless a reveal has been asked for and is still to come."""
+    if not atlas.reveal_asked_at or atlas.revealed_at:
+        return None
+    return Due(last_deadline(atlas), bool(awaited(atlas)))
+
+
+def warnings(atlas: Atlas, was_due: Due | None) -> list[str]:
+    """What to tell an organiser whose change, already applied to `atlas`, brings the reveal forward."""
+    if not (was_due and was_due.waiting and atlas.reveal_asked_at):
+        return []
+    lasting = "A reveal cannot be undone. To avoid it, call off the reveal in Manage first."
+    if atlas.revealed_at or not awaited(atlas):
+        return [f"The reveal has been asked for, so this reveals the results at once. {lasting}"]
+    last, now = last_deadline(atlas), timezone.now()
+    if last and was_due.not_before and max(last, now) < was_due.not_before:
+        when = f"after {atlas.when(last)}" if last > now else "as soon as every submission is scored"
+        return [f"The reveal has been asked for, so this brings it forward: it will happen {when}. {lasting}"]
+    return []
+
+
 def awaited(atlas: Atlas) -> list[str]:
     """What the reveal would have to wait for."""
     waits = []
-    last = atlas.deadline(atlas.members.aggregate(last=Max("extension"))["last"])
+    last = last_deadline(atlas)
     if last and timezone.now() <= last + (_STORING if atlas.closes_at else timedelta()):
         waits.append(f"the last deadline, on {atlas.when(last)}")
     runs = Run.objects.counted().filter(version=atlas.version, submission__baseline=False)
@@ -67,7 +101,8 @@ def reveal_due_atlases() -> None:
 
 
 def _unrevealed(atlas: Atlas) -> Atlas:
-    if (atlas := Atlas.objects.lock(atlas.pk)).revealed_at:
+    (atlas := Atlas.objects.lock(atlas.pk)).require(Action.REVEAL)
+    if atlas.revealed_at:  # An archived atlas may have been revealed too.
         raise InputError("The results have been revealed already.")
     return atlas
 

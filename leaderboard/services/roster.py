@@ -12,6 +12,7 @@ from django.db import transaction
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import ensure_user, find_user, is_unclaimed, password_link
 from leaderboard.atlases.models import Atlas, Event, Member
+from leaderboard.atlases.states import Action
 from scoring.display import counted
 from scoring.errors import InputError
 from scoring.inputs import look_up, read_rows
@@ -92,8 +93,7 @@ def set_on_roster(atlas: Atlas, username: str, by: User, *, on_roster: bool) -> 
 def extend(atlas: Atlas, username: str, until: datetime | None, by: User) -> None:
     """None takes an extension away. It holds for the person's whole team."""
     atlas, user = Atlas.objects.lock(atlas.pk), find_user(username)
-    if atlas.revealed_at:
-        raise InputError("The results have been revealed, so no deadline can move.")
+    atlas.require(Action.CHANGE_RULES)
     if until and not (atlas.closes_at and until > atlas.closes_at):
         raise InputError("An extension must end after the atlas's closing time, so it needs one.")
     Member.objects.update_or_create(atlas=atlas, user=user, defaults={"extension": until})

@@ -1,11 +1,11 @@
 """Teams, which are joined by invitation and share a quota and a row."""
 
 from django.db import transaction
-from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas, Event, Member, Participant, Team
+from leaderboard.atlases.states import Action
 from leaderboard.boards.standings import update_all_standings
 from leaderboard.submissions.admission import attempts, ban_reason, entry_name
 from leaderboard.submissions.permissions import AtlasPermissions
@@ -17,8 +17,7 @@ def _participant(atlas: Atlas, user: User) -> Participant:
     participant = Participant.of(Atlas.objects.lock(atlas.pk), user.pk)
     if not participant.atlas.team_size:
         raise InputError("This atlas has no teams.")
-    if participant.atlas.archived or participant.is_late(timezone.now()):
-        raise InputError("Teams cannot change once submissions have closed.")
+    participant.require(Action.CHANGE_TEAM)
     return participant
 
 
@@ -71,8 +70,7 @@ def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
     _check_alone(participant)
     _check_place(participant.atlas, team)
     others = Participant.of(participant.atlas, team.members.values_list("user", flat=True)[0])
-    if others.is_late(timezone.now()):
-        raise InputError("That team's submissions have closed.")
+    others.require(Action.CHANGE_TEAM)
     if ban_reason(participant) or ban_reason(others):
         raise InputError("Those who have been disqualified can neither join a team nor be joined.")
     spent, quota = attempts(atlas, (*others.user_ids, user.pk)).count(), participant.atlas.total_quota

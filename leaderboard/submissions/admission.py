@@ -12,20 +12,12 @@ from django.db.models import Q, QuerySet
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, Participant
+from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.atlases.times import format_time
 from leaderboard.submissions.models import NAME_LENGTH, Run, Submission
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.display import counted
 from scoring.errors import InputError
-
-
-class NotAdmittedError(InputError):
-    """This user may not submit now, whatever the file holds."""
-
-    def __init__(self, code: str, message: str, until: datetime | None = None) -> None:
-        super().__init__(message)
-        self.code = code
-        self.until = until
 
 
 @dataclass(frozen=True)
@@ -84,21 +76,15 @@ def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = 
     permissions, participant = AtlasPermissions(owner, atlas), Participant.of(atlas, owner.pk)
     if not permissions.admitted:
         raise NotAdmittedError("not_invited", "This atlas is by invitation. Ask an organiser to add you.")
-    if atlas.archived:
-        raise NotAdmittedError("archived", "This atlas is archived, and takes no more submissions.")
     if baseline:
+        atlas.require(Action.CHANGE_BASELINES)
         if not permissions.manages:
             raise NotAdmittedError("not_an_organiser", "Only an organiser can submit a baseline.")
         return
+    participant.require(Action.SUBMIT, now)
     who = "Your team has" if participant.team else "You have"
     if reason := ban_reason(participant):
         raise NotAdmittedError("disqualified", f"{who} been disqualified by an organiser: {reason}")
-    if atlas.opens_at and now < atlas.opens_at:
-        raise NotAdmittedError(
-            "not_open", f"Submissions open on {atlas.when(atlas.opens_at)}.", atlas.opens_at
-        )
-    if participant.deadline and participant.is_late(now):
-        raise NotAdmittedError("closed", f"Submissions closed on {atlas.when(participant.deadline)}.")
     quota = Quota.of(participant, now)
     if quota.left_in_all == 0:
         raise NotAdmittedError(

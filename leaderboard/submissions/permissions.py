@@ -11,6 +11,7 @@ Superusers and the atlas's organisers see everything.
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Self
 
@@ -22,6 +23,7 @@ from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
+from leaderboard.atlases.states import State
 from leaderboard.submissions.models import Run, Submission
 from scoring.atlas.cases import Case, CaseMetadata, Pool, Visibility
 
@@ -87,6 +89,15 @@ class AtlasPermissions:
     @cached_property
     def participant(self) -> Participant | None:
         return Participant.of(self.atlas, self.user.pk) if self.user.pk else None
+
+    @property
+    def state(self) -> State:
+        """The competition's state for this user, who may have an extension."""
+        return self.participant.state() if self.participant else self.atlas.state()
+
+    @property
+    def deadline(self) -> datetime | None:
+        return self.participant.deadline if self.participant else self.atlas.deadline()
 
     @property
     def sees_questions(self) -> bool:

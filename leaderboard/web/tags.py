@@ -10,6 +10,8 @@ from django.core.paginator import Page
 from django.template.defaulttags import querystring
 from django.utils.safestring import SafeString
 
+from leaderboard.atlases.models import Atlas
+from leaderboard.web.confirmation import state_field
 from scoring import display
 from scoring.reports import markup
 
@@ -39,6 +41,12 @@ def neighbours(page: "Page[Any]") -> list[tuple[str, int, str]]:
 @register.simple_tag(takes_context=True)
 def page_link(context: template.RequestContext, parameter: str, number: int) -> str:
     return querystring(context, None, **{parameter or "page": number})
+
+
+@register.simple_tag(takes_context=True)
+def made_for(context: template.RequestContext, atlas: Atlas) -> SafeString:
+    """Put it in a form, and the form is refused once the atlas's state has changed."""
+    return state_field(context.request, atlas)
 
 
 @register.filter

@@ -19,6 +19,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.atlases.models.competition import CompetitionRules
 from leaderboard.atlases.models.import_settings import ImportSettings
+from leaderboard.atlases.states import Action, State
 from leaderboard.storage.files import local_copy
 from leaderboard.worker.jobs import Job
 from scoring.atlas.cases import Visibility
@@ -90,9 +91,6 @@ class Atlas(ImportSettings, CompetitionRules):
         null=True,
         blank=True,
         validators=[MinValueValidator(32), MaxValueValidator(MOST_MEMORY_MB)],
-    )
-    archived = models.BooleanField(
-        default=False, help_text="The board stays readable and takes no more submissions."
     )
     organisers = models.ManyToManyField(
         User,
@@ -257,8 +255,11 @@ class Participant:
     def deadline(self) -> datetime | None:
         return self.atlas.deadline(self.extension)
 
-    def is_late(self, moment: datetime) -> bool:
-        return self.deadline is not None and moment > self.deadline
+    def state(self, now: datetime | None = None) -> State:
+        return self.atlas.state(self.extension, now)
+
+    def require(self, action: Action, now: datetime | None = None) -> None:
+        self.atlas.require(action, self.extension, now)
 
 
 class Event(models.Model):

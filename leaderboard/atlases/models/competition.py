@@ -5,7 +5,9 @@ from datetime import datetime
 
 from django.core.validators import MinValueValidator
 from django.db import models
+from django.utils import timezone
 
+from leaderboard.atlases.states import REFUSALS, Action, NotAdmittedError, State
 from leaderboard.atlases.times import format_time
 
 
@@ -37,6 +39,9 @@ class CompetitionRules(models.Model):
     )
     reveal_asked_at = models.DateTimeField(null=True, blank=True)
     revealed_at = models.DateTimeField(null=True, blank=True)
+    archived = models.BooleanField(
+        default=False, help_text="The board stays readable and takes no more submissions."
+    )
 
     class Meta:
         abstract = True
@@ -47,6 +52,33 @@ class CompetitionRules(models.Model):
             return self.revealed_at
         extended = max(closing, extension or closing)
         return min(extended, self.revealed_at or extended)
+
+    def state(self, extension: datetime | None = None, now: datetime | None = None) -> State:
+        """For someone who has this extension. `Participant.state` supplies it."""
+        now, deadline = now or timezone.now(), self.deadline(extension)
+        if self.archived:
+            return State.ARCHIVED
+        if self.revealed_at:
+            return State.REVEALED
+        if deadline and now > deadline:
+            return State.CLOSED
+        return State.NOT_OPEN if self.opens_at and now < self.opens_at else State.OPEN
+
+    def require(self, action: Action, extension: datetime | None = None, now: datetime | None = None) -> None:
+        """Raises NotAdmittedError unless the state allows the action. The caller holds the lock."""
+        state, deadline = self.state(extension, now), self.deadline(extension)
+        if action in state.allows:
+            return
+        if state is State.NOT_OPEN and self.opens_at:
+            raise NotAdmittedError(
+                "not_open", f"Submissions open on {self.when(self.opens_at)}.", self.opens_at
+            )
+        if state is State.ARCHIVED or not deadline:
+            code, cause = "archived", "This atlas is archived, and takes no more submissions."
+        else:
+            revealed = ", and the results have been revealed" if state is State.REVEALED else ""
+            code, cause = "closed", f"Submissions closed on {self.when(deadline)}{revealed}."
+        raise NotAdmittedError(code, f"{cause} {REFUSALS[action]}".strip())
 
     def when(self, moment: datetime) -> str:
         return format_time(moment, self.time_zone)

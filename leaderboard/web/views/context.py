@@ -4,10 +4,10 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
-from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Team
+from leaderboard.atlases.states import Action, State
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.submissions.reproduction import open_cases_name
@@ -16,11 +16,10 @@ from scoring.atlas.outline import Outline
 
 
 def atlas_context(request: HttpRequest, permissions: AtlasPermissions, tab: str) -> dict[str, Any]:
-    atlas, now = permissions.atlas, timezone.now()
+    atlas, state, deadline = permissions.atlas, permissions.state, permissions.deadline
     whole, kind = atlas.version.outline, atlas.kind
     public, open_cases = whole.of(Pool.PUBLIC), open_case_count(atlas)
-    deadline = permissions.participant.deadline if permissions.participant else atlas.deadline()
-    closed = atlas.archived or bool(deadline and deadline < now)
+    closed = state not in (State.NOT_OPEN, State.OPEN)
     kept = {name: value for name in ("track", "pool", "version") if (value := request.GET.get(name))}
     return {
         "tab": tab,
@@ -34,11 +33,12 @@ def atlas_context(request: HttpRequest, permissions: AtlasPermissions, tab: str)
         "closed_cases": public.cases - open_cases,
         "private_cases": whole.cases - public.cases,
         "competes": atlas.competes(atlas.version),
-        "opens": atlas.when(atlas.opens_at) if atlas.opens_at and now < atlas.opens_at else "",
+        "opens": atlas.when(atlas.opens_at) if atlas.opens_at and state is State.NOT_OPEN else "",
         "deadline": atlas.when(deadline) if deadline else "",
         "extended": deadline != atlas.deadline(),
+        "state": state,
         "closed": closed,
-        "invitations": [] if closed else _invitations(permissions),
+        "invitations": _invitations(permissions) if Action.CHANGE_TEAM in state.allows else [],
         "kept": kept,
         "keep": f"?{urlencode(kept)}" if kept else "",
     }

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -19,6 +20,7 @@ from leaderboard.boards.queries import people_of
 from leaderboard.services import reveal, roster, submissions
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
+from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import atlas_context
 from leaderboard.web.views.downloads import attachment
 from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
@@ -41,8 +43,8 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     failed = atlas.version.runs.filter(status=Run.Status.FAILED)
     if request.method == "POST":
         actions = {
-            "reveal": lambda: reveal.ask_for_reveal(atlas, user),
-            "reveal-now": lambda: reveal.ask_for_reveal(atlas, user, at_once=True),
+            "reveal": lambda: _reveal(request, atlas, at_once=False),
+            "reveal-now": lambda: _reveal(request, atlas, at_once=True),
             "call-off": lambda: reveal.call_off_reveal(atlas, user),
             "retry": lambda: submissions.retry(failed, user),
         }
@@ -55,6 +57,23 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "failed": failed.count(),
     }
     return render(request, "manage/overview.html", context)
+
+
+def _reveal(request: HttpRequest, atlas: Atlas, *, at_once: bool) -> None:
+    shown = "Everyone will see the results, the private ones included. A reveal cannot be undone."
+    with asking_first(request, atlas, "Reveal the results?", shown, button="Reveal") as consequences:
+        last = reveal.last_deadline(atlas)
+        reveal.ask_for_reveal(atlas, signed_in(request), at_once=at_once)
+        atlas.refresh_from_db()
+        if not last or (at_once and last > timezone.now()):
+            consequences.append("Submissions close now, for everyone.")
+        if atlas.revealed_at:
+            consequences.append("The results are revealed at once.")
+        else:
+            after = f"after {atlas.when(last)}, " if last else ""
+            consequences.append(
+                f"It happens {after}when every submission is scored. Until then you can call it off."
+            )
 
 
 @login_required

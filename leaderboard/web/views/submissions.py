@@ -6,7 +6,6 @@ from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -76,8 +75,7 @@ def submission_context(request: HttpRequest, permissions: AtlasPermissions, run:
         "pools": permissions.pools(run.version),
         "track": kind.term(run.track),
         "owns": permissions.owns(submission),
-        "locked": bool(permissions.participant and permissions.participant.is_late(timezone.now()))
-        and not submission.baseline,
+        "locked": moderation.withdrawing(submission) not in permissions.state.allows,
         "sees_file": permissions.sees_file(submission),
         "options": [(kind.term(name).title, value) for name, value in submission.options.items()],
     }

@@ -9,8 +9,9 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
+from leaderboard.atlases.states import NotAdmittedError
 from leaderboard.services import submissions
-from leaderboard.submissions.admission import NotAdmittedError, Quota, check_entrant
+from leaderboard.submissions.admission import Quota, check_entrant
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Worker
 from leaderboard.submissions.permissions import AtlasPermissions

@@ -7,8 +7,9 @@ import pytest
 from django.db import connection
 
 from leaderboard.atlases.models import Participant
+from leaderboard.atlases.states import NotAdmittedError
 from leaderboard.services import moderation, roster, submissions, teams
-from leaderboard.submissions.admission import NotAdmittedError, Quota
+from leaderboard.submissions.admission import Quota
 from scoring.errors import InputError
 from tests.support import words
 

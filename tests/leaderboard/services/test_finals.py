@@ -44,7 +44,7 @@ def test_the_final_upload_is_the_best_public_one_unless_others_are_picked(make_a
         lambda: moderation.pick(steady, owner, picked=False),
         lambda: moderation.withdraw(steady, owner),
     ):
-        with pytest.raises(InputError, match="locked on 2 March 2031"):
+        with pytest.raises(InputError, match="closed on 2 March 2031"):
             change()
     assert rows(atlas, Pool.PRIVATE) == [("owner", "steady", 1)]
 
@@ -239,7 +239,7 @@ def test_no_more_than_two_picks_count_when_a_version_merges_tracks(
     with pytest.raises(InputError, match="picked 2 final submissions already"):
         moderation.pick(second, owner, picked=True)
     Atlas.objects.update(archived=True)
-    with pytest.raises(InputError, match="final submissions are locked"):
+    with pytest.raises(InputError, match="archived"):
         moderation.pick(steady, owner, picked=False)
 
 

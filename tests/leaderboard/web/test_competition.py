@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.leaderboard.web import contests
-from tests.support import form_at, press, soup, words
+from tests.support import confirm, form_at, press, soup, words
 
 HOME = "/atlases/cup/"
 SETTINGS = {
@@ -83,7 +83,7 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
 
     # The team picks its poor upload, and that is locked at closing.
     press(mates, f"{HOME}mine/", f"Pick submission {poor.split('/')[2]}")
-    press(admin, f"{HOME}manage/", "Reveal when ready")
+    confirm(press(admin, f"{HOME}manage/", "Reveal when ready"))
     clock("03-03 21:30:01")
     assert "Submissions closed on 3 March 2031, 18:30 UTC-3" in words(enter(theirs, "later", well=True))[0]
     assert not soup(ours.get(f"{HOME}mine/")).select("#submissions button")

@@ -1,0 +1,102 @@
+"""Asking before an act that cannot be undone, and refusing a form that was made for an earlier state."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.contrib import messages
+from django.core import signing
+from django.core.exceptions import BadRequest
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from leaderboard.atlases.models import Atlas
+from leaderboard.boards.models import Standing
+from leaderboard.services import reveal
+from leaderboard.submissions.permissions import AtlasPermissions
+
+_SALT = "minrank.state"
+_NOT_RESENT = ("csrfmiddlewaretoken", "confirmed", "made_for")
+
+
+class UnconfirmedError(Exception):
+    """`ConfirmationMiddleware` answers it with a page that asks, and that sends the same form again."""
+
+    def __init__(self, atlas: Atlas, question: str, consequences: list[str], button: str) -> None:
+        super().__init__(question)
+        self.atlas, self.question, self.consequences, self.button = atlas, question, consequences, button
+
+    @property
+    def digest(self) -> str:
+        """A confirmation holds only for the consequences that the user read."""
+        return hashlib.sha256(repr((self.question, self.consequences)).encode()).hexdigest()
+
+
+@contextmanager
+def asking_first(
+    request: HttpRequest, atlas: Atlas, question: str, *consequences: str, button: str = "Go ahead"
+) -> Iterator[list[str]]:
+    """Runs the block under the atlas's lock, and rolls it back if it has consequences that are unconfirmed.
+
+        with asking_first(request, atlas, "Discard version 3?", "Its file is deleted.", button="Discard"):
+            versions.discard(version, user)
+
+    The block may add to the list of consequences. Two are found here: that it brings a reveal forward, and
+    that it changes a revealed or archived board. With none, nothing is asked. A refusal raised by the block
+    comes before any question. The block runs once to ask and once to act, so it should store no file.
+    """
+    with transaction.atomic():
+        before, told = Atlas.objects.lock(atlas.pk), list(consequences)
+        due, final_board = reveal.due(before), _final_board(before)
+        yield told
+        if after := Atlas.objects.filter(pk=atlas.pk).first():
+            told += reveal.warnings(after, due)
+            if final_board is not None and _final_board(after) not in (None, final_board):
+                told.append(f"This atlas is {before.state()}, and its published board will change.")
+        error = UnconfirmedError(before, question, told, button)
+        if told and request.POST.get("confirmed") != error.digest:
+            raise error
+
+
+def _final_board(atlas: Atlas) -> set[Any] | None:
+    if not atlas.state().is_final:
+        return None
+    rows = Standing.objects.filter(version=atlas.current_id or 0)
+    return set(rows.values_list("run", "pool", "section", "team"))
+
+
+def state_field(request: HttpRequest, atlas: Atlas) -> SafeString:
+    """A hidden field that says for which state a form was made. Templates use `{% made_for atlas %}`."""
+    value = signing.Signer(salt=_SALT).sign(f"{atlas.pk}:{AtlasPermissions(request.user, atlas).state}")
+    return format_html('<input type="hidden" name="made_for" value="{}">', value)
+
+
+class ConfirmationMiddleware(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:
+        # The API's views are exempt from CSRF checks, and their bodies are left for them to read.
+        if request.method != "POST" or getattr(view, "csrf_exempt", False) or "made_for" not in request.POST:
+            return None
+        try:
+            pk, was = signing.Signer(salt=_SALT).unsign(request.POST["made_for"]).split(":")
+        except signing.BadSignature:
+            raise BadRequest from None
+        atlas = Atlas.objects.filter(pk=pk).first()
+        if not atlas or (state := AtlasPermissions(request.user, atlas).state) == was:
+            return None
+        messages.error(
+            request,
+            f"Nothing was changed. That form was made while the atlas was {was}, and it is {state} now.",
+        )
+        return redirect(request.get_full_path())
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, UnconfirmedError):
+            return None
+        sent = [(name, values) for name, values in request.POST.lists() if name not in _NOT_RESENT]
+        context = {"asked": error, "sent": sent, "again": "confirmed" in request.POST}
+        return render(request, "confirm.html", context)
