@@ -1,6 +1,7 @@
 """Whole tables, as a header and rows, holding only what their reader may see."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from leaderboard.boards.models import Section
@@ -13,6 +14,7 @@ from scoring.atlas.cases import Pool
 from scoring.evaluation.totals import Judged
 
 _PREFIXES = {Pool.PUBLIC: "", Pool.PRIVATE: "private_"}
+_BATCH = 100
 
 
 class Export(NamedTuple):
@@ -81,8 +83,15 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
         ]
         return cells + [None] * (len(header) - len(cells))
 
-    runs = permissions.runs().select_related("submission__owner").order_by("submission")
-    return Export(header, map(row, runs.iterator(chunk_size=100)))
+    def rows() -> Iterator[list[Any]]:
+        runs = permissions.runs().select_related("submission__owner").order_by("submission").iterator(_BATCH)
+        while batch := list(islice(runs, _BATCH)):
+            for pool, outline in outlines.items():
+                if outline.groups:
+                    Run.load_breakdowns(batch, pool, outline.facets[0])
+            yield from map(row, batch)
+
+    return Export(header, rows())
 
 
 def cases_export(permissions: AtlasPermissions, run: Run, pool: Pool) -> Export:

@@ -23,6 +23,7 @@ from leaderboard.submissions.admission import (
     entry_tags,
     name_of_file,
 )
+from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.submissions.models import LAST_CASE, Run, Submission
 from leaderboard.worker.queue import enqueue, notify_workers
 from scoring.atlas.cases import StoppedError
@@ -95,13 +96,11 @@ def submit(
 def finish(run: Run, evaluation: Evaluation, results: Path, conditions: Mapping[str, Any]) -> None:
     """Raises LostClaimError, and changes nothing, if the run is no longer this worker's."""
     report, private = evaluation.report, evaluation.report.private
-    as_json = evaluation.model_dump(mode="json")
     with storing("results", results) as stored, transaction.atomic():
         atlas = Atlas.objects.lock(run.version.atlas_id)
         run.end(
             Run.Status.SCORED,
-            report_json=as_json["report"],
-            breakdowns_json=as_json["breakdowns"],
+            report_json=report.model_dump(mode="json"),
             results=stored,
             conditions=conditions,
             cases_done=run.version.outline.cases,
@@ -114,6 +113,7 @@ def finish(run: Run, evaluation: Evaluation, results: Path, conditions: Mapping[
             self_reported=report.self_reported,
             isolated=report.isolated,
         )
+        Breakdown.objects.store(run.pk, run.version_id, evaluation.breakdowns)
         adopt_name(atlas, run.submission, report.entry_name)
         update_standings(Participant.of(atlas, run.submission.owner_id), run.version)
         publish_if_rescored(atlas)

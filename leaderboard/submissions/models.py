@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cached_property
@@ -13,6 +13,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.storage.files import local_copy
+from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.worker.jobs import Job
 from scoring.atlas.cases import LastCase, Pool
 from scoring.evaluation.results import Results
@@ -136,7 +137,6 @@ class Run(Job):
     private_tiebreak = models.FloatField(null=True, blank=True)
     self_reported = models.BooleanField(default=False)
     report_json = JSONText(default=dict, blank=True, help_text="The report, without its cases.")
-    breakdowns_json = JSONText(default=dict, blank=True, help_text="Totals by pool, facet and group.")
     conditions = JSONText(default=dict, blank=True, help_text="The scorer, limits and rules that it had.")
     results = StoredName(max_length=100, blank=True)
     last_case_json = JSONText(null=True, blank=True, help_text="The case on which it was stopped.")
@@ -179,13 +179,32 @@ class Run(Job):
         return Report.model_validate(self.report_json)
 
     def groups(self, pool: Pool, facet: str) -> list[str]:
-        return list(self.breakdowns_json[pool].get(facet, {}))
+        stored = self._stored_breakdown(pool, facet)
+        return list(stored.groups.names) if stored else []
 
     def breakdown(self, pool: Pool, facet: str, only: Iterable[str] | None = None) -> dict[str, Totals]:
-        """An atlas may have thousands of groups, so `only` can name the ones to read."""
-        groups = self.breakdowns_json[pool].get(facet, {})
-        names = groups if only is None else [name for name in only if name in groups]
-        return {name: Totals.model_validate(groups[name]) for name in names}
+        """An atlas may have thousands of groups, so `only` can name the ones to read.
+
+        Before reading several runs, call `Run.load_breakdowns`, or each will make its own queries.
+        """
+        stored = self._stored_breakdown(pool, facet)
+        return stored.read(only) if stored else {}
+
+    @staticmethod
+    def load_breakdowns(runs: Sequence["Run"], pool: Pool, facet: str) -> None:
+        """Fetches one facet for all the runs in two queries. `Breakdown.objects.of` needs only their ids."""
+        found = Breakdown.objects.of([run.pk for run in runs], pool, facet)
+        for run in runs:
+            run._breakdowns[pool, facet] = found.get(run.pk)
+
+    def _stored_breakdown(self, pool: Pool, facet: str) -> Breakdown | None:
+        if (pool, facet) not in self._breakdowns:
+            self.load_breakdowns([self], pool, facet)
+        return self._breakdowns[pool, facet]
+
+    @cached_property
+    def _breakdowns(self) -> dict[tuple[Pool, str], Breakdown | None]:
+        return {}
 
     @contextmanager
     def open_results(self) -> Iterator[Results]:

@@ -162,7 +162,7 @@ class JobRunner:
         runs = run.submission.runs.filter(
             status=Run.Status.SCORED, track=run.track, version__published_at__isnull=False
         )
-        for earlier in runs.select_related("version").defer("breakdowns_json").order_by("-version__number"):
+        for earlier in runs.select_related("version").order_by("-version__number"):
             # With other tracks on offer, one that the file states may now apply.
             alike = earlier.version.outline.tracks == run.version.outline.tracks or run.submission.track_given
             if alike and earlier.conditions == conditions and earlier.isolated in (None, self._isolating):

@@ -1,8 +1,12 @@
-"""A scored run's figures become one stored `Report`, with the breakdowns in a column of their own.
+"""A scored run's figures become one stored `Report`, with the breakdowns in a table of their own.
 
 Several fields also get plain names.
 """
 
+import hashlib
+import json
+import struct
+import zlib
 from typing import Any
 
 import django.db.models.deletion
@@ -22,13 +26,40 @@ def pool_report(marks: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def store_breakdown(apps: Any, run: Any, pool: str, facet: str, groups: dict[str, Any]) -> None:
+    names, lines = list(groups), dict[str, int]()
+    codes = [
+        lines.setdefault(json.dumps(each, separators=(",", ":")), len(lines)) for each in groups.values()
+    ]
+    group_lists = apps.get_model("submissions", "GroupList").objects.only("pk")
+    group_list, _ = group_lists.get_or_create(
+        version_id=run.version_id,
+        digest=hashlib.sha256(json.dumps(names).encode()).hexdigest(),
+        defaults={"names": names},
+    )
+    apps.get_model("submissions", "Breakdown").objects.create(
+        run_id=run.pk,
+        pool=pool,
+        facet=facet,
+        groups=group_list,
+        totals=zlib.compress("\n".join(lines).encode()),
+        codes=zlib.compress(struct.pack(f"<{len(codes)}I", *codes)),
+    )
+
+
 def to_reports(apps: Any, schema_editor: Any) -> None:
+    """A run's row may hold megabytes, so only one is in memory at a time."""
     runs = apps.get_model("submissions", "Run").objects.filter(status="scored")
-    for version in apps.get_model("atlases", "AtlasVersion").objects.filter(pk__in=runs.values("version")):
+    versions = apps.get_model("atlases", "AtlasVersion").objects
+    for version_id in set(runs.values_list("version", flat=True)):
+        version = versions.get(pk=version_id)
         outline = version.outline_json
         for pk in list(runs.filter(version=version).values_list("pk", flat=True)):
             run = runs.get(pk=pk)
-            pools = {pool: pool_report(marks) for pool, marks in run.marks_json.items()}
+            for pool, marks in run.report_json.items():
+                for facet, groups in marks["breakdowns"].items():
+                    store_breakdown(apps, run, pool, facet, groups)
+            pools = {pool: pool_report(marks) for pool, marks in run.report_json.items()}
             for report in pools.values():
                 report["sides"] = {side: report["sides"][side] for side, _ in outline["sides"]}
             run.report_json = pools["public"] | {
@@ -42,31 +73,63 @@ def to_reports(apps: Any, schema_editor: Any) -> None:
                 "read_as": run.read_as,
                 "cases_reused": run.cases_reused,
             }
-            run.breakdowns_json = {pool: marks["breakdowns"] for pool, marks in run.marks_json.items()}
-            run.save(update_fields=["report_json", "breakdowns_json"])
+            run.save(update_fields=["report_json"])
 
 
 class Migration(migrations.Migration):
     dependencies = [("submissions", "0001_initial")]
 
     operations = [
-        migrations.AddField(
+        migrations.CreateModel(
+            "GroupList",
+            [
+                ("id", models.BigAutoField("ID", auto_created=True, primary_key=True, serialize=False)),
+                ("digest", models.CharField(help_text="The SHA-256 of the names as JSON.", max_length=64)),
+                ("names", leaderboard.atlases.fields.JSONText()),
+                ("version", models.ForeignKey("atlases.atlasversion", models.CASCADE, related_name="+")),
+            ],
+        ),
+        migrations.AddConstraint(
+            "grouplist", models.UniqueConstraint(fields=("version", "digest"), name="one_group_list_a_digest")
+        ),
+        migrations.CreateModel(
+            "Breakdown",
+            [
+                ("id", models.BigAutoField("ID", auto_created=True, primary_key=True, serialize=False)),
+                ("pool", models.CharField(max_length=10)),
+                ("facet", models.TextField()),
+                (
+                    "totals",
+                    models.BinaryField(
+                        help_text="Compressed: a line of JSON for each of the distinct totals."
+                    ),
+                ),
+                (
+                    "codes",
+                    models.BinaryField(help_text="Compressed: each group's line number, in four bytes."),
+                ),
+                ("groups", models.ForeignKey("submissions.grouplist", models.CASCADE, related_name="+")),
+                (
+                    "run",
+                    models.ForeignKey("submissions.run", models.CASCADE, related_name="+", db_index=False),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            "breakdown",
+            models.UniqueConstraint(fields=("run", "pool", "facet"), name="one_breakdown_a_facet"),
+        ),
+        # SQLite copies a table to add a column, so the rows are made small in place before any other change.
+        migrations.RenameField("run", "marks_json", "report_json"),
+        # Restoring a backup steps an empty database back to the backup's schema.
+        migrations.RunPython(to_reports, migrations.RunPython.noop),
+        migrations.AlterField(
             "run",
             "report_json",
             leaderboard.atlases.fields.JSONText(
                 blank=True, default=dict, help_text="The report, without its cases."
             ),
         ),
-        migrations.AddField(
-            "run",
-            "breakdowns_json",
-            leaderboard.atlases.fields.JSONText(
-                blank=True, default=dict, help_text="Totals by pool, facet and group."
-            ),
-        ),
-        # Restoring a backup steps an empty database back to the backup's schema.
-        migrations.RunPython(to_reports, migrations.RunPython.noop),
-        migrations.RemoveField("run", "marks_json"),
         migrations.RemoveField("run", "read_as"),
         migrations.RemoveField("run", "cases_reused"),
         migrations.RemoveConstraint("submission", "a_bar_has_a_reason"),

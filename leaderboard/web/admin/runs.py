@@ -35,7 +35,7 @@ class RunAdmin(ReadOnlyAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         runs = Run.objects.filter(version__atlas__in=Atlas.objects.managed_by(request.user))
         runs = runs.select_related("submission__owner", "version__atlas")
-        return runs.defer("breakdowns_json", "version__outline_json").order_by("-pk")
+        return runs.defer("version__outline_json").order_by("-pk")
 
     def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
         fault = ("worker", "fault") if request.user.is_superuser else ()

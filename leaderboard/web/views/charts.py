@@ -13,6 +13,7 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.boards.queries import Board, StandingPages
 from leaderboard.boards.standings import heat
+from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.table_rows import rows_html
 from leaderboard.web.views.context import atlas_context, board_context, chosen_facet, requested_board
@@ -41,6 +42,7 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
     page = page_of(request, StandingPages(shown.standings, ("run",)), _HEAT_ROWS)
     standings = list(page)
     runs = [standing.run for standing in standings]
+    Run.load_breakdowns(runs, shown.pool, facet)
     if lists_uncaught := kind.presentation.lists_uncaught and facet == outline.facets[0]:
         coverage = _coverage(kind, shown)
         names = sorted((g.name for g in outline.groups), key=lambda name: coverage.get(name, math.inf))

@@ -31,7 +31,7 @@ def on_all_atlases(request: HttpRequest) -> HttpResponse:
 
 def submission_list(request: HttpRequest, runs: RunQuerySet) -> dict[str, Any]:
     """A page of submissions, newest first, with the scores that the reader may see."""
-    runs = runs.current().select_related("submission__owner").defer("breakdowns_json", "conditions")
+    runs = runs.current().select_related("submission__owner").defer("conditions")
     page: Page[Run] = page_of(request, runs.order_by("-submission"), 50)
     atlases = Atlas.objects.published().in_bulk({run.submission.atlas_id for run in page})
     pools = {pk: AtlasPermissions(request.user, atlas).pools(atlas.version) for pk, atlas in atlases.items()}
