@@ -26,7 +26,7 @@ class Comparison:
     """By position in the atlas."""
     by_group: dict[str, Counter[Change]]
     chance: float
-    """How often so wide a gap in score would arise between two that are equally good."""
+    """The p-value of the gap in score."""
 
 
 def compare(
@@ -64,7 +64,7 @@ def _change(was_right: bool, is_right: bool, old: tuple[Tally, ...], new: tuple[
 
 
 def _shortfall(tallies: tuple[Tally, ...]) -> float:
-    """A side with nothing to count has none, so that to invent something there is to do worse."""
+    """Sums the share missed on each side. An empty side adds 0, so inventing an item there is worse."""
     return sum(1 - right / total for right, total in tallies if total)
 
 
@@ -76,7 +76,7 @@ class RankKey(NamedTuple):
 
 
 def ranks(keys: Sequence[RankKey], *, first_rank: int = 1, offset: int = 0) -> list[int]:
-    """Ranks for a stretch of a board that has `offset` entries before it. Equals share one: 1, 1, 3."""
+    """Ranks for a page of a board that has `offset` entries before it. Ties share a rank: 1, 1, 3."""
     found: list[int] = []
     for index, rank_key in enumerate(keys):
         if index == 0:

@@ -1,7 +1,7 @@
-"""How far a figure could be from what endlessly many cases of the same sort would give.
+"""Confidence intervals for sides and scores, and the paired test between two submissions.
 
-The cases are taken for independent draws. The bootstrap is the Bayesian one, which gives each case a random
-weight. It adds imagined cases at the extremes, or a few cases that all agree would seem to leave no doubt.
+Cases are treated as independent draws. The bootstrap is the Bayesian one, which gives each case a random
+weight. It adds pseudo-cases at the extremes, or a few cases that all agree would seem to leave no doubt.
 NumPy is imported only when it is needed, since that takes longer than scoring a small verifier.
 """
 
@@ -43,7 +43,7 @@ class Intervals(BaseModel, frozen=True):
 
 
 def intervals(judged: Sequence[Judged], sides: Sequence[str]) -> Intervals:
-    """At 95%. The score is too high only if every side is, but too low if any one is, hence its wider top."""
+    """95% intervals. The lowest of several noisy sides is biased low, so the score's upper tail is wider."""
     tails = (ALPHA / 2, 1 - ALPHA / 2, 1 - ALPHA / max(2, len(sides)))
     bounds = {}
     for side in sides:
@@ -104,32 +104,60 @@ def paired_p_value(pairs: Mapping[tuple[tuple[Tally, ...], tuple[Tally, ...]], i
         return paired_p_value({(after, before): times for (before, after), times in pairs.items()})
     sums, sizes = _weighted(seen, counts), _typical_size(seen, counts)
     # Half a case that goes against the gap: wrong on each of the leader's sides, and right on the other's.
-    imagined = np.random.default_rng(1).gamma(0.5, size=sums.shape[:-1]) * sizes
-    leader = sums[:, 0, :, 0] / (sums[:, 0, :, 1] + imagined[:, 0])
-    other = _ratio(sums[:, 1] + imagined[:, 1, :, None])
+    pseudo = np.random.default_rng(1).gamma(0.5, size=sums.shape[:-1]) * sizes
+    leader = sums[:, 0, :, 0] / (sums[:, 0, :, 1] + pseudo[:, 0])
+    other = _ratio(sums[:, 1] + pseudo[:, 1, :, None])
     tails = np.array([_share(side[:, None] <= other) for side in leader.T])
     np.fill_diagonal(tails, _tails_by_swapping(seen, counts))
-    # Any side that could be the other's weakest is one more try at a small tail.
-    tries = (_share(_ratio(sums[:, 1]) <= other[:, [values[1].argmin()]]) > ALPHA / 10).sum()
-    return min(1.0, float(2 * tries * tails.min(axis=1).max()))
+    # Each side that could be the other's weakest is one more chance of a small tail, so correct for them.
+    could_be_weakest = _share(_ratio(sums[:, 1]) <= other[:, [values[1].argmin()]])
+    best = (could_be_weakest > ALPHA / 10).sum() * tails.min(axis=1)
+    best = np.minimum(best, _tails_against_mean(seen, counts, could_be_weakest > ALPHA / 100))
+    return min(1.0, float(2 * best.max()))
+
+
+def _tails_against_mean(seen: "Array", counts: "Array", weak: "Array") -> "Array":
+    """Tests each of the first entry's sides against the mean of the second's `weak` sides.
+
+    That mean is no lower than the second's score, and is much less noisy than any one side. The test flips
+    the sign of each case's part in the gap, so it needs sides that share cases. It gives 1 for a side that
+    half the cases or fewer count toward.
+    """
+    import numpy as np
+
+    common = (2 * np.tensordot(counts, seen[..., 1] > 0, 1) > counts.sum()).all(axis=0)
+    if (weak := weak & common).sum() < 2:
+        return np.ones(len(weak))
+    sums = np.tensordot(counts, seen, 1)
+    parts = seen / sums[..., 1:]
+    steps = parts[:, 0] - parts[:, 1, weak].mean(axis=1, keepdims=True)
+    # A case may weigh more on one side than on another. Measuring from the midpoint takes that out.
+    midpoint = (_ratio(sums[0]) + _ratio(sums[1, weak]).mean()) / 2
+    gaps = steps[..., 0] - midpoint * steps[..., 1]
+    flipped = _sum_of_random_half(gaps, counts)
+    return np.where(common, _share(flipped <= _ROUNDING), 1)
 
 
 def _tails_by_swapping(seen: "Array", counts: "Array") -> "Array":
-    """For each side, how often the first is as far ahead when a coin says whose tally is whose."""
+    """For each side, how often the first entry leads by as much if each case is swapped at random."""
     import numpy as np
 
     first, second = np.tensordot(counts, seen, 1)
     differ = (seen[:, 0] != seen[:, 1]).any(axis=(1, 2))
-    steps, times = seen[differ, 1] - seen[differ, 0], counts[differ]
-    # Plain counts differ in few ways, so more draws cost little.
-    draws = max(_DRAWS, 20 * _DRAWS // len(steps))
-    moved = _sums(steps, lambda random, shape: random.binomial(times, 0.5, shape), draws)
+    moved = _sum_of_random_half(seen[differ, 1] - seen[differ, 0], counts[differ])
     gaps = _ratio(first + moved) - _ratio(second - moved)
     return _share(gaps >= _ratio(first) - _ratio(second) - _ROUNDING)
 
 
+def _sum_of_random_half(steps: "Array", counts: "Array") -> "Array":
+    """For each draw, the sum of the steps of the cases that a fair coin picks."""
+    # Plain counts differ in few ways, so more draws cost little.
+    draws = max(_DRAWS, 20 * _DRAWS // len(steps))
+    return _sums(steps, lambda random, shape: random.binomial(counts, 0.5, shape), draws)
+
+
 def _arrays(counted: Mapping[Any, int]) -> tuple["Array", "Array"]:
-    """What was seen and how often, sorted, so that the order of the cases cannot matter."""
+    """The distinct tallies and their counts, sorted so that the order of the cases cannot matter."""
     import numpy as np
 
     seen, counts = zip(*sorted(counted.items()), strict=True)
@@ -137,7 +165,7 @@ def _arrays(counted: Mapping[Any, int]) -> tuple["Array", "Array"]:
 
 
 def _typical_size(seen: "Array", counts: "Array") -> "Array":
-    """For an imagined case. Large cases move a figure most, so each counts by its size."""
+    """The size of a pseudo-case: the mean size of the cases, weighted by size."""
     import numpy as np
 
     size: Array = np.tensordot(counts, seen[..., 1] ** 2, 1) / np.tensordot(counts, seen[..., 1], 1)
@@ -149,20 +177,20 @@ def _ratio(tallies: "Array") -> "Array":
 
 
 def _share(happened: "Array") -> "Array":
-    """Of the draws, with one more in which it did, so that no chance is given as 0."""
+    """The share of draws in which an event happened. One success is added, so the share is never 0."""
     share: Array = (happened.sum(axis=0) + 1) / (len(happened) + 1)
     return share
 
 
 def _weighted(seen: "Array", counts: "Array") -> "Array":
-    """Cases that are alike get the sum of their random weights at one go."""
+    """Bootstrap sums. Identical cases share one gamma draw, which is the sum of their weights."""
     return _sums(seen, lambda random, shape: random.gamma(counts, size=shape), _DRAWS)
 
 
 def _sums(
     seen: "Array", weights: Callable[["np.random.Generator", tuple[int, int]], "Array"], draws: int
 ) -> "Array":
-    """For each draw, the sum of what was seen under that draw's weights. They are made in batches."""
+    """The weighted sum of `seen` for each draw. Weights are drawn in batches to bound memory."""
     import numpy as np
 
     random, step = np.random.default_rng(0), max(1, _WEIGHTS_AT_ONCE // len(seen))

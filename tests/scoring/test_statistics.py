@@ -105,6 +105,10 @@ def test_a_gap_is_in_doubt_if_another_side_could_be_the_weakest():
     assert with_perfect_side(2) > 0.05
 
 
+def test_a_wide_gap_on_level_sides_of_a_few_maps_is_mostly_found():
+    assert alarms(Maps(11, (0.6,) * 6), Maps(11, (0.9,) * 6), 60) > 0.6
+
+
 def test_a_gain_on_the_stronger_side_is_no_gap():
     weakest = {((NEITHER, tally), (NEITHER, tally)): 50 for tally in (RIGHT, WRONG)}
     assert paired_p_value(discordant(20, 0, sides=2) | weakest) == 1
@@ -118,8 +122,16 @@ def test_a_gain_on_the_stronger_side_is_no_gap():
         (Maps(11, (0.8,)),) * 2,
         (Plain(100, (0.7, 0.95)), Plain(100, (0.95, 0.7))),
         (Plain(100, (0.7,) * 4), Plain(100, (0.7, 1, 1, 1))),
+        (Maps(11, (0.8,) * 6), Maps(11, (0.8, *[0.99] * 5))),
     ],
-    ids=["plain", "F1", "maps", "weak on different sides", "level sides against one weak side"],
+    ids=[
+        "plain",
+        "F1",
+        "maps",
+        "weak on different sides",
+        "level sides against one weak side",
+        "the same on maps",
+    ],
 )
 def test_equal_scores_are_seldom_told_apart(one, other):
     assert alarms(one, other, 200) <= 0.07
