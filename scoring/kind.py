@@ -91,6 +91,9 @@ class Kind(ABC, Generic[Submission]):
     """Completes "An atlas of this kind has ...", for when nothing is recognised."""
     revision = 1
     """Raise it whenever the same atlas and submission can get another judgement or score."""
+    optional_sides: Sequence[str] = ()
+    """Sides that never affect or refuse a private split, such as those that a later revision adds. If one
+    pool lacks such a side, each of its cases gets a total of 1 there, which `judge` gives to any answer."""
     runs_programs = False
     glossary: Sequence[Term] = ()
     """Pages list sides, facets, verdicts and flags in this order."""

@@ -31,6 +31,8 @@ class Presentation:
     """The unranked metrics that get a column on the board."""
     heat_side: str | None = None
     """The side that the heat map shows. None shows the share of correct cases."""
+    heat_measure = ""
+    """Says what the heat map shows, if `heat_cell` is overridden."""
     lists_uncaught = False
     """Whether the heat map lists the groups of the first facet that no entry gets right."""
     views: Sequence[Term] = ()
@@ -57,6 +59,10 @@ class Presentation:
     def caveats(self, outline: Outline) -> list[str]:
         """Sentences to show beside the board."""
         return list(outline.caveats)
+
+    def heat_cell(self, totals: Totals) -> tuple[Tally, str]:
+        """One group's cell in the board's heat map: the tally that shades it, and an optional label."""
+        return totals.share(self.heat_side), ""
 
     def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
         """One group's row in the heat map on a result's page. Every row has the same keys."""

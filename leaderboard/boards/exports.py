@@ -50,7 +50,7 @@ def board_export(permissions: AtlasPermissions, board: Board, section: str) -> E
 
 
 def submissions_export(permissions: AtlasPermissions) -> Export:
-    """With the share that was right in each group of the first facet, as the heat map has it."""
+    """With the share that was right in each group of the first facet."""
     atlas, version = permissions.atlas, permissions.atlas.version
     outlines = {pool: version.outline.of(pool) for pool in Pool if pool in permissions.pools(version)}
     teams = dict(atlas.members.values_list("user", "team__name"))

@@ -161,7 +161,7 @@ def _earned(participant: Participant, version: AtlasVersion) -> Iterator[tuple[t
 def heat(
     atlas: Atlas, run: Run, pool: Pool, facet: str, only: Iterable[str] | None = None
 ) -> dict[str, Tally]:
-    """A row of the heat map."""
+    """Each group's tally on the kind's `heat_side`, or its share of correct cases."""
     return {
         group: totals.share(atlas.kind.presentation.heat_side)
         for group, totals in run.breakdown(pool, facet, only).items()

@@ -64,7 +64,10 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
             if not any(case.side_names for case in reading.cases):
                 raise InputError(f"{self.name} has nothing to score.")
             cases = self.split.apply(
-                reading.cases, next(iter(_facets(kind, reading.cases)), ""), self._earlier()
+                reading.cases,
+                next(iter(_facets(kind, reading.cases)), ""),
+                self._earlier(),
+                kind.optional_sides,
             )
             pools = by_pool(cases)
             with closing(PackWriter(self.pack)) as writer:

@@ -26,24 +26,35 @@ class Split(BaseModel, frozen=True, extra="forbid"):
     seed: str = ""
     """Secret, since the pools can be computed from it and the ids."""
 
-    def apply(self, cases: Sequence[Case], facet: str, earlier: Mapping[str, bool]) -> list[Case]:
-        """`earlier` maps the previous version's ids to whether they were private. Those keep their pools."""
+    def apply(
+        self, cases: Sequence[Case], facet: str, earlier: Mapping[str, bool], optional: Sequence[str] = ()
+    ) -> list[Case]:
+        """`earlier` maps the previous version's ids to whether they were private. Those keep their pools.
+
+        `optional` is the kind's `optional_sides`.
+        """
         private = set(self.ids)
         if unknown := sorted(private - {case.id for case in cases}):
             raise InputError(f"These cases are to be private, but are not in the atlas: {listed(unknown)}.")
         if self.share:
             free = [case for case in cases if case.visibility is None and case.id not in private]
-            private |= self._draw(free, facet, earlier)
+            private |= self._draw(free, facet, earlier, optional)
             if not private and all(case.pool is Pool.PUBLIC for case in cases):
                 raise InputError(
                     f"A private share of {self.share:g} makes no case private. It is drawn from the "
                     f"{counted(len(free), 'case')} with no stated visibility."
                 )
-        return [
+        split = [
             replace(case, visibility=Visibility.PRIVATE) if case.id in private else case for case in cases
         ]
+        for side in optional:
+            if having := {case.pool for case in split if side in case.side_names}:
+                split = [c if c.pool in having else replace(c, sides={**c.sides, side: 1}) for c in split]
+        return split
 
-    def _draw(self, cases: Sequence[Case], facet: str, earlier: Mapping[str, bool]) -> set[str]:
+    def _draw(
+        self, cases: Sequence[Case], facet: str, earlier: Mapping[str, bool], optional: Sequence[str]
+    ) -> set[str]:
         """A sample that is stratified by side and group, to within one case. Only new cases are drawn."""
 
         def keyed_hash(text: str) -> bytes:
@@ -51,7 +62,8 @@ class Split(BaseModel, frozen=True, extra="forbid"):
 
         strata: defaultdict[tuple[tuple[str, ...], str], list[str]] = defaultdict(list)
         for case in cases:
-            strata[tuple(case.side_names), case.groups.get(facet, "")].append(case.id)
+            required = tuple(side for side in case.side_names if side not in optional)
+            strata[required, case.groups.get(facet, "")].append(case.id)
         private: set[str] = set()
         passed = 0
         for sides, group in sorted(strata, key=lambda stratum: (stratum[0], keyed_hash(stratum[1]))):

@@ -1,6 +1,6 @@
 """What changed between two saved reports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -42,12 +42,21 @@ class Differences:
                 f"{new.digest[:12]}. Score both against the same one."
             )
         before, after = _pool(old, first, private), _pool(new, second, private)
-        earlier = {case.id: case for case in before.cases}
         same_cases = sorted(case.id for case in before.cases) == sorted(case.id for case in after.cases)
-        if not same_cases or before.sides.keys() != after.sides.keys():
+        if not same_cases:
             raise InputError(
                 f"{first} and {second} do not cover the same cases. Score both with the same private cases."
             )
+        warnings = []
+        if unshared := sorted(before.sides.keys() ^ after.sides.keys()):
+            if not (shared := before.sides.keys() & after.sides.keys()):
+                raise InputError(f"{first} and {second} have no side in common. Score both again.")
+            before, after = _narrowed(before, shared), _narrowed(after, shared)
+            warnings.append(
+                f"Only one report has {' or '.join(unshared)}, so the scores and cases are compared on the "
+                "sides that both have. Score both again to compare them in full."
+            )
+        earlier = {case.id: case for case in before.cases}
         pairs = [Pair(earlier[case.id], case) for case in after.cases]
         tallied = before.cases_add_up and after.cases_add_up and _shared_sides(pairs) == after.sides.keys()
         olds, news = (
@@ -59,7 +68,7 @@ class Differences:
         for position, change in found.changes.items():
             changes[change].append(pairs[position])
         settings = {"tracks": (old.track, new.track), "rules": (old.rules, new.rules)}
-        warnings = [f"The {name} differ: {a} and {b}." for name, (a, b) in settings.items() if a != b]
+        warnings += [f"The {name} differ: {a} and {b}." for name, (a, b) in settings.items() if a != b]
         return cls(before, after, changes, found.chance, "score" if tallied else "cases right", warnings)
 
     @property
@@ -124,6 +133,22 @@ def _pool(report: Report, path: Path, private: bool) -> PoolReport:
     if not report.private:
         raise InputError(f"{path} has no private cases. Make it with minrank score --private --json.")
     return report.private
+
+
+def _narrowed(report: PoolReport, kept: Set[str]) -> PoolReport:
+    """Keeps only the given sides. A case that was wrong only on the others counts as right."""
+
+    def narrow(case: CaseReport) -> CaseReport:
+        failed = {name for name, tally in case.sides.items() if tally.right < tally.total}
+        correct = case.correct or (bool(failed) and failed.isdisjoint(kept))
+        sides = {name: tally for name, tally in case.sides.items() if name in kept}
+        return case.model_copy(update={"sides": sides, "correct": correct})
+
+    sides = {name: side for name, side in report.sides.items() if name in kept}
+    score = min(side.value for side in sides.values())
+    return report.model_copy(
+        update={"score": score, "sides": sides, "cases": list(map(narrow, report.cases))}
+    )
 
 
 def _shared_sides(pairs: list[Pair]) -> set[str]:

@@ -10,17 +10,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import mkdtemp
 
-from scoring.atlas.cases import Case
+from scoring.atlas.cases import Case, Tally
 from scoring.display import amount, counted
 from scoring.errors import InputError
 from scoring.inputs import Tree, decode, listed, outermost, read_json
 from scoring.kind import Reading
 from scoring.limits import Limits
+from scoring.traces.alignment import PreparedDocument, align_documents
 from scoring.traces.document import GeometryTruth, read_geometry
 from scoring.traces.downloads import EntrantFiles, skeleton_of
 from scoring.traces.files import GEOMETRY, SKELETON, InputFile, files_of, normalised
 from scoring.traces.metrics.counters import key_totals
-from scoring.traces.metrics.scores import ScoreSet, score_trace
+from scoring.traces.metrics.scores import score_sets
 from scoring.traces.metrics.sides import least_totals, tallies
 
 LOOKS_LIKE = "a key for each map, as NAME.json or NAME/geometry.json"
@@ -64,9 +65,12 @@ def read_keys(tree: Tree, limits: Limits) -> Reading:
         content = file.content(limits)
         key = read_geometry(content, file.name, limits)
         key = key.model_copy(update={"repairs": (), "before_repair": None})
-        own = score_trace(key, key)
-        cases.append(Case(map_id, key_totals(own), least_totals(own.after), {MAP: map_id}))
-        imperfect += _imperfect_sides(map_id, own.after)
+        prepared = PreparedDocument(key)
+        alignment = align_documents(prepared, prepared)
+        own, own_whole = score_sets(alignment)
+        least = least_totals(own)
+        cases.append(Case(map_id, key_totals(own, own_whole), least, {MAP: map_id}))
+        imperfect += _imperfect_sides(map_id, tallies(alignment, own, least))
         # Stored as plain UTF-8, so that the digest does not depend on how the file was saved.
         plain = decode(content, file.name).encode()
         copies[hashlib.sha256(plain).digest()].append(map_id)
@@ -127,8 +131,8 @@ def _by_id(tree: Tree, keys: Sequence[InputFile]) -> dict[str, InputFile]:
     return dict(found[name] for name in sorted(found))
 
 
-def _imperfect_sides(map_id: str, own: ScoreSet) -> Iterator[str]:
-    for side, (right, total) in tallies(own, least_totals(own)).items():
+def _imperfect_sides(map_id: str, sides: Mapping[str, Tally]) -> Iterator[str]:
+    for side, (right, total) in sides.items():
         if right < total:
             yield f"{map_id} on {side} ({amount(right)} of {amount(total)})"
 
@@ -138,7 +142,7 @@ def _warnings(imperfect: list[str], copies: list[list[str]], unread: list[InputF
         yield (
             f"A key scores less than 1 against itself: {listed(imperfect, _MOST_NAMED)}. An area or a link "
             "can only be matched on a cell that a placed panel covers, and a panel that is placed twice on "
-            "a level counts only where it is placed first."
+            "a level counts only where it is placed first. A room number must lie in its own area."
         )
     if same := [" and ".join(ids) for ids in copies if len(ids) > 1]:
         yield f"These maps have the same key, which counts each time: {listed(same, _MOST_NAMED)}."

@@ -22,20 +22,21 @@ def judge_map(submission: TraceFiles, case: Case, context: Context) -> Judgement
     if name in submission.problems:
         return _unscored(case, INVALID, submission.problems[name])
     if name not in submission.traces:
-        return _unscored(case, MISSING, "The upload has no trace of this map.")
+        return _unscored(case, MISSING, "The submission has no trace of this map.")
 
     key = PreparedDocument(stored_key(context.atlas.read(case, GEOMETRY)))
     trace = read_trace(submission.traces[name], context.limits)
     counted: dict[str, float] = {}
-    scores, evidence = {}, {}
+    sides, evidence = {}, {}
     for stage, document in ((AFTER, trace), (BEFORE, trace.before_repair)):
         if document:
             alignment = align_documents(PreparedDocument(document), key)
-            scores[stage] = score_sets(alignment)
-            counted |= counters.counters_of(stage, scores[stage], case.data)
-            evidence[stage] = gather_evidence(alignment, scores[stage][0])
+            scores = score_sets(alignment)
+            counted |= counters.counters_of(stage, scores, case.data)
+            evidence[stage] = gather_evidence(alignment, scores[0])
+            if stage == AFTER:
+                sides = tallies(alignment, scores[0], case.sides)
 
-    sides = tallies(scores[AFTER][0], case.sides)
     correct = all(sides[side].right == sides[side].total for side in context.atlas.outline.side_names)
     short = [
         f"{family} {amount(right)} of {amount(total)}"

@@ -27,10 +27,12 @@ GLOSSARY = (
     Term("areas", "areas", "rooms right"),
     Term("links", "links", "links right"),
     Term("verdicts", "verdicts", "verdicts right"),
+    Term("keys", "keys", "room numbers right"),
+    Term("connections", "connections", "connections right"),
     Term(INEXACT, "inexact", "The trace differs from the key in a way that lowers a side."),
     Term(INVALID, "invalid", "The trace cannot be read, so the map scores nothing. Its owner is told why."),
     Term(MISSING, "missing", "No file is named after this map, so it scores nothing."),
-    Term(MINOR_FAULTS, "minor faults", "The trace differs from the key only in ways that do not rank."),
+    Term(MINOR_FAULTS, "minor faults", "The trace is perfect on every side, but not in every family."),
     Term(EXACT, "exact", "The trace agrees with the key in all thirteen families."),
 )
 
@@ -38,6 +40,8 @@ GLOSSARY = (
 class Traces(Kind[TraceFiles]):
     name = "traces"
     title = "Map tracing"
+    revision = 2
+    optional_sides = ("keys", "connections")
     looks_like = atlases.LOOKS_LIKE
     glossary = GLOSSARY
     presentation = TracePresentation()

@@ -1,4 +1,4 @@
-"""Finds each map's trace in an upload."""
+"""Finds each map's trace in a submission."""
 
 import filecmp
 from collections import defaultdict

@@ -12,7 +12,6 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.queries import Board, StandingPages
-from leaderboard.boards.standings import heat
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.table_rows import rows_html
@@ -51,13 +50,14 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
         names = sorted(filter(None, runs[0].groups(shown.pool, facet)), key=natural) if runs else []
     uncaught = [group for group in outline.groups if coverage.get(group.name) == 0]
     columns = page_of(request, names, _HEAT_COLUMNS, "columns")
-    tallies = [heat(permissions.atlas, run, shown.pool, facet, columns) for run in runs]
+    breakdowns = (run.breakdown(shown.pool, facet, columns) for run in runs)
+    cells = [{group: kind.presentation.heat_cell(each[group]) for group in each} for each in breakdowns]
     ranks = shown.ranks_of_page(standings, page.start_index() - 1)
     kept = {"by": facet} | ({"pool": shown.pool} if len(permissions.pools(shown.version)) > 1 else {})
     return {
         "measure": kind.term(kind.presentation.heat_side).meaning
         if kind.presentation.heat_side
-        else "cases right",
+        else kind.presentation.heat_measure or "cases right",
         "facets": [kind.term(name) for name in outline.facets],
         "facet": kind.term(facet),
         "heat_levels": HEAT_LEVELS,
@@ -67,7 +67,7 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
         "upright": any(len(name) > _LONGEST_LEVEL_HEADING for name in columns),
         "rows": rows_html(
             "heat.html",
-            rows=zip(ranks, standings, tallies, strict=True),
+            rows=zip(ranks, standings, cells, strict=True),
             queries={name: urlencode(kept | {"group": name}) for name in columns},
         ),
         "lists_uncaught": lists_uncaught,

@@ -11,7 +11,7 @@ from typing import Any
 from scoring.atlas.cases import Tally
 from scoring.traces.metrics.areas import overlap_sum
 from scoring.traces.metrics.links import PLACEMENTS
-from scoring.traces.metrics.scores import FAMILIES, ScoreSet, TraceScore
+from scoring.traces.metrics.scores import FAMILIES, ScoreSet
 
 AFTER, BEFORE, WHOLE = "after", "before", "_whole"
 SETS = (AFTER, AFTER + WHOLE, BEFORE, BEFORE + WHOLE)
@@ -38,10 +38,10 @@ _LEAST = "least"
 Counters = Mapping[str, float]
 
 
-def key_totals(own: TraceScore) -> dict[str, list[float]]:
+def key_totals(own: ScoreSet, own_whole: ScoreSet) -> dict[str, list[float]]:
     """Each family's totals in the key, with and without partial cells. The atlas's digest covers them."""
     return {
-        family: [_parts(family, _figures_of(scores, family))[1] for scores in (own.after, own.after_whole)]
+        family: [_parts(family, _figures_of(scores, family))[1] for scores in (own, own_whole)]
         for family in FAMILIES
     }
 

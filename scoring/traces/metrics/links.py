@@ -148,9 +148,18 @@ def reached_areas_by_dungeon(alignment: Alignment) -> Iterator[tuple[str, Reache
         if _walkable_levels(dungeon, alignment.key, alignment.excluded):
             yield (
                 dungeon.id,
-                _reached_areas(dungeon, alignment.key, alignment.excluded),
-                _reached_areas(traced.get(dungeon.id), alignment.trace, alignment.excluded),
+                _reached_in_dungeon(dungeon, alignment.key, alignment.excluded),
+                _reached_in_dungeon(traced.get(dungeon.id), alignment.trace, alignment.excluded),
             )
+
+
+def reached_areas(document: PreparedDocument, excluded: Set[LevelId]) -> set[tuple[LevelId, str]]:
+    """The areas that can be walked to from their dungeon's entrance, avoiding the excluded levels."""
+    return {
+        (LevelId(dungeon.id, number), name)
+        for dungeon in document.source.dungeons
+        for number, name in _reached_in_dungeon(dungeon, document, excluded)
+    }
 
 
 def _walkable_levels(
@@ -160,7 +169,9 @@ def _walkable_levels(
     return {level_id: document.traced[level_id] for level_id in ids if level_id not in excluded}
 
 
-def _reached_areas(dungeon: Dungeon | None, document: PreparedDocument, excluded: Set[LevelId]) -> Reached:
+def _reached_in_dungeon(
+    dungeon: Dungeon | None, document: PreparedDocument, excluded: Set[LevelId]
+) -> Reached:
     if dungeon is None or dungeon.entrance is None:
         return set()
     walk = _Walk(_walkable_levels(dungeon, document, excluded))

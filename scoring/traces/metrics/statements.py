@@ -31,7 +31,13 @@ def wrong_halves(trace: GeometryTruth, key: GeometryTruth) -> list[tuple[str, st
 
 
 Id = TypeVar("Id", str, LevelId)
-Facts = dict[str, object]
+Facts = dict[str, "Fact"]
+
+
+class Fact(NamedTuple):
+    value: str | int | None
+    printed: bool | None = None
+    """Whether the page states it. None for facts that are never printed."""
 
 
 class VerdictsScore(Metric, frozen=True):
@@ -47,42 +53,59 @@ class VerdictsScore(Metric, frozen=True):
         return self.regions_right == self.regions and self.levels_right == self.levels
 
 
+class WrongVerdict(NamedTuple):
+    noun: str
+    """Either "region" or "level"."""
+    name: str
+    key: Facts
+    trace: Facts | None
+    """None if the trace lacks the region or level."""
+
+    @property
+    def differing(self) -> list[str]:
+        return [fact for fact, value in self.key.items() if self.trace and self.trace[fact] != value]
+
+
 def score_verdicts(trace: GeometryTruth, key: GeometryTruth) -> VerdictsScore:
-    regions, levels = _region_facts(key), _level_facts(key)
-    wrong_regions = tuple(_differences("region", _region_facts(trace), regions))
-    wrong_levels = tuple(_differences("level", _level_facts(trace), levels))
+    wrong = wrong_verdicts(trace, key)
+    regions, levels, misses = len(key.regions), len(key.levels()), Counter(each.noun for each in wrong)
     return VerdictsScore(
-        regions=len(regions),
-        regions_right=len(regions) - len(wrong_regions),
-        levels=len(levels),
-        levels_right=len(levels) - len(wrong_levels),
-        wrong=wrong_regions + wrong_levels,
+        regions=regions,
+        regions_right=regions - misses["region"],
+        levels=levels,
+        levels_right=levels - misses["level"],
+        wrong=tuple(f"{each.noun} {each.name}: {', '.join(each.differing) or 'missing'}" for each in wrong),
     )
+
+
+def wrong_verdicts(trace: GeometryTruth, key: GeometryTruth) -> list[WrongVerdict]:
+    return [
+        *_differences("region", _region_facts(trace), _region_facts(key)),
+        *_differences("level", _level_facts(trace), _level_facts(key)),
+    ]
 
 
 def _region_facts(document: GeometryTruth) -> dict[str, Facts]:
     return {
         region.id: {
-            "verdict": region.verdict,
-            "style": region.style,
-            "scale": (region.scale.feet, region.scale.printed),
-            "compass": (region.compass.north, region.compass.printed),
-            "legend": (region.legend.from_page, region.legend.printed),
+            "verdict": Fact(region.verdict),
+            "style": Fact(region.style),
+            "scale": Fact(region.scale.feet, region.scale.printed),
+            "compass": Fact(region.compass.north, region.compass.printed),
+            "legend": Fact(region.legend.from_page, region.legend.printed),
         }
         for region in document.regions
     }
 
 
 def _level_facts(document: GeometryTruth) -> dict[LevelId, Facts]:
-    return {level_id: {"verdict": level.verdict} for level_id, level in document.levels().items()}
+    return {level_id: {"verdict": Fact(level.verdict)} for level_id, level in document.levels().items()}
 
 
-def _differences(noun: str, trace: Mapping[Id, Facts], key: Mapping[Id, Facts]) -> Iterator[str]:
+def _differences(noun: str, trace: Mapping[Id, Facts], key: Mapping[Id, Facts]) -> Iterator[WrongVerdict]:
     for name, facts in key.items():
-        if name not in trace:
-            yield f"{noun} {name}: missing"
-        elif differing := [fact for fact, value in facts.items() if trace[name][fact] != value]:
-            yield f"{noun} {name}: {', '.join(differing)}"
+        if facts != trace.get(name):
+            yield WrongVerdict(noun, str(name), facts, trace.get(name))
 
 
 class RepairsScore(Metric, frozen=True):

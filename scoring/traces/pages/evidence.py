@@ -51,8 +51,8 @@ def _lists(groups: list[Mistakes]) -> Iterator[Block]:
     withheld = any(UNNAMED in place for group in groups if not group.private_places for place in group.places)
     yield Paragraph(
         "What was wrong. Floor, edges and doors are at `x,y` on a panel, as in the picture. The rest "
-        "goes by `dungeon/level`."
-        + (f" A `{UNNAMED}` stands for a name that the key does not have." if withheld else "")
+        "is listed by `dungeon/level`."
+        + (f" A `{UNNAMED}` stands for a name or number that the key does not have." if withheld else "")
     )
     ordered = sorted(groups, key=lambda group: _ORDER.index(group.family))
     for family, some in groupby(ordered, lambda group: group.family):

@@ -14,11 +14,17 @@ from scoring.traces.metrics.areas import joins_on
 from scoring.traces.metrics.links import PLACEMENTS, Link, match_placements, reached_areas_by_dungeon
 from scoring.traces.metrics.panels import masked_cells
 from scoring.traces.metrics.scores import ScoreSet
-from scoring.traces.metrics.statements import repaired_edges, wrong_halves
+from scoring.traces.metrics.statements import Fact, repaired_edges, wrong_halves, wrong_verdicts
 
 MOST_LISTED, _LONGEST_ITEM = 40, 120
 UNNAMED = "?"
 _DOORS = {"d": "Plain", "l": "Locked", "s": "Secret"}
+_FACT_WORDING = {
+    "scale": ("{} feet", "unknown"),
+    "compass": ("north at the {}", ""),
+    "legend": ("from page {}", "not borrowed"),
+}
+"""How a value is worded, and the wording if there is none."""
 _SUFFIXES = ("", ":west", ":north")
 
 
@@ -104,7 +110,7 @@ class _LevelMistakes:
                     family, "Extra, in the trace's own cells", len(extra), map(self._link, extra)
                 )
         yield from self._halves()
-        yield _in_key_names("verdicts", "Differing", self.scores.verdicts.wrong)
+        yield self._verdicts()
         if "repairs" in imperfect:
             yield from self._repairs()
 
@@ -160,6 +166,18 @@ class _LevelMistakes:
         wrong = wrong_halves(self.alignment.trace.source, self.alignment.key.source)
         yield _in_key_names("halves", "Joined differently", [" and ".join(regions) for regions in wrong])
 
+    def _verdicts(self) -> Mistakes:
+        lines = []
+        for wrong in wrong_verdicts(self.alignment.trace.source, self.alignment.key.source):
+            subject = f"{wrong.noun} {wrong.name[:40]}"
+            if wrong.trace is None:
+                lines.append(_Name(*[f"{subject}: missing"] * 2))
+                continue
+            for name in wrong.differing:
+                in_key, in_trace = _fact(name, wrong.key[name]).own, _fact(name, wrong.trace[name])
+                lines.append(_Name(*(f"{subject}, {name}: key {in_key}; trace {text}" for text in in_trace)))
+        return _in_trace_names("verdicts", "Differing", len(lines), lines)
+
     def _repairs(self) -> Iterator[Mistakes]:
         wrong = [edge for edge in repaired_edges(self.alignment) if not edge.matches]
         places = [f"{edge.level}/{edge_address(*edge.place)}" for edge in wrong if edge.place]
@@ -186,6 +204,18 @@ class _LevelMistakes:
         # A link to another dungeon may name any cell at all, with digits enough to carry a message.
         shown = end if len(end) < 16 else f"/{UNNAMED}"
         return _Name(f"{public} to {there.public}{shown}", f"{own} to {there.own}{end}")
+
+
+def _fact(name: str, fact: Fact) -> _Name:
+    """A long number is not public, since it could carry a message."""
+    wording, unset = _FACT_WORDING.get(name, ("{}", ""))
+    printed = {True: ", printed", False: ", not printed", None: ""}[fact.printed]
+    if fact.value is None:
+        return _Name(unset + printed, unset + printed)
+    is_long = isinstance(fact.value, int) and abs(fact.value) > 9999
+    return _Name(
+        *(wording.format(value) + printed for value in (UNNAMED if is_long else fact.value, fact.value))
+    )
 
 
 def _in_key_names(family: str, title: str, places: Sequence[str]) -> Mistakes:

@@ -155,7 +155,9 @@ def guide(limits: Limits) -> list[Block]:
         ),
         Paragraph(
             "What a trace adds counts against it, as what it misses does. Links are entrances, stairs and "
-            "passages. Verdicts say what sort of drawing each region is, and whether each level has a map."
+            "passages. Verdicts say what sort of drawing each region is, and whether each level has a map. "
+            "Keys are the printed room numbers. Connections are which rooms open onto each other, which can "
+            "be reached from the entrance, and how the halves of a split map fit together."
         ),
         Paragraph(
             "A map whose trace is missing or invalid scores nothing, and the others still count. A document "
@@ -166,11 +168,17 @@ def guide(limits: Limits) -> list[Block]:
 
 class TracePresentation(Presentation):
     views = VIEWS
+    heat_measure = "the weakest side"
     questions_name = "maps.zip"
     example_name = "example.zip"
 
     def remarks(self, totals: Totals) -> list[str]:
         return remarks(totals)
+
+    def heat_cell(self, totals: Totals) -> tuple[Tally, str]:
+        if weakest := totals.weakest:
+            return totals.sides[weakest[0]], weakest[0]
+        return Tally(len(totals.sides), len(totals.sides)), "sides"
 
     def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
         return family_tallies(totals.counters, view)

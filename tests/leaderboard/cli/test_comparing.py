@@ -42,6 +42,19 @@ def compared(minrank, tmp_path):
     return compared
 
 
+def test_reports_with_different_sides_are_compared_on_those_that_both_have(compared):
+    after = report([1, 0], score=0)
+    after["sides"]["added"] = {"right": 0, "total": 2}
+    for case in after["cases"]:
+        case["sides"]["added"], case["correct"] = {"right": 0, "total": 1}, False
+    done = compared(report([1, 1]), after, "--json")
+    found = json.loads(done.stdout)
+    assert (found["score"], list(found["sides"])) == ({"before": 1, "after": 0.5}, ["side"])
+    assert ([case["id"] for case in found["broken"]], found["tested"]) == (["c1"], "score")
+    assert "Only one report has added" in done.stderr
+    assert compared(report([1, 0]), after).exit_code == 0
+
+
 def test_it_lists_what_was_broken_and_fixed_whatever_the_order_of_cases(compared):
     before = report([1, 0, 0, 1])
     before["cases"].reverse()

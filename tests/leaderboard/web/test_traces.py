@@ -55,7 +55,8 @@ def test_each_reader_sees_exactly_what_they_may(make_atlas, score, as_user, owne
 def test_the_real_keys_score_one(make_atlas, score, client, reference_maps):
     files = {path.name: path.read_bytes() for path in reference_maps.iterdir()}
     run = score(make_atlas(files, visibility="open"), zipped(files), file_name="keys.zip")
-    assert words(client.get("/atlases/suite/"), "#board tbody data") == ["1.0000"] * 7
+    assert words(client.get("/atlases/suite/"), "#board tbody data") == ["1.0000"] * 9
+    assert set(words(client.get("/atlases/suite/heatmap/"), "#heat .cell small")) == {"sides"}
     page = soup(reply := client.get(run.submission.get_absolute_url()))
     assert [len(row.select("td")) for row in page.select("#aspects tbody tr")] == [13] * 11
     assert not page.select("#aspects td:not(.heat-0, .muted)")
@@ -81,7 +82,10 @@ def test_the_demos_tracers_make_the_mistakes_that_they_are_named_for(make_atlas,
             client.get(f"{run.submission.get_absolute_url()}case/", {"id": map_id, "view": view}), selector
         )
 
-    assert [side for side, value in secret.totals.values.items() if value < 1] == ["doors"]
+    assert [side for side, value in secret.totals.values.items() if value < 1] == ["doors", "connections"]
+    assert cornering.totals.score > secret.totals.score > repairing.totals.score > hurried.totals.score
+    cells = words(client.get("/atlases/suite/heatmap/"), "#heat tbody tr:nth-child(2) .cell")
+    assert cells == ["4/5 connections", "5/6 doors", "10/12 doors", "3/4 doors"]
     assert "secret door missed" in shown(secret, "barrow", "after", ".legend li")
     assert "Reachability" in shown(repairing, "barrow", "before", ".listing figcaption")
     assert shown(repairing, "barrow", "after", ".listing figcaption") == ["Doors", "Repairs"]

@@ -5,7 +5,10 @@ import re
 
 from scoring.limits import Limits
 from scoring.traces import score_trace
+from scoring.traces.alignment import PreparedDocument, align_documents
 from scoring.traces.document import read_geometry
+from scoring.traces.metrics.scores import score_sets
+from scoring.traces.metrics.sides import least_totals, tallies
 
 L1, L2 = "dungeons[0].levels[0]", "dungeons[0].levels[1]"
 GONE = object()
@@ -17,6 +20,12 @@ def load(document, **limits):
 
 def score(trace, key):
     return score_trace(load(trace), load(key))
+
+
+def sides(trace, key):
+    """The trace's tally on each side."""
+    alignment = align_documents(PreparedDocument(load(trace)), PreparedDocument(load(key)))
+    return tallies(alignment, score_sets(alignment)[0], least_totals(score(key, key).after))
 
 
 def as_files(files):

@@ -32,7 +32,16 @@ def test_a_map_is_named_by_its_file_or_its_folder(keys):
     files = {"set/Cafe\u0301.JSON": TEXT, "set/deep/tomb/Geometry.json": OTHER, "set/README.md": "Hello"}
     pack = keys(files | {"set/.DS_Store": "x", "set/.cache/old.json": TEXT})
     assert ids(pack) == ["Caf\u00e9", "tomb"]
-    assert outline(pack).side_names == ["floor", "edges", "doors", "areas", "links", "verdicts"]
+    assert outline(pack).side_names == [
+        "floor",
+        "edges",
+        "doors",
+        "areas",
+        "links",
+        "verdicts",
+        "keys",
+        "connections",
+    ]
     assert outline(pack).warnings == []
     assert "README.md" in outline(pack).notes[-1]
 
@@ -164,5 +173,5 @@ def test_the_real_keys_score_one(prepare, scored, reference_maps):
     result = scored(files, pack=prepare(reference_maps))
     assert list(result.verdicts.values()) == ["exact"] * 11
     assert result.report["score"] == 1
-    assert [side["total"] for side in result.report["sides"].values()] == [1114, 2626, 41, 45, 43, 40]
+    assert [side["total"] for side in result.report["sides"].values()] == [1114, 2626, 41, 45, 43, 40, 44, 70]
     assert outline(result.pack).warnings == []

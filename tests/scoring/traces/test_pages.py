@@ -163,6 +163,18 @@ def test_the_counts_say_what_the_repairs_gained_and_cost(scored):
     assert "no `before_repair`" in words
 
 
+def test_a_wrong_verdict_gives_the_keys_value_and_the_traces(scored):
+    changes = {"regions[0].scale": {"feet": 5, "printed": False}, "regions[1].legend.from_page": 777777}
+    result = scored({"crypt.json": base_with(changes | {"dungeons[0].levels[1]": fallback(2)})})
+    assert lists(result.shown(public=True))["Verdicts"] == (
+        "Differing (3) region r1, scale: key 10 feet, printed; trace 5 feet, not printed "
+        "region r1b, legend: key not borrowed, printed; trace from page ?, printed "
+        "level demo/2, verdict: key traced; trace fallback"
+    )
+    assert "from page 777777" in lists(result.shown())["Verdicts"]
+    assert "feet" not in repr(result.judgements["crypt"].verdict_only())
+
+
 def test_counters_do_not_depend_on_where_a_mistake_is(scored, keys):
     pack, judged = keys({"crypt.json": one_level(drawn("....."), "0,0")}), []
     for edge in ("1,0:east", "3,0:east"):

@@ -12,7 +12,7 @@ from scoring.traces import TraceScore, convert_five_foot, score_trace
 from scoring.traces.alignment.levels import first_containing
 from scoring.traces.document import grid_of
 from scoring.traces.grids import floor_groups
-from scoring.traces.metrics.sides import least_totals, tallies
+from scoring.traces.metrics.sides import least_totals
 from tests.scoring.traces import plain
 from tests.scoring.traces.documents import (
     GONE,
@@ -27,6 +27,7 @@ from tests.scoring.traces.documents import (
     placed,
     region,
     score,
+    sides,
 )
 from tests.scoring.traces.generated import ROTATIONS, cells_of, random_document, random_grids, retraced
 
@@ -57,8 +58,7 @@ def test_a_key_scores_one_against_itself(rng):
     key = random_key(rng)
     result = score(key, key)
     assert result.after.imperfect_families() == result.after_whole.imperfect_families() == ()
-    sides = tallies(result.after, least_totals(result.after))
-    assert {tally.value for tally in sides.values() if tally.total} == {1}
+    assert {tally.value for tally in sides(key, key).values() if tally.total} == {1}
 
 
 def padded(grid, dx, dy):
@@ -117,16 +117,18 @@ def without(document, panel_id=None, level_id=None):
 def test_dropping_a_panel_or_a_level_gains_nothing(rng):
     key = random_key(rng)
     trace, own = retraced(rng, key), score(key, key).after
-    intact = tallies(score(trace, key).after, least_totals(own))
+    intact = sides(trace, key)
     dungeon = rng.choice(trace["dungeons"])
     for less in (
         without(trace, panel_id=rng.choice(trace["panels"])["id"]),
         without(trace, level_id=(dungeon["id"], rng.choice(dungeon["levels"])["number"])),
     ):
         if less["dungeons"]:
-            dropped = tallies(score(less, key).after, least_totals(own))
+            dropped = sides(less, key)
             assert all(dropped[side].total >= least for side, least in least_totals(own).items())
-            assert all(dropped[side].right <= intact[side].right for side in ("floor", "edges"))
+            assert all(
+                dropped[side].right <= intact[side].right for side in ("floor", "edges", "connections")
+            )
 
 
 def in_ten_foot_cells(document):
@@ -238,6 +240,7 @@ def test_a_mangled_document_is_refused_in_our_words_or_is_scored():
     rng, outcomes, key = Random(0), Counter(), load(full())
     originals = [full(), changed(full(), {"panels[0].scale_feet": 5, "before_repair": GONE})]
     paths = [list(paths_in(original)) for original in originals]
+    originals_loaded = [load(original) for original in originals]
     for attempt in range(700):
         original, path = originals[attempt % 2], rng.choice(paths[attempt % 2])
         choices = [*ODDITIES, *(at(original, other) for other in rng.sample(paths[attempt % 2], 20))]
@@ -246,6 +249,9 @@ def test_a_mangled_document_is_refused_in_our_words_or_is_scored():
             document = load(changed(original, {path: rng.choice(rng.choice([choices, alike]))}))
         except InputError as error:
             outcomes["refused"] += str(error).startswith("map.json") and str(error).isprintable()
+            continue
+        if document == originals_loaded[attempt % 2]:
+            outcomes["scored"] += 1
             continue
         for result in (score_trace(document, key), score_trace(key, document)):
             assert TraceScore.model_validate_json(result.model_dump_json()) == result

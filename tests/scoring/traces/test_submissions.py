@@ -98,14 +98,14 @@ def test_traces_stay_with_the_maps_that_they_were_uploaded_for(scored, keys, two
     assert replaced.verdicts == {"tomb": "missing"}
 
 
-def test_extra_doors_count_only_where_the_atlas_has_doors(scored, keys):
+def test_an_extra_door_counts_even_if_the_atlas_has_no_doors(scored, keys):
     hall, with_door = (one_level(drawn("..."), "0,0") for _ in range(2))
     set_edge(with_door["panels"][0], "0,0:west", "d")
     files = {"crypt.json": base(), "hall.json": with_door}
     mixed = scored(files, pack=keys({"crypt.json": base(), "hall.json": hall}))
     assert (mixed.summary.totals.sides["doors"], mixed.verdicts["hall"]) == ((4, 5), "inexact")
     alone = scored(files, pack=keys({"hall.json": hall}))
-    assert (alone.report["score"], alone.verdicts["hall"]) == (1, "minor_faults")
+    assert (alone.report["score"], alone.verdicts["hall"]) == (0.5, "inexact")
 
 
 @pytest.mark.parametrize("case", ["S2", "S9", "S12", "S16", "S21", "S22", "S23", "S24"])
@@ -114,7 +114,7 @@ def test_the_families_add_up_to_the_sides(scored, case):
     families = KIND.presentation.aspects(totals, "after")
     links = [families[name] for name in ("entrance", "transitions", "passages")]
     families["links"] = tuple(map(sum, zip(*links, strict=True)))
-    assert totals.sides == {side: families[side] for side in TOTALS}
+    assert all(totals.sides[side] == families[side] for side in TOTALS.keys() - {"connections"})
 
 
 def test_the_report_has_every_family_in_every_set(scored, two):
