@@ -1,7 +1,7 @@
 """Keeps the standings in step with the runs. The caller holds the atlas's lock."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -158,13 +158,11 @@ def _earned(participant: Participant, version: AtlasVersion) -> Iterator[tuple[t
             yield (where, Pool.PRIVATE), max(finals, key=lambda c: (c.private_score, c.private_tiebreak)).run
 
 
-def heat(
-    atlas: Atlas, run: Run, pool: Pool, facet: str, only: Iterable[str] | None = None
-) -> dict[str, Tally]:
+def heat(atlas: Atlas, run: Run, pool: Pool, facet: str) -> dict[str, Tally]:
     """Each group's tally on the kind's `heat_side`, or its share of correct cases."""
     return {
         group: totals.share(atlas.kind.presentation.heat_side)
-        for group, totals in run.breakdown(pool, facet, only).items()
+        for group, totals in run.breakdown(pool, facet).items()
     }
 
 
