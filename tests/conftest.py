@@ -24,6 +24,15 @@ settings.load_profile("seeded")
 _isolation_problem = cache(isolation_problem)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("slow"):
+        need(False, "marked slow; add --slow to run them")
+
+
 def pytest_collection_finish():
     """What has been imported and collected stays, so the garbage collector need not go through it again."""
     gc.freeze()
