@@ -8,7 +8,7 @@ RUN apt-get update \
 RUN --mount=target=/src \
     grep '^[a-z]' /src/requirements.lock | sed 's/ \\$//' >/tmp/pins.txt \
     && python -m venv /opt/minrank \
-    && /opt/minrank/bin/pip install --no-cache-dir --constraint /tmp/pins.txt '/src[postgres,s3]'
+    && /opt/minrank/bin/pip install --no-cache-dir --constraint /tmp/pins.txt '/src[parquet,postgres,s3]'
 
 RUN useradd --uid 10001 --no-create-home minrank && install -d -o minrank -m 700 /data
 USER 10001

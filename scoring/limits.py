@@ -26,6 +26,7 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     files: PositiveInt = 200_000
     cases: PositiveInt = 1_000_000
     case_mb: Annotated[int, Field(gt=0, le=_LARGEST_CASE_MB)] = 256
+    table_mb: PositiveInt = 512
     json_depth: PositiveInt = 100
 
     atlas_memory_mb: Megabytes = 8192
@@ -48,6 +49,8 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     path_goals: PositiveInt = 12
     path_work: PositiveInt = 10**9
     path_answer_kb: PositiveInt = 1024
+    path_samples: PositiveInt = 256
+    path_answers: PositiveInt = 5_000_000
 
     trace_mb: PositiveInt = 64
     trace_cells: PositiveInt = 4_000_000

@@ -15,7 +15,7 @@ from leaderboard.atlases.models import Atlas, Event, Member
 from leaderboard.atlases.states import Action
 from scoring.display import counted
 from scoring.errors import InputError
-from scoring.inputs import look_up, read_rows
+from scoring.inputs import look_up, read_rows, unboxed
 from scoring.limits import MB
 
 _USERNAMES, _FULL_NAMES = ("username", "user_name", "login", "email", "e_mail"), ("name", "full_name")
@@ -39,7 +39,12 @@ def enrol_file(atlas: Atlas, file: "File[Any]", by: User) -> list[Enrolled]:
         raise InputError(f"{name} is larger than the limit of {_MOST_MB} MB for a roster.")
     with TemporaryDirectory(prefix="minrank-") as scratch:
         (path := Path(scratch, "roster")).write_bytes(file.read())
-        rows = read_rows(path, name, (*_USERNAMES, *_FULL_NAMES), settings.LIMITS)
+        rows = read_rows(
+            path,
+            name,
+            (*_USERNAMES, *_FULL_NAMES),
+            settings.LIMITS.but(table_mb=10 * _MOST_MB, cases=10 * _MOST_ROWS),
+        )
     if len(rows.items) > _MOST_ROWS:
         raise InputError(f"{name} has {len(rows.items):,} rows, and the limit is {_MOST_ROWS:,}.")
     Atlas.objects.lock(atlas.pk)
@@ -53,8 +58,9 @@ def _enrol_row(atlas: Atlas, row: Any) -> Enrolled | None:
     """None for a blank row."""
 
     def first(names: tuple[str, ...]) -> str:
-        values = (look_up(row, name) for name in names) if isinstance(row, dict) else ()
-        return next((" ".join(v.split()) for v in values if isinstance(v, str) and v.strip()), "")
+        values = (unboxed(look_up(row, name)) for name in names) if isinstance(row, dict) else ()
+        texts = (" ".join(str(value).split()) for value in values if type(value) in (str, int))
+        return next(filter(None, texts), "")
 
     if isinstance(row, dict) and not any(row.values()):
         return None

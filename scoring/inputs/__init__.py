@@ -1,7 +1,16 @@
 """Archives, folders, text and tables as people really save them, within limits."""
 
 from scoring.inputs.archives import Source, name_of, read_file
-from scoring.inputs.fields import ABSENT, as_id, look_up, plain_name, same_value, with_plain_names
+from scoring.inputs.fields import (
+    ABSENT,
+    IdIndex,
+    as_id,
+    look_up,
+    plain_name,
+    same_value,
+    unboxed,
+    with_plain_names,
+)
 from scoring.inputs.rows import Rows, mentions, only_file, read_rows, row_files
 from scoring.inputs.text import decode, listed, preview, read_json, read_json_sequence, validate
 from scoring.inputs.trees import Budget, Tree, composed, is_clutter, joined, outermost, parents, split_name
@@ -9,6 +18,7 @@ from scoring.inputs.trees import Budget, Tree, composed, is_clutter, joined, out
 __all__ = [
     "ABSENT",
     "Budget",
+    "IdIndex",
     "Rows",
     "Source",
     "Tree",
@@ -33,6 +43,7 @@ __all__ = [
     "row_files",
     "same_value",
     "split_name",
+    "unboxed",
     "validate",
     "with_plain_names",
 ]

@@ -7,8 +7,8 @@ import lzma
 import os
 import shutil
 import stat
+import sys
 import tarfile
-import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +20,14 @@ from typing import IO, Any, Self
 from scoring.errors import InputError
 from scoring.inputs.trees import Budget, InMemory, Tree, TreeBuilder, is_clutter, joined
 from scoring.limits import KB, MB
+
+# Inspect compresses the members of its logs with Zstandard, which zipfile reads from Python 3.14.
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
 
 
 @dataclass(frozen=True)
@@ -93,7 +101,7 @@ _COMPRESSORS: dict[bytes, Callable[..., Any]] = {
 }
 _UNSUPPORTED = {b"7z\xbc\xaf": "7-Zip", b"Rar!\x1a": "RAR", b"\x28\xb5\x2f\xfd": "Zstandard"}
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, ZstdError, EOFError)
 _ENCRYPTED, _UTF8 = 0x1, 0x800
 _SLASHES = ("/", "\\")
 _LARGEST_IN_MEMORY = 16 * KB
@@ -122,14 +130,20 @@ class _MemberStore:
 
 
 def unpack(path: Path, builder: TreeBuilder, scratch: Path) -> bool:
-    """Adds the archive's members to `builder`, with their bytes in `scratch`. False if it is no archive."""
+    """Adds the archive's members to `builder`, with their bytes in `scratch`. False if it is no archive.
+
+    An Excel workbook is a zip file, but is left whole.
+    """
     store = _MemberStore(scratch, builder.budget)
     with path.open("rb") as file:
         head = file.read(tarfile.BLOCKSIZE)
     opener = next((opener for magic, opener in _COMPRESSORS.items() if head.startswith(magic)), None)
     with _refusing_damage(builder.name):
         if head.startswith(_ZIP):
-            _unzip(path, builder, store)
+            with zipfile.ZipFile(path) as archive:
+                if {"[Content_Types].xml", "xl/workbook.xml"} <= set(archive.namelist()):
+                    return False
+                _unzip(archive, builder, store)
         elif opener or _is_tar(head):
             with (opener or open)(path, "rb") as stream:
                 head = stream.read(tarfile.BLOCKSIZE)
@@ -172,23 +186,22 @@ def _refusing_damage(name: str) -> Iterator[None]:
         raise InputError(f"{name} is damaged or cut short ({error}).") from None
 
 
-def _unzip(path: Path, builder: TreeBuilder, store: _MemberStore) -> None:
-    with zipfile.ZipFile(path) as archive:
-        members = [(name, each) for each in archive.infolist() if not is_clutter(name := _zip_name(each))]
-        # The budget is checked before anything is unpacked. zipfile reads no more than a member declares.
-        sizes = [member.file_size for name, member in members if not name.endswith(_SLASHES)]
-        builder.expect(sum(sizes), len(sizes))
-        for name, member in members:
-            if member.flag_bits & _ENCRYPTED:
-                builder.refuse(name, "is encrypted. Make the archive without a password")
-            if name.endswith(_SLASHES):
-                builder.add_folder(name)
-                continue
-            with archive.open(member) as source:
-                if stat.S_ISLNK(member.external_attr >> 16):
-                    builder.add_link(name, source.read(4 * KB).decode())
-                else:
-                    builder.add_file(name, store.keep(source, member.file_size), member.file_size)
+def _unzip(archive: zipfile.ZipFile, builder: TreeBuilder, store: _MemberStore) -> None:
+    members = [(name, each) for each in archive.infolist() if not is_clutter(name := _zip_name(each))]
+    # The budget is checked before anything is unpacked. zipfile reads no more than a member declares.
+    sizes = [member.file_size for name, member in members if not name.endswith(_SLASHES)]
+    builder.expect(sum(sizes), len(sizes))
+    for name, member in members:
+        if member.flag_bits & _ENCRYPTED:
+            builder.refuse(name, "is encrypted. Make the archive without a password")
+        if name.endswith(_SLASHES):
+            builder.add_folder(name)
+            continue
+        with archive.open(member) as source:
+            if stat.S_ISLNK(member.external_attr >> 16):
+                builder.add_link(name, source.read(4 * KB).decode())
+            else:
+                builder.add_file(name, store.keep(source, member.file_size), member.file_size)
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str:

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Final
 
 from scoring.errors import InputError
 
 ABSENT: Final[Any] = object()
+_SCALAR = str | int | float
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 
 
 @lru_cache(maxsize=1024)
@@ -45,7 +47,7 @@ def same_value(one: Any, other: Any) -> bool:
     """As JSON has it: unlike `==`, this tells true, 1 and 1.0 apart, and takes NaN for NaN."""
     if one is other or type(one) is not type(other):
         return one is other
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+    return json.dumps(one, sort_keys=True, default=str) == json.dumps(other, sort_keys=True, default=str)
 
 
 def look_up(row: Mapping[str, Any], path: str) -> Any:
@@ -65,10 +67,41 @@ def look_up(row: Mapping[str, Any], path: str) -> Any:
     return value
 
 
+def unboxed(value: Any) -> Any:
+    """R writes a single value as a list of one."""
+    return (
+        value[0] if isinstance(value, list) and len(value) == 1 and isinstance(value[0], _SCALAR) else value
+    )
+
+
 def as_id(value: Any) -> str:
     """A spreadsheet or a data frame may have turned the id 7 into 7.0."""
+    value = unboxed(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise InputError("its id is neither text nor a whole number")
     return str(value).strip()
+
+
+class IdIndex:
+    """Finds an id's position. "1.0" and "1" find each other, unless that could mean two ids."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._exact = {each: position for position, each in enumerate(ids)}
+
+    def find(self, wanted: str) -> int | None:
+        position = self._exact.get(wanted)
+        return self._by_number.get(_without_decimals(wanted)) if position is None else position
+
+    @cached_property
+    def _by_number(self) -> dict[str, int | None]:
+        found: dict[str, int | None] = {}
+        for each, position in self._exact.items():
+            number = _without_decimals(each)
+            found[number] = None if number in found else position
+        return found
+
+
+def _without_decimals(text: str) -> str:
+    return match[1] if (match := _WHOLE_NUMBER.fullmatch(text)) else text

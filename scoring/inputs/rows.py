@@ -1,16 +1,24 @@
-"""A file of rows, whether it is JSON, JSON Lines or a table."""
+"""A file of rows, whether it is JSON, JSON Lines, CSV, an Excel workbook or Parquet."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from scoring.errors import InputError
-from scoring.inputs.fields import plain_name, with_plain_names
-from scoring.inputs.tables import find_header, read_table
+from scoring.inputs.fields import fields_of, plain_name, with_plain_names
+from scoring.inputs.tables import (
+    find_header,
+    parquet_has,
+    read_csv,
+    read_parquet,
+    read_workbook,
+    require_parquet,
+    workbook_has,
+)
 from scoring.inputs.text import listed, preview, read_json_sequence, read_pieces
 from scoring.inputs.trees import Tree
 from scoring.limits import KB, MB, Limits
@@ -18,7 +26,10 @@ from scoring.limits import KB, MB, Limits
 Read = TypeVar("Read")
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
 _CONTAINERS = ("generations", "answers", "questions", "predictions", "rows", "samples", "results", "data")
-_BINARY_TABLES = {b"PAR1": "Parquet", b"\xd0\xcf\x11\xe0": "Excel"}
+_BINARY = (".xlsx", ".parquet")
+_PARQUET, _WORKBOOK, _OLD_WORKBOOK = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# Excel marks an open workbook with a file whose name begins with ~$.
+_HIDDEN = re.compile(r"(?:^|/)(?:\.[^/]*/|~\$)")
 _PREVIEW_BYTES = 256 * KB
 
 
@@ -51,60 +62,87 @@ class Rows:
         return done
 
 
-def row_files(tree: Tree) -> list[str]:
-    """The files that may hold rows, by their suffixes. A lone file may have any name."""
-    return sorted(
-        name for name in tree.files if len(tree.files) == 1 or name.lower().endswith(_JSON + _TABLES)
-    )
+def row_files(tree: Tree, also: tuple[str, ...] = ()) -> list[str]:
+    """The files that may hold rows, by their suffixes or those in `also`. A lone file may have any name.
+
+    Files in hidden folders, such as a notebook's checkpoints, count only if there are no others.
+    """
+    if len(tree.files) == 1:
+        [(name, path)] = tree.files.items()
+        if _magic(path) == _PARQUET:
+            require_parquet(name)
+        return [name]
+    names = sorted(name for name in tree.files if name.lower().endswith(_JSON + _TABLES + _BINARY + also))
+    return [name for name in names if not _HIDDEN.search(name)] or names
 
 
 def only_file(tree: Tree, names: Sequence[str], what: str) -> str:
+    """One text file is chosen over any binary ones beside it, which are usually copies of it."""
+    if len(text := [name for name in names if name.lower().endswith(_JSON + _TABLES)]) == 1:
+        return text[0]
     if len(names) > 1:
         raise InputError(f"{tree.name} holds more than one file of {what}: {listed(names)}. Keep only one.")
-    if "xl/workbook.xml" in tree.files or tree.name.lower().endswith((".ods", ".numbers")):
-        raise InputError(f"{tree.name} is a spreadsheet. Save it as CSV.")
+    if tree.name.lower().endswith((".ods", ".numbers")):
+        raise InputError(f"{tree.name} is a spreadsheet. Save it as .xlsx or CSV.")
     if not names:
         held = listed(sorted(tree.files))
         raise InputError(
-            f"{tree.name} holds no JSON, JSON Lines, CSV or TSV file of {what}. It holds: {held}."
+            f"{tree.name} holds no JSON, JSON Lines, CSV, TSV, .xlsx or Parquet file of {what}. "
+            f"It holds: {held}."
         )
     return names[0]
 
 
 def mentions(path: Path, fields: Collection[str]) -> bool:
-    """Whether the start of a file has one of these fields, even if the file is faulty."""
+    """Whether the start of a file has one of these fields. A text file may be faulty further on."""
     with path.open("rb") as file:
-        text = preview(file.read(_PREVIEW_BYTES))
+        start = file.read(_PREVIEW_BYTES)
+    with suppress(InputError):
+        if start.startswith(_PARQUET):
+            return parquet_has(path, fields)
+        if start.startswith(_WORKBOOK):
+            return workbook_has(path, fields, Limits.from_environment())
+    text = preview(start)
     keys = set(re.findall(r'"([\w -]{1,40})"\s*:', text))
+    if columns := re.match(r'\s*\{\s*"columns"\s*:\s*\[([^\]]*)', text):
+        keys.update(re.findall(r'"([^"]*)"', columns[1]))
     return any(plain_name(key) in fields for key in keys) or bool(find_header(text, fields))
 
 
 def read_rows(path: Path, name: str, fields: Collection[str], limits: Limits) -> Rows:
     """`fields` are plain names or dotted paths. One of them marks a header, or an object that is a row."""
-    _refuse_binary_tables(path, name)
-    with closing(read_pieces(path, name)) as rest:
-        opening = next(rest)
-        if opening.isspace():
-            opening += "".join(rest)
-        if not (first := re.search(r"\S", opening)):
-            raise InputError(f"{name} is empty.")
-        if _is_json(name.lower(), first[0], opening, fields):
-            _check_count(_fewest_json_rows(path), name, limits)
-            values, lines = read_json_sequence(chain([opening], rest), name, limits.json_depth)
-            rows = _from_json(values, lines, name, fields)
-        else:
-            rows = Rows(name, "a table", *read_table(opening, rest, name, fields, limits.cases + 1))
+    magic = _magic(path)
+    if magic == _OLD_WORKBOOK:
+        raise InputError(f"{name} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
+    if magic == _PARQUET:
+        rows = Rows(name, "Parquet", _plain(read_parquet(path, name, limits)))
+    elif magic == _WORKBOOK:
+        rows = Rows(name, "an Excel workbook", *read_workbook(path, name, fields, limits))
+    else:
+        rows = _read_text(path, name, fields, limits)
     if not rows.items:
         raise InputError(f"{name} has no rows.")
     _check_count(len(rows.items), name, limits)
     return rows
 
 
-def _refuse_binary_tables(path: Path, name: str) -> None:
+def _magic(path: Path) -> bytes:
     with path.open("rb") as file:
-        magic = file.read(4)
-    if form := _BINARY_TABLES.get(magic):
-        raise InputError(f"{name} is in the {form} format. Save it as JSON Lines or CSV.")
+        return file.read(4)
+
+
+def _read_text(path: Path, name: str, fields: Collection[str], limits: Limits) -> Rows:
+    with closing(read_pieces(path, name)) as rest:
+        opening = next(rest)
+        if opening.isspace():
+            opening += "".join(rest)
+        if not (first := re.search(r"\S", opening)):
+            raise InputError(f"{name} is empty.")
+        if not _is_json(name.lower(), first[0], opening, fields):
+            return Rows(name, "a table", *read_csv(opening, rest, name, fields, limits.cases + 1))
+        _check_count(_fewest_json_rows(path), name, limits)
+        values, lines = read_json_sequence(chain([opening], rest), name, limits.json_depth)
+    return _from_json(values, lines, name, fields)
 
 
 def _fewest_json_rows(path: Path) -> int:
@@ -132,6 +170,8 @@ def _from_json(values: list[Any], lines: list[int], name: str, fields: Collectio
     held, about = values[0] if len(values) == 1 else None, {}
     if isinstance(held, dict):
         top = with_plain_names(held)
+        if not any("." in path for path in fields) and (frame := _from_data_frame(top, name, fields)):
+            return frame
         if inner := next((key for key in _CONTAINERS if isinstance(top.get(key), list | dict)), None):
             held, about = top[inner], top
         elif any(path.partition(".")[0] in top or path in top for path in fields):
@@ -141,6 +181,29 @@ def _from_json(values: list[Any], lines: list[int], name: str, fields: Collectio
     if isinstance(held, list):
         return Rows(name, "a JSON list", _plain(held), about=about)
     return Rows(name, "JSON Lines", _plain(values), lines)
+
+
+def _from_data_frame(top: dict[str, Any], name: str, fields: Collection[str]) -> Rows | None:
+    """An object of columns, as pandas and R write one, or pandas' "split" form. None for any other object."""
+    form = "a data frame in JSON"
+    if top.keys() - {"index"} == {"columns", "data"} and isinstance(top["columns"], list):
+        names, data = [plain_name(str(column)) for column in top["columns"]], top["data"]
+        if isinstance(data, list) and all(isinstance(row, list) and len(row) == len(names) for row in data):
+            return Rows(name, form, [fields_of(names, row) for row in data])
+    columns = list(top.values())
+    has_container = any(key in top and (key not in fields or len(top) == 1) for key in _CONTAINERS)
+    if has_container or top.keys().isdisjoint(fields):
+        return None
+    if all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        index = list(columns[0])
+        items = [{field: column[key] for field, column in top.items()} for key in index]
+        is_numbered = index == [str(number) for number in range(len(index))]
+        return Rows(name, form, items, keys=None if is_numbered or "id" in top else index)
+    if all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns) and (
+        len(top) > 1 and not any(isinstance(cell, dict) for column in columns for cell in column)
+    ):
+        return Rows(name, form, [dict(zip(top, cells, strict=True)) for cells in zip(*columns, strict=True)])
+    return None
 
 
 def _plain(items: list[Any]) -> list[Any]:

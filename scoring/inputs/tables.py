@@ -1,20 +1,29 @@
-"""CSV and its relatives, whatever the separator and whatever stands above the header."""
+"""Tables: CSV with any common separator, Excel workbooks and Parquet files."""
 
 import csv
 import io
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+import warnings
+import zipfile
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from importlib.util import find_spec
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from scoring.errors import InputError
 from scoring.inputs.fields import fields_of, plain_name
 from scoring.inputs.text import listed
+from scoring.limits import MB, Limits
+
+Table = tuple[list[dict[str, Any]], list[int]]
+"""The rows, and the line on which each begins."""
 
 # A table of one column is read with the first, so that the commas in its cells need no quotes.
 _SEPARATORS = "\t,;|"
 _LINES_SEARCHED, _LONGEST_HEADER = 50, 100_000
 _LONGEST_CELL = 2**31 - 1
+_ROWS_IN_A_BATCH, _ROWS_IN_A_SHEET = 32, 2**20
 
 
 class Header(NamedTuple):
@@ -31,18 +40,23 @@ def find_header(text: str, fields: Collection[str]) -> Header | None:
         for separator in _SEPARATORS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
-                headers.append(Header(number, separator, [plain_name(cell[:200]) for cell in cells]))
+                headers.append(Header(number, separator, _column_names(cells)))
+    return _best_header(headers, fields)
 
+
+def _column_names(cells: list[str]) -> list[str]:
+    return [plain_name(cell[:200]) for cell in cells]
+
+
+def _best_header(headers: Iterable[Header], fields: Collection[str]) -> Header | None:
     def known(header: Header) -> int:
         return sum(name in fields for name in set(header.names))
 
     return max(filter(known, headers), key=known, default=None)
 
 
-def read_table(
-    opening: str, rest: Iterable[str], name: str, fields: Collection[str], most: int
-) -> tuple[list[dict[str, Any]], list[int]]:
-    """The first `most` rows under the header, and the line on which each begins."""
+def read_csv(opening: str, rest: Iterable[str], name: str, fields: Collection[str], most: int) -> Table:
+    """The first `most` rows under the header."""
     if not (header := find_header(opening, fields)):
         first = opening.strip().partition("\n")[0][:80]
         raise InputError(
@@ -53,23 +67,31 @@ def read_table(
     pieces = (io.StringIO(piece.rstrip("\x1a\0")) for piece in chain([opening], rest))
     below = islice(chain.from_iterable(pieces), header.line + 1, None)
     reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True, strict=True)
+
+    def numbered() -> Iterator[tuple[int, list[str]]]:
+        line = header.line + 2
+        try:
+            for cells in reader:
+                yield line, cells
+                line = header.line + 2 + reader.line_num
+        except csv.Error as error:
+            raise InputError(f"{name}, line {line}, has a double quote out of place ({error}).") from None
+
+    return _under_header(header, numbered(), name, most)
+
+
+def _under_header(header: Header, below: Iterable[tuple[int, list[str]]], name: str, most: int) -> Table:
     names, width = header.names, max(i for i, column in enumerate(header.names) if column) + 1
-    rows, lines, line = [], [], header.line + 2
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells[width:]):
-                raise InputError(
-                    f"{name}, line {line}, has more cells than the header's {width}. A cell that holds "
-                    f"{header.separator!r} must be in double quotes."
-                )
-            if not _is_filler(cells, names):
-                rows.append(fields_of(names, cells + [""] * (width - len(cells))))
-                lines.append(line)
-                if len(rows) == most:
-                    break
-            line = header.line + 2 + reader.line_num
-    except csv.Error as error:
-        raise InputError(f"{name}, line {line}, has a double quote out of place ({error}).") from None
+    rows, lines = [], []
+    for line, cells in below:
+        if any(cell.strip() for cell in cells[width:]):
+            advice = header.separator and f" A cell that holds {header.separator!r} must be in double quotes."
+            raise InputError(f"{name}, line {line}, has more cells than the header's {width}.{advice}")
+        if not _is_filler(cells, names):
+            rows.append(fields_of(names, cells + [""] * (width - len(cells))))
+            lines.append(line)
+            if len(rows) == most:
+                break
     return rows, lines
 
 
@@ -80,3 +102,109 @@ def _is_filler(cells: list[str], names: list[str]) -> bool:
     return len(cells) == len(names) and all(
         plain_name(cell[:200]) == column for cell, column in zip(cells, names, strict=True)
     )
+
+
+def read_workbook(path: Path, name: str, fields: Collection[str], limits: Limits) -> Table:
+    """The one sheet that has a header with any of these fields. Cells are read as text, as in CSV."""
+    with _sheets(path, name, fields, limits) as sheets:
+        if not sheets:
+            columns = listed(list(fields), 4)
+            raise InputError(f"{name} has no sheet with a header row that has a column such as {columns}.")
+        if len(sheets) > 1:
+            raise InputError(f"{name} has a table on several sheets: {listed(list(sheets))}. Keep only one.")
+        [(header, below)] = sheets.values()
+        return _under_header(header, enumerate(below, header.line + 2), name, limits.cases + 1)
+
+
+def workbook_has(path: Path, fields: Collection[str], limits: Limits) -> bool:
+    with _sheets(path, path.name, fields, limits) as sheets:
+        return bool(sheets)
+
+
+@contextmanager
+def _sheets(
+    path: Path, name: str, fields: Collection[str], limits: Limits
+) -> Iterator[dict[str, tuple[Header, Iterator[list[str]]]]]:
+    """The header and the rows below it, for each sheet that has such a header."""
+    from openpyxl import load_workbook
+    from openpyxl.utils.escape import unescape
+
+    def text(value: Any) -> str:
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        return "" if value is None else unescape(str(value))
+
+    # openpyxl warns of styles and other features that do not affect the cells.
+    with _refusing_damage(name, "an Excel workbook"), path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        _check_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()), name, limits)
+        with closing(load_workbook(file, read_only=True, data_only=True)) as book:
+            sheets: dict[str, tuple[Header, Iterator[list[str]]]] = {}
+            for sheet in book.worksheets:
+                # Some programs state a wrong size for the sheet, which would hide rows.
+                sheet.reset_dimensions()
+                rows = (list(map(text, row)) for row in _at_most(sheet.values, name))
+                top = list(islice(rows, _LINES_SEARCHED))
+                headers = (Header(line, "", _column_names(cells)) for line, cells in enumerate(top))
+                if header := _best_header(headers, fields):
+                    sheets[sheet.title] = header, chain(top[header.line + 1 :], rows)
+            yield sheets
+
+
+def _at_most(rows: Iterable[Any], name: str) -> Iterator[Any]:
+    """openpyxl fills any gap before a row with blank rows, however far down that row claims to be."""
+    for number, row in enumerate(rows):
+        if number == _ROWS_IN_A_SHEET:
+            raise InputError(f"{name} has a sheet of more than {_ROWS_IN_A_SHEET:,} rows.")
+        yield row
+
+
+def require_parquet(name: str) -> None:
+    if not find_spec("pyarrow"):
+        raise InputError(
+            f"{name} is a Parquet file, which needs an extra: pip install 'minrank[parquet]'. "
+            "Or save it as JSON Lines or CSV."
+        )
+
+
+def read_parquet(path: Path, name: str, limits: Limits) -> list[dict[str, Any]]:
+    """Stops soon after the limit on cases. Values keep their types, as in JSON."""
+    rows: list[dict[str, Any]] = []
+    size = 0
+    with _parquet_file(path, name) as file:
+        # Repeated values are stored once, so the size is only known as the rows are read.
+        for batch in file.iter_batches(_ROWS_IN_A_BATCH, use_threads=False):
+            _check_size(size := size + batch.nbytes, name, limits)
+            rows += batch.to_pylist()
+            if len(rows) > limits.cases:
+                break
+    return rows
+
+
+def parquet_has(path: Path, fields: Collection[str]) -> bool:
+    with _parquet_file(path, path.name) as file:
+        return any(plain_name(column) in fields for column in file.schema_arrow.names)
+
+
+@contextmanager
+def _parquet_file(path: Path, name: str) -> Iterator[Any]:
+    require_parquet(name)
+    from pyarrow.parquet import ParquetFile
+
+    with _refusing_damage(name, "Parquet"), ParquetFile(path, pre_buffer=False) as file:
+        yield file
+
+
+def _check_size(size: int, name: str, limits: Limits) -> None:
+    if size > limits.table_mb * MB:
+        raise InputError(f"{name} unpacks to more than the limit of {limits.table_mb:,} MB for such a table.")
+
+
+@contextmanager
+def _refusing_damage(name: str, form: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # noqa: BLE001 (the libraries raise a dozen unrelated types on damaged files)
+        raise InputError(f"{name} cannot be read as {form}: {str(error)[:200]}") from None

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.errors import InputError
+from scoring.inputs import unboxed
 from scoring.limits import Limits
 
 Cell = tuple[int, int]
@@ -91,6 +92,7 @@ _PAIRS, _COLLECTIONS = list | tuple, list | tuple | set | frozenset
 
 
 def as_number(value: Any, what: str) -> int:
+    value = unboxed(value)
     if isinstance(value, str) and _DECIMAL.fullmatch(value.strip()):
         value = float(value)
     if hasattr(value, "tolist"):

@@ -1,4 +1,4 @@
-"""For the usual kind, whose atlas and submissions are each one table with an id in every row."""
+"""Helpers for a kind whose atlas and submissions are each one table with an id in every row."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -6,7 +6,19 @@ from typing import Any
 
 from scoring.atlas.cases import Visibility
 from scoring.errors import InputError
-from scoring.inputs import ABSENT, Tree, as_id, listed, look_up, mentions, only_file, read_rows, row_files
+from scoring.inputs import (
+    ABSENT,
+    IdIndex,
+    Tree,
+    as_id,
+    listed,
+    look_up,
+    mentions,
+    only_file,
+    read_rows,
+    row_files,
+    unboxed,
+)
 from scoring.limits import Limits
 
 _LONGEST_ID = 200
@@ -38,7 +50,8 @@ def read_table(
     for column in ("id", *columns):
         if not any(isinstance(item, dict) and column in item for item in rows.items):
             raise InputError(f"{name} has no column called {column}. It needs: id, {', '.join(columns)}.")
-    known = None if ids is None else dict.fromkeys(ids)
+    known = list(ids or ())
+    positions = IdIndex(known)
     table: dict[str, dict[str, Any]] = {}
 
     def read(index: int, item: Any) -> None:
@@ -48,12 +61,14 @@ def read_table(
         row: dict[str, Any] = {column: _text(item, column) for column in columns}
         if not (0 < len(case_id) <= _LONGEST_ID and case_id.isprintable()):
             raise InputError(f"its id is not 1 to {_LONGEST_ID} characters that can be seen")
-        if known is None:
+        if ids is None:
             if empty := [column for column in columns if not row[column]]:
                 raise InputError(f"it has no {empty[0]}")
             row["visibility"] = _visibility(_text(item, "visibility").lower())
-        elif case_id not in known:
-            raise InputError(f"the id {case_id!r} is unknown. The atlas's ids are {listed(list(known), 3)}")
+        elif (position := positions.find(case_id)) is not None:
+            case_id = known[position]
+        else:
+            raise InputError(f"the id {case_id!r} is unknown. The atlas's ids are {listed(known, 3)}")
         if table.setdefault(case_id, row) != row:
             raise InputError(f"it repeats the id {case_id!r}, with other values")
 
@@ -62,10 +77,10 @@ def read_table(
 
 
 def _text(item: Mapping[str, Any], column: str) -> str:
-    value = look_up(item, column)
+    value = unboxed(look_up(item, column))
     if value is ABSENT or value is None or value != value:
         return ""
-    if isinstance(value, list | dict):
+    if not isinstance(value, str | int | float):
         raise InputError(f"its {column} is neither text nor a number")
     if isinstance(value, bool) or (isinstance(value, float) and not value.is_integer()):
         return json.dumps(value)

@@ -161,10 +161,7 @@ REFUSED = {
     "cut.jsonl": (json_lines(ROWS)[:-9], "is not valid JSON at line 4"),
     "deep.json": ("[" * 101 + "]" * 101, "nested more deeply than the limit"),
     "two.zip": (zipped({"a/x.jsonl": "[]", "b/x.jsonl": "[]"}), "of answers: a/x.jsonl, b/x.jsonl"),
-    "book.xlsx": (
-        zipped({"xl/workbook.xml": "", "docProps/app.xml": ""}),
-        "is a spreadsheet. Save it as CSV",
-    ),
+    "book.xlsx": (zipped({"xl/workbook.xml": "", "[Content_Types].xml": ""}), "cannot be read as an Excel"),
     "old.csv": ("id,answer\na,é\n".encode("cp1252"), "line 2, is not valid UTF-8"),
 }
 

@@ -142,7 +142,7 @@ def test_an_empty_prediction_is_unanswered(prepare, score):
         ("id,prediction\n1,0\n9,0", "line 3: the id '9' is unknown"),
         ("id,prediction\n1,0\n1,1", "line 3: it repeats the id '1', with other values"),
         ("id,prediction\n,0", "line 2: its id is not"),
-        ('{"id": 1, "prediction": [0]}', "its prediction is neither text nor a number"),
+        ('{"id": 1, "prediction": [0, 1]}', "its prediction is neither text nor a number"),
         ('[{"id": 1, "prediction": 0}, 7]', "row 2: it is not an object"),
     ],
 )

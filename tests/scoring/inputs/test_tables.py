@@ -1,0 +1,96 @@
+"""The same table, as spreadsheets, pandas and R save it."""
+
+import json
+import sys
+
+import pandas as pd
+import pytest
+from openpyxl import Workbook
+
+from scoring.errors import InputError
+from scoring.inputs import Budget, IdIndex, Source
+from scoring.limits import Limits
+from scoring.plugins.tables import has_columns, read_table
+from tests.support import zipped
+
+COLUMNS = {"ID": [1.0, 2.0], "Label": ["=cat", 'a "dog",\nwet']}
+FRAME = pd.DataFrame(COLUMNS)
+EXPECTED = {"1": {"label": "=cat"}, "2": {"label": 'a "dog",\nwet'}}
+
+
+def workbook(path, *sheets):
+    book = Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+        for cell in sheet["B"]:
+            cell.data_type = "s"
+    book.save(path)
+
+
+ROWS = [list(COLUMNS), *zip(*COLUMNS.values(), strict=True)]
+WRITERS = {
+    "pandas.csv": FRAME.to_csv,
+    "pandas.json": FRAME.to_json,
+    "filtered.json": FRAME.set_axis([7, 3]).to_json,
+    "split.json": lambda path: FRAME.to_json(path, orient="split"),
+    "pandas.parquet": FRAME.to_parquet,
+    "columns.json": lambda path: path.write_text(json.dumps(COLUMNS)),
+    "boxed.json": lambda path: path.write_text(json.dumps([{"id": [i], "label": [v]} for i, v in ROWS[1:]])),
+    "titled.xlsx": lambda path: workbook(path, [["Notes"]], [["Labels"], [], ROWS[0], ROWS[1], [], ROWS[2]]),
+    "hidden.zip": lambda path: path.write_bytes(
+        zipped({"a.csv": FRAME.to_csv(), ".ipynb_checkpoints/a.csv": "id,label\n1,old", "~$a.xlsx": "lock"})
+    ),
+    "copy.zip": lambda path: path.write_bytes(zipped({"a.csv": FRAME.to_csv(), "a.xlsx": "not read"})),
+}
+
+
+@pytest.fixture
+def tree(tmp_path):
+    def tree(name, write=None):
+        (write or WRITERS[name])(tmp_path / name)
+        return Source(tmp_path / name, name, Budget("a test", 9, 9, 99), tmp_path).tree()
+
+    return tree
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_table_reads_the_same_however_it_was_saved(tree, name):
+    assert read_table(tree(name), ["label"], Limits(), ids=["1", "2"]) == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["pandas.json", "split.json", "pandas.parquet", "titled.xlsx"])
+def test_a_table_is_recognised_by_its_columns(tree, name):
+    assert has_columns(tree(name), ["label"])
+    assert not has_columns(tree(name), ["colour"])
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "message"),
+    [
+        ("two.xlsx", lambda path: workbook(path, ROWS, ROWS), "a table on several sheets: Sheet1, Sheet2"),
+        ("none.xlsx", lambda path: workbook(path, [["a", "b"]]), "no sheet with a header"),
+        ("wide.xlsx", lambda path: workbook(path, [*ROWS, [3, "a", "b"]]), "line 4, has more cells"),
+        ("big.xlsx", lambda path: workbook(path, [[f"{i}" * 9999 for i in range(99)]]), "limit of 1 MB"),
+        ("big.parquet", pd.DataFrame({"id": ["x" * 9999] * 999}).to_parquet, "limit of 1 MB"),
+        ("cut.parquet", lambda path: path.write_bytes(FRAME.to_parquet()[:-9]), "cannot be read as Parquet"),
+        ("old.xls", lambda path: path.write_bytes(b"\xd0\xcf\x11\xe0"), "Save it as .xlsx"),
+    ],
+)
+def test_a_table_that_cannot_be_read_is_refused(tree, name, write, message):
+    with pytest.raises(InputError, match=f"^{name}.*{message}"):
+        read_table(tree(name, write), ["label"], Limits(table_mb=1), ids=["1", "2"])
+
+
+def test_parquet_names_the_extra_that_it_needs(tree, monkeypatch):
+    files = tree("pandas.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(InputError, match=r"minrank\[parquet\]"):
+        has_columns(files, ["label"])
+
+
+def test_an_id_with_decimals_matches_only_where_it_can_mean_one_id():
+    index = IdIndex(["1", "2.0", "3", "3.0", "04"])
+    wanted = ["1.0", "2", "3", "3.0", "3.00", "4", "1.5"]
+    assert [index.find(each) for each in wanted] == [0, 1, 2, 3, None, None, None]
