@@ -1,7 +1,9 @@
 FROM python:3.13-slim-bookworm
 
+# Debian packages for submitted programs, such as "gcc libc6-dev nodejs" for the C and JavaScript examples.
+ARG MINRANK_PACKAGES=""
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap libseccomp2 \
+    && apt-get install -y --no-install-recommends bubblewrap libseccomp2 $MINRANK_PACKAGES \
     && rm -rf /var/lib/apt/lists/*
 
 # The lock file also lists the build tools, so here it only pins versions.

@@ -1,6 +1,9 @@
 # Put POSTGRES_PASSWORD and MINRANK_SECRET_KEY in .env, then: docker compose up --build
 x-minrank: &minrank
-  build: .
+  build:
+    context: .
+    args:
+      MINRANK_PACKAGES: ${MINRANK_PACKAGES:-}
   init: true
   cap_drop: [ALL]
   environment:
@@ -85,7 +88,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    # Messages are only doorbells, so nothing here needs keeping.
+    # Jobs live in the database and messages only wake workers, so nothing here needs keeping.
     command: [redis-server, --save, ""]
     healthcheck:
       test: [CMD, redis-cli, ping]

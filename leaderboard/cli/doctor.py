@@ -12,7 +12,7 @@ from leaderboard.cli.site import choose_site, has_site, pending_migrations
 from leaderboard.datafolder import data_folder
 from scoring.display import counted
 from scoring.limits import MB, Limits
-from scoring.sandbox import isolation_problem
+from scoring.sandbox import isolation_advice, isolation_problem
 
 _MOST_NAMED = 20
 
@@ -49,7 +49,7 @@ def _sandbox() -> Finding:
         "warning",
         "sandbox",
         f"{problem}. A superuser's programs run without isolation, and everyone else's wait. "
-        "Isolation needs Linux with user namespaces, bubblewrap 0.8 or later and libseccomp.",
+        f"{isolation_advice()}",
     )
 
 
@@ -77,6 +77,8 @@ def _storage() -> Finding:
 
 
 def _broker() -> Finding:
+    import ssl
+
     from kombu.exceptions import KombuError
 
     from leaderboard.worker.celery import app
@@ -91,6 +93,13 @@ def _broker() -> Finding:
             broker.ensure_connection(max_retries=0)
     except (KombuError, OSError) as error:
         return Finding("error", "broker", f"Redis cannot be reached ({error}). Check REDIS_URL.")
+    if isinstance(broker.ssl, dict) and broker.ssl.get("ssl_cert_reqs") == ssl.CERT_NONE:
+        return Finding(
+            "warning",
+            "broker",
+            "Redis, over TLS, but its certificate is not checked. End REDIS_URL with "
+            "?ssl_cert_reqs=required, and for a private authority add &ssl_ca_certs=/path/to/ca.pem",
+        )
     return Finding("ok", "broker", "Redis")
 
 

@@ -3,24 +3,24 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
 from scoring.atlas.outline import Outline
 from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import MOST_PRIVATE, Split
 from scoring.display import printable
-from scoring.errors import InputError
+from scoring.errors import InputError, ServerError
 from scoring.evaluation.child import in_child
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask, usable_cores
 from scoring.inputs import decode, name_of, read_file
 from scoring.limits import Limits
 from scoring.registry import get_kind
-from scoring.sandbox import isolation_problem
+from scoring.sandbox import isolation_advice, isolation_problem
+from scoring.scratch import scratch_folder
 
 
 class Prepared(NamedTuple):
@@ -51,15 +51,17 @@ class Selection:
 class LocalRunner:
     """The packs and results that it writes last until the `with` block ends."""
 
-    def __init__(self, limits: Limits, jobs: int | None = None) -> None:
+    def __init__(self, limits: Limits, jobs: int | None = None, *, require_sandbox: bool = False) -> None:
         self.limits, self._jobs = limits, jobs or usable_cores()
-        self._scratch, self._numbers = TemporaryDirectory(prefix="minrank-"), count()
+        self._require_sandbox = require_sandbox
+        self._stack, self._numbers = ExitStack(), count()
+        self._scratch = self._stack.enter_context(scratch_folder())
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._scratch.cleanup()
+        self._stack.close()
 
     def prepare(
         self,
@@ -92,6 +94,8 @@ class LocalRunner:
         rules: Mapping[str, str] | None = None,
     ) -> Scored:
         problem = isolation_problem() if get_kind(atlas.outline.kind).runs_programs else None
+        if problem and self._require_sandbox:
+            raise ServerError(f"--require-sandbox was given, and {problem}. {isolation_advice()}")
         task = ScoreTask(
             path=path,
             name=name_of(path),
@@ -113,7 +117,7 @@ class LocalRunner:
         return Scored(task.results, evaluation, unisolated)
 
     def _new_path(self) -> Path:
-        return Path(self._scratch.name, str(next(self._numbers)))
+        return self._scratch / str(next(self._numbers))
 
 
 def read_split(share: float, seed: str, listing: Path | None) -> Split:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from leaderboard.cli.local import LocalRunner, Prepared, Scored, Selection
@@ -15,6 +14,7 @@ from scoring.inputs import Source, Tree, is_clutter, name_of
 from scoring.limits import Limits
 from scoring.registry import all_kinds, get_kind
 from scoring.reports.tables import Result
+from scoring.scratch import scratch_folder
 
 _SUFFIXES = re.compile(r"(?<=.)(\.tar|\.(jsonl?|ndjson|[ct]sv))?\.[a-z][a-z0-9]{0,5}$", re.IGNORECASE)
 _JOINS = " _.-"
@@ -107,8 +107,8 @@ class RunMatcher:
 
     def _carried_by(self, path: Path) -> _Carried | None:
         limits = self._runner.limits
-        with TemporaryDirectory(prefix="minrank-") as scratch:
-            tree = Source(path, name_of(path), submission_budget(limits), Path(scratch)).tree()
+        with scratch_folder() as scratch:
+            tree = Source(path, name_of(path), submission_budget(limits), scratch).tree()
             for kind in all_kinds():
                 if (
                     isinstance(kind, ReadsRunFiles)

@@ -57,6 +57,14 @@ def score(
         typer.Option(metavar="MB", help="A program's memory for each case.", rich_help_panel=_JUDGING),
     ] = None,
     jobs: flags.Jobs = None,
+    require_sandbox: Annotated[
+        bool,
+        typer.Option(
+            "--require-sandbox",
+            help="Exit with 3 if a program cannot be isolated, and do not run it.",
+            rich_help_panel=_JUDGING,
+        ),
+    ] = False,
     private: Annotated[
         bool,
         typer.Option(
@@ -110,7 +118,7 @@ def score(
     names = name_of(atlas), name_of(submission)
     _check_outputs([junit, html], [atlas, submission, made_for, private_cases, Path(only) if only else None])
 
-    with LocalRunner(limits, jobs) as runner:
+    with LocalRunner(limits, jobs, require_sandbox=require_sandbox) as runner:
         prepared = runner.prepare(atlas, Selection(kind, root, only), split)
         if private and not prepared.outline.pools:
             raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")

@@ -8,7 +8,6 @@ import time
 import zipfile
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
 
@@ -17,6 +16,7 @@ import typer
 from leaderboard.cli import flags
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
+from scoring.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -82,7 +82,7 @@ def _upload(
     from scoring.limits import MB
 
     name = name_of(path)
-    with TemporaryDirectory(prefix="minrank-") as scratch:
+    with scratch_folder() as scratch:
         if path.is_dir():
             name = f"{name}.zip"
             path = _zipped(path, Path(scratch, "upload"))

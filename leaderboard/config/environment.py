@@ -1,6 +1,7 @@
 """Reads the variables that need more than copying, and says which one is wrong."""
 
 import os
+import re
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -55,7 +56,7 @@ def database(default: str) -> dict[str, Any]:
         }
     elif chosen["ENGINE"] == "django.db.backends.postgresql":
         _need("psycopg", "DATABASE_URL", "postgres")
-        # So that a server that vanishes without a word is given up on in seconds, and not in hours.
+        # So that a connection to a server that has vanished fails in seconds, and not in hours.
         options = {
             "connect_timeout": 5,
             "keepalives_idle": 10,
@@ -69,6 +70,7 @@ def database(default: str) -> dict[str, Any]:
             "with any punctuation in the password percent-encoded."
         )
     options |= chosen.get("OPTIONS", {})
+    chosen["DISABLE_SERVER_SIDE_CURSORS"] = one_of("MINRANK_SERVER_CURSORS", "on", "off") == "off"
     return chosen | {"OPTIONS": options, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 
 
@@ -85,14 +87,32 @@ def broker(default: str) -> dict[str, Any]:
             },
             "worker_prefetch_multiplier": 0,
         }
-    # Celery would take any other text for another kind of broker, and never reach it.
-    if not url.startswith(("redis://", "rediss://", "redis+socket://")):
-        raise InputError("REDIS_URL must look like redis://HOST:PORT, or start with rediss:// for TLS.")
+    # Celery takes several addresses, to be tried in turn.
+    if not all(map(_is_redis_url, url.rstrip(";").split(";"))):
+        raise InputError(
+            "REDIS_URL must look like redis://:PASSWORD@HOST:PORT/0, with any punctuation in the password "
+            "percent-encoded. For TLS, write rediss://:PASSWORD@HOST:PORT/0?ssl_cert_reqs=required."
+        )
     return {
         "broker_url": url,
         "broker_transport_options": {"max_retries": 0, "socket_timeout": 0.3, "socket_connect_timeout": 0.3},
         "worker_prefetch_multiplier": 1,
     }
+
+
+def _is_redis_url(url: str) -> bool:
+    """Celery's own errors would quote part of a password that has punctuation in it."""
+    from kombu import Connection
+
+    # Celery would take any other text for another kind of broker, and never reach it.
+    if not url.startswith(("redis://", "rediss://", "redis+socket://")) or "#" in url:
+        return False
+    try:
+        # This only parses. `ssl` keeps it from logging a warning that `doctor` gives in full.
+        database = Connection(url, ssl=True).virtual_host
+    except (KeyError, TypeError, ValueError):
+        return False
+    return re.fullmatch(r"/?[0-9]*", database or "") is not None and not re.search(r"\?[^=]*@", url)
 
 
 def file_storage() -> dict[str, Any]:
@@ -103,18 +123,26 @@ def file_storage() -> dict[str, Any]:
     from botocore.config import Config
 
     bucket, _, prefix = place.removeprefix("s3://").strip("/").partition("/")
-    patience = Config(
+    # Other stores may reject the checksums that boto3 adds by default. minrank checks each file's SHA-256.
+    other_store = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    checksums = {
+        name: "when_required"
+        for name in ("request_checksum_calculation", "response_checksum_validation")
+        if other_store and not os.environ.get(f"AWS_{name.upper()}")
+    }
+    client_config = Config(
         connect_timeout=3,
         read_timeout=30,
         retries={"mode": "standard", "total_max_attempts": 2},
         max_pool_connections=50,
+        **checksums,
     )
     return {
         "BACKEND": "storages.backends.s3.S3Storage",
         "OPTIONS": {
             "bucket_name": bucket,
             "location": prefix,
-            "client_config": patience,
+            "client_config": client_config,
             # Otherwise it would be whatever the uploader's browser said.
             "object_parameters": {"ContentType": "application/octet-stream"},
             # Otherwise a download is held in memory, however large.

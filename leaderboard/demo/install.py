@@ -2,7 +2,6 @@
 
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.core.files.base import ContentFile
@@ -15,6 +14,7 @@ from leaderboard.services.submissions import submit
 from leaderboard.services.versions import import_version
 from leaderboard.submissions.models import Run
 from scoring.atlas.cases import Visibility
+from scoring.scratch import scratch_folder
 
 # The home page lists the newest first.
 _EXHIBITS = (maps.EXHIBIT, routes.EXHIBIT, receipts.EXHIBIT)
@@ -34,7 +34,7 @@ def _install(exhibit: Exhibit) -> None:
     atlas = Atlas(
         slug=exhibit.slug, title=exhibit.title, description=exhibit.description, visibility=Visibility.OPEN
     )
-    with TemporaryDirectory(prefix="minrank-") as scratch:
+    with scratch_folder() as scratch:
         exhibit.write_atlas(folder := Path(scratch, exhibit.slug))
         import_version(atlas, folder)
     atlas.refresh_from_db()

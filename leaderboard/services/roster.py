@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -17,6 +16,7 @@ from scoring.display import counted
 from scoring.errors import InputError
 from scoring.inputs import look_up, read_rows, unboxed
 from scoring.limits import MB
+from scoring.scratch import scratch_folder
 
 _USERNAMES, _FULL_NAMES = ("username", "user_name", "login", "email", "e_mail"), ("name", "full_name")
 _MOST_MB, _MOST_ROWS = 2, 5000
@@ -37,7 +37,7 @@ def enrol_file(atlas: Atlas, file: "File[Any]", by: User) -> list[Enrolled]:
     name = Path(file.name or "The roster").name
     if file.size > _MOST_MB * MB:
         raise InputError(f"{name} is larger than the limit of {_MOST_MB} MB for a roster.")
-    with TemporaryDirectory(prefix="minrank-") as scratch:
+    with scratch_folder() as scratch:
         (path := Path(scratch, "roster")).write_bytes(file.read())
         rows = read_rows(
             path,

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
@@ -27,6 +26,7 @@ from scoring.display import counted
 from scoring.errors import InputError
 from scoring.evaluation.child import in_child
 from scoring.inputs import is_clutter, name_of
+from scoring.scratch import scratch_folder
 
 
 @contextmanager
@@ -77,7 +77,7 @@ def import_version(
 ) -> AtlasVersion:
     """Prepares a file or folder here and now. Only if that works is anything saved, `atlas` included."""
     name = name_of(path)
-    with TemporaryDirectory(prefix="minrank-") as scratch:
+    with scratch_folder() as scratch:
         pack = Path(scratch, "pack")
         with preparing(_unsaved_version(atlas, file_name=name), path, pack) as task:
             outline = in_child(task)

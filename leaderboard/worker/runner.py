@@ -7,7 +7,6 @@ import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
 from django.conf import settings
@@ -24,6 +23,7 @@ from scoring.errors import InputError
 from scoring.evaluation.child import in_child
 from scoring.evaluation.score import EarlierRun, ScoreTask, usable_cores
 from scoring.registry import scorer_version
+from scoring.scratch import scratch_folder
 
 _PROGRESS_SECONDS = 0.5
 logger = logging.getLogger(__name__)
@@ -93,7 +93,7 @@ class JobRunner:
 
     def _try(self, job: AtlasVersion | Run) -> JobOutcome:
         try:
-            with self._held, TemporaryDirectory(prefix="minrank-") as scratch:
+            with self._held, scratch_folder() as scratch:
                 if isinstance(job, Run):
                     return self._score(job, Path(scratch, "results"))
                 return self._prepare(job, Path(scratch, "pack"))

@@ -12,7 +12,7 @@ from scoring.atlas.cases import Case, Judgement, LastCase, StoppedError, Visibil
 from scoring.errors import InputError
 from scoring.kind import Context
 from scoring.limits import KB
-from scoring.sandbox import Command, Execution, Program, Sandbox
+from scoring.sandbox import Command, Execution, Failure, Program, Sandbox
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.rules import MISSED_BY_FAILING, Ending, Rules, VerifierCommand, judged
 
@@ -30,7 +30,7 @@ _CANNOT_START = re.compile(
 
 
 def judge_program(program: Program, cases: Sequence[Case], context: Context) -> list[Judgement]:
-    reads_input = isinstance(program, Command) and not program.takes_path
+    reads_input = isinstance(program, Command) and not (program.takes_path or program.persistent)
     if reads_input and any(Artifact.of(case).suffix is None for case in cases):
         raise InputError("Some cases are folders, which cannot be standard input. Put {path} in the command.")
     # Cases that may differ in visibility never share a sandbox, so shown output cannot carry a hidden case.
@@ -61,7 +61,8 @@ def _refuse_if_it_cannot_start(command: VerifierCommand, context: Context) -> No
     with Sandbox(command, context.limits, isolated=context.isolated) as sandbox:
         execution = sandbox.run("case", b"", {"family": None, "anchor": None})
     said = execution.excerpt(context.limits.output_kept_kb * KB).strip()
-    if execution.exit_code not in (None, command.accept_code) and _CANNOT_START.search(said):
+    exited = execution.exit_code not in (None, command.accept_code) or execution.failure is Failure.NO_RETURN
+    if exited and _CANNOT_START.search(said):
         raise InputError(f"The program could not start. On an empty file it {execution.cause}:\n\n{said}")
 
 

@@ -36,7 +36,9 @@ _WAYS_TO_SUBMIT = (
     (
         "An archive that holds `minrank.toml`",
         'By its `command` or `function`. A `build`, such as `build = "cc -o check check.c"`, runs once '
-        "before any case, and `accept_returncode` changes the exit code that accepts.",
+        "before any case, and `accept_returncode` changes the exit code that accepts. With "
+        "`persistent = true`, one process takes every case: a command reads a line of JSON that has `path`, "
+        'and answers with a line such as `{"accept": true}`.',
     ),
     (
         "An archive with a `wheels/` folder, or one wheel with a command",

@@ -1,5 +1,6 @@
 """From nothing to a full board, by each way of getting minrank."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support import ROOT, need, soup, words, write
+from tests.scoring.sandbox.test_bubblewrap import POOLS
+from tests.support import ROOT, folder, need, soup, words, write
 
 UV = str(Path(sys.executable).with_name("uv"))
 
@@ -72,3 +74,16 @@ def test_an_install_outside_the_checkout_needs_nothing_from_it(machine, reposito
     shutil.rmtree(repository)
     site = machine.serve("serve", *["--demo"] * (way == "wheel"), program="venv/bin/minrank")
     (assert_board_is_full if way == "wheel" else assert_it_serves)(site)
+
+
+@pytest.mark.slow
+def test_a_site_on_conda_forges_python_scores_in_the_sandbox(machine, sandbox):
+    minrank = str(Path(sys.prefix, "conda/bin/minrank"))
+    need(Path(minrank).exists(), "minrank is not installed on conda-forge's Python (.ci/run does that)")
+    folder(machine.home, {"suite/valid/a.txt": "forkserver", "suite/invalid/a.txt": "no", "pools.py": POOLS})
+    site = machine.serve("serve", program=minrank)
+    machine.run("atlas", "add", "suite", "--slug", "suite", program=minrank)
+    machine.env["MINRANK_TOKEN"] = machine.run("token", "entrant", program=minrank).stdout.strip()
+    done = machine.run("submit", site.url, "suite", "pools.py", "--wait", "--json", program=minrank)
+    report = json.loads(done.stdout)
+    assert (report["score"], report["isolated"]) == (1, True)

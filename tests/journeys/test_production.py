@@ -73,6 +73,11 @@ def test_compose_has_no_default_secret_and_opens_no_more_than_it_needs(compose, 
     assert {name for name in services if "unconfined" in str(services[name])} == {"worker"}
 
 
+def test_compose_builds_in_the_packages_that_are_asked_for(compose):
+    services = compose(POSTGRES_PASSWORD="x", MINRANK_SECRET_KEY=SECRET_KEY, MINRANK_PACKAGES="gcc nodejs")
+    assert services["worker"]["build"]["args"] == {"MINRANK_PACKAGES": "gcc nodejs"}
+
+
 def test_compose_runs_the_commands_that_the_page_shows(compose):
     services = compose(POSTGRES_PASSWORD="x", MINRANK_SECRET_KEY=SECRET_KEY)
     for name, arguments in zip(("migrate", "web", "worker"), documented(STARTING), strict=False):
@@ -242,3 +247,20 @@ def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_add
 def test_a_setting_that_cannot_be_read_stops_a_command_with_its_name(machine):
     machine.env["MINRANK_CACHE_MB"] = "8GB"
     assert machine.run("worker", status=2).stderr.startswith("MINRANK_CACHE_MB must")
+
+
+@pytest.mark.slow
+def test_doctor_flags_an_unchecked_redis_certificate_and_its_remedy_checks_it(machine):
+    key, certificate, port = machine.home / "key.pem", machine.home / "ca.pem", free_port()
+    making = f"req -x509 -newkey ed25519 -nodes -subj /CN=redis -addext subjectAltName=IP:{HOST}".split()
+    subprocess.run([program("openssl"), *making, "-keyout", key, "-out", certificate], check=True)
+    tls = ["--tls-port", str(port), "--tls-cert-file", certificate, "--tls-key-file", key]
+    machine.run("token", "admin")
+    with Redis(*tls, "--tls-auth-clients", "no"):
+        for query, level in (
+            ("", "warning"),
+            ("?ssl_cert_reqs=required", "error"),
+            (f"?ssl_cert_reqs=required&ssl_ca_certs={certificate}", "ok"),
+        ):
+            machine.env["REDIS_URL"] = f"rediss://{HOST}:{port}{query}"
+            assert f"{level:<8}broker" in machine.run("doctor", status=int(level == "error")).stdout

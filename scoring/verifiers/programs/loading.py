@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -65,6 +66,8 @@ def read_upload(source: Source, context: Context) -> Verifier | Record:
         run_build(folder, script, source, context)
 
     program, form = _verifier(plan, argv, folder)
+    if manifest.persistent:
+        program, form = _persistent(program)
     if isinstance(program, Command):
         check_platform(program.argv[0], [folder, folder / PACKAGES / "bin"])
     elif manifest.accept_returncode:
@@ -141,6 +144,19 @@ def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path) -> Verifier:
         f"{name} is not a .py file, a script that starts with #!, or an executable. "
         f"Give the command that runs it, or put it in an archive with a {MANIFEST} that builds it."
     )
+
+
+def _persistent(program: Program) -> Verifier:
+    program = replace(program, persistent=True)
+    if isinstance(program, Function):
+        form = f"{program.attribute} gets each case's path in one process, and a true result accepts."
+        return Verifier(program, f"Run as a persistent function: {form}")
+    if any(f"{{{name}}}" in word for name in ("path", "family", "anchor") for word in program.argv):
+        raise InputError(
+            f"{MANIFEST} sets persistent, so the program starts once and reads each case from standard input "
+            "as a line of JSON. Give a function, or a command with no {path}, {family} or {anchor}."
+        )
+    return Verifier(program, "Run as a persistent command, which answers a line of JSON for each case.")
 
 
 def _starting_folder(tree: Tree, argv: tuple[str, ...]) -> str:

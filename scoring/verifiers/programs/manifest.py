@@ -21,11 +21,14 @@ class Manifest(BaseModel, frozen=True, strict=True):
     function: Annotated[_Text, StringConstraints(max_length=900)] = ""
     build: _Text = ""
     accept_returncode: Annotated[int, Field(ge=0, le=255)] = 0
+    persistent: bool = False
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if self.command and self.function:
             raise ValueError("Give a command or a function, and not both")
+        if self.persistent and self.accept_returncode:
+            raise ValueError("A persistent program answers without exiting, so it has no accept_returncode")
         return self
 
     def find_function(self, folder: Path, default_file: str) -> Function:

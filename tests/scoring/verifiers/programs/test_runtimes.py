@@ -89,6 +89,33 @@ def test_the_javascript_example(run, receipts):
     assert_as_counted(scored.report, receipts, lambda path: codes[paths.index(path)] == 0, 27)
 
 
+@pytest.mark.parametrize(
+    ("name", "tool", "twin"),
+    [("python", "sh", "shell/verify.sh"), ("javascript", "node", "python/verifier.py"), ("c", "cc", "c")],
+)
+def test_a_persistent_example_agrees_with_the_one_that_makes_the_same_checks(run, receipts, name, tool, twin):
+    system_tool(tool)
+    ours, theirs = (run(EXAMPLES / path, atlas=receipts) for path in (f"persistent/{name}", twin))
+    assert "persistent" in ours.summary.read_as
+    assert [
+        name for name, each in ours.judgements.items() if each.correct != theirs.judgements[name].correct
+    ] == []
+    assert ours.report["metrics"]["crashed"] == 0
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        ('command = "python3 a.py {path}"', "a command with no {path}"),
+        ('command = "python3 a.py"\naccept_returncode = 3', "has no accept_returncode"),
+        ('command = "python3 a.py"', "No module named 'absent'"),
+    ],
+)
+def test_a_persistent_command_that_cannot_work_is_refused(run, manifest, message):
+    with pytest.raises(InputError, match=message):
+        run({"minrank.toml": f"persistent = true\n{manifest}", "a.py": "import absent"})
+
+
 def test_a_rust_binary_from_a_zip_that_has_no_execute_bits(run, receipts, tmp_path):
     binary = tmp_path / "check"
     subprocess.run(
