@@ -29,6 +29,7 @@ def check(
     Exits with 1 if it finds an error, and with 2 if the atlas is refused. Warnings do not fail it.
     """
     from leaderboard.cli.local import LocalRunner, Selection, read_split, warn
+    from scoring.atlas.audit import findings_to_read
     from scoring.atlas.findings import Severity
     from scoring.atlas.pack import Pack
     from scoring.inputs import listed
@@ -38,7 +39,7 @@ def check(
     with LocalRunner(Limits.from_environment()) as runner:
         path, outline = runner.prepare(atlas, Selection(kind, root, only), split, audit=True)
         with Pack(path) as pack:
-            findings = pack.findings()
+            findings = pack.findings() if as_json else findings_to_read(pack)
     errors = sum(finding.severity is Severity.ERROR for finding in findings)
 
     def lines() -> Iterator[str]:

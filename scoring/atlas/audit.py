@@ -19,6 +19,7 @@ from scoring.kind import Context, Control, Kind
 from scoring.limits import Limits
 
 MIN_SIDE_CASES = 30
+_LUCK = f"With fewer than {MIN_SIDE_CASES}, luck can decide a rank."
 
 
 def audit(kind: Kind[Any], atlas: Pack, limits: Limits, until: float = float("inf")) -> list[Finding]:
@@ -41,6 +42,23 @@ def audit(kind: Kind[Any], atlas: Pack, limits: Limits, until: float = float("in
     return sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
 
 
+def findings_to_read(atlas: Pack) -> list[Finding]:
+    """The pack's findings for a person, with all small sides in one. Programs get one for each side."""
+    findings = atlas.findings()
+    small = [finding for finding in findings if finding.code == "small_side"]
+    if len(small) < 2:
+        return findings
+    sides = defaultdict(list)
+    for pool, where in _pools(atlas).items():
+        for side, count in atlas.outline.of(pool).sides:
+            if count < MIN_SIDE_CASES:
+                sides[f"{counted(count, 'case')}{where}"].append(side)
+    listed = "; ".join(f"{', '.join(names)} on {cases}" for cases, names in sides.items())
+    ids = dict.fromkeys(case_id for finding in small for case_id in finding.cases)
+    merged = Finding.warning("small_side", f"Sides rest on few cases: {listed}. {_LUCK}", ids)
+    return [*(finding for finding in findings if finding.code != merged.code), merged]
+
+
 def _pools(atlas: Pack) -> dict[Pool, str]:
     """The atlas's pools, each with the phrase that names it in a message."""
     return {pool: f" in the {pool} pool" for pool in atlas.outline.pools} or {Pool.PUBLIC: ""}
@@ -55,8 +73,7 @@ def _small_sides(atlas: Pack) -> Iterator[Finding]:
                 ]
                 yield Finding.warning(
                     "small_side",
-                    f"The side {side} rests on {counted(count, 'case')}{where}. "
-                    f"With fewer than {MIN_SIDE_CASES}, luck can decide a rank.",
+                    f"The side {side} rests on {counted(count, 'case')}{where}. {_LUCK}",
                     (id_ for id_, code in zip(atlas.ids, atlas.metadata.codes, strict=True) if on_it[code]),
                 )
 
@@ -65,7 +82,7 @@ def _duplicates(kind: Kind[Any], atlas: Pack) -> Iterator[Finding]:
     firsts: dict[bytes, tuple[int, bytes]] = {}
     repeats: defaultdict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
     for position, case in enumerate(atlas.cases()):
-        question, answer = map(_digest, kind.question_and_answer(atlas, case))
+        question, answer = fingerprints(kind, atlas, case)
         if firsts.setdefault(question, (position, answer))[0] != position:
             repeats[question].append((position, answer))
     duplicates, contradictions = [], []
@@ -87,6 +104,12 @@ def _duplicates(kind: Kind[Any], atlas: Pack) -> Iterator[Finding]:
         if across := sum(len({atlas.metadata[at].pool for at in same}) > 1 for same in duplicates):
             message += f" In {counted(across, 'set')}, a private case has a public copy."
         yield Finding.warning("duplicate", message, ids)
+
+
+def fingerprints(kind: Kind[Any], atlas: Pack, case: Case) -> tuple[bytes, bytes]:
+    """The digests of the case's question and of its answer."""
+    question, answer = kind.question_and_answer(atlas, case)
+    return _digest(question), _digest(answer)
 
 
 def _digest(value: Any) -> bytes:

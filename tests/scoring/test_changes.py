@@ -4,8 +4,10 @@ from dataclasses import replace
 import pytest
 
 from scoring.atlas.cases import Case
+from scoring.atlas.differences import Differences
 from scoring.atlas.pack import Changes, Pack, PackWriter
-from tests.support import SUITE, indexed
+from scoring.registry import get_kind
+from tests.support import SUITE, indexed, json_lines
 
 CASES = [{"id": name, "valid": name < "d", "text": name} for name in "abcdef"]
 
@@ -38,3 +40,25 @@ def test_a_case_that_counts_otherwise_is_corrected_though_its_data_is_the_same(p
                 writer.add(version, {})
                 writer.finish(any_pack.outline, b"")
     assert between(tmp_path / "old", tmp_path / "new").corrected == ["x"]
+
+
+def differences(old, new):
+    with Pack(old) as before, Pack(new) as after:
+        return Differences.between(get_kind(after.outline.kind), before, after)
+
+
+def test_removing_a_row_of_questions_with_no_ids_corrects_nothing(prepare):
+    rows = [{"n": 20, "start": [0, 0], "goals": [[1 + n // 20, n % 20]], "obstacles": []} for n in range(300)]
+    found = differences(*(prepare({"grids.jsonl": json_lines(some)}) for some in (rows, rows[1:])))
+    assert found.cases == {"removed": ["0"], "renamed": [str(n) for n in range(299)]}
+    assert found.new_ids == {str(n + 1): str(n) for n in range(299)}
+
+
+def test_a_file_that_moves_to_the_other_label_is_relabelled(prepare):
+    later = SUITE | {"valid/plain/1.txt": "mended", "valid/new.txt": "new"}
+    later["valid/quiet/1.txt"] = later.pop("invalid/quiet/1.txt")
+    assert differences(prepare(SUITE), prepare(later)).cases == {
+        "added": ["valid/new"],
+        "corrected": ["valid/plain/1"],
+        "relabelled": ["valid/quiet/1"],
+    }

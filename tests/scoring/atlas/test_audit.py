@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from scoring.atlas.audit import findings_to_read
 from scoring.atlas.cases import Judgement
 from scoring.atlas.pack import Pack
 from scoring.atlas.prepare import PrepareTask
@@ -247,3 +248,15 @@ def test_the_command(tmp_path):
     refused = minrank("check", atlas, "--kind", "poems", status=2)
     assert refused.stdout == ""
     assert refused.stderr.startswith("There is no kind called 'poems'.")
+
+
+def test_small_sides_are_one_warning_to_read_and_one_each_for_programs(tmp_path):
+    path = folder(tmp_path / "atlas", numbered(8, 8))
+    PrepareTask(path=path, name="atlas", pack=tmp_path / "pack", limits=Limits(), audit=True)()
+    with Pack(tmp_path / "pack") as pack:
+        stored, shown = (
+            [each for each in findings if each.code == "small_side"]
+            for findings in (pack.findings(), findings_to_read(pack))
+        )
+    assert [len(each.cases) for each in stored + shown] == [8, 8, 16]
+    assert "detection, precision on 8 cases" in shown[0].message
