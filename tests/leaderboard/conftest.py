@@ -8,6 +8,7 @@ from django.contrib.contenttypes.management import create_contenttypes
 from django.contrib.contenttypes.models import ContentType
 from django.core.cache import cache
 from django.core.files.base import ContentFile
+from django.db import connection
 from django.db.models.signals import post_migrate
 from django.test import Client
 
@@ -33,8 +34,11 @@ def _quick_flush():
 
 
 @pytest.fixture(autouse=True)
-def _fresh_site(db, settings, tmp_path):
+def _fresh_site(db, settings, tmp_path, monkeypatch):
     """A test is rolled back, unless it asks for `transactional_db` to commit or to share its rows."""
+    if connection.in_atomic_block:
+        # The thread that renews a lease has its own connection, which cannot see or write this test's rows.
+        monkeypatch.setattr("leaderboard.worker.runner._PROGRESS_SECONDS", None)
     settings.MEDIA_ROOT = tmp_path / "stored"
     cache.clear()
     ContentType.objects.clear_cache()
