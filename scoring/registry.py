@@ -1,7 +1,10 @@
 """Finds kinds: the built-in ones, and those that packages register under the entry point `minrank.kinds`."""
 
+import hashlib
+import sys
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points, version
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -84,6 +87,35 @@ def scorer_version(kind: str) -> str:
 @cache
 def _own_version() -> str:
     return f"minrank {version('minrank')}"
+
+
+def revision_of(name: str) -> str:
+    """Scores can be compared only within a revision. A plug-in's is a fingerprint of its code on disk."""
+    number = str(get_kind(name).revision)
+    if name in _BUILT_IN:
+        return number
+    digests = sorted(
+        hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        for path in _source_files(_plugins()[name])
+    )
+    return hashlib.sha256(" ".join([number, *digests]).encode()).hexdigest()[:12]
+
+
+def _source_files(point: EntryPoint) -> set[Path]:
+    """The Python files of the entry point's top-level package, and any others that its distribution has."""
+    top = sys.modules[point.module.partition(".")[0]]
+    files = [path for folder in getattr(top, "__path__", ()) for path in Path(folder).rglob("*.py")]
+    files += [Path(top.__file__)] if top.__file__ else []
+    for file in (point.dist and point.dist.files) or ():
+        # The others are scripts and the hooks of an editable install, which hold this machine's paths.
+        if file.suffix == ".py" and not file.parts[0].startswith(("..", "__editable__", "_editable")):
+            files.append(Path(file.locate()))
+    return {path.resolve() for path in files if path.is_file()}
+
+
+def installed_revisions() -> dict[str, str]:
+    """The revision of each kind that this process can load."""
+    return {kind.name: revision_of(kind.name) for kind in all_kinds()}
 
 
 def detect_kind(tree: Tree) -> Kind[Any]:

@@ -38,6 +38,7 @@ def examine(data: Path | None) -> Iterator[Finding]:
         yield (database := _database())
         if database.level != "error":
             yield from _queue()
+            yield from _revisions()
             if storage.level != "error":
                 yield from _files()
 
@@ -125,6 +126,26 @@ def _queue() -> Iterator[Finding]:
     advice = ". Retry them in the admin." if failed else ""
     waiting = Run.objects.unfinished().count()
     yield Finding("warning" if failed else "ok", "queue", f"{waiting} unfinished, {failed} failed{advice}")
+
+
+def _revisions() -> Iterator[Finding]:
+    from leaderboard.atlases.models import KindRevision
+    from leaderboard.services.revisions import outdated_atlases
+    from scoring.registry import installed_revisions
+
+    here, recorded = installed_revisions(), KindRevision.recorded()
+    differences = [
+        f"{kind} is {here.get(kind, 'missing')} here and {recorded.get(kind, 'not recorded')} on the site"
+        for kind in here | recorded
+        if here.get(kind) != recorded.get(kind)
+    ]
+    if differences:
+        advice = "If this machine's code is right, run: minrank manage migrate"
+        yield Finding("warning", "revisions", f"{'; '.join(differences)}. {advice}")
+    else:
+        yield Finding("ok", "revisions", ", ".join(f"{kind} {revision}" for kind, revision in here.items()))
+    for line in outdated_atlases():
+        yield Finding("warning", "revisions", line)
 
 
 def _files() -> Iterator[Finding]:

@@ -17,6 +17,7 @@ from itertools import count
 from pathlib import Path
 
 from leaderboard.cli.site import open_site
+from scoring.display import printable
 from scoring.errors import InputError, ServerError
 from scoring.limits import MB
 
@@ -27,6 +28,10 @@ logger = logging.getLogger(__name__)
 def serve(data: Path | None, host: str, port: int, *, workers: int, demo: bool) -> None:
     with suppress(KeyboardInterrupt), _listen(host, port) as listener:
         open_site(data)
+        from leaderboard.services.revisions import record_revisions
+
+        for line in record_revisions():
+            print(printable(line), flush=True)
         with _worker_beside(workers):
             if demo:
                 from leaderboard.demo.install import await_scores, install_demo

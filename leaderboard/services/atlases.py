@@ -34,6 +34,8 @@ def save_atlas(atlas: Atlas, edited: Collection[str], by: User | None = None) ->
             label = getattr(Atlas, field).field.verbose_name
             change = "" if field in _NOT_QUOTED else f" from {old} to {new}"
             Event.note(atlas, by, f"Changed “{label}”{change}.")
+    if atlas.archived and not before.archived:
+        atlas.hold_versions()
     if _ranking_rules(before) != _ranking_rules(atlas):
         rebuild_standings(atlas)
 

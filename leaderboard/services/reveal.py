@@ -111,3 +111,4 @@ def _reveal(atlas: Atlas, by: User | None, text: str) -> None:
     atlas.revealed_at = timezone.now()
     atlas.save(update_fields=["revealed_at"])
     Event.note(atlas, by, text)
+    atlas.hold_versions()

@@ -14,16 +14,16 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Atlas, AtlasVersion, Event
+from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
 from leaderboard.services.atlases import save_atlas
-from leaderboard.storage.files import local_copy, open_stored, remove, storing
+from leaderboard.storage.files import local_copy, remove, storing
 from leaderboard.submissions.models import Run
 from leaderboard.worker.queue import enqueue, notify_workers
 from scoring.atlas.cases import Pool
 from scoring.atlas.outline import Outline
 from scoring.atlas.prepare import PrepareTask, atlas_budget
 from scoring.display import counted
-from scoring.errors import InputError
+from scoring.errors import InputError, ServerError
 from scoring.evaluation.child import in_child
 from scoring.inputs import is_clutter, name_of
 from scoring.scratch import scratch_folder
@@ -52,10 +52,22 @@ def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[Prepare
         )
 
 
+@transaction.atomic
 def reimport(version: AtlasVersion, *, draft: bool, by: User) -> None:
     """Makes a new version from this one's file, with the atlas's current import settings."""
-    with open_stored(version.source) as file:
-        upload_version(version.atlas, File(file, version.file_name), draft=draft, by=by)
+    new_version(version.atlas, by, file_name=version.file_name, source=version.source, draft=draft)
+
+
+def restart(version: AtlasVersion, **changes: Any) -> None:
+    """Imports a version that has never been live again, under its number. The caller holds the lock.
+
+    Its row is replaced, so that its runs go with it and a worker that is reading it loses its claim.
+    """
+    kept = ("number", "file_name", "source", "draft", "copy_of", "is_rescore")
+    fields = version.import_settings | {name: getattr(version, name) for name in kept} | changes
+    _delete_version(version, keep_source=True)
+    _unsaved_version(version.atlas, **fields).save()
+    notify_workers()
 
 
 def upload_version(
@@ -65,11 +77,7 @@ def upload_version(
     atlas_budget(settings.LIMITS).check_packed(str(file.name), file.size)
     with storing("atlases", file) as source, transaction.atomic():
         save_atlas(atlas, edited, by)
-        version = _new_version(
-            atlas, by, file_name=Path(file.name or "atlas").name, source=source, draft=draft
-        )
-    notify_workers()
-    return version
+        return new_version(atlas, by, file_name=Path(file.name or "atlas").name, source=source, draft=draft)
 
 
 def import_version(
@@ -90,8 +98,8 @@ def import_version(
         with storing("atlases", path) as source, storing("packs", pack) as packed, transaction.atomic():
             save_atlas(atlas, edited)
             ready = _as_ready(outline, packed)
-            version = _new_version(atlas, None, file_name=name, source=source, draft=draft, **ready)
-            _rescore(version)
+            version = new_version(atlas, None, file_name=name, source=source, draft=draft, **ready)
+            _queue_runs(version)
     if version.runs.exists():
         notify_workers()
     return version
@@ -102,7 +110,7 @@ def accept_version(version: AtlasVersion, outline: Outline, pack: Path) -> None:
     with storing("packs", pack) as packed, transaction.atomic():
         Atlas.objects.lock(version.atlas_id)
         version.end(**_as_ready(outline, packed))
-        _rescore(version)
+        _queue_runs(version)
     notify_workers()
 
 
@@ -148,6 +156,7 @@ def publish_if_rescored(atlas: Atlas) -> None:
 def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = False) -> None:
     """Publishes a draft. It becomes current when its rescoring has ended, or `at_once`."""
     atlas = Atlas.objects.lock(version.atlas_id)
+    _refresh(version)
     if not atlas.coming_versions().filter(pk=version.pk).update(draft=False):
         raise InputError(f"Version {version.number} is not ready, or is no newer than the current one.")
     how = ", without waiting" if at_once else ""
@@ -161,12 +170,14 @@ def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = Fa
 def discard(version: AtlasVersion, by: User | None = None) -> None:
     """Removes a version that has never been current, with its runs and the settings that came with it."""
     atlas = Atlas.objects.lock(version.atlas_id)
-    version.refresh_from_db()
+    _refresh(version)
+    was_newest = version == atlas.versions_in_order().last()
     if version.published_at:
         raise InputError(f"Version {version.number} has been live, so it is kept.")
     Event.note(atlas, by, f"Discarded version {version.number}.")
     _delete_version(version)
-    if (newest := atlas.versions.order_by("number").last()) and newest.number < version.number:
+    Atlas.objects.filter(pk=atlas.pk).update(last_number=max(atlas.last_number, version.number))
+    if was_newest and (newest := atlas.versions_in_order().last()):
         _restore_settings(atlas, newest, by)
 
 
@@ -178,24 +189,55 @@ def delete_atlas(atlas: Atlas) -> None:
     atlas.delete()
 
 
-def _delete_version(version: AtlasVersion) -> None:
-    files = [version.source, version.pack, *version.runs.values_list("results", flat=True)]
+def _refresh(version: AtlasVersion) -> None:
+    try:
+        version.refresh_from_db()
+    except AtlasVersion.DoesNotExist:
+        raise InputError(f"Version {version.number} has just been discarded or imported again.") from None
+
+
+def _delete_version(version: AtlasVersion, *, keep_source: bool = False) -> None:
+    files = [version.pack, *version.runs.values_list("results", flat=True)]
     version.delete()
+    # Versions that were made from one file share it.
+    if not (keep_source or version.atlas.versions.filter(source=version.source).exists()):
+        files.append(version.source)
     transaction.on_commit(partial(remove, *files))
 
 
-def _new_version(atlas: Atlas, by: User | None, **fields: Any) -> AtlasVersion:
+def new_version(atlas: Atlas, by: User | None, *, why: str = "", **fields: Any) -> AtlasVersion:
+    """It gets the next number, and those of the atlas's import settings that `fields` leave out."""
     atlas = Atlas.objects.lock(atlas.pk)
-    last = atlas.versions.aggregate(number=Max("number"))["number"] or 0
+    last = max(atlas.last_number, atlas.versions.aggregate(number=Max("number"))["number"] or 0)
     version = _unsaved_version(atlas, number=last + 1, **fields)
     version.save()
     state = ", a draft" if version.draft else ""
-    Event.note(atlas, by, f"Added {version.file_name} as version {version.number}{state}.")
+    Event.note(atlas, by, f"Added {version.file_name} as version {version.number}{state}. {why}".strip())
+    if version.unfinished:
+        notify_workers()
+    return version
+
+
+def copy_live(atlas: Atlas, by: User | None, *, draft: bool, why: str, **changes: Any) -> AtlasVersion:
+    """A new version of the live file. It takes the place of any that waits, and keeps that one's settings.
+
+    The caller holds the lock. Drafts of newer files are left as they are, and can be published afterwards.
+    """
+    live, base = atlas.version, atlas.settings_version()
+    assert base
+    fields = base.import_settings | {"is_rescore": base.is_rescore and base != live} | changes
+    replaced = list(atlas.waiting_versions().filter(copy_of=live.file_number))
+    file = {"file_name": live.file_name, "source": live.source, "copy_of": live.file_number}
+    version = new_version(atlas, by, draft=draft, why=why, **file, **fields)
+    for each in replaced:
+        Event.note(atlas, by, f"Discarded version {each.number}, which version {version.number} replaces.")
+        _delete_version(each)
     return version
 
 
 def _unsaved_version(atlas: Atlas, **fields: Any) -> AtlasVersion:
-    return AtlasVersion(atlas=atlas, **atlas.import_settings, **fields)
+    revision = KindRevision.recorded().get(atlas.kind_name, "")
+    return AtlasVersion(atlas=atlas, **atlas.import_settings | {"revision": revision} | fields)
 
 
 def _restore_settings(atlas: Atlas, version: AtlasVersion, by: User | None) -> None:
@@ -206,14 +248,20 @@ def _restore_settings(atlas: Atlas, version: AtlasVersion, by: User | None) -> N
 
 
 def _as_ready(outline: Outline, pack: str) -> dict[str, Any]:
+    if (recorded := KindRevision.recorded().get(outline.kind, outline.revision)) != outline.revision:
+        raise ServerError(
+            f"The kind {outline.kind} has revision {outline.revision} here, and the site uses {recorded}. "
+            "If this one is right, run: minrank manage migrate"
+        )
     return {
         "status": AtlasVersion.Status.READY,
         "pack": pack,
+        "revision": outline.revision,
         "outline_json": outline.model_dump(mode="json"),
     }
 
 
-def _rescore(version: AtlasVersion) -> None:
+def _queue_runs(version: AtlasVersion) -> None:
     atlas = version.atlas = Atlas.objects.lock(version.atlas_id)
     if atlas.kind_name not in ("", version.outline.kind):
         raise InputError(f"{version.file_name} is of the kind {version.outline.kind}, not {atlas.kind_name}.")
@@ -243,7 +291,8 @@ def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
     atlas.versions.filter(pk=version.pk).update(published_at=timezone.now())
     Event.note(atlas, None, f"Version {version.number} went live.")
     # The new version has a run to replace each of these. A worker that holds one loses its lease.
-    outdated = Run.objects.unfinished().filter(version__atlas=atlas, version__number__lt=version.number)
+    passed = atlas.versions.exclude(pk=version.pk).exclude(pk__in=atlas.coming_versions())
+    outdated = Run.objects.unfinished().filter(version__in=passed)
     first_timers = outdated.filter(rescoring=False).values("submission")
     version.runs.filter(submission__in=first_timers).update(rescoring=False)
     outdated.delete()

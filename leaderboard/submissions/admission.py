@@ -113,7 +113,9 @@ def check_rate_limit(owner: User, now: datetime) -> None:
 def check_room(atlas: Atlas, owner: User, name: str) -> None:
     limits = atlas.limits
     runs = Run.objects.filter(version=atlas.version, submission__atlas=atlas, submission__owner=owner)
-    if runs.unfinished().filter(rescoring=False).count() >= limits.waiting_uploads:
+    # After a change of scorer, a run waits on the live version although the next version has scored it.
+    waiting = runs.unfinished().filter(rescoring=False).exclude(submission__runs__status=Run.Status.SCORED)
+    if waiting.count() >= limits.waiting_uploads:
         raise NotAdmittedError(
             "too_many_waiting",
             f"You have {limits.waiting_uploads} submissions waiting here, which is the limit. "

@@ -237,6 +237,7 @@ class Worker(models.Model):
     isolation_problem = models.TextField(blank=True)
     storage_problem = models.TextField(blank=True)
     platform = models.TextField(blank=True, help_text="Its system, processor and runtimes.")
+    revisions = JSONText(default=dict, blank=True, help_text="Of each kind that it can load.")
     seen_at = models.DateTimeField()
 
     objects = WorkerQuerySet.as_manager()

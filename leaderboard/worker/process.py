@@ -16,8 +16,9 @@ from leaderboard.storage.files import storage_problem
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.worker.jobs import Job
 from leaderboard.worker.metrics import WAIT, JobOutcome, observe
-from leaderboard.worker.queue import claim_run, claimable
+from leaderboard.worker.queue import claim_run, claimable, claimable_imports
 from leaderboard.worker.runner import JobRunner
+from scoring.registry import installed_revisions
 from scoring.sandbox import isolation_problem
 
 # Programs may fill a worker's slots but not these, so that slow ones cannot hold up answer files.
@@ -80,6 +81,7 @@ class WorkerProcess:
             "isolation_problem": self._isolation_problem or "",
             "storage_problem": self._storage_problem,
             "platform": self.platform,
+            "revisions": installed_revisions(),
         }
         Worker.objects.update_or_create(name=self.name, defaults={"seen_at": now, **state})
         Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
@@ -90,14 +92,14 @@ class WorkerProcess:
         if self._storage_problem or not (free := self.slots + SPARE_SLOTS - len(self._jobs)):
             return 0
         runs = claimable(isolating=self.isolating, **self._capacity())
-        return min(free, AtlasVersion.due()[:free].count() + runs[:free].count())
+        return min(free, claimable_imports()[:free].count() + runs[:free].count())
 
     def sign_off(self) -> None:
         Worker.objects.filter(name=self.name).delete()
 
     def _claim(self, isolating: bool) -> AtlasVersion | Run | None:
         with self._claiming:
-            version = next((each for each in AtlasVersion.due().order_by("pk") if each.claim()), None)
+            version = next((each for each in claimable_imports() if each.claim()), None)
             if job := version or claim_run(isolating=isolating, worker=self.name, **self._capacity()):
                 self._jobs[threading.get_ident()] = job
             return job

@@ -1,16 +1,17 @@
-"""The order in which runs are taken, and why one may be waiting."""
+"""Which jobs a worker may take, in what order, and why one may be waiting."""
 
 import errno
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.db import IntegrityError, InterfaceError, OperationalError, transaction
 from django.db.models import Max, Min, Q, QuerySet
 
-from leaderboard.atlases.models import AtlasVersion
+from leaderboard.atlases.models import AtlasVersion, KindRevision
 from leaderboard.storage.files import StorageError
 from leaderboard.submissions.models import Run, Submission, Worker
+from scoring.registry import installed_revisions
 
 
 def enqueue(submissions: Iterable[Submission], version: AtlasVersion, *, rescoring: bool) -> None:
@@ -37,10 +38,32 @@ def enqueue(submissions: Iterable[Submission], version: AtlasVersion, *, rescori
     Run.objects.bulk_create(runs, batch_size=500)
 
 
+def _usable(revisions: Mapping[str, str], recorded: Mapping[str, str]) -> dict[str, str]:
+    """Those of a worker's kinds that it may work on: all but those recorded with another revision."""
+    return {
+        kind: revision for kind, revision in revisions.items() if recorded.get(kind, revision) == revision
+    }
+
+
+def claimable_imports() -> QuerySet[AtlasVersion]:
+    """To detect a file's kind takes every kind of the site, or a plug-in's file could be read as another."""
+    recorded = KindRevision.recorded()
+    usable = _usable(installed_revisions(), recorded)
+    kinds = [*usable, ""] if usable.keys() >= recorded.keys() else list(usable)
+    return AtlasVersion.due().filter(atlas__kind_name__in=kinds).order_by("pk")
+
+
+def _scorable_versions() -> QuerySet[AtlasVersion]:
+    matches = Q(pk=None)
+    for kind, revision in _usable(installed_revisions(), KindRevision.recorded()).items():
+        matches |= Q(atlas__kind_name=kind, revision=revision)
+    return AtlasVersion.objects.filter(matches)
+
+
 def claimable(*, isolating: bool, programs: bool = True, rescoring: bool = True) -> QuerySet[Run]:
     """What a worker could start now, in order. Without a sandbox it runs only trusted programs."""
     busy_lanes = Run.objects.filter(status=Run.WORKING).exclude(lane="").values("lane")
-    runs = Run.due().exclude(lane__in=busy_lanes)
+    runs = Run.due().filter(version__in=_scorable_versions()).exclude(lane__in=busy_lanes)
     if not programs:
         runs = runs.filter(lane="")
     elif not isolating:
@@ -75,11 +98,54 @@ def place_in_queue(run: Run) -> int:
     return 1 + Run.objects.filter(alike | Q(rescoring__lt=run.rescoring), status=Run.WAITING).count()
 
 
+def missing_scorer(needed: Mapping[str, str]) -> str:
+    """Empty if a running worker has all these kinds, each in the revision given. An empty one means any."""
+    workers = list(Worker.objects.alive().values_list("revisions", flat=True))
+    for kind, revision in needed.items():
+        if not any(kind in each for each in workers):
+            return f"No worker has the plug-in for the kind {kind}. It waits for one that does."
+        workers = [each for each in workers if kind in each and revision in ("", each[kind])]
+        if not workers:
+            return (
+                f"No worker has revision {revision} of the scorer for the kind {kind}. It waits for one that "
+                "does, or for the site's operator to run minrank manage migrate."
+            )
+    return ""
+
+
+def why_import_waits(version: AtlasVersion) -> str:
+    if version.is_leased:
+        return "A worker is reading the file."
+    if not Worker.objects.alive().exists():
+        return "No worker is running. The file will be read when one starts."
+    kind, recorded = version.atlas.kind_name, KindRevision.recorded()
+    missing = missing_scorer({kind: recorded.get(kind, "")} if kind else recorded)
+    return missing or "It is waiting for a free worker."
+
+
+def _why_outdated(version: AtlasVersion) -> str:
+    going_live = version.atlas.waiting_versions().filter(draft=False)
+    if successor := going_live.filter(status__in=[AtlasVersion.WAITING, AtlasVersion.Status.READY]).first():
+        return (
+            f"The scorer has changed, so the atlas is being rescored as version {successor.number}. "
+            "This submission is scored there, and its result appears when that version goes live."
+        )
+    return (
+        "The scorer has changed. This submission is safe, and its result appears when an organiser "
+        "publishes a version that uses the new scorer."
+    )
+
+
 def why_waiting(run: Run) -> str:
+    kind, revision = run.version.atlas.kind_name, run.version.revision
+    if KindRevision.recorded().get(kind, revision) != revision:
+        return _why_outdated(run.version)
     if not Worker.objects.alive().exists():
         return "No worker is running. The submission is safe, and will be scored when one starts."
     if not Worker.objects.alive().filter(storage_problem="").exists():
         return "No worker can use the file storage just now. The submission will be scored when one can."
+    if missing := missing_scorer({kind: revision}):
+        return missing
     if run.lane and not run.submission.trusted and sandbox_missing():
         return (
             "No worker has a sandbox, so this program cannot be isolated. It waits until bubblewrap is "

@@ -146,6 +146,7 @@ class JobRunner:
             options=submission.options,
             isolated=self._isolating,
             jobs=usable_cores(),
+            revision=run.version.revision,
         )
         try:
             evaluation = in_child(task, self._lease.progress, self._wanted)
@@ -159,10 +160,17 @@ class JobRunner:
 
     def _earlier(self, run: Run, conditions: dict[str, Any]) -> EarlierRun | None:
         """A draft's run will not do, since the draft may be discarded while it is being read."""
+        if run.version.is_rescore:
+            return None
         runs = run.submission.runs.filter(
-            status=Run.Status.SCORED, track=run.track, version__published_at__isnull=False
+            status=Run.Status.SCORED,
+            track=run.track,
+            version__published_at__isnull=False,
+            version__revision=run.version.revision,
         )
-        for earlier in runs.select_related("version").order_by("-version__number"):
+        if rescore := run.version.atlas.versions.filter(is_rescore=True).order_by("created_at").last():
+            runs = runs.filter(finished_at__gt=rescore.created_at)
+        for earlier in runs.select_related("version").order_by("-finished_at"):
             # With other tracks on offer, one that the file states may now apply.
             alike = earlier.version.outline.tracks == run.version.outline.tracks or run.submission.track_given
             if alike and earlier.conditions == conditions and earlier.isolated in (None, self._isolating):

@@ -22,6 +22,8 @@ class Group(BaseModel, frozen=True):
 
 class Outline(BaseModel, frozen=True):
     kind: str
+    revision: str = "1"
+    """The revision of the kind that read the atlas."""
     digest: str
     cases: int
     sides: list[tuple[str, int]]

@@ -20,7 +20,7 @@ from scoring.inputs import Budget, Source
 from scoring.inputs.selection import select
 from scoring.kind import Kind, Reading
 from scoring.limits import MB, Limits
-from scoring.registry import detect_kind, get_kind
+from scoring.registry import detect_kind, get_kind, revision_of
 
 
 class PrepareTask(BaseModel, frozen=True, extra="forbid"):
@@ -75,6 +75,7 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
                     writer.add(case, reading.files.get(case.id, {}))
                 outline = Outline(
                     kind=kind.name,
+                    revision=revision_of(kind.name),
                     digest=writer.digest,
                     tracks=list(reading.tracks),
                     notes=[*reading.notes, *notes],

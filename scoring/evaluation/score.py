@@ -18,14 +18,14 @@ from pydantic import BaseModel
 from scoring.atlas.cases import Case, Categorical, Judgement, Pool
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Changes, Pack
-from scoring.errors import InputError
+from scoring.errors import InputError, ServerError
 from scoring.evaluation.results import read_results, write_results
 from scoring.evaluation.statistics import intervals
 from scoring.evaluation.totals import Breakdowns, Judged, add_up, break_down, pair_up
 from scoring.inputs import Budget, Source
 from scoring.kind import Context, Kind, SubmissionInfo
 from scoring.limits import Limits
-from scoring.registry import get_kind
+from scoring.registry import get_kind, revision_of
 from scoring.reports.model import PoolReport, Report, sides_of
 
 Progress = Callable[[int], None]
@@ -87,6 +87,8 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
     rules: dict[str, str] = {}
     isolated: bool = True
     jobs: int = 1
+    revision: str = ""
+    """If given, the revision that the kind must have in the process that runs this task."""
 
     def __call__(self, progress: Progress | None = None) -> Evaluation:
         with self.load(progress) as submission:
@@ -116,6 +118,8 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
             TemporaryDirectory(prefix="minrank-") as scratch,
         ):
             kind = get_kind(atlas.outline.kind)
+            if self.revision and (found := revision_of(kind.name)) != self.revision:
+                raise ServerError(f"The kind {kind.name} has revision {found} here, not {self.revision}.")
             kind.check_options(self.options)
             kind.check_rules(self.rules)
             context = Context(
@@ -158,6 +162,7 @@ def summarise(
         **dict(reports[Pool.PUBLIC]),
         private=reports.get(Pool.PRIVATE),
         kind=outline.kind,
+        revision=revision_of(outline.kind),
         digest=outline.digest,
         track=info.track,
         isolated=isolated if kind.runs_programs and not info.self_reported else None,

@@ -67,7 +67,11 @@ class Differences:
         changes: dict[Change, list[Pair]] = {change: [] for change in _WORST_FIRST}
         for position, change in found.changes.items():
             changes[change].append(pairs[position])
-        settings = {"tracks": (old.track, new.track), "rules": (old.rules, new.rules)}
+        settings = {
+            "tracks": (old.track, new.track),
+            "rules": (old.rules, new.rules),
+            "scorer's revisions": (old.revision, new.revision),
+        }
         warnings += [f"The {name} differ: {a} and {b}." for name, (a, b) in settings.items() if a != b]
         return cls(before, after, changes, found.chance, "score" if tallied else "cases right", warnings)
 

@@ -107,6 +107,7 @@ class _Run(_Model, frozen=True):
     """What holds for both pools. It is a class of its own so that these fields come first in the JSON."""
 
     kind: str = ""
+    revision: Annotated[str, Field(description="Of the scorer. Scores compare only within one.")] = "1"
     digest: str
     track: str
     isolated: Annotated[bool | None, Field(description="Null when no program ran.")] = None

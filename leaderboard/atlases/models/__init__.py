@@ -1,3 +1,11 @@
-from leaderboard.atlases.models.atlas import Atlas, AtlasVersion, Event, Member, Participant, Team
+from leaderboard.atlases.models.atlas import (
+    Atlas,
+    AtlasVersion,
+    Event,
+    KindRevision,
+    Member,
+    Participant,
+    Team,
+)
 
-__all__ = ["Atlas", "AtlasVersion", "Event", "Member", "Participant", "Team"]
+__all__ = ["Atlas", "AtlasVersion", "Event", "KindRevision", "Member", "Participant", "Team"]

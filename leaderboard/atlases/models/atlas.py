@@ -11,7 +11,7 @@ from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.core.validators import MaxValueValidator, MinValueValidator, slug_re
 from django.db import models
-from django.db.models.functions import Lower
+from django.db.models.functions import Coalesce, Lower
 from django.urls import reverse
 from django.utils import timezone
 
@@ -99,6 +99,9 @@ class Atlas(ImportSettings, CompetitionRules):
         help_text="They see everything here. Those who are staff can edit it too.",
     )
     current = models.OneToOneField("AtlasVersion", models.SET_NULL, null=True, blank=True, related_name="+")
+    last_number = models.PositiveIntegerField(
+        default=0, help_text="The highest number of a discarded version, so that none is used again."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = AtlasQuerySet.as_manager()
@@ -139,11 +142,37 @@ class Atlas(ImportSettings, CompetitionRules):
         """Whether its board has one row for each entrant or team, and not for each entry."""
         return bool(version.outline.pools or self.closes_at or self.team_size)
 
+    def versions_in_order(self) -> "models.QuerySet[AtlasVersion]":
+        """A version replaces those before it. A copy of the live file comes before any newer file."""
+        numbered = self.versions.alias(file_order=Coalesce("copy_of", "number"))
+        return numbered.order_by("file_order", "number")
+
+    def waiting_versions(self) -> "models.QuerySet[AtlasVersion]":
+        """The versions that come after the current one, whatever their status."""
+        if not (live := self.current):
+            return self.versions_in_order()
+        newer_file = models.Q(copy_of=None, number__gt=live.file_number)
+        newer_copy = models.Q(copy_of=live.file_number, number__gt=live.number)
+        return self.versions_in_order().filter(newer_file | newer_copy)
+
     def coming_versions(self) -> "models.QuerySet[AtlasVersion]":
-        """Ready versions that are newer than the current one: drafts, and those being rescored."""
-        newer_than = self.current.number if self.current else 0
-        ready = self.versions.filter(status=AtlasVersion.Status.READY)
-        return ready.filter(number__gt=newer_than).order_by("number")
+        """The waiting versions that are ready: drafts, and those being rescored."""
+        return self.waiting_versions().filter(status=AtlasVersion.Status.READY)
+
+    def settings_version(self) -> "AtlasVersion | None":
+        """The version with the latest accepted settings for the live file. With none live, the newest."""
+        if not self.current:
+            return self.versions_in_order().last()
+        copies = self.waiting_versions().exclude(copy_of=None).exclude(status=AtlasVersion.Status.REFUSED)
+        return copies.last() or self.current
+
+    def hold_versions(self) -> None:
+        """Turns what would go live by itself into drafts, once the board is final. Hold the lock."""
+        for version in (
+            self.waiting_versions().filter(draft=False).exclude(status=AtlasVersion.Status.REFUSED)
+        ):
+            self.versions.filter(pk=version.pk).update(draft=True)
+            Event.note(self, None, f"Held version {version.number} as a draft: the atlas is {self.state()}.")
 
 
 class AtlasVersion(ImportSettings, Job):
@@ -166,6 +195,15 @@ class AtlasVersion(ImportSettings, Job):
     source = StoredName(max_length=100)
     pack = StoredName(max_length=100, blank=True)
     outline_json = JSONText(null=True, blank=True)
+    revision = models.CharField(
+        max_length=64, blank=True, help_text="Of the kind. Only a worker that has it scores this version."
+    )
+    copy_of = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        help_text="If it was made from the live file, the number that brought that file.",
+    )
+    is_rescore = models.BooleanField(default=False, help_text="It reuses no earlier judgement.")
 
     class Meta:
         constraints = [
@@ -192,6 +230,11 @@ class AtlasVersion(ImportSettings, Job):
     def get_absolute_url(self) -> str:
         return reverse("version", args=[self.atlas.slug, self.number])
 
+    @property
+    def file_number(self) -> int:
+        """The number of the version that brought this one's file."""
+        return self.copy_of or self.number
+
     @cached_property
     def outline(self) -> Outline:
         return Outline.model_validate(self.outline_json)
@@ -200,6 +243,20 @@ class AtlasVersion(ImportSettings, Job):
     def open_pack(self) -> Iterator[Pack]:
         with local_copy(self.pack) as path, Pack(path) as pack:
             yield pack
+
+
+class KindRevision(models.Model):
+    """The revision of a kind that the site scores with. Only `migrate` and `serve` record one."""
+
+    kind = models.CharField(max_length=50, unique=True)
+    revision = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"revision {self.revision} of {self.kind}"
+
+    @classmethod
+    def recorded(cls) -> dict[str, str]:
+        return dict(cls.objects.values_list("kind", "revision"))
 
 
 class Team(models.Model):

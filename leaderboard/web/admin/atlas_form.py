@@ -102,7 +102,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
             file = self.fields["file"]
             file.required, file.label = False, "New version"
             file.help_text = "Entries are rescored on it, and then it replaces the current one."
-            newest = atlas.versions.order_by("number").last()
+            newest = atlas.versions_in_order().last()
             self.fields["draft"].initial = bool(newest and newest.draft)
             self.initial["organiser_names"] = organiser_names(atlas)
             # Only what this person changed is saved, so that an old tab cannot undo a newer edit.

@@ -114,7 +114,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
             Event.note(obj, user, f"Changed the organisers to {names or 'nobody'}.")
         if file := form.cleaned_data["file"]:
             versions.upload_version(obj, file, draft=draft, by=user)
-        elif form.needs_reimport and (newest := obj.versions.order_by("number").last()):
+        elif form.needs_reimport and (newest := obj.versions_in_order().last()):
             versions.reimport(newest, draft=draft, by=user)
 
     def response_add(self, request: HttpRequest, obj: Atlas, post_url_continue: str | None = None) -> Any:

@@ -94,7 +94,7 @@ class RunAdmin(ReadOnlyAdmin):
 
 @admin.register(Worker)
 class WorkerAdmin(ReadOnlyAdmin):
-    list_display = ("name", "slots", "running", "sandbox", "storage", "platform", "seen_at")
+    list_display = ("name", "slots", "running", "sandbox", "storage", "kinds", "platform", "seen_at")
     list_display_links = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Worker]:
@@ -108,6 +108,10 @@ class WorkerAdmin(ReadOnlyAdmin):
             for pk in runs.values_list("pk", flat=True)
         ]
         return format_html_join(", ", '<a href="{}">run {}</a>', links) or "nothing"
+
+    @admin.display(description="Kinds and revisions")
+    def kinds(self, worker: Worker) -> str:
+        return ", ".join(f"{kind} {revision}" for kind, revision in worker.revisions.items())
 
     @admin.display
     def storage(self, worker: Worker) -> str:

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_safe
 from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.times import from_local_time
 from leaderboard.boards.queries import people_of
-from leaderboard.services import reveal, roster, submissions
+from leaderboard.services import reveal, revisions, roster, submissions
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.web.confirmation import asking_first
@@ -47,6 +47,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
             "reveal-now": lambda: _reveal(request, atlas, at_once=True),
             "call-off": lambda: reveal.call_off_reveal(atlas, user),
             "retry": lambda: submissions.retry(failed, user),
+            "rescore": lambda: _rescore(request, atlas),
         }
         return run_action(request, actions)
     context = atlas_context(request, permissions, "manage") | version_panel(atlas)
@@ -55,8 +56,18 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "awaited": reveal.awaited(atlas),
         "revealed": atlas.when(atlas.revealed_at) if atlas.revealed_at else "",
         "failed": failed.count(),
+        "outdated": revisions.outdated_notice(atlas),
+        "rescoring": revisions.rescoring(atlas),
     }
     return render(request, "manage/overview.html", context)
+
+
+def _rescore(request: HttpRequest, atlas: Atlas) -> None:
+    shown = "Every submission is judged again on every case, and scores may change."
+    with asking_first(request, atlas, "Rescore every submission?", shown, button="Rescore") as consequences:
+        version = revisions.rescore(atlas, signed_in(request))
+        then = "waits as a draft for you to publish it" if version.draft else "then goes live by itself"
+        consequences.append(f"That makes version {version.number}, which {then}. The old board is kept.")
 
 
 def _reveal(request: HttpRequest, atlas: Atlas, *, at_once: bool) -> None:

@@ -22,6 +22,7 @@ from leaderboard.submissions.reproduction import PATH_LIST, PRIVATE_LIST
 from leaderboard.web.views.context import board_context
 from leaderboard.web.views.downloads import attachment, stored_file
 from leaderboard.web.views.helpers import page_of, query_param, run_action
+from leaderboard.worker.queue import missing_scorer, why_import_waits
 from scoring.atlas.cases import Pool
 from scoring.atlas.pack import Changes
 
@@ -42,13 +43,19 @@ def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, A
 
 def _account(atlas: Atlas, version: AtlasVersion, coming: bool) -> dict[str, Any]:
     if not coming:
-        return {"version": version, "state": _settled_state(atlas, version), "busy": version.unfinished}
+        return {
+            "version": version,
+            "state": _settled_state(atlas, version),
+            "busy": version.unfinished,
+            "why_waiting": why_import_waits(version) if version.unfinished else "",
+        }
     runs, unfinished = version.runs.count(), version.runs.unfinished().count()
     failed = version.runs.filter(status=Run.Status.FAILED).count()
     return {
         "version": version,
         "state": "draft" if version.draft else "rescoring",
         "busy": unfinished > 0,
+        "why_waiting": missing_scorer({atlas.kind_name: version.revision}) if unfinished else "",
         "runs": runs,
         "rescored": runs - unfinished - failed,
         "failed": failed,
@@ -134,6 +141,7 @@ def _changed_cases(request: HttpRequest, live: AtlasVersion, coming: AtlasVersio
         "case_page": page_of(request, rows, _ROWS, "cases"),
         "exposed": len(versions.exposed_by(coming.atlas, coming)),
         "new_rules": live.rules != coming.rules,
+        "new_revision": live.revision != coming.revision,
     }
 
 
