@@ -1,9 +1,15 @@
-"""Users, their API tokens, and the cache table."""
+"""Users, their API tokens, the cache table, and the requests that must not act twice."""
+
+import hashlib
+import json
+from datetime import timedelta
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models.functions import Lower
+from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 
 class User(AbstractUser):
@@ -44,3 +50,36 @@ class CacheEntry(models.Model):
 
     def __str__(self) -> str:
         return self.cache_key
+
+
+class SentRequestQuerySet(models.QuerySet["SentRequest"]):
+    def forget_old(self) -> None:
+        self.filter(sent_at__lt=timezone.now() - timedelta(hours=SentRequest.KEPT_HOURS)).delete()
+
+
+class SentRequest(models.Model):
+    """A request that must not act twice. It holds digests, and nothing of what was sent or shown."""
+
+    KEPT_HOURS = 24
+
+    key = models.CharField(max_length=64, primary_key=True)
+    content = models.CharField(max_length=64, help_text="The digest of its address, fields and files.")
+    sent_at = models.DateTimeField(default=timezone.now, db_index=True)
+    result = models.TextField(blank=True, help_text="Where it led, or the id of what it made, once it ended.")
+    signed_in = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    objects = SentRequestQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.key
+
+    @staticmethod
+    def digest(request: HttpRequest) -> str:
+        """It is keyed, because a field may be a password."""
+        files = []
+        for field, sent in request.FILES.lists():
+            for file in sent:
+                files.append((field, file.name, hashlib.file_digest(file, "sha256").hexdigest()))
+                file.seek(0)
+        content = json.dumps([request.get_full_path(), sorted(request.POST.lists()), sorted(files)])
+        return salted_hmac("minrank.request", content, algorithm="sha256").hexdigest()

@@ -1,11 +1,13 @@
 """Atlases and their versions."""
 
 from django.db import IntegrityError
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import File, Form, Query, Router, Status, UploadedFile
 
+from leaderboard.accounts.models import SentRequest
 from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
+from leaderboard.api.idempotency import DOCUMENTED, once
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.services.atlases import apply_settings
 from leaderboard.services.versions import upload_version
@@ -29,31 +31,40 @@ def get_atlas(request: HttpRequest, slug: str) -> schemas.Atlas:
     return _atlas(request, AtlasPermissions.of_atlas(request.user, slug).atlas)
 
 
-@router.post("atlases", response=replies(202, schemas.Version, 409))
+@router.post("atlases", response=replies(202, schemas.Version, 409, 422), openapi_extra=DOCUMENTED)
 def add_atlas(
-    request: HttpRequest, file: File[UploadedFile], given: Form[schemas.NewAtlas]
+    request: HttpRequest, response: HttpResponse, file: File[UploadedFile], given: Form[schemas.NewAtlas]
 ) -> Status[schemas.Version]:
     """For staff. It goes live when a worker has read the file."""
     if not signed_in(request).is_staff:
         raise ApiError(403, "not_staff", "Only staff can add an atlas. Ask a superuser to make you staff.")
     taken = ApiError(409, "slug_taken", "An atlas has that slug already. Choose another, or add a version.")
-    if Atlas.objects.with_slug(given.slug).exists():
-        raise taken
-    try:
+
+    def add() -> AtlasVersion:
+        if Atlas.objects.with_slug(given.slug).exists():
+            raise taken
         return _upload(request, Atlas(slug=given.slug, title=given.slug), file, given)
+
+    try:
+        return Status(202, _version(request, once(request, response, AtlasVersion, add)))
     except IntegrityError:
         raise taken from None
 
 
-@router.post("atlases/{slug}/versions", response=replies(202, schemas.Version))
+@router.post("atlases/{slug}/versions", response=replies(202, schemas.Version, 422), openapi_extra=DOCUMENTED)
 def add_version(
-    request: HttpRequest, slug: str, file: File[UploadedFile], given: Form[schemas.NewVersion]
+    request: HttpRequest,
+    response: HttpResponse,
+    slug: str,
+    file: File[UploadedFile],
+    given: Form[schemas.NewVersion],
 ) -> Status[schemas.Version]:
     """For its organisers who are staff. Fields that are left out stay as they were."""
     atlas = _managed(request, slug)
     if not signed_in(request).is_staff:
         raise ApiError(403, "not_staff", "Only staff can change an atlas. Ask a superuser to make you staff.")
-    return _upload(request, atlas, file, given)
+    version = once(request, response, AtlasVersion, lambda: _upload(request, atlas, file, given))
+    return Status(202, _version(request, version))
 
 
 @router.get("atlases/{slug}/versions/{number}", response=replies(200, schemas.Version))
@@ -73,11 +84,10 @@ def _managed(request: HttpRequest, slug: str) -> Atlas:
 
 def _upload(
     request: HttpRequest, atlas: Atlas, file: UploadedFile, given: schemas.NewVersion
-) -> Status[schemas.Version]:
+) -> AtlasVersion:
     fields = given.model_dump(exclude={"slug", "draft", "kind"}) | {"title": given.title or None}
     edited = apply_settings(atlas, kind_name=given.kind or None, **fields)
-    version = upload_version(atlas, file, draft=given.draft, by=signed_in(request), edited=edited)
-    return Status(202, _version(request, version))
+    return upload_version(atlas, file, draft=given.draft, by=signed_in(request), edited=edited)
 
 
 def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
@@ -94,6 +104,7 @@ def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
         opens_at=atlas.opens_at,
         closes_at=atlas.closes_at,
         upload_mb=atlas.limits.submission_mb,
+        idempotency_hours=SentRequest.KEPT_HOURS,
         url=request.build_absolute_uri(atlas.get_absolute_url()),
     )
 

@@ -39,7 +39,7 @@ def docs_page(request: HttpRequest, api: NinjaAPI) -> HttpResponse:
 
 def _takes(operation: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for parameter in operation["parameters"]:
-        if parameter["in"] == "query":
+        if parameter["in"] != "path":
             yield _field(parameter["name"], parameter["schema"], required=False)
     for body in operation.get("requestBody", {}).get("content", {}).values():
         yield from _fields(body["schema"])

@@ -43,6 +43,7 @@ class Atlas(BaseModel):
     opens_at: datetime | None
     closes_at: datetime | None
     upload_mb: Annotated[int, Field(description="The limit on a submission's size.")]
+    idempotency_hours: Annotated[int, Field(description="How long an upload's Idempotency-Key is kept.")]
     url: str
 
 

@@ -1,15 +1,16 @@
 """Submissions and their results."""
 
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import File, Form, Query, Router, Status, UploadedFile
 
 from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
+from leaderboard.api.idempotency import DOCUMENTED, once
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation, submissions
 from leaderboard.submissions.forms import SubmissionForm
-from leaderboard.submissions.models import Run
+from leaderboard.submissions.models import Run, Submission
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.submissions.visible_results import VisibleResults
 from leaderboard.worker.queue import place_in_queue, why_waiting
@@ -19,9 +20,17 @@ from scoring.reports.model import Report
 router = Router(tags=["Submissions"])
 
 
-@router.post("atlases/{slug}/submissions", response=replies(202, schemas.Submission, 429))
+@router.post(
+    "atlases/{slug}/submissions",
+    response=replies(202, schemas.Submission, 422, 429),
+    openapi_extra=DOCUMENTED,
+)
 def submit(
-    request: HttpRequest, slug: str, file: File[UploadedFile], given: Form[schemas.NewSubmission]
+    request: HttpRequest,
+    response: HttpResponse,
+    slug: str,
+    file: File[UploadedFile],
+    given: Form[schemas.NewSubmission],
 ) -> Status[schemas.Submission]:
     """Stores and queues a submission. Ask for the submission until it is no longer queued or running."""
     permissions, user = AtlasPermissions.of_atlas(request.user, slug), signed_in(request)
@@ -34,7 +43,12 @@ def submit(
     # The kind refuses those that are not its options, so that no mistyped field is passed over.
     others = request.POST.keys() - form.fields.keys() - {"track", "baseline"}
     arguments["options"] |= {name: request.POST[name] for name in sorted(others)}
-    stored = submissions.submit(atlas=permissions.atlas, owner=user, **arguments)
+    stored = once(
+        request,
+        response,
+        Submission,
+        lambda: submissions.submit(atlas=permissions.atlas, owner=user, **arguments),
+    )
     return Status(202, _submission(request, *AtlasPermissions.of_submission(user, stored.pk)))
 
 

@@ -10,6 +10,10 @@ from scoring.errors import InputError, ServerError
 _TIMEOUT = httpx.Timeout(300, connect=10)
 
 
+class OutageError(ServerError):
+    """The site or a proxy before it is away, so the same request may succeed later."""
+
+
 class Remote:
     def __init__(self, url: str, token: str) -> None:
         """`url` may be that of any page of the site."""
@@ -31,7 +35,7 @@ class Remote:
         try:
             reply = self._client.request(method, route, **sent)
         except httpx.HTTPError as error:
-            raise ServerError(f"{self.site} did not answer ({error or type(error).__name__}).") from None
+            raise OutageError(f"{self.site} did not answer ({error or type(error).__name__}).") from None
         try:
             body = reply.json()
         except ValueError:
@@ -46,6 +50,8 @@ class Remote:
             message = (
                 f"{self.site} answered {reply.status_code} {reply.reason_phrase}, and not as minrank does."
             )
+        if reply.status_code in (502, 503, 504):
+            raise OutageError(message)
         raise (ServerError if reply.is_server_error else InputError)(message)
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
+from uuid import uuid4
 
 import typer
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from leaderboard.cli.remote import Remote
 
 _OUTAGE_SECONDS, _LONGEST_PAUSE, _QUIET_SECONDS = 120, 3, 60
+_RETRY_PAUSES = (1, 2, 4, 8, 15, 30, 60)
 _UNIX = 3
 
 
@@ -78,6 +80,7 @@ def submit(
 def _upload(
     site: "Remote", atlas: dict[str, Any], path: Path, fields: dict[str, str], bars: "Progress"
 ) -> dict[str, Any]:
+    from leaderboard.cli.remote import OutageError
     from scoring.inputs import name_of
     from scoring.limits import MB
 
@@ -88,10 +91,21 @@ def _upload(
             path = _zipped(path, Path(scratch, "upload"))
         if (size := path.stat().st_size) > atlas["upload_mb"] * MB:
             raise InputError(f"{name} is larger than this site's limit of {atlas['upload_mb']:,} MB.")
-        with bars.open(path, "rb", total=size, description="Uploading") as opened:
-            return site.ask(
-                f"atlases/{atlas['slug']}/submissions", "POST", data=fields, files={"file": (name, opened)}
-            )
+        route, headers = f"atlases/{atlas['slug']}/submissions", {"Idempotency-Key": str(uuid4())}
+        # An older site ignores the key, and could store the submission twice.
+        pauses = list(_RETRY_PAUSES) if atlas.get("idempotency_hours") else []
+        task = bars.add_task("Uploading")
+        while True:
+            try:
+                with bars.open(path, "rb", total=size, task_id=task) as opened:
+                    return site.ask(
+                        route, "POST", data=fields, files={"file": (name, opened)}, headers=headers
+                    )
+            except OutageError as error:
+                if not pauses:
+                    raise ServerError(f"{error} The submission may have arrived, so look first.") from None
+                print(printable(f"{error} Trying again in {pauses[0]} s."), file=sys.stderr)
+                time.sleep(pauses.pop(0))
 
 
 def _zipped(folder: Path, path: Path) -> Path:

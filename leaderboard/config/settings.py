@@ -78,8 +78,10 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "leaderboard.web.repeats.RepeatMiddleware",
     "leaderboard.web.confirmation.ConfirmationMiddleware",
 ]
+CSRF_FAILURE_VIEW = "leaderboard.web.repeats.csrf_failure"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

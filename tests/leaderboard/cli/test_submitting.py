@@ -25,7 +25,7 @@ def test_a_long_wait_says_why_once_a_minute(monkeypatch, capsys):
 
 
 def test_options_go_as_fields_that_the_site_takes(atlas, owner, client, minrank, monkeypatch, tmp_path):
-    def ask(site, route, method="GET", data=None, files=None):
+    def ask(site, route, method="GET", data=None, files=None, headers=None):
         upload = (
             {"data": data | {"file": SimpleUploadedFile("a.sh", files["file"][1].read())}} if files else {}
         )
