@@ -5,5 +5,13 @@ class InputError(ValueError):
     """An atlas or a submission is at fault. The message names the cause, for whoever supplied it."""
 
 
+class RecipeChoiceError(InputError):
+    """An atlas needs a recipe, or another one. `recipes` names the built-in ones that fit it."""
+
+    def __init__(self, message: str, recipes: list[str]) -> None:
+        super().__init__(message)
+        self.recipes = recipes
+
+
 class ServerError(RuntimeError):
     """We are at fault. It says nothing about the input, and trying again may help."""

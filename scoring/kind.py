@@ -13,6 +13,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from scoring.atlas.cases import Case, Judgement
 from scoring.atlas.findings import Finding
+from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.errors import InputError
 from scoring.evaluation.totals import Totals
@@ -41,6 +42,10 @@ class Reading:
     """The best score that can be had, for each track where that is below 1."""
     caveats: Sequence[str] = ()
     """Sentences that anyone may read beside the board, so they tell of no case."""
+    shared_files: Mapping[str, Path | bytes] = field(default_factory=dict)
+    """Files that belong to every case, by name. `Pack.shared_files` gives them back."""
+    features: Sequence[str] = ()
+    """Names for what this atlas has and others of its kind may lack. The outline keeps them."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,15 @@ class SubmissionInfo(NamedTuple):
     """The file only states its own results. It is listed apart, and never ranked."""
 
 
+class Diagnosis(NamedTuple):
+    """What a kind found out about a submission, apart from its score. It rests on public cases only."""
+
+    hints: Sequence[str] = ()
+    """Probable mistakes and their remedies. They may quote the submission, so they are for its owner."""
+    nondeterministic: bool = False
+    """Some case got another verdict when it was judged again."""
+
+
 class Control(NamedTuple):
     """An entry whose score is known beforehand, by which the audit tests an atlas."""
 
@@ -95,6 +109,7 @@ class Kind(ABC, Generic[Submission]):
     """Sides that never affect or refuse a private split, such as those that a later revision adds. If one
     pool lacks such a side, each of its cases gets a total of 1 there, which `judge` gives to any answer."""
     runs_programs = False
+    takes_recipes = False
     glossary: Sequence[Term] = ()
     """Pages list sides, facets, verdicts and flags in this order."""
     options: Sequence[Term] = ()
@@ -139,6 +154,24 @@ class Kind(ABC, Generic[Submission]):
         if others := [name for name, value in rules.items() if value.strip() and name not in known]:
             offered = f"It has: {', '.join(known)}." if known else "It has none."
             raise InputError(f"A {self.name} atlas has no rule {others[0]!r}. {offered}")
+
+    def check_rules_fit(self, rules: Mapping[str, str], outline: Outline) -> None:
+        """Raises InputError for a rule that this atlas cannot be judged by."""
+        return
+
+    def fitting_recipes(self, tree: Tree) -> list[str]:
+        """The names of the recipes by which this kind could read these files."""
+        return []
+
+    def read_by_recipe(self, tree: Tree, recipe: str, limits: Limits) -> Reading:
+        """`recipe` is a built-in recipe's name, or the text of a recipe."""
+        raise InputError(f"A {self.name} atlas takes no recipe.")
+
+    def diagnose(
+        self, submission: Submission, judgements: Sequence[Judgement], context: Context
+    ) -> Diagnosis:
+        """Called with every case's judgement, in atlas order. An InputError refuses the submission."""
+        return Diagnosis()
 
     def submission_info(self, submission: Submission) -> SubmissionInfo:
         return SubmissionInfo()

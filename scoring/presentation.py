@@ -42,6 +42,10 @@ class Presentation:
     example_name = ""
     """The file name of the example submission."""
 
+    def under(self, rules: Mapping[str, str]) -> "Presentation":
+        """The presentation of an atlas with these rules, which may add to `flags` and `board_figures`."""
+        return self
+
     # Boards and results
 
     def figures(self, totals: Totals) -> dict[str, float | None]:

@@ -118,11 +118,13 @@ def installed_revisions() -> dict[str, str]:
     return {kind.name: revision_of(kind.name) for kind in all_kinds()}
 
 
-def detect_kind(tree: Tree) -> Kind[Any]:
+def detect_kind(tree: Tree, recipe: str = "") -> Kind[Any]:
     """A plug-in goes first, since the built-in kinds claim much: paths takes any table with a `text`."""
     kinds, faults = _load_all()
-    found = [kind for kind in kinds if kind.recognises(tree)]
+    found = [kind for kind in kinds if (kind.takes_recipes if recipe else kind.recognises(tree))]
     found = [kind for kind in found if kind.name not in _BUILT_IN] or found
+    if len(found) != 1:
+        found = [kind for kind in kinds if kind.fitting_recipes(tree)] or found
     if len(found) > 1:
         names = " or ".join(kind.name for kind in found)
         raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")

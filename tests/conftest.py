@@ -60,6 +60,12 @@ def reference():
 
 
 @pytest.fixture(scope="session")
+def reference_suites():
+    """The folder with five conformance suites, as they are downloaded."""
+    return _reference_folder("suites")
+
+
+@pytest.fixture(scope="session")
 def reference_paths():
     """The folder with PPNL's questions, GeoBenchLLM's runs and the figures expected of them."""
     return _reference_folder("paths")

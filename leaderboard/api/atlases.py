@@ -110,7 +110,9 @@ def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
 
 
 def _version(request: HttpRequest, version: AtlasVersion) -> schemas.Version:
-    fields = {name: getattr(version, name) for name in ("number", "status", "message", "draft")}
+    fields = {
+        name: getattr(version, name) for name in ("number", "status", "message", "fitting_recipes", "draft")
+    }
     if version.pack:
         with version.open_pack() as pack:
             fields |= {"findings": pack.findings()}

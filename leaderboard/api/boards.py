@@ -47,6 +47,7 @@ def get_board(
             score=row.score,
             sides=row.sides,
             intervals=row.intervals,
+            nondeterministic=row.nondeterministic,
             uploaded_at=row.uploaded_at,
         )
         for rank, row in zip(ranks, rows, strict=True)

@@ -81,6 +81,9 @@ class Version(BaseModel):
     number: int
     status: Literal["preparing", "ready", "refused", "failed"]
     message: Annotated[str, Field(description="Why it was refused.")]
+    fitting_recipes: Annotated[
+        list[str], Field(description="If it was refused, the recipes that fit it.")
+    ] = []
     draft: bool
     live: bool
     digest: str | None = None
@@ -143,6 +146,7 @@ class Row(BaseModel):
     score: float
     sides: dict[str, Side]
     intervals: Intervals
+    nondeterministic: Annotated[bool, Field(description="A case got another verdict when it was run again.")]
     uploaded_at: datetime
 
 

@@ -32,7 +32,7 @@ class Export(NamedTuple):
 
 
 def board_export(permissions: AtlasPermissions, board: Board, section: str) -> Export:
-    sides, figures = board.outline.side_names, permissions.atlas.kind.presentation.board_figures
+    sides, figures = board.outline.side_names, board.version.presentation.board_figures
     header = ["rank", "name", "owner", "team", "submission"]
     header += (name + end for name in ("score", *sides) for end in ("", "_low", "_high"))
     header += [*figures, "wrong", "uploaded_at", "atlas_version", "track", "pool"]

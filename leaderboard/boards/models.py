@@ -38,6 +38,7 @@ class Standing(models.Model):
     tags = models.TextField(blank=True, help_text="In lower case, each between commas.")
     wrong = models.PositiveIntegerField()
     isolated = models.BooleanField(null=True)
+    nondeterministic = models.BooleanField(default=False)
 
     class Meta:
         constraints = [

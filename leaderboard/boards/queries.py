@@ -19,7 +19,6 @@ from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError
 from scoring.atlas.cases import Pool
 from scoring.atlas.outline import Outline
 from scoring.evaluation.comparison import ranks
-from scoring.registry import get_kind
 
 _UNSHOWN = ("owner__password", "owner__last_login", "owner__date_joined")
 
@@ -97,7 +96,7 @@ class Board:
             keys[f"side.{side}"] = Cast(
                 KeyTextTransform(str(place), Cast("values", JSONField())), FloatField()
             )
-        for name in get_kind(self.version.outline.kind).presentation.board_figures:
+        for name in self.version.presentation.board_figures:
             keys[f"figure.{name}"] = Cast(KeyTextTransform(name, Cast("figures", JSONField())), FloatField())
         return keys
 

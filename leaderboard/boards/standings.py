@@ -116,6 +116,7 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
             tags=",".join(["", *submission.tags, ""]).lower(),
             wrong=result.totals.wrong,
             isolated=run.isolated,
+            nondeterministic=run.report.nondeterministic,
         )
         _cover(atlas, version, new, +1)
 

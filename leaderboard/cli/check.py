@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from leaderboard.cli import flags
 from scoring.display import counted, printable
+
+if TYPE_CHECKING:
+    from scoring.atlas.pack import Pack
 
 _LISTED_CASES = 10
 
@@ -17,18 +20,19 @@ def check(
     kind: flags.Kind = "",
     root: flags.Root = "",
     only: flags.Only = "",
+    recipe: flags.Recipe = "",
     private_share: flags.PrivateShare = 0,
     seed: flags.Seed = "",
     private_cases: flags.PrivateCases = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
-    """Audit an atlas for leaks, repeats and other faults.
+    """Show how an atlas is read, and audit it for leaks, duplicates and other faults.
 
     For example: minrank check suite.zip --private-share 0.3
 
     Exits with 1 if it finds an error, and with 2 if the atlas is refused. Warnings do not fail it.
     """
-    from leaderboard.cli.local import LocalRunner, Selection, read_split, warn
+    from leaderboard.cli.local import LocalRunner, Selection, read_recipe, read_split, warn
     from scoring.atlas.audit import findings_to_read
     from scoring.atlas.findings import Severity
     from scoring.atlas.pack import Pack
@@ -37,9 +41,12 @@ def check(
 
     split = read_split(private_share, seed, private_cases)
     with LocalRunner(Limits.from_environment()) as runner:
-        path, outline = runner.prepare(atlas, Selection(kind, root, only), split, audit=True)
+        path, outline = runner.prepare(
+            atlas, Selection(kind, root, only, read_recipe(recipe)), split, audit=True
+        )
         with Pack(path) as pack:
             findings = pack.findings() if as_json else findings_to_read(pack)
+            samples = list(_samples(pack))
     errors = sum(finding.severity is Severity.ERROR for finding in findings)
 
     def lines() -> Iterator[str]:
@@ -48,6 +55,7 @@ def check(
             if finding.cases:
                 yield f"    {listed(finding.cases, _LISTED_CASES)}"
         yield from ["", *outline.notes] if findings else outline.notes
+        yield from [*samples, ""] if samples else ()
         found = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
         yield f"{found} in a {outline.kind} atlas of {counted(outline.cases, 'case')}."
 
@@ -56,3 +64,22 @@ def check(
     print(json.dumps(report, indent=2) if as_json else printable("\n".join(lines())))
     if errors:
         raise typer.Exit(1)
+
+
+def _samples(pack: "Pack") -> Iterator[str]:
+    """The first case on each side of an atlas that a recipe read, so that its author can check it."""
+    from scoring.atlas.cases import Judgement
+    from scoring.atlas.outline import BY_RECIPE
+    from scoring.reports.local_run import excerpts
+
+    if BY_RECIPE not in pack.outline.features:
+        return
+    firsts: dict[str, int] = {}
+    for position in range(pack.outline.cases):
+        firsts.setdefault(", ".join(pack.metadata[position].sides) or "no side", position)
+    for sides, position in firsts.items():
+        case = pack.cases()[position]
+        yield f"\nSample case {case.id}, which counts toward {sides}"
+        about = {"title": case.title, **case.metadata.labels}
+        yield from (f"    {name}: {value}" for name, value in about.items() if value)
+        yield from excerpts(pack, case, Judgement("", True, {}))

@@ -9,6 +9,7 @@ from scoring.errors import InputError
 
 _READING = "Reading the atlas"
 SUBMITTING = "Reading the submission"
+JUDGING = "Judging"
 
 Atlas = Annotated[Path, typer.Argument(help="The cases and their answers: a file, a folder or an archive.")]
 Kind = Annotated[
@@ -22,6 +23,14 @@ Only = Annotated[
     str,
     typer.Option(
         metavar="FILE", help="A list of the paths to keep, in the atlas or on disk.", rich_help_panel=_READING
+    ),
+]
+Recipe = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME|FILE",
+        help="How to read a test suite: a built-in recipe, such as toml-test:1.0.0, or a recipe file.",
+        rich_help_panel=_READING,
     ),
 ]
 PrivateShare = Annotated[
@@ -38,6 +47,14 @@ PrivateCases = Annotated[
     Path | None,
     typer.Option(
         metavar="FILE", help="The ids of cases to make private, one on a line.", rich_help_panel=_READING
+    ),
+]
+Rules = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUE",
+        help="A rule of the atlas, such as crash_is_wrong=true or output=json. Can be repeated.",
+        rich_help_panel=JUDGING,
     ),
 ]
 Jobs = Annotated[

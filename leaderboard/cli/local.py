@@ -41,11 +41,13 @@ class Selection:
     kind: str = ""
     root: str = ""
     only: str = ""
+    recipe: str = ""
+    """A built-in recipe's name, or the text of a recipe. `read_recipe` makes it from a flag."""
 
     def as_fields(self) -> dict[str, Any]:
         on_disk = os.path.isfile(self.only)  # noqa: PTH113 (Path's raises on a long name)
         only = {"only_file": Path(self.only)} if on_disk else {"only": self.only}
-        return {"kind": self.kind, "root": self.root, **only}
+        return {"kind": self.kind, "root": self.root, "recipe": self.recipe, **only}
 
 
 class LocalRunner:
@@ -69,6 +71,7 @@ class LocalRunner:
         selection: Selection | None = None,
         split: Split | None = None,
         *,
+        rules: Mapping[str, str] | None = None,
         audit: bool = False,
     ) -> Prepared:
         task = PrepareTask(
@@ -77,6 +80,7 @@ class LocalRunner:
             pack=self._new_path(),
             limits=self.limits,
             split=split or Split(),
+            rules=dict(rules or {}),
             audit=audit,
             **(selection or Selection()).as_fields(),
         )
@@ -118,6 +122,15 @@ class LocalRunner:
 
     def _new_path(self) -> Path:
         return self._scratch / str(next(self._numbers))
+
+
+def read_recipe(given: str) -> str:
+    """The text of the file that `--recipe` names. Anything else is taken as a built-in recipe's name."""
+    if not os.path.isfile(given):  # noqa: PTH113 (Path's raises on a long name)
+        return given
+    if "=" not in (text := decode(read_file(Path(given)), given)):
+        raise InputError(f'{given} is not a recipe, which has lines such as files = "{{label}}/*.txt".')
+    return text
 
 
 def read_split(share: float, seed: str, listing: Path | None) -> Split:

@@ -111,6 +111,9 @@ def atlas_add(
     only: Annotated[
         str | None, typer.Option(help="A list of the paths to keep, in the atlas or on disk.")
     ] = None,
+    recipe: Annotated[
+        str | None, typer.Option(help="A built-in recipe, such as toml-test:1.0.0, or a recipe file.")
+    ] = None,
     rule: Annotated[list[str] | None, typer.Option(help="NAME=VALUE, such as crash_is_wrong=true.")] = None,
     private_share: Annotated[float | None, typer.Option(help="The share of cases to make private.")] = None,
     seed: Annotated[str | None, typer.Option(help="For that share. By default, a random one.")] = None,
@@ -122,6 +125,7 @@ def atlas_add(
     refuse_if_it_holds_the_site(path, data)
     open_site(data)
     from leaderboard.cli.atlases import add_atlas, path_list
+    from leaderboard.cli.local import read_recipe
 
     account = add_atlas(
         path,
@@ -132,6 +136,7 @@ def atlas_add(
         visibility=visibility and visibility.value,
         root=root,
         only=only and path_list(only),
+        recipe=recipe and read_recipe(recipe),
         rules=flags.named_values("--rule", rule) if rule else None,
         private_share=private_share,
         private_seed=seed or None,

@@ -1,13 +1,14 @@
 """Works out which question set each run is for, and scores it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from leaderboard.cli.local import LocalRunner, Prepared, Scored, Selection
 from scoring.atlas.cases import StoppedError
 from scoring.atlas.outline import Outline
+from scoring.atlas.split import Split
 from scoring.errors import InputError
 from scoring.evaluation.score import submission_budget
 from scoring.inputs import Source, Tree, is_clutter, name_of
@@ -33,9 +34,20 @@ class _Carried(NamedTuple):
 
 
 class RunMatcher:
-    def __init__(self, runner: LocalRunner, atlases: Sequence[Path]) -> None:
+    def __init__(
+        self,
+        runner: LocalRunner,
+        atlases: Sequence[Path],
+        selection: Selection,
+        split: Split,
+        rules: Mapping[str, str],
+    ) -> None:
+        self._rules = rules
         self._runner, self._atlas_paths = runner, _distinct(atlases)
-        self._given = {name: runner.prepare(path) for name, path in _named(self._atlas_paths).items()}
+        self._given = {
+            name: runner.prepare(path, selection, split, rules=rules)
+            for name, path in _named(self._atlas_paths).items()
+        }
         self._carried: dict[str, tuple[Prepared, Path]] = {}
         self.found: list[Result] = []
         self.warnings: list[str] = []
@@ -71,7 +83,7 @@ class RunMatcher:
         fits, refusals = {}, []
         for name, atlas in self._given.items():
             try:
-                fits[name] = self._runner.score(atlas, path)
+                fits[name] = self._runner.score(atlas, path, rules=self._rules)
             except StoppedError as error:
                 raise InputError(f"{path}, on {name}: {error}") from None
             except InputError as error:
@@ -129,7 +141,7 @@ class RunMatcher:
 
     def _score(self, path: Path, name: str, atlas: Prepared) -> Scored:
         try:
-            return self._runner.score(atlas, path)
+            return self._runner.score(atlas, path, rules=self._rules)
         except InputError as error:
             raise InputError(f"{path}, on {name}: {error}") from None
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from leaderboard.cli import flags
 from scoring.atlas.cases import Pool, StoppedError
 from scoring.errors import InputError
 
-_JUDGING, _REPORTING = "Judging", "Reporting"
+_JUDGING, _REPORTING = flags.JUDGING, "Reporting"
 
 
 def score(
@@ -22,6 +23,7 @@ def score(
     kind: flags.Kind = "",
     root: flags.Root = "",
     only: flags.Only = "",
+    recipe: flags.Recipe = "",
     private_share: flags.PrivateShare = 0,
     seed: flags.Seed = "",
     private_cases: flags.PrivateCases = None,
@@ -40,14 +42,7 @@ def score(
     track: Annotated[
         str, typer.Option(help="The track to enter. By default, the atlas's first.", rich_help_panel=_JUDGING)
     ] = "",
-    rule: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=VALUE",
-            help="A rule of the atlas, such as crash_is_wrong=true. Can be repeated.",
-            rich_help_panel=_JUDGING,
-        ),
-    ] = None,
+    rule: flags.Rules = None,
     timeout: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="A program's time for each case.", rich_help_panel=_JUDGING),
@@ -100,7 +95,7 @@ def score(
 
     Exits with 1 below --min-score, and with 2 if the input is refused.
     """
-    from leaderboard.cli.local import LocalRunner, Selection, read_split, warn
+    from leaderboard.cli.local import LocalRunner, Selection, read_recipe, read_split, warn
     from scoring.atlas.pack import Pack
     from scoring.evaluation.results import read_results
     from scoring.inputs import name_of
@@ -116,13 +111,17 @@ def score(
     rules, split = flags.named_values("--rule", rule), read_split(private_share, seed, private_cases)
     options = flags.kind_options(option, command=command, id_field=id_field, answer_field=answer_field)
     names = name_of(atlas), name_of(submission)
-    _check_outputs([junit, html], [atlas, submission, made_for, private_cases, Path(only) if only else None])
+    _check_outputs(
+        [junit, html], [atlas, submission, made_for, private_cases, *map(Path, filter(None, (only, recipe)))]
+    )
+
+    selection = Selection(kind, root, only, read_recipe(recipe))
 
     with LocalRunner(limits, jobs, require_sandbox=require_sandbox) as runner:
-        prepared = runner.prepare(atlas, Selection(kind, root, only), split)
+        prepared = runner.prepare(atlas, selection, split)
         if private and not prepared.outline.pools:
             raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
-        older = runner.prepare(made_for, Selection(prepared.outline.kind, root, only)) if made_for else None
+        older = runner.prepare(made_for, replace(selection, kind=prepared.outline.kind)) if made_for else None
         with Pack(prepared.pack) as pack:
             try:
                 scored = runner.score(

@@ -28,6 +28,14 @@ def table(
     form: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="Markdown, LaTeX with booktabs, or CSV.")
     ] = Format.MD,
+    kind: flags.Kind = "",
+    root: flags.Root = "",
+    only: flags.Only = "",
+    recipe: flags.Recipe = "",
+    private_share: flags.PrivateShare = 0,
+    seed: flags.Seed = "",
+    private_cases: flags.PrivateCases = None,
+    rule: flags.Rules = None,
     jobs: flags.Jobs = None,
 ) -> None:
     """Score several runs, and print a paper's table of entries by question sets, with intervals.
@@ -38,14 +46,18 @@ def table(
 
     Any other run is tried on each atlas. Files that fit none are listed on standard error as skipped.
     """
-    from leaderboard.cli.local import LocalRunner, warn
+    from leaderboard.cli.local import LocalRunner, Selection, read_recipe, read_split, warn
     from leaderboard.cli.run_matcher import RunMatcher
     from scoring.limits import Limits
     from scoring.reports import tables
     from scoring.reports.tables import ScoreTable
 
+    selection = Selection(kind, root, only, read_recipe(recipe))
+    split, rules = read_split(private_share, seed, private_cases), flags.named_values("--rule", rule)
+    if not atlas and (selection != Selection() or private_share or private_cases):
+        raise InputError("The flags for reading an atlas need an --atlas.")
     with LocalRunner(Limits.from_environment(), jobs) as runner:
-        matcher = RunMatcher(runner, atlas or [])
+        matcher = RunMatcher(runner, atlas or [], selection, split, rules)
         matcher.add_all(runs)
     if not matcher.found:
         raise InputError("\n".join(["None of these files could be scored.", *matcher.warnings]))

@@ -14,7 +14,7 @@ from scoring.atlas.cases import Visibility
 from scoring.errors import InputError
 from scoring.registry import get_kind
 
-_NOT_QUOTED = ("description", "private_cases", "private_seed", "only")
+_NOT_QUOTED = ("description", "private_cases", "private_seed", "only", "recipe")
 
 
 @transaction.atomic

@@ -1,7 +1,7 @@
 """Adding, preparing, rescoring, publishing and discarding an atlas's versions."""
 
 import tarfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -46,6 +46,7 @@ def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[Prepare
             kind=version.atlas.kind_name,
             **version.read_options | ({"only": ""} if listed else {}),
             only_file=listed,
+            rules=version.rules,
             split=split,
             earlier=earlier,
             audit=True,
@@ -114,9 +115,9 @@ def accept_version(version: AtlasVersion, outline: Outline, pack: Path) -> None:
     notify_workers()
 
 
-def refuse_version(version: AtlasVersion, reason: str) -> None:
+def refuse_version(version: AtlasVersion, reason: str, fitting_recipes: Sequence[str] = ()) -> None:
     """The file is kept until it is discarded, since another folder, list or split may make it readable."""
-    version.end(AtlasVersion.Status.REFUSED, message=reason)
+    version.end(AtlasVersion.Status.REFUSED, message=reason, fitting_recipes=list(fitting_recipes))
 
 
 def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:

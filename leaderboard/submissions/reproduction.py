@@ -10,7 +10,7 @@ from leaderboard.submissions.permissions import AtlasPermissions, open_case_coun
 from scoring.atlas.cases import Pool
 from scoring.limits import Limits
 
-PRIVATE_LIST, PATH_LIST = "private-cases.txt", "only.txt"
+PRIVATE_LIST, PATH_LIST, RECIPE = "private-cases.txt", "only.txt", "recipe.toml"
 
 
 def open_cases_name(version: AtlasVersion) -> str:
@@ -61,6 +61,7 @@ class Reproduction:
         return self._source(version), {
             **version.read_options,
             "only": self._kept(version, PATH_LIST, PATH_LIST) if version.lists_paths else version.only,
+            "recipe": self._kept(version, RECIPE, RECIPE) if version.has_recipe_text else version.recipe,
             "private_cases": self._kept(version, PRIVATE_LIST, PRIVATE_LIST) if version.outline.pools else "",
             "made_for": self._source(run.submission.made_for) if rebound else "",
         }

@@ -19,7 +19,7 @@ from leaderboard.submissions.models import Run
 from leaderboard.worker.jobs import Job, LostClaimError
 from leaderboard.worker.metrics import JobOutcome
 from leaderboard.worker.queue import is_outage, lost_database
-from scoring.errors import InputError
+from scoring.errors import InputError, RecipeChoiceError
 from scoring.evaluation.child import in_child
 from scoring.evaluation.score import EarlierRun, ScoreTask, usable_cores
 from scoring.registry import scorer_version
@@ -119,8 +119,8 @@ class JobRunner:
             self._with_retries(lambda: versions.accept_version(version, outline, pack))
         except InputError as error:
             _check_disk()
-            reason = str(error)
-            self._with_retries(lambda: versions.refuse_version(version, reason))
+            reason, recipes = str(error), error.recipes if isinstance(error, RecipeChoiceError) else []
+            self._with_retries(lambda: versions.refuse_version(version, reason, recipes))
             return JobOutcome.REFUSED
         return JobOutcome.DONE
 

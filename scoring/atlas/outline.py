@@ -7,6 +7,9 @@ from pydantic import BaseModel
 
 from scoring.atlas.cases import Case, Pool
 
+BY_RECIPE = "recipe"
+"""The feature of an atlas that was read by a recipe."""
+
 
 class Group(BaseModel, frozen=True):
     """A group of cases, with the title and notes that they share."""
@@ -43,6 +46,8 @@ class Outline(BaseModel, frozen=True):
     """The best score that can be had, for each track where that is below 1."""
     caveats: list[str] = []
     """Sentences that anyone may read beside the board."""
+    features: list[str] = []
+    """The kind's names for what this atlas has and others may lack, such as expected outputs."""
     pools: dict[Pool, "Outline"] = {}
     """Empty unless some cases are private. The rest describes all cases, so pages must use `of`."""
 

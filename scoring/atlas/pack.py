@@ -14,8 +14,10 @@ from scoring.atlas.cases import Case, CaseMetadata, Categorical, Pool, Visibilit
 from scoring.atlas.findings import Finding
 from scoring.atlas.outline import Outline
 from scoring.errors import ServerError
+from scoring.inputs.trees import as_bytes
 
 FORMAT = 1
+_SHARED = "shared/"
 _SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
     PRAGMA journal_mode = OFF;
@@ -27,22 +29,30 @@ _SCHEMA = f"""
 
 
 class PackWriter:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, shared_files: Mapping[str, Path | bytes] | None = None) -> None:
         self._db = sqlite3.connect(path)
         self._db.executescript(_SCHEMA)
+        hashes = {}
+        for name, file in (shared_files or {}).items():
+            content = as_bytes(file)
+            hashes[name] = hashlib.sha256(content).hexdigest()
+            self._db.execute("INSERT INTO parts VALUES (?, ?)", (_SHARED + name, content))
+        # Shared files are part of every case, so a change to one has all cases judged again.
+        shared = hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
+        self._shared_digest = [shared] if hashes else []
         self._digests: list[bytes] = []
         self._cases: list[Case] = []
 
     def add(self, case: Case, files: Mapping[str, Path | bytes]) -> None:
         hashes = {}
         for name, file in files.items():
-            content = file if isinstance(file, bytes) else file.read_bytes()
+            content = as_bytes(file)
             hashes[name] = hashlib.sha256(content).hexdigest()
             self._db.execute("INSERT INTO files VALUES (?, ?, ?)", (case.id, name, content))
         row = [case.data, case.sides, case.groups, case.title, case.notes, case.visibility, *case.tags]
         self._db.execute("INSERT INTO cases VALUES (?, ?, ?)", (len(self._digests), case.id, json.dumps(row)))
         self._cases.append(case)
-        identity = json.dumps([case.id, case.data, hashes], sort_keys=True)
+        identity = json.dumps([case.id, case.data, hashes, *self._shared_digest], sort_keys=True)
         self._digests.append(hashlib.sha256(identity.encode()).digest())
 
     @property
@@ -119,6 +129,12 @@ class Pack:
     def prepared(self) -> bytes:
         """What the kind worked out once for all cases, when it read the atlas."""
         return self._part("prepared")
+
+    def shared_files(self) -> dict[str, bytes]:
+        """The files that belong to every case, by name."""
+        with self._lock:
+            rows = self._db.execute("SELECT name, content FROM parts WHERE name GLOB ?", (f"{_SHARED}*",))
+            return {name.removeprefix(_SHARED): content for name, content in rows}
 
     def findings(self) -> list[Finding]:
         """What the audit found, errors first. Empty if it was not audited."""

@@ -18,6 +18,7 @@ from scoring.atlas.split import Split, by_pool
 from scoring.errors import InputError
 from scoring.inputs import Budget, Source
 from scoring.inputs.selection import select
+from scoring.inputs.trees import size_of
 from scoring.kind import Kind, Reading
 from scoring.limits import MB, Limits
 from scoring.registry import detect_kind, get_kind, revision_of
@@ -37,6 +38,10 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
     """A file in the atlas that lists the paths to keep, one a line."""
     only_file: Path | None = None
     """Such a list on this machine."""
+    recipe: str = ""
+    """How to read a test suite: a built-in recipe's name, or the text of a recipe."""
+    rules: dict[str, str] = {}
+    """The atlas is refused if it cannot be judged by these."""
     split: Split = Split()
     earlier: Path | None = None
     """A pack that was made with the same share and seed. Its cases keep their pools."""
@@ -58,8 +63,12 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
         with TemporaryDirectory(prefix="minrank-") as scratch:
             tree = Source(self.path, self.name, atlas_budget(limits), Path(scratch)).tree()
             tree, notes, warnings = select(tree, self.root, self.only, self.only_file)
-            kind = get_kind(self.kind) if self.kind else detect_kind(tree)
-            reading = kind.read_atlas(tree, limits)
+            kind = get_kind(self.kind) if self.kind else detect_kind(tree, self.recipe)
+            reading = (
+                kind.read_by_recipe(tree, self.recipe, limits)
+                if self.recipe
+                else kind.read_atlas(tree, limits)
+            )
             self._check(reading)
             if not any(case.side_names for case in reading.cases):
                 raise InputError(f"{self.name} has nothing to score.")
@@ -70,7 +79,7 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
                 kind.optional_sides,
             )
             pools = by_pool(cases)
-            with closing(PackWriter(self.pack)) as writer:
+            with closing(PackWriter(self.pack, reading.shared_files)) as writer:
                 for case in cases:
                     writer.add(case, reading.files.get(case.id, {}))
                 outline = Outline(
@@ -82,8 +91,11 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
                     warnings=[*warnings, *reading.warnings],
                     ceilings=dict(reading.ceilings),
                     caveats=list(reading.caveats),
+                    features=list(reading.features),
                     **_counts(kind, cases),
                 )
+                kind.check_rules(self.rules)
+                kind.check_rules_fit(self.rules, outline)
                 # These describe all cases, so in one pool's outline they would reveal the other pool.
                 cleared: dict[str, Any] = {"notes": [], "warnings": [], "ceilings": {}, "caveats": []}
                 parts = {
@@ -107,11 +119,11 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
         for case_id, count in Counter(case.id for case in reading.cases).most_common(1):
             if count > 1:
                 raise InputError(f"{self.name}: {count} cases have the id {case_id!r}.")
+        if sum(map(size_of, reading.shared_files.values())) > limits.case_mb * MB:
+            raise InputError(f"{self.name}: the shared files are over the limit of {limits.case_mb:,} MB.")
         total = 0
         for case_id, files in reading.files.items():
-            size = sum(
-                len(each) if isinstance(each, bytes) else each.stat().st_size for each in files.values()
-            )
+            size = sum(map(size_of, files.values()))
             if size > limits.case_mb * MB:
                 raise InputError(f"{self.name}: case {case_id!r} is over the limit of {limits.case_mb:,} MB.")
             # Cases may share a file, and each gets its own copy.

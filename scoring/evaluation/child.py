@@ -21,7 +21,7 @@ from pydantic import TypeAdapter
 from scoring.atlas.cases import LastCase, StoppedError
 from scoring.atlas.outline import Outline
 from scoring.atlas.prepare import PrepareTask
-from scoring.errors import InputError, ServerError
+from scoring.errors import InputError, RecipeChoiceError, ServerError
 from scoring.evaluation.fork_server import ForkServer, serve
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask
 from scoring.limits import MB
@@ -35,7 +35,7 @@ _PID = "pid"
 _POLL_SECONDS = 0.1
 _SAMPLES = 1000
 """How often a task is timed, if it takes as long as it may."""
-_REFUSED = TypeAdapter(tuple[str, LastCase | None])
+_REFUSED = TypeAdapter(tuple[str, LastCase | None, list[str]])
 _TASKS: TypeAdapter[PrepareTask | ScoreTask] = TypeAdapter(PrepareTask | ScoreTask)
 _COMMAND = (sys.executable, "-P", "-m", "scoring.evaluation.child")
 _fork_server = ForkServer(_COMMAND)
@@ -72,7 +72,9 @@ def in_child(
                 status = child.end()
                 listener.join()
         if (scratch / _REFUSAL).exists():
-            message, last_case = _REFUSED.validate_json((scratch / _REFUSAL).read_bytes())
+            message, last_case, recipes = _REFUSED.validate_json((scratch / _REFUSAL).read_bytes())
+            if recipes:
+                raise RecipeChoiceError(message, recipes)
             raise StoppedError(message, last_case) if last_case else InputError(message)
         if (scratch / _ANSWER).exists():
             answer = (scratch / _ANSWER).read_bytes()
@@ -128,13 +130,16 @@ def _work(scratch: Path) -> NoReturn:
         name, answer = _ANSWER, task(progress).model_dump_json().encode()
     except InputError as error:
         message = str(error).replace("\0", "\\x00").encode("utf-8", "backslashreplace").decode()
-        name, answer = _REFUSAL, _REFUSED.dump_json((message, getattr(error, "last_case", None)))
+        name, answer = (
+            _REFUSAL,
+            _REFUSED.dump_json((message, getattr(error, "last_case", None), getattr(error, "recipes", []))),
+        )
     except ServerError as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(1)
     except MemoryError:
         message = f"{task.name} needs more than the limit of {memory_mb:,} MB of memory."
-        name, answer = _REFUSAL, _REFUSED.dump_json((message, None))
+        name, answer = _REFUSAL, _REFUSED.dump_json((message, None, []))
     (scratch / "part").write_bytes(answer)
     (scratch / "part").rename(scratch / name)
     os._exit(0)

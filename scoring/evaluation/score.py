@@ -23,7 +23,7 @@ from scoring.evaluation.results import read_results, write_results
 from scoring.evaluation.statistics import intervals
 from scoring.evaluation.totals import Breakdowns, Judged, add_up, break_down, pair_up
 from scoring.inputs import Budget, Source
-from scoring.kind import Context, Kind, SubmissionInfo
+from scoring.kind import Context, Diagnosis, Kind, SubmissionInfo
 from scoring.limits import Limits
 from scoring.registry import get_kind, revision_of
 from scoring.reports.model import PoolReport, Report, sides_of
@@ -107,6 +107,7 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
                 rules=context.rules,
                 isolated=self.isolated,
                 cases_reused=len(reused),
+                diagnosis=submission.kind.diagnose(submission.value, judgements, context),
             )
 
     @contextmanager
@@ -122,6 +123,7 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
                 raise ServerError(f"The kind {kind.name} has revision {found} here, not {self.revision}.")
             kind.check_options(self.options)
             kind.check_rules(self.rules)
+            kind.check_rules_fit(self.rules, atlas.outline)
             context = Context(
                 atlas=atlas,
                 track=choose_track(atlas.outline, self.track),
@@ -152,6 +154,7 @@ def summarise(
     rules: Mapping[str, str],
     isolated: bool,
     cases_reused: int = 0,
+    diagnosis: Diagnosis | None = None,
 ) -> Evaluation:
     """Adds up one judgement for each of the atlas's cases."""
     outline, judged = atlas.outline, pair_up(atlas.metadata, outcomes)
@@ -171,6 +174,7 @@ def summarise(
         read_as=info.read_as,
         entry_name=info.entry_name,
         cases_reused=cases_reused,
+        **(diagnosis or Diagnosis())._asdict(),
     )
     return Evaluation(report=report, breakdowns={pool: break_down(some) for pool, some in pools.items()})
 

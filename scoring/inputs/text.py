@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -90,12 +90,14 @@ def read_json(content: bytes, name: str, max_depth: int) -> Any:
     return document
 
 
-def read_json_sequence(pieces: Iterable[str], name: str, max_depth: int) -> tuple[list[Any], list[int]]:
+def read_json_sequence(
+    pieces: Iterable[str], name: str, max_depth: int, parse_number: Callable[[str], Any] | None = None
+) -> tuple[list[Any], list[int]]:
     """One value after another, as JSON Lines has them, and the line on which each begins.
 
     The text comes in pieces that end where a line does.
     """
-    decoder, values, lines = _decoder(name), [], []
+    decoder, values, lines = _decoder(name, parse_number), [], []
     line, rest = 1, iter(pieces)
     with _explaining_errors(name, max_depth):
         for text in rest:
@@ -119,7 +121,7 @@ def read_json_sequence(pieces: Iterable[str], name: str, max_depth: int) -> tupl
     return values, lines
 
 
-def _decoder(name: str) -> json.JSONDecoder:
+def _decoder(name: str, parse_number: Callable[[str], Any] | None = None) -> json.JSONDecoder:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found = dict(pairs)
         if len(found) < len(pairs):
@@ -128,7 +130,12 @@ def _decoder(name: str) -> json.JSONDecoder:
                     raise InputError(f"{name} gives the key {key[:80]!r} two values in one object.")
         return found
 
-    return json.JSONDecoder(object_pairs_hook=unique)
+    return json.JSONDecoder(
+        object_pairs_hook=unique,
+        parse_int=parse_number,
+        parse_float=parse_number,
+        parse_constant=parse_number,
+    )
 
 
 def _check_depth(level: list[Any], max_depth: int) -> None:

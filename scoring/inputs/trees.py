@@ -313,3 +313,12 @@ class TreeBuilder:
             else:
                 return trail, node
         return self.refuse(name, "is a link that goes round in a circle")
+
+
+def as_bytes(content: Path | bytes) -> bytes:
+    """The bytes of what `Tree.content` gives."""
+    return content if isinstance(content, bytes) else content.read_bytes()
+
+
+def size_of(content: Path | bytes) -> int:
+    return len(content) if isinstance(content, bytes) else content.stat().st_size

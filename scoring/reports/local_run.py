@@ -16,7 +16,7 @@ from scoring.kind import Kind
 from scoring.registry import get_kind
 from scoring.reports.blocks import Listing
 from scoring.reports.model import PoolReport, Report
-from scoring.reports.text import report_text
+from scoring.reports.text import NONDETERMINISTIC, report_text
 
 _SHOWN_LINES = 20
 
@@ -64,8 +64,13 @@ class LocalRun:
     @property
     def remarks(self) -> list[str]:
         presentation, totals = self.kind.presentation, self.result.totals
-        read_as = self.evaluation.report.read_as
-        return list(filter(None, [*presentation.hints(totals), *presentation.remarks(totals), read_as]))
+        report = self.evaluation.report
+        hints = [
+            *presentation.hints(totals),
+            *report.hints,
+            NONDETERMINISTIC if report.nondeterministic else "",
+        ]
+        return list(filter(None, [*hints, *presentation.remarks(totals), report.read_as]))
 
     @property
     def notes(self) -> list[str]:

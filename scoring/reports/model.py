@@ -112,9 +112,14 @@ class _Run(_Model, frozen=True):
     track: str
     isolated: Annotated[bool | None, Field(description="Null when no program ran.")] = None
     self_reported: Annotated[bool, Field(exclude_if=not_)] = False
+    nondeterministic: Annotated[
+        bool, Field(exclude_if=not_, description="A public case got another verdict when it was run again.")
+    ] = False
     rules: Annotated[dict[str, str], Field(exclude_if=not_)] = {}
     read_as: Internal[str] = ""
     """How the submission was understood. It may quote the file, so it is for the owner."""
+    hints: Internal[list[str]] = []
+    """Probable mistakes in the submission. They may quote it too."""
     entry_name: Internal[str] = ""
     cases_reused: Internal[int] = 0
     """The number of judgements that were taken from an earlier version."""

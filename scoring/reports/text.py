@@ -8,6 +8,9 @@ from scoring.evaluation.statistics import Interval
 from scoring.reports.model import CaseReport, PoolReport, Report
 
 _LISTED_CASES = 40
+NONDETERMINISTIC = (
+    "Nondeterministic: a case got another verdict when it was run again, so the score is partly luck."
+)
 
 
 def report_text(
@@ -57,6 +60,8 @@ def _metrics(report: Report, result: PoolReport) -> Iterator[str]:
     for name, value in result.metrics.items():
         if type(value) is float or (type(value) is int and value):
             yield f"{name} {metric(value)}"
+    if report.nondeterministic:
+        yield NONDETERMINISTIC
     if report.self_reported:
         yield "Self-reported: nothing was run."
 

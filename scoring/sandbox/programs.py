@@ -73,6 +73,8 @@ class Execution:
     exit_code: int | None = None
     returned: bool | None = None
     """The truth of what a function returned, or a persistent command's `accept`."""
+    returned_type: str = ""
+    """The start of the name of that value's type, as the program's process reports it."""
     failure: Failure | None = None
     stdout: bytes = b""
     """Whole, unless the program passed the output limit, which counts both streams together."""

@@ -14,7 +14,16 @@ from typing import Self
 from scoring.errors import InputError, ServerError
 from scoring.limits import MB, Limits
 from scoring.sandbox.connection import AbortedError, Connection, Pipe
-from scoring.sandbox.programs import CaseFiles, Command, Execution, Failure, Function, Program, fill
+from scoring.sandbox.programs import (
+    CaseFiles,
+    Command,
+    Execution,
+    Failure,
+    Function,
+    Program,
+    fill,
+    printable,
+)
 
 Facts = Mapping[str, str | None]
 
@@ -132,7 +141,7 @@ class Sandbox:
         try:
             connection.send({"path": case["path"], "case": case})
             line = connection.wait([stdout, stderr], self._limits.program_seconds)
-            execution = _FUNCTION_RESULTS.get(line or b"") or _process_ended(self._program, line, b"")
+            execution = _function_result(line or b"") or _process_ended(self._program, line, b"")
         except AbortedError as error:
             execution = Execution(error.cause, failure=error.failure)
         return replace(execution, stdout=stdout.take(), stderr=stderr.take())
@@ -215,6 +224,11 @@ def _utf8(text: str | None) -> bytes:
         return (text or "").encode("utf-8", "surrogatepass")
 
 
+def _function_result(result: bytes) -> Execution | None:
+    execution = _FUNCTION_RESULTS.get(result[:1])
+    return execution and replace(execution, returned_type=printable(result[1:]))
+
+
 def _process_ended(program: Program, line: bytes | None, result: bytes) -> Execution:
     """`line` is the exit code that the server reported, and `result` is what the process itself wrote."""
     try:
@@ -225,8 +239,8 @@ def _process_ended(program: Program, line: bytes | None, result: bytes) -> Execu
         names = {int(number): number.name for number in signal.Signals}
         return Execution(f"was ended by signal {names.get(-code, -code)}", failure=Failure.SIGNAL)
     if isinstance(program, Function):
-        if code == 0 and result in _FUNCTION_RESULTS:
-            return _FUNCTION_RESULTS[result]
+        if code == 0 and (execution := _function_result(result)):
+            return execution
         return Execution(f"exited with code {code} instead of returning", failure=Failure.NO_RETURN)
     if result.startswith(b"X") and result[1:].isdigit():
         raise _not_started(program, int(result[1:]))

@@ -6,7 +6,8 @@ descriptors: for the result, standard output and standard error. A fourth become
 The server forks, and answers with a line that holds the child's exit code, or minus its signal.
 
 The child writes its result: T, F or E when `verify` gave true, gave false or raised, or X and an error number
-when the command could not be started. The server never sees a label.
+when the command could not be started. T and F are followed by the name of the value's type.
+The server never sees a label.
 
 A persistent command is started by one such request, and the host then talks to it directly. A persistent
 function gets requests without descriptors, and answers each with its result on a line.
@@ -187,7 +188,8 @@ def load(file: str, name: str) -> Callable[[Request], bytes]:
     def call(request: Request) -> bytes:
         caller = os.getpid()
         try:
-            letter = b"T" if verify(request["path"], request["case"]) else b"F"
+            answer = verify(request["path"], request["case"])
+            letter = (b"T" if answer else b"F") + type(answer).__name__.encode("ascii", "replace")[:30]
         except BaseException as error:  # noqa: BLE001 (whatever the program raises is a crash)
             show(error)
             letter = b"E"

@@ -1,7 +1,7 @@
 """What a verifier atlas stores: each case's artifact with its label, and a few facts about the whole."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel
 
@@ -11,12 +11,20 @@ from scoring.kind import Reading
 
 DETECTION, PRECISION = "detection", "precision"
 ARTIFACT_ONLY, ANCHORED = "artifact-only", "anchored"
+FIXTURES = "fixtures"
+"""The feature of an atlas that has shared files."""
+EXPECTED = "expected"
+"""The name under which a file case's expected output is stored beside it."""
+
+
+_File = TypeVar("_File")
 
 
 class Artifact(NamedTuple):
     """What a case's `data` holds."""
 
-    valid: bool
+    valid: bool | None
+    """None if either answer is right."""
     suffix: str | None
     """A file's extension, which may be empty. None for a folder."""
     family: str | None = None
@@ -35,6 +43,14 @@ class Artifact(NamedTuple):
     @property
     def side(self) -> str:
         return PRECISION if self.valid else DETECTION
+
+    @property
+    def sides(self) -> dict[str, float]:
+        return {} if self.valid is None else {self.side: 1}
+
+    def own(self, files: Mapping[str, _File]) -> Mapping[str, _File]:
+        """Of a case's stored files, those that a verifier gets: all but the expected output."""
+        return files if self.suffix is None else {self.name: files[self.name]}
 
     def facts(self, track: str) -> Mapping[str, str | None]:
         """All that a verifier is told beside the artifact."""

@@ -24,14 +24,17 @@ from scoring.verifiers.self_reported import Claims, Record
 def question_and_answer(atlas: Pack, case: Case) -> tuple[Any, Any]:
     """Cases that differ only in their family or their anchor can be told apart, at least on one track."""
     artifact = Artifact.of(case)
-    return [artifact.suffix, artifact.facts(ANCHORED), atlas.hashes(case)], artifact.valid
+    question = [artifact.suffix, artifact.facts(ANCHORED), artifact.own(atlas.hashes(case))]
+    # A case for which either answer is right contradicts no other.
+    return [*question, artifact.valid is None], artifact.valid
 
 
 def controls(atlas: Pack) -> Iterator[Control]:
     """The controls are self-reported records, so that no program has to run."""
     ids: dict[bool, list[str]] = {False: [], True: []}
     for position, case_id in enumerate(atlas.ids):
-        ids[PRECISION in atlas.metadata[position].sides].append(case_id)
+        if sides := atlas.metadata[position].sides:
+            ids[PRECISION in sides].append(case_id)
 
     def record(missed: list[str], false_alarms: list[str]) -> Record:
         sides = {
@@ -84,7 +87,9 @@ def find_leaks(atlas: Pack) -> Iterator[Finding]:
     by_family: defaultdict[str, defaultdict[str, list[_Sighting]]] = defaultdict(lambda: defaultdict(list))
     folders = {False: 0, True: 0}
     for case in atlas.cases():
-        artifact, sizes = Artifact.of(case), atlas.sizes(case)
+        if (artifact := Artifact.of(case)).valid is None:
+            continue
+        sizes = artifact.own(atlas.sizes(case))
         seen = _Sighting(case.id, artifact.valid)
         extensions["(a folder)" if artifact.suffix is None else artifact.suffix or "(none)"].append(seen)
         if artifact.family is not None:
@@ -174,11 +179,14 @@ def find_ceilings(reading: Reading, requires_anchor: Collection[str]) -> dict[st
     fingerprint = cache(_fingerprint)
     cases = [
         (
-            Artifact.of(case),
+            artifact,
             case.id in requires_anchor,
-            frozenset((name, fingerprint(content)) for name, content in reading.files[case.id].items()),
+            frozenset(
+                (name, fingerprint(content)) for name, content in artifact.own(reading.files[case.id]).items()
+            ),
         )
         for case in reading.cases
+        if (artifact := Artifact.of(case)).valid is not None
     ]
     totals = Counter(artifact.valid for artifact, _, _ in cases)
     ceilings = {}
@@ -187,7 +195,7 @@ def find_ceilings(reading: Reading, requires_anchor: Collection[str]) -> dict[st
         for artifact, tagged, content in cases:
             facts = artifact.facts(track)
             if not tagged or facts.get("anchor"):
-                alike[artifact.suffix, content, *facts.values()][artifact.valid] += 1
+                alike[artifact.suffix, content, *facts.values()][bool(artifact.valid)] += 1
         best = max(
             min(caught / totals[False], passed / totals[True])
             for caught, passed in _trade_offs(Counter((invalid, valid) for invalid, valid in alike.values()))

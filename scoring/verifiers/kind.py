@@ -10,38 +10,78 @@ from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.evaluation.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
+from scoring.kind import Context, Control, Diagnosis, Kind, Reading, SubmissionInfo
 from scoring.limits import Limits
 from scoring.presentation import Presentation, Term
 from scoring.reports.blocks import Block
-from scoring.verifiers import audit, judging, pages
+from scoring.verifiers import audit, diagnosis, judging, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION
-from scoring.verifiers.layouts.detection import LOOKS_LIKE, find_layouts, read_layout, write_layout
+from scoring.verifiers.layouts.detection import (
+    LOOKS_LIKE,
+    looks_like_atlas,
+    read_by_recipe,
+    read_layout,
+    recipes_for,
+    write_layout,
+)
 from scoring.verifiers.programs.loading import Verifier, read_upload
 from scoring.verifiers.programs.manifest import split_command
-from scoring.verifiers.rules import CRASH_IS_WRONG, MISSED_BY_FAILING, REJECT_CODES, REPORTED, Ending, Rules
+from scoring.verifiers.rules import (
+    ACCEPTING_VERDICTS,
+    CRASH_IS_WRONG,
+    EITHER_ACCEPTED,
+    EITHER_REJECTED,
+    MISSED_BY_FAILING,
+    OUTPUT,
+    OUTPUTS_COMPARED,
+    REJECT_CODES,
+    REPORTED,
+    WRONG_OUTPUT,
+    Ending,
+    Rules,
+)
 from scoring.verifiers.self_reported import Record, judge_record
 
 _FAILURES = "crashes_and_timeouts"
+_FAILURE_FLAGS = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
 _COUNTS_AS = "which counts as a rejection unless the atlas's rules make it wrong"
+
+
+def _wrong_outputs(totals: Totals) -> dict[str, int]:
+    """Empty if no output was compared."""
+    return {WRONG_OUTPUT: totals.counts.get(WRONG_OUTPUT, 0)} if OUTPUTS_COMPARED in totals.counters else {}
 
 
 class VerifierPresentation(Presentation):
     heat_side = DETECTION
     lists_uncaught = True
     example_name = "verifier.py"
-    flags = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
-    board_figures = (_FAILURES,)
+
+    def __init__(self, *extra_columns: str) -> None:
+        self.flags = (*extra_columns, *_FAILURE_FLAGS)
+        self.board_figures = (*extra_columns, _FAILURES)
+
+    def under(self, rules: Mapping[str, str]) -> Presentation:
+        return VerifierPresentation(WRONG_OUTPUT) if rules.get(OUTPUT.name, "").strip() else self
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
-        failures = sum(totals.counts.get(flag, 0) for flag in self.flags)
-        return {_FAILURES: None if REPORTED in totals.counters else failures}
+        failures = sum(totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS)
+        return {**_wrong_outputs(totals), _FAILURES: None if REPORTED in totals.counters else failures}
 
     def hints(self, totals: Totals) -> list[str]:
-        not_rejected = totals.counts.get("passed", 0) + totals.counts.get("missed", 0)
-        if REPORTED in totals.counters or not_rejected != totals.counters.get(MISSED_BY_FAILING, 0):
+        if REPORTED in totals.counters:
             return []
-        return ["It accepted no case at all. Check that it does not fail before it reads one."]
+        accepted = sum(totals.counts.get(verdict, 0) for verdict in ACCEPTING_VERDICTS)
+        accepted -= int(totals.counters.get(MISSED_BY_FAILING, 0))
+        if not accepted:
+            return ["It accepted no case at all. Check that it does not fail before it reads one."]
+        if accepted == totals.cases:
+            return ["It accepted every case. To reject one, return False or exit with a code other than 0."]
+        if totals.counts.get(WRONG_OUTPUT, 0) == totals.counters.get(OUTPUTS_COMPARED):
+            return [
+                "None of its outputs matched. Check that standard output has the result and nothing else."
+            ]
+        return []
 
     def caveats(self, outline: Outline) -> list[str]:
         return pages.caveats(outline)
@@ -71,8 +111,9 @@ class Verifiers(Kind[Verifier | Record]):
     title = "Verifiers"
     looks_like = LOOKS_LIKE
     runs_programs = True
+    takes_recipes = True
     presentation = VerifierPresentation()
-    rules = (REJECT_CODES, CRASH_IS_WRONG)
+    rules = (REJECT_CODES, CRASH_IS_WRONG, OUTPUT)
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
     )
@@ -89,20 +130,33 @@ class Verifiers(Kind[Verifier | Record]):
             "An invalid artifact was not rejected, so whoever trusts the verifier is misled.",
         ),
         Term("false_alarm", "false alarm", "A valid artifact was rejected, so good work is turned away."),
+        Term(
+            WRONG_OUTPUT,
+            "wrong output",
+            "A valid artifact was accepted, but the output is not the expected one.",
+        ),
         Term(Ending.CRASHED.value, "crashed", f"The program gave no answer, {_COUNTS_AS}."),
         Term(Ending.TIMED_OUT.value, "timed out", f"The program ran out of time, {_COUNTS_AS}."),
         Term(_FAILURES, "crashes and timeouts", "cases on which the program gave no answer"),
         Term("caught", "caught", "An invalid artifact was rejected."),
         Term("passed", "passed", "A valid artifact was accepted."),
+        Term(EITHER_ACCEPTED, "accepted, either is right", "This case counts toward no side."),
+        Term(EITHER_REJECTED, "rejected, either is right", "This case counts toward no side."),
         Term(ARTIFACT_ONLY, "artifact only", "The verifier has the artifact and nothing else."),
         Term(ANCHORED, "anchored", "The verifier also gets a trusted fact, such as the real fingerprint."),
     )
 
     def recognises(self, tree: Tree) -> bool:
-        return bool(find_layouts(tree))
+        return looks_like_atlas(tree)
 
     def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
         return read_layout(tree, limits)
+
+    def fitting_recipes(self, tree: Tree) -> list[str]:
+        return recipes_for(tree)
+
+    def read_by_recipe(self, tree: Tree, recipe: str, limits: Limits) -> Reading:
+        return read_by_recipe(tree, recipe, limits)
 
     def check_options(self, options: Mapping[str, str]) -> None:
         super().check_options(options)
@@ -112,6 +166,9 @@ class Verifiers(Kind[Verifier | Record]):
     def check_rules(self, rules: Mapping[str, str]) -> None:
         super().check_rules(rules)
         Rules.read(rules)
+
+    def check_rules_fit(self, rules: Mapping[str, str], outline: Outline) -> None:
+        Rules.read(rules).check_fit(outline)
 
     def read_submission(self, source: Source, context: Context) -> Verifier | Record:
         return read_upload(source, context)
@@ -123,6 +180,13 @@ class Verifiers(Kind[Verifier | Record]):
             return judge_record(submission, cases, context)
         return judging.judge_program(submission.program, list(cases), context)
 
+    def diagnose(
+        self, submission: Verifier | Record, judgements: Sequence[Judgement], context: Context
+    ) -> Diagnosis:
+        if isinstance(submission, Record):
+            return Diagnosis()
+        return diagnosis.diagnose(submission, judgements, context)
+
     def submission_info(self, submission: Verifier | Record) -> SubmissionInfo:
         if not isinstance(submission, Record):
             return SubmissionInfo(submission.form)
@@ -133,9 +197,8 @@ class Verifiers(Kind[Verifier | Record]):
         return totals.values[DETECTION]
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
-        return {"sound": totals.values[DETECTION] == 1} | {
-            flag: totals.counts.get(flag, 0) for flag in self.presentation.flags
-        }
+        failures = {flag: totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS}
+        return {"sound": totals.values[DETECTION] == 1, **failures, **_wrong_outputs(totals)}
 
     def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
         return audit.question_and_answer(atlas, case)

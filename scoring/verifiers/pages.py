@@ -11,7 +11,8 @@ from scoring.atlas.pack import Pack
 from scoring.display import figure
 from scoring.limits import KB, Limits
 from scoring.reports.blocks import Block, Listing, Paragraph, Table
-from scoring.verifiers.artifacts import ANCHORED
+from scoring.verifiers.artifacts import ANCHORED, EXPECTED, FIXTURES, Artifact
+from scoring.verifiers.outputs import output_feature
 
 _SHOWN_BYTES = 8 * KB
 _SHOWN_FILES = 8
@@ -55,9 +56,18 @@ def guide(outline: Outline, limits: Limits) -> list[Block]:
     told = '`case["family"]`, which is `None` where it would give the defect away'
     if ANCHORED in outline.tracks:
         told += f'. On the {ANCHORED} track there is also `case["anchor"]`, a trusted fact about the artifact'
+    if FIXTURES in outline.features:
+        told += (
+            '. Files that all cases share are in the folder `case["fixtures"]`, or `{fixtures}` in a command'
+        )
+    printing = Paragraph(
+        "If this atlas's rules compare output, print the result of each valid case on standard output, "
+        "and any other message on standard error."
+    )
     return [
         Paragraph("Upload a program that looks at one artifact and accepts or rejects it."),
         Table("Ways to upload a verifier", ("You upload", "How it runs"), _WAYS_TO_SUBMIT),
+        *([printing] if output_feature("text") in outline.features else []),
         Paragraph(
             f"Runs are blind. Cases come one at a time, in random order, under a name that keeps only the "
             f"extension. Beside the path you get {told}."
@@ -83,18 +93,28 @@ def caveats(outline: Outline) -> list[str]:
 
 
 def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Block]:
-    sizes = atlas.sizes(case)
-    blocks: list[Block] = []
-    for name, size in list(sizes.items())[:_SHOWN_FILES]:
-        start = atlas.read(case, name, _SHOWN_BYTES)
-        text = codecs.getincrementaldecoder("utf-8")("backslashreplace").decode(start, size == len(start))
-        note = f"{size:,} bytes" if size == len(start) else f"the first {len(start):,} of {size:,} bytes"
-        blocks.append(Listing(f"Artifact: {name}", text, note))
+    stored = atlas.sizes(case)
+    sizes = Artifact.of(case).own(stored)
+    blocks: list[Block] = [
+        _listing(f"Artifact: {name}", atlas, case, name, size)
+        for name, size in list(sizes.items())[:_SHOWN_FILES]
+    ]
     if len(sizes) > _SHOWN_FILES:
         blocks.append(Paragraph(f"The case has {len(sizes) - _SHOWN_FILES:,} more files."))
+    if evidence.get("diff"):
+        blocks.append(Listing("Difference", evidence["diff"], "- expected, + printed"))
+    if EXPECTED in stored.keys() - sizes.keys():
+        blocks.append(_listing("Expected output", atlas, case, EXPECTED, stored[EXPECTED]))
     if evidence:
         note = f"{evidence['bytes']:,} bytes in {evidence['seconds']:.3f} s"
         if evidence["bytes"] > len(evidence["output"].encode()):
             note = f"the start of {note}"
         blocks.append(Listing("Output", evidence["output"], note))
     return blocks
+
+
+def _listing(caption: str, atlas: Pack, case: Case, name: str, size: int) -> Listing:
+    start = atlas.read(case, name, _SHOWN_BYTES)
+    text = codecs.getincrementaldecoder("utf-8")("backslashreplace").decode(start, size == len(start))
+    note = f"{size:,} bytes" if size == len(start) else f"the first {len(start):,} of {size:,} bytes"
+    return Listing(caption, text, note)

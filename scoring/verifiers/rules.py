@@ -7,10 +7,12 @@ from enum import StrEnum
 from typing import NamedTuple, Self
 
 from scoring.atlas.cases import Judgement, Tally
+from scoring.atlas.outline import Outline
 from scoring.errors import InputError
 from scoring.presentation import Term
 from scoring.sandbox import Command, Execution, Failure, Program
 from scoring.verifiers.artifacts import Artifact
+from scoring.verifiers.outputs import MODES, output_feature
 
 REJECT_CODES = Term(
     "reject_returncodes",
@@ -21,6 +23,12 @@ CRASH_IS_WRONG = Term(
     "crash_is_wrong",
     "A crash is wrong",
     "With true, a crash or a timeout is wrong on any case. Left empty, it counts as a rejection.",
+)
+OUTPUT = Term(
+    "output",
+    "Compare output",
+    "With text, json or toml-test, a valid case is right only if the program also prints the expected "
+    "output. The atlas must be read by a recipe that names expected outputs.",
 )
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0", ""), False
@@ -43,13 +51,30 @@ class Rules(NamedTuple):
     reject_codes: frozenset[int]
     """Empty when any code will do."""
     crash_is_wrong: bool
+    output: str = ""
+    """How output is compared. Empty if it is not."""
 
     @classmethod
     def read(cls, rules: Mapping[str, str]) -> Self:
         truth = rules.get(CRASH_IS_WRONG.name, "").strip()
         if truth.lower() not in _BOOLEANS:
             raise InputError(f"{CRASH_IS_WRONG.name} must be true or false, and it is {truth[:40]!r}.")
-        return cls(_codes(rules.get(REJECT_CODES.name, "")), _BOOLEANS[truth.lower()])
+        if (output := rules.get(OUTPUT.name, "").strip().lower()) not in ("", *MODES):
+            raise InputError(f"{OUTPUT.name} must be one of {', '.join(MODES)}, and it is {output[:40]!r}.")
+        return cls(_codes(rules.get(REJECT_CODES.name, "")), _BOOLEANS[truth.lower()], output)
+
+    def check_fit(self, outline: Outline) -> None:
+        usable = [mode for mode in MODES if output_feature(mode) in outline.features]
+        if self.output and not usable:
+            raise InputError(
+                f"The rule {OUTPUT.name} needs expected outputs, and this atlas has none. "
+                "They are read only by a recipe that names them (--recipe)."
+            )
+        if self.output and self.output not in usable:
+            raise InputError(
+                f"Not all of this atlas's expected outputs are in the format {self.output}. "
+                f"The rule {OUTPUT.name} can be: {', '.join(usable)}."
+            )
 
     def ending(self, program: Program, execution: Execution) -> tuple[Ending, str]:
         """What an execution means under these rules, and the words that complete "The program ..."."""
@@ -83,6 +108,10 @@ MISSED_BY_FAILING = "missed_by_failing"
 """Counts the invalid cases that were missed without being accepted, where a crash is wrong."""
 REPORTED = "reported"
 """Counts the cases whose verdict was taken from a record."""
+OUTPUTS_COMPARED = "outputs_compared"
+"""Counts the accepted cases whose output was compared."""
+WRONG_OUTPUT, EITHER_ACCEPTED, EITHER_REJECTED = "wrong_output", "either_accepted", "either_rejected"
+ACCEPTING_VERDICTS = ("passed", "missed", WRONG_OUTPUT, EITHER_ACCEPTED)
 
 _VERDICTS = {
     (True, True): "passed",
@@ -93,4 +122,14 @@ _VERDICTS = {
 
 
 def judged(artifact: Artifact, *, correct: bool) -> Judgement:
-    return Judgement(_VERDICTS[artifact.valid, correct], correct, {artifact.side: Tally(int(correct), 1)})
+    return Judgement(
+        _VERDICTS[bool(artifact.valid), correct], correct, {artifact.side: Tally(int(correct), 1)}
+    )
+
+
+def judged_either(*, accepted: bool) -> Judgement:
+    return Judgement(EITHER_ACCEPTED if accepted else EITHER_REJECTED, True, {})
+
+
+def was_accepted(judgement: Judgement) -> bool:
+    return judgement.verdict in ACCEPTING_VERDICTS and MISSED_BY_FAILING not in judgement.counters

@@ -16,7 +16,7 @@ from scoring.kind import Context
 from scoring.limits import KB, Limits
 from scoring.verifiers.artifacts import DETECTION, PRECISION, Artifact, AtlasFacts
 from scoring.verifiers.layouts.case_fields import Name
-from scoring.verifiers.rules import REPORTED, judged
+from scoring.verifiers.rules import REPORTED, Rules, judged
 
 FORMAT = "cert-atlas-submission/1"
 _ROUNDING_TOLERANCE = 0.5e-4 + 1e-12
@@ -75,13 +75,17 @@ def judge_record(record: Record, cases: Sequence[Case], context: Context) -> lis
         )
     if claims.track in outline.tracks and claims.track != context.track:
         raise InputError(f"{name} is for the track {claims.track}, and was entered on {context.track}.")
+    if Rules.read(context.rules).output:
+        raise InputError(f"This atlas compares outputs, and {name} has none. Upload the program.")
     _check_figures(record, outline)
 
     wrong = {False: set(claims.missed), True: set(claims.false_alarms)}
     reported = {(valid, correct): _reported(valid, correct) for valid in wrong for correct in (False, True)}
     judgements, missed_defects = [], set()
     for case in cases:
-        valid = Artifact.of(case).valid
+        if (valid := Artifact.of(case).valid) is None:
+            judgements.append(Judgement("not_reported", True, {}, counters={REPORTED: 1}))
+            continue
         correct = case.id not in wrong[valid]
         judgements.append(reported[valid, correct])
         if not (valid or correct):

@@ -27,6 +27,7 @@ from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.kind import Kind
 from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+from scoring.presentation import Presentation
 from scoring.registry import get_kind
 
 
@@ -204,6 +205,9 @@ class AtlasVersion(ImportSettings, Job):
         help_text="If it was made from the live file, the number that brought that file.",
     )
     is_rescore = models.BooleanField(default=False, help_text="It reuses no earlier judgement.")
+    fitting_recipes = JSONText(
+        default=list, blank=True, help_text="If it was refused, the recipes that fit it."
+    )
 
     class Meta:
         constraints = [
@@ -238,6 +242,10 @@ class AtlasVersion(ImportSettings, Job):
     @cached_property
     def outline(self) -> Outline:
         return Outline.model_validate(self.outline_json)
+
+    @property
+    def presentation(self) -> Presentation:
+        return get_kind(self.outline.kind).presentation.under(self.rules)
 
     @contextmanager
     def open_pack(self) -> Iterator[Pack]:

@@ -26,6 +26,11 @@ class ImportSettings(models.Model):
         blank=True,
         help_text="The name of such a list in the file, or the list itself on several lines.",
     )
+    recipe = models.TextField(
+        blank=True,
+        max_length=10_000,
+        help_text="How to read a test suite: a built-in recipe, such as toml-test:1.0.0, or a recipe's text.",
+    )
     rules = JSONText(default=dict, blank=True, help_text="Those of the kind's rules that are set.")
     private_share = models.FloatField(
         "share of cases that are private",
@@ -59,6 +64,11 @@ class ImportSettings(models.Model):
     @property
     def lists_paths(self) -> bool:
         return "\n" in self.only.strip()
+
+    @property
+    def has_recipe_text(self) -> bool:
+        """Whether `recipe` holds a whole recipe, and not the name of a built-in one."""
+        return "=" in self.recipe
 
 
 IMPORT_FIELDS = {field.name: field for field in ImportSettings._meta.fields}

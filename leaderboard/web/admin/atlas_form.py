@@ -96,7 +96,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
             **self.initial,
             **{name: to_local_time(getattr(atlas, name), atlas.time_zone) for name in _TIMES},
         }
-        for name in ("private_cases", "only"):
+        for name in ("private_cases", "only", "recipe"):
             self.fields[name].widget.attrs["rows"] = 2
         if atlas.pk:
             file = self.fields["file"]

@@ -69,7 +69,7 @@ def _tables(request: HttpRequest, permissions: AtlasPermissions, shown: Board) -
         "board.html",
         own=permissions.participant.user_ids if permissions.participant else (),
         sides={name: kind.term(name).title for name in shown.outline.side_names},
-        figures=kind.presentation.board_figures,
+        figures=shown.version.presentation.board_figures,
         tagged=tagged,
         tag_link=partial(_tag_link, request),
     )
@@ -88,7 +88,7 @@ def _tables(request: HttpRequest, permissions: AtlasPermissions, shown: Board) -
             (section, some, write(rows=[_Row(None, each) for each in some]))
             for section, some in apart.items()
         ],
-        "figures": [kind.term(name) for name in kind.presentation.board_figures],
+        "figures": [kind.term(name) for name in shown.version.presentation.board_figures],
         "caveats": kind.presentation.caveats(shown.outline),
         "name_column": sorting.column("name", "entry", numeric=False),
         "columns": columns,
@@ -106,7 +106,8 @@ def _ranked(shown: Board, standings: list[Standing], ranks: list[int]) -> list[_
 
 
 def _columns(kind: Kind[Any], shown: Board, sorting: Sorting) -> list[SortableColumn]:
-    sides, figures = map(kind.term, shown.outline.side_names), map(kind.term, kind.presentation.board_figures)
+    sides = map(kind.term, shown.outline.side_names)
+    figures = map(kind.term, shown.version.presentation.board_figures)
     return [
         sorting.column("score", "score", meaning="the weakest side"),
         *(sorting.column(f"side.{side.name}", side.title, meaning=side.meaning) for side in sides),

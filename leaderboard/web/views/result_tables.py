@@ -30,11 +30,12 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
     facet = chosen_facet(request, outline)
     groups = run.breakdown(pool, facet)
     sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups.values())]
+    flags = run.version.presentation.flags
     values: dict[str, Callable[[_Row], Any]] = {
         "name": lambda row: natural(row[0]),
         "wrong": lambda row: row[1].wrong,
         **{f"side.{side}": _side_value(side) for side in sides},
-        **{f"count.{flag}": _count(flag) for flag in kind.presentation.flags},
+        **{f"count.{flag}": _count(flag) for flag in flags},
     }
     sorting = Sorting.from_request(request, values, "-wrong")
     ordered = sorting.apply(sorted(groups.items(), key=values["name"]), values[sorting.key])
@@ -52,7 +53,7 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
         "columns": [
             sorting.column("wrong", "wrong"),
             *(sorting.column(f"side.{side}", kind.term(side).title) for side in sides),
-            *(sorting.column(f"count.{flag}", kind.term(flag).title) for flag in kind.presentation.flags),
+            *(sorting.column(f"count.{flag}", kind.term(flag).title) for flag in flags),
         ],
         "groups": [
             {
@@ -61,7 +62,7 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
                 "wrong": totals.wrong,
                 "cells": [_heat_cell(tally) for tally in kind.presentation.aspects(totals, view).values()],
                 "sides": [totals.share(side) for side in sides],
-                "counts": [totals.counts.get(flag, 0) for flag in kind.presentation.flags],
+                "counts": [totals.counts.get(flag, 0) for flag in flags],
             }
             for name, totals in page
         ],

@@ -85,6 +85,7 @@ def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, 
     kind, result = permissions.atlas.kind, run.report.pool(pool)
     totals, intervals = result.totals, result.intervals
     hints = kind.presentation.hints(totals)
+    hints += run.report.hints if permissions.sees_file(run.submission) else []
     return {
         "pool": pool,
         "totals": totals,

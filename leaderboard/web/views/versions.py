@@ -18,7 +18,7 @@ from leaderboard.services import submissions, versions
 from leaderboard.services.versions import scored_before
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
-from leaderboard.submissions.reproduction import PATH_LIST, PRIVATE_LIST
+from leaderboard.submissions.reproduction import PATH_LIST, PRIVATE_LIST, RECIPE
 from leaderboard.web.views.context import board_context
 from leaderboard.web.views.downloads import attachment, stored_file
 from leaderboard.web.views.helpers import page_of, query_param, run_action
@@ -120,6 +120,8 @@ def version_file(request: HttpRequest, slug: str, number: int, name: str) -> Htt
         return stored_file(chosen.source, f"v{chosen.number}-{chosen.file_name}")
     if name == PATH_LIST and chosen.lists_paths:
         return attachment(name, iter([chosen.only.encode()]))
+    if name == RECIPE and chosen.has_recipe_text:
+        return attachment(name, iter([chosen.recipe.encode()]))
     if name == PRIVATE_LIST and chosen.pack:
         with chosen.open_pack() as pack:
             private = pack.ids_in(Pool.PRIVATE)

@@ -132,7 +132,13 @@ def write_indexed(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, byt
             yield f"{path}/", b""
         for name in atlas.sizes(case):
             yield f"{path}/{name}" if artifact.suffix is None else path, atlas.read(case, name)
-        entry = {"id": case.id, "valid": artifact.valid, "path": path, **case.groups, "title": case.title}
+        entry: dict[str, Any] = {
+            "id": case.id,
+            "valid": artifact.valid,
+            "path": path,
+            **case.groups,
+            "title": case.title,
+        }
         entry |= {key: case.notes.get(heading) for key, heading in NOTES.items()} | {
             "anchor": artifact.anchor,
             "tags": [*case.tags, REQUIRES_ANCHOR] if case.id in tagged else case.tags or None,

@@ -1,5 +1,6 @@
 """Finds the one atlas in a tree of files, and reads it with the reader for its layout."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -7,9 +8,11 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from scoring.atlas.cases import Case
+from scoring.atlas.outline import BY_RECIPE
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError
-from scoring.inputs import Tree, listed, mentions, outermost, parents
+from scoring.errors import InputError, RecipeChoiceError
+from scoring.inputs import Tree, decode, listed, mentions, outermost, parents, preview
+from scoring.inputs.trees import as_bytes
 from scoring.kind import Reading
 from scoring.limits import Limits
 from scoring.verifiers.artifacts import Artifact, LayoutReading
@@ -28,6 +31,9 @@ from scoring.verifiers.layouts.labelled_files import (
     read_prefixed,
     write_suite,
 )
+from scoring.verifiers.layouts.recipe import RECIPE_FILE, parse_recipe
+from scoring.verifiers.layouts.recipe_cases import RecipeReader, write_with_recipe
+from scoring.verifiers.layouts.recipe_files import fitting_recipes, locate, locate_recipe
 
 
 class LayoutType(Enum):
@@ -111,32 +117,103 @@ def _name(path: str) -> str:
 
 LOOKS_LIKE = (
     "an index.json, or the two folders valid/ and invalid/, or files that start with y_ and n_, "
-    "or JSON Lines with artifact_json"
+    "or JSON Lines with artifact_json, or a recipe called atlas.toml"
 )
 
 
-def read_layout(tree: Tree, limits: Limits) -> Reading:
+def looks_like_atlas(tree: Tree) -> bool:
     layouts = find_layouts(tree)
+    return bool(layouts or _recipe_files(tree, layouts))
+
+
+def recipes_for(tree: Tree) -> list[str]:
+    return _recipe_files(tree, find_layouts(tree)) or fitting_recipes(tree)
+
+
+def read_by_recipe(tree: Tree, recipe: str, limits: Limits) -> Reading:
+    return _completed(tree, LayoutReading(RecipeReader(locate(tree, recipe), limits).read()))
+
+
+def read_layout(tree: Tree, limits: Limits) -> Reading:
+    """By the suite's own recipe, or else its one layout, or else the one built-in recipe that fits."""
+    layouts = find_layouts(tree)
+    if paths := _recipe_files(tree, layouts):
+        return _read_by_own_recipe(tree, paths, limits)
+    if len(layouts) > 1:
+        layouts = [layout for layout in layouts if not _only_describes_rows(tree, layout, limits)] or layouts
+    if len(layouts) == 1:
+        reading = _completed(tree, _read(tree, layouts[0], limits))
+        if layouts[0].type in (LayoutType.FOLDERS, LayoutType.PREFIXED) and (fits := fitting_recipes(tree)):
+            advice = f"A recipe (--recipe) reads this suite as its authors meant: {listed(fits, 20)}."
+            reading = replace(reading, notes=[*reading.notes, advice])
+        return reading
+    if len(fits := fitting_recipes(tree)) == 1:
+        return read_by_recipe(tree, fits[0], limits)
+    if fits:
+        raise RecipeChoiceError(
+            f"{tree.name} fits several recipes. Choose one (--recipe): {listed(fits, 20)}.", fits
+        )
     if not layouts:
         raise InputError(f"{tree.name} is not a verifier atlas, which has {LOOKS_LIKE}.")
-    if len(layouts) > 1:
-        folders = sorted({layout.folder or "." for layout in layouts})
-        remedy = (
-            f"Give the folder of one as the root (--root): {listed(folders)}."
-            if len(folders) > 1
-            else "Keep one, or give a list of the files to read (--only)."
+    folders = sorted({layout.folder or "." for layout in layouts})
+    remedy = (
+        f"Give the folder of one as the root (--root): {listed(folders)}."
+        if len(folders) > 1
+        else "Keep one, or give a list of the files to read (--only)."
+    )
+    places = listed([layout.paths[0] for layout in layouts])
+    raise InputError(f"{tree.name} holds more than one atlas: {places}. {remedy}")
+
+
+def _recipe_files(tree: Tree, layouts: Sequence[Layout]) -> list[str]:
+    """The paths of the suite's own recipes. In a suite that has a layout, an atlas.toml may be anything."""
+    whole = tree.whole or tree
+    found = {path.rpartition("/")[0]: path for path in whole.files if _name(path).lower() == RECIPE_FILE}
+    if layouts:
+        around = {folder for each in layouts for folder in (each.folder, *parents(each.folder))}
+        found = {folder: path for folder, path in found.items() if folder in around}
+    found = {
+        folder: path
+        for folder, path in found.items()
+        if re.search(r"^[ \t]*\"?files\"?[ \t]*=", preview(as_bytes(whole.content(path))), re.MULTILINE)
+    }
+    return [found[folder] for folder in outermost(set(found))]
+
+
+def _read_by_own_recipe(tree: Tree, paths: Sequence[str], limits: Limits) -> Reading:
+    if len(paths) > 1:
+        raise InputError(
+            f"{tree.name} holds several recipes: {listed(paths)}. Give one's folder as the root (--root)."
         )
-        places = listed([layout.paths[0] for layout in layouts])
-        raise InputError(f"{tree.name} holds more than one atlas: {places}. {remedy}")
-    reading, facts = _read(tree, layouts[0], limits)
+    name = f"{tree.name}: {paths[0]}"
+    recipe = parse_recipe(decode(as_bytes((tree.whole or tree).content(paths[0])), name), name)
+    suite = locate_recipe(tree, recipe, name, folder=paths[0].rpartition("/")[0])
+    return _completed(tree, LayoutReading(RecipeReader(suite, limits).read()))
+
+
+def _only_describes_rows(tree: Tree, layout: Layout, limits: Limits) -> bool:
+    """A data set's schema.json names the fields of its rows, and holds none."""
+    if layout.type is not LayoutType.ROWS or not all(path.lower().endswith(".json") for path in layout.paths):
+        return False
+    try:
+        read_row_files(tree, layout.paths, limits)
+    except InputError:
+        return True
+    return False
+
+
+def _completed(tree: Tree, found: LayoutReading) -> Reading:
+    """Refuses an atlas that lacks a side, and adds what is worked out in the same way for every layout."""
+    reading, facts = found
     count = Counter(Artifact.of(case).valid for case in reading.cases)
     if missing := [label for label, valid in LABELS.items() if not count[valid]]:
         raise InputError(
             f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
         )
+    either = f", and {count[None]:,} for which either answer is right" if count[None] else ""
     return replace(
         reading,
-        notes=[f"{count[True]:,} valid and {count[False]:,} invalid cases.", *reading.notes],
+        notes=[f"{count[True]:,} valid and {count[False]:,} invalid cases{either}.", *reading.notes],
         ceilings=find_ceilings(reading, set(facts.requires_anchor)),
         prepared=facts.model_dump_json().encode(),
     )
@@ -156,5 +233,7 @@ def _read(tree: Tree, layout: Layout, limits: Limits) -> LayoutReading:
 
 def write_layout(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
     """Exports cases in a layout that gives a verifier the same facts. Rows are exported with an index."""
+    if BY_RECIPE in atlas.outline.features:
+        return write_with_recipe(atlas, cases)
     tells_family = Artifact.of(atlas.cases()[0]).family is not None
     return write_indexed(atlas, cases) if tells_family else write_suite(atlas, cases)

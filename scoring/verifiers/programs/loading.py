@@ -31,6 +31,8 @@ class Verifier(NamedTuple):
     program: Program
     form: str
     """How it is run, in a sentence or two for its owner."""
+    script: str = ""
+    """For a Python script, the path by which a command would name it. It may be run under another."""
 
 
 class _Plan(NamedTuple):
@@ -65,15 +67,14 @@ def read_upload(source: Source, context: Context) -> Verifier | Record:
     if script := "\n".join(filter(None, [COMPILE if installed else "", manifest.build])):
         run_build(folder, script, source, context)
 
-    program, form = _verifier(plan, argv, folder)
-    if manifest.persistent:
-        program, form = _persistent(program)
+    verifier = _verifier(plan, argv, folder)
+    program, form, main_script = _persistent(verifier.program) if manifest.persistent else verifier
     if isinstance(program, Command):
         check_platform(program.argv[0], [folder, folder / PACKAGES / "bin"])
     elif manifest.accept_returncode:
         raise InputError(f"{MANIFEST} sets accept_returncode, but a function has no exit code.")
     steps = [f"Installed {listed(installed)}." if installed else "", "Built." if manifest.build else ""]
-    return Verifier(program, " ".join(filter(None, [*steps, form])))
+    return Verifier(program, " ".join(filter(None, [*steps, form])), main_script)
 
 
 def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
@@ -131,12 +132,14 @@ def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path) -> Verifier:
         raise InputError(f"The build removed {name}.")
     if entry.lower().endswith(".py"):
         found = inspect_python(folder / entry, name)
+        script = entry if name.endswith(entry) else name
         if not found.is_function:
-            return Verifier(VerifierCommand(folder, ("python3", entry, "{path}"), code), as_script)
+            return Verifier(VerifierCommand(folder, ("python3", entry, "{path}"), code), as_script, script)
         form = as_function.format("verify")
         if found.has_main:
-            script = shlex.quote(entry if name.endswith(entry) else name)
-            form += f" To run it as a script instead, give the command: python3 {script} {{path}}"
+            form += (
+                f" To run it as a script instead, give the command: python3 {shlex.quote(script)} {{path}}"
+            )
         return Verifier(Function(folder, entry, name), form)
     if is_executable(folder / entry):
         return Verifier(VerifierCommand(folder, (f"./{entry}", "{path}")), as_script)

@@ -66,7 +66,7 @@ def read_manifest(path: Path) -> Manifest:
     return validate(Manifest, document, MANIFEST)
 
 
-_PLACEHOLDERS = ("{path}", "{family}", "{anchor}")
+_PLACEHOLDERS = ("{path}", "{family}", "{anchor}", "{fixtures}")
 _SHELL_WORDS = {
     "|",
     "||",

@@ -17,7 +17,9 @@ def test_the_suite_goes_on_a_site_and_the_entry_is_ranked(
     minrank, live_server, worker, client, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(site, "open_site", lambda data: None)
-    write(tmp_path / "toml-test-main.zip", zipped(SUITE | {"files-toml-1.0.0": "valid\ninvalid/quiet"}))
+    cases = {name.replace(".txt", ".toml"): text for name, text in SUITE.items()}
+    listing = "\n".join(name for name in cases if "loud" not in name)
+    write(tmp_path / "toml-test-main.zip", zipped(cases | {"files-toml-1.0.0": listing}))
     folder(tmp_path / "entry", {"verifier.py": PERFECT})
     script = blocks(PAGE, "sh")[1].replace("http://127.0.0.1:8000", live_server.url)
     adding, token, submitting = map(shlex.split, re.findall(r"minrank ([^)\n]*)", script))

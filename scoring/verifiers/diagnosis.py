@@ -1,0 +1,126 @@
+"""After judging, looks for a plain mistake in a program, and for verdicts that change from run to run.
+
+A program chooses its own messages, and could copy a hidden case into them. So only its verdicts on public
+cases decide what is checked here, and only what it says on a made-up case is read or quoted.
+"""
+
+import random
+import re
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import takewhile
+from tempfile import TemporaryFile
+
+from scoring.atlas.cases import Case, Judgement, Pool
+from scoring.display import printable
+from scoring.errors import InputError
+from scoring.kind import Context, Diagnosis
+from scoring.limits import KB
+from scoring.sandbox import Command, Execution, Failure, Function, Program
+from scoring.verifiers.artifacts import Artifact
+from scoring.verifiers.judging import judge_execution
+from scoring.verifiers.programs.loading import Verifier
+from scoring.verifiers.rules import Ending, Rules, VerifierCommand, was_accepted
+from scoring.verifiers.running import Input, run_program
+
+_RERUN_CASES, _RERUN_SECONDS = 20, 5
+_MADE_UP = b"{[ This case is made up, and should be valid in no format. <\n"
+# What Python, shells, env, Perl, Node, Java, Ruby and the loader say when something is missing.
+_CANNOT_START = re.compile(
+    r"^(ModuleNotFoundError|ImportError): |^SyntaxError: (?!.*JSON)"
+    r"|python3?: (can't open file|No module named)"
+    r"|: (command )?not found$|^\S*(env|sh): .*No such file|^Can't locate \S+ in @INC"
+    r"|^Error( \[\w+\])?: Cannot find (module|package) |^ReferenceError: require is not defined"
+    r"|Could not find or load main class|Unable to access jarfile|NoClassDefFoundError"
+    r"|UnsupportedClassVersionError"
+    r"|\(LoadError\)$|error while loading shared libraries|version `\S+' not found|Exec format error",
+    re.MULTILINE,
+)
+_MISSING_MODULE = re.compile(r"No module named '([\w.]{1,100})'")
+
+
+def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Context) -> Diagnosis:
+    """`judgements` are in atlas order. Raises InputError for a command that evidently cannot start."""
+    program, metadata, cases = verifier.program, context.atlas.metadata, context.atlas.cases()
+    public = [at for at in range(len(judgements)) if metadata[at].pool is Pool.PUBLIC]
+    answers = {was_accepted(judgements[at]) for at in public}
+    if isinstance(program, VerifierCommand) and answers == {False}:
+        _refuse_if_it_cannot_start(program, context)
+    # A timeout may depend on the machine's load, so it is no sign of chance in the program.
+    finished = [at for at in public if Ending.TIMED_OUT not in judgements[at].flags]
+    sample = random.SystemRandom().sample(finished, min(len(finished), _RERUN_CASES))
+    hints, varies = [], False
+    # The program has a score already, which it keeps if it fails to load this time.
+    with suppress(InputError):
+        varies = _verdicts_vary(program, [(cases[at], judgements[at]) for at in sample], context)
+        if len(answers) == 1 and finished:
+            suffixes = {Artifact.of(cases[at]).suffix for at in public}
+            suffix = suffixes.pop() if len(suffixes) == 1 else ""
+            hints = list(_hints(verifier, suffix, context, accepts_all=True in answers))
+    return Diagnosis(hints, nondeterministic=varies)
+
+
+def _refuse_if_it_cannot_start(command: VerifierCommand, context: Context) -> None:
+    """A missing module looks like a rejection."""
+    [execution] = run_program(command, [Input("case", b"")], context, lambda _, done: done)
+    said = execution.excerpt(context.limits.output_kept_kb * KB).strip()
+    exited = execution.exit_code not in (None, command.accept_code) or execution.failure is Failure.NO_RETURN
+    if exited and _CANNOT_START.search(said):
+        raise InputError(f"The program could not start. On an empty file it {execution.cause}:\n\n{said}")
+
+
+def _verdicts_vary(program: Program, sample: Sequence[tuple[Case, Judgement]], context: Context) -> bool:
+    rules, deadline = Rules.read(context.rules), time.monotonic() + _RERUN_SECONDS
+
+    def differs(index: int, execution: Execution) -> bool:
+        case, before = sample[index]
+        now = judge_execution(case, program, execution, rules, context)
+        return now.verdict != before.verdict and execution.failure is not Failure.TIME_LIMIT
+
+    in_time = takewhile(lambda _: time.monotonic() < deadline, sample)
+    inputs = (Input.of(case, context) for case, _ in in_time)
+    return any(run_program(program, inputs, replace(context, jobs=1), differs))
+
+
+def _hints(verifier: Verifier, suffix: str | None, context: Context, *, accepts_all: bool) -> Iterator[str]:
+    """For a program that gave every case the same answer. `suffix` is None if cases are folders."""
+    program, artifact = verifier.program, Artifact(False, suffix)
+    content = {"case": _MADE_UP} if suffix is None else _MADE_UP
+    with TemporaryFile(buffering=0) as stdin:
+        stdin.write(_MADE_UP)
+        stdin.seek(0)
+        made_up = Input(artifact.name, content, artifact.facts(context.track))
+        [execution] = run_program(program, [made_up], context, lambda _, done: done, stdin=stdin.fileno())
+        read_stdin = stdin.tell() > 0
+    said = execution.excerpt(context.limits.output_kept_kb * KB).strip()
+    name = program.attribute if isinstance(program, Function) else ""
+
+    if missing := _MISSING_MODULE.search(said):
+        yield (
+            f"It probably imports a module that is missing: on a made-up case it said “{missing[0]}”. "
+            "Only Python's standard library is installed. Upload an archive with that module beside "
+            "verifier.py, or with its wheel in wheels/."
+        )
+    elif read_stdin and isinstance(program, Command):
+        argv = ("python3", verifier.script) if verifier.script else program.argv
+        words = shlex.join(word for word in argv if "{path}" not in word)
+        yield (
+            "It reads standard input, which is empty because the case was given as a path. To get the case "
+            f"on standard input, give a command without {{path}}, such as: {printable(words[:200])}"
+        )
+    elif read_stdin:
+        yield f"It reads standard input, which is empty. {name} gets the case's path, and should open that."
+    elif accepts_all and execution.returned and execution.returned_type != "bool":
+        yield (
+            f"On a made-up case {name} returned a value of type {execution.returned_type}, which counts as "
+            'true. Even (False, "why") and "invalid" accept. Return True or False, and print the reason.'
+        )
+    elif not accepts_all and execution.returned_type == "NoneType":
+        yield f"On a made-up case {name} returned None, which rejects. Check that it returns True to accept."
+    elif isinstance(program, Command) and not (program.takes_path or program.persistent):
+        yield "It got each case on standard input. If it expects a file's name, add {path} to the command."
+    elif execution.failure is Failure.EXCEPTION and said:
+        yield f"On a made-up case {name} raised an exception: {printable(said.splitlines()[-1][:200])}"

@@ -1,0 +1,372 @@
+"""Makes cases from the files that a recipe matched, and exports such cases with a recipe of their own."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scoring.atlas.cases import Case
+from scoring.atlas.outline import BY_RECIPE
+from scoring.atlas.pack import Pack
+from scoring.display import counted, printable
+from scoring.errors import InputError
+from scoring.inputs import ABSENT, decode, listed, parents
+from scoring.inputs.trees import as_bytes, size_of
+from scoring.kind import Reading
+from scoring.limits import MB, Limits
+from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, suffix_of
+from scoring.verifiers.layouts.recipe import PLACEHOLDER, RECIPE_FILE, first_match
+from scoring.verifiers.layouts.recipe_files import Match, SuiteFiles
+from scoring.verifiers.layouts.records import Record, json_pieces, read_records
+from scoring.verifiers.outputs import output_features
+
+_LONGEST_NAME, _LONGEST_TITLE = 255, 10_000
+# Records inherit fields and cases can share a file, so a small suite could otherwise make a huge atlas.
+_MOST_GROWTH, _FREE_BYTES = 64, 32 * MB
+_LABEL_KEYS = ("label_file", "valid_if_exists", "invalid_if_exists")
+
+
+class _Source(NamedTuple):
+    """The file, or the record in a file, that a case is made from."""
+
+    match: Match
+    record: Record | None = None
+
+    @property
+    def place(self) -> str:
+        return f", record {self.record.number}" if self.record and self.record.number else ""
+
+    def value(self, name: str) -> Any:
+        """What `{name}` stands for: a capture, or else a field, or else a part of the path."""
+        if name in self.match.values:
+            return self.match.values[name]
+        if self.record and (value := self.record.get(name)) is not ABSENT:
+            return value
+        folder, _, file_name = self.match.path.rpartition("/")
+        known = {
+            "file": self.match.path,
+            "folder": folder,
+            "stem": file_name.removesuffix(suffix_of(file_name)),
+        }
+        if self.record:
+            known |= {"number": self.record.number, "key": self.record.key}
+        return known.get(name, ABSENT)
+
+
+@dataclass
+class _Draft:
+    """A case, before the facts that depend on all cases are known."""
+
+    id: str
+    valid: bool | None
+    suffix: str
+    content: Path | bytes
+    expected: Path | bytes | None
+    title: str
+    family: str
+    defect: str
+    tags: list[str]
+
+
+class RecipeReader:
+    def __init__(self, suite: SuiteFiles, limits: Limits) -> None:
+        self._suite, self._recipe, self._limits = suite, suite.recipe, limits
+        self._labels, self._folder_tags = suite.recipe.labels, suite.tags_by_path()
+        self._room = _FREE_BYTES + _MOST_GROWTH * sum(size_of(suite.content(path)) for path in suite.paths)
+        self._named: dict[str, str] = {}
+        """The files that the recipe's keys led to, each with the key."""
+        self._resolved: dict[tuple[str, str], bool] = {}
+        """For each key and placeholder, whether any case had a value for it."""
+        self._notes: list[str] = []
+        self._warnings: list[str] = []
+
+    def read(self) -> Reading:
+        suite, drafts, places = self._suite, [], dict[str, str]()
+        matches = self._chosen_matches()
+        for source in self._sources(matches):
+            drafts.append(draft := self._draft(source))
+            if draft.id in places:
+                raise InputError(
+                    f"{self._where(source)} would have the id {draft.id!r}, as {places[draft.id]} has. "
+                    "Give the recipe an id that tells them apart."
+                )
+            places[draft.id] = source.match.path + source.place
+            if len(drafts) > self._limits.cases:
+                raise InputError(
+                    f"{suite.tree.name} has more than the limit of {self._limits.cases:,} cases."
+                )
+        for (key, name), resolved in self._resolved.items():
+            if not resolved and key in self._recipe.model_fields_set:
+                raise InputError(f"{suite.name}: {key} uses {{{name}}}, for which no case has a value.")
+        outputs = self._outputs(drafts)
+        fixtures = suite.fixtures({*(match.path for match in suite.matches), *self._named})
+        if self._recipe.fixtures and not fixtures:
+            self._warnings.append(
+                f"The folder of shared files, {self._recipe.fixtures}, is missing or empty."
+            )
+        self._account_for_files(matches, fixtures)
+
+        cases, files = [], {}
+        has_families, suffix = any(draft.family for draft in drafts), self._common_suffix(drafts)
+        for draft in drafts:
+            artifact = Artifact(draft.valid, draft.suffix if suffix is None else suffix)
+            groups = {"family": draft.family or "general"} if has_families else {}
+            if draft.valid is False:
+                groups["defect"] = draft.defect or groups.get("family", draft.id)
+            cases.append(
+                Case(draft.id, artifact._asdict(), artifact.sides, groups, draft.title, tags=draft.tags)
+            )
+            files[draft.id] = {artifact.name: draft.content}
+            if draft.expected is not None:
+                files[draft.id][EXPECTED] = draft.expected
+        features = [BY_RECIPE, *outputs, *([FIXTURES] if fixtures else [])]
+        return Reading(
+            cases, files, notes=self._notes, warnings=self._warnings, shared_files=fixtures, features=features
+        )
+
+    def _chosen_matches(self) -> list[Match]:
+        """Less the files that a list leaves out, and those that belong to another case."""
+        suite, recipe = self._suite, self._recipe
+        matches = [match for match in suite.matches if match.path != RECIPE_FILE]
+        if not recipe.has_records:
+            keys = [key for key in (*_LABEL_KEYS, "title_file", "output_file") if getattr(recipe, key)]
+            named = ((match.path, self._path(key, _Source(match))) for match in matches for key in keys)
+            companions = {path for own, path in named if path != own}
+            matches = [match for match in matches if match.path not in companions]
+        variant = f", for {recipe.variant}," if recipe.variant else ""
+        top = suite.top or "the top folder"
+        self._notes.append(f"{suite.name}{variant} matched {counted(len(matches), 'file')} in {top}.")
+        if recipe.list_file:
+            name, wanted = suite.listed_paths()
+            self._named[name] = "list"
+            if missing := sorted(wanted - suite.paths.keys()):
+                self._warnings.append(f"{name} lists files that are not in the suite: {listed(missing)}.")
+            self._note(f"Not in the list {name}", [each.path for each in matches if each.path not in wanted])
+            matches = [match for match in matches if match.path in wanted]
+        return [match for match in matches if suite.paths[match.path] in suite.tree.files]
+
+    def _sources(self, matches: Iterable[Match]) -> Iterator[_Source]:
+        suite = self._suite
+        if not self._recipe.has_records:
+            yield from map(_Source, matches)
+            return
+        self._named |= {match.path: "files" for match in suite.matches}
+        for match in matches:
+            content, where = suite.read(match.path), suite.where(match.path)
+            for record in read_records(content, where, self._recipe.records, self._limits.json_depth):
+                yield _Source(match, record)
+
+    def _draft(self, source: _Source) -> _Draft:
+        recipe, valid = self._recipe, self._label(source)
+        content: Path | bytes
+        if recipe.fields:
+            suffix = ".json"
+            content = self._json({name: self._field("fields", name, source) for name in recipe.fields})
+        else:
+            path = self._path("input_file", source) if recipe.input_file else source.match.path
+            if path not in self._suite.paths:
+                raise InputError(f"{self._where(source)}: its input_file, {path}, is not in the suite.")
+            if (key := self._named.setdefault(path, "input_file")) in ("files", *_LABEL_KEYS):
+                raise InputError(f"{self._suite.name}: {path} is a case, and {key} takes a label from it.")
+            suffix, content = suffix_of(path), self._suite.content(path)
+            self._spend(size_of(content))
+        title = self._file_text("title_file", source) if recipe.title_file else self._fill("title", source)
+        return _Draft(
+            id=self._name("id", self._fill("id", source) if recipe.id else _default_id(source), source),
+            valid=valid,
+            suffix=suffix,
+            content=content,
+            expected=self._expected(source) if valid else None,
+            title=printable((title or "").strip()[:_LONGEST_TITLE]),
+            family=self._name("family", self._fill("family", source), source),
+            defect=self._name("defect", self._fill("defect", source), source) if valid is False else "",
+            tags=self._tags(source),
+        )
+
+    def _label(self, source: _Source) -> bool | None:
+        recipe = self._recipe
+        if recipe.valid_if_exists:
+            return self._file("valid_if_exists", source) is not None
+        if recipe.invalid_if_exists:
+            return self._file("invalid_if_exists", source) is None
+        key = "label_file" if recipe.label_file else "label"
+        word = (self._file_text(key, source) or "") if recipe.label_file else self._fill(key, source)
+        if (word := word.strip().lower()) not in self._labels:
+            found = f"the label {word[:80]!r}" if word else "no label"
+            raise InputError(
+                f"{self._where(source)} has {found}, by {key} = {getattr(recipe, key)!r}. "
+                f"The recipe's valid, invalid and either allow: {', '.join(map(repr, self._labels))}."
+            )
+        return self._labels[word]
+
+    def _expected(self, source: _Source) -> Path | bytes | None:
+        recipe = self._recipe
+        if recipe.output_file:
+            return self._file("output_file", source)
+        name = recipe.output_text or recipe.output_json
+        if not (name and source.record) or (value := source.record.get(name)) is ABSENT:
+            return None
+        if recipe.output_json or isinstance(value, bytes | bool):
+            return self._json(value)
+        if isinstance(value, dict | list):
+            raise InputError(f"{self._where(source)}: {name} is not text. Use output_json, not output_text.")
+        self._spend(len(value or ""))
+        return None if value is None else value.encode("utf-8", "surrogatepass")
+
+    def _tags(self, source: _Source) -> list[str]:
+        path = source.match.path
+        tags = sorted({tag for each in (path, *parents(path)) for tag in self._folder_tags.get(each, ())})
+        for template in self._recipe.tags:
+            whole = PLACEHOLDER.fullmatch(template)
+            if whole and isinstance(items := self._value("tags", whole[1], source), list):
+                tags += map(self._text, items)
+            else:
+                tags += self._fill("tags", source, template).replace(",", " ").split()
+        return list(dict.fromkeys(filter(None, (self._name("tags", tag, source) for tag in tags))))
+
+    # Templates
+
+    def _value(self, key: str, name: str, source: _Source) -> Any:
+        value = self._recipe.variant if name == "variant" and self._recipe.variant else source.value(name)
+        self._resolved[key, name] = self._resolved.get((key, name), False) or value is not ABSENT
+        return value
+
+    def _fill(self, key: str, source: _Source, template: str = "") -> str:
+        def replace(match: re.Match[str]) -> str:
+            value = self._value(key, match[1], source)
+            return "null" if value is None and key == "label" else self._text(value)
+
+        return PLACEHOLDER.sub(replace, template or getattr(self._recipe, key))
+
+    def _text(self, value: Any) -> str:
+        text = "" if value is ABSENT or value is None else value
+        text = (
+            text
+            if isinstance(text, str)
+            else (text if isinstance(text, bytes) else self._json(text)).decode()
+        )
+        self._spend(len(text) + 1)
+        return text
+
+    def _name(self, key: str, text: str, source: _Source) -> str:
+        if len(text := text.strip()) > _LONGEST_NAME or (key == "id" and not text):
+            problem = f"is longer than {_LONGEST_NAME} characters" if text else "is empty"
+            raise InputError(f"{self._where(source)}: what the recipe's {key} gives {problem}.")
+        return printable(text)
+
+    def _field(self, key: str, name: str, source: _Source) -> Any:
+        if not source.record or (value := source.record.get(name)) is ABSENT:
+            raise InputError(f"{self._where(source)} has no field {name!r}, which the recipe's {key} names.")
+        return value
+
+    def _json(self, value: Any) -> bytes:
+        content = "".join(json_pieces(value)).encode()
+        self._spend(len(content))
+        return content
+
+    def _path(self, key: str, source: _Source) -> str:
+        return self._suite.relative(self._fill(key, source), key)
+
+    def _file(self, key: str, source: _Source) -> Path | bytes | None:
+        if (path := self._path(key, source)) not in self._suite.paths:
+            return None
+        if key in _LABEL_KEYS or path not in self._named:
+            self._named[path] = key
+        self._spend(size_of(content := self._suite.content(path)))
+        return content
+
+    def _file_text(self, key: str, source: _Source) -> str | None:
+        content = self._file(key, source)
+        return (
+            None if content is None else decode(as_bytes(content), self._suite.where(self._path(key, source)))
+        )
+
+    def _spend(self, size: int) -> None:
+        self._room -= size
+        if self._room < 0:
+            raise InputError(
+                f"{self._suite.name} would make cases of over {_MOST_GROWTH} times the suite's size. "
+                "Put what many cases share in a folder, and name it as the recipe's fixtures."
+            )
+
+    def _where(self, source: _Source) -> str:
+        return self._suite.where(source.match.path) + source.place
+
+    # The suite as a whole
+
+    def _common_suffix(self, drafts: list[_Draft]) -> str | None:
+        """The extension that every case gets, or None if each keeps its own because none tells the label."""
+        if (stated := self._recipe.extension) is not None:
+            return f".{stated.lstrip('.')}" if stated else ""
+        valid, invalid = (
+            {draft.suffix for draft in drafts if draft.valid is label} for label in (True, False)
+        )
+        if valid == invalid:
+            return None
+        self._notes.append("Extensions would tell the label, so programs get each case without one.")
+        return ""
+
+    def _outputs(self, drafts: list[_Draft]) -> list[str]:
+        """The atlas's features that its expected outputs give it."""
+        keys = self._recipe.model_fields_set & {"output_file", "output_text", "output_json"}
+        outputs = [draft.expected for draft in drafts if draft.expected is not None]
+        if lacking := keys and [draft.id for draft in drafts if draft.valid and draft.expected is None]:
+            self._warnings.append(
+                f"The recipe's {min(keys)} finds no output for {counted(len(lacking), 'valid case')}, "
+                f"which only have to be accepted: {listed(lacking)}."
+            )
+        if outputs:
+            self._notes.append(f"Expected outputs: {len(outputs):,}. The rule output compares them.")
+        return output_features(map(as_bytes, outputs))
+
+    def _account_for_files(self, matches: list[Match], fixtures: dict[str, Path | bytes]) -> None:
+        suite = self._suite
+        if fixtures:
+            self._notes.append(f"Shared files, which every program can read: {len(fixtures):,}.")
+        self._note("Skipped, as the recipe says", sorted(suite.skipped))
+        known = {*(match.path for match in suite.matches), *self._named, *suite.skipped, RECIPE_FILE}
+        shared = f"{self._recipe.fixtures.strip('/')}/" if fixtures else "/"
+        unread = [path for path in suite.paths if path not in known and not path.startswith(shared)]
+        self._note("Not matched, and not read", unread)
+        if outside := len(suite.whole.files) - len(suite.paths):
+            self._notes.append(f"Files outside {suite.top}, which were not read: {outside:,}.")
+        loose = suite.patterns(self._recipe.files, any_label=True)
+        if alike := [path for path in unread if first_match(loose, path)]:
+            self._warnings.append(
+                f"These look like cases, but have no label that the recipe knows: {listed(alike)}."
+            )
+
+    def _note(self, reason: str, paths: list[str]) -> None:
+        if paths:
+            self._notes.append(f"{reason}: {listed(paths)}.")
+
+
+def _default_id(source: _Source) -> str:
+    """The path, without its extension if the pattern spells that out, and then the record's number."""
+    path, suffix = source.match.path, suffix_of(source.match.path)
+    stem = path.removesuffix(suffix) if source.match.pattern.endswith(suffix) else path
+    return f"{stem}/{source.record.number}".rstrip("/") if source.record else stem
+
+
+def write_with_recipe(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+    """The cases, their expected outputs and the shared files, with a recipe that reads them back."""
+    rows, has_outputs = [], False
+    for number, case in enumerate(cases, start=1):
+        artifact, files = Artifact.of(case), atlas.files(case)
+        row = {"id": case.id, "valid": artifact.valid, "input": f"cases/{number}{artifact.suffix}"}
+        yield f"cases/{number}{artifact.suffix}", files[artifact.name]
+        if EXPECTED in files:
+            row["output"], has_outputs = f"outputs/{number}", True
+            yield f"outputs/{number}", files[EXPECTED]
+        rows.append(json.dumps({**row, **case.groups, "title": case.title, "tags": case.tags}) + "\n")
+    shared = atlas.shared_files()
+    yield from ((f"fixtures/{name}", content) for name, content in shared.items())
+    recipe = {"files": "cases.jsonl", "input_file": "{input}", "label": "{valid}"}
+    recipe |= {key: f"{{{key}}}" for key in ("id", "title", "tags")}
+    recipe |= ({"output_file": "{output}"} if has_outputs else {}) | (
+        {"fixtures": "fixtures"} if shared else {}
+    )
+    yield "cases.jsonl", "".join(rows).encode()
+    yield RECIPE_FILE, "".join(f'{key} = "{value}"\n' for key, value in recipe.items()).encode()

@@ -1,0 +1,194 @@
+"""Applies a recipe to a tree of files: finds the suite's top folder, its variant and the files that match."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from scoring.display import natural
+from scoring.errors import InputError, RecipeChoiceError
+from scoring.inputs import Tree, composed, decode, joined, listed, mentions, parents, split_name
+from scoring.inputs.trees import as_bytes
+from scoring.verifiers.layouts.recipe import Pattern, Recipe, built_in_recipes, first_match, parse_recipe
+
+_SHORTEST_COPY = 16
+
+
+class Match(NamedTuple):
+    path: str
+    pattern: str
+    values: Mapping[str, str]
+    """What the pattern's placeholders matched."""
+
+
+class SuiteFiles:
+    """The files below one folder of a tree, as a recipe sees them. Paths start from that folder."""
+
+    def __init__(self, tree: Tree, top: str, recipe: Recipe, name: str) -> None:
+        """`name` is what messages call the recipe."""
+        self.tree, self.top, self.recipe, self.name = tree, top, recipe, name
+        self.whole = tree.whole or tree
+        self.paths = {composed(path): joined(top, path) for path in self.whole.under(top)}
+        """The tree's own name for each path, even if a list (--only) leaves it out."""
+
+    def where(self, path: str) -> str:
+        return f"{self.tree.name}: {self.paths.get(path) or joined(self.top, path)}"
+
+    def content(self, path: str) -> Path | bytes:
+        return self.whole.content(self.paths[path])
+
+    def read(self, path: str) -> bytes:
+        return as_bytes(self.content(path))
+
+    def with_variant(self, variant: str) -> "SuiteFiles":
+        return SuiteFiles(self.tree, self.top, self.recipe.model_copy(update={"variant": variant}), self.name)
+
+    @cached_property
+    def variants(self) -> list[str]:
+        matches = map(Pattern(self.recipe.variants).match, self.paths) if self.recipe.variants else ()
+        return sorted({values["variant"] for values in matches if values}, key=natural)
+
+    def patterns(self, texts: Iterable[str], *, any_label: bool = False) -> list[Pattern]:
+        """`{label}` matches only the recipe's words. The longest goes first, so invalid is never valid."""
+        fixed = {"variant": self.recipe.variant} if self.recipe.variant else {}
+        words = sorted(filter(None, self.recipe.labels), key=len, reverse=True)
+        return [
+            Pattern(text, fixed | label)
+            for text in texts
+            for label in (
+                [{"label": word} for word in words] if "{label}" in text and not any_label else [{}]
+            )
+        ]
+
+    @cached_property
+    def skipped(self) -> set[str]:
+        patterns = self.patterns(self.recipe.skip)
+        return {path for path in self.paths if first_match(patterns, path)} if patterns else set()
+
+    @cached_property
+    def matches(self) -> list[Match]:
+        patterns = self.patterns(self.recipe.files)
+        found = ((path, first_match(patterns, path)) for path in self.paths if path not in self.skipped)
+        return [Match(path, match[0].text, match[1]) for path, match in found if match]
+
+    def relative(self, path: str, key: str) -> str:
+        """A path that the recipe's `key` gave, in the spelling of `paths`."""
+        try:
+            return composed("/".join(split_name(path.lstrip("/"))))
+        except InputError as error:
+            raise InputError(f"{self.name}: {key} gives the path {path[:200]!r}, which {error}.") from None
+
+    def listed_paths(self) -> tuple[str, set[str]]:
+        """The path of the recipe's `list`, and the paths in it."""
+        path = self.relative(self.recipe.list_file.replace("{variant}", self.recipe.variant), "list")
+        if path not in self.paths:
+            raise InputError(f"{self.where(path)} is missing. It is the list that {self.name} names.")
+        lines = map(str.strip, decode(self.read(path), self.where(path)).split("\n"))
+        return path, {self.relative(line, "list") for line in lines if line and not line.startswith("#")}
+
+    def tags_by_path(self) -> dict[str, set[str]]:
+        """For each path that a tag's folder repeats, its tags."""
+        found = defaultdict(set)
+        if text := self.recipe.tag_folders:
+            patterns, depth = self.patterns([text]), text.count("/") + 1
+            for path in self.paths:
+                *folders, rest = path.split("/", depth)
+                if match := first_match(patterns, "/".join(folders)):
+                    found[rest].add(match[1]["tag"])
+        return found
+
+    def fixtures(self, secret: set[str]) -> dict[str, Path | bytes]:
+        """The shared files, by their path in the shared folder. None may be a `secret` file, or copy one."""
+        if not self.recipe.fixtures:
+            return {}
+        folder = self.relative(self.recipe.fixtures.replace("{variant}", self.recipe.variant), "fixtures")
+        shared = [path for path in self.paths if folder in parents(path)]
+        # A link has the same stored file as its target. Short files, such as {}, are equal by chance.
+        stored = {self.whole.files[self.paths[path]]: path for path in shared}
+        copies = {content: path for path in shared if len(content := self.read(path)) >= _SHORTEST_COPY}
+        for path in sorted(secret) if shared else ():
+            if copy := stored.get(self.whole.files[self.paths[path]]) or copies.get(self.read(path)):
+                raise InputError(
+                    f"{self.name}: fixtures cannot hold cases or answers, since every program can read it. "
+                    f"It holds {copy}{'' if copy == path else f', a copy of {path}'}."
+                )
+        return {path.removeprefix(f"{folder}/"): self.content(path) for path in shared}
+
+
+def locate(tree: Tree, given: str) -> SuiteFiles:
+    """`given` is a built-in recipe's name, with any variant after a colon, or the text of a recipe."""
+    if "=" in given or "\n" in given.strip():
+        return locate_recipe(tree, parse_recipe(given, "The recipe"), "The recipe")
+    name, _, variant = (part.strip() for part in given.partition(":"))
+    if not (recipe := built_in_recipes().get(name := name.lower())):
+        raise RecipeChoiceError(
+            f"{given.strip()[:200]!r} is neither a recipe file nor a built-in recipe. "
+            f"The built-in ones are: {', '.join(built_in_recipes())}.",
+            fitting_recipes(tree),
+        )
+    return locate_recipe(tree, recipe.model_copy(update={"variant": variant}), f"The recipe {name}", name)
+
+
+def locate_recipe(
+    tree: Tree, recipe: Recipe, name: str, built_in: str = "", folder: str | None = None
+) -> SuiteFiles:
+    """`folder` holds the recipe's file. Without one, folders that only wrap the suite are stepped into."""
+    wrappers = list(reversed((tree.whole or tree).wrappers())) if folder is None else [folder]
+    # The suite may have been given from the recipe's root downward.
+    tops = [*(joined(each, recipe.root) for each in wrappers), *(wrappers if folder is None else ())]
+    if recipe.variant and not recipe.variants and built_in:
+        raise InputError(f"{name} has no variants, so leave out the colon and what follows it.")
+    for top in dict.fromkeys(tops):
+        suite = SuiteFiles(tree, top, recipe, name)
+        if suite.variants:
+            suite = suite.with_variant(_choose_variant(suite, built_in))
+        if (suite.recipe.variant or not recipe.variants) and suite.matches:
+            return suite
+    key, patterns = ("files", recipe.files)
+    if recipe.variants and not any(SuiteFiles(tree, top, recipe, name).variants for top in tops):
+        key, patterns = "variants", [recipe.variants]
+    words = f", where {{label}} is {listed(list(recipe.labels), 8)}" if "{label}" in "".join(patterns) else ""
+    fits = fitting_recipes(tree)
+    raise RecipeChoiceError(
+        f"{name}: no file matches {key}, {listed([joined(recipe.root, each) for each in patterns])}{words}. "
+        f"{tree.name} holds: {listed(sorted(tree.files))}."
+        + (f" These recipes fit: {', '.join(fits)}." if fits else ""),
+        fits,
+    )
+
+
+def _choose_variant(suite: SuiteFiles, built_in: str) -> str:
+    """A variant may be given without its leading letters, as 7 for draft7."""
+    wanted, variants = suite.recipe.variant.lower(), suite.variants
+    found = [each for each in variants if not wanted or each.lower() == wanted]
+    found = found or [each for each in variants if re.sub(r"^[a-z]+-?", "", each.lower()) == wanted]
+    if len(found) == 1:
+        return found[0]
+    problem = f"has no variant {wanted!r}" if wanted else "has several variants"
+    if not built_in:
+        raise InputError(
+            f"{suite.tree.name} {problem}. Set the recipe's variant to one of: {listed(variants, 20)}."
+        )
+    names = [f"{built_in}:{each}" for each in variants]
+    raise RecipeChoiceError(
+        f"{suite.tree.name} {problem}. Choose a recipe (--recipe): {listed(names, 20)}.", names
+    )
+
+
+def fitting_recipes(tree: Tree) -> list[str]:
+    """The built-in recipes whose files the tree has, once for each variant."""
+    found = []
+    for name, recipe in built_in_recipes().items():
+        for wrapper in reversed((tree.whole or tree).wrappers()):
+            suite = SuiteFiles(tree, joined(wrapper, recipe.root), recipe, name)
+            if (suite.variants or not recipe.variants) and any(_fits(suite, each) for each in suite.matches):
+                found += [f"{name}:{variant}" for variant in suite.variants] or [name]
+                break
+    return found
+
+
+def _fits(suite: SuiteFiles, match: Match) -> bool:
+    fields = suite.recipe.fields
+    return not fields or all(mentions(suite.whole.files[suite.paths[match.path]], [each]) for each in fields)

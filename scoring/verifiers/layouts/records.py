@@ -1,0 +1,180 @@
+"""Reads the records that are nested in a JSON, JSON Lines or YAML file, and writes their values as JSON.
+
+A number is kept as `bytes`, which hold its text, so that a program gets it exactly as it was written.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from scoring.errors import InputError
+from scoring.inputs import ABSENT, decode, read_json_sequence
+
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|-?Infinity|NaN")
+# Plain scalars, as the core schema of YAML 1.2 has them.
+_YAML_NUMBER = re.compile(
+    r"[-+]?(\.[0-9]+|[0-9]++(\.[0-9]*)?)([eE][-+]?[0-9]{1,9})?|0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999}"
+    r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)"
+)
+_YAML_WORDS = {
+    spelling: value
+    for word, value in {"true": True, "false": False, "null": None, "~": None, "": None}.items()
+    for spelling in (word, word.title(), word.upper())
+}
+_MOST_ALIAS_GROWTH = 20
+
+
+class Record(NamedTuple):
+    levels: tuple[dict[str, Any], ...]
+    """The record's own fields, and then those of each of its parents."""
+    number: str
+    """Its position at each level, from 1, such as 3/1."""
+    key: str = ""
+    """Its name, if it or a parent is a value in an object."""
+
+    def get(self, name: str) -> Any:
+        """A field of the record or of its nearest parent that has it, or ABSENT. Dots lead into objects."""
+        levels = self.levels
+        while name.startswith("parent.") and levels and "parent" not in levels[0]:
+            levels, name = levels[1:], name.removeprefix("parent.")
+        for value in levels:
+            for part in [name] if name in value else name.split("."):
+                value = value.get(part, ABSENT) if isinstance(value, dict) else ABSENT
+            if value is not ABSENT:
+                return value
+        return ABSENT
+
+
+def read_records(content: bytes, name: str, nesting: str, max_depth: int) -> Iterator[Record]:
+    """`nesting` names the fields that lead from the top-level records to the cases, joined by dots."""
+    text = decode(content, name)
+    if name.lower().endswith((".yaml", ".yml")):
+        documents = _YamlReader(text, name, max_depth).documents()
+    else:
+        documents, _ = read_json_sequence([text], name, max_depth, parse_number=str.encode)
+    top = [item for each in documents for item in (each if isinstance(each, list) else [each])]
+    has_lines = name.lower().endswith((".jsonl", ".ndjson"))
+    is_one_object = nesting and not has_lines and [type(each) for each in documents] == [dict]
+    steps = nesting.split(".") if nesting else []
+    return _descend(top[0] if is_one_object else top, Record((), ""), steps, name)
+
+
+def _descend(value: Any, parent: Record, steps: Sequence[str], name: str) -> Iterator[Record]:
+    for position, item in enumerate(value, start=1) if isinstance(value, list) else [(0, value)]:
+        number = f"{parent.number}/{position}".lstrip("/") if position else parent.number
+        where = f"{name}, record {number}," if number else name
+        if not isinstance(item, dict):
+            raise InputError(f"{where} is not an object.")
+        record = Record((item, *parent.levels), number, parent.key)
+        if not steps:
+            yield record
+        elif steps[0] == "*":
+            for index, (key, child) in enumerate(item.items(), start=1):
+                named = Record(parent.levels, f"{number}/{index}".lstrip("/"), key)
+                yield from _descend(child, named, steps[1:], name)
+        elif steps[0] in item:
+            yield from _descend(item[steps[0]], record, steps[1:], name)
+        else:
+            raise InputError(f"{where} has no field {steps[0]!r}, which the recipe's records names.")
+
+
+def json_pieces(value: Any) -> Iterator[str]:
+    """The value as JSON, in pieces."""
+    if isinstance(value, dict):
+        yield "{"
+        for index, (key, item) in enumerate(value.items()):
+            yield f"{', ' if index else ''}{json.dumps(key)}: "
+            yield from json_pieces(item)
+        yield "}"
+    elif isinstance(value, list):
+        yield "["
+        for index, item in enumerate(value):
+            yield ", " if index else ""
+            yield from json_pieces(item)
+        yield "]"
+    else:
+        yield _json_number(value.decode()) if isinstance(value, bytes) else json.dumps(value)
+
+
+def _json_number(text: str) -> str:
+    """Only YAML has spellings that JSON lacks, such as 0x1F, +1 and .5."""
+    if _JSON_NUMBER.fullmatch(text):
+        return text
+    if text.startswith(("0x", "0o")):
+        return str(int(text, 0))
+    return str(Decimal(text.replace(".", "") if text[-1].isalpha() else text))
+
+
+class _YamlReader:
+    """Builds values from the parser's events. PyYAML's loader rounds numbers and reads `no` as false."""
+
+    def __init__(self, text: str, name: str, max_depth: int) -> None:
+        import yaml
+
+        self._name, self._max_depth = name, max_depth
+        self._events = yaml.parse(text, yaml.SafeLoader)
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._size, self._most = 0, _MOST_ALIAS_GROWTH * len(text) + 100_000
+        self._deepest = 0
+
+    def documents(self) -> list[Any]:
+        import yaml
+
+        try:
+            found = [self._value(each, 0) for each in self._events if isinstance(each, yaml.NodeEvent)]
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+            cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+            raise InputError(f"{self._name} is not valid YAML{place}: {cause}.") from None
+        return [document for document in found if document is not None]
+
+    def _value(self, event: Any, depth: int) -> Any:
+        import yaml
+
+        where = f"{self._name}, line {event.start_mark.line + 1},"
+        size_before, deepest_before, self._deepest = self._size, self._deepest, depth
+        self._size += 1
+        value: Any
+        if depth > self._max_depth:
+            value = None
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise InputError(f"{where} uses the alias *{event.anchor} before its value is complete.")
+            value, size, height = self._anchors[event.anchor]
+            self._size, self._deepest = self._size + size, depth + height
+        elif isinstance(event, yaml.ScalarEvent):
+            self._size += len(event.value)
+            value = event.value
+            if event.style is None and event.tag not in ("!", "tag:yaml.org,2002:str"):
+                value = value.encode() if _YAML_NUMBER.fullmatch(value) else _YAML_WORDS.get(value, value)
+        else:
+            value = []
+            while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
+                value.append(self._value(inner, depth + 1))
+            if isinstance(event, yaml.MappingStartEvent):
+                value = _mapping(value[::2], value[1::2], where)
+        if self._deepest > self._max_depth:
+            raise InputError(f"{where} is nested more deeply than the limit of {self._max_depth} levels.")
+        if self._size > self._most:
+            raise InputError(f"{where} has aliases that make it over {_MOST_ALIAS_GROWTH} times as large.")
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._size - size_before, self._deepest - depth
+        self._deepest = max(self._deepest, deepest_before)
+        return value
+
+
+def _mapping(keys: Sequence[Any], values: Sequence[Any], where: str) -> dict[str, Any]:
+    if any(isinstance(key, dict | list) for key in keys):
+        raise InputError(f"{where} has a mapping with a list or a mapping as a key.")
+    names = [key if isinstance(key, str) else "".join(json_pieces(key)) for key in keys]
+    if len(mapping := dict(zip(names, values, strict=True))) < len(names):
+        raise InputError(f"{where} has a mapping that repeats a key.")
+    merged = mapping.pop("<<", [])
+    for other in merged if isinstance(merged, list) else [merged]:
+        if not isinstance(other, dict):
+            raise InputError(f"{where} has a << whose value is not a mapping.")
+        mapping.update({key: value for key, value in other.items() if key not in mapping})
+    return mapping

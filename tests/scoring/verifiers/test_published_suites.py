@@ -1,0 +1,187 @@
+"""Five suites as downloaded. The figures come from calling each library directly, without minrank."""
+
+import subprocess
+import sys
+
+import pytest
+
+from scoring.errors import RecipeChoiceError
+from tests.support import folder, need
+
+TOML, JSON, YAML = "toml-test-main.zip", "JSONTestSuite-master.zip", "yaml-test-suite-data.zip"
+SCHEMA, CERT = "JSON-Schema-Test-Suite-main.zip", "cert-atlas-main.zip"
+
+TOML_DECODER = """
+import datetime, json
+import {module}
+
+def tagged(value):
+    if isinstance(value, dict):
+        return {{key: tagged(item) for key, item in value.items()}}
+    if isinstance(value, list):
+        return [tagged(item) for item in value]
+    if isinstance(value, datetime.datetime):
+        return {{"type": "datetime" if value.tzinfo else "datetime-local", "value": value.isoformat()}}
+    names = {{str: "string", int: "integer", float: "float", bool: "bool"}}
+    names |= {{datetime.date: "date-local", datetime.time: "time-local"}}
+    return {{"type": names[type(value)], "value": str(value)}}
+
+def verify(path):
+    print(json.dumps(tagged({module}.loads(open(path, "rb").read().decode()))))
+    return True
+"""
+YAML_EVENTS = r"""
+import yaml
+
+ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r", "\b": "\\b"})
+WORDS = {"Stream": "STR", "Document": "DOC", "Mapping": "MAP", "Sequence": "SEQ"}
+
+def line(event):
+    name = type(event).__name__.removesuffix("Event")
+    if name == "Alias":
+        return f"=ALI *{event.anchor}"
+    if name == "Scalar":
+        words = ["=VAL"]
+    elif name.endswith("Start"):
+        words = ["+" + WORDS[name.removesuffix("Start")]]
+    else:
+        words = ["-" + WORDS[name.removesuffix("End")]]
+    if getattr(event, "explicit", False):
+        words.append("---" if name == "DocumentStart" else "...")
+    if getattr(event, "flow_style", False):
+        words.append("{}" if name == "MappingStart" else "[]")
+    if getattr(event, "anchor", None):
+        words.append(f"&{event.anchor}")
+    if getattr(event, "tag", None):
+        words.append(f"<{event.tag}>")
+    if name == "Scalar":
+        words.append((event.style or ":") + event.value.translate(ESCAPES))
+    return " ".join(words)
+
+def verify(path):
+    for event in yaml.parse(open(path, "rb").read().decode(), yaml.SafeLoader):
+        print(line(event))
+    return True
+"""
+JSON_LOADS = (
+    "import json\ndef verify(path):\n    json.loads(open(path, 'rb').read().decode())\n    return True"
+)
+JSONSCHEMA = """
+import json, pathlib
+import jsonschema, referencing, referencing.jsonschema
+
+def verify(path, case):
+    def retrieve(uri):
+        assert {remotes}
+        text = pathlib.Path(case["fixtures"], uri.removeprefix("http://localhost:1234/")).read_text()
+        return referencing.Resource.from_contents(json.loads(text), referencing.jsonschema.DRAFT{draft})
+
+    test = json.load(open(path))
+    registry = referencing.Registry(retrieve=retrieve)
+    return jsonschema.Draft{draft}Validator(test["schema"], registry=registry).is_valid(test["data"])
+"""
+WRONG_OF_TOML = """comment/tricky datetime/datetime datetime/local-time inline-table/key-dotted-01
+    key/dotted-01 key/escapes key/quoted-dots spec-1.0.0/local-time-0 utf8-bom-02"""
+
+
+@pytest.mark.parametrize(
+    ("name", "recipe", "invalid", "valid", "either"),
+    [
+        (TOML, "toml-test:1.0.0", 499, 210, 0),
+        (JSON, "json-test-suite", 188, 95, 35),
+        (YAML, "", 94, 308, 0),
+        (SCHEMA, "json-schema:7", 377, 550, 0),
+        (SCHEMA, "json-schema:draft4", 261, 357, 0),
+        (CERT, "", 28, 8, 0),
+    ],
+)
+def test_each_loads_as_it_is_downloaded(load, reference_suites, name, recipe, invalid, valid, either):
+    loaded = load(reference_suites / name, recipe=recipe)
+    labels = [case.data["valid"] for case in loaded.cases.values()]
+    assert [labels.count(each) for each in (False, True, None)] == [invalid, valid, either]
+    assert loaded.outline.warnings == []
+
+
+def test_a_download_with_several_readings_is_refused_with_them(load, reference_suites):
+    with pytest.raises(RecipeChoiceError) as refused:
+        load(reference_suites / SCHEMA)
+    assert refused.value.recipes == ["json-schema:draft4", "json-schema:draft7"]
+
+
+@pytest.mark.parametrize(
+    ("name", "digest", "advice"),
+    [
+        (TOML, "af274d057c7e7f6f", "toml-test:1.0.0, toml-test:1.1.0"),
+        (JSON, "62e968977022e7d7", "json-test-suite"),
+    ],
+)
+def test_what_the_release_loaded_keeps_its_digest_and_is_told_of_a_recipe(
+    load, reference_suites, name, digest, advice
+):
+    outline = load(reference_suites / name).outline
+    assert outline.digest.startswith(digest)
+    assert advice in outline.notes[-1]
+
+
+@pytest.fixture
+def score(run, load, reference_suites, tmp_path):
+    """Gives invalid cases rejected, valid cases accepted, and the ids of the wrong outputs."""
+
+    def score(name, recipe, source, requirement="", output=""):
+        entry = folder(tmp_path / "entry", {"verifier.py": source})
+        if requirement:
+            argv = [
+                "-m",
+                "pip",
+                "download",
+                "--only-binary",
+                ":all:",
+                "--dest",
+                entry / "wheels",
+                requirement,
+            ]
+            got = subprocess.run([sys.executable, *argv], capture_output=True, text=True, check=False)
+            need(got.returncode == 0, f"{requirement} could not be downloaded: {got.stderr}")
+        scored = run(
+            entry, atlas=load(reference_suites / name, recipe=recipe), rules={"output": output}, jobs=2
+        )
+        wrong = sorted(case for case, verdict in scored.verdicts.items() if verdict == "wrong_output")
+        detection, precision = (side["right"] for side in scored.report["sides"].values())
+        assert scored.report["isolated"]
+        assert not scored.summary.nondeterministic
+        return detection, precision + len(wrong), wrong
+
+    return score
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("requirement", "rejected", "accepted", "wrong"),
+    [("", 499, 208, ""), ("rtoml==0.14.0", 490, 210, ""), ("toml==0.10.2", 396, 187, WRONG_OF_TOML)],
+    ids=["tomllib", "rtoml", "toml"],
+)
+def test_toml_decoders(score, requirement, rejected, accepted, wrong):
+    source = TOML_DECODER.format(module=requirement.partition("=")[0] or "tomllib")
+    found = score(TOML, "toml-test:1.0.0", source, requirement, "toml-test")
+    assert found == (rejected, accepted, [f"valid/{name}" for name in wrong.split()])
+
+
+@pytest.mark.slow
+def test_pyyamls_events(score):
+    found = score(YAML, "", YAML_EVENTS, "pyyaml==6.0.2", "text")
+    assert found == (80, 254, ["652Z", "HM87/01", "JEF9/02", "L24T/01", "Y2GN"])
+
+
+@pytest.mark.slow
+def test_pythons_json(score):
+    assert score(JSON, "json-test-suite", JSON_LOADS) == (185, 95, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("draft", "remotes", "rejected", "accepted"),
+    [(7, True, 377, 550), (7, False, 377, 538), (4, True, 261, 357)],
+)
+def test_jsonschema(score, draft, remotes, rejected, accepted):
+    source = JSONSCHEMA.format(draft=draft, remotes=remotes)
+    assert score(SCHEMA, f"json-schema:{draft}", source, "jsonschema==4.23.0") == (rejected, accepted, [])
