@@ -41,6 +41,7 @@ def get_board(
         schemas.Row(
             rank=rank if row.section == Section.RANKED else None,
             name=row.name,
+            version=row.entry_version,
             owner=row.owner.username,
             team=row.team and row.team.name,
             submission=row.submission_id,
@@ -57,13 +58,13 @@ def get_board(
 
 @router.get("atlases/{slug}/board.{form}", **_FILE)
 def board_file(
-    request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.BoardChoice]
+    request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.BoardFileChoice]
 ) -> StreamingHttpResponse:
     """The whole board."""
     permissions = AtlasPermissions.of_atlas(request.user, slug)
-    return _file(
-        f"{slug}-board", form, exports.board_export(permissions, _board(permissions, which), which.section)
-    )
+    board = _board(permissions, which)
+    name = f"{slug}-v{board.version.number}-board"
+    return _file(name, form, exports.board_export(permissions, board, which.section))
 
 
 @router.get("atlases/{slug}/submissions.{form}", **_FILE)
@@ -98,7 +99,7 @@ def cases_file(
     )
 
 
-def _board(permissions: AtlasPermissions, which: schemas.BoardChoice) -> Board:
+def _board(permissions: AtlasPermissions, which: schemas.WhichBoard) -> Board:
     if not (board := Board.seen_by(permissions, track=which.track, pool=which.pool, version=which.version)):
         raise PermissionDenied("Results are hidden until the reveal.")
     return board

@@ -24,11 +24,18 @@ class Paging(Schema):
         return slice(self.offset, self.offset + self.limit)
 
 
-class BoardChoice(Schema):
+class WhichBoard(Schema):
     track: str = Field("", description="By default, the atlas's first.")
     pool: Literal["", "public", "private"] = Field("", description="By default, private after the reveal.")
     version: str = Field("", description="The number of an earlier version.")
+
+
+class BoardChoice(WhichBoard):
     section: Literal["ranked", "baseline", "self-reported"] = "ranked"
+
+
+class BoardFileChoice(WhichBoard):
+    section: Literal["ranked", "baseline", "self-reported", "all"] = "ranked"
 
 
 class Atlas(BaseModel):
@@ -140,6 +147,7 @@ class Submissions(BaseModel):
 class Row(BaseModel):
     rank: int | None
     name: str
+    version: Annotated[str, Field(description="The version that the submission states.")]
     owner: str
     team: str | None
     submission: int

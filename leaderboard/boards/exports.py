@@ -35,7 +35,7 @@ def board_export(permissions: AtlasPermissions, board: Board, section: str) -> E
     sides, figures = board.outline.side_names, board.version.presentation.board_figures
     header = ["rank", "name", "owner", "team", "submission"]
     header += (name + end for name in ("score", *sides) for end in ("", "_low", "_high"))
-    header += [*figures, "wrong", "uploaded_at", "atlas_version", "track", "pool"]
+    header += [*figures, "wrong", "uploaded_at", "atlas_version", "track", "pool", "version", "section"]
     rows = (
         [
             *(rank, row.name, row.owner.username, row.team and row.team.name, row.submission_id),
@@ -43,8 +43,10 @@ def board_export(permissions: AtlasPermissions, board: Board, section: str) -> E
             *(value for side in sides for value in (row.value(side), *row.intervals["sides"][side])),
             *map(row.figures.get, figures),
             *(row.wrong, row.uploaded_at.isoformat(), board.version.number, row.track, row.pool),
+            *(row.entry_version, row.section),
         ]
-        for rank, row in board.everyone(section)
+        for each in (Section if section == "all" else [section])
+        for rank, row in board.everyone(each)
     )
     return Export(header, rows)
 

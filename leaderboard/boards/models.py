@@ -26,6 +26,7 @@ class Standing(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
     team = models.ForeignKey(Team, models.CASCADE, null=True, blank=True, related_name="+")
     name = models.CharField(max_length=NAME_LENGTH)
+    entry_version = models.TextField(blank=True, help_text="The version that the submission states.")
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="+")
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     score = models.FloatField()
@@ -69,6 +70,21 @@ class Standing(models.Model):
     @property
     def entrant(self) -> str:
         return f"team {self.team.name}" if self.team else self.owner.username
+
+    @property
+    def competes(self) -> bool:
+        """Whether it is the one row of an entrant or team, as in a competition."""
+        return self.entry.startswith(("team ", "user "))
+
+    @property
+    def label(self) -> str:
+        """What pages call the row. In a competition, most entries are named after the same file."""
+        return self.entrant if self.competes else self.name
+
+    @property
+    def byline(self) -> str:
+        parts = (self.name, self.entry_version) if self.competes else (self.entry_version, self.entrant)
+        return " · ".join(filter(None, parts))
 
     @property
     def tag_list(self) -> list[str]:

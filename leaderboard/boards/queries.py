@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from django.db.models import F, FilteredRelation, FloatField, Func, JSONField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast, Lower
+from django.db.models.functions import Cast, Coalesce, Lower
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
@@ -20,6 +20,7 @@ from scoring.atlas.cases import Pool
 from scoring.atlas.outline import Outline
 from scoring.evaluation.comparison import ranks
 
+PAGE_ROWS = 50
 _UNSHOWN = ("owner__password", "owner__last_login", "owner__date_joined")
 
 
@@ -45,6 +46,10 @@ class Board:
     @property
     def outline(self) -> Outline:
         return self.version.outline.of(self.pool)
+
+    @property
+    def competes(self) -> bool:
+        return self.version.atlas.competes(self.version)
 
     def standing_for(self, run: Run) -> Standing | None:
         """The row that the run competes for, whichever submission holds it."""
@@ -91,7 +96,8 @@ class Board:
 
     @property
     def sort_keys(self) -> dict[str, Any]:
-        keys = {"name": Lower("name"), "score": F("score"), "wrong": F("wrong"), "uploaded": F("uploaded_at")}
+        label = Coalesce("team__name", "owner__username") if self.competes else F("name")
+        keys = {"name": Lower(label), "score": F("score"), "wrong": F("wrong"), "uploaded": F("uploaded_at")}
         for place, side in enumerate(self.version.outline.side_names):
             keys[f"side.{side}"] = Cast(
                 KeyTextTransform(str(place), Cast("values", JSONField())), FloatField()
@@ -114,19 +120,21 @@ class Board:
     def rank_of(self, standing: Standing) -> int:
         return 1 + self._ahead_of(standing.score, standing.tiebreak).count()
 
+    def page_number(self, standing: Standing, rank: int) -> int:
+        """The page of the board that shows it."""
+        return 1 + (rank - 1 + self._equals_before(standing)) // PAGE_ROWS
+
+    def _equals_before(self, row: Standing) -> int:
+        equals = self._rows(Section.RANKED).filter(score=row.score, tiebreak=row.tiebreak)
+        earlier = Q(uploaded_at__lt=row.uploaded_at) | Q(submission__lt=row.submission_id)
+        return equals.filter(earlier, uploaded_at__lte=row.uploaded_at).count()
+
     def ranks_of_page(self, rows: Sequence[Standing], offset: int) -> list[int]:
         """For consecutive rows of `standings`. Only ties with the first row need a query."""
         if not rows:
             return []
-        first = rows[0]
-        equals = self._rows(Section.RANKED).filter(
-            Q(uploaded_at__lt=first.uploaded_at) | Q(submission__lt=first.submission_id),
-            score=first.score,
-            tiebreak=first.tiebreak,
-            uploaded_at__lte=first.uploaded_at,
-        )
         # A tied row may have arrived since the rows were read.
-        first_rank = max(1, offset + 1 - equals.count())
+        first_rank = max(1, offset + 1 - self._equals_before(rows[0]))
         return ranks([row.rank_key for row in rows], first_rank=first_rank, offset=offset)
 
     def ranks_of(self, rows: Sequence[Standing]) -> list[int]:

@@ -104,6 +104,7 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
             owner_id=submission.owner_id,
             team=_team(participant, version, where.section),
             name=submission.name,
+            entry_version=submission.version,
             submission=submission,
             run=run,
             score=result.score,

@@ -40,7 +40,7 @@ class SubmissionForm(forms.Form):
     url = _like("url", assume_scheme="https")
     tags = forms.CharField(required=False, help_text="Separated by commas.")
 
-    OPTIONAL = ("version", "url", "tags", "notes")
+    _MAIN = ("file", "name", "track")
 
     def __init__(self, permissions: AtlasPermissions, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -64,10 +64,14 @@ class SubmissionForm(forms.Form):
             )
 
     def main_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in self.OPTIONAL]
+        return [field for field in self if field.name in self._MAIN]
 
-    def optional_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.OPTIONAL]
+    def rare_fields(self) -> list[forms.BoundField]:
+        """The page folds these away, unless one has a value."""
+        return [field for field in self if field.name not in self._MAIN]
+
+    def shows_rare_fields(self) -> bool:
+        return any(field.value() or field.errors for field in self.rare_fields())
 
     def clean_tags(self) -> list[str]:
         with as_form_error():

@@ -36,8 +36,8 @@ class NotFoundError(Http404):
         self.code = code
 
 
-def open_case_count(atlas: Atlas) -> int:
-    outline = atlas.version.outline
+def open_case_count(atlas: Atlas, version: AtlasVersion | None = None) -> int:
+    outline = (version or atlas.version).outline
     stated_open = outline.visibilities.get(Visibility.OPEN, 0)
     unstated = outline.cases - sum(outline.visibilities.values())
     return stated_open + unstated if atlas.visibility == Visibility.OPEN else stated_open
@@ -65,13 +65,16 @@ class AtlasPermissions:
         raise NotFoundError("unknown_atlas", "No such atlas is live. Check its slug.")
 
     @classmethod
-    def of_submission(cls, user: User | AnonymousUser, pk: int) -> tuple[Self, Run]:
-        """With its run on the current version."""
+    def of_submission(
+        cls, user: User | AnonymousUser, pk: int, *, or_removed: bool = False
+    ) -> tuple[Self, Run]:
+        """With its run on the current version. `or_removed` also finds one that is hidden from the user."""
         runs = Run.objects.current().select_related("submission__atlas", "submission__owner", "version")
         if 0 < pk < 2**63 and (run := runs.filter(submission=pk).first()):
             atlas = run.version.atlas = run.submission.atlas
             atlas.current = run.version
-            if (permissions := cls(user, atlas)).admitted and permissions.sees_submission(run.submission):
+            permissions = cls(user, atlas)
+            if permissions.admitted and (or_removed or permissions.sees_submission(run.submission)):
                 return permissions, run
         raise NotFoundError("unknown_submission", "There is no such submission, or it is not public.")
 

@@ -11,11 +11,14 @@ from django.template.defaulttags import querystring
 from django.utils.safestring import SafeString
 
 from leaderboard.atlases.models import Atlas
+from leaderboard.web import descriptions
 from leaderboard.web.confirmation import state_field
 from scoring import display
 from scoring.reports import markup
 
 register = template.Library()
+register.filter(descriptions.description)
+register.filter(descriptions.summary)
 register.filter(display.amount)
 register.filter(display.figure)
 register.filter(display.metric)

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.support import TOMLLIB_VERIFIER, write
@@ -68,3 +70,20 @@ def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     admin.page.select_option("[name=action]", "release")
     admin.page.get_by_role("button", name="Go").click()
     expect(other.page.locator("#score")).to_have_text("0.0667")
+
+
+def test_an_upload_shows_its_progress_and_a_long_table_keeps_its_header(machine, person, sandbox, tmp_path):
+    site, entrant = machine.serve("serve", "--demo"), person()
+    page = entrant.page
+    entrant.sign_up_to_enter(f"{site.url}/atlases/demo-receipts/", "entrant")
+    network = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 1_000_000}
+    page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", network)
+    entrant.upload(write(tmp_path / "big.py", "def verify(path): return True\n" + "#\n" * 500_000), "Big")
+    expect(page.locator(".sending")).to_have_text(re.compile(r"Uploading: [1-9]\d?%"))
+    expect(page.locator("#score")).to_have_text("0.0000")
+    assert "/submissions/" in page.url
+
+    page.set_viewport_size({"width": 800, "height": 300})
+    page.locator("#breakdown tbody tr").nth(8).scroll_into_view_if_needed()
+    expect(page.locator("#breakdown thead th").first).to_be_in_viewport(ratio=0.9)
+    expect(page.locator("#breakdown tbody tr").first).not_to_be_in_viewport()

@@ -28,7 +28,11 @@ def new_postgresql_database(request, dump=None):
 
 def replayed(site, steps):
     for step, answer in steps:
-        yield from losses(answer, site.take(step), " ".join(map(str, step)) + " ")
+        seen = site.take(step)
+        if step[0] == "get" and step[2] == "/atlases/sums/":
+            # A kind's instructions, which this plug-in marks, have moved from the board to Submit.
+            seen["words"] |= site.get(step[1], "/atlases/sums/submit/")["words"]
+        yield from losses(answer, seen, " ".join(map(str, step)) + " ")
 
 
 def unpack_site(release, today, request):

@@ -66,7 +66,12 @@ class Atlas(ImportSettings, CompetitionRules):
     title = models.CharField(max_length=120)
     slug = models.SlugField(unique=True, help_text="The atlas's name in its address.")
     description = models.TextField(
-        blank=True, help_text="Plain text. Say what a case is, and what makes one valid."
+        blank=True, help_text="Markdown. Say what a case is, and what makes one valid."
+    )
+    plain_description = models.TextField(
+        blank=True,
+        editable=False,
+        help_text="A description that was written as plain text, and is shown so until it is changed.",
     )
     kind_name = models.CharField("kind", max_length=50, blank=True)
     visibility = models.CharField(

@@ -3,21 +3,22 @@
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.models import Standing
-from leaderboard.boards.queries import Board, StandingPages
+from leaderboard.boards.queries import PAGE_ROWS, Board, StandingPages
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.table_rows import rows_html
-from leaderboard.web.views.context import atlas_context, board_context, guide_context, requested_board
+from leaderboard.web.views.context import atlas_context, board_context, requested_board
 from leaderboard.web.views.helpers import SortableColumn, Sorting, page_of, query_param
 from scoring.atlas.cases import Pool
 from scoring.kind import Kind
 
-_ROWS, _ROOMY_COLUMNS = 50, 7
+_ROOMY_COLUMNS = 7
 _BEST_FIRST = Sorting("score", descending=True)
 
 
@@ -31,7 +32,9 @@ class _Row(NamedTuple):
 @require_safe
 def board(request: HttpRequest, slug: str) -> HttpResponse:
     permissions = AtlasPermissions.of_atlas(request.user, slug)
-    context = atlas_context(request, permissions, "board") | guide_context(permissions)
+    context = atlas_context(request, permissions, "board")
+    published = permissions.versions().filter(published_at__isnull=False)
+    context["versions"] = published.values_list("number", flat=True)
     if shown := requested_board(request, permissions):
         context |= (
             board_context(permissions, shown)
@@ -42,9 +45,7 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _lead(kind: Kind[Any], shown: Board) -> dict[str, Any]:
-    best = list(
-        shown.standings.select_related(None).only("name", "submission", "score", "tiebreak", "sides")[:2]
-    )
+    best = StandingPages(shown.standings)[:2]
     if not best:
         return {}
     return {
@@ -58,7 +59,7 @@ def _tables(request: HttpRequest, permissions: AtlasPermissions, shown: Board) -
     kind, sorting = permissions.atlas.kind, Sorting.from_request(request, shown.sort_keys, "-score")
     search, tag = query_param(request, "q"), query_param(request, "tag")
     arranged = shown.arranged(sorting.key, descending=sorting.descending, search=search, tag=tag)
-    standings = list(page := page_of(request, StandingPages(arranged), _ROWS))
+    standings = list(page := page_of(request, StandingPages(arranged), PAGE_ROWS))
     if sorting == _BEST_FIRST and not (search or tag):
         ranks = shown.ranks_of_page(standings, page.start_index() - 1)
     else:
@@ -74,11 +75,15 @@ def _tables(request: HttpRequest, permissions: AtlasPermissions, shown: Board) -
         tag_link=partial(_tag_link, request),
     )
     apart = {
-        section: page_of(request, shown.section(section), _ROWS, section)
+        section: page_of(request, shown.section(section), PAGE_ROWS, section)
         for section in shown.unranked_sections()
     }
     columns = _columns(kind, shown, sorting)
     return {
+        "whole_board": "?"
+        + urlencode(
+            {"track": shown.track, "pool": shown.pool, "version": shown.version.number, "section": "all"}
+        ),
         "search": search,
         "tag": tag,
         "tagged": tagged,
@@ -90,7 +95,7 @@ def _tables(request: HttpRequest, permissions: AtlasPermissions, shown: Board) -
         ],
         "figures": [kind.term(name) for name in shown.version.presentation.board_figures],
         "caveats": kind.presentation.caveats(shown.outline),
-        "name_column": sorting.column("name", "entry", numeric=False),
+        "name_column": sorting.column("name", "entrant" if shown.competes else "entry", numeric=False),
         "columns": columns,
         "dense": len(columns) > _ROOMY_COLUMNS,
     }
@@ -113,7 +118,7 @@ def _columns(kind: Kind[Any], shown: Board, sorting: Sorting) -> list[SortableCo
         *(sorting.column(f"side.{side.name}", side.title, meaning=side.meaning) for side in sides),
         *(sorting.column(f"figure.{figure.name}", figure.title) for figure in figures),
         sorting.column("wrong", "wrong", meaning="cases"),
-        sorting.column("uploaded", "uploaded", meaning="UTC"),
+        sorting.column("uploaded", "submitted", meaning="UTC"),
     ]
 
 

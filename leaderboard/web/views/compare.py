@@ -39,6 +39,9 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
     others = Run.objects.filter(version=run.version, status=Run.Status.SCORED).select_related(
         "submission__owner"
     )
+    if permissions.participant:
+        own = others.filter(submission__owner__in=permissions.participant.user_ids)
+        context["own"] = own.exclude(pk=run.pk).order_by("-submission")[:_SUGGESTED]
     other = others.filter(submission=number(wanted)).first()
     if other and permissions.sees_submission(other.submission):
         context |= (

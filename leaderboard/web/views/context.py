@@ -6,33 +6,22 @@ from urllib.parse import urlencode
 from django.http import HttpRequest
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Team
+from leaderboard.atlases.models import Atlas, AtlasVersion, Team
 from leaderboard.atlases.states import Action, State
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
-from leaderboard.submissions.reproduction import open_cases_name
 from scoring.atlas.cases import Pool
 from scoring.atlas.outline import Outline
 
 
 def atlas_context(request: HttpRequest, permissions: AtlasPermissions, tab: str) -> dict[str, Any]:
     atlas, state, deadline = permissions.atlas, permissions.state, permissions.deadline
-    whole, kind = atlas.version.outline, atlas.kind
-    public, open_cases = whole.of(Pool.PUBLIC), open_case_count(atlas)
     closed = state not in (State.NOT_OPEN, State.OPEN)
     kept = {name: value for name in ("track", "pool", "version") if (value := request.GET.get(name))}
-    return {
+    return _version_context(atlas, atlas.version) | {
         "tab": tab,
         "atlas": atlas,
         "permissions": permissions,
-        "whole": whole,
-        "sides": [kind.term(name) for name in whole.side_names],
-        "has_groups": bool(public.facets),
-        "open_cases": open_cases,
-        "open_cases_name": open_cases_name(atlas.version),
-        "closed_cases": public.cases - open_cases,
-        "private_cases": whole.cases - public.cases,
-        "competes": atlas.competes(atlas.version),
         "opens": atlas.when(atlas.opens_at) if atlas.opens_at and state is State.NOT_OPEN else "",
         "deadline": atlas.when(deadline) if deadline else "",
         "extended": deadline != atlas.deadline(),
@@ -41,6 +30,22 @@ def atlas_context(request: HttpRequest, permissions: AtlasPermissions, tab: str)
         "invitations": _invitations(permissions) if Action.CHANGE_TEAM in state.allows else [],
         "kept": kept,
         "keep": f"?{urlencode(kept)}" if kept else "",
+    }
+
+
+def _version_context(atlas: Atlas, version: AtlasVersion) -> dict[str, Any]:
+    whole, kind = version.outline, atlas.kind
+    public, open_cases = whole.of(Pool.PUBLIC), open_case_count(atlas, version)
+    return {
+        "shown_version": version,
+        "whole": whole,
+        "sides": [kind.term(name) for name in whole.side_names],
+        "rules": [(rule, version.rules[rule.name]) for rule in kind.rules if rule.name in version.rules],
+        "has_groups": bool(public.facets),
+        "open_cases": open_cases,
+        "closed_cases": public.cases - open_cases,
+        "private_cases": whole.cases - public.cases,
+        "competes": atlas.competes(version),
     }
 
 
@@ -58,7 +63,7 @@ def requested_board(request: HttpRequest, permissions: AtlasPermissions) -> Boar
 
 def board_context(permissions: AtlasPermissions, board: Board) -> dict[str, Any]:
     kind = permissions.atlas.kind
-    return {
+    return _version_context(permissions.atlas, board.version) | {
         "board": board,
         "outline": board.outline,
         "sides": [kind.term(name) for name in board.outline.side_names],
@@ -73,19 +78,3 @@ def chosen_facet(request: HttpRequest, outline: Outline) -> str:
     """The facet that the URL names, or else the first."""
     wanted = request.GET.get("by", "")
     return wanted if wanted in outline.facets else next(iter(outline.facets), "")
-
-
-def guide_context(permissions: AtlasPermissions) -> dict[str, Any]:
-    atlas = permissions.atlas
-    return {
-        "guide": atlas.kind.presentation.guide(atlas.version.outline, atlas.limits),
-        "limits": atlas.limits,
-        "rules": [
-            (rule, atlas.version.rules[rule.name])
-            for rule in atlas.kind.rules
-            if rule.name in atlas.version.rules
-        ],
-        "versions": permissions.versions()
-        .filter(published_at__isnull=False)
-        .values_list("number", flat=True),
-    }

@@ -90,7 +90,6 @@ def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, 
         "pool": pool,
         "totals": totals,
         "interval": intervals.score,
-        "rounded": float(figure(totals.score)) != totals.score,
         "sides": [
             {
                 "term": kind.term(name),
@@ -120,9 +119,11 @@ def _place(run: Run, pool: Pool) -> dict[str, Any]:
         submission__name=submission.name,
         submission__lt=submission.pk,
     )
+    rank = board.rank_of(standing) if standing and standing.section == Section.RANKED else None
     return {
         "standing": standing,
-        "rank": board.rank_of(standing) if standing and standing.section == Section.RANKED else None,
+        "rank": rank,
+        "board_page": board.page_number(standing, rank) if standing and rank else None,
         "entries": ranked.count(),
         "previous": earlier.order_by("-submission").values_list("submission", flat=True).first(),
         "leader": None if leader == submission.pk else leader,
@@ -171,10 +172,12 @@ _LETTER, _MARGIN = 6.4, 14
 @never_cache
 @require_safe
 def badge(request: HttpRequest, pk: int) -> HttpResponse:
-    """It follows the entry, so one address lasts as better submissions arrive."""
-    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    """It follows the entry, so one address lasts as submissions arrive or are withdrawn."""
+    permissions, run = AtlasPermissions.of_submission(request.user, pk, or_removed=True)
     board = Board.seen_by(permissions, track=run.track)
     if not (board and (standing := board.standing_for(run))):
+        if not permissions.sees_submission(run.submission):
+            raise Http404
         result = "not ranked" if board else "hidden"
     elif standing.section == Section.RANKED:
         result = f"{figure(standing.score)} · rank {board.rank_of(standing):,} of {board.standings.count():,}"

@@ -9,13 +9,16 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.states import NotAdmittedError
 from leaderboard.services import submissions
 from leaderboard.submissions.admission import Quota, check_entrant
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Worker
 from leaderboard.submissions.permissions import AtlasPermissions
-from leaderboard.web.views.context import atlas_context, guide_context
+from leaderboard.submissions.reproduction import open_cases_name
+from leaderboard.web.views.context import atlas_context
+from leaderboard.web.views.helpers import number, query_param
 from leaderboard.worker.queue import sandbox_missing
 from scoring.errors import InputError
 
@@ -23,7 +26,7 @@ from scoring.errors import InputError
 def submit(request: HttpRequest, slug: str) -> HttpResponse:
     permissions = AtlasPermissions.of_atlas(request.user, slug)
     if request.method != "POST":
-        form = SubmissionForm(permissions, initial={key: request.GET.get(key) for key in ("name", "track")})
+        form = SubmissionForm(permissions, initial=_initial(request, permissions))
     elif not isinstance(request.user, User):
         messages.warning(request, "You were signed out, so nothing was stored. Sign in and submit again.")
         return redirect_to_login(request.path)
@@ -39,13 +42,30 @@ def submit(request: HttpRequest, slug: str) -> HttpResponse:
     context = (
         {"form": form}
         | atlas_context(request, permissions, "submit")
-        | guide_context(permissions)
+        | _guide(permissions.atlas)
         | _admission(permissions)
     )
     if permissions.atlas.kind.runs_programs:
         platforms = Worker.objects.alive().exclude(platform="").values_list("platform", flat=True)
         context |= {"no_sandbox": sandbox_missing(), "platforms": sorted(set(platforms))}
     return render(request, "submit.html", context, status=400 if form.is_bound else 200)
+
+
+def _initial(request: HttpRequest, permissions: AtlasPermissions) -> dict[str, Any]:
+    """`?like=` names an earlier submission of the user's, whose details are offered again."""
+    run = permissions.runs().filter(submission=number(query_param(request, "like"))).first()
+    if not run:
+        return {key: request.GET.get(key) for key in ("name", "track")}
+    earlier = run.submission
+    details = {name: getattr(earlier, name) for name in ("name", "url", "baseline")}
+    return {**details, **earlier.options, "track": run.track, "tags": ", ".join(earlier.tags)}
+
+
+def _guide(atlas: Atlas) -> dict[str, Any]:
+    return {
+        "guide": atlas.kind.presentation.guide(atlas.version.outline, atlas.limits),
+        "open_cases_name": open_cases_name(atlas.version),
+    }
 
 
 def _admission(permissions: AtlasPermissions) -> dict[str, Any]:

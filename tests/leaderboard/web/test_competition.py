@@ -59,7 +59,7 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     assert "It is number 2 in the queue" in words(ours.get(good))[0]
     assert "Your team has used today's 2 attempts" in words(enter(mates, "more", well=True))[0]
     worker.work()
-    assert board(visitor) == ["1 good team Us"]
+    assert board(visitor) == ["1 team Us good"]
 
     # A case is corrected in a draft. The rival's upload arrives meanwhile.
     file = SimpleUploadedFile(*contest.atlas(corrected=True))
@@ -79,7 +79,7 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     press(admin, f"{HOME}versions/2/", "Publish")
     assert "version 2" in words(theirs.get(theirs_at), "#receipt")[0]
     assert words(visitor.get(f"{HOME}?version=1"), "#board data") == old
-    assert board(visitor) == ["1 good team Us", "1 late rival"]
+    assert board(visitor) == ["1 team Us good", "1 rival late"]
 
     # The team picks its poor upload, and that is locked at closing.
     press(mates, f"{HOME}mine/", f"Pick submission {poor.split('/')[2]}")
@@ -94,10 +94,10 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
 
     clock("03-03 21:31:01")
     worker.poll()
-    assert board(visitor) == ["1 late rival", "2 poor team Us"]
-    assert words(visitor.get(HOME), ".lead")[0].startswith("late comes first with")
+    assert board(visitor) == ["1 rival late", "2 team Us poor"]
+    assert words(visitor.get(HOME), ".lead")[0].startswith("rival comes first with")
     assert words(visitor.get(HOME), "#board .score + .move") == ["same was 1", "▼ 1 down was 1"]
     assert words(visitor.get(HOME), "#board thead th")[2] == "Moved from public"
-    assert board(visitor, "?pool=public") == ["1 good team Us", "1 late rival"]
+    assert board(visitor, "?pool=public") == ["1 team Us good", "1 rival late"]
     log = words(admin.get(f"{HOME}manage/log/"), "#log td.text")
     assert (log[0], log[-1]) == ("Revealed the results.", "Made the atlas.")

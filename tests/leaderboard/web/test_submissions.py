@@ -96,7 +96,7 @@ def test_reading_names_or_labels_gains_nothing_on_the_site(atlas, score):
 
 
 def test_the_example_from_the_atlas_page_works(atlas, client, as_user, owner, worker):
-    link = soup(client.get("/atlases/suite/")).find("a", string="Download a working example")["href"]
+    link = soup(client.get("/atlases/suite/submit/")).find("a", string="Download a working example")["href"]
     post(as_user(owner), client.get(link).getvalue().decode())
     worker.work()
     assert Run.objects.get().totals.counts == {"passed": 4, "missed": 4}

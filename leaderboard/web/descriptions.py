@@ -1,0 +1,29 @@
+"""An atlas's description, which is Markdown, as HTML and as one line of text."""
+
+from html import unescape
+
+from django.utils.html import linebreaks, strip_tags
+from django.utils.safestring import SafeString
+from markdown_it import MarkdownIt
+
+from leaderboard.atlases.models import Atlas
+
+# This preset has tables, and escapes raw HTML. Pages load nothing from elsewhere, so an image becomes a link.
+_markdown = MarkdownIt("js-default", {"breaks": True}).disable("image")
+
+
+def description(atlas: Atlas) -> SafeString:
+    if atlas.description.split() == atlas.plain_description.split():
+        return SafeString(linebreaks(atlas.plain_description, autoescape=True) if atlas.description else "")
+    tokens = _markdown.parse(atlas.description)
+    for token in tokens:
+        token.attrs.pop("style", None)  # A column's alignment, which the content security policy refuses.
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = "h3" if token.tag in ("h1", "h2") else "h4"  # They stand under the page's own.
+    return SafeString(_markdown.renderer.render(tokens, _markdown.options, {}))
+
+
+def summary(atlas: Atlas) -> str:
+    """The first line of the first paragraph."""
+    paragraph = description(atlas).partition("<p>")[2].partition("</p>")[0]
+    return unescape(strip_tags(paragraph.partition("<br")[0]))

@@ -1,0 +1,44 @@
+// Every page works without this file. It pins tables' headers and shows an upload's progress.
+
+// A wide table scrolls sideways in a box, inside which `position: sticky` cannot follow the page.
+addEventListener("scroll", () => {
+  for (const head of document.querySelectorAll(".scroll thead")) {
+    const table = head.parentElement.getBoundingClientRect();
+    const offset = Math.max(0, Math.min(-table.top, table.height - 2 * head.offsetHeight));
+    head.style.setProperty("--pinned", `${offset}px`);
+  }
+}, { passive: true });
+
+// A form with `data-progress` is sent in the background, and the reply replaces the page.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.hasAttribute("data-progress")) return;
+  event.preventDefault();
+  if (form.ariaBusy === "true") return;
+  form.ariaBusy = "true";
+
+  form.querySelector(".sending")?.remove();
+  const status = form.appendChild(Object.assign(document.createElement("p"), { className: "sending", role: "status" }));
+  const bar = Object.assign(document.createElement("progress"), { ariaLabel: "Upload" });
+  status.append(bar, "Uploading…");
+
+  const request = new XMLHttpRequest();
+  request.upload.onprogress = ({ loaded, total }) => {
+    bar.value = loaded / total;
+    status.lastChild.data = loaded < total ? `Uploading: ${Math.floor(100 * bar.value)}%` : "Uploaded. Waiting for the server…";
+  };
+  request.onerror = () => {
+    form.ariaBusy = "false";
+    status.classList.add("notice", "bad");
+    status.textContent = "The connection was lost. Send the form again: it will not count twice.";
+  };
+  request.onload = () => {
+    document.open();
+    history.replaceState(null, "", request.responseURL);
+    document.write(request.responseText);
+    document.close();
+    scrollTo(0, 0);
+  };
+  request.open("POST", form.action);
+  request.send(new FormData(form, event.submitter));
+});
