@@ -77,6 +77,8 @@ class SubmissionInfo(NamedTuple):
     """Used if the owner chose no track."""
     self_reported: bool = False
     """The file only states its own results. It is listed apart, and never ranked."""
+    warning: str = ""
+    """A likely mistake in the file, which its owner is told before the score. It may quote the file."""
 
 
 class Diagnosis(NamedTuple):

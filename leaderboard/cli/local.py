@@ -118,7 +118,7 @@ class LocalRunner:
         unisolated = (
             [f"The program was not isolated: {problem}."] if evaluation.report.isolated is False else []
         )
-        return Scored(task.results, evaluation, unisolated)
+        return Scored(task.results, evaluation, list(filter(None, [evaluation.report.warning, *unisolated])))
 
     def _new_path(self) -> Path:
         return self._scratch / str(next(self._numbers))

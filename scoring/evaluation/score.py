@@ -172,6 +172,7 @@ def summarise(
         self_reported=info.self_reported,
         rules=dict(rules),
         read_as=info.read_as,
+        warning=info.warning,
         entry_name=info.entry_name,
         cases_reused=cases_reused,
         **(diagnosis or Diagnosis())._asdict(),

@@ -1,5 +1,6 @@
 """Reads a submission, and matches each answer to its question."""
 
+import reprlib
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -30,10 +31,15 @@ from scoring.inputs import (
 from scoring.kind import Context
 from scoring.limits import Limits
 from scoring.paths.answer_formats import POSITION, AnswerFormat, find_layout, marking_fields
-from scoring.paths.answers import AnswerForm
+from scoring.paths.answers import ParseStatus, as_text
+from scoring.paths.judging import MALFORMED_BECAUSE
 from scoring.paths.question_formats import QUESTION_MARKERS, first_difference, plain_fields, stated_parts
 from scoring.paths.questions import NONE, AnswerKey, Grids, Ints, Question, as_number, segments
 from scoring.paths.routes import ParsedAnswers
+
+_NO_ROUTE = "Goal not reachable"
+"""What PPNL means by an empty string, on a question with several goals."""
+_EXAMPLES, _QUOTED_CHARACTERS = 3, 80
 
 
 @dataclass(frozen=True)
@@ -41,13 +47,36 @@ class AnswerFile:
     asked: Pack
     answers: list[Any]
     """One for each of the questions that were asked, in their order. ABSENT where there is none."""
+    limits: Limits
     description: str = ""
     name: str = ""
 
-    def form(self, limits: Limits) -> AnswerForm:
-        return ParsedAnswers.read(
-            self.answers, AnswerKey.from_bytes(self.asked.prepared()).grids, limits
-        ).form
+    @cached_property
+    def key(self) -> AnswerKey:
+        return AnswerKey.from_bytes(self.asked.prepared())
+
+    @cached_property
+    def parsed(self) -> ParsedAnswers:
+        return ParsedAnswers.read(self.answers, self.key.grids, self.limits)
+
+    def warning(self) -> str:
+        """Empty unless over a fifth of the answers are malformed."""
+        bad = np.flatnonzero(self.parsed.unreadable).tolist()
+        given = int((self.parsed.status != ParseStatus.NOTHING).sum())
+        if 5 * len(bad) <= given:
+            return ""
+        lines = [f"{len(bad):,} of the {counted(given, 'answer')} could not be read, and count as malformed."]
+        for position in bad[:_EXAMPLES]:
+            why = MALFORMED_BECAUSE[ParseStatus(self.parsed.status[position])]
+            lines.append(f"{self.asked.ids[position]}: {why} {_quoted(self.answers[position])}".rstrip())
+        return "\n".join(lines)
+
+
+def _quoted(answer: Any) -> str:
+    """Its end, which is where the answer should be."""
+    if not isinstance(answer, str):
+        return f"It is {reprlib.repr(answer)}."
+    return f"It ends with {answer[-_QUOTED_CHARACTERS:]!r}." if answer.strip() else ""
 
 
 def read_answer_file(source: Source, context: Context) -> AnswerFile:
@@ -56,10 +85,13 @@ def read_answer_file(source: Source, context: Context) -> AnswerFile:
     rows = read_rows(tree.files[name], name, marking_fields(context.options), context.limits)
     layout = find_layout(rows, context.options)
     answers = _RowMatcher(rows, layout, context.atlas).match()
-    if not any(isinstance(answer, str) for answer in answers):
+    if all(as_text(answer) is None for answer in answers):
         where = f" at {layout.answer_field}" if layout.answer_field else ""
         raise InputError(f'{name} has no answer{where} that is a string, such as "[(0, 0), (0, 1)]".')
-    return AnswerFile(context.atlas, answers, _description(rows, layout), _model(rows.about))
+    if layout.is_ppnl:
+        several = (AnswerKey.from_bytes(context.atlas.prepared()).grids.goal_counts > 1).tolist()
+        answers = [_NO_ROUTE if more and a == "" else a for a, more in zip(answers, several, strict=True)]
+    return AnswerFile(context.atlas, answers, context.limits, _description(rows, layout), _model(rows.about))
 
 
 class _RowMatcher:

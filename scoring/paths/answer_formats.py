@@ -12,6 +12,8 @@ POSITION = "doc_id"
 """The one field that holds a question's place in the atlas, and not its id."""
 _IDS = ("id", "custom_id", POSITION)
 _ANSWERS = ("answer", "generated_answer", "generated", "predicted", "generation", "generations")
+_PPNL_ANSWERS = ("generated", "predicted", "ground_truth", "solution_inspect")
+_PPNL_QUESTIONS = frozenset({"english", "nl_description", "world"})
 _BATCH_ANSWER, _HARNESS_ANSWER = "response.body.choices.0.message.content", "resps.0.0"
 
 
@@ -22,6 +24,7 @@ class AnswerFormat:
     answer_field: str
     """Empty when each item is itself an answer."""
     maker: str = ""
+    is_ppnl: bool = False
 
     def answer(self, item: Any) -> Any:
         """ABSENT if the row has none."""
@@ -74,7 +77,9 @@ def find_layout(rows: Rows, options: Mapping[str, str]) -> AnswerFormat:
         raise InputError(f"{rows.name} has no field called answer. {has} Say which is the answer field.")
     if len(found) > 1:
         raise InputError(f"{rows.name} has both {found[0]} and {found[1]}. Say which is the answer field.")
-    return AnswerFormat(id_field or next((name for name in _IDS if name in names), ""), found[0])
+    is_ppnl = found[0].partition(".")[0] in _PPNL_ANSWERS and not _PPNL_QUESTIONS.isdisjoint(names)
+    id_field = id_field or next((name for name in _IDS if name in names), "")
+    return AnswerFormat(id_field, found[0], is_ppnl=is_ppnl)
 
 
 def _any_has(rows: Rows, path: str) -> bool:

@@ -164,9 +164,9 @@ def reference_faults(atlas: Pack) -> Iterator[Finding]:
             yield Finding.warning("bad_gold", f"{message} The score goes by the grid.", ids)
 
 
-def controls(atlas: Pack) -> Iterator[Control]:
+def controls(atlas: Pack, limits: Limits) -> Iterator[Control]:
     key, answers = AnswerKey.from_bytes(atlas.prepared()), ["[]"] * len(atlas.ids)
-    yield Control("always []", AnswerFile(atlas, list(answers)))
+    yield Control("always []", AnswerFile(atlas, list(answers), limits))
     for position, route in shortest_routes(key.grids, np.flatnonzero(key.shortest != NONE)):
         answers[position] = f"[{format_cells(route)}]"
-    yield Control("the computed answers", AnswerFile(atlas, answers), right=True)
+    yield Control("the computed answers", AnswerFile(atlas, answers, limits), right=True)

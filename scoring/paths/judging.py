@@ -11,7 +11,7 @@ from scoring.atlas.cases import Judgement, Tally
 from scoring.display import counted
 from scoring.limits import Limits
 from scoring.paths import geobench
-from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus
+from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, as_text
 from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question
 from scoring.paths.routes import ParsedAnswers, PathVerdict, Routes, check_routes
 from scoring.paths.solver import shortest_lengths
@@ -22,15 +22,16 @@ UNANSWERED = "unanswered"
 _SharedFields = tuple[str, bool, dict[str, Tally], tuple[str, ...], dict[str, float], str]
 """The fields of a `Judgement` before its evidence, which many questions can share."""
 
-_MALFORMED = {
+MALFORMED_BECAUSE = {
     ParseStatus.NOTHING: "The upload has no answer to this question.",
-    ParseStatus.NOT_TEXT: "The answer is not a string.",
+    ParseStatus.NOT_TEXT: "The answer is neither text nor an array of cells or moves.",
     ParseStatus.TOO_LONG: "The answer is longer than the limit.",
-    ParseStatus.STILL_THINKING: "The answer opens <think> and never closes it.",
+    ParseStatus.STILL_THINKING: "The model's reasoning is unfinished.",
     ParseStatus.BLANK: "The answer is blank.",
     ParseStatus.CUT_OFF: "The answer's last list of cells is cut off or broken.",
     ParseStatus.NO_LIST: "The answer holds no list of cells.",
     ParseStatus.NO_MOVES: "The answer, or what follows its last colon, is not just moves.",
+    ParseStatus.EMPTY_MARK: "What is marked as the final answer holds no route.",
 }
 _DETAILS = {
     PathVerdict.CORRECT_UNREACHABLE: "There is no route, and the answer says so.",
@@ -54,7 +55,10 @@ def sides_of(shortest: int) -> dict[str, float]:
 def judge_answers(
     raw: Sequence[Any], key: AnswerKey, limits: Limits, form: AnswerForm | None = None
 ) -> list[Judgement]:
-    answers = ParsedAnswers.read(raw, key.grids, limits, form)
+    return judge_parsed(ParsedAnswers.read(raw, key.grids, limits, form), raw, key)
+
+
+def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> list[Judgement]:
     checks = check_routes(answers.routes, key.grids)
     verdicts = checks.verdicts(answers.declared, key.shortest)
     counters = geobench.count(checks, answers.compliant, key.grids, key.reference)
@@ -71,7 +75,7 @@ def judge_answers(
             _tallies(name, shortest),
             (UNANSWERED,) if status == ParseStatus.NOTHING else (),
             {str(counter): count for counter, count in zip(counters, counts, strict=True) if count},
-            _MALFORMED[ParseStatus(status)]
+            MALFORMED_BECAUSE[ParseStatus(status)]
             if name is PathVerdict.MALFORMED
             else _detail(name, shortest, step, (row, column)),
         )
@@ -103,7 +107,7 @@ _KEPT_CHARACTERS, _LONGEST_DRAWN = 4000, 60_000
 
 def evidence_of(answer: Any, parsed: ParsedAnswer, form: str, bad_step: int) -> dict[str, Any]:
     """The answer, abridged if it is long. The route is kept apart only if it is not the whole answer."""
-    if not isinstance(answer, str):
+    if not isinstance(answer, str) and (answer := as_text(answer)) is None:
         return {}
     evidence: dict[str, Any] = {"answer": answer, "form": form}
     if bad_step != NONE:

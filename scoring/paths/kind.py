@@ -22,7 +22,7 @@ from scoring.paths.atlas import (
     read_questions,
     reference_faults,
 )
-from scoring.paths.judging import OPTIMAL_RATE, judge_answers
+from scoring.paths.judging import OPTIMAL_RATE, judge_answers, judge_parsed
 from scoring.paths.questions import AnswerKey
 from scoring.presentation import Term
 
@@ -31,6 +31,7 @@ class Paths(Kind[AnswerFile]):
     name = "paths"
     title = "Path planning"
     looks_like = LOOKS_LIKE
+    revision = 2
     glossary = pages.GLOSSARY
     presentation = pages.PathPresentation()
     options = (
@@ -50,9 +51,12 @@ class Paths(Kind[AnswerFile]):
     def judge(self, submission: AnswerFile, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
         atlas, limits = context.atlas, context.limits
         answers = answers_for(submission, atlas)
-        # The form is that of the whole upload, whichever of its answers this version has a use for.
-        form = None if answers is submission.answers else submission.form(limits)
-        judgements = judge_answers(answers, AnswerKey.from_bytes(atlas.prepared()), limits, form)
+        if answers is submission.answers:
+            judgements = judge_parsed(submission.parsed, answers, submission.key)
+        else:
+            # The form is that of the whole upload, whichever of its answers this version has a use for.
+            key = AnswerKey.from_bytes(atlas.prepared())
+            judgements = judge_answers(answers, key, limits, submission.parsed.form)
         if len(cases) == len(judgements):
             return judgements
         by_id = dict(zip(atlas.ids, judgements, strict=True))
@@ -64,7 +68,7 @@ class Paths(Kind[AnswerFile]):
         return [case_id for case_id, answer in now if before.get(case_id) is not answer]
 
     def submission_info(self, submission: AnswerFile) -> SubmissionInfo:
-        return SubmissionInfo(submission.description, submission.name)
+        return SubmissionInfo(submission.description, submission.name, warning=submission.warning())
 
     def carried_questions(self, tree: Tree, limits: Limits) -> str | None:
         return carried_questions(tree, limits)
@@ -79,7 +83,7 @@ class Paths(Kind[AnswerFile]):
         return question_and_answer(case)
 
     def controls(self, context: Context) -> Iterable[Control]:
-        return controls(context.atlas)
+        return controls(context.atlas, context.limits)
 
     def audit(self, atlas: Pack) -> Iterable[Finding]:
         return reference_faults(atlas)

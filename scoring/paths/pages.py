@@ -75,8 +75,9 @@ def guide(limits: Limits) -> list[Block]:
             "form that most of them have."
         ),
         Paragraph(
-            "Reasoning may come first. What counts is the last list, or the moves after the last colon, and "
-            "nothing before `</think>`. A question with no answer, or with one of more than "
+            "Reasoning, such as `<think>…</think>`, is dropped. If the text marks its final answer with a "
+            "tag, a box or `Answer:`, that counts. Otherwise the last list does, or the moves after the last "
+            "colon. A question with no answer, or with one of more than "
             f"{limits.path_answer_kb:,} KB, is malformed."
         ),
     ]

@@ -214,6 +214,12 @@ class Grids:
         keys = self.obstacles[np.arange(bounds[-1]) + (first - bounds[:-1])[place]]
         return place, keys - self.offsets[which][place]
 
+    def obstacles_and_goals(self, position: int) -> tuple[set[Cell], set[Cell]]:
+        n, (first, end) = int(self.n[position]), self.offsets[position : position + 2]
+        obstacles = self.obstacles[slice(*np.searchsorted(self.obstacles, (first, end)))] - first
+        goals = self.goals[position, : self.goal_counts[position]]
+        return {divmod(cell, n) for cell in obstacles.tolist()}, {divmod(cell, n) for cell in goals.tolist()}
+
 
 @dataclass(frozen=True)
 class AnswerKey:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from scoring.limits import KB, Limits
-from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, final_texts, read
+from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, read, texts_of
 from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, segments
 
 _DIGITS_ONLY = bytes(byte if chr(byte) in "-0123456789" else ord(" ") for byte in range(256))
@@ -107,15 +107,14 @@ class ParsedAnswers:
         An answer that reads both ways counts as cells if its list begins at the start. Otherwise the list is
         taken for reasoning, such as the obstacles said again.
         """
-        texts = final_texts(answers, limits.path_answer_kb * KB)
+        texts = texts_of(answers, limits.path_answer_kb * KB)
         if form:
             return cls.in_form(texts, grids, form)
         cells = cls.in_form(texts, grids, AnswerForm.CELLS)
         surely_cells = cells.routes.begin_at_the_start(grids)
-        # Moves that follow a list must follow a colon too, so most lists need not be tried as moves.
-        surely_cells |= cells.compliant & np.array(
-            [not (isinstance(t, str) and ":" in t) for t in texts], bool
-        )
+        # A text that is just a list need not be tried as moves.
+        bare = [text is parsed or text == "[]" for text, parsed in zip(texts, cells.parsed, strict=True)]
+        surely_cells |= cells.compliant & np.array(bare, bool)
         if 2 * surely_cells.sum() >= len(texts):
             return cells
         actions = cls.in_form(texts, grids, AnswerForm.ACTIONS)
@@ -124,13 +123,19 @@ class ParsedAnswers:
 
     @classmethod
     def in_form(cls, texts: Sequence[ParsedAnswer], grids: Grids, form: AnswerForm) -> Self:
-        parsed = read(texts, form)
+        parsed = read(texts, form, grids)
         status = np.array([ROUTE if isinstance(parsed, str) else parsed for parsed in parsed], np.int64)
         return cls(form, parsed, Routes.read(parsed, form, grids), status)
 
     @property
     def declared(self) -> Bools:
         return np.isin(self.status, (ParseStatus.EMPTY_LIST, ParseStatus.PHRASE))
+
+    @property
+    def unreadable(self) -> Bools:
+        """The answers that were given, and are malformed."""
+        found: Bools = self.status > ParseStatus.NOTHING
+        return found
 
     @property
     def compliant(self) -> Bools:

@@ -120,6 +120,8 @@ class _Run(_Model, frozen=True):
     """How the submission was understood. It may quote the file, so it is for the owner."""
     hints: Internal[list[str]] = []
     """Probable mistakes in the submission. They may quote it too."""
+    warning: Internal[str] = ""
+    """A likely mistake in the submission. It too is for the owner."""
     entry_name: Internal[str] = ""
     cases_reused: Internal[int] = 0
     """The number of judgements that were taken from an earlier version."""

@@ -20,6 +20,7 @@ from tests.scoring.evaluating import evaluate
 DIGESTS = {
     ("verifiers", 1): "019334d09fb14aa6",
     ("paths", 1): "dfcb3e59af04d6f7",
+    ("paths", 2): "dfcb3e59af04d6f7",
     ("traces", 2): "8c257bcaa6db1876",
 }
 

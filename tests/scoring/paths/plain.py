@@ -21,7 +21,10 @@ def number_at(text, at):
         at += 1
     if not 1 <= at - digits <= 9:
         raise ValueError
-    return int(text[start:at]), skip_space(text, at)
+    number = int(text[start:at])
+    if text[at : at + 1] == ".":
+        at = len(text) - len(text[at + 1 :].lstrip("0"))
+    return number, skip_space(text, at)
 
 
 def past(text, at, symbol):
@@ -48,27 +51,51 @@ def has_phrase(text):
     return "not reachable" in " ".join(text.lower().split()) or "unreachable" in text.lower()
 
 
-def read_cells(text):
-    last, end, at = None, 0, 0
+def without_markup(text):
+    first, *fenced = text.split("```")
+    for part in fenced:
+        tag, newline, rest = part.lstrip("`").partition("\n")
+        is_tag = all(c.isalnum() or c in "_+#-" for c in tag.rstrip(" \t\r"))
+        first += " " + (rest if newline and is_tag else part)
+    return "".join(" " if c in "*_`$&~{}\"'\\" else c for c in first)
+
+
+def only_repeats(cells, q):
+    return (
+        any(all(cell in given for cell in cells) for given in (q.obstacles, q.goals))
+        if cells
+        else not q.obstacles
+    )
+
+
+def read_cells(text, q):
+    text, found, at = without_markup(text), [], 0
     while at < len(text):
         try:
-            last, end = list_at(text, at)
-            at = end
+            cells, at = list_at(text, at)
+            found.append(cells)
         except ValueError:
+            if text[at] == "[" and text[at + 1 :].lstrip()[:1] in ("(", "["):
+                found.append(MALFORMED)
             at += 1
-    if any(c == "[" and text[i + 1 :].lstrip()[:1] in ("(", "[") for i, c in enumerate(text) if i >= end):
-        return MALFORMED
-    if last is None:
+    if not found:
         return PHRASE if has_phrase(text) else MALFORMED
-    return [(cell, True) for cell in last]
+    others = [each for each in found if each == MALFORMED or not only_repeats(each, q)]
+    if not others and has_phrase(text) and found[-1]:
+        return PHRASE
+    last = found[-1] if len(found) - found.count(MALFORMED) + has_phrase(text) < 2 else (others or found)[-1]
+    return last if last == MALFORMED else [(cell, True) for cell in last]
+
+
+def is_bulleted(line):
+    word, space, _ = line.partition(" ")
+    return space and (word in ("-", "+", ">") or (word[:-1].isdigit() and word.endswith((".", ")"))))
 
 
 def read_actions(text, start):
-    first, *fenced = text.lower().split("```")
-    for part in fenced:
-        tag, newline, rest = part.partition("\n")
-        first += " " + (rest if newline and (tag.rstrip().isalnum() or not tag.strip()) else part)
-    text = first.rpartition(":")[2]
+    lines = [line.lstrip(" ") for line in without_markup(text).lower().split("\n")]
+    text = " ".join(line.partition(" ")[2] if is_bulleted(line) else line for line in lines)
+    text = text.replace("[", " ").replace("]", " ").replace(";", " ").rpartition(":")[2]
     if has_phrase(text):
         return PHRASE
     route, pieces = [(start, False)], text.replace(",", " ").replace(".", " ").split()
@@ -82,11 +109,11 @@ def read_actions(text, start):
     return route if pieces else MALFORMED
 
 
-def read(text, form, start):
+def read(text, form, q):
     """MALFORMED, PHRASE, or a list of each cell with whether it is marked."""
     if not isinstance(text, str) or "<think>" in (text := text.split("</think>")[-1]):
         return MALFORMED
-    return read_cells(text) if form == "cells" else read_actions(text, start)
+    return read_cells(text, q) if form == "cells" else read_actions(text, q.start)
 
 
 def free(q, cell):
@@ -137,7 +164,7 @@ def defect(q, cells):
 
 def judge(q, gold_moves, text, form):
     """The verdict, and what the question adds to the compatible counters."""
-    route, best = read(text, form, q.start), shortest(q)
+    route, best = read(text, form, q), shortest(q)
     counts = Counter(questions=1, **{"unreachable" if gold_moves is None else "reachable": 1})
     counts["compliant"] += route != MALFORMED and (form == "actions" or route != PHRASE)
     if route in (MALFORMED, PHRASE, []):

@@ -153,7 +153,7 @@ REFUSED = {
     "both.json": ([row | {"predicted": "[]"} for row in ROWS], "has both answer and predicted"),
     "columns.csv": ("id,answer,Answer\na,[],x\n", "line 2: it has two fields called answer"),
     "questions.json": (GRID_QUESTIONS, "no field called answer. Its rows have: id, n, start"),
-    "arrays.json": ({"a": [[0, 0], [0, 1]]}, "has no answer that is a string"),
+    "numbers.json": ({"a": 4}, "has no answer that is a string"),
     "unquoted.csv": ("id,answer\na,[(0,0),(0,1)]\n", "line 2, has more cells than the header's 2"),
     "quote.csv": ('id,answer\na,"[]\nb,[]\n', "line 2, has a double quote out of place"),
     "headless.csv": ("a,[]\nb,[]\n", "has no header row with a column such as answer, id"),

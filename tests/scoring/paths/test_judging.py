@@ -43,8 +43,8 @@ def as_read(text, form):
         ("declared", ["not\u00a0reachable", "Goal not\u202freachable", "Goal not \r\nreachable"]),
         ("declared", ["```\n[]\n```", r"Try [(0,0),(1,0)]. No: $\boxed{[]}$", "Goal not reachable"]),
         ("malformed", ["", "(0,0)", "[(0,0),(0,1),(1", "[(0,0),(0,1)] or [(0,0),(1", "[5,1], [4,1]"]),
-        ("malformed", ["[(0,0),(0 1)]", "[(0,0),(5,3,4)]", "[(0.0,1.0)]", "<think>so [(0,0),(0,1)]"]),
-        ("malformed", [None, 7, [[0, 0], [0, 1]], "[,]", "[(0,0]]", "[(0,1234567890)]", "[(\u0663,0)]"]),
+        ("malformed", ["[(0,0),(0 1)]", "[(0,0),(5,3,4)]", "[(0.5,1.0)]", "<think>so [(0,0),(0,1)]"]),
+        ("malformed", [None, 7, [[0, 0], [0]], "[,]", "[(0,0]]", "[(0,1234567890)]", "[(\u0663,0)]"]),
     ],
 )
 def test_reading_cells(reading, texts):
@@ -85,7 +85,28 @@ def test_the_form_is_that_of_most_answers(answers, form):
     assert ParsedAnswers.read(answers, Grids.of([OPEN] * 3), Limits()).form == form
 
 
-@pytest.mark.parametrize("unit", ["[", "[(0,0),", "[[0,0],", "[ ", " ", "```a", "`", "up ", "</think", "9"])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *(
+            "[",
+            "[(0,0),",
+            "[[0,0],",
+            "[ ",
+            " ",
+            "```a",
+            "`",
+            "up ",
+            "</think",
+            "9",
+            ",#",
+            ",#,\n",
+            "\n",
+            "1. ",
+        ),
+        *("[0 0]", "((0,0),", "<|", "array([", "\\boxed{" + "{" * 99, "*", "\\", "answer", "up\t"),
+    ],
+)
 @pytest.mark.parametrize("form", AnswerForm)
 def test_an_answer_made_to_be_slow_is_read(unit, form):
     """In quadratic time, any of these would outlast the test run."""
@@ -205,7 +226,7 @@ def test_the_arrays_agree_with_the_plain_rules_on_random_grids_and_mangled_answe
 @given(st.lists(st.sampled_from(SCRAPS) | st.text(max_size=2), max_size=14).map("".join))
 @pytest.mark.parametrize("form", AnswerForm)
 def test_any_text_is_read_as_the_plain_rules_read_it(form, text):
-    route = plain.read(text, form, OPEN.start)
+    route = plain.read(text, form, OPEN)
     if route in (plain.PHRASE, []):
         assert as_read(text, form) == "declared"
     elif route == plain.MALFORMED:

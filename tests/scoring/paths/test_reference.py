@@ -102,7 +102,7 @@ def test_a_question_set_with_its_own_moves(reference_paths, expected, questions,
     output = [
         {
             "english": row["nl_description"],
-            "generated": [row.get("solution_inspect", row["agent_as_a_point"]) or "Goal not reachable"],
+            "generated": [row.get("solution_inspect", row["agent_as_a_point"])],
         }
         for row in rows
     ]

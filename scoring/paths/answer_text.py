@@ -1,0 +1,103 @@
+"""Removes what a model writes around its answer: reasoning, the marks of a final answer, and notation.
+
+Nothing here knows the question, and everything takes linear time.
+"""
+
+import re
+from itertools import pairwise
+
+_THINK = r"(?:[a-z]{1,12}[:_])?(?:think|thinking|thought|reasoning)"
+_REASONING = {
+    rf"<{_THINK}>": rf"</{_THINK}>",  # DeepSeek, Qwen, GLM, Seed, EXAONE and most others
+    r"\[THINK\]": r"\[/THINK\]",  # Mistral
+    "◁think▷": "◁/think▷",  # Kimi
+    r"<\|START_THINKING\|>": r"<\|END_THINKING\|>",  # Cohere
+    r"<\|begin_of_thought\|>": r"<\|end_of_thought\|>",  # OpenThinker
+    r"<\|channel>": r"<channel\|>",  # Gemma
+    r"<\|channel\|>analysis": r"<\|channel\|>final",  # gpt-oss
+    r"\Aanalysis[^\s:]": "assistantfinal",  # gpt-oss, with its special tokens stripped
+    r"\AHere(?: is|'s) my thought process:": r"Here(?: is|'s) my response:",  # Granite
+    r"\AHere are my reasoning steps:": r"\[BEGIN FINAL RESPONSE\]",  # Apriel
+}
+_REASONING_START = re.compile("|".join(_REASONING))
+_REASONING_END = re.compile("|".join(_REASONING.values()))
+
+
+def after_reasoning(text: str) -> str | None:
+    """None if the reasoning is unfinished. A chat template often opens it, so only its end is needed."""
+    end = max((found.end() for found in _REASONING_END.finditer(text)), default=0)
+    return None if _REASONING_START.search(text, end) else text[end:]
+
+
+_TAG = r"(?:final[_ ]?)?answer|solution"
+_EMPHASIS = r"[*_\"'}]{0,4}+"
+_MARK = re.compile(
+    rf"""(?P<end></(?:{_TAG})>|<\|end_of_box\|>)
+    |<(?:{_TAG})>|<\|begin_of_box\|>
+    |(?P<box>\\(?:boxed|fbox)\s?\{{)
+    |(?:^|(?<=[.!?,>{{])|\b(?=final|my|the))[ \t#*_"']{{0,12}}+
+     (?:(?:final|my)[ _]answer(?:\ is)?|the\ answer\ is|answer){_EMPHASIS}\ ?(?::|\r?$)
+    |\bfinal\ answer\ is\b""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_BRACE = re.compile("[{}]")
+
+
+def marked_parts(text: str) -> list[str]:
+    """What each tag, box or "Answer:" introduces, in order. A part ends at the next mark, if not before."""
+    lowered = text.lower()
+    if not ("answer" in lowered or "box" in lowered or "<solution>" in lowered):
+        return []
+    parts = []
+    for mark, following in pairwise([*_MARK.finditer(text), None]):
+        if mark and not mark["end"]:
+            part = text[mark.end() : following.start() if following else None]
+            parts.append(_up_to_closing_brace(part) if mark["box"] else part)
+    return parts
+
+
+def _up_to_closing_brace(text: str) -> str:
+    depth = 1
+    for brace in _BRACE.finditer(text):
+        if not (depth := depth + (1 if brace[0] == "{" else -1)):
+            return text[: brace.start()]
+    return text
+
+
+_MARKUP = re.compile(
+    r"""```++(?:[\w+\#-]*+[ \t\r]*+\n)?                            # a code fence, with its language
+    |</?[a-zA-Z_]{1,20}+>|<[|\uff5c][^<>]{1,40}+>|\[END\ FINAL\ RESPONSE\]  # a tag or a special token
+    |\\(?:begin|end)\{[a-z*]{1,20}+\}(?:\{[lcr]{1,9}+\})?          # a LaTeX environment
+    |\\\[(?=\s)|(?<=\s)\\\]                                        # displayed mathematics
+    |\\(?:[a-zA-Z]++|[(),;:!\\])?                                  # a command, or the backslash of an escape
+    |[*_`$&~{}"']++""",
+    re.VERBOSE,
+)
+_SYNONYMS = {r"\lbrack": "[", r"\rbrack": "]", "\N{MINUS SIGN}": "-"}
+_COMMENTS = re.compile(r"(?<=[\[\](),])(?:\s*+(?:#|//)[^\n]*+)++\s*+")
+_NUMPY_SCALAR = re.compile(r"\b(?:(?:np|numpy)\.(?:u?int|float)[0-9]{1,2}|tensor)\((-?[0-9.]{1,20}+)\)")
+_NUMPY_CELL = re.compile(r"\b(?:np\.)?(?:array|tensor)\((\[[-0-9.,\s]{3,60}+\])(?:, dtype=[\w.]{1,20}+)?\)")
+_POINT_ZERO = re.compile(r"(?<=[0-9])\.0*+(?=\s*+[,)\]]|[ ]++-?[0-9])")
+_PRINTED_ROW = r"\[ *+(-?[0-9]{1,9}+) ++(-?[0-9]{1,9}+) *+\]"
+_PRINTED_ARRAY = re.compile(rf"\[(?:{_PRINTED_ROW}\s*+)++\]")
+
+
+def without_markup(text: str) -> str:
+    """Markdown, LaTeX, tags and quotes become spaces, so that no two numbers or words are joined."""
+    for written, meant in _SYNONYMS.items():
+        text = text.replace(written, meant)
+    return _MARKUP.sub(" ", text)
+
+
+def with_plain_lists(text: str) -> str:
+    """Without markup or the comments in lists, and with NumPy's arrays and numbers as Python's own."""
+    text = _COMMENTS.sub(_unless_prose, without_markup(text))
+    text = _POINT_ZERO.sub("", _NUMPY_CELL.sub(r"\1", _NUMPY_SCALAR.sub(r"\1", text)))
+    return _PRINTED_ARRAY.sub(lambda array: re.sub(_PRINTED_ROW, r"(\1, \2),", array[0]), text)
+
+
+def _unless_prose(comments: re.Match[str]) -> str:
+    """A "#" may also begin a heading, or show what a line of code prints."""
+    text, (start, end) = comments.string, comments.span()
+    follows_a_list = text[start - 1] == "]" and "\n" not in comments[0].rstrip()
+    return "\n" if follows_a_list or text.startswith(("(", "[", "]", ","), end) else comments[0]
