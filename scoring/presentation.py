@@ -31,6 +31,8 @@ class Presentation:
     """The unranked metrics that get a column on the board."""
     heat_side: str | None = None
     """The side that the heat map shows. None shows the share of correct cases."""
+    heat_by_side = False
+    """Whether the heat map shows the other sides too, each in a column of its own."""
     heat_measure = ""
     """Says what the heat map shows, if `heat_cell` is overridden."""
     lists_uncaught = False
@@ -91,6 +93,10 @@ class Presentation:
         """One case, for a reader who may see its answer. `evidence` may be only the public part."""
         return []
 
+    def show_answer(self, atlas: Pack, case: Case) -> list[Block]:
+        """One case and its right answer, apart from any submission."""
+        return self.show_case(atlas, case, {}, self.view())
+
     def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
         """The evidence for a reader who may see the case but not the submission, which it must not quote."""
         return {}
@@ -108,3 +114,7 @@ class Presentation:
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
         """The given cases, with their answers, as the files of an atlas."""
         return iter(())
+
+    def case_files(self, atlas: Pack, case: Case) -> Iterable[tuple[str, Content]]:
+        """The download on a case's page."""
+        return self.export(atlas, [case])

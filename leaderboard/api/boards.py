@@ -14,7 +14,8 @@ from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
 from leaderboard.api.submissions import scored_run
 from leaderboard.boards import exports
-from leaderboard.boards.models import Section
+from leaderboard.boards.cases import CaseTable, Filter, Mask
+from leaderboard.boards.narrowing import NarrowedBoard
 from leaderboard.boards.queries import Board, StandingPages
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.reports.spreadsheets import csv_lines
@@ -34,12 +35,16 @@ def get_board(
 ) -> schemas.Rows:
     """A page of the board, best first."""
     board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
-    everyone = board.section(which.section)
-    rows = StandingPages(everyone)[paging.window]
-    ranks = board.ranks_of_page(rows, paging.offset)
+    if narrowed := _narrowed(board, which):
+        everyone = narrowed.everyone(which.section)
+        count, ranked = len(everyone), everyone[paging.window]
+    else:
+        pages = StandingPages(board.section(which.section))
+        count, rows = len(pages), pages[paging.window]
+        ranked = list(zip(board.ranks_of_page(rows, paging.offset), rows, strict=True))
     items = [
         schemas.Row(
-            rank=rank if row.section == Section.RANKED else None,
+            rank=rank if row.is_ranked else None,
             name=row.name,
             version=row.entry_version,
             owner=row.owner.username,
@@ -51,9 +56,9 @@ def get_board(
             nondeterministic=row.nondeterministic,
             uploaded_at=row.uploaded_at,
         )
-        for rank, row in zip(ranks, rows, strict=True)
+        for rank, row in ranked
     ]
-    return schemas.Rows(items=items, count=everyone.count())
+    return schemas.Rows(items=items, count=count)
 
 
 @router.get("atlases/{slug}/board.{form}", **_FILE)
@@ -61,10 +66,40 @@ def board_file(
     request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.BoardFileChoice]
 ) -> StreamingHttpResponse:
     """The whole board."""
-    permissions = AtlasPermissions.of_atlas(request.user, slug)
-    board = _board(permissions, which)
+    board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
     name = f"{slug}-v{board.version.number}-board"
-    return _file(name, form, exports.board_export(permissions, board, which.section))
+    return _file(name, form, exports.board_export(board, which.section, _narrowed(board, which)))
+
+
+@router.get("atlases/{slug}/cases", response=replies(200, schemas.Cases))
+def get_cases(
+    request: HttpRequest, slug: str, which: Query[schemas.CaseChoice], paging: Query[schemas.Paging]
+) -> schemas.Cases:
+    """A page of the live version's cases, hardest first, with the verdict of every ranked entry."""
+    table, chosen = _chosen_cases(request, slug, which)
+    positions, ids = table.hardest_first(chosen), [entry.submission for entry in table.entries]
+    items = [
+        schemas.Case(
+            id=row.id,
+            title=row.title,
+            groups=row.metadata.labels,
+            verdicts={pk: each.verdict for pk, each in zip(ids, row.judgements, strict=True)},
+            wrong=[pk for pk, each in zip(ids, row.judgements, strict=True) if not each.correct],
+        )
+        for row in table.rows(positions[paging.window], table.entries)
+    ]
+    return schemas.Cases(items=items, count=len(positions))
+
+
+@router.get("atlases/{slug}/cases.{form}", **_FILE)
+def atlas_cases_file(
+    request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.CaseChoice]
+) -> StreamingHttpResponse:
+    """All the cases, with a column for each ranked entry."""
+    table, chosen = _chosen_cases(request, slug, which)
+    return _file(
+        f"{slug}-v{table.board.version.number}-cases", form, exports.case_table_export(table, chosen)
+    )
 
 
 @router.get("atlases/{slug}/submissions.{form}", **_FILE)
@@ -82,7 +117,7 @@ def people_file(
     """For organisers: the roster and every entrant, with or without a submission."""
     if not (permissions := AtlasPermissions.of_atlas(request.user, slug)).manages:
         raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can see its people.")
-    board = _board(permissions, schemas.BoardChoice(track=track, pool="", version=""))
+    board = _board(permissions, schemas.WhichCases.model_validate({"track": track}))
     return _file(f"{slug}-people", form, exports.people_export(permissions, board.track))
 
 
@@ -99,8 +134,24 @@ def cases_file(
     )
 
 
-def _board(permissions: AtlasPermissions, which: schemas.WhichBoard) -> Board:
-    if not (board := Board.seen_by(permissions, track=which.track, pool=which.pool, version=which.version)):
+def _chosen_cases(request: HttpRequest, slug: str, which: schemas.CaseChoice) -> tuple[CaseTable, Mask]:
+    if (which.filter is Filter.ONLY) != (which.submission is not None):
+        raise ApiError(400, "invalid", "filter=only and submission go together.")
+    board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
+    table, narrowed = CaseTable(board), _narrowed(board, which)
+    within = table.within(narrowed.facet if narrowed else "", which.group, which.q)
+    return table, within & table.passing(which.filter, which.submission or 0)
+
+
+def _narrowed(board: Board, which: schemas.WhichCases) -> NarrowedBoard | None:
+    if which.by and which.group is None:
+        raise ApiError(400, "invalid", "by needs a group.")
+    return None if which.group is None else NarrowedBoard.of(board, which.by, which.group)
+
+
+def _board(permissions: AtlasPermissions, which: schemas.WhichCases) -> Board:
+    version = which.version if isinstance(which, schemas.WhichBoard) else ""
+    if not (board := Board.seen_by(permissions, track=which.track, pool=which.pool, version=version)):
         raise PermissionDenied("Results are hidden until the reveal.")
     return board
 

@@ -8,6 +8,7 @@ from ninja.orm.fields import get_schema_field
 from pydantic import BaseModel, ConfigDict, create_model
 
 from leaderboard.atlases.models.import_settings import IMPORT_FIELDS
+from leaderboard.boards.cases import Filter
 from scoring.atlas.findings import Finding
 from scoring.evaluation.statistics import Intervals
 from scoring.reports.model import Side
@@ -24,9 +25,20 @@ class Paging(Schema):
         return slice(self.offset, self.offset + self.limit)
 
 
-class WhichBoard(Schema):
+class WhichCases(Schema):
     track: str = Field("", description="By default, the atlas's first.")
     pool: Literal["", "public", "private"] = Field("", description="By default, private after the reveal.")
+    by: str = Field("", description="The group's facet, such as family. By default, the first that has it.")
+    group: str | None = Field(None, description="Only the cases of this group.")
+
+
+class CaseChoice(WhichCases):
+    filter: Filter | None = None
+    submission: int | None = Field(None, description="With filter=only, the entry that alone is wrong.")
+    q: str = Field("", max_length=100, description="Words that the id or title must have.")
+
+
+class WhichBoard(WhichCases):
     version: str = Field("", description="The number of an earlier version.")
 
 
@@ -153,11 +165,24 @@ class Row(BaseModel):
     submission: int
     score: float
     sides: dict[str, Side]
-    intervals: Intervals
+    intervals: Annotated[Intervals | None, Field(description="Null only on a board narrowed to a group.")]
     nondeterministic: Annotated[bool, Field(description="A case got another verdict when it was run again.")]
     uploaded_at: datetime
 
 
 class Rows(BaseModel):
     items: list[Row]
+    count: int
+
+
+class Case(BaseModel):
+    id: str
+    title: str
+    groups: dict[str, str]
+    verdicts: Annotated[dict[int, str], Field(description="By the id of each ranked entry's submission.")]
+    wrong: Annotated[list[int], Field(description="The submissions whose verdict is wrong.")]
+
+
+class Cases(BaseModel):
+    items: list[Case]
     count: int

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from leaderboard.boards.cases import CaseTable, Mask
 from leaderboard.boards.models import Section
+from leaderboard.boards.narrowing import NarrowedBoard
 from leaderboard.boards.queries import Board, people_of
 from leaderboard.boards.standings import heat
 from leaderboard.submissions.models import Run
@@ -14,7 +16,8 @@ from scoring.atlas.cases import Pool
 from scoring.evaluation.totals import Judged
 
 _PREFIXES = {Pool.PUBLIC: "", Pool.PRIVATE: "private_"}
-_BATCH = 100
+_BATCH, _CELLS_AT_ONCE = 100, 200_000
+_NO_INTERVAL = (None, None)
 
 
 class Export(NamedTuple):
@@ -31,7 +34,7 @@ class Export(NamedTuple):
         return Export(list(names), self.rows)
 
 
-def board_export(permissions: AtlasPermissions, board: Board, section: str) -> Export:
+def board_export(board: Board, section: str, narrowed: NarrowedBoard | None) -> Export:
     sides, figures = board.outline.side_names, board.version.presentation.board_figures
     header = ["rank", "name", "owner", "team", "submission"]
     header += (name + end for name in ("score", *sides) for end in ("", "_low", "_high"))
@@ -39,14 +42,21 @@ def board_export(permissions: AtlasPermissions, board: Board, section: str) -> E
     rows = (
         [
             *(rank, row.name, row.owner.username, row.team and row.team.name, row.submission_id),
-            *(row.score, *row.intervals["score"]),
-            *(value for side in sides for value in (row.value(side), *row.intervals["sides"][side])),
+            *(row.score, *(row.intervals["score"] if row.intervals else _NO_INTERVAL)),
+            *(
+                value
+                for side in sides
+                for value in (
+                    row.value(side),
+                    *(row.intervals["sides"][side] if row.intervals else _NO_INTERVAL),
+                )
+            ),
             *map(row.figures.get, figures),
             *(row.wrong, row.uploaded_at.isoformat(), board.version.number, row.track, row.pool),
             *(row.entry_version, row.section),
         ]
         for each in (Section if section == "all" else [section])
-        for rank, row in board.everyone(each)
+        for rank, row in (narrowed or board).everyone(each)
     )
     return Export(header, rows)
 
@@ -108,6 +118,27 @@ def cases_export(permissions: AtlasPermissions, run: Run, pool: Pool) -> Export:
             judgement.detail,
         ]
         for case_id, metadata, judgement in VisibleResults(permissions).verdicts(run, pool)
+    )
+    return Export(header, rows)
+
+
+def case_table_export(table: CaseTable, chosen: Mask) -> Export:
+    """With a column for each ranked entry, which is named for its submission and the entry."""
+    facets, positions = table.board.outline.facets, table.hardest_first(chosen)
+    names = dict(table.board.standings.values_list("submission", "name"))
+    header = ["id", "title", *(f"by_{facet}" for facet in facets), "entries_wrong"]
+    header += (f"{entry.submission}:{names.get(entry.submission, '')}" for entry in table.entries)
+    step = max(_BATCH, _CELLS_AT_ONCE // len(header))
+    rows = (
+        [
+            row.id,
+            row.title,
+            *map(row.metadata.labels.get, facets),
+            row.wrong,
+            *(j.verdict for j in row.judgements),
+        ]
+        for start in range(0, len(positions), step)
+        for row in table.rows(positions[start : start + step], table.entries)
     )
     return Export(header, rows)
 

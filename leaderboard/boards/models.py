@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 
 from leaderboard.accounts.models import User
@@ -41,6 +43,9 @@ class Standing(models.Model):
     isolated = models.BooleanField(null=True)
     nondeterministic = models.BooleanField(default=False)
 
+    borrowed_sides: tuple[str, ...] = ()
+    """On a narrowed board, the sides that its group lacks, which have their values on the whole atlas."""
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -72,6 +77,10 @@ class Standing(models.Model):
         return f"team {self.team.name}" if self.team else self.owner.username
 
     @property
+    def is_ranked(self) -> bool:
+        return self.section == Section.RANKED
+
+    @property
     def competes(self) -> bool:
         """Whether it is the one row of an entrant or team, as in a competition."""
         return self.entry.startswith(("team ", "user "))
@@ -92,6 +101,18 @@ class Standing(models.Model):
 
     def value(self, side: str) -> float:
         return float(self.sides[side]["value"])
+
+    def sort_value(self, key: str) -> Any:
+        """For a narrowed board, what `Board.sort_keys` has the database work out."""
+        what, _, name = key.partition(".")
+        if name:
+            return self.value(name) if what == "side" else self.figures.get(name)
+        return {
+            "name": self.label.lower(),
+            "score": self.rank_key,
+            "wrong": self.wrong,
+            "uploaded": self.uploaded_at,
+        }[key]
 
     @property
     def weakest(self) -> list[str]:

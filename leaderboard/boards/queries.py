@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,7 +13,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
 from leaderboard.boards.models import BOARD_ORDER, Coverage, Section, Standing
 from leaderboard.boards.standings import row_key
-from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError
 from scoring.atlas.cases import Pool
 from scoring.atlas.outline import Outline
@@ -56,18 +55,14 @@ class Board:
         where = row_key(Participant.of(run.submission.atlas, run.submission.owner_id), self.version, run)
         return self._rows(where.section).filter(entry=where.entry).first()
 
-    def records(self) -> list[tuple[datetime, float, int]]:
-        """The time, score and id of each submission that beat all before it."""
+    def entry_runs(self, run: Run) -> QuerySet[Run]:
+        """The scored runs that compete for the same row as this one."""
+        submission, participant = run.submission, Participant.of(self.version.atlas, run.submission.owner_id)
         runs = Run.objects.counted().filter(version=self.version, track=self.track, status=Run.Status.SCORED)
-        runs = runs.filter(self_reported=False, submission__baseline=False)
-        score = "private_score" if self.pool is Pool.PRIVATE else "score"
-        rows = runs.order_by("submission__uploaded_at", "submission").values_list(score, "submission")
-        best, ids = -1.0, {}
-        for value, submission in rows.iterator():
-            if value > best:
-                best = ids[submission] = value
-        times = Submission.objects.only("uploaded_at").in_bulk(ids)
-        return [(times[pk].uploaded_at, value, pk) for pk, value in ids.items()]
+        runs = runs.filter(self_reported=run.self_reported, submission__baseline=submission.baseline)
+        if row_key(participant, self.version, run).section == Section.RANKED and self.competes:
+            return runs.filter(submission__owner__in=participant.user_ids)
+        return runs.filter(submission__owner=submission.owner_id, submission__name=submission.name)
 
     def section(self, section: str) -> QuerySet[Standing]:
         """Best first."""
@@ -79,7 +74,7 @@ class Board:
 
     def unranked_sections(self) -> list[str]:
         """The unranked sections that have an entry."""
-        rows = self._all_rows.filter(section__in=[Section.BASELINE, Section.SELF_REPORTED])
+        rows = self.all_rows.filter(section__in=[Section.BASELINE, Section.SELF_REPORTED])
         return sorted(rows.values_list("section", flat=True).distinct())
 
     def ranks_of_entries(self, entries: Iterable[str]) -> dict[str, int]:
@@ -88,11 +83,11 @@ class Board:
         return {row.entry: rank for row, rank in zip(rows, self.ranks_of(rows), strict=True)}
 
     @cached_property
-    def _all_rows(self) -> QuerySet[Standing]:
+    def all_rows(self) -> QuerySet[Standing]:
         return Standing.objects.filter(version=self.version, track=self.track, pool=self.pool)
 
     def _rows(self, section: str) -> QuerySet[Standing]:
-        return self._all_rows.filter(section=section)
+        return self.all_rows.filter(section=section)
 
     @property
     def sort_keys(self) -> dict[str, Any]:

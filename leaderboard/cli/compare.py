@@ -27,6 +27,12 @@ def compare(
         ),
     ] = FailOn.ANY,
     private: Annotated[bool, typer.Option("--private", help="Compare the private cases.")] = False,
+    shared_cases: Annotated[
+        bool,
+        typer.Option(
+            "--shared-cases", help="For reports on two versions of an atlas: compare the cases in both."
+        ),
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print every change as JSON.")] = False,
 ) -> None:
     """List the cases that were fixed and broken between two reports, and test the gap in score.
@@ -38,7 +44,7 @@ def compare(
     from leaderboard.cli.local import warn
     from scoring.reports.diff import Differences
 
-    found = Differences.between(before, after, private=private)
+    found = Differences.between(before, after, private=private, shared_cases=shared_cases)
     regression = {
         FailOn.ANY: found.score_fell or found.a_case_got_worse,
         FailOn.SCORE: found.score_fell,

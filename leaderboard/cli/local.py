@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from scoring.atlas.cases import Case, Judgement
 from scoring.atlas.outline import Outline
 from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import MOST_PRIVATE, Split
@@ -97,6 +98,40 @@ class LocalRunner:
         options: Mapping[str, str] | None = None,
         rules: Mapping[str, str] | None = None,
     ) -> Scored:
+        task, unisolated = self._task(atlas, path, made_for, track, options, rules)
+        with _progress(f"Scoring {task.name}", atlas.outline.cases) as progress:
+            evaluation = in_child(task, progress)
+        report = evaluation.report
+        warnings = [report.warning, *(unisolated if report.isolated is False else [])]
+        return Scored(task.results, evaluation, list(filter(None, warnings)))
+
+    def judge(
+        self,
+        atlas: Prepared,
+        path: Path,
+        cases: Sequence[Case],
+        *,
+        made_for: Prepared | None = None,
+        track: str = "",
+        options: Mapping[str, str] | None = None,
+        rules: Mapping[str, str] | None = None,
+    ) -> list[Judgement]:
+        task, unisolated = self._task(atlas, path, made_for, track, options, rules)
+        with task.load() as submission:
+            judgements = submission.judge(cases)
+        warn(unisolated)
+        return judgements
+
+    def _task(
+        self,
+        atlas: Prepared,
+        path: Path,
+        made_for: Prepared | None,
+        track: str,
+        options: Mapping[str, str] | None,
+        rules: Mapping[str, str] | None,
+    ) -> tuple[ScoreTask, list[str]]:
+        """With a warning if a program cannot be isolated."""
         problem = isolation_problem() if get_kind(atlas.outline.kind).runs_programs else None
         if problem and self._require_sandbox:
             raise ServerError(f"--require-sandbox was given, and {problem}. {isolation_advice()}")
@@ -113,12 +148,7 @@ class LocalRunner:
             isolated=problem is None,
             jobs=self._jobs,
         )
-        with _progress(f"Scoring {task.name}", atlas.outline.cases) as progress:
-            evaluation = in_child(task, progress)
-        unisolated = (
-            [f"The program was not isolated: {problem}."] if evaluation.report.isolated is False else []
-        )
-        return Scored(task.results, evaluation, list(filter(None, [evaluation.report.warning, *unisolated])))
+        return task, [f"The program was not isolated: {problem}."] if problem else []
 
     def _new_path(self) -> Path:
         return self._scratch / str(next(self._numbers))

@@ -3,14 +3,18 @@
 import json
 import os
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from leaderboard.cli import flags
-from scoring.atlas.cases import Pool, StoppedError
+from scoring.atlas.cases import Case, Judgement, Pool, StoppedError
 from scoring.errors import InputError
+
+if TYPE_CHECKING:
+    from scoring.atlas.pack import Pack
 
 _JUDGING, _REPORTING = flags.JUDGING, "Reporting"
 
@@ -43,6 +47,14 @@ def score(
         str, typer.Option(help="The track to enter. By default, the atlas's first.", rich_help_panel=_JUDGING)
     ] = "",
     rule: flags.Rules = None,
+    case: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID",
+            help="Judge only this case, and show it. Can be repeated.",
+            rich_help_panel=flags.JUDGING,
+        ),
+    ] = None,
     timeout: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="A program's time for each case.", rich_help_panel=_JUDGING),
@@ -103,6 +115,8 @@ def score(
     from scoring.reports.local_run import LocalRun, excerpts
 
     flags.check_min_score(min_score)
+    if case and (junit or html):
+        raise InputError("--junit and --html report on a whole atlas, so they cannot go with --case.")
     if timeout is not None and not 0 < timeout <= MOST_SECONDS:
         raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
     if memory is not None and not 0 < memory <= MOST_MEMORY_MB:
@@ -123,10 +137,14 @@ def score(
             raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
         older = runner.prepare(made_for, replace(selection, kind=prepared.outline.kind)) if made_for else None
         with Pack(prepared.pack) as pack:
+            how: dict[str, Any] = {"made_for": older, "track": track, "options": options, "rules": rules}
+            if case:
+                cases = [_find_case(pack, each, names[0]) for each in dict.fromkeys(case)]
+                judged = list(zip(cases, runner.judge(prepared, submission, cases, **how), strict=True))
+                _print_cases(pack, judged, as_json)
+                raise typer.Exit(int(sum(each.correct for _, each in judged) / len(judged) < min_score))
             try:
-                scored = runner.score(
-                    prepared, submission, made_for=older, track=track, options=options, rules=rules
-                )
+                scored = runner.score(prepared, submission, **how)
             except StoppedError as error:
                 shown = excerpts(pack, pack.case(error.last_case.id), error.last_case.judgement)
                 raise InputError("\n".join([str(error), *shown])) from None
@@ -144,6 +162,24 @@ def score(
             print(json.dumps(run.report.published(), indent=2) if as_json else run.text())
     if run.result.score < min_score:
         raise typer.Exit(1)
+
+
+def _find_case(pack: "Pack", case_id: str, atlas_name: str) -> Case:
+    if pack.position(case_id) is None:
+        close = "".join(f" Did you mean {each!r}?" for each in get_close_matches(case_id, pack.ids, 1))
+        raise InputError(f"{atlas_name} has no case {case_id!r}.{close}")
+    return pack.case(case_id)
+
+
+def _print_cases(pack: "Pack", judged: list[tuple[Case, Judgement]], as_json: bool) -> None:
+    from scoring.reports.local_run import case_text
+    from scoring.reports.model import CaseReport
+
+    if as_json:
+        cases = [CaseReport.of(case.id, each, case.sides).model_dump(mode="json") for case, each in judged]
+        print(json.dumps({"digest": pack.outline.digest, "cases": cases}, indent=2))
+    else:
+        print("\n\n".join(case_text(pack, *each) for each in judged))
 
 
 def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:

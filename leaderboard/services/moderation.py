@@ -10,7 +10,7 @@ from leaderboard.atlases.models import Atlas, Event, Participant
 from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.boards.standings import MOST_PICKS, update_all_standings
 from leaderboard.services.reveal import reveal_if_ready
-from leaderboard.submissions.models import Submission
+from leaderboard.submissions.models import SharedOutput, Submission
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.errors import InputError
 
@@ -49,6 +49,14 @@ def withdraw(submission: Submission, by: User) -> None:
         if not submission.withdrawn:
             submission.withdrawn, submission.picked = True, False
             Event.note(participant.atlas, by, f"Withdrew {submission.label}.")
+
+
+def share_output(submission: Submission, *, shared: bool) -> None:
+    """Shows the output of the submission's entry on open cases to everyone, or hides it again."""
+    if shared:
+        SharedOutput.objects.get_or_create(defaults=None, **submission.entry)
+    else:
+        SharedOutput.objects.filter(**submission.entry).delete()
 
 
 class Scope(models.TextChoices):

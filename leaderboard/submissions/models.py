@@ -90,8 +90,33 @@ class Submission(models.Model):
         return not (self.withdrawn or self.disqualified_for)
 
     @property
+    def entry(self) -> dict[str, int | str]:
+        """The fields that it has in common with the other submissions of its entry."""
+        return {"atlas_id": self.atlas_id, "owner_id": self.owner_id, "name": self.name}
+
+    @cached_property
+    def shares_output(self) -> bool:
+        return SharedOutput.objects.filter(**self.entry).exists()
+
+    @property
     def label(self) -> str:
         return f"submission {self.pk} ({self.name}, by {self.owner.username})"
+
+
+class SharedOutput(models.Model):
+    """An entry whose owner shows its output on open cases to everyone."""
+
+    atlas = models.ForeignKey(Atlas, models.CASCADE, related_name="+")
+    owner = models.ForeignKey(User, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=NAME_LENGTH)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["atlas", "owner", "name"], name="one_sharing_an_entry")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class RunQuerySet(models.QuerySet["Run"]):

@@ -5,6 +5,7 @@
 | closed  | nobody             | nobody                      | anyone                                 |
 | private | nobody             | nobody                      | anyone; the verdict after the reveal   |
 
+An owner may show an entry's output on open cases to anyone.
 An atlas may also hide every result until the reveal, or all of itself from those who are not on its roster.
 Superusers and the atlas's organisers see everything.
 """
@@ -140,6 +141,10 @@ class AtlasPermissions:
     def sees_file(self, submission: Submission) -> bool:
         """The file, its name and options, and a refusal's reason, which may quote it."""
         return self.owns(submission) or self.manages
+
+    def sees_output(self, submission: Submission) -> bool:
+        """What it did on the cases that the user may see."""
+        return self.sees_file(submission) or submission.shares_output
 
     def sees_submission(self, submission: Submission) -> bool:
         return submission.is_eligible or self.sees_file(submission)

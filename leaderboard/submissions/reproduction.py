@@ -17,6 +17,20 @@ def open_cases_name(version: AtlasVersion) -> str:
     return f"{version.atlas.slug}-v{version.number}.zip"
 
 
+def case_command(version: AtlasVersion, track: str, case_id: str) -> str:
+    """Judges one open case again, from the download of the open cases."""
+    words = ["minrank", "score", _as_path(open_cases_name(version)), "SUBMISSION", "--case", case_id]
+    if track != version.outline.tracks[0]:
+        words += ["--track", track]
+    for name, value in version.rules.items():
+        words += ["--rule", f"{name}={value}"]
+    return shlex.join(words)
+
+
+def _as_path(name: str) -> str:
+    return f"./{name}" if name.startswith("-") else name
+
+
 class Reproduction:
     """Its command names the submission's file and options, so that is for those who see the submission."""
 
@@ -33,7 +47,7 @@ class Reproduction:
         source, flags = self._atlas_file(run)
         flags["track"] = run.track if len(version.outline.tracks) > 1 else ""
         words = ["minrank", "score"]
-        words += [f"./{name}" if name.startswith("-") else name for name in (source, submission.file_name)]
+        words += map(_as_path, (source, submission.file_name))
         if Pool.PRIVATE in self._permissions.pools(version):
             words.append("--private")
         for name, value in flags.items():

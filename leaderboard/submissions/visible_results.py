@@ -28,6 +28,20 @@ class ShownCase:
     """None when they are left to the case's own page."""
 
 
+@dataclass(frozen=True)
+class ShownAnswer:
+    """A case apart from any submission."""
+
+    id: str
+    position: int
+    title: str
+    notes: Mapping[str, str]
+    metadata: CaseMetadata
+    open: bool
+    blocks: list[Block] | None
+    """Its content and right answer, or None if the user may not see them."""
+
+
 def open_case_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
     with atlas.version.open_pack() as pack:
         yield from atlas.kind.presentation.export(
@@ -64,7 +78,7 @@ class VisibleResults:
     def verdicts(self, run: Run, pool: Pool) -> Iterator[tuple[str, CaseMetadata, Judgement]]:
         """Each case of the pool, in atlas order, with its detail where they may see that."""
         self.permissions.pool(run.version, pool)
-        detailed = self.permissions.sees_file(run.submission) and self.permissions.sees_questions
+        detailed = self.permissions.sees_output(run.submission) and self.permissions.sees_questions
         with run.version.open_pack() as pack, run.open_results() as results:
             for position, case_id in enumerate(pack.ids):
                 if (metadata := pack.metadata[position]).pool is pool:
@@ -139,6 +153,34 @@ class VisibleResults:
                 return None
             return self._show(pack, run, pack.cases()[position], results[position], view)
 
+    def answer(self, case_id: str) -> ShownAnswer | None:
+        """None if the live version has no such case, or its results are hidden from the user."""
+        atlas = self.permissions.atlas
+        with atlas.version.open_pack() as pack:
+            position = pack.position(case_id)
+            if position is None or (case := pack.cases()[position]).pool not in self.permissions.pools(
+                atlas.version
+            ):
+                return None
+            opened = self._is_open(case)
+            blocks = (
+                atlas.kind.presentation.show_answer(pack, case)
+                if opened or self.permissions.manages
+                else None
+            )
+            return ShownAnswer(case.id, position, case.title, case.notes, case.metadata, opened, blocks)
+
+    def case_files(self, case_id: str) -> list[tuple[str, bytes]]:
+        """Empty unless the user may see the case's content and answer."""
+        atlas = self.permissions.atlas
+        with atlas.version.open_pack() as pack:
+            if pack.position(case_id) is None:
+                return []
+            if not (self._is_open(case := pack.case(case_id)) or self.permissions.manages):
+                return []
+            files = atlas.kind.presentation.case_files(pack, case)
+            return [(name, each if isinstance(each, bytes) else b"".join(each)) for name, each in files]
+
     def last_case(self, run: Run) -> ShownCase | None:
         """The case on which a refused run was stopped."""
         if not run.last_case_json:
@@ -150,8 +192,11 @@ class VisibleResults:
                 return None
             return self._show(pack, run, case, judgement, self.permissions.atlas.kind.presentation.view())
 
+    def _is_open(self, case: Case) -> bool:
+        return is_open(self.permissions.atlas, case) and self.permissions.sees_questions
+
     def _named(self, case: Case, judgement: Judgement) -> ShownCase:
-        opened = is_open(self.permissions.atlas, case) and self.permissions.sees_questions
+        opened = self._is_open(case)
         return ShownCase(
             case.id, case.title, case.notes, case.metadata.labels, opened, judgement.verdict_only(), None
         )
@@ -161,7 +206,7 @@ class VisibleResults:
         blocks = kind.presentation.show_verdict(shown.judgement, view)
         if not (shown.open or self.permissions.manages):
             return replace(shown, blocks=blocks)
-        if self.permissions.sees_file(run.submission):
+        if self.permissions.sees_output(run.submission):
             shown, evidence = replace(shown, judgement=judgement), judgement.evidence
         else:
             evidence = kind.presentation.public_evidence(case, judgement.evidence)

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from leaderboard.web.views import (
     boards,
+    cases,
     charts,
     compare,
     downloads,
@@ -16,6 +17,9 @@ from leaderboard.web.views import (
 _atlas = [
     path("", boards.board, name="board"),
     path("heatmap/", charts.heat_map, name="heat_map"),
+    path("cases/", cases.cases, name="cases"),
+    path("case/", cases.case, name="atlas_case"),
+    path("case/download/", downloads.case, name="case_download"),
     path("plots/", charts.plots, name="plots"),
     path("submit/", submit.submit, name="submit"),
     path("mine/", my_submissions.on_one_atlas, name="mine"),
@@ -32,6 +36,8 @@ _atlas = [
 _submission = [
     path("", submissions.submission, name="submission"),
     path("case/", submissions.case, name="case"),
+    path("history/", cases.history, name="history"),
+    path("share-output/", cases.share_output, name="share_output"),
     path("compare/", compare.compare, name="compare"),
     path("file/", downloads.submission_file, name="submission_file"),
     path("badge.svg", submissions.badge, name="badge"),

@@ -17,6 +17,8 @@ class Listing:
     caption: str
     text: str
     note: str = ""
+    extension: str = ""
+    """Such as ".toml". The text is highlighted as a file of that type."""
 
 
 @dataclass(frozen=True)

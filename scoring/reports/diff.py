@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from math import fsum
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -11,7 +12,7 @@ from scoring.errors import InputError
 from scoring.evaluation.comparison import Change, compare
 from scoring.evaluation.results import outcomes_of
 from scoring.evaluation.statistics import ALPHA
-from scoring.reports.model import CaseReport, PoolReport, Report, read_report
+from scoring.reports.model import CaseReport, PoolReport, Report, Side, read_report
 from scoring.reports.text import in_words
 
 _LISTED_CASES = 40
@@ -34,20 +35,28 @@ class Differences:
     warnings: list[str]
 
     @classmethod
-    def between(cls, first: Path, second: Path, *, private: bool) -> Self:
+    def between(cls, first: Path, second: Path, *, private: bool, shared_cases: bool = False) -> Self:
         old, new = read_report(first), read_report(second)
-        if old.digest != new.digest:
+        if old.digest != new.digest and not shared_cases:
             raise InputError(
                 f"{first} and {second} are of different atlases, with the digests {old.digest[:12]} and "
-                f"{new.digest[:12]}. Score both against the same one."
+                f"{new.digest[:12]}. Score both against the same one, or add --shared-cases."
             )
         before, after = _pool(old, first, private), _pool(new, second, private)
         same_cases = sorted(case.id for case in before.cases) == sorted(case.id for case in after.cases)
-        if not same_cases:
+        warnings = []
+        if shared_cases and (old.digest != new.digest or not same_cases):
+            counts = len(before.cases), len(after.cases)
+            before, after = _on_shared_cases(before, after, f"{first} and {second}")
+            kept = len(after.cases)
+            warnings.append(
+                f"Compared on the {counted(kept, 'case')} with the same id and sides in both. That leaves "
+                f"out {counts[0] - kept:,} of {first} and {counts[1] - kept:,} of {second}."
+            )
+        elif not same_cases:
             raise InputError(
                 f"{first} and {second} do not cover the same cases. Score both with the same private cases."
             )
-        warnings = []
         if unshared := sorted(before.sides.keys() ^ after.sides.keys()):
             if not (shared := before.sides.keys() & after.sides.keys()):
                 raise InputError(f"{first} and {second} have no side in common. Score both again.")
@@ -137,6 +146,33 @@ def _pool(report: Report, path: Path, private: bool) -> PoolReport:
     if not report.private:
         raise InputError(f"{path} has no private cases. Make it with minrank score --private --json.")
     return report.private
+
+
+def _on_shared_cases(before: PoolReport, after: PoolReport, names: str) -> tuple[PoolReport, PoolReport]:
+    """Adds both up again. A case that has moved to another side was relabelled, so it is not shared."""
+    if not (before.cases_add_up and after.cases_add_up):
+        raise InputError(f"{names} do not give each case's tallies, so a part of them cannot be added up.")
+    earlier = {case.id: case.sides.keys() for case in before.cases}
+    shared = {
+        case.id
+        for case in after.cases
+        if case.id in earlier
+        and (earlier[case.id] == case.sides.keys() or earlier[case.id] & case.sides.keys())
+    }
+
+    def part(report: PoolReport) -> PoolReport:
+        cases = [case for case in report.cases if case.id in shared]
+        sides = {
+            name: Side(right=fsum(each.right for each in tallies), total=fsum(each.total for each in tallies))
+            for name in report.sides
+            if (tallies := [case.sides[name] for case in cases if name in case.sides])
+        }
+        if not sides:
+            raise InputError(f"{names} share no case that counts toward a side.")
+        score = min(side.value for side in sides.values())
+        return report.model_copy(update={"score": score, "sides": sides, "cases": cases})
+
+    return part(before), part(after)
 
 
 def _narrowed(report: PoolReport, kept: Set[str]) -> PoolReport:

@@ -9,7 +9,7 @@ from typing import Any
 from scoring.atlas.cases import Case, Judgement, Pool
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.display import metric
+from scoring.display import metric, printable
 from scoring.evaluation.score import Evaluation
 from scoring.evaluation.totals import Breakdowns
 from scoring.kind import Kind
@@ -109,3 +109,9 @@ def excerpts(pack: Pack, case: Case, judgement: Judgement) -> Iterator[str]:
         if isinstance(block, Listing) and block.text:
             yield f"\n{case.id}, {block.caption}" + (f" ({block.note})" if block.note else "")
             yield indent("\n".join(block.text.split("\n")[:_SHOWN_LINES]).rstrip(), "    ")
+
+
+def case_text(pack: Pack, case: Case, judgement: Judgement) -> str:
+    verdict = get_kind(pack.outline.kind).term(judgement.verdict).title
+    first = f"{case.id}: {'right' if judgement.correct else 'wrong'} ({verdict}). {judgement.detail}"
+    return printable("\n".join([first.strip(), *excerpts(pack, case, judgement)]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -10,6 +10,14 @@ from markupsafe import Markup
 from scoring import display
 from scoring.reports.blocks import Block, Ink, Layer, Picture
 
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+_TOKEN_CLASSES = {
+    "Comment": "muted",
+    **dict.fromkeys(("Keyword", "Tag", "Inserted"), "up"),
+    **dict.fromkeys(("Literal", "Deleted"), "down"),
+}
 _CELL_PIXELS, _WIDEST_PICTURE = 46, 1100
 HEAT_LEVELS = ("all right", "⅔ right or more", "⅓ or more", "under ⅓", "all wrong")
 
@@ -26,6 +34,32 @@ def patterns_html() -> Markup:
 
 def printable(text: str) -> str:
     return display.printable(text.replace("\r\n", "␍\n"))
+
+
+def highlighted(text: str, extension: str) -> str:
+    """Marks comments, strings and the like with the classes that `site.css` colours."""
+    if not (lexer := _lexer(extension) if extension else None):
+        return text
+    tokens = [(kind, part) for _, kind, part in lexer.get_tokens_unprocessed(text)]
+    # A lexer may drop or change what it does not expect, and a case is often such a text.
+    if "".join(part for _, part in tokens) != text:
+        return text
+    span = Markup('<span class="{}">{}</span>')
+    classes = (
+        next((_TOKEN_CLASSES[name] for name in reversed(kind) if name in _TOKEN_CLASSES), "")
+        for kind, _ in tokens
+    )
+    return Markup().join(
+        span.format(name, part) if name else part for name, (_, part) in zip(classes, tokens, strict=True)
+    )
+
+
+@lru_cache(maxsize=64)
+def _lexer(extension: str) -> "Lexer | None":
+    from pygments.lexers import find_lexer_class_for_filename
+
+    found = find_lexer_class_for_filename(f"case{extension}")
+    return found() if found else None
 
 
 def with_code(text: str) -> Markup:
@@ -69,6 +103,7 @@ templates = Environment(
 )
 templates.filters.update(
     printable=printable,
+    highlighted=highlighted,
     with_code=with_code,
     coordinates=coordinates,
     natural_width=natural_width,

@@ -5,7 +5,7 @@ To add a field, declare it here with a default and set it in `scoring.evaluation
 may see a run's score sees the field, unless it is marked `Internal`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from math import fsum, isclose
 from operator import not_
 from pathlib import Path
@@ -64,6 +64,21 @@ class CaseReport(_Model, frozen=True):
     sides: dict[str, Tally] = {}
     detail: Annotated[str, BeforeValidator(lambda text: "" if text is None else text)] = ""
 
+    @classmethod
+    def of(cls, case_id: str, judgement: Judgement, sides: Container[str]) -> Self:
+        return cls(
+            id=case_id,
+            verdict=judgement.verdict,
+            correct=judgement.correct,
+            flags=list(judgement.flags),
+            sides={
+                name: Tally(right=right, total=total)
+                for name, (right, total) in judgement.sides.items()
+                if total and name in sides
+            },
+            detail=judgement.detail,
+        )
+
 
 class PoolReport(_Model, frozen=True):
     """The results on the public cases, or on the private ones."""
@@ -85,21 +100,7 @@ class PoolReport(_Model, frozen=True):
         )
 
     def _details(self, kind: "Kind[Any]", judged: Iterable[tuple[str, Judgement]]) -> dict[str, Any]:
-        cases = [
-            CaseReport(
-                id=case_id,
-                verdict=judgement.verdict,
-                correct=judgement.correct,
-                flags=list(judgement.flags),
-                sides={
-                    name: Tally(right=right, total=total)
-                    for name, (right, total) in judgement.sides.items()
-                    if total and name in self.sides
-                },
-                detail=judgement.detail,
-            )
-            for case_id, judgement in judged
-        ]
+        cases = [CaseReport.of(case_id, judgement, self.sides) for case_id, judgement in judged]
         return {"metrics": kind.metrics(self.totals), "cases": cases}
 
 

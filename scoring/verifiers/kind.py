@@ -15,7 +15,7 @@ from scoring.limits import Limits
 from scoring.presentation import Presentation, Term
 from scoring.reports.blocks import Block
 from scoring.verifiers import audit, diagnosis, judging, pages
-from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION
+from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION, Artifact
 from scoring.verifiers.layouts.detection import (
     LOOKS_LIKE,
     looks_like_atlas,
@@ -54,6 +54,8 @@ def _wrong_outputs(totals: Totals) -> dict[str, int]:
 
 class VerifierPresentation(Presentation):
     heat_side = DETECTION
+    heat_by_side = True
+    heat_measure = "cases right on each side"
     lists_uncaught = True
     example_name = "verifier.py"
 
@@ -104,6 +106,12 @@ class VerifierPresentation(Presentation):
 
     def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
         return pages.show_case(atlas, case, evidence)
+
+    def show_answer(self, atlas: Pack, case: Case) -> list[Block]:
+        return [pages.right_answer(case), *pages.show_case(atlas, case, {})]
+
+    def case_files(self, atlas: Pack, case: Case) -> Iterable[tuple[str, bytes]]:
+        return Artifact.of(case).own(atlas.files(case)).items()
 
 
 class Verifiers(Kind[Verifier | Record]):

@@ -11,7 +11,7 @@ from scoring.atlas.pack import Pack
 from scoring.display import figure
 from scoring.limits import KB, Limits
 from scoring.reports.blocks import Block, Listing, Paragraph, Table
-from scoring.verifiers.artifacts import ANCHORED, EXPECTED, FIXTURES, Artifact
+from scoring.verifiers.artifacts import ANCHORED, EXPECTED, FIXTURES, Artifact, suffix_of
 from scoring.verifiers.outputs import output_feature
 
 _SHOWN_BYTES = 8 * KB
@@ -92,6 +92,15 @@ def caveats(outline: Outline) -> list[str]:
     return [*outline.caveats, *ceilings]
 
 
+def right_answer(case: Case) -> Paragraph:
+    answers = {
+        True: "The case is valid, so the right answer is to accept it.",
+        False: "The case is invalid, so the right answer is to reject it.",
+        None: "Either answer is right.",
+    }
+    return Paragraph(answers[Artifact.of(case).valid])
+
+
 def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Block]:
     stored = atlas.sizes(case)
     sizes = Artifact.of(case).own(stored)
@@ -102,7 +111,7 @@ def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Bloc
     if len(sizes) > _SHOWN_FILES:
         blocks.append(Paragraph(f"The case has {len(sizes) - _SHOWN_FILES:,} more files."))
     if evidence.get("diff"):
-        blocks.append(Listing("Difference", evidence["diff"], "- expected, + printed"))
+        blocks.append(Listing("Difference", evidence["diff"], "- expected, + printed", ".diff"))
     if EXPECTED in stored.keys() - sizes.keys():
         blocks.append(_listing("Expected output", atlas, case, EXPECTED, stored[EXPECTED]))
     if evidence:
@@ -117,4 +126,4 @@ def _listing(caption: str, atlas: Pack, case: Case, name: str, size: int) -> Lis
     start = atlas.read(case, name, _SHOWN_BYTES)
     text = codecs.getincrementaldecoder("utf-8")("backslashreplace").decode(start, size == len(start))
     note = f"{size:,} bytes" if size == len(start) else f"the first {len(start):,} of {size:,} bytes"
-    return Listing(caption, text, note)
+    return Listing(caption, text, note, suffix_of(name))

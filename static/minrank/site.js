@@ -1,4 +1,4 @@
-// Every page works without this file. It pins tables' headers and shows an upload's progress.
+// Every page works without this file. It pins tables' headers, shows an upload's progress and copies text.
 
 // A wide table scrolls sideways in a box, inside which `position: sticky` cannot follow the page.
 addEventListener("scroll", () => {
@@ -41,4 +41,17 @@ addEventListener("submit", (event) => {
   };
   request.open("POST", form.action);
   request.send(new FormData(form, event.submitter));
+});
+
+// Opening a bug report copies it.
+addEventListener("click", async (event) => {
+  const report = event.target.closest("[data-copy]")?.parentElement;
+  if (!report || report.open) return;
+  const status = report.querySelector("[role=status]");
+  try {
+    await navigator.clipboard.writeText(report.querySelector("pre").textContent);
+    status.textContent = "Copied, as Markdown.";
+  } catch {
+    status.textContent = "This browser does not let the page copy. Select the text and copy it.";
+  }
 });

@@ -86,6 +86,11 @@ class Atlas(ImportSettings, CompetitionRules):
     ranked_by = models.CharField(
         "an entry is ranked by", max_length=10, choices=RankedBy, default=RankedBy.BEST
     )
+    intervals = models.BooleanField(
+        "show intervals and p-values",
+        default=True,
+        help_text="Turn it off for a public suite, which is not a sample. The open-book caveat goes too.",
+    )
     program_seconds = models.FloatField(
         "seconds for a case",
         null=True,

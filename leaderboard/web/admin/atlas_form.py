@@ -27,7 +27,7 @@ COMPETITION = (
     "invitation_only",
     "results_hidden",
 )
-RULES = ("ranked_by", "program_seconds", "program_memory_mb")
+RULES = ("ranked_by", "intervals", "program_seconds", "program_memory_mb")
 _EDITABLE = (
     "title",
     "slug",

@@ -9,11 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from leaderboard.boards.models import Standing
+from leaderboard.boards.models import Section, Standing
+from leaderboard.boards.narrowing import NarrowedBoard
 from leaderboard.boards.queries import PAGE_ROWS, Board, StandingPages
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.table_rows import rows_html
-from leaderboard.web.views.context import atlas_context, board_context, requested_board
+from leaderboard.web.views.context import atlas_context, board_context, group_chooser, requested_board
 from leaderboard.web.views.helpers import SortableColumn, Sorting, page_of, query_param
 from scoring.atlas.cases import Pool
 from scoring.kind import Kind
@@ -36,35 +37,47 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
     published = permissions.versions().filter(published_at__isnull=False)
     context["versions"] = published.values_list("number", flat=True)
     if shown := requested_board(request, permissions):
-        context |= (
-            board_context(permissions, shown)
-            | _lead(permissions.atlas.kind, shown)
-            | _tables(request, permissions, shown)
-        )
+        context |= board_context(permissions, shown) | group_chooser(request, shown)
+        context |= _tables(request, permissions, shown, context["narrowed"])
     return render(request, "board.html", context)
 
 
-def _lead(kind: Kind[Any], shown: Board) -> dict[str, Any]:
-    best = StandingPages(shown.standings)[:2]
+def _lead(kind: Kind[Any], best: list[Standing]) -> dict[str, Any]:
     if not best:
         return {}
     return {
         "leader": best[0],
         "held_back_by": [kind.term(side).title for side in best[0].weakest],
+        "borrowed": [kind.term(side).title for side in best[0].borrowed_sides],
         "lead_is_shared": len(best) == 2 and best[0].rank_key == best[1].rank_key,
     }
 
 
-def _tables(request: HttpRequest, permissions: AtlasPermissions, shown: Board) -> dict[str, Any]:
+def _tables(
+    request: HttpRequest, permissions: AtlasPermissions, shown: Board, narrowed: NarrowedBoard | None
+) -> dict[str, Any]:
     kind, sorting = permissions.atlas.kind, Sorting.from_request(request, shown.sort_keys, "-score")
     search, tag = query_param(request, "q"), query_param(request, "tag")
     arranged = shown.arranged(sorting.key, descending=sorting.descending, search=search, tag=tag)
-    standings = list(page := page_of(request, StandingPages(arranged), PAGE_ROWS))
-    if sorting == _BEST_FIRST and not (search or tag):
-        ranks = shown.ranks_of_page(standings, page.start_index() - 1)
+    if narrowed:
+        everyone = [_Row(*each) for each in narrowed.everyone(Section.RANKED)]
+        best, found = [row.standing for row in everyone[:2]], set(arranged.values_list("pk", flat=True))
+        chosen = (row for row in everyone if row.standing.pk in found)
+        page = page_of(
+            request, sorting.apply(chosen, lambda row: row.standing.sort_value(sorting.key)), PAGE_ROWS
+        )
+        rows = list(page)
     else:
-        ranks = shown.ranks_of(standings)
-    tagged = any(each.tag_list for each in standings)
+        best, page = StandingPages(shown.standings)[:2], page_of(request, StandingPages(arranged), PAGE_ROWS)
+        standings = list(page)
+        if sorting == _BEST_FIRST and not (search or tag):
+            rows = _ranked(shown, standings, shown.ranks_of_page(standings, page.start_index() - 1))
+        else:
+            rows = _ranked(shown, standings, shown.ranks_of(standings))
+    tagged, intervals = (
+        any(row.standing.tag_list for row in rows),
+        permissions.atlas.intervals and not narrowed,
+    )
     write = partial(
         rows_html,
         "board.html",
@@ -72,23 +85,29 @@ def _tables(request: HttpRequest, permissions: AtlasPermissions, shown: Board) -
         sides={name: kind.term(name).title for name in shown.outline.side_names},
         figures=shown.version.presentation.board_figures,
         tagged=tagged,
+        intervals=intervals,
         tag_link=partial(_tag_link, request),
     )
     apart = {
-        section: page_of(request, shown.section(section), PAGE_ROWS, section)
+        section: page_of(
+            request,
+            [each for _, each in narrowed.everyone(section)] if narrowed else shown.section(section),
+            PAGE_ROWS,
+            section,
+        )
         for section in shown.unranked_sections()
     }
     columns = _columns(kind, shown, sorting)
-    return {
-        "whole_board": "?"
-        + urlencode(
-            {"track": shown.track, "pool": shown.pool, "version": shown.version.number, "section": "all"}
-        ),
+    download = {"track": shown.track, "pool": shown.pool, "version": shown.version.number, "section": "all"}
+    download |= {"by": narrowed.facet, "group": narrowed.group} if narrowed else {}
+    return _lead(kind, best) | {
+        "whole_board": f"?{urlencode(download)}",
         "search": search,
         "tag": tag,
         "tagged": tagged,
+        "intervals": intervals,
         "page": page,
-        "rows": write(rows=_ranked(shown, standings, ranks)),
+        "rows": write(rows=rows),
         "apart": [
             (section, some, write(rows=[_Row(None, each) for each in some]))
             for section, some in apart.items()

@@ -1,14 +1,11 @@
 """A board's heat map and plots."""
 
 import math
-from datetime import datetime, timedelta
-from math import floor
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from leaderboard.boards.queries import Board, StandingPages
@@ -22,6 +19,13 @@ from scoring.kind import Kind
 from scoring.reports.markup import HEAT_LEVELS
 
 _HEAT_ROWS, _HEAT_COLUMNS, _MOST_NAMED, _LONGEST_LEVEL_HEADING = 25, 30, 12, 9
+
+
+class _Column(NamedTuple):
+    group: str
+    side: str
+    """Empty where one column shows the whole group."""
+    caught_by: int | None
 
 
 @require_safe
@@ -42,33 +46,44 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
     standings = list(page)
     runs = [standing.run for standing in standings]
     Run.load_breakdowns(runs, shown.pool, facet)
-    if lists_uncaught := kind.presentation.lists_uncaught and facet == outline.facets[0]:
-        coverage = _coverage(kind, shown)
-        names = sorted((g.name for g in outline.groups), key=lambda name: coverage.get(name, math.inf))
-    else:
-        coverage = {}
-        names = sorted(filter(None, runs[0].groups(shown.pool, facet)), key=natural) if runs else []
+    presentation = kind.presentation
+    names = sorted(runs[0].groups(shown.pool, facet), key=natural) if runs else []
+    lists_uncaught = presentation.lists_uncaught and facet == outline.facets[0]
+    coverage = _coverage(kind, shown) if lists_uncaught else {}
+    # The cases with no group come first. Under a defect, those are all the valid ones.
+    names.sort(key=lambda name: coverage.get(name, math.inf) if name else -1)
     uncaught = [group for group in outline.groups if coverage.get(group.name) == 0]
-    columns = page_of(request, names, _HEAT_COLUMNS, "columns")
-    breakdowns = (run.breakdown(shown.pool, facet, columns) for run in runs)
-    cells = [{group: kind.presentation.heat_cell(each[group]) for group in each} for each in breakdowns]
+    group_page = page_of(request, names, _HEAT_COLUMNS, "columns")
+    breakdowns = [run.breakdown(shown.pool, facet, group_page) for run in runs]
+    sides = outline.side_names if presentation.heat_by_side else []
+    columns = [
+        _Column(group, side, coverage.get(group) if side in ("", presentation.heat_side) else None)
+        for group in group_page
+        for side in [side for side in sides if side in breakdowns[0][group].sides] or [""]
+    ]
+    cells = [
+        [
+            (each[group].share(side), "") if side else presentation.heat_cell(each[group])
+            for group, side, _ in columns
+        ]
+        for each in breakdowns
+    ]
     ranks = shown.ranks_of_page(standings, page.start_index() - 1)
     kept = {"by": facet} | ({"pool": shown.pool} if len(permissions.pools(shown.version)) > 1 else {})
     return {
-        "measure": kind.term(kind.presentation.heat_side).meaning
-        if kind.presentation.heat_side
-        else kind.presentation.heat_measure or "cases right",
+        "measure": presentation.heat_measure
+        or (kind.term(presentation.heat_side).meaning if presentation.heat_side else "cases right"),
         "facets": [kind.term(name) for name in outline.facets],
         "facet": kind.term(facet),
         "heat_levels": HEAT_LEVELS,
         "page": page,
-        "column_page": columns,
-        "columns": [(name, coverage.get(name)) for name in columns],
-        "upright": any(len(name) > _LONGEST_LEVEL_HEADING for name in columns),
+        "column_page": group_page,
+        "columns": [(column, column.side and kind.term(column.side)) for column in columns],
+        "upright": any(len(name) > _LONGEST_LEVEL_HEADING for name in group_page),
         "rows": rows_html(
             "heat.html",
             rows=zip(ranks, standings, cells, strict=True),
-            queries={name: urlencode(kept | {"group": name}) for name in columns},
+            queries=[urlencode(kept | {"group": column.group}) for column in columns],
         ),
         "lists_uncaught": lists_uncaught,
         "uncaught": uncaught[:_MOST_NAMED],
@@ -114,11 +129,10 @@ def plots(request: HttpRequest, slug: str) -> HttpResponse:
     permissions = AtlasPermissions.of_atlas(request.user, slug)
     context = atlas_context(request, permissions, "plots")
     if shown := requested_board(request, permissions):
-        end = min(timezone.now(), permissions.atlas.deadline() or timezone.now())
         context |= board_context(permissions, shown)
         context |= {
+            "ranked": shown.standings.exists(),
             "scatter": _scatter(request, permissions.atlas.kind, shown),
-            "history": _history(shown, end),
         }
     return render(request, "plots.html", context)
 
@@ -142,26 +156,3 @@ def _scatter(request: HttpRequest, kind: Kind[Any], shown: Board) -> dict[str, A
         values = {"across": each.value(x), "up": each.value(y)}
         points.append({"x": at[0], "y": at[1], "rank": rank, "standing": each, "label": label, **values})
     return {"x": kind.term(x), "y": kind.term(y), "ticks": scale.ticks, "points": points}
-
-
-def _history(shown: Board, end: datetime) -> dict[str, Any] | None:
-    if not (records := shown.records()):
-        return None
-    start = records[0][0]
-    span = max(max(end, records[-1][0]) - start, timedelta(minutes=2))
-    scale = _Scale.holding([score for _, score, _ in records])
-    points = [
-        {"x": floor(_LEFT + (at - start) / span * (_RIGHT - _LEFT)), "y": scale.y(score)}
-        | {"at": at, "score": score, "submission": pk}
-        for at, score, pk in records
-    ]
-    pattern = "%Y-%m-%d" if span > timedelta(days=4) else "%m-%d %H:%M"
-    return {
-        "ticks": scale.ticks,
-        "times": [
-            {"text": f"{start + span * part:{pattern}}", "x": _LEFT + (_RIGHT - _LEFT) * part}
-            for part in (0, 0.5, 1)
-        ],
-        "line": f"M{_LEFT} {points[0]['y']}" + "".join(f"H{p['x']}V{p['y']}" for p in points) + f"H{_RIGHT}",
-        "points": points,
-    }

@@ -8,10 +8,15 @@ from django.http import HttpRequest
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Team
 from leaderboard.atlases.states import Action, State
+from leaderboard.boards.narrowing import NarrowedBoard, group_names
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
+from leaderboard.web.views.helpers import page_of
 from scoring.atlas.cases import Pool
 from scoring.atlas.outline import Outline
+from scoring.display import natural
+
+_LISTED_GROUPS = 100
 
 
 def atlas_context(request: HttpRequest, permissions: AtlasPermissions, tab: str) -> dict[str, Any]:
@@ -71,6 +76,24 @@ def board_context(permissions: AtlasPermissions, board: Board) -> dict[str, Any]
         "track": kind.term(board.track),
         "pools": permissions.pools(board.version),
         "pool": board.pool,
+        "board_query": f"?{urlencode({'track': board.track, 'pool': board.pool})}",
+    }
+
+
+def group_chooser(request: HttpRequest, board: Board) -> dict[str, Any]:
+    """The group that the URL narrows a page to. Until one is chosen, the groups of the chosen facet."""
+    kind, facets = board.version.atlas.kind, board.outline.facets
+    facet, group = request.GET.get("by", ""), request.GET.get("group")
+    narrowed = None if group is None else NarrowedBoard.of(board, facet, group)
+    facet = narrowed.facet if narrowed else facet if facet in facets else ""
+    names = sorted(group_names(board, facet), key=natural) if facet and not narrowed else []
+    return {
+        "narrowed": narrowed,
+        "group": group,
+        "facet_name": facet,
+        "group_facet": facet and kind.term(facet),
+        "group_facets": list(map(kind.term, facets)),
+        "group_page": page_of(request, names, _LISTED_GROUPS, "groups"),
     }
 
 

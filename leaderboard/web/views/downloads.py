@@ -3,18 +3,25 @@
 import io
 import zipfile
 from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, Http404, HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.storage.files import open_stored
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.submissions.reproduction import open_cases_name
-from leaderboard.submissions.visible_results import example_files, open_case_files, question_files
+from leaderboard.submissions.visible_results import (
+    VisibleResults,
+    example_files,
+    open_case_files,
+    question_files,
+)
 from scoring.presentation import Content
 
 _BYTES = "application/octet-stream"
@@ -56,6 +63,17 @@ def open_cases(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     if not open_case_count(atlas):
         raise Http404
     return attachment(open_cases_name(atlas.version), _zipped(open_case_files(atlas)))
+
+
+@require_safe
+def case(request: HttpRequest, slug: str) -> StreamingHttpResponse:
+    case_id = request.GET.get("id", "")
+    if not (files := VisibleResults(AtlasPermissions.of_atlas(request.user, slug)).case_files(case_id)):
+        raise Http404
+    stem = slugify(case_id.replace("/", "-"))[-100:] or "case"
+    if len(files) > 1:
+        return attachment(f"{stem}.zip", _zipped(files))
+    return attachment(stem + PurePosixPath(files[0][0]).suffix, _joined(files))
 
 
 def _atlas_with_questions(request: HttpRequest, slug: str) -> Atlas:

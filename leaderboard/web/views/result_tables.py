@@ -7,15 +7,17 @@ from urllib.parse import urlencode
 from django.http import HttpRequest
 from django.urls import reverse
 
+from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.submissions.reproduction import case_command
 from leaderboard.submissions.visible_results import ShownCase, VisibleResults
 from leaderboard.web.views.context import chosen_facet
 from leaderboard.web.views.helpers import Sorting, page_of
 from scoring.atlas.cases import CaseMetadata, Judgement, Pool, Tally
 from scoring.display import natural
 from scoring.evaluation.totals import Totals
-from scoring.kind import Kind
+from scoring.reports import markdown
 from scoring.reports.markup import HEAT_LEVELS, heat_level
 
 _GROUP_ROWS, _CASE_ROWS = 50, 20
@@ -115,15 +117,21 @@ def case_list(
         "choices": [(name, *choice) for name, choice in choices.items()],
         "page": page,
         "cases": [
-            described(kind, case) | {"address": f"{case_page}?{urlencode({'id': case.id, **kept})}"}
+            described(request, permissions, run, case)
+            | {"address": f"{case_page}?{urlencode({'id': case.id, **kept})}"}
             for case in cases
         ],
     }
 
 
-def described(kind: Kind[Any], case: ShownCase) -> dict[str, Any]:
+def described(
+    request: HttpRequest, permissions: AtlasPermissions, run: Run, case: ShownCase
+) -> dict[str, Any]:
+    kind = permissions.atlas.kind
+    reportable = case.open and case.blocks is not None and not case.judgement.correct
     return {
         "case": case,
+        "bug_report": _bug_report(request, permissions.atlas, run, case) if reportable else "",
         "verdict": kind.term(case.judgement.verdict),
         "flags": [kind.term(flag) for flag in case.judgement.flags],
         "groups": [
@@ -132,3 +140,22 @@ def described(kind: Kind[Any], case: ShownCase) -> dict[str, Any]:
             if case.groups[name] != case.id
         ],
     }
+
+
+def _bug_report(request: HttpRequest, atlas: Atlas, run: Run, case: ShownCase) -> str:
+    """Markdown for the tracker of the entry's own project."""
+    verdict, entry = (
+        atlas.kind.term(case.judgement.verdict),
+        f"{run.submission.name} {run.submission.version}",
+    )
+    address = f"{reverse('atlas_case', args=[atlas.slug])}?{urlencode({'id': case.id})}"
+    parts = [
+        f"### {markdown.code(entry)} is wrong on {markdown.code(case.id)} of {markdown.code(atlas.title)}",
+        case.title and markdown.code(case.title),
+        f"Verdict: **{verdict.title}**. {verdict.meaning}".strip(),
+        case.judgement.detail and markdown.fenced(case.judgement.detail),
+        *markdown.paragraphs(case.blocks or ()),
+        f"To reproduce it:\n{markdown.fenced(case_command(run.version, run.track, case.id))}",
+        "" if getattr(request, "static_site", False) else f"<{request.build_absolute_uri(address)}>",
+    ]
+    return "\n\n".join(filter(None, parts))

@@ -10,7 +10,6 @@ from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation
 from leaderboard.services.moderation import Scope
@@ -60,7 +59,7 @@ def case(request: HttpRequest, pk: int) -> HttpResponse:
         shown := scored and VisibleResults(permissions).case(run, request.GET.get("id", ""), context["view"])
     ):
         raise Http404
-    return render(request, "case.html", context | {"item": described(permissions.atlas.kind, shown)})
+    return render(request, "case.html", context | {"item": described(request, permissions, run, shown)})
 
 
 def submission_context(request: HttpRequest, permissions: AtlasPermissions, run: Run) -> dict[str, Any]:
@@ -77,6 +76,7 @@ def submission_context(request: HttpRequest, permissions: AtlasPermissions, run:
         "owns": permissions.owns(submission),
         "locked": moderation.withdrawing(submission) not in permissions.state.allows,
         "sees_file": permissions.sees_file(submission),
+        "sees_output": permissions.sees_output(submission),
         "options": [(kind.term(name).title, value) for name, value in submission.options.items()],
     }
 
@@ -119,7 +119,7 @@ def _place(run: Run, pool: Pool) -> dict[str, Any]:
         submission__name=submission.name,
         submission__lt=submission.pk,
     )
-    rank = board.rank_of(standing) if standing and standing.section == Section.RANKED else None
+    rank = board.rank_of(standing) if standing and standing.is_ranked else None
     return {
         "standing": standing,
         "rank": rank,
@@ -179,7 +179,7 @@ def badge(request: HttpRequest, pk: int) -> HttpResponse:
         if not permissions.sees_submission(run.submission):
             raise Http404
         result = "not ranked" if board else "hidden"
-    elif standing.section == Section.RANKED:
+    elif standing.is_ranked:
         result = f"{figure(standing.score)} · rank {board.rank_of(standing):,} of {board.standings.count():,}"
     else:
         result = f"{figure(standing.score)} · {standing.section}"

@@ -6,7 +6,8 @@ from operator import itemgetter
 from typing import Any
 
 from scoring.reports.blocks import Block, Listing, Paragraph
-from scoring.traces.alignment import Alignment
+from scoring.traces.alignment import Alignment, PreparedDocument, align_documents
+from scoring.traces.document import GeometryTruth
 from scoring.traces.metrics.counters import AFTER, MASKED, WHOLE
 from scoring.traces.metrics.scores import FAMILIES, ScoreSet
 from scoring.traces.pages.mistakes import UNNAMED, Mistakes, level_mistakes, panel_mistakes
@@ -45,6 +46,13 @@ def show_evidence(evidence: Mapping[str, Any], view: str) -> list[Block]:
         blocks.append(Paragraph(f"Only {drawn} of the key's {found['panels']:,} panels are drawn."))
     groups = [Mistakes(*row) for row in found["whole_cells" if whole else "all_cells"] + found["others"]]
     return [*blocks, *_lists(groups)] if groups else blocks
+
+
+def show_key(key: GeometryTruth) -> list[Block]:
+    """The key is drawn as a trace that gets everything right."""
+    prepared = PreparedDocument(key)
+    overlays = build_overlays(align_documents(prepared, prepared))
+    return [picture for overlay in overlays for picture in draw(overlay, whole=False)]
 
 
 def _lists(groups: list[Mistakes]) -> Iterator[Block]:

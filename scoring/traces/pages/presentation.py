@@ -12,6 +12,8 @@ from scoring.limits import Limits
 from scoring.presentation import Content, Presentation, Term
 from scoring.reports.blocks import Block, Paragraph, Table
 from scoring.traces import downloads
+from scoring.traces.atlases import stored_key
+from scoring.traces.files import GEOMETRY
 from scoring.traces.judging import INVALID, MISSING
 from scoring.traces.metrics.counters import (
     AFTER,
@@ -24,7 +26,7 @@ from scoring.traces.metrics.counters import (
     uncompared,
 )
 from scoring.traces.metrics.scores import FAMILIES
-from scoring.traces.pages.evidence import public_evidence, show_evidence
+from scoring.traces.pages.evidence import public_evidence, show_evidence, show_key
 
 _UNREPAIRED = (
     "This trace has no `before_repair`, so there is no first reading to compare it with. It is shown as "
@@ -191,6 +193,9 @@ class TracePresentation(Presentation):
 
     def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
         return show_evidence(evidence, view)
+
+    def show_answer(self, atlas: Pack, case: Case) -> list[Block]:
+        return show_key(stored_key(atlas.read(case, GEOMETRY)))
 
     def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
         return public_evidence(evidence)

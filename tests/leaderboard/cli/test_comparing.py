@@ -139,3 +139,14 @@ def test_the_private_cases_are_compared_only_when_asked(compared):
 def test_reports_that_cannot_be_compared_are_refused(compared, after, message):
     with pytest.raises(InputError, match=message):
         compared(report([1]), after)
+
+
+def test_two_versions_are_compared_on_the_cases_that_they_share(compared):
+    before, after = report([1, 1, 0]), report([1, 0, 1, 0, 0], digest="other")
+    del before["cases"][0]
+    before |= {"score": 0.5, "sides": {"side": {"right": 1, "total": 2}}}
+    done = compared(before, after, "--shared-cases", "--json")
+    found = json.loads(done.stdout)
+    assert found["score"] == {"before": 0.5, "after": 0.5}
+    assert [[case["id"] for case in found[each]] for each in ("broken", "fixed")] == [["c1"], ["c2"]]
+    assert "leaves out 0 of a.json and 3 of b.json" in done.stderr

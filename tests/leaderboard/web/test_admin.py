@@ -37,7 +37,7 @@ def test_a_refused_file_can_be_discarded_and_corrected(as_user, superuser, worke
     assert stored() == []
     admin.post(address, FIELDS | {"file": archive()})
     worker.work()
-    assert Atlas.objects.get().version.number == 1
+    assert Atlas.objects.get().version.number == 2  # A discarded version keeps its number.
 
 
 def test_an_oversized_file_is_refused_in_the_form(as_user, superuser, settings):

@@ -108,15 +108,18 @@ def test_the_heat_map_shows_who_misses_what_and_what_nobody_catches(atlas, uploa
     settle(upload(atlas, name="some"), missed=2)
     settle(upload(atlas, name="rejects all"), false_alarms=4)
     page = client.get(HEAT_MAP)
-    assert words(page, "#heat thead span") == ["loud", "quiet"]
-    assert words(page, "#heat tbody .cell") == ["1/3", "1/1", "3/3", "1/1"]
-    assert (words(page, "#heat tfoot .cell"), words(page, "#uncaught h3")) == (["0", "1"], ["loud"])
-    link = soup(page).select_one("#heat .cell a")["href"]
-    assert words(client.get(link), "#cases summary") == ["missed invalid/loud/1", "missed invalid/loud/2"]
+    assert words(page, "#heat thead span") == ["(no defect) precision", "loud detection", "quiet detection"]
+    assert words(page, "#heat tbody .cell") == ["4/4", "1/3", "1/1", "0/4", "3/3", "1/1"]
+    assert (words(page, "#heat tfoot .cell"), words(page, "#uncaught h3")) == (["n/a", "0", "1"], ["loud"])
+    link = soup(page).select("#heat .cell a")[1]["href"]
+    assert words(client.get(link), "#cases .case > summary") == [
+        "missed invalid/loud/1",
+        "missed invalid/loud/2",
+    ]
 
     settle(upload(atlas, name="some"))
     page = client.get(HEAT_MAP)
-    assert (words(page, "#heat tfoot .cell"), words(page, "#uncaught h3")) == (["1", "1"], [])
+    assert (words(page, "#heat tfoot .cell"), words(page, "#uncaught h3")) == (["n/a", "1", "1"], [])
 
 
 def test_a_defect_with_no_cases_is_na_and_last_in_either_direction(make_atlas, upload, settle, client):
@@ -128,7 +131,12 @@ def test_a_defect_with_no_cases_is_na_and_last_in_either_direction(make_atlas, u
         page = client.get(address, {"sort": sort})
         assert words(page, "#breakdown tbody bdi") == [*order, "a-none"]
         assert words(page, "#breakdown tbody tr:last-child td")[1] == "n/a"
-    assert words(client.get(HEAT_MAP), "#heat tbody .cell") == ["0/1", "1/1", "n/a"]
+    assert words(client.get(HEAT_MAP), "#heat thead a") == [
+        "b-hard detection",
+        "c-easy detection",
+        "a-none precision",
+    ]
+    assert words(client.get(HEAT_MAP), "#heat tbody .cell") == ["0/1", "1/1", "1/1"]
     assert words(client.get(HEAT_MAP), "#uncaught h3") == ["b-hard"]
 
 

@@ -2,8 +2,6 @@
 
 import os
 
-import pytest
-
 from leaderboard.submissions.models import Worker
 from scoring.sandbox import describe_platform
 from tests.support import (
@@ -48,7 +46,7 @@ def test_a_wide_gap_is_not_put_down_to_chance(make_atlas, atlas, upload, settle,
         assert client.get(address, {"to": other}).status_code == 404
 
 
-def test_the_plots_place_entries_and_records(atlas, upload, settle, client, clock):
+def test_the_plot_places_entries_by_their_sides(atlas, upload, settle, client, clock):
     for day, name, missed, false_alarms in ((1, "a", 2, 0), (2, "b", 0, 4), (3, "c", 0, 1)):
         clock(f"03-0{day} 12:00")
         settle(upload(atlas, name=name), missed, false_alarms)
@@ -59,7 +57,6 @@ def test_the_plots_place_entries_and_records(atlas, upload, settle, client, cloc
         return [(float(dot["cx"]), float(dot["cy"])) for dot in page.select(f"#{plot} circle")]
 
     assert dots("sides") == [(416, 376), (236, 16), (416, 106)]
-    assert dots("history") == [(56, 376), (pytest.approx(236, abs=1), 196)]
 
 
 def test_the_board_filters_by_tag_and_keeps_ranks(atlas, upload, settle, client):
@@ -87,9 +84,11 @@ def test_a_program_that_accepts_nothing_shows_its_first_error(
     address = score(make_atlas(slug="open", visibility="open"), source).submission.get_absolute_url()
     assert "No module named 'nowhere_to_be_found'" in words(as_user(owner).get(address), ".verdict")[0]
     assert "nowhere_to_be_found" not in client.get(address).text
-    closed = as_user(owner).get(score(atlas, source).submission.get_absolute_url())
+    telling = "def verify(path):\n    __import__('no_' + open(path).read().split()[0])\n"
+    closed = as_user(owner).get(score(atlas, telling).submission.get_absolute_url())
     assert "It accepted no case at all" in closed.text
-    assert "nowhere_to_be_found" not in closed.text
+    assert "no_good" not in closed.text
+    assert "no_bad" not in closed.text
 
 
 def test_the_form_says_what_programs_run_on(atlas, worker, client):
@@ -105,4 +104,6 @@ def test_a_side_is_not_plotted_against_itself(make_atlas, score, client):
         {"q.json": '[{"id": "a", "n": 2, "start": [0, 0], "goals": [[0, 1]], "obstacles": []}]'}
     )
     score(atlas, '{"a": "[(0, 0), (0, 1)]"}', file_name="a.json")
-    assert words(client.get("/atlases/suite/plots/"), "main h2") == ["Best score over time"]
+    page = client.get("/atlases/suite/plots/")
+    assert not soup(page).select("svg.plot")
+    assert "The atlas has one side" in page.text

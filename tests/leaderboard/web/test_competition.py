@@ -87,7 +87,7 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     clock("03-03 21:30:01")
     assert "Submissions closed on 3 March 2031, 18:30 UTC-3" in words(enter(theirs, "later", well=True))[0]
     assert not soup(ours.get(f"{HOME}mine/")).select("#submissions button")
-    assert not words(ours.get(good), "#heading .button")
+    assert words(ours.get(good), "#heading .button") == ["History and sharing"]
     [notice] = words(visitor.get(f"{HOME}submit/"), "main .notice")
     assert notice.startswith("Submissions closed on 3 March 2031, 18:30 UTC-3")
     assert visitor.get(f"{HOME}?pool=private").status_code == 403

@@ -35,7 +35,7 @@ def test_the_page_lists_each_kind_of_failure_with_what_explains_it(make_atlas, s
     )
     run = score(make_atlas(files, visibility="open", program_seconds=2), MOODY)
     page = as_user(owner).get(run.submission.get_absolute_url())
-    assert words(page, "#cases summary") == [
+    assert words(page, "#cases .case > summary") == [
         "missed slipped A fake",
         "false alarm timed out slow",
         "caught crashed boom",

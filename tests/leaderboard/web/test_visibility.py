@@ -143,14 +143,18 @@ def test_peoples_text_stays_text_on_every_page(make_atlas, score, as_user, super
     client = as_user(superuser)
     for address in (
         *("/", "/submissions/", "/atlases/suite/", "/atlases/suite/heatmap/", "/atlases/suite/submit/"),
-        *(f"/atlases/suite/{page}/" for page in ("plots", "mine", "manage", "manage/log", "manage/uploads")),
-        f"{run.submission.get_absolute_url()}compare/",
+        *(
+            f"/atlases/suite/{page}/"
+            for page in ("cases", "plots", "mine", "manage", "manage/log", "manage/uploads")
+        ),
+        "/atlases/suite/case/",
+        *(f"{run.submission.get_absolute_url()}{page}/" for page in ("compare", "history")),
         *(run.submission.get_absolute_url(), refused.submission.get_absolute_url()),
         *("/admin/atlases/atlas/", f"/admin/atlases/atlas/{atlas.pk}/change/", "/admin/submissions/run/"),
         f"/admin/submissions/run/{refused.pk}/change/",
     ):
         for query in ({}, {"q": text, "name": text, "group": text, "sort": text}):
-            response = client.get(address, {} if "admin" in address else query)
+            response = client.get(address, {} if "admin" in address else {"id": text, **query})
             page = soup(response)
             assert text in page.text, address
             assert not page.select("x-planted, [style], script:not([src])"), address

@@ -1,0 +1,41 @@
+"""Blocks as Markdown, for an issue tracker or a pull request. People's text is always set as code."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from scoring.display import printable
+from scoring.reports.blocks import Block, Listing, Paragraph, Picture
+
+
+def code(text: str) -> str:
+    """Inline code on one line."""
+    text = " ".join(printable(text).split())
+    ticks = _backticks(text, 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text or ' '}`"
+
+
+def cell(text: str) -> str:
+    """Inline code for a table, where a bar would end the cell even in code."""
+    return code(text).replace("|", r"\|")
+
+
+def fenced(text: str) -> str:
+    ticks = _backticks(text, 3)
+    shown = printable(text.replace("\r\n", "␍\n")).removesuffix("\n")
+    return f"{ticks}\n{shown}\n{ticks}"
+
+
+def _backticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def paragraphs(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, Paragraph):
+            yield printable(block.text)
+        elif isinstance(block, Listing):
+            yield f"{code(block.caption)} {printable(block.note)}".strip() + f"\n{fenced(block.text)}"
+        elif isinstance(block, Picture):
+            yield fenced(f"{block.description}\n{block.caption}")
+        else:
+            yield fenced("\n".join([block.caption, *map("\t".join, [block.header, *block.rows])]))
