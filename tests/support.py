@@ -146,13 +146,23 @@ GRID_VERDICTS = ["optimal", "hit_obstacle", "correct_unreachable", "order_violat
 
 def press(client, address, label, within="body", **typed):
     """Sends the form of the button with that label as a browser would, and gives the page that follows."""
-    buttons = soup(client.get(address)).select(f"{within} button")
+    return press_on(client.get(address), label, within, **typed)
+
+
+def press_on(page, label, within="body", **typed):
+    """As `press`, on a page that may have been open for a while."""
+    buttons = soup(page).select(f"{within} button")
     [button] = [each for each in buttons if " ".join(each.text.split()) == label]
+    return send(page, button, **typed)
+
+
+def send(page, button, **typed):
+    """A value of None in `typed` unticks a box."""
     form = button.find_parent("form")
-    data = {field["name"]: field["value"] for field in form.select("input[type=hidden], input[checked]")}
-    data |= {button["name"]: button["value"]} if button.get("name") else {}
+    data = _form_values(form) | ({button["name"]: button["value"]} if button.get("name") else {})
     assert set(typed) <= {field.get("name") for field in form.select("input, textarea, select")}
-    return client.post(form.get("action") or address, data | typed, follow=True)
+    data = {name: value for name, value in (data | typed).items() if value is not None}
+    return page.client.post(form.get("action") or page.wsgi_request.get_full_path(), data, follow=True)
 
 
 def confirm(page):
@@ -167,9 +177,15 @@ def confirm(page):
 
 def form_at(client, address):
     """What a browser would send from an atlas's page in the admin, as it is now."""
-    form, data = soup(client.get(address)).select_one("#atlas_form"), {}
-    for field in form.select("input:not([type=submit], [type=file], [type=checkbox]), input[checked]"):
-        data[field["name"]] = field.get("value", "on" if field["type"] == "checkbox" else "")
+    return _form_values(soup(client.get(address)).select_one("#atlas_form"))
+
+
+def _form_values(form):
+    data = {}
+    for field in form.select(
+        "input:not([type=submit], [type=file], [type=checkbox], [type=radio]), input[checked]"
+    ):
+        data[field["name"]] = field.get("value", "on" if field.get("type") == "checkbox" else "")
     data |= {field["name"]: field.text.removeprefix("\n") for field in form.select("textarea")}
     return data | {option.parent["name"]: option["value"] for option in form.select("option[selected]")}
 

@@ -5,6 +5,7 @@ import json
 from datetime import timedelta
 
 from django.contrib.auth.models import AbstractUser
+from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
 from django.http import HttpRequest
@@ -13,6 +14,23 @@ from django.utils.crypto import salted_hmac
 
 
 class User(AbstractUser):
+    username = models.CharField(
+        max_length=150,
+        unique=True,
+        help_text="Letters, digits and @ . + - _ ' only.",
+        # An email address may hold an apostrophe, and a roster makes usernames of email addresses.
+        validators=[RegexValidator(r"^[\w.@+-][\w.@+'-]*\Z", "Use only letters, digits and @ . + - _ '.")],
+        error_messages={"unique": "A user with that username already exists."},
+    )
+    enrolled_by = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The organiser whose roster made the account.",
+    )
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -27,7 +45,9 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=80, blank=True)
     sha256 = models.CharField(max_length=64, unique=True)
+    prefix = models.CharField(max_length=12, blank=True, help_text="Enough of it to tell it from others.")
     created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True, blank=True)
     expires_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:

@@ -1,14 +1,16 @@
-"""Tokens, by which scripts act as a user."""
+"""Accounts, their API tokens, and links for choosing a password."""
 
 import hashlib
 import secrets
 from datetime import timedelta
 from typing import Any
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core import signing
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
@@ -25,12 +27,19 @@ def make_token(user: User, name: str, days: int | None = None) -> str:
         raise InputError(f"{user.username} has {_MOST} tokens, which is the limit. Revoke one first.")
     secret = f"minrank_{secrets.token_urlsafe(32)}"
     expiry = timezone.now() + timedelta(days=days) if days else None
-    user.tokens.create(name=name, sha256=_hashed(secret), expires_at=expiry)
+    user.tokens.create(name=name, sha256=_hashed(secret), prefix=secret[:12], expires_at=expiry)
     return secret
 
 
 def find_token(secret: str) -> Token | None:
     return Token.objects.select_related("user").filter(sha256=_hashed(secret), user__is_active=True).first()
+
+
+def note_use(token: Token, secret: str) -> None:
+    """Writes at most once a minute. A token from before prefixes were kept gets its prefix here."""
+    now = timezone.now()
+    if not token.last_used_at or now - token.last_used_at >= timedelta(minutes=1):
+        Token.objects.filter(pk=token.pk).update(last_used_at=now, prefix=secret[:12])
 
 
 def _hashed(secret: str) -> str:
@@ -40,22 +49,41 @@ def _hashed(secret: str) -> str:
 _SETUP_LIFE = timedelta(days=1)
 
 
+_Rights = tuple[bool, bool, list[int], bool]
+_NO_RIGHTS: _Rights = (False, False, [], False)
+
+
+def _rights(user: User) -> _Rights:
+    organised = list(user.atlases.order_by("pk").values_list("pk", flat=True))
+    return user.is_staff, user.is_superuser, organised, user.tokens.exists()
+
+
 class _LinkTokens(PasswordResetTokenGenerator):
+    """An organiser holds a roster's links, so none may outlast a change in its account's rights."""
+
+    def __init__(self, rights: _Rights | None = None) -> None:
+        super().__init__()
+        self._assumed = rights
+
     def _make_hash_value(self, user: Any, timestamp: int) -> str:
-        """An organiser holds a roster's links, so none may outlast a change in its account's rights."""
-        organised = list(user.atlases.order_by("pk").values_list("pk", flat=True))
-        rights = user.is_staff, user.is_superuser, organised, user.tokens.exists()
-        return f"{super()._make_hash_value(user, timestamp)}{rights}"
+        return f"{super()._make_hash_value(user, timestamp)}{self._assumed or _rights(user)}"
 
 
 link_tokens = _LinkTokens()
 
 
-def ensure_user(username: str) -> User:
+def ended_by_new_rights(user: User, token: str) -> bool:
+    """Whether a dead link would work if its account had no rights, or organised one atlas fewer."""
+    staff, superuser, organised, has_tokens = _rights(user)
+    fewer = [(staff, superuser, [pk for pk in organised if pk != gained], has_tokens) for gained in organised]
+    return any(_LinkTokens(rights).check_token(user, token) for rights in (_NO_RIGHTS, *fewer))
+
+
+def ensure_user(username: str, enrolled_by: User | None = None) -> User:
     """The user of that name, in any letter case. One that has to be made gets no password."""
     if user := User.objects.filter(username__iexact=username).first():
         return user
-    user = User(username=username)
+    user = User(username=username, enrolled_by=enrolled_by)
     user.set_unusable_password()
     try:
         user.full_clean()
@@ -72,15 +100,34 @@ def find_user(username: str) -> User:
     return user
 
 
-def is_unclaimed(user: User) -> bool:
-    """Whether nobody has used the account or been given rights through it."""
-    has_rights = user.is_staff or user.is_superuser or user.tokens.exists() or user.atlases.exists()
-    return not (user.has_usable_password() or user.last_login or has_rights)
+def unclaimed_accounts(organiser: User) -> QuerySet[User]:
+    """The accounts that this organiser's rosters made, and that nobody has used or been given rights in."""
+    return User.objects.filter(
+        enrolled_by=organiser,
+        password__startswith=UNUSABLE_PASSWORD_PREFIX,
+        last_login=None,
+        is_active=True,
+        is_staff=False,
+        is_superuser=False,
+        tokens=None,
+        atlases=None,
+    )
 
 
-def password_link(user: User) -> str:
-    """The address at which the user chooses a password. Doing so, or signing in, ends it."""
-    return reverse("welcome", args=[urlsafe_base64_encode(b"%d" % user.pk), link_tokens.make_token(user)])
+def password_link(user: User, *, unclaimed: bool = False) -> str:
+    """The address at which the user chooses a password. Doing so, or signing in, ends it.
+
+    The link of an `unclaimed` account works only while the account has no rights.
+    """
+    token = (_LinkTokens(_NO_RIGHTS) if unclaimed else link_tokens).make_token(user)
+    return reverse("welcome", args=[urlsafe_base64_encode(b"%d" % user.pk), token])
+
+
+def end_links(user: User) -> None:
+    """Ends the links of an account that has no password, by changing the random text in its place."""
+    unset = User.objects.filter(pk=user.pk, password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    if unset.update(password=(password := make_password(None))):
+        user.password = password
 
 
 def promote(user: User) -> None:

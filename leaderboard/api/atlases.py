@@ -91,7 +91,7 @@ def _upload(
 
 
 def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
-    outline = atlas.version.outline
+    outline, permissions = atlas.version.outline, AtlasPermissions(request.user, atlas)
     return schemas.Atlas(
         slug=atlas.slug,
         title=atlas.title,
@@ -103,6 +103,8 @@ def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
         description=atlas.description,
         opens_at=atlas.opens_at,
         closes_at=atlas.closes_at,
+        state=permissions.state,
+        deadline=permissions.deadline,
         upload_mb=atlas.limits.submission_mb,
         idempotency_hours=SentRequest.KEPT_HOURS,
         url=request.build_absolute_uri(atlas.get_absolute_url()),

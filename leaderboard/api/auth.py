@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from leaderboard.accounts.services import find_token
+from leaderboard.accounts.services import find_token, note_use
 from leaderboard.api.errors import ApiError
 
 _ADVICE = "Make one on the site's account page."
@@ -26,5 +26,6 @@ class Token(HttpBearer):
             raise ApiError(401, "bad_token", f"This token is unknown here, or was revoked. {_ADVICE}")
         if found.expired:
             raise ApiError(401, "expired_token", f"This token has expired. {_ADVICE}")
+        note_use(found, token.strip())
         request.user = found.user
         return found.user

@@ -8,6 +8,7 @@ from ninja.orm.fields import get_schema_field
 from pydantic import BaseModel, ConfigDict, create_model
 
 from leaderboard.atlases.models.import_settings import IMPORT_FIELDS
+from leaderboard.atlases.states import State
 from leaderboard.boards.cases import Filter
 from scoring.atlas.findings import Finding
 from scoring.evaluation.statistics import Intervals
@@ -61,6 +62,8 @@ class Atlas(BaseModel):
     description: str
     opens_at: datetime | None
     closes_at: datetime | None
+    state: Annotated[State, Field(description="For you, so with your extension if you have one.")]
+    deadline: Annotated[datetime | None, Field(description="The last moment at which you can submit.")]
     upload_mb: Annotated[int, Field(description="The limit on a submission's size.")]
     idempotency_hours: Annotated[int, Field(description="How long an upload's Idempotency-Key is kept.")]
     url: str

@@ -133,7 +133,8 @@ def _message(permissions: AtlasPermissions, run: Run) -> str:
     if run.status == Run.Status.REFUSED:
         return run.message if permissions.sees_file(run.submission) else "Its owner can see why."
     if run.status == Run.Status.FAILED:
-        return "The fault is the server's, and it costs no attempt. An organiser can queue it again."
+        cause = run.message or "The fault is the server's."
+        return f"{cause} It costs no attempt. An organiser can queue it again."
     return run.submission.disqualified_for or (
         "" if permissions.pools(run.version) else "Results are hidden until the reveal."
     )

@@ -178,7 +178,7 @@ class StandingPages:
 
 
 def people_of(atlas: Atlas) -> QuerySet[Any]:
-    """Users by name, with `full_name`, `on_roster`, `team`, `extension` and a count of `uploads`."""
+    """Users by name, with their `Member`'s fields, the name of their `team` and a count of `uploads`."""
     uploads = atlas.submissions.filter(owner=OuterRef("pk")).annotate(count=Func("pk", function="COUNT"))
     involved = Q(pk__in=atlas.members.values("user")) | Q(pk__in=atlas.submissions.values("owner"))
     return (
@@ -189,6 +189,7 @@ def people_of(atlas: Atlas) -> QuerySet[Any]:
             on_roster=F("here__on_roster"),
             team=F("here__team__name"),
             extension=F("here__extension"),
+            banned_for=F("here__banned_for"),
             uploads=Subquery(uploads.values("count")),
         )
         .order_by(Lower("username"))

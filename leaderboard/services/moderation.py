@@ -1,4 +1,4 @@
-"""Taking submissions off the boards, and putting them back. Nothing is deleted."""
+"""Withdrawals, disqualifications, bans, baselines and picks. Nothing is deleted."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from django.db import models, transaction
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Atlas, Event, Participant
+from leaderboard.atlases.models import Atlas, Event, Member, Participant
 from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.boards.standings import MOST_PICKS, update_all_standings
 from leaderboard.services.reveal import reveal_if_ready
 from leaderboard.submissions.models import SharedOutput, Submission
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.errors import InputError
+
+_LONGEST_REASON = 2000
 
 
 @contextmanager
@@ -36,16 +38,16 @@ def _check_organiser(participant: Participant, user: User) -> None:
         raise NotAdmittedError("not_an_organiser", "Only an organiser of this atlas can do that.")
 
 
-def withdrawing(submission: Submission) -> Action:
-    """The action that the state must allow for the submission to be withdrawn."""
-    return Action.CHANGE_BASELINES if submission.baseline else Action.WITHDRAW
+def withdrawing(submission: Submission, permissions: AtlasPermissions) -> Action:
+    """The action that the state must allow for this user to withdraw the submission."""
+    return Action.CHANGE_BASELINES if submission.baseline and permissions.manages else Action.WITHDRAW
 
 
 def withdraw(submission: Submission, by: User) -> None:
     """The attempt is not refunded. Refused after closing, when it would change the final submissions."""
     with _changing(submission) as participant:
         _check_own(participant, by, "withdraw")
-        participant.require(withdrawing(submission))
+        participant.require(withdrawing(submission, AtlasPermissions(by, participant.atlas)))
         if not submission.withdrawn:
             submission.withdrawn, submission.picked = True, False
             Event.note(participant.atlas, by, f"Withdrew {submission.label}.")
@@ -62,46 +64,54 @@ def share_output(submission: Submission, *, shared: bool) -> None:
 class Scope(models.TextChoices):
     SUBMISSION = "upload", "This submission"
     ENTRY = "entry", "Every submission under this entry name"
-    PARTICIPANT = "party", "Every submission of this entrant and their team, who can then submit no more"
+    OWNER = "owner", "Every submission of this entrant"
+    PARTICIPANT = "party", "Every submission of this entrant and their team"
 
 
 def disqualify(submission: Submission, by: User, reason: str, scope: Scope = Scope.SUBMISSION) -> None:
     with _changing(submission) as participant:
         _check_organiser(participant, by)
-        if not (reason := reason.strip()):
-            raise InputError("Give a reason. The entrant will see it.")
+        reason = _required(reason)
         for each in _within(scope, submission, participant).filter(disqualified_for=""):
             Submission.objects.filter(pk=each.pk).update(disqualified_for=reason)
             Event.note(participant.atlas, by, f"Disqualified {each.label}: {reason}")
         submission.refresh_from_db()
-        if scope is Scope.PARTICIPANT:
-            submission.bans_participant = True
-            Event.note(participant.atlas, by, f"Barred {_called(participant, submission)} from submitting.")
 
 
-def reinstate(submission: Submission, by: User) -> None:
-    """Also lifts the participant's other disqualifications, and any ban, that had the same reason."""
+def reinstate(submission: Submission, by: User, scope: Scope = Scope.SUBMISSION) -> None:
     with _changing(submission) as participant:
         _check_organiser(participant, by)
-        alike = _within(Scope.PARTICIPANT, submission, participant).filter(
-            disqualified_for=submission.disqualified_for
-        )
-        for each in alike.exclude(disqualified_for=""):
-            Submission.objects.filter(pk=each.pk).update(disqualified_for="", bans_participant=False)
+        for each in _within(scope, submission, participant).exclude(disqualified_for=""):
+            Submission.objects.filter(pk=each.pk).update(disqualified_for="")
             Event.note(participant.atlas, by, f"Reinstated {each.label}.")
-            if each.bans_participant:
-                Event.note(participant.atlas, by, f"Lifted a bar on {_called(participant, each)}.")
         submission.refresh_from_db()
 
 
-def _called(participant: Participant, submission: Submission) -> str:
-    return f"the team {participant.team.name}" if participant.team else submission.owner.username
+@transaction.atomic
+def set_ban(atlas: Atlas, user: User, by: User, reason: str | None) -> None:
+    """Stops the user and their team from submitting. None lifts the ban. Neither changes a board."""
+    participant = Participant.of(Atlas.objects.lock(atlas.pk), user.pk)
+    _check_organiser(participant, by)
+    who = f"the team {participant.team.name}" if participant.team else user.username
+    reason = "" if reason is None else _required(reason)
+    for pk in participant.user_ids:
+        Member.objects.update_or_create(atlas=atlas, user_id=pk, defaults={"banned_for": reason})
+    Event.note(
+        atlas, by, f"Banned {who} from submitting: {reason}" if reason else f"Lifted the ban on {who}."
+    )
+
+
+def _required(reason: str) -> str:
+    if not 0 < len(reason := reason.strip().replace("\r\n", "\n")) <= _LONGEST_REASON:
+        raise InputError(f"Give a reason of up to {_LONGEST_REASON:,} characters. The entrant will see it.")
+    return reason
 
 
 def _within(scope: Scope, submission: Submission, participant: Participant) -> models.QuerySet[Submission]:
     scopes = {
         Scope.SUBMISSION: models.Q(pk=submission.pk),
         Scope.ENTRY: models.Q(owner=submission.owner_id, name=submission.name),
+        Scope.OWNER: models.Q(owner=submission.owner_id),
         Scope.PARTICIPANT: models.Q(owner__in=participant.user_ids),
     }
     return participant.atlas.submissions.filter(scopes[scope]).select_related("owner").order_by("pk")
@@ -110,11 +120,14 @@ def _within(scope: Scope, submission: Submission, participant: Participant) -> m
 def set_baseline(submission: Submission, by: User, *, baseline: bool) -> None:
     with _changing(submission) as participant:
         _check_organiser(participant, by)
+        participant.require(Action.CHANGE_BASELINES)
+        if submission.baseline == baseline:
+            return
         submission.baseline, submission.picked = baseline, False
         Event.note(
             participant.atlas,
             by,
-            f"Made {submission.label} {'a baseline' if baseline else 'a ranked upload'}.",
+            f"Made {submission.label} {'a baseline' if baseline else 'a ranked submission'}.",
         )
 
 

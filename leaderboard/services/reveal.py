@@ -60,7 +60,7 @@ def awaited(atlas: Atlas) -> list[str]:
     if unfinished := runs.unfinished().count():
         waits.append(f"{counted(unfinished, 'submission')} still to be scored")
     if failed := runs.filter(status=Run.Status.FAILED).count():
-        waits.append(f"{counted(failed, 'submission')} that the server failed on, to be retried")
+        waits.append(f"{counted(failed, 'submission')} whose scoring failed or was cancelled")
     preparing = atlas.versions.filter(status=AtlasVersion.Status.PREPARING)
     if (preparing | atlas.coming_versions()).filter(draft=False).exists():
         waits.append("a new version of the atlas")
@@ -102,6 +102,8 @@ def reveal_due_atlases() -> None:
 
 def _unrevealed(atlas: Atlas) -> Atlas:
     (atlas := Atlas.objects.lock(atlas.pk)).require(Action.REVEAL)
+    if not atlas.current:
+        raise InputError("No version is live yet, so there are no results.")
     if atlas.revealed_at:  # An archived atlas may have been revealed too.
         raise InputError("The results have been revealed already.")
     return atlas

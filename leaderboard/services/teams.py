@@ -72,7 +72,7 @@ def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
     others = Participant.of(participant.atlas, team.members.values_list("user", flat=True)[0])
     others.require(Action.CHANGE_TEAM)
     if ban_reason(participant) or ban_reason(others):
-        raise InputError("Those who have been disqualified can neither join a team nor be joined.")
+        raise InputError("Those who have been banned can neither join a team nor be joined.")
     spent, quota = attempts(atlas, (*others.user_ids, user.pk)).count(), participant.atlas.total_quota
     if quota and spent > quota:
         raise InputError(f"Together you have used {spent} attempts, and a team has {quota}.")
@@ -89,9 +89,25 @@ def leave(atlas: Atlas, user: User) -> None:
         return
     if len(participant.user_ids) > 1 and atlas.submissions.filter(owner__in=participant.user_ids).exists():
         raise InputError("Nobody can leave a team that has submissions.")
-    _enter(participant.atlas, user, None)
+    _take_out(participant.atlas, user, team)
     Event.note(atlas, user, f"Left the team {team.name}.")
-    if not team.members.exists():
+
+
+@transaction.atomic
+def remove_member(atlas: Atlas, user: User, by: User) -> None:
+    """For organisers. The user takes their own submissions along, and the attempts that those cost."""
+    (atlas := Atlas.objects.lock(atlas.pk)).require(Action.CHANGE_RULES)
+    if not (team := Participant.of(atlas, user.pk).team):
+        raise InputError(f"{user.username} is in no team.")
+    _take_out(atlas, user, team)
+    Event.note(atlas, by, f"Took {user.username} out of the team {team.name}.")
+
+
+def _take_out(atlas: Atlas, user: User, team: Team) -> None:
+    _enter(atlas, user, None)
+    if remaining := team.members.first():
+        update_all_standings(Participant.of(atlas, remaining.user_id))
+    else:
         team.delete()
 
 

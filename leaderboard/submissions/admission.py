@@ -26,7 +26,9 @@ class Quota:
 
     left_today: int | None
     left_in_all: int | None
-    resets_at: datetime
+    resets_at: datetime | None
+    """When the day's count starts again. None if that is after the participant's deadline."""
+    time_zone: str
 
     @classmethod
     def of(cls, participant: Participant, now: datetime) -> Self:
@@ -41,17 +43,19 @@ class Quota:
             )
 
         today = Q(uploaded_at__gte=midnight, uploaded_at__lt=resets_at)
-        return cls(left(atlas.daily_quota, today), left(atlas.total_quota, Q()), resets_at)
+        in_time = not participant.deadline or resets_at < participant.deadline
+        left_today, left_in_all = left(atlas.daily_quota, today), left(atlas.total_quota, Q())
+        return cls(left_today, left_in_all, resets_at if in_time else None, atlas.time_zone)
 
     def __str__(self) -> str:
-        if self.left_in_all == 0:
+        if self.left_in_all == 0 or (self.left_today == 0 and not self.resets_at):
             return "No attempts are left."
         left = {"today": self.left_today, "in all": self.left_in_all}
         text = ", and ".join(
             f"{counted(n, 'attempt')} left {when}" for when, n in left.items() if n is not None
         )
-        if self.left_today is not None:
-            return f"{text}. The day's count starts again on {format_time(self.resets_at)}."
+        if self.left_today is not None and self.resets_at:
+            return f"{text}. The day's count starts again on {format_time(self.resets_at, self.time_zone)}."
         return f"{text}." if text else ""
 
 
@@ -66,9 +70,9 @@ def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
 
 
 def ban_reason(participant: Participant) -> str:
-    """The reason for which the participant was disqualified, if it was."""
-    bars = participant.atlas.submissions.filter(owner__in=participant.user_ids, bans_participant=True)
-    return bars.values_list("disqualified_for", flat=True).first() or ""
+    """The reason for which the participant was banned from submitting, if it was."""
+    banned = participant.atlas.members.filter(user__in=participant.user_ids).exclude(banned_for="")
+    return banned.values_list("banned_for", flat=True).first() or ""
 
 
 def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = False) -> None:
@@ -84,19 +88,17 @@ def check_entrant(atlas: Atlas, owner: User, now: datetime, *, baseline: bool = 
     participant.require(Action.SUBMIT, now)
     who = "Your team has" if participant.team else "You have"
     if reason := ban_reason(participant):
-        raise NotAdmittedError("disqualified", f"{who} been disqualified by an organiser: {reason}")
+        raise NotAdmittedError("disqualified", f"{who} been banned by an organiser: {reason}")
     quota = Quota.of(participant, now)
     if quota.left_in_all == 0:
         raise NotAdmittedError(
             "no_attempts_left", f"{who} used all {counted(atlas.total_quota or 0, 'attempt')}."
         )
     if quota.left_today == 0:
-        raise NotAdmittedError(
-            "no_attempts_today",
-            f"{who} used today's {counted(atlas.daily_quota or 0, 'attempt')}. "
-            f"Submit again from {format_time(quota.resets_at)}.",
-            quota.resets_at,
-        )
+        used = f"{who} used today's {counted(atlas.daily_quota or 0, 'attempt')}."
+        if not (again := quota.resets_at):
+            raise NotAdmittedError("no_attempts_left", f"{used} None are left before the deadline.")
+        raise NotAdmittedError("no_attempts_today", f"{used} Submit again from {atlas.when(again)}.", again)
 
 
 def check_rate_limit(owner: User, now: datetime) -> None:

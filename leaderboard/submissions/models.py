@@ -61,9 +61,6 @@ class Submission(models.Model):
     picked = models.BooleanField(default=False, help_text="Picked for the final board.")
     withdrawn = models.BooleanField(default=False)
     disqualified_for = models.TextField(blank=True)
-    bans_participant = models.BooleanField(
-        default=False, help_text="Its owner and their team were disqualified with it, and cannot submit."
-    )
 
     class Meta:
         indexes = [models.Index(fields=["atlas", "owner", "name"], name="uploads_by_entry")]
@@ -71,10 +68,6 @@ class Submission(models.Model):
             models.CheckConstraint(
                 condition=models.Q(picked=False) | models.Q(withdrawn=False, baseline=False),
                 name="a_final_upload_competes",
-            ),
-            models.CheckConstraint(
-                condition=models.Q(bans_participant=False) | ~models.Q(disqualified_for=""),
-                name="a_bar_has_a_reason",
             ),
         ]
 

@@ -18,6 +18,7 @@ from django.utils.safestring import SafeString
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.models import Standing
 from leaderboard.services import reveal
+from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
 
 _SALT = "minrank.state"
@@ -27,7 +28,7 @@ _NOT_RESENT = ("csrfmiddlewaretoken", "confirmed", "made_for")
 class UnconfirmedError(Exception):
     """`ConfirmationMiddleware` answers it with a page that asks, and that sends the same form again."""
 
-    def __init__(self, atlas: Atlas, question: str, consequences: list[str], button: str) -> None:
+    def __init__(self, atlas: Atlas | None, question: str, consequences: list[str], button: str) -> None:
         super().__init__(question)
         self.atlas, self.question, self.consequences, self.button = atlas, question, consequences, button
 
@@ -35,6 +36,15 @@ class UnconfirmedError(Exception):
     def digest(self) -> str:
         """A confirmation holds only for the consequences that the user read."""
         return hashlib.sha256(repr((self.question, self.consequences)).encode()).hexdigest()
+
+
+def ask_first(
+    request: HttpRequest, atlas: Atlas | None, question: str, *consequences: str, button: str = "Go ahead"
+) -> None:
+    """Returns only if there are no consequences, or the user has confirmed these ones."""
+    error = UnconfirmedError(atlas, question, list(consequences), button)
+    if consequences and request.POST.get("confirmed") != error.digest:
+        raise error
 
 
 @contextmanager
@@ -47,20 +57,27 @@ def asking_first(
             versions.discard(version, user)
 
     The block may add to the list of consequences. Two are found here: that it brings a reveal forward, and
-    that it changes a revealed or archived board. With none, nothing is asked. A refusal raised by the block
-    comes before any question. The block runs once to ask and once to act, so it should store no file.
+    that it changes a revealed or archived board, now or when a worker has scored something. With none,
+    nothing is asked. A refusal raised by the block comes before any question. The block runs once to ask and
+    once to act, so it should store no file.
     """
     with transaction.atomic():
         before, told = Atlas.objects.lock(atlas.pk), list(consequences)
-        due, final_board = reveal.due(before), _final_board(before)
+        due, final_board, pending = reveal.due(before), _final_board(before), _pending_runs(before)
         yield told
         if after := Atlas.objects.filter(pk=atlas.pk).first():
             told += reveal.warnings(after, due)
             if final_board is not None and _final_board(after) not in (None, final_board):
                 told.append(f"This atlas is {before.state()}, and its published board will change.")
-        error = UnconfirmedError(before, question, told, button)
-        if told and request.POST.get("confirmed") != error.digest:
-            raise error
+            elif _pending_runs(after) - pending:
+                told.append("Submissions that are still to be scored can change the published board later.")
+        ask_first(request, before, question, *told, button=button)
+
+
+def _pending_runs(atlas: Atlas) -> set[int]:
+    """The runs that can still change a revealed or archived board."""
+    runs = Run.objects.counted().unfinished().filter(version=atlas.current_id or 0)
+    return set(runs.values_list("pk", flat=True)) if atlas.state().is_final else set()
 
 
 def _final_board(atlas: Atlas) -> set[Any] | None:

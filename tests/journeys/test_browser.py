@@ -69,6 +69,7 @@ def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     row.get_by_role("checkbox").check()
     admin.page.select_option("[name=action]", "release")
     admin.page.get_by_role("button", name="Go").click()
+    admin.page.get_by_role("button", name="Release").click()
     expect(other.page.locator("#score")).to_have_text("0.0667")
 
 

@@ -290,7 +290,7 @@ class Team(models.Model):
 
 
 class Member(models.Model):
-    """One person's roster place, team and extension on one atlas. Most entrants need no such row."""
+    """One person's roster place, team, extension and ban on one atlas. Most entrants need no such row."""
 
     atlas = models.ForeignKey(Atlas, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
@@ -298,7 +298,8 @@ class Member(models.Model):
     full_name = models.CharField(
         max_length=200, blank=True, help_text="From the roster, for organisers only."
     )
-    made_here = models.BooleanField(default=False, help_text="This atlas's roster made the account.")
+    removed = models.BooleanField(default=False, help_text="Taken off the roster, so no file puts them back.")
+    banned_for = models.TextField(blank=True, help_text="Why they and their team cannot submit.")
     team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="members")
     extension = models.DateTimeField(null=True, blank=True)
 

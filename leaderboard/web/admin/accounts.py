@@ -4,9 +4,10 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.accounts.services import password_link
+from leaderboard.accounts.services import end_links, password_link
 
 
 @admin.register(User)
@@ -29,6 +30,14 @@ class PeopleAdmin(UserAdmin[User]):
         return (*self.readonly_fields, *rights)
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        # Deleting someone whose extension holds a reveal back would set it off.
+        if (
+            obj
+            and obj.memberships.filter(
+                extension__gt=timezone.now(), atlas__reveal_asked_at__isnull=False
+            ).exists()
+        ):
+            return False
         return obj != request.user and super().has_delete_permission(request, obj)
 
     def has_reset_permission(self, request: HttpRequest) -> bool:
@@ -37,6 +46,7 @@ class PeopleAdmin(UserAdmin[User]):
     @admin.action(description="Make a one-time link for choosing a password", permissions=["reset"])
     def reset_link(self, request: HttpRequest, users: QuerySet[User]) -> None:
         for user in users:
+            end_links(user)
             self.log_change(request, user, "Made a link for choosing a password.")
             self.message_user(
                 request, f"For {user.username}: {request.build_absolute_uri(password_link(user))}"

@@ -10,8 +10,9 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.services import submissions
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.permissions import signed_in
+from leaderboard.web.confirmation import ask_first
 from leaderboard.worker.queue import why_waiting
-from scoring.display import figure
+from scoring.display import counted, figure
 
 
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
@@ -80,11 +81,21 @@ class RunAdmin(ReadOnlyAdmin):
     )
     def release(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
         waiting = list(runs.filter(status=Run.Status.QUEUED))
+        if waiting:
+            risk = f"{counted(len(waiting), 'program')} may run with all the worker's rights on this server."
+            ask_first(request, None, "Run without isolation?", risk, button="Release")
         released = submissions.release({run.submission for run in waiting}, signed_in(request))
         self.message_user(request, f"Released {released}.")
 
     @admin.action(description="Retry those that failed")
     def retry(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
+        atlases = Atlas.objects.filter(pk__in=runs.filter(status=Run.Status.FAILED).values("version__atlas"))
+        changes = [
+            f"{atlas} is {atlas.state()}, and its published board can change."
+            for atlas in atlases.order_by("pk")
+            if atlas.state().is_final
+        ]
+        ask_first(request, None, "Score them again?", *changes)
         self.message_user(request, f"Queued {submissions.retry(runs, signed_in(request))} again.")
 
     @admin.action(description="Cancel those that are queued or running")

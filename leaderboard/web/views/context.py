@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import urlencode
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
 from leaderboard.accounts.models import User
@@ -58,6 +59,20 @@ def _invitations(permissions: AtlasPermissions) -> list[Team]:
     if not (permissions.atlas.team_size and isinstance(permissions.user, User)):
         return []
     return list(permissions.user.team_invitations.filter(atlas=permissions.atlas))
+
+
+def managed_atlas(request: HttpRequest, slug: str) -> Atlas:
+    """An atlas that the user organises, live or not."""
+    if atlas := Atlas.objects.managed_by(request.user).with_slug(slug).first():
+        return atlas
+    AtlasPermissions.of_atlas(request.user, slug)  # For its 404, where they may not know of the atlas.
+    raise PermissionDenied
+
+
+def manage_context(request: HttpRequest, atlas: Atlas, section: str) -> dict[str, Any]:
+    context = atlas_context(request, AtlasPermissions(request.user, atlas), "manage") if atlas.current else {}
+    changes_rules = Action.CHANGE_RULES in atlas.state().allows
+    return context | {"atlas": atlas, "section": section, "changes_rules": changes_rules}
 
 
 def requested_board(request: HttpRequest, permissions: AtlasPermissions) -> Board | None:

@@ -11,14 +11,17 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
+from leaderboard.boards.models import Standing
 from leaderboard.boards.standings import MOST_PICKS
 from leaderboard.services import moderation, teams
 from leaderboard.submissions.admission import Quota
 from leaderboard.submissions.models import Run, RunQuerySet
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
+from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import atlas_context
 from leaderboard.web.views.helpers import number, page_of, post_param, run_action
 from scoring.atlas.cases import Pool
+from scoring.display import counted
 
 
 @login_required
@@ -35,11 +38,13 @@ def submission_list(request: HttpRequest, runs: RunQuerySet) -> dict[str, Any]:
     page: Page[Run] = page_of(request, runs.order_by("-submission"), 50)
     atlases = Atlas.objects.published().in_bulk({run.submission.atlas_id for run in page})
     pools = {pk: AtlasPermissions(request.user, atlas).pools(atlas.version) for pk, atlas in atlases.items()}
+    standings = set(Standing.objects.filter(run__in=[run.pk for run in page]).values_list("run", "pool"))
     rows = [
         {
             "run": run,
             "atlas": atlases[pk := run.submission.atlas_id],
             **{pool.value: run.score_on(pool) for pool in pools[pk]},
+            "counts": [pool.value for pool in pools[pk] if (run.pk, pool.value) in standings],
         }
         for run in page
     ]
@@ -76,13 +81,25 @@ def _change(request: HttpRequest, atlas: Atlas, user: User) -> HttpResponse:
         submission = get_object_or_404(atlas.submissions, pk=number(post_param(request, "upload")))
         moderation.pick(submission, user, picked=picked)
 
+    def join() -> None:
+        lasting = "Once the team has a submission, only an organiser can take you out of it."
+        with asking_first(request, atlas, f"Join the team {name}?", lasting, button="Join") as consequences:
+            own = atlas.submissions.filter(owner=user)
+            if count := own.count():
+                consequences.append(
+                    f"The team will see your {counted(count, 'submission')}, and you will share one row."
+                )
+            if picks := own.filter(picked=True).count():
+                consequences.append(f"You lose your {counted(picks, 'pick')} for the final board.")
+            teams.answer(atlas, user, name, accept=True)
+
     actions = {
         "pick": lambda: pick(True),
         "drop": lambda: pick(False),
         "found": lambda: teams.found(atlas, user, name),
         "invite": lambda: teams.invite(atlas, user, name),
         "uninvite": lambda: teams.uninvite(atlas, user, name),
-        "join": lambda: teams.answer(atlas, user, name, accept=True),
+        "join": join,
         "decline": lambda: teams.answer(atlas, user, name, accept=False),
         "leave": lambda: teams.leave(atlas, user),
     }

@@ -5,19 +5,21 @@ from typing import Any
 
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.views import PasswordResetConfirmView
+from django.contrib.auth.views import INTERNAL_RESET_SESSION_TOKEN, PasswordResetConfirmView
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from leaderboard.accounts.services import link_tokens, make_token, opens_setup, promote
+from leaderboard.accounts.models import User
+from leaderboard.accounts.services import ended_by_new_rights, link_tokens, make_token, opens_setup, promote
 from leaderboard.atlases.models import Atlas
+from leaderboard.atlases.states import State
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count, signed_in
+from leaderboard.web.confirmation import ask_first
 from leaderboard.web.forms import FirstAdminForm, TokenForm
 from leaderboard.web.views.helpers import number, page_of, post_param
 from leaderboard.worker.queue import OUTAGE_ADVICE, is_outage
@@ -33,16 +35,18 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
-    kind, cases, deadline = _loaded_kind(atlas), atlas.version.outline.cases, atlas.deadline()
+    permissions = AtlasPermissions(request.user, atlas)
+    kind, cases, deadline = _loaded_kind(atlas), atlas.version.outline.cases, permissions.deadline
     card = {
         "atlas": atlas,
         "kind": kind,
         "cases": cases,
         "open_book": open_case_count(atlas) == cases,
         "deadline": atlas.when(deadline) if deadline else "",
-        "closed": atlas.archived or bool(deadline and deadline < timezone.now()),
+        "closed": permissions.state not in (State.NOT_OPEN, State.OPEN),
+        "extended": deadline != atlas.deadline(),
     }
-    if not (board := Board.seen_by(AtlasPermissions(request.user, atlas))):
+    if not (board := Board.seen_by(permissions)):
         return card | {"hidden": True}
     top = list(board.standings[:3])
     return card | {
@@ -74,9 +78,18 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
     return redirect("home")
 
 
-welcome = PasswordResetConfirmView.as_view(
-    template_name="welcome.html", token_generator=link_tokens, post_reset_login=True, success_url="/"
-)
+class _Welcome(PasswordResetConfirmView):
+    template_name, success_url = "welcome.html", "/"
+    token_generator, post_reset_login = link_tokens, True
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context, user, token = super().get_context_data(**kwargs), self.user, self.kwargs["token"]
+        if token == self.reset_url_token:
+            token = self.request.session.get(INTERNAL_RESET_SESSION_TOKEN, "")
+        return context | {"new_rights": isinstance(user, User) and ended_by_new_rights(user, token)}
+
+
+welcome = _Welcome.as_view()
 
 
 @never_cache
@@ -84,7 +97,10 @@ welcome = PasswordResetConfirmView.as_view(
 def account(request: HttpRequest) -> HttpResponse:
     user, secret = signed_in(request), ""
     if revoked := number(post_param(request, "revoke")):
-        user.tokens.filter(pk=revoked).delete()
+        if token := user.tokens.filter(pk=revoked).first():
+            lost = "Scripts that use it stop working, and it cannot be brought back."
+            ask_first(request, None, f"Revoke the token “{token}”?", lost, button="Revoke")
+            token.delete()
         return redirect(request.path)
     form = TokenForm(request.POST or None)
     if form.is_valid():

@@ -1,5 +1,6 @@
 """A submission's pages: its result, one case, withdrawal, moderation and its badge."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
@@ -10,13 +11,16 @@ from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from leaderboard.atlases.models import Participant
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation
 from leaderboard.services.moderation import Scope
+from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.submissions.reproduction import Reproduction
 from leaderboard.submissions.visible_results import VisibleResults
+from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.helpers import post_param, run_action
 from leaderboard.web.views.result_tables import breakdown_tables, case_list, described
 from leaderboard.worker.queue import place_in_queue, why_waiting
@@ -74,7 +78,7 @@ def submission_context(request: HttpRequest, permissions: AtlasPermissions, run:
         "pools": permissions.pools(run.version),
         "track": kind.term(run.track),
         "owns": permissions.owns(submission),
-        "locked": moderation.withdrawing(submission) not in permissions.state.allows,
+        "locked": moderation.withdrawing(submission, permissions) not in permissions.state.allows,
         "sees_file": permissions.sees_file(submission),
         "sees_output": permissions.sees_output(submission),
         "options": [(kind.term(name).title, value) for name, value in submission.options.items()],
@@ -149,19 +153,28 @@ def moderate(request: HttpRequest, pk: int) -> HttpResponse:
     permissions, run = AtlasPermissions.of_submission(user := signed_in(request), pk)
     if not permissions.manages:
         raise PermissionDenied
+    submission, atlas = run.submission, permissions.atlas
     if request.method != "POST":
-        return render(
-            request, "moderate.html", submission_context(request, permissions, run) | {"scopes": list(Scope)}
-        )
-    submission = run.submission
+        owner = Participant.of(atlas, submission.owner_id)
+        scopes = [scope for scope in Scope if owner.team or scope is not Scope.PARTICIPANT]
+        context = {"scopes": scopes, "person": submission.owner, "team": owner.team, "ban": ban_reason(owner)}
+        return render(request, "moderate.html", submission_context(request, permissions, run) | context)
     scope = next((each for each in Scope if each == post_param(request, "scope")), Scope.SUBMISSION)
+    reason = post_param(request, "reason")
+
+    def make_baseline() -> None:
+        lost = ["It is picked as a final submission, and that pick is dropped."] if submission.picked else []
+        with asking_first(request, atlas, "Make it a baseline?", *lost):
+            moderation.set_baseline(submission, user, baseline=True)
+
+    asking = partial(asking_first, request, atlas)
     actions = {
-        "disqualify": lambda: moderation.disqualify(
-            submission, user, post_param(request, "reason")[:2000], scope
+        "disqualify": asking("Disqualify it?")(
+            lambda: moderation.disqualify(submission, user, reason, scope)
         ),
-        "reinstate": lambda: moderation.reinstate(submission, user),
-        "baseline": lambda: moderation.set_baseline(submission, user, baseline=True),
-        "rank": lambda: moderation.set_baseline(submission, user, baseline=False),
+        "reinstate": asking("Reinstate it?")(lambda: moderation.reinstate(submission, user, scope)),
+        "baseline": make_baseline,
+        "rank": asking("Rank it again?")(lambda: moderation.set_baseline(submission, user, baseline=False)),
     }
     return run_action(request, actions, submission.get_absolute_url())
 

@@ -14,6 +14,7 @@ from tests.support import (
     GRID_QUESTIONS,
     MISSES_QUIET,
     SUITE,
+    confirm,
     json_lines,
     press,
     soup,
@@ -180,7 +181,7 @@ def test_a_token_is_shown_once_stored_hashed_and_revoked(api, as_user, owner):
         list(Token.objects.values()), default=str
     )
     assert api(token=secret).get("atlases").status_code == 200
-    press(browser, "/accounts/", "Revoke CI")
+    confirm(press(browser, "/accounts/", "Revoke CI"))
     assert code(api(token=secret).get("atlases")) == (401, "bad_token")
 
 

@@ -54,8 +54,8 @@ def test_days_are_counted_in_utc(make_atlas, upload, as_user, owner, clock):
         clock(time)
         upload(atlas)
     clock("03-02 00:02")
-    assert "Submit again from 3 March 2031, 00:00 UTC." in str(refusal(upload, atlas))
-    assert "3 March 2031, 00:00 UTC" in words(as_user(owner).get("/atlases/suite/submit/"))[0]
+    assert "Submit again from 3 March 2031, 09:00 Asia/Tokyo (00:00 UTC)." in str(refusal(upload, atlas))
+    assert "3 March 2031, 09:00 Asia/Tokyo" in words(as_user(owner).get("/atlases/suite/submit/"))[0]
 
 
 def test_a_team_has_one_quota(make_atlas, upload, owner, mate, rival, stored):
@@ -98,7 +98,7 @@ def test_an_upload_in_time_counts_however_late_it_is_scored(make_atlas, upload, 
     clock("03-01 22:30")
     settle(run)
     board = client.get("/atlases/suite/")
-    assert words(board, "#board .who") == ["mine owner"]
+    assert words(board, "#board .who") == ["owner mine"]
     assert words(board, "#deadline") == ["closed 1 March 2031, 18:30 UTC-3 (21:30 UTC)"]
 
 

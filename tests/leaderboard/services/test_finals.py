@@ -175,11 +175,11 @@ def test_a_disqualification_can_be_undone_whole(atlas, upload, settle, superuser
         moderation.disqualify(best, rival, "I do not like it.", scope)
     moderation.disqualify(best, superuser, "It reads the answers.", scope)
     assert rows(atlas) == left
-    moderation.reinstate(best, superuser)
+    moderation.reinstate(best, superuser, scope)
     assert rows(atlas) == before
 
 
-def test_a_disqualified_entrant_and_their_team_upload_no_more_until_it_is_undone(
+def test_a_banned_entrant_and_their_team_submit_no_more_until_the_ban_is_lifted(
     make_atlas, upload, superuser, owner, mate, rival, as_user
 ):
     atlas = make_atlas(team_size=3)
@@ -189,7 +189,9 @@ def test_a_disqualified_entrant_and_their_team_upload_no_more_until_it_is_undone
     for scope in (Scope.SUBMISSION, Scope.ENTRY):
         moderation.disqualify(upload(atlas, name=scope).submission, superuser, "A slip.", scope)
     moderation.disqualify(mine, superuser, "It reads the answers.", Scope.PARTICIPANT)
-    assert atlas.events.last().text == "Barred the team Us from submitting."
+    assert upload(atlas)
+    moderation.set_ban(atlas, owner, superuser, "It reads the answers.")
+    assert atlas.events.last().text == "Banned the team Us from submitting: It reads the answers."
     assert [refusal(upload, atlas, owner=user).code for user in (owner, mate)] == ["disqualified"] * 2
     assert "It reads the answers." in words(as_user(mate).get("/atlases/suite/submit/"))[0]
     with pytest.raises(InputError, match="nor be joined"):
@@ -197,12 +199,15 @@ def test_a_disqualified_entrant_and_their_team_upload_no_more_until_it_is_undone
     assert upload(atlas, owner=rival)
     assert upload(make_atlas(slug="other"))
     moderation.reinstate(theirs, superuser)
+    assert list(atlas.submissions.filter(disqualified_for="It reads the answers.")) == [mine]
+    assert refusal(upload, atlas).code == "disqualified"
+    moderation.set_ban(atlas, mate, superuser, None)
     assert upload(atlas)
 
 
-def test_a_disqualified_entrant_cannot_bring_the_bar_into_a_team(make_atlas, upload, superuser, owner, mate):
+def test_a_banned_entrant_cannot_bring_the_ban_into_a_team(make_atlas, upload, superuser, owner, mate):
     atlas = make_atlas(team_size=2)
-    moderation.disqualify(upload(atlas, owner=mate).submission, superuser, "Two accounts.", Scope.PARTICIPANT)
+    moderation.set_ban(atlas, mate, superuser, "Two accounts.")
     with pytest.raises(InputError, match="can neither join a team"):
         team_up(atlas, owner, mate)
     assert upload(atlas)

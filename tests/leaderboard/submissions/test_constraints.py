@@ -29,7 +29,6 @@ def test_rows_that_make_no_sense_are_refused(atlas, upload):
         (AtlasVersion, {"draft": True}, "a_published_version_is_ready"),
         (AtlasVersion, {"lease_until": timezone.now()}, "only_preparing_has_a_lease"),
         (Submission, {"picked": True, "withdrawn": True}, "a_final_upload_competes"),
-        (Submission, {"bans_participant": True}, "a_bar_has_a_reason"),
         (Run, {"score": 1}, "only_scored_has_a_score"),
         (Run, {"status": "scored", "score": 1.5}, "only_scored_has_a_score"),
         (Run, {"private_score": 1}, "only_scored_has_a_private_score"),

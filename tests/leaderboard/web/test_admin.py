@@ -6,7 +6,7 @@ from leaderboard.accounts.services import setup_key
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Submission
 from scoring.errors import InputError
-from tests.support import SUITE, form_at, indexed, press, words, zipped
+from tests.support import SUITE, confirm, form_at, indexed, press, words, zipped
 
 FIELDS = {"title": "The suite", "slug": "suite", "visibility": "closed", "ranked_by": "best"}
 
@@ -189,9 +189,11 @@ def test_staff_cannot_reach_an_atlas_that_they_do_not_organise(
 def test_only_a_superuser_releases_a_program(atlas, upload, as_user, organiser, superuser):
     atlas.organisers.add(organiser)
     action = {"action": "release", "_selected_action": upload(atlas).pk}
-    for user, trusted in ((organiser, False), (superuser, True)):
-        as_user(user).post("/admin/submissions/run/", action)
-        assert Submission.objects.get().trusted is trusted
+    assert not words(as_user(organiser).post("/admin/submissions/run/", action), "#confirm")
+    asked = as_user(superuser).post("/admin/submissions/run/", action)
+    assert not Submission.objects.get().trusted
+    confirm(asked)
+    assert Submission.objects.get().trusted
 
 
 def test_a_superuser_manages_people_and_sees_workers(as_user, superuser, owner):

@@ -51,7 +51,7 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     press(ours, f"{HOME}mine/", "Create the team", name="Us")
     press(ours, f"{HOME}mine/", "Invite", name="mate")
     assert [bool(words(each.get(HOME), "#invited")) for each in (mates, ours)] == [True, False]
-    press(mates, f"{HOME}mine/", "Join")
+    confirm(press(mates, f"{HOME}mine/", "Join"))
     assert not words(mates.get(HOME), "#invited")
 
     # The team spends its day's attempts.

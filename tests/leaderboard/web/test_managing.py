@@ -1,19 +1,12 @@
-import csv
-import io
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.test import Client
 
-from leaderboard.accounts.models import User
-from leaderboard.accounts.services import promote
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Run, Submission
 from tests.leaderboard.services.test_admission import team_up
 from tests.support import SUITE, accepting, form_at, press, soup, words, zipped
 
 PEOPLE = "/atlases/suite/manage/people/"
-PASSWORD = dict.fromkeys(("new_password1", "new_password2"), "a long way round")
 
 
 @pytest.fixture
@@ -22,54 +15,9 @@ def admin(atlas, as_user, organiser):
     return as_user(organiser)
 
 
-def load(admin, text, encoding="utf-8"):
-    reply = press(
-        admin, PEOPLE, "Download the links", file=SimpleUploadedFile("class.csv", text.encode(encoding))
-    )
-    return {row["username"]: row for row in csv.DictReader(io.StringIO(reply.getvalue().decode("utf-8-sig")))}
-
-
 def edit(admin, atlas, **fields):
     address = f"/admin/atlases/atlas/{atlas.pk}/change/"
     return admin.post(address, form_at(admin, address) | fields)
-
-
-def test_a_rosters_link_works_once(admin, atlas, rival):
-    edit(admin, atlas, invitation_only="on")
-    links = load(admin, "Class of 2031\r\n\r\nName; Email\r\n=Ada;ada@example.org\r\nR;RIVAL\r\n", "utf-16")
-    assert (links["rival"]["link"], links["ada@example.org"]["name"]) == ("", "'=Ada")
-    ada, link = Client(), links["ada@example.org"]["link"]
-    assert ada.get("/atlases/suite/").status_code == 404
-    ada.post(ada.get(link).url, PASSWORD)
-    assert ada.get("/atlases/suite/").status_code == 200
-    assert words(Client().get(link, follow=True), "h1") == ["This link no longer works"]
-    assert load(admin, "email\nada@example.org\n")["ada@example.org"]["link"] == ""
-
-
-def test_a_roster_may_have_blank_rows_and_any_script(admin):
-    assert list(load(admin, 'username\nzoe\u0308\n""\n  \nbob\n')) == ["zo\u00eb", "bob"]
-    name = "\u0639\u0644\u06cc\u200c\u0631\u0636\u0627"
-    assert load(admin, f"username,name\nali,{name}\n")["ali"]["name"] == name
-
-
-def test_a_link_ends_when_its_account_gains_rights(admin):
-    link = load(admin, "username\nada\n")["ada"]["link"]
-    promote(User.objects.get(username="ada"))
-    assert words(Client().get(link, follow=True), "h1") == ["This link no longer works"]
-
-
-def test_a_roster_with_a_bad_row_adds_nobody(admin):
-    page = press(admin, PEOPLE, "Show the links", file=SimpleUploadedFile("c.csv", b"username\nada\nb o b\n"))
-    [notice] = words(page, ".notice")
-    assert "line 3" in notice
-    assert not User.objects.filter(username="ada").exists()
-
-
-def test_a_superuser_issues_a_reset_link(as_user, superuser, owner):
-    data = {"action": "reset_link", "_selected_action": owner.pk}
-    [said] = words(as_user(superuser).post("/admin/accounts/user/", data, follow=True), ".messagelist li")
-    (client := Client()).post(client.get(said.removeprefix("For owner: ")).url, PASSWORD)
-    assert Client().login(username="owner", password="a long way round")
 
 
 def test_an_extension_is_typed_in_the_atlass_zone(admin, atlas, owner, as_user):
@@ -167,7 +115,7 @@ def test_the_leader_is_disqualified_and_reinstated(admin, atlas, upload, settle,
     press(admin, f"{address}moderate/", "Disqualify", reason="It is not their work.")
     assert not words(client.get("/atlases/suite/"), "#board")
     assert "It is not their work." in words(as_user(owner).get(address))[0]
-    press(admin, f"{address}moderate/", "Reinstate it")
+    press(admin, f"{address}moderate/", "Reinstate")
     assert (words(client.get("/atlases/suite/"), "#board"), list(Submission.objects.values())) == (
         before,
         kept,

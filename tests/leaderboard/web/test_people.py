@@ -1,0 +1,245 @@
+"""Class lists, links for choosing a password, and one person's page."""
+
+import csv
+import io
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from openpyxl import Workbook
+
+from leaderboard.accounts.models import User
+from leaderboard.accounts.services import promote
+from leaderboard.atlases.models import Atlas, Member
+from tests.leaderboard.services.test_admission import team_up
+from tests.support import confirm, press, press_on, send, soup, words
+
+HOME = "/atlases/suite/"
+PEOPLE = f"{HOME}manage/people/"
+PASSWORD = dict.fromkeys(("new_password1", "new_password2"), "a long way round")
+
+
+@pytest.fixture
+def admin(atlas, as_user, organiser):
+    atlas.organisers.add(organiser)
+    return as_user(organiser)
+
+
+def preview(admin, text, name="class.csv"):
+    file = SimpleUploadedFile(name, text if isinstance(text, bytes) else text.encode())
+    return press(admin, PEOPLE, "Preview the list", file=file)
+
+
+def links(page, **typed):
+    reply = press_on(press_on(page, "Add to the roster", **typed), "Download the links")
+    return {row["username"]: row for row in csv.DictReader(io.StringIO(reply.getvalue().decode("utf-8-sig")))}
+
+
+def load(admin, text):
+    return links(preview(admin, text))
+
+
+def works(link):
+    return words(Client().get(link, follow=True), "h1") == ["Choose a password"]
+
+
+def roster():
+    return dict(Member.objects.filter(on_roster=True).values_list("user__username", "full_name"))
+
+
+def test_a_rosters_link_works_once(admin, rival):
+    Atlas.objects.update(invitation_only=True)
+    text = "Class of 2031\r\n\r\nName; Email\r\n=Ada;ada@example.org\r\nR;RIVAL\r\n"
+    page = preview(admin, text.encode("utf-16"))
+    assert "1 username has an account already" in words(page, ".notice")[0]
+    assert not User.objects.filter(username="ada@example.org").exists()
+    rows = links(page)
+    assert (rows["rival"]["link"], rows["ada@example.org"]["name"]) == ("", "'=Ada")
+    assert rows["rival"]["note"] == words(page, "#preview td")[1]
+    ada, link = Client(), rows["ada@example.org"]["link"]
+    assert ada.get(HOME).status_code == 404
+    ada.post(ada.get(link).url, PASSWORD)
+    assert ada.get(HOME).status_code == 200
+    assert not works(link)
+    assert load(admin, "email\nada@example.org\n")["ada@example.org"]["link"] == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Email Address,First Name,Last Name\nal@example.org,Ada,Lane\n", {"al@example.org": "Ada Lane"}),
+        (
+            "First name,Surname,ID number,Email address\nAda,Lane,7,al@example.org",
+            {"al@example.org": "Ada Lane"},
+        ),
+        (
+            '"Last Name"\t"First Name"\t"Username"\t"Student ID"\n"Lane"\t"Ada"\t"al"\t"7"\n',
+            {"al": "Ada Lane"},
+        ),
+        (
+            "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n#7,#al,Lane,Ada,#",
+            {"al": "Ada Lane"},
+        ),
+        (
+            'Student,ID,SIS Login ID,Quiz\n,,,Manual Posting\n  Points Possible,,,9\n"Lane, Ada",7,al,8\n',
+            {"al": "Lane, Ada"},
+        ),
+        ("Name,Surname,Login\nAda,Lane,al\n", {"al": "Ada Lane"}),
+        ("Full name,Last name,Login\nAda Lane,Lane,al\n", {"al": "Ada Lane"}),
+        ("username,email\nal,a@example.org\n,b@example.org\n", {"al": "", "b@example.org": ""}),
+        ("email\nsean.o'brien@example.org\n", {"sean.o'brien@example.org": ""}),
+        ("username,name,section\nal,Ada,1\nAL,Ada,2\n", {"al": "Ada"}),
+        ('username\nzoe\u0308\n""\n  \nbob\n', {"zo\u00eb": "", "bob": ""}),
+        ("username,name\nali,\u0639\u0644\u06cc\u200c\u0631\n", {"ali": "\u0639\u0644\u06cc\u200c\u0631"}),
+    ],
+)
+def test_class_lists_are_read_as_they_are_exported(admin, text, expected):
+    assert list(load(admin, text)) == list(expected)
+    assert roster() == expected
+
+
+def test_a_workbook_is_read(admin):
+    book, saved = Workbook(), io.BytesIO()
+    book.active.append(["Login ID", "Student Name"])
+    book.active.append([1234, "Ada Lane"])
+    book.save(saved)
+    links(preview(admin, saved.getvalue(), "class.xlsx"))
+    assert roster() == {"1234": "Ada Lane"}
+
+
+def test_someone_with_an_apostrophe_can_sign_in(admin, client):
+    name = "sean.o'brien@example.org"
+    client.post(client.get(load(admin, f"email\n{name}\n")[name]["link"]).url, PASSWORD)
+    reply = Client().post("/accounts/login/", {"login": name, "password": PASSWORD["new_password1"]})
+    assert reply.status_code == 302
+    assert words(admin.get(PEOPLE, {"name": name}), "#person h2") == [name]
+
+
+@pytest.mark.parametrize(("top", "skip"), [("Kennung;Vorname;Nachname\n", "on"), ("", None)])
+def test_the_organiser_picks_the_columns_that_have_no_known_heading(admin, top, skip):
+    page = preview(admin, f"{top}al;Ada;Lane\nbo;Bo;Moor\n")
+    assert words(page, ".notice")[0].startswith("Choose the column")
+    chosen = {"username": "column 1", "name": "column 2", "last_name": "column 3", "skip_first": skip}
+    links(press_on(page, "Update the preview", **chosen))
+    assert roster() == {"al": "Ada Lane", "bo": "Bo Moor"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("username\nada\nb o b\n", "line 3: 'b o b' cannot be a username"),
+        ("username,name\nada,Ada\n,Bob\n", "line 3: it has no username or email"),
+        (
+            "username,name\njsmith,John Smith\nJSmith,Jane Smith\n",
+            "line 2 has jsmith (John Smith), and line 3 has JSmith (Jane Smith)",
+        ),
+        ("username\nminrank-demo\n", "is reserved"),
+        ("\n\n", "has no rows"),
+        ("username\n" + "a\n" * 5001, "has 5,001 rows, and the limit is 5,000"),
+    ],
+    ids=range(6),
+)
+def test_a_list_with_a_bad_row_adds_nobody(admin, text, message):
+    page = preview(admin, text)
+    assert message in words(page, ".notice")[0]
+    assert not soup(page).select("[value=enrol]")
+    assert User.objects.count() == 1
+
+
+def test_a_name_that_is_taken_after_the_preview_is_shown_first(admin):
+    page = preview(admin, "username\nada\n")
+    User.objects.create_user("Ada")
+    assert "would differ from the preview" in words(press_on(page, "Add to the roster"), ".notice")[0]
+    assert roster() == {}
+
+
+def test_only_the_organiser_who_made_an_unused_account_gets_fresh_links(
+    admin, atlas, make_atlas, organiser, rival, as_user
+):
+    old = load(admin, "username\nada\n")["ada"]["link"]
+    assert links(preview(admin, "username\nada\n"), keep_links="on")["ada"]["link"] == ""
+    atlas.organisers.add(rival)
+    assert load(as_user(rival), "username\nada\n")["ada"]["link"] == ""
+    assert works(old)
+    make_atlas(slug="other").organisers.add(organiser)
+    file = SimpleUploadedFile("class.csv", b"username\nada\n")
+    fresh = links(press(admin, "/atlases/other/manage/people/", "Preview the list", file=file))["ada"]["link"]
+    assert (works(old), works(fresh)) == (False, True)
+
+
+def test_a_link_lasts_fourteen_days(admin, clock, as_user, organiser):
+    clock("03-01 12:00")
+    link = load(as_user(organiser), "username\nada\n")["ada"]["link"]
+    clock("03-15 11:59")
+    assert works(link)
+    clock("03-15 12:01")
+    assert "more than 14 days old" in words(Client().get(link, follow=True))[0]
+
+
+def test_a_link_ends_when_its_account_gains_rights(admin):
+    link = load(admin, "username\nada\n")["ada"]["link"]
+    promote(User.objects.get(username="ada"))
+    assert "Ask a superuser" in words(Client().get(link, follow=True), "#new-rights")[0]
+    assert load(admin, "username\nada\n")["ada"]["link"] == ""
+
+
+def test_a_superuser_issues_a_reset_link(as_user, superuser, owner):
+    data = {"action": "reset_link", "_selected_action": owner.pk}
+    [said] = words(as_user(superuser).post("/admin/accounts/user/", data, follow=True), ".messagelist li")
+    (client := Client()).post(client.get(said.removeprefix("For owner: ")).url, PASSWORD)
+    assert Client().login(username="owner", password="a long way round")
+
+
+def test_one_late_person_gets_an_account_and_a_link(admin):
+    assert works(links(press(admin, PEOPLE, "Preview", name="late", full_name="Lee Late"))["late"]["link"])
+    assert roster() == {"late": "Lee Late"}
+
+
+def test_removal_says_what_stays_and_no_list_undoes_it(admin, atlas, upload, settle):
+    load(admin, "username\nowner\n")
+    settle(upload(atlas))
+    asked = press(admin, f"{PEOPLE}?name=owner", "Take off the roster")
+    assert "nothing off the board, where they have 1 submission" in words(asked, "#confirm")[0]
+    press_on(confirm(asked), "Disqualify their submissions", reason="They left the class.")
+    assert not words(admin.get(HOME), "#board")
+    assert "stay off" in load(admin, "username\nowner\n")["owner"]["note"]
+    assert roster() == {}
+    press(admin, f"{PEOPLE}?name=owner", "Put on the roster")
+    assert roster() == {"owner": ""}
+
+
+def test_enter_never_removes_an_extension_and_the_button_warns_of_the_reveal(
+    admin, owner, clock, as_user, organiser
+):
+    Atlas.objects.update(closes_at=clock("03-01 12:00"), results_hidden=True)
+    clock("03-02 12:00")
+    admin = as_user(organiser)
+    press(admin, PEOPLE, "Move their deadline", name="owner", until="2031-03-05T12:00")
+    confirm(press(admin, f"{HOME}manage/", "Reveal when ready"))
+    page = admin.get(PEOPLE)
+    for form in soup(page).select("form:has([name=name])"):
+        send(page, form.button, name="owner")
+    assert Member.objects.get().extension
+    asked = press(admin, f"{PEOPLE}?name=owner", "Remove the extension")
+    assert "reveals the results at once" in words(asked, "#confirm")[0]
+    assert Member.objects.get().extension
+    confirm(asked)
+    assert Member.objects.get().extension is None
+
+
+def test_an_organiser_takes_someone_out_of_a_team(admin, atlas, owner, mate, upload, settle):
+    Atlas.objects.update(team_size=2)
+    team_up(atlas, owner, mate)
+    settle(upload(atlas)), settle(upload(atlas, owner=mate, name="theirs"), missed=1)
+    confirm(press(admin, f"{PEOPLE}?name=mate", "Take out of the team"))
+    rows = atlas.version.standings.values_list("name", "team__name")
+    assert set(rows) == {("mine", "Us"), ("theirs", None)}
+
+
+def test_a_ban_is_its_own_switch(admin, atlas, upload, settle, as_user, owner):
+    address = f"{settle(upload(atlas)).submission.get_absolute_url()}moderate/"
+    press(admin, address, "Ban from submitting", reason="Two accounts.")
+    assert "banned by an organiser: Two accounts." in words(as_user(owner).get(f"{HOME}submit/"))[0]
+    assert words(admin.get(HOME), "#board")
+    press(admin, address, "Lift the ban")
+    assert upload(atlas)
