@@ -6,7 +6,18 @@ MINRANK_REFERENCE_DATA=... .venv/bin/python -m benchmarks [NAME...]
 import subprocess
 import sys
 
-NAMES = ("verifiers", "paths", "traces", "uploads", "pages", "workers", "faults", "intervals", "limits")
+NAMES = (
+    "verifiers",
+    "hunt",
+    "paths",
+    "traces",
+    "uploads",
+    "pages",
+    "workers",
+    "faults",
+    "intervals",
+    "limits",
+)
 
 failed = []
 for name in sys.argv[1:] or NAMES:

@@ -57,6 +57,24 @@ Rules = Annotated[
         rich_help_panel=JUDGING,
     ),
 ]
+Track = Annotated[
+    str, typer.Option(help="The track to enter. By default, the atlas's first.", rich_help_panel=JUDGING)
+]
+Timeout = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="A program's time for each case.", rich_help_panel=JUDGING),
+]
+Memory = Annotated[
+    int | None, typer.Option(metavar="MB", help="A program's memory for each case.", rich_help_panel=JUDGING)
+]
+RequireSandbox = Annotated[
+    bool,
+    typer.Option(
+        "--require-sandbox",
+        help="Exit with 3 if a program cannot be isolated, and do not run it.",
+        rich_help_panel=JUDGING,
+    ),
+]
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Cases to run at once. By default, one for each core.")
 ]

@@ -18,7 +18,7 @@ from scoring.errors import InputError, ServerError
 from scoring.evaluation.child import in_child
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask, usable_cores
 from scoring.inputs import decode, name_of, read_file
-from scoring.limits import Limits
+from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
 from scoring.registry import get_kind
 from scoring.sandbox import isolation_advice, isolation_problem
 from scoring.scratch import scratch_folder
@@ -98,7 +98,7 @@ class LocalRunner:
         options: Mapping[str, str] | None = None,
         rules: Mapping[str, str] | None = None,
     ) -> Scored:
-        task, unisolated = self._task(atlas, path, made_for, track, options, rules)
+        task, unisolated = self.task(atlas, path, made_for, track, options, rules)
         with _progress(f"Scoring {task.name}", atlas.outline.cases) as progress:
             evaluation = in_child(task, progress)
         report = evaluation.report
@@ -116,13 +116,13 @@ class LocalRunner:
         options: Mapping[str, str] | None = None,
         rules: Mapping[str, str] | None = None,
     ) -> list[Judgement]:
-        task, unisolated = self._task(atlas, path, made_for, track, options, rules)
+        task, unisolated = self.task(atlas, path, made_for, track, options, rules)
         with task.load() as submission:
             judgements = submission.judge(cases)
         warn(unisolated)
         return judgements
 
-    def _task(
+    def task(
         self,
         atlas: Prepared,
         path: Path,
@@ -152,6 +152,14 @@ class LocalRunner:
 
     def _new_path(self) -> Path:
         return self._scratch / str(next(self._numbers))
+
+
+def read_limits(timeout: float | None, memory: int | None) -> Limits:
+    if timeout is not None and not 0 < timeout <= MOST_SECONDS:
+        raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
+    if memory is not None and not 0 < memory <= MOST_MEMORY_MB:
+        raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
+    return Limits.from_environment().but(program_seconds=timeout, program_memory_mb=memory)
 
 
 def read_recipe(given: str) -> str:

@@ -15,6 +15,7 @@ import typer
 from leaderboard.cli import flags, generate
 from leaderboard.cli.check import check
 from leaderboard.cli.compare import compare
+from leaderboard.cli.hunt import hunt
 from leaderboard.cli.score import score
 from leaderboard.cli.submit import submit
 from leaderboard.cli.table import table
@@ -94,7 +95,7 @@ def worker(
     servers.worker(data, workers, tethered=tethered, heartbeat=heartbeat)
 
 
-for command in (score, compare, table, check):
+for command in (score, compare, table, check, hunt):
     app.command(rich_help_panel=_NO_SERVER)(command)
 app.command(rich_help_panel="With a site elsewhere")(submit)
 

@@ -16,7 +16,7 @@ from scoring.errors import InputError
 if TYPE_CHECKING:
     from scoring.atlas.pack import Pack
 
-_JUDGING, _REPORTING = flags.JUDGING, "Reporting"
+_REPORTING = "Reporting"
 
 
 def score(
@@ -43,9 +43,7 @@ def score(
             rich_help_panel=flags.SUBMITTING,
         ),
     ] = None,
-    track: Annotated[
-        str, typer.Option(help="The track to enter. By default, the atlas's first.", rich_help_panel=_JUDGING)
-    ] = "",
+    track: flags.Track = "",
     rule: flags.Rules = None,
     case: Annotated[
         list[str] | None,
@@ -55,23 +53,10 @@ def score(
             rich_help_panel=flags.JUDGING,
         ),
     ] = None,
-    timeout: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="A program's time for each case.", rich_help_panel=_JUDGING),
-    ] = None,
-    memory: Annotated[
-        int | None,
-        typer.Option(metavar="MB", help="A program's memory for each case.", rich_help_panel=_JUDGING),
-    ] = None,
+    timeout: flags.Timeout = None,
+    memory: flags.Memory = None,
     jobs: flags.Jobs = None,
-    require_sandbox: Annotated[
-        bool,
-        typer.Option(
-            "--require-sandbox",
-            help="Exit with 3 if a program cannot be isolated, and do not run it.",
-            rich_help_panel=_JUDGING,
-        ),
-    ] = False,
+    require_sandbox: flags.RequireSandbox = False,
     private: Annotated[
         bool,
         typer.Option(
@@ -107,21 +92,16 @@ def score(
 
     Exits with 1 below --min-score, and with 2 if the input is refused.
     """
-    from leaderboard.cli.local import LocalRunner, Selection, read_recipe, read_split, warn
+    from leaderboard.cli.local import LocalRunner, Selection, read_limits, read_recipe, read_split, warn
     from scoring.atlas.pack import Pack
     from scoring.evaluation.results import read_results
     from scoring.inputs import name_of
-    from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
     from scoring.reports.local_run import LocalRun, excerpts
 
     flags.check_min_score(min_score)
     if case and (junit or html):
         raise InputError("--junit and --html report on a whole atlas, so they cannot go with --case.")
-    if timeout is not None and not 0 < timeout <= MOST_SECONDS:
-        raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
-    if memory is not None and not 0 < memory <= MOST_MEMORY_MB:
-        raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
-    limits = Limits.from_environment().but(program_seconds=timeout, program_memory_mb=memory)
+    limits = read_limits(timeout, memory)
     rules, split = flags.named_values("--rule", rule), read_split(private_share, seed, private_cases)
     options = flags.kind_options(option, command=command, id_field=id_field, answer_field=answer_field)
     names = name_of(atlas), name_of(submission)

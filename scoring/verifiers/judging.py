@@ -26,13 +26,16 @@ from scoring.verifiers.rules import (
 from scoring.verifiers.running import Input, run_program
 
 
-def judge_program(program: Program, cases: Sequence[Case], context: Context) -> list[Judgement]:
+def check_program_fits(program: Program, cases: Sequence[Case], rules: Rules) -> None:
     reads_input = isinstance(program, Command) and not (program.takes_path or program.persistent)
     if reads_input and any(Artifact.of(case).suffix is None for case in cases):
         raise InputError("Some cases are folders, which cannot be standard input. Put {path} in the command.")
-    rules = Rules.read(context.rules)
     if isinstance(program, VerifierCommand) and program.accept_code in rules.reject_codes:
         raise InputError(f"accept_returncode is {program.accept_code}, which on this atlas is a rejection.")
+
+
+def judge_program(program: Program, cases: Sequence[Case], context: Context) -> list[Judgement]:
+    check_program_fits(program, cases, rules := Rules.read(context.rules))
     # Cases that may differ in visibility never share a sandbox, so shown output cannot carry a hidden case.
     batches: defaultdict[Visibility | None, list[Case]] = defaultdict(list)
     for case in cases:

@@ -43,7 +43,7 @@ def output_features(outputs: Iterable[bytes]) -> list[str]:
     for output in outputs:
         usable = MODES if usable is None else usable
         try:
-            if "json" in usable and not _is_tagged(_parse(output.removeprefix(BOM_UTF8))):
+            if "json" in usable and not _is_tagged(parse_json(output.removeprefix(BOM_UTF8))):
                 usable = MODES[:2]
         except ValueError:
             usable = MODES[:1]
@@ -58,11 +58,11 @@ def compare_output(mode: str, expected: bytes, printed: bytes) -> Mismatch | Non
     if mode == "text":
         return _compare_text(expected, printed)
     try:
-        actual = _parse(printed)
+        actual = parse_json(printed)
     except ValueError as error:
         first = f"It is not JSON: {_short(str(error))}." if printed.strip() else "It printed nothing."
         return Mismatch(first, "")
-    differences = islice(_differences(_parse(expected), actual, mode == "toml-test"), _SHOWN_DIFFERENCES)
+    differences = islice(_differences(parse_json(expected), actual, mode == "toml-test"), _SHOWN_DIFFERENCES)
     if not (found := [(place, _show(old), _show(new)) for place, old, new in differences]):
         return None
     diff = "".join(f"@@ {place}\n-{old}\n+{new}\n" for place, old, new in found)
@@ -97,8 +97,8 @@ def _compare_text(expected: bytes, printed: bytes) -> Mismatch | None:
     return Mismatch(first, "\n".join([f"@@ line {start + 1}", *diff]) if diff else "")
 
 
-def _parse(content: bytes) -> Any:
-    """Numbers come back as bytes, exactly as written."""
+def parse_json(content: bytes) -> Any:
+    """Numbers come back as bytes, exactly as written. Raises ValueError."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):

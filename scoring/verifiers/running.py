@@ -1,8 +1,9 @@
 """Runs a loaded program on inputs, and returns what it did. Nothing here compares that with a label."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Self, TypeVar
@@ -18,7 +19,10 @@ from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules
 from scoring.verifiers.self_reported import Record
 
+_Item = TypeVar("_Item")
+_Resource = TypeVar("_Resource")
 _Result = TypeVar("_Result")
+_WRITING_FIXTURES = threading.Lock()
 
 
 class Input(NamedTuple):
@@ -37,6 +41,9 @@ class Input(NamedTuple):
         return cls(artifact.name, content, artifact.facts(context.track))
 
 
+Run = Callable[[Input], Execution]
+
+
 class Answer(NamedTuple):
     """What a verifier made of one input."""
 
@@ -47,6 +54,12 @@ class Answer(NamedTuple):
     output: bytes
     """All of its standard output."""
 
+    @classmethod
+    def of(cls, program: Program, execution: Execution, context: Context) -> Self:
+        ending, cause = Rules.read(context.rules).ending(program, execution)
+        said = execution.excerpt(context.limits.output_kept_kb * KB)
+        return cls(ending, f"The program {cause}.\n{said}".strip(), execution.stdout)
+
 
 def run_verifier(verifier: Verifier | Record, inputs: Iterable[Input], context: Context) -> list[Answer]:
     """Runs a verifier on inputs that need not be cases. It is loaded once, and each call has fresh sandboxes.
@@ -56,14 +69,8 @@ def run_verifier(verifier: Verifier | Record, inputs: Iterable[Input], context: 
     """
     if isinstance(verifier, Record):
         raise InputError("A self-reported record is not a program, so it cannot be run.")
-    rules = Rules.read(context.rules)
-
-    def answer(_: int, execution: Execution) -> Answer:
-        ending, cause = rules.ending(verifier.program, execution)
-        said = execution.excerpt(context.limits.output_kept_kb * KB)
-        return Answer(ending, f"The program {cause}.\n{said}".strip(), execution.stdout)
-
-    return run_program(verifier.program, inputs, context, answer)
+    program = verifier.program
+    return run_program(program, inputs, context, lambda _, done: Answer.of(program, done, context))
 
 
 def run_program(
@@ -80,31 +87,53 @@ def run_program(
     index too, is called by one thread at a time, and stops the run if it raises. `stdin` is a descriptor that
     a program which takes a path gets as its standard input.
     """
-    waiting, fixtures = enumerate(inputs), _fixtures(context)
+    lock = threading.Lock()
+
+    def work(run: Run, numbered: tuple[int, Input]) -> _Result:
+        execution = run(numbered[1])
+        with lock:
+            return convert(numbered[0], execution)
+
+    return map_in_threads(work, enumerate(inputs), context.jobs, lambda: sandboxed(program, context, stdin))
+
+
+@contextmanager
+def sandboxed(program: Program, context: Context, stdin: int | None = None) -> Iterator[Run]:
+    """Gives a function that runs the program on one input. It belongs to the calling thread."""
+    blanks = {"anchor": None, "fixtures": None} if isinstance(program, Command) else {}
+    fixtures = _fixtures(context)
+    with Sandbox(
+        program, context.limits, isolated=context.isolated, fixtures=fixtures, stdin=stdin
+    ) as sandbox:
+        yield lambda given: sandbox.run(given.name, given.content, {**blanks, **given.facts})
+
+
+def map_in_threads(
+    work: Callable[[_Resource, _Item], _Result],
+    items: Iterable[_Item],
+    jobs: int,
+    open_resource: Callable[[], AbstractContextManager[_Resource]],
+) -> list[_Result]:
+    """One result for each item, in order. Each thread opens its own resource, and an error stops them all."""
+    waiting = enumerate(items)
     results: dict[int, _Result] = {}
     lock, stop = threading.Lock(), threading.Event()
-    blanks = {"anchor": None, "fixtures": None} if isinstance(program, Command) else {}
 
-    def take() -> tuple[int, Input] | None:
+    def take() -> tuple[int, _Item] | None:
         with lock:
             return None if stop.is_set() else next(waiting, None)
 
-    def work() -> None:
+    def work_through() -> None:
         try:
-            with Sandbox(
-                program, context.limits, isolated=context.isolated, fixtures=fixtures, stdin=stdin
-            ) as sandbox:
+            with open_resource() as resource:
                 while taken := take():
-                    index, (name, content, facts) = taken
-                    execution = sandbox.run(name, content, {**blanks, **facts})
-                    with lock:
-                        results[index] = convert(index, execution)
+                    results[taken[0]] = work(resource, taken[1])
         finally:
             stop.set()
 
-    with ThreadPoolExecutor(context.jobs) as pool:
+    with ThreadPoolExecutor(jobs) as pool:
         try:
-            for thread in [pool.submit(work) for _ in range(context.jobs)]:
+            for thread in [pool.submit(work_through) for _ in range(jobs)]:
                 thread.result()
         finally:
             stop.set()
@@ -115,6 +144,7 @@ def _fixtures(context: Context) -> Path | None:
     """The folder of the atlas's shared files, which is written when it is first needed."""
     if FIXTURES not in context.atlas.outline.features:
         return None
-    if not (folder := context.scratch / "fixtures").exists():
-        write_case(context.scratch, folder.name, context.atlas.shared_files())
+    with _WRITING_FIXTURES:
+        if not (folder := context.scratch / "fixtures").exists():
+            write_case(context.scratch, folder.name, context.atlas.shared_files())
     return folder
