@@ -13,6 +13,7 @@ NAMES = (
     "traces",
     "uploads",
     "pages",
+    "crowd",
     "workers",
     "faults",
     "intervals",

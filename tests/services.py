@@ -1,7 +1,8 @@
-"""PostgreSQL, Redis and an S3 server, each started on loopback for one test run and gone after it."""
+"""PostgreSQL, Redis, nginx and an S3 server, each started on loopback for one test run and gone after it."""
 
 import os
 import pwd
+import re
 import select
 import shutil
 import signal
@@ -15,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
-from tests.support import eventually, need
+from tests.support import ROOT, blocks, eventually, need
 
 HOST = "127.0.0.1"
 
@@ -138,6 +139,40 @@ class Redis(Server):
 
         with redis.Redis(HOST, self.port) as client:
             client.flushall()
+
+
+class Nginx(Server):
+    """With the settings in docs/production.md. Set `upstream` to the port behind it before it starts."""
+
+    def __init__(self, *, inner=False):
+        super().__init__()
+        self.inner, self.upstream = inner, None
+
+    def prepare(self):
+        self.folder.chmod(0o755)  # Under root, its workers run as another user.
+        location, limits, inner_header = blocks((ROOT / "docs/production.md").read_text(), "nginx")
+        location = location.replace(":8000", f":{self.upstream}")
+        if self.inner:
+            location = re.sub("proxy_set_header X-Forwarded-Proto .*", inner_header, location)
+            listen = f"listen {HOST}:{self.port};"
+        else:
+            making = (
+                "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem"
+            )
+            names = f"-subj /CN=nginx -addext subjectAltName=IP:{HOST}"
+            argv = [program("openssl"), *making.split(), *names.split()]
+            subprocess.run(argv, cwd=self.folder, check=True, capture_output=True)
+            listen = f"listen {HOST}:{self.port} ssl; ssl_certificate ca.pem; ssl_certificate_key key.pem;"
+        paths = " ".join(
+            f"{name}_temp_path {name};" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        (self.folder / "nginx.conf").write_text(
+            f"daemon off; pid pid; worker_processes auto; {limits}"
+            f"http {{ access_log off; sendfile on; gzip on; {paths} server {{ {listen} {location} }} }}"
+        )
+
+    def argv(self):
+        return [program("nginx", "/usr/sbin"), "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"]
 
 
 class S3(Server):

@@ -9,6 +9,7 @@ from leaderboard.api.idempotency import DOCUMENTED, once
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation, submissions
+from leaderboard.submissions.arrivals import received_at
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Run, Submission
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
@@ -39,7 +40,7 @@ def submit(
     if not form.is_valid():
         raise ApiError(400, "invalid", " ".join(f"{name}: {each[0]}" for name, each in form.errors.items()))
     arguments = form.as_arguments()
-    arguments.update(track=given.track, baseline=given.baseline)
+    arguments.update(track=given.track, baseline=given.baseline, received=received_at(request))
     # The kind refuses those that are not its options, so that no mistyped field is passed over.
     others = request.POST.keys() - form.fields.keys() - {"track", "baseline"}
     arguments["options"] |= {name: request.POST[name] for name in sorted(others)}

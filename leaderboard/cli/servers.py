@@ -19,7 +19,6 @@ from pathlib import Path
 from leaderboard.cli.site import open_site
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
-from scoring.limits import MB
 
 _RESTART_PAUSE_SECONDS, _DATABASE_WAIT_SECONDS = 1, 60
 logger = logging.getLogger(__name__)
@@ -140,11 +139,11 @@ def _listen(host: str, port: int) -> socket.socket:
 def _answer(listener: socket.socket) -> None:
     from django.conf import settings
     from django.urls import reverse
-    from waitress.server import create_server
 
     from leaderboard.accounts.services import setup_key
     from leaderboard.config.wsgi import application
     from leaderboard.storage.files import storage_problem
+    from leaderboard.web.server import WebServer
 
     key = setup_key()
     # These load the broker's client, the pages and the storage's, which the first submission would wait for.
@@ -154,16 +153,7 @@ def _answer(listener: socket.socket) -> None:
         logger.warning("%s Submissions get a 503 until it can.", problem)
     host, port = listener.getsockname()[:2]
     host = "localhost" if ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
-    server = create_server(
-        application,
-        sockets=[listener],
-        threads=8,
-        asyncore_use_poll=True,
-        # The settings decide whether a proxy's headers are believed.
-        clear_untrusted_proxy_headers=False,
-        # A little over the limits, so that the form can name the one that was passed.
-        max_request_body_size=(max(settings.LIMITS.atlas_mb, settings.LIMITS.submission_mb) + 64) * MB,
-    )
+    server = WebServer(application, listener)
     lines = [f"minrank is running at http://{host}:{port}/"]
     if key:
         site = settings.PUBLIC_URL or f"http://{host}:{port}"

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from leaderboard.cli.remote import Remote
 
-_OUTAGE_SECONDS, _LONGEST_PAUSE, _QUIET_SECONDS = 120, 3, 60
+_OUTAGE_SECONDS, _LONGEST_PAUSE, _QUIET_SECONDS = 120, 10, 60
 _RETRY_PAUSES = (1, 2, 4, 8, 15, 30, 60)
 _UNIX = 3
 

@@ -70,6 +70,7 @@ MIDDLEWARE = [
     "leaderboard.web.middleware.content_security_policy",
     "leaderboard.web.middleware.answer_monitors",
     "django.middleware.security.SecurityMiddleware",
+    "leaderboard.web.middleware.refuse_dropped_uploads",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -103,6 +104,10 @@ WHITENOISE_USE_FINDERS = True
 
 MEDIA_ROOT = _DATA / "files"
 FILE_UPLOAD_TEMP_DIR = _DATA / "incoming"
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "leaderboard.storage.files.LargeUploadHandler",
+]
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_CACHE = _DATA / "cache"
 FILE_CACHE_MB = environment.whole_number("MINRANK_CACHE_MB", 8192, least=1)
@@ -146,7 +151,14 @@ ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_USERNAME_BLACKLIST = [DEMO_USERNAME]
-ACCOUNT_RATE_LIMITS = {"signup": "20/m/ip", "login": "30/m/ip", "login_failed": "10/m/ip,5/5m/key"}
+# A whole class may share an address, so it is the limit for one account that guards a password.
+ACCOUNT_RATE_LIMITS = {
+    "signup": f"{environment.whole_number('MINRANK_SIGN_UPS_A_MINUTE', 300, least=1)}/m/ip",
+    "login": f"{environment.whole_number('MINRANK_SIGN_INS_A_MINUTE', 600, least=1)}/m/ip",
+    # In this order, tries at a locked account do not count against its address.
+    "login_failed": f"{environment.whole_number('MINRANK_PASSWORD_TRIES', 5, least=1)}/5m/key,"
+    f"{environment.whole_number('MINRANK_FAILED_SIGN_INS_A_MINUTE', 200, least=1)}/m/ip",
+}
 
 LOGGING = {
     "version": 1,

@@ -10,11 +10,12 @@ from django.utils import timezone
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event
 from leaderboard.atlases.states import Action
+from leaderboard.submissions.arrivals import UploadBacklog
 from leaderboard.submissions.models import Run
 from scoring.display import counted
 from scoring.errors import InputError
 
-# A submission that arrived just in time may not have its row yet.
+# An upload that arrived just in time may have neither its row nor a place in a reported backlog yet.
 _STORING = timedelta(minutes=1)
 
 
@@ -56,6 +57,8 @@ def awaited(atlas: Atlas) -> list[str]:
     last = last_deadline(atlas)
     if last and timezone.now() <= last + (_STORING if atlas.closes_at else timedelta()):
         waits.append(f"the last deadline, on {atlas.when(last)}")
+    elif last and UploadBacklog.any_received_by(last):
+        waits.append("uploads that arrived in time and are still being stored")
     runs = Run.objects.counted().filter(version=atlas.version, submission__baseline=False)
     if unfinished := runs.unfinished().count():
         waits.append(f"{counted(unfinished, 'submission')} still to be scored")

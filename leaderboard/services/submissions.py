@@ -1,6 +1,7 @@
 """Accepting a submission, and recording the result of its run."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +46,10 @@ def submit(
     tags: Sequence[str] = (),
     baseline: bool = False,
     trusted: bool = False,
+    received: datetime | None = None,
 ) -> Submission:
     """Stores and queues a submission, or raises InputError and stores nothing."""
-    received = timezone.now()
+    received = received or timezone.now()
     file_name = Path(file.name or "upload").name
     named = bool(name.strip())
     name = entry_name(name) if named else name_of_file(file_name)

@@ -21,6 +21,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.files.uploadhandler import TemporaryFileUploadHandler
 
 from leaderboard.storage.cache import FileCache
 from leaderboard.worker.jobs import LostClaimError
@@ -29,7 +30,7 @@ from scoring.limits import MB
 
 _FOLDER = re.compile("[a-z]+")
 NAME = re.compile(_FOLDER.pattern + r"/(?P<digest>[0-9a-f]{64})-[0-9a-f]{16}")
-_LEAST_FREE_MB = 8
+LEAST_FREE_MB = 8
 logger = logging.getLogger(__name__)
 
 
@@ -54,6 +55,18 @@ class DurableStorage(FileSystemStorage):
             finally:
                 os.close(descriptor)
         return name
+
+
+class LargeUploadHandler(TemporaryFileUploadHandler):
+    """Django leaves a half-written file to the garbage collector, which would keep a full disk full."""
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        try:
+            self.file.write(raw_data)
+            self.file.flush()
+        except OSError:
+            self.upload_interrupted()
+            raise
 
 
 @contextmanager
@@ -146,8 +159,8 @@ def stored_before(name: str, moment: datetime) -> bool:
 def full_disk() -> str | None:
     """Checks the disks that this machine writes to."""
     for folder in (Path(tempfile.gettempdir()), Path(settings.FILE_CACHE)):
-        if folder.exists() and shutil.disk_usage(folder).free < _LEAST_FREE_MB * MB:
-            return f"The disk that holds {folder} has less than {_LEAST_FREE_MB} MB free."
+        if folder.exists() and shutil.disk_usage(folder).free < LEAST_FREE_MB * MB:
+            return f"The disk that holds {folder} has less than {LEAST_FREE_MB} MB free."
     return None
 
 

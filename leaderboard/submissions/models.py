@@ -13,6 +13,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.storage.files import local_copy
+from leaderboard.submissions import arrivals  # noqa: F401  Django finds its model through this module.
 from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.worker.jobs import Job
 from scoring.atlas.cases import LastCase, Pool

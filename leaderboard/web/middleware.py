@@ -1,15 +1,18 @@
-"""The content security policy, and `/healthz` and `/metrics`."""
+"""The content security policy, uploads that the disk cannot hold, `/healthz` and `/metrics`."""
 
+import logging
 from collections.abc import Callable
 
 from django.conf import settings
 from django.db import Error, connection
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from leaderboard.submissions.arrivals import NO_ROOM
 from leaderboard.worker.metrics import SiteCollector
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -17,6 +20,8 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+_NO_ROOM = "The server's disk has no room for this upload, so nothing was stored. Tell whoever runs the site."
+logger = logging.getLogger(__name__)
 
 
 def content_security_policy(get_response: View) -> View:
@@ -28,6 +33,19 @@ def content_security_policy(get_response: View) -> View:
         return response
 
     return with_policy
+
+
+def refuse_dropped_uploads(get_response: View) -> View:
+    def answer(request: HttpRequest) -> HttpResponse:
+        if not request.META.get(NO_ROOM):
+            return get_response(request)
+        logger.error("An upload was refused, because the temporary folder (TMPDIR) has no room for it.")
+        again = {"Retry-After": "60"}
+        if request.path_info.startswith("/api/"):
+            return JsonResponse({"code": "unavailable", "detail": _NO_ROOM}, status=503, headers=again)
+        return HttpResponse(render_to_string("503.html", {"advice": _NO_ROOM}), status=503, headers=again)
+
+    return answer
 
 
 def answer_monitors(get_response: View) -> View:

@@ -1,5 +1,6 @@
 """Filters and tags that every template has."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from math import ceil, floor
@@ -8,6 +9,7 @@ from typing import Any
 from django import template
 from django.core.paginator import Page
 from django.template.defaulttags import querystring
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from leaderboard.atlases.models import Atlas
@@ -15,6 +17,9 @@ from leaderboard.web import descriptions
 from leaderboard.web.confirmation import state_field
 from scoring import display
 from scoring.reports import markup
+
+_FIRST_PAUSE_MS, _BACKOFF, _LONGEST_PAUSE_MS, _MOST_POLLS = 700, 1.3, 15_000, 130
+_MS_A_PLACE = 100
 
 register = template.Library()
 register.filter(descriptions.description)
@@ -50,6 +55,25 @@ def page_link(context: template.RequestContext, parameter: str, number: int) -> 
 def made_for(context: template.RequestContext, atlas: Atlas) -> SafeString:
     """Put it in a form, and the form is refused once the atlas's state has changed."""
     return state_field(context.request, atlas)
+
+
+@register.simple_tag(takes_context=True)
+def polling(context: template.RequestContext, place: int = 0) -> SafeString:
+    """The htmx attributes with which an element asks for its page again, less often each time.
+
+    The request counts the polls so far. After about half an hour this is empty, and the page stops asking.
+    A page that has a late `place` in a queue asks seldom from the start, so that a rush makes few requests.
+    """
+    text = context.request.headers.get("X-Polls", "")
+    polls = int(text) if re.fullmatch("[0-9]{1,4}", text) else 0
+    if polls >= _MOST_POLLS:
+        return SafeString()
+    return format_html(
+        """ hx-get="{}" hx-trigger="every {}ms" hx-swap="outerHTML" hx-headers='{{"X-Polls": {}}}'""",
+        context.request.get_full_path(),
+        min(max(round(_FIRST_PAUSE_MS * _BACKOFF**polls), place * _MS_A_PLACE), _LONGEST_PAUSE_MS),
+        polls + 1,
+    )
 
 
 @register.filter

@@ -213,6 +213,7 @@ def check_losing_the_database(composed):
 
 def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_address(machine, ready_made):
     machine.env |= {"MINRANK_URL": "https://board.example", "REDIS_URL": f"redis://{HOST}:{free_port()}"}
+    machine.env |= {"MINRANK_SIGN_UPS_A_MINUTE": "4", "MINRANK_SIGN_INS_A_MINUTE": "6"}
     shutil.copytree(ready_made(demo=False), machine.home / "minrank-data")
     machine.run("manage", "check", "--deploy", "--fail-level", "WARNING")
     sites = [machine.serve("web"), machine.serve("web")]
@@ -234,7 +235,7 @@ def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_add
             form["csrfmiddlewaretoken"] = csrf
             return client.post(f"{sites[turn % 2].url}/accounts/{page}/", data=form, headers=headers)
 
-        for page, limit in (("signup", 20), ("login", 30)):
+        for page, limit in (("signup", 4), ("login", 6)):
             statuses = [post(page, turn, "192.0.2.1").status_code for turn in range(limit + 2)]
             assert statuses == [200] * limit + [429] * 2
         form = {"username": "ann", "password1": PASSWORD, "password2": PASSWORD}

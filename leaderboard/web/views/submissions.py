@@ -32,10 +32,14 @@ from scoring.display import figure, printable
 @require_safe
 def submission(request: HttpRequest, pk: int) -> HttpResponse:
     permissions, run = AtlasPermissions.of_submission(request.user, pk)
-    context = submission_context(request, permissions, run)
+    context: dict[str, Any] = {"run": run, "whole": run.version.outline}
     if run.unfinished and not run.is_leased:
         context |= {"why_waiting": why_waiting(run), "place": place_in_queue(run)}
-    elif run.status == Run.Status.REFUSED:
+    if run.unfinished and "HX-Request" in request.headers:
+        # A poll replaces the rest of the page only once, at the end, so that the keyboard keeps its place.
+        return render(request, "parts/status.html", context)
+    context |= submission_context(request, permissions, run)
+    if run.status == Run.Status.REFUSED:
         context["last_case"] = VisibleResults(permissions).last_case(run)
     elif run.status == Run.Status.SCORED:
         context |= {
@@ -47,9 +51,7 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
             context |= _headline(permissions, run, pool) | _place(run, pool)
             context |= breakdown_tables(request, run, pool, view)
             context |= case_list(request, run, permissions, pool, view)
-    # A poll replaces the rest of the page only once, at the end, so that the keyboard keeps its place.
-    polled = run.unfinished and "HX-Request" in request.headers
-    return render(request, "parts/status.html" if polled else "submission.html", context)
+    return render(request, "submission.html", context)
 
 
 @never_cache

@@ -13,6 +13,7 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.states import NotAdmittedError
 from leaderboard.services import submissions
 from leaderboard.submissions.admission import Quota, check_entrant
+from leaderboard.submissions.arrivals import received_at
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Worker
 from leaderboard.submissions.permissions import AtlasPermissions
@@ -35,7 +36,12 @@ def submit(request: HttpRequest, slug: str) -> HttpResponse:
         if form.is_valid():
             try:
                 return redirect(
-                    submissions.submit(atlas=permissions.atlas, owner=request.user, **form.as_arguments())
+                    submissions.submit(
+                        atlas=permissions.atlas,
+                        owner=request.user,
+                        received=received_at(request),
+                        **form.as_arguments(),
+                    )
                 )
             except InputError as error:
                 form.add_error(None, str(error))

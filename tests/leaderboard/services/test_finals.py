@@ -6,6 +6,7 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation, reveal, roster, teams, versions
 from leaderboard.services.moderation import Scope
+from leaderboard.submissions.arrivals import UploadBacklog
 from scoring.atlas.cases import Pool
 from scoring.errors import InputError
 from tests.leaderboard.services.test_admission import refusal, team_up
@@ -66,6 +67,25 @@ def test_the_reveal_waits_for_deadlines_and_uploads(make_atlas, upload, settle, 
     worker.poll()
     assert not revealed(atlas)
     worker.work()
+    assert revealed(atlas)
+
+
+@pytest.mark.parametrize("web_process_lives", [True, False])
+def test_the_reveal_waits_for_uploads_in_a_web_process(
+    make_atlas, worker, superuser, clock, web_process_lives
+):
+    atlas = make_atlas(private_cases=PRIVATE, closes_at=clock("03-02 12:00"))
+    late, on_time, backlog = clock("03-02 12:01"), clock("03-02 11:59"), UploadBacklog()
+    reveal.ask_for_reveal(atlas, superuser)
+    clock("03-02 12:05")
+    backlog.report(on_time)
+    worker.poll()
+    assert not revealed(atlas)
+    if web_process_lives:
+        backlog.report(late)
+    else:
+        clock("03-02 12:07")
+    worker.poll()
     assert revealed(atlas)
 
 

@@ -235,7 +235,7 @@ def test_doctor_gives_its_findings_though_a_folder_cannot_be_read(
 
 def test_a_full_disk_is_an_outage_and_never_a_refusal(atlas, upload, worker, monkeypatch):
     upload(atlas, "def verify(:")
-    monkeypatch.setattr("leaderboard.storage.files._LEAST_FREE_MB", 2**40)
+    monkeypatch.setattr("leaderboard.storage.files.LEAST_FREE_MB", 2**40)
     worker.work()
     run = Run.objects.get()
     assert (run.status, run.tries, "MB free" in run.fault) == ("queued", 0, True)
