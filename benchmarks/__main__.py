@@ -15,6 +15,7 @@ NAMES = (
     "pages",
     "crowd",
     "workers",
+    "slices",
     "faults",
     "intervals",
     "limits",

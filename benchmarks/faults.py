@@ -38,6 +38,7 @@ def main() -> None:
         f"replies: {dict(figures.replies)}",
         f"uploads that arrived without a 202: {figures.arrived_unanswered}",
         f"runs that were taken more than once: {figures.taken_again}",
+        f"sliced runs: {figures.sliced}; slices that were taken more than once: {figures.slices_taken_again}",
         f"{len(waits)} without Redis: median {statistics.median(waits):.2f} s, slowest {max(waits):.2f} s",
         f"{time.monotonic() - began:.0f} s in all, at a load average of {os.getloadavg()[1]:.1f}",
         sep="\n",

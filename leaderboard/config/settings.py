@@ -21,6 +21,7 @@ _DATA = data_folder()
 LIMITS = Limits.from_environment()
 LEASE_SECONDS = float(environment.whole_number("MINRANK_LEASE_SECONDS", 30, least=3))
 POLL_SECONDS = min(3.0, LEASE_SECONDS / 10)
+SLICE_SECONDS = LEASE_SECONDS / 6
 MAX_TRIES = 5
 METRICS_TOKEN = os.environ.get("MINRANK_METRICS_TOKEN", "").strip()
 

@@ -100,6 +100,8 @@ def finish(run: Run, evaluation: Evaluation, results: Path, conditions: Mapping[
     report, private = evaluation.report, evaluation.report.private
     with storing("results", results) as stored, transaction.atomic():
         atlas = Atlas.objects.lock(run.version.atlas_id)
+        if run.platform:
+            run.drop_slices()
         run.end(
             Run.Status.SCORED,
             report_json=report.model_dump(mode="json"),
@@ -129,6 +131,7 @@ def refuse(run: Run, error: InputError, cases_done: int) -> None:
         LAST_CASE.dump_python(error.last_case, mode="json") if isinstance(error, StoppedError) else None
     )
     run.end(Run.Status.REFUSED, message=str(error), last_case_json=last_case, cases_done=cases_done)
+    run.drop_slices()
     publish_if_rescored(atlas)
     reveal_if_ready(atlas)
 
@@ -149,6 +152,8 @@ def retry(jobs: Iterable[Run | AtlasVersion], by: User) -> int:
     """Queues the failed runs again."""
     retried = [job for job in jobs if job.retry()]
     for job in retried:
+        if isinstance(job, Run):
+            job.drop_slices()  # A lost file of theirs may be why it failed.
         Event.note(job.version.atlas if isinstance(job, Run) else job.atlas, by, f"Retried {job}.")
     notify_workers()
     return len(retried)
@@ -162,6 +167,7 @@ def cancel(runs: Iterable[Run], by: User) -> int:
     for run in sorted(runs, key=lambda run: run.version.atlas_id):
         atlas = Atlas.objects.lock(run.version.atlas_id)
         if run.cancel("An organiser cancelled this run."):
+            run.drop_slices()
             Event.note(atlas, by, f"Cancelled {run}.")
             cancelled += 1
     return cancelled

@@ -1,10 +1,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from django.conf import settings
-from django.db import models
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 from pydantic import TypeAdapter
@@ -12,10 +15,10 @@ from pydantic import TypeAdapter
 from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.storage.files import local_copy
+from leaderboard.storage.files import local_copy, remove
 from leaderboard.submissions import arrivals  # noqa: F401  Django finds its model through this module.
 from leaderboard.submissions.breakdowns import Breakdown
-from leaderboard.worker.jobs import Job
+from leaderboard.worker.jobs import Job, LostClaimError
 from scoring.atlas.cases import LastCase, Pool
 from scoring.evaluation.results import Results
 from scoring.evaluation.totals import Totals
@@ -148,6 +151,9 @@ class Run(Job):
     )
     cases_done = models.PositiveIntegerField(default=0)
     worker = models.CharField(max_length=200, blank=True, help_text="The last one that took it.")
+    platform = models.TextField(
+        blank=True, help_text="Set while it is judged in slices. Only workers of this platform take them."
+    )
 
     score = models.FloatField(null=True, blank=True)
     tiebreak = models.FloatField(null=True, blank=True)
@@ -182,8 +188,10 @@ class Run(Job):
                 name="only_scored_has_a_private_score",
             ),
             # Without a lease, a running run would never be taken back. With one, no other would be claimed.
+            # A sliced run has none while its slices hold theirs.
             models.CheckConstraint(
                 condition=models.Q(status="running", lease_until__isnull=False)
+                | (models.Q(status="running") & ~models.Q(platform=""))
                 | models.Q(status__in=["queued", "scored", "refused", "failed"], lease_until__isnull=True),
                 name="only_running_has_a_lease",
             ),
@@ -191,6 +199,32 @@ class Run(Job):
 
     def __str__(self) -> str:
         return f"submission {self.submission_id} on {self.version}"
+
+    @classmethod
+    def due(cls) -> models.QuerySet["Run"]:
+        """A sliced run is due again, to be added up, once none of its slices is unfinished."""
+        slices = Slice.objects.filter(run=models.OuterRef("pk"), status__in=[Slice.WAITING, Slice.WORKING])
+        return cls._default_manager.filter(
+            ~models.Exists(slices),
+            status__in=[cls.WAITING, cls.WORKING],
+            lease_until=None,
+            not_before__lte=timezone.now(),
+        )
+
+    @property
+    def is_leased(self) -> bool:
+        slices = self.slices.filter(lease_until__gte=timezone.now())
+        return super().is_leased or (bool(self.platform) and slices.exists())
+
+    def leave_to_slices(self, **fields: Any) -> None:
+        """Gives up the lease. The run stays running, so it keeps its lane."""
+        if not self._change(self._leased(), lease_until=None, tries=0, not_before=timezone.now(), **fields):
+            raise LostClaimError
+
+    def drop_slices(self, **fields: Any) -> None:
+        """For a run that has ended or starts again."""
+        self.slices.all().delete()
+        Run.objects.filter(pk=self.pk).update(platform="", **fields)
 
     @cached_property
     def report(self) -> Report:
@@ -239,6 +273,40 @@ class Run(Job):
         return self.report.totals
 
 
+class Slice(Job):
+    """Some of a long run's cases. Slices are deleted when their run ends."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    WAITING, WORKING = Status.QUEUED.value, Status.RUNNING.value
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="slices")
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    worker = models.CharField(max_length=200, blank=True, help_text="The last one that took it.")
+    positions = JSONText(help_text="Of its cases in the atlas. Once it is done, of those in its results.")
+    results = StoredName(max_length=100, blank=True)
+    program = StoredName(max_length=100, blank=True, help_text="The first slice keeps the built submission.")
+    reused = models.PositiveIntegerField(default=0, help_text="How many results came from an earlier run.")
+    seconds = models.FloatField(default=0, help_text="What it counts toward the run's time limit.")
+
+    def __str__(self) -> str:
+        return f"slice {self.pk} of {self.run}"
+
+
+@receiver(post_delete, sender=Slice)
+def _remove_files(instance: Slice, **_: Any) -> None:
+    transaction.on_commit(partial(remove, instance.results, instance.program))
+
+
+def platform_key(platform: str, *, isolating: bool) -> str:
+    """Workers with the same key can run each other's builds, and a program behaves alike on them."""
+    return f"{platform}; {'isolated' if isolating else 'not isolated'}"
+
+
 class WorkerQuerySet(models.QuerySet["Worker"]):
     def alive(self) -> "WorkerQuerySet":
         return self.filter(seen_at__gte=timezone.now() - timedelta(seconds=settings.LEASE_SECONDS))
@@ -263,6 +331,10 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def platform_key(self) -> str:
+        return platform_key(self.platform, isolating=not self.isolation_problem)
 
 
 class HistogramBucket(models.Model):

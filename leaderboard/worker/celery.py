@@ -23,9 +23,10 @@ app.config_from_object(settings.CELERY)
 app.set_default()
 
 
-def send() -> None:
+def send(how_many: int = 1) -> None:
     try:
-        app.send_task(TASK, ignore_result=True)
+        for _ in range(how_many):
+            app.send_task(TASK, ignore_result=True)
     except _failures() as error:
         logger.warning("The broker cannot be reached (%s). A worker's next poll will find the work.", error)
 

@@ -52,9 +52,9 @@ class Job(models.Model):
         """Whether a worker is at it now. The status alone still says so after that worker has died."""
         return self.lease_until is not None and self.lease_until >= timezone.now()
 
-    def claim(self, **fields: Any) -> bool:
+    def claim(self, among: models.QuerySet[Self] | None = None, **fields: Any) -> bool:
         return self._change(
-            self.due(),
+            self.due() if among is None else among,
             status=self.WORKING,
             token=self.token + 1,
             tries=self.tries + 1,

@@ -22,6 +22,8 @@ class JobOutcome(StrEnum):
     """How one try at a job ended."""
 
     DONE = "done"
+    SLICED = "sliced"
+    """It judged one slice of a long run."""
     REFUSED = "refused"
     INTERRUPTED = "interrupted"
     """It was cancelled or outdated, or its worker was told to stop."""

@@ -13,7 +13,6 @@ from django.db import Error, connection
 from leaderboard.worker.celery import TASK, app
 from leaderboard.worker.process import worker
 from scoring.evaluation.child import warm_up
-from scoring.sandbox import describe_platform
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +68,7 @@ class Poller(bootsteps.StartStopStep):
                     logger.exception("The poll failed, and will be tried again.")
                 connected = False
                 connection.close()
-            worker.platform = worker.platform or describe_platform()
+            worker.describe(worker.isolating)
             if worker.stopping.wait(settings.POLL_SECONDS):
                 break
         with suppress(Error):

@@ -6,20 +6,22 @@ import socket
 import threading
 import time
 from datetime import timedelta
+from typing import Any
 
 from django.db import Error, connection
 from django.utils import timezone
 
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.services.reveal import reveal_due_atlases
+from leaderboard.services.slices import restart_stranded_runs
 from leaderboard.storage.files import storage_problem
-from leaderboard.submissions.models import Run, Worker
+from leaderboard.submissions.models import Run, Slice, Worker, platform_key
 from leaderboard.worker.jobs import Job
 from leaderboard.worker.metrics import WAIT, JobOutcome, observe
-from leaderboard.worker.queue import claim_run, claimable, claimable_imports
+from leaderboard.worker.queue import claim_run, claimable, claimable_imports, claimable_slices
 from leaderboard.worker.runner import JobRunner
 from scoring.registry import installed_revisions
-from scoring.sandbox import isolation_problem
+from scoring.sandbox import describe_platform, isolation_problem
 
 # Programs may fill a worker's slots but not these, so that slow ones cannot hold up answer files.
 SPARE_SLOTS = 1
@@ -36,7 +38,7 @@ class WorkerProcess:
         self.stopping = threading.Event()
         self._isolation_problem: str | None = "it has not been tried yet"
         self._storage_problem = ""
-        self._jobs: dict[int, AtlasVersion | Run] = {}
+        self._jobs: dict[int, AtlasVersion | Run | Slice] = {}
         self._claiming = threading.Lock()
 
     @property
@@ -47,6 +49,11 @@ class WorkerProcess:
         before, self._isolation_problem = self._isolation_problem, isolation_problem()
         if self._isolation_problem not in (None, before):
             logger.warning("No sandbox: %s. Only a superuser's programs will run.", self._isolation_problem)
+
+    def describe(self, isolating: bool) -> str:
+        """Finds out the platform if that is not known yet, which takes a moment, and returns its key."""
+        self.platform = self.platform or describe_platform()
+        return platform_key(self.platform, isolating=isolating)
 
     def try_storage(self) -> None:
         self._note_storage(storage_problem() or "")
@@ -85,38 +92,48 @@ class WorkerProcess:
         }
         Worker.objects.update_or_create(name=self.name, defaults={"seen_at": now, **state})
         Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
-        for job in (*AtlasVersion.abandoned(), *Run.abandoned()) if reclaim else ():
+        for job in (*AtlasVersion.abandoned(), *Run.abandoned(), *Slice.abandoned()) if reclaim else ():
             if job.reclaim():
                 self._record(job, JobOutcome.ABANDONED, 0)
+        if reclaim:
+            restart_stranded_runs()
         reveal_due_atlases()
         if self._storage_problem or not (free := self.slots + SPARE_SLOTS - len(self._jobs)):
             return 0
-        runs = claimable(isolating=self.isolating, **self._capacity())
-        return min(free, claimable_imports()[:free].count() + runs[:free].count())
+        capacity = self._capacity(self.isolating)
+        jobs = (
+            claimable_imports(),
+            claimable(isolating=self.isolating, **capacity),
+            claimable_slices(**capacity),
+        )
+        return min(free, sum(each[:free].count() for each in jobs))
 
     def sign_off(self) -> None:
         Worker.objects.filter(name=self.name).delete()
 
-    def _claim(self, isolating: bool) -> AtlasVersion | Run | None:
+    def _claim(self, isolating: bool) -> AtlasVersion | Run | Slice | None:
         with self._claiming:
             version = next((each for each in claimable_imports() if each.claim()), None)
-            if job := version or claim_run(isolating=isolating, worker=self.name, **self._capacity()):
+            if job := version or claim_run(
+                isolating=isolating, worker=self.name, **self._capacity(isolating)
+            ):
                 self._jobs[threading.get_ident()] = job
             return job
 
-    def _capacity(self) -> dict[str, bool]:
+    def _capacity(self, isolating: bool) -> dict[str, Any]:
         """Rescoring leaves one slot free for new submissions, where there is more than one."""
-        runs = [job for job in self._jobs.copy().values() if isinstance(job, Run)]
+        runs = [run for job in self._jobs.copy().values() if (run := _run_of(job))]
         # Even a superuser's program is better isolated, if any worker can do that.
         others_isolate = not self.isolating and Worker.objects.ready().exclude(name=self.name).exists()
         return {
             "programs": sum(bool(run.lane) for run in runs) < self.slots and not others_isolate,
             "rescoring": sum(run.rescoring for run in runs) < max(1, self.slots - 1),
+            "platform": platform_key(self.platform, isolating=isolating),
         }
 
-    def _do(self, job: AtlasVersion | Run, isolating: bool) -> None:
+    def _do(self, job: AtlasVersion | Run | Slice, isolating: bool) -> None:
         began, waited = time.monotonic(), timezone.now() - job.created_at
-        runner = JobRunner(job, self.stopping, isolating=isolating)
+        runner = JobRunner(job, self.stopping, isolating=isolating, describe=self.describe)
         outcome = runner.run()
         if runner.storage_problem:
             self._note_storage(runner.storage_problem)
@@ -127,19 +144,22 @@ class WorkerProcess:
             observe(WAIT, waited.total_seconds())
 
     def _record(self, job: Job, outcome: JobOutcome, seconds: float) -> None:
-        ids = (
-            {"run": job.pk, "submission": job.submission_id} if isinstance(job, Run) else {"version": job.pk}
-        )
+        run = _run_of(job)
+        ids = {"run": run.pk, "submission": run.submission_id} if run else {"version": job.pk}
         facts = {"outcome": outcome, "seconds": round(seconds, 3), "worker": self.name, **ids}
-        level = logging.INFO if outcome in (JobOutcome.DONE, JobOutcome.REFUSED) else logging.WARNING
-        logger.log(level, "%s: %s", job, outcome, extra=facts)
-        if isinstance(job, Run):
+        usual = outcome in (JobOutcome.DONE, JobOutcome.SLICED, JobOutcome.REFUSED)
+        logger.log(logging.INFO if usual else logging.WARNING, "%s: %s", job, outcome, extra=facts)
+        if run:
             observe(outcome, seconds)
 
     def _note_storage(self, problem: str) -> None:
         if problem and not self._storage_problem:
             logger.warning("%s This worker takes no jobs until it can.", problem)
         self._storage_problem = problem
+
+
+def _run_of(job: Job) -> Run | None:
+    return job.run if isinstance(job, Slice) else job if isinstance(job, Run) else None
 
 
 worker = WorkerProcess()

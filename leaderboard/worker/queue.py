@@ -4,13 +4,16 @@ import errno
 import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 
 from django.db import IntegrityError, InterfaceError, OperationalError, transaction
 from django.db.models import Max, Min, Q, QuerySet
+from django.utils import timezone
 
 from leaderboard.atlases.models import AtlasVersion, KindRevision
 from leaderboard.storage.files import StorageError
-from leaderboard.submissions.models import Run, Submission, Worker
+from leaderboard.submissions.models import Run, Slice, Submission, Worker
 from scoring.registry import installed_revisions
 
 
@@ -60,10 +63,13 @@ def _scorable_versions() -> QuerySet[AtlasVersion]:
     return AtlasVersion.objects.filter(matches)
 
 
-def claimable(*, isolating: bool, programs: bool = True, rescoring: bool = True) -> QuerySet[Run]:
+def claimable(
+    *, isolating: bool, programs: bool = True, rescoring: bool = True, platform: str = ""
+) -> QuerySet[Run]:
     """What a worker could start now, in order. Without a sandbox it runs only trusted programs."""
     busy_lanes = Run.objects.filter(status=Run.WORKING).exclude(lane="").values("lane")
-    runs = Run.due().filter(version__in=_scorable_versions()).exclude(lane__in=busy_lanes)
+    runs = Run.due().filter(version__in=_scorable_versions(), platform__in=["", platform])
+    runs = runs.filter(Q(status=Run.WORKING) | ~Q(lane__in=busy_lanes))
     if not programs:
         runs = runs.filter(lane="")
     elif not isolating:
@@ -73,17 +79,36 @@ def claimable(*, isolating: bool, programs: bool = True, rescoring: bool = True)
     return runs.order_by("rescoring", "turn", "id")
 
 
+def claimable_slices(*, programs: bool = True, rescoring: bool = True, platform: str = "") -> QuerySet[Slice]:
+    """Sliced runs take turns: the one that was served longest ago comes first."""
+    if not (programs and platform):
+        return Slice.objects.none()
+    slices = Slice.due().filter(run__platform=platform, run__version__in=_scorable_versions())
+    if not rescoring:
+        slices = slices.filter(run__rescoring=False)
+    return slices.select_related("run").order_by("run__rescoring", "run__not_before", "id")
+
+
 def claim_run(
-    *, isolating: bool, programs: bool = True, rescoring: bool = True, worker: str = ""
-) -> Run | None:
-    while run := claimable(isolating=isolating, programs=programs, rescoring=rescoring).first():
-        try:
-            with transaction.atomic():
+    *, isolating: bool, programs: bool = True, rescoring: bool = True, platform: str = "", worker: str = ""
+) -> Run | Slice | None:
+    """The next run or the next slice, whichever has waited longer."""
+    while True:
+        run = claimable(
+            isolating=isolating, programs=programs, rescoring=rescoring, platform=platform
+        ).first()
+        part = claimable_slices(programs=programs, rescoring=rescoring, platform=platform).first()
+        if part and not (run and (run.rescoring, run.not_before) < (part.run.rescoring, part.run.not_before)):
+            if part.claim(worker=worker):
+                Run.objects.filter(pk=part.run_id).update(not_before=timezone.now())
+                return part
+        elif not run:
+            return None
+        else:
+            # Another worker may just have started a run in the same lane.
+            with suppress(IntegrityError), transaction.atomic():
                 if run.claim(worker=worker):
                     return run
-        except IntegrityError:
-            continue  # Another worker has just started a run in the same lane.
-    return None
 
 
 def sandbox_missing() -> bool:
@@ -146,6 +171,8 @@ def why_waiting(run: Run) -> str:
         return "No worker can use the file storage just now. The submission will be scored when one can."
     if missing := missing_scorer({kind: revision}):
         return missing
+    if run.platform:
+        return f"{run.cases_done:,} of its cases are judged. It takes turns with other submissions."
     if run.lane and not run.submission.trusted and sandbox_missing():
         return (
             "No worker has a sandbox, so this program cannot be isolated. It waits until bubblewrap is "
@@ -161,15 +188,15 @@ def why_waiting(run: Run) -> str:
 _WAIT_SECONDS = 0.5
 
 
-def notify_workers() -> None:
-    transaction.on_commit(_send_in_time)
+def notify_workers(how_many: int = 1) -> None:
+    transaction.on_commit(partial(_send_in_time, how_many))
 
 
-def _send_in_time() -> None:
+def _send_in_time(how_many: int) -> None:
     """Timeouts on sockets do not cover everything that can hang, such as looking the broker's name up."""
     from leaderboard.worker.celery import send
 
-    sender = threading.Thread(target=send, name="notify-workers", daemon=True)
+    sender = threading.Thread(target=send, args=(how_many,), name="notify-workers", daemon=True)
     sender.start()
     sender.join(_WAIT_SECONDS)
 

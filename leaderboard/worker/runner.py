@@ -13,15 +13,16 @@ from django.conf import settings
 from django.db import Error, connection
 
 from leaderboard.atlases.models import AtlasVersion
-from leaderboard.services import submissions, versions
+from leaderboard.services import slices, submissions, versions
 from leaderboard.storage.files import LostFileError, StorageError, full_disk, local_copy, storage_problem
-from leaderboard.submissions.models import Run
+from leaderboard.submissions.models import Run, Slice
 from leaderboard.worker.jobs import Job, LostClaimError
 from leaderboard.worker.metrics import JobOutcome
 from leaderboard.worker.queue import is_outage, lost_database
 from scoring.errors import InputError, RecipeChoiceError
 from scoring.evaluation.child import in_child
-from scoring.evaluation.score import EarlierRun, ScoreTask, usable_cores
+from scoring.evaluation.score import EarlierRun, Evaluation, usable_cores
+from scoring.evaluation.slices import FinishedSlice, SliceTask
 from scoring.registry import scorer_version
 from scoring.scratch import scratch_folder
 
@@ -69,6 +70,8 @@ class Lease:
 
 T = TypeVar("T")
 _PAUSE_SECONDS = 0.5
+_MOST_SLICES = 64
+"""Of one run, waiting at once. A slice that holds too many cases is cut again when its turn comes."""
 
 
 def _check_disk() -> None:
@@ -78,8 +81,16 @@ def _check_disk() -> None:
 
 
 class JobRunner:
-    def __init__(self, job: AtlasVersion | Run, stopping: threading.Event, *, isolating: bool) -> None:
-        self._job, self._stopping, self._isolating = job, stopping, isolating
+    def __init__(
+        self,
+        job: AtlasVersion | Run | Slice,
+        stopping: threading.Event,
+        *,
+        isolating: bool,
+        describe: Callable[[bool], str],
+    ) -> None:
+        """`describe` gives the worker's platform key."""
+        self._job, self._stopping, self._isolating, self._describe = job, stopping, isolating, describe
         self._lease = Lease(job, stopping)
         self._held = ExitStack()
         self.storage_problem = ""
@@ -91,11 +102,13 @@ class JobRunner:
         with self._lease:
             return self._try(self._job)
 
-    def _try(self, job: AtlasVersion | Run) -> JobOutcome:
+    def _try(self, job: AtlasVersion | Run | Slice) -> JobOutcome:
         try:
             with self._held, scratch_folder() as scratch:
                 if isinstance(job, Run):
-                    return self._score(job, Path(scratch, "results"))
+                    return self._score(job, None, scratch)
+                if isinstance(job, Slice):
+                    return self._score(job.run, job, scratch)
                 return self._prepare(job, Path(scratch, "pack"))
         except (InterruptedError, LostClaimError):
             self._settle(job.release)
@@ -124,39 +137,86 @@ class JobRunner:
             return JobOutcome.REFUSED
         return JobOutcome.DONE
 
-    def _score(self, run: Run, results: Path) -> JobOutcome:
-        submission, limits = run.submission, run.submission.atlas.limits
-        conditions = {
-            "scorer": scorer_version(submission.atlas.kind_name),
-            "limits": limits.model_dump(),
+    def _score(self, run: Run, part: Slice | None, scratch: Path) -> JobOutcome:
+        """Does a whole run, or one step of a sliced one: its start, one of its slices, or adding up."""
+        if run.platform and not part and (failed := run.slices.filter(status=Slice.Status.FAILED).first()):
+            self._with_retries(lambda: run.end(Run.Status.FAILED, fault=failed.fault, tries=failed.tries))
+            return JobOutcome.FAULT
+        # An organiser may change the limits while a run is sliced, and all its cases must have the same.
+        conditions = run.conditions if run.platform else self._conditions(run)
+        task = self._task(run, part, conditions, scratch)
+        try:
+            result = in_child(task, (lambda done: None) if part else self._lease.progress, self._wanted)
+        except InputError as error:
+            _check_disk()
+            refusal, done = error, run.cases_done if run.platform else self._lease.cases_done or 0
+            self._with_retries(
+                lambda: slices.refuse_slice(part, refusal) if part else submissions.refuse(run, refusal, done)
+            )
+            return JobOutcome.REFUSED
+        if isinstance(result, Evaluation):
+            self._with_retries(lambda: submissions.finish(run, result, task.results, conditions))
+            return JobOutcome.DONE
+        if part:
+            self._with_retries(lambda: slices.finish_slice(part, result, task.results))
+        else:
+            key = self._describe(self._isolating)
+            self._with_retries(
+                lambda: slices.split_run(run, result, task.results, task.saved, conditions, key)
+            )
+        return JobOutcome.SLICED
+
+    def _conditions(self, run: Run) -> dict[str, Any]:
+        atlas = run.submission.atlas
+        return {
+            "scorer": scorer_version(atlas.kind_name),
+            "limits": atlas.limits.model_dump(),
             "rules": run.version.rules,
         }
-        task = ScoreTask(
-            path=self._fetch(submission.file),
+
+    def _task(self, run: Run, part: Slice | None, conditions: dict[str, Any], scratch: Path) -> SliceTask:
+        submission = run.submission
+        if run.platform:
+            step = self._later_step(run, part)
+        else:
+            moved = submission.made_for_id != run.version_id
+            step = {
+                "path": self._fetch(submission.file),
+                "made_for": self._fetch(submission.made_for.pack) if moved else None,
+                "earlier": self._earlier(run, conditions) if moved or run.rescoring else None,
+                "saved": scratch / "saved",
+                "most_slices": _MOST_SLICES,
+            }
+        return SliceTask(
             name=submission.file_name,
             pack=self._fetch(run.version.pack),
-            made_for=None
-            if submission.made_for_id == run.version_id
-            else self._fetch(submission.made_for.pack),
-            earlier=self._earlier(run, conditions),
-            results=results,
-            limits=limits,
+            results=scratch / "results",
+            limits=conditions["limits"],
             track=run.track if submission.track_given else "",
             rules=run.version.rules,
             options=submission.options,
             isolated=self._isolating,
             jobs=usable_cores(),
             revision=run.version.revision,
+            slice_seconds=settings.SLICE_SECONDS,
+            **step,
         )
-        try:
-            evaluation = in_child(task, self._lease.progress, self._wanted)
-        except InputError as error:
-            _check_disk()
-            refusal = error
-            self._with_retries(lambda: submissions.refuse(run, refusal, self._lease.cases_done or 0))
-            return JobOutcome.REFUSED
-        self._with_retries(lambda: submissions.finish(run, evaluation, results, conditions))
-        return JobOutcome.DONE
+
+    def _later_step(self, run: Run, part: Slice | None) -> dict[str, Any]:
+        every = list(run.slices.defer("positions") if part else run.slices.all())
+        if not (program := next((each.program for each in every if each.program), None)):
+            raise LostClaimError
+        saved = self._fetch(program)
+        return {
+            "path": saved,
+            "saved": saved,
+            "most_slices": max(_MOST_SLICES - sum(each.unfinished for each in every), 1),
+            "seconds_spent": sum(each.seconds for each in every),
+            "positions": part.positions if part else [],
+            "finished": []
+            if part
+            else [FinishedSlice(each.positions, self._fetch(each.results), each.reused) for each in every],
+        }
 
     def _earlier(self, run: Run, conditions: dict[str, Any]) -> EarlierRun | None:
         """A draft's run will not do, since the draft may be discarded while it is being read."""

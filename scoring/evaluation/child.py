@@ -24,6 +24,7 @@ from scoring.atlas.prepare import PrepareTask
 from scoring.errors import InputError, RecipeChoiceError, ServerError
 from scoring.evaluation.fork_server import ForkServer, serve
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask
+from scoring.evaluation.slices import SliceResult, SliceTask
 from scoring.limits import MB
 from scoring.registry import built_in_kinds
 from scoring.sandbox.bubblewrap import compiled_filter
@@ -36,7 +37,8 @@ _POLL_SECONDS = 0.1
 _SAMPLES = 1000
 """How often a task is timed, if it takes as long as it may."""
 _REFUSED = TypeAdapter(tuple[str, LastCase | None, list[str]])
-_TASKS: TypeAdapter[PrepareTask | ScoreTask] = TypeAdapter(PrepareTask | ScoreTask)
+_TASKS: TypeAdapter[PrepareTask | ScoreTask] = TypeAdapter(PrepareTask | ScoreTask | SliceTask)
+_SCORED: TypeAdapter[Evaluation | SliceResult] = TypeAdapter(Evaluation | SliceResult)
 _COMMAND = (sys.executable, "-P", "-m", "scoring.evaluation.child")
 _fork_server = ForkServer(_COMMAND)
 
@@ -49,12 +51,16 @@ def warm_up() -> None:
 @overload
 def in_child(task: PrepareTask, progress: Progress = ..., wanted: Callable[[], bool] = ...) -> Outline: ...
 @overload
+def in_child(  # type: ignore[overload-overlap]
+    task: SliceTask, progress: Progress = ..., wanted: Callable[[], bool] = ...
+) -> Evaluation | SliceResult: ...
+@overload
 def in_child(task: ScoreTask, progress: Progress = ..., wanted: Callable[[], bool] = ...) -> Evaluation: ...
 def in_child(
     task: PrepareTask | ScoreTask,
     progress: Progress = lambda done: None,
     wanted: Callable[[], bool] = lambda: True,
-) -> Outline | Evaluation:
+) -> Outline | Evaluation | SliceResult:
     """Returns what `task()` returns. Raises InterruptedError soon after `wanted()` turns false."""
     began, timer = time.monotonic(), RunTimer(task.jobs if isinstance(task, ScoreTask) else 1)
     with scratch_folder() as scratch, (scratch / _LOG).open("wb") as log:
@@ -78,7 +84,12 @@ def in_child(
             raise StoppedError(message, last_case) if last_case else InputError(message)
         if (scratch / _ANSWER).exists():
             answer = (scratch / _ANSWER).read_bytes()
-            return (Outline if isinstance(task, PrepareTask) else Evaluation).model_validate_json(answer)
+            if isinstance(task, PrepareTask):
+                return Outline.model_validate_json(answer)
+            if isinstance(scored := _SCORED.validate_json(answer), SliceResult) and timer.elapsed:
+                # The child went by the wall clock, which includes waiting for a core.
+                return scored.model_copy(update={"seconds": scored.seconds * timer.counted / timer.elapsed})
+            return scored
         log_tail = (scratch / _LOG).read_text("utf-8", "replace")[-4000:].strip()
         ending = "was lost" if status is None else f"ended with status {status}"
         raise ServerError(f"The scoring process {ending}.\n{log_tail}")
@@ -86,13 +97,14 @@ def in_child(
 
 def _check_time(task: PrepareTask | ScoreTask, timer: RunTimer, elapsed: float, scratch: Path) -> None:
     seconds = task.limits.run_seconds
-    if elapsed - timer.elapsed < seconds / _SAMPLES:
+    spent = task.seconds_spent if isinstance(task, SliceTask) else 0
+    if elapsed - timer.elapsed < seconds / _SAMPLES and spent <= seconds:
         return
     threads = {}
     with suppress(FileNotFoundError, ValueError):  # The child has not started yet.
         threads = read_threads(int((scratch / _PID).read_text()))
     timer.sample(elapsed, threads)
-    if timer.counted > seconds:
+    if spent + timer.counted > seconds:
         raise InputError(f"{task.name} was not finished within the limit of {seconds:g} seconds.")
     if elapsed > WALL_CLOCK_FACTOR * seconds:
         raise ServerError(

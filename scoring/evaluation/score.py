@@ -92,23 +92,31 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
 
     def __call__(self, progress: Progress | None = None) -> Evaluation:
         with self.load(progress) as submission:
-            context, info = submission.context, submission.info
-            cases = context.atlas.cases()
-            if reused := submission.reusable(self.earlier) if self.earlier and not info.self_reported else {}:
+            cases = submission.context.atlas.cases()
+            if reused := self.reusable(submission):
                 rest = [at for at in range(len(cases)) if at not in reused]
                 known = reused | dict(zip(rest, submission.judge([cases[at] for at in rest]), strict=True))
-                judgements = [known[at] for at in range(len(cases))]
-            else:
-                judgements = submission.judge(cases)
-            return summarise(
-                context.atlas,
-                write_results(self.results, judgements),
-                info,
-                rules=context.rules,
-                isolated=self.isolated,
-                cases_reused=len(reused),
-                diagnosis=submission.kind.diagnose(submission.value, judgements, context),
-            )
+                return self.evaluate(submission, [known[at] for at in range(len(cases))], len(reused))
+            return self.evaluate(submission, submission.judge(cases), 0)
+
+    def reusable(self, submission: LoadedSubmission) -> dict[int, Judgement]:
+        return submission.reusable(self.earlier) if self.earlier and not submission.info.self_reported else {}
+
+    def evaluate(self, submission: LoadedSubmission, judgements: list[Judgement], reused: int) -> Evaluation:
+        """Writes the results, and adds them up. `judgements` has every case's, in atlas order."""
+        context = submission.context
+        return summarise(
+            context.atlas,
+            write_results(self.results, judgements),
+            submission.info,
+            rules=context.rules,
+            isolated=self.isolated,
+            cases_reused=reused,
+            diagnosis=submission.kind.diagnose(submission.value, judgements, context),
+        )
+
+    def read(self, kind: Kind[Any], source: Source, context: Context) -> Any:
+        return kind.read_submission(source, context)
 
     @contextmanager
     def load(self, progress: Progress | None = None) -> Iterator[LoadedSubmission]:
@@ -136,9 +144,7 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
                 rules={name: value.strip() for name, value in self.rules.items() if value.strip()},
             )
             source = Source(self.path, self.name, submission_budget(self.limits), Path(scratch))
-            value = kind.read_submission(
-                source, replace(context, atlas=made_for) if self.made_for else context
-            )
+            value = self.read(kind, source, replace(context, atlas=made_for) if self.made_for else context)
             info = kind.submission_info(value)
             if info.self_reported and atlas.outline.pools:
                 raise InputError("This atlas has private cases, so it takes no self-reported results.")

@@ -2,8 +2,9 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from scoring.atlas.cases import Case, Judgement, LastCase, StoppedError, Visibility
@@ -35,27 +36,36 @@ def check_program_fits(program: Program, cases: Sequence[Case], rules: Rules) ->
 
 
 def judge_program(program: Program, cases: Sequence[Case], context: Context) -> list[Judgement]:
+    judgements = judge_until(program, cases, context, lambda done: False)
+    return [judgements[case.id] for case in cases]
+
+
+def judge_until(
+    program: Program, cases: Sequence[Case], context: Context, stop: Callable[[int], bool]
+) -> dict[str, Judgement]:
+    """Starts no further case once `stop`, given the number judged, has returned True."""
     check_program_fits(program, cases, rules := Rules.read(context.rules))
     # Cases that may differ in visibility never share a sandbox, so shown output cannot carry a hidden case.
     batches: defaultdict[Visibility | None, list[Case]] = defaultdict(list)
     for case in cases:
         batches[case.visibility].append(case)
-    run = _Run(program, rules, context)
+    run = _Run(program, rules, context, stop)
     for batch in batches.values():
         # Unseeded, because a program that could work out the order could work out the labels.
         random.SystemRandom().shuffle(batch)
         run.judge(batch)
-    return [run.judgements[case.id] for case in cases]
+    return run.judgements
 
 
 class _Run:
-    def __init__(self, program: Program, rules: Rules, context: Context) -> None:
+    def __init__(self, program: Program, rules: Rules, context: Context, stop: Callable[[int], bool]) -> None:
         self.judgements: dict[str, Judgement] = {}
         self._program, self._rules, self._context = program, rules, context
+        self._stop, self._stopped = stop, False
         self._timeouts_in_a_row = 0
 
     def judge(self, batch: Sequence[Case]) -> None:
-        inputs = (Input.of(case, self._context) for case in batch)
+        inputs = (Input.of(case, self._context) for case in takewhile(lambda _: not self._stopped, batch))
         run_program(self._program, inputs, self._context, lambda at, done: self._record(batch[at], done))
 
     def _record(self, case: Case, execution: Execution) -> None:
@@ -64,6 +74,8 @@ class _Run:
         self.judgements[case.id] = judgement
         self._context.progress(len(self.judgements))
         self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if Ending.TIMED_OUT in judgement.flags else 0
+        # Not after a timeout, or a program that hangs would start a new count in every slice.
+        self._stopped |= self._stop(len(self.judgements)) and not self._timeouts_in_a_row
         if self._timeouts_in_a_row >= limits.timeouts_in_a_row:
             raise StoppedError(
                 f"The program ran past the time limit of {limits.program_seconds:g} s on "

@@ -1,7 +1,8 @@
 """The `verifiers` kind, which connects this package to the rest of minrank."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from scoring.atlas.cases import TAG, Case, Judgement
@@ -26,6 +27,7 @@ from scoring.verifiers.layouts.detection import (
 )
 from scoring.verifiers.programs.loading import Verifier, read_upload
 from scoring.verifiers.programs.manifest import split_command
+from scoring.verifiers.programs.saving import restore_verifier, save_verifier
 from scoring.verifiers.rules import (
     ACCEPTING_VERDICTS,
     CRASH_IS_WRONG,
@@ -187,6 +189,24 @@ class Verifiers(Kind[Verifier | Record]):
         if isinstance(submission, Record):
             return judge_record(submission, cases, context)
         return judging.judge_program(submission.program, list(cases), context)
+
+    def judge_until(
+        self,
+        submission: Verifier | Record,
+        cases: Sequence[Case],
+        context: Context,
+        stop: Callable[[int], bool],
+    ) -> Mapping[str, Judgement] | None:
+        if isinstance(submission, Record):
+            return None
+        return judging.judge_until(submission.program, cases, context, stop)
+
+    def save_submission(self, submission: Verifier | Record, path: Path) -> None:
+        assert isinstance(submission, Verifier)
+        save_verifier(submission, path)
+
+    def restore_submission(self, path: Path, context: Context) -> Verifier:
+        return restore_verifier(path, context.scratch)
 
     def diagnose(
         self, submission: Verifier | Record, judgements: Sequence[Judgement], context: Context

@@ -8,7 +8,7 @@ import json
 import random
 import signal
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,12 +17,12 @@ from itertools import count
 import httpx
 import psycopg
 
+from scoring.evaluation.score import usable_cores
 from tests.in_process import minrank
 from tests.services import HOST, free_port
 from tests.support import (
     GRID_ANSWERS,
     GRID_QUESTIONS,
-    SUITE,
     accepting,
     eventually,
     folder,
@@ -30,10 +30,23 @@ from tests.support import (
     write,
 )
 
-_SLOWLY = "import time\n" + accepting("time.sleep(0.1) or {}")
+# Eight cases for each core, since a worker judges that many at once.
+SUITE = {
+    f"{group}/{number}.txt": f"{text} {number}"
+    for group, text in (
+        ("valid/a", "good"),
+        ("valid/b", "good b"),
+        ("invalid/a", "loud"),
+        ("invalid/b", "quiet"),
+    )
+    for number in range(2 * usable_cores())
+}
+_SLOWLY = "import time\n" + accepting("time.sleep(0.04) or {}")
+# Leases last 5 s here, so a run is sliced if it would take more than 1.7 s.
+_LONG = "import time\n" + accepting("time.sleep(0.35) or {}")
 FILES = {
     "perfect.py": ("suite", _SLOWLY.format("'good' in text")),
-    "careless.py": ("suite", _SLOWLY.format("'loud' not in text")),
+    "careless.py": ("suite", _LONG.format("'loud' not in text")),
     "answers.jsonl": ("grids", json_lines({"id": key, "answer": text} for key, text in GRID_ANSWERS.items())),
 }
 _SET_UP = """
@@ -53,7 +66,14 @@ CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql
     AS 'BEGIN INSERT INTO scorings VALUES (NEW.submission_id); RETURN NULL; END';
 CREATE TRIGGER note AFTER UPDATE ON submissions_run FOR EACH ROW
     WHEN (NEW.status = 'scored') EXECUTE FUNCTION note();
+CREATE TABLE judged (run bigint, positions text, token integer);
+CREATE FUNCTION note_slice() RETURNS trigger LANGUAGE plpgsql
+    AS 'BEGIN INSERT INTO judged VALUES (NEW.run_id, NEW.positions, NEW.token); RETURN NULL; END';
+CREATE TRIGGER note AFTER INSERT OR UPDATE ON submissions_slice FOR EACH ROW
+    WHEN (NEW.status = 'done') EXECUTE FUNCTION note_slice();
 """
+_IN_A_RUN = "SELECT worker FROM submissions_run WHERE lease_until IS NOT NULL AND lane <> ''"
+_IN_A_SLICE = "SELECT worker FROM submissions_slice WHERE status = 'running'"
 BATCH = 3
 
 
@@ -65,6 +85,8 @@ class Figures:
     """To accept each upload."""
     arrived_unanswered: int = 0
     taken_again: int = 0
+    sliced: int = 0
+    slices_taken_again: int = 0
 
 
 class Ordeal:
@@ -75,6 +97,7 @@ class Ordeal:
         self.port, self.folders = free_port(), count()
         self.faults = [
             self.kill_worker,
+            self.kill_worker_in_a_slice,
             self.kill_web,
             self.flush_and_stop_redis,
             self.freeze_redis,
@@ -186,9 +209,8 @@ class Ordeal:
         sent = all(each.done() for each in self.sending)
         return sent and not self.query("SELECT 1 FROM submissions_run WHERE finished_at IS NULL")
 
-    def await_running(self):
+    def await_running(self, sql=f"{_IN_A_RUN} UNION {_IN_A_SLICE}"):
         """A worker that is running a program, for the fault to hit. Any worker, if the chance has gone."""
-        sql = "SELECT worker FROM submissions_run WHERE status = 'running' AND lane <> ''"
         alive = {str(worker.pid): worker for worker in self.workers}
 
         def busy():
@@ -200,7 +222,13 @@ class Ordeal:
 
     def kill_worker(self):
         self.send_batch()
-        victim = self.await_running()
+        self.replace(self.await_running())
+
+    def kill_worker_in_a_slice(self):
+        self.send_batch()
+        self.replace(self.await_running(_IN_A_SLICE))
+
+    def replace(self, victim):
         victim.kill()
         self.workers[self.workers.index(victim)] = self.start("worker")
 
@@ -267,7 +295,17 @@ class Ordeal:
             assert ranked[submission] == self.expected[name]["score"]
         assert list(self.machine.home.glob("*/files/*")) == []
         assert [process.poll() for process in (self.web, *self.workers)] == [None] * 3
-        [[self.figures.taken_again]] = query("SELECT count(*) FROM submissions_run WHERE token > 1")
+        judged = defaultdict(list)
+        for run, positions, token in query("SELECT * FROM judged"):
+            judged[run] += json.loads(positions)
+            self.figures.slices_taken_again += token > 1
+        assert judged
+        assert all(sorted(positions) == list(range(len(SUITE))) for positions in judged.values())
+        assert query("SELECT 1 FROM submissions_slice") == []
+        self.figures.sliced = len(judged)
+        # A sliced run is taken a second time to be added up.
+        tokens = query("SELECT id, token FROM submissions_run")
+        self.figures.taken_again = sum(token > 1 + (run in judged) for run, token in tokens)
 
 
 def _essence(report):

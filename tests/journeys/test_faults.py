@@ -100,4 +100,4 @@ def test_every_accepted_upload_is_scored_once_whatever_breaks(machine, s3, sandb
         figures = ordeal.run(uploads=BATCH * len(ordeal.faults))
     assert len(figures.faults) == len(ordeal.faults)
     assert figures.replies[503] > 0
-    assert figures.taken_again > 0
+    assert figures.taken_again + figures.slices_taken_again > 0

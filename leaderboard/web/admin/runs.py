@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
@@ -113,7 +113,9 @@ class WorkerAdmin(ReadOnlyAdmin):
 
     @admin.display
     def running(self, worker: Worker) -> str:
-        runs = Run.objects.filter(status=Run.WORKING, worker=worker.name).order_by("pk")
+        whole = Q(worker=worker.name, lease_until__isnull=False)
+        in_part = Q(slices__worker=worker.name, slices__lease_until__isnull=False)
+        runs = Run.objects.filter(whole | in_part, status=Run.WORKING).distinct().order_by("pk")
         links = [
             (reverse("admin:submissions_run_change", args=[pk]), pk)
             for pk in runs.values_list("pk", flat=True)
