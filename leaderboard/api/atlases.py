@@ -1,17 +1,29 @@
 """Atlases and their versions."""
 
+from typing import Any, Literal
+
 from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
-from ninja import File, Form, Query, Router, Status, UploadedFile
+from ninja import File, Form, Query, Router, Schema, Status, UploadedFile
 
 from leaderboard.accounts.models import SentRequest
 from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
 from leaderboard.api.idempotency import DOCUMENTED, once
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.services.atlases import apply_settings
-from leaderboard.services.versions import upload_version
+from leaderboard.boards.queries import Board
+from leaderboard.services import previews, reveal, versions
+from leaderboard.services.atlases import (
+    SETTINGS,
+    apply_settings,
+    find_organisers,
+    organiser_names,
+    set_organisers,
+)
+from leaderboard.services.editing import edit_atlas
 from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError, signed_in
+from scoring.errors import InputError
+from scoring.named_values import named_values
 
 router = Router(tags=["Atlases"])
 
@@ -46,7 +58,7 @@ def add_atlas(
         return _upload(request, Atlas(slug=given.slug, title=given.slug), file, given)
 
     try:
-        return Status(202, _version(request, once(request, response, AtlasVersion, add)))
+        return Status(202, _version(request, once(request, response, AtlasVersion, add), given))
     except IntegrityError:
         raise taken from None
 
@@ -59,20 +71,82 @@ def add_version(
     file: File[UploadedFile],
     given: Form[schemas.NewVersion],
 ) -> Status[schemas.Version]:
-    """For its organisers who are staff. Fields that are left out stay as they were."""
+    """For its organisers. Fields that are left out stay as they were."""
     atlas = _managed(request, slug)
-    if not signed_in(request).is_staff:
-        raise ApiError(403, "not_staff", "Only staff can change an atlas. Ask a superuser to make you staff.")
     version = once(request, response, AtlasVersion, lambda: _upload(request, atlas, file, given))
-    return Status(202, _version(request, version))
+    return Status(202, _version(request, version, given))
 
 
 @router.get("atlases/{slug}/versions/{number}", response=replies(200, schemas.Version))
 def get_version(request: HttpRequest, slug: str, number: int) -> schemas.Version:
     """For its organisers: whether the file could be read, and what the audit found."""
+    return _version(request, _numbered(request, slug, number))
+
+
+@router.get("atlases/{slug}/versions/{number}/preview", response=replies(200, schemas.Preview, 409))
+def preview_version(
+    request: HttpRequest, slug: str, number: int, track: str = "", pool: Literal["", "public", "private"] = ""
+) -> schemas.Preview:
+    """For its organisers: what publishing a draft would change."""
+    atlas = (version := _numbered(request, slug, number)).atlas
+    if version not in atlas.coming_versions():
+        raise ApiError(
+            409, "not_a_draft", f"Version {number} is not ready, or is no newer than the live one."
+        )
+    cases, moved = {}, list[previews.Move]()
+    if atlas.current:
+        board = Board.seen_by(
+            AtlasPermissions(request.user, atlas), track=track, pool=pool, version=str(number)
+        )
+        assert board
+        cases, moved = versions.differences(atlas.current, version).cases, previews.moves(atlas, board)[0]
+    return schemas.Preview(
+        warnings=previews.hazards(atlas, version),
+        cases=cases,
+        unscored=version.runs.unfinished().count(),
+        moves=[{key: place and place._asdict() for key, place in move._asdict().items()} for move in moved],
+    )
+
+
+@router.post("atlases/{slug}/versions/{number}/publish", response=replies(200, schemas.Version))
+def publish_version(request: HttpRequest, slug: str, number: int) -> schemas.Version:
+    """For its organisers. A draft goes live once every submission is rescored on it."""
+    if not (version := _numbered(request, slug, number)).published_at:
+        versions.publish(version, signed_in(request))
+    return _version(request, _numbered(request, slug, number), Schema())
+
+
+@router.delete("atlases/{slug}/versions/{number}", response=replies(200, schemas.Version))
+def discard_version(request: HttpRequest, slug: str, number: int) -> schemas.Version:
+    """For its organisers. Deletes a version that has never been live, and gives it as it was."""
+    reply = _version(request, version := _numbered(request, slug, number))
+    with reveal.never_sooner(version.atlas):
+        versions.discard(version, signed_in(request))
+    return reply
+
+
+@router.get("atlases/{slug}/settings", response=replies(200, schemas.Settings))
+def get_settings(request: HttpRequest, slug: str) -> schemas.Settings:
+    """For its organisers, whether or not the atlas is live."""
+    return _settings(_managed(request, slug))
+
+
+@router.post("atlases/{slug}/settings", response=replies(200, schemas.Settings))
+def change_settings(request: HttpRequest, slug: str, given: Form[schemas.NewSettings]) -> schemas.Settings:
+    """For its organisers. A change to how the file is read or judged makes a new version of it."""
+    atlas, user = _managed(request, slug), signed_in(request)
+    with reveal.never_sooner(atlas) as atlas:
+        edited = apply_settings(atlas, with_file=False, slug=given.slug, **_fields(given))
+        made = edit_atlas(atlas, edited, user, draft=given.draft)
+        if given.organisers is not None:
+            set_organisers(atlas, find_organisers(atlas, given.organisers), user)
+    return _settings(atlas, versions=[each.number for each in made], warnings=_unknown(request, given))
+
+
+def _numbered(request: HttpRequest, slug: str, number: int) -> AtlasVersion:
     if not (version := _managed(request, slug).versions.filter(number=number).first()):
         raise NotFoundError("unknown_version", "This atlas has no such version.")
-    return _version(request, version)
+    return version
 
 
 def _managed(request: HttpRequest, slug: str) -> Atlas:
@@ -85,9 +159,33 @@ def _managed(request: HttpRequest, slug: str) -> Atlas:
 def _upload(
     request: HttpRequest, atlas: Atlas, file: UploadedFile, given: schemas.NewVersion
 ) -> AtlasVersion:
-    fields = given.model_dump(exclude={"slug", "draft", "kind"}) | {"title": given.title or None}
-    edited = apply_settings(atlas, kind_name=given.kind or None, **fields)
-    return upload_version(atlas, file, draft=given.draft, by=signed_in(request), edited=edited)
+    edited, user = apply_settings(atlas, **_fields(given)), signed_in(request)
+    organisers = None if given.organisers is None else find_organisers(atlas, given.organisers)
+    if organisers == [] and not user.is_superuser:
+        raise InputError("Name at least one organiser.")
+    version = versions.upload_version(atlas, file, draft=given.draft, by=user, edited=edited)
+    if organisers is not None:
+        set_organisers(atlas, organisers, user)
+    return version
+
+
+def _fields(given: schemas.NewVersion) -> dict[str, Any]:
+    """What `apply_settings` takes."""
+    rules = named_values("rule", list(filter(None, given.rule))) if given.rule else None
+    named = {"title": given.title or None, "kind_name": given.kind or None, "rules": rules}
+    return {**given.model_dump(include=set(SETTINGS)), **named}
+
+
+def _unknown(request: HttpRequest, given: Schema) -> list[str]:
+    known = type(given).model_fields
+    files = request.FILES.keys() - {"file" if type(given) in (schemas.NewVersion, schemas.NewAtlas) else ""}
+    ignored = sorted({*request.GET, *files, *(name for name in request.POST if name not in known)})
+    return [f"The field {name[:80]!r} is unknown here, and was ignored." for name in ignored]
+
+
+def _settings(atlas: Atlas, **more: Any) -> schemas.Settings:
+    fields = {name: getattr(atlas, name) for name in (*SETTINGS, "slug")}
+    return schemas.Settings(kind=fields.pop("kind_name"), organisers=organiser_names(atlas), **fields, **more)
 
 
 def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
@@ -111,7 +209,7 @@ def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
     )
 
 
-def _version(request: HttpRequest, version: AtlasVersion) -> schemas.Version:
+def _version(request: HttpRequest, version: AtlasVersion, given: Schema | None = None) -> schemas.Version:
     fields = {
         name: getattr(version, name) for name in ("number", "status", "message", "fitting_recipes", "draft")
     }
@@ -119,6 +217,8 @@ def _version(request: HttpRequest, version: AtlasVersion) -> schemas.Version:
         with version.open_pack() as pack:
             fields |= {"findings": pack.findings()}
         fields |= version.outline.model_dump(include={"digest", "cases", "notes", "warnings"})
+    if given is not None:
+        fields["warnings"] = [*_unknown(request, given), *fields.get("warnings", ())]
     return schemas.Version(
         slug=version.atlas.slug,
         live=version.atlas.current_id == version.pk,

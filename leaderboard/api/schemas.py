@@ -7,9 +7,10 @@ from ninja import Field, Schema
 from ninja.orm.fields import get_schema_field
 from pydantic import BaseModel, ConfigDict, create_model
 
-from leaderboard.atlases.models.import_settings import IMPORT_FIELDS
+from leaderboard.atlases.models import Atlas as AtlasRow
 from leaderboard.atlases.states import State
 from leaderboard.boards.cases import Filter
+from leaderboard.services.atlases import SETTINGS, TIMES
 from scoring.atlas.findings import Finding
 from scoring.evaluation.statistics import Intervals
 from scoring.reports.model import Side
@@ -74,24 +75,49 @@ class Atlases(BaseModel):
     count: int
 
 
-def _import_settings() -> Any:
-    """An optional field for each import setting, except the rules and the choice of private cases."""
+def _columns(*, given: bool) -> Any:
+    """A field for each of an atlas's settings, but for those that the API names differently."""
     fields: dict[str, Any] = {}
-    for name, column in IMPORT_FIELDS.items():
-        if name not in ("rules", "private_seed", "private_cases"):
-            value_type = get_schema_field(column)[0]
-            fields[name] = (value_type | None, Field(None, description=str(column.help_text)))
-    return create_model("ImportSettings", __base__=Schema, **fields)
+    for name in SETTINGS:
+        if name not in ("kind_name", "rules"):
+            column = getattr(AtlasRow, name).field
+            choices = tuple(str(value) for value, _ in column.choices or ())
+            value_type: Any = Literal[choices] if choices else get_schema_field(column)[0]
+            text = str(column.help_text)
+            if given and name in TIMES:
+                value_type, text = (
+                    str,
+                    "Such as 2031-03-01T18:30. With no offset, it is in the atlas's time zone.",
+                )
+            elif given and column.null:
+                value_type |= Literal[""]
+            optional = given or column.null
+            fields[name] = (value_type | None if optional else value_type, Field(None, description=text))
+    return create_model("Columns", __base__=Schema, **fields)
 
 
-class NewVersion(_import_settings()):  # type: ignore[misc]
+class NewVersion(_columns(given=True)):  # type: ignore[misc]
+    """A field that is left out stays as it is, and an empty one is cleared."""
+
     model_config = ConfigDict(allow_inf_nan=False)
 
-    title: str | None = None
-    description: str | None = None
     kind: str | None = Field(None, description="By default, worked out from the file.")
-    visibility: Literal["open", "closed"] | None = None
+    rule: list[str] = Field([], description="NAME=VALUE, once for each rule. They replace all the rules.")
+    organisers: str | None = Field(None, description="Usernames, separated by commas. They replace the list.")
     draft: bool = False
+
+
+class NewSettings(NewVersion):
+    slug: str | None = None
+
+
+class Settings(_columns(given=False)):  # type: ignore[misc]
+    slug: str
+    kind: str
+    rules: dict[str, str]
+    organisers: list[str]
+    versions: list[int] = Field([], description="Those that were just made to carry the changes.")
+    warnings: list[str] = []
 
 
 class NewAtlas(NewVersion):
@@ -114,6 +140,29 @@ class Version(BaseModel):
     warnings: list[str] = []
     findings: list[Finding] = []
     url: str
+
+
+class Place(BaseModel):
+    rank: int | None
+    score: float
+    submission: int
+    name: str
+    entrant: str
+    section: str
+
+
+class Move(BaseModel):
+    before: Place | None
+    after: Place | None
+
+
+class Preview(BaseModel):
+    """What publishing a version would change."""
+
+    warnings: list[str]
+    cases: Annotated[dict[str, list[str]], Field(description="The ids that were added, removed and so on.")]
+    unscored: Annotated[int, Field(description="Submissions still to be rescored, which `moves` lacks.")]
+    moves: Annotated[list[Move], Field(description="The entries whose score or rank would change.")]
 
 
 class NewSubmission(Schema):

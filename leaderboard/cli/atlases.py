@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from leaderboard.atlases.models import Atlas
-from leaderboard.services.atlases import apply_settings
+from leaderboard.services.atlases import apply_settings, find_organisers, set_organisers
 from leaderboard.services.versions import import_version
 from leaderboard.submissions.permissions import open_case_count
 from scoring.atlas.cases import Pool
@@ -19,16 +19,19 @@ def path_list(only: str) -> str:
     return f"# paths\n{decode(Path(only).read_bytes(), only)}".strip()
 
 
-def add_atlas(path: Path, slug: str, *, draft: bool, **given: Any) -> str:
+def add_atlas(path: Path, slug: str, *, draft: bool, organisers: str | None = None, **given: Any) -> str:
     """Gives an account of what was read. `given` are the atlas's fields, with None for those left alone."""
     atlas = Atlas.objects.filter(slug=slug).first() or Atlas(slug=slug, title=slug)
+    users = None if organisers is None else find_organisers(atlas, organisers)
     version = import_version(atlas, path, draft=draft, edited=apply_settings(atlas, **given))
+    if users is not None:
+        set_organisers(atlas, users, None)
     atlas.refresh_from_db()
     outline = version.outline
     if atlas.current == version:
         state = f"It is live at {atlas.get_absolute_url()}, with {open_case_count(atlas):,} cases open."
     elif version.draft:
-        state = "It is a draft, which can be published in the admin."
+        state = f"It is a draft, which can be published at {version.get_absolute_url()}."
     else:
         state = "It becomes current when a worker has rescored the entries."
     with version.open_pack() as pack:

@@ -6,11 +6,13 @@ from typing import Annotated
 import typer
 
 from scoring.errors import InputError
+from scoring.named_values import named_values
 
 _READING = "Reading the atlas"
 SUBMITTING = "Reading the submission"
 JUDGING = "Judging"
 
+Data = Annotated[Path | None, typer.Option(help="The site's folder. Else MINRANK_DATA, else ./minrank-data.")]
 Atlas = Annotated[Path, typer.Argument(help="The cases and their answers: a file, a folder or an archive.")]
 Kind = Annotated[
     str,
@@ -95,18 +97,6 @@ Options = Annotated[
         rich_help_panel=SUBMITTING,
     ),
 ]
-
-
-def named_values(flag: str, given: list[str] | None) -> dict[str, str]:
-    """What a repeated flag of the form NAME=VALUE says."""
-    values: dict[str, str] = {}
-    for text in given or ():
-        name, _, value = (part.strip() for part in text.partition("="))
-        if not (name and value):
-            raise InputError(f"{flag} takes NAME=VALUE, and {text!r} is not that.")
-        if values.setdefault(name, value) != value:
-            raise InputError(f"{flag} gives {name} two values.")
-    return values
 
 
 def kind_options(given: list[str] | None, **with_own_flags: str) -> dict[str, str]:

@@ -12,6 +12,7 @@ import typer
 
 from leaderboard.cli import flags
 from scoring.errors import InputError
+from scoring.named_values import named_values
 
 if TYPE_CHECKING:
     from scoring.hunt.search import Hunt
@@ -67,7 +68,7 @@ def hunt(
         )
     if mutants is None and seconds is None:
         mutants = _DEFAULT_MUTANTS
-    rules, limits = flags.named_values("--rule", rule), read_limits(timeout, memory)
+    rules, limits = named_values("--rule", rule), read_limits(timeout, memory)
 
     with LocalRunner(limits, jobs, require_sandbox=require_sandbox) as runner, ExitStack() as stack:
         prepared = runner.prepare(atlas, Selection("", root, only, read_recipe(recipe)))

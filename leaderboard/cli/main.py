@@ -12,14 +12,15 @@ from typing import Annotated
 
 import typer
 
-from leaderboard.cli import flags, generate
+from leaderboard.cli import generate
+from leaderboard.cli.atlas_add import atlas_add
 from leaderboard.cli.check import check
 from leaderboard.cli.compare import compare
+from leaderboard.cli.flags import Data
 from leaderboard.cli.hunt import hunt
 from leaderboard.cli.score import score
 from leaderboard.cli.submit import submit
 from leaderboard.cli.table import table
-from scoring.atlas.cases import Visibility
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
 
@@ -32,10 +33,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 atlas_app = typer.Typer(help="Work with the site's atlases.", no_args_is_help=True)
+atlas_app.command("add")(atlas_add)
 app.add_typer(atlas_app, name="atlas")
 app.add_typer(generate.app, name="generate", rich_help_panel=_NO_SERVER)
 
-Data = Annotated[Path | None, typer.Option(help="The site's folder. Else MINRANK_DATA, else ./minrank-data.")]
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")]
 Workers = Annotated[
@@ -98,51 +99,6 @@ def worker(
 for command in (score, compare, table, check, hunt):
     app.command(rich_help_panel=_NO_SERVER)(command)
 app.command(rich_help_panel="With a site elsewhere")(submit)
-
-
-@atlas_app.command("add")
-def atlas_add(
-    path: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
-    slug: Annotated[str, typer.Option(help="The atlas's name in its address.")],
-    title: Annotated[str, typer.Option(help="By default, the slug.")] = "",
-    kind: Annotated[str, typer.Option(help="By default, worked out from the files.")] = "",
-    visibility: Annotated[Visibility | None, typer.Option(help="A new atlas is closed by default.")] = None,
-    draft: Annotated[bool, typer.Option("--draft", help="Leave it for the admin to publish.")] = False,
-    root: Annotated[str | None, typer.Option(help="The folder in the atlas to read.")] = None,
-    only: Annotated[
-        str | None, typer.Option(help="A list of the paths to keep, in the atlas or on disk.")
-    ] = None,
-    recipe: Annotated[
-        str | None, typer.Option(help="A built-in recipe, such as toml-test:1.0.0, or a recipe file.")
-    ] = None,
-    rule: Annotated[list[str] | None, typer.Option(help="NAME=VALUE, such as crash_is_wrong=true.")] = None,
-    private_share: Annotated[float | None, typer.Option(help="The share of cases to make private.")] = None,
-    seed: Annotated[str | None, typer.Option(help="For that share. By default, a random one.")] = None,
-    data: Data = None,
-) -> None:
-    """Add an atlas, or a new version of the one that has this slug. Flags left out stay as they were."""
-    from leaderboard.cli.site import open_site, refuse_if_it_holds_the_site
-
-    refuse_if_it_holds_the_site(path, data)
-    open_site(data)
-    from leaderboard.cli.atlases import add_atlas, path_list
-    from leaderboard.cli.local import read_recipe
-
-    account = add_atlas(
-        path,
-        slug,
-        draft=draft,
-        title=title or None,
-        kind_name=kind or None,
-        visibility=visibility and visibility.value,
-        root=root,
-        only=only and path_list(only),
-        recipe=recipe and read_recipe(recipe),
-        rules=flags.named_values("--rule", rule) if rule else None,
-        private_share=private_share,
-        private_seed=seed or None,
-    )
-    print(printable(account))
 
 
 @app.command()

@@ -12,6 +12,7 @@ import typer
 from leaderboard.cli import flags
 from scoring.atlas.cases import Case, Judgement, Pool, StoppedError
 from scoring.errors import InputError
+from scoring.named_values import named_values
 
 if TYPE_CHECKING:
     from scoring.atlas.pack import Pack
@@ -102,7 +103,7 @@ def score(
     if case and (junit or html):
         raise InputError("--junit and --html report on a whole atlas, so they cannot go with --case.")
     limits = read_limits(timeout, memory)
-    rules, split = flags.named_values("--rule", rule), read_split(private_share, seed, private_cases)
+    rules, split = named_values("--rule", rule), read_split(private_share, seed, private_cases)
     options = flags.kind_options(option, command=command, id_field=id_field, answer_field=answer_field)
     names = name_of(atlas), name_of(submission)
     _check_outputs(

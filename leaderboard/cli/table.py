@@ -9,6 +9,7 @@ import typer
 
 from leaderboard.cli import flags
 from scoring.errors import InputError
+from scoring.named_values import named_values
 
 
 class Format(StrEnum):
@@ -53,7 +54,7 @@ def table(
     from scoring.reports.tables import ScoreTable
 
     selection = Selection(kind, root, only, read_recipe(recipe))
-    split, rules = read_split(private_share, seed, private_cases), flags.named_values("--rule", rule)
+    split, rules = read_split(private_share, seed, private_cases), named_values("--rule", rule)
     if not atlas and (selection != Selection() or private_share or private_cases):
         raise InputError("The flags for reading an atlas need an --atlas.")
     with LocalRunner(Limits.from_environment(), jobs) as runner:

@@ -1,19 +1,39 @@
-"""An atlas's own settings."""
+"""An atlas's own settings, and its organisers."""
 
-from collections.abc import Collection
-from datetime import datetime
+from collections.abc import Collection, Iterator
+from copy import copy
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Count
+from django.utils import timezone
 
 from leaderboard.accounts.models import User
+from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas, Event
+from leaderboard.atlases.models.import_settings import IMPORT_FIELDS
+from leaderboard.atlases.states import Action, NotAdmittedError
+from leaderboard.atlases.times import from_local_time, zone_name
 from leaderboard.boards.standings import rebuild_standings
+from leaderboard.services import reveal
 from scoring.atlas.cases import Visibility
+from scoring.display import counted
 from scoring.errors import InputError
 from scoring.registry import get_kind
 
+TIMES = ("opens_at", "closes_at")
+_FIXED_WHEN_FINAL = (*TIMES, "daily_quota", "total_quota", "team_size", "results_hidden")
+COMPETITION = (*TIMES, "time_zone", *_FIXED_WHEN_FINAL[2:], "invitation_only")
+RANKING = ("ranked_by", "intervals", "program_seconds", "program_memory_mb")
+SETTINGS = (
+    *("title", "description", "kind_name", "visibility", "archived"),
+    *RANKING,
+    *COMPETITION,
+    *IMPORT_FIELDS,
+)
+"""What the form, the API and `minrank atlas add` can all set."""
 _NOT_QUOTED = ("description", "private_cases", "private_seed", "only", "recipe")
 
 
@@ -27,21 +47,63 @@ def save_atlas(atlas: Atlas, edited: Collection[str], by: User | None = None) ->
         Event.note(atlas, by, "Made the atlas.")
         return
     before = Atlas.objects.lock(atlas.pk)
+    for _, problem in problems(before, atlas, edited):
+        raise InputError(problem)
     atlas.save(update_fields=edited)
     atlas.refresh_from_db()
     for field in edited:
-        if (old := _shown(before, field)) != (new := _shown(atlas, field)):
-            label = getattr(Atlas, field).field.verbose_name
-            change = "" if field in _NOT_QUOTED else f" from {old} to {new}"
-            Event.note(atlas, by, f"Changed “{label}”{change}.")
+        for change in _changes(before, atlas, field):
+            Event.note(atlas, by, change)
+    if before.closes_at and not atlas.closes_at and atlas.reveal_asked_at:
+        # The request for the reveal now closes it, and must not do so in the past.
+        atlas.reveal_asked_at = min(before.closes_at, timezone.now())
+        atlas.save(update_fields=["reveal_asked_at"])
     if atlas.archived and not before.archived:
         atlas.hold_versions()
     if _ranking_rules(before) != _ranking_rules(atlas):
         rebuild_standings(atlas)
 
 
+def problems(before: Atlas, atlas: Atlas, edited: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each field that cannot take its value from `atlas`, with the reason. `before` is what is stored."""
+    after = copy(before)
+    for field in edited:
+        setattr(after, field, getattr(atlas, field))
+    changed = [field for field in edited if getattr(before, field) != getattr(after, field)]
+    if fixed := [field for field in changed if field in _FIXED_WHEN_FINAL]:
+        try:
+            # One edit may set the rules and archive the atlas, or the reverse.
+            (before if after.archived else after).require(Action.CHANGE_RULES)
+        except NotAdmittedError as error:
+            yield fixed[0], str(error)
+    if set(TIMES) & set(changed) and after.opens_at and after.closes_at and after.closes_at <= after.opens_at:
+        yield "closes_at", "It must close after it opens."
+    if {"private_share", "private_seed"} & set(changed) and after.private_share and not after.private_seed:
+        yield "private_seed", "Without a seed, anyone could work out which cases are private."
+    if "kind_name" in changed and before.current_id:
+        yield (
+            "kind_name",
+            f"{before.slug} is of the kind {before.kind_name}, and a new version cannot change that.",
+        )
+    if "team_size" in changed and before.pk:
+        teams = before.teams.annotate(size=Count("members"))
+        if team := teams.filter(size__gt=after.team_size or 0).order_by("-size").first():
+            yield "team_size", f"The team {team.name} has {counted(team.size, 'member')} already."
+
+
 def _ranking_rules(atlas: Atlas) -> tuple[str, bool]:
     return atlas.ranked_by, bool(atlas.closes_at or atlas.team_size)
+
+
+def _changes(before: Atlas, after: Atlas, field: str) -> Iterator[str]:
+    """The lines of the log for one field."""
+    if field == "rules":
+        for name in before.rules | after.rules:
+            if (old := before.rules.get(name, "nothing")) != (new := after.rules.get(name, "nothing")):
+                yield f"Changed the rule {name} from {old} to {new}."
+    elif (old := _shown(before, field)) != (new := _shown(after, field)):
+        label = getattr(Atlas, field).field.verbose_name
+        yield f"Changed “{label}”{'' if field in _NOT_QUOTED else f' from {old} to {new}'}."
 
 
 def _shown(atlas: Atlas, field: str) -> str:
@@ -51,27 +113,57 @@ def _shown(atlas: Atlas, field: str) -> str:
     return ("yes" if value else "no") if isinstance(value, bool) else str(value or "nothing")
 
 
-def apply_settings(atlas: Atlas, **given: Any) -> list[str]:
-    """Sets and validates the given fields, skipping those that are None. Returns their names."""
+def apply_settings(atlas: Atlas, *, with_file: bool = True, **given: Any) -> list[str]:
+    """Sets and validates the given fields, for the API and the command line. Returns their names.
+
+    None leaves a field as it is, and "" empties it. Numbers and times may be text.
+    """
+    before = copy(atlas) if atlas.pk else Atlas()
     edits = {field: value for field, value in given.items() if value is not None}
-    kind = edits.get("kind_name", atlas.kind_name)
-    if atlas.kind_name not in ("", kind):
-        raise InputError(
-            f"{atlas.slug} is of the kind {atlas.kind_name}, and a new version cannot change that."
-        )
-    if kind:
-        get_kind(kind)
-    check_opening(atlas, edits.get("visibility", ""))
-    for field, value in edits.items():
-        if "\0" in str(value):
-            raise InputError(f"The atlas's {field} cannot hold a null character.")
-        setattr(atlas, field, value)
+    if with_file:
+        check_opening(atlas, edits.get("visibility", ""))
+    # The times are read in the zone, so that comes first.
+    for field in sorted(edits, key=lambda field: field != "time_zone"):
+        try:
+            setattr(atlas, field, _parsed(atlas, field, edits[field]))
+        except ValidationError as error:
+            raise InputError(f"The atlas's {field} cannot be used. {error.messages[0]}") from None
     try:
         atlas.full_clean()
     except ValidationError as error:
-        field, problems = next(iter(error.message_dict.items()))
-        raise InputError(f"The atlas's {field} cannot be used. {problems[0]}") from None
+        field, found = next(iter(error.message_dict.items()))
+        raise InputError(f"The atlas's {field} cannot be used. {found[0]}") from None
+    if atlas.kind_name != before.kind_name and before.kind_name and "rules" not in edits:
+        atlas.rules = edits["rules"] = {}
+    for _, problem in problems(before, atlas, edits):
+        raise InputError(problem)
+    if atlas.kind_name:
+        get_kind(atlas.kind_name).check_rules(edits.get("rules", {}))
+    reveal.refuse_if_sooner(atlas, reveal.due(before))
     return list(edits)
+
+
+def _parsed(atlas: Atlas, field: str, value: Any) -> Any:
+    if "\0" in str(value):
+        raise InputError(f"The atlas's {field} cannot hold a null character.")
+    column = getattr(Atlas, field).field
+    if value == "" and column.null:
+        return None
+    if field == "time_zone":
+        return zone_name(value)
+    if field in TIMES and isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            raise ValidationError(
+                "Give a time such as 2031-03-01T18:30, with or without an offset."
+            ) from None
+        as_shown = from_local_time(moment, "UTC" if moment.tzinfo else atlas.time_zone)
+        return as_shown - (moment.utcoffset() or timedelta())
+    if isinstance(value, str | float) and column.null:
+        # A form's field refuses NaN and infinity, which a column's validators let through.
+        return column.formfield().clean(value)
+    return value
 
 
 def check_opening(atlas: Atlas, visibility: str) -> None:
@@ -79,5 +171,30 @@ def check_opening(atlas: Atlas, visibility: str) -> None:
     if atlas.current_id and visibility == Visibility.OPEN and atlas.visibility != Visibility.OPEN:
         raise InputError(
             f"{atlas.slug} is closed, and opening it would show the live version's cases at once. "
-            "Add the version first, and then change the visibility on its own in the admin."
+            "Add the version first, and then change the visibility on its own."
         )
+
+
+def organiser_names(atlas: Atlas) -> list[str]:
+    return list(atlas.organisers.order_by("username").values_list("username", flat=True))
+
+
+def split_names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def find_organisers(atlas: Atlas, text: str) -> list[User]:
+    """The users of these names. A present organiser is found even if their account is switched off."""
+    present = {user.username.lower(): user for user in atlas.organisers.all()} if atlas.pk else {}
+    return [present.get(name.lower()) or find_user(name) for name in split_names(text)]
+
+
+@transaction.atomic
+def set_organisers(atlas: Atlas, users: Collection[User], by: User | None) -> None:
+    Atlas.objects.lock(atlas.pk)
+    if set(users) == set(atlas.organisers.all()):
+        return
+    if not users and by and not by.is_superuser:
+        raise InputError("Name at least one organiser.")
+    atlas.organisers.set(users)
+    Event.note(atlas, by, f"Changed the organisers to {', '.join(organiser_names(atlas)) or 'nobody'}.")

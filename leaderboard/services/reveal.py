@@ -1,5 +1,7 @@
 """The end of a competition: hidden results are shown once every on-time submission is scored."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -49,6 +51,20 @@ def warnings(atlas: Atlas, was_due: Due | None) -> list[str]:
         when = f"after {atlas.when(last)}" if last > now else "as soon as every submission is scored"
         return [f"The reveal has been asked for, so this brings it forward: it will happen {when}. {lasting}"]
     return []
+
+
+@contextmanager
+def never_sooner(atlas: Atlas) -> Iterator[Atlas]:
+    """For callers that cannot ask first. Locks the atlas, and undoes a block that hastens its reveal."""
+    with transaction.atomic():
+        was_due = due(locked := Atlas.objects.lock(atlas.pk))
+        yield locked
+        refuse_if_sooner(Atlas.objects.get(pk=atlas.pk), was_due)
+
+
+def refuse_if_sooner(atlas: Atlas, was_due: Due | None) -> None:
+    if warnings(atlas, was_due):
+        raise InputError("That would bring the reveal forward. Do it in Manage, which asks first.")
 
 
 def awaited(atlas: Atlas) -> list[str]:

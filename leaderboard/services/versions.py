@@ -3,7 +3,7 @@
 import tarfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
+from django.utils.text import Truncator
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
@@ -20,12 +21,16 @@ from leaderboard.storage.files import local_copy, remove, storing
 from leaderboard.submissions.models import Run
 from leaderboard.worker.queue import enqueue, notify_workers
 from scoring.atlas.cases import Pool
+from scoring.atlas.differences import Differences
+from scoring.atlas.findings import Finding, Severity
 from scoring.atlas.outline import Outline
+from scoring.atlas.pack import Pack
 from scoring.atlas.prepare import PrepareTask, atlas_budget
 from scoring.display import counted
 from scoring.errors import InputError, ServerError
 from scoring.evaluation.child import in_child
 from scoring.inputs import is_clutter, name_of
+from scoring.registry import get_kind
 from scoring.scratch import scratch_folder
 
 
@@ -64,21 +69,34 @@ def restart(version: AtlasVersion, **changes: Any) -> None:
 
     Its row is replaced, so that its runs go with it and a worker that is reading it loses its claim.
     """
-    kept = ("number", "file_name", "source", "draft", "copy_of", "is_rescore")
-    fields = version.import_settings | {name: getattr(version, name) for name in kept} | changes
+    fields = _kept(version) | {"number": version.number} | changes
     _delete_version(version, keep_source=True)
     _unsaved_version(version.atlas, **fields).save()
     notify_workers()
 
 
+def replace_version(version: AtlasVersion, by: User | None, **changes: Any) -> AtlasVersion:
+    """As `restart`, but under a new number, so that no page made for the old one can publish it."""
+    why = f"It replaces version {version.number}."
+    made = new_version(version.atlas, by, why=why, **_kept(version) | changes)
+    _delete_version(version)
+    return made
+
+
+def _kept(version: AtlasVersion) -> dict[str, Any]:
+    names = ("file_name", "source", "draft", "copy_of", "is_rescore", "hold_on_error")
+    return version.import_settings | {name: getattr(version, name) for name in names}
+
+
 def upload_version(
-    atlas: Atlas, file: "File[Any]", *, draft: bool, by: User, edited: Collection[str] = ()
+    atlas: Atlas, file: "File[Any]", *, draft: bool, by: User, edited: Collection[str] = (), **options: Any
 ) -> AtlasVersion:
     """Saves the atlas, and stores the file for a worker to prepare."""
     atlas_budget(settings.LIMITS).check_packed(str(file.name), file.size)
     with storing("atlases", file) as source, transaction.atomic():
         save_atlas(atlas, edited, by)
-        return new_version(atlas, by, file_name=Path(file.name or "atlas").name, source=source, draft=draft)
+        name = Path(file.name or "atlas").name
+        return new_version(atlas, by, file_name=name, source=source, draft=draft, **options)
 
 
 def import_version(
@@ -115,9 +133,13 @@ def accept_version(version: AtlasVersion, outline: Outline, pack: Path) -> None:
     notify_workers()
 
 
+@transaction.atomic
 def refuse_version(version: AtlasVersion, reason: str, fitting_recipes: Sequence[str] = ()) -> None:
     """The file is kept until it is discarded, since another folder, list or split may make it readable."""
+    atlas = Atlas.objects.select_for_update(no_key=True).filter(pk=version.atlas_id).first()
     version.end(AtlasVersion.Status.REFUSED, message=reason, fitting_recipes=list(fitting_recipes))
+    assert atlas  # Deleting it would have ended the claim.
+    Event.note(atlas, None, f"Refused version {version.number}: {Truncator(reason).chars(300)}")
 
 
 def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
@@ -128,11 +150,31 @@ def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
 
 
 def exposed_by(atlas: Atlas, version: AtlasVersion) -> set[str]:
-    """The ids of the cases whose results are still hidden, and that the version would make public."""
+    """The live ids of the cases whose results are still hidden, and that the version would make public."""
     if atlas.revealed_at or not (private := _private_ids(atlas.current)):
         return set()
+    new_ids = differences(atlas.version, version).new_ids
     with version.open_pack() as pack:
-        return private.intersection(pack.ids_in(Pool.PUBLIC))
+        public = set(pack.ids_in(Pool.PUBLIC))
+    return {case_id for case_id in private if new_ids.get(case_id) in public}
+
+
+def differences(old: AtlasVersion, new: AtlasVersion) -> Differences:
+    return _differences(new.outline.kind, old.pack, new.pack)
+
+
+@lru_cache(maxsize=2)
+def _differences(kind: str, old_pack: str, new_pack: str) -> Differences:
+    """A stored pack never changes, and a preview asks each second while it is being rescored."""
+    with local_copy(old_pack) as old, local_copy(new_pack) as new, Pack(old) as before, Pack(new) as after:
+        return Differences.between(get_kind(kind), before, after)
+
+
+def audit_errors(version: AtlasVersion | None) -> list[Finding]:
+    if not version:
+        return []
+    with version.open_pack() as pack:
+        return [each for each in pack.findings() if each.severity is Severity.ERROR]
 
 
 def _private_ids(version: AtlasVersion | None) -> set[str]:
@@ -178,14 +220,16 @@ def discard(version: AtlasVersion, by: User | None = None) -> None:
     Event.note(atlas, by, f"Discarded version {version.number}.")
     _delete_version(version)
     Atlas.objects.filter(pk=atlas.pk).update(last_number=max(atlas.last_number, version.number))
-    if was_newest and (newest := atlas.versions_in_order().last()):
-        _restore_settings(atlas, newest, by)
+    if was_newest:
+        restore_settings(atlas, by)
 
 
 @transaction.atomic
 def delete_atlas(atlas: Atlas) -> None:
     """Only possible while nobody has uploaded to it."""
-    for version in Atlas.objects.lock(atlas.pk).versions.all():
+    if Atlas.objects.lock(atlas.pk).submissions.exists():
+        raise InputError("An atlas that has submissions can only be archived.")
+    for version in atlas.versions.all():
         _delete_version(version)
     atlas.delete()
 
@@ -241,8 +285,10 @@ def _unsaved_version(atlas: Atlas, **fields: Any) -> AtlasVersion:
     return AtlasVersion(atlas=atlas, **atlas.import_settings | {"revision": revision} | fields)
 
 
-def _restore_settings(atlas: Atlas, version: AtlasVersion, by: User | None) -> None:
-    """Gives the atlas this version's import settings, so that discarded ones do not reach the next."""
+def restore_settings(atlas: Atlas, by: User | None) -> None:
+    """Gives the atlas its newest version's import settings, so that discarded ones do not reach the next."""
+    if not (version := atlas.versions_in_order().last()):
+        return
     for field, value in version.import_settings.items():
         setattr(atlas, field, value)
     save_atlas(atlas, list(version.import_settings), by)
@@ -271,6 +317,7 @@ def _queue_runs(version: AtlasVersion) -> None:
     atlas.save(update_fields=["kind_name"])
     if version in atlas.coming_versions():
         _hold_if_exposing(atlas, version)
+        _hold_if_faulty(atlas, version)
         enqueue(atlas.submissions.only("owner", "track", "atlas").order_by("-pk"), version, rescoring=True)
         publish_if_rescored(atlas)
 
@@ -284,6 +331,16 @@ def _hold_if_exposing(atlas: Atlas, version: AtlasVersion, passed: AtlasVersion 
         version.save(update_fields=["draft"])
         exposed = counted(len(ids), "private case")
         Event.note(atlas, None, f"Held version {version.number} as a draft: it makes {exposed} public.")
+
+
+def _hold_if_faulty(atlas: Atlas, version: AtlasVersion) -> None:
+    """The live version's own audit errors were agreed to."""
+    if version.hold_on_error and not version.draft and (errors := audit_errors(version)):
+        accepted = audit_errors(atlas.current)
+        if any(each not in accepted for each in errors):
+            version.draft = True
+            version.save(update_fields=["draft"])
+            Event.note(atlas, None, f"Held version {version.number} as a draft: its audit found an error.")
 
 
 def _make_current(atlas: Atlas, version: AtlasVersion) -> None:

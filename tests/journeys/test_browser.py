@@ -5,17 +5,18 @@ from playwright.sync_api import expect
 from tests.support import TOMLLIB_VERIFIER, write
 
 
-def test_from_an_atlas_in_the_admin_to_a_new_users_rank(machine, person, reference, sandbox, tmp_path):
+def test_from_an_atlas_file_to_a_new_users_rank(machine, person, reference, sandbox, tmp_path):
     site = machine.serve("serve")
     admin = person()
     admin.page.goto(site.setup)
     admin.register("admin")
     admin.page.get_by_role("link", name="Add an atlas").click()
-    admin.page.get_by_label("Title").press_sequentially("toml-test")
     admin.page.get_by_label("File").set_input_files(reference / "toml-test.tar.gz")
-    admin.page.get_by_label("Visibility").select_option("open")
-    admin.page.get_by_role("button", name="Save", exact=True).click()
+    admin.page.get_by_role("button", name="Read the file").click()
     expect(admin.page.locator("#versions")).to_contain_text("210 valid and 499 invalid cases")
+    admin.page.get_by_label("Visibility").select_option("open")
+    admin.page.get_by_label("Title").press("Enter")
+    admin.page.wait_for_url("**/atlases/toml-test/")
 
     entrant = person()
     page = entrant.page

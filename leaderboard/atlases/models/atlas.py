@@ -107,7 +107,7 @@ class Atlas(ImportSettings, CompetitionRules):
         User,
         blank=True,
         related_name="atlases",
-        help_text="They see everything here. Those who are staff can edit it too.",
+        help_text="They see and can change everything here.",
     )
     current = models.OneToOneField("AtlasVersion", models.SET_NULL, null=True, blank=True, related_name="+")
     last_number = models.PositiveIntegerField(
@@ -215,6 +215,9 @@ class AtlasVersion(ImportSettings, Job):
         help_text="If it was made from the live file, the number that brought that file.",
     )
     is_rescore = models.BooleanField(default=False, help_text="It reuses no earlier judgement.")
+    hold_on_error = models.BooleanField(
+        default=False, help_text="It becomes a draft if its audit finds an error. The pages set this."
+    )
     fitting_recipes = JSONText(
         default=list, blank=True, help_text="If it was refused, the recipes that fit it."
     )

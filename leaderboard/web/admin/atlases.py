@@ -1,24 +1,16 @@
 from typing import Any
 
-from django.conf import settings
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import redirect
 
-from leaderboard.atlases.models import Atlas, Event
-from leaderboard.atlases.models.import_settings import READ_FIELDS, SPLIT_FIELDS
+from leaderboard.atlases.models import Atlas
 from leaderboard.services import versions
-from leaderboard.services.atlases import save_atlas
-from leaderboard.submissions.permissions import signed_in
-from leaderboard.web.admin.atlas_form import (
-    COMPETITION,
-    RULES,
-    AtlasForm,
-    organiser_names,
-    rule_fields,
-)
+from leaderboard.web.atlas_form import AtlasForm, form_class, sections
+from leaderboard.web.views.settings import save_settings
 from leaderboard.web.views.versions import version_panel
+from scoring.errors import InputError
 
 
 @admin.register(Atlas)
@@ -51,43 +43,30 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         return request.user.is_staff and obj is not None and not obj.submissions.exists()
 
     def get_fieldsets(self, request: HttpRequest, obj: Atlas | None = None) -> Any:
-        main = ["title", "slug", "file", "draft", "visibility", "description"]
-        rules = list(RULES)
-        if obj:
-            main.append("archived")
-        else:
-            rules.append("kind_name")
-        if obj and request.user.is_superuser:
-            rules.append("organiser_names")
-        limits = settings.LIMITS
-        defaults = (
-            f"Left empty, a case gets {limits.program_seconds:g} s and {limits.program_memory_mb:,} MB."
-        )
-        again = "A change here makes a new version from the newest file, and entries are rescored on it."
-        parts = {
-            "Reading and judging": ([*READ_FIELDS, *rule_fields(obj)], again),
-            "Competition": (COMPETITION, "All are optional."),
-            "Private cases": (SPLIT_FIELDS, again),
-        }
+        first, *rest = sections(obj).items()
+        folded = ("Judging", "Competition", "Private cases", "Reading the file")
         return [
-            (None, {"fields": main}),
-            ("Rules", {"fields": rules, "description": defaults}),
+            (None, {"fields": first[1][0]}),
             *(
-                (title, {"fields": fields, "description": text, "classes": ["collapse"]})
-                for title, (fields, text) in parts.items()
+                (title, {"fields": fields, "description": text, "classes": ["collapse"] * (title in folded)})
+                for title, (fields, text) in rest
             ),
         ]
 
     def get_form(
         self, request: HttpRequest, obj: Atlas | None = None, change: bool = False, **kwargs: Any
     ) -> Any:
-        kwargs["form"] = type("AtlasForm", (AtlasForm,), rule_fields(obj))
-        form = super().get_form(request, obj, change, **kwargs)
-        if obj:
-            del form.base_fields["kind_name"]
-        if not (obj and request.user.is_superuser):
-            del form.base_fields["organiser_names"]
-        return form
+        return super().get_form(request, obj, change, **kwargs | {"form": form_class(obj)})
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        """The services check again under the atlas's lock, and may refuse what the form accepted."""
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except InputError as error:
+            if request.method != "POST":
+                raise
+            self.message_user(request, f"Nothing was saved. {error}", "error")
+            return redirect(request.get_full_path())
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Atlas | None = None) -> dict[str, Any]:
         return {} if obj else {"slug": ["title"]}
@@ -106,23 +85,15 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         return atlas.visibility
 
     def save_model(self, request: HttpRequest, obj: Atlas, form: AtlasForm, change: bool) -> None:
-        user, draft = signed_in(request), form.cleaned_data["draft"]
-        save_atlas(obj, form.edited, user)
-        if "organiser_names" in form.changed_data:
-            obj.organisers.set(form.cleaned_data["organiser_names"])
-            names = organiser_names(obj)
-            Event.note(obj, user, f"Changed the organisers to {names or 'nobody'}.")
-        if file := form.cleaned_data["file"]:
-            versions.upload_version(obj, file, draft=draft, by=user)
-        elif form.needs_reimport and (newest := obj.versions_in_order().last()):
-            versions.reimport(newest, draft=draft, by=user)
+        save_settings(request, form)
 
     def response_add(self, request: HttpRequest, obj: Atlas, post_url_continue: str | None = None) -> Any:
         return self.response_change(request, obj)
 
     def response_change(self, request: HttpRequest, obj: Atlas) -> Any:
-        """Stays with the atlas, and claims no success, since its file may yet be refused."""
-        self.message_user(request, "The settings are saved.")
+        """Stays with the atlas. `save_settings` has said what was done."""
+        if not self.get_queryset(request).filter(pk=obj.pk).exists():
+            return redirect("home")
         return redirect("admin:atlases_atlas_change", obj.pk)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:

@@ -1,19 +1,22 @@
 """The Manage pages, for an atlas's organisers. They need not be staff."""
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from leaderboard.atlases.models import Atlas
-from leaderboard.services import reveal, revisions, submissions
+from leaderboard.services import reveal, revisions, submissions, versions
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import signed_in
-from leaderboard.web.confirmation import asking_first
+from leaderboard.web.atlas_form import FileForm
+from leaderboard.web.confirmation import ask_first, asking_first
 from leaderboard.web.views.context import manage_context, managed_atlas
-from leaderboard.web.views.helpers import page_of, query_param, run_action
+from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
 from leaderboard.web.views.my_submissions import submission_list
 from leaderboard.web.views.versions import version_panel
 
@@ -22,7 +25,12 @@ from leaderboard.web.views.versions import version_panel
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     atlas, user = managed_atlas(request, slug), signed_in(request)
     failed = Run.objects.filter(version=atlas.current_id or 0, status=Run.Status.FAILED)
-    if request.method == "POST":
+    adding = FileForm(request.POST, request.FILES) if post_param(request, "do") == "add" else FileForm()
+    if adding.is_valid():
+        return redirect(versions.upload_version(atlas, adding.cleaned_data["file"], draft=True, by=user))
+    if post_param(request, "do") == "delete":
+        return run_action(request, {"delete": lambda: _delete(request, atlas)}, "/")
+    if request.method == "POST" and not adding.is_bound:
         actions = {
             "reveal": lambda: _reveal(request, atlas, at_once=False),
             "reveal-now": lambda: _reveal(request, atlas, at_once=True),
@@ -38,10 +46,21 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "awaited": reveal.awaited(atlas) if atlas.current else [],
         "revealed": atlas.when(atlas.revealed_at) if atlas.revealed_at else "",
         "failed": failed.count(),
+        "adding": adding,
+        "deletable": user.is_staff and not atlas.submissions.exists(),
         "outdated": revisions.outdated_notice(atlas),
         "rescoring": revisions.rescoring(atlas),
     }
-    return render(request, "manage/overview.html", context)
+    return render(request, "manage/overview.html", context, status=400 if adding.is_bound else 200)
+
+
+def _delete(request: HttpRequest, atlas: Atlas) -> None:
+    if not request.user.is_staff:
+        raise PermissionDenied
+    lost = "Its files, settings, roster and log are deleted. That cannot be undone."
+    ask_first(request, atlas, "Delete this atlas?", lost, button="Delete")
+    versions.delete_atlas(atlas)
+    messages.info(request, f"{atlas} is deleted.")
 
 
 def _rescore(request: HttpRequest, atlas: Atlas) -> None:

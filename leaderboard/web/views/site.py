@@ -31,7 +31,12 @@ from scoring.kind import Kind
 def home(request: HttpRequest) -> HttpResponse:
     atlases = Atlas.objects.listed_for(request.user).published()
     page = page_of(request, atlases.order_by("archived", "-pk"), 12)
-    return render(request, "home.html", {"page": page, "cards": [_card(request, atlas) for atlas in page]})
+    context = {
+        "page": page,
+        "cards": [_card(request, atlas) for atlas in page],
+        "not_live": Atlas.objects.managed_by(request.user).filter(current=None).order_by("-pk"),
+    }
+    return render(request, "home.html", context)
 
 
 def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:

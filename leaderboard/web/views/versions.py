@@ -1,30 +1,35 @@
 """An atlas's versions, for its organisers: the list, and each version's page and files."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
-from leaderboard.services import submissions, versions
+from leaderboard.services import editing, previews, submissions, versions
+from leaderboard.services.atlases import save_atlas
 from leaderboard.services.versions import scored_before
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.submissions.reproduction import PATH_LIST, PRIVATE_LIST, RECIPE
+from leaderboard.web.atlas_form import NamingForm, ReadingForm
+from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import board_context
 from leaderboard.web.views.downloads import attachment, stored_file
-from leaderboard.web.views.helpers import page_of, query_param, run_action
+from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
 from leaderboard.worker.queue import missing_scorer, why_import_waits
 from scoring.atlas.cases import Pool
-from scoring.atlas.pack import Changes
+from scoring.errors import InputError
+from scoring.registry import get_kind
 
 
 def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, Any]:
@@ -75,47 +80,145 @@ def _settled_state(atlas: Atlas, version: AtlasVersion) -> str:
 _ROWS = 50
 
 
-class _Place(NamedTuple):
-    rank: int
-    score: float
-    submission: int
-    name: str
-    entrant: str
-
-
 @never_cache
 @login_required
 def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
-    chosen, user = _managed(request, slug, number), signed_in(request)
-    atlas = chosen.atlas
-    if request.method == "POST":
-        actions = {
-            "publish": lambda: versions.publish(chosen, user),
-            "publish-now": lambda: versions.publish(chosen, user, at_once=True),
-            "again": lambda: versions.reimport(chosen, draft=True, by=user),
-            "discard": lambda: versions.discard(chosen, user),
-            "retry": lambda: submissions.retry([chosen, *chosen.runs.filter(status=Run.Status.FAILED)], user),
-        }
-        in_admin = user.is_staff and (query_param(request, "from") == "admin" or not atlas.current_id)
-        back = (
-            reverse("admin:atlases_atlas_change", args=[atlas.pk])
-            if in_admin
-            else reverse("manage", args=[slug])
-        )
-        return run_action(request, actions, back)
+    atlas = get_object_or_404(Atlas.objects.managed_by(request.user), slug=slug)
+    if not (chosen := atlas.versions.filter(number=number).first()):
+        if not 0 < number <= max(atlas.last_number, atlas.versions.aggregate(n=Max("number"))["n"] or 0):
+            raise Http404
+        messages.error(request, f"Version {number} was discarded, so nothing was done with it.")
+        return redirect(_back(request, atlas))
+    action, state = post_param(request, "do"), _state(atlas, chosen)
+    naming = NamingForm(request.POST if action == "go-live" else None, instance=copy(atlas))
+    reading = ReadingForm(chosen, request.POST if action == "read" else None)
+    try:
+        if naming.is_valid():
+            return _go_live(request, chosen, naming)
+        if reading.is_valid():
+            given: dict[str, Any] = {"kind_name": None} | reading.cleaned_data
+            return redirect(editing.read_again(chosen, signed_in(request), **given))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(request.path)
+    if request.method == "POST" and not (naming.is_bound or reading.is_bound):
+        return _act(request, atlas, chosen)
     context = {"atlas": atlas, "version": chosen, "alone": True} | version_panel(atlas, chosen)
-    if atlas.current and chosen in atlas.coming_versions():
-        context |= _changed_cases(request, atlas.current, chosen) | _moves(
-            request, AtlasPermissions(user, atlas), chosen
-        )
-    return render(request, "manage/version.html", context)
+    if naming.is_bound or (state == "draft" and not atlas.current):
+        context["naming"] = naming
+    if state in ("draft", "refused") and not chosen.copy_of:
+        context["reading"] = reading
+    if chosen.pack:
+        context["samples"] = _samples(chosen)
+    if atlas.current and state in ("draft", "rescoring"):
+        context |= _preview(request, atlas, chosen)
+    status = 400 if naming.is_bound or reading.is_bound else 200
+    return render(request, "manage/version.html", context, status=status)
+
+
+def _state(atlas: Atlas, version: AtlasVersion) -> str:
+    if version in atlas.coming_versions():
+        return "draft" if version.draft else "rescoring"
+    return _settled_state(atlas, version)
+
+
+def _back(request: HttpRequest, atlas: Atlas) -> str:
+    if request.user.is_staff and query_param(request, "from") == "admin":
+        return reverse("admin:atlases_atlas_change", args=[atlas.pk])
+    return reverse("manage", args=[atlas.slug])
+
+
+def _act(request: HttpRequest, atlas: Atlas, chosen: AtlasVersion) -> HttpResponse:
+    user, number = signed_in(request), chosen.number
+    kept = "A version that has been live cannot be deleted."
+
+    def discard() -> None:
+        lost = f"{chosen.file_name} and the results on it are deleted, unless another version uses them."
+        with asking_first(request, atlas, f"Discard version {number}?", lost, button="Discard"):
+            versions.discard(chosen, user)
+
+    actions = {
+        # A version's own page has said what publishing does. The list of versions has not.
+        "publish": lambda: _publish(request, chosen),
+        "publish-listed": lambda: _publish(
+            request, chosen, f"{chosen.file_name} goes live once every submission is rescored on it. {kept}"
+        ),
+        "publish-now": lambda: _publish(
+            request,
+            chosen,
+            f"It goes live at once. Entries that wait to be rescored leave the board until then. {kept}",
+            at_once=True,
+        ),
+        "again": lambda: versions.reimport(chosen, draft=True, by=user),
+        "discard": discard,
+        "retry": asking_first(request, atlas, "Try again?")(
+            lambda: submissions.retry([chosen, *chosen.runs.filter(status=Run.Status.FAILED)], user)
+        ),
+    }
+    return run_action(request, actions, _back(request, atlas))
+
+
+def _publish(request: HttpRequest, version: AtlasVersion, *told: str, at_once: bool = False) -> None:
+    question = f"Publish version {version.number}?"
+    with asking_first(request, version.atlas, question, *told, button="Publish") as consequences:
+        atlas = Atlas.objects.get(pk=version.atlas_id)
+        if version in atlas.coming_versions():
+            consequences += previews.hazards(atlas, version)
+        versions.publish(version, signed_in(request), at_once=at_once)
+
+
+def _go_live(request: HttpRequest, version: AtlasVersion, form: NamingForm) -> HttpResponse:
+    atlas = form.instance
+    with asking_first(request, atlas, f"Publish version {version.number}?"):
+        if Atlas.objects.get(pk=atlas.pk).current_id:
+            raise InputError("Nothing was changed: the atlas has gone live since that page was opened.")
+        save_atlas(atlas, form.changed_data, signed_in(request))
+        _publish(request, version)
+    messages.info(request, "The atlas is live. Its description and the rules of a competition are in Manage.")
+    return redirect(atlas)
+
+
+def _samples(version: AtlasVersion) -> list[dict[str, Any]]:
+    """The first, the middle and the last case."""
+    kind, count = get_kind(version.outline.kind), version.outline.cases
+    view = kind.presentation.view()
+    with version.open_pack() as pack:
+        return [
+            {
+                "id": case.id,
+                "sides": [kind.term(name).title for name in case.side_names],
+                "groups": [(kind.term(name).title, value) for name, value in case.metadata.labels.items()],
+                "blocks": version.presentation.show_case(pack, case, {}, view),
+            }
+            for case in (pack.cases()[position] for position in sorted({0, count // 2, count - 1}))
+        ]
+
+
+def _preview(request: HttpRequest, atlas: Atlas, coming: AtlasVersion) -> dict[str, Any]:
+    permissions, live = AtlasPermissions(request.user, atlas), atlas.version
+    track, pool = query_param(request, "track"), query_param(request, "pool")
+    board = Board.seen_by(permissions, track=track, pool=pool, version=str(coming.number))
+    assert board
+    moved, still = previews.moves(atlas, board)
+    changes = versions.differences(live, coming).cases
+    rows = [(case_id, change) for change, ids in changes.items() for case_id in ids]
+    return board_context(permissions, board) | {
+        "page": page_of(request, moved, _ROWS),
+        "still": still,
+        "changed": {change: len(ids) for change, ids in changes.items()},
+        "case_page": page_of(request, rows, _ROWS, "cases"),
+        "exposed": len(versions.exposed_by(atlas, coming)),
+        "new_rules": live.rules != coming.rules,
+        "new_revision": live.revision != coming.revision,
+    }
 
 
 @login_required
 @require_safe
 def version_file(request: HttpRequest, slug: str, number: int, name: str) -> HttpResponseBase:
     """Downloads a file that is needed to reproduce a result."""
-    chosen = _managed(request, slug, number)
+    atlas = get_object_or_404(Atlas.objects.managed_by(request.user), slug=slug)
+    chosen = get_object_or_404(atlas.versions, number=number)
     if name == "source":
         return stored_file(chosen.source, f"v{chosen.number}-{chosen.file_name}")
     if name == PATH_LIST and chosen.lists_paths:
@@ -127,51 +230,3 @@ def version_file(request: HttpRequest, slug: str, number: int, name: str) -> Htt
             private = pack.ids_in(Pool.PRIVATE)
         return attachment(name, (f"{id_}\n".encode() for id_ in private))
     raise Http404
-
-
-def _managed(request: HttpRequest, slug: str, number: int) -> AtlasVersion:
-    atlas = get_object_or_404(Atlas.objects.managed_by(request.user), slug=slug)
-    return get_object_or_404(atlas.versions, number=number)
-
-
-def _changed_cases(request: HttpRequest, live: AtlasVersion, coming: AtlasVersion) -> dict[str, Any]:
-    with live.open_pack() as old, coming.open_pack() as new:
-        changes = Changes.between(old, new)._asdict()
-    rows = [(case_id, change) for change, ids in changes.items() for case_id in ids]
-    return {
-        "changed": {change: len(ids) for change, ids in changes.items() if ids},
-        "case_page": page_of(request, rows, _ROWS, "cases"),
-        "exposed": len(versions.exposed_by(coming.atlas, coming)),
-        "new_rules": live.rules != coming.rules,
-        "new_revision": live.revision != coming.revision,
-    }
-
-
-def _moves(request: HttpRequest, permissions: AtlasPermissions, coming: AtlasVersion) -> dict[str, Any]:
-    after = Board.seen_by(
-        permissions,
-        track=query_param(request, "track"),
-        pool=query_param(request, "pool"),
-        version=str(coming.number),
-    )
-    assert after
-    before = replace(after, version=permissions.atlas.version)
-    by_owner = permissions.atlas.competes(before.version) != permissions.atlas.competes(coming)
-    old, new = _places(before, by_owner=by_owner), _places(after, by_owner=by_owner)
-    pairs = [(old.get(entry), new.get(entry)) for entry in new | old]
-    moved = [
-        {"place": now or was, "before": was, "after": now, "move": was.rank - now.rank if was and now else 0}
-        for was, now in pairs
-        if not (was and now and (was.rank, was.score) == (now.rank, now.score))
-    ]
-    still = len(pairs) - len(moved)
-    return board_context(permissions, after) | {"page": page_of(request, moved, _ROWS), "still": still}
-
-
-def _places(board: Board, *, by_owner: bool) -> dict[int | str, _Place]:
-    """`by_owner` pairs an entrant's one row in a competition with their best entry on a plain board."""
-    places: dict[int | str, _Place] = {}
-    for rank, row in board.everyone(Section.RANKED):
-        key = row.owner_id if by_owner and row.owner_id not in places else row.entry
-        places[key] = _Place(rank or 0, row.score, row.submission_id, row.name, row.entrant)
-    return places

@@ -33,7 +33,7 @@ def test_a_refused_file_can_be_discarded_and_corrected(as_user, superuser, worke
     address = admin.post("/admin/atlases/atlas/add/", FIELDS | {"file": archive({"valid/a": ""})}).url
     worker.work()
     assert "suite.zip has no invalid case" in words(admin.get(address), "#versions")[0]
-    press(admin, address, "Discard")
+    confirm(press(admin, address, "Discard"))
     assert stored() == []
     admin.post(address, FIELDS | {"file": archive()})
     worker.work()
@@ -59,18 +59,20 @@ def test_editing_makes_no_version_and_a_draft_is_published_by_a_button(atlas, as
     admin.post(address, FIELDS | {"file": archive(), "draft": "on"})
     worker.work()
     assert Atlas.objects.get().version.number == 1
-    press(admin, address, "Publish")
+    confirm(press(admin, address, "Publish"))
     assert Atlas.objects.get().version.number == 2
 
 
 def test_an_old_tab_does_not_reopen_an_atlas(make_atlas, as_user, superuser):
     admin, address = as_user(superuser), f"/admin/atlases/atlas/{make_atlas(visibility='open').pk}/change/"
     old_tab = form_at(admin, address)
-    admin.post(address, old_tab | {"visibility": "closed", "archived": "on"})
+    admin.post(address, old_tab | {"visibility": "closed"})
     admin.post(address, old_tab | {"title": "Renamed"})
+    confirm(admin.post(address, form_at(admin, address) | {"archived": "on"}))
+    admin.post(address, old_tab | {"title": "Too late"})
     assert Atlas.objects.values_list("title", "visibility", "archived").get() == ("Renamed", "closed", True)
     unticked = {name: value for name, value in form_at(admin, address).items() if name != "archived"}
-    admin.post(address, unticked)
+    confirm(admin.post(address, unticked))
     assert not Atlas.objects.get().archived
 
 
@@ -80,7 +82,7 @@ def test_a_superuser_names_organisers_and_an_old_tab_does_not_bring_one_back(
     admin, address = as_user(superuser), f"/admin/atlases/atlas/{atlas.pk}/change/"
     page = admin.post(address, form_at(admin, address) | {"organiser_names": "owner, nobody"})
     assert words(page, ".errorlist") == ["Nobody here is called 'nobody'."]
-    admin.post(address, form_at(admin, address) | {"organiser_names": "OWNER,organiser"})
+    confirm(admin.post(address, form_at(admin, address) | {"organiser_names": "OWNER,organiser"}))
     old_tab = form_at(admin, address)
     assert old_tab["organiser_names"] == "organiser, owner"
     admin.post(address, old_tab | {"organiser_names": "organiser"})
@@ -89,8 +91,10 @@ def test_a_superuser_names_organisers_and_an_old_tab_does_not_bring_one_back(
     assert atlas.events.filter(text="Changed the organisers to organiser.").count() == 1
 
     staff = as_user(organiser)
-    staff.post(address, form_at(staff, address) | {"organiser_names": "owner", "title": "Theirs"})
-    assert (Atlas.objects.get().title, list(atlas.organisers.all())) == ("Theirs", [organiser])
+    asked = staff.post(address, form_at(staff, address) | {"organiser_names": "owner", "title": "Theirs"})
+    assert "You will no longer be an organiser" in words(asked, "#confirm")[0]
+    assert confirm(asked).wsgi_request.path == "/"
+    assert (Atlas.objects.get().title, list(atlas.organisers.all())) == ("Theirs", [owner])
 
 
 @pytest.mark.parametrize(
@@ -100,7 +104,7 @@ def test_a_superuser_names_organisers_and_an_old_tab_does_not_bring_one_back(
             lambda: {"file": archive(), "draft": "on", "visibility": "open"},
             "would show the live version's cases",
         ),
-        (lambda: {"draft": "on"}, "applies to the file that it is sent with"),
+        (lambda: {"draft": "on"}, "these changes make none"),
         (lambda: {"program_seconds": "1e10"}, "less than or equal to 604800"),
     ],
 )
@@ -138,7 +142,7 @@ def test_a_draft_warns_of_scores_that_it_would_cost_and_can_be_discarded_when_su
     add_version(atlas)
     worker.work()
     assert "Version 2: superseded" in words(admin.get(address), "#versions")[0]
-    press(admin, address, "Discard")
+    confirm(press(admin, address, "Discard"))
     assert words(admin.get(address), "#versions summary strong") == ["Version 3: live", "Version 1: replaced"]
 
 
@@ -159,7 +163,7 @@ def test_an_archived_atlas_keeps_its_board_and_takes_no_uploads(
     atlas, upload, settle, as_user, superuser, client
 ):
     settle(upload(atlas))
-    as_user(superuser).post(f"/admin/atlases/atlas/{atlas.pk}/change/", FIELDS | {"archived": "on"})
+    confirm(as_user(superuser).post(f"/admin/atlases/atlas/{atlas.pk}/change/", FIELDS | {"archived": "on"}))
     assert words(client.get("/atlases/suite/"), "#board bdi") == ["mine"]
     with pytest.raises(InputError, match="archived"):
         upload(atlas)

@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Run, Submission
 from tests.leaderboard.services.test_admission import team_up
-from tests.support import SUITE, accepting, form_at, press, soup, words, zipped
+from tests.support import SUITE, accepting, confirm, form_at, press, soup, words, zipped
 
 PEOPLE = "/atlases/suite/manage/people/"
 
@@ -51,7 +51,7 @@ def test_a_form_with_an_error_asks_for_its_file_again(admin, atlas):
 def test_a_new_rule_makes_a_version_and_rescores(admin, atlas, score, worker):
     run = score(atlas, accepting("text.startswith('good') or 1 / 0"))
     assert run.score == 1
-    edit(admin, atlas, rule_crash_is_wrong="true")
+    confirm(edit(admin, atlas, rule_crash_is_wrong="true"))
     worker.work()
     rescored = Run.objects.current().get()
     assert (rescored.version.number, rescored.score) == (2, 0)
@@ -72,7 +72,7 @@ def test_a_draft_shows_what_a_split_changes_and_takes_it_along_when_discarded(
     edit(admin, atlas, private_share="", draft="on")
     worker.work()
     assert words(admin.get("/atlases/suite/versions/3/"), "#exposed")[0].startswith("4 private cases would")
-    press(admin, "/atlases/suite/versions/3/", "Discard")
+    confirm(press(admin, "/atlases/suite/versions/3/", "Discard"))
     assert add_version(Atlas.objects.get()).outline.pools["private"].cases == 4
 
 
@@ -88,7 +88,7 @@ def test_a_refused_file_is_read_again_when_its_folder_is_named(admin, atlas, wor
     edit(admin, atlas, root="nowhere", file=SimpleUploadedFile("both.zip", zipped(files)))
     worker.work()
     assert "has no folder called 'nowhere'" in words(admin.get("/atlases/suite/manage/"), "#versions")[0]
-    edit(admin, atlas, root="new", only="valid/plain/1.txt\r\ninvalid/loud")
+    confirm(edit(admin, atlas, root="new", only="valid/plain/1.txt\r\ninvalid/loud"))
     worker.work()
     assert Atlas.objects.get().version.outline.cases == 4
 
@@ -120,9 +120,7 @@ def test_the_leader_is_disqualified_and_reinstated(admin, atlas, upload, settle,
         before,
         kept,
     )
-    assert (
-        words(admin.get("/atlases/suite/manage/log/"), "#log tbody td:nth-child(2)")[:2] == ["organiser"] * 2
-    )
+    assert words(admin.get("/atlases/suite/manage/log/"), "#log .actor")[:2] == ["organiser"] * 2
 
 
 def test_nobody_else_can_manage_it(atlas, make_atlas, upload, as_user, organiser, owner):

@@ -4,7 +4,7 @@ import pytest
 
 from leaderboard.atlases.models import Atlas
 from tests.scoring.verifiers.test_diagnosis import MANY
-from tests.support import accepting, form_at, soup, words
+from tests.support import accepting, confirm, form_at, soup, words
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -38,7 +38,7 @@ def hrefs(page):
 def test_the_form_takes_a_recipe_and_makes_a_version(make_atlas, as_user, superuser, worker):
     atlas, client = make_atlas(FILES), as_user(superuser)
     address = f"/admin/atlases/atlas/{atlas.pk}/change/"
-    client.post(address, form_at(client, address) | {"recipe": RECIPE.replace("\n", "\r\n")})
+    confirm(client.post(address, form_at(client, address) | {"recipe": RECIPE.replace("\n", "\r\n")}))
     worker.work()
     version = Atlas.objects.get().version
     assert (version.number, version.outline.cases) == (2, 3)

@@ -1,0 +1,242 @@
+"""The forms for an atlas, which Manage and the admin share."""
+
+from copy import copy
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS, SPLIT_FIELDS
+from leaderboard.atlases.states import Action
+from leaderboard.atlases.times import from_local_time, to_local_time, zone_name
+from leaderboard.services import atlases
+from leaderboard.services.atlases import COMPETITION, RANKING, SETTINGS, TIMES
+from leaderboard.submissions.forms import as_form_error
+from scoring.atlas.prepare import atlas_budget
+from scoring.errors import InputError
+from scoring.registry import all_kinds
+
+_COLUMNS = ("slug", *(name for name in SETTINGS if name != "rules"))
+
+
+class AtlasFileField(forms.FileField):
+    def __init__(self, **options: Any) -> None:
+        cases = "The cases and their answers: a zip or tar archive, or one file of rows."
+        super().__init__(max_length=255, **{"help_text": cases, **options})
+
+    def validate(self, file: UploadedFile | None) -> None:
+        super().validate(file)
+        if file:
+            with as_form_error():
+                atlas_budget(settings.LIMITS).check_packed(str(file.name), file.size or 0)
+
+
+def _kind_field() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label="Kind",
+        required=False,
+        choices=lambda: [
+            ("", "work it out from the file"),
+            *((kind.name, kind.title) for kind in all_kinds()),
+        ],
+    )
+
+
+def _local_time_field(label: str) -> forms.DateTimeField:
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    return forms.DateTimeField(label=label, required=False, widget=widget)
+
+
+class FileForm(forms.Form):
+    file = AtlasFileField()
+
+
+class ReadingForm(forms.ModelForm[AtlasVersion]):
+    """How to read a stored file again."""
+
+    kind_name = _kind_field()
+    field_order = ("kind_name",)
+
+    class Meta:
+        model = AtlasVersion
+        fields = READ_FIELDS
+        widgets = dict.fromkeys(("only", "recipe"), forms.Textarea({"rows": 2}))
+
+    def __init__(self, version: AtlasVersion, data: Any = None) -> None:
+        super().__init__(data, instance=copy(version), initial={"kind_name": version.atlas.kind_name})
+        if version.atlas.current_id:
+            del self.fields["kind_name"]
+
+
+class NamingForm(forms.ModelForm[Atlas]):
+    """What to settle before an atlas first goes live."""
+
+    class Meta:
+        model = Atlas
+        fields = ("title", "slug", "visibility")
+        help_texts = {"visibility": "For the cases that do not state their own."}
+        labels = {"slug": "Address"}
+
+
+def _rule_fields(atlas: Atlas | None) -> dict[str, forms.Field]:
+    """They can be set once the atlas's kind is known."""
+    if not (atlas and atlas.kind_name):
+        return {}
+    return {
+        f"rule_{rule.name}": forms.CharField(
+            label=rule.title,
+            help_text=rule.meaning,
+            required=False,
+            max_length=200,
+            initial=atlas.rules.get(rule.name, ""),
+        )
+        for rule in atlas.kind.rules
+    }
+
+
+def form_class(atlas: Atlas | None) -> type["AtlasForm"]:
+    return type("AtlasForm", (AtlasForm,), _rule_fields(atlas))
+
+
+def sections(atlas: Atlas | None) -> dict[str, tuple[list[str], str]]:
+    """The fields of `AtlasForm` under each heading, and what to say about them."""
+    limits, newest = settings.LIMITS, atlas.versions_in_order().last() if atlas else None
+    defaults = f"Left empty, a case gets {limits.program_seconds:g} s and {limits.program_memory_mb:,} MB."
+    again = "A change here makes a new version, on which entries are rescored."
+    fixed = atlas and Action.CHANGE_RULES not in atlas.state().allows
+    reading = f"These apply to the newest file, {newest.file_name}. {again}" if newest else ""
+    found = {
+        "About": (["title", "slug", "file", "draft", "visibility", "description"], ""),
+        "Competition": (
+            list(COMPETITION),
+            f"The atlas is {atlas.state()}, so its times and rules are fixed."
+            if atlas and fixed
+            else "All are optional.",
+        ),
+        "Ranking and limits": (list(RANKING), defaults),
+        "Judging": (list(_rule_fields(atlas)), again),
+        "Private cases": (list(SPLIT_FIELDS), again),
+        "Reading the file": (["kind_name", *READ_FIELDS], reading),
+        "Organisers and archiving": (["organiser_names", "archived"] if atlas else [], ""),
+    }
+    return {title: section for title, section in found.items() if section[0]}
+
+
+class AtlasForm(forms.ModelForm[Atlas]):
+    """Every setting. `form_class` adds the rules of the atlas's kind."""
+
+    file = AtlasFileField()
+    draft = forms.BooleanField(
+        required=False, help_text="See its audit, and what it changes, before it goes live."
+    )
+    kind_name = _kind_field()
+    opens_at, closes_at = _local_time_field("Opens"), _local_time_field("Closes")
+    organiser_names = forms.CharField(
+        label="Organisers",
+        required=False,
+        widget=forms.TextInput({"class": "vTextField"}),
+        help_text="Usernames, separated by commas. They see and can change everything here.",
+    )
+
+    class Meta:
+        model = Atlas
+        fields = _COLUMNS
+        labels = {"slug": "Address"}
+        widgets = {
+            "description": forms.Textarea({"rows": 6}),
+            **dict.fromkeys(("private_cases", "only", "recipe"), forms.Textarea({"rows": 2})),
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        atlas = self.instance
+        self._stored, self._rules = copy(atlas), list(_rule_fields(atlas))
+        self.initial = {
+            **self.initial,
+            **{name: to_local_time(getattr(atlas, name), atlas.time_zone) for name in TIMES},
+        }
+        if not atlas.pk:
+            del self.fields["organiser_names"]
+            return
+        file = self.fields["file"]
+        file.required, file.label = False, "New version"
+        file.help_text = "Entries are rescored on it, and then it replaces the current one."
+        newest = atlas.versions_in_order().last()
+        self.fields["draft"].initial = bool(newest and newest.draft)
+        self.initial["organiser_names"] = ", ".join(atlases.organiser_names(atlas))
+        if atlas.current_id:
+            kind = self.fields["kind_name"]
+            kind.disabled, kind.help_text = True, "It is fixed once a version has been live."
+        # Only what this person changed is saved, so that an old tab cannot undo a newer edit.
+        for name, field in self.fields.items():
+            field.show_hidden_initial = name != "file"
+
+    @property
+    def edited(self) -> list[str]:
+        """The atlas's fields that this form changes."""
+        changed = set(self.changed_data)
+        if "time_zone" in changed:
+            changed |= set(TIMES)
+        new_rules = changed & {*self._rules, "kind_name"}
+        return [name for name in _COLUMNS if name in changed] + ["rules"] * bool(new_rules)
+
+    def clean_time_zone(self) -> str:
+        return zone_name(self.cleaned_data["time_zone"])
+
+    def clean_organiser_names(self) -> set[User] | None:
+        """Only the names that were added or taken out count, since others may have edited the list too."""
+        if "organiser_names" not in self.changed_data:
+            return None
+        shown = atlases.split_names(self.data.get(self["organiser_names"].html_initial_name, ""))
+        with as_form_error():
+            named = set(atlases.find_organisers(self.instance, self.cleaned_data["organiser_names"]))
+        unseen = self.instance.organisers.exclude(username__in=shown)
+        added = {user for user in named if user.username not in shown}
+        return added | set(unseen) | (named & set(self.instance.organisers.all()))
+
+    def clean(self) -> None:
+        super().clean()
+        self._clean_times()
+        self._clean_rules()
+        data = self.cleaned_data
+        makes_version = bool(data.get("file")) or not {*IMPORT_FIELDS, "kind_name"}.isdisjoint(self.edited)
+        if makes_version and "visibility" in self.changed_data:
+            try:
+                atlases.check_opening(self.instance, data.get("visibility", ""))
+            except InputError as error:
+                self.add_error("visibility", str(error))
+        if not makes_version and self.instance.pk and data["draft"] and "draft" in self.changed_data:
+            self.add_error("draft", "This applies to a new version, and these changes make none.")
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.is_bound and not self.errors:
+            edited = self.edited if self.instance.pk else _COLUMNS
+            for field, problem in atlases.problems(self._stored, self.instance, edited):
+                self.add_error(field, problem)
+        # A browser forgets the file, and a form that is sent again without it would seem to have worked.
+        if self.errors and self.cleaned_data.get("file"):
+            self.add_error("file", "Nothing was saved, so choose the file again.")
+
+    def _clean_times(self) -> None:
+        data = self.cleaned_data
+        for name in TIMES:
+            if data.get(name) and "time_zone" in data:
+                try:
+                    data[name] = from_local_time(data[name], data["time_zone"])
+                except forms.ValidationError as error:
+                    self.add_error(name, error)
+
+    def _clean_rules(self) -> None:
+        rules = dict(self.instance.rules)
+        for field in set(self._rules) & set(self.changed_data) & set(self.cleaned_data):
+            rules[name := field.removeprefix("rule_")] = value = self.cleaned_data[field]
+            try:
+                self.instance.kind.check_rules({name: value} if value else {})
+            except InputError as error:
+                self.add_error(field, str(error))
+        new_kind = "kind_name" in self.changed_data
+        self.instance.rules = {name: value for name, value in sorted(rules.items()) if value and not new_kind}

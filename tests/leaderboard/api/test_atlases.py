@@ -1,0 +1,170 @@
+"""The API and `atlas add` set whatever the form can, and the API handles drafts."""
+
+from datetime import UTC, datetime
+
+import pytest
+from typer.testing import CliRunner
+
+from leaderboard.atlases.models import Atlas
+from leaderboard.cli.main import app
+from leaderboard.services import reveal
+from leaderboard.services.atlases import SETTINGS
+from leaderboard.web.atlas_form import AtlasForm
+from tests.support import SUITE, folder, write, zipped
+
+RECIPE, ONLY = 'files = "{label}/**/*.txt"', "# paths\nvalid\ninvalid"
+# No value is the default.
+EVERYTHING = {
+    "title": "Ours",
+    "description": "*Read* this.",
+    "kind_name": "verifiers",
+    "visibility": "open",
+    "archived": True,
+    "ranked_by": "latest",
+    "intervals": False,
+    "program_seconds": 2.5,
+    "program_memory_mb": 64,
+    "opens_at": datetime(2031, 3, 1, 12, tzinfo=UTC),
+    "closes_at": datetime(2031, 3, 2, 17, 30, tzinfo=UTC),
+    "time_zone": "UTC-3",
+    "daily_quota": 2,
+    "total_quota": 9,
+    "team_size": 3,
+    "invitation_only": True,
+    "results_hidden": True,
+    "root": "tests",
+    "only": ONLY,
+    "recipe": RECIPE,
+    "rules": {"crash_is_wrong": "true"},
+    "private_share": 0.25,
+    "private_seed": "pepper",
+    "private_cases": "valid/plain/1",
+}
+FIELDS = {name: value for name, value in EVERYTHING.items() if name not in ("kind_name", "rules")} | {
+    "slug": "suite",
+    "kind": "verifiers",
+    "rule": "crash_is_wrong=true",
+    "opens_at": "2031-03-01T09:00",
+    "closes_at": "2031-03-02T18:30+01:00",
+    "organisers": "organiser, owner",
+}
+NESTED = {f"tests/{name}": text for name, text in SUITE.items()}
+
+
+def assert_everything_is_set():
+    atlas = Atlas.objects.get()
+    assert {name: getattr(atlas, name) for name in SETTINGS} == EVERYTHING
+    assert (atlas.version.rules, atlas.organisers.count()) == (EVERYTHING["rules"], 2)
+
+
+@pytest.fixture
+def manager(api, atlas, owner):
+    atlas.organisers.add(owner)
+    return api(owner)
+
+
+def test_the_form_has_no_other_setting():
+    assert set(AtlasForm.base_fields) - {"file", "draft", "slug", "organiser_names"} < set(EVERYTHING)
+
+
+def test_the_api_sets_everything(api, organiser, owner, worker):
+    assert api(organiser).send("atlases", zipped(NESTED), "suite.zip", **FIELDS).json()["warnings"] == []
+    worker.work()
+    assert_everything_is_set()
+    assert api(owner).get("atlases/suite/settings").json()["closes_at"] == "2031-03-02T17:30:00Z"
+
+
+def test_the_command_sets_everything(organiser, owner, tmp_path, monkeypatch):
+    monkeypatch.setattr("leaderboard.cli.site.open_site", lambda data: None)  # The test's site is open.
+    given = FIELDS | {
+        "only": write(tmp_path / "only", "valid\ninvalid"),
+        "recipe": write(tmp_path / "recipe.toml", RECIPE),
+        "private_cases": write(tmp_path / "private", "\ufeffvalid/plain/1\r\n\r\n"),
+    }
+    given["seed"] = given.pop("private_seed")
+    flags = [
+        {True: "--{0}", False: "--no-{0}"}.get(value, "--{0}={1}").format(name.replace("_", "-"), value)
+        for name, value in given.items()
+    ]
+    command = ["atlas", "add", str(folder(tmp_path / "files", NESTED))]
+    for more in (flags, ["--slug=suite", "--draft"]):
+        assert CliRunner().invoke(app, command + more, catch_exceptions=False).exit_code == 0
+        assert_everything_is_set()
+    CliRunner().invoke(app, [*command, "--slug=suite", "--rule=", "--program-seconds="])
+    assert Atlas.objects.values_list("rules", "program_seconds").get() == ({}, None)
+
+
+def test_each_unknown_field_gets_a_warning(manager):
+    reply = manager.send("atlases/suite/versions?draft=true", zipped(SUITE), "suite.zip", rules="a=b")
+    assert reply.status_code == 202
+    assert [each.split("'")[1] for each in reply.json()["warnings"]] == ["draft", "rules"]
+    assert "'titel'" in manager.post("atlases/suite/settings", {"titel": "A"}).json()["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"rule": "crash_is_wrong"},
+        {"rule": "no_such=true"},
+        {"ranked_by": "worst"},
+        {"program_seconds": "nan"},
+        {"daily_quota": "0"},
+        {"daily_quota": str(10**30)},
+        {"closes_at": "tomorrow"},
+        {"closes_at": "0001-01-01T00:00+05:00"},
+        {"opens_at": "2031-03-02", "closes_at": "2031-03-01"},
+        {"time_zone": "Mars"},
+        {"kind": "paths"},
+        {"slug": "a b"},
+        {"description": "\0"},
+        {"organisers": "nobody"},
+        {"organisers": ""},
+    ],
+    ids=str,
+)
+def test_a_bad_setting_changes_nothing(manager, fields):
+    before = manager.get("atlases/suite/settings").json()
+    assert manager.post("atlases/suite/settings", fields | {"title": "New"}).status_code == 400
+    assert manager.get("atlases/suite/settings").json() == before
+
+
+def test_settings_change_with_no_file_and_an_empty_value_clears(manager, worker):
+    given = {"daily_quota": 3, "closes_at": "2041-01-01", "rule": "crash_is_wrong=true"}
+    assert manager.post("atlases/suite/settings", given).json()["versions"] == [2]
+    worker.work()
+    assert Atlas.objects.get().version.rules == {"crash_is_wrong": "true"}
+    now = manager.post("atlases/suite/settings", dict.fromkeys(given, "")).json()
+    assert (now["daily_quota"], now["closes_at"], now["rules"]) == (None, None, {})
+
+
+def test_a_draft_is_previewed_published_or_discarded(manager, api, atlas, score, worker, rival):
+    score(atlas)
+    for _ in range(2):
+        files = zipped(SUITE | {"valid/plain/5.txt": "bad 5"})
+        manager.send("atlases/suite/versions", files, "suite.zip", draft=True)
+    assert manager.get("atlases/suite/versions/2/preview").json()["code"] == "not_a_draft"
+    worker.work()
+    preview = manager.get("atlases/suite/versions/2/preview").json()
+    [move] = preview["moves"]
+    assert (preview["cases"], preview["unscored"]) == ({"added": ["valid/plain/5"]}, 0)
+    assert (move["before"]["score"], move["after"]["score"]) == (1, 0.8)
+    other = api(rival)
+    refused = [other.get("atlases/suite/versions/2/preview"), other.post("atlases/suite/versions/2/publish")]
+    refused += [other.delete("atlases/suite/versions/2"), other.get("atlases/suite/settings")]
+    assert {each.json()["code"] for each in refused} == {"not_an_organiser"}
+    assert manager.delete("atlases/suite/versions/3").status_code == 200
+    assert manager.post("atlases/suite/versions/3/publish").status_code == 404
+    assert [manager.post("atlases/suite/versions/2/publish").json()["live"] for _ in range(2)] == [True] * 2
+    assert "has been live" in manager.delete("atlases/suite/versions/2").json()["detail"]
+
+
+def test_the_api_never_brings_a_reveal_forward(manager, atlas, owner):
+    manager.send("atlases/suite/versions", zipped(SUITE), "suite.zip")
+    reveal.ask_for_reveal(atlas, owner)
+    for reply in (
+        manager.delete("atlases/suite/versions/2"),
+        manager.post("atlases/suite/settings", {"archived": True}),
+    ):
+        assert "bring the reveal forward" in reply.json()["detail"]
+    reveal.reveal_due_atlases()
+    assert Atlas.objects.get().state() == "closed"
