@@ -9,6 +9,7 @@ import sys
 NAMES = (
     "verifiers",
     "hunt",
+    "publishing",
     "paths",
     "traces",
     "uploads",

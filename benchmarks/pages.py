@@ -71,7 +71,10 @@ def scored(slug: str, path: Path, *uploads: Path) -> list[Any]:
     import_version(atlas := Atlas(slug=slug, title=slug, visibility="open"), path)
     atlas.refresh_from_db()
     files = [ContentFile(each.read_bytes(), each.name) for each in uploads]
-    sent = [submit(atlas=atlas, owner=ensure_user("first"), file=file, trusted=True) for file in files]
+    sent = [
+        submit(atlas=atlas, owner=ensure_user(f"user{n}"), file=file, trusted=True)
+        for n, file in enumerate(files)
+    ]
     worker.work()
     return sent
 
@@ -132,12 +135,14 @@ def last_case(page: str) -> str:
 
 def large_atlas() -> None:
     runs = path_runs()
-    page = scored("routes", runs[0], *runs)[-1].get_absolute_url()
+    page = scored("routes", runs[0], *runs * 10)[-1].get_absolute_url()
     last_page = f"{page}?show=all&page=953"
     found = costs(
         {
             "board": "/atlases/routes/",
             "heat map": "/atlases/routes/heatmap/",
+            "Cases tab": "/atlases/routes/cases/",
+            "Cases tab, filtered and searched": "/atlases/routes/cases/?filter=disputed&q=1&page=20",
             "submission page": page,
             "case browser, last page": last_page,
             "unfolding the last case": last_case(last_page),
@@ -145,7 +150,7 @@ def large_atlas() -> None:
     )
     board = found.pop("board")
     for name, cost in found.items():
-        show(f"{name} on 19,044 cases, against its board", cost, board)
+        show(f"{name} on 19,044 cases by 50 entries, against its board", cost, board)
 
 
 if __name__ == "__main__":

@@ -16,9 +16,10 @@ from scoring.atlas.split import MOST_PRIVATE, Split
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
 from scoring.evaluation.child import in_child
-from scoring.evaluation.score import Evaluation, Progress, ScoreTask, usable_cores
-from scoring.inputs import decode, name_of, read_file
+from scoring.evaluation.score import Evaluation, Progress, ScoreTask, submission_budget, usable_cores
+from scoring.inputs import Source, decode, name_of, read_file
 from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+from scoring.packages import with_packages
 from scoring.registry import get_kind
 from scoring.sandbox import isolation_advice, isolation_problem
 from scoring.scratch import scratch_folder
@@ -132,12 +133,15 @@ class LocalRunner:
         rules: Mapping[str, str] | None,
     ) -> tuple[ScoreTask, list[str]]:
         """With a warning if a program cannot be isolated."""
-        problem = isolation_problem() if get_kind(atlas.outline.kind).runs_programs else None
+        name, problem = name_of(path), None
+        if get_kind(atlas.outline.kind).runs_programs:
+            problem = isolation_problem()
+            path, name, _ = with_packages(Source(path, name, submission_budget(self.limits), self._scratch))
         if problem and self._require_sandbox:
             raise ServerError(f"--require-sandbox was given, and {problem}. {isolation_advice()}")
         task = ScoreTask(
             path=path,
-            name=name_of(path),
+            name=name,
             pack=atlas.pack,
             made_for=made_for.pack if made_for else None,
             results=self._new_path(),

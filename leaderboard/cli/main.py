@@ -18,6 +18,7 @@ from leaderboard.cli.check import check
 from leaderboard.cli.compare import compare
 from leaderboard.cli.flags import Data
 from leaderboard.cli.hunt import hunt
+from leaderboard.cli.publish import export, publish
 from leaderboard.cli.score import score
 from leaderboard.cli.submit import submit
 from leaderboard.cli.table import table
@@ -96,9 +97,10 @@ def worker(
     servers.worker(data, workers, tethered=tethered, heartbeat=heartbeat)
 
 
-for command in (score, compare, table, check, hunt):
+for command in (score, compare, table, check, hunt, publish):
     app.command(rich_help_panel=_NO_SERVER)(command)
 app.command(rich_help_panel="With a site elsewhere")(submit)
+app.command()(export)
 
 
 @app.command()

@@ -48,7 +48,7 @@ def load_site(data: Path | None) -> Iterator[None]:
         raise ServerError(f"the database cannot be used ({error})") from None
 
 
-def open_site(data: Path | None, *, migrate: bool = True) -> None:
+def open_site(data: Path | None, *, migrate: bool = True, quiet: bool = False) -> None:
     from django.core.management import call_command
     from django.db import connection
 
@@ -58,7 +58,7 @@ def open_site(data: Path | None, *, migrate: bool = True) -> None:
                 raise InputError("The database is not up to date. Run: minrank manage migrate")
             with (data_folder() / "database" / "migration.lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
-                if not connection.introspection.table_names():
+                if not (quiet or connection.introspection.table_names()):
                     print(printable(f"Making a new site. Its folder is {data_folder()}."), file=sys.stderr)
                 call_command("migrate", verbosity=0)
 

@@ -81,14 +81,20 @@ def _upload(
     site: "Remote", atlas: dict[str, Any], path: Path, fields: dict[str, str], bars: "Progress"
 ) -> dict[str, Any]:
     from leaderboard.cli.remote import OutageError
-    from scoring.inputs import name_of
-    from scoring.limits import MB
+    from scoring.evaluation.score import submission_budget
+    from scoring.inputs import Source, name_of
+    from scoring.limits import MB, Limits
+    from scoring.packages import with_packages
 
     name = name_of(path)
     with scratch_folder() as scratch:
         if path.is_dir():
             name = f"{name}.zip"
             path = _zipped(path, Path(scratch, "upload"))
+        made = with_packages(Source(path, name, submission_budget(Limits.from_environment()), scratch))
+        path, name = made.path, made.name
+        if made.versions:
+            fields = {"version": made.version, "notes": f"Packages: {made.packages}."} | fields
         if (size := path.stat().st_size) > atlas["upload_mb"] * MB:
             raise InputError(f"{name} is larger than this site's limit of {atlas['upload_mb']:,} MB.")
         route, headers = f"atlases/{atlas['slug']}/submissions", {"Idempotency-Key": str(uuid4())}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from scoring.errors import InputError
 from scoring.inputs import Source, Tree, listed
 from scoring.kind import Context
+from scoring.packages import MANIFEST, NODE_MODULES, Packages
 from scoring.sandbox import PACKAGES, Command, Function, Program
 from scoring.verifiers.programs.file_types import check_platform, inspect_python, is_executable
 from scoring.verifiers.programs.installing import (
@@ -20,7 +21,7 @@ from scoring.verifiers.programs.installing import (
     normalise_files,
     run_build,
 )
-from scoring.verifiers.programs.manifest import MANIFEST, Manifest, read_manifest, split_command
+from scoring.verifiers.programs.manifest import Manifest, read_manifest, split_command
 from scoring.verifiers.rules import VerifierCommand
 from scoring.verifiers.self_reported import Record, looks_like_record, read_record
 
@@ -56,6 +57,7 @@ def read_upload(source: Source, context: Context) -> Verifier | Record:
             return read_record(name, path, context.limits)
 
     plan, folder = _plan(tree, argv), context.scratch / "program"
+    plan.manifest.check_fetched(plan.files)
     wheels = find_wheels(plan.files, plan.entry)
     install({name: path for name, path in plan.files.items() if name not in wheels}, folder)
     installed = install_wheels({name: plan.files[name] for name in wheels}, folder, source)
@@ -73,6 +75,7 @@ def read_upload(source: Source, context: Context) -> Verifier | Record:
         check_platform(program.argv[0], [folder, folder / PACKAGES / "bin"])
     elif manifest.accept_returncode:
         raise InputError(f"{MANIFEST} sets accept_returncode, but a function has no exit code.")
+    installed += map(" ".join, Packages(npm=manifest.npm).versions(plan.files).items())
     steps = [f"Installed {listed(installed)}." if installed else "", "Built." if manifest.build else ""]
     return Verifier(program, " ".join(filter(None, [*steps, form])), main_script)
 
@@ -95,7 +98,9 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
 
     files = tree.under(tops[-1])
     wheels = find_wheels(files, "")
-    if not (own := [name for name in files if name not in wheels]):
+    if not (
+        own := [name for name in files if name not in wheels and not name.startswith(f"{NODE_MODULES}/")]
+    ):
         raise InputError(
             f"{tree.name} has packages and nothing that says how to run them. "
             "Give a command, such as: python3 -m the_package {path}"

@@ -6,17 +6,17 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from scoring.errors import InputError
 from scoring.inputs import decode, split_name, validate
+from scoring.packages import MANIFEST, Packages
 from scoring.sandbox import Function
 
-MANIFEST = "minrank.toml"
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100_000, pattern=r"^[^\x00]*$")]
 
 
-class Manifest(BaseModel, frozen=True, strict=True):
+class Manifest(Packages, frozen=True, strict=True):
     command: _Text = ""
     function: Annotated[_Text, StringConstraints(max_length=900)] = ""
     build: _Text = ""

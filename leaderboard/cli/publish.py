@@ -1,0 +1,162 @@
+"""`minrank publish` and `minrank export`."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leaderboard.cli import flags
+from scoring.display import counted
+from scoring.errors import InputError, ServerError
+from scoring.scratch import scratch_folder
+
+if TYPE_CHECKING:
+    from leaderboard.publishing.board_file import BoardFile
+    from leaderboard.publishing.folders import Published
+
+_Out = Annotated[Path, typer.Option(metavar="FOLDER", help="A new folder, or one that minrank wrote.")]
+_Against = Annotated[
+    Path | None,
+    typer.Option(metavar="OLD_SITE", help="Print what changed since this published folder, as Markdown."),
+]
+# Whatever would lead to the database, queue or files of a site that runs on this machine.
+_OTHER_SITE = ("DATABASE_URL", "REDIS_URL", "MINRANK_S3_BUCKET", "MINRANK_URL")
+_NO_QUOTAS = {f"MINRANK_LIMIT_{name}": "100000" for name in ("UPLOADS_A_MINUTE", "ENTRY_NAMES")}
+
+
+def publish(
+    board_file: Annotated[Path, typer.Argument(metavar="BOARD", help="A board.toml.")],
+    out: _Out,
+    against: _Against = None,
+    cache: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Where results are kept. By default, in ~/.cache/minrank."),
+    ] = None,
+    require_sandbox: Annotated[
+        bool, typer.Option("--require-sandbox", help="Exit with 3 if programs cannot be isolated.")
+    ] = False,
+) -> None:
+    """Score the entries of a board.toml, and write their board as a static site.
+
+    An entry that cannot be scored is listed with its reason, and the rest are published.
+    """
+    from leaderboard.publishing import folders
+    from leaderboard.publishing.board_file import BoardFile
+
+    board = BoardFile.read(board_file)
+    folders.check_replaceable(out)
+    before = folders.Published.read(against) if against else []
+    cache = _cache_folder(board_file, board, cache)
+    inputs = [
+        board_file.parent / name for name in (board.atlas.path, *(e.path for e in board.entries)) if name
+    ]
+    for inner, outer in (
+        (cache, out),
+        (out, cache),
+        *((own, each) for own in (out, cache) for each in inputs),
+    ):
+        if inner.resolve().is_relative_to(outer.resolve()):
+            raise InputError(f"{inner} would be inside {outer}. Name another --out or --cache.")
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        site = _build(board, board_file.parent, cache, require_sandbox=require_sandbox)
+        _hand_over(site, out, before)
+
+
+def _cache_folder(board_file: Path, board: "BoardFile", chosen: Path | None) -> Path:
+    """It holds a site, whose atlas cannot change its kind. A chosen one also serves a moved checkout."""
+    if chosen:
+        return chosen / f"site-{board.atlas.kind}".rstrip("-")
+    key = hashlib.sha256(os.fsencode(f"{board_file.resolve()} {board.atlas.kind}")).hexdigest()[:16]
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "minrank", key)
+
+
+def _build(board: "BoardFile", folder: Path, cache: Path, *, require_sandbox: bool) -> Path:
+    from leaderboard.cli.site import open_site
+
+    for name in _OTHER_SITE:
+        os.environ.pop(name, None)
+    os.environ.update(_NO_QUOTAS)
+    open_site(cache / "data", quiet=True)
+
+    import logging
+
+    from leaderboard.cli.atlases import path_list
+    from leaderboard.cli.local import read_recipe
+    from leaderboard.publishing.building import BoardBuilder, state_of
+    from leaderboard.publishing.export import Exporter
+    from scoring.sandbox import isolation_advice, isolation_problem
+
+    logging.getLogger("leaderboard").setLevel(logging.ERROR)
+    problem = isolation_problem()
+    if problem and require_sandbox:
+        raise ServerError(f"--require-sandbox was given, and {problem}. {isolation_advice()}")
+    only, recipe = (
+        str(folder / name) if name and os.path.isfile(folder / name) else ""  # noqa: PTH113 (Path's raises on a long name)
+        for name in (board.atlas.only, board.atlas.recipe)
+    )
+    with scratch_folder() as scratch:
+        builder = BoardBuilder(board, folder, scratch, _say)
+        atlas = builder.load_atlas(
+            only=path_list(only) if only else board.atlas.only,
+            recipe=read_recipe(recipe) if recipe else board.atlas.recipe,
+        )
+        if problem and atlas.kind.runs_programs:
+            _say(f"Programs are not isolated: {problem}.")
+        builder.score_entries(atlas)
+    for name, reason in builder.unscored:
+        _say(f"{name} is not on the board. {reason}")
+    # Drawing every page takes about as long as scoring, so the pages are kept as well.
+    site = cache / f"pages-{state_of(atlas, [board.model_dump(), builder.unscored])[:16]}"
+    if not site.exists():
+        for stale in cache.glob("pages*"):
+            shutil.rmtree(stale)
+        Exporter(atlas.slug, cache / "pages", builder.unscored).run()
+        (cache / "pages").rename(site)
+    return site
+
+
+def export(
+    slug: Annotated[str, typer.Argument(help="The atlas's name in its address.")],
+    out: _Out,
+    against: _Against = None,
+    data: flags.Data = None,
+) -> None:
+    """Write one of the site's atlases as a static site, as a visitor sees it."""
+    from leaderboard.cli.site import choose_site, has_site, open_site
+    from leaderboard.datafolder import data_folder
+    from leaderboard.publishing import folders
+
+    folders.check_replaceable(out)
+    before = folders.Published.read(against) if against else []
+    choose_site(data)
+    if not has_site():
+        raise InputError(f"There is no site in {data_folder()}. Name its folder with --data.")
+    open_site(data, migrate=False)
+    from leaderboard.publishing.export import Exporter
+
+    with scratch_folder() as scratch:
+        Exporter(slug, scratch / "site").run()
+        _hand_over(scratch / "site", out, before)
+
+
+def _hand_over(site: Path, out: Path, before: "list[Published]") -> None:
+    from leaderboard.publishing import folders
+
+    _say(f"Wrote {counted(folders.replace(out, site), 'file')}. Open {out / 'index.html'}")
+    for place, (old, new) in enumerate(
+        zip(before, folders.Published.read(site) if before else [], strict=False)
+    ):
+        if not place or old.rows or new.rows:
+            print(f"\n### Track {place + 1}\n" if place else "", folders.changes(old, new), sep="")
+
+
+def _say(line: str) -> None:
+    from leaderboard.cli.local import warn
+
+    warn([line])

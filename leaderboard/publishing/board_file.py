@@ -1,0 +1,83 @@
+"""`board.toml`, which describes a whole board. Reading it needs no site."""
+
+import tomllib
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, StringConstraints, model_validator
+
+from scoring.errors import InputError
+from scoring.inputs import decode, read_file, validate
+from scoring.packages import Packages
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$")]
+_Needed = Annotated[_Text, Field(min_length=1)]
+
+
+class _Table(BaseModel, frozen=True, strict=True, extra="forbid"):
+    pass
+
+
+class AtlasTable(_Table, frozen=True):
+    path: _Needed
+    kind: _Text = ""
+    root: _Text = ""
+    only: _Text = ""
+    recipe: _Text = ""
+    rules: dict[str, str | bool | int | float] = {}
+    visibility: Literal["open", "closed"] = "open"
+    private_share: float | None = None
+    seed: _Text | int = ""
+    timeout: float | None = None
+    memory: int | None = None
+    intervals: bool | None = None
+
+    @model_validator(mode="after")
+    def _same_draw_everywhere(self) -> Self:
+        if self.private_share and self.seed == "":
+            raise ValueError("private_share needs a seed, or each machine would hide other cases")
+        return self
+
+
+class EntryTable(_Table, Packages, frozen=True):
+    name: _Needed
+    path: _Text = ""
+    command: _Text = ""
+    options: dict[str, _Text] = {}
+    track: _Text = ""
+    version: Annotated[_Text, Field(max_length=40)] = ""
+    url: Annotated[_Text, Field(max_length=200, pattern=r"^(https?://[^\s\x00]+)?$")] = ""
+    notes: Annotated[_Text, Field(max_length=1000)] = ""
+    tags: list[_Text] = []
+    share_output: bool = False
+
+    @model_validator(mode="after")
+    def _has_files(self) -> Self:
+        if not (self.path or self.pip or self.npm):
+            raise ValueError("Give a path, or packages and the command that runs them")
+        return self
+
+
+class BoardFile(_Table, frozen=True):
+    title: Annotated[_Needed, Field(max_length=120)]
+    description: _Text = ""
+    intervals: bool = True
+    atlas: AtlasTable
+    entries: Annotated[list[EntryTable], Field(max_length=1000)] = []
+
+    @model_validator(mode="after")
+    def _distinct_entries(self) -> Self:
+        for (name, _), count in Counter((each.name, each.track) for each in self.entries).items():
+            if count > 1:
+                raise ValueError(f"{count} entries are named {name!r}")
+        return self
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        text = decode(read_file(path), path.name)
+        try:
+            document = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path.name} is not valid TOML: {error}.") from None
+        return validate(cls, document, path.name)
