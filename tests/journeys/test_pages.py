@@ -103,7 +103,7 @@ def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
     [(cup,)] = machine.query("SELECT id FROM atlases_atlas WHERE slug = 'cup'")
     for address in (
         *("/", "/accounts/", "/api/v1/docs", "/atlases/empty/", "/atlases/demo-routes/"),
-        *(BOARD + part for part in ("", "heatmap/", "plots/", "submit/")),
+        *(BOARD + part for part in ("", "heatmap/", "cases/", "plots/", "submit/")),
         *(
             CUP + part
             for part in ("?pool=private", "mine/", "manage/", "manage/people/", "manage/log/", "versions/2/")
@@ -114,7 +114,7 @@ def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
         *(f"/admin/{part}" for part in (f"atlases/atlas/{cup}/change/", "submissions/run/?q=cup")),
     ):
         found += faults_wide_and_narrow(page, site.url + address)
-    assert found == []
+    assert found == [], "\n".join(map(str, found))
 
     # From the board to a case that the leader missed, by keyboard alone.
     page.goto(site.url + BOARD)

@@ -3,13 +3,12 @@
 from datetime import UTC, datetime
 
 import pytest
-from typer.testing import CliRunner
 
 from leaderboard.atlases.models import Atlas
-from leaderboard.cli.main import app
 from leaderboard.services import reveal
 from leaderboard.services.atlases import SETTINGS
 from leaderboard.web.atlas_form import AtlasForm
+from tests.in_process import minrank
 from tests.support import SUITE, folder, write, zipped
 
 RECIPE, ONLY = 'files = "{label}/**/*.txt"', "# paths\nvalid\ninvalid"
@@ -88,9 +87,9 @@ def test_the_command_sets_everything(organiser, owner, tmp_path, monkeypatch):
     ]
     command = ["atlas", "add", str(folder(tmp_path / "files", NESTED))]
     for more in (flags, ["--slug=suite", "--draft"]):
-        assert CliRunner().invoke(app, command + more, catch_exceptions=False).exit_code == 0
+        minrank(*command, *more)
         assert_everything_is_set()
-    CliRunner().invoke(app, [*command, "--slug=suite", "--rule=", "--program-seconds="])
+    minrank(*command, "--slug=suite", "--rule=", "--program-seconds=")
     assert Atlas.objects.values_list("rules", "program_seconds").get() == ({}, None)
 
 

@@ -3,9 +3,7 @@
 import json
 import shlex
 
-from typer.testing import CliRunner
-
-from leaderboard.cli.main import app
+from tests.in_process import minrank
 from tests.scoring.traces.documents import as_files, base, load, one_panel
 from tests.scoring.traces.test_metrics import CASES
 from tests.support import ROOT, blocks, folder, zipped
@@ -18,7 +16,7 @@ def test_the_command_scores_a_zip_of_traces(tmp_path, monkeypatch):
     files = {"keys/manor.json": base(), "keys/crypt/geometry.json": base(), "traces.zip": upload}
     monkeypatch.chdir(folder(tmp_path, as_files(files)))
     [command] = blocks(PAGE, "sh")
-    done = CliRunner().invoke(app, [*shlex.split(command)[1:], "--json"], catch_exceptions=False)
+    done = minrank(*shlex.split(command)[1:], "--json")
     cases = json.loads(done.stdout)["cases"]
     assert {case["id"]: case["verdict"] for case in cases} == {"crypt": "inexact", "manor": "exact"}
 
