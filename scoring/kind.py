@@ -15,6 +15,7 @@ from scoring.atlas.cases import Case, Judgement
 from scoring.atlas.findings import Finding
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
+from scoring.challenges.cases import AcceptedCase, CaseType, NewCase, Response
 from scoring.errors import InputError
 from scoring.evaluation.totals import Totals
 from scoring.inputs import Source, Tree
@@ -100,6 +101,37 @@ class Control(NamedTuple):
     """The right answers must score 1. Any other control is a trivial entry, and must score 0."""
 
 
+class Challenges(ABC, Generic[Submission]):
+    """What a kind needs so that people can propose cases for its atlases."""
+
+    anchored_track = ""
+    """If an atlas has this track, a new case may state an anchor."""
+
+    @abstractmethod
+    def case_types(self, atlas: Pack) -> list[CaseType]:
+        """The types that a new case can have, the most common first."""
+
+    @abstractmethod
+    def describe(self, case: Case) -> tuple[CaseType, str | None]:
+        """Its type and its anchor."""
+
+    @abstractmethod
+    def matches(self, atlas: Pack, cases: Sequence[NewCase]) -> list[list[Case]]:
+        """For each new case, the atlas's cases that it repeats."""
+
+    @abstractmethod
+    def case_id(self, ids: Iterable[str], accepted: AcceptedCase) -> str:
+        """An id in the style of the atlas's own, which is also a relative path."""
+
+    @abstractmethod
+    def add(self, reading: Reading, accepted: Sequence[AcceptedCase]) -> Reading:
+        """It leaves out those that the atlas has already."""
+
+    @abstractmethod
+    def respond(self, submission: Submission, case: NewCase, context: Context) -> Response:
+        """Runs the submission on the case."""
+
+
 class Kind(ABC, Generic[Submission]):
     name: str
     title: str
@@ -119,6 +151,7 @@ class Kind(ABC, Generic[Submission]):
     rules: Sequence[Term] = ()
     """What an organiser may set on an atlas, as text. Empty text leaves a rule unset."""
     presentation = Presentation()
+    challenges: Challenges[Submission] | None = None
 
     # Scoring
 

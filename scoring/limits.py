@@ -58,6 +58,8 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     uploads_a_minute: PositiveInt = 60
     waiting_uploads: PositiveInt = 20
     entry_names: PositiveInt = 50
+    challenge_kb: Annotated[int, Field(gt=0, le=1024)] = 64
+    challenges_a_day: PositiveInt = 20
 
     @classmethod
     def from_environment(cls) -> Self:

@@ -33,11 +33,11 @@ def serve(data: Path | None, host: str, port: int, *, workers: int, demo: bool) 
             print(printable(line), flush=True)
         with _worker_beside(workers):
             if demo:
-                from leaderboard.demo.install import await_scores, install_demo
+                from leaderboard.demo.install import finish_demo, install_demo
 
-                if install_demo():
+                if added := install_demo():
                     print("Scoring the demo's entries...", flush=True)
-                    await_scores()
+                    finish_demo(added)
             _answer(listener)
 
 
@@ -56,7 +56,7 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
 
     from leaderboard.worker.celery import app
     from leaderboard.worker.poller import Poller
-    from leaderboard.worker.process import SPARE_SLOTS, worker
+    from leaderboard.worker.process import SPARE_SLOTS, TRIAL_SLOTS, worker
 
     # Celery objects to root because of what messages could make it run. Ours carry nothing.
     warnings.simplefilter("ignore", SecurityWarning)
@@ -65,7 +65,7 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
     # Threads are enough, since each only waits for a child process, and they work on every system.
     celery = app.Worker(
         pool_cls="threads",
-        concurrency=slots + SPARE_SLOTS,
+        concurrency=slots + SPARE_SLOTS + TRIAL_SLOTS,
         quiet=True,
         without_gossip=True,
         without_mingle=True,

@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "leaderboard.atlases",
     "leaderboard.submissions",
     "leaderboard.boards",
+    "leaderboard.challenges",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

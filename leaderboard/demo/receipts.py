@@ -247,6 +247,18 @@ def write_atlas(folder: Path) -> None:
     (folder / "index.json").write_text(json.dumps({"atlas_version": "1", "cases": cases}, indent=1))
 
 
+def challenges() -> Iterator[tuple[str, str, str]]:
+    """Two forgeries that the atlas lacks, each with its anchor and the reason why it is invalid."""
+    entry = {"seq": 1, "time": 1_750_000_000, "item": "tea"}
+    fraction, flag = _sealed([entry | {"cents": 249.5}]), _sealed([entry | {"cents": 250}]) | {"count": True}
+    yield _text(fraction), fraction["head"], "An amount must be a whole number of cents, and this is 249.5."
+    yield (
+        _text(flag),
+        str(flag["head"]),
+        "The count must be a number. Here it is true, which Python takes for 1.",
+    )
+
+
 def _entries() -> Iterator[Entry]:
     for name, file, track in (
         ("Thorough", "thorough.py", "artifact-only"),

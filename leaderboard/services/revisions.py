@@ -77,6 +77,11 @@ def needs_confirmation(atlas: Atlas) -> bool:
     """Whether only an organiser may change its scorer: it is final, or a competition that has opened."""
     if not atlas.current or (state := atlas.state()) is State.NOT_OPEN:
         return False
+    return state.is_final or is_competition(atlas)
+
+
+def is_competition(atlas: Atlas) -> bool:
+    """Whether a published atlas has any of a competition's rules."""
     rules = (
         atlas.opens_at,
         atlas.daily_quota,
@@ -84,7 +89,7 @@ def needs_confirmation(atlas: Atlas) -> bool:
         atlas.results_hidden,
         atlas.reveal_asked_at,
     )
-    return state.is_final or atlas.competes(atlas.current) or any(rules)
+    return atlas.competes(atlas.version) or any(rules)
 
 
 def rescoring(atlas: Atlas) -> AtlasVersion | None:

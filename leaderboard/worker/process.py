@@ -9,9 +9,12 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import Error, connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from leaderboard.atlases.models import AtlasVersion
+from leaderboard.challenges.models import Trial
+from leaderboard.challenges.trials import claimable_trials
 from leaderboard.services.reveal import reveal_due_atlases
 from leaderboard.services.slices import restart_stranded_runs
 from leaderboard.storage.files import storage_problem
@@ -19,12 +22,14 @@ from leaderboard.submissions.models import Run, Slice, Worker, platform_key
 from leaderboard.worker.jobs import Job
 from leaderboard.worker.metrics import WAIT, JobOutcome, observe
 from leaderboard.worker.queue import claim_run, claimable, claimable_imports, claimable_slices
-from leaderboard.worker.runner import JobRunner
+from leaderboard.worker.runner import AnyJob, JobRunner
 from scoring.registry import installed_revisions
 from scoring.sandbox import describe_platform, isolation_problem
 
 # Programs may fill a worker's slots but not these, so that slow ones cannot hold up answer files.
 SPARE_SLOTS = 1
+# Challenges run in these and in no others, so they never hold up a submission.
+TRIAL_SLOTS = 1
 logger = logging.getLogger(__name__)
 
 
@@ -38,7 +43,7 @@ class WorkerProcess:
         self.stopping = threading.Event()
         self._isolation_problem: str | None = "it has not been tried yet"
         self._storage_problem = ""
-        self._jobs: dict[int, AtlasVersion | Run | Slice] = {}
+        self._jobs: dict[int, AnyJob] = {}
         self._claiming = threading.Lock()
 
     @property
@@ -92,46 +97,63 @@ class WorkerProcess:
         }
         Worker.objects.update_or_create(name=self.name, defaults={"seen_at": now, **state})
         Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
-        for job in (*AtlasVersion.abandoned(), *Run.abandoned(), *Slice.abandoned()) if reclaim else ():
+        kinds: tuple[type[Job], ...] = (AtlasVersion, Run, Slice, Trial) if reclaim else ()
+        for job in (each for kind in kinds for each in kind.abandoned()):
             if job.reclaim():
                 self._record(job, JobOutcome.ABANDONED, 0)
         if reclaim:
             restart_stranded_runs()
         reveal_due_atlases()
-        if self._storage_problem or not (free := self.slots + SPARE_SLOTS - len(self._jobs)):
+        if self._storage_problem:
             return 0
+        free, trials = self._free_slots(), self._trials(self.isolating)[:TRIAL_SLOTS].count()
         capacity = self._capacity(self.isolating)
         jobs = (
             claimable_imports(),
             claimable(isolating=self.isolating, **capacity),
             claimable_slices(**capacity),
         )
-        return min(free, sum(each[:free].count() for each in jobs))
+        return trials + min(free, sum(each[:free].count() for each in jobs))
 
     def sign_off(self) -> None:
         Worker.objects.filter(name=self.name).delete()
 
-    def _claim(self, isolating: bool) -> AtlasVersion | Run | Slice | None:
+    def _claim(self, isolating: bool) -> AnyJob | None:
         with self._claiming:
-            version = next((each for each in claimable_imports() if each.claim()), None)
-            if job := version or claim_run(
-                isolating=isolating, worker=self.name, **self._capacity(isolating)
-            ):
+            job: AnyJob | None = None
+            if self._free_slots():
+                job = next((each for each in claimable_imports() if each.claim()), None) or claim_run(
+                    isolating=isolating, worker=self.name, **self._capacity(isolating)
+                )
+            if job := job or next((each for each in self._trials(isolating)[:10] if each.claim()), None):
                 self._jobs[threading.get_ident()] = job
             return job
+
+    def _free_slots(self) -> int:
+        taken = sum(not isinstance(job, Trial) for job in self._jobs.copy().values())
+        return max(0, self.slots + SPARE_SLOTS - taken)
+
+    def _trials(self, isolating: bool) -> QuerySet[Trial]:
+        """Those that this worker could start now."""
+        taken = sum(isinstance(job, Trial) for job in self._jobs.copy().values())
+        if taken >= TRIAL_SLOTS or self._others_isolate():
+            return Trial.objects.none()
+        return claimable_trials(isolating=isolating)
+
+    def _others_isolate(self) -> bool:
+        """Even a superuser's program is better isolated, if any worker can do that."""
+        return not self.isolating and Worker.objects.ready().exclude(name=self.name).exists()
 
     def _capacity(self, isolating: bool) -> dict[str, Any]:
         """Rescoring leaves one slot free for new submissions, where there is more than one."""
         runs = [run for job in self._jobs.copy().values() if (run := _run_of(job))]
-        # Even a superuser's program is better isolated, if any worker can do that.
-        others_isolate = not self.isolating and Worker.objects.ready().exclude(name=self.name).exists()
         return {
-            "programs": sum(bool(run.lane) for run in runs) < self.slots and not others_isolate,
+            "programs": sum(bool(run.lane) for run in runs) < self.slots and not self._others_isolate(),
             "rescoring": sum(run.rescoring for run in runs) < max(1, self.slots - 1),
             "platform": platform_key(self.platform, isolating=isolating),
         }
 
-    def _do(self, job: AtlasVersion | Run | Slice, isolating: bool) -> None:
+    def _do(self, job: AnyJob, isolating: bool) -> None:
         began, waited = time.monotonic(), timezone.now() - job.created_at
         runner = JobRunner(job, self.stopping, isolating=isolating, describe=self.describe)
         outcome = runner.run()
@@ -145,7 +167,8 @@ class WorkerProcess:
 
     def _record(self, job: Job, outcome: JobOutcome, seconds: float) -> None:
         run = _run_of(job)
-        ids = {"run": run.pk, "submission": run.submission_id} if run else {"version": job.pk}
+        other = "trial" if isinstance(job, Trial) else "version"
+        ids = {"run": run.pk, "submission": run.submission_id} if run else {other: job.pk}
         facts = {"outcome": outcome, "seconds": round(seconds, 3), "worker": self.name, **ids}
         usual = outcome in (JobOutcome.DONE, JobOutcome.SLICED, JobOutcome.REFUSED)
         logger.log(logging.INFO if usual else logging.WARNING, "%s: %s", job, outcome, extra=facts)

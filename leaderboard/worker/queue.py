@@ -56,7 +56,7 @@ def claimable_imports() -> QuerySet[AtlasVersion]:
     return AtlasVersion.due().filter(atlas__kind_name__in=kinds).order_by("pk")
 
 
-def _scorable_versions() -> QuerySet[AtlasVersion]:
+def scorable_versions() -> QuerySet[AtlasVersion]:
     matches = Q(pk=None)
     for kind, revision in _usable(installed_revisions(), KindRevision.recorded()).items():
         matches |= Q(atlas__kind_name=kind, revision=revision)
@@ -68,7 +68,7 @@ def claimable(
 ) -> QuerySet[Run]:
     """What a worker could start now, in order. Without a sandbox it runs only trusted programs."""
     busy_lanes = Run.objects.filter(status=Run.WORKING).exclude(lane="").values("lane")
-    runs = Run.due().filter(version__in=_scorable_versions(), platform__in=["", platform])
+    runs = Run.due().filter(version__in=scorable_versions(), platform__in=["", platform])
     runs = runs.filter(Q(status=Run.WORKING) | ~Q(lane__in=busy_lanes))
     if not programs:
         runs = runs.filter(lane="")
@@ -83,7 +83,7 @@ def claimable_slices(*, programs: bool = True, rescoring: bool = True, platform:
     """Sliced runs take turns: the one that was served longest ago comes first."""
     if not (programs and platform):
         return Slice.objects.none()
-    slices = Slice.due().filter(run__platform=platform, run__version__in=_scorable_versions())
+    slices = Slice.due().filter(run__platform=platform, run__version__in=scorable_versions())
     if not rescoring:
         slices = slices.filter(run__rescoring=False)
     return slices.select_related("run").order_by("run__rescoring", "run__not_before", "id")

@@ -13,6 +13,8 @@ from django.conf import settings
 from django.db import Error, connection
 
 from leaderboard.atlases.models import AtlasVersion
+from leaderboard.challenges.models import Trial
+from leaderboard.challenges.trials import trial_task
 from leaderboard.services import slices, submissions, versions
 from leaderboard.storage.files import LostFileError, StorageError, full_disk, local_copy, storage_problem
 from leaderboard.submissions.models import Run, Slice
@@ -68,6 +70,7 @@ class Lease:
         connection.close()
 
 
+AnyJob = AtlasVersion | Run | Slice | Trial
 T = TypeVar("T")
 _PAUSE_SECONDS = 0.5
 _MOST_SLICES = 64
@@ -83,7 +86,7 @@ def _check_disk() -> None:
 class JobRunner:
     def __init__(
         self,
-        job: AtlasVersion | Run | Slice,
+        job: AnyJob,
         stopping: threading.Event,
         *,
         isolating: bool,
@@ -102,13 +105,15 @@ class JobRunner:
         with self._lease:
             return self._try(self._job)
 
-    def _try(self, job: AtlasVersion | Run | Slice) -> JobOutcome:
+    def _try(self, job: AnyJob) -> JobOutcome:
         try:
             with self._held, scratch_folder() as scratch:
                 if isinstance(job, Run):
                     return self._score(job, None, scratch)
                 if isinstance(job, Slice):
                     return self._score(job.run, job, scratch)
+                if isinstance(job, Trial):
+                    return self._run_trial(job, scratch)
                 return self._prepare(job, Path(scratch, "pack"))
         except (InterruptedError, LostClaimError):
             self._settle(job.release)
@@ -135,6 +140,18 @@ class JobRunner:
             reason, recipes = str(error), error.recipes if isinstance(error, RecipeChoiceError) else []
             self._with_retries(lambda: versions.refuse_version(version, reason, recipes))
             return JobOutcome.REFUSED
+        return JobOutcome.DONE
+
+    def _run_trial(self, trial: Trial, scratch: Path) -> JobOutcome:
+        task = trial_task(trial, self._fetch, scratch, isolated=self._isolating)
+        try:
+            response = in_child(task, wanted=self._wanted)
+        except InputError as error:
+            _check_disk()
+            reason = str(error)
+            self._with_retries(lambda: trial.end(Trial.Status.REFUSED, message=reason))
+            return JobOutcome.REFUSED
+        self._with_retries(lambda: trial.end(Trial.Status.DONE, **dict(response)))
         return JobOutcome.DONE
 
     def _score(self, run: Run, part: Slice | None, scratch: Path) -> JobOutcome:

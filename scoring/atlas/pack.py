@@ -176,6 +176,15 @@ class Pack:
         with self._lock:
             return dict(self._db.execute(query, (case.id,)))
 
+    def files_equal_to(self, contents: Sequence[bytes]) -> set[tuple[str, bytes]]:
+        """The id of each case that has a file with one of these contents, and that content."""
+        # SQLite knows a blob's length without reading it.
+        query = "SELECT id, content FROM files WHERE length(content) IN (SELECT value FROM json_each(?))"
+        wanted = set(contents)
+        with self._lock:
+            rows = self._db.execute(query, (json.dumps(list(map(len, wanted))),))
+            return {(case_id, content) for case_id, content in rows if content in wanted}
+
     def hashes(self, case: Case) -> dict[str, str]:
         """The SHA-256 of each of the case's files."""
         return {name: hashlib.sha256(content).hexdigest() for name, content in self.files(case).items()}

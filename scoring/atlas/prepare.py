@@ -15,6 +15,7 @@ from scoring.atlas.cases import Case, Pool
 from scoring.atlas.outline import Outline, describe_groups
 from scoring.atlas.pack import Pack, PackWriter, add_findings
 from scoring.atlas.split import Split, by_pool
+from scoring.challenges.source import split_source
 from scoring.errors import InputError
 from scoring.inputs import Budget, Source
 from scoring.inputs.selection import select
@@ -61,7 +62,9 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
     def _write(self) -> Outline:
         limits = self.limits
         with TemporaryDirectory(prefix="minrank-") as scratch:
-            tree = Source(self.path, self.name, atlas_budget(limits), Path(scratch)).tree()
+            source = Source(self.path, self.name, atlas_budget(limits), Path(scratch))
+            own, accepted = split_source(source, tree := source.tree())
+            tree = tree if own is source else own.tree()
             tree, notes, warnings = select(tree, self.root, self.only, self.only_file)
             kind = get_kind(self.kind) if self.kind else detect_kind(tree, self.recipe)
             reading = (
@@ -69,6 +72,10 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
                 if self.recipe
                 else kind.read_atlas(tree, limits)
             )
+            if accepted:
+                if not kind.challenges:
+                    raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")
+                reading = kind.challenges.add(reading, accepted)
             self._check(reading)
             if not any(case.side_names for case in reading.cases):
                 raise InputError(f"{self.name} has nothing to score.")

@@ -21,6 +21,8 @@ from pydantic import TypeAdapter
 from scoring.atlas.cases import LastCase, StoppedError
 from scoring.atlas.outline import Outline
 from scoring.atlas.prepare import PrepareTask
+from scoring.challenges.cases import Response
+from scoring.challenges.task import ChallengeTask
 from scoring.errors import InputError, RecipeChoiceError, ServerError
 from scoring.evaluation.fork_server import ForkServer, serve
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask
@@ -37,7 +39,9 @@ _POLL_SECONDS = 0.1
 _SAMPLES = 1000
 """How often a task is timed, if it takes as long as it may."""
 _REFUSED = TypeAdapter(tuple[str, LastCase | None, list[str]])
-_TASKS: TypeAdapter[PrepareTask | ScoreTask] = TypeAdapter(PrepareTask | ScoreTask | SliceTask)
+_TASKS: TypeAdapter[PrepareTask | ScoreTask] = TypeAdapter(
+    PrepareTask | ScoreTask | SliceTask | ChallengeTask
+)
 _SCORED: TypeAdapter[Evaluation | SliceResult] = TypeAdapter(Evaluation | SliceResult)
 _COMMAND = (sys.executable, "-P", "-m", "scoring.evaluation.child")
 _fork_server = ForkServer(_COMMAND)
@@ -55,12 +59,16 @@ def in_child(  # type: ignore[overload-overlap]
     task: SliceTask, progress: Progress = ..., wanted: Callable[[], bool] = ...
 ) -> Evaluation | SliceResult: ...
 @overload
+def in_child(  # type: ignore[overload-overlap]
+    task: ChallengeTask, progress: Progress = ..., wanted: Callable[[], bool] = ...
+) -> Response: ...
+@overload
 def in_child(task: ScoreTask, progress: Progress = ..., wanted: Callable[[], bool] = ...) -> Evaluation: ...
 def in_child(
     task: PrepareTask | ScoreTask,
     progress: Progress = lambda done: None,
     wanted: Callable[[], bool] = lambda: True,
-) -> Outline | Evaluation | SliceResult:
+) -> Outline | Evaluation | SliceResult | Response:
     """Returns what `task()` returns. Raises InterruptedError soon after `wanted()` turns false."""
     began, timer = time.monotonic(), RunTimer(task.jobs if isinstance(task, ScoreTask) else 1)
     with scratch_folder() as scratch, (scratch / _LOG).open("wb") as log:
@@ -86,6 +94,8 @@ def in_child(
             answer = (scratch / _ANSWER).read_bytes()
             if isinstance(task, PrepareTask):
                 return Outline.model_validate_json(answer)
+            if isinstance(task, ChallengeTask):
+                return Response.model_validate_json(answer)
             if isinstance(scored := _SCORED.validate_json(answer), SliceResult) and timer.elapsed:
                 # The child went by the wall clock, which includes waiting for a core.
                 return scored.model_copy(update={"seconds": scored.seconds * timer.counted / timer.elapsed})

@@ -17,6 +17,7 @@ from scoring.presentation import Presentation, Term
 from scoring.reports.blocks import Block
 from scoring.verifiers import audit, diagnosis, judging, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION, Artifact
+from scoring.verifiers.challenges import VerifierChallenges
 from scoring.verifiers.layouts.detection import (
     LOOKS_LIKE,
     looks_like_atlas,
@@ -123,6 +124,7 @@ class Verifiers(Kind[Verifier | Record]):
     runs_programs = True
     takes_recipes = True
     presentation = VerifierPresentation()
+    challenges = VerifierChallenges()
     rules = (REJECT_CODES, CRASH_IS_WRONG, OUTPUT)
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),

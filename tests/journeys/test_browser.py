@@ -1,8 +1,11 @@
+import json
 import re
+from hashlib import sha256
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.support import TOMLLIB_VERIFIER, write
+from tests.support import ROOT, TOMLLIB_VERIFIER, write
 
 
 def test_from_an_atlas_file_to_a_new_users_rank(machine, person, reference, sandbox, tmp_path):
@@ -28,7 +31,7 @@ def test_from_an_atlas_file_to_a_new_users_rank(machine, person, reference, sand
     expect(page.locator("#score")).to_have_text("0.9905")
     assert page.evaluate("window.neverReloaded")
     expect(page.locator(".side.weakest")).to_contain_text("208 of 210 valid cases accepted")
-    expect(page.locator("#cases summary")).to_have_text(
+    expect(page.locator("#cases .case > summary")).to_have_text(
         ["false alarm valid/utf8-bom-01", "false alarm valid/utf8-bom-02"]
     )
     expect(page.locator(".case[open] pre")).to_contain_text(["\\ufeff", "Invalid statement"])
@@ -58,7 +61,7 @@ def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     admin.register("newcomer")
     admin.page.get_by_role("link", name="Submit", exact=True).first.click()
     admin.upload(example, "Mine")
-    expect(admin.page.locator("#score")).to_have_text("0.0667")
+    expect(admin.page.locator("#score")).to_have_text("0.0652")
     expect(admin.page.locator(".verdict")).to_contain_text("not isolated")
     admin.page.get_by_role("link", name="Rank 5 of 6").click()
     expect(admin.page.locator("#board tr.mine")).to_contain_text("not isolated")
@@ -71,7 +74,7 @@ def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     admin.page.select_option("[name=action]", "release")
     admin.page.get_by_role("button", name="Go").click()
     admin.page.get_by_role("button", name="Release").click()
-    expect(other.page.locator("#score")).to_have_text("0.0667")
+    expect(other.page.locator("#score")).to_have_text("0.0652")
 
 
 def test_an_upload_shows_its_progress_and_a_long_table_keeps_its_header(machine, person, sandbox, tmp_path):
@@ -89,3 +92,46 @@ def test_an_upload_shows_its_progress_and_a_long_table_keeps_its_header(machine,
     page.locator("#breakdown tbody tr").nth(8).scroll_into_view_if_needed()
     expect(page.locator("#breakdown thead th").first).to_be_in_viewport(ratio=0.9)
     expect(page.locator("#breakdown tbody tr").first).not_to_be_in_viewport()
+
+
+@pytest.mark.slow
+def test_from_a_challenge_through_acceptance_to_a_changed_rank(machine, person, sandbox, tmp_path):
+    site, admin, finder = machine.serve("serve", "--demo"), person(), person()
+    board, page = f"{site.url}/atlases/demo-receipts/", finder.page
+    finder.sign_up_to_enter(board, "finder")
+    # It is the leader, but for one more check, so the two are level until a case tells them apart.
+    source = (ROOT / "leaderboard/demo/verifiers/thorough.py").read_text()
+    source = source.replace('entry["cents"] <= 0', 'entry["cents"] <= 0 or not entry["item"]')
+    finder.upload(write(tmp_path / "careful.py", source), "Careful")
+    expect(page.get_by_role("link", name="Rank 1 of 6")).to_be_visible()
+
+    entry = {"seq": 1, "time": 1, "item": "", "cents": 5, "prev": "0" * 64}
+    entry["hash"] = sha256("{prev}|{seq}|{time}|{item}|{cents}".format(**entry).encode()).hexdigest()
+    page.goto(board)
+    expect(page.locator("#board tbody .rank")).to_have_text(["1", "1", "3", "4", "5", "6"])
+    page.get_by_role("link", name="Challenges").click()
+    expect(page.locator("#accepted")).to_contain_text(re.compile("by the demo.*Thorough", re.DOTALL))
+    receipt = {"entries": [entry], "count": 1, "total": 5, "head": entry["hash"]}
+    page.get_by_label("Paste the case").fill(json.dumps(receipt))
+    page.get_by_label("The case is").select_option("invalid")
+    page.get_by_label("Why").fill("Each entry must have an item.")
+    page.get_by_role("button", name="Send the challenge").click()
+    expect(page.locator("#trials h2")).to_have_text("It fooled 6 of 8 entries")
+    expect(page.locator("#trials .entry", has_text="Careful")).not_to_contain_text("fooled")
+
+    admin.page.goto(site.setup)
+    admin.register("admin")
+    admin.page.goto(f"{board}challenges/")
+    expect(admin.page.locator("#others .chip.on")).to_have_text(["waiting", "waiting"])
+    admin.page.get_by_role("link", name="Challenge 3").click()
+    admin.page.get_by_role("button", name="Accept as invalid").click()
+    admin.page.get_by_role("link", name="Preview and publish it").click()
+    expect(admin.page.locator("#versions")).to_contain_text("8 of 8 submissions")
+    admin.page.get_by_role("button", name="Publish").click()
+
+    expect(admin.page.locator("#versions")).to_contain_text("Version 3: live")
+    page.goto(board)
+    expect(page.locator("#board tbody .rank")).to_have_text(["1", "2", "3", "4", "5", "6"])
+    expect(page.locator("#board tbody tr").first).to_contain_text("Careful")
+    page.goto(f"{board}case/?id=invalid/challenges/3")
+    expect(page.locator("#case")).to_contain_text(re.compile(r"Found by\s*finder"))

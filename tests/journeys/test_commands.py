@@ -210,18 +210,21 @@ def test_other_host_names_are_answered_only_when_other_machines_are_let_in(machi
 def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
     """The site that it starts on is a copy of one that has run the demo."""
     board = f"{machine.serve('serve', '--demo').url}/atlases/demo-receipts/"
-    assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 15)]
+    assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 22)]
     routes = httpx.get(board.replace("receipts", "routes"))
     assert words(routes, "#board .score data") == ["0.9333", "0.5944", "0.3306", "0.3226"]
-    assert words(httpx.get(board), "#board .score data") == ["0.8667", "0.5000", "0.4667", "0.3333", "0.0000"]
+    assert words(httpx.get(board), "#board .score data") == ["0.8478", "0.5000", "0.4565", "0.3261", "0.0000"]
     held_back = [cell["data-weakest"] for cell in soup(httpx.get(board)).select("#board .score")]
     assert held_back == ["detection", "precision", "detection", "detection", "precision"]
-    assert "The ceiling of the artifact-only track is 0.9333" in words(httpx.get(board), "#caveats")[0]
-    assert words(httpx.get(f"{board}heatmap/?track=anchored"), "#uncaught h3") == ["repeated_key format"]
+    assert "The ceiling of the artifact-only track is 0.9348" in words(httpx.get(board), "#caveats")[0]
+    assert words(httpx.get(f"{board}heatmap/?track=anchored"), "#uncaught h3") == [
+        "repeated_key format",
+        "challenges",
+    ]
     write(machine.home / "cases.zip", httpx.get(f"{board}open-cases/").content)
     thorough = ROOT / "leaderboard/demo/verifiers/thorough.py"
     report = json.loads(machine.run("score", "cases.zip", thorough, "--json").stdout)
-    assert (report["score"], report["digest"] in httpx.get(board).text) == (13 / 15, True)
+    assert (report["score"], report["digest"] in httpx.get(board).text) == (39 / 46, True)
 
 
 def test_generated_questions_can_be_scored_at_once(machine):

@@ -103,7 +103,10 @@ def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
     [(cup,)] = machine.query("SELECT id FROM atlases_atlas WHERE slug = 'cup'")
     for address in (
         *("/", "/accounts/", "/api/v1/docs", "/atlases/empty/", "/atlases/demo-routes/"),
-        *(BOARD + part for part in ("", "heatmap/", "cases/", "plots/", "submit/")),
+        *(
+            BOARD + part
+            for part in ("", "heatmap/", "cases/", "plots/", "submit/", "challenges/", "challenges/1/")
+        ),
         *(
             CUP + part
             for part in ("?pool=private", "mine/", "manage/", "manage/people/", "manage/log/", "versions/2/")

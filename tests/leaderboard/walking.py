@@ -29,7 +29,7 @@ def addresses(slug):
     values = {
         "slug": [slug],
         "pk": [each.pk for each in atlas.submissions.all()],
-        "number": [each.number for each in atlas.versions.all()],
+        "number": sorted({each.number for each in (*atlas.versions.all(), *atlas.challenges.all())}),
         "name": ["source", "only.txt", "private-cases.txt"],
         "form": ["csv", "json"],
         **{name: ["1"] for name in ("key", "uidb64", "token", "id")},

@@ -91,6 +91,7 @@ class Atlas(ImportSettings, CompetitionRules):
         default=True,
         help_text="Turn it off for a public suite, which is not a sample. The open-book caveat goes too.",
     )
+    takes_challenges = models.BooleanField(default=False, editable=False)
     program_seconds = models.FloatField(
         "seconds for a case",
         null=True,

@@ -11,6 +11,7 @@ from leaderboard.atlases.models import Atlas, AtlasVersion, Team
 from leaderboard.atlases.states import Action, State
 from leaderboard.boards.narrowing import NarrowedBoard, group_names
 from leaderboard.boards.queries import Board
+from leaderboard.services.revisions import is_competition
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.web.views.helpers import page_of
 from scoring.atlas.cases import Pool
@@ -34,6 +35,7 @@ def atlas_context(request: HttpRequest, permissions: AtlasPermissions, tab: str)
         "state": state,
         "closed": closed,
         "invitations": _invitations(permissions) if Action.CHANGE_TEAM in state.allows else [],
+        "shows_challenges": _shows_challenges(permissions),
         "kept": kept,
         "keep": f"?{urlencode(kept)}" if kept else "",
     }
@@ -53,6 +55,12 @@ def _version_context(atlas: Atlas, version: AtlasVersion) -> dict[str, Any]:
         "private_cases": whole.cases - public.cases,
         "competes": atlas.competes(version),
     }
+
+
+def _shows_challenges(permissions: AtlasPermissions) -> bool:
+    atlas = permissions.atlas
+    possible = atlas.kind.challenges and not is_competition(atlas)
+    return bool(possible) and (atlas.takes_challenges or permissions.manages)
 
 
 def _invitations(permissions: AtlasPermissions) -> list[Team]:

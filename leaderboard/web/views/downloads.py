@@ -41,7 +41,7 @@ def questions(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     if not (name := atlas.kind.presentation.questions_name):
         raise Http404
     files = question_files(atlas)
-    pieces = _zipped(files) if name.endswith(".zip") else _joined(files)
+    pieces = zipped(files) if name.endswith(".zip") else _joined(files)
     return attachment(f"{atlas.slug}-v{atlas.version.number}-{name}", pieces)
 
 
@@ -62,7 +62,7 @@ def open_cases(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     atlas = _atlas_with_questions(request, slug)
     if not open_case_count(atlas):
         raise Http404
-    return attachment(open_cases_name(atlas.version), _zipped(open_case_files(atlas)))
+    return attachment(open_cases_name(atlas.version), zipped(open_case_files(atlas)))
 
 
 @require_safe
@@ -72,7 +72,7 @@ def case(request: HttpRequest, slug: str) -> StreamingHttpResponse:
         raise Http404
     stem = slugify(case_id.replace("/", "-"))[-100:] or "case"
     if len(files) > 1:
-        return attachment(f"{stem}.zip", _zipped(files))
+        return attachment(f"{stem}.zip", zipped(files))
     return attachment(stem + PurePosixPath(files[0][0]).suffix, _joined(files))
 
 
@@ -111,7 +111,7 @@ class ZipBuffer(io.RawIOBase):
         return bytes(held)
 
 
-def _zipped(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
+def zipped(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
     buffer = ZipBuffer()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files:

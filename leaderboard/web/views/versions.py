@@ -15,6 +15,7 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.boards.queries import Board
+from leaderboard.challenges.reviewing import missing_from
 from leaderboard.services import editing, previews, submissions, versions
 from leaderboard.services.atlases import save_atlas
 from leaderboard.services.versions import scored_before
@@ -28,6 +29,7 @@ from leaderboard.web.views.downloads import attachment, stored_file
 from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
 from leaderboard.worker.queue import missing_scorer, why_import_waits
 from scoring.atlas.cases import Pool
+from scoring.display import counted
 from scoring.errors import InputError
 from scoring.registry import get_kind
 
@@ -164,6 +166,8 @@ def _publish(request: HttpRequest, version: AtlasVersion, *told: str, at_once: b
         atlas = Atlas.objects.get(pk=version.atlas_id)
         if version in atlas.coming_versions():
             consequences += previews.hazards(atlas, version)
+            if missing := len(missing_from(version)):
+                consequences.append(f"It lacks {counted(missing, 'case')} from accepted challenges.")
         versions.publish(version, signed_in(request), at_once=at_once)
 
 
@@ -208,6 +212,7 @@ def _preview(request: HttpRequest, atlas: Atlas, coming: AtlasVersion) -> dict[s
         "changed": {change: len(ids) for change, ids in changes.items()},
         "case_page": page_of(request, rows, _ROWS, "cases"),
         "exposed": len(versions.exposed_by(atlas, coming)),
+        "lacks_challenges": len(missing_from(coming)),
         "new_rules": live.rules != coming.rules,
         "new_revision": live.revision != coming.revision,
     }

@@ -9,7 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from scoring.atlas.prepare import atlas_budget
+from scoring.challenges.findings import read_findings
 from scoring.hunt.search import Hunt
+from scoring.inputs import Source
+from scoring.limits import Limits
 from tests.in_process import minrank
 from tests.support import GRID_QUESTIONS, ROOT, blocks, eventually, folder, json_lines
 
@@ -65,6 +69,8 @@ def test_a_planted_bug_is_found_and_shrunk_as_the_page_shows():
         ["strict"],
     )
     assert "The program returned a false value." in Path("found/report.txt").read_text()
+    tree = Source(Path("found"), "found", atlas_budget(Limits()), Path()).tree()
+    assert [each.content for each in read_findings(tree, Limits(), 1)] == [b"0,,0"]
 
 
 def test_identical_programs_give_no_finding_and_a_crash_of_both_is_listed_apart():

@@ -1,0 +1,45 @@
+"""Which trials a worker may take, and the task that runs one."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from django.db.models import QuerySet
+
+from leaderboard.challenges.models import Challenge, Trial
+from leaderboard.worker.queue import notify_workers, scorable_versions
+from scoring.challenges.task import ChallengeTask
+
+
+def claimable_trials(*, isolating: bool) -> QuerySet[Trial]:
+    """People's challenges come before a hunt's findings, and take turns from the top entry down.
+
+    Without a sandbox, the case must be trusted as well as the program, since a case can exploit a program.
+    """
+    trials = Trial.due().filter(challenge__atlas__current__in=scorable_versions())
+    if not isolating:
+        trials = trials.filter(challenge__trusted=True, submission__trusted=True)
+    return trials.order_by("challenge__from_hunt", "rank", "pk")
+
+
+def retry_trials(challenge: Challenge) -> None:
+    for trial in challenge.trials.filter(status=Trial.Status.FAILED):
+        trial.retry()
+    notify_workers()
+
+
+def trial_task(trial: Trial, fetch: Callable[[str], Path], scratch: Path, *, isolated: bool) -> ChallengeTask:
+    submission = trial.submission
+    version = submission.atlas.version
+    return ChallengeTask(
+        case=trial.challenge.case,
+        path=fetch(submission.file),
+        name=submission.file_name,
+        pack=fetch(version.pack),
+        results=scratch / "results",
+        limits=submission.atlas.limits,
+        track=trial.track,
+        rules=version.rules,
+        options=submission.options,
+        isolated=isolated,
+        revision=version.revision,
+    )

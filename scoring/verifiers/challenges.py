@@ -1,0 +1,104 @@
+"""Challenges on a verifier atlas."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from scoring.atlas.cases import Case
+from scoring.atlas.pack import Pack
+from scoring.challenges.cases import FOUND_BY, AcceptedCase, CaseType, NewCase, Response
+from scoring.display import counted
+from scoring.inputs.trees import as_bytes, size_of
+from scoring.kind import Challenges, Context, Reading
+from scoring.verifiers.artifacts import ANCHORED, Artifact, AtlasFacts
+from scoring.verifiers.audit import find_ceilings
+from scoring.verifiers.programs.loading import Verifier
+from scoring.verifiers.rules import Ending, Rules
+from scoring.verifiers.running import Input, run_verifier
+from scoring.verifiers.self_reported import Record
+
+_GROUP = "challenges"
+
+
+class VerifierChallenges(Challenges[Verifier | Record]):
+    anchored_track = ANCHORED
+
+    def case_types(self, atlas: Pack) -> list[CaseType]:
+        return [each for each, _ in Counter(self.describe(case)[0] for case in atlas.cases()).most_common()]
+
+    def describe(self, case: Case) -> tuple[CaseType, str | None]:
+        artifact = Artifact.of(case)
+        return CaseType(artifact.suffix, artifact.family), artifact.anchor
+
+    def matches(self, atlas: Pack, cases: Sequence[NewCase]) -> list[list[Case]]:
+        keys = [max(case.named_files.values(), key=len, default=b"") for case in cases]
+        holders = defaultdict(list)
+        for case_id, content in atlas.files_equal_to(keys):
+            holders[content].append(atlas.case(case_id))
+        return [
+            [old for old in holders[key] if _repeats(case, old, atlas.files(old))]
+            for case, key in zip(cases, keys, strict=True)
+        ]
+
+    def case_id(self, ids: Iterable[str], accepted: AcceptedCase) -> str:
+        """The open cases are exported under their ids, so it must be a path that gives the label."""
+        if all(each.startswith(("y_", "n_", "i_")) for each in ids):
+            return f"{'y' if accepted.valid else 'n'}_{_GROUP}_{accepted.number}"
+        return f"{'valid' if accepted.valid else 'invalid'}/{_GROUP}/{accepted.number}"
+
+    def add(self, reading: Reading, accepted: Sequence[AcceptedCase]) -> Reading:
+        cases, files = list(reading.cases), dict(reading.files)
+        has_families = any("family" in case.groups for case in cases)
+        by_sizes = defaultdict(list)
+        for old in cases:
+            by_sizes[sum(map(size_of, Artifact.of(old).own(files[old.id]).values()))].append(old)
+        for each in accepted:
+            new = each.case
+            alike = by_sizes[sum(map(len, new.named_files.values()))]
+            if any(_repeats(new, old, files[old.id]) for old in alike):
+                continue
+            artifact = Artifact(each.valid, *new.type, new.anchor)
+            groups = {} if each.valid else {"defect": _GROUP}
+            groups |= {"family": artifact.family or _GROUP} if has_families else {}
+            case_id = _unused(self.case_id(reading.files, each), files)
+            cases.append(
+                Case(case_id, artifact._asdict(), artifact.sides, groups, notes={FOUND_BY: each.finder})
+            )
+            files[case_id] = new.named_files
+        if not (added := len(cases) - len(reading.cases)):
+            return reading
+        # The digest that the atlas states for itself does not cover the new cases.
+        facts = AtlasFacts.model_validate_json(reading.prepared).model_copy(update={"stated_digest": ""})
+        reading = replace(reading, cases=cases, files=files, prepared=facts.model_dump_json().encode())
+        return replace(
+            reading,
+            notes=[*reading.notes, f"Accepted challenges add {counted(added, 'case')} to those."],
+            ceilings=find_ceilings(reading, set(facts.requires_anchor)),
+        )
+
+    def respond(self, submission: Verifier | Record, case: NewCase, context: Context) -> Response:
+        artifact = Artifact(None, *case.type, case.anchor)
+        content = case.files if artifact.suffix is None else case.content
+        given = Input(artifact.name, content, artifact.facts(context.track))
+        [(verdict, message, _)] = run_verifier(submission, [given], context)
+        failed = verdict in (Ending.CRASHED, Ending.TIMED_OUT)
+        always_wrong = failed and Rules.read(context.rules).crash_is_wrong
+        label = None if always_wrong else verdict is Ending.ACCEPTED
+        return Response(verdict=verdict.value, right_label=label, output=message)
+
+
+def _repeats(new: NewCase, old: Case, stored: Mapping[str, Path | bytes]) -> bool:
+    """The same files with another anchor are another case. With no anchor, they add nothing."""
+    artifact = Artifact.of(old)
+    return (
+        (artifact.suffix, artifact.family) == new.type
+        and new.anchor in (None, artifact.anchor)
+        and {name: as_bytes(file) for name, file in artifact.own(stored).items()} == new.named_files
+    )
+
+
+def _unused(case_id: str, taken: Collection[str]) -> str:
+    while case_id in taken:
+        case_id += "-again"
+    return case_id
