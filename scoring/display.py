@@ -1,6 +1,7 @@
 """How figures and other people's text are written out, so that every page and terminal agrees."""
 
 import re
+from math import floor, log10
 
 
 def figure(value: float | None) -> str:
@@ -18,6 +19,13 @@ def metric(value: float | None) -> str:
 def amount(value: float) -> str:
     """One number of a tally, which may be fractional."""
     return f"{value:,.2f}".removesuffix(".00")
+
+
+def dollars(value: float | None) -> str:
+    """Cents, or two significant digits below ten cents."""
+    if value is None:
+        return "n/a"
+    return f"{value:,.{1 - floor(log10(value)) if 0 < value < 0.1 else 2}f}"
 
 
 def counted(count: int, noun: str) -> str:

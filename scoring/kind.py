@@ -18,6 +18,7 @@ from scoring.atlas.pack import Pack
 from scoring.challenges.cases import AcceptedCase, CaseType, NewCase, Response
 from scoring.errors import InputError
 from scoring.evaluation.totals import Totals
+from scoring.evaluation.usage import Usage
 from scoring.inputs import Source, Tree
 from scoring.limits import Limits
 from scoring.presentation import Presentation, Term
@@ -80,6 +81,7 @@ class SubmissionInfo(NamedTuple):
     """The file only states its own results. It is listed apart, and never ranked."""
     warning: str = ""
     """A likely mistake in the file, which its owner is told before the score. It may quote the file."""
+    usage: Usage | None = None
 
 
 class Diagnosis(NamedTuple):
@@ -142,12 +144,16 @@ class Kind(ABC, Generic[Submission]):
     optional_sides: Sequence[str] = ()
     """Sides that never affect or refuse a private split, such as those that a later revision adds. If one
     pool lacks such a side, each of its cases gets a total of 1 there, which `judge` gives to any answer."""
+    optional_facets: Sequence[str] = ()
+    """Facets that never affect a private split, which is otherwise stratified by the first facet."""
     runs_programs = False
     takes_recipes = False
     glossary: Sequence[Term] = ()
     """Pages list sides, facets, verdicts and flags in this order."""
     options: Sequence[Term] = ()
     """What an entrant may state beside the file."""
+    switches: Sequence[str] = ()
+    """The names of the options that are either "true" or empty."""
     rules: Sequence[Term] = ()
     """What an organiser may set on an atlas, as text. Empty text leaves a rule unset."""
     presentation = Presentation()

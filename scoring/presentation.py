@@ -58,6 +58,10 @@ class Presentation:
         """Sentences to show beside a score."""
         return []
 
+    def side_in_words(self, totals: Totals, side: str) -> str:
+        """Replaces "3 of 4", for a side whose tally is not a count of anything."""
+        return ""
+
     def hints(self, totals: Totals) -> list[str]:
         """Why the submission probably failed. With a hint, its owner is shown the first wrong case too."""
         return []

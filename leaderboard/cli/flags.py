@@ -1,5 +1,11 @@
 """The flags that several commands share."""
 
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import permutations
 from pathlib import Path
 from typing import Annotated
 
@@ -89,6 +95,14 @@ IdField = Annotated[
 AnswerField = Annotated[
     str, typer.Option(help="Where it has its answer, such as resps.0.0.", rich_help_panel=SUBMITTING)
 ]
+Samples = Annotated[
+    bool,
+    typer.Option(
+        "--samples",
+        help="Average several files of answers, or rows that share an id, as samples of one model.",
+        rich_help_panel=SUBMITTING,
+    ),
+]
 Options = Annotated[
     list[str] | None,
     typer.Option(
@@ -106,6 +120,36 @@ def kind_options(given: list[str] | None, **with_own_flags: str) -> dict[str, st
         if value and options.setdefault(name, value) != value:
             raise InputError(f"--option and --{name.replace('_', '-')} give {name} two values.")
     return options
+
+
+@contextmanager
+def as_one(paths: list[Path], *, samples: bool) -> Iterator[Path]:
+    """The one submission, or a temporary folder with copies of several, under their own names."""
+    from scoring.inputs import name_of
+    from scoring.inputs.rows import PACKED_SUFFIXES, ROW_SUFFIXES
+    from scoring.scratch import scratch_folder
+
+    if len(paths) == 1:
+        yield paths[0]
+        return
+    if not samples:
+        raise InputError("Give one submission, or add --samples if these are samples of one model.")
+    for path in paths:
+        if not (name_of(path).lower().endswith(ROW_SUFFIXES + PACKED_SUFFIXES) or path.is_dir()):
+            raise InputError(f"{path} needs a suffix that says what it is, such as .jsonl or .csv.")
+    real = [path.resolve() for path in paths]
+    if any(one.is_relative_to(other) for one, other in permutations(real, 2)):
+        raise InputError("The same file is given twice.")
+    whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
+    top = Path(os.path.commonpath(whole))
+    with scratch_folder() as scratch:
+        folder = scratch / (top.name or "samples")
+        for path in whole:
+            # A hidden file or folder would be passed over.
+            copy = folder.joinpath(*(re.sub(r"^\.", "_.", part) for part in path.relative_to(top).parts))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
+        yield folder
 
 
 def check_min_score(min_score: float | None) -> None:

@@ -27,6 +27,9 @@ def paths(
     ordered: Annotated[
         float, typer.Option(help="The share of those with several goals that have an order.")
     ] = 0.5,
+    prompts: Annotated[
+        bool, typer.Option("--prompts", help="Give each question a prompt for a model.")
+    ] = False,
 ) -> None:
     """Write path-planning questions as JSON Lines. The same options and seed give the same file.
 
@@ -37,7 +40,7 @@ def paths(
 
     chosen = secrets.randbits(48) if seed is None else seed
     recipe = Recipe(chosen, count, min_size, max_size, max_goals, density, unreachable, ordered)
-    pieces = generate(recipe, Limits.from_environment())
+    pieces = generate(recipe, Limits.from_environment(), prompts=prompts)
     if out is None:
         sys.stdout.buffer.writelines(pieces)
     else:

@@ -23,7 +23,10 @@ _REPORTING = "Reporting"
 def score(
     atlas: flags.Atlas,
     submission: Annotated[
-        Path, typer.Argument(help="A program, or its answers: a file, a folder or an archive.")
+        list[Path],
+        typer.Argument(
+            help="A program, or its answers: a file, a folder or an archive. Several need --samples."
+        ),
     ],
     kind: flags.Kind = "",
     root: flags.Root = "",
@@ -35,6 +38,7 @@ def score(
     command: flags.Command = "",
     id_field: flags.IdField = "",
     answer_field: flags.AnswerField = "",
+    samples: flags.Samples = False,
     option: flags.Options = None,
     made_for: Annotated[
         Path | None,
@@ -104,15 +108,20 @@ def score(
         raise InputError("--junit and --html report on a whole atlas, so they cannot go with --case.")
     limits = read_limits(timeout, memory)
     rules, split = named_values("--rule", rule), read_split(private_share, seed, private_cases)
-    options = flags.kind_options(option, command=command, id_field=id_field, answer_field=answer_field)
-    names = name_of(atlas), name_of(submission)
+    options = flags.kind_options(
+        option, command=command, id_field=id_field, answer_field=answer_field, samples="true" * samples
+    )
+    names = name_of(atlas), ", ".join(map(name_of, submission))
     _check_outputs(
-        [junit, html], [atlas, submission, made_for, private_cases, *map(Path, filter(None, (only, recipe)))]
+        [junit, html], [atlas, *submission, made_for, private_cases, *map(Path, filter(None, (only, recipe)))]
     )
 
     selection = Selection(kind, root, only, read_recipe(recipe))
 
-    with LocalRunner(limits, jobs, require_sandbox=require_sandbox) as runner:
+    with (
+        flags.as_one(submission, samples=samples) as entry,
+        LocalRunner(limits, jobs, require_sandbox=require_sandbox) as runner,
+    ):
         prepared = runner.prepare(atlas, selection, split)
         if private and not prepared.outline.pools:
             raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
@@ -121,11 +130,11 @@ def score(
             how: dict[str, Any] = {"made_for": older, "track": track, "options": options, "rules": rules}
             if case:
                 cases = [_find_case(pack, each, names[0]) for each in dict.fromkeys(case)]
-                judged = list(zip(cases, runner.judge(prepared, submission, cases, **how), strict=True))
+                judged = list(zip(cases, runner.judge(prepared, entry, cases, **how), strict=True))
                 _print_cases(pack, judged, as_json)
                 raise typer.Exit(int(sum(each.correct for _, each in judged) / len(judged) < min_score))
             try:
-                scored = runner.score(prepared, submission, **how)
+                scored = runner.score(prepared, entry, **how)
             except StoppedError as error:
                 shown = excerpts(pack, pack.case(error.last_case.id), error.last_case.judgement)
                 raise InputError("\n".join([str(error), *shown])) from None

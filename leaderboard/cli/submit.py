@@ -32,12 +32,16 @@ _UNIX = 3
 def submit(
     url: Annotated[str, typer.Argument(help="The site's address.")],
     slug: Annotated[str, typer.Argument(help="The atlas's name in its address.")],
-    file: Annotated[Path, typer.Argument(help="A file, an archive, or a folder to be zipped.")],
+    file: Annotated[
+        list[Path],
+        typer.Argument(help="A file, an archive, or a folder to be zipped. Several need --samples."),
+    ],
     name: Annotated[str, typer.Option(help="The entry. By default, the file gives the name.")] = "",
     track: Annotated[str, typer.Option(help="By default, the atlas's first.")] = "",
     command: flags.Command = "",
     id_field: flags.IdField = "",
     answer_field: flags.AnswerField = "",
+    samples: flags.Samples = False,
     option: flags.Options = None,
     version: Annotated[str, typer.Option(help="Your own label for this submission, such as a commit.")] = "",
     tags: Annotated[str, typer.Option(help="Separated by commas.")] = "",
@@ -57,14 +61,20 @@ def submit(
     from scoring.kind import COMMON_FIELDS
 
     flags.check_min_score(min_score)
-    options = flags.kind_options(option, command=command, id_field=id_field, answer_field=answer_field)
+    options = flags.kind_options(
+        option, command=command, id_field=id_field, answer_field=answer_field, samples="true" * samples
+    )
     if common := sorted(options.keys() & COMMON_FIELDS):
         raise InputError(f"--option is for a kind's own options, and {common[0]} is never one.")
     fields = {"name": name, "track": track, "version": version, "tags": tags, **options}
     bars = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    with closing(Remote(url, os.environ.get("MINRANK_TOKEN", "").strip())) as site, bars:
+    with (
+        flags.as_one(file, samples=samples) as entry,
+        closing(Remote(url, os.environ.get("MINRANK_TOKEN", "").strip())) as site,
+        bars,
+    ):
         atlas = site.ask(f"atlases/{quote(slug, safe='')}")
-        sent = _upload(site, atlas, file, {key: value for key, value in fields.items() if value}, bars)
+        sent = _upload(site, atlas, entry, {key: value for key, value in fields.items() if value}, bars)
         if wait or min_score is not None:
             sent = _await(site, sent, atlas["cases"], bars)
         report = site.ask(f"submissions/{sent['id']}/report") if sent["score"] is not None else {}

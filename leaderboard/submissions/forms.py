@@ -57,6 +57,8 @@ class SubmissionForm(forms.Form):
             self.fields[option.name] = forms.CharField(
                 label=option.title, help_text=option.meaning, required=False, max_length=2000
             )
+        for name in kind.switches:
+            self.fields[name].widget = forms.Select(choices=[("", "No"), ("true", "Yes")])
 
         if permissions.manages:
             self.fields["baseline"] = forms.BooleanField(

@@ -56,7 +56,7 @@ def question_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
 
 def example_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
     with atlas.version.open_pack() as pack:
-        yield atlas.kind.presentation.example_name, atlas.kind.presentation.example(pack)
+        yield atlas.kind.presentation.example_name, atlas.version.presentation.example(pack)
 
 
 @dataclass(frozen=True)

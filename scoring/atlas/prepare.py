@@ -81,7 +81,7 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
                 raise InputError(f"{self.name} has nothing to score.")
             cases = self.split.apply(
                 reading.cases,
-                next(iter(_facets(kind, reading.cases)), ""),
+                next((f for f in _facets(kind, reading.cases) if f not in kind.optional_facets), ""),
                 self._earlier(),
                 kind.optional_sides,
             )

@@ -177,6 +177,7 @@ def summarise(
         isolated=isolated if kind.runs_programs and not info.self_reported else None,
         self_reported=info.self_reported,
         rules=dict(rules),
+        usage=info.usage,
         read_as=info.read_as,
         warning=info.warning,
         entry_name=info.entry_name,

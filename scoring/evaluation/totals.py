@@ -12,6 +12,8 @@ from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Tally
 from scoring.errors import InputError
 
 _Exact = int | Fraction
+AVERAGED = "averaged_samples"
+"""The counter that says of how many samples a judgement's tallies are the mean."""
 
 
 class Judged(NamedTuple):
@@ -80,10 +82,11 @@ def add_up(judged: Sequence[Judged]) -> Totals:
     counts: Counter[str] = Counter()
     for each in judged:
         case, judgement, times = each
+        samples = int(judgement.counters.get(AVERAGED, 0))
         for name in names.keys() & {*case.sides, *judgement.sides}:
             right, total = each.tally(name)
-            rights[name] += _exact(right) * times
-            totals[name] += _exact(total) * times
+            rights[name] += _exact(right, samples) * times
+            totals[name] += _exact(total, samples) * times
         for name in (judgement.verdict, *judgement.flags):
             counts[name] += times
         for name, value in judgement.counters.items():
@@ -100,9 +103,14 @@ def add_up(judged: Sequence[Judged]) -> Totals:
     )
 
 
-def _exact(number: float) -> _Exact:
-    """Sums are rounded only at the end, so neither the order nor the grouping of cases can matter."""
-    return whole if (whole := int(number)) == number else Fraction(number)
+def _exact(number: float, samples: int = 0) -> _Exact:
+    """Sums are rounded only at the end, so neither the order nor the grouping of cases can matter.
+
+    A mean of samples, such as 1/3, is taken for that fraction, so that equal scores tie.
+    """
+    if (whole := int(number)) == number:
+        return whole
+    return Fraction(number).limit_denominator(samples) if samples else Fraction(number)
 
 
 def break_down(judged: Sequence[Judged]) -> Breakdowns:

@@ -103,6 +103,7 @@ _UNSUPPORTED = {b"7z\xbc\xaf": "7-Zip", b"Rar!\x1a": "RAR", b"\x28\xb5\x2f\xfd":
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, ZstdError, EOFError)
 _ENCRYPTED, _UTF8 = 0x1, 0x800
+_INSPECT_START = "_journal/start.json"
 _SLASHES = ("/", "\\")
 _LARGEST_IN_MEMORY = 16 * KB
 _SHARE_IN_MEMORY = 1 / 16
@@ -188,6 +189,9 @@ def _refusing_damage(name: str) -> Iterator[None]:
 
 def _unzip(archive: zipfile.ZipFile, builder: TreeBuilder, store: _MemberStore) -> None:
     members = [(name, each) for each in archive.infolist() if not is_clutter(name := _zip_name(each))]
+    if _INSPECT_START in archive.namelist():
+        # Inspect replaces a member by appending another of the same name.
+        members = list(dict(members).items())
     # The budget is checked before anything is unpacked. zipfile reads no more than a member declares.
     sizes = [member.file_size for name, member in members if not name.endswith(_SLASHES)]
     builder.expect(sum(sizes), len(sizes))

@@ -26,7 +26,8 @@ from scoring.limits import KB, MB, Limits
 Read = TypeVar("Read")
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
 _CONTAINERS = ("generations", "answers", "questions", "predictions", "rows", "samples", "results", "data")
-_BINARY = (".xlsx", ".parquet")
+ROW_SUFFIXES = (*_JSON, *_TABLES, ".xlsx", ".parquet")
+PACKED_SUFFIXES = (".eval", ".gz", ".bz2", ".xz", ".zip", ".tgz", ".tar")
 _PARQUET, _WORKBOOK, _OLD_WORKBOOK = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # Excel marks an open workbook with a file whose name begins with ~$.
 _HIDDEN = re.compile(r"(?:^|/)(?:\.[^/]*/|~\$)")
@@ -72,7 +73,7 @@ def row_files(tree: Tree, also: tuple[str, ...] = ()) -> list[str]:
         if _magic(path) == _PARQUET:
             require_parquet(name)
         return [name]
-    names = sorted(name for name in tree.files if name.lower().endswith(_JSON + _TABLES + _BINARY + also))
+    names = sorted(name for name in tree.files if name.lower().endswith(ROW_SUFFIXES + also))
     return [name for name in names if not _HIDDEN.search(name)] or names
 
 

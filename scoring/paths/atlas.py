@@ -29,10 +29,11 @@ from scoring.paths.answer_formats import has_answers
 from scoring.paths.judging import REFERENCE_FAULTS, build_key, sides_of
 from scoring.paths.question_formats import FIELDS, QUESTION_MARKERS, question_of, reference_route
 from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question, check_work, format_cells
+from scoring.paths.sets import SET, qualified, set_of_file, set_of_row
 from scoring.paths.solver import shortest_routes
 
 LOOKS_LIKE = "a JSON, JSON Lines or CSV file of questions, with n, start, goals and obstacles"
-GRID_SIZE, OBSTACLES, GOALS = "grid_size", "obstacle_count", "goal_count"
+GRID_SIZE, OBSTACLES, GOALS, ROUTE_LENGTH = "grid_size", "obstacle_count", "goal_count", "route_length"
 _LONGEST_ID, _MOST_COUNTED_SINGLY = 200, 30
 
 
@@ -41,6 +42,7 @@ class _QuestionRow(NamedTuple):
     question: Question
     gold: list[Cell] | None
     visibility: Visibility | None
+    set_name: str
 
 
 def question_files(tree: Tree) -> list[str]:
@@ -51,8 +53,9 @@ def question_files(tree: Tree) -> list[str]:
 
 
 def read_questions(tree: Tree, limits: Limits) -> Reading:
-    name = only_file(tree, question_files(tree) or row_files(tree), "questions")
-    rows = _read(read_rows(tree.files[name], name, FIELDS, limits), limits)
+    files = _files_by_set(tree)
+    name = tree.name if len(files) > 1 else next(iter(files.values()))
+    rows, warnings = _read(tree, files, limits)
     questions = [row.question for row in rows]
     check_work(questions, name, limits)
     key, faults = build_key(Grids.of(questions), [row.gold for row in rows])
@@ -62,7 +65,7 @@ def read_questions(tree: Tree, limits: Limits) -> Reading:
             id=row.id,
             data=row.question._asdict() | {"gold": row.gold, "shortest": None if moves == NONE else moves},
             sides=sides_of(moves),
-            groups=_groups(row.question),
+            groups=_groups(row, moves),
             visibility=row.visibility,
         )
         for row, moves in zip(rows, shortest, strict=True)
@@ -71,12 +74,49 @@ def read_questions(tree: Tree, limits: Limits) -> Reading:
     notes = [f"{len(rows) - unreachable:,} reachable and {unreachable:,} unreachable questions."]
     if ordered := sum(bool(question.visit_later) for question in questions):
         notes.append(f"{ordered:,} with a visiting order.")
-    return Reading(cases, notes=notes, warnings=list(_warnings(rows, faults)), prepared=key.to_bytes())
+    if sets := list(dict.fromkeys(row.set_name for row in rows if row.set_name)):
+        notes.append(f"{counted(len(sets), 'set')}: {listed(sets)}.")
+    return Reading(
+        cases, notes=notes, warnings=[*warnings, *_warnings(rows, faults)], prepared=key.to_bytes()
+    )
 
 
-def _read(rows: Rows, limits: Limits) -> list[_QuestionRow]:
+def _files_by_set(tree: Tree) -> dict[str, str]:
+    """Each of several files is a set. A lone file is under the empty name."""
+    names = question_files(tree)
+    if len(names) < 2:
+        return {"": only_file(tree, names or row_files(tree), "questions")}
+    copies: dict[str, list[str]] = {}
+    for name in names:
+        copies.setdefault(set_of_file(name), []).append(name)
+    files = {set_name: only_file(tree, same, "questions") for set_name, same in copies.items()}
+    return files if len(files) > 1 else {"": files.popitem()[1]}
+
+
+def _read(tree: Tree, files: Mapping[str, str], limits: Limits) -> tuple[list[_QuestionRow], list[str]]:
+    """The questions and any warnings. If two sets use one id, every id gets its set's name before it."""
+    found: list[_QuestionRow] = []
+    for set_name, name in files.items():
+        rows = read_rows(tree.files[name], name, FIELDS, limits)
+        if len(found) + len(rows.items) > limits.cases:
+            raise InputError(f"{tree.name} has too many rows: the limit is {limits.cases:,} cases.")
+        found += _read_file(rows, set_name, limits)
+    firsts: dict[str, _QuestionRow] = {}
+    repeats = [row for row in found if firsts.setdefault(row.id, row) is not row]
+    if not repeats:
+        return found, []
+    # In one file, a row that is repeated whole has always counted once.
+    if len(files) == 1 and all(row[:-1] == firsts[row.id][:-1] for row in repeats):
+        ids = list(dict.fromkeys(row.id for row in repeats))
+        return list(firsts.values()), [
+            f"Questions that are in several sets count in the first: {listed(ids)}."
+        ]
+    return [row._replace(id=qualified(row.set_name, row.id)) if row.set_name else row for row in found], []
+
+
+def _read_file(rows: Rows, set_name: str, limits: Limits) -> list[_QuestionRow]:
     has_ids = any(isinstance(item, dict) and "id" in item for item in rows.items)
-    firsts: dict[str, tuple[int, _QuestionRow]] = {}
+    firsts: dict[tuple[str, str], tuple[int, _QuestionRow]] = {}
 
     def read(index: int, item: Any) -> None:
         if not isinstance(item, dict):
@@ -84,8 +124,9 @@ def _read(rows: Rows, limits: Limits) -> list[_QuestionRow]:
         question = question_of(item)
         question.check(limits)
         case_id = _id(look_up(item, "id") if has_ids else rows.keys[index] if rows.keys else index)
-        row = _QuestionRow(case_id, question, reference_route(item), _visibility(look_up(item, "visibility")))
-        earlier, same = firsts.setdefault(case_id, (index, row))
+        visibility = _visibility(look_up(item, "visibility"))
+        row = _QuestionRow(case_id, question, reference_route(item), visibility, set_name or set_of_row(item))
+        earlier, same = firsts.setdefault((row.set_name, case_id), (index, row))
         if same != row:
             raise InputError(f"its id {case_id!r} is also that of {rows.place(earlier)}")
 
@@ -109,16 +150,23 @@ def _visibility(value: Any) -> Visibility | None:
     return Visibility(word)
 
 
-def _groups(question: Question) -> dict[str, str]:
-    obstacles = len(question.obstacles)
-    if obstacles >= _MOST_COUNTED_SINGLY:
-        # By their first digit, or a large atlas would have a group for each question.
-        width = 10 ** (len(str(obstacles)) - 1)
-        least = obstacles // width * width
-        group = f"{least} to {least + width - 1}"
-    else:
-        group = str(obstacles)
-    return {GRID_SIZE: f"{question.n} by {question.n}", OBSTACLES: group, GOALS: str(len(question.goals))}
+def _groups(row: _QuestionRow, shortest: int) -> dict[str, str]:
+    question = row.question
+    return ({SET: row.set_name} if row.set_name else {}) | {
+        GRID_SIZE: f"{question.n} by {question.n}",
+        OBSTACLES: _range_of(len(question.obstacles)),
+        GOALS: str(len(question.goals)),
+        ROUTE_LENGTH: "no route" if shortest == NONE else _range_of(shortest),
+    }
+
+
+def _range_of(count: int) -> str:
+    if count < _MOST_COUNTED_SINGLY:
+        return str(count)
+    # By the first digit, or a large atlas would have a group for each question.
+    width = 10 ** (len(str(count)) - 1)
+    least = count // width * width
+    return f"{least} to {least + width - 1}"
 
 
 def _warnings(rows: Sequence[_QuestionRow], faults: Mapping[str, Ints]) -> Iterator[str]:
@@ -166,7 +214,7 @@ def reference_faults(atlas: Pack) -> Iterator[Finding]:
 
 def controls(atlas: Pack, limits: Limits) -> Iterator[Control]:
     key, answers = AnswerKey.from_bytes(atlas.prepared()), ["[]"] * len(atlas.ids)
-    yield Control("always []", AnswerFile(atlas, list(answers), limits))
+    yield Control("always []", AnswerFile(atlas, [list(answers)], limits))
     for position, route in shortest_routes(key.grids, np.flatnonzero(key.shortest != NONE)):
         answers[position] = f"[{format_cells(route)}]"
-    yield Control("the computed answers", AnswerFile(atlas, answers, limits), right=True)
+    yield Control("the computed answers", AnswerFile(atlas, [answers], limits), right=True)

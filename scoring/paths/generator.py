@@ -8,7 +8,7 @@ from random import Random
 
 from scoring.errors import InputError
 from scoring.limits import Limits
-from scoring.paths.question_formats import json_pieces, question_fields
+from scoring.paths.question_formats import json_pieces, prompt, question_fields
 from scoring.paths.questions import NONE, Cell, Grids, Question
 from scoring.paths.solver import shortest_lengths
 
@@ -50,7 +50,7 @@ class Recipe:
                 raise InputError(rule)
 
 
-def generate(recipe: Recipe, limits: Limits) -> Iterator[bytes]:
+def generate(recipe: Recipe, limits: Limits, *, prompts: bool = False) -> Iterator[bytes]:
     """An atlas as JSON Lines. Ids come from the questions, so those of two sets cannot be mixed up."""
     recipe.check(limits)
     rng = Random(recipe.seed)
@@ -60,7 +60,9 @@ def generate(recipe: Recipe, limits: Limits) -> Iterator[bytes]:
         *_distinct(rng, recipe, unreachable, reachable=False),
     ]
     rng.shuffle(questions)
-    return json_pieces(question_fields(_id(question), question) for question in questions)
+    return json_pieces(
+        question_fields(_id(q), q) | ({"prompt": prompt(q)} if prompts else {}) for q in questions
+    )
 
 
 def _id(question: Question) -> str:

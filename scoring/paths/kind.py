@@ -1,6 +1,7 @@
 """Path planning, as a kind."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from operator import is_
 from typing import Any
 
 from scoring.atlas.cases import Case, Judgement
@@ -11,7 +12,15 @@ from scoring.inputs import Source, Tree
 from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
 from scoring.limits import Limits
 from scoring.paths import geobench, pages
-from scoring.paths.answer_files import AnswerFile, answers_for, read_answer_file
+from scoring.paths.answer_files import (
+    COST,
+    SAMPLES,
+    AnswerFile,
+    Options,
+    answers_for,
+    read_answer_file,
+    required_samples,
+)
 from scoring.paths.answer_formats import ANSWER_FIELD, ID_FIELD
 from scoring.paths.atlas import (
     LOOKS_LIKE,
@@ -24,6 +33,8 @@ from scoring.paths.atlas import (
 )
 from scoring.paths.judging import OPTIMAL_RATE, judge_answers, judge_parsed
 from scoring.paths.questions import AnswerKey
+from scoring.paths.samples import SampleFigures, averaged
+from scoring.paths.sets import SET
 from scoring.presentation import Term
 
 
@@ -31,13 +42,34 @@ class Paths(Kind[AnswerFile]):
     name = "paths"
     title = "Path planning"
     looks_like = LOOKS_LIKE
-    revision = 2
+    revision = 3
+    optional_facets = (SET,)
     glossary = pages.GLOSSARY
     presentation = pages.PathPresentation()
     options = (
         Term(ID_FIELD, "Id field", "Only if the rows have their id under another name. For example: doc.id"),
         Term(ANSWER_FIELD, "Answer field", "The same for the answer. For example: output.choices.0.text"),
+        Term(
+            SAMPLES, "Repeats are samples", "Averages the files of an archive, and the rows that share an id."
+        ),
+        Term(COST, "Cost", "Of all the answers, in US dollars. It is shown on the board as self-reported."),
     )
+    switches = (SAMPLES,)
+    rules = (
+        Term(
+            SAMPLES,
+            "Samples required",
+            "A submission needs at least this many answers to each question. Left empty, one will do.",
+        ),
+    )
+
+    def check_options(self, options: Mapping[str, str]) -> None:
+        super().check_options(options)
+        Options.read(options)
+
+    def check_rules(self, rules: Mapping[str, str]) -> None:
+        super().check_rules(rules)
+        required_samples(rules)
 
     def recognises(self, tree: Tree) -> bool:
         return bool(question_files(tree))
@@ -50,25 +82,31 @@ class Paths(Kind[AnswerFile]):
 
     def judge(self, submission: AnswerFile, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
         atlas, limits = context.atlas, context.limits
-        answers = answers_for(submission, atlas)
-        if answers is submission.answers:
-            judgements = judge_parsed(submission.parsed, answers, submission.key)
+        samples = answers_for(submission, atlas)
+        pairs = zip(submission.parsed, samples, strict=True)
+        if samples is submission.samples:
+            by_sample = [judge_parsed(parsed, answers, submission.key) for parsed, answers in pairs]
         else:
             # The form is that of the whole upload, whichever of its answers this version has a use for.
             key = AnswerKey.from_bytes(atlas.prepared())
-            judgements = judge_answers(answers, key, limits, submission.parsed.form)
+            by_sample = [judge_answers(answers, key, limits, parsed.form) for parsed, answers in pairs]
+        judgements = averaged(by_sample)
         if len(cases) == len(judgements):
             return judgements
         by_id = dict(zip(atlas.ids, judgements, strict=True))
         return [by_id[case.id] for case in cases]
 
     def stale_cases(self, submission: AnswerFile, old: Pack, new: Pack) -> Iterable[str]:
-        before = dict(zip(old.ids, answers_for(submission, old), strict=True))
-        now = zip(new.ids, answers_for(submission, new), strict=True)
-        return [case_id for case_id, answer in now if before.get(case_id) is not answer]
+        before, now = (
+            dict(zip(atlas.ids, zip(*answers_for(submission, atlas), strict=True), strict=True))
+            for atlas in (old, new)
+        )
+        return [id_ for id_, some in now.items() if id_ not in before or not all(map(is_, before[id_], some))]
 
     def submission_info(self, submission: AnswerFile) -> SubmissionInfo:
-        return SubmissionInfo(submission.description, submission.name, warning=submission.warning())
+        return SubmissionInfo(
+            submission.description, submission.name, warning=submission.warning(), usage=submission.usage
+        )
 
     def carried_questions(self, tree: Tree, limits: Limits) -> str | None:
         return carried_questions(tree, limits)
@@ -77,7 +115,8 @@ class Paths(Kind[AnswerFile]):
         return totals.values.get(OPTIMAL_RATE, 0)
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
-        return geobench.as_published(totals.counters)
+        sampled = SampleFigures.of(totals)
+        return geobench.as_published(totals.counters) | (sampled.as_metrics() if sampled else {})
 
     def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
         return question_and_answer(case)

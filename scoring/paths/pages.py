@@ -6,27 +6,35 @@ from typing import Any
 from scoring.atlas.cases import Case
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.display import counted
+from scoring.display import amount, counted, figure
 from scoring.evaluation.totals import Totals
 from scoring.limits import Limits
 from scoring.paths import geobench, pictures
+from scoring.paths.answer_files import required_samples
+from scoring.paths.answer_formats import SAMPLES_FIELD
 from scoring.paths.answers import AnswerForm
-from scoring.paths.atlas import GOALS, GRID_SIZE, OBSTACLES
+from scoring.paths.atlas import GOALS, GRID_SIZE, OBSTACLES, ROUTE_LENGTH
 from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in, without_text
 from scoring.paths.question_formats import json_pieces, prompt, question_fields
 from scoring.paths.questions import Question, format_cells
+from scoring.paths.samples import INCONSISTENT, SampleFigures
+from scoring.paths.sets import SET
 from scoring.presentation import Content, Presentation, Term
 from scoring.reports.blocks import Block, Listing, Paragraph, Table
 
 _FEW = 30
+_FORMS = {AnswerForm.CELLS: "lists of cells", AnswerForm.ACTIONS: "actions, such as up and left"}
 GLOSSARY = (
     Term(OPTIMAL_RATE, "optimal rate", "shortest routes found"),
-    Term(UNREACHABLE_F1, "unreachable F1", "points for “no route”"),
+    Term(UNREACHABLE_F1, "unreachable F1", "saying “no route” rightly"),
+    Term(SET, "set"),
     Term(GRID_SIZE, "grid size"),
     Term(OBSTACLES, "obstacle count"),
     Term(GOALS, "goal count"),
+    Term(ROUTE_LENGTH, "shortest route length"),
     Term("malformed", "malformed", "The answer is neither a route nor a statement that there is none."),
     Term(UNANSWERED, "unanswered", "The upload left this question out."),
+    Term(INCONSISTENT, "inconsistent", "Some samples of this question are right, and some wrong."),
     Term("missed_unreachable", "missed unreachable", "A route was given where none exists."),
     Term("false_unreachable", "false unreachable", "A goal that can be reached was given up."),
     Term("wrong_start", "wrong start", "The route does not begin at the start."),
@@ -50,10 +58,11 @@ GLOSSARY = (
     ),
 )
 _FILES = (
-    ("Rows of `id` and `answer`, as JSON, JSON Lines, CSV or TSV", "By id, in any order"),
+    ("Rows of `id` and `answer`, as JSON, JSON Lines, CSV, TSV, `.xlsx` or Parquet", "By id, in any order"),
     ("A JSON object from id to answer", "By id"),
-    ("OpenAI batch output", "By `custom_id`"),
-    ("An lm-evaluation-harness sample log", "By `doc_id`, which is the position"),
+    ("An Inspect log, as `.eval` or JSON", "By the sample's id"),
+    ("OpenAI or Anthropic batch output", "By `custom_id`"),
+    ("An lm-evaluation-harness output folder or sample log", "By `doc_id`, which is the position"),
     (
         "A JSON list of strings, a GeoBenchLLM run file or a PPNL output file",
         "By position, one for each question",
@@ -61,13 +70,18 @@ _FILES = (
 )
 
 
-def guide(limits: Limits) -> list[Block]:
+def guide(limits: Limits, samples: int) -> list[Block]:
     return [
         Paragraph(
             "Download the questions, give each one's `prompt` to your model, and upload its answers as they "
             "came. The file may be gzipped or zipped."
         ),
         Table("Ways to upload answers", ("You upload", "How answers are matched"), _FILES),
+        Paragraph(
+            (f"This atlas requires at least {samples} samples of each question. " if samples > 1 else "")
+            + "Epochs, repeats and choices in a log are samples, and so is a list called `generations` in "
+            "a row. They are averaged. For a file from each seed, zip them and say that repeats are samples."
+        ),
         Paragraph(
             "An answer is a list of cells from the start on, such as `[(0, 0), (0, 1)]`, or moves, such as "
             "`right down inspect`. With several goals, moves must `inspect` each one. `[]` in cells, or "
@@ -94,23 +108,44 @@ def caveats(outline: Outline) -> list[str]:
 
 
 def remarks(totals: Totals) -> list[str]:
-    counts = totals.counts
-    right, wrong = counts.get("correct_unreachable", 0), counts.get("false_unreachable", 0)
-    lines = []
+    sampled = SampleFigures.of(totals)
+    lines = _about_samples(sampled) if sampled else []
     if UNREACHABLE_F1 in totals.sides:
-        unreachable = round(totals.sides[UNREACHABLE_F1].total) - right - wrong
+        unreachable, right, wrong = _declarations(totals)
         lines.append(
-            f"{counted(unreachable, 'question')} {_have(unreachable)} no route. It said so of {right:,} of "
-            f"them, and of {wrong:,} that {_have(wrong)} one."
+            f"{counted(unreachable, 'question')} {_have(unreachable)} no route. "
+            f"{'On average it' if sampled else 'It'} said so of {amount(right)} of them, "
+            f"and of {amount(wrong)} that {_have(wrong)} one."
         )
         lines += _if_few(unreachable)
-    if missing := counts.get(UNANSWERED):
-        lines.append(f"{counted(missing, 'question')} {_have(missing)} no answer, which counts as malformed.")
-    form = "actions, such as up and left" if AnswerForm.ACTIONS in totals.counters else "lists of cells"
-    return [*lines, f"The answers were read as {form}."]
+    if missing := totals.counts.get(UNANSWERED):
+        lines.append(
+            f"{counted(missing, 'question')} {_have(missing)} no answer{' in a sample' if sampled else ''}"
+            ", which counts as malformed."
+        )
+    forms = " and as ".join(words for form, words in _FORMS.items() if form in totals.counters)
+    return [*lines, f"The answers were read as {forms or _FORMS[AnswerForm.CELLS]}."]
 
 
-def _have(count: int) -> str:
+def _declarations(totals: Totals) -> tuple[int, float, float]:
+    """The questions with no route, and the right and the wrong answers that say that there is none."""
+    counts = totals.counters if SampleFigures.of(totals) else totals.counts
+    right, wrong = counts.get("correct_unreachable", 0), counts.get("false_unreachable", 0)
+    return round(totals.sides[UNREACHABLE_F1].total - right - wrong), right, wrong
+
+
+def _about_samples(sampled: SampleFigures) -> list[str]:
+    scores = sampled.scores
+    passes = ", ".join(f"pass@{k} {figure(value)}" for k, value in sampled.pass_at.items())
+    return [
+        f"Each question's {len(scores)} samples are averaged. Alone, they score from "
+        f"{figure(min(scores))} to {figure(max(scores))}, with a standard deviation of "
+        f"{figure(sampled.spread)}.",
+        f"Over all questions: {passes}.",
+    ]
+
+
+def _have(count: float) -> str:
     return "has" if count == 1 else "have"
 
 
@@ -118,17 +153,21 @@ def _if_few(unreachable: int) -> list[str]:
     return [f"That is under {_FEW}, so a few answers can swing the score."] if 0 < unreachable < _FEW else []
 
 
+def _set_of(case: Case) -> dict[str, str]:
+    return {SET: case.groups[SET]} if SET in case.groups else {}
+
+
 def question_row(case: Case) -> dict[str, Any]:
     question = Question.of(case.data)
-    return question_fields(case.id, question) | {"prompt": prompt(question)}
+    return question_fields(case.id, question) | _set_of(case) | {"prompt": prompt(question)}
 
 
 def answered_row(case: Case) -> dict[str, Any]:
     answer = {name: case.data[name] for name in ("gold", "shortest")}
-    return question_fields(case.id, Question.of(case.data)) | answer
+    return question_fields(case.id, Question.of(case.data)) | _set_of(case) | answer
 
 
-def example_row(case: Case) -> dict[str, Any]:
+def example_row(case: Case, samples: int = 1) -> dict[str, Any]:
     """Heads straight for each goal in turn, and gives up if that meets an obstacle."""
     question = Question.of(case.data)
     route = [question.start or (0, 0)]
@@ -137,7 +176,12 @@ def example_row(case: Case) -> dict[str, Any]:
             down, right = ((there > at) - (there < at) for at, there in zip(here, goal, strict=True))
             route.append((here[0] + down, here[1] + (0 if down else right)))
     clear = set(question.obstacles).isdisjoint(route)
-    return {"id": case.id, "answer": f"[{format_cells(route if clear else ())}]"}
+    answer = f"[{format_cells(route if clear else ())}]"
+    return (
+        {"id": case.id, SAMPLES_FIELD: [answer] * samples}
+        if samples > 1
+        else {"id": case.id, "answer": answer}
+    )
 
 
 class PathPresentation(Presentation):
@@ -146,22 +190,43 @@ class PathPresentation(Presentation):
     questions_name = "questions.jsonl"
     example_name = "answers.jsonl"
 
+    def __init__(self, samples: int = 1) -> None:
+        self._samples = samples
+
+    def under(self, rules: Mapping[str, str]) -> Presentation:
+        return PathPresentation(required_samples(rules))
+
     def figures(self, totals: Totals) -> dict[str, float | None]:
         return geobench.figures(totals.counters)
 
     def remarks(self, totals: Totals) -> list[str]:
         return remarks(totals)
 
+    def side_in_words(self, totals: Totals, side: str) -> str:
+        if side != UNREACHABLE_F1:
+            return ""
+        unreachable, right, wrong = _declarations(totals)
+        return (
+            f"“no route” on {amount(right)} of the {counted(unreachable, 'question')} with none, "
+            f"and on {amount(wrong)} with one"
+        )
+
     def caveats(self, outline: Outline) -> list[str]:
         return caveats(outline)
 
     def guide(self, outline: Outline, limits: Limits) -> list[Block]:
-        return guide(limits)
+        return guide(limits, self._samples)
 
     def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
         question, reachable = Question.of(case.data), case.data["shortest"] is not None
         picture = pictures.draw(question, reachable, *route_in(evidence, question))
-        return [picture, Listing("Answer", evidence["answer"])] if "answer" in evidence else [picture]
+        blocks: list[Block] = [picture]
+        if "answer" in evidence:
+            note = f"sample {evidence['sample']}" if "sample" in evidence else ""
+            blocks.append(Listing("Answer", evidence["answer"], note))
+        if verdicts := evidence.get("verdicts"):
+            blocks.append(Paragraph(f"The samples in order: {', '.join(verdicts).replace('_', ' ')}."))
+        return blocks
 
     def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
         return without_text(evidence)
@@ -170,7 +235,7 @@ class PathPresentation(Presentation):
         yield self.questions_name, json_pieces(map(question_row, atlas.cases()))
 
     def example(self, atlas: Pack) -> Content:
-        return json_pieces(map(example_row, atlas.cases()))
+        return json_pieces(example_row(case, self._samples) for case in atlas.cases())
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
         yield self.questions_name, json_pieces(map(answered_row, cases))

@@ -1,6 +1,6 @@
 """Draws a question, with an answer's route and a shortest one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -19,6 +19,12 @@ _RING = "m-.32 0a.32 .32 0 1 0 .64 0a.32 .32 0 1 0 -.64 0"
 _DOT = "m-.13 0a.13 .13 0 1 0 .26 0a.13 .13 0 1 0 -.26 0"
 _SQUARE = "m-.33 -.33h.66v.66h-.66z"
 _DIAMOND = "m0 -.44l.44 .44l-.44 .44l-.44 -.44z"
+_ARROWS = {
+    (0, 1): "m.78 0l-.26 -.17v.34z",
+    (0, -1): "m-.78 0l.26 -.17v.34z",
+    (1, 0): "m0 .78l-.17 -.26h.34z",
+    (-1, 0): "m0 -.78l-.17 .26h.34z",
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,26 @@ class _Window:
             parts.append(f"L{self.point(there, shift)}")
             pen = there
         return "".join(parts)
+
+    def arrows(self, route: Sequence[Cell], shift: float) -> str:
+        """One for each move, two thirds of the way along it, so that a move back has its own."""
+        parts = []
+        for here, there in dict.fromkeys(pairwise(route)):
+            down, right = there[0] - here[0], there[1] - here[1]
+            if abs(down) + abs(right) == 1 and self.holds(here):
+                parts.append(f"M{self.point(here, shift)}{_ARROWS[down, right]}")
+        return "".join(parts)
+
+    def move_numbers(self, route: Sequence[Cell]) -> Iterator[Label]:
+        """In each cell, the moves after which the route stands there."""
+        visits: dict[Cell, list[int]] = {}
+        for move, cell in enumerate(route):
+            if self.holds(cell):
+                visits.setdefault(cell, []).append(move)
+        for (row, column), moves in visits.items():
+            text = ",".join(map(str, moves)) if len(moves) < 3 else f"{moves[0]}…{moves[-1]}"
+            x = column - self.left + 0.96 - 0.07 * len(text)
+            yield Label(x, row - self.top + 0.86, text, "plain", 0.24)
 
     def markers(
         self, meaning: str, cells: Iterable[Cell], shape: str, shift: float = 0, **style: Any
@@ -87,6 +113,7 @@ def draw(question: Question, reachable: bool, route: Sequence[Cell], bad_step: i
     later = [goal for goal in question.visit_later if window.holds(goal)]
     goals = [goal for goal in question.goals if window.holds(goal) and goal not in later]
     obstacles = filter(window.holds, question.obstacles)
+    arrows = window.arrows(route[: stop + 1], -_APART)
     layers = (
         lines,
         window.markers("obstacle", obstacles, "m-.5 -.5h1v1h-1z", ink="faint", fill="solid"),
@@ -95,11 +122,15 @@ def draw(question: Question, reachable: bool, route: Sequence[Cell], bad_step: i
         window.markers("goal to visit later", later, _DIAMOND, width=0.06),
         Layer("a shortest route", window.line(best, _APART), "blue", width=0.08, dashes=(0.14, 0.18)),
         Layer("the answer's route", window.line(route[: stop + 1], -_APART), "orange", width=0.11),
+        Layer("its direction", arrows, "orange", "solid", sample="M.8 .5l-.5 -.3v.6z"),
         Layer("the rest of it", window.line(route[stop:], -_APART), "orange", width=0.07, dashes=(0, 0.15)),
         window.markers("its end", [] if illegal else route[-1:], _DOT, -_APART, ink="orange", fill="solid"),
         window.markers("its first bad step", route[stop : stop + 1] if illegal else [], _CROSS, width=0.11),
     )
     caption = f"A shortest route takes {counted(len(best) - 1, 'move')}" if best else "There is no route"
+    if size <= _MOST_NUMBERED and len(route) > 1:
+        labels += tuple(window.move_numbers(route[: stop + 1]))
+        caption += ". Small numbers count the answer's moves"
     if size < n:
         caption += f" (a part of the {n} by {n} grid)"
     description = (

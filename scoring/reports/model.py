@@ -18,6 +18,7 @@ from scoring.atlas.cases import Judgement, Pool
 from scoring.errors import InputError
 from scoring.evaluation.statistics import Interval, Intervals
 from scoring.evaluation.totals import Totals
+from scoring.evaluation.usage import Usage
 from scoring.inputs import read_file, read_json, validate
 from scoring.limits import Limits
 
@@ -117,6 +118,7 @@ class _Run(_Model, frozen=True):
         bool, Field(exclude_if=not_, description="A public case got another verdict when it was run again.")
     ] = False
     rules: Annotated[dict[str, str], Field(exclude_if=not_)] = {}
+    usage: Annotated[Usage | None, Field(exclude_if=not_)] = None
     read_as: Internal[str] = ""
     """How the submission was understood. It may quote the file, so it is for the owner."""
     hints: Internal[list[str]] = []

@@ -26,6 +26,7 @@ def report_text(
     lines = [
         *_scores(report, result),
         *(_metrics(report, result) if remarks is None else remarks),
+        *([report.usage.sentence()] if report.usage else []),
         *(f"rule {name}={value}" for name, value in report.rules.items()),
         *_wrong_cases(result.cases),
         *closing,

@@ -21,6 +21,7 @@ DIGESTS = {
     ("verifiers", 1): "019334d09fb14aa6",
     ("paths", 1): "dfcb3e59af04d6f7",
     ("paths", 2): "dfcb3e59af04d6f7",
+    ("paths", 3): "8df1d85066c83965",
     ("traces", 2): "8c257bcaa6db1876",
 }
 

@@ -100,6 +100,7 @@ def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, 
             {
                 "term": kind.term(name),
                 "tally": totals.sides[name],
+                "in_words": kind.presentation.side_in_words(totals, name),
                 "interval": intervals.sides[name],
                 "weakest": name in totals.weakest,
             }

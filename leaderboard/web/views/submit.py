@@ -69,7 +69,7 @@ def _initial(request: HttpRequest, permissions: AtlasPermissions) -> dict[str, A
 
 def _guide(atlas: Atlas) -> dict[str, Any]:
     return {
-        "guide": atlas.kind.presentation.guide(atlas.version.outline, atlas.limits),
+        "guide": atlas.version.presentation.guide(atlas.version.outline, atlas.limits),
         "open_cases_name": open_cases_name(atlas.version),
     }
 

@@ -50,7 +50,8 @@ def test_a_folder_of_runs_keeps_every_run_and_names_what_it_skips(scores):
     }
     found, said = scores(files, "gens", "gens/1.json")
     assert found == {"m (gens/1.json)": {"S": 1}, "plain": {"S": 1}, "m (gens/2.json)": {"S": 0}}
-    assert [line.partition(":")[0] for line in said.splitlines()] == [
+    assert "gens/2.json: 1 of the 2 answers could not be read" in said
+    assert [line.partition(":")[0] for line in said.splitlines() if line.startswith("Skipped")] == [
         "Skipped gens/empty.json",
         "Skipped gens/other.json",
     ]

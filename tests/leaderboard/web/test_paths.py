@@ -99,6 +99,25 @@ def test_the_picture_shows_the_route_the_bad_step_and_a_shortest_route(grids, an
     assert as_user(owner).get(f"{address}case/", {"id": "nothing"}).status_code == 404
 
 
+def test_a_route_that_doubles_back_has_arrows_both_ways_and_move_numbers(grids, answer, as_user, owner):
+    answers = {"a": "[(0, 0), (0, 1), (0, 0), (0, 1), (0, 2)]", "b": "[]", "c": "[]"}
+    address = answer(grids(visibility="open"), answers).submission.get_absolute_url()
+    page = as_user(owner).get(f"{address}case/", {"id": "a"})
+    paths = [path["d"] for path in soup(page).select("#case .picture > svg path")]
+    arrows = dict(zip(words(page, ".picture .legend li"), paths[1:], strict=True))["its direction"]
+    assert (arrows.count("m.78 0"), arrows.count("m-.78 0")) == (2, 1)
+    assert words(page, ".picture text")[-3:] == ["0,2", "1,3", "4"]
+    said = words(as_user(owner).get(address), ".side .hint")[1]
+    assert said.startswith("“no route” on 1 of the 1 question with none, and on 1 with one")
+
+
+def test_an_atlas_that_requires_samples_offers_an_example_that_has_them(grids, client, score):
+    atlas = grids(rules={"samples": "3"})
+    example = client.get(f"{BOARD}example/").getvalue()
+    assert score(atlas, example, file_name="a.jsonl").report.totals.counters["averaged_samples"] == 3 * 4
+    assert "requires 3 samples" in score(atlas, json.dumps(GRID_ANSWERS), file_name="a.json").message
+
+
 def test_a_large_grid_is_drawn_around_the_bad_step(grids, answer, as_user, owner):
     obstacles = [[row, column] for row in range(1, 300, 2) for column in range(299)]
     atlas = grids(

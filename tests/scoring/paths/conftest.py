@@ -47,11 +47,19 @@ def marked(tmp_path, four_questions, as_file):
     numbers = count()
 
     def marked(
-        content, name="answers.json", *, pack=None, made_for=None, earlier=None, limits=None, **options
+        content,
+        name="answers.json",
+        *,
+        pack=None,
+        made_for=None,
+        earlier=None,
+        limits=None,
+        rules=None,
+        **options,
     ):
         pack, path = pack or four_questions, as_file(content, name)
         results = tmp_path / f"results{next(numbers)}"
-        task = {"path": path, "name": path.name, "results": results, "options": options}
+        task = {"path": path, "name": path.name, "results": results, "options": options, "rules": rules or {}}
         task |= {"pack": pack, "made_for": made_for, "earlier": earlier, "limits": limits or Limits()}
         evaluation, _, report = evaluate(ScoreTask(**task))
         verdicts = [case["verdict"] for case in report["cases"]]

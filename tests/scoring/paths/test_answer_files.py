@@ -30,6 +30,21 @@ def batch(key, answer):
     }
 
 
+def responses(key, answer):
+    thought = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "Answer: [(9, 9)]"}]}
+    said = {"type": "message", "content": [{"type": "output_text", "text": answer}]}
+    usage = {"input_tokens": 30, "input_tokens_details": {"cached_tokens": 20}, "output_tokens": 5}
+    return {"custom_id": key, "response": {"body": {"model": "m", "output": [thought, said], "usage": usage}}}
+
+
+def anthropic(key, answer):
+    blocks = [{"type": "thinking", "thinking": "Answer: [(9, 9)]"}]
+    blocks += ({"type": "text", "text": part} for part in (answer[:1], answer[1:]))
+    usage = {"input_tokens": 10, "cache_read_input_tokens": 20, "output_tokens": 5}
+    message = {"model": "m", "content": blocks, "usage": usage}
+    return {"custom_id": key, "result": {"type": "succeeded", "message": message}}
+
+
 def harness(position, filter_name):
     doc, resps = GRID_QUESTIONS[position], [[TEXTS[position]]]
     return {
@@ -66,6 +81,15 @@ SAME = {
     "column.csv": table(["answer"], [[text] for text in TEXTS]),
     "marked.csv": table().encode("utf-8-sig"),
     "wide.txt": table(delimiter="\t").encode("utf-16"),
+    "responses.jsonl": json_lines(responses(*pair) for pair in GRID_ANSWERS.items()),
+    "completions.jsonl": json_lines(
+        batch(key, "") | {"response": {"body": {"choices": [{"text": text}]}}}
+        for key, text in GRID_ANSWERS.items()
+    ),
+    "anthropic.jsonl": json_lines(anthropic(*pair) for pair in GRID_ANSWERS.items()),
+    "notebook.zip": zipped({"a.jsonl": json_lines(ROWS), ".ipynb_checkpoints/a-checkpoint.jsonl": "[]"}),
+    "twice packed.zip": zipped({"a.csv.gz": gzip.compress(table().encode())}),
+    "results_2026-01-01T10-00-00.json": ROWS,
     "packed.csv.gz": gzip.compress(table().encode()),
     "packed.zip": zipped(
         {"run1/a.jsonl": json_lines(ROWS), "run1/README.md": "", "__MACOSX/run1/._a.jsonl": ""}
@@ -113,7 +137,7 @@ def test_an_empty_answer_keeps_its_place_in_a_column(marked):
 
 def test_numbers_match_ids_however_they_are_typed(questions, marked):
     pack = questions([{name: value for name, value in q.items() if name != "id"} for q in GRID_QUESTIONS])
-    rows = [{"id": key, "answer": text} for key, text in zip((0, 1.0, " 2", "3"), TEXTS, strict=True)]
+    rows = [{"id": key, "answer": text} for key, text in zip((0, 1.0, " 2", "3.0"), TEXTS, strict=True)]
     assert marked(rows[::-1], pack=pack)["verdicts"] == GRID_VERDICTS
 
 
@@ -123,6 +147,28 @@ def test_numbers_match_ids_however_they_are_typed(questions, marked):
 )
 def test_a_run_file_names_itself(marked, about, name):
     assert marked({"generations": RUN, "model_name": "org/m", **about})["summary"].entry_name == name
+
+
+@pytest.mark.parametrize("row", [responses, anthropic])
+def test_a_batch_gives_its_model_and_its_tokens(marked, row):
+    expired = (
+        {"custom_id": "d", "result": {"type": "expired"}}
+        if row is anthropic
+        else batch("d", "") | {"error": "x"}
+    )
+    report = marked(json_lines([*map(row, "abc", TEXTS), expired]), "out.jsonl", cost="$0.06")
+    assert report["summary"].entry_name == "m"
+    assert report["cases"][3]["flags"] == ["unanswered"]
+    tokens = {"input_tokens": 90, "output_tokens": 15, "tokens_per_answer": 35}
+    assert report["usage"] == tokens | {"cost_usd": 0.06, "cost_usd_per_1000": 20}
+
+
+def test_a_table_may_have_tokens_and_dollars_but_a_plain_cost_is_not_money(marked):
+    rows = [(*pair, 4, 7, "0.5") for pair in GRID_ANSWERS.items()]
+    rows[0] = (*rows[0][:3], "nan", "")
+    usage = marked(table(("id", "answer", "cost", "Output Tokens", "cost_usd"), rows), "a.csv")["usage"]
+    assert (usage["tokens_per_answer"], usage["cost_usd"], usage["cost_usd_per_1000"]) == (7, 1.5, 500)
+    assert "usage" not in marked([row | {"cost": 4} for row in ROWS])
 
 
 REFUSED = {
@@ -175,7 +221,12 @@ def test_a_refusal_names_the_row_and_the_cause(marked, name):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"id_field": "key"}, "no row with the id field 'key'"), ({"command": "sh"}, "takes no command")],
+    [
+        ({"id_field": "key"}, "no row with the id field 'key'"),
+        ({"command": "sh"}, "takes no command"),
+        ({"cost": "-1"}, "number of US dollars"),
+        ({"samples": "3"}, "true or false"),
+    ],
 )
 def test_an_option_that_cannot_apply_is_refused(marked, options, message):
     with pytest.raises(InputError, match=message):

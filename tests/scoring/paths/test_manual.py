@@ -15,7 +15,7 @@ from scoring.paths.generator import Recipe, generate
 from tests.support import ROOT, blocks, json_lines
 
 PAGE = (ROOT / "docs/paths.md").read_text()
-SCORING, GENERATING = blocks(PAGE, "sh")
+SCORING, SAMPLING, GENERATING = blocks(PAGE, "sh")
 
 
 @pytest.fixture
@@ -35,6 +35,15 @@ def test_the_question_is_answered_in_fields_of_other_names(run):
     reply = {"doc": {"id": "q1"}, "output": {"choices": [{"text": answer}]}}
     Path("replies.jsonl").write_text(json_lines([reply]))
     assert [case["verdict"] for case in json.loads(run(f"{SCORING} --json"))["cases"]] == ["optimal"]
+
+
+def test_three_seeds_are_averaged(run):
+    Path("questions.jsonl").write_text(*blocks(PAGE, "json"))
+    for seed, answer in enumerate(
+        ["right down down left inspect right right up up inspect", "up", "up"], start=1
+    ):
+        Path(f"seed{seed}.jsonl").write_text(json_lines([{"id": "q1", "answer": answer}]))
+    assert json.loads(run(f"{SAMPLING} --json"))["score"] == 1 / 3
 
 
 def test_questions_are_generated(run, questions):

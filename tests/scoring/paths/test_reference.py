@@ -128,3 +128,12 @@ def test_visiting_the_later_goals_first_is_a_violation(reference_paths, expected
     assert (
         Counter(verdicts[position] for position in answers) == expected[name]["order_probe"]["spec_verdicts"]
     )
+
+
+def test_answers_as_models_and_tools_write_them(reference_paths, questions, marked):
+    folder = reference_paths.with_name("answers")
+    pack = questions(folder / "atlas.jsonl")
+    files = [path for path in folder.iterdir() if path.stem not in ("atlas", "SOURCE")]
+    scores = {path.stem: marked(path, pack=pack)["score"] for path in files}
+    imperfect = {"cut-off-channels": 0, "cut-off-brackets": 0, "three-samples": pytest.approx(2 / 3)}
+    assert scores == dict.fromkeys(scores, 1) | imperfect

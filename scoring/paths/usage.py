@@ -1,0 +1,79 @@
+"""Adds up the tokens and the cost that rows of answers report. Nothing checks them."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from scoring.errors import InputError
+from scoring.evaluation.usage import Usage
+from scoring.inputs import Rows, unboxed
+from scoring.paths.answer_formats import AnswerFormat, is_inspect
+
+# Anthropic and Inspect count cached tokens apart from the other input. OpenAI includes them.
+_CACHED = (
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+    "input_tokens_cache_read",
+    "input_tokens_cache_write",
+)
+_INPUT, _OUTPUT = ("input_tokens", "prompt_tokens"), ("output_tokens", "completion_tokens")
+_COLUMNS = frozenset({"usage", "cost_usd", *_INPUT, *_OUTPUT})
+_LARGEST = 1e12
+
+
+def _amount(value: Any) -> float | None:
+    if type(value := unboxed(value)) in (int, float, str):
+        with suppress(ValueError, OverflowError):
+            return number if 0 <= (number := float(value)) < _LARGEST else None
+    return None
+
+
+def stated_cost(text: str) -> float | None:
+    """The value of the option `cost`, or None if it is empty."""
+    cost = _amount(text.strip().removeprefix("$"))
+    if cost is None and text.strip():
+        raise InputError(f"The cost must be a number of US dollars, such as 12.50, and it is {text[:40]!r}.")
+    return cost
+
+
+class UsageCounter:
+    def __init__(self) -> None:
+        self._input = self._output = self._cost = 0.0
+        self._answers = self._with_tokens = self._with_cost = 0
+
+    def add(self, rows: Rows, layout: AnswerFormat, item: Any, answers: int) -> None:
+        """`item` is one of the rows, and holds this many answers."""
+        self._answers += answers
+        if _COLUMNS.isdisjoint(reply := layout.reply(item)):
+            return
+        usage = reply.get("usage")
+        if is_inspect(rows.about) and isinstance(by_model := item.get("model_usage"), dict):
+            # This covers every call that the solver made, and leaves out a grader's.
+            usage = by_model.get(str(rows.about["eval"].get("model")), usage)
+        # A column called "cost" may well be a route's.
+        cost = _first(reply, ("cost_usd",))
+        if isinstance(usage, dict):
+            reply, cost = usage, _first(usage, ("total_cost", "cost")) if cost is None else cost
+        read, written = _first(reply, _INPUT), _first(reply, _OUTPUT)
+        if read is not None or written is not None:
+            self._input += (read or 0) + sum(_amount(reply.get(name)) or 0 for name in _CACHED)
+            self._output += written or 0
+            self._with_tokens += answers
+        if cost is not None:
+            self._cost += cost
+            self._with_cost += answers
+
+    def total(self, cost: float | None) -> Usage | None:
+        """`cost` is the one that the entrant states for all the answers. None if nothing is known."""
+        known: dict[str, Any] = {}
+        if self._with_tokens:
+            known = {"input_tokens": round(self._input), "output_tokens": round(self._output)}
+            known["tokens_per_answer"] = (self._input + self._output) / self._with_tokens
+        cost, answers = (self._cost, self._with_cost) if cost is None else (cost, self._answers)
+        if answers:
+            known |= {"cost_usd": round(cost, 9), "cost_usd_per_1000": round(1000 * cost / answers, 9)}
+        return Usage(**known) if known else None
+
+
+def _first(fields: Mapping[str, Any], names: tuple[str, ...]) -> float | None:
+    return next((found for name in names if (found := _amount(fields.get(name))) is not None), None)

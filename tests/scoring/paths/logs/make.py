@@ -1,0 +1,81 @@
+"""Made the logs beside it, with inspect-ai 0.3.298 and lm-eval 0.4.13 on mock models. No test runs it.
+
+Run it in an empty folder, with both tools installed and `minrank` on the path.
+
+Both models answer each question three times. They are right, except that Inspect's gives up on the first two
+questions in its second epoch, and the harness's gives up on the first in its first repeat.
+"""
+
+import json
+import re
+import subprocess
+from collections import Counter, deque
+from pathlib import Path
+
+import inspect_ai
+from inspect_ai.model import ContentReasoning, ContentText, ModelOutput, ModelUsage, get_model
+from lm_eval.__main__ import cli_evaluate
+from lm_eval.api.model import LM
+from lm_eval.api.registry import register_model
+
+PAGE = (Path(__file__).parents[4] / "docs/models.md").read_text()
+subprocess.run(re.search(r"minrank generate .*", PAGE)[0].split(), check=True)
+Path("paths.py").write_text(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
+Path("paths.yaml").write_text(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])
+QUESTIONS = {q["prompt"]: q for q in map(json.loads, Path("questions.jsonl").read_text().splitlines())}
+
+
+def solve(prompt):
+    question = QUESTIONS[prompt]
+    routes, seen = deque([[tuple(question["start"])]]), set(map(tuple, question["obstacles"]))
+    while routes:
+        row, column = (route := routes.popleft())[-1]
+        if [[row, column]] == question["goals"]:
+            return str(route)
+        for cell in ((row + 1, column), (row - 1, column), (row, column + 1), (row, column - 1)):
+            if min(cell) >= 0 and max(cell) < question["n"] and cell not in seen:
+                seen.add(cell)
+                routes.append([*route, cell])
+    return "[]"
+
+
+def reply(prompt, asked, questions, time):
+    asked[prompt] += 1
+    gives_up = prompt in list(QUESTIONS)[:questions] and asked[prompt] == time
+    return "I cannot tell." if gives_up else f"Answer: {solve(prompt)}"
+
+
+def run_inspect(log_format):
+    asked = Counter()
+
+    def output(messages, *_):
+        text = reply(messages[0].text, asked, 2, 2)
+        found = ModelOutput.from_content(
+            "planner", [ContentReasoning(reasoning="Perhaps [(9, 9)]."), ContentText(text=text)]
+        )
+        found.usage = ModelUsage(
+            input_tokens=100, input_tokens_cache_read=20, output_tokens=30, total_tokens=150, total_cost=0.002
+        )
+        return found
+
+    model = get_model("mockllm/planner", custom_outputs=output)
+    inspect_ai.eval("paths.py", model=model, epochs=3, max_samples=1, log_format=log_format, log_dir="logs")
+
+
+@register_model("mock")
+class Mock(LM):
+    def __init__(self, **_):
+        super().__init__()
+
+    def generate_until(self, requests):
+        asked = Counter()
+        return [reply(request.args[0], asked, 1, 1) for request in requests]
+
+    loglikelihood = loglikelihood_rolling = None
+
+
+run_inspect("eval")
+run_inspect("json")
+# The harness reads its options from the command line:
+# --model mock --model_args model=mock/planner --include_path . --tasks paths --log_samples --output_path out
+cli_evaluate()
