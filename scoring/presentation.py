@@ -29,6 +29,16 @@ class Presentation:
     """The flags that get a column in breakdowns."""
     board_figures: Sequence[str] = ()
     """The unranked metrics that get a column on the board."""
+    board_facet = ""
+    """If this is the atlas's first facet, each of its groups gets a column on the board and in tables."""
+    optional_figures: Sequence[str] = ()
+    """Further keys of `figures`, which get a column on a board only if some entry has them."""
+    shows_usage = False
+    """Whether boards and exports show the tokens and cost that submissions report."""
+    ratios: Sequence[str] = ()
+    """The metrics for which the integer 0 means that there was nothing to divide by."""
+    higher_is_better: Sequence[str] = ()
+    """The metrics whose highest value a table sets in bold, as it does for sides."""
     heat_side: str | None = None
     """The side that the heat map shows. None shows the share of correct cases."""
     heat_by_side = False

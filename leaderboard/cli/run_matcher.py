@@ -1,24 +1,30 @@
 """Works out which question set each run is for, and scores it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from leaderboard.cli.local import LocalRunner, Prepared, Scored, Selection
-from scoring.atlas.cases import StoppedError
-from scoring.atlas.outline import Outline
+from leaderboard.cli.table_columns import atlas_headings, report_heading, saved_columns, scored_columns
+from scoring.atlas.cases import Pool, StoppedError
+from scoring.atlas.pack import Pack
 from scoring.atlas.split import Split
 from scoring.errors import InputError
 from scoring.evaluation.score import submission_budget
-from scoring.inputs import Source, Tree, is_clutter, name_of
-from scoring.limits import Limits
+from scoring.inputs import Source, Tree, is_clutter, name_of, preview
+from scoring.limits import KB, Limits
 from scoring.registry import all_kinds, get_kind
-from scoring.reports.tables import Result
+from scoring.reports.model import Report, read_report
+from scoring.reports.score_table import Heading, Result
 from scoring.scratch import scratch_folder
 
 _SUFFIXES = re.compile(r"(?<=.)(\.tar|\.(jsonl?|ndjson|[ct]sv))?\.[a-z][a-z0-9]{0,5}$", re.IGNORECASE)
 _JOINS = " _.-"
+_RUN_NUMBER = re.compile(
+    rf"^[0-9]+$|(?:^|[{_JOINS}]+)(?:seed|run|trial)[ _.=-]?[0-9]+(?![^{_JOINS}])", re.IGNORECASE
+)
+_REPORT_FIELDS = re.compile(r'\A\s*\{(?=.*?"digest"\s*:)(?=.*?"track"\s*:)(?=.*?"sides"\s*:)', re.DOTALL)
 
 
 @runtime_checkable
@@ -41,8 +47,13 @@ class RunMatcher:
         selection: Selection,
         split: Split,
         rules: Mapping[str, str],
+        *,
+        means: bool = False,
     ) -> None:
-        self._rules = rules
+        """With `means`, a run's number in a file's name is not part of the entry's name."""
+        self._rules, self._means = rules, means
+        self._reported: dict[str, Heading] = {}
+        """By digest, the questions that are known only from saved reports."""
         self._runner, self._atlas_paths = runner, _distinct(atlases)
         self._given = {
             name: runner.prepare(path, selection, split, rules=rules)
@@ -55,9 +66,15 @@ class RunMatcher:
             self._warn(name, atlas.outline.warnings)
 
     @property
-    def sets(self) -> dict[str, Outline]:
-        atlases = self._given | {name: atlas for name, (atlas, _) in self._carried.items()}
-        return {name: atlas.outline for name, atlas in atlases.items()}
+    def _atlases(self) -> dict[str, Prepared]:
+        return self._given | {name: atlas for name, (atlas, _) in self._carried.items()}
+
+    @property
+    def headings(self) -> list[Heading]:
+        known = [
+            each for name, atlas in self._atlases.items() for each in atlas_headings(name, atlas.outline)
+        ]
+        return [*known, *self._reported.values()]
 
     def add_all(self, runs: Sequence[Path]) -> None:
         """With no atlas, a folder can only be meant as the run files in it."""
@@ -65,6 +82,7 @@ class RunMatcher:
             name_of(path)
         files = [file for path in runs for file in ([path] if self._given else _files_in(path))]
         atlases = {path.resolve() for path in self._atlas_paths}
+        reports = []
         for path in _distinct(files):
             if path.resolve() in atlases:
                 self.warnings.append(f"Skipped {path}: it is one of the atlases.")
@@ -72,8 +90,42 @@ class RunMatcher:
                 self.warnings.append(f"Skipped {path}: it is empty.")
             elif re.search(r"[\ud800-\udfff]", str(path)):
                 raise InputError(f"The name of {path} is not valid UTF-8.")
+            elif _is_report(path):
+                reports.append(path)
             else:
                 self._add(path)
+        for path in reports:
+            self._add_report(path, read_report(path))
+        self._warn_of_other_conditions()
+
+    def _add_report(self, path: Path, report: Report) -> None:
+        """It goes by its digest, so it comes after the runs that bring their questions."""
+        same = [name for name, atlas in self._atlases.items() if atlas.outline.digest == report.digest]
+        if (named := self._named_by(path, None)) and named not in same:
+            raise InputError(f"{path} is a report on other questions than those of {named}.")
+        if name := named or next(iter(same), ""):
+            with Pack(self._atlases[name].pack) as pack:
+                cases = set(pack.ids_in(Pool.PUBLIC))
+            fits = cases == {case.id for case in report.cases}
+        else:
+            heading = report_heading(f"questions {report.digest[:8]}", report)
+            name, fits = (
+                heading.name,
+                self._reported.setdefault(report.digest, heading).cases == heading.cases,
+            )
+        if not fits:
+            raise InputError(f"{path} is a report on {name}, but with other cases private.")
+        self._keep_columns(path, name, "", saved_columns(name, self._atlases.get(name), report))
+
+    def _warn_of_other_conditions(self) -> None:
+        firsts: dict[str, Result] = {}
+        for each in self.found:
+            first = firsts.setdefault(each.report.digest, each)
+            for field in ("revision", "track", "rules"):
+                if getattr(each.report, field) != getattr(first.report, field):
+                    self._warn(
+                        each.file, [f"It differs from {first.file} in its {field}, so they may not compare."]
+                    )
 
     def _add(self, path: Path) -> None:
         carried = self._carried_by(path)
@@ -106,7 +158,7 @@ class RunMatcher:
     def _add_with_its_questions(self, path: Path, carried: _Carried) -> None:
         atlas = self._runner.prepare(path, Selection(carried.kind))
         digest = atlas.outline.digest
-        twins = (name for name, outline in self.sets.items() if outline.digest == digest)
+        twins = (name for name, known in self._atlases.items() if known.outline.digest == digest)
         name = carried.name or next(twins, f"questions {digest[:8]}")
         first, first_path = self._carried.setdefault(name, (atlas, path))
         if first.outline.digest != digest:
@@ -146,13 +198,27 @@ class RunMatcher:
             raise InputError(f"{path}, on {name}: {error}") from None
 
     def _keep(self, path: Path, name: str, scored: Scored) -> None:
-        from_file = _as_word(name).sub("", _stem(path), count=1).strip(_JOINS) or _folder(path)
-        report = scored.evaluation.report
-        self.found.append(Result(report.entry_name or from_file, name, str(path), report))
+        entry = scored.evaluation.report.entry_name
+        self._keep_columns(path, name, entry, scored_columns(name, self._atlases[name], scored))
         self._warn(str(path), scored.warnings)
+
+    def _keep_columns(self, path: Path, name: str, entry: str, columns: Iterable[tuple[str, Report]]) -> None:
+        from_file = _as_word(name).sub("", _stem(path), count=1).strip(_JOINS)
+        if self._means:
+            from_file = _RUN_NUMBER.sub("", from_file).strip(_JOINS)
+        entry = entry or from_file or _folder(path)
+        self.found += (Result(entry, column, str(path), report) for column, report in columns)
 
     def _warn(self, about: str, warnings: Sequence[str]) -> None:
         self.warnings += [line for each in warnings if (line := f"{about}: {each}") not in self.warnings]
+
+
+def _is_report(path: Path) -> bool:
+    """Whether it begins as `minrank score --json` does."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(_REPORT_FIELDS.match(preview(file.read(16 * KB))))
 
 
 def _named(atlases: Sequence[Path]) -> dict[str, Path]:

@@ -20,7 +20,10 @@ class Format(StrEnum):
 
 def table(
     runs: Annotated[
-        list[Path], typer.Argument(help="Run files that carry their questions, or submissions to an --atlas.")
+        list[Path],
+        typer.Argument(
+            help="Run files that carry their questions, JSON reports, or submissions to an --atlas."
+        ),
     ],
     atlas: Annotated[
         list[Path] | None,
@@ -29,6 +32,15 @@ def table(
     form: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="Markdown, LaTeX with booktabs, or CSV.")
     ] = Format.MD,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="The score, a side or a figure, such as optimal_ratio. Can be repeated."
+        ),
+    ] = None,
+    mean: Annotated[
+        bool, typer.Option("--mean", help="Give an entry's several runs one row, with their mean and spread.")
+    ] = False,
     kind: flags.Kind = "",
     root: flags.Root = "",
     only: flags.Only = "",
@@ -51,21 +63,22 @@ def table(
     from leaderboard.cli.run_matcher import RunMatcher
     from scoring.limits import Limits
     from scoring.reports import tables
-    from scoring.reports.tables import ScoreTable
+    from scoring.reports.score_table import SCORE, ScoreTable
 
     selection = Selection(kind, root, only, read_recipe(recipe))
     split, rules = read_split(private_share, seed, private_cases), named_values("--rule", rule)
     if not atlas and (selection != Selection() or private_share or private_cases):
         raise InputError("The flags for reading an atlas need an --atlas.")
     with LocalRunner(Limits.from_environment(), jobs) as runner:
-        matcher = RunMatcher(runner, atlas or [], selection, split, rules)
+        matcher = RunMatcher(runner, atlas or [], selection, split, rules, means=mean)
         matcher.add_all(runs)
     if not matcher.found:
         raise InputError("\n".join(["None of these files could be scored.", *matcher.warnings]))
+    found = ScoreTable.of(matcher.headings, matcher.found, list(dict.fromkeys(metric or [SCORE])), means=mean)
     warn(matcher.warnings)
     write = {
         Format.MD: tables.markdown,
         Format.LATEX: tables.latex,
         Format.CSV: tables.csv,
     }
-    sys.stdout.buffer.writelines(map(str.encode, write[form](ScoreTable.of(matcher.sets, matcher.found))))
+    sys.stdout.buffer.writelines(map(str.encode, write[form](found)))

@@ -166,7 +166,7 @@ def summarise(
     outline, judged = atlas.outline, pair_up(atlas.metadata, outcomes)
     kind = get_kind(outline.kind)
     pools = {pool: some for pool in Pool if (some := [each for each in judged if each.case.pool is pool])}
-    reports = {pool: _pool_report(kind, outline, some) for pool, some in pools.items()}
+    reports = {pool: pool_report(kind, outline.side_names, some) for pool, some in pools.items()}
     report = Report(
         **dict(reports[Pool.PUBLIC]),
         private=reports.get(Pool.PRIVATE),
@@ -187,12 +187,12 @@ def summarise(
     return Evaluation(report=report, breakdowns={pool: break_down(some) for pool, some in pools.items()})
 
 
-def _pool_report(kind: Kind[Any], outline: Outline, judged: Sequence[Judged]) -> PoolReport:
+def pool_report(kind: Kind[Any], sides: Sequence[str], judged: Sequence[Judged]) -> PoolReport:
     totals = add_up(judged)
     return PoolReport(
         score=totals.score,
-        sides=sides_of(outline.side_names, totals),
-        intervals=intervals(judged, outline.side_names),
+        sides=sides_of(sides, totals),
+        intervals=intervals(judged, sides),
         tiebreak=kind.tiebreak(totals),
         totals=totals,
     )

@@ -46,6 +46,8 @@ GLOSSARY = (
     Term("suboptimal", "suboptimal", "The route works, but there is a shorter one."),
     Term("optimal", "optimal", "The route is a shortest one."),
     Term("correct_unreachable", "correct unreachable", "There is no route, and the answer says so."),
+    Term("samples", "samples", "The number of answers to each question, which are averaged."),
+    Term("sample_sd", "spread", "The standard deviation of the scores that the samples get alone."),
     Term("compliance_ratio", "compliance", "The share of answers that are in the form asked for."),
     Term("success_ratio", "success", "The share of reachable questions with a legal, complete route."),
     Term("optimal_ratio", "optimal", "The same, for routes no longer than the question set's own."),
@@ -187,6 +189,11 @@ def example_row(case: Case, samples: int = 1) -> dict[str, Any]:
 class PathPresentation(Presentation):
     flags = (UNANSWERED,)
     board_figures = tuple(geobench.FIGURES)
+    board_facet = SET
+    optional_figures = ("samples", "sample_sd")
+    shows_usage = True
+    ratios = board_figures
+    higher_is_better = tuple(name for name in geobench.FIGURES if name != "distance")
     questions_name = "questions.jsonl"
     example_name = "answers.jsonl"
 
@@ -197,7 +204,9 @@ class PathPresentation(Presentation):
         return PathPresentation(required_samples(rules))
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
-        return geobench.figures(totals.counters)
+        sampled = SampleFigures.of(totals)
+        more = {"samples": len(sampled.scores), "sample_sd": sampled.spread} if sampled else {}
+        return geobench.figures(totals.counters) | more
 
     def remarks(self, totals: Totals) -> list[str]:
         return remarks(totals)

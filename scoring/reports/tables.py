@@ -1,82 +1,15 @@
-"""Entries by question sets, ready to be written in any format."""
+"""Writes a table of entries by question sets as Markdown, LaTeX or CSV."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import NamedTuple
 
-from scoring.atlas.cases import Pool
-from scoring.atlas.outline import Outline
-from scoring.display import figure, natural, printable
-from scoring.evaluation.statistics import Interval
-from scoring.registry import get_kind
-from scoring.reports.model import Report
+from scoring.display import metric, printable
+from scoring.reports.score_table import SCORE, Cell, Heading, ScoreTable
 from scoring.reports.spreadsheets import csv_lines
 
-
-class Result(NamedTuple):
-    entry: str
-    question_set: str
-    file: str
-    report: Report
-
-
-class Heading(NamedTuple):
-    name: str
-    cases: int
-    notes: list[str]
-
-
-class Cell(NamedTuple):
-    score: float
-    interval: Interval
-    best: bool
-    notes: list[str]
-
-
-@dataclass(frozen=True)
-class ScoreTable:
-    headings: list[Heading]
-    rows: dict[str, list[Cell | None]]
-    """By entry, best first on the first set and then on the next. None was not run."""
-
-    @classmethod
-    def of(cls, sets: Mapping[str, Outline], results: Sequence[Result]) -> Self:
-        times = Counter((each.entry, each.question_set) for each in results)
-        ranked = [each for each in results if not each.report.self_reported]
-        rows: dict[str, list[Cell | None]] = {}
-        for entry, name, file, report in results:
-            rivals = [each.report.score for each in ranked if each.question_set == name]
-            best = not report.self_reported and report.score == max(rivals)
-            notes = ["Self-reported: nothing was run."] if report.self_reported else []
-            row = rows.setdefault(
-                entry if times[entry, name] == 1 else f"{entry} ({file})", [None] * len(sets)
-            )
-            row[list(sets).index(name)] = Cell(report.score, report.intervals.score, best, notes)
-        order = sorted(rows, key=lambda entry: ([-c.score if c else 1 for c in rows[entry]], natural(entry)))
-        return cls([_heading(*each) for each in sets.items()], {entry: rows[entry] for entry in order})
-
-    @property
-    def notes(self) -> list[str]:
-        """Each once, in reading order."""
-        parts: list[Heading | Cell] = [*self.headings]
-        parts += [cell for row in self.rows.values() for cell in row if cell]
-        return list(dict.fromkeys(note for part in parts for note in part.notes))
-
-
-def _heading(name: str, whole: Outline) -> Heading:
-    outline, notes = whole.of(Pool.PUBLIC), []
-    if len(outline.sides) == 1:
-        side = get_kind(outline.kind).term(outline.side_names[0]).title
-        notes.append(f"This set has one side only, so its score is just the {side}.")
-    if whole.pools:
-        notes.append("Private cases are left out.")
-    return Heading(name, outline.cases, notes)
-
-
 _NOT_RUN = "not run"
-_CAPTION = "Each score is the entry's weakest side, with its 95% interval. The best on each set is in bold."
 _LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -93,34 +26,38 @@ _LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
 class _Style(NamedTuple):
     escape: Callable[[str], str]
     bold: str
-    interval: str
+    small: str
     mark: str
+    plus_minus: str
 
 
 def markdown(table: ScoreTable) -> Iterator[str]:
-    style = _Style(_for_markdown, "**{}**", "({}, {})", "<sup>{}</sup>")
-    header, *rows = _grid(table, style)
+    style = _Style(_for_markdown, "**{}**", "{}", "<sup>{}</sup>", "±")
+    header, rows = ["Entry"], list(_body(table, style))
+    for each in table.headings:
+        header.append(
+            _set_title(table, style, each) + ("" if table.only_scores else f": {style.escape(each.metric)}")
+        )
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for row in (header, [":" + "-" * (width - 1) for width in widths], *rows):
         yield f"| {' | '.join(map(str.ljust, row, widths))} |\n"
-    for line in (_CAPTION, *_footnotes(table, style)):
+    for line in (_caption(table), *_footnotes(table, style)):
         yield f"\n{line}\n"
 
 
 def latex(table: ScoreTable) -> Iterator[str]:
-    style = _Style(_for_latex, r"\textbf{{{}}}", r"{{\scriptsize ({}, {})}}", r"\textsuperscript{{{}}}")
-    header, *rows = (f"    {' & '.join(row)} \\\\" for row in _grid(table, style))
+    style = _Style(_for_latex, r"\textbf{{{}}}", r"{{\scriptsize {}}}", r"\textsuperscript{{{}}}", r"$\pm$")
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}",
         r"  \centering",
-        rf"  \caption{{{_for_latex(_CAPTION)}}}",
+        rf"  \caption{{{_for_latex(_caption(table))}}}",
         r"  \smallskip",
         rf"  \begin{{tabular}}{{l{'c' * len(table.headings)}}}",
         r"    \toprule",
-        header,
+        *_latex_header(table, style),
         r"    \midrule",
-        *rows,
+        *map(_latex_row, _body(table, style)),
         r"    \bottomrule",
         r"  \end{tabular}",
         *(rf"  \par\smallskip{{\footnotesize {note}}}" for note in _footnotes(table, style)),
@@ -131,35 +68,81 @@ def latex(table: ScoreTable) -> Iterator[str]:
 
 def csv(table: ScoreTable) -> Iterator[str]:
     """Words have a column of their own, so that the others hold only numbers."""
-    parts = ("score", "low", "high", "note")
-    rows = []
+    parts = ("sd", "runs", "note") if table.means else ("low", "high", "note")
+    header, rows = ["entry"], []
+    for each in table.headings:
+        stem = each.name if each.metric == SCORE else f"{each.name} {each.metric}"
+        header += [f"{each.name} {each.metric}", *(f"{stem} {part}" for part in parts)]
     for entry, cells in table.rows.items():
         row: list[object] = [entry]
         for heading, cell in zip(table.headings, cells, strict=True):
             if cell:
-                row += [cell.score, *cell.interval, " ".join([*heading.notes, *cell.notes])]
+                more = (cell.spread, cell.runs) if table.means else cell.interval or (None, None)
+                row += [cell.value, *more, " ".join([*heading.notes, *cell.notes])]
             else:
                 row += [None, None, None, _NOT_RUN]
         rows.append(row)
-    return csv_lines(["entry", *(f"{each.name} {part}" for each in table.headings for part in parts)], rows)
+    return csv_lines(header, rows)
 
 
-def _grid(table: ScoreTable, style: _Style) -> Iterator[list[str]]:
-    numbers = {note: str(number) for number, note in enumerate(table.notes, start=1)}
+def _caption(table: ScoreTable) -> str:
+    cells = [cell for row in table.rows.values() for cell in row if cell]
+    if table.only_scores and not table.means:
+        return (
+            "Each score is the entry's weakest side, with its 95% interval. The best on each set is in bold."
+        )
+    sentences = {
+        "The score is the entry's weakest side.": any(each.metric == SCORE for each in table.headings),
+        "Each figure is the mean of an entry's runs, with their standard deviation and number.": table.means,
+        "In brackets is the 95% interval.": any(cell.interval for cell in cells),
+        "The best in a column is in bold, where higher is better.": any(cell.best for cell in cells),
+    }
+    return " ".join(filter(sentences.get, sentences)) or "Figures by entry and question set."
 
-    def footnote_marks(notes: list[str]) -> str:
-        return style.mark.format(",".join(map(numbers.__getitem__, notes))) if notes else ""
 
+def _marks(table: ScoreTable, style: _Style, notes: list[str]) -> str:
+    return style.mark.format(",".join(str(table.notes.index(note) + 1) for note in notes)) if notes else ""
+
+
+def _set_title(table: ScoreTable, style: _Style, heading: Heading) -> str:
+    return f"{style.escape(heading.name)} (n = {heading.cases:,}){_marks(table, style, heading.notes)}"
+
+
+def _body(table: ScoreTable, style: _Style) -> Iterator[list[str]]:
     def written(cell: Cell) -> str:
-        score = style.bold.format(figure(cell.score)) if cell.best else figure(cell.score)
-        return f"{score} {style.interval.format(*map(figure, cell.interval))}{footnote_marks(cell.notes)}"
+        text = style.bold.format(_number(cell.value)) if cell.best else _number(cell.value)
+        if cell.interval:
+            text += " " + style.small.format(f"({', '.join(map(metric, cell.interval))})")
+        if table.means and cell.value is not None:
+            spread = "" if cell.spread is None else f"{style.plus_minus} {_number(cell.spread)} "
+            text += " " + style.small.format(f"{spread}({cell.runs})")
+        return text + _marks(table, style, cell.notes)
 
-    yield [
-        "Entry",
-        *(f"{style.escape(h.name)} (n = {h.cases:,}){footnote_marks(h.notes)}" for h in table.headings),
-    ]
     for entry, cells in table.rows.items():
         yield [style.escape(entry), *(written(cell) if cell else _NOT_RUN for cell in cells)]
+
+
+def _number(value: float | None) -> str:
+    return f"{value:,.1f}" if isinstance(value, float) and value >= 100 else metric(value)
+
+
+def _latex_header(table: ScoreTable, style: _Style) -> list[str]:
+    """With metrics, each set's name spans its columns."""
+    titles = [_set_title(table, style, each) for each in table.headings]
+    if table.only_scores:
+        return [_latex_row(["Entry", *titles])]
+    spans, rules, first = [""], "", 2
+    for title, same in groupby(titles):
+        width = len(list(same))
+        spans.append(rf"\multicolumn{{{width}}}{{c}}{{{title}}}")
+        rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}"
+        first += width
+    metrics = (style.escape(each.metric) for each in table.headings)
+    return [_latex_row(spans), f"    {rules}", _latex_row(["Entry", *metrics])]
+
+
+def _latex_row(cells: list[str]) -> str:
+    return f"    {' & '.join(cells)} \\\\"
 
 
 def _footnotes(table: ScoreTable, style: _Style) -> list[str]:

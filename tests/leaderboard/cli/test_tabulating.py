@@ -7,8 +7,9 @@ import pytest
 
 from scoring.errors import InputError
 from scoring.evaluation.statistics import Interval
-from scoring.reports.tables import Cell, Heading, ScoreTable, latex, markdown
+from scoring.reports.score_table import Cell, Heading, ScoreTable
 from scoring.reports.tables import csv as as_csv
+from scoring.reports.tables import latex, markdown
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, MISSES_QUIET, SUITE, folder, json_lines, run_file
 
 ANSWERS, QUESTIONS = json.dumps(GRID_ANSWERS), json_lines(GRID_QUESTIONS)
@@ -109,3 +110,78 @@ def test_names_stay_text_in_every_format():
         r"0.5000 {\scriptsize (0.2500, 0.7500)} \\"
     ) in "".join(latex(table)).splitlines()
     assert next(as_csv(table)) == "\ufeffentry,'=a_b score,'=a_b low,'=a_b high,'=a_b note\r\n"
+
+
+@pytest.fixture
+def rows(minrank):
+    def rows(*arguments):
+        text = minrank("table", *arguments, "--format", "csv").stdout_bytes.decode("utf-8-sig")
+        return {row.pop("entry"): row for row in csv.DictReader(io.StringIO(text))}
+
+    return rows
+
+
+def test_the_published_figure_of_a_real_run(minrank, reference_paths):
+    run = reference_paths / "runs/Qwen3-8B_think_PPNL_single.json.gz"
+    assert "| **0.9192** " in minrank("table", run, "--metric", "optimal_ratio").stdout
+
+
+def test_any_side_or_figure_can_be_a_column(minrank):
+    folder(Path.cwd(), {"1.json": run_file("S", "m", "ac"), "2.json": run_file("S", "n", "ac", wrong="a")})
+    metrics = [f"--metric={name}" for name in ("optimal_rate", "success_ratio", "distance")]
+    lines = [
+        line.strip() for line in minrank("table", ".", *metrics, "--format", "latex").stdout.splitlines()
+    ]
+    assert lines[7:13] == [
+        r"& \multicolumn{3}{c}{S (n = 2)} \\",
+        r"\cmidrule(lr){2-4}",
+        r"Entry & optimal\_rate & success\_ratio & distance \\",
+        r"\midrule",
+        r"m & \textbf{1.0000} {\scriptsize (0.2065, 1.0000)} & \textbf{1.0000} & n/a \\",
+        r"n & 0.0000 {\scriptsize (0.0000, 0.7935)} & 0.0000 & n/a \\",
+    ]
+    with pytest.raises(InputError, match=r"No run has the metric 'optimal'\. They have: score, optimal_rate"):
+        minrank("table", ".", "--metric", "optimal")
+
+
+def test_an_entrys_runs_and_reports_share_a_row_with_their_mean(minrank, rows):
+    wrong = json.dumps(GRID_ANSWERS | {"a": "?"})
+    files = {
+        "q.jsonl": QUESTIONS,
+        "gpt-4_seed1.json": ANSWERS,
+        "gpt-4_seed2.json": wrong,
+        "gpt-5/1.json": wrong,
+    }
+    folder(Path.cwd(), files)
+    Path("gpt-4_seed3.json").write_text(minrank("score", "q.jsonl", "gpt-4_seed1.json", "--json").stdout)
+    runs = [*sorted(Path().glob("gpt-4*")), "gpt-5/1.json", "--atlas", "q.jsonl", "--mean"]
+    found = rows(*runs)
+    assert list(found) == ["gpt-4", "gpt-5"]
+    assert float(found["gpt-4"]["q score"]) == pytest.approx(2 / 9)
+    assert (found["gpt-4"]["q runs"], found["gpt-5"]["q sd"]) == ("3", "")
+    assert "**0.2222** ± 0.1925 (3)" in minrank("table", *runs).stdout
+
+
+def test_a_report_needs_no_atlas_but_must_fit_one_that_it_names(minrank, rows):
+    folder(
+        Path.cwd(), {"q.jsonl": QUESTIONS, "other.jsonl": json_lines(GRID_QUESTIONS[:3]), "a.json": ANSWERS}
+    )
+    report = json.loads(minrank("score", "q.jsonl", "a.json", "--json").stdout)
+    folder(
+        Path.cwd(), {"m_other.json": json.dumps(report), "old.json": json.dumps(report | {"revision": "1"})}
+    )
+    name = f"questions {report['digest'][:8]} feasible_ratio"
+    assert float(rows("m_other.json", "--metric", "feasible_ratio")["m_other"][name]) == 2 / 3
+    assert "in its revision" in minrank("table", "m_other.json", "old.json").stderr
+    with pytest.raises(InputError, match="a report on other questions than those of other"):
+        minrank("table", "m_other.json", "--atlas", "other.jsonl")
+
+
+def test_each_set_of_an_atlas_has_a_column(minrank, rows):
+    files = {"q/easy.json": json.dumps(GRID_QUESTIONS[:2]), "q/hard.json": json.dumps(GRID_QUESTIONS[2:])}
+    folder(Path.cwd(), files | {"a.json": ANSWERS})
+    Path("saved.json").write_text(minrank("score", "q", "a.json", "--json").stdout)
+    found = rows("a.json", "saved.json", "--atlas", "q")
+    assert found["a"] == found["saved"]
+    assert [float(found["a"][f"{name} score"]) for name in ("q", "q/easy", "q/hard")] == [1 / 3, 1 / 2, 0]
+    assert "one side only" in found["a"]["q/easy note"]
