@@ -53,6 +53,7 @@ def get_board(
             score=row.score,
             sides=row.sides,
             intervals=row.intervals,
+            figures={each.name: row.figures.get(each.key) for each in board.figures},
             nondeterministic=row.nondeterministic,
             uploaded_at=row.uploaded_at,
         )

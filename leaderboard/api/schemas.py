@@ -218,6 +218,7 @@ class Row(BaseModel):
     score: float
     sides: dict[str, Side]
     intervals: Annotated[Intervals | None, Field(description="Null only on a board narrowed to a group.")]
+    figures: Annotated[dict[str, float | None], Field(description="The board's columns that do not rank.")]
     nondeterministic: Annotated[bool, Field(description="A case got another verdict when it was run again.")]
     uploaded_at: datetime
 

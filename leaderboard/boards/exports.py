@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from leaderboard.boards.cases import CaseTable, Mask
+from leaderboard.boards.figures import COST, TOKENS, usage_figures
 from leaderboard.boards.models import Section
 from leaderboard.boards.narrowing import NarrowedBoard
 from leaderboard.boards.queries import Board, people_of
@@ -39,6 +40,9 @@ def board_export(board: Board, section: str, narrowed: NarrowedBoard | None) -> 
     header = ["rank", "name", "owner", "team", "submission"]
     header += (name + end for name in ("score", *sides) for end in ("", "_low", "_high"))
     header += [*figures, "wrong", "uploaded_at", "atlas_version", "track", "pool", "version", "section"]
+    # These come last, so that the other columns have the same places on every board of a kind.
+    extra = [each for each in board.figures if each.key not in figures]
+    header += (each.name for each in extra)
     rows = (
         [
             *(rank, row.name, row.owner.username, row.team and row.team.name, row.submission_id),
@@ -54,6 +58,7 @@ def board_export(board: Board, section: str, narrowed: NarrowedBoard | None) -> 
             *map(row.figures.get, figures),
             *(row.wrong, row.uploaded_at.isoformat(), board.version.number, row.track, row.pool),
             *(row.entry_version, row.section),
+            *(row.figures.get(figure.key) for figure in extra),
         ]
         for each in (Section if section == "all" else [section])
         for rank, row in (narrowed or board).everyone(each)
@@ -71,6 +76,8 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
     for pool, outline in outlines.items():
         groups = (f"{outline.facets[0]}:{group.name}" for group in outline.groups)
         header += (_PREFIXES[pool] + name for name in ("score", *outline.side_names, *groups))
+    usage = [TOKENS, COST] if version.presentation.shows_usage else []
+    header += (each.name for each in usage)
 
     def figures(run: Run) -> Iterator[float | None]:
         for pool, outline in outlines.items():
@@ -78,6 +85,7 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
             yield from (totals.score, *map(totals.values.get, outline.side_names))
             shares = heat(atlas, run, pool, outline.facets[0]) if outline.groups else {}
             yield from (shares[group.name].value for group in outline.groups)
+        yield from (usage_figures(run.report.usage)[each.key] for each in usage)
 
     def row(run: Run) -> list[Any]:
         submission = run.submission

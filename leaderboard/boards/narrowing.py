@@ -52,6 +52,6 @@ class NarrowedBoard:
         kind = self.board.version.atlas.kind
         row.score, row.tiebreak, row.wrong = totals.score, kind.tiebreak(totals), totals.wrong
         row.sides = {name: Side(**tally._asdict()).model_dump() for name, tally in totals.sides.items()}
-        row.figures = self.board.version.presentation.figures(totals)
+        row.figures |= self.board.version.presentation.figures(totals)
         row.intervals = None
         row.borrowed_sides = tuple(name for name in whole if name not in group.sides)

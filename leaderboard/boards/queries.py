@@ -5,12 +5,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from django.db.models import F, FilteredRelation, FloatField, Func, JSONField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import (
+    Count,
+    F,
+    FilteredRelation,
+    FloatField,
+    Func,
+    JSONField,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    TextField,
+)
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce, Lower
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
+from leaderboard.boards.figures import Figure, optional_columns, set_columns
 from leaderboard.boards.models import BOARD_ORDER, Coverage, Section, Standing
 from leaderboard.boards.standings import row_key
 from leaderboard.submissions.models import Run
@@ -89,6 +102,21 @@ class Board:
     def _rows(self, section: str) -> QuerySet[Standing]:
         return self.all_rows.filter(section=section)
 
+    @cached_property
+    def figures(self) -> list[Figure]:
+        """The columns that do not rank."""
+        kind, optional = self.version.atlas.kind, optional_columns(self.version)
+        # Keys are plain words, so the text of the JSON can be searched without parsing every row.
+        rows = self.all_rows.annotate(text=Cast("figures", TextField()))
+        found = rows.aggregate(
+            **{f"has_{f.key}": Count("pk", filter=Q(text__contains=f'"{f.key}"')) for f in optional}
+        )
+        return [
+            *set_columns(self.version, self.pool).values(),
+            *(each for each in optional if found[f"has_{each.key}"]),
+            *(Figure(name, name, kind.term(name).title) for name in self.version.presentation.board_figures),
+        ]
+
     @property
     def sort_keys(self) -> dict[str, Any]:
         label = Coalesce("team__name", "owner__username") if self.competes else F("name")
@@ -97,7 +125,7 @@ class Board:
             keys[f"side.{side}"] = Cast(
                 KeyTextTransform(str(place), Cast("values", JSONField())), FloatField()
             )
-        for name in self.version.presentation.board_figures:
+        for name, *_ in self.figures:
             keys[f"figure.{name}"] = Cast(KeyTextTransform(name, Cast("figures", JSONField())), FloatField())
         return keys
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import F
 
 from leaderboard.atlases.models import Atlas, AtlasVersion, Participant, Team
+from leaderboard.boards.figures import figures_of
 from leaderboard.boards.models import Coverage, Section, Standing
 from leaderboard.submissions.models import Run, Submission
 from scoring.atlas.cases import Pool, Tally
@@ -96,7 +97,6 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
     for (where, pool), run_id in wanted.items():
         run = Run.objects.select_related("submission").get(pk=run_id)
         result, submission = run.report.pool(pool), run.submission
-        figures = atlas.kind.presentation.figures(result.totals)
         new = Standing.objects.create(
             **where._asdict(),
             version=version,
@@ -113,7 +113,7 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
             sides={name: side.model_dump() for name, side in result.sides.items()},
             values=[result.totals.values[side] for side in version.outline.side_names],
             intervals=result.intervals.model_dump(),
-            figures={name: value for name, value in figures.items() if value is not None},
+            figures=figures_of(version, run, pool),
             tags=",".join(["", *submission.tags, ""]).lower(),
             wrong=result.totals.wrong,
             isolated=run.isolated,

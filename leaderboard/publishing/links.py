@@ -36,6 +36,7 @@ _DOWNLOADS = {
     "case_download": "cases/{case}.bin",
     "open_cases": "open-cases.zip",
     "questions": "questions.bin",
+    "plot_file": "downloads/plot-{plot}.{form}",
     "badge": "badges/{entry}.svg",
     "api:board_file": "downloads/board.{form}",
     "api:atlas_cases_file": "downloads/cases.{form}",
@@ -148,6 +149,7 @@ class Links:
             pattern.format(
                 case=_readable(query.get("id", "")),
                 entry=self._entries[values["pk"]][0] if "pk" in values else "",
+                plot=values.get("plot"),
                 form=values.get("form"),
             )
         )

@@ -17,10 +17,9 @@ class Usage(BaseModel, frozen=True, allow_inf_nan=False, json_schema_serializati
     def sentence(self) -> str:
         parts = []
         if self.tokens_per_answer is not None:
-            parts.append(
-                f"{self.tokens_per_answer:,.0f} tokens an answer "
-                f"({self.input_tokens:,} input and {self.output_tokens:,} output in all)"
-            )
+            counts = {"input": self.input_tokens, "output": self.output_tokens}
+            in_all = " and ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "none"
+            parts.append(f"{self.tokens_per_answer:,.0f} tokens an answer ({in_all} in all)")
         if self.cost_usd is not None:
             parts.append(
                 f"US${dollars(self.cost_usd_per_1000)} for 1,000 answers (US${dollars(self.cost_usd)} in all)"

@@ -7,7 +7,7 @@ from scoring.atlas.cases import Case
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.display import amount, counted, figure
-from scoring.evaluation.totals import Totals
+from scoring.evaluation.totals import AVERAGED, Totals
 from scoring.limits import Limits
 from scoring.paths import geobench, pictures
 from scoring.paths.answer_files import required_samples
@@ -131,7 +131,7 @@ def remarks(totals: Totals) -> list[str]:
 
 def _declarations(totals: Totals) -> tuple[int, float, float]:
     """The questions with no route, and the right and the wrong answers that say that there is none."""
-    counts = totals.counters if SampleFigures.of(totals) else totals.counts
+    counts = totals.counters if AVERAGED in totals.counters else totals.counts
     right, wrong = counts.get("correct_unreachable", 0), counts.get("false_unreachable", 0)
     return round(totals.sides[UNREACHABLE_F1].total - right - wrong), right, wrong
 
@@ -212,7 +212,7 @@ class PathPresentation(Presentation):
         return remarks(totals)
 
     def side_in_words(self, totals: Totals, side: str) -> str:
-        if side != UNREACHABLE_F1:
+        if side != UNREACHABLE_F1 or side not in totals.sides:
             return ""
         unreachable, right, wrong = _declarations(totals)
         return (

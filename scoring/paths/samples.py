@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from math import comb
+from itertools import starmap
+from math import comb, isclose
 from statistics import stdev
 from typing import NamedTuple, Self
 
@@ -63,13 +64,17 @@ class SampleFigures(NamedTuple):
         counters = totals.counters
         if not (count := round(counters.get(AVERAGED, 0) / max(1, totals.cases))):
             return None
-        scores = [
-            min(
-                counters.get(f"{side}.{number}.right", 0) / counters[f"{side}.{number}.total"]
-                for side in totals.sides
-            )
-            for number in range(1, count + 1)
-        ]
+
+        def by_sample(side: str, mean: Tally) -> list[float]:
+            tallies = [
+                Tally(*(counters.get(f"{side}.{number}.{part}", 0) for part in Tally._fields))
+                for number in range(1, count + 1)
+            ]
+            # A narrowed board borrows a side that its group lacks, and that is the same for every sample.
+            is_own = isclose(sum(tally.total for tally in tallies), count * mean.total)
+            return [right / total for right, total in (tallies if is_own else [mean] * count)]
+
+        scores = list(map(min, zip(*starmap(by_sample, totals.sides.items()), strict=True)))
 
         def pass_at(k: int) -> float:
             ways = comb(count, k)

@@ -67,7 +67,7 @@ class UsageCounter:
         """`cost` is the one that the entrant states for all the answers. None if nothing is known."""
         known: dict[str, Any] = {}
         if self._with_tokens:
-            known = {"input_tokens": round(self._input), "output_tokens": round(self._output)}
+            known = {"input_tokens": round(self._input) or None, "output_tokens": round(self._output) or None}
             known["tokens_per_answer"] = (self._input + self._output) / self._with_tokens
         cost, answers = (self._cost, self._with_cost) if cost is None else (cost, self._answers)
         if answers:

@@ -31,12 +31,13 @@ def addresses(slug):
         "pk": [each.pk for each in atlas.submissions.all()],
         "number": sorted({each.number for each in (*atlas.versions.all(), *atlas.challenges.all())}),
         "name": ["source", "only.txt", "private-cases.txt"],
-        "form": ["csv", "json"],
+        "plot": ["sides", "tokens"],
         **{name: ["1"] for name in ("key", "uidb64", "token", "id")},
     }
     runs = [each.pk for each in Run.objects.filter(version__atlas=atlas)]
     for route in dict.fromkeys(routes()):
         values["object_id"] = runs if "/run/" in route and "change" in route else [atlas.pk]
+        values["form"] = ["csv", "svg" if "/plots/" in route else "json"]
         names = _PARAMETER.findall(route)
         assert set(names) <= set(values), f"the walk does not know how to fill in {route}"
         for chosen in product(*map(values.get, names)):

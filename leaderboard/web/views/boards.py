@@ -83,7 +83,7 @@ def _tables(
         "board.html",
         own=permissions.participant.user_ids if permissions.participant else (),
         sides={name: kind.term(name).title for name in shown.outline.side_names},
-        figures=shown.version.presentation.board_figures,
+        figures=[each.key for each in shown.figures],
         tagged=tagged,
         intervals=intervals,
         tag_link=partial(_tag_link, request),
@@ -131,11 +131,10 @@ def _ranked(shown: Board, standings: list[Standing], ranks: list[int]) -> list[_
 
 def _columns(kind: Kind[Any], shown: Board, sorting: Sorting) -> list[SortableColumn]:
     sides = map(kind.term, shown.outline.side_names)
-    figures = map(kind.term, shown.version.presentation.board_figures)
     return [
         sorting.column("score", "score", meaning="the weakest side"),
         *(sorting.column(f"side.{side.name}", side.title, meaning=side.meaning) for side in sides),
-        *(sorting.column(f"figure.{figure.name}", figure.title) for figure in figures),
+        *(sorting.column(f"figure.{each.key}", each.title) for each in shown.figures),
         sorting.column("wrong", "wrong", meaning="cases"),
         sorting.column("uploaded", "submitted", meaning="UTC"),
     ]

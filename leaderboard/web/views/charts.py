@@ -1,4 +1,4 @@
-"""A board's heat map and plots."""
+"""A board's heat map."""
 
 import math
 from typing import Any, NamedTuple
@@ -97,62 +97,3 @@ def _coverage(kind: Kind[Any], shown: Board) -> dict[str, int]:
     counted = shown.coverage()
     groups = [group for group in shown.outline.groups if kind.presentation.heat_side in (None, *group.sides)]
     return {group.name: counted.get(group.name, 0) for group in groups}
-
-
-_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 416, 16, 376
-_MOST_POINTS, _MOST_LABELS, _LABEL_ROOM = 200, 10, 16
-
-
-class _Scale(NamedTuple):
-    """From `low` up to 1, in five steps."""
-
-    low: float
-
-    @classmethod
-    def holding(cls, values: list[float]) -> "_Scale":
-        return cls(next(low for low in (0.95, 0.9, 0.75, 0.5, 0) if low <= min(values)))
-
-    def x(self, value: float) -> float:
-        return round(_LEFT + (value - self.low) / (1 - self.low) * (_RIGHT - _LEFT), 1)
-
-    def y(self, value: float) -> float:
-        return round(_BOTTOM - (value - self.low) / (1 - self.low) * (_BOTTOM - _TOP), 1)
-
-    @property
-    def ticks(self) -> list[dict[str, Any]]:
-        values = [self.low + (1 - self.low) * step / 5 for step in range(6)]
-        return [{"text": f"{value:.2f}", "x": self.x(value), "y": self.y(value)} for value in values]
-
-
-@require_safe
-def plots(request: HttpRequest, slug: str) -> HttpResponse:
-    permissions = AtlasPermissions.of_atlas(request.user, slug)
-    context = atlas_context(request, permissions, "plots")
-    if shown := requested_board(request, permissions):
-        context |= board_context(permissions, shown)
-        context |= {
-            "ranked": shown.standings.exists(),
-            "scatter": _scatter(request, permissions.atlas.kind, shown),
-        }
-    return render(request, "plots.html", context)
-
-
-def _scatter(request: HttpRequest, kind: Kind[Any], shown: Board) -> dict[str, Any] | None:
-    names, standings = shown.outline.side_names, list(shown.standings[:_MOST_POINTS])
-    if not standings or len(names) < 2:
-        return None
-    x, y = (
-        chosen if (chosen := request.GET.get(axis, "")) in names else names[place]
-        for place, axis in enumerate("xy")
-    )
-    scale = _Scale.holding([each.value(name) for each in standings for name in (x, y)])
-    points: list[dict[str, Any]] = []
-    labelled: list[tuple[float, float]] = []
-    for rank, each in zip(shown.ranks_of_page(standings, 0), standings, strict=True):
-        at = scale.x(each.value(x)), scale.y(each.value(y))
-        clear = all(max(abs(at[0] - a), abs(at[1] - b)) > _LABEL_ROOM for a, b in labelled)
-        if label := clear and len(points) < _MOST_LABELS:
-            labelled.append(at)
-        values = {"across": each.value(x), "up": each.value(y)}
-        points.append({"x": at[0], "y": at[1], "rank": rank, "standing": each, "label": label, **values})
-    return {"x": kind.term(x), "y": kind.term(y), "ticks": scale.ticks, "points": points}

@@ -63,7 +63,9 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
                 "about": about.get(name),
                 "wrong": totals.wrong,
                 "cells": [_heat_cell(tally) for tally in kind.presentation.aspects(totals, view).values()],
-                "sides": [totals.share(side) for side in sides],
+                "sides": [
+                    (totals.share(side), kind.presentation.side_in_words(totals, side)) for side in sides
+                ],
                 "counts": [totals.counts.get(flag, 0) for flag in flags],
             }
             for name, totals in page

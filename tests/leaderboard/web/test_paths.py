@@ -1,5 +1,8 @@
+import csv
+import io
 import json
 import re
+from xml.etree import ElementTree
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -76,7 +79,7 @@ def test_an_entrant_needs_only_the_download(grids, client, as_user, owner, worke
     assert words(page, "#cases summary") == ["malformed unanswered a", "hit obstacle b", "order violation d"]
     assert "trusts that each entry came from the model" in words(client.get(BOARD), "#caveats")[0]
     by_goals = words(client.get(posted.url, {"by": "goal_count"}), "#breakdown tbody tr")
-    assert by_goals == ["1 2 0/2 0.0000 2/2 1.0000 1", "2 1 0/1 0.0000 n/a 0"]
+    assert by_goals == ["1 2 0/2 0.0000 1.0000 1", "2 1 0/1 0.0000 n/a 0"]
     assert atlas.submissions.get().name_settled
 
 
@@ -164,3 +167,74 @@ def test_a_files_own_name_cannot_pass_the_limit_on_names(grids, answer, settings
         for model in ("\u200c", "another")
     ]
     assert names == ["a", "a"]
+
+
+@pytest.fixture
+def priced(grids, answer):
+    """Four entries on two sets. Three report tokens, and of those `dear` is beaten by a cheaper one."""
+    atlas = grids(
+        [q | {"set": name} for q, name in zip(GRID_QUESTIONS, ['e"1', 'e"1', "2", "2"], strict=True)]
+    )
+    best = GRID_ANSWERS | {"b": "[(0,0),(0,1),(1,1),(2,1),(2,0)]"}
+    for name, answers, tokens in (
+        ("best", best, 900),
+        ("<cheap> & =co", GRID_ANSWERS, 100),
+        ("dear", GRID_ANSWERS, 4000),
+        ("silent", GRID_ANSWERS, None),
+    ):
+        rows = [{"id": key, "answer": text, "output_tokens": tokens} for key, text in answers.items()]
+        answer(atlas, rows, name=name, options={"cost": "0.5"} if name == "best" else {})
+    return atlas
+
+
+def table_of(response):
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
+
+
+def test_the_board_and_its_exports_have_the_sets_and_what_entries_report(priced, client):
+    headings = " | ".join(words(client.get(BOARD), "#board thead th"))
+    assert 'Set e"1 | Set 2 | Self-reported mean tokens | Self-reported US$' in headings
+    assert "Samples" not in headings
+    by_tokens = words(client.get(BOARD, {"sort": "figure.tokens"}), "#board tbody bdi")
+    assert by_tokens == ["<cheap> & =co", "best", "dear", "silent"]
+    rows = table_of(client.get("/api/v1/atlases/suite/board.csv"))
+    assert [row["self_reported_tokens_per_answer"] for row in rows] == ["900", "100", "4000", ""]
+    assert float(rows[0]["self_reported_usd_per_1000"]) == 125
+    for name in ('e"1', "2"):
+        narrowed = client.get("/api/v1/atlases/suite/board", {"by": "set", "group": name}).json()["items"]
+        assert {row["name"]: row["score"] for row in narrowed} == {
+            r["name"]: float(r[f"set:{name}"]) for r in rows
+        }
+        assert narrowed[0]["figures"]["self_reported_tokens_per_answer"] == 900
+
+
+def test_every_plot_downloads_with_its_points_named(priced, client):
+    links = [link["href"] for link in soup(client.get(f"{BOARD}plots/")).select(".hint a")]
+    assert links == [
+        f"{BOARD}plots/{key}.{form}" for key in ("sides", "tokens", "cost") for form in ("svg", "csv")
+    ]
+    points = table_of(client.get(f"{BOARD}plots/tokens.csv"))
+    assert [(row["name"], row["on_frontier"].lower()) for row in points] == [
+        ("best", "true"),
+        ("<cheap> & =co", "true"),
+        ("dear", "false"),
+    ]
+    picture = ElementTree.fromstring(client.get(f"{BOARD}plots/sides.svg").content)
+    names = {each.text: (each.get("x"), each.get("y")) for each in picture.iterfind("{*}g/{*}text")}
+    assert names.keys() == {"best", "<cheap> & =co", "dear", "silent"}
+    assert len(set(names.values())) == 4
+    assert client.get(f"{BOARD}plots/tokens.png").status_code == 404
+
+
+def test_hidden_results_have_no_plot_files(priced, client):
+    Atlas.objects.update(results_hidden=True)
+    assert {client.get(f"{BOARD}plots/tokens.{form}").status_code for form in ("svg", "csv")} == {403}
+
+
+def test_samples_have_their_spread_on_a_board_narrowed_to_a_group_with_one_side(grids, answer, client):
+    rows = [{"id": key, "generations": [text, "[]"]} for key, text in GRID_ANSWERS.items()]
+    answer(grids(), rows)
+    [row] = client.get("/api/v1/atlases/suite/board", {"by": "route_length", "group": "2"}).json()["items"]
+    borrowed = row["sides"]["unreachable_f1"]["value"]
+    assert (row["figures"]["samples"], borrowed) == (2, 4 / 7)
+    assert row["figures"]["sample_sd"] == pytest.approx(borrowed / 2**0.5)
