@@ -52,7 +52,7 @@ def get_board(
             submission=row.submission_id,
             score=row.score,
             sides=row.sides,
-            intervals=row.intervals,
+            intervals=row.intervals or {"score": (0, 1), "sides": dict.fromkeys(row.sides, (0, 1))},
             figures={each.name: row.figures.get(each.key) for each in board.figures},
             nondeterministic=row.nondeterministic,
             uploaded_at=row.uploaded_at,

@@ -217,7 +217,7 @@ class Row(BaseModel):
     submission: int
     score: float
     sides: dict[str, Side]
-    intervals: Annotated[Intervals | None, Field(description="Null only on a board narrowed to a group.")]
+    intervals: Annotated[Intervals, Field(description="On a narrowed board, each is 0 to 1.")]
     figures: Annotated[dict[str, float | None], Field(description="The board's columns that do not rank.")]
     nondeterministic: Annotated[bool, Field(description="A case got another verdict when it was run again.")]
     uploaded_at: datetime
