@@ -16,7 +16,8 @@ minrank() { printf '%s\\n' "$@" >"$0/words"; echo >&3; read -r status; cat "$0/s
 """
 
 
-def _run(words):
+def run(*arguments):
+    words = list(map(str, arguments))
     stdout, stderr = (TextIOWrapper(BytesIO(), "utf-8", write_through=True) for _ in range(2))
     with redirect_stdout(stdout), redirect_stderr(stderr), pytest.raises(SystemExit) as ended:
         main.run(words)
@@ -25,7 +26,7 @@ def _run(words):
 
 
 def minrank(*arguments, status=0):
-    done = _run(list(map(str, arguments)))
+    done = run(*arguments)
     assert done.returncode == status, done.stdout + done.stderr
     return done
 
@@ -37,7 +38,7 @@ def shell(script, status=0):
         argv = ["env", f"TMPDIR={name}", "sh", "-ec", _MINRANK_FOR_A_SHELL + script, name]
         with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as sh:
             for _ in sh.stdout:
-                done = _run((scratch / "words").read_text().splitlines())
+                done = run(*(scratch / "words").read_text().splitlines())
                 errors += done.stderr
                 (scratch / "said").write_text(done.stdout)
                 print(done.returncode, file=sh.stdin, flush=True)

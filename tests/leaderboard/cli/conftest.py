@@ -1,11 +1,19 @@
 import pytest
-from typer.testing import CliRunner
 
-from leaderboard.cli.main import app
+from scoring.errors import InputError
+from tests import in_process
 
 
 @pytest.fixture
 def minrank(tmp_path, monkeypatch):
-    """Runs a command in this process, in an empty folder. A refusal is raised."""
+    """Runs a command in an empty folder. A refusal is raised."""
+
+    def minrank(*arguments):
+        done = in_process.run(*arguments)
+        if done.returncode == 2:
+            raise InputError(done.stderr.strip())
+        assert done.returncode < 2, done.stderr
+        return done
+
     monkeypatch.chdir(tmp_path)
-    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    return minrank

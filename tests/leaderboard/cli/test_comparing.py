@@ -52,7 +52,7 @@ def test_reports_with_different_sides_are_compared_on_those_that_both_have(compa
     assert (found["score"], list(found["sides"])) == ({"before": 1, "after": 0.5}, ["side"])
     assert ([case["id"] for case in found["broken"]], found["tested"]) == (["c1"], "score")
     assert "Only one report has added" in done.stderr
-    assert compared(report([1, 0]), after).exit_code == 0
+    assert compared(report([1, 0]), after).returncode == 0
 
 
 def test_it_lists_what_was_broken_and_fixed_whatever_the_order_of_cases(compared):
@@ -87,7 +87,7 @@ def test_it_lists_what_was_broken_and_fixed_whatever_the_order_of_cases(compared
 )
 def test_what_counts_as_a_regression(compared, before, after, codes):
     levels = ([], ["--fail-on", "score"], ["--fail-on", "significant"])
-    assert [compared(report(before, 2), report(after, 2), *flags).exit_code for flags in levels] == codes
+    assert [compared(report(before, 2), report(after, 2), *flags).returncode for flags in levels] == codes
 
 
 @pytest.mark.parametrize("tested", ["score", "cases right"])
@@ -118,7 +118,7 @@ def test_reports_give_the_same_test_as_the_stored_results(compared, tmp_path):
 
 def test_the_private_cases_are_compared_only_when_asked(compared):
     before, after = report([1], private=report([1])), report([1], private=report([0]), track="u")
-    assert [compared(before, after, *flags).exit_code for flags in ([], ["--private"])] == [0, 1]
+    assert [compared(before, after, *flags).returncode for flags in ([], ["--private"])] == [0, 1]
     assert compared(before, after).stderr == "The tracks differ: t and u.\n"
     with pytest.raises(InputError, match=r"a\.json has no private cases"):
         compared(report([1]), after, "--private")

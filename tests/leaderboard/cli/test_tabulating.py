@@ -23,7 +23,7 @@ def scores(minrank):
         folder(Path.cwd(), files)
         done = minrank("table", *arguments, "--format", "CSV")
         found = {}
-        for row in csv.DictReader(io.StringIO(done.stdout_bytes.decode("utf-8-sig"))):
+        for row in csv.DictReader(io.StringIO(done.stdout.removeprefix("\ufeff"))):
             sets = [name.removesuffix(" score") for name in row if name.endswith(" score")]
             found[row["entry"]] = {s: json.loads(row[f"{s} score"] or "null") for s in sets}
         return found, done.stderr
@@ -115,7 +115,7 @@ def test_names_stay_text_in_every_format():
 @pytest.fixture
 def rows(minrank):
     def rows(*arguments):
-        text = minrank("table", *arguments, "--format", "csv").stdout_bytes.decode("utf-8-sig")
+        text = minrank("table", *arguments, "--format", "csv").stdout.removeprefix("\ufeff")
         return {row.pop("entry"): row for row in csv.DictReader(io.StringIO(text))}
 
     return rows

@@ -7,11 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from leaderboard.cli.main import app
 from scoring.limits import Limits
 from scoring.paths.generator import Recipe, generate
+from tests.in_process import minrank
 from tests.support import ROOT, blocks, json_lines
 
 PAGE = (ROOT / "docs/paths.md").read_text()
@@ -21,9 +20,7 @@ SCORING, SAMPLING, GENERATING = blocks(PAGE, "sh")
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     def run(command):
-        done = CliRunner().invoke(app, shlex.split(command)[1:], catch_exceptions=False)
-        assert done.exit_code == 0, done.output
-        return done.stdout
+        return minrank(*shlex.split(command)[1:]).stdout
 
     monkeypatch.chdir(tmp_path)
     return run

@@ -4,11 +4,10 @@ from random import Random
 from statistics import fmean, stdev
 
 import pytest
-from typer.testing import CliRunner
 
-from leaderboard.cli.main import app
 from scoring.errors import InputError
 from scoring.limits import Limits
+from tests.in_process import minrank
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, write, zipped
 
 SEEDS = [GRID_ANSWERS, dict.fromkeys("abcd", "[]"), GRID_ANSWERS | {"c": "?"}]
@@ -132,14 +131,10 @@ def test_the_command_takes_several_files_only_as_samples(tmp_path):
         for name, s in zip(("1", ".2", "3"), SEEDS, strict=True)
     ]
 
-    def score(*more):
-        return CliRunner().invoke(app, ["score", str(atlas), *map(str, more)])
-
-    assert "Each question's 3 samples are averaged" in score("--samples", *files).stdout
+    assert "Each question's 3 samples are averaged" in minrank("score", atlas, "--samples", *files).stdout
     for arguments, message in (
         (files, "add --samples"),
         ([*files, files[0], "--samples"], "given twice"),
         ([*files, write(tmp_path / "b.txt", "[]"), "--samples"], "needs a suffix"),
     ):
-        refused = score(*arguments)
-        assert message in f"{refused.exception}{refused.output}"
+        assert message in minrank("score", atlas, *arguments, status=2).stderr
