@@ -3,6 +3,7 @@ import threading
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connections
 
 from leaderboard.challenges.models import Challenge, Trial
 from leaderboard.services import moderation
@@ -177,7 +178,7 @@ def test_a_trial_takes_no_slot_from_submissions(
     atlas = challenged()
     settle(upload(atlas, accepting("__import__('time').sleep(20)")))
     send("one"), send("two")
-    (thread := threading.Thread(target=worker.work)).start()
+    (thread := threading.Thread(target=lambda: (worker.work(), connections.close_all()))).start()
     try:
         eventually(Trial.objects.filter(status="running").exists)
         assert score(atlas).status == "scored"
