@@ -14,6 +14,7 @@ NAMES = (
     "traces",
     "uploads",
     "pages",
+    "lists",
     "crowd",
     "workers",
     "slices",

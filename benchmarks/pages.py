@@ -79,9 +79,10 @@ def scored(slug: str, path: Path, *uploads: Path) -> list[Any]:
     return sent
 
 
-def crowd(upload: Any, submissions: int, entries: int) -> None:
+def crowd(upload: Any, submissions: int, entries: int, *, breakdowns: bool = False) -> None:
     from leaderboard.accounts.models import User
     from leaderboard.boards.models import Standing
+    from leaderboard.submissions.breakdowns import Breakdown
     from leaderboard.submissions.models import Run, Submission
 
     def like(original: Any, **fields: Any) -> Any:
@@ -97,6 +98,8 @@ def crowd(upload: Any, submissions: int, entries: int) -> None:
     runs = Run.objects.bulk_create(
         (like(run, submission=each, score=draw()) for each in uploads), batch_size=200
     )
+    for stored in Breakdown.objects.filter(run=run) if breakdowns else ():
+        Breakdown.objects.bulk_create(like(stored, run=each) for each in runs)
     Standing.objects.bulk_create(
         like(
             standing, entry=str(each.pk), run=each, score=each.score, submission=each.submission, owner=owner

@@ -1,12 +1,14 @@
 """Submissions and their results."""
 
+from collections import defaultdict
+from itertools import product
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import File, Form, Query, Router, Status, UploadedFile
 
 from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
 from leaderboard.api.idempotency import DOCUMENTED, once
-from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation, submissions
 from leaderboard.submissions.arrivals import received_at
@@ -14,7 +16,7 @@ from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Run, Submission
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.submissions.visible_results import VisibleResults
-from leaderboard.worker.queue import place_in_queue, why_waiting
+from leaderboard.worker.queue import places_in_queue, reasons_to_wait
 from scoring.atlas.cases import Pool
 from scoring.reports.model import Report
 
@@ -58,7 +60,7 @@ def list_submissions(request: HttpRequest, slug: str, paging: Query[schemas.Pagi
     """Yours and your team's, newest first. An organiser gets everyone's."""
     permissions = AtlasPermissions.of_atlas(request.user, slug)
     runs = permissions.runs().select_related("submission__owner").order_by("-submission")
-    items = [_submission(request, permissions, run) for run in runs[paging.window]]
+    items = _submissions(request, permissions, list(runs[paging.window]))
     return schemas.Submissions(items=items, count=runs.count())
 
 
@@ -93,10 +95,41 @@ def scored_run(request: HttpRequest, pk: int) -> tuple[AtlasPermissions, Run]:
 
 
 def _submission(request: HttpRequest, permissions: AtlasPermissions, run: Run) -> schemas.Submission:
-    upload, version = run.submission, permissions.atlas.version
-    upload.atlas, run.version = permissions.atlas, version
-    pools = permissions.pools(version) if run.status == Run.Status.SCORED else []
-    results = {pool: _result(run, pool) for pool in pools}
+    return _submissions(request, permissions, [run])[0]
+
+
+def _submissions(
+    request: HttpRequest, permissions: AtlasPermissions, runs: list[Run]
+) -> list[schemas.Submission]:
+    """More runs take no more queries."""
+    version = permissions.atlas.version
+    for run in runs:
+        run.submission.atlas, run.version = permissions.atlas, version
+    results: defaultdict[int, dict[Pool, schemas.Result]] = defaultdict(dict)
+    for pool, track in product(permissions.pools(version), {run.track for run in runs}):
+        scored = [run for run in runs if run.status == Run.Status.SCORED and run.track == track]
+        ranks = Board(version, track, pool).ranks_of_runs(
+            [run for run in scored if run.submission.is_eligible]
+        )
+        for run in scored:
+            result = run.report.pool(pool)
+            results[run.pk][pool] = schemas.Result(
+                score=result.score, sides=result.sides, rank=ranks.get(run.pk)
+            )
+    queued = [run for run in runs if run.unfinished and not run.is_leased]
+    reasons, places = reasons_to_wait(queued), places_in_queue(queued)
+    waits = {pk: f"{why} It is number {places[pk]:,} in the queue." for pk, why in reasons.items()}
+    return [_described(request, permissions, run, results[run.pk], waits.get(run.pk, "")) for run in runs]
+
+
+def _described(
+    request: HttpRequest,
+    permissions: AtlasPermissions,
+    run: Run,
+    results: dict[Pool, schemas.Result],
+    wait: str,
+) -> schemas.Submission:
+    upload = run.submission
     return schemas.Submission(
         **dict(results.get(Pool.PUBLIC, ())),
         private=results.get(Pool.PRIVATE),
@@ -104,10 +137,10 @@ def _submission(request: HttpRequest, permissions: AtlasPermissions, run: Run) -
         name=upload.name,
         owner=upload.owner.username,
         atlas=permissions.atlas.slug,
-        atlas_version=version.number,
+        atlas_version=run.version.number,
         track=run.track,
         status=run.status,
-        message=_message(permissions, run),
+        message=wait if run.unfinished else _message(permissions, run),
         cases_done=run.cases_done,
         withdrawn=upload.withdrawn,
         disqualified=bool(upload.disqualified_for),
@@ -116,21 +149,7 @@ def _submission(request: HttpRequest, permissions: AtlasPermissions, run: Run) -
     )
 
 
-def _result(run: Run, pool: Pool) -> schemas.Result:
-    board, result = Board(run.version, run.track, pool), run.report.pool(pool)
-    standing = board.standing_for(run) if run.submission.is_eligible else None
-    return schemas.Result(
-        score=result.score,
-        sides=result.sides,
-        rank=board.rank_of(standing) if standing and standing.section == Section.RANKED else None,
-    )
-
-
 def _message(permissions: AtlasPermissions, run: Run) -> str:
-    if run.unfinished:
-        return (
-            "" if run.is_leased else f"{why_waiting(run)} It is number {place_in_queue(run):,} in the queue."
-        )
     if run.status == Run.Status.REFUSED:
         return run.message if permissions.sees_file(run.submission) else "Its owner can see why."
     if run.status == Run.Status.FAILED:

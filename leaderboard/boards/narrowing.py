@@ -14,9 +14,9 @@ from scoring.reports.model import Side
 
 
 def group_names(board: Board, facet: str) -> list[str]:
-    """Every run has the same groups, so any one of them tells."""
+    """In natural order. Every run has the same groups, so any one of them tells."""
     found = Breakdown.objects.of(board.all_rows.values_list("run", flat=True)[:1], board.pool, facet)
-    return [name for each in found.values() for name in each.groups.names]
+    return [name for each in found.values() for name in each.names]
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,21 @@ class Board:
         rows = self.all_rows.filter(section__in=[Section.BASELINE, Section.SELF_REPORTED])
         return sorted(rows.values_list("section", flat=True).distinct())
 
+    def ranks_of_runs(self, runs: Sequence[Run]) -> dict[int, int]:
+        """By run id, the rank of the row that each competes for, if it has one."""
+        atlas, owners = self.version.atlas, {run.submission.owner_id for run in runs}
+        teams = {
+            each.user_id: each.team for each in atlas.members.filter(user__in=owners).select_related("team")
+        }
+        entries = {}
+        for run in runs:
+            owner = run.submission.owner_id
+            where = row_key(Participant(atlas, teams.get(owner), (owner,), None), self.version, run)
+            if where.section == Section.RANKED:
+                entries[run.pk] = where.entry
+        found = self.ranks_of_entries(set(entries.values()))
+        return {pk: found[entry] for pk, entry in entries.items() if entry in found}
+
     def ranks_of_entries(self, entries: Iterable[str]) -> dict[str, int]:
         """For those of the entries that are on this board."""
         rows = list(self.standings.filter(entry__in=list(entries)))

@@ -9,13 +9,14 @@ import json
 import struct
 import zlib
 from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from django.db import models
 
 from leaderboard.atlases.fields import JSONText
 from leaderboard.atlases.models import AtlasVersion
 from scoring.atlas.cases import Categorical, Pool
+from scoring.display import natural
 from scoring.evaluation.totals import Breakdowns, Totals
 
 _CODE = struct.Struct("<I")
@@ -36,18 +37,24 @@ class GroupList(models.Model):
     def __str__(self) -> str:
         return self.digest
 
-    @cached_property
-    def places(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self.names)}
+
+class Groups:
+    """A group list as it is read. It never changes, so a process keeps it."""
+
+    def __init__(self, pk: int, digest: str) -> None:
+        names = GroupList.objects.get(pk=pk, digest=digest).names
+        self.places: dict[str, int] = {name: place for place, name in enumerate(names)}
+        self.in_order = tuple(sorted(names, key=natural))
+
+
+_groups = lru_cache(maxsize=64)(Groups)
 
 
 class BreakdownQuerySet(models.QuerySet["Breakdown"]):
     def of(self, run_ids: Iterable[int], pool: Pool, facet: str) -> dict[int, "Breakdown"]:
-        """By run id, in two queries. For a whole board, pass `standings.values_list("run", flat=True)`."""
-        found = list(self.filter(run__in=run_ids, pool=pool, facet=facet))
-        lists = GroupList.objects.in_bulk({each.groups_id for each in found})
-        for each in found:
-            each.groups = lists[each.groups_id]
+        """By run id, in one query. For a whole board, pass `standings.values_list("run", flat=True)`."""
+        found = self.filter(run__in=run_ids, pool=pool, facet=facet)
+        found = found.select_related("groups").defer("groups__names")
         return {each.run_id: each for each in found}
 
     def store(self, run_id: int, version_id: int, pools: Mapping[Pool, Breakdowns]) -> None:
@@ -90,9 +97,14 @@ class Breakdown(models.Model):
     def __str__(self) -> str:
         return f"run {self.run_id} by {self.facet}"
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of its groups, in natural order."""
+        return _groups(self.groups_id, self.groups.digest).in_order
+
     def read(self, only: Iterable[str] | None = None) -> dict[str, Totals]:
         """Totals by group: of every group, or of those in `only` that exist."""
-        places = self.groups.places
+        places = _groups(self.groups_id, self.groups.digest).places
         lines, codes = zlib.decompress(self.totals).split(b"\n"), zlib.decompress(self.codes)
         return {
             name: _parse_totals(lines[_CODE.unpack_from(codes, places[name] * _CODE.size)[0]])

@@ -232,8 +232,9 @@ class Run(Job):
         return Report.model_validate(self.report_json)
 
     def groups(self, pool: Pool, facet: str) -> list[str]:
+        """In natural order."""
         stored = self._stored_breakdown(pool, facet)
-        return list(stored.groups.names) if stored else []
+        return list(stored.names) if stored else []
 
     def breakdown(self, pool: Pool, facet: str, only: Iterable[str] | None = None) -> dict[str, Totals]:
         """An atlas may have thousands of groups, so `only` can name the ones to read.
@@ -245,7 +246,7 @@ class Run(Job):
 
     @staticmethod
     def load_breakdowns(runs: Sequence["Run"], pool: Pool, facet: str) -> None:
-        """Fetches one facet for all the runs in two queries. `Breakdown.objects.of` needs only their ids."""
+        """Fetches one facet for all the runs in one query. `Breakdown.objects.of` needs only their ids."""
         found = Breakdown.objects.of([run.pk for run in runs], pool, facet)
         for run in runs:
             run._breakdowns[pool, facet] = found.get(run.pk)

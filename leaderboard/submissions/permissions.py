@@ -71,6 +71,7 @@ class AtlasPermissions:
     ) -> tuple[Self, Run]:
         """With its run on the current version. `or_removed` also finds one that is hidden from the user."""
         runs = Run.objects.current().select_related("submission__atlas", "submission__owner", "version")
+        runs = runs.defer("version__outline_json")
         if 0 < pk < 2**63 and (run := runs.filter(submission=pk).first()):
             atlas = run.version.atlas = run.submission.atlas
             atlas.current = run.version

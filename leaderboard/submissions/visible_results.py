@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, compress, count, islice
+from functools import lru_cache
+
+import numpy as np
 
 from leaderboard.atlases.models import Atlas
+from leaderboard.storage.files import local_copy
 from leaderboard.submissions.models import LAST_CASE, Run
 from leaderboard.submissions.permissions import AtlasPermissions, is_open
-from scoring.atlas.cases import Case, CaseMetadata, Judgement, Pool
+from scoring.atlas.cases import Case, CaseMetadata, Categorical, Judgement, Pool
 from scoring.atlas.pack import Pack
 from scoring.evaluation.comparison import Comparison, compare
 from scoring.presentation import Content
@@ -57,6 +59,12 @@ def question_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
 def example_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
     with atlas.version.open_pack() as pack:
         yield atlas.kind.presentation.example_name, atlas.version.presentation.example(pack)
+
+
+@lru_cache(maxsize=16)
+def _metadata_in(stored_pack: str) -> Categorical[CaseMetadata]:
+    with local_copy(stored_pack) as path, Pack(path) as pack:
+        return pack.metadata
 
 
 @dataclass(frozen=True)
@@ -126,19 +134,17 @@ class VisibleResults:
         """
         self.permissions.pool(run.version, pool)
         with run.version.open_pack() as pack, run.open_results() as results:
-            metadata, outcomes = pack.metadata, results.outcomes
-            pairs = partial(zip, metadata.codes, outcomes.codes, strict=True)
-            chosen = {
-                (p, o)
-                for p, o in set(pairs())
-                if metadata.distinct[p].pool is pool and wanted(metadata.distinct[p], outcomes.distinct[o])
-            }
-            right = {(p, o) for p, o in chosen if outcomes.distinct[o].correct}
-            positions = chain.from_iterable(
-                compress(count(), map(some.__contains__, pairs())) for some in (chosen - right, right) if some
-            )
+            metadata, outcomes = _metadata_in(run.version.pack), results.outcomes
+            # Each distinct pair of metadata and judgement is looked at once.
+            width = len(outcomes.distinct)
+            pairs, codes = np.unique(np.array(metadata.codes) * width + outcomes.codes, return_inverse=True)
+            chosen, right = np.zeros((2, pairs.size), bool)
+            for at, pair in enumerate(map(int, pairs)):
+                about, judgement = metadata.distinct[pair // width], outcomes.distinct[pair % width]
+                chosen[at], right[at] = about.pool is pool and wanted(about, judgement), judgement.correct
+            positions = [np.flatnonzero(some[codes]) for some in (chosen & ~right, chosen & right)]
             shown: list[ShownCase] = []
-            for position in islice(positions, window.start, window.stop):
+            for position in np.concatenate(positions)[window].tolist():
                 case = pack.cases()[position]
                 if shown or outcomes[position].correct:
                     shown.append(self._named(case, outcomes[position]))

@@ -2,10 +2,12 @@
 
 import errno
 import threading
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 
 from django.db import IntegrityError, InterfaceError, OperationalError, transaction
 from django.db.models import Max, Min, Q, QuerySet
@@ -15,6 +17,8 @@ from leaderboard.atlases.models import AtlasVersion, KindRevision
 from leaderboard.storage.files import StorageError
 from leaderboard.submissions.models import Run, Slice, Submission, Worker
 from scoring.registry import installed_revisions
+
+_ORDER = ("rescoring", "turn", "id")
 
 
 def enqueue(submissions: Iterable[Submission], version: AtlasVersion, *, rescoring: bool) -> None:
@@ -76,7 +80,7 @@ def claimable(
         runs = runs.filter(Q(lane="") | Q(submission__trusted=True))
     if not rescoring:
         runs = runs.filter(rescoring=False)
-    return runs.order_by("rescoring", "turn", "id")
+    return runs.order_by(*_ORDER)
 
 
 def claimable_slices(*, programs: bool = True, rescoring: bool = True, platform: str = "") -> QuerySet[Slice]:
@@ -119,8 +123,23 @@ def sandbox_missing() -> bool:
 
 def place_in_queue(run: Run) -> int:
     """Counts from 1. One owner's first submission can still move ahead of another's fifth."""
+    return 1 + Run.objects.filter(_ahead_of(run), status=Run.WAITING).count()
+
+
+def places_in_queue(runs: Sequence[Run]) -> dict[int, int]:
+    """By run id, in two queries."""
+    if not runs:
+        return {}
+    order = attrgetter(*_ORDER)
+    first, last = min(runs, key=order), max(runs, key=order)
+    between = Run.objects.filter(_ahead_of(last), ~_ahead_of(first), status=Run.WAITING)
+    start, keys = place_in_queue(first), sorted(between.values_list(*_ORDER))
+    return {run.pk: start + bisect_left(keys, order(run)) for run in runs}
+
+
+def _ahead_of(run: Run) -> Q:
     alike = Q(rescoring=run.rescoring) & (Q(turn__lt=run.turn) | Q(turn=run.turn, pk__lt=run.pk))
-    return 1 + Run.objects.filter(alike | Q(rescoring__lt=run.rescoring), status=Run.WAITING).count()
+    return alike | Q(rescoring__lt=run.rescoring)
 
 
 def missing_scorer(needed: Mapping[str, str]) -> str:
@@ -162,25 +181,43 @@ def _why_outdated(version: AtlasVersion) -> str:
 
 
 def why_waiting(run: Run) -> str:
-    kind, revision = run.version.atlas.kind_name, run.version.revision
+    return reasons_to_wait([run])[run.pk]
+
+
+def reasons_to_wait(runs: Sequence[Run]) -> dict[int, str]:
+    """By run id, for runs on one version. More runs take no more queries."""
+    if not runs:
+        return {}
+    if obstacle := _why_none_is_scored(runs[0].version):
+        return {run.pk: obstacle for run in runs}
+    lanes = {run.lane for run in runs} - {""}
+    busy = set(Run.objects.filter(status=Run.WORKING, lane__in=lanes).values_list("lane", flat=True))
+    no_sandbox = bool(lanes) and sandbox_missing()
+    return {run.pk: _own_reason(run, no_sandbox=no_sandbox, lane_busy=run.lane in busy) for run in runs}
+
+
+def _why_none_is_scored(version: AtlasVersion) -> str:
+    kind, revision = version.atlas.kind_name, version.revision
     if KindRevision.recorded().get(kind, revision) != revision:
-        return _why_outdated(run.version)
+        return _why_outdated(version)
     if not Worker.objects.alive().exists():
         return "No worker is running. The submission is safe, and will be scored when one starts."
     if not Worker.objects.alive().filter(storage_problem="").exists():
         return "No worker can use the file storage just now. The submission will be scored when one can."
-    if missing := missing_scorer({kind: revision}):
-        return missing
+    return missing_scorer({kind: revision})
+
+
+def _own_reason(run: Run, *, no_sandbox: bool, lane_busy: bool) -> str:
     if run.platform:
         return f"{run.cases_done:,} of its cases are judged. It takes turns with other submissions."
-    if run.lane and not run.submission.trusted and sandbox_missing():
+    if no_sandbox and run.lane and not run.submission.trusted:
         return (
             "No worker has a sandbox, so this program cannot be isolated. It waits until bubblewrap is "
             "installed on a worker, or a superuser releases it."
         )
     if run.tries or run.fault:
         return "The server had a fault while scoring it, and will try again. The submission is not to blame."
-    if run.lane and Run.objects.filter(status=Run.WORKING, lane=run.lane).exists():
+    if lane_busy:
         return "Another of its owner's programs is running on this atlas, and they run one at a time."
     return "It is waiting for a free worker."
 

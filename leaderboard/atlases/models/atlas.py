@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from django.conf import settings
@@ -33,7 +33,10 @@ from scoring.registry import get_kind
 
 class AtlasQuerySet(models.QuerySet["Atlas"]):
     def published(self) -> "AtlasQuerySet":
-        return self.filter(current__isnull=False).select_related("current")
+        return self.filter(current__isnull=False).with_version()
+
+    def with_version(self) -> "AtlasQuerySet":
+        return self.select_related("current").defer("current__outline_json")
 
     def with_slug(self, text: str) -> "AtlasQuerySet":
         """Filters by slug. Safe for any text, even text that a database would refuse."""
@@ -187,6 +190,18 @@ class Atlas(ImportSettings, CompetitionRules):
             Event.note(self, None, f"Held version {version.number} as a draft: the atlas is {self.state()}.")
 
 
+class AtlasVersionManager(models.Manager["AtlasVersion"]):
+    def get_queryset(self) -> "models.QuerySet[AtlasVersion]":
+        """An outline may describe thousands of groups. A query that joins a version should defer it too."""
+        return super().get_queryset().defer("outline_json")
+
+
+@lru_cache(maxsize=256)
+def _outline(version_id: int, pack: str) -> Outline:
+    """An outline never changes, so a process reads it once. An id can be reused, but not with its pack."""
+    return Outline.model_validate(AtlasVersion.objects.values_list("outline_json").get(pk=version_id)[0])
+
+
 class AtlasVersion(ImportSettings, Job):
     """Cases and answers, which never change once they are ready."""
 
@@ -223,6 +238,8 @@ class AtlasVersion(ImportSettings, Job):
         default=list, blank=True, help_text="If it was refused, the recipes that fit it."
     )
 
+    objects = AtlasVersionManager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["atlas", "number"], name="one_version_a_number"),
@@ -255,7 +272,7 @@ class AtlasVersion(ImportSettings, Job):
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline.model_validate(self.outline_json)
+        return _outline(self.pk, self.pack)
 
     @property
     def presentation(self) -> Presentation:

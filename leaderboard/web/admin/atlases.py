@@ -23,7 +23,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Atlas]:
-        return Atlas.objects.managed_by(request.user).select_related("current").order_by("-pk")
+        return Atlas.objects.managed_by(request.user).with_version().order_by("-pk")
 
     # Staff may create atlases, and get_queryset keeps them to those that they organise.
     def has_module_permission(self, request: HttpRequest) -> bool:

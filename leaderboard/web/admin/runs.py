@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -11,7 +12,7 @@ from leaderboard.services import submissions
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.confirmation import ask_first
-from leaderboard.worker.queue import why_waiting
+from leaderboard.worker.queue import reasons_to_wait, why_waiting
 from scoring.display import counted, figure
 
 
@@ -37,6 +38,16 @@ class RunAdmin(ReadOnlyAdmin):
         runs = Run.objects.filter(version__atlas__in=Atlas.objects.managed_by(request.user))
         runs = runs.select_related("submission__owner", "version__atlas")
         return runs.defer("version__outline_json").order_by("-pk")
+
+    def get_changelist_instance(self, request: HttpRequest) -> ChangeList:
+        """Finds why the page's runs wait, with no query for each row."""
+        page = super().get_changelist_instance(request)
+        unfinished = [run for run in page.result_list if run.unfinished]
+        for version in {run.version_id for run in unfinished}:
+            reasons = reasons_to_wait(runs := [run for run in unfinished if run.version_id == version])
+            for run in runs:
+                run.reason_to_wait = reasons[run.pk]
+        return page
 
     def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
         fault = ("worker", "fault") if request.user.is_superuser else ()
@@ -74,7 +85,9 @@ class RunAdmin(ReadOnlyAdmin):
     def result(self, run: Run) -> str:
         if run.status == Run.Status.SCORED:
             return figure(run.score) + (", not isolated" if run.isolated is False else "")
-        return why_waiting(run) if run.unfinished and not run.is_leased else run.message.partition("\n")[0]
+        if run.unfinished and not run.is_leased:
+            return getattr(run, "reason_to_wait", "") or why_waiting(run)
+        return run.message.partition("\n")[0]
 
     @admin.action(
         description="Release: run without isolation, with full access to this server", permissions=["release"]

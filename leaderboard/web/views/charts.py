@@ -14,7 +14,6 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.table_rows import rows_html
 from leaderboard.web.views.context import atlas_context, board_context, chosen_facet, requested_board
 from leaderboard.web.views.helpers import page_of
-from scoring.display import natural
 from scoring.kind import Kind
 from scoring.reports.markup import HEAT_LEVELS
 
@@ -47,7 +46,7 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
     runs = [standing.run for standing in standings]
     Run.load_breakdowns(runs, shown.pool, facet)
     presentation = kind.presentation
-    names = sorted(runs[0].groups(shown.pool, facet), key=natural) if runs else []
+    names = runs[0].groups(shown.pool, facet) if runs else []
     lists_uncaught = presentation.lists_uncaught and facet == outline.facets[0]
     coverage = _coverage(kind, shown) if lists_uncaught else {}
     # The cases with no group come first. Under a defect, those are all the valid ones.

@@ -16,7 +16,6 @@ from leaderboard.submissions.permissions import AtlasPermissions, open_case_coun
 from leaderboard.web.views.helpers import page_of
 from scoring.atlas.cases import Pool
 from scoring.atlas.outline import Outline
-from scoring.display import natural
 
 _LISTED_GROUPS = 100
 
@@ -71,7 +70,7 @@ def _invitations(permissions: AtlasPermissions) -> list[Team]:
 
 def managed_atlas(request: HttpRequest, slug: str) -> Atlas:
     """An atlas that the user organises, live or not."""
-    if atlas := Atlas.objects.managed_by(request.user).with_slug(slug).first():
+    if atlas := Atlas.objects.managed_by(request.user).with_version().with_slug(slug).first():
         return atlas
     AtlasPermissions.of_atlas(request.user, slug)  # For its 404, where they may not know of the atlas.
     raise PermissionDenied
@@ -109,7 +108,7 @@ def group_chooser(request: HttpRequest, board: Board) -> dict[str, Any]:
     facet, group = request.GET.get("by", ""), request.GET.get("group")
     narrowed = None if group is None else NarrowedBoard.of(board, facet, group)
     facet = narrowed.facet if narrowed else facet if facet in facets else ""
-    names = sorted(group_names(board, facet), key=natural) if facet and not narrowed else []
+    names = group_names(board, facet) if facet and not narrowed else []
     return {
         "narrowed": narrowed,
         "group": group,

@@ -15,13 +15,11 @@ from leaderboard.submissions.visible_results import ShownCase, VisibleResults
 from leaderboard.web.views.context import chosen_facet
 from leaderboard.web.views.helpers import Sorting, page_of
 from scoring.atlas.cases import CaseMetadata, Judgement, Pool, Tally
-from scoring.display import natural
 from scoring.evaluation.totals import Totals
 from scoring.reports import markdown
 from scoring.reports.markup import HEAT_LEVELS, heat_level
 
 _GROUP_ROWS, _CASE_ROWS = 50, 20
-_Row = tuple[str, Totals]
 
 
 def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> dict[str, Any]:
@@ -30,19 +28,23 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
     if not outline.facets:
         return {}
     facet = chosen_facet(request, outline)
-    groups = run.breakdown(pool, facet)
-    sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups.values())]
+    names = run.groups(pool, facet)
+    groups = list(run.breakdown(pool, facet, names).values())
+    sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups)]
     flags = run.version.presentation.flags
-    values: dict[str, Callable[[_Row], Any]] = {
-        "name": lambda row: natural(row[0]),
-        "wrong": lambda row: row[1].wrong,
+    values: dict[str, Callable[[Totals], Any]] = {
+        "wrong": lambda totals: totals.wrong,
         **{f"side.{side}": _side_value(side) for side in sides},
         **{f"count.{flag}": _count(flag) for flag in flags},
     }
-    sorting = Sorting.from_request(request, values, "-wrong")
-    ordered = sorting.apply(sorted(groups.items(), key=values["name"]), values[sorting.key])
+    sorting = Sorting.from_request(request, {"name", *values}, "-wrong")
+    value = values.get(sorting.key)
+    # The names are in order already, so a group's place stands for its name.
+    ordered = sorting.apply(range(len(names)), lambda at: value(groups[at]) if value else at)
     page = page_of(request, ordered, _GROUP_ROWS, "groups")
-    about = {group.name: group for group in outline.groups} if facet == outline.facets[0] else {}
+    shown = {names[at]: groups[at] for at in page}
+    known = outline.groups if facet == outline.facets[0] else []
+    about = {group.name: group for group in known if group.name in shown}
     return {
         "facets": [kind.term(name) for name in outline.facets],
         "facet": kind.term(facet),
@@ -68,7 +70,7 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
                 ],
                 "counts": [totals.counts.get(flag, 0) for flag in flags],
             }
-            for name, totals in page
+            for name, totals in shown.items()
         ],
     }
 
@@ -77,12 +79,12 @@ def _heat_cell(tally: Tally) -> dict[str, Any]:
     return {"tally": tally, "level": None if tally.value is None else heat_level(tally.value)}
 
 
-def _side_value(side: str) -> Callable[[_Row], float | None]:
-    return lambda row: row[1].share(side).value
+def _side_value(side: str) -> Callable[[Totals], float | None]:
+    return lambda totals: totals.share(side).value
 
 
-def _count(flag: str) -> Callable[[_Row], int]:
-    return lambda row: row[1].counts.get(flag, 0)
+def _count(flag: str) -> Callable[[Totals], int]:
+    return lambda totals: totals.counts.get(flag, 0)
 
 
 def case_list(
