@@ -8,6 +8,7 @@ import logging
 import resource
 import shutil
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -34,7 +35,7 @@ from scoring.limits import MB
 THREADS, MOST_DOWNLOADS = 8, 200
 # macOS allows no more. A connection needs up to three: its socket, a buffer on disk and a stored file.
 _OPEN_FILES, _FILES_A_CONNECTION = 10_240, 3
-_STALLED_SECONDS, _REPORT_SECONDS = 600, 1
+_STALLED_SECONDS, _REPORT_SECONDS, _TURN_SECONDS = 600, 1, 3
 logger = logging.getLogger(__name__)
 
 
@@ -122,6 +123,7 @@ class WebServer(TcpWSGIServer):
 
     def __init__(self, site: WSGIApplication, listener: socket.socket) -> None:
         self._site, self._pool, self._stopped = site, _Pool(), threading.Event()
+        self._turn = threading.Lock()
         self.most_connections = _allow_open_files() // _FILES_A_CONNECTION
         adjustments = Adjustments(
             asyncore_use_poll=True,
@@ -148,9 +150,14 @@ class WebServer(TcpWSGIServer):
 
     def run(self) -> None:
         threading.Thread(target=self._report_backlog, name="backlog", daemon=True).start()
+        # The reading thread waits for the interpreter's lock after every system call. At Python's 5 ms
+        # a turn, it falls seconds behind in a rush, and on-time uploads turn late.
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(0.0005)
         try:
             super().run()
         finally:
+            sys.setswitchinterval(usual)
             self._stopped.set()
 
     def handle_accept(self) -> None:
@@ -192,7 +199,21 @@ class WebServer(TcpWSGIServer):
                 return
             connection.close()  # An export opens another. Other downloads need none.
             start_response(*started)
-            yield from response
+            pieces = iter(response)
+            while (piece := self._next_in_turn(pieces)) is not None:
+                yield piece
+
+    def _next_in_turn(self, pieces: Iterator[bytes]) -> bytes | None:
+        """Downloads are made one piece at a time, or fifty would leave the pages a fiftieth of the processor.
+
+        One that waits for its storage holds up the others for only a few seconds.
+        """
+        held = self._turn.acquire(timeout=_TURN_SECONDS)
+        try:
+            return next(pieces, None)
+        finally:
+            if held:
+                self._turn.release()
 
     def _report_backlog(self) -> None:
         """Keeps a row for as long as uploads wait here, so that no reveal happens before they are stored."""
