@@ -1,6 +1,6 @@
 """Every list and plot at 2,000 uploads, with 5,000 defects and with 25, through Django's test client.
 
-    .venv/bin/python -m benchmarks.lists
+    .venv/bin/python -m benchmarks.lists ['heat map' export ...]
 
 Each site has a process of its own, and the same 5,004 cases. Its rows are copies of one real upload.
 """
@@ -8,6 +8,7 @@ Each site has a process of its own, and the same 5,004 cases. Its rows are copie
 import gc
 import logging
 import statistics
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -66,13 +67,15 @@ def megabytes(address: str) -> tuple[float, float]:
     return peak / MB, size / MB
 
 
-def main(home: Path, processes: list[ProcessPoolExecutor]) -> None:
+def main(home: Path, processes: list[ProcessPoolExecutor], wanted: list[str]) -> None:
     def in_turn(*call: Any) -> list[Any]:
         return [process.submit(*call).result() for process in processes]
 
     filling = [each.submit(fill, home / str(n), n) for each, n in zip(processes, DEFECTS, strict=True)]
     print("database: {:.0f} and {:.0f} MB".format(*(each.result() for each in filling)))
     for name, address in (WITHOUT_DEFECTS | WITH_DEFECTS).items():
+        if wanted and name not in wanted:
+            continue
         first, *rounds = (in_turn(milliseconds, address) for _ in range(ROUNDS + 1))
         few, many = map(statistics.median, zip(*rounds, strict=True))
         (small, _), (large, _) = in_turn(megabytes, address)
@@ -81,10 +84,12 @@ def main(home: Path, processes: list[ProcessPoolExecutor]) -> None:
             f"{small:.2f} and {large:.2f} MB, {large / small:.1f} times; at first {first[1]:.0f} ms",
             flush=True,
         )
+    if wanted and "export" not in wanted:
+        return
     took, (peak, size) = (processes[1].submit(how, WIDE_EXPORT).result() for how in (milliseconds, megabytes))
     print(f"the export of every defect: {size:.0f} MB in {took / 1000:.1f} s, at a peak of {peak:.0f} MB")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as a, ProcessPoolExecutor(1) as b:
-        main(Path(scratch), [a, b])
+        main(Path(scratch), [a, b], sys.argv[1:])

@@ -113,8 +113,9 @@ class VisibleResults:
         ):
             return None
         with run.version.open_pack() as pack, run.open_results() as results:
+            metadata = _metadata_in(run.version.pack)
             for position in range(run.version.outline.cases):
-                shown = self.permissions.manages or is_open(self.permissions.atlas, pack.metadata[position])
+                shown = self.permissions.manages or is_open(self.permissions.atlas, metadata[position])
                 if shown and not results.outcomes[position].correct:
                     view = self.permissions.atlas.kind.presentation.view()
                     return self._show(pack, run, pack.cases()[position], results[position], view)
@@ -155,9 +156,11 @@ class VisibleResults:
     def case(self, run: Run, case_id: str, view: str) -> ShownCase | None:
         with run.version.open_pack() as pack, run.open_results() as results:
             position = pack.position(case_id)
-            if position is None or pack.metadata[position].pool not in self.permissions.pools(run.version):
+            if position is None or (case := pack.case(case_id)).pool not in self.permissions.pools(
+                run.version
+            ):
                 return None
-            return self._show(pack, run, pack.cases()[position], results[position], view)
+            return self._show(pack, run, case, results[position], view)
 
     def answer(self, case_id: str) -> ShownAnswer | None:
         """None if the live version has no such case, or its results are hidden from the user."""

@@ -146,7 +146,8 @@ class Pack:
 
     def cases(self) -> Sequence[Case]:
         """Every case, in atlas order. Each is read when it is asked for."""
-        return _Cases(self._db, self.outline.cases)
+        [(count,)] = self._db.execute("SELECT coalesce(max(position) + 1, 0) FROM cases")
+        return _Cases(self._db, count)
 
     def position(self, case_id: str) -> int | None:
         row = self._db.execute("SELECT position FROM cases WHERE id = ?", (case_id,)).fetchone()

@@ -6,6 +6,7 @@ WITHOUT_DEFECTS = {
     "home": "/",
     "board": ATLAS,
     "plots": f"{ATLAS}plots/",
+    "a plot as a file": f"{ATLAS}plots/sides.svg",
     "cases": f"{ATLAS}cases/",
     "history": "/submissions/{pk}/history/",
     "my submissions": f"{ATLAS}mine/",
