@@ -159,7 +159,7 @@ def press_on(page, label, within="body", **typed):
 def send(page, button, **typed):
     """A value of None in `typed` unticks a box."""
     form = button.find_parent("form")
-    data = _form_values(form) | ({button["name"]: button["value"]} if button.get("name") else {})
+    data = form_values(form) | ({button["name"]: button["value"]} if button.get("name") else {})
     assert set(typed) <= {field.get("name") for field in form.select("input, textarea, select")}
     data = {name: value for name, value in (data | typed).items() if value is not None}
     return page.client.post(form.get("action") or page.wsgi_request.get_full_path(), data, follow=True)
@@ -177,10 +177,10 @@ def confirm(page):
 
 def form_at(client, address):
     """What a browser would send from an atlas's page in the admin, as it is now."""
-    return _form_values(soup(client.get(address)).select_one("#atlas_form"))
+    return form_values(soup(client.get(address)).select_one("#atlas_form"))
 
 
-def _form_values(form):
+def form_values(form):
     data = {}
     for field in form.select(
         "input:not([type=submit], [type=file], [type=checkbox], [type=radio]), input[checked]"

@@ -69,15 +69,15 @@ def asking_first(
             told += reveal.warnings(after, due)
             if final_board is not None and _final_board(after) not in (None, final_board):
                 told.append(f"This atlas is {before.state()}, and its published board will change.")
-            elif _pending_runs(after) - pending:
+            if _pending_runs(after) - pending:
                 told.append("Submissions that are still to be scored can change the published board later.")
         ask_first(request, before, question, *told, button=button)
 
 
-def _pending_runs(atlas: Atlas) -> set[int]:
-    """The runs that can still change a revealed or archived board."""
+def _pending_runs(atlas: Atlas) -> set[tuple[int, bool]]:
+    """The runs that can still change a revealed or archived board, and whether as a baseline."""
     runs = Run.objects.counted().unfinished().filter(version=atlas.current_id or 0)
-    return set(runs.values_list("pk", flat=True)) if atlas.state().is_final else set()
+    return set(runs.values_list("pk", "submission__baseline")) if atlas.state().is_final else set()
 
 
 def _final_board(atlas: Atlas) -> set[Any] | None:

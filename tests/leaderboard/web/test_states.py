@@ -94,6 +94,13 @@ def test_a_final_board_changes_only_when_an_organiser_confirms(
     assert not words(as_user(None).get(HOME), "#board")
 
 
+def test_ranking_an_unscored_baseline_after_the_reveal_asks_first(atlas, upload, as_user, superuser):
+    address = f"{upload(atlas, owner=superuser, baseline=True).submission.get_absolute_url()}moderate/"
+    reveal.ask_for_reveal(atlas, superuser)
+    asked = press(as_user(superuser), address, "Rank it again")
+    assert "can change the published board later" in words(asked, "#confirm")[0]
+
+
 def test_a_token_shows_its_prefix_and_last_use_and_revoking_asks_first(as_user, owner, clock):
     clock("03-01 12:00")
     secret, client = make_token(owner, "laptop"), as_user(owner)
