@@ -8,6 +8,7 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.services.atlases import apply_settings, find_organisers, set_organisers
 from leaderboard.services.versions import import_version
 from leaderboard.submissions.permissions import open_case_count
+from scoring.atlas.audit import findings_to_read
 from scoring.atlas.cases import Pool
 from scoring.inputs import decode
 
@@ -35,7 +36,7 @@ def add_atlas(path: Path, slug: str, *, draft: bool, organisers: str | None = No
     else:
         state = "It becomes current when a worker has rescored the entries."
     with version.open_pack() as pack:
-        findings = pack.findings()
+        findings = findings_to_read(pack)
     private = outline.pools.get(Pool.PRIVATE)
     return "\n".join(
         [

@@ -28,6 +28,7 @@ from leaderboard.web.views.context import board_context
 from leaderboard.web.views.downloads import attachment, stored_file
 from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
 from leaderboard.worker.queue import missing_scorer, why_import_waits
+from scoring.atlas.audit import findings_to_read
 from scoring.atlas.cases import Pool
 from scoring.display import counted
 from scoring.errors import InputError
@@ -40,7 +41,7 @@ def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, A
     for each in shown:
         if each["state"] in ("live", "draft", "rescoring") or (only and only.pack):
             with each["version"].open_pack() as pack:
-                each |= {"audited": True, "findings": pack.findings()}
+                each |= {"audited": True, "findings": findings_to_read(pack)}
     return {
         "panel": shown,
         "busy": any(each["busy"] for each in shown),

@@ -47,6 +47,7 @@ def states(client):
 def test_a_file_is_read_then_named_and_published(add, client, as_user, owner):
     page = add(archive(name="my_suite-main.zip"))
     assert "4 valid and 4 invalid cases" in words(page, "#versions")[0]
+    assert words(page, ".finding strong") == ["Warning: small_side."]
     assert len(words(page, "#samples .case")) == 3
     assert [each["value"] for each in soup(page).select("#id_title, #id_slug")] == ["my suite", "my-suite"]
     assert words(page.client.get("/"), "#not-live a") == ["my suite"]
