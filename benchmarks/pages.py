@@ -30,19 +30,28 @@ class Cost(NamedTuple):
     size: int
 
 
-def costs(addresses: dict[str, str]) -> dict[str, Cost]:
-    """The pages take turns, so that the machine's mood falls on all alike."""
+def costs(addresses: dict[str, str], cached: str = "") -> dict[str, Cost]:
+    """The pages take turns, so that a change in load affects all alike. All but `cached` are drawn afresh."""
+    from django.core.cache import caches
     from django.db import connection, reset_queries
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
     client, times, found = Client(headers={"Host": "localhost"}), {name: [] for name in addresses}, {}
+
+    def prepare(name: str) -> None:
+        caches["boards"].clear()
+        if name == cached:
+            client.get(addresses[name])
+
     for _ in range(ROUNDS + 1):
         for name, address in addresses.items():
+            prepare(name)
             began = time.perf_counter()
             assert client.get(address).status_code == 200, address
             times[name].append((time.perf_counter() - began) * 1000)
     for name, address in addresses.items():
+        prepare(name)
         reset_queries()
         with CaptureQueriesContext(connection) as queries:
             size = len(client.get(address).content)
@@ -126,6 +135,9 @@ def boards(scratch: Path) -> None:
     )
     for name in pages:
         show(f"{name} page of 20,000 entries, against 100", found[f"{name} large"], found[f"{name} small"])
+    for slug in ("small", "large"):
+        found = costs(dict.fromkeys(("afresh", "cached"), f"/atlases/{slug}/"), "cached")
+        show(f"the {slug} board from the cache, against drawing it", found["cached"], found["afresh"])
 
 
 def last_case(page: str) -> str:

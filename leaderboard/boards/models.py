@@ -1,6 +1,9 @@
 from typing import Any
+from uuid import uuid4
 
 from django.db import models
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText
@@ -143,3 +146,39 @@ class Coverage(models.Model):
 
     def __str__(self) -> str:
         return self.group
+
+
+class ChangeMarker(models.Model):
+    """A random value that is replaced whenever boards change, so that a cached page is known to be current.
+
+    Each version has one for its standings. One more, for all boards, covers names and deletions.
+    """
+
+    SHARED = 0
+
+    id = models.BigIntegerField(primary_key=True, help_text="A version's id, or 0 for the shared marker.")
+    value = models.UUIDField(default=uuid4)
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+    @staticmethod
+    def replace(pk: int) -> None:
+        """Call it in the transaction that makes the change."""
+        ChangeMarker.objects.bulk_create(
+            [ChangeMarker(pk)], update_conflicts=True, unique_fields=["id"], update_fields=["value"]
+        )
+
+    @classmethod
+    def of(cls, version: AtlasVersion) -> list[Any]:
+        return sorted(cls.objects.filter(pk__in=[cls.SHARED, version.pk]).values_list())
+
+
+@receiver([post_save, post_delete], sender=Team)
+@receiver(post_delete, sender=AtlasVersion)
+@receiver(post_save, sender=User)
+def _replace_shared_marker(
+    created: bool = False, update_fields: frozenset[str] | None = None, **_: Any
+) -> None:
+    if not created and (update_fields is None or update_fields & {"name", "username"}):
+        ChangeMarker.replace(ChangeMarker.SHARED)

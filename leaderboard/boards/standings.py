@@ -9,7 +9,7 @@ from django.db.models import F
 
 from leaderboard.atlases.models import Atlas, AtlasVersion, Participant, Team
 from leaderboard.boards.figures import figures_of
-from leaderboard.boards.models import Coverage, Section, Standing
+from leaderboard.boards.models import ChangeMarker, Coverage, Section, Standing
 from leaderboard.submissions.models import Run, Submission
 from scoring.atlas.cases import Pool, Tally
 
@@ -94,6 +94,7 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
         else:
             _cover(atlas, version, old, -1)
             old.delete()
+            ChangeMarker.replace(version.pk)
     for (where, pool), run_id in wanted.items():
         run = Run.objects.select_related("submission").get(pk=run_id)
         result, submission = run.report.pool(pool), run.submission
@@ -120,6 +121,7 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
             nondeterministic=run.report.nondeterministic,
         )
         _cover(atlas, version, new, +1)
+        ChangeMarker.replace(version.pk)
 
 
 def update_all_standings(participant: Participant) -> None:

@@ -1,15 +1,19 @@
 """The board."""
 
+import hashlib
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from django.contrib.messages import get_messages
+from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from leaderboard.boards.models import Section, Standing
+from leaderboard.atlases.models import Atlas
+from leaderboard.boards.models import ChangeMarker, Section, Standing
 from leaderboard.boards.narrowing import NarrowedBoard
 from leaderboard.boards.queries import PAGE_ROWS, Board, StandingPages
 from leaderboard.submissions.permissions import AtlasPermissions
@@ -19,6 +23,8 @@ from leaderboard.web.views.helpers import SortableColumn, Sorting, page_of, quer
 from scoring.atlas.cases import Pool
 from scoring.kind import Kind
 
+_LONGEST_CACHED_ADDRESS = 300
+"""A page repeats its address in many links, so this bounds the size of the cache."""
 _ROOMY_COLUMNS = 7
 _BEST_FIRST = Sorting("score", descending=True)
 
@@ -33,6 +39,27 @@ class _Row(NamedTuple):
 @require_safe
 def board(request: HttpRequest, slug: str) -> HttpResponse:
     permissions = AtlasPermissions.of_atlas(request.user, slug)
+    if not (key := _cache_key(request, permissions.atlas)):
+        return _draw(request, permissions)
+    return HttpResponse(caches["boards"].get_or_set(key, lambda: _draw(request, permissions).content))
+
+
+def _cache_key(request: HttpRequest, atlas: Atlas) -> str | None:
+    """A digest of all that a visitor's page of the live board depends on. None for any other page.
+
+    The markers are read before the page is drawn, so a page is never older than its key.
+    """
+    address, live = request.get_full_path(), atlas.version
+    if request.user.is_authenticated or hasattr(request, "static_site") or get_messages(request):
+        return None
+    if len(address) > _LONGEST_CACHED_ADDRESS or request.GET.get("version") not in (None, str(live.number)):
+        return None
+    fields = [field.value_from_object(row) for row in (atlas, live) for field in row._meta.concrete_fields]
+    parts = (address, fields, atlas.state(), ChangeMarker.of(live))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _draw(request: HttpRequest, permissions: AtlasPermissions) -> HttpResponse:
     context = atlas_context(request, permissions, "board")
     published = permissions.versions().filter(published_at__isnull=False)
     context["versions"] = published.values_list("number", flat=True)
