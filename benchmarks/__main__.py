@@ -13,6 +13,7 @@ NAMES = (
     "paths",
     "traces",
     "uploads",
+    "overhead",
     "pages",
     "lists",
     "crowd",

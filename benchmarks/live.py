@@ -33,8 +33,8 @@ def percentile(values: Sequence[float], share: int) -> float:
 
 
 class Site:
-    def __init__(self, url: str, process: psutil.Process, token: str) -> None:
-        self.process = process
+    def __init__(self, url: str, process: psutil.Process, token: str, data: Path) -> None:
+        self.process, self.data = process, data
         self.client = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=300)
 
     def add_atlas(self, slug: str, name: str, content: bytes) -> None:
@@ -72,6 +72,6 @@ def serving(*flags: str) -> Iterator[Site]:
             try:
                 url = next(match[1] for line in server.stdout if (match := re.search(r"at (http\S+)", line)))
                 token = subprocess.check_output([*_MINRANK, "token", "root", "--admin"], env=env, text=True)
-                yield Site(url, psutil.Process(server.pid), token.strip())
+                yield Site(url, psutil.Process(server.pid), token.strip(), Path(data))
             finally:
                 server.terminate()

@@ -8,7 +8,7 @@ from typing import Any
 
 from celery import bootsteps, signals
 from django.conf import settings
-from django.db import Error, connection
+from django.db import Error, close_old_connections, connection
 
 from leaderboard.worker.celery import TASK, app
 from leaderboard.worker.process import worker
@@ -19,12 +19,12 @@ logger = logging.getLogger(__name__)
 
 @app.task(name=TASK)
 def work() -> None:
+    close_old_connections()
     try:
         worker.work()
     except Exception:
         # Nobody waits for a task's result, so this is the only place where its fault can be logged.
         logger.exception("The work failed, and will be tried again.")
-    finally:
         connection.close()
 
 

@@ -120,12 +120,16 @@ class WorkerProcess:
 
     def _claim(self, isolating: bool) -> AnyJob | None:
         with self._claiming:
+            # Building a claim's query costs much more than first asking whether there is any job.
             job: AnyJob | None = None
-            if self._free_slots():
-                job = next((each for each in claimable_imports() if each.claim()), None) or claim_run(
-                    isolating=isolating, worker=self.name, **self._capacity(isolating)
-                )
-            if job := job or next((each for each in self._trials(isolating)[:10] if each.claim()), None):
+            free = self._free_slots()
+            if free and AtlasVersion.due().exists():
+                job = next((each for each in claimable_imports() if each.claim()), None)
+            if free and not job and Run.objects.unfinished().exists():
+                job = claim_run(isolating=isolating, worker=self.name, **self._capacity(isolating))
+            if not job and Trial.due().exists():
+                job = next((each for each in self._trials(isolating)[:10] if each.claim()), None)
+            if job:
                 self._jobs[threading.get_ident()] = job
             return job
 

@@ -85,7 +85,7 @@ def claimable(
 
 def claimable_slices(*, programs: bool = True, rescoring: bool = True, platform: str = "") -> QuerySet[Slice]:
     """Sliced runs take turns: the one that was served longest ago comes first."""
-    if not (programs and platform):
+    if not (programs and platform and Slice.objects.exists()):
         return Slice.objects.none()
     slices = Slice.due().filter(run__platform=platform, run__version__in=scorable_versions())
     if not rescoring:

@@ -184,7 +184,7 @@ class JobRunner:
         return JobOutcome.SLICED
 
     def _conditions(self, run: Run) -> dict[str, Any]:
-        atlas = run.submission.atlas
+        atlas = run.version.atlas
         return {
             "scorer": scorer_version(atlas.kind_name),
             "limits": atlas.limits.model_dump(),
