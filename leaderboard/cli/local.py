@@ -9,13 +9,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from leaderboard import cli
 from scoring.atlas.cases import Case, Judgement
 from scoring.atlas.outline import Outline
 from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import MOST_PRIVATE, Split
 from scoring.display import printable
 from scoring.errors import InputError, ServerError
-from scoring.evaluation.child import in_child
+from scoring.evaluation.child import in_child, share_imports
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask, submission_budget, usable_cores
 from scoring.inputs import Source, decode, name_of, read_file
 from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
@@ -58,6 +59,8 @@ class LocalRunner:
     def __init__(self, limits: Limits, jobs: int | None = None, *, require_sandbox: bool = False) -> None:
         self.limits, self._jobs = limits, jobs or usable_cores()
         self._require_sandbox = require_sandbox
+        if cli.is_own_process:
+            share_imports()
         self._stack, self._numbers = ExitStack(), count()
         self._scratch = self._stack.enter_context(scratch_folder())
 

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import re
 import signal
 import sys
@@ -12,6 +13,7 @@ from typing import Annotated
 
 import typer
 
+from leaderboard import cli
 from leaderboard.cli import generate
 from leaderboard.cli.atlas_add import atlas_add
 from leaderboard.cli.check import check
@@ -164,6 +166,9 @@ def collect_seldom() -> None:
 
 def main() -> None:
     collect_seldom()
+    cli.is_own_process = True
+    # No work here gains from NumPy's threads, and their buffers count toward a task's memory limit.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # So that SIGTERM, like Ctrl-C, stops workers and removes temporary files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import IO, NoReturn, overload
 
@@ -44,12 +45,25 @@ _TASKS: TypeAdapter[PrepareTask | ScoreTask] = TypeAdapter(
 )
 _SCORED: TypeAdapter[Evaluation | SliceResult] = TypeAdapter(Evaluation | SliceResult)
 _COMMAND = (sys.executable, "-P", "-m", "scoring.evaluation.child")
+_IMPORTED_LATE = ("encodings.cp437", "numpy.ma", "numpy.random", "psutil")
+"""What many tasks would import for themselves. A server that lasts imports them once."""
 _fork_server = ForkServer(_COMMAND)
 
 
 def warm_up() -> None:
     """Starts the imports that the first task would otherwise wait for, and returns at once."""
     _fork_server.start()
+
+
+def share_imports() -> None:
+    """Does the imports in this process and forks the server from it, so that they are done only once.
+
+    It is for a small process with one thread, since every task inherits its memory.
+    """
+    if sys.platform == "linux":
+        gc.freeze()  # Imports make no garbage, so a collection among them would be wasted.
+        built_in_kinds()
+        _fork_server.start(lambda: serve(_work))
 
 
 @overload
@@ -183,6 +197,8 @@ if __name__ == "__main__":
         _work(Path(sys.argv[1]))
     elif sys.platform == "linux":
         built_in_kinds()
+        for name in _IMPORTED_LATE:
+            import_module(name)
         with suppress(ServerError):
             compiled_filter()
         serve(_work)

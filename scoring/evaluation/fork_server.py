@@ -46,17 +46,51 @@ class Child:
         return None
 
 
+class _Fork:
+    """A copy of this process that calls `main`, started and handled as `subprocess.Popen` would."""
+
+    def __init__(self, main: Callable[[], None], stdin: int) -> None:
+        self._status: int | None = None
+        self.pid = os.fork()
+        if self.pid == 0:
+            try:
+                os.setsid()
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                os.dup2(stdin, 0)
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+                os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+                main()
+            finally:
+                os._exit(0)
+
+    def poll(self) -> int | None:
+        if self._status is None and (ended := os.waitpid(self.pid, os.WNOHANG))[0]:
+            self._status = ended[1]
+        return self._status
+
+    def kill(self) -> None:
+        if self.poll() is None:
+            os.kill(self.pid, signal.SIGKILL)
+
+    def wait(self) -> None:
+        if self._status is None:
+            self._status = os.waitpid(self.pid, 0)[1]
+
+
 class ForkServer:
     """The caller's side. `argv` starts a process that calls `serve`. Threads may share it."""
 
     def __init__(self, argv: Sequence[str]) -> None:
         self._argv = argv
         self._lock = threading.RLock()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: subprocess.Popen[bytes] | _Fork | None = None
         atexit.register(self.close)
 
-    def start(self) -> None:
-        """Starts the process without waiting for it, or starts it again if it is gone or out of date."""
+    def start(self, main: Callable[[], None] | None = None) -> None:
+        """Starts the process without waiting for it, or starts it again if it is gone or out of date.
+
+        With `main`, it is a fork of this process that calls `main`, and no interpreter has to start.
+        """
         # A fork cannot follow a change in the variables that Python reads as it starts.
         settings = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
         with self._lock:
@@ -66,6 +100,9 @@ class ForkServer:
             self._settings: dict[str, str] = settings
             self._requests, theirs = socket.socketpair()
             with theirs:
+                if main:
+                    self._process = _Fork(main, theirs.fileno())
+                    return
                 self._process = subprocess.Popen(
                     self._argv,
                     stdin=theirs.fileno(),
@@ -107,7 +144,7 @@ class ForkServer:
 def serve(work: Callable[[Path], NoReturn]) -> None:
     """The server's side, until its standard input closes. A child calls `work` with its scratch folder."""
     requests = socket.socket(fileno=os.dup(0))
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, _reap)
     gc.freeze()  # Otherwise a collection in a child would copy most of these pages.
     while descriptors := socket.recv_fds(requests, 1, 3)[1]:
         if os.fork() == 0:
@@ -124,6 +161,13 @@ def serve(work: Callable[[Path], NoReturn]) -> None:
                 os._exit(1)
         for descriptor in descriptors:
             os.close(descriptor)
+
+
+def _reap(*_: object) -> None:
+    """Waiting for supervisors adds their processor time to this process's. Ignoring them would lose it."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def _supervise(work: Callable[[Path], NoReturn]) -> None:

@@ -63,7 +63,7 @@ def moves_to_goals(grids: Grids, which: Ints, sources: Ints) -> Ints:
     """A row for each source: the moves from there to each goal of its question, or NONE."""
     found = np.full((len(which), grids.goals.shape[1]), NONE)
     sizes = grids.n[which]
-    for n in np.unique(sizes).tolist():
+    for n in set(sizes.tolist()):  # np.unique would import numpy.ma, which takes longer than a small atlas.
         alike, size = np.flatnonzero(sizes == n), max(1, _CELLS_AT_ONCE // (n + 2) ** 2)
         for first in range(0, len(alike), size):
             batch = alike[first : first + size]
@@ -85,7 +85,7 @@ def shortest_lengths(grids: Grids) -> Ints:
     outward = moves_to_goals(grids, known, grids.start[known])
     counts = grids.goal_counts[known]
     reachable = (outward != NONE).sum(axis=1) == counts
-    for count in np.unique(counts[reachable]).tolist():
+    for count in set(counts[reachable].tolist()):
         alike = np.flatnonzero(reachable & (counts == count))
         which, size = known[alike], max(1, _ENTRIES_AT_ONCE // (count << count))
         between = _between_goals(grids, which, count)

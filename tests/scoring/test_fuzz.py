@@ -23,7 +23,7 @@ from scoring.reports.markup import blocks_html
 from scoring.sandbox.backend import write_case
 from scoring.scratch import scratch_folder
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.programs.installing import install_wheels
+from scoring.verifiers.programs.wheels import install_wheels
 from tests.scoring.evaluating import evaluate
 from tests.scoring.mangling import mangled
 from tests.scoring.traces.documents import changed, full

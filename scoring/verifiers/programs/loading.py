@@ -16,7 +16,6 @@ from scoring.verifiers.programs.installing import (
     COMPILE,
     find_wheels,
     install,
-    install_wheels,
     is_wheel,
     normalise_files,
     run_build,
@@ -60,7 +59,11 @@ def read_upload(source: Source, context: Context) -> Verifier | Record:
     plan.manifest.check_fetched(plan.files)
     wheels = find_wheels(plan.files, plan.entry)
     install({name: path for name, path in plan.files.items() if name not in wheels}, folder)
-    installed = install_wheels({name: plan.files[name] for name in wheels}, folder, source)
+    installed = []
+    if wheels:
+        from scoring.verifiers.programs.wheels import install_wheels  # `packaging` is slow to import.
+
+        installed = install_wheels({name: plan.files[name] for name in wheels}, folder, source)
     normalise_files(folder)
     manifest = plan.manifest
     if manifest.command and not argv:
