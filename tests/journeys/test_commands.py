@@ -35,6 +35,7 @@ def test_score_prints_the_report_and_makes_no_site(machine, sandbox):
     assert report.pop("intervals")["sides"]["detection"] == pytest.approx([0.30064, 0.95441], abs=1e-5)
     assert report == {
         "kind": "verifiers",
+        "revision": "1",
         "track": "default",
         "isolated": True,
         "score": 0.75,

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
 from django.contrib.contenttypes.models import ContentType
-from django.core.cache import cache
+from django.core.cache import caches
 from django.core.files.base import ContentFile
 from django.db import connection
 from django.db.models.signals import post_migrate
@@ -40,7 +40,8 @@ def _fresh_site(db, settings, tmp_path, monkeypatch):
         # The thread that renews a lease has its own connection, which cannot see or write this test's rows.
         monkeypatch.setattr("leaderboard.worker.runner._PROGRESS_SECONDS", None)
     settings.MEDIA_ROOT = tmp_path / "stored"
-    cache.clear()
+    for each in caches.all():
+        each.clear()
     ContentType.objects.clear_cache()
 
 

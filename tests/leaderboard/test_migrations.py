@@ -1,6 +1,7 @@
 """Rows that the release's recorded site does not have."""
 
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 
 from leaderboard.accounts.models import User
@@ -8,13 +9,17 @@ from leaderboard.atlases.models import Member
 from leaderboard.backups.tables import applied_migrations, migrate_back_to, models_after
 
 
+def is_ours(app):
+    return apps.get_app_config(app).name.startswith("leaderboard.")
+
+
 @pytest.mark.slow
 @pytest.mark.usefixtures("transactional_db")
 def test_bans_and_the_makers_of_accounts_are_kept(atlas, upload, organiser):
     upload(atlas)
-    early = [each for each in applied_migrations() if each[0] not in ("accounts", "atlases", "submissions")]
-    early += [("accounts", "0001_initial"), ("atlases", "0001_initial"), ("atlases", "0002_import_settings")]
-    early += [("submissions", "0001_initial"), ("submissions", "0002_one_report")]
+    early = [(app, name) for app, name in applied_migrations() if not is_ours(app)]
+    early += [(app, "0001_initial") for app in ("accounts", "atlases", "submissions", "boards")]
+    early += [("atlases", "0002_import_settings"), ("submissions", "0002_one_report")]
     migrate_back_to(early)
     try:
         old = {table: model._base_manager for table, model in models_after(early).items()}

@@ -32,6 +32,9 @@ def replayed(site, steps):
         if step[0] == "get" and step[2] == "/atlases/sums/":
             # A kind's instructions, which this plug-in marks, have moved from the board to Submit.
             seen["words"] |= site.get(step[1], "/atlases/sums/submit/")["words"]
+        if step == ["get", "admin", "/atlases/sums/versions/1/"]:
+            # An organiser's page of a version now shows sample cases, with their answers.
+            answer = answer | {"secrets": ["zzsecrettotal3", "zzsecrettotal4", "zzsecrettotal8"]}
         yield from losses(answer, seen, " ".join(map(str, step)) + " ")
 
 

@@ -61,7 +61,7 @@ def read_manifest(path: Path) -> Manifest:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{MANIFEST} is not valid TOML: {error}.") from None
     if unknown := [key for key in document if key not in Manifest.model_fields]:
-        known = ", ".join(Manifest.model_fields)
+        known = ", ".join(sorted(Manifest.model_fields))
         raise InputError(f"{MANIFEST} has the key {unknown[0][:80]!r}. Its keys are: {known}.")
     return validate(Manifest, document, MANIFEST)
 

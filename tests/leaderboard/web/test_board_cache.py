@@ -4,14 +4,18 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.contrib.messages import INFO
+from django.contrib.messages.storage.cookie import CookieStorage
 from django.core.cache import caches
 from django.db import connection
-from django.test import Client
+from django.http import HttpResponse
+from django.test import Client, RequestFactory
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from leaderboard.atlases.models import Atlas, Team
 from leaderboard.services import moderation, teams
+from leaderboard.submissions.models import Run
 from tests.support import SUITE, words
 
 BOARD = "/atlases/suite/"
@@ -24,7 +28,7 @@ def tables_read(address):
 
 
 def test_every_change_shows_at_once(
-    atlas, upload, settle, client, owner, rival, organiser, add_version, time_machine
+    atlas, upload, settle, client, owner, rival, superuser, add_version, time_machine
 ):
     closes_at, row = timezone.now() + timedelta(days=1), Atlas.objects.filter(pk=atlas.pk)
     first, second = upload(atlas), upload(atlas, owner=rival, name="theirs")
@@ -39,11 +43,11 @@ def test_every_change_shows_at_once(
         "a username": lambda: rename(rival, "username"),
         "a withdrawal": lambda: moderation.withdraw(second.submission, rival),
         "a new version": lambda: add_version(atlas, SUITE | {"valid/plain/new.txt": "good, and new"}),
-        "a rescored entry": lambda: settle(first.submission.runs.latest("pk")),
+        "the rescoring": lambda: [settle(run) for run in Run.objects.unfinished()],
         "a setting": lambda: row.update(team_size=2, closes_at=closes_at),
         "a team": lambda: teams.found(row.get(), owner, "Owls"),
         "a team's name": lambda: rename(Team.objects.get(), "name"),
-        "a disqualification": lambda: moderation.disqualify(first.submission, organiser, "Copied."),
+        "a disqualification": lambda: moderation.disqualify(first.submission, superuser, "Copied."),
         "the deadline": lambda: time_machine.move_to(closes_at + timedelta(seconds=1)),
     }
     for name, change in changes.items():
@@ -69,15 +73,17 @@ def test_a_page_reads_only_tables_whose_changes_the_cache_notices(atlas, upload,
 
 
 @pytest.mark.parametrize("visitor_first", [True, False])
-def test_a_users_page_and_a_visitors_are_never_swapped(atlas, client, as_user, organiser, visitor_first):
-    readers = [(client, False), (as_user(organiser), True)]
+def test_a_users_page_and_a_visitors_are_never_swapped(atlas, client, as_user, superuser, visitor_first):
+    readers = [(client, False), (as_user(superuser), True)]
     for reader, manages in readers if visitor_first else reversed(readers):
         assert ("Manage" in words(reader.get(BOARD), ".tabs a")) == manages
 
 
-def test_a_message_is_shown_to_its_visitor_alone(atlas, client, as_user, owner):
+def test_a_message_is_shown_to_its_visitor_alone(atlas, client):
     client.get(BOARD)
-    leaving = as_user(owner)
-    leaving.post("/accounts/logout/")
-    assert words(leaving.get(BOARD), "[role=status]") == ["You have signed out."]
+    told, storage = Client(), CookieStorage(RequestFactory().get("/"))
+    storage.add(INFO, "For you.")
+    storage.update(response := HttpResponse())
+    told.cookies = response.cookies
+    assert words(told.get(BOARD), "[role=status]") == ["For you."]
     assert words(client.get(BOARD), "[role=status]") == []

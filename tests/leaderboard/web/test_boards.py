@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -70,6 +71,7 @@ def test_a_search_finds_entries_and_owners_and_keeps_each_rank(atlas, upload, se
 
 def test_pages_carry_ranks_over_with_no_more_queries(atlas, upload, settle, listed, client, settings):
     def queries():
+        caches["boards"].clear()
         with CaptureQueriesContext(connection) as captured:
             client.get(BOARD), client.get(BOARD + "?sort=name"), client.get(HEAT_MAP)
         return len(captured)

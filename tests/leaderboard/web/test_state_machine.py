@@ -239,7 +239,7 @@ def play(make_atlas, clock, as_user, upload, owner, rival, mate, worker, settle,
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("transactional_db")
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [2, 8, 9])  # These soon meet every kind of lasting change.
 def test_nothing_lasting_happens_unconfirmed(play, seed):
     game = play(seed)
     for step in range(1000):

@@ -244,7 +244,7 @@ def test_the_command(tmp_path):
     assert list(first) == ["code", "severity", "message", "cases"]
     assert (first["code"], first["severity"]) == ("contradiction", "error")
     passed = minrank("check", atlas, "--root", "v1", "--only", "list")
-    assert passed.stdout.endswith("0 errors and 2 warnings in a verifiers atlas of 2 cases.\n")
+    assert passed.stdout.endswith("0 errors and 1 warning in a verifiers atlas of 2 cases.\n")
     refused = minrank("check", atlas, "--kind", "poems", status=2)
     assert refused.stdout == ""
     assert refused.stderr.startswith("There is no kind called 'poems'.")

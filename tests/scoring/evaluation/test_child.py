@@ -48,6 +48,7 @@ def test_passing_the_deadline_is_a_refusal_and_ends_the_program(task, marker):
     eventually(lambda: not running(f"sleep {marker}"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the limit is by the wall clock")
 def test_a_run_that_is_kept_from_a_core_may_outlast_the_limit(task, request):
     in_child(task(PERFECT))
@@ -58,7 +59,10 @@ def test_a_run_that_is_kept_from_a_core_may_outlast_the_limit(task, request):
         until = time.monotonic() + 0.35
         while time.monotonic() < until: pass
     """
-    assert in_child(task(source, run_seconds=2.5)).report.totals.cases == 8
+    # Each of the eight cases runs twice, the second time to see whether its verdict holds.
+    began = time.monotonic()
+    assert in_child(task(source, run_seconds=4)).report.totals.cases == 8
+    assert time.monotonic() - began > 4
 
 
 def test_a_run_that_never_gets_a_core_is_our_fault(task, marker, monkeypatch):

@@ -84,7 +84,7 @@ def test_the_two_best_parsers_share_a_rank(run, load, reference, wrong_directly,
 def test_the_manifest_and_the_rules(sandbox, tmp_path):
     system_tool("cc")
     write(tmp_path / "suite.zip", zipped(SUITE))
-    [manifest] = blocks(PAGE, "toml")
+    manifest, _ = blocks(PAGE, "toml")
     folder(tmp_path / "parser", {"minrank.toml": manifest, "check.c": "int main(void) { return 2; }"})
     report = json.loads(minrank(*shlex.split(WITH_RULES)[1:], "--json").stdout)
     assert (report["metrics"]["crashed"], report["sides"]["detection"]["right"]) == (8, 0)

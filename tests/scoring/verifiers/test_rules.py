@@ -57,7 +57,8 @@ def test_a_program_cannot_accept_with_a_code_that_rejects(run):
         ("verifiers", {"reject_returncodes": "0"}, "'0' is not one"),
         ("verifiers", {"reject_returncodes": "1 256"}, "'256' is not one"),
         ("verifiers", {"reject_returncodes": "9-2"}, "'9-2' is not one"),
-        ("paths", {"crash_is_wrong": "true"}, "It has none"),
+        ("paths", {"crash_is_wrong": "true"}, "It has: samples"),
+        ("traces", {"crash_is_wrong": "true"}, "It has none"),
     ],
 )
 def test_a_rule_that_cannot_be_used_is_refused(kind, rules, message):

@@ -75,7 +75,7 @@ def test_a_build_that_fails_is_refused_with_what_it_said(run, script, limits, me
     ("manifest", "message"),
     [
         ("command = ./c", "minrank.toml is not valid TOML: Invalid value (at line 1, column 11)"),
-        ('comand = "./c"', "has the key 'comand'. Its keys are: command, function, build, accept_returncode"),
+        ('comand = "./c"', "has the key 'comand'. Its keys are: accept_returncode, build, command,"),
         ('command = ["./c"]', "at command: Input should be a valid string"),
         ('command = "./c"\nfunction = "c.py"', "a command or a function, and not both"),
         ('command = "./c"\naccept_returncode = 256', "at accept_returncode"),
