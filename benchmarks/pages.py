@@ -118,10 +118,10 @@ def crowd(upload: Any, submissions: int, entries: int, *, breakdowns: bool = Fal
 
 
 def boards(scratch: Path) -> None:
-    from leaderboard.demo.receipts import EXHIBIT
+    from leaderboard.demo.receipts import ATLAS
 
-    EXHIBIT.write_atlas(atlas := scratch / "receipts")
-    entry = next(iter(EXHIBIT.entries()))
+    ATLAS.write_atlas(atlas := scratch / "receipts")
+    entry = next(iter(ATLAS.entries()))
     (program := scratch / entry.file_name).write_bytes(entry.content)
     crowd(*scored("small", atlas, program), 100, 100)
     crowd(*scored("large", atlas, program), 100_000, 20_000)

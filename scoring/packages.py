@@ -14,7 +14,7 @@ import zipfile
 from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field
 
@@ -117,12 +117,16 @@ def _program(tree: Tree) -> tuple[Mapping[str, Path], Packages]:
     for top in tree.wrappers():
         files = tree.under(top)
         if manifest := next((name for name in files if name.lower() == MANIFEST), None):
-            try:
-                document = tomllib.loads(decode(files[manifest].read_bytes(), MANIFEST))
-            except (ValueError, RecursionError) as error:
-                raise InputError(f"{MANIFEST} is not valid TOML: {error}.") from None
-            return files, validate(Packages, document, MANIFEST)
+            return files, validate(Packages, manifest_document(files[manifest]), MANIFEST)
     return tree.files, Packages()
+
+
+def manifest_document(path: Path) -> dict[str, Any]:
+    text = decode(path.read_bytes(), MANIFEST)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{MANIFEST} is not valid TOML: {error}.") from None
 
 
 def bundle(files: Mapping[str, Path], packages: Packages, source: Source) -> Bundle | None:

@@ -89,7 +89,7 @@ def preview_version(
 ) -> schemas.Preview:
     """For its organisers: what publishing a draft would change."""
     atlas = (version := _numbered(request, slug, number)).atlas
-    if version not in atlas.coming_versions():
+    if version not in atlas.ready_later_versions():
         raise ApiError(
             409, "not_a_draft", f"Version {number} is not ready, or is no newer than the live one."
         )

@@ -84,18 +84,20 @@ class Standing(models.Model):
         return self.section == Section.RANKED
 
     @property
-    def competes(self) -> bool:
+    def ranks_participants(self) -> bool:
         """Whether it is the one row of an entrant or team, as in a competition."""
         return self.entry.startswith(("team ", "user "))
 
     @property
     def label(self) -> str:
         """What pages call the row. In a competition, most entries are named after the same file."""
-        return self.entrant if self.competes else self.name
+        return self.entrant if self.ranks_participants else self.name
 
     @property
     def byline(self) -> str:
-        parts = (self.name, self.entry_version) if self.competes else (self.entry_version, self.entrant)
+        parts = (
+            (self.name, self.entry_version) if self.ranks_participants else (self.entry_version, self.entrant)
+        )
         return " · ".join(filter(None, parts))
 
     @property

@@ -60,8 +60,8 @@ class Board:
         return self.version.outline.of(self.pool)
 
     @property
-    def competes(self) -> bool:
-        return self.version.atlas.competes(self.version)
+    def ranks_participants(self) -> bool:
+        return self.version.atlas.ranks_participants(self.version)
 
     def standing_for(self, run: Run) -> Standing | None:
         """The row that the run competes for, whichever submission holds it."""
@@ -73,7 +73,7 @@ class Board:
         submission, participant = run.submission, Participant.of(self.version.atlas, run.submission.owner_id)
         runs = Run.objects.counted().filter(version=self.version, track=self.track, status=Run.Status.SCORED)
         runs = runs.filter(self_reported=run.self_reported, submission__baseline=submission.baseline)
-        if row_key(participant, self.version, run).section == Section.RANKED and self.competes:
+        if row_key(participant, self.version, run).section == Section.RANKED and self.ranks_participants:
             return runs.filter(submission__owner__in=participant.user_ids)
         return runs.filter(submission__owner=submission.owner_id, submission__name=submission.name)
 
@@ -134,7 +134,7 @@ class Board:
 
     @property
     def sort_keys(self) -> dict[str, Any]:
-        label = Coalesce("team__name", "owner__username") if self.competes else F("name")
+        label = Coalesce("team__name", "owner__username") if self.ranks_participants else F("name")
         keys = {"name": Lower(label), "score": F("score"), "wrong": F("wrong"), "uploaded": F("uploaded_at")}
         for place, side in enumerate(self.version.outline.side_names):
             keys[f"side.{side}"] = Cast(

@@ -77,7 +77,7 @@ def _row_key(
     self_reported: bool,
 ) -> RowKey:
     section = Section.SELF_REPORTED if self_reported else Section.BASELINE if baseline else Section.RANKED
-    if section == Section.RANKED and participant.atlas.competes(version):
+    if section == Section.RANKED and participant.atlas.ranks_participants(version):
         return RowKey(
             track, section.value, f"team {participant.team.pk}" if participant.team else f"user {owner}"
         )
@@ -136,7 +136,11 @@ def rebuild_standings(atlas: Atlas) -> None:
 
 
 def _team(participant: Participant, version: AtlasVersion, section: str) -> Team | None:
-    return participant.team if section == Section.RANKED and participant.atlas.competes(version) else None
+    return (
+        participant.team
+        if section == Section.RANKED and participant.atlas.ranks_participants(version)
+        else None
+    )
 
 
 def _earned(participant: Participant, version: AtlasVersion) -> Iterator[tuple[tuple[RowKey, Pool], int]]:

@@ -38,7 +38,7 @@ def missing_from(version: AtlasVersion) -> list[Challenge]:
 def newest_version(atlas: Atlas) -> AtlasVersion:
     """The one that accepted cases are added to, so that a later upload is not undone."""
     usable = [AtlasVersion.Status.PREPARING, AtlasVersion.Status.READY]
-    return atlas.waiting_versions().filter(status__in=usable).last() or atlas.version
+    return atlas.later_versions().filter(status__in=usable).last() or atlas.version
 
 
 @transaction.atomic

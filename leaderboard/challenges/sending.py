@@ -13,7 +13,6 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, Participant
 from leaderboard.boards.queries import Board
 from leaderboard.challenges.models import LONGEST_TEXT, Challenge, Trial
-from leaderboard.services.revisions import is_competition
 from leaderboard.storage.files import local_copy
 from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.permissions import AtlasPermissions, is_open
@@ -42,7 +41,7 @@ def why_impossible(atlas: Atlas) -> str:
     """Empty if the atlas can have challenges, whether or not they are turned on."""
     if atlas.archived:
         return "This atlas is archived, so it takes no challenges."
-    return "This atlas is a competition, so it takes no challenges." if is_competition(atlas) else ""
+    return "This atlas is a competition, so it takes no challenges." if atlas.is_competition else ""
 
 
 def why_closed(atlas: Atlas) -> str:

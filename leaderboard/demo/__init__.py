@@ -12,7 +12,7 @@ class Entry(NamedTuple):
     track: str = ""
 
 
-class Exhibit(NamedTuple):
+class DemoAtlas(NamedTuple):
     """One atlas, with its entries."""
 
     slug: str

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from leaderboard.demo import Entry, Exhibit, tracers
+from leaderboard.demo import DemoAtlas, Entry, tracers
 from leaderboard.demo.dungeons import DUNGEONS
 from leaderboard.demo.printing import print_page
 from leaderboard.demo.surveys import page_name, survey
@@ -43,4 +43,4 @@ def _entries() -> Iterator[Entry]:
         yield Entry(title, "traces.zip", buffer.getvalue())
 
 
-EXHIBIT = Exhibit("demo-maps", "Dungeon maps", _DESCRIPTION, _write_atlas, _entries)
+ATLAS = DemoAtlas("demo-maps", "Dungeon maps", _DESCRIPTION, _write_atlas, _entries)

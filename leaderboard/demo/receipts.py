@@ -10,7 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from leaderboard.demo import Entry, Exhibit
+from leaderboard.demo import DemoAtlas, Entry
 
 Receipt = dict[str, Any]
 
@@ -274,4 +274,4 @@ def _entries() -> Iterator[Entry]:
         )
 
 
-EXHIBIT = Exhibit("demo-receipts", "Forged receipts", DESCRIPTION, write_atlas, _entries)
+ATLAS = DemoAtlas("demo-receipts", "Forged receipts", DESCRIPTION, write_atlas, _entries)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from leaderboard.demo import Entry, Exhibit
+from leaderboard.demo import DemoAtlas, Entry
 from leaderboard.demo.planners import (
     Grid,
     breadth_first,
@@ -48,4 +48,4 @@ def _entries() -> Iterator[Entry]:
         yield Entry(name, "answers.json", json.dumps({row["id"]: answer(Grid(row)) for row in rows}).encode())
 
 
-EXHIBIT = Exhibit("demo-routes", "Routes on a grid", _DESCRIPTION, _write_atlas, _entries)
+ATLAS = DemoAtlas("demo-routes", "Routes on a grid", _DESCRIPTION, _write_atlas, _entries)

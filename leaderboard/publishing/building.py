@@ -112,7 +112,7 @@ class BoardBuilder:
     def _make_newest_live(self) -> Atlas:
         submissions.retry(Run.objects.filter(status=Run.Status.FAILED), self._owner)
         self._work()
-        if newest := Atlas.objects.get().coming_versions().order_by("number").last():
+        if newest := Atlas.objects.get().ready_later_versions().order_by("number").last():
             versions.publish(newest, at_once=True)
         return Atlas.objects.get()
 

@@ -32,7 +32,7 @@ def edit_atlas(
         return []
     draft = draft or keeps_board(before, atlas)
     judging = [name for name in changed if name not in READ_FIELDS]
-    waiting, made = list(atlas.waiting_versions().filter(copy_of=None)), []
+    waiting, made = list(atlas.later_versions().filter(copy_of=None)), []
     if atlas.current and (names := judging if waiting else changed):
         base = atlas.settings_version()
         assert base
@@ -69,7 +69,7 @@ def _carried(before: Atlas, after: Atlas, version: AtlasVersion, names: list[str
 def read_again(version: AtlasVersion, by: User, kind_name: str | None, **reading: str) -> AtlasVersion:
     """Replaces a version that has never been live by a draft of the same file, read in another way."""
     atlas = Atlas.objects.lock(version.atlas_id)
-    if not (found := atlas.waiting_versions().filter(pk=version.pk).first()):
+    if not (found := atlas.later_versions().filter(pk=version.pk).first()):
         raise InputError(f"Version {version.number} is no longer waiting, so it cannot be changed.")
     if kind_name is None or kind_name == atlas.kind_name:
         made = replace_version(found, by, draft=True, **reading)
@@ -77,7 +77,7 @@ def read_again(version: AtlasVersion, by: User, kind_name: str | None, **reading
         atlas.kind_name = kind_name
         save_atlas(atlas, ["kind_name"], by)
         # Every other file was read as the old kind, and no rule of that kind applies.
-        for other in list(atlas.waiting_versions().exclude(pk=found.pk)):
+        for other in list(atlas.later_versions().exclude(pk=found.pk)):
             replace_version(other, by, draft=True, rules={})
         made = replace_version(found, by, draft=True, rules={}, **reading)
     restore_settings(atlas, by)

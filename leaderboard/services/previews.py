@@ -39,7 +39,7 @@ class Move(NamedTuple):
 
 def moves(atlas: Atlas, coming: Board) -> tuple[list[Move], int]:
     """The entries whose score or rank differs from the live board's, and the number of the others."""
-    by_owner = atlas.competes(atlas.version) != atlas.competes(coming.version)
+    by_owner = atlas.ranks_participants(atlas.version) != atlas.ranks_participants(coming.version)
     pairs = []
     for section in Section:
         old, new = (

@@ -81,7 +81,7 @@ def awaited(atlas: Atlas) -> list[str]:
     if failed := runs.filter(status=Run.Status.FAILED).count():
         waits.append(f"{counted(failed, 'submission')} whose scoring failed or was cancelled")
     preparing = atlas.versions.filter(status=AtlasVersion.Status.PREPARING)
-    if (preparing | atlas.coming_versions()).filter(draft=False).exists():
+    if (preparing | atlas.ready_later_versions()).filter(draft=False).exists():
         waits.append("a new version of the atlas")
     return waits
 

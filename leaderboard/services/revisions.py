@@ -38,7 +38,7 @@ def catch_up(atlas: Atlas) -> None:
     if not (revision := KindRevision.recorded().get(atlas.kind_name)):
         return
     confirm = needs_confirmation(atlas)
-    for version in atlas.waiting_versions().exclude(revision__in=["", revision]):
+    for version in atlas.later_versions().exclude(revision__in=["", revision]):
         if version.status != Status.REFUSED or version.is_rescore:
             held = " It is held as a draft." if confirm and not version.draft else ""
             Event.note(atlas, None, f"Imported version {version.number} again, for the new scorer.{held}")
@@ -62,7 +62,7 @@ def rescore(atlas: Atlas, by: User) -> AtlasVersion:
         atlas, by, draft=needs_confirmation(atlas), why="It rescores every submission.", is_rescore=True
     )
     # Their results may have been taken from the live version.
-    for newer in atlas.coming_versions():
+    for newer in atlas.ready_later_versions():
         restart(newer)
     return version
 
@@ -77,24 +77,12 @@ def needs_confirmation(atlas: Atlas) -> bool:
     """Whether only an organiser may change its scorer: it is final, or a competition that has opened."""
     if not atlas.current or (state := atlas.state()) is State.NOT_OPEN:
         return False
-    return state.is_final or is_competition(atlas)
-
-
-def is_competition(atlas: Atlas) -> bool:
-    """Whether a published atlas has any of a competition's rules."""
-    rules = (
-        atlas.opens_at,
-        atlas.daily_quota,
-        atlas.total_quota,
-        atlas.results_hidden,
-        atlas.reveal_asked_at,
-    )
-    return atlas.competes(atlas.version) or any(rules)
+    return state.is_final or atlas.is_competition
 
 
 def rescoring(atlas: Atlas) -> AtlasVersion | None:
     """The waiting copy of the live file. A refused change of settings is none."""
-    copies = atlas.waiting_versions().exclude(copy_of=None)
+    copies = atlas.later_versions().exclude(copy_of=None)
     return copies.exclude(status=Status.REFUSED, is_rescore=False).last()
 
 

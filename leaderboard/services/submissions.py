@@ -89,7 +89,7 @@ def submit(
             trusted=trusted or owner.is_superuser,
         )
         enqueue([submission], atlas.version, rescoring=False)
-        for coming in atlas.coming_versions():
+        for coming in atlas.ready_later_versions():
             enqueue([submission], coming, rescoring=True)
     notify_workers()
     return submission

@@ -191,7 +191,7 @@ def publish_if_rescored(atlas: Atlas) -> None:
         owed = scored_before(atlas, version).exclude(status__in=[Run.Status.SCORED, Run.Status.REFUSED])
         return not owed.exists()
 
-    while version := next(filter(rescored, atlas.coming_versions().filter(draft=False)), None):
+    while version := next(filter(rescored, atlas.ready_later_versions().filter(draft=False)), None):
         _make_current(atlas, version)
 
 
@@ -200,7 +200,7 @@ def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = Fa
     """Publishes a draft. It becomes current when its rescoring has ended, or `at_once`."""
     atlas = Atlas.objects.lock(version.atlas_id)
     _refresh(version)
-    if not atlas.coming_versions().filter(pk=version.pk).update(draft=False):
+    if not atlas.ready_later_versions().filter(pk=version.pk).update(draft=False):
         raise InputError(f"Version {version.number} is not ready, or is no newer than the current one.")
     how = ", without waiting" if at_once else ""
     Event.note(atlas, by, f"Published version {version.number}{how}.")
@@ -271,7 +271,7 @@ def copy_live(atlas: Atlas, by: User | None, *, draft: bool, why: str, **changes
     live, base = atlas.version, atlas.settings_version()
     assert base
     fields = base.import_settings | {"is_rescore": base.is_rescore and base != live} | changes
-    replaced = list(atlas.waiting_versions().filter(copy_of=live.file_number))
+    replaced = list(atlas.later_versions().filter(copy_of=live.file_number))
     file = {"file_name": live.file_name, "source": live.source, "copy_of": live.file_number}
     version = new_version(atlas, by, draft=draft, why=why, **file, **fields)
     for each in replaced:
@@ -315,7 +315,7 @@ def _queue_runs(version: AtlasVersion) -> None:
     atlas.kind_name = version.outline.kind
     atlas.kind.check_rules(version.rules)
     atlas.save(update_fields=["kind_name"])
-    if version in atlas.coming_versions():
+    if version in atlas.ready_later_versions():
         _hold_if_exposing(atlas, version)
         _hold_if_faulty(atlas, version)
         enqueue(atlas.submissions.only("owner", "track", "atlas").order_by("-pk"), version, rescoring=True)
@@ -349,11 +349,11 @@ def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
     atlas.versions.filter(pk=version.pk).update(published_at=timezone.now())
     Event.note(atlas, None, f"Version {version.number} went live.")
     # The new version has a run to replace each of these. A worker that holds one loses its lease.
-    passed = atlas.versions.exclude(pk=version.pk).exclude(pk__in=atlas.coming_versions())
+    passed = atlas.versions.exclude(pk=version.pk).exclude(pk__in=atlas.ready_later_versions())
     outdated = Run.objects.unfinished().filter(version__in=passed)
     first_timers = outdated.filter(rescoring=False).values("submission")
     version.runs.filter(submission__in=first_timers).update(rescoring=False)
     outdated.delete()
     # They were compared with the version before this one, which may have had other private cases.
-    for coming in atlas.coming_versions().filter(draft=False):
+    for coming in atlas.ready_later_versions().filter(draft=False):
         _hold_if_exposing(atlas, coming, passed=replaced)

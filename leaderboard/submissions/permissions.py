@@ -109,6 +109,13 @@ class AtlasPermissions:
         """Before the opening, a download or an open case would be a head start."""
         return not self.atlas.opens_at or self.atlas.opens_at <= timezone.now() or self.manages
 
+    def sees_as_open(self, case: Case | CaseMetadata) -> bool:
+        return is_open(self.atlas, case) and self.sees_questions
+
+    def sees_content(self, case: Case | CaseMetadata) -> bool:
+        """The case's content and its right answer."""
+        return self.sees_as_open(case) or self.manages
+
     def pools(self, version: AtlasVersion) -> list[Pool]:
         """The pools whose results the user may see. The first is the default."""
         private = [Pool.PRIVATE] if version.outline.pools else []

@@ -1,4 +1,7 @@
-"""Nothing else opens an atlas's cases or a run's results on a reader's behalf."""
+"""Gives a reader the cases' content and a run's output, as far as their permissions go.
+
+Boards read only ids, titles, groups and verdicts. Manage and challenges check their own permissions.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -86,13 +89,11 @@ class VisibleResults:
     def verdicts(self, run: Run, pool: Pool) -> Iterator[tuple[str, CaseMetadata, Judgement]]:
         """Each case of the pool, in atlas order, with its detail where they may see that."""
         self.permissions.pool(run.version, pool)
-        detailed = self.permissions.sees_output(run.submission) and self.permissions.sees_questions
+        detailed = self.permissions.sees_output(run.submission)
         with run.version.open_pack() as pack, run.open_results() as results:
             for position, case_id in enumerate(pack.ids):
                 if (metadata := pack.metadata[position]).pool is pool:
-                    shown = detailed and (
-                        self.permissions.manages or is_open(self.permissions.atlas, metadata)
-                    )
+                    shown = detailed and self.permissions.sees_content(metadata)
                     yield case_id, metadata, results[position] if shown else results.outcomes[position]
 
     def report(self, run: Run) -> Report:
@@ -106,17 +107,15 @@ class VisibleResults:
 
     def first_output(self, run: Run) -> ShownCase | None:
         """The first wrong case on which they may see what the submission did."""
-        if not (
-            self.permissions.sees_file(run.submission)
-            and self.permissions.sees_questions
-            and self.permissions.pools(run.version)
-        ):
+        if not (self.permissions.sees_file(run.submission) and self.permissions.pools(run.version)):
             return None
         with run.version.open_pack() as pack, run.open_results() as results:
             metadata = _metadata_in(run.version.pack)
             for position in range(run.version.outline.cases):
-                shown = self.permissions.manages or is_open(self.permissions.atlas, metadata[position])
-                if shown and not results.outcomes[position].correct:
+                if (
+                    self.permissions.sees_content(metadata[position])
+                    and not results.outcomes[position].correct
+                ):
                     view = self.permissions.atlas.kind.presentation.view()
                     return self._show(pack, run, pack.cases()[position], results[position], view)
         return None
@@ -131,7 +130,7 @@ class VisibleResults:
     ) -> list[ShownCase]:
         """A page of the cases that are `wanted`: wrong ones first, and otherwise in atlas order.
 
-        Exhibits are slow to make, so only the first case has them, and only if it is wrong.
+        Blocks are slow to make, so only the first case has them, and only if it is wrong.
         """
         self.permissions.pool(run.version, pool)
         with run.version.open_pack() as pack, run.open_results() as results:
@@ -171,10 +170,10 @@ class VisibleResults:
                 atlas.version
             ):
                 return None
-            opened = self._is_open(case)
+            opened = self.permissions.sees_as_open(case)
             blocks = (
                 atlas.kind.presentation.show_answer(pack, case)
-                if opened or self.permissions.manages
+                if self.permissions.sees_content(case)
                 else None
             )
             return ShownAnswer(case.id, position, case.title, case.notes, case.metadata, opened, blocks)
@@ -185,7 +184,7 @@ class VisibleResults:
         with atlas.version.open_pack() as pack:
             if pack.position(case_id) is None:
                 return []
-            if not (self._is_open(case := pack.case(case_id)) or self.permissions.manages):
+            if not self.permissions.sees_content(case := pack.case(case_id)):
                 return []
             files = atlas.kind.presentation.case_files(pack, case)
             return [(name, each if isinstance(each, bytes) else b"".join(each)) for name, each in files]
@@ -201,11 +200,8 @@ class VisibleResults:
                 return None
             return self._show(pack, run, case, judgement, self.permissions.atlas.kind.presentation.view())
 
-    def _is_open(self, case: Case) -> bool:
-        return is_open(self.permissions.atlas, case) and self.permissions.sees_questions
-
     def _named(self, case: Case, judgement: Judgement) -> ShownCase:
-        opened = self._is_open(case)
+        opened = self.permissions.sees_as_open(case)
         return ShownCase(
             case.id, case.title, case.notes, case.metadata.labels, opened, judgement.verdict_only(), None
         )
@@ -213,7 +209,7 @@ class VisibleResults:
     def _show(self, pack: Pack, run: Run, case: Case, judgement: Judgement, view: str) -> ShownCase:
         kind, shown = self.permissions.atlas.kind, self._named(case, judgement)
         blocks = kind.presentation.show_verdict(shown.judgement, view)
-        if not (shown.open or self.permissions.manages):
+        if not self.permissions.sees_content(case):
             return replace(shown, blocks=blocks)
         if self.permissions.sees_output(run.submission):
             shown, evidence = replace(shown, judgement=judgement), judgement.evidence

@@ -71,7 +71,7 @@ class Job(models.Model):
         ):
             raise LostClaimError
 
-    def release(self, **fields: Any) -> bool:
+    def requeue(self, **fields: Any) -> bool:
         """Returns it to the queue as if it had not been tried."""
         return self._change(
             self._leased(), status=self.WAITING, lease_until=None, tries=self.tries - 1, **fields
@@ -79,7 +79,7 @@ class Job(models.Model):
 
     def defer(self, fault: str) -> bool:
         """Requeues the job after an outage, without counting a try."""
-        return self.release(fault=fault, not_before=_from_now(settings.POLL_SECONDS))
+        return self.requeue(fault=fault, not_before=_from_now(settings.POLL_SECONDS))
 
     def reclaim(self) -> bool:
         """Takes the job from a worker whose lease has lapsed, unless it has just been renewed."""

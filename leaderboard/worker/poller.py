@@ -46,7 +46,7 @@ class Poller(bootsteps.StartStopStep):
         threading.Thread(target=_recheck, name="recheck", daemon=True).start()
 
     def close(self, parent: Any) -> None:
-        """Celery closes every step before it waits for tasks, so they release their jobs at once."""
+        """Celery closes every step before it waits for tasks, so they requeue their jobs at once."""
         worker.stopping.set()
 
     def stop(self, parent: Any) -> None:

@@ -168,7 +168,7 @@ def why_import_waits(version: AtlasVersion) -> str:
 
 
 def _why_outdated(version: AtlasVersion) -> str:
-    going_live = version.atlas.waiting_versions().filter(draft=False)
+    going_live = version.atlas.later_versions().filter(draft=False)
     if successor := going_live.filter(status__in=[AtlasVersion.WAITING, AtlasVersion.Status.READY]).first():
         return (
             f"The scorer has changed, so the atlas is being rescored as version {successor.number}. "

@@ -59,7 +59,7 @@ class Lease:
             done = self.cases_done
             try:
                 if self._stopping.is_set():
-                    self._job.release()
+                    self._job.requeue()
                     self.held = False
                 elif done != reported or time.monotonic() - renewed >= settings.LEASE_SECONDS / 3:
                     self.held = self._job.renew() if done is None else self._job.renew(cases_done=done)
@@ -116,7 +116,7 @@ class JobRunner:
                     return self._run_trial(job, scratch)
                 return self._prepare(job, Path(scratch, "pack"))
         except (InterruptedError, LostClaimError):
-            self._settle(job.release)
+            self._settle(job.requeue)
             return JobOutcome.INTERRUPTED
         except Exception as error:
             # Whatever else went wrong is our fault, and must neither blame the submission nor end the worker.

@@ -16,6 +16,13 @@ class Visibility(StrEnum):
     CLOSED = "closed"
     PRIVATE = "private"
 
+    @classmethod
+    def read(cls, text: str) -> "Visibility | None":
+        """What a table's cell states. A blank one states nothing."""
+        if (word := text.strip().lower()) not in ("", *cls):
+            raise InputError(f"its visibility is {word[:40]!r}, and must be one of {', '.join(cls)}")
+        return cls(word) if word else None
+
 
 class Pool(StrEnum):
     PUBLIC = "public"

@@ -124,7 +124,8 @@ def _read_file(rows: Rows, set_name: str, limits: Limits) -> list[_QuestionRow]:
         question = question_of(item)
         question.check(limits)
         case_id = _id(look_up(item, "id") if has_ids else rows.keys[index] if rows.keys else index)
-        visibility = _visibility(look_up(item, "visibility"))
+        stated = look_up(item, "visibility")
+        visibility = None if stated is ABSENT or stated is None else Visibility.read(str(stated))
         row = _QuestionRow(case_id, question, reference_route(item), visibility, set_name or set_of_row(item))
         earlier, same = firsts.setdefault((row.set_name, case_id), (index, row))
         if same != row:
@@ -140,14 +141,6 @@ def _id(value: Any) -> str:
     if len(case_id) > _LONGEST_ID or not case_id.isprintable():
         raise InputError(f"its id is not up to {_LONGEST_ID} characters that can be seen")
     return case_id
-
-
-def _visibility(value: Any) -> Visibility | None:
-    if value is ABSENT or value is None or not (word := str(value).strip().lower()):
-        return None
-    if word not in list(Visibility):
-        raise InputError(f"its visibility is {word[:40]!r}, and must be one of {', '.join(Visibility)}")
-    return Visibility(word)
 
 
 def _groups(row: _QuestionRow, shortest: int) -> dict[str, str]:

@@ -64,7 +64,7 @@ def read_table(
         if ids is None:
             if empty := [column for column in columns if not row[column]]:
                 raise InputError(f"it has no {empty[0]}")
-            row["visibility"] = _visibility(_text(item, "visibility").lower())
+            row["visibility"] = Visibility.read(_text(item, "visibility"))
         elif (position := positions.find(case_id)) is not None:
             case_id = known[position]
         else:
@@ -86,12 +86,6 @@ def _text(item: Mapping[str, Any], column: str) -> str:
         return json.dumps(value)
     # JSON can spell half a character, which no page or database can hold.
     return as_id(value).encode("utf-8", "replace").decode().replace("\0", "\ufffd")
-
-
-def _visibility(word: str) -> Visibility | None:
-    if word not in ("", *Visibility):
-        raise InputError(f"its visibility is {word[:40]!r}, and must be one of {', '.join(Visibility)}")
-    return Visibility(word) if word else None
 
 
 def json_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:

@@ -84,7 +84,7 @@ def _shown_cases(run: LocalRun) -> Iterator[tuple[Case, Judgement, Markup]]:
             *kind.presentation.show_verdict(judgement.verdict_only(), view),
             *kind.presentation.show_case(run.pack, case, judgement.evidence, view),
         ]
-        exhibits = markup.blocks_html(blocks)
-        yield case, judgement, exhibits
-        if (room := room - len(exhibits)) < 0:
+        shown = markup.blocks_html(blocks)
+        yield case, judgement, shown
+        if (room := room - len(shown)) < 0:
             return

@@ -122,9 +122,9 @@ class _Run(_Model, frozen=True):
     read_as: Internal[str] = ""
     """How the submission was understood. It may quote the file, so it is for the owner."""
     hints: Internal[list[str]] = []
-    """Probable mistakes in the submission. They may quote it too."""
+    """What probably caused wrong verdicts, and how to mend it. They may quote it too."""
     warning: Internal[str] = ""
-    """A likely mistake in the submission. It too is for the owner."""
+    """A problem that was met in reading the file. The owner sees it before the score."""
     entry_name: Internal[str] = ""
     cases_reused: Internal[int] = 0
     """The number of judgements that were taken from an earlier version."""

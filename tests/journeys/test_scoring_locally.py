@@ -190,7 +190,7 @@ def test_the_page_of_each_kind_stands_alone_and_fits_a_phone(home, person):
     page, requests = person().page, []
     page.on("request", lambda request: requests.append(request.url))
     page.set_viewport_size({"width": 360, "height": 740})
-    for atlas, submission, breakdown, exhibit in (
+    for atlas, submission, breakdown, block in (
         ("suite", "check.py", "#by-defect", "pre"),
         ("q.jsonl", "a.json", "#by-grid_size", "[role=img]"),
         ("maps", "traces", "#aspects", "[role=img]"),
@@ -199,7 +199,7 @@ def test_the_page_of_each_kind_stands_alone_and_fits_a_phone(home, person):
         page.goto((home / "report.html").as_uri())
         expect(page.locator("#score")).to_have_text(f"{report['score']:.4f}")
         expect(page.locator(f"{breakdown} table")).to_be_visible()
-        expect(page.locator(f"details[open] {exhibit}").first).to_be_visible()
+        expect(page.locator(f"details[open] {block}").first).to_be_visible()
         expect(page.locator("details")).to_have_count(sum(not case["correct"] for case in report["cases"]))
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         soup = BeautifulSoup(page.content(), "html.parser")

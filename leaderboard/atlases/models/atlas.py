@@ -153,16 +153,22 @@ class Atlas(ImportSettings, CompetitionRules):
         site: Limits = settings.LIMITS
         return site.but(program_seconds=self.program_seconds, program_memory_mb=self.program_memory_mb)
 
-    def competes(self, version: "AtlasVersion") -> bool:
+    def ranks_participants(self, version: "AtlasVersion") -> bool:
         """Whether its board has one row for each entrant or team, and not for each entry."""
         return bool(version.outline.pools or self.closes_at or self.team_size)
+
+    @property
+    def is_competition(self) -> bool:
+        """Whether a published atlas has any of a competition's rules."""
+        rules = (self.opens_at, self.daily_quota, self.total_quota, self.results_hidden, self.reveal_asked_at)
+        return self.ranks_participants(self.version) or any(rules)
 
     def versions_in_order(self) -> "models.QuerySet[AtlasVersion]":
         """A version replaces those before it. A copy of the live file comes before any newer file."""
         numbered = self.versions.alias(file_order=Coalesce("copy_of", "number"))
         return numbered.order_by("file_order", "number")
 
-    def waiting_versions(self) -> "models.QuerySet[AtlasVersion]":
+    def later_versions(self) -> "models.QuerySet[AtlasVersion]":
         """The versions that come after the current one, whatever their status."""
         if not (live := self.current):
             return self.versions_in_order()
@@ -170,22 +176,20 @@ class Atlas(ImportSettings, CompetitionRules):
         newer_copy = models.Q(copy_of=live.file_number, number__gt=live.number)
         return self.versions_in_order().filter(newer_file | newer_copy)
 
-    def coming_versions(self) -> "models.QuerySet[AtlasVersion]":
-        """The waiting versions that are ready: drafts, and those being rescored."""
-        return self.waiting_versions().filter(status=AtlasVersion.Status.READY)
+    def ready_later_versions(self) -> "models.QuerySet[AtlasVersion]":
+        """Drafts, and versions that are being rescored."""
+        return self.later_versions().filter(status=AtlasVersion.Status.READY)
 
     def settings_version(self) -> "AtlasVersion | None":
         """The version with the latest accepted settings for the live file. With none live, the newest."""
         if not self.current:
             return self.versions_in_order().last()
-        copies = self.waiting_versions().exclude(copy_of=None).exclude(status=AtlasVersion.Status.REFUSED)
+        copies = self.later_versions().exclude(copy_of=None).exclude(status=AtlasVersion.Status.REFUSED)
         return copies.last() or self.current
 
     def hold_versions(self) -> None:
         """Turns what would go live by itself into drafts, once the board is final. Hold the lock."""
-        for version in (
-            self.waiting_versions().filter(draft=False).exclude(status=AtlasVersion.Status.REFUSED)
-        ):
+        for version in self.later_versions().filter(draft=False).exclude(status=AtlasVersion.Status.REFUSED):
             self.versions.filter(pk=version.pk).update(draft=True)
             Event.note(self, None, f"Held version {version.number} as a draft: the atlas is {self.state()}.")
 

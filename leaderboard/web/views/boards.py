@@ -141,7 +141,9 @@ def _tables(
         ],
         "figures": [kind.term(name) for name in shown.version.presentation.board_figures],
         "caveats": kind.presentation.caveats(shown.outline),
-        "name_column": sorting.column("name", "entrant" if shown.competes else "entry", numeric=False),
+        "name_column": sorting.column(
+            "name", "entrant" if shown.ranks_participants else "entry", numeric=False
+        ),
         "columns": columns,
         "dense": len(columns) > _ROOMY_COLUMNS,
     }

@@ -21,7 +21,6 @@ from leaderboard.challenges import reviewing, sending
 from leaderboard.challenges.forms import ChallengeForm, unpacked
 from leaderboard.challenges.models import LONGEST_TEXT, Challenge, Trial
 from leaderboard.challenges.trials import retry_trials
-from leaderboard.services.revisions import is_competition
 from leaderboard.submissions.models import Worker
 from leaderboard.submissions.permissions import AtlasPermissions, is_open, signed_in
 from leaderboard.web.views.context import atlas_context
@@ -46,7 +45,7 @@ def _permissions(request: HttpRequest, slug: str) -> AtlasPermissions:
     """A competition may hide its cases and results, so only its organisers see any earlier challenges."""
     permissions = AtlasPermissions.of_atlas(request.user, slug)
     if not permissions.atlas.kind.challenges or (
-        is_competition(permissions.atlas) and not permissions.manages
+        permissions.atlas.is_competition and not permissions.manages
     ):
         raise Http404
     return permissions

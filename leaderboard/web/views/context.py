@@ -11,7 +11,6 @@ from leaderboard.atlases.models import Atlas, AtlasVersion, Team
 from leaderboard.atlases.states import Action, State
 from leaderboard.boards.narrowing import NarrowedBoard, group_names
 from leaderboard.boards.queries import Board
-from leaderboard.services.revisions import is_competition
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.web.views.helpers import page_of
 from scoring.atlas.cases import Pool
@@ -52,13 +51,13 @@ def _version_context(atlas: Atlas, version: AtlasVersion) -> dict[str, Any]:
         "open_cases": open_cases,
         "closed_cases": public.cases - open_cases,
         "private_cases": whole.cases - public.cases,
-        "competes": atlas.competes(version),
+        "ranks_participants": atlas.ranks_participants(version),
     }
 
 
 def _shows_challenges(permissions: AtlasPermissions) -> bool:
     atlas = permissions.atlas
-    possible = atlas.kind.challenges and not is_competition(atlas)
+    possible = atlas.kind.challenges and not atlas.is_competition
     return bool(possible) and (atlas.takes_challenges or permissions.manages)
 
 

@@ -36,7 +36,10 @@ from scoring.registry import get_kind
 
 
 def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, Any]:
-    coming, versions = set(atlas.coming_versions()), [only] if only else atlas.versions.order_by("-number")
+    coming, versions = (
+        set(atlas.ready_later_versions()),
+        [only] if only else atlas.versions.order_by("-number"),
+    )
     shown = [_account(atlas, version, version in coming) for version in versions]
     for each in shown:
         if each["state"] in ("live", "draft", "rescoring") or (only and only.pack):
@@ -120,7 +123,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
 
 
 def _state(atlas: Atlas, version: AtlasVersion) -> str:
-    if version in atlas.coming_versions():
+    if version in atlas.ready_later_versions():
         return "draft" if version.draft else "rescoring"
     return _settled_state(atlas, version)
 
@@ -165,7 +168,7 @@ def _publish(request: HttpRequest, version: AtlasVersion, *told: str, at_once: b
     question = f"Publish version {version.number}?"
     with asking_first(request, version.atlas, question, *told, button="Publish") as consequences:
         atlas = Atlas.objects.get(pk=version.atlas_id)
-        if version in atlas.coming_versions():
+        if version in atlas.ready_later_versions():
             consequences += previews.hazards(atlas, version)
             if missing := len(missing_from(version)):
                 consequences.append(f"It lacks {counted(missing, 'case')} from accepted challenges.")

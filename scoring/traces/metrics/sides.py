@@ -13,8 +13,6 @@ from scoring.traces.metrics.links import PlacementScore, reached_areas
 from scoring.traces.metrics.panels import DoorTally
 from scoring.traces.metrics.scores import ScoreSet
 
-SIDES = ("floor", "edges", "doors", "areas", "links", "verdicts", "keys", "connections")
-
 
 def least_totals(own: ScoreSet) -> dict[str, int]:
     """The least that each side's total can be. `own` is `score_trace(key, key).after`.

@@ -2,15 +2,14 @@
 
 import re
 import shlex
-import tomllib
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
 from scoring.errors import InputError
-from scoring.inputs import decode, split_name, validate
-from scoring.packages import MANIFEST, Packages
+from scoring.inputs import split_name, validate
+from scoring.packages import MANIFEST, Packages, manifest_document
 from scoring.sandbox import Function
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100_000, pattern=r"^[^\x00]*$")]
@@ -54,12 +53,7 @@ class Manifest(Packages, frozen=True, strict=True):
 
 
 def read_manifest(path: Path) -> Manifest:
-    try:
-        document = tomllib.loads(decode(path.read_bytes(), MANIFEST))
-    except InputError:
-        raise
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{MANIFEST} is not valid TOML: {error}.") from None
+    document = manifest_document(path)
     if unknown := [key for key in document if key not in Manifest.model_fields]:
         known = ", ".join(sorted(Manifest.model_fields))
         raise InputError(f"{MANIFEST} has the key {unknown[0][:80]!r}. Its keys are: {known}.")

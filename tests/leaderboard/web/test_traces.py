@@ -64,7 +64,7 @@ def test_the_real_keys_score_one(make_atlas, score, client, reference_maps):
 
 
 def test_the_demos_tracers_make_the_mistakes_that_they_are_named_for(make_atlas, score, client, tmp_path):
-    maps.EXHIBIT.write_atlas(folder := tmp_path / "maps")
+    maps.ATLAS.write_atlas(folder := tmp_path / "maps")
     files = {str(path.relative_to(folder)): path.read_bytes() for path in folder.glob("*/*")}
     atlas = make_atlas(files, visibility="open")
     assert atlas.version.outline.warnings == []
@@ -74,7 +74,7 @@ def test_the_demos_tracers_make_the_mistakes_that_they_are_named_for(make_atlas,
 
     secret, repairing, cornering, hurried = (
         score(atlas, entry.content, file_name=entry.file_name, name=entry.name)
-        for entry in maps.EXHIBIT.entries()
+        for entry in maps.ATLAS.entries()
     )
 
     def shown(run, map_id, view, selector):

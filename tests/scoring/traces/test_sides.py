@@ -10,7 +10,7 @@ from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split
 from scoring.limits import Limits
 from scoring.traces import FAMILIES
-from scoring.traces.metrics.sides import SIDES, least_totals
+from scoring.traces.metrics.sides import least_totals
 from tests.scoring.traces.documents import (
     GONE,
     L1,
@@ -33,6 +33,7 @@ from tests.scoring.traces.documents import (
 from tests.scoring.traces.test_metrics import CASES
 from tests.support import folder
 
+SIDES = ("floor", "edges", "doors", "areas", "links", "verdicts", "keys", "connections")
 TOTALS = dict(zip(SIDES, (15, 42, 4, 4, 5, 5, 4, 6), strict=True))
 NOTHING = {side: (0, total) for side, total in TOTALS.items()}
 UNNUMBERED = {f"{L1}.keys": [], f"{L2}.keys": []}
