@@ -112,10 +112,8 @@ class VisibleResults:
         with run.version.open_pack() as pack, run.open_results() as results:
             metadata = _metadata_in(run.version.pack)
             for position in range(run.version.outline.cases):
-                if (
-                    self.permissions.sees_content(metadata[position])
-                    and not results.outcomes[position].correct
-                ):
+                shown = self.permissions.sees_content(metadata[position])
+                if shown and not results.outcomes[position].correct:
                     view = self.permissions.atlas.kind.presentation.view()
                     return self._show(pack, run, pack.cases()[position], results[position], view)
         return None
