@@ -39,6 +39,8 @@ class Presentation:
     """The metrics for which the integer 0 means that there was nothing to divide by."""
     higher_is_better: Sequence[str] = ()
     """The metrics whose highest value a table sets in bold, as it does for sides."""
+    unanswered = ""
+    """The verdict or flag of a case that the submission left out, which a table says in a footnote."""
     heat_side: str | None = None
     """The side that the heat map shows. None shows the share of correct cases."""
     heat_by_side = False

@@ -133,7 +133,10 @@ def as_one(paths: list[Path], *, samples: bool) -> Iterator[Path]:
         yield paths[0]
         return
     if not samples:
-        raise InputError("Give one submission, or add --samples if these are samples of one model.")
+        raise InputError(
+            "Give one submission, or add --samples if these are samples of one model. Files for an atlas's "
+            "sets go in one folder."
+        )
     for path in paths:
         if not (name_of(path).lower().endswith(ROW_SUFFIXES + PACKED_SUFFIXES) or path.is_dir()):
             raise InputError(f"{path} needs a suffix that says what it is, such as .jsonl or .csv.")

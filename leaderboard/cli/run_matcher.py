@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from leaderboard.cli.local import LocalRunner, Prepared, Scored, Selection
-from leaderboard.cli.table_columns import atlas_headings, report_heading, saved_columns, scored_columns
+from leaderboard.cli.table_columns import (
+    answered_columns,
+    atlas_headings,
+    report_heading,
+    saved_columns,
+    scored_columns,
+)
 from scoring.atlas.cases import Pool, StoppedError
 from scoring.atlas.pack import Pack
 from scoring.atlas.split import Split
@@ -203,11 +209,20 @@ class RunMatcher:
         self._warn(str(path), scored.warnings)
 
     def _keep_columns(self, path: Path, name: str, entry: str, columns: Iterable[tuple[str, Report]]) -> None:
+        answered = dict(answered_columns(list(columns)))
         from_file = _as_word(name).sub("", _stem(path), count=1).strip(_JOINS)
+        if name not in answered:
+            self._warn(
+                name, ["A run that leaves out a set has no figure on the whole. Give its sets as one folder."]
+            )
+            for column in answered:
+                from_file = (
+                    _as_word(column.removeprefix(f"{name}/")).sub("", from_file, count=1).strip(_JOINS)
+                )
         if self._means:
             from_file = _RUN_NUMBER.sub("", from_file).strip(_JOINS)
         entry = entry or from_file or _folder(path)
-        self.found += (Result(entry, column, str(path), report) for column, report in columns)
+        self.found += (Result(entry, column, str(path), report) for column, report in answered.items())
 
     def _warn(self, about: str, warnings: Sequence[str]) -> None:
         self.warnings += [line for each in warnings if (line := f"{about}: {each}") not in self.warnings]

@@ -12,7 +12,7 @@ from scoring.evaluation.score import pool_report
 from scoring.evaluation.totals import Judged, pair_up
 from scoring.registry import get_kind
 from scoring.reports.model import Report
-from scoring.reports.score_table import Heading
+from scoring.reports.score_table import Heading, count_unanswered
 
 
 def atlas_headings(name: str, whole: Outline) -> list[Heading]:
@@ -50,13 +50,34 @@ def scored_columns(name: str, atlas: Prepared, scored: Scored) -> Iterator[tuple
             yield from _by_set(name, pack, report, results.outcomes, with_metrics=True)
 
 
+def answered_columns(columns: Sequence[tuple[str, Report]]) -> Sequence[tuple[str, Report]]:
+    """Of an atlas's column and then its sets', those that the run is for.
+
+    A run that leaves out a whole set is not a run of that set, or of the atlas. Its zeros there would be
+    averaged with the runs that are.
+    """
+    (_, whole), *sets = columns
+    answered = [
+        (name, report)
+        for name, report in sets
+        if count_unanswered(report) < report.totals.cases or any(side.right for side in report.sides.values())
+    ]
+    if len(answered) in (0, len(sets)):
+        return columns
+    usage = whole.usage if len(answered) == 1 else None
+    return [(name, report.model_copy(update={"usage": usage})) for name, report in answered]
+
+
 def saved_columns(name: str, atlas: Prepared | None, report: Report) -> Iterator[tuple[str, Report]]:
     """A saved report has each case's sides, but not what a set's other figures are made from."""
     yield name, report
     if atlas and _has_sets(atlas.outline):
         known = {
             case.id: Judgement(
-                case.verdict, case.correct, {k: Tally(t.right, t.total) for k, t in case.sides.items()}
+                case.verdict,
+                case.correct,
+                {k: Tally(t.right, t.total) for k, t in case.sides.items()},
+                tuple(case.flags),
             )
             for case in report.cases
         }

@@ -188,6 +188,7 @@ def example_row(case: Case, samples: int = 1) -> dict[str, Any]:
 
 class PathPresentation(Presentation):
     flags = (UNANSWERED,)
+    unanswered = UNANSWERED
     board_figures = tuple(geobench.FIGURES)
     board_facet = SET
     optional_figures = ("samples", "sample_sd")

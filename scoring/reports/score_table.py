@@ -87,6 +87,14 @@ class ScoreTable:
         return list(dict.fromkeys(note for part in parts for note in part.notes))
 
 
+def count_unanswered(report: Report) -> int:
+    """A saved report has its cases, and any other has its totals."""
+    mark = _presentation(report).unanswered
+    if report.cases:
+        return sum(mark in (case.verdict, *case.flags) for case in report.cases)
+    return report.totals.counts.get(mark, 0)
+
+
 def _column(runs: Mapping[str, list[Report]], metric: str, *, means: bool) -> dict[str, Cell]:
     cells = {entry: _cell(reports, metric, means=means) for entry, reports in runs.items()}
     rivals = {
@@ -106,6 +114,8 @@ def _cell(reports: Sequence[Report], metric: str, *, means: bool) -> Cell:
         notes.append("Self-reported by the run's own log.")
     if not values:
         return Cell(None, None, False, notes, runs=0)
+    if any(map(count_unanswered, reports)):
+        notes.append("Some answers are missing, and count as wrong.")
     if means:
         return Cell(
             fmean(values), None, False, notes, stdev(values) if len(values) > 1 else None, len(values)

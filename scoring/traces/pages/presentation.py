@@ -170,6 +170,7 @@ def guide(limits: Limits) -> list[Block]:
 
 class TracePresentation(Presentation):
     views = VIEWS
+    unanswered = MISSING
     heat_measure = "the weakest side"
     questions_name = "maps.zip"
     example_name = "example.zip"

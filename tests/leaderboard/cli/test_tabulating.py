@@ -185,3 +185,34 @@ def test_each_set_of_an_atlas_has_a_column(minrank, rows):
     assert found["a"] == found["saved"]
     assert [float(found["a"][f"{name} score"]) for name in ("q", "q/easy", "q/hard")] == [1 / 3, 1 / 2, 0]
     assert "one side only" in found["a"]["q/easy note"]
+
+
+def test_a_run_of_one_set_is_not_a_run_of_the_others(minrank, rows):
+    files = {"q/easy.json": json.dumps(GRID_QUESTIONS[:2]), "q/hard.json": json.dumps(GRID_QUESTIONS[2:])}
+    runs = {
+        f"gpt_{name}.jsonl": json_lines({"id": i, "answer": GRID_ANSWERS[i], "output_tokens": n} for i in ids)
+        for name, ids, n in (("easy", "ab", 10), ("hard", "cd", 30))
+    }
+    folder(Path.cwd(), files | runs)
+    Path("saved.json").write_text(minrank("score", "q", "gpt_easy.jsonl", "--json").stdout)
+    for flags in ([], ["--mean"]):
+        found = rows(*runs, "saved.json", "--atlas=q", "--metric=score", "--metric=tokens_per_answer", *flags)
+        assert {
+            entry: [row[f"{name} score"] for name in ("q", "q/easy", "q/hard")]
+            for entry, row in found.items()
+        } == {"gpt": ["", "0.5", "0.0"], "saved": ["", "0.5", ""]}
+        assert [float(found["gpt"][f"q/{name} tokens_per_answer"]) for name in ("easy", "hard")] == [10, 30]
+    assert "Give its sets as one folder" in minrank("table", *runs, "--atlas=q").stderr
+
+
+def test_a_run_with_missing_answers_has_a_footnote(minrank, rows):
+    short = json.dumps({"a": GRID_ANSWERS["a"]})
+    folder(Path.cwd(), {"q.jsonl": QUESTIONS, "whole.json": ANSWERS, "short.json": short})
+    Path("saved.json").write_text(minrank("score", "q.jsonl", "short.json", "--json").stdout)
+    found = rows("whole.json", "short.json", "saved.json", "--atlas=q.jsonl")
+    note = "Some answers are missing, and count as wrong."
+    assert {entry: row["q note"] for entry, row in found.items()} == {
+        "whole": "",
+        "short": note,
+        "saved": note,
+    }
