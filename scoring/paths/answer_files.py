@@ -122,7 +122,7 @@ def read_answer_file(source: Source, context: Context) -> AnswerFile:
         + (f" It has {len(files):,} files." * (len(files) > _EXAMPLES)),
         names[0] if len(names) == 1 else "",
         collector.usage.total(options.cost),
-        collector.warnings,
+        [*collector.warnings, *collector.usage.unread.values()],
     )
 
 
@@ -146,7 +146,7 @@ class _Collector:
         scope = self.sets[set_name] if set_name else everything
         matcher = RowMatcher(rows, layout, self._atlas, set_name, scope, samples=samples)
         for index, count in matcher.match().items():
-            self.usage.add(rows, layout, rows.items[index], count)
+            self.usage.add(rows, layout, index, count)
         if all(as_text(answer) is None for some in matcher.answers.values() for answer in some):
             where = f" at {layout.answer_field}" if layout.answer_field else ""
             raise InputError(

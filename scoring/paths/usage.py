@@ -1,5 +1,7 @@
 """Adds up the tokens and the cost that rows of answers report. Nothing checks them."""
 
+import re
+import reprlib
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -19,6 +21,9 @@ _CACHED = (
 _INPUT, _OUTPUT = ("input_tokens", "prompt_tokens"), ("output_tokens", "completion_tokens")
 _COLUMNS = frozenset({"usage", "cost_usd", *_INPUT, *_OUTPUT})
 _LARGEST = 1e12
+_TOKENS, _COST = "token counts", "costs"
+_NOT_STATED = ("", "none", "null", "nan", "na", "n/a")
+_POINT_FOR_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def _amount(value: Any) -> float | None:
@@ -40,23 +45,43 @@ class UsageCounter:
     def __init__(self) -> None:
         self._input = self._output = self._cost = 0.0
         self._answers = self._with_tokens = self._with_cost = 0
+        self.unread: dict[str, str] = {}
+        """For tokens and for costs, a warning of the first that is not a number. The rest would mislead."""
 
-    def add(self, rows: Rows, layout: AnswerFormat, item: Any, answers: int) -> None:
-        """`item` is one of the rows, and holds this many answers."""
+    def add(self, rows: Rows, layout: AnswerFormat, index: int, answers: int) -> None:
+        """The row at `index` holds this many answers."""
         self._answers += answers
+        item = rows.items[index]
         if _COLUMNS.isdisjoint(reply := layout.reply(item)):
             return
+
+        def first(what: str, fields: Mapping[str, Any], *names: str) -> float | None:
+            for name in filter(fields.__contains__, names):
+                value = unboxed(fields[name])
+                if (text := str(value).strip()).lower() in _NOT_STATED:
+                    continue
+                amount = _amount(text.removeprefix("$") if what == _COST else text)
+                in_doubt = what == _TOKENS and type(value) is str and _POINT_FOR_THOUSANDS.fullmatch(text)
+                if amount is not None and not in_doubt:
+                    return amount
+                self.unread.setdefault(
+                    what,
+                    f"{rows.name}, {rows.place(index)}: {name} is {reprlib.repr(value)}, so all {what} "
+                    "are left out. Write plain numbers, such as 1200 or 0.25.",
+                )
+            return None
+
         usage = reply.get("usage")
         if is_inspect(rows.about) and isinstance(by_model := item.get("model_usage"), dict):
             # This covers every call that the solver made, and leaves out a grader's.
             usage = by_model.get(str(rows.about["eval"].get("model")), usage)
         # A column called "cost" may well be a route's.
-        cost = _first(reply, ("cost_usd",))
+        cost = first(_COST, reply, "cost_usd")
         if isinstance(usage, dict):
-            reply, cost = usage, _first(usage, ("total_cost", "cost")) if cost is None else cost
-        read, written = _first(reply, _INPUT), _first(reply, _OUTPUT)
+            reply, cost = usage, first(_COST, usage, "total_cost", "cost") if cost is None else cost
+        read, written = first(_TOKENS, reply, *_INPUT), first(_TOKENS, reply, *_OUTPUT)
         if read is not None or written is not None:
-            self._input += (read or 0) + sum(_amount(reply.get(name)) or 0 for name in _CACHED)
+            self._input += (read or 0) + sum(first(_TOKENS, reply, name) or 0 for name in _CACHED)
             self._output += written or 0
             self._with_tokens += answers
         if cost is not None:
@@ -66,14 +91,11 @@ class UsageCounter:
     def total(self, cost: float | None) -> Usage | None:
         """`cost` is the one that the entrant states for all the answers. None if nothing is known."""
         known: dict[str, Any] = {}
-        if self._with_tokens:
+        if self._with_tokens and _TOKENS not in self.unread:
             known = {"input_tokens": round(self._input) or None, "output_tokens": round(self._output) or None}
             known["tokens_per_answer"] = (self._input + self._output) / self._with_tokens
-        cost, answers = (self._cost, self._with_cost) if cost is None else (cost, self._answers)
+        with_cost = 0 if _COST in self.unread else self._with_cost
+        cost, answers = (self._cost, with_cost) if cost is None else (cost, self._answers)
         if answers:
             known |= {"cost_usd": round(cost, 9), "cost_usd_per_1000": round(1000 * cost / answers, 9)}
         return Usage(**known) if known else None
-
-
-def _first(fields: Mapping[str, Any], names: tuple[str, ...]) -> float | None:
-    return next((found for name in names if (found := _amount(fields.get(name))) is not None), None)

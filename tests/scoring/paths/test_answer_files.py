@@ -171,6 +171,25 @@ def test_a_table_may_have_tokens_and_dollars_but_a_plain_cost_is_not_money(marke
     assert "usage" not in marked([row | {"cost": 4} for row in ROWS])
 
 
+@pytest.mark.parametrize("tokens", ["1,200", "1.200", "1 200", "#DIV/0!"])
+def test_tokens_that_are_not_plain_numbers_are_not_averaged_without_the_large_ones(marked, tokens):
+    rows = [(*pair, tokens if pair[0] == "b" else 7, "$0.500") for pair in GRID_ANSWERS.items()]
+    report = marked(table(("id", "answer", "output_tokens", "cost_usd"), rows), "a.csv")
+    assert (report["usage"]["tokens_per_answer"], report["usage"]["cost_usd"]) == (None, 2)
+    assert f"output_tokens is {tokens!r}, so all token counts are left out" in report["summary"].warning
+
+
+def test_a_cost_that_is_not_a_plain_number_is_named(marked):
+    rows = [
+        row | {"output_tokens": 7, "cost_usd": cost}
+        for row, cost in zip(ROWS, [1, "0,5", None, 1], strict=True)
+    ]
+    report = marked(rows)
+    assert (report["usage"]["tokens_per_answer"], report["usage"]["cost_usd"]) == (7, None)
+    assert "row 2: cost_usd is '0,5', so all costs are left out" in report["summary"].warning
+    assert marked(rows, cost="3")["usage"]["cost_usd"] == 3
+
+
 REFUSED = {
     "short.json": (TEXTS[:3], "has 3 rows and the atlas has 4 questions"),
     "twice.jsonl": (
