@@ -207,9 +207,8 @@ def _completed(tree: Tree, found: LayoutReading) -> Reading:
     reading, facts = found
     count = Counter(Artifact.of(case).valid for case in reading.cases)
     if missing := [label for label, valid in LABELS.items() if not count[valid]]:
-        raise InputError(
-            f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
-        )
+        problem = f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
+        raise InputError(" ".join([problem, *reading.warnings]))
     either = f", and {count[None]:,} for which either answer is right" if count[None] else ""
     return replace(
         reading,

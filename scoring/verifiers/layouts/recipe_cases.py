@@ -77,6 +77,8 @@ class RecipeReader:
         self._room = _FREE_BYTES + _MOST_GROWTH * sum(size_of(suite.content(path)) for path in suite.paths)
         self._named: dict[str, str] = {}
         """The files that the recipe's keys led to, each with the key."""
+        self._tag_files: set[str] = set()
+        """The files in tag folders that gave a case a tag."""
         self._resolved: dict[tuple[str, str], bool] = {}
         """For each key and placeholder, whether any case had a value for it."""
         self._notes: list[str] = []
@@ -105,6 +107,11 @@ class RecipeReader:
         if self._recipe.fixtures and not fixtures:
             self._warnings.append(
                 f"The folder of shared files, {self._recipe.fixtures}, is missing or empty."
+            )
+        if self._recipe.tag_folders and not self._tag_files:
+            self._warnings.append(
+                f"The recipe's tag_folders gives no case a tag. Each folder {self._recipe.tag_folders} "
+                "must repeat the whole paths of its cases."
             )
         self._account_for_files(matches, fixtures)
 
@@ -216,8 +223,11 @@ class RecipeReader:
         return None if value is None else value.encode("utf-8", "surrogatepass")
 
     def _tags(self, source: _Source) -> list[str]:
-        path = source.match.path
-        tags = sorted({tag for each in (path, *parents(path)) for tag in self._folder_tags.get(each, ())})
+        found: dict[str, str] = {}
+        for path in (source.match.path, *parents(source.match.path)):
+            found |= self._folder_tags.get(path, {})
+        self._tag_files.update(found)
+        tags = sorted(set(found.values()))
         for template in self._recipe.tags:
             whole = PLACEHOLDER.fullmatch(template)
             if whole and isinstance(items := self._value("tags", whole[1], source), list):
@@ -327,6 +337,7 @@ class RecipeReader:
             self._notes.append(f"Shared files, which every program can read: {len(fixtures):,}.")
         self._note("Skipped, as the recipe says", sorted(suite.skipped))
         known = {*(match.path for match in suite.matches), *self._named, *suite.skipped, RECIPE_FILE}
+        known |= self._tag_files
         shared = f"{self._recipe.fixtures.strip('/')}/" if fixtures else "/"
         unread = [path for path in suite.paths if path not in known and not path.startswith(shared)]
         self._note("Not matched, and not read", unread)

@@ -88,15 +88,15 @@ class SuiteFiles:
         lines = map(str.strip, decode(self.read(path), self.where(path)).split("\n"))
         return path, {self.relative(line, "list") for line in lines if line and not line.startswith("#")}
 
-    def tags_by_path(self) -> dict[str, set[str]]:
-        """For each path that a tag's folder repeats, its tags."""
-        found = defaultdict(set)
+    def tags_by_path(self) -> dict[str, dict[str, str]]:
+        """For each path that a tag's folder repeats, the files that repeat it, each with its tag."""
+        found = defaultdict[str, dict[str, str]](dict)
         if text := self.recipe.tag_folders:
             patterns, depth = self.patterns([text]), text.count("/") + 1
             for path in self.paths:
                 *folders, rest = path.split("/", depth)
                 if match := first_match(patterns, "/".join(folders)):
-                    found[rest].add(match[1]["tag"])
+                    found[rest][path] = match[1]["tag"]
         return found
 
     def fixtures(self, secret: set[str]) -> dict[str, Path | bytes]:
@@ -105,16 +105,21 @@ class SuiteFiles:
             return {}
         folder = self.relative(self.recipe.fixtures.replace("{variant}", self.recipe.variant), "fixtures")
         shared = [path for path in self.paths if folder in parents(path)]
-        # A link has the same stored file as its target. Short files, such as {}, are equal by chance.
+        # A link has the same stored file as its target.
         stored = {self.whole.files[self.paths[path]]: path for path in shared}
-        copies = {content: path for path in shared if len(content := self.read(path)) >= _SHORTEST_COPY}
+        copies = {self._copy_key(path): path for path in shared}
         for path in sorted(secret) if shared else ():
-            if copy := stored.get(self.whole.files[self.paths[path]]) or copies.get(self.read(path)):
+            if copy := stored.get(self.whole.files[self.paths[path]]) or copies.get(self._copy_key(path)):
                 raise InputError(
                     f"{self.name}: fixtures cannot hold cases or answers, since every program can read it. "
                     f"It holds {copy}{'' if copy == path else f', a copy of {path}'}."
                 )
         return {path.removeprefix(f"{folder}/"): self.content(path) for path in shared}
+
+    def _copy_key(self, path: str) -> tuple[bytes, str]:
+        """Equal for copies. Short files, such as {}, can be equal by chance, so their names count too."""
+        content = self.read(path)
+        return content, path.rpartition("/")[2] if len(content) < _SHORTEST_COPY else ""
 
 
 def locate(tree: Tree, given: str) -> SuiteFiles:

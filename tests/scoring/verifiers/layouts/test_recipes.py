@@ -118,6 +118,20 @@ def test_a_file_beside_the_case_gives_the_label_the_title_and_the_tags(load):
     )
 
 
+def test_tag_folders_count_as_read_and_get_a_warning_if_they_tag_nothing(load):
+    recipe = BY_STEM + 'tag_folders = "tags/{tag}"'
+    whole = load(STEMS | {"tags/edge/inputs/numbers/zero-ok.txt": ""}, recipe=recipe).outline
+    assert ("Not matched, and not read: README.md." in whole.notes, list(whole.warnings)) == (True, [])
+    [warning] = load(STEMS | {"tags/edge/zero-ok.txt": ""}, recipe=recipe).outline.warnings
+    assert "tag_folders gives no case a tag" in warning
+
+
+def test_a_short_shared_file_may_equal_an_answer_by_chance(load):
+    files = STEMS | {"lib/other.json": STEMS["outputs/zero-ok.json"]}
+    notes = load(files, recipe=BY_STEM + 'fixtures = "lib"').outline.notes
+    assert "Shared files, which every program can read: 1." in notes
+
+
 def test_a_suites_own_recipe_reads_as_a_given_one(load):
     own = {f"repo-main/{path}": text for path, text in (STEMS | {"atlas.toml": BY_STEM}).items()}
     assert load(own).outline.digest == load(STEMS, recipe=BY_STEM).outline.digest
@@ -239,6 +253,9 @@ RECORDS += 'valid = "pass"\ninvalid = ["fail", "unspecified"]\n'
         (TOMLS | {"tests/x/a": TOMLS["tests/valid/key/a.json"]},
          'root = "tests"\nfiles = "{label}/**/*.toml"\noutput_file = "{folder}/{stem}.json"\nfixtures = "x"',
          "a copy of valid/key/a.json"),
+        (STEMS | {"lib/zero-ok.json": STEMS["outputs/zero-ok.json"]}, BY_STEM + 'fixtures = "lib"',
+         "a copy of outputs/zero-ok.json"),
+        (STEMS, BY_STEM.replace('"ok"', '"good"'), "no valid case.*have no label.*zero-ok.txt"),
         (FIELDS, RECORDS + 'fields = ["text", "result"]', "would show the program the label"),
         (FIELDS, RECORDS + 'fields = "parent.examples"', "would show the program the records"),
         (FIELDS, RECORDS + 'fields = "parsed"\noutput_json = "parsed"', "the program the expected output"),
