@@ -59,7 +59,8 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
         if len(answers) == 1 and finished:
             suffixes = {Artifact.of(cases[at]).suffix for at in public}
             suffix = suffixes.pop() if len(suffixes) == 1 else ""
-            hints = list(_hints(verifier, suffix, context, accepts_all=True in answers))
+            returns = any(not judgements[at].flags for at in public)
+            hints = list(_hints(verifier, suffix, context, accepts_all=True in answers, returns=returns))
     return Diagnosis(hints, nondeterministic=varies)
 
 
@@ -85,8 +86,13 @@ def _verdicts_vary(program: Program, sample: Sequence[tuple[Case, Judgement]], c
     return any(run_program(program, inputs, replace(context, jobs=1), differs))
 
 
-def _hints(verifier: Verifier, suffix: str | None, context: Context, *, accepts_all: bool) -> Iterator[str]:
-    """For a program that gave every case the same answer. `suffix` is None if cases are folders."""
+def _hints(
+    verifier: Verifier, suffix: str | None, context: Context, *, accepts_all: bool, returns: bool
+) -> Iterator[str]:
+    """For a program that gave every case the same answer.
+
+    `suffix` is None if cases are folders. `returns` is whether any case ended without a crash or a timeout.
+    """
     program, artifact = verifier.program, Artifact(False, suffix)
     content = {"case": _MADE_UP} if suffix is None else _MADE_UP
     with TemporaryFile(buffering=0) as stdin:
@@ -123,4 +129,9 @@ def _hints(verifier: Verifier, suffix: str | None, context: Context, *, accepts_
     elif isinstance(program, Command) and not (program.takes_path or program.persistent):
         yield "It got each case on standard input. If it expects a file's name, add {path} to the command."
     elif execution.failure is Failure.EXCEPTION and said:
-        yield f"On a made-up case {name} raised an exception: {printable(said.splitlines()[-1][:200])}"
+        raised = f"On a made-up case {name} raised an exception: {printable(said.splitlines()[-1][:200])}"
+        no_return = (
+            f"Where {name} raised no exception it returned a false value, which rejects. "
+            "Check that it returns True to accept: a function with no return statement gives None. "
+        )
+        yield no_return + raised if returns and not accepts_all else raised
