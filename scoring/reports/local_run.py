@@ -105,8 +105,10 @@ class LocalRun:
 def excerpts(pack: Pack, case: Case, judgement: Judgement) -> Iterator[str]:
     """The start of what the site would show of one case."""
     kind = get_kind(pack.outline.kind)
-    for block in kind.presentation.show_case(pack, case, judgement.evidence, kind.presentation.view()):
-        if isinstance(block, Listing) and block.text:
+    blocks = kind.presentation.show_case(pack, case, judgement.evidence, kind.presentation.view())
+    for at, block in enumerate(blocks):
+        # The first block is the case itself, and its being empty may be the whole point of it.
+        if isinstance(block, Listing) and (block.text or at == 0):
             yield f"\n{case.id}, {block.caption}" + (f" ({block.note})" if block.note else "")
             yield indent("\n".join(block.text.split("\n")[:_SHOWN_LINES]).rstrip(), "    ")
 

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from tests.in_process import minrank
 from tests.leaderboard.web import contests
-from tests.support import MISSES_QUIET, SUITE, accepting, indexed, soup, words, write
+from tests.support import MISSES_QUIET, SUITE, accepting, folder, indexed, soup, words, write
 
 HOME, API = "/atlases/suite/", "/api/v1/atlases/suite/"
 FILES = SUITE | {"invalid/quiet/2.txt": "bad hush", "valid/rare/1.txt": "good rare"}
@@ -236,3 +236,9 @@ def test_an_unknown_case_is_refused_with_the_nearest_id(tmp_path):
     assert "Did you mean 'invalid/quiet/1'?" in minrank(*words, "invalid/quite/1", status=2).stderr
     assert "cannot go with --case" in minrank(*words, "invalid/quiet/1", "--html", "a", status=2).stderr
     assert "missed" in minrank(*words, "invalid/quiet/1", "--min-score", 1, status=1).stdout
+
+
+def test_an_empty_case_is_shown_as_empty_and_empty_output_is_left_out(sandbox, tmp_path):
+    suite = folder(tmp_path / "suite", SUITE | {"invalid/empty.txt": ""})
+    shown = minrank("score", suite, write(tmp_path / "v.py", MISSES_QUIET), "--case", "invalid/empty").stdout
+    assert ("Artifact: case.txt (0 bytes)" in shown, "Output" in shown) == (True, False)
