@@ -18,6 +18,7 @@ from django.utils.text import slugify
 
 from leaderboard.boards.models import Section, Standing
 from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.submissions.reproduction import open_cases_name
 
 _PAGING = {"page", "columns", Section.BASELINE.value, Section.SELF_REPORTED.value}
 # For each page: its file, and the sets of parameters that go together.
@@ -34,7 +35,7 @@ _PAGES: Mapping[str, tuple[str, list[set[str]]]] = {
 # A case's own extension is not kept, since a host would serve an HTML or SVG case as a page.
 _DOWNLOADS = {
     "case_download": "cases/{case}.bin",
-    "open_cases": "open-cases.zip",
+    "open_cases": "{open_cases}",
     "questions": "questions.bin",
     "plot_file": "downloads/plot-{plot}.{form}",
     "badge": "badges/{entry}.svg",
@@ -149,6 +150,7 @@ class Links:
             pattern.format(
                 case=_readable(query.get("id", "")),
                 entry=self._entries[values["pk"]][0] if "pk" in values else "",
+                open_cases=open_cases_name(self._atlas.version),
                 plot=values.get("plot"),
                 form=values.get("form"),
             )

@@ -72,7 +72,7 @@ addEventListener("submit", async (event) => {
   for (const [id, title, href] of matches.slice(0, 100)) {
     list.appendChild(element("li")).append(element("a", { href, textContent: id }), element("span", { className: "muted", textContent: title }));
   }
-  const count = `${matches.length} of the atlas’s cases match${matches.length > 100 ? ", and the 100 hardest are listed" : ""}.`;
+  const count = `${matches.length} of the atlas’s cases ${matches.length === 1 ? "matches" : "match"}${matches.length > 100 ? ", and the 100 hardest are listed" : ""}.`;
   const found = element("div", { id: "found", className: "card" });
   found.append(element("p", { role: "status", textContent: count }), list);
   form.closest(".toolbar").after(found);
