@@ -13,6 +13,7 @@ import pytest
 from tests.in_process import minrank
 from tests.journeys.clients import add_suite, client_of, report
 from tests.journeys.conftest import MINRANK, Machine
+from tests.scoring.verifiers.programs.test_wheels import wheel
 from tests.services import HOST, free_port
 from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, folder, write
 
@@ -34,6 +35,21 @@ def site(machine, sandbox):
 def admin(machine, site):
     with client_of(site.url, machine.run("token", "root", "--admin").stdout.strip()) as client:
         yield client
+
+
+@pytest.mark.slow
+def test_submit_fetches_the_packages_that_a_program_names(machine, site, admin, monkeypatch):
+    add_suite(admin, "packages")
+    made = wheel(files={"rule.py": PERFECT}, metadata="Metadata-Version: 2.1\n")
+    index = write(machine.home / "index/rule-1.0-py3-none-any.whl", made).parent
+    files = {"verifier.py": "from rule import verify", "minrank.toml": 'pip = ["rule"]'}
+    token = machine.run("token", "packer").stdout
+    for name, value in {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(index), "MINRANK_TOKEN": token}.items():
+        monkeypatch.setitem(machine.env, name, value)
+    done = machine.run(
+        "submit", site.url, "packages", folder(machine.home / "named", files), "--wait", "--json"
+    )
+    assert json.loads(done.stdout)["score"] == 1
 
 
 def test_from_a_token_to_the_board(machine, site, admin):

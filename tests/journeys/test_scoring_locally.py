@@ -69,11 +69,23 @@ def test_every_command_and_flag_has_help():
     assert list(unexplained(get_command(app))) == []
 
 
-def test_progress_shows_on_a_terminal_and_not_in_a_pipe(monkeypatch):
+@pytest.mark.parametrize(
+    ("words", "result", "progress"),
+    [
+        ("score suite check.py", {"score": 0.75}, rb"Scoring check.py.*8 of 8 cases"),
+        (
+            "hunt suite check.py check.py --mutants 5 --out {out}",
+            {"mutants": 5},
+            rb"5.* of .*5.* mutants run",
+        ),
+    ],
+    ids=["score", "hunt"],
+)
+def test_progress_shows_on_a_terminal_and_not_in_a_pipe(monkeypatch, words, result, progress):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("FORCE_COLOR", "1")
     ours, theirs = pty.openpty()
-    argv = [MINRANK, "score", "suite", "check.py", "--json"]
+    argv = [MINRANK, *words.format(out="first").split(), "--json"]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=theirs) as run:
         os.close(theirs)
         seen = b""
@@ -81,10 +93,10 @@ def test_progress_shows_on_a_terminal_and_not_in_a_pipe(monkeypatch):
             while piece := os.read(ours, 4096):
                 seen += piece
         os.close(ours)
-        assert json.load(run.stdout)["score"] == 0.75
-    assert re.search(rb"Scoring check.py.*8 of 8 cases", seen)
-    piped = minrank("score", "suite", "check.py")
-    assert not re.search("Scoring|\x1b", piped.stdout + piped.stderr)
+        assert json.load(run.stdout).items() >= result.items()
+    assert re.search(progress, seen)
+    piped = minrank(*words.format(out="second").split())
+    assert not re.search("Scoring|mutants run|\x1b", piped.stdout + piped.stderr)
 
 
 def test_private_cases_are_in_no_report_unless_they_are_asked_for(home):
