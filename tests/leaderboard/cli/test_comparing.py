@@ -55,6 +55,12 @@ def test_reports_with_different_sides_are_compared_on_those_that_both_have(compa
     assert compared(report([1, 0]), after).returncode == 0
 
 
+def test_reports_of_two_revisions_are_compared_with_a_warning(compared):
+    """A report of the first release states no revision."""
+    assert "revisions differ: 1 and 2" in compared(report([1]), report([1], revision="2")).stderr
+    assert not compared(report([1]), report([1], revision="1")).stderr
+
+
 def test_it_lists_what_was_broken_and_fixed_whatever_the_order_of_cases(compared):
     before = report([1, 0, 0, 1])
     before["cases"].reverse()
