@@ -198,8 +198,12 @@ def reasons_to_wait(runs: Sequence[Run]) -> dict[int, str]:
 
 def _why_none_is_scored(version: AtlasVersion) -> str:
     kind, revision = version.atlas.kind_name, version.revision
-    if KindRevision.recorded().get(kind, revision) != revision:
-        return _why_outdated(version)
+    if (recorded := KindRevision.recorded().get(kind, revision)) != revision:
+        return f"{_why_outdated(version)} {_why_no_worker_can(kind, recorded)}".rstrip()
+    return _why_no_worker_can(kind, revision)
+
+
+def _why_no_worker_can(kind: str, revision: str) -> str:
     if not Worker.objects.alive().exists():
         return "No worker is running. The submission is safe, and will be scored when one starts."
     if not Worker.objects.alive().filter(storage_problem="").exists():

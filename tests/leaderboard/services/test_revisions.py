@@ -80,6 +80,7 @@ def test_identical_files_never_get_two_scores_on_one_board(scored, edit, send, w
     [line] = revisions.record_revisions()
     assert line.startswith("suite: ")
     assert "rescored as version 2" in status(client, run)
+    assert "No worker" not in status(client, run)
     assert revisions.record_revisions() == [line]
     worker.work()
     assert board(client) == ["before", "0.0000", "after", "0.0000"]
@@ -201,3 +202,17 @@ def test_a_worker_without_the_plug_in_leaves_its_jobs_to_one_that_has_it(
     worker.work()
     assert Run.objects.get(pk=run.pk).score == 1
     assert set(AtlasVersion.objects.values_list("status", flat=True)) == {"ready"}
+
+
+def test_an_upload_during_rescoring_says_when_no_worker_has_the_plug_in(
+    scored, edit, send, worker, monkeypatch, client
+):
+    atlas = scored()
+    edit()
+    revisions.record_revisions()
+    run = send(atlas, "after")
+    with monkeypatch.context() as without:
+        without.setattr(registry, "_plugins", dict)
+        assert worker.poll() == 0
+    assert "rescored as version 2" in status(client, run)
+    assert "No worker has the plug-in for the kind labels" in status(client, run)
