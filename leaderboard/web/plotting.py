@@ -12,7 +12,7 @@ from scoring.display import printable
 LEFT, RIGHT, TOP, BOTTOM = 56, 416, 16, 376
 _WIDTH = 450
 _MOST_NAMES, _LONGEST_NAME, _MOST_TICKS = 20, 24, 7
-_LINE_HEIGHT, _CHARACTER_WIDTH, _RADIUS = 14, 7, 5
+_LINE_HEIGHT, _RADIUS, _INDENT = 14, 5, 2
 
 
 class Axis(NamedTuple):
@@ -146,12 +146,23 @@ class Plot:
         return [Mark(point, *places[point], names.get(point)) for point in reversed(self.points)]
 
 
+def _width_of(character: str) -> float:
+    """An estimate for 12 px in the widest of the usual system fonts, since the reader's font is unknown."""
+    if east_asian_width(character) in "WF":
+        return 14
+    if character in "mwMW@%…":
+        return 12
+    if character in "fijlrtI -.,:'/()":
+        return 5
+    return 9.5 if character.isupper() else 7.7
+
+
 def _places_for(name: str, x: float, y: float) -> Iterator[tuple[Name, _Box]]:
     """Inside the plot, nearest first. A long name loses what precedes its slash, then its middle."""
     text, half = printable(" ".join(name.split())), _LONGEST_NAME // 2
     text = text if len(text) <= _LONGEST_NAME else text.partition("/")[2] or text
     text = text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
-    width = _CHARACTER_WIDTH * sum(1 + (east_asian_width(each) in "WF") for each in text)
+    width = _INDENT + sum(map(_width_of, text))
     for lines, way, side in product(range(_MOST_NAMES), (1, -1), (1, -1)):
         at, middle = x + side * (2 * _RADIUS + 3 * min(lines, 4)), y + way * lines * _LINE_HEIGHT
         left = at if side > 0 else at - width

@@ -1,10 +1,14 @@
 """Every sort of page, as a screen reader, a phone and a keyboard meet it."""
 
+from itertools import combinations
+from random import Random
+
 import httpx
 from axe_playwright_python.sync_playwright import Axe
 from django.template.loader import render_to_string
 from playwright.sync_api import expect
 
+from leaderboard.web.plotting import Axis, Plot, Point
 from tests.support import MISSES_QUIET, SUITE, eventually, zipped
 
 BOARD, CUP = "/atlases/demo-receipts/", "/atlases/cup/"
@@ -124,3 +128,39 @@ def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
     press_by_keyboard(page, ".lead a")
     press_by_keyboard(page, ".case:not([open]) summary")
     expect(page.locator(".case[open]:has(.listing)")).to_have_count(2)
+
+
+NAMES = (
+    "asmith",
+    "team The Parsers",
+    "QWEN2.5-72B-AWQ",
+    "MMMU SWARM WOW",
+    "gemma-2-mamba-mem",
+    "解析器 第二版",
+    "x" * 90,
+)
+BOXES = (
+    "all => all.map(each => each.getBBox()).map(box => [box.x, box.y, box.x + box.width, box.y + box.height])"
+)
+
+
+def overlap(one, other):
+    """Lines of text may share a pixel, since a line's box is taller than its letters."""
+    across, up = (min(one[n + 2], other[n + 2]) - max(one[n], other[n]) for n in (0, 1))
+    return across > 0 and up > 1
+
+
+def test_a_plots_names_cover_no_name_or_point_and_stay_inside_it(person):
+    page, rng = person().page, Random(1)
+    for spread in (0, 0.02, 0.2, 0.5, 1, 1, 1):
+        pairs = [(1 - spread * rng.random(), 1 - spread * rng.random()) for _ in range(20)]
+        points = [Point(rng.choice(NAMES), rank, rank, *pair) for rank, pair in enumerate(pairs, 1)]
+        axis = Axis.of_shares("side", [0])
+        plot = Plot("sides", "Sides", axis, axis, points, ("across", "up"))
+        svg = render_to_string("plot.svg", {"plot": plot, "standalone": True})
+        page.set_content(f"{svg}<style>svg {{ font-family: system-ui }}</style>")
+        names, dots = (page.locator(f"g > {tag}").evaluate_all(BOXES) for tag in ("text", "circle"))
+        assert len(names) >= 10  # The others have no room.
+        assert [name for name in names if name[0] < 56 or name[2] > 450] == []
+        assert [pair for pair in combinations(names, 2) if overlap(*pair)] == []
+        assert [name for name in names for dot in dots if overlap(name, dot)] == []
