@@ -81,13 +81,18 @@ def answer(atlas: Atlas, user: User, team_name: str, *, accept: bool) -> None:
     Event.note(atlas, user, f"Joined the team {team.name}.")
 
 
+def can_leave(participant: Participant) -> bool:
+    """Nobody can leave teammates once the team has submissions, since they would gain a fresh quota."""
+    members = participant.user_ids
+    return len(members) == 1 or not participant.atlas.submissions.filter(owner__in=members).exists()
+
+
 @transaction.atomic
 def leave(atlas: Atlas, user: User) -> None:
-    """Nobody can leave a team that has submissions, since they would gain a fresh quota."""
     participant = _participant(atlas, user)
     if not (team := participant.team):
         return
-    if len(participant.user_ids) > 1 and atlas.submissions.filter(owner__in=participant.user_ids).exists():
+    if not can_leave(participant):
         raise InputError("Nobody can leave a team that has submissions.")
     _take_out(participant.atlas, user, team)
     Event.note(atlas, user, f"Left the team {team.name}.")

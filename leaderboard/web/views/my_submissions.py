@@ -68,6 +68,8 @@ def on_one_atlas(request: HttpRequest, slug: str) -> HttpResponse:
     context |= {
         "quota": str(Quota.of(participant, timezone.now())),
         "team": participant.team,
+        "can_leave": teams.can_leave(participant),
+        "has_room": len(participant.user_ids) < (atlas.team_size or 0),
         "picking": bool(atlas.version.outline.pools),
         "most_picks": MOST_PICKS,
     }

@@ -38,6 +38,19 @@ def test_joining_a_team_says_that_picks_are_lost(make_atlas, upload, settle, as_
     assert (atlas.submissions.get().picked, atlas.teams.get().members.count()) == (False, 2)
 
 
+def test_a_team_is_offered_only_what_it_can_do(make_atlas, upload, as_user, owner, mate):
+    def offered():
+        return words(as_user(owner).get(f"{HOME}mine/"), "#team button, #team .hint")
+
+    teams.found(atlas := make_atlas(team_size=2), owner, "Us")
+    assert offered() == ["Leave", "Invite"]
+    teams.invite(atlas, owner, "mate")
+    teams.answer(atlas, mate, "Us", accept=True)
+    assert offered() == ["Leave", "The team is full."]
+    upload(atlas, owner=mate)
+    assert offered() == ["The team is full."]
+
+
 def test_an_extension_shows_on_the_home_page_and_in_the_api(
     make_atlas, clock, as_user, owner, rival, superuser
 ):
