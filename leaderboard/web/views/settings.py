@@ -15,7 +15,7 @@ from django.utils.text import slugify
 from django.views.decorators.cache import never_cache
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
 from leaderboard.services import editing, versions
 from leaderboard.services.atlases import save_atlas, set_organisers
 from leaderboard.submissions.admission import name_of_file
@@ -24,6 +24,7 @@ from leaderboard.web.atlas_form import AtlasForm, FileForm, form_class, sections
 from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import manage_context, managed_atlas
 from scoring.atlas.cases import Visibility
+from scoring.display import counted
 from scoring.errors import InputError
 
 
@@ -109,6 +110,8 @@ def _consequences(before: Atlas, after: Atlas, made: list[AtlasVersion]) -> Iter
         return
     if (was := before.state()) != (now := after.state()):
         yield f"The atlas is {was} now, and will be {now}."
+    if before.closes_at != after.closes_at and (late := _late_submissions(after)):
+        yield f"What arrived after the new deadline still counts: {counted(late, 'submission')}."
     if before.visibility != after.visibility == Visibility.OPEN:
         yield "Everyone will see its cases and their answers, apart from those that state otherwise."
     if before.results_hidden and not after.results_hidden:
@@ -123,6 +126,18 @@ def _consequences(before: Atlas, after: Atlas, made: list[AtlasVersion]) -> Iter
                 f"This makes version {version.number} from {version.file_name}. Every submission is rescored "
                 "on it, and then it goes live by itself."
             )
+
+
+def _late_submissions(atlas: Atlas) -> int:
+    """How many arrived after their entrant's deadline, as happens when the closing time is moved back."""
+    if not atlas.closes_at:
+        return 0
+    later = atlas.submissions.filter(uploaded_at__gt=atlas.closes_at, baseline=False)
+    deadlines = {
+        owner: Participant.of(atlas, owner).deadline or atlas.closes_at
+        for owner in set(later.values_list("owner", flat=True))
+    }
+    return sum(at > deadlines[owner] for owner, at in later.values_list("owner", "uploaded_at"))
 
 
 def _organiser_consequences(atlas: Atlas, organisers: set[User], user: User) -> Iterator[str]:

@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from leaderboard.atlases.models import Atlas
-from leaderboard.services import reveal, versions
+from leaderboard.services import reveal, roster, versions
 from tests.scoring.verifiers.layouts.test_recipes import SCHEMAS
 from tests.support import SUITE, confirm, press, press_on, soup, words, zipped
 
@@ -123,6 +123,23 @@ def test_emptying_the_closing_time_says_that_it_reveals(manager, atlas, mate, cl
     confirm(asked)
     reveal.reveal_due_atlases()
     assert (Atlas.objects.get().state(), (Atlas.objects.get().deadline() - now).days) == ("revealed", 7)
+
+
+def test_an_earlier_closing_time_says_that_later_submissions_count(
+    manager, atlas, upload, mate, rival, clock
+):
+    Atlas.objects.update(closes_at=clock("03-09 12:00"))
+    until = clock("03-10 12:00")
+    clock("03-01 11:00")
+    atlas.refresh_from_db()
+    roster.extend(atlas, "rival", until, mate)
+    upload(atlas)
+    clock("03-01 13:00")
+    upload(atlas), upload(atlas, owner=rival)
+    manager.force_login(mate)
+    [asked] = words(press(manager, SETTINGS, "Save", closes_at="2031-03-01T12:00"), "#confirm")
+    assert "after the new deadline still counts: 1 submission." in asked
+    assert not words(press(manager, SETTINGS, "Save", closes_at="2031-03-01T14:00"), "#confirm")
 
 
 @pytest.mark.parametrize("change", [{"closes_at": "2041-01-01T00:00"}, {"results_hidden": "on"}])
