@@ -72,7 +72,9 @@ def managed_atlas(request: HttpRequest, slug: str) -> Atlas:
     if atlas := Atlas.objects.managed_by(request.user).with_version().with_slug(slug).first():
         return atlas
     AtlasPermissions.of_atlas(request.user, slug)  # For its 404, where they may not know of the atlas.
-    raise PermissionDenied
+    raise PermissionDenied(
+        f"Your account, {request.user}, is not an organiser of this atlas. An organiser can name you as one."
+    )
 
 
 def manage_context(request: HttpRequest, atlas: Atlas, section: str) -> dict[str, Any]:

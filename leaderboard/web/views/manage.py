@@ -56,7 +56,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _delete(request: HttpRequest, atlas: Atlas) -> None:
     if not request.user.is_staff:
-        raise PermissionDenied
+        raise PermissionDenied("Only staff can delete an atlas. You can archive it in Settings.")
     lost = "Its files, settings, roster and log are deleted. That cannot be undone."
     ask_first(request, atlas, "Delete this atlas?", lost, button="Delete")
     versions.delete_atlas(atlas)

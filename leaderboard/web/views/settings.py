@@ -31,7 +31,7 @@ from scoring.errors import InputError
 @login_required
 def add_atlas(request: HttpRequest) -> HttpResponse:
     if not (user := signed_in(request)).is_staff:
-        raise PermissionDenied
+        raise PermissionDenied("Only staff can add an atlas. They can then name you as its organiser.")
     form = FileForm(request.POST, request.FILES) if request.method == "POST" else FileForm()
     if form.is_valid():
         file = form.cleaned_data["file"]

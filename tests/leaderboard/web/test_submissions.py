@@ -175,7 +175,8 @@ def test_the_pages_of_refusal_are_ours_and_say_why(atlas, as_user, owner):
     for page, status, part in (
         (client.post("/atlases/suite/mine/", {"do": "juggle"}), 400, "Nothing was stored"),
         (client.get("/atlases/suite/?pool=private"), 403, "hidden until the reveal"),
-        (client.get("/atlases/suite/manage/"), 403, "Your account, owner, has no right"),
+        (client.get("/atlases/suite/manage/"), 403, "Your account, owner, is not an organiser"),
+        (client.get("/add-atlas/"), 403, "Only staff can add an atlas"),
         (client.get("/nothing/"), 404, "There is no such page"),
     ):
         assert (page.status_code, part in words(page, "main .empty")[0]) == (status, True)
