@@ -19,6 +19,11 @@ BY_LOOKS = {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-regi
 # serves rules about sound and screen rotation, by inline styles that the site's policy blocks.
 RUN = "async more => (await axe.run({resultTypes: ['violations'], preload: false, ...more})).violations"
 
+# What a phone must show without scrolling a table: Pick and Drop, Moved, the log, and a comparison's gap.
+IN_VIEW = ".control button, td.move, #log td, #scores td"
+CUT_OFF = "all => all.filter(each => each.getBoundingClientRect().right > 360).map(each => each.outerHTML)"
+IN_A_BOX = "all => all.filter(each => each.scrollHeight > each.clientHeight + 1).map(each => each.ariaLabel)"
+
 
 def faults(page, options=None):
     if not page.evaluate("'axe' in window"):
@@ -37,6 +42,8 @@ def faults_wide_and_narrow(page, address):
     found += faults(page, BY_LOOKS)
     if page.evaluate("document.documentElement.scrollWidth") != 360:
         found.append((address, "scrolls sideways"))
+    found += [(address, "cut off", each) for each in page.locator(IN_VIEW).evaluate_all(CUT_OFF)]
+    found += [(address, "scrolls in a box", each) for each in page.locator(".scroll").evaluate_all(IN_A_BOX)]
     if page.locator("#board").count():
         score = page.locator("#board .score data").first.bounding_box()
         assert score["x"] + score["width"] < 346, address

@@ -9,7 +9,7 @@ from django.test import Client
 from openpyxl import Workbook
 
 from leaderboard.accounts.models import User
-from leaderboard.accounts.services import promote
+from leaderboard.accounts.services import password_link, promote, setup_key
 from leaderboard.atlases.models import Atlas, Member
 from tests.leaderboard.services.test_admission import team_up
 from tests.support import confirm, press, press_on, send, soup, words
@@ -188,6 +188,19 @@ def test_a_superuser_issues_a_reset_link(as_user, superuser, owner):
     [said] = words(as_user(superuser).post("/admin/accounts/user/", data, follow=True), ".messagelist li")
     (client := Client()).post(client.get(said.removeprefix("For owner: ")).url, PASSWORD)
     assert Client().login(username="owner", password="a long way round")
+
+
+def test_a_reset_link_lasts_fourteen_days_and_the_setup_link_one(clock, owner):
+    clock("03-01 12:00")
+    reset, setup = password_link(owner), f"/setup/{setup_key()}/"
+    for time, usable in (
+        ("03-02 11:59", (True, True)),
+        ("03-02 12:01", (True, False)),
+        ("03-15 11:59", (True, False)),
+        ("03-15 12:01", (False, False)),
+    ):
+        clock(time)
+        assert (works(reset), Client().get(setup).status_code == 200) == usable
 
 
 def test_one_late_person_gets_an_account_and_a_link(admin):
