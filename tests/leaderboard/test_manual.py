@@ -30,7 +30,7 @@ def quoted(text):
 
 def test_each_command_takes_the_flags_that_are_shown():
     usages = [usage for first, _ in rows(RUNNING, "Commands") for usage in quoted(first)]
-    assert len(usages) == 9
+    assert len(usages) == 10
     for usage in usages:
         command = get_command(app)
         for word in re.match("minrank ([a-z ]+)", usage)[1].split():
