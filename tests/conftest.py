@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -22,6 +23,8 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.register_profile("thorough", derandomize=False, database=None, deadline=None, max_examples=4000)
 settings.load_profile("seeded")
 _isolation_problem = cache(isolation_problem)
+# A shell starts a background job with Ctrl-C ignored, and the tests' processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
