@@ -157,7 +157,7 @@ def read_layout(tree: Tree, limits: Limits) -> Reading:
         raise InputError(f"{tree.name} is not a verifier atlas, which has {LOOKS_LIKE}.")
     folders = sorted({layout.folder or "." for layout in layouts})
     remedy = (
-        f"Give the folder of one as the root (--root): {listed(folders)}."
+        f"Name one as the folder to read (--root): {listed(folders)}."
         if len(folders) > 1
         else "Keep one, or give a list of the files to read (--only)."
     )
@@ -183,7 +183,7 @@ def _recipe_files(tree: Tree, layouts: Sequence[Layout]) -> list[str]:
 def _read_by_own_recipe(tree: Tree, paths: Sequence[str], limits: Limits) -> Reading:
     if len(paths) > 1:
         raise InputError(
-            f"{tree.name} holds several recipes: {listed(paths)}. Give one's folder as the root (--root)."
+            f"{tree.name} holds several recipes: {listed(paths)}. Name the folder to read (--root)."
         )
     name = f"{tree.name}: {paths[0]}"
     recipe = parse_recipe(decode(as_bytes((tree.whole or tree).content(paths[0])), name), name)

@@ -52,7 +52,7 @@ def test_the_command_takes_a_root_a_list_on_disk_and_rules(sandbox, tmp_path):
 @pytest.mark.parametrize(("root", "cases"), [("v2", 2), ("main/v2/", 2), (".", 8), ("main", 8)])
 def test_a_root_picks_one_of_two_atlases(load, root, cases):
     wrapped = {f"main/{name}": text for name, text in TWO.items()}
-    with pytest.raises(InputError, match=r"as the root \(--root\): main, main/v2\."):
+    with pytest.raises(InputError, match=r"as the folder to read \(--root\): main, main/v2\."):
         load(wrapped)
     assert load(wrapped, root=root).outline.cases == cases
 
