@@ -44,13 +44,15 @@ def seconds_to_clear(servers: list[object], workers: int, uploads: int, sleep: f
             machine.start("worker", "--workers", "1", "--data", f"worker{number}")
         up = "SELECT count(*) FROM submissions_worker WHERE platform <> ''"
         eventually(lambda: machine.query(up) == [(workers,)], 300)
+        [[began]] = machine.query("SELECT now()")
         machine.query("UPDATE submissions_run SET not_before = now()")
         # Asked seldom, so that the asking takes little of the processor.
         waiting = "SELECT count(*) FROM submissions_run, pg_sleep(2) WHERE finished_at IS NULL"
         eventually(lambda: machine.query(waiting) == [(0,)], 120 + 2 * uploads * sleep)
         if machine.query("SELECT score, count(*) FROM submissions_run GROUP BY 1") != [(1, uploads)]:
             sys.exit("Not every upload got the right score.")
-        [[taken]] = machine.query("SELECT max(finished_at) - min(not_before) FROM submissions_run")
+        [[ended]] = machine.query("SELECT max(finished_at) FROM submissions_run")
+        taken = ended - began
         print(f"{workers} at work: {taken.total_seconds():.1f} s, load average {os.getloadavg()[0]:.1f}")
         return float(taken.total_seconds())
 
