@@ -93,6 +93,7 @@ def test_from_a_token_to_the_board(machine, site, admin):
     assert "did not answer" in machine.run("submit", nobody, "suite", quiet, status=3).stderr
 
 
+@pytest.mark.slow
 def test_generated_requests_find_no_fault_and_no_reply_off_the_schema(machine, site, admin):
     add_suite(admin, "fuzzed", visibility="open")
     upload = admin.post("atlases/fuzzed/submissions", files={"file": ("check.py", PERFECT)}).json()["id"]

@@ -41,6 +41,7 @@ def test_from_an_atlas_file_to_a_new_users_rank(machine, person, reference, sand
     assert machine.stop(site) == 0
 
 
+@pytest.mark.slow
 def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     machine, person, path_without_bubblewrap, tmp_path
 ):

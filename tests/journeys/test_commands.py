@@ -208,6 +208,7 @@ def test_other_host_names_are_answered_only_when_other_machines_are_let_in(machi
     assert (machine.home / "elsewhere/secret-key").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
     """The site that it starts on is a copy of one that has run the demo."""
     board = f"{machine.serve('serve', '--demo').url}/atlases/demo-receipts/"

@@ -5,6 +5,7 @@ import signal
 
 import httpx
 import psutil
+import pytest
 
 from tests.journeys.conftest import PASSWORD
 from tests.journeys.ordeal import BATCH, Ordeal
@@ -49,6 +50,7 @@ def workers_of(site):
     return list(filter(alive, psutil.Process(site.pid).children()))
 
 
+@pytest.mark.slow
 def test_a_run_outlasts_a_stopped_site_and_a_killed_worker(machine, sandbox, marker, tmp_path):
     def caught_at_work(attempt):
         eventually(lambda: machine.query(RUNS) == [("running", attempt)])
@@ -93,6 +95,7 @@ def test_a_run_outlasts_a_stopped_site_and_a_killed_worker(machine, sandbox, mar
     eventually(lambda: not alive(second))
 
 
+@pytest.mark.slow
 def test_every_accepted_upload_is_scored_once_whatever_breaks(machine, s3, sandbox):
     """The short form of benchmarks/faults.py: each fault once."""
     with PostgreSQL() as postgresql, Redis() as redis:

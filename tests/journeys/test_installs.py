@@ -52,6 +52,7 @@ def assert_it_serves(site):
     assert httpx.get(site.setup).status_code == 200
 
 
+@pytest.mark.slow
 def test_a_fresh_clone_needs_one_command(machine, repository):
     machine.run("clone", repository, "clone", program="git")
     tools = machine.home / "tools"
@@ -64,6 +65,7 @@ def test_a_fresh_clone_needs_one_command(machine, repository):
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_install_outside_the_checkout_needs_nothing_from_it(machine, repository, way):
     package = f"git+{repository.as_uri()}"
     if way == "wheel":

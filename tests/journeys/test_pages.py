@@ -4,6 +4,7 @@ from itertools import combinations
 from random import Random
 
 import httpx
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.template.loader import render_to_string
 from playwright.sync_api import expect
@@ -89,6 +90,7 @@ def press_by_keyboard(page, wanted):
     page.keyboard.press("Enter")
 
 
+@pytest.mark.slow
 def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
     site, admin = machine.serve("serve", "--demo"), person()
     page, found = admin.page, []

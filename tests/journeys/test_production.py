@@ -135,6 +135,7 @@ def what_people_see(client, address):
     return [client.get(page).raise_for_status().text.replace(site, "") for page in pages]
 
 
+@pytest.mark.slow
 def test_an_embedded_site_moves_to_the_services_that_compose_declares(composed, machine, sandbox, marker):
     """One journey, since each of its steps would otherwise have to start a site of its own."""
     backup, restore = documented(BACKING_UP)

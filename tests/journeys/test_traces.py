@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.scoring.traces.documents import as_files, base, base_with
@@ -13,6 +14,7 @@ def test_the_real_keys_score_one_with_no_server(machine, reference_maps):
     assert (report["kind"], report["score"], len(report["cases"]), done.stderr) == ("traces", 1, 11, "")
 
 
+@pytest.mark.slow
 def test_an_entrant_uploads_traces_and_sees_what_the_repairs_did(machine, person, tmp_path):
     atlas = folder(tmp_path / "maps", as_files({"crypt.json": base(), "tomb.json": base()}))
     machine.run("atlas", "add", atlas, "--slug", "maps", "--visibility", "open")
