@@ -78,6 +78,7 @@ def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     expect(other.page.locator("#score")).to_have_text("0.0652")
 
 
+@pytest.mark.slow
 def test_an_upload_shows_its_progress_and_a_long_table_keeps_its_header(machine, person, sandbox, tmp_path):
     site, entrant = machine.serve("serve", "--demo"), person()
     page = entrant.page

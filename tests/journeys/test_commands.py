@@ -181,6 +181,7 @@ def test_a_closed_pipe_does_not_exit_as_a_low_score_does(machine, arguments):
     assert (done.returncode, done.stderr) == (3, b"")
 
 
+@pytest.mark.slow
 def test_doctor_changes_nothing_and_says_what_to_mend(machine, path_without_bubblewrap):
     machine.env["PATH"] = path_without_bubblewrap
     printed = machine.run("doctor").stdout
@@ -201,6 +202,7 @@ def test_serve_names_a_port_that_is_taken(machine):
 
 
 @pytest.mark.parametrize(("host", "status"), [("127.0.0.1", 400), ("0.0.0.0", 200)])
+@pytest.mark.slow
 def test_other_host_names_are_answered_only_when_other_machines_are_let_in(machine, host, status):
     site = machine.serve("serve", "--host", host, "--data", "elsewhere")
     assert httpx.get(f"{site.url}/healthz").text == "ok\n"

@@ -80,6 +80,7 @@ def test_the_gates_pass_a_good_change_and_stop_a_bad_one(home):
     shell(audit, status=1)
 
 
+@pytest.mark.slow
 def test_the_organisers_and_the_apis_examples_work_on_a_site(machine, sandbox):
     def typed(script):
         return machine.run("-ec", script, program="sh").stdout

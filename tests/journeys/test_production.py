@@ -212,6 +212,7 @@ def check_losing_the_database(composed):
     assert (composed.healthy("web"), composed.healthy("worker")) == (True, True)
 
 
+@pytest.mark.slow
 def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_address(machine, ready_made):
     machine.env |= {"MINRANK_URL": "https://board.example", "REDIS_URL": f"redis://{HOST}:{free_port()}"}
     machine.env |= {"MINRANK_SIGN_UPS_A_MINUTE": "4", "MINRANK_SIGN_INS_A_MINUTE": "6"}

@@ -4,6 +4,8 @@ import gzip
 import os
 import shutil
 
+import pytest
+
 from tests.release.comparing import api_losses, assert_none, losses
 from tests.release.observing import ROOT
 
@@ -46,6 +48,7 @@ def unpack_site(release, today, request):
         today.env["DATABASE_URL"] = new_postgresql_database(request, dump)
 
 
+@pytest.mark.slow
 def test_its_boards_are_kept_and_changed_kinds_are_rescored(release, expected, today, sandbox, request):
     def rows(board):
         """Submission 14 was still queued when the site was saved, so it gets no score on an old revision."""
@@ -85,6 +88,7 @@ def test_its_site_is_upgraded_in_place(release, expected, today, sandbox, reques
     assert today.probe([["wsgi", "/atlases/sums/"]]) == [200]
 
 
+@pytest.mark.slow
 def test_its_backup_is_restored(release, expected, today, sandbox, request):
     if ON_POSTGRESQL:
         today.env["DATABASE_URL"] = new_postgresql_database(request)
