@@ -46,7 +46,7 @@ class UsageCounter:
         self._input = self._output = self._cost = 0.0
         self._answers = self._with_tokens = self._with_cost = 0
         self.unread: dict[str, str] = {}
-        """For tokens and for costs, a warning of the first that is not a number. The rest would mislead."""
+        """For tokens and for costs, a warning if any value is not a number. That total is then left out."""
 
     def add(self, rows: Rows, layout: AnswerFormat, index: int, answers: int) -> None:
         """The row at `index` holds this many answers."""

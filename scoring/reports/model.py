@@ -124,7 +124,7 @@ class _Run(_Model, frozen=True):
     hints: Internal[list[str]] = []
     """What probably caused wrong verdicts, and how to mend it. They may quote it too."""
     warning: Internal[str] = ""
-    """A problem that was met in reading the file. The owner sees it before the score."""
+    """A problem that was met in reading the file. It too is for the owner."""
     entry_name: Internal[str] = ""
     cases_reused: Internal[int] = 0
     """The number of judgements that were taken from an earlier version."""

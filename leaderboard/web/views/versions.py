@@ -36,10 +36,8 @@ from scoring.registry import get_kind
 
 
 def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, Any]:
-    coming, versions = (
-        set(atlas.ready_later_versions()),
-        [only] if only else atlas.versions.order_by("-number"),
-    )
+    coming = set(atlas.ready_later_versions())
+    versions = [only] if only else atlas.versions.order_by("-number")
     shown = [_account(atlas, version, version in coming) for version in versions]
     for each in shown:
         if each["state"] in ("live", "draft", "rescoring") or (only and only.pack):
