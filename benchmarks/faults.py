@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tests.journeys.conftest import Machine
-from tests.journeys.ordeal import Ordeal
+from tests.journeys.fault_injection import FaultInjection
 from tests.services import S3, PostgreSQL, Redis
 
 MOST_SECONDS_WITHOUT_REDIS = 2
@@ -28,7 +28,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
         servers = [stack.enter_context(server()) for server in (PostgreSQL, Redis, S3)]
         machine = Machine(Path(home), stack)
-        figures = Ordeal(machine, *servers, seed=given.seed, seconds=120 + 6 * given.uploads).run(
+        figures = FaultInjection(machine, *servers, seed=given.seed, seconds=120 + 6 * given.uploads).run(
             given.uploads
         )
     waits = figures.seconds_without_redis

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.pages import crowd, scored
-from leaderboard.cli.main import collect_seldom
+from leaderboard.cli.main import tune_garbage_collector
 from leaderboard.cli.site import open_site
 from scoring.limits import MB
 from tests.leaderboard.web.lists import WIDE_EXPORT, WITH_DEFECTS, WITHOUT_DEFECTS, fetch, suite
@@ -29,7 +29,7 @@ site: dict[str, Any] = {}
 
 def fill(home: Path, defects: int) -> float:
     """Gives the size of the database in MB."""
-    collect_seldom()
+    tune_garbage_collector()
     open_site(home / "site")
     logging.disable(logging.INFO)
     from django.db import connection

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.live import path_runs, percentile
-from leaderboard.cli.main import collect_seldom
+from leaderboard.cli.main import tune_garbage_collector
 from leaderboard.cli.site import open_site
 
 ROUNDS = 60
@@ -169,7 +169,7 @@ def large_atlas() -> None:
 
 
 if __name__ == "__main__":
-    collect_seldom()
+    tune_garbage_collector()
     with tempfile.TemporaryDirectory() as folder:
         open_site(Path(folder, "site"))
         logging.disable(logging.INFO)

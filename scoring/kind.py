@@ -173,7 +173,7 @@ class Kind(ABC, Generic[Submission]):
     def read_submission(self, source: Source, context: Context) -> Submission:
         """Raises InputError, naming the file and the cause.
 
-        The context's atlas is the version that was current at upload. Bind answers to its ids, because
+        The context's atlas is the version that was live at upload. Bind answers to its ids, because
         `judge` may get a later version, with cases added and removed.
         """
 

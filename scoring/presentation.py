@@ -56,7 +56,7 @@ class Presentation:
     example_name = ""
     """The file name of the example submission."""
 
-    def under(self, rules: Mapping[str, str]) -> "Presentation":
+    def for_rules(self, rules: Mapping[str, str]) -> "Presentation":
         """The presentation of an atlas with these rules, which may add to `flags` and `board_figures`."""
         return self
 

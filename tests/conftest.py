@@ -15,7 +15,7 @@ from hypothesis import settings
 from scoring import registry
 from scoring.sandbox import isolation_problem
 
-pytest.register_assert_rewrite("tests.support", "tests.journeys.ordeal")
+pytest.register_assert_rewrite("tests.support", "tests.journeys.fault_injection")
 from tests import services  # noqa: E402
 from tests.support import ROOT, need  # noqa: E402
 

@@ -94,12 +94,15 @@ def preview_version(
             409, "not_a_draft", f"Version {number} is not ready, or is no newer than the live one."
         )
     cases, moved = {}, list[previews.Move]()
-    if atlas.current:
+    if atlas.live_version:
         board = Board.seen_by(
             AtlasPermissions(request.user, atlas), track=track, pool=pool, version=str(number)
         )
         assert board
-        cases, moved = versions.differences(atlas.current, version).cases, previews.moves(atlas, board)[0]
+        cases, moved = (
+            versions.differences(atlas.live_version, version).cases,
+            previews.moves(atlas, board)[0],
+        )
     return schemas.Preview(
         warnings=previews.hazards(atlas, version),
         cases=cases,
@@ -111,7 +114,7 @@ def preview_version(
 @router.post("atlases/{slug}/versions/{number}/publish", response=replies(200, schemas.Version))
 def publish_version(request: HttpRequest, slug: str, number: int) -> schemas.Version:
     """For its organisers. A draft goes live once every submission is rescored on it."""
-    if not (version := _numbered(request, slug, number)).published_at:
+    if not (version := _numbered(request, slug, number)).went_live_at:
         versions.publish(version, signed_in(request))
     return _version(request, _numbered(request, slug, number), Schema())
 
@@ -120,7 +123,7 @@ def publish_version(request: HttpRequest, slug: str, number: int) -> schemas.Ver
 def discard_version(request: HttpRequest, slug: str, number: int) -> schemas.Version:
     """For its organisers. Deletes a version that has never been live, and gives it as it was."""
     reply = _version(request, version := _numbered(request, slug, number))
-    with reveal.never_sooner(version.atlas):
+    with reveal.refusing_earlier_reveal(version.atlas):
         versions.discard(version, signed_in(request))
     return reply
 
@@ -135,7 +138,7 @@ def get_settings(request: HttpRequest, slug: str) -> schemas.Settings:
 def change_settings(request: HttpRequest, slug: str, given: Form[schemas.NewSettings]) -> schemas.Settings:
     """For its organisers. A change to how the file is read or judged makes a new version of it."""
     atlas, user = _managed(request, slug), signed_in(request)
-    with reveal.never_sooner(atlas) as atlas:
+    with reveal.refusing_earlier_reveal(atlas) as atlas:
         edited = apply_settings(atlas, with_file=False, slug=given.slug, **_fields(given))
         made = edit_atlas(atlas, edited, user, draft=given.draft)
         if given.organisers is not None:
@@ -221,7 +224,7 @@ def _version(request: HttpRequest, version: AtlasVersion, given: Schema | None =
         fields["warnings"] = [*_unknown(request, given), *fields.get("warnings", ())]
     return schemas.Version(
         slug=version.atlas.slug,
-        live=version.atlas.current_id == version.pk,
+        live=version.atlas.live_version_id == version.pk,
         url=request.build_absolute_uri(version.get_absolute_url()),
         **fields,
     )

@@ -82,7 +82,7 @@ def withdraw(request: HttpRequest, pk: int) -> schemas.Submission:
 def get_report(request: HttpRequest, pk: int) -> JsonResponse:
     """What minrank score gives, less what you may not see."""
     permissions, run = scored_run(request, pk)
-    return JsonResponse(VisibleResults(permissions).report(run).published())
+    return JsonResponse(VisibleResults(permissions).report(run).public_json())
 
 
 def scored_run(request: HttpRequest, pk: int) -> tuple[AtlasPermissions, Run]:

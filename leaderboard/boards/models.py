@@ -27,7 +27,9 @@ class Standing(models.Model):
     track = models.CharField(max_length=50)
     pool = models.CharField(max_length=10)
     section = models.CharField(max_length=20, choices=Section)
-    entry = models.CharField(max_length=NAME_LENGTH + 30, help_text="Whose row it is.")
+    row_id = models.CharField(
+        max_length=NAME_LENGTH + 30, help_text="Whose row it is, such as 'team 3', 'user 7' or '7:name'."
+    )
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
     team = models.ForeignKey(Team, models.CASCADE, null=True, blank=True, related_name="+")
     name = models.CharField(max_length=NAME_LENGTH)
@@ -52,7 +54,7 @@ class Standing(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["version", "track", "pool", "section", "entry"], name="one_standing_an_entry"
+                fields=["version", "track", "pool", "section", "row_id"], name="one_standing_an_entry"
             )
         ]
         indexes = [
@@ -86,7 +88,7 @@ class Standing(models.Model):
     @property
     def ranks_participants(self) -> bool:
         """Whether it is the one row of an entrant or team, as in a competition."""
-        return self.entry.startswith(("team ", "user "))
+        return self.row_id.startswith(("team ", "user "))
 
     @property
     def label(self) -> str:

@@ -66,7 +66,7 @@ class Board:
     def standing_for(self, run: Run) -> Standing | None:
         """The row that the run competes for, whichever submission holds it."""
         where = row_key(Participant.of(run.submission.atlas, run.submission.owner_id), self.version, run)
-        return self._rows(where.section).filter(entry=where.entry).first()
+        return self._rows(where.section).filter(row_id=where.row_id).first()
 
     def entry_runs(self, run: Run) -> QuerySet[Run]:
         """The scored runs that compete for the same row as this one."""
@@ -101,14 +101,14 @@ class Board:
             owner = run.submission.owner_id
             where = row_key(Participant(atlas, teams.get(owner), (owner,), None), self.version, run)
             if where.section == Section.RANKED:
-                entries[run.pk] = where.entry
+                entries[run.pk] = where.row_id
         found = self.ranks_of_entries(set(entries.values()))
         return {pk: found[entry] for pk, entry in entries.items() if entry in found}
 
     def ranks_of_entries(self, entries: Iterable[str]) -> dict[str, int]:
         """For those of the entries that are on this board."""
-        rows = list(self.standings.filter(entry__in=list(entries)))
-        return {row.entry: rank for row, rank in zip(rows, self.ranks_of(rows), strict=True)}
+        rows = list(self.standings.filter(row_id__in=list(entries)))
+        return {row.row_id: rank for row, rank in zip(rows, self.ranks_of(rows), strict=True)}
 
     @cached_property
     def all_rows(self) -> QuerySet[Standing]:

@@ -51,7 +51,7 @@ class RowKey(NamedTuple):
 
     track: str
     section: str
-    entry: str
+    row_id: str
 
 
 def row_key(participant: Participant, version: AtlasVersion, run: Run) -> RowKey:
@@ -88,11 +88,11 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
     """Gives the participant the standings that its scored runs earn, and no others."""
     atlas, wanted = participant.atlas, dict(_earned(participant, version))
     for old in Standing.objects.filter(version=version, owner__in=participant.user_ids):
-        key = RowKey(old.track, old.section, old.entry), Pool(old.pool)
+        key = RowKey(old.track, old.section, old.row_id), Pool(old.pool)
         if wanted.get(key) == old.run_id and old.team == _team(participant, version, old.section):
             del wanted[key]
         else:
-            _cover(atlas, version, old, -1)
+            _update_coverage(atlas, version, old, -1)
             old.delete()
             ChangeMarker.replace(version.pk)
     for (where, pool), run_id in wanted.items():
@@ -120,7 +120,7 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
             isolated=run.isolated,
             nondeterministic=run.report.nondeterministic,
         )
-        _cover(atlas, version, new, +1)
+        _update_coverage(atlas, version, new, +1)
         ChangeMarker.replace(version.pk)
 
 
@@ -159,7 +159,7 @@ def _earned(participant: Participant, version: AtlasVersion) -> Iterator[tuple[t
             (where, Pool.PUBLIC),
             (candidates[-1] if participant.atlas.ranked_by == Atlas.RankedBy.LATEST else best).run,
         )
-        if version.outline.pools and where.section != Section.SELF_REPORTED:
+        if version.outline.has_private_cases and where.section != Section.SELF_REPORTED:
             # A version that merges tracks can bring more picks together than may count.
             picks = [each for each in in_order if each.picked][:MOST_PICKS]
             finals = sorted(picks, key=lambda each: each.age) or [best]
@@ -174,7 +174,7 @@ def heat(atlas: Atlas, run: Run, pool: Pool, facet: str) -> dict[str, Tally]:
     }
 
 
-def _cover(atlas: Atlas, version: AtlasVersion, standing: Standing, change: int) -> None:
+def _update_coverage(atlas: Atlas, version: AtlasVersion, standing: Standing, change: int) -> None:
     pool = Pool(standing.pool)
     facets = version.outline.of(pool).facets
     if not (

@@ -97,7 +97,7 @@ def make_draft(atlas: Atlas, by: User) -> AtlasVersion:
         with storing("atlases", scratch / "source") as source, transaction.atomic():
             if _state(atlas := _lock(atlas)) != state:
                 raise InputError("The atlas changed while its draft was being made. Make the draft again.")
-            if base.draft and base.file_name.endswith(NAME_END) and base.copy_of is None:
+            if base.draft and base.file_name.endswith(NAME_END) and base.file_from_version is None:
                 return versions.replace_version(base, by, source=source)
             fields = base.import_settings | {"file_name": name, "source": source}
             return versions.new_version(atlas, by, draft=True, why="It adds accepted challenges.", **fields)

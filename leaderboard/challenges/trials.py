@@ -15,7 +15,7 @@ def claimable_trials(*, isolating: bool) -> QuerySet[Trial]:
 
     Without a sandbox, the case must be trusted as well as the program, since a case can exploit a program.
     """
-    trials = Trial.due().filter(challenge__atlas__current__in=scorable_versions())
+    trials = Trial.due().filter(challenge__atlas__live_version__in=scorable_versions())
     if not isolating:
         trials = trials.filter(challenge__trusted=True, submission__trusted=True)
     return trials.order_by("challenge__from_hunt", "rank", "pk")

@@ -29,12 +29,12 @@ def add_atlas(path: Path, slug: str, *, draft: bool, organisers: str | None = No
         set_organisers(atlas, users, None)
     atlas.refresh_from_db()
     outline = version.outline
-    if atlas.current == version:
+    if atlas.live_version == version:
         state = f"It is live at {atlas.get_absolute_url()}, with {open_case_count(atlas):,} cases open."
     elif version.draft:
         state = f"It is a draft, which can be published at {version.get_absolute_url()}."
     else:
-        state = "It becomes current when a worker has rescored the entries."
+        state = "It becomes live when a worker has rescored the entries."
     with version.open_pack() as pack:
         findings = findings_to_read(pack)
     private = outline.pools.get(Pool.PRIVATE)

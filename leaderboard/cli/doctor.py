@@ -17,15 +17,15 @@ from scoring.sandbox import isolation_advice, isolation_problem
 _MOST_NAMED = 20
 
 
-class Finding(NamedTuple):
+class Check(NamedTuple):
     level: Literal["ok", "warning", "error"]
     topic: str
     text: str
 
 
-def examine(data: Path | None) -> Iterator[Finding]:
+def examine(data: Path | None) -> Iterator[Check]:
     choose_site(data)
-    yield Finding("ok", "minrank", f"{version('minrank')} on Python {platform.python_version()}")
+    yield Check("ok", "minrank", f"{version('minrank')} on Python {platform.python_version()}")
     yield _sandbox()
     folder = data_folder()
     yield (found := _folder(folder))
@@ -43,10 +43,10 @@ def examine(data: Path | None) -> Iterator[Finding]:
                 yield from _files()
 
 
-def _sandbox() -> Finding:
+def _sandbox() -> Check:
     if not (problem := isolation_problem()):
-        return Finding("ok", "sandbox", "bubblewrap isolated a test program")
-    return Finding(
+        return Check("ok", "sandbox", "bubblewrap isolated a test program")
+    return Check(
         "warning",
         "sandbox",
         f"{problem}. A superuser's programs run without isolation, and everyone else's wait. "
@@ -54,30 +54,30 @@ def _sandbox() -> Finding:
     )
 
 
-def _folder(folder: Path) -> Finding:
+def _folder(folder: Path) -> Check:
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        return Finding("error", "data", f"{nearest} is not a folder that this user can write to.")
+        return Check("error", "data", f"{nearest} is not a folder that this user can write to.")
     free = shutil.disk_usage(nearest).free // MB
     state = "" if has_site() else " holds no site yet; `minrank serve` makes one"
     roomy = free > Limits.from_environment().atlas_unpacked_mb
-    return Finding("ok" if roomy else "warning", "data", f"{folder}{state} ({free:,} MB free)")
+    return Check("ok" if roomy else "warning", "data", f"{folder}{state} ({free:,} MB free)")
 
 
-def _storage() -> Finding:
+def _storage() -> Check:
     from leaderboard.storage.files import storage_problem
 
     if problem := storage_problem():
-        return Finding("error", "storage", problem)
+        return Check("error", "storage", problem)
     if not (bucket := os.environ.get("MINRANK_S3_BUCKET")):
-        return Finding("ok", "storage", "a folder")
+        return Check("ok", "storage", "a folder")
     if os.environ.get("MINRANK_SECRET_KEY"):
-        return Finding("ok", "storage", f"the bucket {bucket}")
+        return Check("ok", "storage", f"the bucket {bucket}")
     advice = "Set MINRANK_SECRET_KEY, or each machine makes its own and refuses the others' sessions."
-    return Finding("warning", "storage", f"the bucket {bucket}. {advice}")
+    return Check("warning", "storage", f"the bucket {bucket}. {advice}")
 
 
-def _broker() -> Finding:
+def _broker() -> Check:
     import ssl
 
     from kombu.exceptions import KombuError
@@ -87,48 +87,48 @@ def _broker() -> Finding:
     if not os.environ.get("REDIS_URL"):
         queue = data_folder() / "queue"
         if os.access(queue, os.W_OK):
-            return Finding("ok", "broker", "a folder")
-        return Finding("error", "broker", f"{queue} is missing or cannot be written to.")
+            return Check("ok", "broker", "a folder")
+        return Check("error", "broker", f"{queue} is missing or cannot be written to.")
     try:
         with app.connection_for_write() as broker:
             broker.ensure_connection(max_retries=0)
     except (KombuError, OSError) as error:
-        return Finding("error", "broker", f"Redis cannot be reached ({error}). Check REDIS_URL.")
+        return Check("error", "broker", f"Redis cannot be reached ({error}). Check REDIS_URL.")
     if isinstance(broker.ssl, dict) and broker.ssl.get("ssl_cert_reqs") == ssl.CERT_NONE:
-        return Finding(
+        return Check(
             "warning",
             "broker",
             "Redis, over TLS, but its certificate is not checked. End REDIS_URL with "
             "?ssl_cert_reqs=required, and for a private authority add &ssl_ca_certs=/path/to/ca.pem",
         )
-    return Finding("ok", "broker", "Redis")
+    return Check("ok", "broker", "Redis")
 
 
-def _database() -> Finding:
+def _database() -> Check:
     from django.db import Error, connection
 
     try:
         pending = pending_migrations()
     except Error as error:
-        return Finding("error", "database", f"{connection.display_name} cannot be used ({error}).")
+        return Check("error", "database", f"{connection.display_name} cannot be used ({error}).")
     if pending:
-        return Finding("error", "database", f"{pending} migrations are missing. Run: minrank manage migrate")
-    return Finding("ok", "database", f"{connection.display_name}, up to date")
+        return Check("error", "database", f"{pending} migrations are missing. Run: minrank manage migrate")
+    return Check("ok", "database", f"{connection.display_name}, up to date")
 
 
-def _queue() -> Iterator[Finding]:
+def _queue() -> Iterator[Check]:
     from leaderboard.submissions.models import Run, Worker
 
     alive = Worker.objects.alive()
     counts = f"{alive.count()} running, {alive.filter(isolation_problem='').count()} with a sandbox"
-    yield Finding("ok" if alive else "warning", "workers", counts)
-    failed = Run.objects.current().filter(status=Run.Status.FAILED).count()
+    yield Check("ok" if alive else "warning", "workers", counts)
+    failed = Run.objects.live().filter(status=Run.Status.FAILED).count()
     advice = ". Retry them in the admin." if failed else ""
     waiting = Run.objects.unfinished().count()
-    yield Finding("warning" if failed else "ok", "queue", f"{waiting} unfinished, {failed} failed{advice}")
+    yield Check("warning" if failed else "ok", "queue", f"{waiting} unfinished, {failed} failed{advice}")
 
 
-def _revisions() -> Iterator[Finding]:
+def _revisions() -> Iterator[Check]:
     from leaderboard.atlases.models import KindRevision
     from leaderboard.services.revisions import outdated_atlases
     from scoring.registry import installed_revisions
@@ -141,28 +141,28 @@ def _revisions() -> Iterator[Finding]:
     ]
     if differences:
         advice = "If this machine's code is right, run: minrank manage migrate"
-        yield Finding("warning", "revisions", f"{'; '.join(differences)}. {advice}")
+        yield Check("warning", "revisions", f"{'; '.join(differences)}. {advice}")
     else:
-        yield Finding("ok", "revisions", ", ".join(f"{kind} {revision}" for kind, revision in here.items()))
+        yield Check("ok", "revisions", ", ".join(f"{kind} {revision}" for kind, revision in here.items()))
     for line in outdated_atlases():
-        yield Finding("warning", "revisions", line)
+        yield Check("warning", "revisions", line)
 
 
-def _files() -> Iterator[Finding]:
+def _files() -> Iterator[Check]:
     from leaderboard.storage.files import StorageError
     from leaderboard.storage.inventory import take_inventory
 
     try:
         used, missing, unused = take_inventory()
     except StorageError as error:
-        yield Finding("error", "files", f"They could not be listed. {error}")
+        yield Check("error", "files", f"They could not be listed. {error}")
         return
     if missing:
-        yield Finding("error", "files", _naming(missing, "missing, to be copied back from a backup"))
+        yield Check("error", "files", _naming(missing, "missing, to be copied back from a backup"))
     else:
-        yield Finding("ok", "files", f"{used:,} in use, none missing")
+        yield Check("ok", "files", f"{used:,} in use, none missing")
     if unused:
-        yield Finding("warning", "files", _naming(unused, "over a day old that this database does not use"))
+        yield Check("warning", "files", _naming(unused, "over a day old that this database does not use"))
 
 
 def _naming(files: list[str], state: str) -> str:

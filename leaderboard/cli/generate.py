@@ -36,11 +36,11 @@ def paths(
     For example: minrank generate paths --count 200 --max-goals 3 --out questions.jsonl
     """
     from scoring.limits import Limits
-    from scoring.paths.generator import Recipe, generate
+    from scoring.paths.generator import GeneratorOptions, generate
 
     chosen = secrets.randbits(48) if seed is None else seed
-    recipe = Recipe(chosen, count, min_size, max_size, max_goals, density, unreachable, ordered)
-    pieces = generate(recipe, Limits.from_environment(), prompts=prompts)
+    options = GeneratorOptions(chosen, count, min_size, max_size, max_goals, density, unreachable, ordered)
+    pieces = generate(options, Limits.from_environment(), prompts=prompts)
     if out is None:
         sys.stdout.buffer.writelines(pieces)
     else:

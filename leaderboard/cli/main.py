@@ -158,14 +158,14 @@ def doctor(data: Data = None) -> None:
         raise typer.Exit(1)
 
 
-def collect_seldom() -> None:
+def tune_garbage_collector() -> None:
     """Imports and pages make many objects and little garbage. Nothing need be collected on the way out."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 
 
 def main() -> None:
-    collect_seldom()
+    tune_garbage_collector()
     cli.is_own_process = True
     # No work here gains from NumPy's threads, and their buffers count toward a task's memory limit.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

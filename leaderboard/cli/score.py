@@ -123,7 +123,7 @@ def score(
         LocalRunner(limits, jobs, require_sandbox=require_sandbox) as runner,
     ):
         prepared = runner.prepare(atlas, selection, split)
-        if private and not prepared.outline.pools:
+        if private and not prepared.outline.has_private_cases:
             raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
         older = runner.prepare(made_for, replace(selection, kind=prepared.outline.kind)) if made_for else None
         with Pack(prepared.pack) as pack:
@@ -149,7 +149,7 @@ def score(
                 from scoring.reports.html import report_html
 
                 _write(html, report_html(run))
-            print(json.dumps(run.report.published(), indent=2) if as_json else run.text())
+            print(json.dumps(run.report.public_json(), indent=2) if as_json else run.text())
     if run.result.score < min_score:
         raise typer.Exit(1)
 

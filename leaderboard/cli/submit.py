@@ -78,7 +78,7 @@ def submit(
         if wait or min_score is not None:
             sent = _await(site, sent, atlas["cases"], bars)
         report = site.ask(f"submissions/{sent['id']}/report") if sent["score"] is not None else {}
-    print(json.dumps(sent | report, indent=2) if as_json else _account(sent, report))
+    print(json.dumps(sent | report, indent=2) if as_json else _result_text(sent, report))
     if sent["status"] in ("refused", "failed"):
         raise (InputError if sent["status"] == "refused" else ServerError)(sent["message"])
     if min_score is not None and not report:
@@ -163,7 +163,7 @@ def _await(site: "Remote", sent: dict[str, Any], cases: int, bars: "Progress") -
     return sent
 
 
-def _account(sent: dict[str, Any], report: dict[str, Any]) -> str:
+def _result_text(sent: dict[str, Any], report: dict[str, Any]) -> str:
     from scoring.reports.model import Report
     from scoring.reports.text import report_text
 

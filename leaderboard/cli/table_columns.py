@@ -22,7 +22,7 @@ def atlas_headings(name: str, whole: Outline) -> list[Heading]:
         (f"{name}/{each.name}", each.cases, each.sides) for each in outline.groups if _has_sets(whole)
     ]
     return [
-        _heading(title, cases, [kind.term(side).title for side in sides], has_private=bool(whole.pools))
+        _heading(title, cases, [kind.term(side).title for side in sides], has_private=whole.has_private_cases)
         for title, cases, sides in columns
     ]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from leaderboard.demo import DemoAtlas, Entry, tracers
 from leaderboard.demo.dungeons import DUNGEONS
+from leaderboard.demo.geometry import geometry_document, page_name
 from leaderboard.demo.printing import print_page
-from leaderboard.demo.surveys import page_name, survey
 
 _DESCRIPTION = """\
 Trace a printed dungeon map: its floor, walls, doors, numbered rooms and stairs.
@@ -27,7 +27,7 @@ _TRACERS = {
 def _write_atlas(atlas: Path) -> None:
     for name, plans in DUNGEONS.items():
         (folder := atlas / name).mkdir(parents=True)
-        key = survey(name, plans)
+        key = geometry_document(name, plans)
         (folder / "geometry.json").write_text(json.dumps(key, indent=1), "utf-8")
         for number, plan in enumerate(plans, start=1):
             title = f"{key['dungeons'][0]['name']}, level {number}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from leaderboard.demo.dungeons import ROCK, WATER, Plan
-from leaderboard.demo.surveys import MARGIN_PIXELS, SQUARE_PIXELS, letter_between, middle
+from leaderboard.demo.geometry import MARGIN_PIXELS, SQUARE_PIXELS, letter_between, middle
 from scoring.traces.coordinates import Cell, Direction
 
 _BLUE, _PALE = "#2a6db0", "#bcd9f2"

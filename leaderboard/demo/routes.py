@@ -17,7 +17,7 @@ from leaderboard.demo.planners import (
     straight,
 )
 from scoring.limits import Limits
-from scoring.paths.generator import Recipe, generate
+from scoring.paths.generator import GeneratorOptions, generate
 
 _DESCRIPTION = """\
 Find a shortest route across a small grid, or say that there is none.
@@ -34,7 +34,7 @@ _PLANNERS: dict[str, Callable[[Grid], str]] = {
 
 @cache
 def _questions() -> bytes:
-    return b"".join(generate(Recipe(seed=1, count=400, max_size=9, max_goals=3), Limits()))
+    return b"".join(generate(GeneratorOptions(seed=1, count=400, max_size=9, max_goals=3), Limits()))
 
 
 def _write_atlas(folder: Path) -> None:

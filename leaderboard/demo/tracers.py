@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from leaderboard.demo.dungeons import ROCK, WATER, Plan
-from leaderboard.demo.surveys import Json, survey
+from leaderboard.demo.geometry import Json, geometry_document
 from scoring.traces.coordinates import Cell, edge_address, parse_edge
 
 
 def misses_secret_doors(name: str, plans: Sequence[Plan]) -> Json:
-    return survey(name, [_reading(plan, {"s": "w"}) for plan in plans])
+    return geometry_document(name, [_reading(plan, {"s": "w"}) for plan in plans])
 
 
 def repairs_with_plain_doors(name: str, plans: Sequence[Plan]) -> Json:
@@ -26,7 +26,10 @@ def repairs_with_plain_doors(name: str, plans: Sequence[Plan]) -> Json:
             repairs.append(
                 {"dungeon": name, "level": number, "fault": "floor_cut_off", "edges": [change], "cost": 1}
             )
-    return survey(name, mended) | {"repairs": repairs, "before_repair": survey(name, first)}
+    return geometry_document(name, mended) | {
+        "repairs": repairs,
+        "before_repair": geometry_document(name, first),
+    }
 
 
 def drops_corners(name: str, plans: Sequence[Plan]) -> Json:
@@ -38,7 +41,7 @@ def drops_corners(name: str, plans: Sequence[Plan]) -> Json:
             if letter == WATER:
                 changes[x, y] = plan.rows[y][:x].rstrip(WATER)[-1]
         read.append(replace(_redrawn(plan, changes), partial=(), feet_printed=plan.feet == 10))
-    return survey(name, read)
+    return geometry_document(name, read)
 
 
 def hurries(name: str, plans: Sequence[Plan]) -> Json:
@@ -46,7 +49,7 @@ def hurries(name: str, plans: Sequence[Plan]) -> Json:
     plan = replace(_reading(plans[0], {"l": "o", "s": "d"}), labels={"3": "8"})
     if plan.down:
         plan = replace(plan, down=(plan.down[0] - 2, plan.down[1]))
-    return survey(name, [plan, *plans[1:]], levels_traced=1)
+    return geometry_document(name, [plan, *plans[1:]], levels_traced=1)
 
 
 def _reading(plan: Plan, mistakes: Mapping[str, str]) -> Plan:

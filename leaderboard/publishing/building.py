@@ -55,7 +55,7 @@ def state_of(atlas: Atlas, more: Any) -> str:
         path for folder in folders for path in folder.rglob("*.*") if path.suffix != ".pyc" and path.is_file()
     ]
     runs = atlas.version.runs.order_by("pk").values_list("pk", "results", "submission__withdrawn")
-    return fingerprint([more, atlas.current_id, list(runs)], ((path.name, path) for path in code))
+    return fingerprint([more, atlas.live_version_id, list(runs)], ((path.name, path) for path in code))
 
 
 class BoardBuilder:
@@ -192,7 +192,7 @@ class BoardBuilder:
         if not run or run.conditions["limits"] != atlas.limits.model_dump():
             return False
         # Answers are bound to the version for which they were submitted.
-        return run.isolated is not None or submission.made_for_id == atlas.current_id
+        return run.isolated is not None or submission.made_for_id == atlas.live_version_id
 
     def _history(self, atlas: Atlas, name: str, track: str) -> QuerySet[Submission]:
         return atlas.submissions.filter(name=name, track=track)

@@ -80,7 +80,7 @@ def problems(before: Atlas, atlas: Atlas, edited: Collection[str]) -> Iterator[t
         yield "closes_at", "It must close after it opens."
     if {"private_share", "private_seed"} & set(changed) and after.private_share and not after.private_seed:
         yield "private_seed", "Without a seed, anyone could work out which cases are private."
-    if "kind_name" in changed and before.current_id:
+    if "kind_name" in changed and before.live_version_id:
         yield (
             "kind_name",
             f"{before.slug} is of the kind {before.kind_name}, and a new version cannot change that.",
@@ -168,7 +168,7 @@ def _parsed(atlas: Atlas, field: str, value: Any) -> Any:
 
 def check_opening(atlas: Atlas, visibility: str) -> None:
     """Refuses to open an atlas along with a new file, since that would open the live version too."""
-    if atlas.current_id and visibility == Visibility.OPEN and atlas.visibility != Visibility.OPEN:
+    if atlas.live_version_id and visibility == Visibility.OPEN and atlas.visibility != Visibility.OPEN:
         raise InputError(
             f"{atlas.slug} is closed, and opening it would show the live version's cases at once. "
             "Add the version first, and then change the visibility on its own."

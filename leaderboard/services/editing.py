@@ -30,10 +30,10 @@ def edit_atlas(
     new_kind = before.kind_name != atlas.kind_name
     if not (changed or new_kind) or not (newest := atlas.versions_in_order().last()):
         return []
-    draft = draft or keeps_board(before, atlas)
+    draft = draft or must_be_draft(before, atlas)
     judging = [name for name in changed if name not in READ_FIELDS]
-    waiting, made = list(atlas.later_versions().filter(copy_of=None)), []
-    if atlas.current and (names := judging if waiting else changed):
+    waiting, made = list(atlas.later_versions().filter(file_from_version=None)), []
+    if atlas.live_version and (names := judging if waiting else changed):
         base = atlas.settings_version()
         assert base
         changes = _carried(before, atlas, base, names) | options
@@ -41,7 +41,7 @@ def edit_atlas(
         made.append(copy_live(atlas, by, draft=draft or base.draft, why=why, **changes))
     for version in waiting:
         changes = _carried(before, atlas, version, changed if version == newest else judging)
-        if version.status == _REFUSED and (version != newest or (atlas.current and changed == judging)):
+        if version.status == _REFUSED and (version != newest or (atlas.live_version and changed == judging)):
             # It is not read again, but whoever mends it later should get today's settings.
             atlas.versions.filter(pk=version.pk).update(**changes)
         elif changes or new_kind:
@@ -50,9 +50,9 @@ def edit_atlas(
     return made
 
 
-def keeps_board(before: Atlas, after: Atlas) -> bool:
+def must_be_draft(before: Atlas, after: Atlas) -> bool:
     """Whether an edit's versions must be drafts, because only publishing one may replace a final board."""
-    return bool(before.current and (before.state().is_final or after.archived))
+    return bool(before.live_version and (before.state().is_final or after.archived))
 
 
 def _carried(before: Atlas, after: Atlas, version: AtlasVersion, names: list[str]) -> dict[str, Any]:

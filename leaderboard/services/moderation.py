@@ -56,9 +56,9 @@ def withdraw(submission: Submission, by: User) -> None:
 def share_output(submission: Submission, *, shared: bool) -> None:
     """Shows the output of the submission's entry on open cases to everyone, or hides it again."""
     if shared:
-        SharedOutput.objects.get_or_create(defaults=None, **submission.entry)
+        SharedOutput.objects.get_or_create(defaults=None, **submission.entry_filter)
     else:
-        SharedOutput.objects.filter(**submission.entry).delete()
+        SharedOutput.objects.filter(**submission.entry_filter).delete()
 
 
 class Scope(models.TextChoices):

@@ -54,7 +54,7 @@ def _places(board: Board, section: Section, by_owner: bool) -> dict[int | str, P
     """`by_owner` pairs an entrant's one row in a competition with their best entry on a plain board."""
     places: dict[int | str, Place] = {}
     for rank, row in board.everyone(section):
-        key = row.owner_id if by_owner and rank and row.owner_id not in places else row.entry
+        key = row.owner_id if by_owner and rank and row.owner_id not in places else row.row_id
         places[key] = Place(rank, row.score, row.submission_id, row.name, row.entrant, section.value)
     return places
 
@@ -66,6 +66,6 @@ def hazards(atlas: Atlas, version: AtlasVersion) -> list[str]:
         found.append(f"{counted(exposed, 'private case')} will become public, with everyone's results.")
     if losing := scored_before(atlas, version).filter(status=Run.Status.REFUSED).count():
         found.append(f"It refuses {counted(losing, 'submission')} that the live version scored.")
-    if atlas.current and atlas.state().is_final:
+    if atlas.live_version and atlas.state().is_final:
         found.append(f"This atlas is {atlas.state()}, and this version replaces its published board.")
     return found

@@ -54,7 +54,7 @@ def warnings(atlas: Atlas, was_due: Due | None) -> list[str]:
 
 
 @contextmanager
-def never_sooner(atlas: Atlas) -> Iterator[Atlas]:
+def refusing_earlier_reveal(atlas: Atlas) -> Iterator[Atlas]:
     """For callers that cannot ask first. Locks the atlas, and undoes a block that hastens its reveal."""
     with transaction.atomic():
         was_due = due(locked := Atlas.objects.lock(atlas.pk))
@@ -121,7 +121,7 @@ def reveal_due_atlases() -> None:
 
 def _unrevealed(atlas: Atlas) -> Atlas:
     (atlas := Atlas.objects.lock(atlas.pk)).require(Action.REVEAL)
-    if not atlas.current:
+    if not atlas.live_version:
         raise InputError("No version is live yet, so there are no results.")
     if atlas.revealed_at:  # An archived atlas may have been revealed too.
         raise InputError("The results have been revealed already.")

@@ -39,13 +39,13 @@ def catch_up(atlas: Atlas) -> None:
         return
     confirm = needs_confirmation(atlas)
     for version in atlas.later_versions().exclude(revision__in=["", revision]):
-        if version.status != Status.REFUSED or version.is_rescore:
+        if version.status != Status.REFUSED or version.reuses_nothing:
             held = " It is held as a draft." if confirm and not version.draft else ""
             Event.note(atlas, None, f"Imported version {version.number} again, for the new scorer.{held}")
             restart(version, draft=version.draft or confirm)
-    if new_revision(atlas) and not (atlas.state().is_final or rescoring(atlas)):
+    if new_revision(atlas) and not (atlas.state().is_final or waiting_copy(atlas)):
         why = f"The scorer changed from revision {atlas.version.revision} to {revision}."
-        copy_live(atlas, None, draft=confirm, why=why, is_rescore=True)
+        copy_live(atlas, None, draft=confirm, why=why, reuses_nothing=True)
 
 
 @transaction.atomic
@@ -54,12 +54,12 @@ def rescore(atlas: Atlas, by: User) -> AtlasVersion:
 
     Where a change of scorer would wait for an organiser, so does this: the version is a draft.
     """
-    if not (atlas := Atlas.objects.lock(atlas.pk)).current:
+    if not (atlas := Atlas.objects.lock(atlas.pk)).live_version:
         raise InputError("No version is live yet, so there is nothing to rescore.")
-    if waiting := rescoring(atlas):
+    if waiting := waiting_copy(atlas):
         raise InputError(f"Version {waiting.number} is a rescoring already. Publish or discard it first.")
     version = copy_live(
-        atlas, by, draft=needs_confirmation(atlas), why="It rescores every submission.", is_rescore=True
+        atlas, by, draft=needs_confirmation(atlas), why="It rescores every submission.", reuses_nothing=True
     )
     # Their results may have been taken from the live version.
     for newer in atlas.ready_later_versions():
@@ -70,20 +70,20 @@ def rescore(atlas: Atlas, by: User) -> AtlasVersion:
 def new_revision(atlas: Atlas) -> str:
     """The site's revision of the atlas's kind, if the live board was scored by another."""
     revision = KindRevision.recorded().get(atlas.kind_name, "")
-    return revision if atlas.current and atlas.current.revision != revision else ""
+    return revision if atlas.live_version and atlas.live_version.revision != revision else ""
 
 
 def needs_confirmation(atlas: Atlas) -> bool:
     """Whether only an organiser may change its scorer: it is final, or a competition that has opened."""
-    if not atlas.current or (state := atlas.state()) is State.NOT_OPEN:
+    if not atlas.live_version or (state := atlas.state()) is State.NOT_OPEN:
         return False
     return state.is_final or atlas.is_competition
 
 
-def rescoring(atlas: Atlas) -> AtlasVersion | None:
+def waiting_copy(atlas: Atlas) -> AtlasVersion | None:
     """The waiting copy of the live file. A refused change of settings is none."""
-    copies = atlas.later_versions().exclude(copy_of=None)
-    return copies.exclude(status=Status.REFUSED, is_rescore=False).last()
+    copies = atlas.later_versions().exclude(file_from_version=None)
+    return copies.exclude(status=Status.REFUSED, reuses_nothing=False).last()
 
 
 def outdated_notice(atlas: Atlas) -> str:
@@ -92,7 +92,7 @@ def outdated_notice(atlas: Atlas) -> str:
         return ""
     changed = f"The scorer has changed from revision {atlas.version.revision} to {revision}."
     waiting = "Until then the board stays as it is, and new submissions wait for their results."
-    if not (version := rescoring(atlas)):
+    if not (version := waiting_copy(atlas)):
         if (state := atlas.state()).is_final:
             return f"{changed} The atlas is {state}, so its board stays unless an organiser rescores it."
         return f"{changed} An organiser must press Rescore in Manage. {waiting}"

@@ -100,7 +100,7 @@ def finish(run: Run, evaluation: Evaluation, results: Path, conditions: Mapping[
     report, private = evaluation.report, evaluation.report.private
     with storing("results", results) as stored, transaction.atomic():
         atlas = Atlas.objects.lock(run.version.atlas_id)
-        if run.platform:
+        if run.is_sliced:
             run.drop_slices()
         run.end(
             Run.Status.SCORED,

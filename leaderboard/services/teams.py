@@ -27,7 +27,7 @@ def _check_alone(participant: Participant) -> None:
 
 
 @transaction.atomic
-def found(atlas: Atlas, user: User, name: str) -> None:
+def create(atlas: Atlas, user: User, name: str) -> None:
     _check_alone(participant := _participant(atlas, user))
     name = entry_name(name, "A team")
     if name.casefold() in {taken.casefold() for taken in atlas.teams.values_list("name", flat=True)}:

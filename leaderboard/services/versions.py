@@ -37,7 +37,7 @@ from scoring.scratch import scratch_folder
 @contextmanager
 def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[PrepareTask]:
     """May write a file beside `pack`."""
-    live, split = version.atlas.current, version.split
+    live, split = version.atlas.live_version, version.split
     same_draw = live and split.share and (live.split.share, live.split.seed) == (split.share, split.seed)
     listed = pack.with_name("only.txt") if version.lists_paths else None
     if listed:
@@ -84,7 +84,7 @@ def replace_version(version: AtlasVersion, by: User | None, **changes: Any) -> A
 
 
 def _kept(version: AtlasVersion) -> dict[str, Any]:
-    names = ("file_name", "source", "draft", "copy_of", "is_rescore", "hold_on_error")
+    names = ("file_name", "source", "draft", "file_from_version", "reuses_nothing", "hold_on_error")
     return version.import_settings | {name: getattr(version, name) for name in names}
 
 
@@ -143,15 +143,15 @@ def refuse_version(version: AtlasVersion, reason: str, fitting_recipes: Sequence
 
 
 def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
-    """The version's runs of the submissions that have a score on the current one."""
+    """The version's runs of the submissions that have a score on the live one."""
     return version.runs.filter(
-        submission__runs__version=atlas.current_id or 0, submission__runs__status=Run.Status.SCORED
+        submission__runs__version=atlas.live_version_id or 0, submission__runs__status=Run.Status.SCORED
     )
 
 
 def exposed_by(atlas: Atlas, version: AtlasVersion) -> set[str]:
     """The live ids of the cases whose results are still hidden, and that the version would make public."""
-    if atlas.revealed_at or not (private := _private_ids(atlas.current)):
+    if atlas.revealed_at or not (private := _private_ids(atlas.live_version)):
         return set()
     new_ids = differences(atlas.version, version).new_ids
     with version.open_pack() as pack:
@@ -178,48 +178,50 @@ def audit_errors(version: AtlasVersion | None) -> list[Finding]:
 
 
 def _private_ids(version: AtlasVersion | None) -> set[str]:
-    if not (version and version.outline.pools):
+    if not (version and version.outline.has_private_cases):
         return set()
     with version.open_pack() as pack:
         return set(pack.ids_in(Pool.PRIVATE))
 
 
 def publish_if_rescored(atlas: Atlas) -> None:
-    """Makes each version current once its rescoring has ended. The caller holds the atlas's lock."""
+    """Makes each version live once its rescoring has ended. The caller holds the atlas's lock."""
 
     def rescored(version: AtlasVersion) -> bool:
         owed = scored_before(atlas, version).exclude(status__in=[Run.Status.SCORED, Run.Status.REFUSED])
         return not owed.exists()
 
     while version := next(filter(rescored, atlas.ready_later_versions().filter(draft=False)), None):
-        _make_current(atlas, version)
+        _make_live(atlas, version)
 
 
 @transaction.atomic
 def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = False) -> None:
-    """Publishes a draft. It becomes current when its rescoring has ended, or `at_once`."""
+    """Publishes a draft. It becomes live when its rescoring has ended, or `at_once`."""
     atlas = Atlas.objects.lock(version.atlas_id)
     _refresh(version)
     if not atlas.ready_later_versions().filter(pk=version.pk).update(draft=False):
-        raise InputError(f"Version {version.number} is not ready, or is no newer than the current one.")
+        raise InputError(f"Version {version.number} is not ready, or is no newer than the live one.")
     how = ", without waiting" if at_once else ""
     Event.note(atlas, by, f"Published version {version.number}{how}.")
     if at_once:
-        _make_current(atlas, version)
+        _make_live(atlas, version)
     publish_if_rescored(atlas)
 
 
 @transaction.atomic
 def discard(version: AtlasVersion, by: User | None = None) -> None:
-    """Removes a version that has never been current, with its runs and the settings that came with it."""
+    """Removes a version that has never been live, with its runs and the settings that came with it."""
     atlas = Atlas.objects.lock(version.atlas_id)
     _refresh(version)
     was_newest = version == atlas.versions_in_order().last()
-    if version.published_at:
+    if version.went_live_at:
         raise InputError(f"Version {version.number} has been live, so it is kept.")
     Event.note(atlas, by, f"Discarded version {version.number}.")
     _delete_version(version)
-    Atlas.objects.filter(pk=atlas.pk).update(last_number=max(atlas.last_number, version.number))
+    Atlas.objects.filter(pk=atlas.pk).update(
+        highest_discarded_number=max(atlas.highest_discarded_number, version.number)
+    )
     if was_newest:
         restore_settings(atlas, by)
 
@@ -253,7 +255,7 @@ def _delete_version(version: AtlasVersion, *, keep_source: bool = False) -> None
 def new_version(atlas: Atlas, by: User | None, *, why: str = "", **fields: Any) -> AtlasVersion:
     """It gets the next number, and those of the atlas's import settings that `fields` leave out."""
     atlas = Atlas.objects.lock(atlas.pk)
-    last = max(atlas.last_number, atlas.versions.aggregate(number=Max("number"))["number"] or 0)
+    last = max(atlas.highest_discarded_number, atlas.versions.aggregate(number=Max("number"))["number"] or 0)
     version = _unsaved_version(atlas, number=last + 1, **fields)
     version.save()
     state = ", a draft" if version.draft else ""
@@ -270,9 +272,9 @@ def copy_live(atlas: Atlas, by: User | None, *, draft: bool, why: str, **changes
     """
     live, base = atlas.version, atlas.settings_version()
     assert base
-    fields = base.import_settings | {"is_rescore": base.is_rescore and base != live} | changes
-    replaced = list(atlas.later_versions().filter(copy_of=live.file_number))
-    file = {"file_name": live.file_name, "source": live.source, "copy_of": live.file_number}
+    fields = base.import_settings | {"reuses_nothing": base.reuses_nothing and base != live} | changes
+    replaced = list(atlas.later_versions().filter(file_from_version=live.file_number))
+    file = {"file_name": live.file_name, "source": live.source, "file_from_version": live.file_number}
     version = new_version(atlas, by, draft=draft, why=why, **file, **fields)
     for each in replaced:
         Event.note(atlas, by, f"Discarded version {each.number}, which version {version.number} replaces.")
@@ -322,11 +324,11 @@ def _queue_runs(version: AtlasVersion) -> None:
         publish_if_rescored(atlas)
 
 
-def _hold_if_exposing(atlas: Atlas, version: AtlasVersion, passed: AtlasVersion | None = None) -> None:
-    """Makes it a draft if it exposes private cases, except those of `passed`, which were agreed to."""
+def _hold_if_exposing(atlas: Atlas, version: AtlasVersion, previous: AtlasVersion | None = None) -> None:
+    """Makes it a draft if it exposes private cases, except those of `previous`, which were agreed to."""
     # A try whose commit failed leaves its changes in the object, so only the row can be believed.
     version.refresh_from_db(fields=["draft"])
-    if not version.draft and (ids := exposed_by(atlas, version)) and ids - _private_ids(passed):
+    if not version.draft and (ids := exposed_by(atlas, version)) and ids - _private_ids(previous):
         version.draft = True
         version.save(update_fields=["draft"])
         exposed = counted(len(ids), "private case")
@@ -336,24 +338,24 @@ def _hold_if_exposing(atlas: Atlas, version: AtlasVersion, passed: AtlasVersion 
 def _hold_if_faulty(atlas: Atlas, version: AtlasVersion) -> None:
     """The live version's own audit errors were agreed to."""
     if version.hold_on_error and not version.draft and (errors := audit_errors(version)):
-        accepted = audit_errors(atlas.current)
+        accepted = audit_errors(atlas.live_version)
         if any(each not in accepted for each in errors):
             version.draft = True
             version.save(update_fields=["draft"])
             Event.note(atlas, None, f"Held version {version.number} as a draft: its audit found an error.")
 
 
-def _make_current(atlas: Atlas, version: AtlasVersion) -> None:
-    replaced, atlas.current = atlas.current, version
-    atlas.save(update_fields=["current"])
-    atlas.versions.filter(pk=version.pk).update(published_at=timezone.now())
+def _make_live(atlas: Atlas, version: AtlasVersion) -> None:
+    replaced, atlas.live_version = atlas.live_version, version
+    atlas.save(update_fields=["live_version"])
+    atlas.versions.filter(pk=version.pk).update(went_live_at=timezone.now())
     Event.note(atlas, None, f"Version {version.number} went live.")
     # The new version has a run to replace each of these. A worker that holds one loses its lease.
-    passed = atlas.versions.exclude(pk=version.pk).exclude(pk__in=atlas.ready_later_versions())
-    outdated = Run.objects.unfinished().filter(version__in=passed)
+    superseded = atlas.versions.exclude(pk=version.pk).exclude(pk__in=atlas.ready_later_versions())
+    outdated = Run.objects.unfinished().filter(version__in=superseded)
     first_timers = outdated.filter(rescoring=False).values("submission")
     version.runs.filter(submission__in=first_timers).update(rescoring=False)
     outdated.delete()
     # They were compared with the version before this one, which may have had other private cases.
     for coming in atlas.ready_later_versions().filter(draft=False):
-        _hold_if_exposing(atlas, coming, passed=replaced)
+        _hold_if_exposing(atlas, coming, previous=replaced)

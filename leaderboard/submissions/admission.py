@@ -65,7 +65,7 @@ def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
     # One that waits to be rescored has had its outcome, and that says whether it costs one.
     pending = Q(status__in=[Run.WAITING, Run.WORKING], rescoring=False)
     runs = Run.objects.filter(submission__atlas=atlas, submission__owner__in=user_ids)
-    runs = runs.filter(judged | pending, version__published_at__isnull=False)
+    runs = runs.filter(judged | pending, version__went_live_at__isnull=False)
     return Submission.objects.filter(pk__in=runs.values("submission"), baseline=False)
 
 

@@ -42,7 +42,7 @@ class Submission(models.Model):
         AtlasVersion,
         models.PROTECT,
         related_name="+",
-        help_text="The version that was current when it was submitted.",
+        help_text="The version that was live when it was submitted.",
     )
     track = models.CharField(max_length=50)
     track_given = models.BooleanField(
@@ -87,13 +87,13 @@ class Submission(models.Model):
         return not (self.withdrawn or self.disqualified_for)
 
     @property
-    def entry(self) -> dict[str, int | str]:
+    def entry_filter(self) -> dict[str, int | str]:
         """The fields that it has in common with the other submissions of its entry."""
         return {"atlas_id": self.atlas_id, "owner_id": self.owner_id, "name": self.name}
 
     @cached_property
     def shares_output(self) -> bool:
-        return SharedOutput.objects.filter(**self.entry).exists()
+        return SharedOutput.objects.filter(**self.entry_filter).exists()
 
     @property
     def label(self) -> str:
@@ -117,9 +117,9 @@ class SharedOutput(models.Model):
 
 
 class RunQuerySet(models.QuerySet["Run"]):
-    def current(self) -> "RunQuerySet":
-        """Each submission has exactly one run on its atlas's current version."""
-        return self.filter(version=models.F("submission__atlas__current"))
+    def live(self) -> "RunQuerySet":
+        """Each submission has exactly one run on its atlas's live version."""
+        return self.filter(version=models.F("submission__atlas__live_version"))
 
     def counted(self) -> "RunQuerySet":
         return self.filter(submission__withdrawn=False, submission__disqualified_for="")
@@ -144,7 +144,9 @@ class Run(Job):
     version = models.ForeignKey(AtlasVersion, models.CASCADE, related_name="runs")
     track = models.CharField(max_length=50)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    rescoring = models.BooleanField(default=False)
+    rescoring = models.BooleanField(
+        default=False, help_text="Nobody waits for it, since it was queued for a version that was not live."
+    )
     turn = models.PositiveIntegerField(default=0)
     lane = models.CharField(
         max_length=50, blank=True, help_text="Set for programs. One in each lane runs at a time."
@@ -212,9 +214,17 @@ class Run(Job):
         )
 
     @property
+    def is_sliced(self) -> bool:
+        return bool(self.platform)
+
+    @property
+    def runs_a_program(self) -> bool:
+        return bool(self.lane)
+
+    @property
     def is_leased(self) -> bool:
         slices = self.slices.filter(lease_until__gte=timezone.now())
-        return super().is_leased or (bool(self.platform) and slices.exists())
+        return super().is_leased or (self.is_sliced and slices.exists())
 
     def leave_to_slices(self, **fields: Any) -> None:
         """Gives up the lease. The run stays running, so it keeps its lane."""

@@ -69,12 +69,12 @@ class AtlasPermissions:
     def of_submission(
         cls, user: User | AnonymousUser, pk: int, *, or_removed: bool = False
     ) -> tuple[Self, Run]:
-        """With its run on the current version. `or_removed` also finds one that is hidden from the user."""
-        runs = Run.objects.current().select_related("submission__atlas", "submission__owner", "version")
+        """With its run on the live version. `or_removed` also finds one that is hidden from the user."""
+        runs = Run.objects.live().select_related("submission__atlas", "submission__owner", "version")
         runs = runs.defer("version__outline_json")
         if 0 < pk < 2**63 and (run := runs.filter(submission=pk).first()):
             atlas = run.version.atlas = run.submission.atlas
-            atlas.current = run.version
+            atlas.live_version = run.version
             permissions = cls(user, atlas)
             if permissions.admitted and (or_removed or permissions.sees_submission(run.submission)):
                 return permissions, run
@@ -118,7 +118,7 @@ class AtlasPermissions:
 
     def pools(self, version: AtlasVersion) -> list[Pool]:
         """The pools whose results the user may see. The first is the default."""
-        private = [Pool.PRIVATE] if version.outline.pools else []
+        private = [Pool.PRIVATE] if version.outline.has_private_cases else []
         if self.atlas.revealed_at:
             return [*private, Pool.PUBLIC]
         if self.manages:
@@ -134,7 +134,7 @@ class AtlasPermissions:
     def versions(self) -> QuerySet[AtlasVersion]:
         """The versions whose boards the user may read, newest first. An old one shows no cases."""
         ready = self.atlas.versions.filter(status=AtlasVersion.Status.READY).order_by("-number")
-        return ready if self.manages else ready.filter(published_at__isnull=False)
+        return ready if self.manages else ready.filter(went_live_at__isnull=False)
 
     def version(self, number: str) -> AtlasVersion:
         if not number:
@@ -158,7 +158,7 @@ class AtlasPermissions:
         return submission.is_eligible or self.sees_file(submission)
 
     def runs(self) -> QuerySet[Run]:
-        """The current runs of the submissions that they see."""
+        """The live runs of the submissions that they see."""
         runs = Run.objects.filter(version=self.atlas.version)
         if self.manages:
             return runs

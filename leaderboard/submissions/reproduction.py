@@ -76,7 +76,9 @@ class Reproduction:
             **version.read_options,
             "only": self._kept(version, PATH_LIST, PATH_LIST) if version.lists_paths else version.only,
             "recipe": self._kept(version, RECIPE, RECIPE) if version.has_recipe_text else version.recipe,
-            "private_cases": self._kept(version, PRIVATE_LIST, PRIVATE_LIST) if version.outline.pools else "",
+            "private_cases": self._kept(version, PRIVATE_LIST, PRIVATE_LIST)
+            if version.outline.has_private_cases
+            else "",
             "made_for": self._source(run.submission.made_for) if rebound else "",
         }
 

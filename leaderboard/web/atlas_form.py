@@ -67,7 +67,7 @@ class ReadingForm(forms.ModelForm[AtlasVersion]):
 
     def __init__(self, version: AtlasVersion, data: Any = None) -> None:
         super().__init__(data, instance=copy(version), initial={"kind_name": version.atlas.kind_name})
-        if version.atlas.current_id:
+        if version.atlas.live_version_id:
             del self.fields["kind_name"]
 
 
@@ -163,11 +163,11 @@ class AtlasForm(forms.ModelForm[Atlas]):
             return
         file = self.fields["file"]
         file.required, file.label = False, "New version"
-        file.help_text = "Entries are rescored on it, and then it replaces the current one."
+        file.help_text = "Entries are rescored on it, and then it replaces the live one."
         newest = atlas.versions_in_order().last()
         self.fields["draft"].initial = bool(newest and newest.draft)
         self.initial["organiser_names"] = ", ".join(atlases.organiser_names(atlas))
-        if atlas.current_id:
+        if atlas.live_version_id:
             kind = self.fields["kind_name"]
             kind.disabled, kind.help_text = True, "It is fixed once a version has been live."
         # Only what this person changed is saved, so that an old tab cannot undo a newer edit.

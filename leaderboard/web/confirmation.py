@@ -76,14 +76,14 @@ def asking_first(
 
 def _pending_runs(atlas: Atlas) -> set[tuple[int, bool]]:
     """The runs that can still change a revealed or archived board, and whether as a baseline."""
-    runs = Run.objects.counted().unfinished().filter(version=atlas.current_id or 0)
+    runs = Run.objects.counted().unfinished().filter(version=atlas.live_version_id or 0)
     return set(runs.values_list("pk", "submission__baseline")) if atlas.state().is_final else set()
 
 
 def _final_board(atlas: Atlas) -> set[Any] | None:
     if not atlas.state().is_final:
         return None
-    rows = Standing.objects.filter(version=atlas.current_id or 0)
+    rows = Standing.objects.filter(version=atlas.live_version_id or 0)
     return set(rows.values_list("run", "pool", "section", "team"))
 
 

@@ -52,7 +52,7 @@ def page_link(context: template.RequestContext, parameter: str, number: int) -> 
 
 
 @register.simple_tag(takes_context=True)
-def made_for(context: template.RequestContext, atlas: Atlas) -> SafeString:
+def atlas_state_field(context: template.RequestContext, atlas: Atlas) -> SafeString:
     """Put it in a form, and the form is refused once the atlas's state has changed."""
     return state_field(context.request, atlas)
 

@@ -24,6 +24,7 @@ class Job(models.Model):
     message = models.TextField(blank=True, help_text="Why it was refused or cancelled.")
     fault = models.TextField(blank=True, help_text="What last went wrong on our side.")
     token = models.PositiveIntegerField(default=0)
+    """The fencing token. Each claim raises it, and a write with an older one changes nothing."""
     tries = models.PositiveIntegerField(default=0)
     lease_until = models.DateTimeField(null=True, blank=True)
     not_before = models.DateTimeField(default=timezone.now)

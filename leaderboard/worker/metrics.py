@@ -52,7 +52,7 @@ def _queue() -> Iterator[Metric]:
     depth = GaugeMetricFamily("minrank_runs", "Runs that have no result yet.", labels=["status"])
     for status in (Run.WAITING, Run.WORKING):
         depth.add_metric([status], Run.objects.filter(status=status).count())
-    depth.add_metric(["failed"], Run.objects.current().filter(status=Run.Status.FAILED).count())
+    depth.add_metric(["failed"], Run.objects.live().filter(status=Run.Status.FAILED).count())
     yield depth
 
     now = timezone.now()

@@ -55,7 +55,7 @@ class WorkerProcess:
         if self._isolation_problem not in (None, before):
             logger.warning("No sandbox: %s. Only a superuser's programs will run.", self._isolation_problem)
 
-    def describe(self, isolating: bool) -> str:
+    def find_platform_key(self, isolating: bool) -> str:
         """Finds out the platform if that is not known yet, which takes a moment, and returns its key."""
         self.platform = self.platform or describe_platform()
         return platform_key(self.platform, isolating=isolating)
@@ -152,14 +152,14 @@ class WorkerProcess:
         """Rescoring leaves one slot free for new submissions, where there is more than one."""
         runs = [run for job in self._jobs.copy().values() if (run := _run_of(job))]
         return {
-            "programs": sum(bool(run.lane) for run in runs) < self.slots and not self._others_isolate(),
+            "programs": sum(run.runs_a_program for run in runs) < self.slots and not self._others_isolate(),
             "rescoring": sum(run.rescoring for run in runs) < max(1, self.slots - 1),
             "platform": platform_key(self.platform, isolating=isolating),
         }
 
     def _do(self, job: AnyJob, isolating: bool) -> None:
         began, waited = time.monotonic(), timezone.now() - job.created_at
-        runner = JobRunner(job, self.stopping, isolating=isolating, describe=self.describe)
+        runner = JobRunner(job, self.stopping, isolating=isolating, find_platform_key=self.find_platform_key)
         outcome = runner.run()
         if runner.storage_problem:
             self._note_storage(runner.storage_problem)

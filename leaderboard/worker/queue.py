@@ -212,9 +212,9 @@ def _why_no_worker_can(kind: str, revision: str) -> str:
 
 
 def _own_reason(run: Run, *, no_sandbox: bool, lane_busy: bool) -> str:
-    if run.platform:
+    if run.is_sliced:
         return f"{run.cases_done:,} of its cases are judged. It takes turns with other submissions."
-    if no_sandbox and run.lane and not run.submission.trusted:
+    if no_sandbox and run.runs_a_program and not run.submission.trusted:
         return (
             "No worker has a sandbox, so this program cannot be isolated. It waits until bubblewrap is "
             "installed on a worker, or a superuser releases it."

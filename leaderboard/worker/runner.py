@@ -90,10 +90,15 @@ class JobRunner:
         stopping: threading.Event,
         *,
         isolating: bool,
-        describe: Callable[[bool], str],
+        find_platform_key: Callable[[bool], str],
     ) -> None:
-        """`describe` gives the worker's platform key."""
-        self._job, self._stopping, self._isolating, self._describe = job, stopping, isolating, describe
+        """`find_platform_key` gives the worker's platform key."""
+        self._job, self._stopping, self._isolating, self._find_platform_key = (
+            job,
+            stopping,
+            isolating,
+            find_platform_key,
+        )
         self._lease = Lease(job, stopping)
         self._held = ExitStack()
         self.storage_problem = ""
@@ -156,17 +161,17 @@ class JobRunner:
 
     def _score(self, run: Run, part: Slice | None, scratch: Path) -> JobOutcome:
         """Does a whole run, or one step of a sliced one: its start, one of its slices, or adding up."""
-        if run.platform and not part and (failed := run.slices.filter(status=Slice.Status.FAILED).first()):
+        if run.is_sliced and not part and (failed := run.slices.filter(status=Slice.Status.FAILED).first()):
             self._with_retries(lambda: run.end(Run.Status.FAILED, fault=failed.fault, tries=failed.tries))
             return JobOutcome.FAULT
         # An organiser may change the limits while a run is sliced, and all its cases must have the same.
-        conditions = run.conditions if run.platform else self._conditions(run)
+        conditions = run.conditions if run.is_sliced else self._conditions(run)
         task = self._task(run, part, conditions, scratch)
         try:
             result = in_child(task, (lambda done: None) if part else self._lease.progress, self._wanted)
         except InputError as error:
             _check_disk()
-            refusal, done = error, run.cases_done if run.platform else self._lease.cases_done or 0
+            refusal, done = error, run.cases_done if run.is_sliced else self._lease.cases_done or 0
             self._with_retries(
                 lambda: slices.refuse_slice(part, refusal) if part else submissions.refuse(run, refusal, done)
             )
@@ -177,7 +182,7 @@ class JobRunner:
         if part:
             self._with_retries(lambda: slices.finish_slice(part, result, task.results))
         else:
-            key = self._describe(self._isolating)
+            key = self._find_platform_key(self._isolating)
             self._with_retries(
                 lambda: slices.split_run(run, result, task.results, task.saved, conditions, key)
             )
@@ -193,14 +198,14 @@ class JobRunner:
 
     def _task(self, run: Run, part: Slice | None, conditions: dict[str, Any], scratch: Path) -> SliceTask:
         submission = run.submission
-        if run.platform:
+        if run.is_sliced:
             step = self._later_step(run, part)
         else:
-            moved = submission.made_for_id != run.version_id
+            on_other_version = submission.made_for_id != run.version_id
             step = {
                 "path": self._fetch(submission.file),
-                "made_for": self._fetch(submission.made_for.pack) if moved else None,
-                "earlier": self._earlier(run, conditions) if moved or run.rescoring else None,
+                "made_for": self._fetch(submission.made_for.pack) if on_other_version else None,
+                "earlier": self._earlier(run, conditions) if on_other_version or run.rescoring else None,
                 "saved": scratch / "saved",
                 "most_slices": _MOST_SLICES,
             }
@@ -237,15 +242,15 @@ class JobRunner:
 
     def _earlier(self, run: Run, conditions: dict[str, Any]) -> EarlierRun | None:
         """A draft's run will not do, since the draft may be discarded while it is being read."""
-        if run.version.is_rescore:
+        if run.version.reuses_nothing:
             return None
         runs = run.submission.runs.filter(
             status=Run.Status.SCORED,
             track=run.track,
-            version__published_at__isnull=False,
+            version__went_live_at__isnull=False,
             version__revision=run.version.revision,
         )
-        if rescore := run.version.atlas.versions.filter(is_rescore=True).order_by("created_at").last():
+        if rescore := run.version.atlas.versions.filter(reuses_nothing=True).order_by("created_at").last():
             runs = runs.filter(finished_at__gt=rescore.created_at)
         for earlier in runs.select_related("version").order_by("-finished_at"):
             # With other tracks on offer, one that the file states may now apply.

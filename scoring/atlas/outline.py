@@ -55,6 +55,10 @@ class Outline(BaseModel, frozen=True):
         return self.pools.get(pool, self)
 
     @property
+    def has_private_cases(self) -> bool:
+        return Pool.PRIVATE in self.pools
+
+    @property
     def side_names(self) -> list[str]:
         return [name for name, _ in self.sides]
 

@@ -146,7 +146,7 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
             source = Source(self.path, self.name, submission_budget(self.limits), Path(scratch))
             value = self.read(kind, source, replace(context, atlas=made_for) if self.made_for else context)
             info = kind.submission_info(value)
-            if info.self_reported and atlas.outline.pools:
+            if info.self_reported and atlas.outline.has_private_cases:
                 raise InputError("This atlas has private cases, so it takes no self-reported results.")
             track = info.track if not self.track and info.track in atlas.outline.tracks else context.track
             yield LoadedSubmission(kind, value, info._replace(track=track), replace(context, track=track))

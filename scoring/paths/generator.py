@@ -1,4 +1,4 @@
-"""Fresh questions. The same recipe always gives the same ones."""
+"""Fresh questions. The same options always gives the same ones."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ _ROUNDS, _FEWEST_DRAWN, _WIDEST_RING = 100, 50, 3
 
 
 @dataclass(frozen=True)
-class Recipe:
+class GeneratorOptions:
     seed: int
     count: int = 500
     min_size: int = 5
@@ -50,14 +50,14 @@ class Recipe:
                 raise InputError(rule)
 
 
-def generate(recipe: Recipe, limits: Limits, *, prompts: bool = False) -> Iterator[bytes]:
+def generate(options: GeneratorOptions, limits: Limits, *, prompts: bool = False) -> Iterator[bytes]:
     """An atlas as JSON Lines. Ids come from the questions, so those of two sets cannot be mixed up."""
-    recipe.check(limits)
-    rng = Random(recipe.seed)
-    unreachable = round(recipe.count * recipe.unreachable)
+    options.check(limits)
+    rng = Random(options.seed)
+    unreachable = round(options.count * options.unreachable)
     questions = [
-        *_distinct(rng, recipe, recipe.count - unreachable, reachable=True),
-        *_distinct(rng, recipe, unreachable, reachable=False),
+        *_distinct(rng, options, options.count - unreachable, reachable=True),
+        *_distinct(rng, options, unreachable, reachable=False),
     ]
     rng.shuffle(questions)
     return json_pieces(
@@ -69,12 +69,12 @@ def _id(question: Question) -> str:
     return "q" + hashlib.sha256(json.dumps(question).encode()).hexdigest()[:14]
 
 
-def _distinct(rng: Random, recipe: Recipe, count: int, *, reachable: bool) -> list[Question]:
+def _distinct(rng: Random, options: GeneratorOptions, count: int, *, reachable: bool) -> list[Question]:
     found: dict[Question, None] = {}
     for _ in range(_ROUNDS):
         wanted = count - len(found)
         drawn = [
-            _draw(rng, recipe, walled=not reachable) for _ in range(max(wanted, min(count, _FEWEST_DRAWN)))
+            _draw(rng, options, walled=not reachable) for _ in range(max(wanted, min(count, _FEWEST_DRAWN)))
         ]
         lengths = shortest_lengths(Grids.of(drawn)).tolist()
         found |= {q: None for q, moves in zip(drawn, lengths, strict=True) if (moves != NONE) == reachable}
@@ -86,17 +86,17 @@ def _distinct(rng: Random, recipe: Recipe, count: int, *, reachable: bool) -> li
     )
 
 
-def _draw(rng: Random, recipe: Recipe, *, walled: bool) -> Question:
+def _draw(rng: Random, options: GeneratorOptions, *, walled: bool) -> Question:
     """`walled` usually shuts the start or a goal in. The wall counts toward the obstacles."""
-    n = rng.randint(recipe.min_size, recipe.max_size)
-    stops = [divmod(cell, n) for cell in rng.sample(range(n * n), 1 + rng.randint(1, recipe.max_goals))]
+    n = rng.randint(options.min_size, options.max_size)
+    stops = [divmod(cell, n) for cell in rng.sample(range(n * n), 1 + rng.randint(1, options.max_goals))]
     obstacles = set(_ring(rng.choice(stops), rng.randint(1, _WIDEST_RING), n) if walled else ()) - set(stops)
-    wanted = min(round(n * n * recipe.density * rng.uniform(1 / 3, 1)), n * n - len(stops))
+    wanted = min(round(n * n * options.density * rng.uniform(1 / 3, 1)), n * n - len(stops))
     while len(obstacles) < wanted:
         if (cell := divmod(rng.randrange(n * n), n)) not in stops:
             obstacles.add(cell)
     start, *goals = stops
-    ordered = len(goals) > 1 and rng.random() < recipe.ordered
+    ordered = len(goals) > 1 and rng.random() < options.ordered
     first = goals[: rng.randrange(1, len(goals))] if ordered else []
     return Question(n, start, tuple(sorted(goals)), tuple(sorted(obstacles)), tuple(sorted(first)))
 

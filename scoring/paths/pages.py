@@ -201,7 +201,7 @@ class PathPresentation(Presentation):
     def __init__(self, samples: int = 1) -> None:
         self._samples = samples
 
-    def under(self, rules: Mapping[str, str]) -> Presentation:
+    def for_rules(self, rules: Mapping[str, str]) -> Presentation:
         return PathPresentation(required_samples(rules))
 
     def figures(self, totals: Totals) -> dict[str, float | None]:

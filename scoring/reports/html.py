@@ -60,7 +60,7 @@ def _breakdown(run: LocalRun, facet: str) -> dict[str, Any]:
     shown = rows[:_MOST_GROUPS]
     if all(name[:1].isdigit() for name in groups):
         shown.sort(key=lambda row: display.natural(row[0]))
-    flags = run.kind.presentation.under(run.evaluation.report.rules).flags
+    flags = run.kind.presentation.for_rules(run.evaluation.report.rules).flags
     return {
         "facet": run.kind.term(facet),
         "sides": [side for side in run.outline.side_names if any(side in t.sides for _, t in rows)],

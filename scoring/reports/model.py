@@ -1,8 +1,9 @@
 """The report of one run. The worker stores it, the API and `minrank score --json` publish it, and
 `minrank compare` reads it back.
 
-To add a field, declare it here with a default and set it in `scoring.evaluation.score.summarise`. Anyone who
-may see a run's score sees the field, unless it is marked `Internal`.
+To add a field, declare it with a default: in `_ReportHeader` for the whole run, in `PoolReport` for each
+pool, or in `CaseReport` for each case. Set it in `summarise` or `pool_report` of `scoring.evaluation.score`,
+or in `CaseReport.of`. Anyone who may see a run's score sees the field, unless it is marked `Internal`.
 """
 
 from collections.abc import Container, Iterable, Mapping
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _UNPUBLISHED = SkipJsonSchema()  # type: ignore[type-arg]
 Internal = Annotated[_T, _UNPUBLISHED]
-"""A field that is stored but not published. A report that is read back from JSON has only its default."""
+"""A field of `_ReportHeader` or `PoolReport` that is stored, but left out of `public_json`."""
 _Count = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]
 """Whole numbers are written without a decimal point."""
 
@@ -105,7 +106,7 @@ class PoolReport(_Model, frozen=True):
         return {"metrics": kind.metrics(self.totals), "cases": cases}
 
 
-class _Run(_Model, frozen=True):
+class _ReportHeader(_Model, frozen=True):
     """What holds for both pools. It is a class of its own so that these fields come first in the JSON."""
 
     kind: str = ""
@@ -130,7 +131,7 @@ class _Run(_Model, frozen=True):
     """The number of judgements that were taken from an earlier version."""
 
 
-class Report(PoolReport, _Run, frozen=True):
+class Report(PoolReport, _ReportHeader, frozen=True):
     """The results on the public cases, with those on the private ones under `private`."""
 
     private: Annotated[PoolReport | None, Field(exclude_if=not_)] = None
@@ -146,7 +147,7 @@ class Report(PoolReport, _Run, frozen=True):
             private = self.private.model_copy(update=self.private._details(kind, judged[Pool.PRIVATE]))
         return self.model_copy(update={**self._details(kind, judged[Pool.PUBLIC]), "private": private})
 
-    def published(self) -> dict[str, Any]:
+    def public_json(self) -> dict[str, Any]:
         """As JSON values, without the internal fields."""
         fields = Report.model_fields.items()
         internal = {name: True for name, field in fields if _UNPUBLISHED in field.metadata}

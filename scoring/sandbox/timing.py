@@ -18,7 +18,7 @@ _TICKS = slice(11, 15)
 """User and system time, of the process and of the children that it has waited for."""
 
 
-class Usage(NamedTuple):
+class ProcessSnapshot(NamedTuple):
     """A sandbox's processes at one moment."""
 
     processor_seconds: float
@@ -37,9 +37,9 @@ class CaseTimer:
         self.counted = 0.0
         self.elapsed = 0.0
         self._total = 0.0
-        self._last: Usage | None = None
+        self._last: ProcessSnapshot | None = None
 
-    def sample(self, elapsed: float, usage: Usage | None) -> None:
+    def sample(self, elapsed: float, usage: ProcessSnapshot | None) -> None:
         """Records what the processes are doing, `elapsed` seconds after the start by the wall clock."""
         if usage and self._last:
             self._total += usage.processor_seconds - self._last.processor_seconds
@@ -49,7 +49,7 @@ class CaseTimer:
         self.counted = min(self._total, elapsed)
 
 
-def read_usage(processes: Iterable[Path]) -> Usage | None:
+def read_usage(processes: Iterable[Path]) -> ProcessSnapshot | None:
     """Reads the processes' folders in /proc. Returns None if there is none to read."""
     # Parents first, or a child that was waited for in between would be counted twice.
     oldest_first = sorted(processes, key=lambda process: int(process.name))
@@ -58,7 +58,7 @@ def read_usage(processes: Iterable[Path]) -> Usage | None:
         return None
     ticks = sum(int(field) for stat in stats.values() for field in stat[_TICKS])
     runnable = any(_is_runnable(process, stat) for process, stat in stats.items())
-    return Usage(ticks / os.sysconf("SC_CLK_TCK"), runnable)
+    return ProcessSnapshot(ticks / os.sysconf("SC_CLK_TCK"), runnable)
 
 
 class ThreadTimes(NamedTuple):

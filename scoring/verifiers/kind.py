@@ -66,7 +66,7 @@ class VerifierPresentation(Presentation):
         self.flags = (*extra_columns, *_FAILURE_FLAGS)
         self.board_figures = (*extra_columns, _FAILURES)
 
-    def under(self, rules: Mapping[str, str]) -> Presentation:
+    def for_rules(self, rules: Mapping[str, str]) -> Presentation:
         return VerifierPresentation(WRONG_OUTPUT) if rules.get(OUTPUT.name, "").strip() else self
 
     def figures(self, totals: Totals) -> dict[str, float | None]:

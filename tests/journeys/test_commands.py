@@ -156,7 +156,9 @@ def test_atlas_add_makes_an_atlas_and_then_versions_of_it(machine):
         "is closed"
         in machine.run("atlas", "add", "suite", "--slug", "s", "--visibility", "open", status=2).stderr
     )
-    assert machine.query("SELECT title, visibility, current_id FROM atlases_atlas") == [("Mine", "closed", 3)]
+    assert machine.query("SELECT title, visibility, live_version_id FROM atlases_atlas") == [
+        ("Mine", "closed", 3)
+    ]
 
 
 def test_token_prints_only_the_token_and_stores_only_its_hash(machine):

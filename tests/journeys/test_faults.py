@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.journeys.conftest import PASSWORD
-from tests.journeys.ordeal import BATCH, Ordeal
+from tests.journeys.fault_injection import BATCH, FaultInjection
 from tests.services import PostgreSQL, Redis
 from tests.support import SUITE, eventually, folder, running, words, write
 
@@ -99,8 +99,8 @@ def test_a_run_outlasts_a_stopped_site_and_a_killed_worker(machine, sandbox, mar
 def test_every_accepted_upload_is_scored_once_whatever_breaks(machine, s3, sandbox):
     """The short form of benchmarks/faults.py: each fault once."""
     with PostgreSQL() as postgresql, Redis() as redis:
-        ordeal = Ordeal(machine, postgresql, redis, s3, seed=1, seconds=300)
-        figures = ordeal.run(uploads=BATCH * len(ordeal.faults))
-    assert len(figures.faults) == len(ordeal.faults)
+        injection = FaultInjection(machine, postgresql, redis, s3, seed=1, seconds=300)
+        figures = injection.run(uploads=BATCH * len(injection.faults))
+    assert len(figures.faults) == len(injection.faults)
     assert figures.replies[503] > 0
     assert figures.taken_again + figures.slices_taken_again > 0

@@ -117,7 +117,7 @@ def upload(owner):
     def upload(atlas, source=PERFECT, *, file_name="check.py", **fields):
         file = ContentFile(as_bytes(source), file_name)
         submission = submissions.submit(atlas=atlas, file=file, **{"owner": owner, "name": "mine", **fields})
-        return Run.objects.current().get(submission=submission)
+        return Run.objects.live().get(submission=submission)
 
     return upload
 

@@ -22,4 +22,4 @@ def evaluate(task):
     with Pack(task.pack) as atlas:
         judgements = dict(zip(atlas.ids, read_results(task.results), strict=True))
     report = evaluation.report.with_cases(get_kind(evaluation.report.kind), {Pool.PUBLIC: judgements.items()})
-    return Evaluated(evaluation, judgements, report.published())
+    return Evaluated(evaluation, judgements, report.public_json())

@@ -33,10 +33,10 @@ from scoring.registry import get_kind
 
 class AtlasQuerySet(models.QuerySet["Atlas"]):
     def published(self) -> "AtlasQuerySet":
-        return self.filter(current__isnull=False).with_version()
+        return self.filter(live_version__isnull=False).with_version()
 
     def with_version(self) -> "AtlasQuerySet":
-        return self.select_related("current").defer("current__outline_json")
+        return self.select_related("live_version").defer("live_version__outline_json")
 
     def with_slug(self, text: str) -> "AtlasQuerySet":
         """Filters by slug. Safe for any text, even text that a database would refuse."""
@@ -113,8 +113,10 @@ class Atlas(ImportSettings, CompetitionRules):
         related_name="atlases",
         help_text="They see and can change everything here.",
     )
-    current = models.OneToOneField("AtlasVersion", models.SET_NULL, null=True, blank=True, related_name="+")
-    last_number = models.PositiveIntegerField(
+    live_version = models.OneToOneField(
+        "AtlasVersion", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    highest_discarded_number = models.PositiveIntegerField(
         default=0, help_text="The highest number of a discarded version, so that none is used again."
     )
     created_at = models.DateTimeField(auto_now_add=True)
@@ -144,9 +146,9 @@ class Atlas(ImportSettings, CompetitionRules):
 
     @property
     def version(self) -> "AtlasVersion":
-        """The current version of an atlas that is known to be published."""
-        assert self.current
-        return self.current
+        """The live version of an atlas that is known to be published."""
+        assert self.live_version
+        return self.live_version
 
     @property
     def limits(self) -> Limits:
@@ -155,7 +157,7 @@ class Atlas(ImportSettings, CompetitionRules):
 
     def ranks_participants(self, version: "AtlasVersion") -> bool:
         """Whether its board has one row for each entrant or team, and not for each entry."""
-        return bool(version.outline.pools or self.closes_at or self.team_size)
+        return bool(version.outline.has_private_cases or self.closes_at or self.team_size)
 
     @property
     def is_competition(self) -> bool:
@@ -165,15 +167,15 @@ class Atlas(ImportSettings, CompetitionRules):
 
     def versions_in_order(self) -> "models.QuerySet[AtlasVersion]":
         """A version replaces those before it. A copy of the live file comes before any newer file."""
-        numbered = self.versions.alias(file_order=Coalesce("copy_of", "number"))
+        numbered = self.versions.alias(file_order=Coalesce("file_from_version", "number"))
         return numbered.order_by("file_order", "number")
 
     def later_versions(self) -> "models.QuerySet[AtlasVersion]":
-        """The versions that come after the current one, whatever their status."""
-        if not (live := self.current):
+        """The versions that come after the live one, whatever their status."""
+        if not (live := self.live_version):
             return self.versions_in_order()
-        newer_file = models.Q(copy_of=None, number__gt=live.file_number)
-        newer_copy = models.Q(copy_of=live.file_number, number__gt=live.number)
+        newer_file = models.Q(file_from_version=None, number__gt=live.file_number)
+        newer_copy = models.Q(file_from_version=live.file_number, number__gt=live.number)
         return self.versions_in_order().filter(newer_file | newer_copy)
 
     def ready_later_versions(self) -> "models.QuerySet[AtlasVersion]":
@@ -182,10 +184,12 @@ class Atlas(ImportSettings, CompetitionRules):
 
     def settings_version(self) -> "AtlasVersion | None":
         """The version with the latest accepted settings for the live file. With none live, the newest."""
-        if not self.current:
+        if not self.live_version:
             return self.versions_in_order().last()
-        copies = self.later_versions().exclude(copy_of=None).exclude(status=AtlasVersion.Status.REFUSED)
-        return copies.last() or self.current
+        copies = (
+            self.later_versions().exclude(file_from_version=None).exclude(status=AtlasVersion.Status.REFUSED)
+        )
+        return copies.last() or self.live_version
 
     def hold_versions(self) -> None:
         """Turns what would go live by itself into drafts, once the board is final. Hold the lock."""
@@ -221,7 +225,7 @@ class AtlasVersion(ImportSettings, Job):
     number = models.PositiveIntegerField()
     status = models.CharField(max_length=10, choices=Status, default=Status.PREPARING, db_index=True)
     draft = models.BooleanField(default=False)
-    published_at = models.DateTimeField(null=True, blank=True)
+    went_live_at = models.DateTimeField(null=True, blank=True)
     file_name = models.CharField(max_length=255)
     source = StoredName(max_length=100)
     pack = StoredName(max_length=100, blank=True)
@@ -229,12 +233,12 @@ class AtlasVersion(ImportSettings, Job):
     revision = models.CharField(
         max_length=64, blank=True, help_text="Of the kind. Only a worker that has it scores this version."
     )
-    copy_of = models.PositiveIntegerField(
+    file_from_version = models.PositiveIntegerField(
         null=True,
         blank=True,
-        help_text="If it was made from the live file, the number that brought that file.",
+        help_text="If it was made from the live file, the number of the version that brought that file.",
     )
-    is_rescore = models.BooleanField(default=False, help_text="It reuses no earlier judgement.")
+    reuses_nothing = models.BooleanField(default=False, help_text="It reuses no earlier judgement.")
     hold_on_error = models.BooleanField(
         default=False, help_text="It becomes a draft if its audit finds an error. The pages set this."
     )
@@ -258,7 +262,7 @@ class AtlasVersion(ImportSettings, Job):
                 name="only_preparing_has_a_lease",
             ),
             models.CheckConstraint(
-                condition=models.Q(published_at__isnull=True) | models.Q(status="ready", draft=False),
+                condition=models.Q(went_live_at__isnull=True) | models.Q(status="ready", draft=False),
                 name="a_published_version_is_ready",
             ),
         ]
@@ -272,7 +276,7 @@ class AtlasVersion(ImportSettings, Job):
     @property
     def file_number(self) -> int:
         """The number of the version that brought this one's file."""
-        return self.copy_of or self.number
+        return self.file_from_version or self.number
 
     @cached_property
     def outline(self) -> Outline:
@@ -280,7 +284,7 @@ class AtlasVersion(ImportSettings, Job):
 
     @property
     def presentation(self) -> Presentation:
-        return get_kind(self.outline.kind).presentation.under(self.rules)
+        return get_kind(self.outline.kind).presentation.for_rules(self.rules)
 
     @contextmanager
     def open_pack(self) -> Iterator[Pack]:

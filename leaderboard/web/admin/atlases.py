@@ -72,13 +72,13 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         return {} if obj else {"slug": ["title"]}
 
     def view_on_site(self, obj: Atlas) -> str:
-        return obj.get_absolute_url() if obj.current_id else ""
+        return obj.get_absolute_url() if obj.live_version_id else ""
 
     @admin.display
     def state(self, atlas: Atlas) -> str:
-        if not atlas.current:
+        if not atlas.live_version:
             return "not live"
-        return "archived" if atlas.archived else f"version {atlas.current.number} is live"
+        return "archived" if atlas.archived else f"version {atlas.live_version.number} is live"
 
     @admin.display(ordering="visibility")
     def cases(self, atlas: Atlas) -> str:

@@ -61,7 +61,7 @@ def _cache_key(request: HttpRequest, atlas: Atlas) -> str | None:
 
 def _draw(request: HttpRequest, permissions: AtlasPermissions) -> HttpResponse:
     context = atlas_context(request, permissions, "board")
-    published = permissions.versions().filter(published_at__isnull=False)
+    published = permissions.versions().filter(went_live_at__isnull=False)
     context["versions"] = published.values_list("number", flat=True)
     if shown := requested_board(request, permissions):
         context |= board_context(permissions, shown) | group_chooser(request, shown)
@@ -152,9 +152,9 @@ def _tables(
 def _ranked(shown: Board, standings: list[Standing], ranks: list[int]) -> list[_Row]:
     if shown.pool is Pool.PUBLIC:
         return list(map(_Row, ranks, standings))
-    public = replace(shown, pool=Pool.PUBLIC).ranks_of_entries(each.entry for each in standings)
+    public = replace(shown, pool=Pool.PUBLIC).ranks_of_entries(each.row_id for each in standings)
     return [
-        _Row(rank, each, public.get(each.entry, rank)) for rank, each in zip(ranks, standings, strict=True)
+        _Row(rank, each, public.get(each.row_id, rank)) for rank, each in zip(ranks, standings, strict=True)
     ]
 
 

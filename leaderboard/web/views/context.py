@@ -78,7 +78,9 @@ def managed_atlas(request: HttpRequest, slug: str) -> Atlas:
 
 
 def manage_context(request: HttpRequest, atlas: Atlas, section: str) -> dict[str, Any]:
-    context = atlas_context(request, AtlasPermissions(request.user, atlas), "manage") if atlas.current else {}
+    context = (
+        atlas_context(request, AtlasPermissions(request.user, atlas), "manage") if atlas.live_version else {}
+    )
     changes_rules = Action.CHANGE_RULES in atlas.state().allows
     return context | {"atlas": atlas, "section": section, "changes_rules": changes_rules}
 

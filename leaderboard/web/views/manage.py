@@ -24,7 +24,7 @@ from leaderboard.web.views.versions import version_panel
 @login_required
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     atlas, user = managed_atlas(request, slug), signed_in(request)
-    failed = Run.objects.filter(version=atlas.current_id or 0, status=Run.Status.FAILED)
+    failed = Run.objects.filter(version=atlas.live_version_id or 0, status=Run.Status.FAILED)
     adding = FileForm(request.POST, request.FILES) if post_param(request, "do") == "add" else FileForm()
     if adding.is_valid():
         return redirect(versions.upload_version(atlas, adding.cleaned_data["file"], draft=True, by=user))
@@ -43,13 +43,13 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         return run_action(request, actions)
     context = manage_context(request, atlas, "overview") | version_panel(atlas)
     context |= {
-        "awaited": reveal.awaited(atlas) if atlas.current else [],
+        "awaited": reveal.awaited(atlas) if atlas.live_version else [],
         "revealed": atlas.when(atlas.revealed_at) if atlas.revealed_at else "",
         "failed": failed.count(),
         "adding": adding,
         "deletable": user.is_staff and not atlas.submissions.exists(),
         "outdated": revisions.outdated_notice(atlas),
-        "rescoring": revisions.rescoring(atlas),
+        "rescoring": revisions.waiting_copy(atlas),
     }
     return render(request, "manage/overview.html", context, status=400 if adding.is_bound else 200)
 
@@ -92,7 +92,7 @@ def _reveal(request: HttpRequest, atlas: Atlas, *, at_once: bool) -> None:
 @require_safe
 def all_submissions(request: HttpRequest, slug: str) -> HttpResponse:
     atlas, search = managed_atlas(request, slug), query_param(request, "q")
-    runs = Run.objects.filter(version=atlas.current_id or 0)
+    runs = Run.objects.filter(version=atlas.live_version_id or 0)
     for word in search.split():
         runs = runs.filter(
             Q(submission__name__icontains=word) | Q(submission__owner__username__icontains=word)

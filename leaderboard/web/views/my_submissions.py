@@ -34,7 +34,7 @@ def on_all_atlases(request: HttpRequest) -> HttpResponse:
 
 def submission_list(request: HttpRequest, runs: RunQuerySet) -> dict[str, Any]:
     """A page of submissions, newest first, with the scores that the reader may see."""
-    runs = runs.current().select_related("submission__owner").defer("conditions")
+    runs = runs.live().select_related("submission__owner").defer("conditions")
     page: Page[Run] = page_of(request, runs.order_by("-submission"), 50)
     atlases = Atlas.objects.published().in_bulk({run.submission.atlas_id for run in page})
     pools = {pk: AtlasPermissions(request.user, atlas).pools(atlas.version) for pk, atlas in atlases.items()}
@@ -70,7 +70,7 @@ def on_one_atlas(request: HttpRequest, slug: str) -> HttpResponse:
         "team": participant.team,
         "can_leave": teams.can_leave(participant),
         "has_room": len(participant.user_ids) < (atlas.team_size or 0),
-        "picking": bool(atlas.version.outline.pools),
+        "picking": atlas.version.outline.has_private_cases,
         "most_picks": MOST_PICKS,
     }
     return render(request, "mine.html", context)
@@ -98,7 +98,7 @@ def _change(request: HttpRequest, atlas: Atlas, user: User) -> HttpResponse:
     actions = {
         "pick": lambda: pick(True),
         "drop": lambda: pick(False),
-        "found": lambda: teams.found(atlas, user, name),
+        "found": lambda: teams.create(atlas, user, name),
         "invite": lambda: teams.invite(atlas, user, name),
         "uninvite": lambda: teams.uninvite(atlas, user, name),
         "join": join,

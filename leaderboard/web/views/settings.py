@@ -87,7 +87,7 @@ def save_settings(request: HttpRequest, form: AtlasForm) -> list[AtlasVersion]:
             before = Atlas.objects.get(pk=atlas.pk)
             if file:
                 save_atlas(atlas, form.edited, user)
-                draft = draft or editing.keeps_board(before, atlas)
+                draft = draft or editing.must_be_draft(before, atlas)
             else:
                 made = editing.edit_atlas(atlas, form.edited, user, draft=draft, hold_on_error=True)
             consequences += _consequences(before, atlas, made)
@@ -106,7 +106,7 @@ def _coming(version: AtlasVersion) -> str:
 
 
 def _consequences(before: Atlas, after: Atlas, made: list[AtlasVersion]) -> Iterator[str]:
-    if not before.current:
+    if not before.live_version:
         return
     if (was := before.state()) != (now := after.state()):
         yield f"The atlas is {was} now, and will be {now}."

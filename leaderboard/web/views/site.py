@@ -34,7 +34,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "page": page,
         "cards": [_card(request, atlas) for atlas in page],
-        "not_live": Atlas.objects.managed_by(request.user).filter(current=None).order_by("-pk"),
+        "not_live": Atlas.objects.managed_by(request.user).filter(live_version=None).order_by("-pk"),
     }
     return render(request, "home.html", context)
 

@@ -38,7 +38,7 @@ from scoring.registry import get_kind
 def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, Any]:
     coming = set(atlas.ready_later_versions())
     versions = [only] if only else atlas.versions.order_by("-number")
-    shown = [_account(atlas, version, version in coming) for version in versions]
+    shown = [_version_summary(atlas, version, version in coming) for version in versions]
     for each in shown:
         if each["state"] in ("live", "draft", "rescoring") or (only and only.pack):
             with each["version"].open_pack() as pack:
@@ -50,7 +50,7 @@ def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, A
     }
 
 
-def _account(atlas: Atlas, version: AtlasVersion, coming: bool) -> dict[str, Any]:
+def _version_summary(atlas: Atlas, version: AtlasVersion, coming: bool) -> dict[str, Any]:
     if not coming:
         return {
             "version": version,
@@ -69,16 +69,16 @@ def _account(atlas: Atlas, version: AtlasVersion, coming: bool) -> dict[str, Any
         "rescored": runs - unfinished - failed,
         "failed": failed,
         "losing": scored_before(atlas, version).filter(status=Run.Status.REFUSED).count(),
-        "unchanged": atlas.current and atlas.current.outline.digest == version.outline.digest,
+        "unchanged": atlas.live_version and atlas.live_version.outline.digest == version.outline.digest,
     }
 
 
 def _settled_state(atlas: Atlas, version: AtlasVersion) -> str:
     if version.status != AtlasVersion.Status.READY:
         return version.status
-    if version == atlas.current:
+    if version == atlas.live_version:
         return "live"
-    return "replaced" if version.published_at else "superseded"
+    return "replaced" if version.went_live_at else "superseded"
 
 
 _ROWS = 50
@@ -89,7 +89,11 @@ _ROWS = 50
 def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     atlas = get_object_or_404(Atlas.objects.managed_by(request.user), slug=slug)
     if not (chosen := atlas.versions.filter(number=number).first()):
-        if not 0 < number <= max(atlas.last_number, atlas.versions.aggregate(n=Max("number"))["n"] or 0):
+        if (
+            not 0
+            < number
+            <= max(atlas.highest_discarded_number, atlas.versions.aggregate(n=Max("number"))["n"] or 0)
+        ):
             raise Http404
         messages.error(request, f"Version {number} was discarded, so nothing was done with it.")
         return redirect(_back(request, atlas))
@@ -108,13 +112,13 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     if request.method == "POST" and not (naming.is_bound or reading.is_bound):
         return _act(request, atlas, chosen)
     context = {"atlas": atlas, "version": chosen, "alone": True} | version_panel(atlas, chosen)
-    if naming.is_bound or (state == "draft" and not atlas.current):
+    if naming.is_bound or (state == "draft" and not atlas.live_version):
         context["naming"] = naming
-    if state in ("draft", "refused") and not chosen.copy_of:
+    if state in ("draft", "refused") and not chosen.file_from_version:
         context["reading"] = reading
     if chosen.pack:
         context["samples"] = _samples(chosen)
-    if atlas.current and state in ("draft", "rescoring"):
+    if atlas.live_version and state in ("draft", "rescoring"):
         context |= _preview(request, atlas, chosen)
     status = 400 if naming.is_bound or reading.is_bound else 200
     return render(request, "manage/version.html", context, status=status)
@@ -176,7 +180,7 @@ def _publish(request: HttpRequest, version: AtlasVersion, *told: str, at_once: b
 def _go_live(request: HttpRequest, version: AtlasVersion, form: NamingForm) -> HttpResponse:
     atlas = form.instance
     with asking_first(request, atlas, f"Publish version {version.number}?"):
-        if Atlas.objects.get(pk=atlas.pk).current_id:
+        if Atlas.objects.get(pk=atlas.pk).live_version_id:
             raise InputError("Nothing was changed: the atlas has gone live since that page was opened.")
         save_atlas(atlas, form.changed_data, signed_in(request))
         _publish(request, version)

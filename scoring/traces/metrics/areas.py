@@ -78,7 +78,7 @@ class KeysScore(Metric, frozen=True):
 
 
 def score_keys(alignment: Alignment) -> KeysScore:
-    """A placed key is right if the trace's area covers it and the trace's label falls in the key's area."""
+    """A room number is right if the trace's area covers it, and the trace puts it in the key's area."""
     total, wrong = 0, []
     for level_id, pair in alignment.levels.items():
         if not (key := pair.key):
@@ -97,7 +97,7 @@ def score_keys(alignment: Alignment) -> KeysScore:
 
 
 def _labels_in_their_areas(pair: LevelPair, key: PreparedLevel) -> set[tuple[str, str]]:
-    """The label and area of each of the trace's placed keys that lands in the key's area of that name."""
+    """The label and area of each of the trace's room numbers that lands in the key's area of that name."""
     if not (pair.trace and pair.mapping):
         return set()
     mapped = pair.mapping.map_array(parse_cells([one.cell for one in pair.trace.source.keys]))

@@ -21,7 +21,7 @@ def refusal(upload, *args, **kwargs):
 
 
 def team_up(atlas, founder, guest):
-    teams.found(atlas, founder, "Us")
+    teams.create(atlas, founder, "Us")
     teams.invite(atlas, founder, guest.username)
     teams.answer(atlas, guest, "Us", accept=True)
 

@@ -164,7 +164,7 @@ def test_a_team_has_one_row_and_is_joined_only_by_invitation(make_atlas, upload,
     for change, message in (
         (lambda: teams.answer(atlas, rival, "Us", accept=True), "no longer stands"),
         (lambda: teams.invite(atlas, owner, "rival"), "is full"),
-        (lambda: teams.found(atlas, rival, " us "), "already"),
+        (lambda: teams.create(atlas, rival, " us "), "already"),
         (lambda: teams.leave(atlas, mate), "Nobody can leave"),
     ):
         with pytest.raises(InputError, match=message):
@@ -269,7 +269,7 @@ def test_no_more_than_two_picks_count_when_a_version_merges_tracks(
 
 
 def test_an_invitation_ends_with_the_teams_last_account(make_atlas, owner, mate):
-    teams.found(atlas := make_atlas(team_size=2), owner, "Us")
+    teams.create(atlas := make_atlas(team_size=2), owner, "Us")
     teams.invite(atlas, owner, "mate")
     owner.delete()
     with pytest.raises(InputError, match="no longer stands"):

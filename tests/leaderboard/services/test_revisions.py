@@ -107,7 +107,7 @@ def test_the_live_file_settings_and_pools_are_rescored_and_a_draft_survives(
     live = Atlas.objects.get().version
     assert (live.number, contents(live)) == (3, contents(first))
     versions.publish(atlas.versions.get(number=2))
-    run = Run.objects.current().get()
+    run = Run.objects.live().get()
     assert (run.version.outline.cases, run.report.revision, run.score) == (18, live.revision, 0)
 
 
@@ -160,13 +160,13 @@ def test_rescore_asks_first_and_reuses_nothing(scored, worker, add_version, as_u
     atlas, admin = scored(), as_user(organiser)
     add_version(atlas, label_atlas(label_rows(4)))
     worker.work()
-    assert Run.objects.current().get().report.cases_reused == 12
+    assert Run.objects.live().get().report.cases_reused == 12
     asked = press(admin, MANAGE, "Rescore")
     assert atlas.versions.count() == 2
     confirm(asked)
     assert "is a rescoring already" in words(confirm(asked), ".notice")[0]
     worker.work()
-    run = Run.objects.current().get()
+    run = Run.objects.live().get()
     assert (run.version.number, run.score, run.report.cases_reused) == (3, 1, 0)
 
 

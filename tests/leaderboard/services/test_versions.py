@@ -73,7 +73,7 @@ def test_an_entry_whose_track_is_gone_moves_to_the_default_one(atlas, score, add
     score(atlas)
     add_version(atlas, indexed({"id": "a", "valid": True, "anchor": "x"}, {"id": "b", "valid": False}))
     worker.work()
-    assert (Run.objects.current().get().track, board(client)) == ("artifact-only", ["mine", "1.0000"])
+    assert (Run.objects.live().get().track, board(client)) == ("artifact-only", ["mine", "1.0000"])
 
 
 def test_a_refused_import_saves_nothing(make_atlas, stored):
@@ -90,7 +90,7 @@ def test_an_import_keeps_what_others_changed_meanwhile(make_atlas, add_version):
     Atlas.objects.update(visibility="closed")
     stale.title = "Renamed"
     add_version(stale, draft=True, edited=["title"])
-    assert Atlas.objects.values_list("title", "visibility", "current__number").get() == (
+    assert Atlas.objects.values_list("title", "visibility", "live_version__number").get() == (
         "Renamed",
         "closed",
         2,

@@ -45,7 +45,7 @@ def test_every_change_shows_at_once(
         "a new version": lambda: add_version(atlas, SUITE | {"valid/plain/new.txt": "good, and new"}),
         "the rescoring": lambda: [settle(run) for run in Run.objects.unfinished()],
         "a setting": lambda: row.update(team_size=2, closes_at=closes_at),
-        "a team": lambda: teams.found(row.get(), owner, "Owls"),
+        "a team": lambda: teams.create(row.get(), owner, "Owls"),
         "a team's name": lambda: rename(Team.objects.get(), "name"),
         "a disqualification": lambda: moderation.disqualify(first.submission, superuser, "Copied."),
         "the deadline": lambda: time_machine.move_to(closes_at + timedelta(seconds=1)),

@@ -53,7 +53,7 @@ def test_a_new_rule_makes_a_version_and_rescores(admin, atlas, score, worker):
     assert run.score == 1
     confirm(edit(admin, atlas, rule_crash_is_wrong="true"))
     worker.work()
-    rescored = Run.objects.current().get()
+    rescored = Run.objects.live().get()
     assert (rescored.version.number, rescored.score) == (2, 0)
     assert "--rule crash_is_wrong=true" in words(admin.get(run.submission.get_absolute_url()), "#command")[0]
 
@@ -97,7 +97,7 @@ def test_only_changed_cases_are_judged_again(atlas, score, add_version, worker):
     score(atlas)
     add_version(atlas, SUITE | {"valid/plain/1.txt": "bad now", "valid/plain/5.txt": "good 5"})
     worker.work()
-    run = Run.objects.current().get()
+    run = Run.objects.live().get()
     assert (run.report.cases_reused, run.score) == (7, 0.8)
 
 

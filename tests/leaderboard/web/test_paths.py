@@ -11,7 +11,7 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.services.versions import import_version
 from leaderboard.submissions.models import Run
 from leaderboard.worker.process import WorkerProcess
-from tests.leaderboard.web.following import case_pages
+from tests.leaderboard.web.case_pages import case_pages
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, soup, words
 
 BOARD = "/atlases/suite/"
@@ -156,7 +156,7 @@ def test_rescoring_keeps_answers_bound_to_the_version_that_they_were_made_for(
     for rows, score in ((GRID_QUESTIONS[2::-1], 1 / 2), ([GRID_QUESTIONS[0], GRID_QUESTIONS[2]], 1)):
         add_version(atlas, {"q.jsonl": json_lines(rows)})
         worker.work()
-        assert Run.objects.current().get(submission=run.submission).score == score
+        assert Run.objects.live().get(submission=run.submission).score == score
 
 
 def test_a_files_own_name_cannot_pass_the_limit_on_names(grids, answer, settings):

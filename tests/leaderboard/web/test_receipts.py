@@ -45,7 +45,7 @@ def test_a_receipt_covers_answers_made_for_an_older_version(
     score(atlas, json.dumps(list(GRID_ANSWERS.values())), file_name="answers.json")
     add_version(atlas, {"q.jsonl": json_lines(GRID_QUESTIONS[:0:-1][:2] + GRID_QUESTIONS[:1])})
     worker.work()
-    run = Run.objects.current().get()
+    run = Run.objects.live().get()
     assert reproduced(as_user(superuser), run, tmp_path)["score"] == run.score == 0.5
 
 

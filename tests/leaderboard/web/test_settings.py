@@ -80,7 +80,7 @@ def test_a_wrong_kind_or_recipe_is_mended_without_another_upload(add, worker):
 def test_going_live_over_an_audit_error_asks_first(add):
     asked = press_on(add(archive(CONTRADICTORY)), "Publish", title="Ours")
     assert "Its audit found an error" in words(asked, "#confirm")[0]
-    assert Atlas.objects.values_list("title", "current").get() == ("suite", None)
+    assert Atlas.objects.values_list("title", "live_version").get() == ("suite", None)
     confirm(asked)
     assert (Atlas.objects.get().title, Atlas.objects.get().version.number) == ("Ours", 1)
 

@@ -44,7 +44,7 @@ class Facts(NamedTuple):
     def now(cls):
         atlas = Atlas.objects.get()
         versions, times = list(atlas.versions.all()), atlas.members.aggregate(last=Max("extension"))
-        rows = Standing.objects.filter(version=atlas.current_id, section="ranked")
+        rows = Standing.objects.filter(version=atlas.live_version_id, section="ranked")
         return cls(
             final=bool(atlas.archived or atlas.revealed_at),
             revealed=bool(atlas.revealed_at),
@@ -52,9 +52,9 @@ class Facts(NamedTuple):
             live=atlas.version.number,
             drafts={each.number: each.draft for each in versions},
             files={each.number: each.source for each in versions},
-            been_live={each.number for each in versions if each.published_at},
+            been_live={each.number for each in versions if each.went_live_at},
             submissions=set(atlas.submissions.values_list("pk", flat=True)),
-            unscored=set(Run.objects.current().unfinished().values_list("submission", flat=True)),
+            unscored=set(Run.objects.live().unfinished().values_list("submission", flat=True)),
             board=set(rows.values_list("pool", "submission", "team", "score")),
             events=atlas.events.count(),
         )

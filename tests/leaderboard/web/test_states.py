@@ -29,7 +29,7 @@ def test_nothing_is_withdrawn_from_an_archived_atlas(atlas, upload, settle, as_u
 def test_joining_a_team_says_that_picks_are_lost(make_atlas, upload, settle, as_user, owner, mate):
     atlas = make_atlas(team_size=2, private_share=0.5)
     moderation.pick(settle(upload(atlas)).submission, owner, picked=True)
-    teams.found(atlas, mate, "Us")
+    teams.create(atlas, mate, "Us")
     teams.invite(atlas, mate, "owner")
     asked = press(as_user(owner), f"{HOME}mine/", "Join")
     assert "You lose your 1 pick" in words(asked, "#confirm")[0]
@@ -42,7 +42,7 @@ def test_a_team_is_offered_only_what_it_can_do(make_atlas, upload, as_user, owne
     def offered():
         return words(as_user(owner).get(f"{HOME}mine/"), "#team button, #team .hint")
 
-    teams.found(atlas := make_atlas(team_size=2), owner, "Us")
+    teams.create(atlas := make_atlas(team_size=2), owner, "Us")
     assert offered() == ["Leave", "Invite"]
     teams.invite(atlas, owner, "mate")
     teams.answer(atlas, mate, "Us", accept=True)

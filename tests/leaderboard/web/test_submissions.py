@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from leaderboard.accounts.models import User
 from leaderboard.submissions.models import Run, Submission
-from tests.leaderboard.web.following import case_pages
+from tests.leaderboard.web.case_pages import case_pages
 from tests.support import PERFECT, indexed, soup, words
 
 SUBMIT = "/atlases/suite/submit/"

@@ -5,7 +5,7 @@ import zipfile
 
 from leaderboard.demo import maps
 from tests.leaderboard.walking import everything_seen
-from tests.leaderboard.web.following import case_pages
+from tests.leaderboard.web.case_pages import case_pages
 from tests.scoring.traces.documents import L1, as_files, base, base_with, set_edge
 from tests.support import soup, words, zipped
 

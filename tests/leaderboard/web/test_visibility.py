@@ -6,7 +6,7 @@ import pytest
 
 from leaderboard.services import moderation, reveal
 from tests.leaderboard.walking import everything_seen, never_seen
-from tests.leaderboard.web.following import case_pages
+from tests.leaderboard.web.case_pages import case_pages
 from tests.support import indexed, soup
 
 ECHO = """

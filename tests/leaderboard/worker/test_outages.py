@@ -186,7 +186,7 @@ def test_lost_results_are_judged_afresh_on_the_next_version(atlas, upload, worke
     default_storage.delete(Run.objects.get().results)
     add_version(atlas)
     worker.work()
-    run = Run.objects.current().get()
+    run = Run.objects.live().get()
     assert (run.version.number, run.score, run.report.cases_reused) == (2, 0.75, 0)
 
 
@@ -280,7 +280,7 @@ def test_a_version_that_exposes_private_cases_is_held_though_its_first_commit_fa
     lose_next_commit(took=False)
     worker.work()
     version.refresh_from_db()
-    assert (version.status, version.draft, version.published_at) == ("ready", True, None)
+    assert (version.status, version.draft, version.went_live_at) == ("ready", True, None)
 
 
 def test_a_stop_hands_the_job_back_though_its_work_is_stuck(atlas, upload):

@@ -62,7 +62,7 @@ def split(atlas, upload, step):
 
 
 def take(worker):
-    return claim_run(isolating=True, platform=worker.describe(True))
+    return claim_run(isolating=True, platform=worker.find_platform_key(True))
 
 
 def verdicts(run):

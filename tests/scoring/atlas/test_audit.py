@@ -13,7 +13,7 @@ from scoring.atlas.pack import Pack
 from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split
 from scoring.limits import Limits
-from scoring.paths.generator import Recipe, generate
+from scoring.paths.generator import GeneratorOptions, generate
 from scoring.paths.judging import REFERENCE_FAULTS
 from scoring.verifiers import audit, self_reported
 from tests.in_process import minrank
@@ -184,7 +184,7 @@ def test_a_route_that_no_answer_can_hold_fails_the_control(audited):
 
 
 def test_computed_answers_are_right_with_many_goals_and_orders(audited):
-    questions = b"".join(generate(Recipe(1, 300, 4, 7, 5, 0.3, 0.1, 0.5), Limits()))
+    questions = b"".join(generate(GeneratorOptions(1, 300, 4, 7, 5, 0.3, 0.1, 0.5), Limits()))
     assert audited({"q.jsonl": questions}) == []
 
 

@@ -5,7 +5,7 @@ import pytest
 from scoring.atlas.pack import Pack
 from scoring.errors import InputError
 from scoring.limits import Limits
-from scoring.paths.generator import Recipe, generate
+from scoring.paths.generator import GeneratorOptions, generate
 from scoring.paths.questions import Question
 from scoring.registry import get_kind
 from tests.scoring.paths import plain
@@ -153,8 +153,10 @@ def test_the_questions_give_no_answer_away_and_the_export_is_the_same_atlas(ques
     assert "Visit (1, 2) before (1, 0)." in prompts[3]
 
 
-def generated(**recipe):
-    return b"".join(generate(Recipe(**{"seed": 1, "count": 60, "max_goals": 3} | recipe), Limits()))
+def generated(**options):
+    return b"".join(
+        generate(GeneratorOptions(**{"seed": 1, "count": 60, "max_goals": 3} | options), Limits())
+    )
 
 
 def test_a_generated_set_follows_its_recipe_and_its_seed(questions):
@@ -170,7 +172,7 @@ def test_a_generated_set_follows_its_recipe_and_its_seed(questions):
 
 
 @pytest.mark.parametrize(
-    ("recipe", "message"),
+    ("options", "message"),
     [
         ({"count": 0}, "The count must be"),
         ({"min_size": 11}, "Grid sizes must be"),
@@ -182,6 +184,6 @@ def test_a_generated_set_follows_its_recipe_and_its_seed(questions):
         ),
     ],
 )
-def test_a_recipe_that_cannot_work_is_refused(recipe, message):
+def test_a_recipe_that_cannot_work_is_refused(options, message):
     with pytest.raises(InputError, match=message):
-        generated(**recipe)
+        generated(**options)

@@ -10,7 +10,7 @@ import pytest
 from scoring.errors import InputError
 from scoring.inputs.archives import zipfile
 from scoring.limits import Limits
-from scoring.paths.generator import Recipe, generate
+from scoring.paths.generator import GeneratorOptions, generate
 from tests.support import GRID_QUESTIONS, zipped
 
 LOGS = Path(__file__).with_name("logs")
@@ -19,7 +19,7 @@ EVAL = (LOGS / "inspect.eval").read_bytes()
 
 @pytest.fixture
 def pack(questions):
-    return questions(b"".join(generate(Recipe(1, count=12, unreachable=0.25), Limits())))
+    return questions(b"".join(generate(GeneratorOptions(1, count=12, unreachable=0.25), Limits())))
 
 
 def json_log():

@@ -8,7 +8,7 @@ from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split
 from scoring.errors import InputError
 from scoring.limits import Limits
-from scoring.paths.generator import Recipe, generate
+from scoring.paths.generator import GeneratorOptions, generate
 from scoring.paths.sets import set_named
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, GRID_VERDICTS, json_lines, zipped
 
@@ -41,7 +41,9 @@ def test_files_are_sets_and_keep_their_ids_unless_they_share_one(questions):
 
 
 def test_a_set_column_changes_no_id_digest_or_private_draw(as_file, tmp_path):
-    rows = [json.loads(line) for line in b"".join(generate(Recipe(1, count=40), Limits())).splitlines()]
+    rows = [
+        json.loads(line) for line in b"".join(generate(GeneratorOptions(1, count=40), Limits())).splitlines()
+    ]
     rows.append(rows[0])
     odd = ["seen", "unseen", 3.0, None, ["x", "y"], "a\nb", "other"]
     found = []

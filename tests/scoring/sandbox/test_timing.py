@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from scoring.sandbox import Failure, connection
-from scoring.sandbox.timing import CaseTimer, RunTimer, ThreadTimes, Usage
+from scoring.sandbox.timing import CaseTimer, ProcessSnapshot, RunTimer, ThreadTimes
 from tests.scoring.sandbox.conftest import succeeded
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the limit is by the wall clock")
@@ -56,7 +56,7 @@ def test_the_work_of_all_its_processes_counts(start, work):
 
 def test_a_case_that_never_gets_a_core_is_stopped_all_the_same(start, monkeypatch):
     run = start(isolated=False, program_seconds=0.3)
-    monkeypatch.setattr(connection, "read_usage", lambda processes: Usage(0, runnable=True))
+    monkeypatch.setattr(connection, "read_usage", lambda processes: ProcessSnapshot(0, runnable=True))
     execution = run("import signal; signal.pause()")
     assert execution.failure is Failure.TIME_LIMIT
     assert execution.cause == "took 5 times the time limit of 0.3 s, mostly waiting for a core"
@@ -65,9 +65,9 @@ def test_a_case_that_never_gets_a_core_is_stopped_all_the_same(start, monkeypatc
 @pytest.mark.parametrize(
     ("samples", "counted"),
     [
-        ([Usage(70, True), Usage(70.25, True), Usage(70.5, True)], 1.5),
-        ([Usage(70, True), Usage(70.25, True), Usage(70.25, False)], 2.25),
-        ([Usage(70, True), Usage(74, True), Usage(78, True)], 3),
+        ([ProcessSnapshot(70, True), ProcessSnapshot(70.25, True), ProcessSnapshot(70.5, True)], 1.5),
+        ([ProcessSnapshot(70, True), ProcessSnapshot(70.25, True), ProcessSnapshot(70.25, False)], 2.25),
+        ([ProcessSnapshot(70, True), ProcessSnapshot(74, True), ProcessSnapshot(78, True)], 3),
         ([None, None, None], 3),
     ],
     ids=["a quarter of a core", "and then asleep", "four cores", "no /proc"],

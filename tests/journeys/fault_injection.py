@@ -89,7 +89,7 @@ class Figures:
     slices_taken_again: int = 0
 
 
-class Ordeal:
+class FaultInjection:
     def __init__(self, machine, postgresql, redis, s3, *, seed, seconds):
         self.machine, self.postgresql, self.redis, self.s3 = machine, postgresql, redis, s3
         self.random, self.deadline = random.Random(seed), time.monotonic() + seconds

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from scoring.limits import Limits
-from scoring.paths.generator import Recipe, generate
+from scoring.paths.generator import GeneratorOptions, generate
 from tests.in_process import minrank
 from tests.support import ROOT, blocks, json_lines
 
@@ -52,8 +52,10 @@ def test_questions_are_generated(run, questions):
 def test_the_generators_defaults_are_those_stated(run):
     rows = re.findall(r"^\| `--([a-z-]+)` \| ([0-9.]+) \|", PAGE, re.MULTILINE)
     stated = {"seed": 1} | {name.replace("-", "_"): json.loads(value) for name, value in rows}
-    assert stated == asdict(Recipe(1))
-    assert run("minrank generate paths --seed 1").encode() == b"".join(generate(Recipe(1), Limits()))
+    assert stated == asdict(GeneratorOptions(1))
+    assert run("minrank generate paths --seed 1").encode() == b"".join(
+        generate(GeneratorOptions(1), Limits())
+    )
 
 
 def test_the_python_example_prints_what_it_says(capsys):

@@ -28,7 +28,7 @@ def middle(cells: Sequence[Cell]) -> Cell:
     return min(cells, key=lambda cell: (cell[0] - x) ** 2 + (cell[1] - y) ** 2)
 
 
-def survey(name: str, plans: Sequence[Plan], levels_traced: int | None = None) -> Json:
+def geometry_document(name: str, plans: Sequence[Plan], levels_traced: int | None = None) -> Json:
     """The levels after the first `levels_traced` are given up."""
     numbered = list(enumerate(plans, start=1))
     panels = [_panel(number, plan) for number, plan in numbered[:levels_traced]]
