@@ -44,11 +44,9 @@ _TIOCSTI, _TIOCLINUX = 0x5412, 0x541C
 
 # The limit on processes does not apply to root, so root first becomes the user `nobody`. That user may be
 # unable to reach the folders to be bound, so each is first mounted at a staging point, in a new namespace.
-_STAGE = """
-mount -t tmpfs -o mode=755 stage "$0"; i=0
-while [ "$1" != -- ]; do mkdir "$0/$i"; mount --bind "$1" "$0/$i"; i=$((i+1)); shift; done
-shift; exec "$@"
-"""
+# Any folder that anyone can reach and that holds nothing to be bound will do as the stage.
+_STAGE = Path("/sys")
+_MOUNT_THEN_RUN = 'mount --no-mtab --all --fstab "$0"; exec "$@"'
 
 
 class Bubblewrap(Backend):
@@ -80,12 +78,12 @@ class Bubblewrap(Backend):
             (self.runner / name).chmod(0o644)
         argv = [_tool("bwrap")]
         if os.geteuid() == 0:
-            # Any folder that anyone can reach and that holds nothing to be bound will do as the stage.
-            stage = Path("/sys")
-            staging = [_tool("unshare"), "--mount", _tool("sh"), "-ec", _STAGE, str(stage)]
+            staged = {target: _STAGE / str(number) for number, target in enumerate(binds)}
+            table = self.runner.with_name("fstab")
+            table.write_text(_mount_table({staged[target]: source for target, source in binds.items()}))
+            staging = [_tool("unshare"), "--mount", _tool("sh"), "-ec", _MOUNT_THEN_RUN, str(table)]
             dropping = [_tool("setpriv"), "--reuid", _NOBODY, "--regid", _NOBODY, "--clear-groups"]
-            argv = [*staging, *map(str, binds.values()), "--", *dropping, *argv]
-            binds = {target: stage / str(number) for number, target in enumerate(binds)}
+            argv, binds = [*staging, *dropping, *argv], staged
         with ExitStack() as passed:
             self._status, status = os.pipe()
             self._held.append(self._status)
@@ -202,6 +200,15 @@ def _tool(name: str) -> str:
     if found := shutil.which(name):
         return found
     raise ServerError(f"{'bubblewrap' if name == 'bwrap' else name} is not installed")
+
+
+def _mount_table(sources: dict[Path, Path]) -> str:
+    """The stage and a bind for each of its folders. With a table, one `mount` process makes them all."""
+    lines = [f"stage {_STAGE} tmpfs mode=755"]
+    for target, source in sources.items():
+        escaped = "".join(f"\\{byte:03o}" for byte in os.fsencode(source.absolute()))
+        lines.append(f"{escaped} {target} none bind,X-mount.mkdir")
+    return "\n".join([*lines, ""])
 
 
 def _unnamed_file(content: bytes, stack: ExitStack) -> int:

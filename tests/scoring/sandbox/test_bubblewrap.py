@@ -112,6 +112,17 @@ def test_a_sandbox_that_does_not_start_is_our_fault(start, tmp_path, monkeypatch
     assert isolation_problem() == "the sandbox did not start (bwrap: no namespaces here)"
 
 
+@pytest.mark.parametrize("name", ["two words", "tab\tand\nline", "#a,b=c\\040", "é" * 100])
+def test_a_folder_is_bound_whatever_its_name(start, tmp_path, name):
+    shared = write(tmp_path.joinpath(*[name] * 5, "note"), "for all").parent
+    assert start(("cat", "{fixtures}/note"), fixtures=shared)().stdout == b"for all"
+
+
+def test_a_folder_that_cannot_be_bound_stops_the_sandbox(start, tmp_path):
+    with pytest.raises(ServerError, match="did not start"):
+        start(("true",), fixtures=tmp_path / "missing")()
+
+
 def test_fixtures_cannot_be_changed(start, tmp_path):
     shared = write(tmp_path / "shared/note", "for all").parent
     shared.chmod(0o777)
