@@ -1,4 +1,5 @@
 import gc
+import importlib
 import os
 import shutil
 import signal
@@ -22,7 +23,6 @@ from tests.support import ROOT, need  # noqa: E402
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.register_profile("thorough", derandomize=False, database=None, deadline=None, max_examples=4000)
 settings.load_profile("seeded")
-_isolation_problem = cache(isolation_problem)
 # A shell starts a background job with Ctrl-C ignored, and the tests' processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -80,9 +80,23 @@ def reference_maps():
     return _reference_folder("tracing")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def sandbox_problem():
+    """Each worker and each command would start a sandbox to find this out. Here, one for each PATH does."""
+    on_path = cache(lambda path: isolation_problem())
+
+    def sandbox_problem():
+        return on_path(os.environ["PATH"])
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("leaderboard.worker.process", "leaderboard.cli.local"):
+            patch.setattr(f"{module}.isolation_problem", sandbox_problem)
+        yield sandbox_problem
+
+
 @pytest.fixture(scope="session")
-def sandbox():
-    need(_isolation_problem() is None, f"no sandbox: {_isolation_problem()}")
+def sandbox(sandbox_problem):
+    need(sandbox_problem() is None, f"no sandbox: {sandbox_problem()}")
 
 
 @pytest.fixture(scope="session")
@@ -117,20 +131,34 @@ def marker():
     return f"300.{uuid4().int % 10**12}"
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _plug_in_folder(tmp_path_factory):
+    """It is on the path from the start, because a change of PYTHONPATH restarts the fork server."""
+    packages = tmp_path_factory.mktemp("plug-ins")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(packages)
+        patch.setenv("PYTHONPATH", str(packages), prepend=os.pathsep)
+        yield packages
+
+
 @pytest.fixture
-def plug_in(monkeypatch):
-    """Shows a folder of installed packages to this process and its children, for one test."""
+def plug_in(_plug_in_folder):
+    """Copies installed packages to where this process and its children find them, for one test."""
 
     def forget():
+        importlib.invalidate_caches()
         registry._plugins.cache_clear()
         registry.get_kind.cache_clear()
 
     def plug_in(packages):
-        monkeypatch.syspath_prepend(packages)
-        monkeypatch.setenv("PYTHONPATH", str(packages), prepend=os.pathsep)
+        shutil.copytree(packages, _plug_in_folder, dirs_exist_ok=True)
+        _plug_in_folder.touch()  # Python lists a folder again only if its time has changed.
         forget()
+        return _plug_in_folder
 
     yield plug_in
+    shutil.rmtree(_plug_in_folder)
+    _plug_in_folder.mkdir()
     forget()
 
 

@@ -39,3 +39,5 @@ if not os.environ.pop("DATABASE_URL", None):
     DATABASES["default"]["TEST"] = {"NAME": f"{_data}/database/test.sqlite3"}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise every test client would first read the headers of every static file.
+WHITENOISE_AUTOREFRESH = True

@@ -10,7 +10,6 @@ import pytest
 from scoring.atlas.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
 from scoring.limits import Limits
-from scoring.sandbox import isolation_problem
 from tests.scoring.evaluating import evaluate
 from tests.support import SUITE, folder, write
 
@@ -48,8 +47,8 @@ def crowded_core():
 
 
 @pytest.fixture(scope="session")
-def can_isolate():
-    return isolation_problem() is None
+def can_isolate(sandbox_problem):
+    return sandbox_problem() is None
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """A plug-in is edited on disk, as an operator would upgrade it, and real workers score with it."""
 
-import shutil
 import sys
 
 import pytest
@@ -29,11 +28,10 @@ Labels.judge = lambda *given: [
 
 
 @pytest.fixture
-def edit(plug_in, installed_labels, tmp_path):
+def edit(plug_in, installed_labels):
     sys.modules.pop("minrank_labels", None)
-    plug_in(shutil.copytree(installed_labels, tmp_path / "packages"))
+    module = plug_in(installed_labels) / "minrank_labels.py"
     revisions.record_revisions()
-    module = tmp_path / "packages/minrank_labels.py"
     yield lambda text=FAILS_EVERYONE: module.write_text(module.read_text() + text)
     del sys.modules["minrank_labels"]
 
