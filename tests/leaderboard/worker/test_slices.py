@@ -23,7 +23,6 @@ SLOW = "import time\n" + accepting("time.sleep(0.01) or 'good' in text or '7' in
 @pytest.fixture(autouse=True)
 def _short_slices(settings, monkeypatch):
     settings.SLICE_SECONDS = 0.001
-    monkeypatch.setattr("leaderboard.worker.runner.usable_cores", lambda: 1)
     monkeypatch.setattr("leaderboard.worker.runner._MOST_SLICES", 3)
     monkeypatch.setattr("leaderboard.worker.process.describe_platform", lambda: "Linux on x86_64")
 

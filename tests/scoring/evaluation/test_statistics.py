@@ -133,6 +133,7 @@ def test_a_gain_on_the_stronger_side_is_no_gap():
         "the same on maps",
     ],
 )
+@pytest.mark.slow
 def test_equal_scores_are_seldom_told_apart(one, other):
     assert alarms(one, other, 200) <= 0.07
 

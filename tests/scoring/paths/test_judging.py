@@ -108,6 +108,7 @@ def test_the_form_is_that_of_most_answers(answers, form):
     ],
 )
 @pytest.mark.parametrize("form", AnswerForm)
+@pytest.mark.slow
 def test_an_answer_made_to_be_slow_is_read(unit, form):
     """In quadratic time, any of these would outlast the test run."""
     assert as_read("[(" * (unit in " 9") + unit * (MB // len(unit) - 3) + "x", form) == "malformed"
