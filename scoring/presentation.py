@@ -87,7 +87,10 @@ class Presentation:
         return totals.share(self.heat_side), ""
 
     def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
-        """One group's row in the heat map on a result's page. Every row has the same keys."""
+        """One group's row in the heat map on a result's page: a tally for each column, such as `doors`.
+
+        Every row has the same columns, and `term` gives their titles.
+        """
         return {}
 
     def guide(self, outline: Outline, limits: Limits) -> list[Block]:

@@ -9,7 +9,7 @@ from ninja import File, Form, Query, Router, Schema, Status, UploadedFile
 from leaderboard.accounts.models import SentRequest
 from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
-from leaderboard.api.idempotency import DOCUMENTED, once
+from leaderboard.api.idempotency import IDEMPOTENCY_KEY_OPENAPI, create_idempotently
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.boards.queries import Board
 from leaderboard.services import previews, reveal, versions
@@ -43,7 +43,9 @@ def get_atlas(request: HttpRequest, slug: str) -> schemas.Atlas:
     return _atlas(request, AtlasPermissions.of_atlas(request.user, slug).atlas)
 
 
-@router.post("atlases", response=replies(202, schemas.Version, 409, 422), openapi_extra=DOCUMENTED)
+@router.post(
+    "atlases", response=replies(202, schemas.Version, 409, 422), openapi_extra=IDEMPOTENCY_KEY_OPENAPI
+)
 def add_atlas(
     request: HttpRequest, response: HttpResponse, file: File[UploadedFile], given: Form[schemas.NewAtlas]
 ) -> Status[schemas.Version]:
@@ -58,12 +60,18 @@ def add_atlas(
         return _upload(request, Atlas(slug=given.slug, title=given.slug), file, given)
 
     try:
-        return Status(202, _version(request, once(request, response, AtlasVersion, add), given))
+        return Status(
+            202, _version(request, create_idempotently(request, response, AtlasVersion, add), given)
+        )
     except IntegrityError:
         raise taken from None
 
 
-@router.post("atlases/{slug}/versions", response=replies(202, schemas.Version, 422), openapi_extra=DOCUMENTED)
+@router.post(
+    "atlases/{slug}/versions",
+    response=replies(202, schemas.Version, 422),
+    openapi_extra=IDEMPOTENCY_KEY_OPENAPI,
+)
 def add_version(
     request: HttpRequest,
     response: HttpResponse,
@@ -73,7 +81,9 @@ def add_version(
 ) -> Status[schemas.Version]:
     """For its organisers. Fields that are left out stay as they were."""
     atlas = _managed(request, slug)
-    version = once(request, response, AtlasVersion, lambda: _upload(request, atlas, file, given))
+    version = create_idempotently(
+        request, response, AtlasVersion, lambda: _upload(request, atlas, file, given)
+    )
     return Status(202, _version(request, version, given))
 
 

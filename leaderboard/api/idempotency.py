@@ -20,13 +20,15 @@ from scoring.errors import InputError
 Made = TypeVar("Made", Submission, AtlasVersion)
 HEADER = "Idempotency-Key"
 _MEANING = "An optional header. A repeat with the same key gets what the first request made."
-DOCUMENTED = {
+IDEMPOTENCY_KEY_OPENAPI = {
     "parameters": [{"in": "header", "name": HEADER, "schema": {"type": "string", "description": _MEANING}}]
 }
 _unsaved: ContextVar[SentRequest | None] = ContextVar("unsaved", default=None)
 
 
-def once(request: HttpRequest, response: HttpResponse, model: type[Made], make: Callable[[], Made]) -> Made:
+def create_idempotently(
+    request: HttpRequest, response: HttpResponse, model: type[Made], make: Callable[[], Made]
+) -> Made:
     """Gives what `make` makes, or what it made for an earlier request with this key."""
     if not (key := request.headers.get(HEADER)):
         return make()

@@ -8,7 +8,7 @@ from ninja import File, Form, Query, Router, Status, UploadedFile
 
 from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
-from leaderboard.api.idempotency import DOCUMENTED, once
+from leaderboard.api.idempotency import IDEMPOTENCY_KEY_OPENAPI, create_idempotently
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation, submissions
 from leaderboard.submissions.arrivals import received_at
@@ -26,7 +26,7 @@ router = Router(tags=["Submissions"])
 @router.post(
     "atlases/{slug}/submissions",
     response=replies(202, schemas.Submission, 422, 429),
-    openapi_extra=DOCUMENTED,
+    openapi_extra=IDEMPOTENCY_KEY_OPENAPI,
 )
 def submit(
     request: HttpRequest,
@@ -46,7 +46,7 @@ def submit(
     # The kind refuses those that are not its options, so that no mistyped field is passed over.
     others = request.POST.keys() - form.fields.keys() - {"track", "baseline"}
     arguments["options"] |= {name: request.POST[name] for name in sorted(others)}
-    stored = once(
+    stored = create_idempotently(
         request,
         response,
         Submission,

@@ -47,7 +47,7 @@ class Verdicts(NamedTuple):
 @lru_cache(maxsize=2048)
 def verdicts_in(results: str) -> Verdicts:
     with local_copy(results) as path, Results(path) as opened:
-        outcomes = opened.outcomes
+        outcomes = opened.verdicts_only
     brief = Categorical.of(
         (replace(each, sides={}, counters={}) for each in outcomes.distinct),
         lambda each: (each.verdict, each.correct, each.flags),

@@ -22,7 +22,7 @@ TOKENS = Figure("tokens", "self_reported_tokens_per_answer", "self-reported mean
 COST = Figure("cost", "self_reported_usd_per_1000", "self-reported US$ for 1,000")
 
 
-def set_columns(version: AtlasVersion, pool: Pool) -> dict[str, Figure]:
+def question_set_columns(version: AtlasVersion, pool: Pool) -> dict[str, Figure]:
     """By group. There are none where they would be too many to read."""
     outline, facet = version.outline.of(pool), version.presentation.board_facet
     if outline.facets[:1] != [facet] or not 1 < len(outline.groups) <= _MOST_SETS:
@@ -52,7 +52,7 @@ def figures_of(version: AtlasVersion, run: Run, pool: Pool) -> dict[str, float]:
     """What `Standing.figures` holds. A set's score is the one on the board that is narrowed to it."""
     totals = run.report.pool(pool).totals
     figures = version.presentation.figures(totals) | usage_figures(run.report.usage)
-    if columns := set_columns(version, pool):
+    if columns := question_set_columns(version, pool):
         for name, group in run.breakdown(pool, version.presentation.board_facet, list(columns)).items():
             figures[columns[name].key] = min((totals.values | group.values).values())
     return {key: value for key, value in figures.items() if value is not None}

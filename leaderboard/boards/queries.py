@@ -23,7 +23,7 @@ from django.db.models.functions import Cast, Coalesce, Lower
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
-from leaderboard.boards.figures import Figure, optional_columns, set_columns
+from leaderboard.boards.figures import Figure, optional_columns, question_set_columns
 from leaderboard.boards.models import BOARD_ORDER, Coverage, Section, Standing
 from leaderboard.boards.standings import row_key
 from leaderboard.submissions.models import Run
@@ -127,7 +127,7 @@ class Board:
             **{f"has_{f.key}": Count("pk", filter=Q(text__contains=f'"{f.key}"')) for f in optional}
         )
         return [
-            *set_columns(self.version, self.pool).values(),
+            *question_set_columns(self.version, self.pool).values(),
             *(each for each in optional if found[f"has_{each.key}"]),
             *(Figure(name, name, kind.term(name).title) for name in self.version.presentation.board_figures),
         ]

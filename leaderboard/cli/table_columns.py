@@ -47,7 +47,7 @@ def scored_columns(name: str, atlas: Prepared, scored: Scored) -> Iterator[tuple
     yield name, report.model_copy(update={"metrics": get_kind(report.kind).metrics(report.totals)})
     if _has_sets(atlas.outline):
         with Results(scored.results) as results, Pack(atlas.pack) as pack:
-            yield from _by_set(name, pack, report, results.outcomes, with_metrics=True)
+            yield from _by_set(name, pack, report, results.verdicts_only, with_metrics=True)
 
 
 def answered_columns(columns: Sequence[tuple[str, Report]]) -> Sequence[tuple[str, Report]]:

@@ -137,7 +137,7 @@ def refuse(run: Run, error: InputError, cases_done: int) -> None:
 
 
 @transaction.atomic
-def release(submissions: Iterable[Submission], by: User) -> int:
+def allow_unisolated(submissions: Iterable[Submission], by: User) -> int:
     """Lets these programs run without isolation on a worker that has none."""
     released = [each for each in submissions if not each.trusted]
     for each in released:

@@ -5,7 +5,8 @@
 | closed  | nobody             | nobody                      | anyone                                 |
 | private | nobody             | nobody                      | anyone; the verdict after the reveal   |
 
-An owner may show an entry's output on open cases to anyone.
+An owner may show an entry's output on open cases to anyone. Without that, others get only the kind's
+`public_evidence`: a route or a trace is drawn, but no text is quoted.
 An atlas may also hide every result until the reveal, or all of itself from those who are not on its roster.
 Superusers and the atlas's organisers see everything.
 """

@@ -1,6 +1,7 @@
 """Gives a reader the cases' content and a run's output, as far as their permissions go.
 
-Boards read only ids, titles, groups and verdicts. Manage and challenges check their own permissions.
+Boards read only ids, titles, groups and verdicts. Manage checks its own permissions, and so do challenges,
+in `challenges/sending.py` and `web/views/challenges.py`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -84,7 +85,7 @@ class VisibleResults:
             before.open_results() as old,
             after.open_results() as new,
         ):
-            return compare(pack.metadata, old.outcomes, new.outcomes, pool, facet), pack.ids
+            return compare(pack.metadata, old.verdicts_only, new.verdicts_only, pool, facet), pack.ids
 
     def verdicts(self, run: Run, pool: Pool) -> Iterator[tuple[str, CaseMetadata, Judgement]]:
         """Each case of the pool, in atlas order, with its detail where they may see that."""
@@ -94,7 +95,11 @@ class VisibleResults:
             for position, case_id in enumerate(pack.ids):
                 if (metadata := pack.metadata[position]).pool is pool:
                     shown = detailed and self.permissions.sees_content(metadata)
-                    yield case_id, metadata, results[position] if shown else results.outcomes[position]
+                    yield (
+                        case_id,
+                        metadata,
+                        results[position] if shown else results.verdicts_only[position],
+                    )
 
     def report(self, run: Run) -> Report:
         """What `minrank score` would give, less what they may not see."""
@@ -113,7 +118,7 @@ class VisibleResults:
             metadata = _metadata_in(run.version.pack)
             for position in range(run.version.outline.cases):
                 shown = self.permissions.sees_content(metadata[position])
-                if shown and not results.outcomes[position].correct:
+                if shown and not results.verdicts_only[position].correct:
                     view = self.permissions.atlas.kind.presentation.view()
                     return self._show(pack, run, pack.cases()[position], results[position], view)
         return None
@@ -132,7 +137,7 @@ class VisibleResults:
         """
         self.permissions.pool(run.version, pool)
         with run.version.open_pack() as pack, run.open_results() as results:
-            metadata, outcomes = _metadata_in(run.version.pack), results.outcomes
+            metadata, outcomes = _metadata_in(run.version.pack), results.verdicts_only
             # Each distinct pair of metadata and judgement is looked at once.
             width = len(outcomes.distinct)
             pairs, codes = np.unique(np.array(metadata.codes) * width + outcomes.codes, return_inverse=True)

@@ -21,7 +21,7 @@ from leaderboard.storage.files import storage_problem
 from leaderboard.submissions.models import Run, Slice, Worker, platform_key
 from leaderboard.worker.jobs import Job
 from leaderboard.worker.metrics import WAIT, JobOutcome, observe
-from leaderboard.worker.queue import claim_run, claimable, claimable_imports, claimable_slices
+from leaderboard.worker.queue import claim_run, claimable_imports, claimable_runs, claimable_slices
 from leaderboard.worker.runner import AnyJob, JobRunner
 from scoring.registry import installed_revisions
 from scoring.sandbox import describe_platform, isolation_problem
@@ -110,7 +110,7 @@ class WorkerProcess:
         capacity = self._capacity(self.isolating)
         jobs = (
             claimable_imports(),
-            claimable(isolating=self.isolating, **capacity),
+            claimable_runs(isolating=self.isolating, **capacity),
             claimable_slices(**capacity),
         )
         return trials + min(free, sum(each[:free].count() for each in jobs))

@@ -67,7 +67,7 @@ def scorable_versions() -> QuerySet[AtlasVersion]:
     return AtlasVersion.objects.filter(matches)
 
 
-def claimable(
+def claimable_runs(
     *, isolating: bool, programs: bool = True, rescoring: bool = True, platform: str = ""
 ) -> QuerySet[Run]:
     """What a worker could start now, in order. Without a sandbox it runs only trusted programs."""
@@ -98,7 +98,7 @@ def claim_run(
 ) -> Run | Slice | None:
     """The next run or the next slice, whichever has waited longer."""
     while True:
-        run = claimable(
+        run = claimable_runs(
             isolating=isolating, programs=programs, rescoring=rescoring, platform=platform
         ).first()
         part = claimable_slices(programs=programs, rescoring=rescoring, platform=platform).first()

@@ -223,7 +223,7 @@ class Changes(NamedTuple):
     removed: list[str]
     corrected: list[str]
     """Their question, answer, files or sides differ."""
-    moved: list[str]
+    visibility_changed: list[str]
     """Their stated visibility differs."""
 
     @classmethod
@@ -234,7 +234,7 @@ class Changes(NamedTuple):
             added=[case_id for case_id in after if case_id not in before],
             removed=[case_id for case_id in before if case_id not in after],
             corrected=[case_id for case_id in kept if before[case_id][0] != after[case_id][0]],
-            moved=[case_id for case_id in kept if before[case_id][1] != after[case_id][1]],
+            visibility_changed=[case_id for case_id in kept if before[case_id][1] != after[case_id][1]],
         )
 
 

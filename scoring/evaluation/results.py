@@ -61,7 +61,7 @@ class Results:
             )
             for verdict, correct, sides, flags, counters in head["distinct"]
         ]
-        self.outcomes = Categorical(distinct, head["codes"])
+        self.verdicts_only = Categorical(distinct, head["codes"])
         """Each case's judgement, without its detail and evidence."""
         self._step: int = head["part"]
         self._part: tuple[int, Any] = (-1, None)
@@ -77,11 +77,11 @@ class Results:
         if self._part[0] != number:
             self._part = number, json.loads(self._archive.read(f"{number}.json"))
         detail, evidence = self._part[1][place]
-        return replace(self.outcomes[position], detail=detail, evidence=evidence)
+        return replace(self.verdicts_only[position], detail=detail, evidence=evidence)
 
 
 def read_results(path: Path) -> Iterator[Judgement]:
     """Every judgement, in atlas order."""
     with Results(path) as results:
-        for position in range(len(results.outcomes.codes)):
+        for position in range(len(results.verdicts_only.codes)):
             yield results[position]

@@ -64,7 +64,7 @@ class LoadedSubmission:
         atlas = self.context.atlas
         with Pack(earlier.pack) as old:
             changes = Changes.between(old, atlas)
-            same = set(old.ids) - {*changes.removed, *changes.corrected, *changes.moved}
+            same = set(old.ids) - {*changes.removed, *changes.corrected, *changes.visibility_changed}
             same -= set(self.kind.stale_cases(self.value, old, atlas))
             positions = {case_id: position for position, case_id in enumerate(atlas.ids)}
             judged = zip(old.ids, read_results(earlier.results), strict=True)

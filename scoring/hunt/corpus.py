@@ -49,7 +49,7 @@ class Corpus:
     def __init__(self, context: Context) -> None:
         self._context, atlas = context, context.atlas
         public = [case for case in atlas.cases() if case.metadata.pool is Pool.PUBLIC]
-        sizes = (sum(Artifact.of(case).own(atlas.sizes(case)).values()) for case in public)
+        sizes = (sum(Artifact.of(case).input_files(atlas.sizes(case)).values()) for case in public)
         small = [case for case, size in zip(public, sizes, strict=True) if size <= LARGEST_CASE_KB * KB]
         self.cases = [case for case in small if self.samples(case)]
         self._seen: set[bytes] = set()

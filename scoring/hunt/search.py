@@ -22,7 +22,7 @@ from scoring.verifiers.kind import Verifiers
 from scoring.verifiers.outputs import compare_output
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules
-from scoring.verifiers.running import Answer, Run, map_in_threads, sandboxed
+from scoring.verifiers.running import Answer, RunInput, map_in_threads, sandboxed
 
 _BATCH = 500
 # Of a batch's findings with the same outcomes and errors, only the smallest few are shrunk.
@@ -116,7 +116,7 @@ class Hunt:
                 self._confirmed.add(key)
                 fresh.append(each)
 
-        def confirm(_: Sequence[Run], before: Observation) -> Observation | None:
+        def confirm(_: Sequence[RunInput], before: Observation) -> Observation | None:
             with self._sandboxes() as runs:
                 now = self._observe(runs, before.sample)
             return now if now.outcomes == before.outcomes else None
@@ -125,7 +125,7 @@ class Hunt:
         self.unconfirmed += len(fresh) - len(confirmed)
         self.findings += [Finding(each, self._errors(each), in_atlas=in_atlas) for each in confirmed]
 
-    def _shrink(self, runs: Sequence[Run], found: Observation) -> Observation:
+    def _shrink(self, runs: Sequence[RunInput], found: Observation) -> Observation:
         wanted, tries = found.outcomes, 0
 
         def holds(data: bytes) -> bool:
@@ -142,7 +142,7 @@ class Hunt:
 
         return found._replace(sample=found.sample.with_data(shrink(found.sample.data, holds)))
 
-    def _has_outcomes(self, runs: Sequence[Run], sample: Sample, wanted: tuple[Outcome, ...]) -> bool:
+    def _has_outcomes(self, runs: Sequence[RunInput], sample: Sample, wanted: tuple[Outcome, ...]) -> bool:
         """Most edits make an input invalid, so programs that should accept it are asked first."""
         order = [Ending.ACCEPTED, Ending.CRASHED, Ending.REJECTED, Ending.TIMED_OUT]
         answers = {}
@@ -156,7 +156,7 @@ class Hunt:
         self.step = "Running mutants" if self.cases_run else "Running the atlas"
         return self._map(self._observe, takewhile(lambda _: not self._must_stop(), samples))
 
-    def _observe(self, runs: Sequence[Run], sample: Sample) -> Observation:
+    def _observe(self, runs: Sequence[RunInput], sample: Sample) -> Observation:
         answers = [self._answer(at, run(sample.input)) for at, run in enumerate(runs)]
         return Observation(sample, self._outcomes(answers), tuple(each.message for each in answers))
 
@@ -187,11 +187,13 @@ class Hunt:
 
         return tuple(map(error, seen.outcomes, seen.messages, self._usual_errors))
 
-    def _map(self, work: Callable[[Sequence[Run], _Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    def _map(
+        self, work: Callable[[Sequence[RunInput], _Item], _Result], items: Iterable[_Item]
+    ) -> list[_Result]:
         return map_in_threads(work, items, self.context.jobs, self._sandboxes)
 
     @contextmanager
-    def _sandboxes(self) -> Iterator[Sequence[Run]]:
+    def _sandboxes(self) -> Iterator[Sequence[RunInput]]:
         with ExitStack() as stack:
             yield [stack.enter_context(sandboxed(each.value.program, each.context)) for each in self._entries]
 

@@ -23,7 +23,9 @@ FIGURES = {
 """Each figure's numerator and denominator, as counters."""
 
 
-def count(checks: RouteChecks, compliant: Bools, grids: Grids, reference: Ints) -> dict[str, Ints | Bools]:
+def count(
+    checks: RouteChecks, in_requested_format: Bools, grids: Grids, reference: Ints
+) -> dict[str, Ints | Bools]:
     """What each question adds to each counter."""
     reachable = reference != NONE
     feasible, success = reachable & checks.legal, reachable & checks.complete
@@ -35,7 +37,7 @@ def count(checks: RouteChecks, compliant: Bools, grids: Grids, reference: Ints) 
         "questions": np.ones(len(grids), bool),
         "reachable": reachable,
         "unreachable": ~reachable,
-        "compliant": compliant,
+        "compliant": in_requested_format,
         "feasible": feasible,
         "success": success,
         "optimal": success & (checks.moves <= reference),
@@ -104,6 +106,6 @@ def compute(
     grids = Grids.of(questions)
     answers = ParsedAnswers.read(list(generations), grids, limits, AnswerForm.CELLS)
     counters = count(
-        check_routes(answers.routes, grids), answers.compliant, grids, Routes.of_cells(routes).moves
+        check_routes(answers.routes, grids), answers.in_requested_format, grids, Routes.of_cells(routes).moves
     )
     return as_published({name: int(values.sum()) for name, values in counters.items()})

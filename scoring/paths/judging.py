@@ -60,8 +60,8 @@ def judge_answers(
 
 def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> list[Judgement]:
     checks = check_routes(answers.routes, key.grids)
-    verdicts = checks.verdicts(answers.declared, key.shortest)
-    counters = geobench.count(checks, answers.compliant, key.grids, key.reference)
+    verdicts = checks.verdicts(answers.says_no_route, key.shortest)
+    counters = geobench.count(checks, answers.in_requested_format, key.grids, key.reference)
     counters[answers.form] = counters["questions"]
 
     @cache

@@ -114,12 +114,12 @@ class ParsedAnswers:
         surely_cells = cells.routes.begin_at_the_start(grids)
         # A text that is just a list need not be tried as moves.
         bare = [text is parsed or text == "[]" for text, parsed in zip(texts, cells.parsed, strict=True)]
-        surely_cells |= cells.compliant & np.array(bare, bool)
+        surely_cells |= cells.in_requested_format & np.array(bare, bool)
         if 2 * surely_cells.sum() >= len(texts):
             return cells
         actions = cls.in_form(texts, grids, AnswerForm.ACTIONS)
         moves = (actions.status == ROUTE) & ~surely_cells
-        return actions if moves.sum() > (cells.compliant & ~moves).sum() else cells
+        return actions if moves.sum() > (cells.in_requested_format & ~moves).sum() else cells
 
     @classmethod
     def in_form(cls, texts: Sequence[ParsedAnswer], grids: Grids, form: AnswerForm) -> Self:
@@ -128,7 +128,7 @@ class ParsedAnswers:
         return cls(form, parsed, Routes.read(parsed, form, grids), status)
 
     @property
-    def declared(self) -> Bools:
+    def says_no_route(self) -> Bools:
         return np.isin(self.status, (ParseStatus.EMPTY_LIST, ParseStatus.PHRASE))
 
     @property
@@ -138,7 +138,7 @@ class ParsedAnswers:
         return found
 
     @property
-    def compliant(self) -> Bools:
+    def in_requested_format(self) -> Bools:
         """In cells, the bare phrase is understood, but it is not what the prompt asked for."""
         asked_for = ParseStatus.EMPTY_LIST if self.form is AnswerForm.CELLS else ParseStatus.PHRASE
         return np.isin(self.status, (ROUTE, asked_for))
@@ -188,13 +188,13 @@ class RouteChecks:
         found: Bools = self.legal & ~self.unserved.any(axis=1)
         return found
 
-    def verdicts(self, declared: Bools, shortest: Ints) -> Ints:
+    def verdicts(self, says_no_route: Bools, shortest: Ints) -> Ints:
         unreachable, complete = shortest == NONE, self.complete
         rules = (
-            ((self.moves == NONE) & ~declared, PathVerdict.MALFORMED),
-            (unreachable & declared, PathVerdict.CORRECT_UNREACHABLE),
+            ((self.moves == NONE) & ~says_no_route, PathVerdict.MALFORMED),
+            (unreachable & says_no_route, PathVerdict.CORRECT_UNREACHABLE),
             (unreachable, PathVerdict.MISSED_UNREACHABLE),
-            (declared, PathVerdict.FALSE_UNREACHABLE),
+            (says_no_route, PathVerdict.FALSE_UNREACHABLE),
             (self.defect != 0, self.defect),
             (~complete & self.all_marked, PathVerdict.ORDER_VIOLATION),
             (~complete, PathVerdict.MISSED_GOAL),

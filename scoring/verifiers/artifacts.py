@@ -48,7 +48,7 @@ class Artifact(NamedTuple):
     def sides(self) -> dict[str, float]:
         return {} if self.valid is None else {self.side: 1}
 
-    def own(self, files: Mapping[str, _File]) -> Mapping[str, _File]:
+    def input_files(self, files: Mapping[str, _File]) -> Mapping[str, _File]:
         """Of a case's stored files, those that a verifier gets: all but the expected output."""
         return files if self.suffix is None else {self.name: files[self.name]}
 

@@ -18,13 +18,13 @@ from scoring.inputs import listed, plain_name
 from scoring.kind import Control, Reading
 from scoring.limits import KB, MB
 from scoring.verifiers.artifacts import ANCHORED, DETECTION, PRECISION, Artifact
-from scoring.verifiers.self_reported import Claims, Record
+from scoring.verifiers.self_reported import Claims, SelfReportedRecord
 
 
 def question_and_answer(atlas: Pack, case: Case) -> tuple[Any, Any]:
     """Cases that differ only in their family or their anchor can be told apart, at least on one track."""
     artifact = Artifact.of(case)
-    question = [artifact.suffix, artifact.facts(ANCHORED), artifact.own(atlas.hashes(case))]
+    question = [artifact.suffix, artifact.facts(ANCHORED), artifact.input_files(atlas.hashes(case))]
     # A case for which either answer is right contradicts no other.
     return [*question, artifact.valid is None], artifact.valid
 
@@ -36,14 +36,16 @@ def controls(atlas: Pack) -> Iterator[Control]:
         if sides := atlas.metadata[position].sides:
             ids[PRECISION in sides].append(case_id)
 
-    def record(missed: list[str], false_alarms: list[str]) -> Record:
+    def record(missed: list[str], false_alarms: list[str]) -> SelfReportedRecord:
         sides = {
             DETECTION: 1 - len(missed) / len(ids[False]),
             PRECISION: 1 - len(false_alarms) / len(ids[True]),
         }
         claims: dict[str, Any] = sides | {"missed": missed, "false_alarms": false_alarms}
         digest, score = atlas.outline.digest, min(sides.values())
-        return Record("The control", Claims.model_construct(atlas_digest=digest, atlas_score=score, **claims))
+        return SelfReportedRecord(
+            "The control", Claims.model_construct(atlas_digest=digest, atlas_score=score, **claims)
+        )
 
     yield Control("accept all", record(ids[False], []))
     yield Control("reject all", record([], ids[True]))
@@ -89,7 +91,7 @@ def find_leaks(atlas: Pack) -> Iterator[Finding]:
     for case in atlas.cases():
         if (artifact := Artifact.of(case)).valid is None:
             continue
-        sizes = artifact.own(atlas.sizes(case))
+        sizes = artifact.input_files(atlas.sizes(case))
         seen = _Sighting(case.id, artifact.valid)
         extensions["(a folder)" if artifact.suffix is None else artifact.suffix or "(none)"].append(seen)
         if artifact.family is not None:
@@ -182,7 +184,8 @@ def find_ceilings(reading: Reading, requires_anchor: Collection[str]) -> dict[st
             artifact,
             case.id in requires_anchor,
             frozenset(
-                (name, fingerprint(content)) for name, content in artifact.own(reading.files[case.id]).items()
+                (name, fingerprint(content))
+                for name, content in artifact.input_files(reading.files[case.id]).items()
             ),
         )
         for case in reading.cases

@@ -16,12 +16,12 @@ from scoring.verifiers.audit import find_ceilings
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules
 from scoring.verifiers.running import Input, run_verifier
-from scoring.verifiers.self_reported import Record
+from scoring.verifiers.self_reported import SelfReportedRecord
 
 _GROUP = "challenges"
 
 
-class VerifierChallenges(Challenges[Verifier | Record]):
+class VerifierChallenges(Challenges[Verifier | SelfReportedRecord]):
     anchored_track = ANCHORED
 
     def case_types(self, atlas: Pack) -> list[CaseType]:
@@ -52,7 +52,7 @@ class VerifierChallenges(Challenges[Verifier | Record]):
         has_families = any("family" in case.groups for case in cases)
         by_sizes = defaultdict(list)
         for old in cases:
-            by_sizes[sum(map(size_of, Artifact.of(old).own(files[old.id]).values()))].append(old)
+            by_sizes[sum(map(size_of, Artifact.of(old).input_files(files[old.id]).values()))].append(old)
         for each in accepted:
             new = each.case
             alike = by_sizes[sum(map(len, new.named_files.values()))]
@@ -77,7 +77,7 @@ class VerifierChallenges(Challenges[Verifier | Record]):
             ceilings=find_ceilings(reading, set(facts.requires_anchor)),
         )
 
-    def respond(self, submission: Verifier | Record, case: NewCase, context: Context) -> Response:
+    def respond(self, submission: Verifier | SelfReportedRecord, case: NewCase, context: Context) -> Response:
         artifact = Artifact(None, *case.type, case.anchor)
         content = case.files if artifact.suffix is None else case.content
         given = Input(artifact.name, content, artifact.facts(context.track))
@@ -94,7 +94,7 @@ def _repeats(new: NewCase, old: Case, stored: Mapping[str, Path | bytes]) -> boo
     return (
         (artifact.suffix, artifact.family) == new.type
         and new.anchor in (None, artifact.anchor)
-        and {name: as_bytes(file) for name, file in artifact.own(stored).items()} == new.named_files
+        and {name: as_bytes(file) for name, file in artifact.input_files(stored).items()} == new.named_files
     )
 
 

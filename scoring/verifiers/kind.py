@@ -43,7 +43,7 @@ from scoring.verifiers.rules import (
     Ending,
     Rules,
 )
-from scoring.verifiers.self_reported import Record, judge_record
+from scoring.verifiers.self_reported import SelfReportedRecord, judge_record
 
 _FAILURES = "crashes_and_timeouts"
 _FAILURE_FLAGS = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
@@ -114,10 +114,10 @@ class VerifierPresentation(Presentation):
         return [pages.right_answer(case), *pages.show_case(atlas, case, {})]
 
     def case_files(self, atlas: Pack, case: Case) -> Iterable[tuple[str, bytes]]:
-        return Artifact.of(case).own(atlas.files(case)).items()
+        return Artifact.of(case).input_files(atlas.files(case)).items()
 
 
-class Verifiers(Kind[Verifier | Record]):
+class Verifiers(Kind[Verifier | SelfReportedRecord]):
     name = "verifiers"
     title = "Verifiers"
     looks_like = LOOKS_LIKE
@@ -182,28 +182,28 @@ class Verifiers(Kind[Verifier | Record]):
     def check_rules_fit(self, rules: Mapping[str, str], outline: Outline) -> None:
         Rules.read(rules).check_fit(outline)
 
-    def read_submission(self, source: Source, context: Context) -> Verifier | Record:
+    def read_submission(self, source: Source, context: Context) -> Verifier | SelfReportedRecord:
         return read_upload(source, context)
 
     def judge(
-        self, submission: Verifier | Record, cases: Sequence[Case], context: Context
+        self, submission: Verifier | SelfReportedRecord, cases: Sequence[Case], context: Context
     ) -> Iterable[Judgement]:
-        if isinstance(submission, Record):
+        if isinstance(submission, SelfReportedRecord):
             return judge_record(submission, cases, context)
         return judging.judge_program(submission.program, list(cases), context)
 
     def judge_until(
         self,
-        submission: Verifier | Record,
+        submission: Verifier | SelfReportedRecord,
         cases: Sequence[Case],
         context: Context,
         stop: Callable[[int], bool],
     ) -> Mapping[str, Judgement] | None:
-        if isinstance(submission, Record):
+        if isinstance(submission, SelfReportedRecord):
             return None
         return judging.judge_until(submission.program, cases, context, stop)
 
-    def save_submission(self, submission: Verifier | Record, path: Path) -> None:
+    def save_submission(self, submission: Verifier | SelfReportedRecord, path: Path) -> None:
         assert isinstance(submission, Verifier)
         save_verifier(submission, path)
 
@@ -211,14 +211,14 @@ class Verifiers(Kind[Verifier | Record]):
         return restore_verifier(path, context.scratch)
 
     def diagnose(
-        self, submission: Verifier | Record, judgements: Sequence[Judgement], context: Context
+        self, submission: Verifier | SelfReportedRecord, judgements: Sequence[Judgement], context: Context
     ) -> Diagnosis:
-        if isinstance(submission, Record):
+        if isinstance(submission, SelfReportedRecord):
             return Diagnosis()
         return diagnosis.diagnose(submission, judgements, context)
 
-    def submission_info(self, submission: Verifier | Record) -> SubmissionInfo:
-        if not isinstance(submission, Record):
+    def submission_info(self, submission: Verifier | SelfReportedRecord) -> SubmissionInfo:
+        if not isinstance(submission, SelfReportedRecord):
             return SubmissionInfo(submission.form)
         claims = submission.claims
         return SubmissionInfo(submission.form, claims.verifier or "", claims.track or "", self_reported=True)

@@ -103,7 +103,7 @@ def right_answer(case: Case) -> Paragraph:
 
 def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Block]:
     stored = atlas.sizes(case)
-    sizes = Artifact.of(case).own(stored)
+    sizes = Artifact.of(case).input_files(stored)
     blocks: list[Block] = [
         _listing(f"Artifact: {name}", atlas, case, name, size)
         for name, size in list(sizes.items())[:_SHOWN_FILES]

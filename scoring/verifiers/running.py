@@ -17,7 +17,7 @@ from scoring.sandbox.backend import write_case
 from scoring.verifiers.artifacts import FIXTURES, Artifact
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules
-from scoring.verifiers.self_reported import Record
+from scoring.verifiers.self_reported import SelfReportedRecord
 
 _Item = TypeVar("_Item")
 _Resource = TypeVar("_Resource")
@@ -41,7 +41,7 @@ class Input(NamedTuple):
         return cls(artifact.name, content, artifact.facts(context.track))
 
 
-Run = Callable[[Input], Execution]
+RunInput = Callable[[Input], Execution]
 
 
 class Answer(NamedTuple):
@@ -61,13 +61,15 @@ class Answer(NamedTuple):
         return cls(ending, f"The program {cause}.\n{said}".strip(), execution.stdout)
 
 
-def run_verifier(verifier: Verifier | Record, inputs: Iterable[Input], context: Context) -> list[Answer]:
+def run_verifier(
+    verifier: Verifier | SelfReportedRecord, inputs: Iterable[Input], context: Context
+) -> list[Answer]:
     """Runs a verifier on inputs that need not be cases. It is loaded once, and each call has fresh sandboxes.
 
     with task.load() as loaded:
         answers = run_verifier(loaded.value, [Input("case.toml", b"a = 1")], loaded.context)
     """
-    if isinstance(verifier, Record):
+    if isinstance(verifier, SelfReportedRecord):
         raise InputError("A self-reported record is not a program, so it cannot be run.")
     program = verifier.program
     return run_program(program, inputs, context, lambda _, done: Answer.of(program, done, context))
@@ -89,7 +91,7 @@ def run_program(
     """
     lock = threading.Lock()
 
-    def work(run: Run, numbered: tuple[int, Input]) -> _Result:
+    def work(run: RunInput, numbered: tuple[int, Input]) -> _Result:
         execution = run(numbered[1])
         with lock:
             return convert(numbered[0], execution)
@@ -98,7 +100,7 @@ def run_program(
 
 
 @contextmanager
-def sandboxed(program: Program, context: Context, stdin: int | None = None) -> Iterator[Run]:
+def sandboxed(program: Program, context: Context, stdin: int | None = None) -> Iterator[RunInput]:
     """Gives a function that runs the program on one input. It belongs to the calling thread."""
     blanks = {"anchor": None, "fixtures": None} if isinstance(program, Command) else {}
     fixtures = _fixtures(context)

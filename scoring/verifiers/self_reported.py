@@ -36,7 +36,7 @@ class Claims(BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=
     verifier: Name | None = None
 
 
-class Record(NamedTuple):
+class SelfReportedRecord(NamedTuple):
     name: str
     claims: Claims
 
@@ -53,7 +53,7 @@ def looks_like_record(name: str, path: Path) -> bool:
     return name.lower().endswith(".json") or "".join(text.split()).startswith('{"')
 
 
-def read_record(name: str, path: Path, limits: Limits) -> Record:
+def read_record(name: str, path: Path, limits: Limits) -> SelfReportedRecord:
     neither = f'{name} is neither a program nor a record, which has "format": "{FORMAT}".'
     try:
         document = read_json(path.read_bytes(), name, limits.json_depth)
@@ -61,10 +61,10 @@ def read_record(name: str, path: Path, limits: Limits) -> Record:
         raise InputError(f"{neither} {error}") from None
     if not (isinstance(document, dict) and document.get("format") == FORMAT):
         raise InputError(neither)
-    return Record(name, validate(Claims, document, name))
+    return SelfReportedRecord(name, validate(Claims, document, name))
 
 
-def judge_record(record: Record, cases: Sequence[Case], context: Context) -> list[Judgement]:
+def judge_record(record: SelfReportedRecord, cases: Sequence[Case], context: Context) -> list[Judgement]:
     """The record must be for this very version, since it says nothing about any other's cases."""
     name, claims = record
     outline = context.atlas.outline
@@ -108,7 +108,7 @@ def _reported(valid: bool, correct: bool) -> Judgement:
     return replace(judgement, counters={REPORTED: 1}, detail="So the record says.")
 
 
-def _check_figures(record: Record, outline: Outline) -> None:
+def _check_figures(record: SelfReportedRecord, outline: Outline) -> None:
     """Uses only the number of cases on each side, which anyone may know."""
     name, claims = record
     sides = dict(outline.sides)

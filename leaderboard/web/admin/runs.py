@@ -97,7 +97,7 @@ class RunAdmin(ReadOnlyAdmin):
         if waiting:
             risk = f"{counted(len(waiting), 'program')} may run with all the worker's rights on this server."
             ask_first(request, None, "Run without isolation?", risk, button="Release")
-        released = submissions.release({run.submission for run in waiting}, signed_in(request))
+        released = submissions.allow_unisolated({run.submission for run in waiting}, signed_in(request))
         self.message_user(request, f"Released {released}.")
 
     @admin.action(description="Retry those that failed")

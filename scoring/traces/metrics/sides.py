@@ -36,7 +36,7 @@ def tallies(alignment: Alignment, after: ScoreSet, least: Mapping[str, float]) -
 
     `least` comes from the pack, and a pack of revision 1 has only the first six sides.
     """
-    has_keys = any(level.keys for level in alignment.key.levels.values())
+    has_room_numbers = any(level.keys for level in alignment.key.levels.values())
     right = {
         "floor": after.floor.both,
         "edges": after.edges.all.right,
@@ -44,7 +44,7 @@ def tallies(alignment: Alignment, after: ScoreSet, least: Mapping[str, float]) -
         "areas": overlap_sum(after.areas),
         "links": sum(family.right for family in _links(after)),
         "verdicts": after.verdicts.regions_right + after.verdicts.levels_right,
-        "keys": after.keys.right if has_keys else least.get("keys", 0),
+        "keys": after.keys.right if has_room_numbers else least.get("keys", 0),
         "connections": 1,
     }
     if least["areas"] or after.halves.total:

@@ -22,7 +22,7 @@ from scoring.verifiers.programs.installing import (
 )
 from scoring.verifiers.programs.manifest import Manifest, read_manifest, split_command
 from scoring.verifiers.rules import VerifierCommand
-from scoring.verifiers.self_reported import Record, looks_like_record, read_record
+from scoring.verifiers.self_reported import SelfReportedRecord, looks_like_record, read_record
 
 _ENTRY = "verifier.py"
 
@@ -44,7 +44,7 @@ class _Plan(NamedTuple):
     """What its owner calls the main file."""
 
 
-def read_upload(source: Source, context: Context) -> Verifier | Record:
+def read_upload(source: Source, context: Context) -> Verifier | SelfReportedRecord:
     command = context.options.get("command", "").strip()
     argv = split_command(command) if command else ()
     # An archive that the command names, such as a jar, is itself the program.

@@ -117,7 +117,7 @@ def test_reports_give_the_same_test_as_the_stored_results(compared, tmp_path):
         task = ScoreTask(path=path, name="a.json", pack=pack, results=results, limits=limits)
         reports.append(evaluate(task).report)
     with Pack(pack) as atlas, Results(tmp_path / "1") as first, Results(tmp_path / "2") as second:
-        stored = compare(atlas.metadata, first.outcomes, second.outcomes, Pool.PUBLIC, "")
+        stored = compare(atlas.metadata, first.verdicts_only, second.verdicts_only, Pool.PUBLIC, "")
     found = json.loads(compared(*reports, "--json").stdout)
     assert (found["tested"], found["p_value"], len(found["broken"])) == ("score", stored.chance, 4)
 

@@ -7,7 +7,7 @@ from scoring.evaluation.totals import break_down, pair_up
 
 def recomputed(run):
     with run.version.open_pack() as pack, run.open_results() as results:
-        return break_down(pair_up(pack.metadata, results.outcomes))
+        return break_down(pair_up(pack.metadata, results.verdicts_only))
 
 
 def test_a_stored_breakdown_equals_one_made_from_the_results(atlas, upload, settle):

@@ -267,7 +267,7 @@ def test_a_result_is_recorded_once_when_the_answer_to_its_commit_is_lost(
     run = Run.objects.get()
     assert (run.status, run.token, len(calls), Standing.objects.get().score) == ("scored", 1, 2, 1)
     with run.open_results() as results:
-        assert len(results.outcomes.codes) == len(SUITE)
+        assert len(results.verdicts_only.codes) == len(SUITE)
 
 
 def test_a_version_that_exposes_private_cases_is_held_though_its_first_commit_fails(

@@ -22,7 +22,7 @@ def test_each_sort_of_change_is_found(prepare):
     new = {"id": "g", "valid": False}
     later = [a | {"text": "other"}, b | {"valid": False}, c | {"visibility": "open"}, d, f, new]
     assert between(prepare(indexed(*CASES)), prepare(indexed(*later))) == Changes(
-        added=["g"], removed=["e"], corrected=["a", "b"], moved=["c"]
+        added=["g"], removed=["e"], corrected=["a", "b"], visibility_changed=["c"]
     )
 
 

@@ -31,7 +31,7 @@ def judged(questions, answers, golds=None):
 def as_read(text, form):
     answers = ParsedAnswers.read([text], Grids.of([OPEN]), Limits(), form)
     cells = list(zip(answers.routes.rows.tolist(), answers.routes.columns.tolist(), strict=True))
-    return cells or ("declared" if answers.declared[0] else "malformed")
+    return cells or ("declared" if answers.says_no_route[0] else "malformed")
 
 
 @pytest.mark.parametrize(
