@@ -111,7 +111,7 @@ def crowd(upload: Any, submissions: int, entries: int, *, breakdowns: bool = Fal
         Breakdown.objects.bulk_create(like(stored, run=each) for each in runs)
     Standing.objects.bulk_create(
         like(
-            standing, entry=str(each.pk), run=each, score=each.score, submission=each.submission, owner=owner
+            standing, row_id=str(each.pk), run=each, score=each.score, submission=each.submission, owner=owner
         )
         for each, owner in zip(runs, users, strict=False)
     )

@@ -165,7 +165,9 @@ class Play:
     def work(self):
         for version in claimable_imports():
             assert version.claim()
-            JobRunner(version, self.worker.stopping, isolating=True, describe=self.worker.describe).run()
+            JobRunner(
+                version, self.worker.stopping, isolating=True, find_platform_key=self.worker.find_platform_key
+            ).run()
             self.check(f"The worker reads {version}.")
         for _ in range(self.random.randint(0, 6)):
             if run := Run.objects.unfinished().order_by("pk").first():
