@@ -1,6 +1,7 @@
 """Removes what a model writes around its answer: reasoning, the marks of a final answer, and notation.
 
-Nothing here knows the question, and everything takes linear time.
+Nothing here knows the question, and everything takes linear time. A search is several times as fast when
+each branch of its pattern begins with a literal, so those that run on every answer are written that way.
 """
 
 import re
@@ -19,14 +20,16 @@ _REASONING = {
     r"\AHere(?: is|'s) my thought process:": r"Here(?: is|'s) my response:",  # Granite
     r"\AHere are my reasoning steps:": r"\[BEGIN FINAL RESPONSE\]",  # Apriel
 }
-_REASONING_START = re.compile("|".join(_REASONING))
+_REASONING_START = re.compile("|".join(start for start in _REASONING if not start.startswith(r"\A")))
+_REASONING_FIRST_WORDS = re.compile("|".join(start for start in _REASONING if start.startswith(r"\A")))
 _REASONING_END = re.compile("|".join(_REASONING.values()))
 
 
 def after_reasoning(text: str) -> str | None:
     """None if the reasoning is unfinished. A chat template often opens it, so only its end is needed."""
     end = max((found.end() for found in _REASONING_END.finditer(text)), default=0)
-    return None if _REASONING_START.search(text, end) else text[end:]
+    unfinished = _REASONING_FIRST_WORDS.match(text, end) or _REASONING_START.search(text, end)
+    return None if unfinished else text[end:]
 
 
 _TAG = r"(?:final[_ ]?)?answer|solution"
@@ -64,20 +67,22 @@ def _up_to_closing_brace(text: str) -> str:
     return text
 
 
+_PUNCTUATION = "*_`$&~{}\"'"
 _MARKUP = re.compile(
-    r"""```++(?:[\w+\#-]*+[ \t\r]*+\n)?                            # a code fence, with its language
+    r"""````*+(?:[\w+\#-]*+[ \t\r]*+\n)?                            # a code fence, with its language
     |</?[a-zA-Z_]{1,20}+>|<[|\uff5c][^<>]{1,40}+>|\[END\ FINAL\ RESPONSE\]  # a tag or a special token
     |\\(?:begin|end)\{[a-z*]{1,20}+\}(?:\{[lcr]{1,9}+\})?          # a LaTeX environment
-    |\\\[(?=\s)|(?<=\s)\\\]                                        # displayed mathematics
+    |\\\[(?=\s)|\\\](?<=\s\\\])                                    # displayed mathematics
     |\\(?:[a-zA-Z]++|[(),;:!\\])?                                  # a command, or the backslash of an escape
-    |[*_`$&~{}"']++""",
+    |"""
+    + "|".join(f"{re.escape(first)}[{re.escape(_PUNCTUATION)}]*+" for first in _PUNCTUATION),
     re.VERBOSE,
 )
 _SYNONYMS = {r"\lbrack": "[", r"\rbrack": "]", "\N{MINUS SIGN}": "-"}
 _COMMENTS = re.compile(r"(?<=[\[\](),])(?:\s*+(?:#|//)[^\n]*+)++\s*+")
 _NUMPY_SCALAR = re.compile(r"\b(?:(?:np|numpy)\.(?:u?int|float)[0-9]{1,2}|tensor)\((-?[0-9.]{1,20}+)\)")
 _NUMPY_CELL = re.compile(r"\b(?:np\.)?(?:array|tensor)\((\[[-0-9.,\s]{3,60}+\])(?:, dtype=[\w.]{1,20}+)?\)")
-_POINT_ZERO = re.compile(r"(?<=[0-9])\.0*+(?=\s*+[,)\]]|[ ]++-?[0-9])")
+_POINT_ZERO = re.compile(r"\.(?<=[0-9]\.)0*+(?=\s*+[,)\]]|[ ]++-?[0-9])")
 _PRINTED_ROW = r"\[ *+(-?[0-9]{1,9}+) ++(-?[0-9]{1,9}+) *+\]"
 _PRINTED_ARRAY = re.compile(rf"\[(?:{_PRINTED_ROW}\s*+)++\]")
 
@@ -91,8 +96,12 @@ def without_markup(text: str) -> str:
 
 def with_plain_lists(text: str) -> str:
     """Without markup or the comments in lists, and with NumPy's arrays and numbers as Python's own."""
-    text = _COMMENTS.sub(_unless_prose, without_markup(text))
-    text = _POINT_ZERO.sub("", _NUMPY_CELL.sub(r"\1", _NUMPY_SCALAR.sub(r"\1", text)))
+    text = without_markup(text)
+    if "#" in text or "//" in text:
+        text = _COMMENTS.sub(_unless_prose, text)
+    if any(word in text for word in ("np.", "numpy.", "tensor(", "array(")):
+        text = _NUMPY_CELL.sub(r"\1", _NUMPY_SCALAR.sub(r"\1", text))
+    text = _POINT_ZERO.sub("", text)
     return _PRINTED_ARRAY.sub(lambda array: re.sub(_PRINTED_ROW, r"(\1, \2),", array[0]), text)
 
 
