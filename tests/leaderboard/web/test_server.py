@@ -62,6 +62,8 @@ def test_the_longest_idle_connection_makes_room_for_a_new_one(site):
     for _ in range(3):
         idle.append(site.send("GET", "/"))
         assert idle[-1].getresponse().read() == b"ok"
+        # A connection counts as idle only once its thread has finished, which is after the answer is sent.
+        eventually(lambda: site.server.task_dispatcher.active_count == 1)
     assert idle[0].sock.recv(1) == b""
     idle[1].request("GET", "/")
     site.storing.set()
