@@ -109,10 +109,8 @@ def preview_version(
             AtlasPermissions(request.user, atlas), track=track, pool=pool, version=str(number)
         )
         assert board
-        cases, moved = (
-            versions.differences(atlas.live_version, version).cases,
-            previews.moves(atlas, board)[0],
-        )
+        cases = versions.differences(atlas.live_version, version).cases
+        moved = previews.moves(atlas, board)[0]
     return schemas.Preview(
         warnings=previews.hazards(atlas, version),
         cases=cases,

@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
@@ -255,8 +255,7 @@ def _delete_version(version: AtlasVersion, *, keep_source: bool = False) -> None
 def new_version(atlas: Atlas, by: User | None, *, why: str = "", **fields: Any) -> AtlasVersion:
     """It gets the next number, and those of the atlas's import settings that `fields` leave out."""
     atlas = Atlas.objects.lock(atlas.pk)
-    last = max(atlas.highest_discarded_number, atlas.versions.aggregate(number=Max("number"))["number"] or 0)
-    version = _unsaved_version(atlas, number=last + 1, **fields)
+    version = _unsaved_version(atlas, number=atlas.highest_version_number() + 1, **fields)
     version.save()
     state = ", a draft" if version.draft else ""
     Event.note(atlas, by, f"Added {version.file_name} as version {version.number}{state}. {why}".strip())

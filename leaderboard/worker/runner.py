@@ -92,13 +92,8 @@ class JobRunner:
         isolating: bool,
         find_platform_key: Callable[[bool], str],
     ) -> None:
-        """`find_platform_key` gives the worker's platform key."""
-        self._job, self._stopping, self._isolating, self._find_platform_key = (
-            job,
-            stopping,
-            isolating,
-            find_platform_key,
-        )
+        self._job, self._stopping, self._isolating = job, stopping, isolating
+        self._find_platform_key = find_platform_key
         self._lease = Lease(job, stopping)
         self._held = ExitStack()
         self.storage_problem = ""

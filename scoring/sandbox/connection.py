@@ -18,7 +18,7 @@ from scoring.limits import KB, MB, Limits
 from scoring.sandbox.backend import Backend
 from scoring.sandbox.bubblewrap import Bubblewrap
 from scoring.sandbox.programs import Execution, Failure, Function, Program
-from scoring.sandbox.timing import WALL_CLOCK_FACTOR, CaseTimer, read_usage
+from scoring.sandbox.timing import WALL_CLOCK_FACTOR, CaseTimer, read_snapshot
 from scoring.scratch import scratch_folder
 
 _CHECK_SECONDS, _LEAST_CHECK_SECONDS = 0.05, 0.005
@@ -161,7 +161,7 @@ class Connection:
             if now >= self._next_memory_check:
                 self._check_memory()
             if now >= next_time_check:
-                timer.sample(now - began, read_usage(self.backend.processes()))
+                timer.sample(now - began, read_snapshot(self.backend.processes()))
                 _check_time(timer, seconds)
                 now = time.monotonic()
                 left = seconds - timer.counted

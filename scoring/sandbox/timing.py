@@ -49,7 +49,7 @@ class CaseTimer:
         self.counted = min(self._total, elapsed)
 
 
-def read_usage(processes: Iterable[Path]) -> ProcessSnapshot | None:
+def read_snapshot(processes: Iterable[Path]) -> ProcessSnapshot | None:
     """Reads the processes' folders in /proc. Returns None if there is none to read."""
     # Parents first, or a child that was waited for in between would be counted twice.
     oldest_first = sorted(processes, key=lambda process: int(process.name))

@@ -165,6 +165,11 @@ class Atlas(ImportSettings, CompetitionRules):
         rules = (self.opens_at, self.daily_quota, self.total_quota, self.results_hidden, self.reveal_asked_at)
         return self.ranks_participants(self.version) or any(rules)
 
+    def highest_version_number(self) -> int:
+        """Discarded versions count too. It is 0 if there has been no version."""
+        kept: int = self.versions.aggregate(highest=models.Max("number", default=0))["highest"]
+        return max(kept, self.highest_discarded_number)
+
     def versions_in_order(self) -> "models.QuerySet[AtlasVersion]":
         """A version replaces those before it. A copy of the live file comes before any newer file."""
         numbered = self.versions.alias(file_order=Coalesce("file_from_version", "number"))

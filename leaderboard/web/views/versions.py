@@ -5,7 +5,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -89,11 +88,7 @@ _ROWS = 50
 def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     atlas = get_object_or_404(Atlas.objects.managed_by(request.user), slug=slug)
     if not (chosen := atlas.versions.filter(number=number).first()):
-        if (
-            not 0
-            < number
-            <= max(atlas.highest_discarded_number, atlas.versions.aggregate(n=Max("number"))["n"] or 0)
-        ):
+        if not 0 < number <= atlas.highest_version_number():
             raise Http404
         messages.error(request, f"Version {number} was discarded, so nothing was done with it.")
         return redirect(_back(request, atlas))

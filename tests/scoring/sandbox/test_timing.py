@@ -56,7 +56,7 @@ def test_the_work_of_all_its_processes_counts(start, work):
 
 def test_a_case_that_never_gets_a_core_is_stopped_all_the_same(start, monkeypatch):
     run = start(isolated=False, program_seconds=0.3)
-    monkeypatch.setattr(connection, "read_usage", lambda processes: ProcessSnapshot(0, runnable=True))
+    monkeypatch.setattr(connection, "read_snapshot", lambda processes: ProcessSnapshot(0, runnable=True))
     execution = run("import signal; signal.pause()")
     assert execution.failure is Failure.TIME_LIMIT
     assert execution.cause == "took 5 times the time limit of 0.3 s, mostly waiting for a core"
