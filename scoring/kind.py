@@ -48,6 +48,10 @@ class Reading:
     """Files that belong to every case, by name. `Pack.shared_files` gives them back."""
     features: Sequence[str] = ()
     """Names for what this atlas has and others of its kind may lack. The outline keeps them."""
+    rules: Mapping[str, str] = field(default_factory=dict)
+    """The rules that the files or their recipe state. An organiser's own override them."""
+    built_in_recipe: str = ""
+    """The name of the built-in recipe that read the files, if one did."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ class Context:
     progress: Callable[[int], None]
     """Takes the number of cases judged so far."""
     rules: Mapping[str, str] = field(default_factory=dict)
-    """Those of the kind's rules that the atlas sets."""
+    """Those of the kind's rules that are in force."""
 
 
 class SubmissionInfo(NamedTuple):
@@ -147,6 +151,8 @@ class Kind(ABC, Generic[Submission]):
     optional_facets: Sequence[str] = ()
     """Facets that never affect a private split, which is otherwise stratified by the first facet."""
     runs_programs = False
+    verdict_tells_answer = True
+    """Whether a verdict beside a case's id gives the answer away, as it does where entrants answer by id."""
     takes_recipes = False
     glossary: Sequence[Term] = ()
     """Pages list sides, facets, verdicts and flags in this order."""

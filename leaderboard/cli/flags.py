@@ -78,8 +78,8 @@ Memory = Annotated[
 RequireSandbox = Annotated[
     bool,
     typer.Option(
-        "--require-sandbox",
-        help="Exit with 3 if a program cannot be isolated, and do not run it.",
+        "--require-sandbox/--no-sandbox",
+        help="Where a program cannot be isolated: exit with 3, or run it unprotected.",
         rich_help_panel=JUDGING,
     ),
 ]

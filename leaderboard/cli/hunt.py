@@ -45,7 +45,7 @@ def hunt(
     timeout: flags.Timeout = 2,
     memory: flags.Memory = None,
     jobs: flags.Jobs = None,
-    require_sandbox: flags.RequireSandbox = False,
+    require_sandbox: flags.RequireSandbox = True,
 ) -> None:
     """Edit an atlas's cases to find inputs on which verifiers disagree.
 

@@ -61,7 +61,7 @@ def score(
     timeout: flags.Timeout = None,
     memory: flags.Memory = None,
     jobs: flags.Jobs = None,
-    require_sandbox: flags.RequireSandbox = False,
+    require_sandbox: flags.RequireSandbox = True,
     private: Annotated[
         bool,
         typer.Option(

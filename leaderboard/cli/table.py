@@ -50,6 +50,7 @@ def table(
     private_cases: flags.PrivateCases = None,
     rule: flags.Rules = None,
     jobs: flags.Jobs = None,
+    require_sandbox: flags.RequireSandbox = True,
 ) -> None:
     """Score several runs, and print a paper's table of entries by question sets, with intervals.
 
@@ -69,7 +70,7 @@ def table(
     split, rules = read_split(private_share, seed, private_cases), named_values("--rule", rule)
     if not atlas and (selection != Selection() or private_share or private_cases):
         raise InputError("The flags for reading an atlas need an --atlas.")
-    with LocalRunner(Limits.from_environment(), jobs) as runner:
+    with LocalRunner(Limits.from_environment(), jobs, require_sandbox=require_sandbox) as runner:
         matcher = RunMatcher(runner, atlas or [], selection, split, rules, means=mean)
         matcher.add_all(runs)
     if not matcher.found:

@@ -188,7 +188,7 @@ class JobRunner:
         return {
             "scorer": scorer_version(atlas.kind_name),
             "limits": atlas.limits.model_dump(),
-            "rules": run.version.rules,
+            "rules": run.version.rules_in_force,
         }
 
     def _task(self, run: Run, part: Slice | None, conditions: dict[str, Any], scratch: Path) -> SliceTask:

@@ -48,11 +48,19 @@ class Outline(BaseModel, frozen=True):
     """Sentences that anyone may read beside the board."""
     features: list[str] = []
     """The kind's names for what this atlas has and others may lack, such as expected outputs."""
+    rules: dict[str, str] = {}
+    """The rules that the atlas's files or their recipe state."""
+    built_in_recipe: str = ""
+    """The name of the built-in recipe that read the atlas, if one did."""
     pools: dict[Pool, "Outline"] = {}
     """Empty unless some cases are private. The rest describes all cases, so pages must use `of`."""
 
     def of(self, pool: Pool) -> "Outline":
         return self.pools.get(pool, self)
+
+    def rules_in_force(self, chosen: Mapping[str, str]) -> dict[str, str]:
+        """The atlas's own rules, overridden by those that its organiser chose. Empty text chooses nothing."""
+        return self.rules | {name: value.strip() for name, value in chosen.items() if value.strip()}
 
     @property
     def has_private_cases(self) -> bool:

@@ -99,10 +99,12 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
                     ceilings=dict(reading.ceilings),
                     caveats=list(reading.caveats),
                     features=list(reading.features),
+                    rules=dict(reading.rules),
+                    built_in_recipe=reading.built_in_recipe,
                     **_counts(kind, cases),
                 )
-                kind.check_rules(self.rules)
-                kind.check_rules_fit(self.rules, outline)
+                kind.check_rules(rules := outline.rules_in_force(self.rules))
+                kind.check_rules_fit(rules, outline)
                 # These describe all cases, so in one pool's outline they would reveal the other pool.
                 cleared: dict[str, Any] = {"notes": [], "warnings": [], "ceilings": {}, "caveats": []}
                 parts = {

@@ -130,8 +130,8 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
             if self.revision and (found := revision_of(kind.name)) != self.revision:
                 raise ServerError(f"The kind {kind.name} has revision {found} here, not {self.revision}.")
             kind.check_options(self.options)
-            kind.check_rules(self.rules)
-            kind.check_rules_fit(self.rules, atlas.outline)
+            kind.check_rules(rules := atlas.outline.rules_in_force(self.rules))
+            kind.check_rules_fit(rules, atlas.outline)
             context = Context(
                 atlas=atlas,
                 track=choose_track(atlas.outline, self.track),
@@ -141,7 +141,7 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
                 isolated=self.isolated,
                 jobs=self.jobs,
                 progress=progress or (lambda done: None),
-                rules={name: value.strip() for name, value in self.rules.items() if value.strip()},
+                rules=rules,
             )
             source = Source(self.path, self.name, submission_budget(self.limits), Path(scratch))
             value = self.read(kind, source, replace(context, atlas=made_for) if self.made_for else context)

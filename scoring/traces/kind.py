@@ -41,6 +41,7 @@ class Traces(Kind[TraceFiles]):
     name = "traces"
     title = "Map tracing"
     revision = 2
+    verdict_tells_answer = False  # A map's verdict does not give the map.
     optional_sides = ("keys", "connections")
     looks_like = atlases.LOOKS_LIKE
     glossary = GLOSSARY

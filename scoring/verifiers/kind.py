@@ -122,6 +122,7 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
     title = "Verifiers"
     looks_like = LOOKS_LIKE
     runs_programs = True
+    verdict_tells_answer = False  # A program is never told a case's id.
     takes_recipes = True
     presentation = VerifierPresentation()
     challenges = VerifierChallenges()

@@ -288,8 +288,12 @@ class AtlasVersion(ImportSettings, Job):
         return _outline(self.pk, self.pack)
 
     @property
+    def rules_in_force(self) -> dict[str, str]:
+        return self.outline.rules_in_force(self.rules)
+
+    @property
     def presentation(self) -> Presentation:
-        return get_kind(self.outline.kind).presentation.for_rules(self.rules)
+        return get_kind(self.outline.kind).presentation.for_rules(self.rules_in_force)
 
     @contextmanager
     def open_pack(self) -> Iterator[Pack]:
