@@ -105,6 +105,7 @@ class NewVersion(_columns(given=True)):  # type: ignore[misc]
     rule: list[str] = Field([], description="NAME=VALUE, once for each rule. They replace all the rules.")
     organisers: str | None = Field(None, description="Usernames, separated by commas. They replace the list.")
     draft: bool = False
+    despite_audit: bool = Field(False, description="Let it go live even if its audit finds an error.")
 
 
 class NewSettings(NewVersion):
@@ -124,11 +125,16 @@ class NewAtlas(NewVersion):
     slug: str
 
 
+class Publishing(BaseModel):
+    despite_audit: bool = Field(False, description="Publish it even if its audit found an error.")
+    expose_private_cases: bool = Field(False, description="Publish it even if private cases become public.")
+
+
 class Version(BaseModel):
     slug: str
     number: int
     status: Literal["preparing", "ready", "refused", "failed"]
-    message: Annotated[str, Field(description="Why it was refused.")]
+    message: Annotated[str, Field(description="Why it was refused, or is held as a draft.")]
     fitting_recipes: Annotated[
         list[str], Field(description="If it was refused, the recipes that fit it.")
     ] = []
