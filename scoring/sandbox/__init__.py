@@ -5,6 +5,7 @@ runner       `Sandbox`, which runs a program on cases
 connection   starts one sandbox, talks to it and enforces the limits
 backend      a sandbox's files, environment and processes, without isolation
 bubblewrap   the backend that isolates
+toolchains   which of the machine's programs a sandbox has
 timing       counts time without the wait for a core
 building     runs a build
 probes       finds out whether isolation works, and which runtimes a program has
@@ -12,11 +13,11 @@ server       runs inside the sandbox, and loads or executes the program
 builder      runs inside the sandbox, and runs a build script
 """
 
-from scoring.sandbox.backend import PYTHON
 from scoring.sandbox.building import build
 from scoring.sandbox.probes import describe_platform, isolation_advice, isolation_problem
 from scoring.sandbox.programs import PACKAGES, Command, Execution, Failure, Function, Program, fill
 from scoring.sandbox.runner import Sandbox
+from scoring.sandbox.toolchains import PYTHON, find_command, path_warning
 
 __all__ = [
     "PACKAGES",
@@ -30,6 +31,8 @@ __all__ = [
     "build",
     "describe_platform",
     "fill",
+    "find_command",
     "isolation_advice",
     "isolation_problem",
+    "path_warning",
 ]

@@ -6,21 +6,15 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from scoring.errors import ServerError
 from scoring.limits import MB, Limits
 from scoring.sandbox.programs import PACKAGES, CaseFiles, Function, Program
+from scoring.sandbox.toolchains import PYTHON, PYTHON_NAMES, bin_folder, find_toolchains, system_path
 
-PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
-"""The interpreter behind any virtual environment, so that a program cannot import the site's packages."""
-
-_TOOLCHAINS = "MINRANK_TOOLCHAINS"
 _FIXED_TIMES = (946_684_800, 946_684_800)
 
 
@@ -41,7 +35,7 @@ class Backend:
             folder.chmod(0o755)
         shutil.copyfile(Path(__file__).with_name("server.py"), self.runner / "server.py")
         (self.runner / "server.py").chmod(0o644)
-        for name in ("python", "python3"):
+        for name in PYTHON_NAMES:
             (self.runner / "bin" / name).symlink_to(self.inside(PYTHON))
         self._cases_inside = self.inside(self.cases)
         self._process: subprocess.Popen[bytes] | None = None
@@ -58,7 +52,7 @@ class Backend:
         self._held.append(held)
         try:
             argv = self._server(host_alive=host_alive)
-            environment = self._environment(os.environ.get("PATH", os.defpath), str(self._scratch))
+            environment = self._environment(str(self._scratch))
             streams = (control, stdout, stderr)
             self._spawn(argv, streams, cwd=self.program.folder, env=environment, pass_fds=[host_alive])
         finally:
@@ -134,11 +128,11 @@ class Backend:
         folder = self.program.folder
         return f"{self.inside(folder)}/{PACKAGES}" if (folder / PACKAGES).is_dir() else None
 
-    def _environment(self, path: str, scratch: str) -> Mapping[str, str]:
+    def _environment(self, scratch: str) -> Mapping[str, str]:
         first = [f"{folder}/bin" for folder in (self.inside(self.runner), self._packages()) if folder]
-        first += [self.inside(each) + ("/bin" if (each / "bin").is_dir() else "") for each in self.toolchains]
+        first += [str(self.inside(each) / bin_folder(each).relative_to(each)) for each in self.toolchains]
         return {
-            "PATH": ":".join([*first, path, self.inside(self.program.folder)]),
+            "PATH": ":".join([*first, system_path(isolated=self.isolated), self.inside(self.program.folder)]),
             "HOME": scratch,
             "TMPDIR": scratch,
             "USER": "nobody",
@@ -204,40 +198,3 @@ def _write(path: str, content: bytes) -> None:
         os.utime(descriptor, _FIXED_TIMES)
     finally:
         os.close(descriptor)
-
-
-def find_toolchains() -> list[Path]:
-    """The folders beyond the system's own that programs may use.
-
-    Raises ServerError for one that is missing, or through which a program could reach answers or a service.
-    """
-    data = Path(os.environ.get("MINRANK_DATA") or "minrank-data").expanduser().resolve()
-    scratch = Path(tempfile.gettempdir()).resolve()
-    folders = []
-    for name in filter(None, map(str.strip, os.environ.get(_TOOLCHAINS, "").split(os.pathsep))):
-        folder = Path(name).expanduser()
-        if not (folder.is_absolute() and folder.is_dir()):
-            raise ServerError(f"{_TOOLCHAINS} names {name}, which is not the full path of a folder")
-        folder = folder.resolve()
-        if data.is_relative_to(folder) or folder.is_relative_to(data) or scratch.is_relative_to(folder):
-            raise ServerError(
-                f"{_TOOLCHAINS} names {name}, which would let programs read the data folder or TMPDIR"
-            )
-        if found := _find_socket(folder):
-            raise ServerError(f"{_TOOLCHAINS} names {name}, which would let programs connect to {found}")
-        folders.append(folder)
-    return list(dict.fromkeys(folders))
-
-
-@cache
-def _find_socket(toolchain: Path) -> str | None:
-    """A read-only mount does not stop a program from connecting to a local socket in it."""
-    folders = [str(toolchain)]
-    while folders:
-        with suppress(OSError), os.scandir(folders.pop()) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
-                elif not (entry.is_symlink() or entry.is_file()) and Path(entry).is_socket():
-                    return entry.path
-    return None

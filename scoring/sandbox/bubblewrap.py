@@ -14,8 +14,9 @@ from pathlib import Path
 
 from scoring.errors import ServerError
 from scoring.limits import KB, MB
-from scoring.sandbox.backend import PYTHON, Backend, is_untouched, process_ids
+from scoring.sandbox.backend import Backend, is_untouched, process_ids
 from scoring.sandbox.programs import Build
+from scoring.sandbox.toolchains import PYTHON
 
 _BASE = Path(sys.base_prefix).resolve()
 _SYSTEM = ("bin", "lib", "lib64")
@@ -190,7 +191,7 @@ class Bubblewrap(Backend):
         for writable, megabytes in self._writable().items():
             options += ["--size", str(megabytes * MB), "--tmpfs", writable]
         options += ["--remount-ro", "/", "--chdir", self.inside(self.program.folder), "--clearenv"]
-        environment = {**self._environment("/usr/bin:/bin", "/tmp"), "LD_LIBRARY_PATH": "/py/lib"}
+        environment = {**self._environment("/tmp"), "LD_LIBRARY_PATH": "/py/lib"}
         for name, value in environment.items():
             options += ["--setenv", name, value]
         return options
