@@ -67,7 +67,7 @@ class Context:
     isolated: bool
     jobs: int
     progress: Callable[[int], None]
-    """Takes the number of cases judged so far."""
+    """Takes the number of cases judged so far. A kind that runs programs counts the public ones alone."""
     rules: Mapping[str, str] = field(default_factory=dict)
     """Those of the kind's rules that are in force."""
 
@@ -145,6 +145,9 @@ class Kind(ABC, Generic[Submission]):
     """Completes "An atlas of this kind has ...", for when nothing is recognised."""
     revision = 1
     """Raise it whenever the same atlas and submission can get another judgement or score."""
+    keeps_cases_of: Sequence[str] = ()
+    """The earlier revisions whose prepared atlases this one judges as they are. Any other's file is read
+    again when it is rescored."""
     optional_sides: Sequence[str] = ()
     """Sides that never affect or refuse a private split, such as those that a later revision adds. If one
     pool lacks such a side, each of its cases gets a total of 1 there, which `judge` gives to any answer."""
@@ -217,7 +220,7 @@ class Kind(ABC, Generic[Submission]):
     def diagnose(
         self, submission: Submission, judgements: Sequence[Judgement], context: Context
     ) -> Diagnosis:
-        """Called with every case's judgement, in atlas order. An InputError refuses the submission."""
+        """Gets the public cases' judgements, in atlas order. An InputError refuses the submission."""
         return Diagnosis()
 
     def submission_info(self, submission: Submission) -> SubmissionInfo:

@@ -56,6 +56,15 @@ class LoadedSubmission:
     def judge(self, cases: Sequence[Case]) -> list[Judgement]:
         return list(self.kind.judge(self.value, cases, self.context)) if cases else []
 
+    def diagnose(self, known: Mapping[int, Judgement]) -> Diagnosis:
+        """`known` has every public case's judgement, by position.
+
+        Call it before a program gets a private case, or it could say here how long it took over those.
+        """
+        metadata = self.context.atlas.metadata
+        public = [known[at] for at in sorted(known) if metadata[at].pool is Pool.PUBLIC]
+        return self.kind.diagnose(self.value, public, self.context)
+
     def reusable(self, earlier: EarlierRun) -> dict[int, Judgement]:
         """The earlier run's judgements that still hold, by position in this atlas.
 
@@ -92,17 +101,32 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
 
     def __call__(self, progress: Progress | None = None) -> Evaluation:
         with self.load(progress) as submission:
-            cases = submission.context.atlas.cases()
-            if reused := self.reusable(submission):
-                rest = [at for at in range(len(cases)) if at not in reused]
-                known = reused | dict(zip(rest, submission.judge([cases[at] for at in rest]), strict=True))
-                return self.evaluate(submission, [known[at] for at in range(len(cases))], len(reused))
-            return self.evaluate(submission, submission.judge(cases), 0)
+            atlas, reused = submission.context.atlas, self.reusable(submission)
+            cases = atlas.cases()
+            public_first = submission.kind.runs_programs and atlas.outline.has_private_cases
+            if not (reused or public_first):
+                return self.evaluate(submission, submission.judge(cases), 0)
+
+            def judge(positions: Sequence[int]) -> dict[int, Judgement]:
+                return dict(zip(positions, submission.judge([cases[at] for at in positions]), strict=True))
+
+            rest = [at for at in range(len(cases)) if at not in reused]
+            first = [at for at in rest if atlas.metadata[at].pool is Pool.PUBLIC] if public_first else rest
+            known = reused | judge(first)
+            diagnosis = submission.diagnose(known)
+            known |= judge([at for at in rest if at not in known])
+            return self.evaluate(submission, [known[at] for at in range(len(cases))], len(reused), diagnosis)
 
     def reusable(self, submission: LoadedSubmission) -> dict[int, Judgement]:
         return submission.reusable(self.earlier) if self.earlier and not submission.info.self_reported else {}
 
-    def evaluate(self, submission: LoadedSubmission, judgements: list[Judgement], reused: int) -> Evaluation:
+    def evaluate(
+        self,
+        submission: LoadedSubmission,
+        judgements: list[Judgement],
+        reused: int,
+        diagnosis: Diagnosis | None = None,
+    ) -> Evaluation:
         """Writes the results, and adds them up. `judgements` has every case's, in atlas order."""
         context = submission.context
         return summarise(
@@ -112,7 +136,7 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
             rules=context.rules,
             isolated=self.isolated,
             cases_reused=reused,
-            diagnosis=submission.kind.diagnose(submission.value, judgements, context),
+            diagnosis=diagnosis or submission.diagnose(dict(enumerate(judgements))),
         )
 
     def read(self, kind: Kind[Any], source: Source, context: Context) -> Any:

@@ -43,23 +43,24 @@ _MISSING_MODULE = re.compile(r"No module named '([\w.]{1,100})'")
 
 
 def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Context) -> Diagnosis:
-    """`judgements` are in atlas order. Raises InputError for a command that evidently cannot start."""
+    """`judgements` are the public cases'. Raises InputError for a command that evidently cannot start."""
     program, metadata, cases = verifier.program, context.atlas.metadata, context.atlas.cases()
-    public = [at for at in range(len(judgements)) if metadata[at].pool is Pool.PUBLIC]
-    answers = {was_accepted(judgements[at]) for at in public}
+    positions = (at for at in range(len(cases)) if metadata[at].pool is Pool.PUBLIC)
+    public = dict(zip(positions, judgements, strict=True))
+    answers = set(map(was_accepted, judgements))
     if isinstance(program, VerifierCommand) and answers == {False}:
         _refuse_if_it_cannot_start(program, context)
     # A timeout may depend on the machine's load, so it is no sign of chance in the program.
-    finished = [at for at in public if Ending.TIMED_OUT not in judgements[at].flags]
+    finished = [at for at in public if Ending.TIMED_OUT not in public[at].flags]
     sample = random.SystemRandom().sample(finished, min(len(finished), _RERUN_CASES))
     hints, varies = [], False
     # The program has a score already, which it keeps if it fails to load this time.
     with suppress(InputError):
-        varies = _verdicts_vary(program, [(cases[at], judgements[at]) for at in sample], context)
+        varies = _verdicts_vary(program, [(cases[at], public[at]) for at in sample], context)
         if len(answers) == 1 and finished:
             suffixes = {Artifact.of(cases[at]).suffix for at in public}
             suffix = suffixes.pop() if len(suffixes) == 1 else ""
-            returns = any(not judgements[at].flags for at in public)
+            returns = any(not judgement.flags for judgement in judgements)
             hints = list(_hints(verifier, suffix, context, accepts_all=True in answers, returns=returns))
     return Diagnosis(hints, nondeterministic=varies)
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from scoring.atlas.cases import Case, Judgement, LastCase, StoppedError, Visibility
+from scoring.atlas.cases import Case, Judgement, LastCase, Pool, StoppedError, Visibility
 from scoring.errors import InputError
 from scoring.kind import Context
 from scoring.limits import KB
-from scoring.sandbox import Command, Execution, Program
+from scoring.sandbox import Command, Execution, Failure, Program
 from scoring.verifiers.artifacts import EXPECTED, Artifact
 from scoring.verifiers.outputs import compare_output
 from scoring.verifiers.rules import (
@@ -43,17 +43,20 @@ def judge_program(program: Program, cases: Sequence[Case], context: Context) -> 
 def judge_until(
     program: Program, cases: Sequence[Case], context: Context, stop: Callable[[int], bool]
 ) -> dict[str, Judgement]:
-    """Starts no further case once `stop`, given the number judged, has returned True."""
-    check_program_fits(program, cases, rules := Rules.read(context.rules))
+    """Starts no further case once `stop`, given the number judged, has returned True.
+
+    Public cases come first. Nothing that the program does on the private ones refuses it.
+    """
+    check_program_fits(program, context.atlas.cases(), rules := Rules.read(context.rules))
     # Cases that may differ in visibility never share a sandbox, so shown output cannot carry a hidden case.
     batches: defaultdict[Visibility | None, list[Case]] = defaultdict(list)
     for case in cases:
         batches[case.visibility].append(case)
     run = _Run(program, rules, context, stop)
+    private = batches.pop(Visibility.PRIVATE, [])
     for batch in batches.values():
-        # Unseeded, because a program that could work out the order could work out the labels.
-        random.SystemRandom().shuffle(batch)
         run.judge(batch)
+    run.judge_private(private)
     return run.judgements
 
 
@@ -64,18 +67,38 @@ class _Run:
         self._stop, self._stopped = stop, False
         self._timeouts_in_a_row = 0
 
-    def judge(self, batch: Sequence[Case]) -> None:
+    def judge(self, batch: list[Case]) -> None:
+        if not batch:
+            return
+        # Unseeded, because a program that could work out the order could work out the labels.
+        random.SystemRandom().shuffle(batch)
         inputs = (Input.of(case, self._context) for case in takewhile(lambda _: not self._stopped, batch))
         run_program(self._program, inputs, self._context, lambda at, done: self._record(batch[at], done))
 
+    def judge_private(self, batch: list[Case]) -> None:
+        """What would refuse the program on public cases makes the private ones that are left wrong."""
+        self._timeouts_in_a_row = 0
+        try:
+            self.judge(batch)
+        except InputError as error:
+            failure = Failure.TIME_LIMIT if isinstance(error, StoppedError) else Failure.SANDBOX_LOST
+            why = str(error).partition("\n")[0].rstrip(".")
+            unrun = Execution(f"was not run on this case. {why}", failure=failure)
+            strict = self._rules._replace(crash_is_wrong=True)
+            for case in batch:
+                if case.id not in self.judgements:
+                    judgement = judge_execution(case, self._program, unrun, strict, self._context)
+                    self.judgements[case.id] = judgement
+
     def _record(self, case: Case, execution: Execution) -> None:
-        limits = self._context.limits
+        limits, public = self._context.limits, case.pool is Pool.PUBLIC
         judgement = judge_execution(case, self._program, execution, self._rules, self._context)
         self.judgements[case.id] = judgement
-        self._context.progress(len(self.judgements))
+        if public:
+            self._context.progress(len(self.judgements))
         self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if Ending.TIMED_OUT in judgement.flags else 0
-        # Not after a timeout, or a program that hangs would start a new count in every slice.
-        self._stopped |= self._stop(len(self.judgements)) and not self._timeouts_in_a_row
+        # Not after a public timeout, or a program that hangs would start a new count in every slice.
+        self._stopped |= self._stop(len(self.judgements)) and not (public and self._timeouts_in_a_row)
         if self._timeouts_in_a_row >= limits.timeouts_in_a_row:
             raise StoppedError(
                 f"The program ran past the time limit of {limits.program_seconds:g} s on "
