@@ -33,6 +33,10 @@ def compare(
             "--shared-cases", help="For reports on two versions of an atlas: compare the cases in both."
         ),
     ] = False,
+    by_id: Annotated[
+        bool,
+        typer.Option("--by-id", help="As --shared-cases, but take equal ids to mean equal cases."),
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print every change as JSON.")] = False,
 ) -> None:
     """List the cases that were fixed and broken between two reports, and test the gap in score.
@@ -44,7 +48,9 @@ def compare(
     from leaderboard.cli.local import warn
     from scoring.reports.diff import Differences
 
-    found = Differences.between(before, after, private=private, shared_cases=shared_cases)
+    found = Differences.between(
+        before, after, private=private, shared_cases=shared_cases or by_id, by_id=by_id
+    )
     regression = {
         FailOn.ANY: found.score_fell or found.a_case_got_worse,
         FailOn.SCORE: found.score_fell,

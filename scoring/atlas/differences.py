@@ -2,11 +2,13 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from scoring.atlas.audit import fingerprints
 from scoring.atlas.pack import Changes, Pack
 from scoring.kind import Kind
+
+_T = TypeVar("_T")
 
 
 class _Identity(NamedTuple):
@@ -40,19 +42,29 @@ class Differences(NamedTuple):
         new_ids = {case_id: case_id for case_id in old.ids if case_id not in before}
         paired = defaultdict(list)
         for change, key in _PAIRINGS:
-            waiting: defaultdict[Hashable, deque[str]] = defaultdict(deque)
-            for case in before.values():
-                waiting[key(case)].append(case.id)
-            for case in list(after.values()):
-                if alike := waiting.get(key(case)):
-                    new_ids[before.pop(alike.popleft()).id] = after.pop(case.id).id
-                    paired[change].append(case.id)
+            for was_case, case in take_pairs(before, after, key):
+                new_ids[was_case.id] = case.id
+                paired[change].append(case.id)
         was, now = _visibilities(old), _visibilities(new)
         moved = [new_id for old_id, new_id in new_ids.items() if was[old_id] != now[new_id]]
         cases = {"added": list(after), "removed": list(before)}
         cases |= {change: paired[change] for change in ("corrected", "relabelled")}
         cases |= {"moved": moved, "renamed": paired["renamed"]}
         return cls({change: ids for change, ids in cases.items() if ids}, new_ids)
+
+
+def take_pairs(
+    before: dict[str, _T], after: dict[str, _T], key: Callable[[_T], Hashable]
+) -> list[tuple[_T, _T]]:
+    """Pairs cases whose keys are equal, in order, and takes them out of both. Those are by id."""
+    waiting: defaultdict[Hashable, deque[str]] = defaultdict(deque)
+    for case_id, case in before.items():
+        waiting[key(case)].append(case_id)
+    return [
+        (before.pop(alike.popleft()), after.pop(case_id))
+        for case_id, case in list(after.items())
+        if (alike := waiting.get(key(case)))
+    ]
 
 
 def _identities(kind: Kind[Any], atlas: Pack, ids: Iterable[str]) -> dict[str, _Identity]:

@@ -18,6 +18,7 @@ from scoring.inputs.trees import as_bytes
 
 FORMAT = 1
 _SHARED = "shared/"
+_FINGERPRINT_BYTES = 8
 _SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
     PRAGMA journal_mode = OFF;
@@ -41,6 +42,7 @@ class PackWriter:
         shared = hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
         self._shared_digest = [shared] if hashes else []
         self._digests: list[bytes] = []
+        self._fingerprints = bytearray()
         self._cases: list[Case] = []
 
     def add(self, case: Case, files: Mapping[str, Path | bytes]) -> None:
@@ -52,8 +54,10 @@ class PackWriter:
         row = [case.data, case.sides, case.groups, case.title, case.notes, case.visibility, *case.tags]
         self._db.execute("INSERT INTO cases VALUES (?, ?, ?)", (len(self._digests), case.id, json.dumps(row)))
         self._cases.append(case)
-        identity = json.dumps([case.id, case.data, hashes, *self._shared_digest], sort_keys=True)
-        self._digests.append(hashlib.sha256(identity.encode()).digest())
+        content = json.dumps([case.data, hashes, *self._shared_digest], sort_keys=True).encode()
+        self._fingerprints += hashlib.sha256(content).digest()[:_FINGERPRINT_BYTES]
+        # The same list with the id in front.
+        self._digests.append(hashlib.sha256(f"[{json.dumps(case.id)}, ".encode() + content[1:]).digest())
 
     @property
     def digest(self) -> str:
@@ -67,6 +71,7 @@ class PackWriter:
             "ids": json.dumps([case.id for case in self._cases]).encode(),
             "profiles": json.dumps([metadata.distinct, metadata.codes]).encode(),
             "digests": b"".join(self._digests),
+            "fingerprints": bytes(self._fingerprints),
             "prepared": prepared,
             "findings": b"[]",
         }
@@ -125,6 +130,14 @@ class Pack:
         """Of each case's id, question, answer and files, in atlas order."""
         joined, size = self._part("digests"), hashlib.sha256().digest_size
         return [joined[start : start + size] for start in range(0, len(joined), size)]
+
+    def fingerprints(self) -> dict[str, str]:
+        """By id, a hash of the case's question, answer and files. Empty if the pack was stored without them.
+
+        A guess at a case can be checked against its hash, so it is as secret as the case.
+        """
+        row = self._db.execute("SELECT content FROM parts WHERE name = 'fingerprints'").fetchone()
+        return dict(zip(self.ids, row[0].hex(" ", _FINGERPRINT_BYTES).split(), strict=True)) if row else {}
 
     def prepared(self) -> bytes:
         """What the kind worked out once for all cases, when it read the atlas."""

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from math import fsum
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
+from scoring.atlas.differences import take_pairs
 from scoring.display import counted, figure
 from scoring.errors import InputError
 from scoring.evaluation.comparison import Change, compare
@@ -35,7 +37,9 @@ class Differences:
     warnings: list[str]
 
     @classmethod
-    def between(cls, first: Path, second: Path, *, private: bool, shared_cases: bool = False) -> Self:
+    def between(
+        cls, first: Path, second: Path, *, private: bool, shared_cases: bool = False, by_id: bool = False
+    ) -> Self:
         old, new = read_report(first), read_report(second)
         if old.digest != new.digest and not shared_cases:
             raise InputError(
@@ -47,11 +51,19 @@ class Differences:
         warnings = []
         if shared_cases and (old.digest != new.digest or not same_cases):
             counts = len(before.cases), len(after.cases)
-            before, after = _on_shared_cases(before, after, f"{first} and {second}")
-            kept = len(after.cases)
+            by_id |= old.digest == new.digest
+            for path, report in ((first, before), (second, after)):
+                if not (by_id or all(case.fingerprint for case in report.cases)):
+                    raise InputError(
+                        f"{path} lacks fingerprints of its cases, so it cannot show which are unchanged. "
+                        "Make it again with minrank score --json, or add --by-id if no id has changed "
+                        "its meaning."
+                    )
+            before, after = _on_shared_cases(before, after, f"{first} and {second}", by_id=by_id)
+            kept, same = len(after.cases), "id" if by_id else "content"
             warnings.append(
-                f"Compared on the {counted(kept, 'case')} with the same id and sides in both. That leaves "
-                f"out {counts[0] - kept:,} of {first} and {counts[1] - kept:,} of {second}."
+                f"Compared on the {counted(kept, 'case')} with the same {same} and sides in both. That "
+                f"leaves out {counts[0] - kept:,} of {first} and {counts[1] - kept:,} of {second}."
             )
         elif not same_cases:
             raise InputError(
@@ -148,20 +160,23 @@ def _pool(report: Report, path: Path, private: bool) -> PoolReport:
     return report.private
 
 
-def _on_shared_cases(before: PoolReport, after: PoolReport, names: str) -> tuple[PoolReport, PoolReport]:
-    """Adds both up again. A case that has moved to another side was relabelled, so it is not shared."""
+def _on_shared_cases(
+    before: PoolReport, after: PoolReport, names: str, *, by_id: bool
+) -> tuple[PoolReport, PoolReport]:
+    """Adds both up again, under the later ids. A case that has moved to another side is not shared."""
     if not (before.cases_add_up and after.cases_add_up):
         raise InputError(f"{names} do not give each case's tallies, so a part of them cannot be added up.")
-    earlier = {case.id: case.sides.keys() for case in before.cases}
-    shared = {
-        case.id
-        for case in after.cases
-        if case.id in earlier
-        and (earlier[case.id] == case.sides.keys() or earlier[case.id] & case.sides.keys())
-    }
+    # An id may be a position. It only chooses among cases whose content is equal.
+    keys = [attrgetter("id")] if by_id else [attrgetter("id", "fingerprint"), attrgetter("fingerprint")]
+    olds, news = ({case.id: case for case in report.cases} for report in (before, after))
+    pairs = [
+        (old.model_copy(update={"id": new.id}), new)
+        for key in keys
+        for old, new in take_pairs(olds, news, key)
+        if old.sides.keys() == new.sides.keys() or old.sides.keys() & new.sides.keys()
+    ]
 
-    def part(report: PoolReport) -> PoolReport:
-        cases = [case for case in report.cases if case.id in shared]
+    def part(report: PoolReport, cases: list[CaseReport]) -> PoolReport:
         sides = {
             name: Side(right=fsum(each.right for each in tallies), total=fsum(each.total for each in tallies))
             for name in report.sides
@@ -172,7 +187,7 @@ def _on_shared_cases(before: PoolReport, after: PoolReport, names: str) -> tuple
         score = min(side.value for side in sides.values())
         return report.model_copy(update={"score": score, "sides": sides, "cases": cases})
 
-    return part(before), part(after)
+    return part(before, [old for old, _ in pairs]), part(after, [new for _, new in pairs])
 
 
 def _narrowed(report: PoolReport, kept: Set[str]) -> PoolReport:

@@ -59,7 +59,7 @@ class LocalRun:
             pool: [(case.id, judgement) for case, judgement in self.judged if case.pool is pool]
             for pool in (Pool.PUBLIC, self.pool)
         }
-        return self.evaluation.report.with_cases(self.kind, judged)
+        return self.evaluation.report.with_cases(self.kind, judged, self.pack.fingerprints())
 
     @property
     def remarks(self) -> list[str]:

@@ -10,6 +10,7 @@ from collections.abc import Container, Iterable, Mapping
 from math import fsum, isclose
 from operator import not_
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, computed_field, model_validator
@@ -65,9 +66,12 @@ class CaseReport(_Model, frozen=True):
     flags: list[str] = []
     sides: dict[str, Tally] = {}
     detail: Annotated[str, BeforeValidator(lambda text: "" if text is None else text)] = ""
+    fingerprint: Annotated[
+        str, Field(exclude_if=not_, description="Of its content, for those who may see that. Not of its id.")
+    ] = ""
 
     @classmethod
-    def of(cls, case_id: str, judgement: Judgement, sides: Container[str]) -> Self:
+    def of(cls, case_id: str, judgement: Judgement, sides: Container[str], fingerprint: str = "") -> Self:
         return cls(
             id=case_id,
             verdict=judgement.verdict,
@@ -79,6 +83,7 @@ class CaseReport(_Model, frozen=True):
                 if total and name in sides
             },
             detail=judgement.detail,
+            fingerprint=fingerprint,
         )
 
 
@@ -100,10 +105,6 @@ class PoolReport(_Model, frozen=True):
             isclose(fsum(case.sides[name].total for case in self.cases if name in case.sides), side.total)
             for name, side in self.sides.items()
         )
-
-    def _details(self, kind: "Kind[Any]", judged: Iterable[tuple[str, Judgement]]) -> dict[str, Any]:
-        cases = [CaseReport.of(case_id, judgement, self.sides) for case_id, judgement in judged]
-        return {"metrics": kind.metrics(self.totals), "cases": cases}
 
 
 class _ReportHeader(_Model, frozen=True):
@@ -140,12 +141,25 @@ class Report(PoolReport, _ReportHeader, frozen=True):
         """The public results stand in where there are no private cases."""
         return self.private if self.private and pool is Pool.PRIVATE else self
 
-    def with_cases(self, kind: "Kind[Any]", judged: Mapping[Pool, Iterable[tuple[str, Judgement]]]) -> Self:
+    def with_cases(
+        self,
+        kind: "Kind[Any]",
+        judged: Mapping[Pool, Iterable[tuple[str, Judgement]]],
+        fingerprints: Mapping[str, str] = MappingProxyType({}),
+    ) -> Self:
         """Adds `metrics` and `cases`, which are not stored. A pool that is not in `judged` is left out."""
-        private = None
-        if self.private and Pool.PRIVATE in judged:
-            private = self.private.model_copy(update=self.private._details(kind, judged[Pool.PRIVATE]))
-        return self.model_copy(update={**self._details(kind, judged[Pool.PUBLIC]), "private": private})
+
+        def details(pool: Pool) -> dict[str, Any]:
+            result = self.pool(pool)
+            cases = [
+                CaseReport.of(id_, each, result.sides, fingerprints.get(id_, ""))
+                for id_, each in judged[pool]
+            ]
+            return {"metrics": kind.metrics(result.totals), "cases": cases}
+
+        shown = self.private if Pool.PRIVATE in judged else None
+        private = shown and shown.model_copy(update=details(Pool.PRIVATE))
+        return self.model_copy(update={**details(Pool.PUBLIC), "private": private})
 
     def public_json(self) -> dict[str, Any]:
         """As JSON values, without the internal fields."""

@@ -147,12 +147,47 @@ def test_reports_that_cannot_be_compared_are_refused(compared, after, message):
         compared(report([1]), after)
 
 
-def test_two_versions_are_compared_on_the_cases_that_they_share(compared):
+def test_reports_without_fingerprints_are_matched_by_id_only_when_that_is_asked_for(compared):
     before, after = report([1, 1, 0]), report([1, 0, 1, 0, 0], digest="other")
     del before["cases"][0]
     before |= {"score": 0.5, "sides": {"side": {"right": 1, "total": 2}}}
-    done = compared(before, after, "--shared-cases", "--json")
+    with pytest.raises(InputError, match=r"a\.json lacks fingerprints .* or add --by-id"):
+        compared(before, after, "--shared-cases")
+    done = compared(before, after, "--by-id", "--json")
     found = json.loads(done.stdout)
     assert found["score"] == {"before": 0.5, "after": 0.5}
     assert [[case["id"] for case in found[each]] for each in ("broken", "fixed")] == [["c1"], ["c2"]]
     assert "leaves out 0 of a.json and 3 of b.json" in done.stderr
+
+
+def test_cases_are_shared_by_their_content_when_an_insertion_moves_their_ids(minrank, tmp_path):
+    questions = [{key: value for key, value in each.items() if key != "id"} for each in GRID_QUESTIONS]
+    answers = list(GRID_ANSWERS.values())
+
+    def scored(name, questions, answers):
+        write(tmp_path / "atlas.jsonl", json_lines(questions))
+        write(tmp_path / "answers.jsonl", json_lines({"answer": each} for each in answers))
+        write(tmp_path / name, minrank("score", "atlas.jsonl", "answers.jsonl", "--json").stdout)
+
+    def changes(after):
+        done = minrank("compare", "before.json", after, "--shared-cases", "--json")
+        found = json.loads(done.stdout)
+        return (
+            done.returncode,
+            [[case["id"] for case in found[each]] for each in ("broken", "fixed")],
+            done.stderr,
+        )
+
+    scored("before.json", questions, answers)
+    scored("inserted.json", [questions[0] | {"n": 7}, *questions], ["banana", *answers])
+    status, cases, said = changes("inserted.json")
+    assert (status, cases) == (0, [[], []])
+    assert "the 4 cases with the same content" in said
+
+    scored("broken.json", [questions[0] | {"n": 7}, *questions], [answers[0], "banana", *answers[1:]])
+    assert changes("broken.json")[:2] == (1, [["1"], []])
+
+    scored("edited.json", [questions[0] | {"obstacles": [[0, 1]]}, *questions[1:]], answers)
+    status, cases, said = changes("edited.json")
+    assert cases == [[], []]
+    assert "leaves out 1 of before.json and 1 of edited.json" in said
