@@ -1,4 +1,4 @@
-"""Fetches the pip and npm packages that a program names, on the machine of whoever submits it.
+"""Packs a submission, with the pip and npm packages that it names, on the machine of whoever submits it.
 
 No code of a package runs here. Only wheels are taken, npm's scripts are off, and both tools start in an empty
 folder, so that they obey no project's files.
@@ -6,12 +6,14 @@ folder, so that they obey no project's files.
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import Annotated, Any, NamedTuple
@@ -20,12 +22,16 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from scoring.errors import InputError
 from scoring.inputs import Source, Tree, decode, listed, read_json, validate
+from scoring.npm_ranges import in_range
 
 MANIFEST, WHEELS, NODE_MODULES = "minrank.toml", "wheels", "node_modules"
 _PIP = re.compile(r"([a-z\d][\w.-]*)(\[[\w,. -]+\])?( ?[<>=!~]=? ?[\w.*+!]+,?)*", re.ASCII | re.IGNORECASE)
 _NPM = re.compile(
     r"((?:@[a-z\d][\w.-]*/)?[a-z\d][\w.-]*)(@[\w^~<>=*][\w.^~<>=*+| -]*)?", re.ASCII | re.IGNORECASE
 )
+_WHEEL = re.compile(rf"(?:.*/)?{WHEELS}/([^/-]+)-([^/-]+)-[^/]*\.whl", re.IGNORECASE)
+_UNPACKED_WHEEL = re.compile(r"(?:\.packages/)?([^/-]+)-([^/-]+)\.dist-info/METADATA")
+_NODE_PACKAGE = re.compile(rf"(.*?/)??{NODE_MODULES}/((?:@[^/]+/)?[^/]+)/(.*)")
 _FETCH_SECONDS = 600
 # Even with --only-binary, pip builds a dependency that a wheel names by its address. A build needs a process.
 _PIP_WITHOUT_BUILDS = """
@@ -57,29 +63,67 @@ class Packages(BaseModel, frozen=True, strict=True):
 
     def versions(self, files: Mapping[str, Path]) -> dict[str, str]:
         """The version of each named package among a program's files. It is empty for one that is missing."""
-        wheels = (PurePosixPath(name).name.split("-") for name in files if name.lower().endswith(".whl"))
-        found = {_project(parts[0]): parts[1] for parts in wheels if len(parts) > 1}
-        versions = {name: found.get(_project(name), "") for name in _names(_PIP, self.pip)}
-        for name in _names(_NPM, self.npm):
-            about = files.get(place := f"{NODE_MODULES}/{name}/package.json")
-            stated = about and validate(_NodePackage, read_json(about.read_bytes(), place, 100), place)
-            versions[name] = stated.version if stated else ""
-        return versions
+        return {each.name: each.version for each in self.among(files)}
 
     def check_fetched(self, files: Mapping[str, Path]) -> None:
-        if missing := [name for name, version in self.versions(files).items() if not version]:
-            raise InputError(
-                f"{MANIFEST} names {listed(missing)}, which the upload lacks. A site fetches nothing: "
-                "send the folder with minrank submit, which fetches the packages on your machine."
-            )
+        found = list(self.among(files))
+        advice = "A site fetches nothing: send the folder with minrank submit, which fetches on your machine."
+        if missing := [each.name for each in found if not each.version]:
+            raise InputError(f"{MANIFEST} names {listed(missing)}, which the upload lacks. {advice}")
+        for each in found:
+            for place, version in each.copies.items():
+                if each.admits(version) is False:
+                    raise InputError(
+                        f"{each.requirement} is asked for, but {place} is version {version}. "
+                        "Remove that, or change the pin."
+                    )
+
+    def among(self, files: Mapping[str, Path]) -> Iterator["_Found"]:
+        paths = [path for path in files if path.lower().endswith((".whl", "/metadata", "/package.json"))]
+        for requirement in self.pip:
+            name, copies, version = re.split(r"[^\w.-]", requirement)[0], {}, ""
+            for path in paths:
+                match = _WHEEL.fullmatch(path) or _UNPACKED_WHEEL.fullmatch(path)
+                if match and _project(match[1]) == _project(name):
+                    copies[path.removesuffix("/METADATA")] = match[2]
+                    version = match[2] if match.re is _WHEEL else version
+            yield _Found("pip", requirement, name, version, copies)
+        for requirement in self.npm:
+            name, copies = re.split(r"(?<=.)@", requirement)[0], {}
+            for path in paths:
+                if (match := _NODE_PACKAGE.fullmatch(path)) and match.group(2, 3) == (name, "package.json"):
+                    about = validate(_NodePackage, read_json(files[path].read_bytes(), path, 100), path)
+                    copies[path.removesuffix("/package.json")] = about.version
+            yield _Found("npm", requirement, name, copies.get(f"{NODE_MODULES}/{name}", ""), copies)
 
 
 class _NodePackage(BaseModel):
     version: Annotated[str, Field(max_length=100)]
 
 
-def _names(pattern: re.Pattern[str], requirements: Collection[str]) -> list[str]:
-    return [match[1] for each in requirements if (match := pattern.match(each))]
+class _Found(NamedTuple):
+    """What a program's files hold of one named package."""
+
+    tool: str
+    requirement: str
+    name: str
+    version: str
+    """That of the copy which lies where a fetched one would."""
+    copies: Mapping[str, str]
+    """By its place, the version of each copy that the program could load."""
+
+    def admits(self, version: str) -> bool | None:
+        """None if only the registry can tell."""
+        if self.tool == "npm":
+            wanted = self.requirement[len(self.name) + 1 :]
+            return not wanted or in_range(version, wanted)
+        from packaging.specifiers import SpecifierSet  # It is slow to import.
+
+        try:
+            pins = SpecifierSet(self.requirement[len(self.name) :].rpartition("]")[2])
+            return not pins or pins.contains(version, prereleases=True)
+        except ValueError:
+            return False
 
 
 class Bundle(NamedTuple):
@@ -88,6 +132,10 @@ class Bundle(NamedTuple):
     path: Path
     name: str
     versions: Mapping[str, str] = {}
+    omissions: str = ""
+    """A sentence that names what was left out of it."""
+    hidden: tuple[str, ...] = ()
+    """The hidden files and folders at its top, if it was packed here."""
 
     @property
     def packages(self) -> str:
@@ -100,25 +148,49 @@ class Bundle(NamedTuple):
         return label if len(label) <= 40 else f"{label[:39]}…"
 
 
-def with_packages(source: Source, more: Packages | None = None) -> Bundle:
-    """The program with the packages that its manifest or `more` names. With none, it is left as it is."""
+def submitted_tree(source: Source, command: str = "") -> Tree:
+    """The files that are packed, and that a program runs among.
+
+    A wheel stays whole. So does an archive that the command names, such as a jar.
+    """
+    whole = source.name.lower().endswith(".whl")
+    with suppress(ValueError):
+        whole |= source.name in {PurePosixPath(word).name for word in shlex.split(command)}
+    return source.tree(unpacked=not whole, personal=False)
+
+
+def pack(source: Source, command: str = "", more: Packages | None = None, *, to_send: bool = True) -> Bundle:
+    """One file that holds the submission, and the packages that its manifest or `more` names.
+
+    A file that needs no change is left as it is. So is a folder, unless it is `to_send`.
+    """
+    more, as_it_is = more or Packages(), Bundle(source.path, source.name)
     try:
-        files, named = _program(source.tree())
+        tree = submitted_tree(source, command)
     except InputError:
-        if more and (more.pip or more.npm):
+        if more.pip or more.npm or (to_send and source.path.is_dir()):
             raise
-        return Bundle(source.path, source.name)  # Scoring it will say what is wrong, if anything is.
-    if more:
-        named = Packages(pip=named.pip + more.pip, npm=named.npm + more.npm)
-    return bundle(files, named, source) or Bundle(source.path, source.name)
+        return as_it_is  # Scoring it will say what is wrong, if anything is.
+    top, named = _manifest(tree)
+    named = Packages(pip=named.pip + more.pip, npm=named.npm + more.npm)
+    if not (named.pip or named.npm or (to_send and (tree.left_out or source.path.is_dir()))):
+        return as_it_is
+    own = tree.within(top if named.pip or named.npm else "")
+    stem = source.name if source.path.is_dir() else PurePosixPath(source.name).stem
+    made = bundle(own.files, named, f"{stem}.zip", source.scratch, own.empty_folders)
+    hidden = {name.partition("/")[0] for name in own.files if name.startswith(".")}
+    return made._replace(omissions=tree.omissions, hidden=tuple(sorted(hidden)))
 
 
-def _program(tree: Tree) -> tuple[Mapping[str, Path], Packages]:
+def _manifest(tree: Tree) -> tuple[str, Packages]:
+    """Its folder, and its packages. Scoring says what is wrong with one that cannot be read."""
     for top in tree.wrappers():
         files = tree.under(top)
         if manifest := next((name for name in files if name.lower() == MANIFEST), None):
-            return files, validate(Packages, manifest_document(files[manifest]), MANIFEST)
-    return tree.files, Packages()
+            with suppress(InputError):
+                return top, validate(Packages, manifest_document(files[manifest]), MANIFEST)
+            break
+    return "", Packages()
 
 
 def manifest_document(path: Path) -> dict[str, Any]:
@@ -129,15 +201,39 @@ def manifest_document(path: Path) -> dict[str, Any]:
         raise InputError(f"{MANIFEST} is not valid TOML: {error}.") from None
 
 
-def bundle(files: Mapping[str, Path], packages: Packages, source: Source) -> Bundle | None:
-    """None if no package is named. Packages that are all among the files already are not fetched again."""
-    if not (versions := packages.versions(files)):
-        return None
-    if not all(versions.values()):
-        own = {name: path for name, path in files.items() if not name.startswith(f"{NODE_MODULES}/")}
-        files = (own if packages.npm else dict(files)) | _fetch(packages, Path(mkdtemp(dir=source.scratch)))
-    path = write_zip(files, Path(mkdtemp(dir=source.scratch), "bundle"))
-    return Bundle(path, f"{PurePosixPath(source.name).stem}.zip", packages.versions(files))
+def bundle(
+    files: Mapping[str, Path], packages: Packages, name: str, scratch: Path, empty_folders: Iterable[str] = ()
+) -> Bundle:
+    """The same files always give the same bytes. A tool is not run if they hold all that it would fetch."""
+    folder = Path(mkdtemp(dir=scratch))
+    if tools := {
+        each.tool for each in packages.among(files) if not (each.version and each.admits(each.version))
+    }:
+        files = _replacing(
+            files, _fetch(Packages(**{tool: getattr(packages, tool) for tool in tools}), folder)
+        )
+    packages.check_fetched(files)
+    with zipfile.ZipFile(folder / "bundle", "w") as archive:
+        for each in sorted(files):
+            archive.writestr(zipfile.ZipInfo(each), files[each].read_bytes(), zipfile.ZIP_DEFLATED, 1)
+        for each in empty_folders:
+            archive.writestr(zipfile.ZipInfo(f"{each}/"), b"")
+    return Bundle(folder / "bundle", name, packages.versions(files))
+
+
+def _replacing(files: Mapping[str, Path], fetched: dict[str, Path]) -> dict[str, Path]:
+    """A fetched package takes the place of the program's own copy, and of its wheels of another version."""
+    wheels = {_project(match[1]): match[2] for match in map(_WHEEL.fullmatch, fetched) if match}
+    modules = {match[2] for match in map(_NODE_PACKAGE.fullmatch, fetched) if match}
+
+    def replaced(name: str) -> bool:
+        if match := _NODE_PACKAGE.fullmatch(name):
+            # npm's .bin has copies of the commands of the packages that were there.
+            return bool(modules) and not match[1] and match[2] in {*modules, ".bin"}
+        match = _WHEEL.fullmatch(name)
+        return bool(match and wheels.get(_project(match[1]), match[2]) != match[2])
+
+    return {name: files[name] for name in files if not replaced(name)} | fetched
 
 
 def _fetch(packages: Packages, folder: Path) -> dict[str, Path]:
@@ -157,7 +253,10 @@ def _fetch(packages: Packages, folder: Path) -> dict[str, Path]:
             raise InputError(f"npm is needed to fetch {listed(packages.npm)}, and is not installed.")
         # A dependency that lies in a git repository would have its scripts run all the same.
         flags = "--ignore-scripts", "--git=false", "--no-bin-links", "--no-audit", "--no-fund", "--no-save"
-        _run("npm", [npm, "install", *flags, "--loglevel=error", f"--prefix={folder}", *packages.npm], folder)
+        # This makes it the project's folder. --prefix would too, but npm then drops its global configuration.
+        (folder / "package.json").write_text("{}")
+        here = "--workspaces=false", "--global=false", "--location=project"
+        _run("npm", [npm, "install", *flags, *here, "--loglevel=error", *packages.npm], folder)
     found = (path for top in (WHEELS, NODE_MODULES) for path in (folder / top).rglob("*"))
     return {
         path.relative_to(folder).as_posix(): path
@@ -187,12 +286,3 @@ def _run(tool: str, argv: list[str], folder: Path) -> None:
             [line for line in lines if "complete log" not in line][:3] or said.splitlines()[-1:]
         )
         raise InputError(f"{tool} could not fetch the packages. {reason[:500]}")
-
-
-def write_zip(files: Mapping[str, Path], path: Path) -> Path:
-    """The same files always give the same bytes. Hidden files, which may hold secrets, are left out."""
-    with zipfile.ZipFile(path, "w") as archive:
-        for name in sorted(files):
-            if "/." not in f"/{name}":
-                archive.writestr(zipfile.ZipInfo(name), files[name].read_bytes(), zipfile.ZIP_DEFLATED, 1)
-    return path

@@ -20,7 +20,7 @@ from scoring.evaluation.child import in_child, share_imports
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask, submission_budget, usable_cores
 from scoring.inputs import Source, decode, name_of, read_file
 from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
-from scoring.packages import with_packages
+from scoring.packages import pack
 from scoring.registry import get_kind
 from scoring.sandbox import isolation_advice, isolation_problem
 from scoring.scratch import scratch_folder
@@ -139,7 +139,8 @@ class LocalRunner:
         name, problem = name_of(path), None
         if get_kind(atlas.outline.kind).runs_programs:
             problem = isolation_problem()
-            path, name, _ = with_packages(Source(path, name, submission_budget(self.limits), self._scratch))
+            source = Source(path, name, submission_budget(self.limits), self._scratch)
+            path, name, *_ = pack(source, (options or {}).get("command", ""), to_send=False)
         if problem and self._require_sandbox:
             raise ServerError(f"--require-sandbox was given, and {problem}. {isolation_advice()}")
         task = ScoreTask(

@@ -1,11 +1,10 @@
 """`minrank submit`."""
 
 import json
+import math
 import os
-import stat
 import sys
 import time
-import zipfile
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 
 _OUTAGE_SECONDS, _LONGEST_PAUSE, _QUIET_SECONDS = 120, 10, 60
 _RETRY_PAUSES = (1, 2, 4, 8, 15, 30, 60)
-_UNIX = 3
 
 
 def submit(
@@ -91,18 +89,20 @@ def _upload(
     site: "Remote", atlas: dict[str, Any], path: Path, fields: dict[str, str], bars: "Progress"
 ) -> dict[str, Any]:
     from leaderboard.cli.remote import OutageError
-    from scoring.evaluation.score import submission_budget
-    from scoring.inputs import Source, name_of
+    from scoring.inputs import Budget, Source, name_of
     from scoring.limits import MB, Limits
-    from scoring.packages import with_packages
+    from scoring.packages import pack
 
-    name = name_of(path)
+    # The site's limits decide, and they may be above this machine's.
+    limits = Limits.from_environment()
+    times = math.ceil(atlas["upload_mb"] / limits.submission_mb)
+    budget = Budget("a submission", sys.maxsize, limits.submission_unpacked_mb * times, limits.files * times)
     with scratch_folder() as scratch:
-        if path.is_dir():
-            name = f"{name}.zip"
-            path = _zipped(path, Path(scratch, "upload"))
-        made = with_packages(Source(path, name, submission_budget(Limits.from_environment()), scratch))
+        made = pack(Source(path, name_of(path), budget, scratch), fields.get("command", ""))
         path, name = made.path, made.name
+        hidden = f"These hidden files go with it: {', '.join(made.hidden)}." if made.hidden else ""
+        for line in filter(None, (made.omissions, hidden)):
+            print(printable(line), file=sys.stderr)
         if made.versions:
             fields = {"version": made.version, "notes": f"Packages: {made.packages}."} | fields
         if (size := path.stat().st_size) > atlas["upload_mb"] * MB:
@@ -122,27 +122,6 @@ def _upload(
                     raise ServerError(f"{error} The submission may have arrived, so look first.") from None
                 print(printable(f"{error} Trying again in {pauses[0]} s."), file=sys.stderr)
                 time.sleep(pauses.pop(0))
-
-
-def _zipped(folder: Path, path: Path) -> Path:
-    """Without hidden files and folders, which is where a checkout keeps its secrets.
-
-    Links stay links, so that the site reads the folder as `minrank score` does.
-    """
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for here, folders, files in os.walk(folder):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            for each in (Path(here, name) for name in sorted(folders + files) if not name.startswith(".")):
-                member = each.relative_to(folder).as_posix()
-                if each.is_symlink():
-                    link = zipfile.ZipInfo(member)
-                    link.create_system, link.external_attr = _UNIX, (stat.S_IFLNK | 0o777) << 16
-                    archive.writestr(link, os.path.relpath(os.path.realpath(each), os.path.realpath(here)))
-                elif each.is_file():
-                    archive.write(each, member)
-                elif not each.is_dir():
-                    raise InputError(f"{each} is neither a file, a folder nor a link.")
-    return path
 
 
 def _await(site: "Remote", sent: dict[str, Any], cases: int, bars: "Progress") -> dict[str, Any]:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 from django.conf import settings
@@ -32,7 +31,7 @@ from scoring.atlas.prepare import atlas_budget
 from scoring.errors import InputError, ServerError
 from scoring.evaluation.score import choose_track, submission_budget
 from scoring.inputs import Source, name_of
-from scoring.packages import Bundle, bundle, with_packages, write_zip
+from scoring.packages import Bundle, bundle, pack
 
 _FETCHED_AT_ONCE = 4
 
@@ -132,19 +131,11 @@ class BoardBuilder:
         rebuild_standings(atlas)
 
     def _bundle(self, entry: EntryTable) -> Bundle:
-        path = self._existing(entry.path) if entry.path else self._scratch
-        source = Source(
-            path,
-            name_of(path) if entry.path else "packages",
-            submission_budget(settings.LIMITS),
-            self._scratch,
-        )
-        made = with_packages(source, entry) if entry.path else bundle({}, entry, source)
-        assert made
-        if made.path.is_dir():
-            zipped = write_zip(source.tree().files, Path(mkdtemp(dir=self._scratch), "folder"))
-            return Bundle(zipped, f"{made.name}.zip")
-        return made
+        if not entry.path:
+            return bundle({}, entry, "packages.zip", self._scratch)
+        path = self._existing(entry.path)
+        source = Source(path, name_of(path), submission_budget(settings.LIMITS), self._scratch)
+        return pack(source, entry.options.get("command", entry.command), entry)
 
     def _score(self, atlas: Atlas, entry: EntryTable, made: Bundle) -> Submission:
         name, track = entry_name(entry.name), choose_track(atlas.version.outline, entry.track)

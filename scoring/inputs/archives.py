@@ -18,7 +18,7 @@ from tempfile import mkdtemp
 from typing import IO, Any, Self
 
 from scoring.errors import InputError
-from scoring.inputs.trees import Budget, InMemory, Tree, TreeBuilder, is_clutter, joined
+from scoring.inputs.trees import Budget, InMemory, Tree, TreeBuilder, joined
 from scoring.limits import KB, MB
 
 # Inspect compresses the members of its logs with Zstandard, which zipfile reads from Python 3.14.
@@ -40,9 +40,12 @@ class Source:
     budget: Budget
     scratch: Path
 
-    def tree(self, *, unpacked: bool = True) -> Tree:
-        """Its files. A single file gives a tree of one, and so does an archive that is not to be unpacked."""
-        builder = TreeBuilder(self.name, self.budget)
+    def tree(self, *, unpacked: bool = True, personal: bool = True) -> Tree:
+        """Its files. A single file gives a tree of one, and so does an archive that is not to be unpacked.
+
+        Without `personal`, it leaves out what a checkout holds for its owner alone, such as .env.
+        """
+        builder = TreeBuilder(self.name, self.budget, personal=personal)
         if self.path.is_dir():
             _walk(self.path.resolve(), builder)
             return builder.finish()
@@ -77,9 +80,8 @@ def _walk(top: Path, builder: TreeBuilder) -> None:
         folder = folders.pop()
         here = top / folder
         for entry in list(os.scandir(here)):
-            if is_clutter(entry.name):
+            if builder.skips(name := joined(folder, entry.name)):
                 continue
-            name = joined(folder, entry.name)
             if entry.is_symlink():
                 builder.add_link(name, os.path.relpath(os.path.realpath(entry), here))
             elif not os.access(entry, os.R_OK):
@@ -188,7 +190,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
 
 
 def _unzip(archive: zipfile.ZipFile, builder: TreeBuilder, store: _MemberStore) -> None:
-    members = [(name, each) for each in archive.infolist() if not is_clutter(name := _zip_name(each))]
+    members = [(name, each) for each in archive.infolist() if not builder.skips(name := _zip_name(each))]
     if _INSPECT_START in archive.namelist():
         # Inspect replaces a member by appending another of the same name.
         members = list(dict(members).items())
@@ -237,7 +239,7 @@ def _untar(stream: IO[bytes], builder: TreeBuilder, store: _MemberStore) -> None
             if member.size < 0:
                 raise tarfile.ReadError("a negative size")
             builder.count_overhead(tarfile.BLOCKSIZE)
-            if is_clutter(member.name):
+            if builder.skips(member.name):
                 builder.count_overhead(member.size)
             elif member.isdir():
                 builder.add_folder(member.name)

@@ -18,8 +18,20 @@ from scoring.limits import MB
 _CLUTTER = re.compile(
     r"(?:^|[/\\])(?:\._|(?:\.ds_store|__macosx|thumbs\.db|desktop\.ini|icon\r|\.git)(?:[/\\]|\Z))"
 )
+_PERSONAL = re.compile(
+    r"""(?:^|/)(?:(?P<vendored>vendor|node_modules)|\.(?:
+        git|hg|svn|bzr|jj
+        |env(?:[._-][^/]*)?|[^/]*\.env|envrc|flaskenv|dev\.vars|npmrc|yarnrc(?:\.yml)?|pypirc|netrc|pgpass|my\.cnf
+        |s3cfg|boto|ssh|gnupg|aws|azure|kube|docker|terraform|config/(?:gh|gcloud)|cargo/credentials(?:\.toml)?
+        |(?:[^/]*[._-])?(?:secrets?|credentials?|passwords?|token|(?:api)?key|history)(?:[._-][^/]*)?
+        |venv|tox|nox|direnv|idea|vscode|cache|(?:mypy|pytest|ruff)_cache|hypothesis|ipynb_checkpoints
+    ))(?=/|\Z)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""Version control, usual homes of secrets, and tools' caches. A vendored package is kept whole."""
 _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?[/\\]")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
+_MOST_NAMED = 20
 _MAX_DEPTH = 64
 _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 900
@@ -107,6 +119,18 @@ class Tree:
     """Whether the user chose this folder as the atlas's root."""
     whole: "Tree | None" = None
     """The tree before a list of paths narrowed it."""
+    left_out: tuple[str, ...] = ()
+    """The personal files and folders that it was read without."""
+
+    @property
+    def omissions(self) -> str:
+        """A sentence that names them, if there are any."""
+        names = ", ".join(self.left_out[:_MOST_NAMED]) + " and more" * (len(self.left_out) > _MOST_NAMED)
+        return f"Left out as version control, secrets or caches: {names}." if names else ""
+
+    @property
+    def empty_folders(self) -> list[str]:
+        return sorted(self.folders - {name.rpartition("/")[0] for name in (*self._stored, *self.folders)})
 
     @cached_property
     def files(self) -> Mapping[str, Path]:
@@ -203,11 +227,20 @@ _Folder: TypeAlias = "dict[str, _Folder | _File | _Link]"
 class TreeBuilder:
     """Takes members one by one, refusing each as soon as it breaks a rule or the budget."""
 
-    def __init__(self, name: str, budget: Budget) -> None:
+    def __init__(self, name: str, budget: Budget, *, personal: bool = True) -> None:
         self.name = name
         self.budget = budget
+        self._personal = personal
+        self._left_out: set[str] = set()
         self._top: _Folder = {}
         self._size = self._files = self._folders = self._overhead = 0
+
+    def skips(self, member: str) -> bool:
+        found = None if self._personal else _PERSONAL.search(member.replace("\\", "/"))
+        if found and not found["vendored"]:
+            self._left_out.add(_UNPRINTABLE.sub("?", found.string[: found.end()].removeprefix("./")[-200:]))
+            return True
+        return is_clutter(member)
 
     def refuse(self, member: str, problem: str) -> NoReturn:
         raise InputError(f"{self.name}: {member[:200]!r} {problem}.")
@@ -264,7 +297,7 @@ class TreeBuilder:
         walk([self._top], "", [self._top])
         if not files:
             raise InputError(f"{self.name} holds no files.")
-        return Tree(self.name, files, frozenset(folders))
+        return Tree(self.name, files, frozenset(folders), left_out=tuple(sorted(self._left_out)))
 
     def _split(self, member: str) -> list[str]:
         try:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from codecs import BOM_UTF8
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -19,15 +19,16 @@ _SHEBANGS = tuple(
 )
 
 
-def install(files: Mapping[str, Path], folder: Path) -> None:
+def install(files: Mapping[str, Path], folder: Path, empty_folders: Iterable[str] = ()) -> None:
     """Copies the files of an upload into `folder`."""
-    copy_files(files, folder)
+    copy_files(files, folder, empty_folders)
     for name in files:
         _normalise_script(folder / name)
 
 
-def copy_files(files: Mapping[str, Path], folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
+def copy_files(files: Mapping[str, Path], folder: Path, empty_folders: Iterable[str] = ()) -> None:
+    for name in ("", *empty_folders):
+        (folder / name).mkdir(parents=True, exist_ok=True)
     for name, path in files.items():
         target = folder / name
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +49,7 @@ def run_build(folder: Path, script: str, upload: Source, context: Context) -> No
     budget = upload.budget._replace(packed_mb=context.limits.build_disk_mb)
     built = Source(product, "What the build left", budget, context.scratch).tree()
     folder.rename(context.scratch / "unbuilt")
-    copy_files(built.files, folder)
+    copy_files(built.files, folder, built.empty_folders)
     normalise_files(folder)
 
 

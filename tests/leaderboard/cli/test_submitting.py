@@ -11,7 +11,7 @@ from leaderboard.cli.remote import Remote
 from leaderboard.submissions.models import Submission
 from scoring.kind import COMMON_FIELDS
 from scoring.presentation import Term
-from tests.support import folder, write
+from tests.support import write
 
 
 def test_a_long_wait_says_why_once_a_minute(monkeypatch, capsys):
@@ -43,16 +43,3 @@ def test_options_go_as_fields_that_the_site_takes(atlas, owner, client, minrank,
 
 def test_no_option_can_share_a_name_with_another_field_of_the_api():
     assert {"file", *NewSubmission.model_fields} - {"command"} == COMMON_FIELDS
-
-
-def test_a_folders_links_are_followed_inside_it_and_nowhere_else(atlas, score, tmp_path):
-    entry = folder(tmp_path / "entry", {"kept/rule.txt": "Accept all."})
-    (entry / "lib").symlink_to(entry / "kept")
-
-    def sent():
-        content = submit._zipped(entry, tmp_path / "sent.zip").read_bytes()
-        return score(atlas, content, file_name="entry.zip", options={"command": "cat lib/rule.txt {path}"})
-
-    assert sent().totals.values["precision"] == 1
-    (entry / "key").symlink_to(write(tmp_path / "secret", "mine alone"))
-    assert "is a link that leads outside it" in sent().message
