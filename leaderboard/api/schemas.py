@@ -201,7 +201,7 @@ class Submission(Result):
     track: str
     status: Literal["queued", "running", "scored", "refused", "failed"]
     message: str
-    cases_done: int
+    cases_done: Annotated[int, Field(description="The public cases that have been judged.")]
     withdrawn: bool
     disqualified: bool
     uploaded_at: datetime

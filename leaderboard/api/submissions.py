@@ -116,7 +116,7 @@ def _submissions(
             results[run.pk][pool] = schemas.Result(
                 score=result.score, sides=result.sides, rank=ranks.get(run.pk)
             )
-    queued = [run for run in runs if run.unfinished and not run.is_leased]
+    queued = [run for run in runs if run.is_waiting]
     reasons, places = reasons_to_wait(queued), places_in_queue(queued)
     waits = {pk: f"{why} It is number {places[pk]:,} in the queue." for pk, why in reasons.items()}
     return [_described(request, permissions, run, results[run.pk], waits.get(run.pk, "")) for run in runs]

@@ -94,14 +94,8 @@ def send_challenge(
             raise InputError(f"You have sent {most} here in 24 hours, which is the limit.")
         if problem := _problem(AtlasPermissions(finder, atlas), case, matches):
             raise InputError(f"That case {problem}.")
-        fields = {
-            "valid": valid,
-            "claimed_valid": valid,
-            "why": why,
-            "trusted": trusted or finder.is_superuser,
-        }
         notify_workers()
-        return _create(atlas, finder, case, **fields)
+        return _create(atlas, finder, case, valid=valid, claimed_valid=valid, why=why, trusted=trusted)
 
 
 def add_findings(atlas: Atlas, by: User, tree: Tree) -> tuple[int, list[str]]:
@@ -117,7 +111,7 @@ def add_findings(atlas: Atlas, by: User, tree: Tree) -> tuple[int, list[str]]:
                 skipped.append(f"{printable(finding.name)} {problem}.")
             else:
                 why = printable(finding.summary)[:LONGEST_TEXT]
-                _create(atlas, by, case, why=why, from_hunt=True, trusted=by.is_superuser)
+                _create(atlas, by, case, why=why, from_hunt=True)
         if added := len(findings) - len(skipped):
             Event.note(atlas, by, f"Added {counted(added, 'finding')} of a hunt for review.")
             notify_workers()

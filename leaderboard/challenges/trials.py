@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from django.db import transaction
 from django.db.models import QuerySet
 
+from leaderboard.accounts.models import User
+from leaderboard.atlases.models import Event
 from leaderboard.challenges.models import Challenge, Trial
 from leaderboard.worker.queue import notify_workers, scorable_versions
 from scoring.challenges.task import ChallengeTask
@@ -24,6 +27,14 @@ def claimable_trials(*, isolating: bool) -> QuerySet[Trial]:
 def retry_trials(challenge: Challenge) -> None:
     for trial in challenge.trials.filter(status=Trial.Status.FAILED):
         trial.retry()
+    notify_workers()
+
+
+@transaction.atomic
+def release_challenge(challenge: Challenge, by: User) -> None:
+    """Lets released programs run on it without isolation."""
+    if Challenge.objects.filter(pk=challenge.pk, trusted=False).update(trusted=True):
+        Event.note(challenge.atlas, by, f"Released {challenge} to run without isolation.")
     notify_workers()
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import Truncator
 
-from leaderboard.atlases.models import Atlas, KindRevision
+from leaderboard.atlases.models import Atlas, Event, KindRevision
 from leaderboard.services.submissions import refuse
 from leaderboard.storage.files import storing
 from leaderboard.submissions.models import Run, Slice, Worker
@@ -21,15 +22,16 @@ from scoring.evaluation.slices import SliceResult
 def split_run(
     run: Run, result: SliceResult, results: Path, saved: Path, conditions: Mapping[str, Any], platform: str
 ) -> None:
-    """Keeps what the run's first worker judged and built, and queues the other cases."""
+    """Keeps what the run's own worker judged and built, and queues the next cases."""
     with ExitStack() as stack:
         fields = _as_done(result, stack.enter_context(storing("slices", results)))
-        program = stack.enter_context(storing("slices", saved))
+        program = "" if run.is_sliced else stack.enter_context(storing("slices", saved))
         with transaction.atomic():
             Atlas.objects.lock(run.version.atlas_id)
-            run.leave_to_slices(conditions=conditions, platform=platform, cases_done=len(result.judged))
+            done = result.progress if program else run.cases_done
+            run.leave_to_slices(conditions=conditions, platform=platform, cases_done=done)
             run.slices.create(program=program, finished_at=timezone.now(), **fields)
-            _queue(run, result)
+            _queue(run, result, private=result.diagnosis is not None)
 
 
 def finish_slice(part: Slice, result: SliceResult, results: Path) -> None:
@@ -38,18 +40,26 @@ def finish_slice(part: Slice, result: SliceResult, results: Path) -> None:
         Atlas.objects.lock(part.run.version.atlas_id)
         part.end(**_as_done(result, stored))
         run = Run.objects.get(pk=part.run_id)
-        run.cases_done += len(result.judged)
+        run.cases_done += result.progress
         run.not_before = timezone.now()
         run.save(update_fields=["cases_done", "not_before"])
-        _queue(run, result)
+        _queue(run, result, private=part.private)
 
 
 @transaction.atomic
 def refuse_slice(part: Slice, error: InputError) -> None:
-    """Refuses the whole run. Workers that hold its other slices lose their leases."""
-    Atlas.objects.lock(part.run.version.atlas_id)
-    part.end(Slice.Status.DONE)
+    """Stops the whole run. Workers that hold its other slices lose their leases.
+
+    A refusal would tell the entrant of a private case, so there the run is scored on what has been judged.
+    """
+    atlas = Atlas.objects.lock(part.run.version.atlas_id)
+    part.end(Slice.Status.DONE, positions=[], message=str(error))
     run = Run.objects.get(pk=part.run_id)
+    if part.private:
+        run.slices.exclude(status=Slice.Status.DONE).delete()
+        why = Truncator(str(error)).chars(300)
+        Event.note(atlas, None, f"Stopped {run}, and its remaining private cases count as wrong: {why}")
+        return
     run.slices.all().delete()
     if not run.claim(Run.objects.all(), worker=part.worker):
         raise LostClaimError
@@ -80,11 +90,12 @@ def _as_done(result: SliceResult, stored: str) -> dict[str, Any]:
         "positions": result.judged,
         "results": stored,
         "reused": result.reused,
+        "diagnosis": result.diagnosis,
         "seconds": result.seconds,
     }
 
 
-def _queue(run: Run, result: SliceResult) -> None:
-    Slice.objects.bulk_create(Slice(run=run, positions=positions) for positions in result.remaining)
+def _queue(run: Run, result: SliceResult, *, private: bool) -> None:
+    Slice.objects.bulk_create(Slice(run=run, positions=each, private=private) for each in result.remaining)
     if result.remaining:
         notify_workers(min(len(result.remaining), sum(each.slots for each in Worker.objects.alive())))

@@ -27,7 +27,7 @@ from leaderboard.submissions.admission import (
 from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.submissions.models import LAST_CASE, Run, Submission
 from leaderboard.worker.queue import enqueue, notify_workers
-from scoring.atlas.cases import StoppedError
+from scoring.atlas.cases import Pool, StoppedError
 from scoring.errors import InputError
 from scoring.evaluation.score import Evaluation, choose_track, submission_budget
 
@@ -86,7 +86,7 @@ def submit(
             sha256=digest_of(stored),
             uploaded_at=received,
             baseline=baseline,
-            trusted=trusted or owner.is_superuser,
+            trusted=trusted,
         )
         enqueue([submission], atlas.version, rescoring=False)
         for coming in atlas.ready_later_versions():
@@ -107,7 +107,7 @@ def finish(run: Run, evaluation: Evaluation, results: Path, conditions: Mapping[
             report_json=report.model_dump(mode="json"),
             results=stored,
             conditions=conditions,
-            cases_done=run.version.outline.cases,
+            cases_done=run.version.outline.of(Pool.PUBLIC).cases,
             # Queries filter and sort by these.
             score=report.score,
             tiebreak=report.tiebreak,

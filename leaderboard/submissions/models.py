@@ -96,6 +96,12 @@ class Submission(models.Model):
         return SharedOutput.objects.filter(**self.entry_filter).exists()
 
     @property
+    def awaits_release(self) -> bool:
+        """Whether it is a program that no worker will run, on any version, until a superuser releases it."""
+        waiting = self.runs.filter(status=Run.WAITING).exclude(lane="")
+        return not self.trusted and Worker.objects.sandbox_missing() and waiting.exists()
+
+    @property
     def label(self) -> str:
         return f"submission {self.pk} ({self.name}, by {self.owner.username})"
 
@@ -152,6 +158,7 @@ class Run(Job):
         max_length=50, blank=True, help_text="Set for programs. One in each lane runs at a time."
     )
     cases_done = models.PositiveIntegerField(default=0)
+    """Public cases only, since anyone may see it."""
     worker = models.CharField(max_length=200, blank=True, help_text="The last one that took it.")
     platform = models.TextField(
         blank=True, help_text="Set while it is judged in slices. Only workers of this platform take them."
@@ -226,6 +233,16 @@ class Run(Job):
         slices = self.slices.filter(lease_until__gte=timezone.now())
         return super().is_leased or (self.is_sliced and slices.exists())
 
+    @property
+    def is_past_public_cases(self) -> bool:
+        return self.is_sliced and self.cases_done >= self.version.outline.of(Pool.PUBLIC).cases
+
+    @property
+    def is_waiting(self) -> bool:
+        """For a worker. Pauses between private slices are not told, since a program could signal by them."""
+        between_slices = self.status == self.WORKING and self.is_past_public_cases
+        return self.unfinished and not between_slices and not self.is_leased
+
     def leave_to_slices(self, **fields: Any) -> None:
         """Gives up the lease. The run stays running, so it keeps its lane."""
         if not self._change(self._leased(), lease_until=None, tries=0, not_before=timezone.now(), **fields):
@@ -299,8 +316,10 @@ class Slice(Job):
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     worker = models.CharField(max_length=200, blank=True, help_text="The last one that took it.")
     positions = JSONText(help_text="Of its cases in the atlas. Once it is done, of those in its results.")
+    private = models.BooleanField(default=False, help_text="Whether its cases are.")
     results = StoredName(max_length=100, blank=True)
     program = StoredName(max_length=100, blank=True, help_text="The first slice keeps the built submission.")
+    diagnosis = JSONText(null=True, blank=True, help_text="Kept by the last slice before the private ones.")
     reused = models.PositiveIntegerField(default=0, help_text="How many results came from an earlier run.")
     seconds = models.FloatField(default=0, help_text="What it counts toward the run's time limit.")
 
@@ -325,6 +344,11 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
     def ready(self) -> "WorkerQuerySet":
         """The workers that can take any job."""
         return self.alive().filter(isolation_problem="", storage_problem="")
+
+    def sandbox_missing(self) -> bool:
+        """Whether there are workers and none of them can isolate a program."""
+        problems = self.alive().values_list("isolation_problem", flat=True)
+        return bool(problems) and all(problems)
 
 
 class Worker(models.Model):

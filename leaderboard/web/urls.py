@@ -11,6 +11,7 @@ from leaderboard.web.views import (
     my_submissions,
     people,
     plots,
+    releasing,
     settings,
     site,
     submissions,
@@ -29,6 +30,7 @@ _atlas = [
     path("challenges/accepted/", challenges.accepted_files, name="accepted_challenges"),
     path("challenges/<int:number>/", challenges.challenge, name="challenge"),
     path("challenges/<int:number>/file/", challenges.challenge_file, name="challenge_file"),
+    path("challenges/<int:number>/release/", releasing.challenge, name="release_challenge"),
     path("plots/", plots.plots, name="plots"),
     path("plots/<slug:plot>.<slug:form>", plots.plot_file, name="plot_file"),
     path("submit/", submit.submit, name="submit"),
@@ -54,6 +56,7 @@ _submission = [
     path("badge.svg", submissions.badge, name="badge"),
     path("withdraw/", submissions.withdraw, name="withdraw"),
     path("moderate/", submissions.moderate, name="moderate"),
+    path("release/", releasing.submission, name="release"),
 ]
 urlpatterns = [
     path("", site.home, name="home"),

@@ -53,7 +53,7 @@ class WorkerProcess:
     def try_sandbox(self) -> None:
         before, self._isolation_problem = self._isolation_problem, isolation_problem()
         if self._isolation_problem not in (None, before):
-            logger.warning("No sandbox: %s. Only a superuser's programs will run.", self._isolation_problem)
+            logger.warning("No sandbox: %s. Programs wait until they are released.", self._isolation_problem)
 
     def find_platform_key(self, isolating: bool) -> str:
         """Finds out the platform if that is not known yet, which takes a moment, and returns its key."""
@@ -145,7 +145,7 @@ class WorkerProcess:
         return claimable_trials(isolating=isolating)
 
     def _others_isolate(self) -> bool:
-        """Even a superuser's program is better isolated, if any worker can do that."""
+        """Even a released program is better isolated, if any worker can do that."""
         return not self.isolating and Worker.objects.ready().exclude(name=self.name).exists()
 
     def _capacity(self, isolating: bool) -> dict[str, Any]:

@@ -115,12 +115,6 @@ def claim_run(
                     return run
 
 
-def sandbox_missing() -> bool:
-    """Whether there are workers and none of them can isolate a program."""
-    problems = Worker.objects.alive().values_list("isolation_problem", flat=True)
-    return bool(problems) and all(problems)
-
-
 def place_in_queue(run: Run) -> int:
     """Counts from 1. One owner's first submission can still move ahead of another's fifth."""
     return 1 + Run.objects.filter(_ahead_of(run), status=Run.WAITING).count()
@@ -167,6 +161,17 @@ def why_import_waits(version: AtlasVersion) -> str:
     return missing or "It is waiting for a free worker."
 
 
+def why_rescoring_waits(version: AtlasVersion) -> str:
+    """Empty unless something stands in its way."""
+    held = version.runs.filter(status=Run.WAITING, submission__trusted=False).exclude(lane="")
+    if Worker.objects.sandbox_missing() and held.exists():
+        return (
+            "No worker has a sandbox, so its programs wait until one has, or a superuser releases them: "
+            "each from its page, or together under Runs in the admin."
+        )
+    return missing_scorer({version.atlas.kind_name: version.revision})
+
+
 def _why_outdated(version: AtlasVersion) -> str:
     going_live = version.atlas.later_versions().filter(draft=False)
     if successor := going_live.filter(status__in=[AtlasVersion.WAITING, AtlasVersion.Status.READY]).first():
@@ -192,7 +197,7 @@ def reasons_to_wait(runs: Sequence[Run]) -> dict[int, str]:
         return {run.pk: obstacle for run in runs}
     lanes = {run.lane for run in runs} - {""}
     busy = set(Run.objects.filter(status=Run.WORKING, lane__in=lanes).values_list("lane", flat=True))
-    no_sandbox = bool(lanes) and sandbox_missing()
+    no_sandbox = bool(lanes) and Worker.objects.sandbox_missing()
     return {run.pk: _own_reason(run, no_sandbox=no_sandbox, lane_busy=run.lane in busy) for run in runs}
 
 
@@ -217,7 +222,7 @@ def _own_reason(run: Run, *, no_sandbox: bool, lane_busy: bool) -> str:
     if no_sandbox and run.runs_a_program and not run.submission.trusted:
         return (
             "No worker has a sandbox, so this program cannot be isolated. It waits until bubblewrap is "
-            "installed on a worker, or a superuser releases it."
+            "installed on a worker, or a superuser releases it from its page."
         )
     if run.tries or run.fault:
         return "The server had a fault while scoring it, and will try again. The submission is not to blame."

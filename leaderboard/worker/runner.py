@@ -21,10 +21,12 @@ from leaderboard.submissions.models import Run, Slice
 from leaderboard.worker.jobs import Job, LostClaimError
 from leaderboard.worker.metrics import JobOutcome
 from leaderboard.worker.queue import is_outage, lost_database
+from scoring.atlas.cases import Pool
 from scoring.errors import InputError, RecipeChoiceError
 from scoring.evaluation.child import in_child
 from scoring.evaluation.score import EarlierRun, Evaluation, usable_cores
 from scoring.evaluation.slices import FinishedSlice, SliceTask
+from scoring.limits import MOST_SECONDS
 from scoring.registry import scorer_version
 from scoring.scratch import scratch_folder
 
@@ -81,6 +83,13 @@ def _check_disk() -> None:
     """On a full disk, a sound file can fail to unpack or build."""
     if problem := full_disk():
         raise StorageError(problem)
+
+
+def _private_seconds(run: Run, public_seconds: float) -> float:
+    """The private cases' own time limit. However many they are, a program may go at half its public pace."""
+    outline = run.version.outline
+    at_half_pace = 2 * public_seconds * outline.of(Pool.PRIVATE).cases / outline.of(Pool.PUBLIC).cases
+    return float(min(max(run.conditions["limits"]["run_seconds"], at_half_pace), MOST_SECONDS))
 
 
 class JobRunner:
@@ -203,12 +212,12 @@ class JobRunner:
                 "earlier": self._earlier(run, conditions) if on_other_version or run.rescoring else None,
                 "saved": scratch / "saved",
                 "most_slices": _MOST_SLICES,
+                "limits": conditions["limits"],
             }
         return SliceTask(
             name=submission.file_name,
             pack=self._fetch(run.version.pack),
             results=scratch / "results",
-            limits=conditions["limits"],
             track=run.track if submission.track_given else "",
             rules=run.version.rules,
             options=submission.options,
@@ -224,16 +233,20 @@ class JobRunner:
         if not (program := next((each.program for each in every if each.program), None)):
             raise LostClaimError
         saved = self._fetch(program)
-        return {
-            "path": saved,
-            "saved": saved,
-            "most_slices": max(_MOST_SLICES - sum(each.unfinished for each in every), 1),
-            "seconds_spent": sum(each.seconds for each in every),
-            "positions": part.positions if part else [],
-            "finished": []
-            if part
-            else [FinishedSlice(each.positions, self._fetch(each.results), each.reused) for each in every],
-        }
+        most = max(_MOST_SLICES - sum(each.unfinished for each in every), 1)
+        step = {"path": saved, "saved": saved, "limits": run.conditions["limits"], "most_slices": most}
+        if not part:
+            kept = [each for each in every if each.results]
+            return step | {
+                "finished": [FinishedSlice(e.positions, self._fetch(e.results), e.reused) for e in kept],
+                "diagnosis": next((each.diagnosis for each in every if each.diagnosis), None),
+                "why_stopped": next((each.message for each in every if each.message), ""),
+            }
+        if part.private:
+            seconds = _private_seconds(run, sum(each.seconds for each in every if not each.private))
+            step["limits"] = run.conditions["limits"] | {"run_seconds": seconds}
+        spent = sum(each.seconds for each in every if each.private == part.private)
+        return step | {"seconds_spent": spent, "positions": part.positions}
 
     def _earlier(self, run: Run, conditions: dict[str, Any]) -> EarlierRun | None:
         """A draft's run will not do, since the draft may be discarded while it is being read."""

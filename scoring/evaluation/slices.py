@@ -3,37 +3,49 @@
 The first task reads and builds the submission, and scores it in full unless the run turns out long. If it
 does, that task saves the built submission and cuts the remaining cases into slices. Each slice is a task, and
 a last one adds up.
+
+A program's private cases are always left to slices of their own, which are cut once the public ones are
+judged and the program is diagnosed. So nothing that it does on a private case changes its progress or hints.
 """
 
 import random
+import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from scoring.atlas.cases import Case, Judgement, Pool, Tally
+from scoring.atlas.pack import Pack
 from scoring.evaluation.results import read_results, write_results
 from scoring.evaluation.score import Evaluation, LoadedSubmission, Progress, ScoreTask
 from scoring.inputs import Source
-from scoring.kind import Context, Kind
+from scoring.kind import Context, Diagnosis, Kind
 
 _STARTS_IN_A_SLICE = 5
 """A slice lasts at least this many times as long as its program takes to start."""
 _LONGEST = 20
 """But it lasts at most this many times its usual length."""
+NOT_RUN = "not_run"
+"""The verdict on a private case that the program was stopped before."""
 
 
 class SliceResult(BaseModel, frozen=True):
     """What a task gives when it has judged only some cases. Positions are indexes into the atlas."""
 
-    judged: list[int]
+    judged: list[int] = []
     """In the order of the results file."""
-    reused: int
+    reused: int = 0
+    progress: int = 0
+    """How many of the judged cases are public."""
     remaining: list[list[int]]
     """The cases that the task did not reach, as new slices."""
-    seconds: float
+    diagnosis: Diagnosis | None = None
+    """Set by the task that finds every public case judged. Those that remain are private."""
+    seconds: float = 0
     """What counts toward the run's time limit."""
 
 
@@ -54,7 +66,10 @@ class SliceTask(ScoreTask, frozen=True, extra="forbid"):
     positions: list[int] = []
     finished: list[FinishedSlice] = []
     seconds_spent: float = 0
-    """By the run's finished slices."""
+    """By the finished slices that share this one's time limit."""
+    diagnosis: Diagnosis | None = None
+    why_stopped: str = ""
+    """If set, `finished` may lack private cases, which count as wrong."""
 
     @property
     def _is_first(self) -> bool:
@@ -71,40 +86,68 @@ class SliceTask(ScoreTask, frozen=True, extra="forbid"):
             return self._add_up(submission) if self.finished else self._judge(submission, began)
 
     def _judge(self, submission: LoadedSubmission, began: float) -> Evaluation | SliceResult:
-        cases, known = submission.context.atlas.cases(), self.reusable(submission)
-        wanted, reused = self.positions or [at for at in range(len(cases)) if at not in known], len(known)
+        atlas = submission.context.atlas
+        cases = atlas.cases()
+        known = {at: each for at, each in self.reusable(submission).items() if each.verdict != NOT_RUN}
+        owed, reused = self.positions or _missing(known, atlas), len(known)
+        wanted = owed
+        if self._is_first and submission.kind.runs_programs and atlas.outline.has_private_cases:
+            wanted = [at for at in owed if atlas.metadata[at].pool is Pool.PUBLIC]
         # The first task builds, which no other repeats. It stops early, so that other workers can join in.
         pace = Pace(self, len(wanted), time.monotonic() if self._is_first else began, early=self._is_first)
-        some = [cases[at] for at in wanted] if known or self.positions else cases
+        some = cases if self._is_first and len(wanted) == len(cases) else [cases[at] for at in wanted]
         found = submission.kind.judge_until(submission.value, some, submission.context, pace.should_stop)
         if found is None:
-            known.update(zip(wanted, submission.judge(some), strict=True))
+            some = some if wanted is owed else [cases[at] for at in owed]
+            known.update(zip(owed, submission.judge(some), strict=True))
         else:
             known |= {at: found[cases[at].id] for at in wanted if cases[at].id in found}
-        remaining = [at for at in wanted if at not in known]
+        remaining, diagnosis = [at for at in wanted if at not in known], None
         if self._is_first:
-            if not remaining:
+            if len(known) == len(cases):
                 return self.evaluate(submission, [known[at] for at in range(len(cases))], reused)
             submission.kind.save_submission(submission.value, self.saved)
+            if not remaining:
+                remaining, diagnosis = _missing(known, atlas), submission.diagnose(known)
         write_results(self.results, list(known.values()))
-        # Unseeded, since in any order that a program could work out it could work out the labels.
-        random.SystemRandom().shuffle(remaining)
-        remaining.sort(key=lambda at: cases[at].visibility or "")  # Each visibility needs its own sandboxes.
         return SliceResult(
             judged=list(known),
             reused=reused,
-            remaining=cut(remaining, pace.cases_in_a_slice, self.jobs, self.most_slices),
+            progress=sum(atlas.metadata[at].pool is Pool.PUBLIC for at in known),
+            remaining=self._cut(remaining, pace.cases_in_a_slice, atlas),
+            diagnosis=diagnosis,
             seconds=time.monotonic() - began - (0 if self._is_first else pace.start_seconds),
         )
 
-    def _add_up(self, submission: LoadedSubmission) -> Evaluation:
+    def _add_up(self, submission: LoadedSubmission) -> Evaluation | SliceResult:
         known = {
             position: judgement
             for each in self.finished
             for position, judgement in zip(each.positions, read_results(each.results), strict=True)
         }
-        judgements = [known[at] for at in range(submission.context.atlas.outline.cases)]
-        return self.evaluate(submission, judgements, sum(each.reused for each in self.finished))
+        atlas = submission.context.atlas
+        if (missing := _missing(known, atlas)) and not self.why_stopped:
+            write_results(self.results, [])
+            private = self._cut(missing, sys.maxsize, atlas)
+            return SliceResult(remaining=private, diagnosis=submission.diagnose(known))
+        known |= {at: _not_run(atlas.cases()[at], self.why_stopped) for at in missing}
+        judgements = [known[at] for at in range(atlas.outline.cases)]
+        return self.evaluate(submission, judgements, sum(e.reused for e in self.finished), self.diagnosis)
+
+    def _cut(self, positions: list[int], size: int, atlas: Pack) -> list[list[int]]:
+        # Unseeded, since in any order that a program could work out it could work out the labels.
+        random.SystemRandom().shuffle(positions)
+        positions.sort(key=lambda at: atlas.metadata[at].visibility or "")  # Each needs its own sandboxes.
+        return cut(positions, size, self.jobs, self.most_slices)
+
+
+def _missing(known: Container[int], atlas: Pack) -> list[int]:
+    return [at for at in range(atlas.outline.cases) if at not in known]
+
+
+def _not_run(case: Case, why: str) -> Judgement:
+    sides = {side: Tally(0, total) for side, total in case.sides.items()}
+    return Judgement(NOT_RUN, False, sides, detail=f"The program was stopped before this case. {why}")
 
 
 class Pace:
@@ -114,7 +157,7 @@ class Pace:
         self._task, self._cases, self._began, self._early = task, cases, began, early
         self._first_round = began
         self.start_seconds = 0.0
-        self.cases_in_a_slice = cases
+        self.cases_in_a_slice = sys.maxsize
 
     def should_stop(self, done: int) -> bool:
         """Whether the task has run for a slice's length, and would take more than twice that in all."""

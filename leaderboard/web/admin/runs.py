@@ -12,8 +12,9 @@ from leaderboard.services import submissions
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.confirmation import ask_first
+from leaderboard.web.views.releasing import release_programs
 from leaderboard.worker.queue import reasons_to_wait, why_waiting
-from scoring.display import counted, figure
+from scoring.display import figure
 
 
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
@@ -93,12 +94,8 @@ class RunAdmin(ReadOnlyAdmin):
         description="Release: run without isolation, with full access to this server", permissions=["release"]
     )
     def release(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
-        waiting = list(runs.filter(status=Run.Status.QUEUED))
-        if waiting:
-            risk = f"{counted(len(waiting), 'program')} may run with all the worker's rights on this server."
-            ask_first(request, None, "Run without isolation?", risk, button="Release")
-        released = submissions.allow_unisolated({run.submission for run in waiting}, signed_in(request))
-        self.message_user(request, f"Released {released}.")
+        waiting = {run.submission for run in runs.filter(status=Run.Status.QUEUED)}
+        self.message_user(request, f"Released {release_programs(request, waiting)}.")
 
     @admin.action(description="Retry those that failed")
     def retry(self, request: HttpRequest, runs: QuerySet[Run]) -> None:

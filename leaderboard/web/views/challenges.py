@@ -163,6 +163,7 @@ def challenge(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         "results": [_result(permissions, trial) for trial in row["trials"]],
         "has_tracks": len(atlas.version.outline.tracks) > 1,
         "no_worker": row["busy"] and not Worker.objects.ready().exists(),
+        "awaits_release": row["busy"] and not chosen.trusted and Worker.objects.sandbox_missing(),
         "has_failed": any(trial.status == Trial.Status.FAILED for trial in row["trials"]),
         "why_impossible": sending.why_impossible(atlas),
     }

@@ -20,7 +20,6 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.reproduction import open_cases_name
 from leaderboard.web.views.context import atlas_context
 from leaderboard.web.views.helpers import number, query_param
-from leaderboard.worker.queue import sandbox_missing
 from scoring.errors import InputError
 
 
@@ -53,7 +52,7 @@ def submit(request: HttpRequest, slug: str) -> HttpResponse:
     )
     if permissions.atlas.kind.runs_programs:
         platforms = Worker.objects.alive().exclude(platform="").values_list("platform", flat=True)
-        context |= {"no_sandbox": sandbox_missing(), "platforms": sorted(set(platforms))}
+        context |= {"no_sandbox": Worker.objects.sandbox_missing(), "platforms": sorted(set(platforms))}
     return render(request, "submit.html", context, status=400 if form.is_bound else 200)
 
 

@@ -10,7 +10,17 @@ from leaderboard.services import moderation
 from leaderboard.worker.process import WorkerProcess
 from tests.leaderboard.challenges.conftest import TAB
 from tests.leaderboard.walking import everything_seen, never_seen
-from tests.support import GRID_QUESTIONS, MISSES_QUIET, accepting, eventually, json_lines, soup, zipped
+from tests.support import (
+    GRID_QUESTIONS,
+    MISSES_QUIET,
+    accepting,
+    confirm,
+    eventually,
+    json_lines,
+    press,
+    soup,
+    zipped,
+)
 
 FOLDERS = {
     "index.json": json.dumps(
@@ -165,10 +175,18 @@ def test_peoples_text_stays_text(challenged, score, send, review, worker, as_use
         assert (text in page.text, page.select("x-planted")) == (True, [])
 
 
-def test_without_a_sandbox_a_strangers_case_is_not_run(challenged, upload, settle, send, superuser):
-    settle(upload(challenged(), owner=superuser, trusted=True))
+def test_without_a_sandbox_a_case_waits_until_it_is_released(
+    challenged, upload, settle, send, superuser, as_user
+):
+    settle(upload(challenged(), trusted=True))
+    (bare := WorkerProcess()).poll()
     assert "No worker with a sandbox" in send("bad").text
-    send("worse", user=superuser), WorkerProcess().work()
+    send("worse", user=superuser), bare.work()
+    assert [trial.status for trial in Trial.objects.all()] == ["queued", "queued"]
+    first, second = Challenge.objects.order_by("pk")
+    assert as_user(first.finder).post(f"{first.get_absolute_url()}release/").status_code == 403
+    confirm(press(as_user(superuser), second.get_absolute_url(), "Run it without a sandbox"))
+    bare.work()
     assert [trial.status for trial in Trial.objects.all()] == ["queued", "done"]
 
 

@@ -342,9 +342,9 @@ def test_programs_leave_a_slot_for_answer_files(atlas, make_atlas, upload, rival
     assert statuses == ["running", "queued", "scored"]
 
 
-def test_a_worker_without_a_sandbox_leaves_programs_to_one_that_has_it(atlas, upload, worker, superuser):
+def test_a_worker_without_a_sandbox_leaves_programs_to_one_that_has_it(atlas, upload, worker, rival):
     upload(atlas)
-    upload(atlas, owner=superuser)
+    upload(atlas, owner=rival, trusted=True)
     bare = WorkerProcess()
     bare.name = "bare"
     assert (bare.poll(), worker.poll(), bare.poll()) == (1, 2, 0)
