@@ -15,3 +15,7 @@ class RecipeChoiceError(InputError):
 
 class ServerError(RuntimeError):
     """We are at fault. It says nothing about the input, and trying again may help."""
+
+
+class NoSandboxError(ServerError):
+    """A program was not run, since it could not be isolated. The message has the remedy."""
