@@ -223,7 +223,7 @@ class Row(BaseModel):
     submission: int
     score: float
     sides: dict[str, Side]
-    intervals: Annotated[Intervals, Field(description="On a narrowed board, each is 0 to 1.")]
+    intervals: Annotated[Intervals | None, Field(description="Null on a narrowed board.")]
     figures: Annotated[dict[str, float | None], Field(description="The board's columns that do not rank.")]
     nondeterministic: Annotated[bool, Field(description="A case got another verdict when it was run again.")]
     uploaded_at: datetime
@@ -245,3 +245,4 @@ class Case(BaseModel):
 class Cases(BaseModel):
     items: list[Case]
     count: int
+    withheld: Annotated[int, Field(description="The pool's cases that only organisers can list.")] = 0
