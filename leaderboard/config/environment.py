@@ -4,7 +4,7 @@ import os
 import re
 from importlib.util import find_spec
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qs, urlsplit
 
 import dj_database_url
 
@@ -88,16 +88,25 @@ def broker(default: str) -> dict[str, Any]:
             "worker_prefetch_multiplier": 0,
         }
     # Celery takes several addresses, to be tried in turn.
-    if not all(map(_is_redis_url, url.rstrip(";").split(";"))):
+    if not all(map(_is_redis_url, urls := url.rstrip(";").split(";"))):
         raise InputError(
             "REDIS_URL must look like redis://:PASSWORD@HOST:PORT/0, with any punctuation in the password "
-            "percent-encoded. For TLS, write rediss://:PASSWORD@HOST:PORT/0?ssl_cert_reqs=required."
+            "percent-encoded. For TLS, start it with rediss://."
         )
     return {
-        "broker_url": url,
+        "broker_url": ";".join(map(_checking_tls, urls)),
         "broker_transport_options": {"max_retries": 0, "socket_timeout": 0.3, "socket_connect_timeout": 0.3},
         "worker_prefetch_multiplier": 1,
     }
+
+
+def _checking_tls(url: str) -> str:
+    """kombu checks no certificate unless the address says so, and older clients no host name."""
+    if url.startswith("rediss://"):
+        for name, value in (("ssl_cert_reqs", "required"), ("ssl_check_hostname", "true")):
+            if name not in parse_qs(url.partition("?")[2]):
+                url += f"{'&' if '?' in url else '?'}{name}={value}"
+    return url
 
 
 def _is_redis_url(url: str) -> bool:
@@ -108,7 +117,7 @@ def _is_redis_url(url: str) -> bool:
     if not url.startswith(("redis://", "rediss://", "redis+socket://")) or "#" in url:
         return False
     try:
-        # This only parses. `ssl` keeps it from logging a warning that `doctor` gives in full.
+        # This only parses. `ssl` keeps it from logging that the certificate goes unchecked.
         database = Connection(url, ssl=True).virtual_host
     except (KeyError, TypeError, ValueError):
         return False

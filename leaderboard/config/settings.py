@@ -41,9 +41,9 @@ if _tls := PUBLIC_URL.startswith("https:"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
-    # Browsers' preload lists take only a year or more, so nobody is signed up to one unasked.
     SECURE_HSTS_SECONDS = 180 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # These ask for HSTS on subdomains and preload lists, which would lock out other hosts that have no TLS.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 ALLAUTH_TRUSTED_PROXY_COUNT = environment.whole_number("MINRANK_PROXIES", int(_tls), least=0)
 ROOT_URLCONF = "leaderboard.config.urls"
 TIME_ZONE = "UTC"

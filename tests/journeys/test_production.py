@@ -226,7 +226,7 @@ def test_behind_a_tls_proxy_limits_hold_across_processes_and_follow_the_real_add
     with httpx.Client(headers=proxied | {"X-Forwarded-For": "192.0.2.1"}, timeout=60) as client:
         page = client.get(f"{sites[0].url}/accounts/signup/")
         assert "Secure" in page.headers["set-cookie"]
-        assert "max-age" in page.headers["strict-transport-security"]
+        assert page.headers["strict-transport-security"] == "max-age=15552000"
         assert client.get(sites[0].url, headers={"Host": "other.example"}).status_code == 400
         csrf = page.cookies["csrftoken"]
 
@@ -253,17 +253,19 @@ def test_a_setting_that_cannot_be_read_stops_a_command_with_its_name(machine):
 
 
 @pytest.mark.slow
-def test_doctor_flags_an_unchecked_redis_certificate_and_its_remedy_checks_it(machine):
+def test_a_redis_certificate_and_its_host_name_are_checked(machine):
     key, certificate, port = machine.home / "key.pem", machine.home / "ca.pem", free_port()
     making = f"req -x509 -newkey ed25519 -nodes -subj /CN=redis -addext subjectAltName=IP:{HOST}".split()
     subprocess.run([program("openssl"), *making, "-keyout", key, "-out", certificate], check=True)
     tls = ["--tls-port", str(port), "--tls-cert-file", certificate, "--tls-key-file", key]
     machine.run("token", "admin")
     with Redis(*tls, "--tls-auth-clients", "no"):
-        for query, level in (
-            ("", "warning"),
-            ("?ssl_cert_reqs=required", "error"),
-            (f"?ssl_cert_reqs=required&ssl_ca_certs={certificate}", "ok"),
+        for host, query, level, cause in (
+            (HOST, "", "error", "certificate verify failed"),
+            (HOST, f"?ssl_ca_certs={certificate}", "ok", ""),
+            ("localhost", f"?ssl_ca_certs={certificate}", "error", "Hostname mismatch"),
+            (HOST, "?ssl_cert_reqs=none", "warning", "certificate"),
         ):
-            machine.env["REDIS_URL"] = f"rediss://{HOST}:{port}{query}"
-            assert f"{level:<8}broker" in machine.run("doctor", status=int(level == "error")).stdout
+            machine.env["REDIS_URL"] = f"rediss://{host}:{port}{query}"
+            said = machine.run("doctor", status=int(level == "error")).stdout
+            assert cause in said.split(f"{level:<8}broker")[1]

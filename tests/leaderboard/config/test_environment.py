@@ -1,5 +1,8 @@
+import ssl
+
 import pytest
 from django.core.files.base import ContentFile
+from kombu import Connection
 from storages.backends.s3 import S3Storage
 
 from leaderboard.config import environment
@@ -46,13 +49,21 @@ def test_a_malformed_redis_url_is_refused_without_its_password(monkeypatch, url)
         "redis://user:a%2Fb@[::1]:6380/2",
         "redis://:a@b@host/",
         "redis://one;redis://two",
-        "rediss://host?ssl_cert_reqs=required&ssl_ca_certs=/etc/ca.pem",
+        "rediss://host?ssl_cert_reqs=none&ssl_check_hostname=false",
         "redis+socket:///run/redis.sock?virtual_host=1",
     ],
 )
 def test_a_redis_url_is_passed_on(monkeypatch, url):
     monkeypatch.setenv("REDIS_URL", url)
     assert environment.broker("unused")["broker_url"] == url
+
+
+def test_each_of_several_redis_addresses_is_checked(monkeypatch):
+    monkeypatch.setenv("REDIS_URL", "redis://one;rediss://two?ssl_ca_certs=/etc/ca.pem")
+    broker = Connection(environment.broker("unused")["broker_url"])
+    broker.maybe_switch_next()
+    checked = {"ssl_ca_certs": "/etc/ca.pem", "ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    assert (broker.hostname, broker.ssl) == ("two", checked)
 
 
 def test_server_side_cursors_can_be_turned_off(monkeypatch):
