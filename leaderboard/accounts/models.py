@@ -3,24 +3,40 @@
 import hashlib
 import json
 from datetime import timedelta
+from string import ascii_lowercase, digits
+from typing import Any, Self
 
 from django.contrib.auth.models import AbstractUser
+from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
 from django.http import HttpRequest
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
+from django.utils.crypto import get_random_string, salted_hmac
+
+
+def neutral_username() -> str:
+    """A migration imports this from here."""
+    return f"user-{get_random_string(8, ascii_lowercase + digits)}"
 
 
 class User(AbstractUser):
+    """Usernames are public, so one that is given as an email address is kept in `address` instead."""
+
     username = models.CharField(
         max_length=150,
         unique=True,
         help_text="Letters, digits and @ . + - _ ' only.",
-        # An email address may hold an apostrophe, and a roster makes usernames of email addresses.
+        # It may be given as an email address, which can hold an apostrophe.
         validators=[RegexValidator(r"^[\w.@+-][\w.@+'-]*\Z", "Use only letters, digits and @ . + - _ '.")],
         error_messages={"unique": "A user with that username already exists."},
+    )
+    address = models.CharField(
+        "email address",
+        max_length=150,
+        blank=True,
+        help_text="They can sign in with it. Only they and their organisers see it.",
     )
     enrolled_by = models.ForeignKey(
         "self",
@@ -35,8 +51,40 @@ class User(AbstractUser):
         constraints = [
             models.UniqueConstraint(
                 Lower("username"), name="one_user_a_name", violation_error_message="That username is taken."
-            )
+            ),
+            models.UniqueConstraint(
+                Lower("address"), condition=~models.Q(address=""), name="one_user_an_address"
+            ),
         ]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self._hide_address()
+        super().save(*args, **kwargs)
+
+    @classmethod
+    def named(cls, name: str, **fields: Any) -> Self:
+        """An unsaved user, as `bulk_create` needs one."""
+        (user := cls(username=name, **fields))._hide_address()
+        return user
+
+    def _hide_address(self) -> None:
+        if "@" in self.username:
+            self.address, self.username = self.username, neutral_username()
+
+    def clean(self) -> None:
+        super().clean()
+        if "@" in self.username and self.called(self.username).exclude(pk=self.pk).exists():
+            raise ValidationError({"username": "A user with that email address already exists."})
+
+    @classmethod
+    def called(cls, name: str) -> models.QuerySet[Self]:
+        """Whoever has this username or address, in any letter case."""
+        return cls._default_manager.filter(**{"address__iexact" if "@" in name else "username__iexact": name})
+
+    @property
+    def sign_in_name(self) -> str:
+        """It is not for public pages."""
+        return self.address or self.username
 
 
 class Token(models.Model):

@@ -79,11 +79,11 @@ def ended_by_new_rights(user: User, token: str) -> bool:
     return any(_LinkTokens(rights).check_token(user, token) for rights in (_NO_RIGHTS, *fewer))
 
 
-def ensure_user(username: str, enrolled_by: User | None = None) -> User:
-    """The user of that name, in any letter case. One that has to be made gets no password."""
-    if user := User.objects.filter(username__iexact=username).first():
+def ensure_user(username: str) -> User:
+    """The user of that name or address, in any letter case. One that has to be made gets no password."""
+    if user := User.called(username).first():
         return user
-    user = User(username=username, enrolled_by=enrolled_by)
+    user = User(username=username)
     user.set_unusable_password()
     try:
         user.full_clean()
@@ -95,7 +95,7 @@ def ensure_user(username: str, enrolled_by: User | None = None) -> User:
 
 def find_user(username: str) -> User:
     name = username.strip().replace("\0", "")
-    if not (user := User.objects.filter(username__iexact=name, is_active=True).first()):
+    if not (user := User.called(name).filter(is_active=True).first()):
         raise InputError(f"Nobody here is called {name[:150]!r}.")
     return user
 
@@ -138,6 +138,11 @@ def promote(user: User) -> None:
 @transaction.atomic
 def issue_token(username: str, *, admin: bool) -> str:
     user = ensure_user(username)
+    if admin and user.has_usable_password() and not user.is_staff:
+        raise InputError(
+            f"Somebody has the account {username} already, and anyone may have signed up under that name. "
+            "Choose another, or make them a superuser under Users in the admin."
+        )
     if admin:
         promote(user)
     return make_token(user, "from the command line")

@@ -36,9 +36,16 @@ def create(atlas: Atlas, user: User, name: str) -> None:
     Event.note(atlas, user, f"Created the team {name}.")
 
 
+def _guest(username: str) -> User:
+    """Never by address, which would tell an entrant whose address it is."""
+    if "@" in username:
+        raise InputError("Give the username that boards show. They can find it on their account page.")
+    return find_user(username)
+
+
 @transaction.atomic
 def invite(atlas: Atlas, user: User, username: str) -> None:
-    participant, guest = _participant(atlas, user), find_user(username)
+    participant, guest = _participant(atlas, user), _guest(username)
     if not participant.team:
         raise InputError("Create a team first.")
     if not AtlasPermissions(guest, participant.atlas).admitted:
@@ -53,7 +60,7 @@ def invite(atlas: Atlas, user: User, username: str) -> None:
 @transaction.atomic
 def uninvite(atlas: Atlas, user: User, username: str) -> None:
     if team := _participant(atlas, user).team:
-        team.invited.remove(guest := find_user(username))
+        team.invited.remove(guest := _guest(username))
         Event.note(atlas, user, f"Took back the invitation of {guest.username} to the team {team.name}.")
 
 

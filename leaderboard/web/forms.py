@@ -18,6 +18,21 @@ class FirstAdminForm(BaseUserCreationForm[User]):
         return username
 
 
+class UsernameForm(forms.Form):
+    """For someone who signs in with an address, and was given a neutral username."""
+
+    username = forms.CharField(
+        max_length=150,
+        validators=User._meta.get_field("username").validators,
+        help_text="Boards and teams show it. You still sign in with your address.",
+    )
+
+    def clean_username(self) -> str:
+        if "@" in (username := User.normalize_username(self.cleaned_data["username"])):
+            raise forms.ValidationError("It is public, so it cannot be an email address.")
+        return str(get_adapter().clean_username(username) if self.has_changed() else username)
+
+
 class TokenForm(forms.Form):
     name = forms.CharField(label="What it is for", max_length=80)
     days = forms.TypedChoiceField(

@@ -1,7 +1,7 @@
 """Filters and tags that every template has."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from math import ceil, floor
 from typing import Any
@@ -16,6 +16,7 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.web import descriptions
 from leaderboard.web.confirmation import state_field
 from scoring import display
+from scoring.challenges.cases import FOUND_BY
 from scoring.reports import markup
 
 _FIRST_PAUSE_MS, _BACKOFF, _LONGEST_PAUSE_MS, _MOST_POLLS = 700, 1.3, 15_000, 130
@@ -82,6 +83,15 @@ def exact(value: float) -> SafeString:
     return SafeString(
         f'<data value="{float(value)!r}" title="{float(value)!r}">{display.figure(value)}</data>'
     )
+
+
+@register.filter
+def public_notes(notes: Mapping[str, str]) -> list[tuple[str, str]]:
+    """A stored version never changes, and may name a case's finder by their email address."""
+    return [
+        (heading, re.sub(r"^\S*@[^\s,]*", "an entrant", text) if heading == FOUND_BY else text)
+        for heading, text in notes.items()
+    ]
 
 
 @register.filter

@@ -12,11 +12,11 @@ from leaderboard.accounts.services import end_links, password_link
 
 @admin.register(User)
 class PeopleAdmin(UserAdmin[User]):
-    list_display = ("username", "is_active", "is_staff", "is_superuser", "date_joined")
+    list_display = ("username", "address", "is_active", "is_staff", "is_superuser", "date_joined")
     list_filter = ("is_active", "is_staff", "is_superuser")
     actions = ("reset_link",)
-    search_fields = ("username",)
-    readonly_fields = ("last_login", "date_joined")
+    search_fields = ("username", "address")
+    readonly_fields = ("address", "last_login", "date_joined")
     fieldsets = (
         (
             None,
@@ -49,5 +49,5 @@ class PeopleAdmin(UserAdmin[User]):
             end_links(user)
             self.log_change(request, user, "Made a link for choosing a password.")
             self.message_user(
-                request, f"For {user.username}: {request.build_absolute_uri(password_link(user))}"
+                request, f"For {user.sign_in_name}: {request.build_absolute_uri(password_link(user))}"
             )

@@ -95,7 +95,9 @@ def all_submissions(request: HttpRequest, slug: str) -> HttpResponse:
     runs = Run.objects.filter(version=atlas.live_version_id or 0)
     for word in search.split():
         runs = runs.filter(
-            Q(submission__name__icontains=word) | Q(submission__owner__username__icontains=word)
+            Q(submission__name__icontains=word)
+            | Q(submission__owner__username__icontains=word)
+            | Q(submission__owner__address__icontains=word)
         )
     context = manage_context(request, atlas, "uploads") | submission_list(request, runs)
     return render(request, "manage/uploads.html", context | {"search": search})

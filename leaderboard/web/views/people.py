@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -55,7 +56,7 @@ def people(request: HttpRequest, slug: str) -> HttpResponseBase:
 
 
 def _person(atlas: Atlas, name: str) -> dict[str, Any]:
-    person = get_object_or_404(people_of(atlas), username=name)
+    person = get_object_or_404(people_of(atlas), **{"address" if "@" in name else "username": name})
     participant = Participant.of(atlas, person.pk)
     return {
         "person": person,
@@ -149,8 +150,14 @@ def _load(request: HttpRequest, atlas: Atlas) -> HttpResponse:
         return render(request, "manage/roster.html", context | {"problem": str(error)})
     rows = roster.preview(atlas, found, user)
     digest = hashlib.sha256(repr(rows).encode()).hexdigest()
-    if action == "enrol" and post_param(request, "previewed") == digest:
-        return _links(request, context, roster.enrol(atlas, found, user, fresh_links=fresh_links))
+    # Ticks are for the accounts that the organiser saw, so they go when the preview changes.
+    if post_param(request, "previewed") == digest:
+        context |= {"ticked": set(request.POST.getlist("admit")), "admit_all": "admit_all" in request.POST}
+        ticked = {row.username for row in rows} if context["admit_all"] else context["ticked"]
+        if action == "enrol":
+            with suppress(roster.StalePreviewError):
+                enrolled = roster.enrol(atlas, rows, user, ticked=ticked, fresh_links=fresh_links)
+                return _links(request, context, enrolled)
     counts = Counter(each.account.name.lower() for each in rows)
     context |= {"rows": rows, "counts": dict(counts), "left_out": left_out, "digest": digest}
     return render(request, "manage/roster.html", context | {"changed": action == "enrol"})
@@ -173,8 +180,9 @@ def _class_list(request: HttpRequest, action: str) -> tuple[ClassList, str]:
 def _links(request: HttpRequest, context: dict[str, Any], enrolled: list[roster.Enrolled]) -> HttpResponse:
     rows = [
         (username, name, link and request.build_absolute_uri(link), "" if link else account.value)
-        for username, name, account, link in enrolled
+        for username, name, account, *_, link in enrolled
     ]
+    context["refused"] = sum(each.account is roster.Account.TAKEN for each in enrolled)
     return render(request, "manage/links.html", context | {"rows": rows, "carried": _carry(rows, "links")})
 
 

@@ -20,7 +20,7 @@ from leaderboard.atlases.states import State
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count, signed_in
 from leaderboard.web.confirmation import ask_first
-from leaderboard.web.forms import FirstAdminForm, TokenForm
+from leaderboard.web.forms import FirstAdminForm, TokenForm, UsernameForm
 from leaderboard.web.views.helpers import number, page_of, post_param
 from leaderboard.worker.queue import OUTAGE_ADVICE, is_outage
 from scoring.errors import InputError, ServerError
@@ -107,14 +107,20 @@ def account(request: HttpRequest) -> HttpResponse:
             ask_first(request, None, f"Revoke the token “{token}”?", lost, button="Revoke")
             token.delete()
         return redirect(request.path)
-    form = TokenForm(request.POST or None)
+    renaming = bool(user.address) and "username" in request.POST
+    naming = UsernameForm(request.POST if renaming else None, initial={"username": user.username})
+    if naming.is_valid():
+        user.username = naming.cleaned_data["username"]
+        user.save(update_fields=["username"])
+        return redirect(request.path)
+    form = TokenForm(None if renaming else request.POST or None)
     if form.is_valid():
         try:
             secret, form = make_token(user, **form.cleaned_data), TokenForm()
         except InputError as error:
             form.add_error("name", str(error))
-    context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("-pk")}
-    return render(request, "account.html", context, status=400 if form.is_bound else 200)
+    context = {"form": form, "naming": naming, "secret": secret, "tokens": user.tokens.order_by("-pk")}
+    return render(request, "account.html", context, status=400 if form.is_bound or renaming else 200)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -11,6 +11,8 @@ from openpyxl import Workbook
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import password_link, promote, setup_key
 from leaderboard.atlases.models import Atlas, Member
+from leaderboard.services import roster as rosters
+from leaderboard.services.class_lists import Person
 from tests.leaderboard.services.test_admission import team_up
 from tests.support import confirm, press, press_on, send, soup, words
 
@@ -44,7 +46,7 @@ def works(link):
 
 
 def roster():
-    return dict(Member.objects.filter(on_roster=True).values_list("user__username", "full_name"))
+    return {each.user.sign_in_name: each.full_name for each in Member.objects.filter(on_roster=True)}
 
 
 def test_a_rosters_link_works_once(admin, rival):
@@ -52,10 +54,10 @@ def test_a_rosters_link_works_once(admin, rival):
     text = "Class of 2031\r\n\r\nName; Email\r\n=Ada;ada@example.org\r\nR;RIVAL\r\n"
     page = preview(admin, text.encode("utf-16"))
     assert "1 username has an account already" in words(page, ".notice")[0]
-    assert not User.objects.filter(username="ada@example.org").exists()
+    assert not User.called("ada@example.org").exists()
     rows = links(page)
     assert (rows["rival"]["link"], rows["ada@example.org"]["name"]) == ("", "'=Ada")
-    assert rows["rival"]["note"] == words(page, "#preview td")[1]
+    assert rows["rival"]["note"].startswith("Not admitted")
     ada, link = Client(), rows["ada@example.org"]["link"]
     assert ada.get(HOME).status_code == 404
     ada.post(ada.get(link).url, PASSWORD)
@@ -112,7 +114,7 @@ def test_someone_with_an_apostrophe_can_sign_in(admin, client):
     client.post(client.get(load(admin, f"email\n{name}\n")[name]["link"]).url, PASSWORD)
     reply = Client().post("/accounts/login/", {"login": name, "password": PASSWORD["new_password1"]})
     assert reply.status_code == 302
-    assert words(admin.get(PEOPLE, {"name": name}), "#person h2") == [name]
+    assert f"They sign in as {name}." in words(admin.get(PEOPLE, {"name": name}), "#person")[0]
 
 
 @pytest.mark.parametrize(("top", "skip"), [("Kennung;Vorname;Nachname\n", "on"), ("", None)])
@@ -151,6 +153,54 @@ def test_a_name_that_is_taken_after_the_preview_is_shown_first(admin):
     User.objects.create_user("Ada")
     assert "would differ from the preview" in words(press_on(page, "Add to the roster"), ".notice")[0]
     assert roster() == {}
+
+
+@pytest.mark.parametrize("name", ["jsmith", "jsmith@example.org"])
+@pytest.mark.parametrize("alone", [False, True], ids=["in a list", "added alone"])
+def test_a_stranger_with_a_students_name_is_admitted_only_if_ticked(admin, as_user, name, alone):
+    Atlas.objects.update(invitation_only=True)
+    stranger = as_user(User.objects.create_user(name.upper()))
+
+    def page():
+        return press(admin, PEOPLE, "Preview", name=name) if alone else preview(admin, f"login\n{name}\n")
+
+    assert "1 account was not ticked" in words(press_on(page(), "Add to the roster"), ".notice")[0]
+    assert (roster(), stranger.get(HOME).status_code) == ({}, 404)
+    assert links(page(), admit=name.upper())[name.upper()]["link"] == ""
+    assert stranger.get(HOME).status_code == 200
+    assert not soup(page()).select("[name=admit]")
+
+
+def test_accounts_are_ticked_one_by_one_or_all_at_once(admin, owner, rival, mate):
+    links(preview(admin, text := "username\nowner\nrival\nmate\n"), admit="rival")
+    assert list(roster()) == ["rival"]
+    links(preview(admin, text), admit_all="on")
+    assert sorted(roster()) == ["mate", "owner", "rival"]
+
+
+def test_a_student_who_takes_a_classmates_username_is_not_taken_for_them(admin):
+    load(admin, "email\nada@example.org\n")
+    User.called("ada@example.org").update(username="jsmith")
+    assert load(admin, "username,name\njsmith,J Smith\n")["jsmith"]["note"].startswith("Not admitted")
+    assert roster() == {"ada@example.org": ""}
+
+
+def test_a_sign_up_during_a_load_adds_nobody(atlas, organiser):
+    rows = rosters.preview(atlas, [Person("ada", ""), Person("bob", "")], organiser)
+    User.objects.create_user("Ada")
+    with pytest.raises(rosters.StalePreviewError):
+        rosters.enrol(atlas, rows, organiser, ticked={"ada", "Ada"}, fresh_links=True)
+    assert (roster(), User.called("bob").exists()) == ({}, False)
+
+
+def test_a_long_list_is_loaded_in_few_queries(atlas, organiser, django_assert_max_num_queries):
+    people = [Person(f"s{n}@example.org", f"Student {n}") for n in range(2000)]
+    for _ in ("new", "again"):
+        with django_assert_max_num_queries(70):
+            rows = rosters.preview(atlas, people, organiser)
+            rows = rosters.enrol(atlas, rows, organiser, ticked=(), fresh_links=True)
+        assert (atlas.members.count(), len({row.link for row in rows})) == (2000, 2000)
+        assert works(rows[-1].link)
 
 
 def test_only_the_organiser_who_made_an_unused_account_gets_fresh_links(
@@ -209,7 +259,7 @@ def test_one_late_person_gets_an_account_and_a_link(admin):
 
 
 def test_removal_says_what_stays_and_no_list_undoes_it(admin, atlas, upload, settle):
-    load(admin, "username\nowner\n")
+    links(preview(admin, "username\nowner\n"), admit="owner")
     settle(upload(atlas))
     asked = press(admin, f"{PEOPLE}?name=owner", "Take off the roster")
     assert "nothing off the board, where they have 1 submission" in words(asked, "#confirm")[0]
