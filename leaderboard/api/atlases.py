@@ -22,6 +22,7 @@ from leaderboard.services.atlases import (
 )
 from leaderboard.services.editing import edit_atlas
 from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError, signed_in
+from scoring.display import counted
 from scoring.errors import InputError
 from scoring.named_values import named_values
 
@@ -49,7 +50,7 @@ def get_atlas(request: HttpRequest, slug: str) -> schemas.Atlas:
 def add_atlas(
     request: HttpRequest, response: HttpResponse, file: File[UploadedFile], given: Form[schemas.NewAtlas]
 ) -> Status[schemas.Version]:
-    """For staff. It goes live when a worker has read the file."""
+    """For staff. It goes live when a worker has read the file, unless its audit finds an error."""
     if not signed_in(request).is_staff:
         raise ApiError(403, "not_staff", "Only staff can add an atlas. Ask a superuser to make you staff.")
     taken = ApiError(409, "slug_taken", "An atlas has that slug already. Choose another, or add a version.")
@@ -119,12 +120,24 @@ def preview_version(
     )
 
 
-@router.post("atlases/{slug}/versions/{number}/publish", response=replies(200, schemas.Version))
-def publish_version(request: HttpRequest, slug: str, number: int) -> schemas.Version:
+@router.post("atlases/{slug}/versions/{number}/publish", response=replies(200, schemas.Version, 409))
+def publish_version(
+    request: HttpRequest, slug: str, number: int, given: Form[schemas.Publishing]
+) -> schemas.Version:
     """For its organisers. A draft goes live once every submission is rescored on it."""
-    if not (version := _numbered(request, slug, number)).went_live_at:
+    atlas = (version := _numbered(request, slug, number)).atlas
+    if version.draft and version in atlas.ready_later_versions():
+        if not given.despite_audit and (errors := versions.new_audit_errors(atlas, version)):
+            remedy = "To publish it all the same, send despite_audit=true."
+            raise ApiError(409, "audit_error", f"Its audit found an error: {errors[0].message} {remedy}")
+        if not given.expose_private_cases and (ids := versions.exposed_by(atlas, version)):
+            exposed = f"It makes {counted(len(ids), 'private case')} public."
+            raise ApiError(
+                409, "exposes_cases", f"{exposed} If that is meant, send expose_private_cases=true."
+            )
+    if not version.went_live_at:
         versions.publish(version, signed_in(request))
-    return _version(request, _numbered(request, slug, number), Schema())
+    return _version(request, _numbered(request, slug, number), given)
 
 
 @router.delete("atlases/{slug}/versions/{number}", response=replies(200, schemas.Version))
@@ -148,7 +161,7 @@ def change_settings(request: HttpRequest, slug: str, given: Form[schemas.NewSett
     atlas, user = _managed(request, slug), signed_in(request)
     with reveal.refusing_earlier_reveal(atlas) as atlas:
         edited = apply_settings(atlas, with_file=False, slug=given.slug, **_fields(given))
-        made = edit_atlas(atlas, edited, user, draft=given.draft)
+        made = edit_atlas(atlas, edited, user, draft=given.draft, hold_on_error=not given.despite_audit)
         if given.organisers is not None:
             set_organisers(atlas, find_organisers(atlas, given.organisers), user)
     return _settings(atlas, versions=[each.number for each in made], warnings=_unknown(request, given))
@@ -174,7 +187,9 @@ def _upload(
     organisers = None if given.organisers is None else find_organisers(atlas, given.organisers)
     if organisers == [] and not user.is_superuser:
         raise InputError("Name at least one organiser.")
-    version = versions.upload_version(atlas, file, draft=given.draft, by=user, edited=edited)
+    version = versions.upload_version(
+        atlas, file, draft=given.draft, by=user, edited=edited, hold_on_error=not given.despite_audit
+    )
     if organisers is not None:
         set_organisers(atlas, organisers, user)
     return version

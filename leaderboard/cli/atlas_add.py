@@ -25,6 +25,9 @@ def atlas_add(
     description: Annotated[str | None, typer.Option(help="In Markdown.")] = None,
     visibility: Annotated[Visibility | None, typer.Option(help="A new atlas is closed by default.")] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Leave it for an organiser to publish.")] = False,
+    despite_audit: Annotated[
+        bool, typer.Option("--despite-audit", help="Publish it even if its audit finds an error.")
+    ] = False,
     organisers: Annotated[str | None, typer.Option(help="Usernames, separated by commas.")] = None,
     archived: Annotated[bool | None, typer.Option(help="Take no more submissions.")] = None,
     kind: Annotated[str, _flag(_READING, None, "By default, worked out from the files.")] = "",
@@ -58,12 +61,14 @@ def atlas_add(
     """Add an atlas, or a new version of the one that has this slug.
 
     Flags that are left out stay as they were, and an empty value clears a setting.
+
+    Exits with 1 if the version is held as a draft, as it is when its audit finds an error.
     """
     from leaderboard.cli.site import open_site, refuse_if_it_holds_the_site
 
     refuse_if_it_holds_the_site(path, data)
     open_site(data)
-    from leaderboard.cli.atlases import add_atlas, path_list
+    from leaderboard.cli.atlases import account_of, add_atlas, path_list
     from leaderboard.cli.local import read_recipe, read_split
     from leaderboard.services.atlases import SETTINGS
 
@@ -77,4 +82,9 @@ def atlas_add(
         "private_seed": seed or None,
         "private_cases": private_cases and "\n".join(read_split(0, "", Path(private_cases)).ids),
     }
-    print(printable(add_atlas(path, slug, draft=draft, organisers=organisers, **settings)))
+    version = add_atlas(
+        path, slug, draft=draft, despite_audit=despite_audit, organisers=organisers, **settings
+    )
+    print(printable(account_of(version)))
+    if version.draft and not draft:
+        raise typer.Exit(1)

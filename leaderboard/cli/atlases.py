@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from leaderboard.atlases.models import Atlas
+from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.services.atlases import apply_settings, find_organisers, set_organisers
-from leaderboard.services.versions import import_version
+from leaderboard.services.versions import import_version, new_audit_errors
 from leaderboard.submissions.permissions import open_case_count
 from scoring.atlas.audit import findings_to_read
 from scoring.atlas.cases import Pool
@@ -20,19 +20,28 @@ def path_list(only: str) -> str:
     return f"# paths\n{decode(Path(only).read_bytes(), only)}".strip()
 
 
-def add_atlas(path: Path, slug: str, *, draft: bool, organisers: str | None = None, **given: Any) -> str:
-    """Gives an account of what was read. `given` are the atlas's fields, with None for those left alone."""
+def add_atlas(
+    path: Path, slug: str, *, draft: bool, despite_audit: bool, organisers: str | None, **given: Any
+) -> AtlasVersion:
+    """`given` are the atlas's fields, with None for those left alone."""
     atlas = Atlas.objects.filter(slug=slug).first() or Atlas(slug=slug, title=slug)
     users = None if organisers is None else find_organisers(atlas, organisers)
-    version = import_version(atlas, path, draft=draft, edited=apply_settings(atlas, **given))
+    edited = apply_settings(atlas, **given)
+    version = import_version(atlas, path, draft=draft, edited=edited, hold_on_error=not despite_audit)
     if users is not None:
         set_organisers(atlas, users, None)
-    atlas.refresh_from_db()
-    outline = version.outline
+    return version
+
+
+def account_of(version: AtlasVersion) -> str:
+    """What was read, and whether it is live."""
+    atlas, outline = Atlas.objects.get(pk=version.atlas_id), version.outline
     if atlas.live_version == version:
         state = f"It is live at {atlas.get_absolute_url()}, with {open_case_count(atlas):,} cases open."
     elif version.draft:
-        state = f"It is a draft, which can be published at {version.get_absolute_url()}."
+        state = f"{version.message or 'It is a draft.'} It can be published at {version.get_absolute_url()}."
+        if version.message and version.hold_on_error and new_audit_errors(atlas, version):
+            state += " Mend the file and add it again, or give --despite-audit."
     else:
         state = "It becomes live when a worker has rescored the entries."
     with version.open_pack() as pack:
@@ -40,7 +49,7 @@ def add_atlas(path: Path, slug: str, *, draft: bool, organisers: str | None = No
     private = outline.pools.get(Pool.PRIVATE)
     return "\n".join(
         [
-            f"Version {version.number} of {slug}: {outline.cases:,} {outline.kind} cases.",
+            f"Version {version.number} of {atlas.slug}: {outline.cases:,} {outline.kind} cases.",
             *outline.notes,
             *(f"Warning: {warning}" for warning in outline.warnings),
             *([f"Private cases: {private.cases:,}."] if private else []),

@@ -41,7 +41,7 @@ def catch_up(atlas: Atlas) -> None:
     for version in atlas.later_versions().exclude(revision__in=["", revision]):
         if version.status != Status.REFUSED or version.reuses_nothing:
             held = " It is held as a draft." if confirm and not version.draft else ""
-            Event.note(atlas, None, f"Imported version {version.number} again, for the new scorer.{held}")
+            Event.note(atlas, None, f"Began version {version.number} again, for the new scorer.{held}")
             restart(version, draft=version.draft or confirm)
     if new_revision(atlas) and not (atlas.state().is_final or waiting_copy(atlas)):
         why = f"The scorer changed from revision {atlas.version.revision} to {revision}."
@@ -58,12 +58,13 @@ def rescore(atlas: Atlas, by: User) -> AtlasVersion:
         raise InputError("No version is live yet, so there is nothing to rescore.")
     if waiting := waiting_copy(atlas):
         raise InputError(f"Version {waiting.number} is a rescoring already. Publish or discard it first.")
+    newer = list(atlas.ready_later_versions().filter(file_from_version=None))
     version = copy_live(
         atlas, by, draft=needs_confirmation(atlas), why="It rescores every submission.", reuses_nothing=True
     )
     # Their results may have been taken from the live version.
-    for newer in atlas.ready_later_versions():
-        restart(newer)
+    for each in newer:
+        restart(each)
     return version
 
 

@@ -3,7 +3,7 @@
 import tarfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from django.utils.text import Truncator
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
+from leaderboard.atlases.models.import_settings import READ_FIELDS, SPLIT_FIELDS
 from leaderboard.services.atlases import save_atlas
 from leaderboard.storage.files import local_copy, remove, storing
 from leaderboard.submissions.models import Run
@@ -65,20 +66,20 @@ def reimport(version: AtlasVersion, *, draft: bool, by: User) -> None:
 
 
 def restart(version: AtlasVersion, **changes: Any) -> None:
-    """Imports a version that has never been live again, under its number. The caller holds the lock.
+    """Begins a version that has never been live again, under its number. The caller holds the lock.
 
     Its row is replaced, so that its runs go with it and a worker that is reading it loses its claim.
     """
-    fields = _kept(version) | {"number": version.number} | changes
-    _delete_version(version, keep_source=True)
-    _unsaved_version(version.atlas, **fields).save()
-    notify_workers()
+    made = _unsaved_version(version.atlas, version, **_kept(version) | {"number": version.number} | changes)
+    _delete_version(version)
+    made.save()
+    _begin(made)
 
 
 def replace_version(version: AtlasVersion, by: User | None, **changes: Any) -> AtlasVersion:
     """As `restart`, but under a new number, so that no page made for the old one can publish it."""
     why = f"It replaces version {version.number}."
-    made = new_version(version.atlas, by, why=why, **_kept(version) | changes)
+    made = new_version(version.atlas, by, why=why, like=version, **_kept(version) | changes)
     _delete_version(version)
     return made
 
@@ -100,7 +101,7 @@ def upload_version(
 
 
 def import_version(
-    atlas: Atlas, path: Path, *, draft: bool = False, edited: Collection[str] = ()
+    atlas: Atlas, path: Path, *, draft: bool = False, edited: Collection[str] = (), **options: Any
 ) -> AtlasVersion:
     """Prepares a file or folder here and now. Only if that works is anything saved, `atlas` included."""
     name = name_of(path)
@@ -116,12 +117,8 @@ def import_version(
                 )
         with storing("atlases", path) as source, storing("packs", pack) as packed, transaction.atomic():
             save_atlas(atlas, edited)
-            ready = _as_ready(outline, packed)
-            version = new_version(atlas, None, file_name=name, source=source, draft=draft, **ready)
-            _queue_runs(version)
-    if version.runs.exists():
-        notify_workers()
-    return version
+            fields = _as_ready(outline, packed) | options
+            return new_version(atlas, None, file_name=name, source=source, draft=draft, **fields)
 
 
 def accept_version(version: AtlasVersion, outline: Outline, pack: Path) -> None:
@@ -177,6 +174,12 @@ def audit_errors(version: AtlasVersion | None) -> list[Finding]:
         return [each for each in pack.findings() if each.severity is Severity.ERROR]
 
 
+def new_audit_errors(atlas: Atlas, version: AtlasVersion) -> list[Finding]:
+    """Without those of the live version, which were agreed to."""
+    agreed = [(each.code, each.cases) for each in audit_errors(atlas.live_version)]
+    return [each for each in audit_errors(version) if (each.code, each.cases) not in agreed]
+
+
 def _private_ids(version: AtlasVersion | None) -> set[str]:
     if not (version and version.outline.has_private_cases):
         return set()
@@ -200,7 +203,7 @@ def publish(version: AtlasVersion, by: User | None = None, *, at_once: bool = Fa
     """Publishes a draft. It becomes live when its rescoring has ended, or `at_once`."""
     atlas = Atlas.objects.lock(version.atlas_id)
     _refresh(version)
-    if not atlas.ready_later_versions().filter(pk=version.pk).update(draft=False):
+    if not atlas.ready_later_versions().filter(pk=version.pk).update(draft=False, message=""):
         raise InputError(f"Version {version.number} is not ready, or is no newer than the live one.")
     how = ", without waiting" if at_once else ""
     Event.note(atlas, by, f"Published version {version.number}{how}.")
@@ -243,25 +246,35 @@ def _refresh(version: AtlasVersion) -> None:
         raise InputError(f"Version {version.number} has just been discarded or imported again.") from None
 
 
-def _delete_version(version: AtlasVersion, *, keep_source: bool = False) -> None:
-    files = [version.pack, *version.runs.values_list("results", flat=True)]
+def _delete_version(version: AtlasVersion) -> None:
+    shared, results = {version.source, version.pack}, list(version.runs.values_list("results", flat=True))
+    others = AtlasVersion.objects.filter(atlas=version.atlas_id).values_list("source", "pack")
     version.delete()
-    # Versions that were made from one file share it.
-    if not (keep_source or version.atlas.versions.filter(source=version.source).exists()):
-        files.append(version.source)
-    transaction.on_commit(partial(remove, *files))
+    # Versions that were made from one another share their files, and the next may not be saved yet.
+    transaction.on_commit(lambda: remove(*shared.difference(*others), *results), robust=True)
 
 
-def new_version(atlas: Atlas, by: User | None, *, why: str = "", **fields: Any) -> AtlasVersion:
-    """It gets the next number, and those of the atlas's import settings that `fields` leave out."""
+def new_version(
+    atlas: Atlas, by: User | None, *, why: str = "", like: AtlasVersion | None = None, **fields: Any
+) -> AtlasVersion:
+    """It gets the next number, and those of the atlas's import settings that `fields` leave out.
+
+    It keeps the cases of the version that it is `like`, where that is possible.
+    """
     atlas = Atlas.objects.lock(atlas.pk)
-    version = _unsaved_version(atlas, number=atlas.highest_version_number() + 1, **fields)
+    version = _unsaved_version(atlas, like, number=atlas.highest_version_number() + 1, **fields)
     version.save()
     state = ", a draft" if version.draft else ""
     Event.note(atlas, by, f"Added {version.file_name} as version {version.number}{state}. {why}".strip())
-    if version.unfinished:
-        notify_workers()
+    _begin(version)
     return version
+
+
+def _begin(version: AtlasVersion) -> None:
+    if not version.unfinished:
+        _queue_runs(version)
+    if version.unfinished or version.runs.exists():
+        notify_workers()
 
 
 def copy_live(atlas: Atlas, by: User | None, *, draft: bool, why: str, **changes: Any) -> AtlasVersion:
@@ -274,16 +287,36 @@ def copy_live(atlas: Atlas, by: User | None, *, draft: bool, why: str, **changes
     fields = base.import_settings | {"reuses_nothing": base.reuses_nothing and base != live} | changes
     replaced = list(atlas.later_versions().filter(file_from_version=live.file_number))
     file = {"file_name": live.file_name, "source": live.source, "file_from_version": live.file_number}
-    version = new_version(atlas, by, draft=draft, why=why, **file, **fields)
+    version = new_version(atlas, by, draft=draft, why=why, like=base if base.pack else live, **file, **fields)
     for each in replaced:
         Event.note(atlas, by, f"Discarded version {each.number}, which version {version.number} replaces.")
         _delete_version(each)
     return version
 
 
-def _unsaved_version(atlas: Atlas, **fields: Any) -> AtlasVersion:
+def _unsaved_version(atlas: Atlas, like: AtlasVersion | None = None, **fields: Any) -> AtlasVersion:
     revision = KindRevision.recorded().get(atlas.kind_name, "")
-    return AtlasVersion(atlas=atlas, **atlas.import_settings | {"revision": revision} | fields)
+    version = AtlasVersion(atlas=atlas, **atlas.import_settings | {"revision": revision} | fields)
+    if like and _can_keep_cases(version, like):
+        version.status, version.pack = like.status, like.pack
+        version.outline_json = like.outline.model_dump(mode="json")
+    return version
+
+
+def _can_keep_cases(version: AtlasVersion, like: AtlasVersion) -> bool:
+    """If so, its file is not read again, since today's reader might find other cases or rules in it."""
+    same = all(
+        getattr(version, name) == getattr(like, name) for name in ("source", *READ_FIELDS, *SPLIT_FIELDS)
+    )
+    if not (same and like.pack and like.outline.kind == version.atlas.kind_name):
+        return False
+    try:
+        kind = version.atlas.kind
+        kind.check_rules(rules := like.outline.rules_in_force(version.rules))
+        kind.check_rules_fit(rules, like.outline)
+    except InputError:
+        return False
+    return like.outline.revision in (version.revision, *kind.keeps_cases_of)
 
 
 def restore_settings(atlas: Atlas, by: User | None) -> None:
@@ -319,6 +352,7 @@ def _queue_runs(version: AtlasVersion) -> None:
     if version in atlas.ready_later_versions():
         _hold_if_exposing(atlas, version)
         _hold_if_faulty(atlas, version)
+        _hold_if_read_otherwise(atlas, version)
         enqueue(atlas.submissions.only("owner", "track", "atlas").order_by("-pk"), version, rescoring=True)
         publish_if_rescored(atlas)
 
@@ -328,20 +362,27 @@ def _hold_if_exposing(atlas: Atlas, version: AtlasVersion, previous: AtlasVersio
     # A try whose commit failed leaves its changes in the object, so only the row can be believed.
     version.refresh_from_db(fields=["draft"])
     if not version.draft and (ids := exposed_by(atlas, version)) and ids - _private_ids(previous):
-        version.draft = True
-        version.save(update_fields=["draft"])
-        exposed = counted(len(ids), "private case")
-        Event.note(atlas, None, f"Held version {version.number} as a draft: it makes {exposed} public.")
+        _hold(version, f"it makes {counted(len(ids), 'private case')} public")
 
 
 def _hold_if_faulty(atlas: Atlas, version: AtlasVersion) -> None:
-    """The live version's own audit errors were agreed to."""
-    if version.hold_on_error and not version.draft and (errors := audit_errors(version)):
-        accepted = audit_errors(atlas.live_version)
-        if any(each not in accepted for each in errors):
-            version.draft = True
-            version.save(update_fields=["draft"])
-            Event.note(atlas, None, f"Held version {version.number} as a draft: its audit found an error.")
+    if version.hold_on_error and not version.draft and new_audit_errors(atlas, version):
+        _hold(version, "its audit found an error")
+
+
+def _hold_if_read_otherwise(atlas: Atlas, version: AtlasVersion) -> None:
+    """New private cases have the live file read again, which must not change the cases or rules unasked."""
+    if version.draft or version.reuses_nothing or not version.file_from_version:
+        return
+    old, new = ((each.outline.digest, each.outline.rules) for each in (atlas.version, version))
+    if version.read_options == atlas.version.read_options and old != new:
+        _hold(version, "the live file is now read as other cases, or with other rules")
+
+
+def _hold(version: AtlasVersion, reason: str) -> None:
+    version.draft, version.message = True, f"It is held as a draft: {reason}."
+    version.save(update_fields=["draft", "message"])
+    Event.note(version.atlas, None, f"Held version {version.number} as a draft: {reason}.")
 
 
 def _make_live(atlas: Atlas, version: AtlasVersion) -> None:

@@ -245,7 +245,7 @@ class AtlasVersion(ImportSettings, Job):
     )
     reuses_nothing = models.BooleanField(default=False, help_text="It reuses no earlier judgement.")
     hold_on_error = models.BooleanField(
-        default=False, help_text="It becomes a draft if its audit finds an error. The pages set this."
+        default=True, help_text="It becomes a draft if its audit finds an error."
     )
     fitting_recipes = JSONText(
         default=list, blank=True, help_text="If it was refused, the recipes that fit it."

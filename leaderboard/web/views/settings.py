@@ -89,13 +89,13 @@ def save_settings(request: HttpRequest, form: AtlasForm) -> list[AtlasVersion]:
                 save_atlas(atlas, form.edited, user)
                 draft = draft or editing.must_be_draft(before, atlas)
             else:
-                made = editing.edit_atlas(atlas, form.edited, user, draft=draft, hold_on_error=True)
+                made = editing.edit_atlas(atlas, form.edited, user, draft=draft)
             consequences += _consequences(before, atlas, made)
             if (organisers := form.cleaned_data["organiser_names"]) is not None:
                 consequences += _organiser_consequences(atlas, organisers, user)
                 set_organisers(atlas, organisers, user)
     if file:
-        made = [versions.upload_version(atlas, file, draft=draft, by=user, hold_on_error=True)]
+        made = [versions.upload_version(atlas, file, draft=draft, by=user)]
     messages.info(request, " ".join(["The settings are saved.", *map(_coming, made)]))
     return made
 

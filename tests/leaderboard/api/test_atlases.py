@@ -48,6 +48,7 @@ FIELDS = {name: value for name, value in EVERYTHING.items() if name not in ("kin
     "organisers": "organiser, owner",
 }
 NESTED = {f"tests/{name}": text for name, text in SUITE.items()}
+CONTRADICTORY = SUITE | {"invalid/quiet/2.txt": SUITE["valid/plain/1.txt"]}
 
 
 def assert_everything_is_set():
@@ -167,3 +168,41 @@ def test_the_api_never_brings_a_reveal_forward(manager, atlas, owner):
         assert "bring the reveal forward" in reply.json()["detail"]
     reveal.reveal_due_atlases()
     assert Atlas.objects.get().state() == "closed"
+
+
+def test_the_command_holds_an_atlas_whose_audit_has_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("leaderboard.cli.site.open_site", lambda data: None)
+    command = ["atlas", "add", folder(tmp_path / "files", CONTRADICTORY), "--slug=suite"]
+    said = minrank(*command, status=1).stdout
+    assert "Audit error, contradiction" in said
+    assert "held as a draft: its audit found an error" in said
+    assert "--despite-audit" in said
+    assert not Atlas.objects.get().live_version
+    assert "It is live" in minrank(*command, "--despite-audit").stdout
+    assert "It is live" in minrank(*command).stdout  # That error has been agreed to.
+    write(tmp_path / "files/invalid/quiet/3.txt", SUITE["valid/plain/2.txt"])
+    minrank(*command, status=1)
+    assert Atlas.objects.get().version.number == 3
+
+
+def test_the_api_holds_an_atlas_whose_audit_has_an_error(api, organiser, worker):
+    caller, first = api(organiser), "atlases/held/versions/1"
+    caller.send("atlases", zipped(CONTRADICTORY), "suite.zip", slug="held")
+    caller.send("atlases", zipped(CONTRADICTORY), "suite.zip", slug="asked", despite_audit=True)
+    worker.work()
+    assert caller.get("atlases/asked/versions/1").json()["live"]
+    held = caller.get(first).json()
+    assert (held["live"], held["draft"], held["findings"][0]["code"]) == (False, True, "contradiction")
+    assert "its audit found an error" in held["message"]
+    assert caller.post(f"{first}/publish").json()["code"] == "audit_error"
+    published = caller.post(f"{first}/publish", {"despite_audit": True}).json()
+    assert (published["live"], published["message"], published["warnings"]) == (True, "", [])
+
+
+def test_the_api_makes_private_cases_public_only_when_it_is_asked_to(api, make_atlas, superuser, worker):
+    make_atlas(private_cases="valid/plain/1\ninvalid/loud/1")
+    caller, publish = api(superuser), "atlases/suite/versions/2/publish"
+    caller.post("atlases/suite/settings", {"private_cases": ""})
+    worker.work()
+    assert caller.post(publish).json()["code"] == "exposes_cases"
+    assert caller.post(publish, {"expose_private_cases": True}).json()["live"]

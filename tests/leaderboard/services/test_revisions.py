@@ -81,6 +81,9 @@ def test_identical_files_never_get_two_scores_on_one_board(scored, edit, send, w
     assert "No worker" not in status(client, run)
     assert revisions.record_revisions() == [line]
     worker.work()
+    # This scorer fails the right answers too, which the audit finds.
+    assert board(client) == ["before", "1.0000"]
+    versions.publish(atlas.versions.get(number=2, message__contains="its audit found an error"))
     assert board(client) == ["before", "0.0000", "after", "0.0000"]
     assert board(client, "?version=1") == ["before", "1.0000"]
     assert atlas.events.filter(text__contains="The scorer changed").count() == 1
