@@ -51,11 +51,10 @@ def compare(
     found = Differences.between(
         before, after, private=private, shared_cases=shared_cases or by_id, by_id=by_id
     )
-    regression = {
-        FailOn.ANY: found.score_fell or found.a_case_got_worse,
-        FailOn.SCORE: found.score_fell,
-        FailOn.SIGNIFICANT: found.score_fell and found.significant,
-    }[fail_on]
+    if fail_on is FailOn.SIGNIFICANT:
+        regression = found.significant and found.score_fell
+    else:
+        regression = found.score_fell or (fail_on is FailOn.ANY and found.a_case_got_worse)
     warn(found.warnings)
     if as_json:
         print(json.dumps({"regression": regression, **found.as_json()}, indent=2))

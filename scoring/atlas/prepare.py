@@ -16,6 +16,7 @@ from scoring.atlas.outline import Outline, describe_groups
 from scoring.atlas.pack import Pack, PackWriter, add_findings
 from scoring.atlas.split import Split, by_pool
 from scoring.challenges.source import split_source
+from scoring.display import natural
 from scoring.errors import InputError
 from scoring.inputs import Budget, Source
 from scoring.inputs.selection import select
@@ -148,9 +149,11 @@ def _facets(kind: Kind[Any], cases: Sequence[Case]) -> list[str]:
 def _counts(kind: Kind[Any], cases: Sequence[Case]) -> dict[str, Any]:
     """The fields of an outline that depend on which cases it describes."""
     sides, facets = Counter(name for case in cases for name in case.side_names), _facets(kind, cases)
+    # In the order in which they come, the first side would be the first case's.
+    names = kind.in_order(sorted(sides, key=natural) if kind.verdict_tells_answer else sides)
     return {
         "cases": len(cases),
-        "sides": [(name, sides[name]) for name in kind.in_order(sides)],
+        "sides": [(name, sides[name]) for name in names],
         "facets": facets,
         "groups": describe_groups(cases, facets[0]) if facets else [],
         "visibilities": dict(Counter(case.visibility.value for case in cases if case.visibility)),

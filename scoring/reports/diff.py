@@ -31,7 +31,8 @@ class Differences:
     before: PoolReport
     after: PoolReport
     changes: dict[Change, list[Pair]]
-    chance: float
+    chance: float | None
+    """None if the site withheld cases from a report."""
     tested: str
     """What the chance is about: the "score", or else the "cases right" where they have no full tallies."""
     warnings: list[str]
@@ -40,7 +41,7 @@ class Differences:
     def between(
         cls, first: Path, second: Path, *, private: bool, shared_cases: bool = False, by_id: bool = False
     ) -> Self:
-        old, new = read_report(first), read_report(second)
+        old, new = (read_report(path, or_partial=True) for path in (first, second))
         if old.digest != new.digest and not shared_cases:
             raise InputError(
                 f"{first} and {second} are of different atlases, with the digests {old.digest[:12]} and "
@@ -48,8 +49,11 @@ class Differences:
             )
         before, after = _pool(old, first, private), _pool(new, second, private)
         same_cases = sorted(case.id for case in before.cases) == sorted(case.id for case in after.cases)
-        warnings = []
-        if shared_cases and (old.digest != new.digest or not same_cases):
+        warnings, names = [], f"{first} and {second}"
+        if partial := bool(before.withheld or after.withheld):
+            before, after, warning = _on_listed_cases(before, after, names, old.digest == new.digest)
+            warnings.append(warning)
+        elif shared_cases and (old.digest != new.digest or not same_cases):
             counts = len(before.cases), len(after.cases)
             by_id |= old.digest == new.digest
             for path, report in ((first, before), (second, after)):
@@ -59,7 +63,7 @@ class Differences:
                         "Make it again with minrank score --json, or add --by-id if no id has changed "
                         "its meaning."
                     )
-            before, after = _on_shared_cases(before, after, f"{first} and {second}", by_id=by_id)
+            before, after = _on_shared_cases(before, after, names, by_id=by_id)
             kept, same = len(after.cases), "id" if by_id else "content"
             warnings.append(
                 f"Compared on the {counted(kept, 'case')} with the same {same} and sides in both. That "
@@ -79,10 +83,10 @@ class Differences:
             )
         earlier = {case.id: case for case in before.cases}
         pairs = [Pair(earlier[case.id], case) for case in after.cases]
-        tallied = before.cases_add_up and after.cases_add_up and _shared_sides(pairs) == after.sides.keys()
-        olds, news = (
-            [_judgement(case, tallied=tallied) for case in cases] for cases in zip(*pairs, strict=True)
-        )
+        add_up = partial or (before.cases_add_up and after.cases_add_up)
+        tallied = add_up and _shared_sides(pairs) == after.sides.keys()
+        olds = [_judgement(pair.before, tallied=tallied) for pair in pairs]
+        news = [_judgement(pair.after, tallied=tallied) for pair in pairs]
         metadata = Categorical.of(map(_metadata, olds, news), lambda metadata: tuple(metadata.sides.items()))
         found = compare(metadata, outcomes_of(olds), outcomes_of(news), Pool.PUBLIC, "")
         changes: dict[Change, list[Pair]] = {change: [] for change in _WORST_FIRST}
@@ -94,7 +98,8 @@ class Differences:
             "scorer's revisions": (old.revision, new.revision),
         }
         warnings += [f"The {name} differ: {a} and {b}." for name, (a, b) in settings.items() if a != b]
-        return cls(before, after, changes, found.chance, "score" if tallied else "cases right", warnings)
+        chance = None if partial else found.chance
+        return cls(before, after, changes, chance, "score" if tallied else "cases right", warnings)
 
     @property
     def score_fell(self) -> bool:
@@ -106,6 +111,10 @@ class Differences:
 
     @property
     def significant(self) -> bool:
+        if self.chance is None:
+            raise InputError(
+                "A paired test needs every case, and the site withheld some. Use --fail-on score."
+            )
         return self.chance < ALPHA
 
     def as_json(self) -> dict[str, Any]:
@@ -145,10 +154,13 @@ class Differences:
             for change, pairs in self.changes.items()
             if pairs or change in (Change.BROKEN, Change.FIXED)
         )
+        if self.after.cases:
+            yield ""
+            yield f"Of {counted(len(self.after.cases), 'case')}: {counts}."
+        if self.chance is None:
+            return
         chance = "p is under 0.001" if self.chance < 0.001 else f"p is about {self.chance:.2g}"
         verdict = "more than chance explains" if self.significant else "no more than chance could explain"
-        yield ""
-        yield f"Of {counted(len(self.after.cases), 'case')}: {counts}."
         yield f"Paired test of the {self.tested}: {chance}. The gap is {verdict}."
 
 
@@ -158,6 +170,28 @@ def _pool(report: Report, path: Path, private: bool) -> PoolReport:
     if not report.private:
         raise InputError(f"{path} has no private cases. Make it with minrank score --private --json.")
     return report.private
+
+
+def _on_listed_cases(
+    before: PoolReport, after: PoolReport, names: str, same_atlas: bool
+) -> tuple[PoolReport, PoolReport, str]:
+    """For reports from which a site withheld cases. The scores stay, and a sentence says what is left out."""
+    sizes = {len(report.cases) + report.withheld for report in (before, after)}
+    if not same_atlas or len(sizes) > 1:
+        raise InputError(
+            f"{names} do not cover the same cases, and the site withheld the closed ones. "
+            "Fetch both reports again, so that they are on the atlas's live version."
+        )
+    listed = {case.id for case in before.cases} & {case.id for case in after.cases}
+    before, after = (
+        report.model_copy(update={"cases": [case for case in report.cases if case.id in listed]})
+        for report in (before, after)
+    )
+    warning = (
+        f"The site withheld {counted(sizes.pop() - len(listed), 'closed case')}. The scores cover "
+        "every case, but the changes do not. For a paired test, compare the two on the site."
+    )
+    return before, after, warning
 
 
 def _on_shared_cases(

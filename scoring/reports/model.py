@@ -95,6 +95,9 @@ class PoolReport(_Model, frozen=True):
     intervals: Intervals = Field(default_factory=lambda: Intervals(score=Interval(0, 1), sides={}))
     metrics: dict[str, Any] = {}
     cases: list[CaseReport] = []
+    withheld: Annotated[
+        int, Field(ge=0, exclude_if=not_, description="Closed cases that count, but that `cases` lacks.")
+    ] = 0
     tiebreak: Internal[float] = 0
     totals: Internal[Totals] = Totals(cases=0, correct=0, notable=0, sides={}, counts={}, counters={})
 
@@ -155,7 +158,8 @@ class Report(PoolReport, _ReportHeader, frozen=True):
                 CaseReport.of(id_, each, result.sides, fingerprints.get(id_, ""))
                 for id_, each in judged[pool]
             ]
-            return {"metrics": kind.metrics(result.totals), "cases": cases}
+            withheld = result.totals.cases - len(cases)
+            return {"metrics": kind.metrics(result.totals), "cases": cases, "withheld": withheld}
 
         shown = self.private if Pool.PRIVATE in judged else None
         private = shown and shown.model_copy(update=details(Pool.PRIVATE))
@@ -168,14 +172,19 @@ class Report(PoolReport, _ReportHeader, frozen=True):
         return self.model_dump(mode="json", exclude={**internal, "private": internal})
 
 
-def read_report(path: Path) -> Report:
+def read_report(path: Path, *, or_partial: bool = False) -> Report:
+    """`or_partial` also takes a site's report from which closed cases were withheld."""
     try:
         document = read_json(read_file(path), str(path), Limits.from_environment().json_depth)
         report = validate(Report, document, str(path))
-        if not all(report.pool(pool).cases for pool in Pool):
+        if not all(report.pool(pool).cases or report.pool(pool).withheld for pool in Pool):
             raise InputError(f"{path} lists no cases.")
     except InputError as error:
         raise InputError(f"{error} A report is what minrank score --json prints.") from None
+    if report.withheld and not or_partial:
+        raise InputError(
+            f"{path} lacks the closed cases. An organiser of the atlas can get the whole report."
+        )
     return report
 
 

@@ -26,7 +26,7 @@ from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import board_context
 from leaderboard.web.views.downloads import attachment, stored_file
 from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
-from leaderboard.worker.queue import missing_scorer, why_import_waits
+from leaderboard.worker.queue import why_import_waits, why_rescoring_waits
 from scoring.atlas.audit import findings_to_read
 from scoring.atlas.cases import Pool
 from scoring.display import counted
@@ -63,7 +63,7 @@ def _version_summary(atlas: Atlas, version: AtlasVersion, coming: bool) -> dict[
         "version": version,
         "state": "draft" if version.draft else "rescoring",
         "busy": unfinished > 0,
-        "why_waiting": missing_scorer({atlas.kind_name: version.revision}) if unfinished else "",
+        "why_waiting": why_rescoring_waits(version) if unfinished else "",
         "runs": runs,
         "rescored": runs - unfinished - failed,
         "failed": failed,
