@@ -190,6 +190,10 @@ class Kind(ABC, Generic[Submission]):
     def judge(self, submission: Submission, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
         """One judgement a case, in order. An InputError refuses the submission, and must quote no case."""
 
+    def is_program(self, source: Source, options: Mapping[str, str]) -> bool:
+        """Whether reading or judging this submission could run any of it, so that it needs a sandbox."""
+        return self.runs_programs
+
     def check_options(self, options: Mapping[str, str]) -> None:
         """Raises InputError for what can be refused without reading the file."""
         known = {option.name for option in self.options}

@@ -9,14 +9,13 @@ from typing import NamedTuple
 from scoring.errors import InputError
 from scoring.inputs import Source, Tree, listed
 from scoring.kind import Context
-from scoring.packages import MANIFEST, NODE_MODULES, Packages
+from scoring.packages import MANIFEST, NODE_MODULES, Packages, submitted_tree
 from scoring.sandbox import PACKAGES, Command, Function, Program
 from scoring.verifiers.programs.file_types import check_platform, inspect_python, is_executable
 from scoring.verifiers.programs.installing import (
     COMPILE,
     find_wheels,
     install,
-    is_wheel,
     normalise_files,
     run_build,
 )
@@ -42,23 +41,27 @@ class _Plan(NamedTuple):
     """The main file, where neither a command nor the manifest says what to run."""
     name: str = ""
     """What its owner calls the main file."""
+    top: str = ""
+    """The folder of the upload that holds `files`."""
+
+
+def is_record(tree: Tree, command: str) -> bool:
+    """Whether an upload states results, and has nothing to run."""
+    return not command.strip() and len(tree.files) == 1 and looks_like_record(*next(iter(tree.files.items())))
 
 
 def read_upload(source: Source, context: Context) -> Verifier | SelfReportedRecord:
     command = context.options.get("command", "").strip()
     argv = split_command(command) if command else ()
-    # An archive that the command names, such as a jar, is itself the program.
-    packed = is_wheel(source.name) or source.name in {PurePosixPath(word).name for word in argv}
-    tree = source.tree(unpacked=not packed)
-    if not argv and len(tree.files) == 1:
+    if is_record(tree := submitted_tree(source, command), command):
         [(name, path)] = tree.files.items()
-        if looks_like_record(name, path):
-            return read_record(name, path, context.limits)
+        return read_record(name, path, context.limits)
 
     plan, folder = _plan(tree, argv), context.scratch / "program"
     plan.manifest.check_fetched(plan.files)
     wheels = find_wheels(plan.files, plan.entry)
-    install({name: path for name, path in plan.files.items() if name not in wheels}, folder)
+    own = {name: path for name, path in plan.files.items() if name not in wheels}
+    install(own, folder, tree.within(plan.top).empty_folders)
     installed = []
     if wheels:
         from scoring.verifiers.programs.wheels import install_wheels  # `packaging` is slow to import.
@@ -80,7 +83,7 @@ def read_upload(source: Source, context: Context) -> Verifier | SelfReportedReco
         raise InputError(f"{MANIFEST} sets accept_returncode, but a function has no exit code.")
     installed += map(" ".join, Packages(npm=manifest.npm).versions(plan.files).items())
     steps = [f"Installed {listed(installed)}." if installed else "", "Built." if manifest.build else ""]
-    return Verifier(program, " ".join(filter(None, [*steps, form])), main_script)
+    return Verifier(program, " ".join(filter(None, [*steps, form, tree.omissions])), main_script)
 
 
 def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
@@ -90,14 +93,14 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
     at_top = next((name for name in manifests if name.rpartition("/")[0] in tops), None)
     # One that lies deeper may belong to something else, so it only counts when nothing else says what to do.
     if path := at_top or (manifests and not argv and not tree.find(_ENTRY) and tree.find(MANIFEST)):
-        manifest, files = read_manifest(tree.files[path]), tree.under(path.rpartition("/")[0])
+        manifest, files = read_manifest(tree.files[path]), tree.under(top := path.rpartition("/")[0])
         if argv or manifest.command or manifest.function:
-            return _Plan(files, manifest)
+            return _Plan(files, manifest, top=top)
         if entry := Tree(tree.name, files).find(_ENTRY):
-            return _Plan(files, manifest, entry, entry)
+            return _Plan(files, manifest, entry, entry, top)
         raise InputError(f"{MANIFEST} has neither a command nor a function, and there is no {_ENTRY}.")
     if argv:
-        return _Plan(tree.under(_starting_folder(tree, argv)))
+        return _Plan(tree.under(top := _starting_folder(tree, argv)), top=top)
 
     files = tree.under(tops[-1])
     wheels = find_wheels(files, "")
@@ -108,8 +111,8 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
             f"{tree.name} has packages and nothing that says how to run them. "
             "Give a command, such as: python3 -m the_package {path}"
         )
-    if len(own) == 1:
-        [name] = own
+    if len(visible := [name for name in own if "/." not in f"/{name}"] or own) == 1:
+        [name] = visible
         # Under its own name, a file called json.py would be imported in place of the module that it wants.
         entry = _ENTRY if name.lower().endswith(".py") else PurePosixPath(name).name
         kept = {entry if each == name else each: path for each, path in files.items()}
@@ -117,7 +120,7 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
     if name := tree.find(_ENTRY) or "":
         # A package is not a mere wrapper: its modules import each other by its name.
         home = next(top for top in reversed(tops) if not top or f"{top}/__init__.py" not in tree.files)
-        return _Plan(tree.under(home), entry=name.removeprefix(home).lstrip("/"), name=name)
+        return _Plan(tree.under(home), entry=name.removeprefix(home).lstrip("/"), name=name, top=home)
     raise InputError(
         f"{tree.name} holds no {_ENTRY}, only {listed(sorted(tree.files))}. "
         f"Name the main file {_ENTRY}, add a {MANIFEST}, or give the command that runs it."
