@@ -70,6 +70,8 @@ class Context:
     """Takes the number of cases judged so far. A kind that runs programs counts the public ones alone."""
     rules: Mapping[str, str] = field(default_factory=dict)
     """Those of the kind's rules that are in force."""
+    local: bool = False
+    """Whether the submission's owner runs this machine, and so may be told its paths."""
 
 
 class SubmissionInfo(NamedTuple):

@@ -95,6 +95,8 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
     options: dict[str, str] = {}
     rules: dict[str, str] = {}
     isolated: bool = True
+    local: bool = False
+    """Whether the submission's owner runs this machine, and so may be told its paths."""
     jobs: int = 1
     revision: str = ""
     """If given, the revision that the kind must have in the process that runs this task."""
@@ -166,6 +168,7 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
                 jobs=self.jobs,
                 progress=progress or (lambda done: None),
                 rules=rules,
+                local=self.local,
             )
             source = Source(self.path, self.name, submission_budget(self.limits), Path(scratch))
             value = self.read(kind, source, replace(context, atlas=made_for) if self.made_for else context)

@@ -7,6 +7,7 @@ from scoring.limits import KB, Limits
 from scoring.sandbox.bubblewrap import SOURCE
 from scoring.sandbox.programs import Build, printable
 from scoring.sandbox.runner import Sandbox
+from scoring.sandbox.toolchains import advice_if_not_found
 
 
 def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated: bool) -> None:
@@ -30,7 +31,7 @@ def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated:
         output = _start_and_end(printable(execution.stdout + execution.stderr), limits.output_kept_kb * KB)
         if "No space left on device" in output or "File too large" in output:
             output += f"\nThe limit on a build's files is {limits.build_disk_mb:,} MB."
-        raise InputError(f"The build {execution.cause}.\n\n{output}".strip())
+        raise InputError(f"The build {execution.cause}.\n\n{output}".strip() + advice_if_not_found(output))
 
 
 def _start_and_end(text: str, most: int) -> str:

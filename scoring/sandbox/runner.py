@@ -24,6 +24,7 @@ from scoring.sandbox.programs import (
     fill,
     printable,
 )
+from scoring.sandbox.toolchains import NOT_FOUND_ADVICE
 
 Facts = Mapping[str, str | None]
 
@@ -258,4 +259,5 @@ def _not_started(command: Command, number: int) -> Exception:
         errno.ENOEXEC: "it has no #! line and is not a program for this machine",
     }
     why = hints.get(number) or os.strerror(number).lower()
-    return InputError(f"{command.argv[0]} could not be started: {why}.")
+    advice = f" {NOT_FOUND_ADVICE}" if number == errno.ENOENT else ""
+    return InputError(f"{command.argv[0]} could not be started: {why}.{advice}")

@@ -1,6 +1,7 @@
 """Which of this machine's programs a sandbox has, and which of them a command names."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -19,6 +20,7 @@ _TOOLCHAINS = "MINRANK_TOOLCHAINS"
 NOT_FOUND_ADVICE = (
     f"A sandbox has the commands in /usr/bin. Whoever runs minrank can add folders with {_TOOLCHAINS}."
 )
+_NOT_FOUND = re.compile(r": (command )?not found$|^\S*(env|make): .*No such file", re.MULTILINE)
 
 
 def find_command(word: str, folder: Path | None = None, *, isolated: bool = True) -> Path | None:
@@ -29,7 +31,8 @@ def find_command(word: str, folder: Path | None = None, *, isolated: bool = True
     if word in PYTHON_NAMES:
         return PYTHON
     if "/" in word:
-        found = shutil.which((folder or Path()) / word) if folder or word.startswith("/") else None
+        path = os.path.normpath((folder or Path()) / word)
+        found = shutil.which(path) if folder or word.startswith("/") else None
     else:
         folders = [*map(bin_folder, find_toolchains()), system_path(isolated=isolated)]
         if folder:
@@ -48,6 +51,11 @@ def path_warning(word: str, found: Path) -> str:
         else f"To run that one, put its folder first in {_TOOLCHAINS}."
     )
     return f"The sandbox runs {found} for {word}, but your PATH has {usual} first. {remedy}"
+
+
+def advice_if_not_found(output: str) -> str:
+    """A line to add to output in which a shell or `env` says that it found no such command."""
+    return f"\n{NOT_FOUND_ADVICE}" if _NOT_FOUND.search(output) else ""
 
 
 def system_path(*, isolated: bool) -> str:

@@ -20,6 +20,7 @@ from scoring.errors import InputError
 from scoring.kind import Context, Diagnosis
 from scoring.limits import KB
 from scoring.sandbox import Command, Execution, Failure, Function, Program
+from scoring.sandbox.toolchains import advice_if_not_found
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.judging import judge_execution
 from scoring.verifiers.programs.loading import Verifier
@@ -71,6 +72,7 @@ def _refuse_if_it_cannot_start(command: VerifierCommand, context: Context) -> No
     said = execution.excerpt(context.limits.output_kept_kb * KB).strip()
     exited = execution.exit_code not in (None, command.accept_code) or execution.failure is Failure.NO_RETURN
     if exited and _CANNOT_START.search(said):
+        said += advice_if_not_found(said)
         raise InputError(f"The program could not start. On an empty file it {execution.cause}:\n\n{said}")
 
 

@@ -3,6 +3,7 @@
 import ast
 import os
 import platform
+import re
 import symtable
 import warnings
 from collections.abc import Sequence
@@ -80,6 +81,12 @@ def is_executable(path: Path) -> bool:
     """Whether it is a script with #!, or a binary for any platform."""
     head = _head(path)
     return head.startswith(b"#!") or _platform_of(head) is not None
+
+
+def interpreter_of(path: Path) -> str:
+    """The command that a script's `#!/usr/bin/env` line looks up on PATH, if it has one."""
+    found = re.match(rb"#! ?/usr/bin/env +(?:-S +)?(\w[\w.+-]{0,99})\s", _head(path))
+    return found[1].decode() if found else ""
 
 
 def check_platform(word: str, folders: Sequence[Path]) -> None:

@@ -10,8 +10,13 @@ from scoring.errors import InputError
 from scoring.inputs import Source, Tree, listed
 from scoring.kind import Context
 from scoring.packages import MANIFEST, NODE_MODULES, Packages, submitted_tree
-from scoring.sandbox import PACKAGES, Command, Function, Program
-from scoring.verifiers.programs.file_types import check_platform, inspect_python, is_executable
+from scoring.sandbox import PACKAGES, PYTHON, Command, Function, Program, find_command, path_warning
+from scoring.verifiers.programs.file_types import (
+    check_platform,
+    inspect_python,
+    interpreter_of,
+    is_executable,
+)
 from scoring.verifiers.programs.installing import (
     COMPILE,
     find_wheels,
@@ -32,6 +37,8 @@ class Verifier(NamedTuple):
     """How it is run, in a sentence or two for its owner."""
     script: str = ""
     """For a Python script, the path by which a command would name it. It may be run under another."""
+    warning: str = ""
+    """That its command runs another file than its owner probably meant."""
 
 
 class _Plan(NamedTuple):
@@ -76,14 +83,38 @@ def read_upload(source: Source, context: Context) -> Verifier | SelfReportedReco
         run_build(folder, script, source, context)
 
     verifier = _verifier(plan, argv, folder)
-    program, form, main_script = _persistent(verifier.program) if manifest.persistent else verifier
+    program, form, main_script, _ = _persistent(verifier.program) if manifest.persistent else verifier
+    runs = warning = ""
     if isinstance(program, Command):
         check_platform(program.argv[0], [folder, folder / PACKAGES / "bin"])
+        if not main_script:
+            runs, warning = _what_runs(program, context)
     elif manifest.accept_returncode:
         raise InputError(f"{MANIFEST} sets accept_returncode, but a function has no exit code.")
     installed += map(" ".join, Packages(npm=manifest.npm).versions(plan.files).items())
     steps = [f"Installed {listed(installed)}." if installed else "", "Built." if manifest.build else ""]
-    return Verifier(program, " ".join(filter(None, [*steps, form, tree.omissions])), main_script)
+    return Verifier(
+        program, " ".join(filter(None, [*steps, form, runs, tree.omissions])), main_script, warning
+    )
+
+
+def _what_runs(command: Command, context: Context) -> tuple[str, str]:
+    """Names the machine's file that a command starts, and warns if its owner would expect another."""
+    word, folder = command.argv[0], command.folder
+    found = find_command(word, folder, isolated=context.isolated)
+    if found and found.is_relative_to(folder) and (interpreter := interpreter_of(found)):
+        word, found = interpreter, find_command(interpreter, folder, isolated=context.isolated)
+    if not found or "/" in word or found.is_relative_to(folder):
+        return "", ""
+    if context.local or found.parent == Path("/usr/bin"):
+        file = str(found)
+    else:
+        file = "the site's Python" if found == PYTHON else "from a toolchain of the site's"
+    if (folder / word).is_file():
+        warning = f"{word} is {file}, and not your file of that name. To run yours, write ./{word}"
+    else:
+        warning = path_warning(word, found) if context.local else ""
+    return f"{word} is {file}.", warning
 
 
 def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
