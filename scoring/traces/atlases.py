@@ -17,7 +17,7 @@ from scoring.inputs import Tree, decode, listed, outermost, read_json
 from scoring.kind import Reading
 from scoring.limits import Limits
 from scoring.traces.alignment import PreparedDocument, align_documents
-from scoring.traces.document import GeometryTruth, read_geometry
+from scoring.traces.document import read_geometry
 from scoring.traces.downloads import EntrantFiles, skeleton_of
 from scoring.traces.files import GEOMETRY, SKELETON, InputFile, files_of, normalised
 from scoring.traces.metrics.counters import key_totals
@@ -84,11 +84,6 @@ def read_keys(tree: Tree, limits: Limits) -> Reading:
     return Reading(cases, files, notes=notes, warnings=warnings)
 
 
-def stored_key(content: bytes) -> GeometryTruth:
-    """Parses a key from a pack. Its size was checked at import, so today's limits do not apply."""
-    return GeometryTruth.model_validate(json.loads(content))
-
-
 def _classify(
     files: Sequence[InputFile], limits: Limits
 ) -> tuple[list[InputFile], dict[str, list[InputFile]], list[InputFile]]:
@@ -151,5 +146,5 @@ def _warnings(imperfect: list[str], copies: list[list[str]], unread: list[InputF
     if images := [file.name for file in unread if file.name.lower().endswith(_IMAGES) and not file.hidden]:
         yield (
             f"Entrants do not get these images: {listed(images, _MOST_NAMED)}. To hand one out, put it in "
-            f"its map's own folder, beside a key called {GEOMETRY}."
+            f"its map's own folder, beside a key called {GEOMETRY} that names it."
         )

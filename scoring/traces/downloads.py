@@ -5,7 +5,8 @@ import json
 import mmap
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from scoring.atlas.pack import Pack
 from scoring.display import counted
 from scoring.inputs import listed
 from scoring.traces.document import GeometryTruth
-from scoring.traces.files import GEOMETRY, SKELETON, InputFile, normalised
+from scoring.traces.files import GEOMETRY, SKELETON, InputFile, normalised, stored_key
 
 _REGION = {
     "page": 1,
@@ -45,18 +46,46 @@ def skeleton_of(key: GeometryTruth) -> dict[str, Any]:
 
 
 def questions(atlas: Pack) -> Iterator[tuple[str, bytes]]:
-    return _files(atlas, atlas.cases(), but=GEOMETRY)
+    """Each map's skeleton and page images, and nothing else that is stored with it."""
+    for case in atlas.cases():
+        beside = [name for name in atlas.sizes(case) if name not in (GEOMETRY, SKELETON)]
+        pages = _page_images(stored_key(atlas.read(case, GEOMETRY)), beside) if beside else []
+        yield from ((f"{case.id}/{name}", atlas.read(case, name)) for name in (SKELETON, *pages))
 
 
 def export(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-    return _files(atlas, cases, but=SKELETON)
-
-
-def _files(atlas: Pack, cases: Iterable[Case], but: str) -> Iterator[tuple[str, bytes]]:
     for case in cases:
         yield from (
-            (f"{case.id}/{name}", atlas.read(case, name)) for name in atlas.sizes(case) if name != but
+            (f"{case.id}/{name}", atlas.read(case, name)) for name in atlas.sizes(case) if name != SKELETON
         )
+
+
+def _named_images(key: GeometryTruth) -> set[str]:
+    images = [region.image for region in key.regions]
+    images += (image.file for page in key.pages for image in page.images)
+    return set(map(normalised, images))
+
+
+def _file_name(path: str) -> str:
+    return normalised(path.rpartition("/")[2])
+
+
+def _page_images(key: GeometryTruth, paths: Sequence[str]) -> list[str]:
+    """For each image that the key names, one file: the one at that path, or else the only one of that name.
+
+    So `solved/page.png` never passes for the `page.png` that lies beside it.
+    """
+    by_name = defaultdict(list)
+    for path in paths:
+        by_name[_file_name(path)].append(path)
+    pages = set()
+    for image in _named_images(key):
+        alike = by_name[_file_name(image)]
+        if there := [path for path in alike if f"/{image}".endswith(f"/{normalised(path)}")]:
+            pages.add(max(there, key=len))
+        elif len(alike) == 1:
+            pages.update(alike)
+    return sorted(pages)
 
 
 def example(atlas: Pack) -> bytes:
@@ -115,41 +144,41 @@ _KEY_FIELDS = [
 
 @dataclass
 class EntrantFiles:
-    """Decides which of the files beside each key go to entrants, and reports that to the organiser."""
+    """Decides which of the files beside each key are stored, and tells the organiser who gets them."""
 
     pages: list[str] = field(default_factory=list)
     """Files that a key names as its images."""
     others: list[str] = field(default_factory=list)
+    """Stored with the map, and as secret as its key."""
     withheld: list[str] = field(default_factory=list)
 
     def choose(self, key: GeometryTruth, folder: str, files: Iterable[InputFile]) -> dict[str, Path]:
-        """Returns the files that entrants get, by their path within the key's folder."""
-        images = [region.image for region in key.regions]
-        images += (image.file for page in key.pages for image in page.images)
-        named = {normalised(image.rpartition("/")[2]) for image in images}
-        chosen = {}
+        """Returns the files to store, by their path within the key's folder."""
+        named, chosen = set(map(_file_name, _named_images(key))), {}
         for file in files:
             name = file.name.removeprefix(folder).removeprefix("/")
-            is_page = normalised(name.rpartition("/")[2]) in named
+            is_page = _file_name(name) in named
             if file.hidden or _may_hold_answers(file, name) or ("geometry" in name.lower() and not is_page):
                 self.withheld.append(file.name)
             else:
-                (self.pages if is_page else self.others).append(file.name)
-                chosen[name] = file.path
-        return chosen
+                chosen[name] = file
+        pages = _page_images(key, list(chosen))
+        for name, file in chosen.items():
+            (self.pages if name in pages else self.others).append(file.name)
+        return {name: file.path for name, file in chosen.items()}
 
     def note(self) -> str:
-        if not (given := self.pages + self.others):
+        if not (given := self.pages):
             return "Entrants download each map's skeleton, and no other file."
         names = listed(given, _MOST_NAMED)
-        return f"Entrants download each map's skeleton and {counted(len(given), 'other file')}: {names}."
+        return f"Entrants download each map's skeleton and {counted(len(given), 'page image')}: {names}."
 
     def warnings(self) -> Iterator[str]:
         if self.others:
             names = listed(self.others, _MOST_NAMED)
             yield (
-                "Anyone can download these files, even while the maps are closed, and no key names them as "
-                f"its page images. Make sure that they give no answer away: {names}."
+                "No key names these files as its page images, so entrants get them only with the key of an "
+                f"open map: {names}."
             )
         if self.withheld:
             yield (

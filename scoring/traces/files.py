@@ -1,6 +1,7 @@
 """The files of an atlas or a submission: which of them are documents, and which map each is named for."""
 
 import gzip
+import json
 import re
 import unicodedata
 import zlib
@@ -118,6 +119,11 @@ def files_of(tree: Tree) -> list[InputFile]:
         )
         for name in tree.under("")
     ]
+
+
+def stored_key(content: bytes) -> GeometryTruth:
+    """Parses a key from a pack. Its size was checked at import, so today's limits do not apply."""
+    return GeometryTruth.model_validate(json.loads(content))
 
 
 def normalised(name: str) -> str:

@@ -4,8 +4,7 @@ from scoring.atlas.cases import Case, Judgement, Tally
 from scoring.display import amount
 from scoring.kind import Context
 from scoring.traces.alignment import PreparedDocument, align_documents
-from scoring.traces.atlases import stored_key
-from scoring.traces.files import GEOMETRY, normalised
+from scoring.traces.files import GEOMETRY, normalised, stored_key
 from scoring.traces.metrics import counters
 from scoring.traces.metrics.counters import AFTER, BEFORE
 from scoring.traces.metrics.scores import score_sets

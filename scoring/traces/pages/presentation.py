@@ -12,8 +12,7 @@ from scoring.limits import Limits
 from scoring.presentation import Content, Presentation, Term
 from scoring.reports.blocks import Block, Paragraph, Table
 from scoring.traces import downloads
-from scoring.traces.atlases import stored_key
-from scoring.traces.files import GEOMETRY
+from scoring.traces.files import GEOMETRY, stored_key
 from scoring.traces.judging import INVALID, MISSING
 from scoring.traces.metrics.counters import (
     AFTER,

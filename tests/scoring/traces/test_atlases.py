@@ -126,14 +126,31 @@ def test_what_may_hold_answers_stays_back_and_the_organiser_is_told_what_goes(ke
         "all.dat": zipped({"geometry.json": TEXT}),
         ".history": "anything",
     }
-    given = {"r1.png": b"\x89PNG", "scans/solved.png": b"\x89PNG", "empty.txt": ""}
-    pack = keys({f"crypt/{name}": each for name, each in ({"geometry.json": TEXT} | strays | given).items()})
-    assert handed_out(pack).keys() == {f"crypt/{name}" for name in ("skeleton.json", *given)}
-    assert all(name in outline(pack).notes[1] for name in given)
+    others = {"r1.png": b"\x89PNG", "solved/r1.png": b"\x89PNG", "walls.csv": "w,o,d"}
+    pack = keys({f"crypt/{name}": each for name, each in ({"geometry.json": TEXT} | strays | others).items()})
+    assert handed_out(pack).keys() == {"crypt/skeleton.json", "crypt/r1.png"}
+    assert outline(pack).notes[1].endswith("1 page image: crypt/r1.png.")
     unnamed, withheld = outline(pack).warnings
-    assert unnamed.startswith("Anyone can download")
-    assert unnamed.endswith("crypt/empty.txt, crypt/scans/solved.png.")
+    assert unnamed.endswith("open map: crypt/solved/r1.png, crypt/walls.csv.")
     assert all(f"crypt/{name}" in withheld for name in strays)
+    # They are stored and digested, so it is the download that holds them back, in any stored version.
+    with Pack(pack) as atlas:
+        assert others.keys() <= atlas.sizes(atlas.case("crypt")).keys()
+
+
+@pytest.mark.parametrize(
+    ("named", "present", "given"),
+    [
+        ("R1.png", ["scans/r1.png"], ["scans/r1.png"]),
+        ("r1.png", ["scans/r1.png", "solved/r1.png"], []),
+        ("scans/r1.png", ["r1.png", "scans/r1.png", "solved/r1.png"], ["scans/r1.png"]),
+        ("/home/ada/r1.png", ["r1.png", "solved/r1.png"], ["r1.png"]),
+    ],
+)
+def test_an_image_that_a_key_names_is_one_file(keys, named, present, given):
+    files = {"geometry.json": TEXT.replace('"r1.png"', f'"{named}"')} | dict.fromkeys(present, b"\x89PNG")
+    pack = keys({f"crypt/{name}": each for name, each in files.items()})
+    assert list(handed_out(pack)) == [f"crypt/{name}" for name in ("skeleton.json", *given)]
 
 
 def test_files_beside_keys_that_share_a_folder_are_not_handed_out(keys):
