@@ -9,6 +9,7 @@ from datetime import date
 from decimal import Decimal
 from difflib import unified_diff
 from itertools import islice, zip_longest
+from math import isfinite
 from typing import Any, NamedTuple
 
 from scoring.display import printable
@@ -17,10 +18,16 @@ from scoring.verifiers.layouts.records import json_pieces
 
 MODES = ("text", "json", "toml-test")
 _SHOWN_DIFFERENCES, _SHOWN_LINES, _SHOWN_WIDTH, _CONTEXT_LINES = 20, 60, 200, 3
-_FLOAT = re.compile(r"[-+]?(([0-9]++\.?[0-9]*+|\.[0-9]++)(e[-+]?[0-9]++)?|inf(inity)?|nan)", re.IGNORECASE)
-_DATE, _TIME = r"(?P<day>\d{4}-\d\d-\d\d)", r"(?P<h>\d\d):(?P<m>[0-5]\d)(:(?P<s>[0-6]\d)(\.(?P<f>\d++))?)?"
+# What Go's strconv.ParseFloat and time.Parse take, with the layouts of toml-test's json.go.
+_DIGITS, _HEX_DIGITS = r"\d++(_\d++)*", r"[\da-f]++(_[\da-f]++)*"
+_FLOAT = re.compile(rf"[-+]?({_DIGITS}(\.({_DIGITS})?)?|\.{_DIGITS})(e[-+]?{_DIGITS})?", re.ASCII)
+_HEX_FLOAT = re.compile(
+    rf"[-+]?0x(_?{_HEX_DIGITS}(\.({_HEX_DIGITS})?)?|\.{_HEX_DIGITS})p[-+]?{_DIGITS}", re.ASCII
+)
+_DATE = r"(?P<day>\d{4}-\d\d-\d\d)"
+_TIME = r"(?P<h>[01]?\d|2[0-3]):(?P<m>[0-5]\d):(?P<s>[0-5]\d)([.,](?P<f>\d{1,9})\d*+)?"
 _MOMENTS = {
-    "datetime": rf"{_DATE}[Tt ]{_TIME}([Zz]|(?P<sign>[-+])(?P<zh>\d\d):(?P<zm>\d\d))",
+    "datetime": rf"{_DATE}[Tt ]{_TIME}([Zz]|(?P<sign>[-+])(?P<zh>[01]\d|2[0-4]):(?P<zm>[0-5]\d|60))",
     "datetime-local": rf"{_DATE}[Tt ]{_TIME}",
     "time-local": _TIME,
 }
@@ -57,12 +64,13 @@ def compare_output(mode: str, expected: bytes, printed: bytes) -> Mismatch | Non
     expected = expected.removeprefix(BOM_UTF8)
     if mode == "text":
         return _compare_text(expected, printed)
+    parse = _parse_as_go if mode == "toml-test" else parse_json
     try:
-        actual = parse_json(printed)
+        actual = parse(printed)
     except ValueError as error:
         first = f"It is not JSON: {_short(str(error))}." if printed.strip() else "It printed nothing."
         return Mismatch(first, "")
-    differences = islice(_differences(parse_json(expected), actual, mode == "toml-test"), _SHOWN_DIFFERENCES)
+    differences = islice(_differences(parse(expected), actual, mode == "toml-test"), _SHOWN_DIFFERENCES)
     if not (found := [(place, _show(old), _show(new)) for place, old, new in differences]):
         return None
     diff = "".join(f"@@ {place}\n-{old}\n+{new}\n" for place, old, new in found)
@@ -97,7 +105,12 @@ def _compare_text(expected: bytes, printed: bytes) -> Mismatch | None:
     return Mismatch(first, "\n".join([f"@@ line {start + 1}", *diff]) if diff else "")
 
 
-def parse_json(content: bytes) -> Any:
+def _parse_as_go(content: bytes) -> Any:
+    """toml-test trims the output, and Go's decoder keeps the last value of a repeated key."""
+    return parse_json(content.decode(errors="replace").strip().encode(), repeats=True)
+
+
+def parse_json(content: bytes, *, repeats: bool = False) -> Any:
     """Numbers come back as bytes, exactly as written. Raises ValueError."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -112,7 +125,7 @@ def parse_json(content: bytes) -> Any:
             parse_int=number,
             parse_float=number,
             parse_constant=number,
-            object_pairs_hook=unique,
+            object_pairs_hook=None if repeats else unique,
         )
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
@@ -170,8 +183,8 @@ def _leaf_value(leaf: dict[str, str]) -> Any:
     kind, text = leaf["type"], leaf["value"]
     if kind == "bool":
         return text.lower()
-    if kind == "float" and _FLOAT.fullmatch(text):
-        return "nan" if text.lower().endswith("nan") else float(text)
+    if kind == "float":
+        return _float_value(text.lower())
     if kind in _MOMENTS and (match := re.fullmatch(_MOMENTS[kind], text, re.ASCII)):
         part = {name: value for name, value in match.groupdict().items() if value}
         hours, minutes, seconds, zone_hours, zone_minutes = (
@@ -181,6 +194,19 @@ def _leaf_value(leaf: dict[str, str]) -> Any:
         with suppress(ValueError):
             day = date.fromisoformat(part["day"]).toordinal() if "day" in part else 0
             return (day * 24 + hours) * 60 + minutes - offset, seconds, part.get("f", "").rstrip("0")
+    return text
+
+
+def _float_value(text: str) -> float | str:
+    if text.lstrip("-+") == "nan":
+        return "nan"
+    if re.fullmatch("[-+]?inf(inity)?", text):
+        return float(text)
+    # A number that is too large is an error, and no way to spell infinity.
+    if _FLOAT.fullmatch(text) and isfinite(number := float(text)):
+        return number
+    with suppress(OverflowError):
+        return float.fromhex(text.replace("_", "")) if _HEX_FLOAT.fullmatch(text) else text
     return text
 
 
