@@ -91,7 +91,7 @@ class Hunt:
                 self._usual_errors[at] = words if 2 * times > len(refused) else frozenset()
             verdicts = {each.outcomes[at].verdict for each in refused}
             if Ending.CRASHED in verdicts and Ending.REJECTED not in verdicts:
-                self._reject_by_raising[at] = not self._rules.crash_is_wrong
+                self._reject_by_raising[at] = self._rules.exception_exits or not self._rules.crash_is_wrong
             if seen and len(refused) == len(seen):
                 self.warnings.append(f"{name} accepted no case. minrank score may say why.")
         if any(self._reject_by_raising):
@@ -162,8 +162,10 @@ class Hunt:
 
     def _answer(self, at: int, execution: Execution) -> Answer:
         answer = Answer.of(self._entries[at].value.program, execution, self.context)
-        rejects = self._reject_by_raising[at] and execution.failure is Failure.EXCEPTION
-        return answer._replace(verdict=Ending.REJECTED) if rejects else answer
+        if execution.failure is not Failure.EXCEPTION:
+            return answer
+        # Even where a score takes it as a rejection, it is a finding if the program rejects otherwise.
+        return answer._replace(verdict=Ending.REJECTED if self._reject_by_raising[at] else Ending.CRASHED)
 
     def _outcomes(self, answers: Sequence[Answer]) -> tuple[Outcome, ...]:
         outputs: list[bytes] = []

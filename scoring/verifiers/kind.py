@@ -26,19 +26,20 @@ from scoring.verifiers.layouts.detection import (
     recipes_for,
     write_layout,
 )
+from scoring.verifiers.layouts.labelled_files import NOT_COMPARED
+from scoring.verifiers.outputs import output_feature
 from scoring.verifiers.programs.loading import Verifier, read_upload
 from scoring.verifiers.programs.manifest import split_command
 from scoring.verifiers.programs.saving import restore_verifier, save_verifier
 from scoring.verifiers.rules import (
     ACCEPTING_VERDICTS,
-    CRASH_IS_WRONG,
     EITHER_ACCEPTED,
+    EITHER_FAILED,
     EITHER_REJECTED,
     MISSED_BY_FAILING,
-    OUTPUT,
     OUTPUTS_COMPARED,
-    REJECT_CODES,
     REPORTED,
+    RULES,
     WRONG_OUTPUT,
     Ending,
     Rules,
@@ -62,12 +63,15 @@ class VerifierPresentation(Presentation):
     lists_uncaught = True
     example_name = "verifier.py"
 
-    def __init__(self, *extra_columns: str) -> None:
+    def __init__(self, rules: Mapping[str, str] | None = None) -> None:
+        """`rules` are those in force, where the atlas is known."""
+        self._rules = rules
+        extra_columns = [WRONG_OUTPUT] if rules and Rules.read(rules).output else []
         self.flags = (*extra_columns, *_FAILURE_FLAGS)
         self.board_figures = (*extra_columns, _FAILURES)
 
     def for_rules(self, rules: Mapping[str, str]) -> Presentation:
-        return VerifierPresentation(WRONG_OUTPUT) if rules.get(OUTPUT.name, "").strip() else self
+        return VerifierPresentation(rules)
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
         failures = sum(totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS)
@@ -84,12 +88,17 @@ class VerifierPresentation(Presentation):
             return ["It accepted every case. To reject one, return False or exit with a code other than 0."]
         if totals.counts.get(WRONG_OUTPUT, 0) == totals.counters.get(OUTPUTS_COMPARED):
             return [
-                "None of its outputs matched. Check that standard output has the result and nothing else."
+                "None of its outputs matched. Check that standard output has the result and nothing else. "
+                "A program that only validates needs an atlas that compares no output (--rule output=none)."
             ]
         return []
 
     def caveats(self, outline: Outline) -> list[str]:
-        return pages.caveats(outline)
+        caveats = pages.caveats(outline)
+        if self._rules is not None and output_feature("text") in outline.features:
+            mode = Rules.read(self._rules).output
+            caveats.append(f"Output is compared as {mode}." if mode else NOT_COMPARED)
+        return caveats
 
     def remarks(self, totals: Totals) -> list[str]:
         if REPORTED in totals.counters:
@@ -105,7 +114,7 @@ class VerifierPresentation(Presentation):
         return resources.files("scoring.verifiers").joinpath("example.py").read_bytes()
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-        return write_layout(atlas, cases)
+        return write_layout(atlas, cases, self._rules or {})
 
     def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
         return pages.show_case(atlas, case, evidence)
@@ -121,12 +130,14 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
     name = "verifiers"
     title = "Verifiers"
     looks_like = LOOKS_LIKE
+    revision = 2
+    keeps_cases_of = ("1",)
     runs_programs = True
     verdict_tells_answer = False  # A program is never told a case's id.
     takes_recipes = True
     presentation = VerifierPresentation()
     challenges = VerifierChallenges()
-    rules = (REJECT_CODES, CRASH_IS_WRONG, OUTPUT)
+    rules = RULES
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
     )
@@ -155,6 +166,7 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
         Term("passed", "passed", "A valid artifact was accepted."),
         Term(EITHER_ACCEPTED, "accepted, either is right", "This case counts toward no side."),
         Term(EITHER_REJECTED, "rejected, either is right", "This case counts toward no side."),
+        Term(EITHER_FAILED, "no answer, though either is right", "This case counts toward no side."),
         Term(ARTIFACT_ONLY, "artifact only", "The verifier has the artifact and nothing else."),
         Term(ANCHORED, "anchored", "The verifier also gets a trusted fact, such as the real fingerprint."),
     )

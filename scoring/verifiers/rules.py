@@ -1,8 +1,8 @@
-"""The rules that an organiser can set on an atlas, and the verdicts that a case can get."""
+"""The rules that a recipe or an organiser can set on an atlas, and the verdicts that a case can get."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple, Self
 
@@ -17,19 +17,25 @@ from scoring.verifiers.outputs import MODES, output_feature
 REJECT_CODES = Term(
     "reject_returncodes",
     "Exit codes that reject",
-    "Such as 1, or 1, 64-78. Any other failing code is a crash. Left empty, every failing code rejects.",
+    "Such as 1, or 1, 64-78, and another failing code is then a crash. With any, every failing code rejects. "
+    "Left empty, it is as the atlas's recipe says, or else any.",
 )
 CRASH_IS_WRONG = Term(
     "crash_is_wrong",
     "A crash is wrong",
-    "With true, a crash or a timeout is wrong on any case. Left empty, it counts as a rejection.",
+    "With true, a crash or a timeout is wrong on any case, and with false it counts as a rejection. "
+    "unless-exception is like true, but takes an exception from verify() as exit code 1. "
+    "Left empty, it is as the atlas's recipe says, or else false.",
 )
 OUTPUT = Term(
     "output",
     "Compare output",
     "With text, json or toml-test, a valid case is right only if the program also prints the expected "
-    "output. The atlas must be read by a recipe that names expected outputs.",
+    "output, which a recipe must name. With none, it only has to be accepted. "
+    "Left empty, it is as the atlas's recipe says, or else none.",
 )
+RULES = (REJECT_CODES, CRASH_IS_WRONG, OUTPUT)
+NO_OUTPUT, _ANY_CODE, _UNLESS_EXCEPTION = "none", "any", "unless-exception"
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0", ""), False
 )
@@ -53,15 +59,23 @@ class Rules(NamedTuple):
     crash_is_wrong: bool
     output: str = ""
     """How output is compared. Empty if it is not."""
+    exception_exits: bool = False
+    """Whether an exception from a function counts as the exit code 1 that it would give a script."""
 
     @classmethod
     def read(cls, rules: Mapping[str, str]) -> Self:
         truth = rules.get(CRASH_IS_WRONG.name, "").strip()
-        if truth.lower() not in _BOOLEANS:
-            raise InputError(f"{CRASH_IS_WRONG.name} must be true or false, and it is {truth[:40]!r}.")
-        if (output := rules.get(OUTPUT.name, "").strip().lower()) not in ("", *MODES):
-            raise InputError(f"{OUTPUT.name} must be one of {', '.join(MODES)}, and it is {output[:40]!r}.")
-        return cls(_codes(rules.get(REJECT_CODES.name, "")), _BOOLEANS[truth.lower()], output)
+        exits = truth.lower() == _UNLESS_EXCEPTION
+        if not (exits or truth.lower() in _BOOLEANS):
+            raise InputError(
+                f"{CRASH_IS_WRONG.name} must be true, false or {_UNLESS_EXCEPTION}, and it is {truth[:40]!r}."
+            )
+        if (output := rules.get(OUTPUT.name, "").strip().lower()) not in ("", NO_OUTPUT, *MODES):
+            raise InputError(
+                f"{OUTPUT.name} must be one of {', '.join(MODES)} or {NO_OUTPUT}, and it is {output[:40]!r}."
+            )
+        codes = _codes(rules.get(REJECT_CODES.name, ""))
+        return cls(codes, exits or _BOOLEANS[truth.lower()], output if output in MODES else "", exits)
 
     def check_fit(self, outline: Outline) -> None:
         usable = [mode for mode in MODES if output_feature(mode) in outline.features]
@@ -73,31 +87,49 @@ class Rules(NamedTuple):
         if self.output and self.output not in usable:
             raise InputError(
                 f"Not all of this atlas's expected outputs are in the format {self.output}. "
-                f"The rule {OUTPUT.name} can be: {', '.join(usable)}."
+                f"The rule {OUTPUT.name} can be: {', '.join(usable)} or {NO_OUTPUT}."
             )
 
     def ending(self, program: Program, execution: Execution) -> tuple[Ending, str]:
         """What an execution means under these rules, and the words that complete "The program ..."."""
         cause = execution.cause
+        if execution.failure is Failure.EXCEPTION and self.exception_exits:
+            return self._failing(1, cause)
         if execution.failure:
             return Ending.TIMED_OUT if execution.failure is Failure.TIME_LIMIT else Ending.CRASHED, cause
         if execution.exit_code is None:
             return Ending.ACCEPTED if execution.returned else Ending.REJECTED, cause
         if isinstance(program, VerifierCommand) and execution.exit_code == program.accept_code:
             return Ending.ACCEPTED, cause
-        if self.reject_codes and execution.exit_code not in self.reject_codes:
+        return self._failing(execution.exit_code, cause)
+
+    def _failing(self, exit_code: int, cause: str) -> tuple[Ending, str]:
+        if self.reject_codes and exit_code not in self.reject_codes:
             return Ending.CRASHED, f"{cause}, which this atlas does not take as a rejection"
         return Ending.REJECTED, cause
 
+    def judge(self, artifact: Artifact, ending: Ending) -> Judgement:
+        """The verdict on a case that ended so, before any output is compared."""
+        accepted, failed = ending is Ending.ACCEPTED, ending in (Ending.CRASHED, Ending.TIMED_OUT)
+        wrong = failed and self.crash_is_wrong
+        if artifact.valid is None:
+            judgement = Judgement(EITHER_FAILED, False, {}) if wrong else judged_either(accepted=accepted)
+        else:
+            judgement = judged(artifact, correct=accepted == artifact.valid and not wrong)
+        counters = {MISSED_BY_FAILING: 1} if wrong and artifact.valid is False else {}
+        return replace(judgement, flags=(ending.value,) if failed else (), counters=counters)
+
 
 def _codes(text: str) -> frozenset[int]:
+    if text.strip().lower() == _ANY_CODE:
+        return frozenset()
     codes: set[int] = set()
     for word in re.findall(r"[^\s,;]+", text.strip().removeprefix("[").removesuffix("]")):
         span = re.fullmatch(r"([0-9]{1,3})(?:-([0-9]{1,3}))?", word)
         first, last = (int(span[1]), int(span[2] or span[1])) if span else (0, 0)
         if not 1 <= first <= last <= 255:
             raise InputError(
-                f"{REJECT_CODES.name} takes exit codes from 1 to 255, such as 1, 64-78, "
+                f"{REJECT_CODES.name} takes exit codes from 1 to 255, such as 1, 64-78, or {_ANY_CODE}, "
                 f"and {word[:40]!r} is not one."
             )
         codes.update(range(first, last + 1))
@@ -111,6 +143,7 @@ REPORTED = "reported"
 OUTPUTS_COMPARED = "outputs_compared"
 """Counts the accepted cases whose output was compared."""
 WRONG_OUTPUT, EITHER_ACCEPTED, EITHER_REJECTED = "wrong_output", "either_accepted", "either_rejected"
+EITHER_FAILED = "either_failed"
 ACCEPTING_VERDICTS = ("passed", "missed", WRONG_OUTPUT, EITHER_ACCEPTED)
 
 _VERDICTS = {

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -31,6 +31,7 @@ from scoring.verifiers.layouts.labelled_files import (
     read_prefixed,
     write_suite,
 )
+from scoring.verifiers.layouts.names import hide_telling_extensions
 from scoring.verifiers.layouts.recipe import RECIPE_FILE, parse_recipe
 from scoring.verifiers.layouts.recipe_cases import RecipeReader, write_with_recipe
 from scoring.verifiers.layouts.recipe_files import fitting_recipes, locate, locate_recipe
@@ -135,24 +136,23 @@ def read_by_recipe(tree: Tree, recipe: str, limits: Limits) -> Reading:
 
 
 def read_layout(tree: Tree, limits: Limits) -> Reading:
-    """By the suite's own recipe, or else its one layout, or else the one built-in recipe that fits."""
+    """By the suite's own recipe, or else the one built-in recipe that fits, or else its one layout."""
     layouts = find_layouts(tree)
     if paths := _recipe_files(tree, layouts):
         return _read_by_own_recipe(tree, paths, limits)
     if len(layouts) > 1:
         layouts = [layout for layout in layouts if not _only_describes_rows(tree, layout, limits)] or layouts
-    if len(layouts) == 1:
-        reading = _completed(tree, _read(tree, layouts[0], limits))
-        if layouts[0].type in (LayoutType.FOLDERS, LayoutType.PREFIXED) and (fits := fitting_recipes(tree)):
-            advice = f"A recipe (--recipe) reads this suite as its authors meant: {listed(fits, 20)}."
-            reading = replace(reading, notes=[*reading.notes, advice])
-        return reading
-    if len(fits := fitting_recipes(tree)) == 1:
+    # An index or rows state every label themselves, whatever suite the cases came from.
+    states_labels = [each.type for each in layouts] in ([LayoutType.INDEXED], [LayoutType.ROWS])
+    if len(fits := [] if states_labels else fitting_recipes(tree, [each.folder for each in layouts])) == 1:
         return read_by_recipe(tree, fits[0], limits)
     if fits:
         raise RecipeChoiceError(
             f"{tree.name} fits several recipes. Choose one (--recipe): {listed(fits, 20)}.", fits
         )
+    if len(layouts) == 1:
+        reading, facts = _read(tree, layouts[0], limits)
+        return _completed(tree, LayoutReading(hide_telling_extensions(reading), facts))
     if not layouts:
         raise InputError(f"{tree.name} is not a verifier atlas, which has {LOOKS_LIKE}.")
     folders = sorted({layout.folder or "." for layout in layouts})
@@ -230,9 +230,9 @@ def _read(tree: Tree, layout: Layout, limits: Limits) -> LayoutReading:
             return read_row_files(tree, layout.paths, limits)
 
 
-def write_layout(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+def write_layout(atlas: Pack, cases: Iterable[Case], rules: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
     """Exports cases in a layout that gives a verifier the same facts. Rows are exported with an index."""
     if BY_RECIPE in atlas.outline.features:
-        return write_with_recipe(atlas, cases)
+        return write_with_recipe(atlas, cases, atlas.outline.rules_in_force(rules))
     tells_family = Artifact.of(atlas.cases()[0]).family is not None
     return write_indexed(atlas, cases) if tells_family else write_suite(atlas, cases)

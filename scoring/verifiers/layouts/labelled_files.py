@@ -11,8 +11,10 @@ from scoring.errors import InputError
 from scoring.inputs import Tree, composed, joined, listed
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import Artifact, LayoutReading, suffix_of
+from scoring.verifiers.layouts.names import NOT_CASES, housekeeping_files
 
 _NOT_COMPARED = "accept or reject only; output is not compared"
+NOT_COMPARED = f"The suite has expected outputs, but here it is {_NOT_COMPARED}."
 
 
 class CaseFile(NamedTuple):
@@ -72,8 +74,8 @@ def _read_case_files(
     known = {member.path for member in members}.union(*skipped.values())
     if unread := sorted(tree.files.keys() - known):
         notes.append(f"{words.unread}: {listed(unread)}.")
-    warnings = list(_warnings(tree, [member.path for member in chosen.values()], unread, words))
-    caveats = [f"The suite has expected outputs, but here it is {_NOT_COMPARED}."] if outputs else []
+    warnings = list(_warnings(tree, list(chosen.values()), unread, words))
+    caveats = [NOT_COMPARED] if outputs else []
     return Reading(cases, files, notes=notes, warnings=warnings, caveats=caveats)
 
 
@@ -83,24 +85,29 @@ def _expected_outputs(members: Sequence[CaseFile], of_cases: set[str]) -> set[st
     return {member.path for member in members if member.id in ids and member.suffix not in of_cases}
 
 
-def _warnings(tree: Tree, read: Sequence[str], unread: Sequence[str], words: Wording) -> Iterator[str]:
+def _warnings(tree: Tree, read: Sequence[CaseFile], unread: Sequence[str], words: Wording) -> Iterator[str]:
     lists = [path for path in unread if path.rpartition("/")[2].lower().startswith("files-")]
     if lists and not tree.whole:
         yield (
             f"Every case was read, though the suite has lists that may tell its versions apart: "
             f"{listed(lists)}. To read one version, give its list (--only)."
         )
-    for usual, _ in Counter(map(suffix_of, read)).most_common(1):
-        if strays := [path for path in read if suffix_of(path) != usual]:
-            yield f"These were read as cases, though their extension is not the usual one: {listed(strays)}."
-        if alike := [path for path in unread if suffix_of(path) == usual and path not in lists]:
-            yield f"These look like cases, but {words.misplaced} and were not read: {listed(alike)}."
+    by_label = (Counter(each.suffix for each in read if each.valid is valid) for valid in (True, False))
+    usual = {suffix for counts in by_label for suffix, _ in counts.most_common(1)}
+    if strays := [each.path for each in read if each.suffix not in usual]:
+        yield f"These were read as cases, though their extension is not the usual one: {listed(strays)}."
+    if alike := [path for path in unread if suffix_of(path) in usual and path not in lists]:
+        yield f"These look like cases, but {words.misplaced} and were not read: {listed(alike)}."
 
 
 def write_suite(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
     for case in cases:
         artifact = Artifact.of(case)
-        yield f"{case.id}{artifact.suffix}", atlas.read(case, artifact.name)
+        # Without an extension, the end of such an id would be read back as one. This one is hidden again.
+        suffix = artifact.suffix or (
+            (".valid" if artifact.valid else ".invalid") if suffix_of(case.id) else ""
+        )
+        yield f"{case.id}{suffix}", atlas.read(case, artifact.name)
 
 
 LABELS = {"valid": True, "invalid": False}
@@ -123,7 +130,10 @@ def read_folders(tree: Tree, folders: Sequence[str]) -> LayoutReading:
         unread="Outside those folders, and not read",
         misplaced="are in neither folder",
     )
-    return LayoutReading(_read_case_files(tree, members, {"Hidden files are not cases": hidden}, words))
+    others = housekeeping_files([member.path for member in members])
+    members = [member for member in members if member.path not in others]
+    skipped = {"Hidden files are not cases": hidden, NOT_CASES: sorted(others)}
+    return LayoutReading(_read_case_files(tree, members, skipped, words))
 
 
 PREFIXES = {"y_": True, "n_": False}

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 
 from scoring.errors import InputError
 from scoring.inputs import composed, split_name, validate
+from scoring.verifiers.rules import RULES, Rules
 
 RECIPE_FILE = "atlas.toml"
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -20,6 +21,7 @@ _EXCLUSIVE_KEYS = (
     ("label", "label_file", "valid_if_exists", "invalid_if_exists"),
     ("title", "title_file"),
     ("fields", "input_file"),
+    ("extension", "keep_extensions"),
     ("output_file", "output_text", "output_json"),
 )
 
@@ -48,6 +50,26 @@ def _as_word(value: Any) -> Any:
     return str(value).strip().lower() if isinstance(value, str | int) else value
 
 
+def _as_rule(value: Any) -> Any:
+    """A rule is text, as it is on the command line."""
+    items = list(map(_as_word, _as_list(value)))
+    return ", ".join(items) if all(isinstance(item, str) for item in items) else value
+
+
+def _checked_rules(rules: dict[str, str]) -> dict[str, str]:
+    known = [rule.name for rule in RULES]
+    if others := [name for name in rules if name not in known]:
+        raise ValueError(
+            f"There is no rule {others[0][:80]!r}. The rules are: {', '.join(known)}. "
+            "The recipe's other keys go above [rules]"
+        )
+    try:
+        Rules.read(rules)
+    except InputError as error:
+        raise ValueError(str(error).removesuffix(".")) from None
+    return {name: value for name, value in rules.items() if value}
+
+
 _Text = Annotated[str, StringConstraints(max_length=300, pattern=r"^[^\x00]*$")]
 _Path = Annotated[_Text, AfterValidator(_inside_suite)]
 _Pattern = Annotated[_Path, AfterValidator(_checked_pattern)]
@@ -56,6 +78,7 @@ _Texts = Annotated[list[_Text], BeforeValidator(_as_list), Field(max_length=32)]
 _Words = Annotated[
     list[Annotated[_Text, BeforeValidator(_as_word)]], BeforeValidator(_as_list), Field(max_length=8)
 ]
+_Rules = Annotated[dict[str, Annotated[str, BeforeValidator(_as_rule)]], AfterValidator(_checked_rules)]
 
 
 class Recipe(BaseModel, frozen=True, strict=True):
@@ -66,6 +89,7 @@ class Recipe(BaseModel, frozen=True, strict=True):
     list_file: Annotated[_Path, Field(alias="list")] = ""
     variants: _Pattern = ""
     variant: _Text = ""
+    known_by: _Pattern = ""
     # Records
     records: _Text = ""
     fields: _Texts = []
@@ -88,10 +112,12 @@ class Recipe(BaseModel, frozen=True, strict=True):
     tag_folders: _Pattern = ""
     # What the program gets, and what it should print
     extension: Annotated[str, StringConstraints(pattern=r"^(\.?[\w+-]{1,20})?$")] | None = None
+    keep_extensions: bool = False
     fixtures: _Text = ""
     output_file: _Path = ""
     output_text: _Text = ""
     output_json: _Text = ""
+    rules: _Rules = {}
 
     @property
     def has_records(self) -> bool:
@@ -119,8 +145,9 @@ class Recipe(BaseModel, frozen=True, strict=True):
         ):
             if pattern and f"{{{name}}}" not in pattern:
                 raise ValueError(f"{key} must contain {{{name}}}")
-        if "**" in self.tag_folders:
-            raise ValueError("tag_folders cannot contain **")
+        for key in ("tag_folders", "known_by"):
+            if "**" in getattr(self, key):
+                raise ValueError(f"{key} cannot contain **")
         if self.fixtures and not _inside_suite(self.fixtures):
             raise ValueError("fixtures cannot be the whole suite, which holds the cases")
         if not self.has_records and (keys_given := given & {"records", "output_text", "output_json"}):

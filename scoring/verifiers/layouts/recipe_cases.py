@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,10 +17,12 @@ from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
 from scoring.limits import MB, Limits
 from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, suffix_of
+from scoring.verifiers.layouts.names import NOT_CASES, hide_telling_extensions, housekeeping_files
 from scoring.verifiers.layouts.recipe import PLACEHOLDER, RECIPE_FILE, first_match
 from scoring.verifiers.layouts.recipe_files import Match, SuiteFiles
 from scoring.verifiers.layouts.records import Record, json_pieces, read_records
-from scoring.verifiers.outputs import output_features
+from scoring.verifiers.outputs import MODES, output_feature, output_features
+from scoring.verifiers.rules import NO_OUTPUT, OUTPUT
 
 _LONGEST_NAME, _LONGEST_TITLE = 255, 10_000
 # Records inherit fields and cases can share a file, so a small suite could otherwise make a huge atlas.
@@ -116,7 +118,8 @@ class RecipeReader:
         self._account_for_files(matches, fixtures)
 
         cases, files = [], {}
-        has_families, suffix = any(draft.family for draft in drafts), self._common_suffix(drafts)
+        has_families, stated = any(draft.family for draft in drafts), self._recipe.extension
+        suffix = stated and f".{stated.lstrip('.')}"
         for draft in drafts:
             artifact = Artifact(draft.valid, draft.suffix if suffix is None else suffix)
             groups = {"family": draft.family or "general"} if has_families else {}
@@ -129,9 +132,17 @@ class RecipeReader:
             if draft.expected is not None:
                 files[draft.id][EXPECTED] = draft.expected
         features = [BY_RECIPE, *outputs, *([FIXTURES] if fixtures else [])]
-        return Reading(
-            cases, files, notes=self._notes, warnings=self._warnings, shared_files=fixtures, features=features
+        reading = Reading(
+            cases,
+            files,
+            notes=self._notes,
+            warnings=self._warnings,
+            shared_files=fixtures,
+            features=features,
+            rules=self._rules(outputs),
+            built_in_recipe=suite.choice,
         )
+        return reading if self._recipe.keep_extensions else hide_telling_extensions(reading)
 
     def _chosen_matches(self) -> list[Match]:
         """Less the files that a list leaves out, and those that belong to another case."""
@@ -141,7 +152,10 @@ class RecipeReader:
             keys = [key for key in (*_LABEL_KEYS, "title_file", "output_file") if getattr(recipe, key)]
             named = ((match.path, self._path(key, _Source(match))) for match in matches for key in keys)
             companions = {path for own, path in named if path != own}
-            matches = [match for match in matches if match.path not in companions]
+            others = housekeeping_files([match.path for match in matches if match.path not in companions])
+            self._note(NOT_CASES, sorted(others))
+            left_out = companions | others
+            matches = [match for match in matches if match.path not in left_out]
         variant = f", for {recipe.variant}," if recipe.variant else ""
         top = suite.top or "the top folder"
         self._notes.append(f"{suite.name}{variant} matched {counted(len(matches), 'file')} in {top}.")
@@ -306,18 +320,6 @@ class RecipeReader:
 
     # The suite as a whole
 
-    def _common_suffix(self, drafts: list[_Draft]) -> str | None:
-        """The extension that every case gets, or None if each keeps its own because none tells the label."""
-        if (stated := self._recipe.extension) is not None:
-            return f".{stated.lstrip('.')}" if stated else ""
-        valid, invalid = (
-            {draft.suffix for draft in drafts if draft.valid is label} for label in (True, False)
-        )
-        if valid == invalid:
-            return None
-        self._notes.append("Extensions would tell the label, so programs get each case without one.")
-        return ""
-
     def _outputs(self, drafts: list[_Draft]) -> list[str]:
         """The atlas's features that its expected outputs give it."""
         keys = self._recipe.model_fields_set & {"output_file", "output_text", "output_json"}
@@ -328,8 +330,21 @@ class RecipeReader:
                 f"which only have to be accepted: {listed(lacking)}."
             )
         if outputs:
-            self._notes.append(f"Expected outputs: {len(outputs):,}. The rule output compares them.")
+            self._notes.append(f"Expected outputs: {len(outputs):,}.")
         return output_features(map(as_bytes, outputs))
+
+    def _rules(self, outputs: list[str]) -> dict[str, str]:
+        """Expected outputs are compared unless the recipe says not to, by default in their own format."""
+        recipe, rules = self._recipe, dict(self._recipe.rules)
+        if outputs:
+            richest = [mode for mode in MODES if output_feature(mode) in outputs][-1]
+            rules.setdefault(
+                OUTPUT.name, "text" if recipe.output_text else "json" if recipe.output_json else richest
+            )
+        elif self._suite.built_in and OUTPUT.name in rules:
+            # This copy of the suite was made without them, and has a warning for that.
+            rules[OUTPUT.name] = NO_OUTPUT
+        return rules
 
     def _account_for_files(self, matches: list[Match], fixtures: dict[str, Path | bytes]) -> None:
         suite = self._suite
@@ -361,8 +376,10 @@ def _default_id(source: _Source) -> str:
     return f"{stem}/{source.record.number}".rstrip("/") if source.record else stem
 
 
-def write_with_recipe(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-    """The cases, their expected outputs and the shared files, with a recipe that reads them back."""
+def write_with_recipe(
+    atlas: Pack, cases: Iterable[Case], rules: Mapping[str, str]
+) -> Iterator[tuple[str, bytes]]:
+    """The cases, their expected outputs and the shared files, with a recipe that has these rules."""
     rows, has_outputs = [], False
     for number, case in enumerate(cases, start=1):
         artifact, files = Artifact.of(case), atlas.files(case)
@@ -374,10 +391,13 @@ def write_with_recipe(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str,
         rows.append(json.dumps({**row, **case.groups, "title": case.title, "tags": case.tags}) + "\n")
     shared = atlas.shared_files()
     yield from ((f"fixtures/{name}", content) for name, content in shared.items())
-    recipe = {"files": "cases.jsonl", "input_file": "{input}", "label": "{valid}"}
-    recipe |= {key: f"{{{key}}}" for key in ("id", "title", "tags")}
+    recipe: dict[str, Any] = {"files": "cases.jsonl", "input_file": "{input}", "label": "{valid}"}
+    recipe |= {key: f"{{{key}}}" for key in ("id", "title", "tags")} | {"keep_extensions": True}
     recipe |= ({"output_file": "{output}"} if has_outputs else {}) | (
         {"fixtures": "fixtures"} if shared else {}
     )
+    recipe |= {f"rules.{name}": value for name, value in rules.items() if name != OUTPUT.name}
+    if has_outputs:
+        recipe[f"rules.{OUTPUT.name}"] = rules.get(OUTPUT.name, NO_OUTPUT)
     yield "cases.jsonl", "".join(rows).encode()
-    yield RECIPE_FILE, "".join(f'{key} = "{value}"\n' for key, value in recipe.items()).encode()
+    yield RECIPE_FILE, "".join(f"{key} = {json.dumps(value)}\n" for key, value in recipe.items()).encode()

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -26,9 +26,9 @@ class Match(NamedTuple):
 class SuiteFiles:
     """The files below one folder of a tree, as a recipe sees them. Paths start from that folder."""
 
-    def __init__(self, tree: Tree, top: str, recipe: Recipe, name: str) -> None:
-        """`name` is what messages call the recipe."""
-        self.tree, self.top, self.recipe, self.name = tree, top, recipe, name
+    def __init__(self, tree: Tree, top: str, recipe: Recipe, name: str, built_in: str = "") -> None:
+        """`name` is what messages call the recipe, and `built_in` is its own name if it is built in."""
+        self.tree, self.top, self.recipe, self.name, self.built_in = tree, top, recipe, name, built_in
         self.whole = tree.whole or tree
         self.paths = {composed(path): joined(top, path) for path in self.whole.under(top)}
         """The tree's own name for each path, even if a list (--only) leaves it out."""
@@ -43,7 +43,14 @@ class SuiteFiles:
         return as_bytes(self.content(path))
 
     def with_variant(self, variant: str) -> "SuiteFiles":
-        return SuiteFiles(self.tree, self.top, self.recipe.model_copy(update={"variant": variant}), self.name)
+        recipe = self.recipe.model_copy(update={"variant": variant})
+        return SuiteFiles(self.tree, self.top, recipe, self.name, self.built_in)
+
+    @property
+    def choice(self) -> str:
+        """What --recipe takes to read the suite so. Empty unless the recipe is built in."""
+        variant = self.recipe.variant
+        return f"{self.built_in}:{variant}" if self.built_in and variant else self.built_in
 
     @cached_property
     def variants(self) -> list[str]:
@@ -142,13 +149,14 @@ def locate_recipe(
     """`folder` holds the recipe's file. Without one, folders that only wrap the suite are stepped into."""
     wrappers = list(reversed((tree.whole or tree).wrappers())) if folder is None else [folder]
     # The suite may have been given from the recipe's root downward.
-    tops = [*(joined(each, recipe.root) for each in wrappers), *(wrappers if folder is None else ())]
+    tops = [joined(each, recipe.root) for each in wrappers]
+    tops += [*wrappers, *_known_tops(tree, recipe)] if folder is None else []
     if recipe.variant and not recipe.variants and built_in:
         raise InputError(f"{name} has no variants, so leave out the colon and what follows it.")
     for top in dict.fromkeys(tops):
-        suite = SuiteFiles(tree, top, recipe, name)
+        suite = SuiteFiles(tree, top, recipe, name, built_in)
         if suite.variants:
-            suite = suite.with_variant(_choose_variant(suite, built_in))
+            suite = suite.with_variant(_choose_variant(suite))
         if (suite.recipe.variant or not recipe.variants) and suite.matches:
             return suite
     key, patterns = ("files", recipe.files)
@@ -164,7 +172,7 @@ def locate_recipe(
     )
 
 
-def _choose_variant(suite: SuiteFiles, built_in: str) -> str:
+def _choose_variant(suite: SuiteFiles) -> str:
     """A variant may be given without its leading letters, as 7 for draft7."""
     wanted, variants = suite.recipe.variant.lower(), suite.variants
     found = [each for each in variants if not wanted or each.lower() == wanted]
@@ -172,26 +180,49 @@ def _choose_variant(suite: SuiteFiles, built_in: str) -> str:
     if len(found) == 1:
         return found[0]
     problem = f"has no variant {wanted!r}" if wanted else "has several variants"
-    if not built_in:
+    if not suite.built_in:
         raise InputError(
             f"{suite.tree.name} {problem}. Set the recipe's variant to one of: {listed(variants, 20)}."
         )
-    names = [f"{built_in}:{each}" for each in variants]
+    names = [f"{suite.built_in}:{each}" for each in variants]
     raise RecipeChoiceError(
         f"{suite.tree.name} {problem}. Choose a recipe (--recipe): {listed(names, 20)}.", names
     )
 
 
-def fitting_recipes(tree: Tree) -> list[str]:
-    """The built-in recipes whose files the tree has, once for each variant."""
-    found = []
+def fitting_recipes(tree: Tree, layouts: Sequence[str] = ()) -> list[str]:
+    """The built-in recipes whose files the tree has, once for each variant.
+
+    `layouts` are the folders that could be read without a recipe. Anyone's cases may match a recipe's
+    patterns, so beside a layout it fits only the suite that has its `known_by` file.
+    """
+    found, wrappers = [], list(reversed((tree.whole or tree).wrappers()))
     for name, recipe in built_in_recipes().items():
-        for wrapper in reversed((tree.whole or tree).wrappers()):
-            suite = SuiteFiles(tree, joined(wrapper, recipe.root), recipe, name)
+        usual, known = [joined(each, recipe.root) for each in wrappers], _known_tops(tree, recipe)
+        near = {*wrappers, *(layouts if len(layouts) == 1 else usual)}
+        for top in [*(() if layouts else usual), *(each for each in known if each in near)]:
+            suite = SuiteFiles(tree, top, recipe, name, name)
             if (suite.variants or not recipe.variants) and any(_fits(suite, each) for each in suite.matches):
-                found += [f"{name}:{variant}" for variant in suite.variants] or [name]
+                choices = [suite.with_variant(variant) for variant in suite.variants] or [suite]
+                found += [each.choice for each in list(filter(_is_chosen_by_list, choices)) or choices]
                 break
     return found
+
+
+def _known_tops(tree: Tree, recipe: Recipe) -> list[str]:
+    """The folders, at any depth, that have the file by which the suite is known."""
+    if not recipe.known_by:
+        return []
+    matches = map(Pattern(f"**/{recipe.known_by}").match, (tree.whole or tree).files)
+    return sorted({values["subfolder"] for values in matches if values})
+
+
+def _is_chosen_by_list(suite: SuiteFiles) -> bool:
+    """Whether a list (--only) keeps just the files of this variant's own list."""
+    if not (suite.tree.whole and suite.recipe.list_file):
+        return False
+    kept = {path for path, name in suite.paths.items() if name in suite.tree.files}
+    return kept == suite.listed_paths()[1] & suite.paths.keys()
 
 
 def _fits(suite: SuiteFiles, match: Match) -> bool:

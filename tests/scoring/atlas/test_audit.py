@@ -120,7 +120,9 @@ def test_an_anchor_tells_two_cases_apart(audited):
 
 
 def test_an_extension_or_a_family_of_one_label_leaks(audited):
-    assert brief(audited(SUITE | {"invalid/x.bad": "x"})) == [("label_leak", "warning", ["invalid/x"])]
+    files, keeping = SUITE | {"invalid/x.bad": "x"}, 'files = "{label}/**"\nkeep_extensions = true'
+    assert brief(audited(files)) == []
+    assert brief(audited(files | {"atlas.toml": keeping})) == [("label_leak", "warning", ["invalid/x.bad"])]
     cases = [{"id": "a", "valid": True}, {"id": "b", "valid": False}]
     [finding] = audited(indexed(*cases, {"id": "c", "valid": False, "family": "fakes"}))
     assert (finding.cases, finding.message[-18:]) == (["c"], "the family: fakes.")

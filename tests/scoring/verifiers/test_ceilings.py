@@ -39,6 +39,6 @@ def test_whatever_a_verifier_is_told_can_tell_cases_apart(load):
         atlas = indexed({"id": "a", "valid": True, **same}, {"id": "b", "valid": False, **same, **difference})
         return load(atlas).outline.ceilings
 
-    assert ceilings(title="Not told") == {"artifact-only": 0, "anchored": 0}
+    assert ceilings(title="Not told") == ceilings(path="b.json") == {"artifact-only": 0, "anchored": 0}
     assert ceilings(anchor="b") == ceilings(text="other", tags=["requires-anchor"]) == {"artifact-only": 0}
-    assert ceilings(family="other") == ceilings(path="b.json") == {}
+    assert ceilings(family="other") == {}

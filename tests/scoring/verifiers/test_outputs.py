@@ -63,6 +63,19 @@ def test_the_first_difference(mode, expected, printed, first):
         ("datetime", "1979-05-27T07:32:00Z", "1979-05-27T07:32:00+01:00", False),
         ("time-local", "07:32:00.5", "07:32:00.500000", True),
         ("time-local", "07:32:00.5", "07:32:00.05", False),
+        # As Go's time.Parse and strconv.ParseFloat read them.
+        ("time-local", "07:32:00", "07:32", False),
+        ("datetime-local", "1979-05-27T07:32:00", "1979-05-27T07:32", False),
+        ("datetime", "1979-05-27T07:32:00Z", "1979-05-27T07:32Z", False),
+        ("datetime", "1979-05-27T07:32:00Z", "1979-05-26T31:32:00Z", False),
+        ("datetime", "1979-05-27T07:32:00Z", "1979-05-27T08:33:00+00:61", False),
+        ("time-local", "07:32:00.5", "7:32:00,5000000009", True),
+        ("float", "1000.0", "1_000.0", True),
+        ("float", "1000.0", "1_000_.0", False),
+        ("float", "0.25", "0x1p-2", True),
+        ("float", "inf", "+Infinity", True),
+        ("float", "inf", "1e999", False),
+        ("float", "inf", "0x1p9999", False),
     ],
 )
 def test_toml_tests_values(kind, expected, printed, same):
@@ -73,9 +86,15 @@ def test_toml_tests_values(kind, expected, printed, same):
     assert compare_output("toml-test", tagged(expected), tagged(expected, "date-local"))
 
 
+def test_toml_test_takes_the_last_value_of_a_repeated_key():
+    one, two = (f'"a": {{"type": "integer", "value": "{n}"}}' for n in (1, 2))
+    assert not compare_output("toml-test", f"{{{one}}}".encode(), f"\f{{{two}, {one}}}".encode())
+    assert compare_output("toml-test", f"{{{one}}}".encode(), f"{{{one}, {two}}}".encode())
+
+
 def test_a_difference_past_what_is_kept_of_the_output_counts_against_the_valid_side(run, load):
     atlas = load(WITH_OUTPUTS, recipe=RECIPE)
-    scored = run(ECHO, "a.py", atlas=atlas, rules={"output": "text"})
+    scored = run(ECHO, "a.py", atlas=atlas)
     assert scored.verdicts == {
         "valid/right": "passed",
         "valid/wrong": "wrong_output",
@@ -84,11 +103,11 @@ def test_a_difference_past_what_is_kept_of_the_output_counts_against_the_valid_s
     }
     assert (scored.report["score"], scored.report["metrics"]["wrong_output"]) == (1 / 3, 1)
     assert scored.judgements["valid/wrong"].detail.endswith("xxa”.")
-    assert run(ECHO, "a.py", atlas=atlas).report["score"] == 2 / 3
+    assert run(ECHO, "a.py", atlas=atlas, rules={"output": "none"}).report["score"] == 2 / 3
 
 
 def test_the_rule_is_refused_where_it_cannot_apply(run, load):
     with pytest.raises(InputError, match="needs expected outputs"):
         run(PERFECT, "a.py", atlas=SUITE, rules={"output": "text"})
-    with pytest.raises(InputError, match=r"can be: text\."):
+    with pytest.raises(InputError, match=r"can be: text or none\."):
         load(WITH_OUTPUTS, recipe=RECIPE, rules={"output": "json"})

@@ -102,32 +102,44 @@ def test_each_loads_as_it_is_downloaded(load, reference_suites, name, recipe, in
     assert loaded.outline.warnings == []
 
 
-def test_a_download_with_several_readings_is_refused_with_them(load, reference_suites):
-    with pytest.raises(RecipeChoiceError) as refused:
-        load(reference_suites / SCHEMA)
-    assert refused.value.recipes == ["json-schema:draft4", "json-schema:draft7"]
+@pytest.mark.parametrize(
+    ("name", "recipes"),
+    [(SCHEMA, ["json-schema:draft4", "json-schema:draft7"]), (TOML, ["toml-test:1.0.0", "toml-test:1.1.0"])],
+)
+def test_a_download_with_several_readings_is_refused_with_them(load, reference_suites, name, recipes):
+    with pytest.raises(RecipeChoiceError, match=", ".join(recipes)) as refused:
+        load(reference_suites / name)
+    assert refused.value.recipes == recipes
 
 
 @pytest.mark.parametrize(
-    ("name", "digest", "advice"),
+    ("name", "choices", "recipe", "digest"),
     [
-        (TOML, "af274d057c7e7f6f", "toml-test:1.0.0, toml-test:1.1.0"),
-        (JSON, "62e968977022e7d7", "json-test-suite"),
+        (TOML, {"recipe": "toml-test:1.0.0"}, "toml-test:1.0.0", "caa239a3d58fc45b"),
+        (TOML, {"root": "tests", "only": "files-toml-1.0.0"}, "toml-test:1.0.0", "caa239a3d58fc45b"),
+        (JSON, {}, "json-test-suite", "d70f9cf8a8bb78c8"),
+        (JSON, {"root": "test_parsing"}, "json-test-suite", "d70f9cf8a8bb78c8"),
+        (YAML, {}, "yaml-test-suite", "48e16accef6aaf99"),
+        (SCHEMA, {"recipe": "json-schema:7"}, "json-schema:draft7", "a9f98e12214e2efe"),
+        (CERT, {}, "", "f91c1056d838f311"),
     ],
 )
-def test_what_the_release_loaded_keeps_its_digest_and_is_told_of_a_recipe(
-    load, reference_suites, name, digest, advice
+def test_each_is_read_by_its_recipe_and_keeps_its_digest(
+    load, reference_suites, name, choices, recipe, digest
 ):
-    outline = load(reference_suites / name).outline
-    assert outline.digest.startswith(digest)
-    assert advice in outline.notes[-1]
+    outline = load(reference_suites / name, **choices).outline
+    assert (outline.built_in_recipe, outline.digest[:16], bool(outline.rules)) == (
+        recipe,
+        digest,
+        bool(recipe),
+    )
 
 
 @pytest.fixture
 def score(run, load, reference_suites, tmp_path):
     """Gives invalid cases rejected, valid cases accepted, and the ids of the wrong outputs."""
 
-    def score(name, recipe, source, requirement="", output=""):
+    def score(name, recipe, source, requirement=""):
         entry = folder(tmp_path / "entry", {"verifier.py": source})
         if requirement:
             argv = [
@@ -142,9 +154,7 @@ def score(run, load, reference_suites, tmp_path):
             ]
             got = subprocess.run([sys.executable, *argv], capture_output=True, text=True, check=False)
             need(got.returncode == 0, f"{requirement} could not be downloaded: {got.stderr}")
-        scored = run(
-            entry, atlas=load(reference_suites / name, recipe=recipe), rules={"output": output}, jobs=2
-        )
+        scored = run(entry, atlas=load(reference_suites / name, recipe=recipe), jobs=2)
         wrong = sorted(case for case, verdict in scored.verdicts.items() if verdict == "wrong_output")
         detection, precision = (side["right"] for side in scored.report["sides"].values())
         assert scored.report["isolated"]
@@ -162,19 +172,19 @@ def score(run, load, reference_suites, tmp_path):
 )
 def test_toml_decoders(score, requirement, rejected, accepted, wrong):
     source = TOML_DECODER.format(module=requirement.partition("=")[0] or "tomllib")
-    found = score(TOML, "toml-test:1.0.0", source, requirement, "toml-test")
+    found = score(TOML, "toml-test:1.0.0", source, requirement)
     assert found == (rejected, accepted, [f"valid/{name}" for name in wrong.split()])
 
 
 @pytest.mark.slow
 def test_pyyamls_events(score):
-    found = score(YAML, "", YAML_EVENTS, "pyyaml==6.0.2", "text")
+    found = score(YAML, "", YAML_EVENTS, "pyyaml==6.0.2")
     assert found == (80, 254, ["652Z", "HM87/01", "JEF9/02", "L24T/01", "Y2GN"])
 
 
 @pytest.mark.slow
 def test_pythons_json(score):
-    assert score(JSON, "json-test-suite", JSON_LOADS) == (185, 95, [])
+    assert score(JSON, "", JSON_LOADS) == (185, 95, [])
 
 
 @pytest.mark.slow

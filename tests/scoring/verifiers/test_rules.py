@@ -18,6 +18,8 @@ KIND = get_kind("verifiers")
         ({"reject_returncodes": "1", "crash_is_wrong": "No"}, "caught", 1),
         ({"reject_returncodes": "[1]", "crash_is_wrong": "true"}, "missed", 1),
         ({"reject_returncodes": "1, 64-78", "crash_is_wrong": "true"}, "caught", 0),
+        ({"reject_returncodes": "Any", "crash_is_wrong": "true"}, "caught", 0),
+        ({"reject_returncodes": "1", "crash_is_wrong": "unless-exception"}, "missed", 1),
     ],
 )
 def test_the_rules_decide_what_another_exit_code_counts_as(run, rules, verdict, failures):
@@ -53,7 +55,11 @@ def test_a_program_cannot_accept_with_a_code_that_rejects(run):
     ("kind", "rules", "message"),
     [
         ("verifiers", {"strict": "1"}, "no rule 'strict'. It has: reject_returncodes, crash_is_wrong"),
-        ("verifiers", {"crash_is_wrong": "maybe"}, "must be true or false, and it is 'maybe'"),
+        (
+            "verifiers",
+            {"crash_is_wrong": "maybe"},
+            "must be true, false or unless-exception, and it is 'maybe'",
+        ),
         ("verifiers", {"reject_returncodes": "0"}, "'0' is not one"),
         ("verifiers", {"reject_returncodes": "1 256"}, "'256' is not one"),
         ("verifiers", {"reject_returncodes": "9-2"}, "'9-2' is not one"),

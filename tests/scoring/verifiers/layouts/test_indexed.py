@@ -44,9 +44,9 @@ def test_the_digest_covers_labels_content_and_anchors_but_not_descriptions(read)
 
 
 def test_a_stray_extension_is_read_with_a_warning(read):
-    outline, cases = read(SUITE | {"valid/README.md": "About"})
-    assert "valid/README" in cases
-    assert "valid/README.md" in outline.warnings[0]
+    outline, cases = read(SUITE | {"valid/odd.md": "About"})
+    assert "valid/odd" in cases
+    assert "valid/odd.md" in outline.warnings[0]
 
 
 def test_no_file_is_left_out_in_silence(read):

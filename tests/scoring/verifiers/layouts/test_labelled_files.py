@@ -21,22 +21,68 @@ PREFIXED = {
 }
 
 
-def test_toml_tests_repository_gives_the_same_709_cases_with_its_list(load, repository, reference):
-    ours, theirs = load(reference / "toml-test.tar.gz"), load(repository, only="files-toml-1.0.0")
-    assert (theirs.outline.cases, theirs.outline.digest) == (709, ours.outline.digest)
-    assert (theirs.cases, theirs.outline.warnings) == (ours.cases, [])
-    assert "The list toml-test-main/tests/files-toml-1.0.0 keeps 919 of 927 files." in theirs.outline.notes
-    assert NOT_COMPARED in " ".join(theirs.outline.notes)
-    assert NOT_COMPARED in get_kind("verifiers").presentation.caveats(theirs.outline)[0]
-    assert get_kind("verifiers").presentation.caveats(ours.outline) == []
+def test_toml_tests_cases_alone_are_a_plain_atlas_as_before(load, reference):
+    outline = load(reference / "toml-test.tar.gz").outline
+    assert (outline.digest[:16], outline.rules, outline.built_in_recipe) == ("d54cec70c93b0862", {}, "")
+    assert get_kind("verifiers").presentation.caveats(outline) == []
 
 
-def test_without_its_list_it_warns_of_the_lists_and_the_strays(load, repository):
-    outline = load(repository).outline
-    lists, strays = outline.warnings
-    assert outline.cases == 711
-    assert "tests/files-toml-1.0.0, toml-test-main/tests/files-toml-1.1.0" in lists
-    assert strays.endswith("not the usual one: toml-test-main/tests/invalid/bool/bool.multi.")
+def test_a_twin_is_no_case_and_the_board_says_that_it_is_not_compared(load):
+    outline = load(SUITE | {"valid/plain/1.json": "{}"}).outline
+    assert outline.digest == load(SUITE).outline.digest
+    assert NOT_COMPARED in " ".join(outline.notes)
+    assert NOT_COMPARED in get_kind("verifiers").presentation.caveats(outline)[0]
+
+
+def test_lists_that_were_not_used_and_strays_get_warnings(load):
+    lists, strays = load(SUITE | {"files-v1": "", "files-v2": "", "invalid/a.multi": ""}).outline.warnings
+    assert "files-v1, files-v2" in lists
+    assert strays.endswith("not the usual one: invalid/a.multi.")
+
+
+TELLING = {
+    "folders": {"valid/a.yes": "1", "valid/b.c.yes": "2", "invalid/a.no": "3", "invalid/b.c.no": "4"},
+    "prefixes": {"y_a.yes": "1", "y_b.c.yes": "2", "n_a.no": "3"},
+    "index": indexed(
+        {"id": "a", "valid": True, "path": "1.yes"}, {"id": "b", "valid": False, "path": "2.no"}
+    ),
+    "recipe": {"valid/a.yes": "1", "invalid/a.no": "2", "atlas.toml": 'files = "{label}/*"'},
+    "nearly": {f"valid/{n}.{'yes' if n else 'no'}": f"{n}" for n in range(5)}
+    | {f"invalid/{n}.{'no' if n else 'yes'}": f"-{n}" for n in range(5)},
+}
+
+
+@pytest.mark.parametrize("shape", TELLING)
+def test_a_program_that_reads_only_the_extension_scores_nothing(run, load, shape):
+    loaded = load(TELLING[shape])
+    scored = run("def verify(path): return print(path) or path.endswith('.yes')", "a.py", atlas=loaded)
+    assert (scored.report["score"], set(scored.outputs)) == (0, {"/case/case\n"})
+    assert any(note.startswith("Extensions would tell the label") for note in loaded.outline.notes)
+
+
+def test_extensions_that_tell_nothing_are_kept(load):
+    loaded = load(SUITE | {"valid/a.json": "1", "invalid/a.json": "2"})
+    assert {name for files in loaded.contents.values() for name in files} == {"case.txt", "case.json"}
+
+
+@pytest.mark.parametrize("recipe", ["", 'files = "{label}/**"'])
+def test_a_readme_and_its_like_are_left_out_with_a_note(load, recipe):
+    others = ["invalid/Makefile", "invalid/loud/readme.txt", "valid/LICENSE.txt", "valid/README.md"]
+    files = SUITE | {"valid/notice.txt": "good", "valid/readme-link.txt": "good too"}
+    loaded = load(files | dict.fromkeys(others, "About"), recipe=recipe).outline
+    assert (loaded.cases, loaded.digest, loaded.warnings) == (
+        10,
+        load(files, recipe=recipe).outline.digest,
+        [],
+    )
+    assert any(note.endswith(f"are not cases: {', '.join(others)}.") for note in loaded.notes)
+
+
+def test_a_suite_of_readmes_keeps_them(load):
+    assert list(load({"valid/a/README.md": "1", "invalid/a/README.md": "2"}).cases) == [
+        "invalid/a/README",
+        "valid/a/README",
+    ]
 
 
 def test_the_command_takes_a_root_a_list_on_disk_and_rules(sandbox, tmp_path):
@@ -127,7 +173,7 @@ def test_a_prefixed_case_is_shown_without_its_prefix_or_family(run):
     assert set(run(source, "a.py", atlas=PREFIXED).outputs) == {"/case/case.json None\n"}
 
 
-@pytest.mark.parametrize("atlas", [PREFIXED, SUITE | {"valid/plain/1.json": "{}"}])
+@pytest.mark.parametrize("atlas", [PREFIXED, SUITE | {"valid/plain/1.json": "{}"}, *TELLING.values()])
 def test_exported_cases_read_back_as_the_same_atlas(load, atlas):
     loaded = load(atlas)
     with Pack(loaded.pack) as pack:

@@ -14,7 +14,7 @@ from tests.in_process import minrank
 from tests.support import ROOT, SUITE, blocks, folder, tarred, write
 
 PAGE = (ROOT / "docs/recipes.md").read_text()
-BY_STEM, BY_EXTENSION, BY_FIELD = blocks(PAGE, "toml")
+RULES, BY_STEM, BY_EXTENSION, BY_FIELD = blocks(PAGE, "toml")
 STEMS = {path: json.dumps(f"file {n}") for n, path in enumerate(blocks(PAGE, "text")[0].split())}
 EXTENSIONS = {"a.good": "1", "a.bad": "2", "deep/b.good": "3", "notes.txt": ""}
 FIELDS = {"dates.yaml": blocks(PAGE, "yaml")[0]}
@@ -132,6 +132,15 @@ def test_a_short_shared_file_may_equal_an_answer_by_chance(load):
     assert "Shared files, which every program can read: 1." in notes
 
 
+def test_a_recipe_states_rules_and_compares_its_outputs_in_their_format(load):
+    stated = {"output": "text", "reject_returncodes": "1, 64-78", "crash_is_wrong": "true"}
+    outline = load(STEMS | {"atlas.toml": BY_STEM + RULES}).outline
+    assert (outline.rules, outline.built_in_recipe) == (stated, "")
+    assert load(STEMS, recipe=BY_STEM).outline.rules == {"output": "json"}
+    assert load(STEMS | {"outputs/zero-ok.json": "zero"}, recipe=BY_STEM).outline.rules == {"output": "text"}
+    assert load(EXTENSIONS, recipe=BY_EXTENSION).outline.rules == {}
+
+
 def test_a_suites_own_recipe_reads_as_a_given_one(load):
     own = {f"repo-main/{path}": text for path, text in (STEMS | {"atlas.toml": BY_STEM}).items()}
     assert load(own).outline.digest == load(STEMS, recipe=BY_STEM).outline.digest
@@ -156,8 +165,8 @@ def test_table_takes_the_recipe_and_the_rule(tmp_path, monkeypatch, sandbox):
     monkeypatch.chdir(folder(tmp_path, {"echo.py": "def verify(path): return len(open(path).read()) > 4"}))
     folder(tmp_path / "suite", TOMLS)
     words = ["table", "echo.py", "--atlas", "suite", "--recipe", "toml-test:9.9"]
-    assert "**1.0000**" in minrank(*words).stdout
-    assert "1.0000**" not in minrank(*words, "--rule", "output=toml-test").stdout
+    assert "**0.0000**" in minrank(*words).stdout
+    assert "**1.0000**" in minrank(*words, "--rule", "output=none").stdout
 
 
 def test_every_key_is_described():
@@ -170,8 +179,9 @@ def test_an_export_reads_back_as_the_same_atlas(load, shape):
     files, recipe = EVERY_SHAPE[shape]
     loaded = load(files, recipe=recipe)
     with Pack(loaded.pack) as pack:
-        again = load(dict(write_layout(pack, pack.cases())))
+        again = load(dict(write_layout(pack, pack.cases(), {})))
     assert (again.outline.digest, again.cases) == (loaded.outline.digest, loaded.cases)
+    assert again.outline.rules == loaded.outline.rules
 
 
 @pytest.mark.parametrize(
@@ -238,6 +248,12 @@ RECORDS += 'valid = "pass"\ninvalid = ["fail", "unspecified"]\n'
         (SUITE, "toml", "neither a recipe file nor a built-in recipe"),
         (SUITE, 'file = "*"', "unknown key 'file'. Did you mean files"),
         (SUITE, "files = ", "not valid TOML"),
+        (SUITE, TWO_FOLDERS + "rules.strict = true", "at rules: There is no rule 'strict'"),
+        (SUITE, TWO_FOLDERS + '[rules]\nid = "{stem}"', "other keys go above"),
+        (SUITE, TWO_FOLDERS + 'rules.output = "xml"', "at rules: output must be one of"),
+        (SUITE, TWO_FOLDERS + "rules.reject_returncodes = [1, 0]", "'0' is not one"),
+        (SUITE, TWO_FOLDERS + "rules.crash_is_wrong = 0.5", "at rules.crash_is_wrong"),
+        (SUITE, TWO_FOLDERS + 'rules.output = "text"', "needs expected outputs"),
         (SUITE, 'files = "**"', "Nothing gives the label"),
         (SUITE, 'files = "{label}/*.c"', "no file matches files"),
         (SUITE, TWO_FOLDERS + 'id = "{stem}"', "would have the id '1'"),
