@@ -25,6 +25,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.release.comparing import PROSE
 
 ROOT = Path(__file__).parents[2]
+API = "/api/v1"
 PASSWORD = "a made-up phrase"
 METRICS_TOKEN = "made-up-metrics-token"
 
@@ -82,6 +83,17 @@ class Installation:
         if "--html" in arguments and done.stdout:
             seen["html"] = _words((self.home / arguments[arguments.index("--html") + 1]).read_text())
         return seen
+
+    def publish(self, board):
+        """The board and its entry's history, as published with the cache in `home`."""
+        self.run("publish", board, "--out", "published", "--cache", "cache")
+        site = self.home / "published"
+        [row] = json.loads((site / "board.json").read_text())["items"]
+        return {
+            "row": {key: row[key] for key in ("name", "version", "rank", "score")},
+            "cases": [case["id"] for case in json.loads((site / "cases.json").read_text())["items"]],
+            "history": _words((site / "history/zzentry.html").read_text()),
+        }
 
     @contextmanager
     def serving(self, *arguments, tokens):
@@ -160,8 +172,12 @@ class Site:
         return {f"{value} #{n}": 1 for value, count in counts.items() for n in range(count)}
 
     def post(self, who, address, fields):
+        """It agrees, if the site asks first."""
         token = {"csrfmiddlewaretoken": self.client(who).cookies["csrftoken"]}
-        return self.request(who, address, "POST", data=fields | token).status_code
+        response = self.request(who, address, "POST", data=fields | token)
+        if asked := BeautifulSoup(response.content, "html.parser").select_one("#confirm [name=confirmed]"):
+            response = self.request(who, address, "POST", data=fields | token | {"confirmed": asked["value"]})
+        return response.status_code
 
     def upload(self, who, address, file, fields):
         files = {"file": (Path(file).name, (self.installation.home / file).read_bytes())}

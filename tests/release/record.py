@@ -10,6 +10,7 @@ has been committed is never recorded again or edited.
     site.zip            the data folder, on SQLite
     backup.zip          `minrank backup` of that site
     postgresql.sql.gz   `pg_dump` of the same site; its files are those in site.zip
+    cache.zip           the cache of `minrank publish`, with two versions of an entry
     expected.json       each question that was put to the release, with its answer
 """
 
@@ -25,11 +26,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests import services, support
-from tests.release.observing import PASSWORD, Installation, migration_hashes, read_help, unzipped
+from tests.release.observing import API, PASSWORD, Installation, migration_hashes, read_help, unzipped
 from tests.support import folder, json_lines, zipped
 
 HERE = Path(__file__).parent
-API = "/api/v1"
 
 ATLASES = {
     "suite": "suite.zip --root tests --only kept --rule crash_is_wrong=true --rule reject_returncodes=1"
@@ -40,6 +40,16 @@ ATLASES = {
     "labels": "labels.csv --private-share 0.5 --seed 7",
     "sums": "sums.csv --visibility open",
 }
+# Suites that a later reader, or a later recipe of the same name, could read or judge in another way.
+SUITES = {
+    "toml": "toml.zip --recipe toml-test:1.0.0 --visibility open",
+    "mixed": "toml.zip",
+    "parsing": "parsing.zip",
+    "schemas": "schemas.zip --recipe json-schema:7",
+    "endings": "endings.zip --visibility open",
+    "records": "records.zip --recipe recipe.toml --rule output=json --private-share 0.5 --seed 3",
+    "sampled": "routes.jsonl --rule samples=2 --visibility open",
+}
 COMPETITION = {
     "description": "zzdescription",
     "opens_at": "2020-01-02T03:04",
@@ -48,7 +58,7 @@ COMPETITION = {
     "daily_quota": "17",
     "total_quota": "41",
     "team_size": "3",
-    "counts": "latest",
+    "ranked_by": "latest",
     "organiser_names": "dee",
 }
 ABOUT = {"version": "zzversion", "url": "https://example.org/zzlink", "tags": "zztag", "notes": "zzremark"}
@@ -67,8 +77,18 @@ SUBMISSIONS = [
     ("cy", "sums", "far.csv", {"name": "withdrawn"}),
     ("cy", "sums", "far.csv", {"name": "disqualified"}),
     ("cy", "sums", "refused.csv", {}),
+    ("ada", "toml", "verifier.py", {}),
+    ("ada", "mixed", "verifier.py", {}),
+    ("ada", "parsing", "aborts.py", {}),
+    ("ada", "schemas", "aborts.py", {}),
+    ("ada", "endings", "ending.py", {}),
+    ("ada", "records", "decoder.py", {}),
+    ("ada", "sampled", "samples.jsonl", {"samples": "true"}),
 ]
+# On the atlas "toml". The first is published, the second rejected, the third in a draft, and the last waits.
+CHALLENGES = ["bad zzfirst", "bad zzsecond", "bad loud zzthird", "bad zzfourth"]
 QUEUED = [("bob", "routes", "answers.json", {"name": "queued"}), ("cy", "suite", "function.zip", {})]
+NEXT_ID = len(SUBMISSIONS + QUEUED) + 1
 CASES = {
     1: ["invalid/quiet/1", "valid/plain/1"],
     3: ["missed-1", "open-1"],
@@ -81,6 +101,9 @@ IMPORTS = [
     ("suite.zip", {"root": "tests", "only": "kept"}),
     *((name, {}) for name in ("suite.tar.gz", "prefixed.zip", "notes.zip", "routes.jsonl", "run.json")),
     *((name, {}) for name in ("numbered.jsonl", "maps.zip", "labels.csv", "sums.csv")),
+    ("toml.zip", {"recipe": "toml-test:1.0.0"}),
+    ("schemas.zip", {"recipe": "json-schema:7"}),
+    ("parsing.zip", {"recipe": "json-test-suite"}),
 ]
 SETTINGS = [
     ("MINRANK_DATA", "elsewhere", "MEDIA_ROOT"),
@@ -142,6 +165,8 @@ def commands(checkout):
         line("score notes verifier.py", {"MINRANK_TOOLCHAINS": "zzmissing"}),
         line("check faulty.csv --json"),
         line("table answers.json --atlas routes.jsonl --format csv"),
+        line("score records.zip decoder.py --recipe recipe.toml --rule output=json --json --require-sandbox"),
+        line("score routes.jsonl samples.jsonl --samples --json"),
         line("generate paths --seed 1 --count 4 --max-goals 3"),
     ]
 
@@ -151,13 +176,19 @@ def stored_steps():
     steps = [["drain"], ["wait", "admin", f"{API}/atlases/waiting/versions/1", "status", ["preparing"]]]
     steps += [["get", "", f"{API}/atlases"], ["get", "bob", f"{API}/atlases/routes/submissions"]]
     steps += [["get", "dee", f"{API}/atlases/routes/people.json"]]
-    for slug in ATLASES:
+    for slug in ATLASES | SUITES:
         ends = ("board", "submissions.json", "versions/1")
         steps += [["get", "admin", f"{API}/atlases/{slug}/{end}"] for end in ends]
     for end in ("routes/board?pool=private", "labels/board?pool=public", "sums/board?section=baseline"):
         steps += [["get", who, f"{API}/atlases/{end}"] for who in ("admin", "")]
     steps += [["get", "admin", f"{API}/atlases/sums/submissions"]]
-    steps += [["get", "admin", f"{API}/submissions/{pk}/report"] for pk in (*range(1, 11), 14, 15)]
+    steps += [
+        ["get", "admin", f"{API}/submissions/{pk}/report"] for pk in (*range(1, 11), *range(14, NEXT_ID))
+    ]
+    steps += [["get", "admin", f"/atlases/toml/challenges/{n}/"] for n in range(1, len(CHALLENGES) + 1)]
+    steps += [["download", "admin", f"/atlases/toml/challenges/{end}/"] for end in ("4/file", "accepted")]
+    steps += [["get", "admin", f"{API}/atlases/toml/versions/{number}"] for number in (2, 3)]
+    steps += [["get", "eve@example.org", "/atlases/notes/mine/"]]
     steps += [["get", "", f"{API}/submissions/{pk}/report"] for pk in (4, 7, 8)]
     for pk, ids in CASES.items():
         steps += [["download", "admin", f"/submissions/{pk}/file/"]]
@@ -177,8 +208,19 @@ def stored_steps():
         ["get", "admin", f"{API}/atlases/suite/versions/2"],
         ["upload", "ada", f"{API}/atlases/sums/submissions", "near.csv", {"offset": "2"}],
         ["drain"],
-        ["get", "ada", f"{API}/submissions/16/report"],
+        ["get", "ada", f"{API}/submissions/{NEXT_ID}/report"],
     ]
+
+
+def rescored_steps():
+    """Their answers hold after an upgrade has rescored the site, but for the version and the revision."""
+    steps = [["get", "admin", f"{API}/atlases/{slug}{end}"] for slug in SUITES for end in ("", "/board")]
+    sent = [(pk, each) for pk, each in enumerate(SUBMISSIONS, 1) if each[1] in SUITES]
+    steps += [["get", "admin", f"{API}/submissions/{pk}/report"] for pk, _ in sent]
+    steps += [["get", "admin", f"{API}/atlases/toml/versions/3"]]
+    steps += [["upload", "bob", f"{API}/atlases/{slug}/submissions", *rest] for _, (_, slug, *rest) in sent]
+    steps += [["drain"]]
+    return steps + [["get", "admin", f"{API}/submissions/{NEXT_ID + n}/report"] for n in range(len(sent))]
 
 
 def surface_steps():
@@ -220,7 +262,7 @@ def surface_steps():
         ["upload", "", f"{API}/atlases/sums/submissions", "near.csv", {}],
         ["upload", "ada", f"{API}/atlases/labels/submissions", "predictions.csv", {}],
         ["submit", "ada", ["sums", "near.csv", "--option", "offset=1", "--min-score", "1", "--json"]],
-        ["delete", "ada", f"{API}/submissions/16"],
+        ["delete", "ada", f"{API}/submissions/{NEXT_ID}"],
     ]
 
 
@@ -265,6 +307,41 @@ def verifier_inputs():
     }
 
 
+def suite_inputs():
+    toml = {f"{name[:-4]}.toml": text for name, text in support.SUITE.items()}
+    toml |= {name.replace(".toml", ".json"): "{}" for name in toml if name.startswith("valid/")}
+    later = {"valid/plain/later.toml": "good later", "valid/plain/later.json": "{}"}
+    lists = {"files-toml-1.0.0": "\n".join(toml), "files-toml-1.1.0": "\n".join(toml | later)}
+    parsing = {"y_array_a.json": "good", "y_array_b.json": "good b", "n_array_a.json": "bad", "i_a.json": "?"}
+    examples = [
+        {"description": f"example {n}", "data": f"{'bad' if n % 2 else 'good'} {n}", "valid": not n % 2}
+        for n in range(8)
+    ]
+    groups = json.dumps([{"description": "words", "schema": {}, "tests": examples}])
+    records = [each | {"parsed": each["data"].split()} for each in examples]
+    endings = {f"valid/{n}.yes": f"good {n}" for n in (1, 2)} | {
+        f"invalid/{n}.no": f"bad {n}" for n in (1, 2)
+    }
+    board = 'title = "zzboard"\n[atlas]\npath = "suite.tar.gz"\nvisibility = "open"\n'
+    board += '[[entries]]\nname = "zzentry"'
+    return {
+        "toml.zip": zipped({f"toml-test/tests/{k}": v for k, v in (toml | later | lists).items()}),
+        "parsing.zip": zipped({f"JSONTestSuite/test_parsing/{k}": v for k, v in parsing.items()}),
+        "schemas.zip": zipped({"tests/draft7/type.json": groups, "remotes/integer.json": "{}"}),
+        "endings.zip": zipped(endings | {"valid/README.md": "Cases that are valid."}),
+        "records.zip": zipped({"records.json": json.dumps(records), "shared/words.txt": "good"}),
+        "recipe.toml": 'files = "*.json"\nfields = ["data"]\nlabel = "{valid}"\noutput_json = "parsed"\n'
+        'fixtures = "shared"\n',
+        "aborts.py": "import os\n" + support.accepting("'good' in text or os.abort()"),
+        "ending.py": "def verify(path):\n    return not str(path).endswith('.no')\n",
+        "decoder.py": "import json\n"
+        + support.accepting("print(json.dumps(json.loads(text)['data'].split())) or 'good' in text"),
+        "perfect.py": support.PERFECT,
+        "board-1.toml": f'{board}\npath = "verifier.py"\nversion = "zzolder"\n',
+        "board-2.toml": f'{board}\npath = "perfect.py"\nversion = "zznewer"\n',
+    }
+
+
 def path_inputs():
     rows = [q | {"id": f"{q['id']}{k}", "n": q["n"] + k} for k in range(3) for q in support.GRID_QUESTIONS]
     answers = {row["id"]: support.GRID_ANSWERS[row["id"][0]] for row in rows}
@@ -276,6 +353,7 @@ def path_inputs():
         "run.json": support.run_file("grids", "model", "abc"),
         "answers.json": json.dumps(answers),
         "replies.jsonl": json_lines(replies),
+        "samples.jsonl": json_lines({"id": k, "answer": a} for k, v in answers.items() for a in (v, "[]")),
     }
 
 
@@ -337,12 +415,43 @@ def set_passwords(release, *data):
     release.run("manage", *data, "shell", "-c", code)
 
 
+def send_challenges(site):
+    tab = "/atlases/toml/challenges/"
+
+    def decide(number, action):
+        seen = support.soup(site.request("admin", f"{tab}{number}/")).select_one("[name=seen]")["value"]
+        site.post("admin", f"{tab}{number}/", {"seen": seen, "do": action, "reason": "zzdecision"})
+
+    site.post("admin", f"{tab}manage/", {"do": "on"})
+    for text in CHALLENGES:
+        assert site.post("bob", tab, {"text": text, "label": "invalid", "why": "zzwhy"}) == 200
+    for number, action in ((1, "invalid"), (2, "reject"), (3, "invalid")):
+        decide(number, action)
+        if action != "reject":
+            site.wait("admin", f"{API}/atlases/toml/versions/{2 + number // 3}", "status", ["preparing"])
+        if number == 1:
+            site.request("admin", f"{API}/atlases/toml/versions/2/publish", "POST").raise_for_status()
+            site.wait("admin", f"{API}/atlases/toml/versions/2", "live", [False])
+    site.drain()
+
+
+def enrol(site, slug, name):
+    """As a class list that has only addresses would."""
+    address = f"/atlases/{slug}/manage/people/"
+    fields = {"do": "add-one", "name": name, "csrfmiddlewaretoken": site.client("admin").cookies["csrftoken"]}
+    preview = support.soup(site.request("admin", address, "POST", data=fields))
+    chosen = {each["name"]: each["value"] for each in preview.select("#roster input[type=hidden]")}
+    chosen |= {each.parent["name"]: each["value"] for each in preview.select("#roster option[selected]")}
+    site.post("admin", address, chosen | {"do": "enrol"})
+    assert name in site.request("admin", address).text
+
+
 def make_site(release):
     """Gives each user's token."""
     tokens = {"admin": release.run("token", "admin", "--admin").stdout.strip()}
     tokens |= {name: release.run("token", name).stdout.strip() for name in ("ada", "bob", "cy", "dee")}
     set_passwords(release)
-    for slug, arguments in ATLASES.items():
+    for slug, arguments in (ATLASES | SUITES).items():
         release.run("atlas", "add", *arguments.split(), "--slug", slug)
 
     def submit(site, submissions):
@@ -353,7 +462,7 @@ def make_site(release):
     def edit(site, pk, fields):
         address = f"/admin/atlases/atlas/{pk}/change/"
         site.post("admin", address, support.form_at(site.client("admin"), address) | fields)
-        assert fields.items() <= support.form_at(site.client("admin"), address).items()
+        assert not (lost := fields.items() - support.form_at(site.client("admin"), address).items()), lost
 
     with release.serving("serve", tokens=tokens) as site:
         edit(site, 2, {"program_seconds": "12.5", "program_memory_mb": "777"})
@@ -375,10 +484,26 @@ def make_site(release):
         release.run("atlas", "add", "routes-2.jsonl", "--slug", "routes", "--draft")
         site.drain()
         assert "zzteam" in site.request("", "/atlases/routes/").text
+        send_challenges(site)
+        enrol(site, "notes", "eve@example.org")
+    set_passwords(release)
     with release.serving("web", tokens=tokens) as site:
         submit(site, QUEUED)
         site.upload("admin", f"{API}/atlases", "prefixed.zip", {"slug": "waiting"})
     return tokens
+
+
+def zip_folder(path):
+    files = (each for each in sorted(path.rglob("*")) if each.is_file())
+    return zipped({each.relative_to(path).as_posix(): each.read_bytes() for each in files})
+
+
+def save_cache(release, target):
+    """Gives what publishing from it again shows."""
+    for board in ("board-1.toml", "board-2.toml"):
+        release.publish(board)
+    (target / "cache.zip").write_bytes(zip_folder(release.home / "cache"))
+    return [[board, release.publish(board)] for board in ("board-2.toml", "board-1.toml")]
 
 
 def save_site(release, target):
@@ -386,8 +511,7 @@ def save_site(release, target):
     release.run("backup", target / "backup.zip")
     with closing(sqlite3.connect(site / "database/minrank.sqlite3")) as database:
         database.execute("VACUUM")
-    files = {p.relative_to(site).as_posix(): p.read_bytes() for p in sorted(site.rglob("*")) if p.is_file()}
-    (target / "site.zip").write_bytes(zipped(files))
+    (target / "site.zip").write_bytes(zip_folder(site))
     with services.PostgreSQL() as server:
         url = server.url(server.new_database())
         release.run("restore", target / "backup.zip", "--data", "other", env={"DATABASE_URL": url})
@@ -426,7 +550,8 @@ def python_names(release, checkout):
 
 def record(checkout, target, home):
     release = Installation(checkout / ".venv/bin", home)
-    inputs = verifier_inputs() | path_inputs() | plugin_inputs(checkout) | trace_inputs(release)
+    inputs = verifier_inputs() | suite_inputs() | path_inputs()
+    inputs |= plugin_inputs(checkout) | trace_inputs(release)
     folder(home, inputs)
     inputs["baseline.json"] = release.run("score", "sums.csv", "far.csv", "--json").stdout.encode()
     folder(home, inputs)
@@ -440,9 +565,13 @@ def record(checkout, target, home):
         "names": python_names(release, checkout),
         "calls": release.probe([["calls", "calls.py"]])[0],
         "commands": [[each, release.command(*each)] for each in commands(checkout)],
+        "published": save_cache(release, target),
         "tokens": make_site(release),
     }
     save_site(release, target)
+    shutil.copytree(home / "site", home / "copy")
+    with release.serving("serve", "--data", "copy", tokens=expected["tokens"]) as site:
+        expected["rescored"] = [[step, site.take(step)] for step in rescored_steps()]
     with release.serving("serve", tokens=expected["tokens"]) as site:
         expected["openapi"] = site.request("", f"{API}/openapi.json").json()
         for name, steps in (("stored", stored_steps), ("surface", surface_steps), ("imports", import_steps)):

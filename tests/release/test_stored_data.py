@@ -2,12 +2,15 @@
 
 import gzip
 import os
+import re
 import shutil
 
+import httpx
 import pytest
 
 from tests.release.comparing import api_losses, assert_none, losses
-from tests.release.observing import ROOT
+from tests.release.conftest import RELEASES
+from tests.release.observing import API, ROOT
 
 ON_POSTGRESQL = os.environ.get("TEST_DATABASE") == "postgresql"
 # A changed scorer rightly changes boards. With this, every recorded answer can be asked for again.
@@ -48,33 +51,64 @@ def unpack_site(release, today, request):
         today.env["DATABASE_URL"] = new_postgresql_database(request, dump)
 
 
+def without(names, value):
+    if isinstance(value, list):
+        return [without(names, each) for each in value]
+    if isinstance(value, dict):
+        return {key: without(names, each) for key, each in value.items() if key not in names}
+    return value
+
+
+def finish_rescoring(site, said):
+    """Agrees to each rescoring that waits for an organiser. `said` is what the upgrade printed."""
+    for slug, how, number in re.findall(r"(?m)^(\w+): .*(publishing|rescored as) version (\d+)", said):
+        version = f"{API}/atlases/{slug}/versions/{number}"
+        site.wait("admin", version, "status", ["preparing"])
+        if how == "publishing":
+            assert not site.request("admin", version).json()["live"]
+            site.request("admin", f"{version}/publish", "POST").raise_for_status()
+        site.wait("admin", version, "live", [False])
+    site.drain()
+
+
 @pytest.mark.slow
-def test_its_boards_are_kept_and_changed_kinds_are_rescored(release, expected, today, sandbox, request):
+def test_rescoring_keeps_its_boards_cases_and_rules(release, expected, today, sandbox, request):
     def rows(board):
-        """Submission 14 was still queued when the site was saved, so it gets no score on an old revision."""
-        return {row["submission"]: row for row in board["items"] if row["submission"] != 14}
+        """The submission that was queued when the site was saved gets no score on an old revision."""
+        return {row["submission"]: row for row in board["items"] if row["name"] not in ("queued", "function")}
 
     unpack_site(release, today, request)
     said = today.run(ROOT / "manage.py", "migrate", program="python").stdout
-    assert ("maps: " in said, "suite: " in said) == (True, False)
+    assert re.search(r"(?m)^suite: .* rescored as version", said)
+    assert re.search(r"(?m)^routes: .* An organiser must confirm", said)
+    answers = [(step, old["json"]) for step, old in expected["stored"] if step[0] == "get" and "json" in old]
+    atlases = {each["slug"]: each for each in answers[0][1]["items"]}
+    boards = [(step, old) for step, old in answers if "/board" in step[2] and "items" in old]
+    assert len(boards) > 6
     with today.serving("serve", tokens=expected["tokens"]) as site:
-        for slug in ("maps", "sums"):
-            site.wait("admin", f"/api/v1/atlases/{slug}/versions/2", "live", [False])
-        site.wait("admin", "/api/v1/submissions/15", "status", ["queued", "running"])
-        boards = [
-            (step, old) for step, old in expected["stored"] if "/board" in str(step) and old["status"] == 200
-        ]
-        assert len(boards) > 6
+        finish_rescoring(site, said)
+        for slug, old in atlases.items():
+            new = site.request("admin", f"{API}/atlases/{slug}").json()
+            assert (slug, new["digest"], new["cases"]) == (slug, old["digest"], old["cases"])
         for (_, who, address), old in boards:
-            first = (
-                address if "version=" in address else f"{address}{'&' if '?' in address else '?'}version=1"
-            )
-            assert_none(losses(rows(old["json"]), rows(site.get(who, first)["json"]), first))
-        report = site.request("admin", "/api/v1/submissions/6/report").json()
-        assert int(report["revision"]) > 1
+            number = atlases[address.split("/")[4]]["version"]
+            stored = str(httpx.URL(address).copy_set_param("version", number))
+            assert_none(losses(rows(old), rows(site.get(who, stored)["json"]), stored))
+        report = site.request("admin", f"{API}/submissions/6/report").json()
         assert {"keys", "connections"} < report["sides"].keys()
-        for competition in ("routes", "labels"):
-            assert site.request("admin", f"/api/v1/atlases/{competition}/versions/1").json()["live"]
+        for step, answer in expected.get("rescored", ()):
+            old, new = (without(("version", "revision"), each) for each in (answer, site.take(step)))
+            assert_none(losses(old, new, f"{step} "))
+            if str(step[-1]).endswith("/report"):
+                assert new["json"].get("rules") == old["json"].get("rules")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", [each for each in RELEASES if (each / "cache.zip").exists()])
+def test_its_cache_of_a_published_board_keeps_the_history(release, expected, today, sandbox):
+    shutil.unpack_archive(release / "cache.zip", today.home / "cache")
+    for board, answer in expected["published"]:
+        assert_none(losses(answer, today.publish(board), board))
 
 
 def test_its_site_is_upgraded_in_place(release, expected, today, sandbox, request):
