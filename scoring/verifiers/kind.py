@@ -13,6 +13,7 @@ from scoring.evaluation.totals import Totals
 from scoring.inputs import Source, Tree
 from scoring.kind import Context, Control, Diagnosis, Kind, Reading, SubmissionInfo
 from scoring.limits import Limits
+from scoring.packages import submitted_tree
 from scoring.presentation import Presentation, Term
 from scoring.reports.blocks import Block
 from scoring.verifiers import audit, diagnosis, judging, pages
@@ -28,7 +29,7 @@ from scoring.verifiers.layouts.detection import (
 )
 from scoring.verifiers.layouts.labelled_files import NOT_COMPARED
 from scoring.verifiers.outputs import output_feature
-from scoring.verifiers.programs.loading import Verifier, read_upload
+from scoring.verifiers.programs.loading import Verifier, is_record, read_upload
 from scoring.verifiers.programs.manifest import split_command
 from scoring.verifiers.programs.saving import restore_verifier, save_verifier
 from scoring.verifiers.rules import (
@@ -182,6 +183,10 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
 
     def read_by_recipe(self, tree: Tree, recipe: str, limits: Limits) -> Reading:
         return read_by_recipe(tree, recipe, limits)
+
+    def is_program(self, source: Source, options: Mapping[str, str]) -> bool:
+        command = options.get("command", "")
+        return not is_record(submitted_tree(source, command), command)
 
     def check_options(self, options: Mapping[str, str]) -> None:
         super().check_options(options)
