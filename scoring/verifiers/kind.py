@@ -237,7 +237,7 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
 
     def submission_info(self, submission: Verifier | SelfReportedRecord) -> SubmissionInfo:
         if not isinstance(submission, SelfReportedRecord):
-            return SubmissionInfo(submission.form)
+            return SubmissionInfo(submission.form, warning=submission.warning)
         claims = submission.claims
         return SubmissionInfo(submission.form, claims.verifier or "", claims.track or "", self_reported=True)
 
