@@ -14,6 +14,7 @@ from scoring.plugins import (
     Paragraph,
     Reading,
     Tally,
+    Visibility,
     has_columns,
     json_lines,
     read_table,
@@ -69,11 +70,17 @@ class Labels(Kind[dict[str, str]]):
         yield Control("the labels", {c.id: c.data["label"] for c in context.atlas.cases()}, right=True)
 
     def audit(self, atlas):
-        labels = defaultdict(set)
+        labels, hidden = defaultdict(set), defaultdict(list)
         for case in atlas.cases():
             labels[case.data["group"]].add(plain(case.data["label"]))
+            if case.visibility != Visibility.OPEN:
+                hidden[case.data["group"], case.pool].append(case.id)
         if ids := [case.id for case in atlas.cases() if len(labels[case.data["group"]]) == 1]:
-            yield Finding.warning("label_leak", "Anyone sees a case's group, and these have one label.", ids)
+            yield Finding.warning(
+                "label_leak", "These share one label, which their group's total tells.", ids
+            )
+        if ids := [first for first, *others in hidden.values() if not others]:
+            yield Finding.error("lone_case", "Each is alone in its group, whose total is its verdict.", ids)
 
     def guide(self, outline, limits):
         return [Paragraph("Upload CSV or JSON Lines, with an `id` and a `prediction` for each question.")]

@@ -52,7 +52,7 @@ def get_board(
             submission=row.submission_id,
             score=row.score,
             sides=row.sides,
-            intervals=row.intervals or {"score": (0, 1), "sides": dict.fromkeys(row.sides, (0, 1))},
+            intervals=row.intervals,
             figures={each.name: row.figures.get(each.key) for each in board.figures},
             nondeterministic=row.nondeterministic,
             uploaded_at=row.uploaded_at,
@@ -89,14 +89,14 @@ def get_cases(
         )
         for row in table.rows(positions[paging.window], table.entries)
     ]
-    return schemas.Cases(items=items, count=len(positions))
+    return schemas.Cases(items=items, count=len(positions), withheld=table.board.withheld)
 
 
 @router.get("atlases/{slug}/cases.{form}", **_FILE)
 def atlas_cases_file(
     request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.CaseChoice]
 ) -> StreamingHttpResponse:
-    """All the cases, with a column for each ranked entry."""
+    """All the cases that are not withheld from you, with a column for each ranked entry."""
     table, chosen = _chosen_cases(request, slug, which)
     return _file(
         f"{slug}-v{table.board.version.number}-cases", form, exports.case_table_export(table, chosen)
@@ -126,7 +126,7 @@ def people_file(
 def cases_file(
     request: HttpRequest, pk: int, form: schemas.Form, pool: Literal["", "public", "private"] = ""
 ) -> StreamingHttpResponse:
-    """Every case's result, in atlas order."""
+    """The result of every case that is not withheld from you, in atlas order."""
     permissions, run = scored_run(request, pk)
     return _file(
         f"submission-{pk}-cases",

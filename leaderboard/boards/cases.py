@@ -1,4 +1,4 @@
-"""A board's cases across its ranked entries. It reads only verdicts, which whoever sees the board may see.
+"""A board's cases across its ranked entries. It reads only the verdicts that the board's reader sees.
 
 A stored file never changes, so what is read from one is kept under its name.
 """
@@ -21,6 +21,7 @@ from scoring.evaluation.results import Results
 
 Mask = NDArray[np.bool_]
 """A value for each case of the version, in atlas order."""
+_NAMED_CHANGES = 5
 
 
 class Filter(StrEnum):
@@ -138,16 +139,31 @@ class CaseTable:
         return case_index(self.board.version.pack)
 
     def within(self, facet: str = "", group: str | None = None, search: str = "") -> Mask:
-        """The board's cases that are in the group, and whose id or title has every word of the search."""
-        index, pool = self.index, self.board.pool
+        """The cases that the reader sees in the group, whose id or title has every word of the search."""
+        index, pool, seen = self.index, self.board.pool, self.board.reader.sees_verdict
         named = bool(self.entries)  # A case's id and groups are only ever shown beside a verdict.
         chosen = index.where(
             [
-                named and case.pool is pool and (group is None or case.in_group(facet, group))
+                named and case.pool is pool and seen(case) and (group is None or case.in_group(facet, group))
                 for case in index.metadata.distinct
             ]
         )
         return chosen & index.matching(search) if search else chosen
+
+    def changes(self, before: str, after: str) -> dict[str, tuple[int, list[str]]]:
+        """Between two results: how many cases were fixed and broken, and the first that the reader sees."""
+        index, was, now = self.index, verdicts_in(before).wrong, verdicts_in(after).wrong
+        pooled, seen = (
+            index.where([case.pool is self.board.pool for case in index.metadata.distinct]),
+            self.within(),
+        )
+        return {
+            name: (
+                int(np.count_nonzero(pooled & changed)),
+                [index.ids[at] for at in np.flatnonzero(seen & changed)[:_NAMED_CHANGES]],
+            )
+            for name, changed in (("fixed", was & ~now), ("broken", now & ~was))
+        }
 
     def passing(self, wanted: Filter | None, submission: int = 0) -> Mask:
         wrong, disputed = self._counts

@@ -70,12 +70,13 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
     """With the share that was right in each group of the first facet."""
     atlas, version = permissions.atlas, permissions.atlas.version
     outlines = {pool: version.outline.of(pool) for pool in Pool if pool in permissions.pools(version)}
+    groups = {pool: [each.name for each in permissions.described_groups(version, pool)] for pool in outlines}
     teams = dict(atlas.members.values_list("user", "team__name"))
     header = ["id", "name", "owner", "team", "uploaded_at", "status", "atlas_version", "track", "sha256"]
     header += ["baseline", "self_reported", "picked", "withdrawn", "disqualified_for"]
     for pool, outline in outlines.items():
-        groups = (f"{outline.facets[0]}:{group.name}" for group in outline.groups)
-        header += (_PREFIXES[pool] + name for name in ("score", *outline.side_names, *groups))
+        columns = (f"{outline.facets[0]}:{name}" for name in groups[pool])
+        header += (_PREFIXES[pool] + name for name in ("score", *outline.side_names, *columns))
     usage = [TOKENS, COST] if version.presentation.shows_usage else []
     header += (each.name for each in usage)
 
@@ -83,8 +84,8 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
         for pool, outline in outlines.items():
             totals = run.report.pool(pool).totals
             yield from (totals.score, *map(totals.values.get, outline.side_names))
-            shares = heat(atlas, run, pool, outline.facets[0]) if outline.groups else {}
-            yield from (shares[group.name].value for group in outline.groups)
+            shares = heat(atlas, run, pool, outline.facets[0]) if groups[pool] else {}
+            yield from (shares[name].value for name in groups[pool])
         yield from (usage_figures(run.report.usage)[each.key] for each in usage)
 
     def row(run: Run) -> list[Any]:
@@ -107,7 +108,7 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
         runs = permissions.runs().select_related("submission__owner").order_by("submission").iterator(_BATCH)
         while batch := list(islice(runs, _BATCH)):
             for pool, outline in outlines.items():
-                if outline.groups:
+                if groups[pool]:
                     Run.load_breakdowns(batch, pool, outline.facets[0])
             yield from map(row, batch)
 

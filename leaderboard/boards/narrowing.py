@@ -13,12 +13,6 @@ from scoring.evaluation.totals import Totals
 from scoring.reports.model import Side
 
 
-def group_names(board: Board, facet: str) -> list[str]:
-    """In natural order. Every run has the same groups, so any one of them tells."""
-    found = Breakdown.objects.of(board.all_rows.values_list("run", flat=True)[:1], board.pool, facet)
-    return [name for each in found.values() for name in each.names]
-
-
 @dataclass(frozen=True)
 class NarrowedBoard:
     board: Board
@@ -29,9 +23,10 @@ class NarrowedBoard:
     def of(cls, board: Board, facet: str, group: str) -> Self:
         """With no facet, it takes the first that has such a group."""
         for each in board.outline.facets:
-            if facet in ("", each) and group in group_names(board, each):
+            if facet in ("", each) and group in board.groups(each):
                 return cls(board, each, group)
-        raise NotFoundError("unknown_group", "This board has no results for such a group of cases.")
+        hidden = ", or they would tell a closed case's verdict" if board.withheld else ""
+        raise NotFoundError("unknown_group", f"This board has no results for such a group of cases{hidden}.")
 
     def everyone(self, section: str) -> list[tuple[int | None, Standing]]:
         """Best first. The standings are changed to hold the group's figures, and must not be saved."""

@@ -1,10 +1,11 @@
 """Queries for a board, and for the people on an atlas."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
+from django.contrib.auth.models import AnonymousUser
 from django.db.models import (
     Count,
     F,
@@ -26,10 +27,11 @@ from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
 from leaderboard.boards.figures import Figure, optional_columns, question_set_columns
 from leaderboard.boards.models import BOARD_ORDER, Coverage, Section, Standing
 from leaderboard.boards.standings import row_key
+from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError
 from scoring.atlas.cases import Pool
-from scoring.atlas.outline import Outline
+from scoring.atlas.outline import Group, Outline
 from scoring.evaluation.comparison import ranks
 
 PAGE_ROWS = 50
@@ -41,6 +43,8 @@ class Board:
     version: AtlasVersion
     track: str
     pool: Pool
+    permissions: AtlasPermissions | None = field(default=None, compare=False)
+    """Its reader's. Without them, it shows the cases and groups that a visitor sees."""
 
     @classmethod
     def seen_by(
@@ -53,11 +57,34 @@ class Board:
             raise NotFoundError(
                 "unknown_track", f"This atlas has no such track. It has: {', '.join(tracks)}."
             )
-        return cls(chosen, track or tracks[0], permissions.pool(chosen, pool)) if pools else None
+        return cls(chosen, track or tracks[0], permissions.pool(chosen, pool), permissions) if pools else None
 
     @property
     def outline(self) -> Outline:
         return self.version.outline.of(self.pool)
+
+    @cached_property
+    def reader(self) -> AtlasPermissions:
+        return self.permissions or AtlasPermissions(AnonymousUser(), self.version.atlas)
+
+    @property
+    def withheld(self) -> int:
+        """The number of its cases whose verdicts the reader does not see."""
+        return self.reader.withheld(self.version, self.pool)
+
+    @property
+    def lists_cases(self) -> bool:
+        return self.withheld < self.outline.cases
+
+    @cached_property
+    def described_groups(self) -> list[Group]:
+        return self.reader.described_groups(self.version, self.pool)
+
+    def groups(self, facet: str) -> list[str]:
+        """Those that the reader sees, in natural order. Every run has the same, so any one of them tells."""
+        found = Breakdown.objects.of(self.all_rows.values_list("run", flat=True)[:1], self.pool, facet)
+        names = (name for each in found.values() for name in each.names)
+        return self.reader.groups(self.version, self.pool, facet, names)
 
     @property
     def ranks_participants(self) -> bool:
@@ -126,8 +153,10 @@ class Board:
         found = rows.aggregate(
             **{f"has_{f.key}": Count("pk", filter=Q(text__contains=f'"{f.key}"')) for f in optional}
         )
+        sets = question_set_columns(self.version, self.pool)
+        shown = self.reader.groups(self.version, self.pool, self.version.presentation.board_facet, sets)
         return [
-            *question_set_columns(self.version, self.pool).values(),
+            *(sets[name] for name in shown),
             *(each for each in optional if found[f"has_{each.key}"]),
             *(Figure(name, name, kind.term(name).title) for name in self.version.presentation.board_figures),
         ]

@@ -69,24 +69,24 @@ class Exporter:
         index = []
         for place, track in enumerate(self._links.permissions.atlas.version.outline.tracks):
             for name, route in (("board", "api:get_board"), ("cases", "api:get_cases")):
-                items = self._all_items(reverse(route, args=[self._slug]), track)
+                whole = self._all_pages(reverse(route, args=[self._slug]), track)
                 file = self._file(f"{name}-{place + 1}.json" if place else f"{name}.json")
-                file.write_text(json.dumps({"items": items, "count": len(items)}))
+                file.write_text(json.dumps(whole))
             if not place:
                 index = [
                     [each["id"], each["title"], self._links.page("atlas_case", id=each["id"]).file]
-                    for each in items
+                    for each in whole["items"]
                 ]
         self._file("case-index.js").write_text(f"window.caseIndex = {json.dumps(index)};\n")
 
-    def _all_items(self, path: str, track: str) -> list[Any]:
+    def _all_pages(self, path: str, track: str) -> dict[str, Any]:
         items: list[Any] = []
         while True:
             reply = self._get(path, {"track": track, "limit": _API_ROWS, "offset": len(items)})
-            page = json.loads(reply.getvalue())
+            page: dict[str, Any] = json.loads(reply.getvalue())
             items += page["items"]
             if len(items) >= page["count"]:
-                return items
+                return page | {"items": items, "count": len(items)}
 
     def _relink(self, tag: re.Match[str], source: Target) -> str:
         start, name, attribute, address = *tag.group(1, 2, 3), html.unescape(tag[4])

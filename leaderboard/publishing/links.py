@@ -17,6 +17,7 @@ from django.urls import Resolver404, resolve, reverse
 from django.utils.text import slugify
 
 from leaderboard.boards.models import Section, Standing
+from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.reproduction import open_cases_name
 
@@ -117,7 +118,9 @@ class Links:
             return self.page("atlas_case", id=query.get("id", ""), track=scope["track"])
         if "group" in query:
             facet = query.get("by") or self._atlas.version.outline.facets[0]
-            return self.page("cases", by=facet, group=query["group"], **scope)
+            board = Board.seen_by(self.permissions, **scope)
+            page = "cases" if board and board.lists_cases else "board"
+            return self.page(page, by=facet, group=query["group"], **scope)
         return self.page("cases", **scope) if query.get("show") == "all" else None
 
     def _target(

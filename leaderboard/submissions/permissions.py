@@ -5,6 +5,9 @@
 | closed  | nobody             | nobody                      | anyone                                 |
 | private | nobody             | nobody                      | anyone; the verdict after the reveal   |
 
+Where entrants answer by id (`Kind.verdict_tells_answer`), a closed or private case is withheld: nobody sees
+its verdict, flags, sides or groups, nor the total of a group from which its verdict could be worked out.
+
 An owner may show an entry's output on open cases to anyone. Without that, others get only the kind's
 `public_evidence`: a route or a trace is drawn, but no text is quoted.
 An atlas may also hide every result until the reveal, or all of itself from those who are not on its roster.
@@ -12,9 +15,11 @@ Superusers and the atlas's organisers see everything.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from django.contrib.auth.models import AnonymousUser
@@ -26,8 +31,13 @@ from django.utils import timezone
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
 from leaderboard.atlases.states import State
+from leaderboard.storage.files import local_copy
 from leaderboard.submissions.models import Run, Submission
-from scoring.atlas.cases import Case, CaseMetadata, Pool, Visibility
+from scoring.atlas.cases import Case, CaseMetadata, Categorical, Pool, Visibility
+from scoring.atlas.disclosure import telling_groups
+from scoring.atlas.outline import Group
+from scoring.atlas.pack import Pack
+from scoring.display import natural
 
 
 class NotFoundError(Http404):
@@ -47,6 +57,23 @@ def open_case_count(atlas: Atlas, version: AtlasVersion | None = None) -> int:
 
 def is_open(atlas: Atlas, case: Case | CaseMetadata) -> bool:
     return (case.visibility or atlas.visibility) == Visibility.OPEN
+
+
+@lru_cache(maxsize=16)
+def metadata_in(stored_pack: str) -> Categorical[CaseMetadata]:
+    with local_copy(stored_pack) as path, Pack(path) as pack:
+        return pack.metadata
+
+
+@lru_cache(maxsize=64)
+def _telling_groups(
+    stored_pack: str, pool: Pool, facets: tuple[str, ...], seen: frozenset[Visibility | None]
+) -> set[tuple[str, str]]:
+    metadata = metadata_in(stored_pack)
+    cases = ((metadata.distinct[code], count) for code, count in Counter(metadata.codes).items())
+    return telling_groups(
+        [(c, count) for c, count in cases if c.pool is pool and c.visibility not in seen], facets
+    )
 
 
 @dataclass(frozen=True)
@@ -116,6 +143,37 @@ class AtlasPermissions:
     def sees_content(self, case: Case | CaseMetadata) -> bool:
         """The case's content and its right answer."""
         return self.sees_as_open(case) or self.manages
+
+    def sees_verdict(self, case: Case | CaseMetadata) -> bool:
+        """In a pool that they see: a case's verdicts, flags, sides, groups and description, by its id."""
+        return not self.atlas.kind.verdict_tells_answer or self.sees_content(case)
+
+    def withheld(self, version: AtlasVersion, pool: Pool) -> int:
+        """The number of the pool's cases whose verdicts they do not see."""
+        if not self.atlas.kind.verdict_tells_answer or self.manages:
+            return 0
+        seen = open_case_count(self.atlas, version) if pool is Pool.PUBLIC and self.sees_questions else 0
+        return version.outline.of(pool).cases - seen
+
+    def groups(self, version: AtlasVersion, pool: Pool, facet: str, names: Iterable[str]) -> list[str]:
+        """Those of a facet's groups whose names and totals they may see."""
+        if not (names := list(names)) or not self.withheld(version, pool):
+            return names
+        seen = frozenset(
+            each for each in (None, *Visibility) if self.sees_verdict(CaseMetadata({}, {}, each))
+        )
+        telling = _telling_groups(version.pack, pool, tuple(version.outline.of(pool).facets), seen)
+        return [name for name in names if (facet, name) not in telling]
+
+    def described_groups(self, version: AtlasVersion, pool: Pool) -> list[Group]:
+        """The outline's groups that they see. Their descriptions and their order come from single cases."""
+        outline = version.outline.of(pool)
+        if not (outline.groups and self.withheld(version, pool)):
+            return outline.groups
+        groups = {each.name: each for each in outline.groups}
+        shown = self.groups(version, pool, outline.facets[0], sorted(groups, key=natural))
+        bare = {"title": "", "notes": {}, "labels": []}
+        return [groups[name].model_copy(update=bare) for name in shown]
 
     def pools(self, version: AtlasVersion) -> list[Pool]:
         """The pools whose results the user may see. The first is the default."""

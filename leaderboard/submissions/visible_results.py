@@ -1,22 +1,22 @@
 """Gives a reader the cases' content and a run's output, as far as their permissions go.
 
-Boards read only ids, titles, groups and verdicts. Manage checks its own permissions, and so do challenges,
-in `challenges/sending.py` and `web/views/challenges.py`.
+Boards read only ids, titles, groups and verdicts, through `Board.reader`. Manage checks its own permissions,
+and so do challenges, in `challenges/sending.py` and `web/views/challenges.py`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
-from leaderboard.atlases.models import Atlas
-from leaderboard.storage.files import local_copy
+from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.submissions.models import LAST_CASE, Run
-from leaderboard.submissions.permissions import AtlasPermissions, is_open
-from scoring.atlas.cases import Case, CaseMetadata, Categorical, Judgement, Pool
+from leaderboard.submissions.permissions import AtlasPermissions, is_open, metadata_in
+from scoring.atlas.cases import Case, CaseMetadata, Judgement, Pool
 from scoring.atlas.pack import Pack
-from scoring.evaluation.comparison import Comparison, compare
+from scoring.evaluation.comparison import Change, Comparison, compare
+from scoring.evaluation.totals import Totals, add_up, pair_up
 from scoring.presentation import Content
 from scoring.reports.blocks import Block
 from scoring.reports.model import Report
@@ -65,35 +65,56 @@ def example_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
         yield atlas.kind.presentation.example_name, atlas.version.presentation.example(pack)
 
 
-@lru_cache(maxsize=16)
-def _metadata_in(stored_pack: str) -> Categorical[CaseMetadata]:
-    with local_copy(stored_pack) as path, Pack(path) as pack:
-        return pack.metadata
-
-
 @dataclass(frozen=True)
 class VisibleResults:
     """A run's results, without what the user may not see."""
 
     permissions: AtlasPermissions
 
-    def compare(self, before: Run, after: Run, pool: Pool, facet: str) -> tuple[Comparison, list[str]]:
-        """Two runs on one version, with the ids of its cases. Only the ids of changes may be shown."""
+    def compare(
+        self, before: Run, after: Run, pool: Pool, facet: str
+    ) -> tuple[Comparison, Counter[Change], list[str]]:
+        """Two runs on one version, how many of all its cases changed, and the ids by position.
+
+        Only the ids of the comparison's `changes` may be shown.
+        """
         self.permissions.pool(after.version, pool)
         with (
             after.version.open_pack() as pack,
             before.open_results() as old,
             after.open_results() as new,
         ):
-            return compare(pack.metadata, old.verdicts_only, new.verdicts_only, pool, facet), pack.ids
+            found = compare(pack.metadata, old.verdicts_only, new.verdicts_only, pool, facet)
+            changes = {at: each for at, each in found.changes.items() if self._lists(pack.metadata[at], pool)}
+            groups = self.permissions.groups(after.version, pool, facet, found.by_group)
+            shown = replace(found, changes=changes, by_group={name: found.by_group[name] for name in groups})
+            return shown, Counter(found.changes.values()), pack.ids
+
+    def groups(self, run: Run, pool: Pool, facet: str) -> list[str]:
+        """In natural order."""
+        self.permissions.pool(run.version, pool)
+        return self.permissions.groups(run.version, pool, facet, run.groups(pool, facet))
+
+    def breakdown(self, run: Run, pool: Pool, facet: str, names: Iterable[str]) -> dict[str, Totals]:
+        """The totals of those of the groups that exist, and that they may see."""
+        self.permissions.pool(run.version, pool)
+        return run.breakdown(pool, facet, self.permissions.groups(run.version, pool, facet, names))
+
+    def listed_totals(self, run: Run, pool: Pool, wanted: Callable[[CaseMetadata], bool]) -> Totals:
+        """Of the `wanted` cases that are not withheld."""
+        if self.permissions.withheld(run.version, pool) == run.version.outline.of(pool).cases:
+            return add_up([])
+        with run.open_results() as results:
+            judged = pair_up(metadata_in(run.version.pack), results.verdicts_only)
+        return add_up([each for each in judged if self._lists(each.case, pool) and wanted(each.case)])
 
     def verdicts(self, run: Run, pool: Pool) -> Iterator[tuple[str, CaseMetadata, Judgement]]:
-        """Each case of the pool, in atlas order, with its detail where they may see that."""
+        """The pool's cases that are not withheld, in atlas order, with the details that they may see."""
         self.permissions.pool(run.version, pool)
         detailed = self.permissions.sees_output(run.submission)
         with run.version.open_pack() as pack, run.open_results() as results:
             for position, case_id in enumerate(pack.ids):
-                if (metadata := pack.metadata[position]).pool is pool:
+                if self._lists(metadata := pack.metadata[position], pool):
                     shown = detailed and self.permissions.sees_content(metadata)
                     yield (
                         case_id,
@@ -108,14 +129,21 @@ class VisibleResults:
             pool: ((case_id, judgement) for case_id, _, judgement in self.verdicts(run, pool))
             for pool in self.permissions.pools(run.version)
         }
-        return run.report.with_cases(self.permissions.atlas.kind, cases)
+        # A fingerprint lets a guess at a case be checked, so it is as secret as the content.
+        with run.version.open_pack() as pack:
+            fingerprints = {
+                case_id: fingerprint
+                for at, (case_id, fingerprint) in enumerate(pack.fingerprints().items())
+                if self.permissions.sees_content(pack.metadata[at])
+            }
+        return run.report.with_cases(self.permissions.atlas.kind, cases, fingerprints)
 
     def first_output(self, run: Run) -> ShownCase | None:
         """The first wrong case on which they may see what the submission did."""
         if not (self.permissions.sees_file(run.submission) and self.permissions.pools(run.version)):
             return None
         with run.version.open_pack() as pack, run.open_results() as results:
-            metadata = _metadata_in(run.version.pack)
+            metadata = metadata_in(run.version.pack)
             for position in range(run.version.outline.cases):
                 shown = self.permissions.sees_content(metadata[position])
                 if shown and not results.verdicts_only[position].correct:
@@ -137,14 +165,17 @@ class VisibleResults:
         """
         self.permissions.pool(run.version, pool)
         with run.version.open_pack() as pack, run.open_results() as results:
-            metadata, outcomes = _metadata_in(run.version.pack), results.verdicts_only
+            metadata, outcomes = metadata_in(run.version.pack), results.verdicts_only
             # Each distinct pair of metadata and judgement is looked at once.
             width = len(outcomes.distinct)
             pairs, codes = np.unique(np.array(metadata.codes) * width + outcomes.codes, return_inverse=True)
             chosen, right = np.zeros((2, pairs.size), bool)
             for at, pair in enumerate(map(int, pairs)):
                 about, judgement = metadata.distinct[pair // width], outcomes.distinct[pair % width]
-                chosen[at], right[at] = about.pool is pool and wanted(about, judgement), judgement.correct
+                chosen[at], right[at] = (
+                    self._lists(about, pool) and wanted(about, judgement),
+                    judgement.correct,
+                )
             positions = [np.flatnonzero(some[codes]) for some in (chosen & ~right, chosen & right)]
             shown: list[ShownCase] = []
             for position in np.concatenate(positions)[window].tolist():
@@ -158,9 +189,7 @@ class VisibleResults:
     def case(self, run: Run, case_id: str, view: str) -> ShownCase | None:
         with run.version.open_pack() as pack, run.open_results() as results:
             position = pack.position(case_id)
-            if position is None or (case := pack.case(case_id)).pool not in self.permissions.pools(
-                run.version
-            ):
+            if position is None or not self._has_page(case := pack.case(case_id), run.version):
                 return None
             return self._show(pack, run, case, results[position], view)
 
@@ -169,9 +198,7 @@ class VisibleResults:
         atlas = self.permissions.atlas
         with atlas.version.open_pack() as pack:
             position = pack.position(case_id)
-            if position is None or (case := pack.cases()[position]).pool not in self.permissions.pools(
-                atlas.version
-            ):
+            if position is None or not self._has_page(case := pack.cases()[position], atlas.version):
                 return None
             opened = self.permissions.sees_as_open(case)
             blocks = (
@@ -199,9 +226,15 @@ class VisibleResults:
         case_id, judgement = LAST_CASE.validate_python(run.last_case_json)
         with run.version.open_pack() as pack:
             case = pack.case(case_id)
-            if case.pool is Pool.PRIVATE and not self.permissions.manages:
+            if not (self.permissions.manages or self._lists(case.metadata, Pool.PUBLIC)):
                 return None
             return self._show(pack, run, case, judgement, self.permissions.atlas.kind.presentation.view())
+
+    def _lists(self, case: CaseMetadata, pool: Pool) -> bool:
+        return case.pool is pool and self.permissions.sees_verdict(case)
+
+    def _has_page(self, case: Case, version: AtlasVersion) -> bool:
+        return case.pool in self.permissions.pools(version) and self.permissions.sees_verdict(case)
 
     def _named(self, case: Case, judgement: Judgement) -> ShownCase:
         opened = self.permissions.sees_as_open(case)

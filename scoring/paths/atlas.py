@@ -77,7 +77,7 @@ def read_questions(tree: Tree, limits: Limits) -> Reading:
     if sets := list(dict.fromkeys(row.set_name for row in rows if row.set_name)):
         notes.append(f"{counted(len(sets), 'set')}: {listed(sets)}.")
     return Reading(
-        cases, notes=notes, warnings=[*warnings, *_warnings(rows, faults)], prepared=key.to_bytes()
+        cases, notes=notes, warnings=[*warnings, *_warnings(rows, faults, shortest)], prepared=key.to_bytes()
     )
 
 
@@ -162,7 +162,9 @@ def _range_of(count: int) -> str:
     return f"{least} to {least + width - 1}"
 
 
-def _warnings(rows: Sequence[_QuestionRow], faults: Mapping[str, Ints]) -> Iterator[str]:
+def _warnings(
+    rows: Sequence[_QuestionRow], faults: Mapping[str, Ints], shortest: Sequence[int]
+) -> Iterator[str]:
     for fault, positions in faults.items():
         if ids := [rows[position].id for position in positions]:
             yield (
@@ -173,6 +175,12 @@ def _warnings(rows: Sequence[_QuestionRow], faults: Mapping[str, Ints]) -> Itera
         yield (
             f"No start is given for {counted(len(ids), 'question')}: {listed(ids)}. They are taken "
             "as unreachable, and entrants can tell that from the missing start."
+        )
+    with_routes = {row.set_name for row, moves in zip(rows, shortest, strict=True) if moves != NONE}
+    if with_routes and (sets := sorted({row.set_name for row in rows} - with_routes - {""})):
+        yield (
+            f"No question has a route in the set {listed(sets)}. The entrants' download therefore names no "
+            "set, but ids or the order of the questions may still tell."
         )
     if ids := [row.id for row in rows if not set(row.question.goals).isdisjoint(row.question.obstacles)]:
         yield f"A goal is on an obstacle in {counted(len(ids), 'question')}: {listed(ids)}."

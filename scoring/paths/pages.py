@@ -1,6 +1,6 @@
 """What pages say about path atlases and their results, and the files that entrants download."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from scoring.atlas.cases import Case
@@ -159,9 +159,17 @@ def _set_of(case: Case) -> dict[str, str]:
     return {SET: case.groups[SET]} if SET in case.groups else {}
 
 
-def question_row(case: Case) -> dict[str, Any]:
-    question = Question.of(case.data)
-    return question_fields(case.id, question) | _set_of(case) | {"prompt": prompt(question)}
+def question_rows(cases: Sequence[Case]) -> Iterator[dict[str, Any]]:
+    """They name their sets, unless one set's name would say that its questions have no route."""
+    with_routes = {case.groups.get(SET) for case in cases if OPTIMAL_RATE in case.side_names}
+    named = all(case.groups.get(SET) in with_routes for case in cases)
+    for case in cases:
+        question = Question.of(case.data)
+        yield (
+            question_fields(case.id, question)
+            | (_set_of(case) if named else {})
+            | {"prompt": prompt(question)}
+        )
 
 
 def answered_row(case: Case) -> dict[str, Any]:
@@ -242,7 +250,7 @@ class PathPresentation(Presentation):
         return without_text(evidence)
 
     def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
-        yield self.questions_name, json_pieces(map(question_row, atlas.cases()))
+        yield self.questions_name, json_pieces(question_rows(atlas.cases()))
 
     def example(self, atlas: Pack) -> Content:
         return json_pieces(example_row(case, self._samples) for case in atlas.cases())

@@ -235,9 +235,12 @@ class KindContract:
         shown["the guide or a caveat"] = repr(
             [kind.presentation.guide(outline, Limits()), kind.presentation.caveats(outline)]
         ).encode()
-        for case in self._pack.cases():
-            shown[f"the description of case {case.id!r}"] = repr(replace(case, data={})).encode()
-        for where, content in (shown | self._verdicts(self._judged())).items():
+        shown["an id"] = repr(self._pack.ids).encode()
+        if not kind.verdict_tells_answer:
+            for case in self._pack.cases():
+                shown[f"the description of case {case.id!r}"] = repr(replace(case, data={})).encode()
+            shown |= self._verdicts(self._judged())
+        for where, content in shown.items():
             assert marker.encode() not in content, f"{marker!r} shows in {where}"
 
     def test_no_upload_shows_to_a_rival(self) -> None:
@@ -269,7 +272,7 @@ class KindContract:
         return [view.name for view in self._kind.presentation.views] or [""]
 
     def _verdicts(self, judged: Mapping[str, Judgement]) -> dict[str, bytes]:
-        """What anyone may see of each closed case's judgement."""
+        """What anyone may see of each judgement, unless its case is withheld."""
         shown = {}
         for case_id, judgement in judged.items():
             bare = judgement.verdict_only()

@@ -29,8 +29,13 @@ def report_text(
         *([report.usage.sentence()] if report.usage else []),
         *(f"rule {name}={value}" for name, value in report.rules.items()),
         *_wrong_cases(result.cases),
+        *(
+            [f"Only organisers see the verdicts on {counted(result.withheld, 'closed case')}."]
+            if result.withheld
+            else []
+        ),
         *closing,
-        f"{counted(len(result.cases), noun)}, track {report.track}, digest {report.digest}",
+        f"{counted(len(result.cases) + result.withheld, noun)}, track {report.track}, digest {report.digest}",
     ]
     return printable("\n".join(lines))
 

@@ -1,7 +1,9 @@
 """Visits every route of the site, so that a new one is covered without anyone adding it."""
 
+import html
 import re
 from itertools import product
+from urllib.parse import urlencode, urljoin
 
 from django.urls import URLResolver, get_resolver
 
@@ -10,6 +12,7 @@ from leaderboard.submissions.models import Run, Submission
 from tests.support import unzipped
 
 _PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+_LINK = re.compile(r'(?:href|hx-get)="([/?][^"#]*)')
 # The admin's own catch-alls, which only redirect.
 _REDIRECTS = ("(?P<url>", "(?P<app_label>", "r/<")
 
@@ -47,13 +50,31 @@ def addresses(slug):
 
 def replies(client, queries=(), slug="suite"):
     """The text of every reply, with archives opened. A page is asked for again with each of the queries."""
+    return (_text(reply) for _, reply in _visits(client, queries, slug))
+
+
+def replies_by_address(client, queries=(), *, follow=False):
+    """Each with its status. `follow` adds what the routes' pages link to."""
+    found = {
+        address: f"{reply.status_code} {_text(reply)}" for address, reply in _visits(client, queries, "suite")
+    }
+    pages = [(address, text) for address, text in found.items() if follow and "?" not in address]
+    links = {urljoin(address, html.unescape(link)) for address, text in pages for link in _LINK.findall(text)}
+    for link in sorted(links - found.keys()):
+        if link.startswith(("/atlases/", "/submissions/", "/api/")):
+            found[link] = f"{(reply := client.get(link)).status_code} {_text(reply)}"
+    return found
+
+
+def _visits(client, queries, slug):
     first = Submission.objects.order_by("pk").first().pk
     for address in addresses(slug):
-        yield _text(plain := client.get(address))
+        yield address, (plain := client.get(address))
         # Django parses the query when it is first looked at, so this tells whether one could matter.
         if "GET" in vars(plain.wsgi_request) and not address.startswith(("/admin/", "/accounts/")):
             for query in queries:
-                yield _text(client.get(address, {"to": first, **query}))
+                asked = f"{address}?{urlencode({'to': first, **query})}"
+                yield asked, client.get(asked)
 
 
 def _text(reply):

@@ -31,7 +31,7 @@ from scoring.kind import Kind
 
 _CASE_ROWS, _ENTRY_COLUMNS, _ROOMY_COLUMNS = 50, 25, 6
 _ENTRY_ROWS, _OPENED_ENTRIES = 50, 5
-_HISTORY_ROWS, _NAMED_CHANGES = 20, 5
+_HISTORY_ROWS = 20
 
 
 @require_safe
@@ -42,7 +42,7 @@ def cases(request: HttpRequest, slug: str) -> HttpResponse:
         permissions, track=request.GET.get("track", ""), pool=request.GET.get("pool", "")
     ):
         context |= board_context(permissions, board)
-        if (table := CaseTable(board)).entries:
+        if board.lists_cases and (table := CaseTable(board)).entries:
             context |= _table(request, table)
     return render(request, "cases.html", context)
 
@@ -147,7 +147,11 @@ def case(request: HttpRequest, slug: str) -> HttpResponse:
             "case": shown,
             "pools": [],
             "groups": [
-                (atlas.kind.term(facet), group)
+                (
+                    atlas.kind.term(facet),
+                    group,
+                    bool(permissions.groups(board.version, board.pool, facet, [group])),
+                )
                 for facet in atlas.kind.in_order(shown.metadata.facets)
                 for group in shown.metadata.groups_in(facet)
                 if group != shown.id
@@ -180,6 +184,8 @@ def history(request: HttpRequest, pk: int) -> HttpResponse:
         context
         | {
             "pool": board.pool,
+            "withheld": board.withheld,
+            "lists_cases": board.lists_cases,
             "standing": standing,
             "rank": board.rank_of(standing) if standing and standing.is_ranked else None,
             "page": page,
@@ -192,12 +198,8 @@ def history(request: HttpRequest, pk: int) -> HttpResponse:
 def _changes(table: CaseTable, before: Run | None, after: Run) -> dict[str, Any]:
     row: dict[str, Any] = {"run": after, "score": after.score_on(table.board.pool), "before": before}
     if before:
-        was, now, within = verdicts_in(before.results).wrong, verdicts_in(after.results).wrong, table.within()
-        found = {"fixed": np.flatnonzero(within & was & ~now), "broken": np.flatnonzero(within & now & ~was)}
-        row["changes"] = [
-            (name, at.size, [table.index.ids[each] for each in at[:_NAMED_CHANGES]])
-            for name, at in found.items()
-        ]
+        changes = table.changes(before.results, after.results)
+        row["changes"] = [(name, count, ids) for name, (count, ids) in changes.items()]
         row["gain"] = row["score"] - (before.score_on(table.board.pool) or 0)
     return row
 

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 from leaderboard.boards.queries import Board, StandingPages
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.submissions.visible_results import VisibleResults
 from leaderboard.web.table_rows import rows_html
 from leaderboard.web.views.context import atlas_context, board_context, chosen_facet, requested_board
 from leaderboard.web.views.helpers import page_of
@@ -46,12 +47,12 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
     runs = [standing.run for standing in standings]
     Run.load_breakdowns(runs, shown.pool, facet)
     presentation = kind.presentation
-    names = runs[0].groups(shown.pool, facet) if runs else []
+    names = VisibleResults(permissions).groups(runs[0], shown.pool, facet) if runs else []
     lists_uncaught = presentation.lists_uncaught and facet == outline.facets[0]
     coverage = _coverage(kind, shown) if lists_uncaught else {}
     # The cases with no group come first. Under a defect, those are all the valid ones.
     names.sort(key=lambda name: coverage.get(name, math.inf) if name else -1)
-    uncaught = [group for group in outline.groups if coverage.get(group.name) == 0]
+    uncaught = [group for group in shown.described_groups if coverage.get(group.name) == 0]
     group_page = page_of(request, names, _HEAT_COLUMNS, "columns")
     breakdowns = [run.breakdown(shown.pool, facet, group_page) for run in runs]
     sides = outline.side_names if presentation.heat_by_side else []
@@ -94,5 +95,7 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
 def _coverage(kind: Kind[Any], shown: Board) -> dict[str, int]:
     """How many entries catch each group that has the side which the map shows."""
     counted = shown.coverage()
-    groups = [group for group in shown.outline.groups if kind.presentation.heat_side in (None, *group.sides)]
+    groups = [
+        group for group in shown.described_groups if kind.presentation.heat_side in (None, *group.sides)
+    ]
     return {group.name: counted.get(group.name, 0) for group in groups}

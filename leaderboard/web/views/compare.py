@@ -1,6 +1,5 @@
 """Two submissions side by side."""
 
-from collections import Counter
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -66,8 +65,8 @@ def _cases(
 ) -> dict[str, Any]:
     kind, outline = permissions.atlas.kind, after.version.outline.of(pool)
     facet = chosen_facet(request, outline)
-    comparison, ids = VisibleResults(permissions).compare(before, after, pool, facet)
-    counts = Counter(comparison.changes.values())
+    comparison, counts, ids = VisibleResults(permissions).compare(before, after, pool, facet)
+    withheld = permissions.withheld(after.version, pool)
     changes = [change for change in Change if counts[change] or change in (Change.FIXED, Change.BROKEN)]
     show = next((each for each in changes if each == query_param(request, "show")), None)
     show = show or next((each for each in (Change.BROKEN, *changes) if counts[each]), Change.BROKEN)
@@ -78,6 +77,8 @@ def _cases(
         "significant": comparison.chance < ALPHA,
         "changes": [(change.value, counts[change]) for change in changes],
         "show": show.value,
+        "withheld": withheld,
+        "lists_cases": withheld < outline.cases,
         "facets": [kind.term(name) for name in outline.facets],
         "facet": kind.term(facet),
         "group_page": group_page,

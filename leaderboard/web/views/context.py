@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Team
 from leaderboard.atlases.states import Action, State
-from leaderboard.boards.narrowing import NarrowedBoard, group_names
+from leaderboard.boards.narrowing import NarrowedBoard
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.web.views.helpers import page_of
@@ -101,6 +101,8 @@ def board_context(permissions: AtlasPermissions, board: Board) -> dict[str, Any]
         "track": kind.term(board.track),
         "pools": permissions.pools(board.version),
         "pool": board.pool,
+        "withheld": board.withheld,
+        "lists_cases": board.lists_cases,
         "board_query": f"?{urlencode({'track': board.track, 'pool': board.pool})}",
     }
 
@@ -111,7 +113,7 @@ def group_chooser(request: HttpRequest, board: Board) -> dict[str, Any]:
     facet, group = request.GET.get("by", ""), request.GET.get("group")
     narrowed = None if group is None else NarrowedBoard.of(board, facet, group)
     facet = narrowed.facet if narrowed else facet if facet in facets else ""
-    names = group_names(board, facet) if facet and not narrowed else []
+    names = board.groups(facet) if facet and not narrowed else []
     return {
         "narrowed": narrowed,
         "group": group,

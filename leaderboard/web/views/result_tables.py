@@ -22,14 +22,16 @@ from scoring.reports.markup import HEAT_LEVELS, heat_level
 _GROUP_ROWS, _CASE_ROWS = 50, 20
 
 
-def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> dict[str, Any]:
+def breakdown_tables(
+    request: HttpRequest, run: Run, permissions: AtlasPermissions, pool: Pool, view: str
+) -> dict[str, Any]:
     """One table at a time, for the facet that the URL names."""
     kind, outline = run.submission.atlas.kind, run.version.outline.of(pool)
     if not outline.facets:
         return {}
-    facet = chosen_facet(request, outline)
-    names = run.groups(pool, facet)
-    groups = list(run.breakdown(pool, facet, names).values())
+    facet, visible = chosen_facet(request, outline), VisibleResults(permissions)
+    names = visible.groups(run, pool, facet)
+    groups = list(visible.breakdown(run, pool, facet, names).values())
     sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups)]
     flags = run.version.presentation.flags
     values: dict[str, Callable[[Totals], Any]] = {
@@ -43,7 +45,7 @@ def breakdown_tables(request: HttpRequest, run: Run, pool: Pool, view: str) -> d
     ordered = sorting.apply(range(len(names)), lambda at: value(groups[at]) if value else at)
     page = page_of(request, ordered, _GROUP_ROWS, "groups")
     shown = {names[at]: groups[at] for at in page}
-    known = outline.groups if facet == outline.facets[0] else []
+    known = permissions.described_groups(run.version, pool) if facet == outline.facets[0] else []
     about = {group.name: group for group in known if group.name in shown}
     return {
         "facets": [kind.term(name) for name in outline.facets],
@@ -91,11 +93,24 @@ def case_list(
     request: HttpRequest, run: Run, permissions: AtlasPermissions, pool: Pool, view: str
 ) -> dict[str, Any]:
     """The cases of the group and the verdict that the URL names. By default, those that went wrong."""
-    kind = permissions.atlas.kind
+    kind, visible = permissions.atlas.kind, VisibleResults(permissions)
     facet, group = chosen_facet(request, run.version.outline.of(pool)), request.GET.get("group")
-    totals = None if group is None else run.breakdown(pool, facet, [group]).get(group)
+    totals = None if group is None else visible.breakdown(run, pool, facet, [group]).get(group)
     if totals is None:
         totals, group = run.report.pool(pool).totals, None
+
+    def in_group(case: CaseMetadata) -> bool:
+        return group is None or case.in_group(facet, group)
+
+    about: dict[str, Any] = {"group": group}
+    if withheld := permissions.withheld(run.version, pool):
+        about["lists_cases"] = withheld < run.version.outline.of(pool).cases
+        about["verdict_counts"] = [
+            (kind.term(name), totals.counts[name]) for name in kind.in_order(sorted(totals.counts))
+        ]
+        totals = visible.listed_totals(run, pool, in_group)
+        if not totals.cases:
+            return about
     choices = {"notable": ("needs a look", totals.notable)} if totals.notable else {}
     choices |= {name: (kind.term(name).title, totals.counts[name]) for name in kind.in_order(totals.counts)}
     choices["all"] = ("all", totals.cases)
@@ -104,19 +119,16 @@ def case_list(
         show = "notable" if totals.notable else "all"
 
     def wanted(case: CaseMetadata, judgement: Judgement) -> bool:
-        if group is not None and not case.in_group(facet, group):
+        if not in_group(case):
             return False
         if show == "notable":
             return not judgement.correct or bool(judgement.flags)
         return show in ("all", judgement.verdict, *judgement.flags)
 
     page = page_of(request, range(choices[show][1]), _CASE_ROWS)
-    cases = VisibleResults(permissions).cases(
-        run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view
-    )
+    cases = visible.cases(run, pool, wanted, slice(page.start_index() - 1, page.end_index()), view)
     case_page, kept = reverse("case", args=[run.submission_id]), {"view": view} if view else {}
-    return {
-        "group": group,
+    return about | {
         "show": show,
         "choices": [(name, *choice) for name, choice in choices.items()],
         "page": page,

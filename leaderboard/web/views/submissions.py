@@ -49,7 +49,7 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
         if context["pools"]:
             pool, view = permissions.pool(run.version, request.GET.get("pool", "")), context["view"]
             context |= _headline(permissions, run, pool) | _place(run, pool)
-            context |= breakdown_tables(request, run, pool, view)
+            context |= breakdown_tables(request, run, permissions, pool, view)
             context |= case_list(request, run, permissions, pool, view)
     return render(request, "submission.html", context)
 
@@ -95,6 +95,7 @@ def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, 
     return {
         "pool": pool,
         "totals": totals,
+        "withheld": permissions.withheld(run.version, pool),
         "interval": intervals.score,
         "sides": [
             {
