@@ -162,14 +162,16 @@ def people_export(permissions: AtlasPermissions, track: str) -> Export:
         boards.append({})
         for rank, row in Board(version, track, pool).everyone(Section.RANKED):
             boards[-1].setdefault(row.entrant, [rank, row.score, row.submission_id])
+    header.append("shown_as")
 
     def cells(person: Any) -> list[Any]:
         names = f"team {person.team}" if person.team else "", person.username
         held = [next(filter(None, map(best.get, names)), [None] * 3) for best in boards]
         return [
-            *(person.username, person.full_name, person.team, bool(person.on_roster), person.uploads),
+            *(person.sign_in_name, person.full_name, person.team, bool(person.on_roster), person.uploads),
             person.extension and person.extension.isoformat(),
             *(cell for some in held for cell in some),
+            person.username,
         ]
 
     return Export(header, map(cells, people_of(permissions.atlas).iterator()))

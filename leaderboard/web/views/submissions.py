@@ -33,7 +33,7 @@ from scoring.display import figure, printable
 def submission(request: HttpRequest, pk: int) -> HttpResponse:
     permissions, run = AtlasPermissions.of_submission(request.user, pk)
     context: dict[str, Any] = {"run": run, "whole": run.version.outline}
-    if run.unfinished and not run.is_leased:
+    if run.is_waiting:
         context |= {"why_waiting": why_waiting(run), "place": place_in_queue(run)}
     if run.unfinished and "HX-Request" in request.headers:
         # A poll replaces the rest of the page only once, at the end, so that the keyboard keeps its place.
