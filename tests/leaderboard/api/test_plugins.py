@@ -20,4 +20,4 @@ def test_a_plug_in_gets_the_api_whatever_its_sides_are_called(
     first, *_ = json.loads(api().get("atlases/suite/board.json").getvalue())
     assert (first["name"], first["score"], first["score_"]) == ("north", 11 / 12, 1)
     page = client.get(f"/submissions/{ids[0]}/compare/", {"to": ids[1]})
-    assert words(page, "#cases .pills a") == ["Fixed 1", "Broken 1"]
+    assert words(page, "#cases .figures div") == ["Fixed 1", "Broken 1"]

@@ -127,7 +127,7 @@ def test_private_cases_change_no_count_order_or_filter(
 
 
 def test_a_closed_case_is_not_named_before_any_entry_is_ranked(atlas, client):
-    assert client.get(f"{API}cases").json() == {"items": [], "count": 0}
+    assert client.get(f"{API}cases").json() == {"items": [], "count": 0, "withheld": 0}
     assert client.get(f"{HOME}case/?id=invalid/quiet/1").status_code == 404
 
 

@@ -1,4 +1,4 @@
-"""Where entrants answer by id, two sites that differ only in which closed case has which answer look alike."""
+"""Where entrants answer by id, a site looks the same whichever closed case has which answer."""
 
 import json
 import re
@@ -102,12 +102,9 @@ def differences(look, build, kind):
 
 
 QUERIES = [
-    {"id": "closed-00", "show": "all", "q": "closed", "filter": "disputed"},
-    {"id": "private-00", "pool": "private", "show": "fixed"},
-    {"id": "open-00", "by": "set", "group": "lone", "sort": "figure.set_1"},
-    {"by": "grid_size", "group": "4 by 4", "version": 1},
-    {"group": "no route", "by": "route_length", "show": "correct_unreachable"},
-    {"group": "north", "show": "right"},
+    {"id": "closed-00", "pool": "public", "show": "all", "q": "closed", "filter": "disputed"},
+    {"id": "private-00", "pool": "private", "show": "fixed", "by": "route_length", "group": "no route"},
+    {"id": "open-00", "pool": "public", "by": "set", "group": "lone", "sort": "figure.set_1"},
 ]
 
 
@@ -124,9 +121,8 @@ def test_no_route_link_or_static_page_tells_which_closed_case_has_which_answer(
             if each.suffix != ".zip"
         }
         reveal.ask_for_reveal(atlas, superuser, at_once=True)
-        queries = [{"pool": "public", **query} for query in QUERIES]
         seen |= {
-            ("owner", *each) for each in replies_by_address(as_user(owner), queries, follow=True).items()
+            ("owner", *each) for each in replies_by_address(as_user(owner), QUERIES, follow=True).items()
         }
         report = f"/api/v1/submissions/{atlas.submissions.first().pk}/report"
         seen.add(("organiser", "report", as_user(superuser).get(report).text))

@@ -33,7 +33,7 @@ def answer(score):
     return lambda atlas, answers, **fields: score(atlas, json.dumps(answers), file_name="a.json", **fields)
 
 
-def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, owner, worker):
+def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, owner, superuser, worker):
     runs = sorted((reference_paths / "runs").iterdir())
     import_version(Atlas(slug="suite", title="PPNL"), runs[0])
     client = as_user(owner)
@@ -54,14 +54,16 @@ def test_five_real_runs_rank_under_their_own_names(reference_paths, as_user, own
     for sort, order in (("figure.distance", "2427 0287 8802"), ("-figure.distance", "0287 2427 8802")):
         scores = words(client.get(BOARD, {"sort": sort}), "#board .score data")
         assert " ".join(score[2:] for score in scores[:3]) == order
-    page = client.get(Run.objects.order_by("-score")[1].submission.get_absolute_url(), {"show": "jump"})
+    address = Run.objects.order_by("-score")[1].submission.get_absolute_url()
+    assert "Malformed 344" in words(client.get(address), "#verdict-counts div")
+    page = as_user(superuser).get(address, {"show": "jump"})
     assert words(page, "#cases summary")[0] == "jump 4442"
     assert "Malformed 344" in words(page, "#cases .pills a")
     assert len(words(client.get(f"{BOARD}heatmap/"), "#heat td.cell")) == 5 * 3
 
 
 def test_an_entrant_needs_only_the_download(grids, client, as_user, owner, worker):
-    atlas = grids()
+    atlas = grids(visibility="open")
     download = client.get(f"{BOARD}questions/")
     assert download["Content-Disposition"] == 'attachment; filename="suite-v1-questions.jsonl"'
     rows = [json.loads(line) for line in download.getvalue().splitlines()]
@@ -173,7 +175,8 @@ def test_a_files_own_name_cannot_pass_the_limit_on_names(grids, answer, settings
 def priced(grids, answer):
     """Four entries on two sets. Three report tokens, and of those `dear` is beaten by a cheaper one."""
     atlas = grids(
-        [q | {"set": name} for q, name in zip(GRID_QUESTIONS, ['e"1', 'e"1', "2", "2"], strict=True)]
+        [q | {"set": name} for q, name in zip(GRID_QUESTIONS, ['e"1', 'e"1', "2", "2"], strict=True)],
+        visibility="open",
     )
     best = GRID_ANSWERS | {"b": "[(0,0),(0,1),(1,1),(2,1),(2,0)]"}
     for name, answers, tokens in (
@@ -233,7 +236,7 @@ def test_hidden_results_have_no_plot_files(priced, client):
 
 def test_samples_have_their_spread_on_a_board_narrowed_to_a_group_with_one_side(grids, answer, client):
     rows = [{"id": key, "generations": [text, "[]"]} for key, text in GRID_ANSWERS.items()]
-    answer(grids(), rows)
+    answer(grids(visibility="open"), rows)
     [row] = client.get("/api/v1/atlases/suite/board", {"by": "route_length", "group": "2"}).json()["items"]
     borrowed = row["sides"]["unreachable_f1"]["value"]
     assert (row["figures"]["samples"], borrowed) == (2, 4 / 7)

@@ -1,4 +1,7 @@
-"""Marks are planted in everything that is hidden from somebody, and then looked for on every route."""
+"""Marks are planted in everything that is hidden from somebody, and then looked for on every route.
+
+An answer that a verdict gives away leaves no mark, so `test_closed_cases.py` compares whole sites.
+"""
 
 import re
 
@@ -60,13 +63,15 @@ def test_each_reader_sees_exactly_what_they_may(
     )
     draft = case("shown", True, "open") | {"text": "DRAFT-CONTENT-MARK", "title": "DRAFT-TITLE-MARK"}
     add_version(atlas, indexed(draft, *others), draft=True)
-    score(atlas, ECHO, file_name="FILE-MARK.py")
+    echo = score(atlas, ECHO, file_name="FILE-MARK.py")
     refused = score(atlas, "raise ValueError('REFUSAL-MARK')\ndef verify(path): pass")
     score(atlas, options={"command": "true COMMAND-MARK"})
     moderation.disqualify(score(atlas).submission, superuser, "REASON-MARK")
     assert refused.status == "refused"
     make_atlas(slug="other").organisers.add(organiser)
     assert marks_seen(as_user(owner)) == OWNERS
+    report = as_user(owner).get(f"/api/v1/submissions/{echo.submission_id}/report").json()
+    assert {case["id"]: "fingerprint" in case for case in report["cases"]} == {"shown": True, "hidden": False}
     if default == "open":
         return  # The rest turns on who asks, and not on where a case's visibility is stated.
     for user in (None, rival, organiser):

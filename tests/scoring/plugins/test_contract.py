@@ -126,7 +126,6 @@ FAULTS = [
     ("the_example", instead("example", answering), "gives the answers away"),
     ("are_private", asking(lambda case: {"pool": case.pool}), "a download changes"),
     ("no_answer", asking(lambda case: case.data), "shows in questions.jsonl"),
-    ("no_answer", judging(lambda j, case, at: replace(j, verdict=case.data["label"])), "in the verdict"),
     ("no_upload", instead("public_evidence", lambda case, evidence: evidence), "in the public evidence"),
     (
         "every_reader",
@@ -155,3 +154,15 @@ def test_a_fault_is_found(labels_kind, monkeypatch, request, part, fault, messag
     request.addfinalizer(contract.teardown_method)
     with pytest.raises(Exception, match=message):
         getattr(contract, check)()
+
+
+def test_a_verdict_may_name_the_answer_only_where_it_is_withheld(labels_kind, monkeypatch, request):
+    name, spoil = judging(lambda j, case, at: replace(j, verdict=case.data["label"]))
+    monkeypatch.setattr(labels_kind, name, spoil(labels_kind.judge))
+    contract = Labels()
+    contract.setup_method()
+    request.addfinalizer(contract.teardown_method)
+    contract.test_no_answer_shows_to_an_entrant()
+    monkeypatch.setattr(labels_kind, "verdict_tells_answer", False)
+    with pytest.raises(AssertionError, match="in the verdict"):
+        contract.test_no_answer_shows_to_an_entrant()

@@ -57,6 +57,7 @@ def test_minrank_check_audits_it(tmp_path):
         "duplicate": ["q0", "copy"],
         "small_side": ["alone"],
         "label_leak": ["alone"],
+        "lone_case": ["alone"],
     }
 
 
