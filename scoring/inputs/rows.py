@@ -190,6 +190,15 @@ def _from_data_frame(top: dict[str, Any], name: str, fields: Collection[str]) ->
     if top.keys() - {"index"} == {"columns", "data"} and isinstance(top["columns"], list):
         names, data = [plain_name(str(column)) for column in top["columns"]], top["data"]
         if isinstance(data, list) and all(isinstance(row, list) and len(row) == len(names) for row in data):
+            # As in CSV, the index is a column. This form does not say what it was called.
+            index, numbers = top.get("index"), list(range(len(data)))
+            if (
+                isinstance(index, list)
+                and len(index) == len(data)
+                and index != numbers
+                and "index" not in names
+            ):
+                names, data = [*names, "index"], [[*row, key] for row, key in zip(data, index, strict=True)]
             return Rows(name, form, [fields_of(names, row) for row in data])
     columns = list(top.values())
     has_container = any(key in top and (key not in fields or len(top) == 1) for key in _CONTAINERS)

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
 from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
@@ -23,6 +25,7 @@ Table = tuple[list[dict[str, Any]], list[int]]
 _SEPARATORS = "\t,;|"
 _LINES_SEARCHED, _LONGEST_HEADER = 50, 100_000
 _LONGEST_CELL = 2**31 - 1
+_RECALCULATE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _ROWS_IN_A_BATCH, _ROWS_IN_A_SHEET = 32, 2**20
 
 
@@ -127,6 +130,40 @@ def _sheets(
 ) -> Iterator[dict[str, tuple[Header, Iterator[list[str]]]]]:
     """The header and the rows below it, for each sheet that has such a header."""
     from openpyxl import load_workbook
+
+    # openpyxl warns of styles and other features that do not affect the cells.
+    with _refusing_damage(name, "an Excel workbook"), ExitStack() as stack, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        archive = stack.enter_context(zipfile.ZipFile(path))
+        _check_size(sum(member.file_size for member in archive.infolist()), name, limits)
+        # XlsxWriter stores 0 for every formula, and asks for them all to be worked out on opening.
+        books = (archive.read(part) for part in archive.namelist() if part.endswith("/workbook.xml"))
+        placeholders = (None, 0) if any(map(_RECALCULATE.search, books)) else (None,)
+
+        @cache
+        def book(stored: bool) -> Any:
+            """openpyxl gives either the formulas or their stored values."""
+            file = stack.enter_context(path.open("rb"))
+            opened = stack.enter_context(closing(load_workbook(file, read_only=True, data_only=stored)))
+            for sheet in opened.worksheets:
+                # Some programs state a wrong size for the sheet, which would hide rows.
+                sheet.reset_dimensions()
+            return opened
+
+        sheets: dict[str, tuple[Header, Iterator[list[str]]]] = {}
+        for title in (sheet.title for sheet in book(False).worksheets):
+            rows = _at_most(_texts(book, title, placeholders), name)
+            top = list(islice(rows, _LINES_SEARCHED))
+            headers = (Header(line, "", _column_names(cells)) for line, (cells, _) in enumerate(top))
+            if header := _best_header(headers, fields):
+                sheets[title] = header, _worked_out(chain(top[header.line + 1 :], rows), name)
+        yield sheets
+
+
+def _texts(
+    book: Callable[[bool], Any], title: str, placeholders: tuple[int | None, ...]
+) -> Iterator[tuple[list[str], str]]:
+    """Each row's cells, and the address of any formula among them that has no stored value."""
     from openpyxl.utils.escape import unescape
 
     def text(value: Any) -> str:
@@ -134,21 +171,27 @@ def _sheets(
             value = int(value)
         return "" if value is None else unescape(str(value))
 
-    # openpyxl warns of styles and other features that do not affect the cells.
-    with _refusing_damage(name, "an Excel workbook"), path.open("rb") as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        _check_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()), name, limits)
-        with closing(load_workbook(file, read_only=True, data_only=True)) as book:
-            sheets: dict[str, tuple[Header, Iterator[list[str]]]] = {}
-            for sheet in book.worksheets:
-                # Some programs state a wrong size for the sheet, which would hide rows.
-                sheet.reset_dimensions()
-                rows = (list(map(text, row)) for row in _at_most(sheet.values, name))
-                top = list(islice(rows, _LINES_SEARCHED))
-                headers = (Header(line, "", _column_names(cells)) for line, cells in enumerate(top))
-                if header := _best_header(headers, fields):
-                    sheets[sheet.title] = header, chain(top[header.line + 1 :], rows)
-            yield sheets
+    stored = None
+    for number, row in enumerate(book(False)[title].rows):
+        unstored = []
+        if formulas := [at for at, cell in enumerate(row) if cell.data_type == "f"]:
+            stored = stored or enumerate(book(True)[title].rows)
+            row = next(cells for at, cells in stored if at == number)
+            # A formula that gave empty text has no value either, but it has the type of text.
+            unstored = [
+                row[at] for at in formulas if row[at].data_type == "n" and row[at].value in placeholders
+            ]
+        yield [text(cell.value) for cell in row], unstored[0].coordinate if unstored else ""
+
+
+def _worked_out(rows: Iterable[tuple[list[str], str]], name: str) -> Iterator[list[str]]:
+    for cells, unstored in rows:
+        if unstored:
+            raise InputError(
+                f"{name}, cell {unstored}, has a formula with no stored value. "
+                "Open the file in a spreadsheet and save it, or write the value itself."
+            )
+        yield cells
 
 
 def _at_most(rows: Iterable[Any], name: str) -> Iterator[Any]:
@@ -178,12 +221,27 @@ def read_parquet(path: Path, name: str, limits: Limits) -> list[dict[str, Any]]:
             rows += batch.to_pylist()
             if len(rows) > limits.cases:
                 break
+        for column, values in _range_index(file).items():
+            for row, value in zip(rows, values, strict=False):
+                row[column] = value
     return rows
+
+
+def _range_index(file: Any) -> dict[str, range]:
+    """pandas stores an index of evenly spaced numbers in the file's metadata, and any other as a column."""
+    schema, numbers = file.schema_arrow, range(file.metadata.num_rows)
+    [index, *_] = (schema.pandas_metadata or {}).get("index_columns") or [None]
+    if not isinstance(index, dict):
+        return {}
+    column, values = str(index["name"] or "index"), range(index["start"], index["stop"], index["step"])
+    is_new = (index["name"] or values != numbers) and plain_name(column) not in map(plain_name, schema.names)
+    # Another program may have dropped rows and kept the metadata, and pandas then ignores it too.
+    return {column: values} if is_new and len(values) == len(numbers) else {}
 
 
 def parquet_has(path: Path, fields: Collection[str]) -> bool:
     with _parquet_file(path, path.name) as file:
-        return any(plain_name(column) in fields for column in file.schema_arrow.names)
+        return any(plain_name(column) in fields for column in (*file.schema_arrow.names, *_range_index(file)))
 
 
 @contextmanager

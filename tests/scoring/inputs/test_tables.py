@@ -1,7 +1,9 @@
 """The same table, as spreadsheets, pandas and R save it."""
 
 import json
+import re
 import sys
+import zipfile
 
 import pandas as pd
 import pytest
@@ -36,6 +38,7 @@ WRITERS = {
     "filtered.json": FRAME.set_axis([7, 3]).to_json,
     "split.json": lambda path: FRAME.to_json(path, orient="split"),
     "pandas.parquet": FRAME.to_parquet,
+    "range.parquet": FRAME[["Label"]].set_axis(pd.RangeIndex(1, 3, name="ID"))[::-1].to_parquet,
     "columns.json": lambda path: path.write_text(json.dumps(COLUMNS)),
     "boxed.json": lambda path: path.write_text(json.dumps([{"id": [i], "label": [v]} for i, v in ROWS[1:]])),
     "titled.xlsx": lambda path: workbook(path, [["Notes"]], [["Labels"], [], ROWS[0], ROWS[1], [], ROWS[2]]),
@@ -81,6 +84,49 @@ def test_a_table_is_recognised_by_its_columns(tree, name):
 def test_a_table_that_cannot_be_read_is_refused(tree, name, write, message):
     with pytest.raises(InputError, match=f"^{name}.*{message}"):
         read_table(tree(name, write), ["label"], Limits(table_mb=1), ids=["1", "2"])
+
+
+def test_a_range_index_counts_as_a_column(tree):
+    assert has_columns(tree("range.parquet"), ["id", "label"])
+
+
+def with_formula(cell, calculation):
+    """A workbook whose cell B2 is this XML. Its other sheet has a formula that nothing needs."""
+
+    def write(path):
+        book = Workbook()
+        book.active.append(["id", "label"])
+        book.active.append([1, "=1"])
+        book.create_sheet().append(["=2"])
+        book.save(path)
+        with zipfile.ZipFile(path) as archive:
+            parts = {name: archive.read(name).decode() for name in archive.namelist()}
+        sheet = "xl/worksheets/sheet1.xml"
+        parts[sheet] = re.sub('<c r="B2">.*?</c>', cell, parts[sheet])
+        parts["xl/workbook.xml"] = parts["xl/workbook.xml"].replace('fullCalcOnLoad="1"', calculation)
+        path.write_bytes(zipped(parts))
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("cell", "label"),
+    [
+        ('<c r="B2" t="str"><f>C2</f><v>cat</v></c>', "cat"),
+        ('<c r="B2" t="str"><f>""</f><v></v></c>', ""),
+        ('<c r="B2"><f>1-1</f><v>0</v></c>', "0"),
+    ],
+)
+def test_a_formula_gives_its_stored_value(tree, cell, label):
+    files = tree("a.xlsx", with_formula(cell, ""))
+    assert read_table(files, ["label"], Limits(), ids=["1"]) == {"1": {"label": label}}
+
+
+@pytest.mark.parametrize("value", ["<v />", "<v>0</v>"], ids=["openpyxl", "XlsxWriter"])
+def test_a_formula_with_no_stored_value_is_refused(tree, value):
+    files = tree("a.xlsx", with_formula(f'<c r="B2"><f>C2</f>{value}</c>', 'fullCalcOnLoad="1"'))
+    with pytest.raises(InputError, match=r"^a\.xlsx, cell B2, has a formula with no stored value"):
+        read_table(files, ["label"], Limits(), ids=["1"])
 
 
 def test_parquet_names_the_extra_that_it_needs(tree, monkeypatch):
