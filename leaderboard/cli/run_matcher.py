@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from leaderboard.cli.local import LocalRunner, Prepared, Scored, Selection
 from leaderboard.cli.table_columns import (
@@ -19,6 +20,7 @@ from scoring.atlas.split import Split
 from scoring.errors import InputError
 from scoring.evaluation.score import submission_budget
 from scoring.inputs import Source, Tree, is_clutter, name_of, preview
+from scoring.inputs.inspect_logs import INSPECT_LOG, eval_header, object_in, retried
 from scoring.limits import KB, Limits
 from scoring.registry import all_kinds, get_kind
 from scoring.reports.model import Report, read_report
@@ -30,6 +32,7 @@ _JOINS = " _.-"
 _RUN_NUMBER = re.compile(
     rf"^[0-9]+$|(?:^|[{_JOINS}]+)(?:seed|run|trial)[ _.=-]?[0-9]+(?![^{_JOINS}])", re.IGNORECASE
 )
+_SETTING = re.compile(r", \w+=[\w.+-]+")
 _REPORT_FIELDS = re.compile(r'\A\s*\{(?=.*?"digest"\s*:)(?=.*?"track"\s*:)(?=.*?"sides"\s*:)', re.DOTALL)
 
 
@@ -66,6 +69,8 @@ class RunMatcher:
             for name, path in _named(self._atlas_paths).items()
         }
         self._carried: dict[str, tuple[Prepared, Path]] = {}
+        self._apart: dict[str, dict[str, None]] = {}
+        """For each column, those that hold the runs which were judged under other conditions."""
         self.found: list[Result] = []
         self.warnings: list[str] = []
         for name, atlas in self._given.items():
@@ -80,7 +85,11 @@ class RunMatcher:
         known = [
             each for name, atlas in self._atlases.items() for each in atlas_headings(name, atlas.outline)
         ]
-        return [*known, *self._reported.values()]
+        return [
+            heading
+            for each in (*known, *self._reported.values())
+            for heading in (each, *(each._replace(name=name) for name in self._apart.get(each.name, ())))
+        ]
 
     def add_all(self, runs: Sequence[Path]) -> None:
         """With no atlas, a folder can only be meant as the run files in it."""
@@ -88,9 +97,13 @@ class RunMatcher:
             name_of(path)
         files = [file for path in runs for file in ([path] if self._given else _files_in(path))]
         atlases = {path.resolve() for path in self._atlas_paths}
-        reports = []
-        for path in _distinct(files):
-            if path.resolve() in atlases:
+        reports, files = [], _distinct(files)
+        logs = [path for path in files if INSPECT_LOG.search(path.name) and path.is_file()]
+        replaced = retried({path: self._inspect_header(path) for path in logs if len(logs) > 1})
+        for path in files:
+            if path in replaced:
+                self.warnings.append(f"Skipped {path}: its retry is {replaced[path]}.")
+            elif path.resolve() in atlases:
                 self.warnings.append(f"Skipped {path}: it is one of the atlases.")
             elif path.is_file() and not path.stat().st_size:
                 self.warnings.append(f"Skipped {path}: it is empty.")
@@ -102,7 +115,19 @@ class RunMatcher:
                 self._add(path)
         for path in reports:
             self._add_report(path, read_report(path))
-        self._warn_of_other_conditions()
+        self._set_apart_other_conditions()
+        names = _without_shared_settings({each.entry for each in self.found})
+        self.found = [each._replace(entry=names[each.entry]) for each in self.found]
+
+    def _inspect_header(self, path: Path) -> dict[str, Any]:
+        """Empty for a damaged file, which is reported when it is scored."""
+        limits = self._runner.limits
+        with suppress(InputError), scratch_folder() as scratch:
+            tree = Source(path, name_of(path), submission_budget(limits), scratch).tree()
+            if list(tree.files) == [path.name]:
+                return object_in(tree, path.name, limits) | {"samples": None}
+            return eval_header(tree, limits)
+        return {}
 
     def _add_report(self, path: Path, report: Report) -> None:
         """It goes by its digest, so it comes after the runs that bring their questions."""
@@ -123,15 +148,16 @@ class RunMatcher:
             raise InputError(f"{path} is a report on {name}, but with other cases private.")
         self._keep_columns(path, name, "", saved_columns(name, self._atlases.get(name), report))
 
-    def _warn_of_other_conditions(self) -> None:
-        firsts: dict[str, Result] = {}
-        for each in self.found:
-            first = firsts.setdefault(each.report.digest, each)
-            for field in ("revision", "track", "rules"):
-                if getattr(each.report, field) != getattr(first.report, field):
-                    self._warn(
-                        each.file, [f"It differs from {first.file} in its {field}, so they may not compare."]
-                    )
+    def _set_apart_other_conditions(self) -> None:
+        """Scores under another revision, track or rules do not compare, so they get a column of their own."""
+        firsts: dict[str, Report] = {}
+        for index, each in enumerate(self.found):
+            first = firsts.setdefault(each.question_set, each.report)
+            pairs = zip(_conditions(each.report), _conditions(first), strict=True)
+            if others := [own for own, usual in pairs if own != usual]:
+                name = f"{each.question_set}, {', '.join(others)}"
+                self._apart.setdefault(each.question_set, {})[name] = None
+                self.found[index] = each._replace(question_set=name)
 
     def _add(self, path: Path) -> None:
         carried = self._carried_by(path)
@@ -226,6 +252,24 @@ class RunMatcher:
 
     def _warn(self, about: str, warnings: Sequence[str]) -> None:
         self.warnings += [line for each in warnings if (line := f"{about}: {each}") not in self.warnings]
+
+
+def _conditions(report: Report) -> tuple[str, ...]:
+    rules = " ".join(f"{name}={value}" for name, value in sorted(report.rules.items()))
+    return f"revision {report.revision}", f"track {report.track}", rules or "no rules"
+
+
+def _without_shared_settings(entries: set[str]) -> dict[str, str]:
+    """Each name, less the settings, such as ", temperature=0", that all the entries of its model share."""
+    shared: dict[str, set[str]] = {}
+    for entry in entries:
+        settings = set(_SETTING.findall(entry))
+        shared.setdefault(_SETTING.sub("", entry), settings).intersection_update(settings)
+    return {
+        entry: (model := _SETTING.sub("", entry))
+        + "".join(each for each in _SETTING.findall(entry) if each not in shared[model])
+        for entry in entries
+    }
 
 
 def _is_report(path: Path) -> bool:

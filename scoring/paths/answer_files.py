@@ -14,11 +14,14 @@ from scoring.display import counted
 from scoring.errors import InputError
 from scoring.evaluation.usage import Usage
 from scoring.inputs import ABSENT, Rows, Source, listed
+from scoring.inputs.inspect_logs import is_inspect
 from scoring.kind import Context
 from scoring.limits import Limits
-from scoring.paths.answer_formats import POSITION, AnswerFormat, find_format, is_inspect, model_name
+from scoring.paths.answer_formats import POSITION, AnswerFormat, find_format
 from scoring.paths.answer_logs import LogReader
 from scoring.paths.answer_matching import RowMatcher
+from scoring.paths.answer_names import entry_name
+from scoring.paths.answer_stops import Unfinished
 from scoring.paths.answers import ParseStatus, as_text
 from scoring.paths.judging import MALFORMED_BECAUSE
 from scoring.paths.questions import AnswerKey, Question
@@ -94,6 +97,8 @@ class AnswerFile:
 
 def _quoted(answer: Any) -> str:
     """Its end, which is where the answer should be."""
+    if isinstance(answer, Unfinished):
+        answer = as_text(answer)
     if not isinstance(answer, str):
         return f"It is {reprlib.repr(answer)}."
     return f"It ends with {answer[-_QUOTED_CHARACTERS:]!r}." if answer.strip() else ""
@@ -102,7 +107,8 @@ def _quoted(answer: Any) -> str:
 def read_answer_file(source: Source, context: Context) -> AnswerFile:
     options, collector = Options.read(context.options), _Collector(context)
     sets = list(collector.sets)
-    files = list(LogReader(source, context.options, context.limits, sets, samples=options.samples).read())
+    reader = LogReader(source, context.options, context.limits, sets, samples=options.samples)
+    files = reader.read()
     for rows in files:
         layout = find_format(rows, context.options, samples=options.samples)
         collector.add(rows, layout, samples=options.samples, alone=len(files) == 1)
@@ -113,12 +119,12 @@ def read_answer_file(source: Source, context: Context) -> AnswerFile:
         )
     names = list(dict.fromkeys(filter(None, collector.models)))
     if len(names) > 1:
-        collector.warnings.append(f"The files name several models: {listed(names)}.")
+        collector.warnings.append(f"The files name several models or settings: {listed(names)}.")
     return AnswerFile(
         context.atlas,
         collector.samples,
         context.limits,
-        " ".join(collector.descriptions[:_EXAMPLES])
+        " ".join([*collector.descriptions[:_EXAMPLES], *reader.passed_over[:_EXAMPLES]])
         + (f" It has {len(files):,} files." * (len(files) > _EXAMPLES)),
         names[0] if len(names) == 1 else "",
         collector.usage.total(options.cost),
@@ -155,7 +161,7 @@ class _Collector:
             )
         self._place(rows.name, set_name, matcher.answers, is_ppnl=layout.is_ppnl)
         self.descriptions.append(_description(rows, layout, set_name))
-        self.models.append(model_name(rows, layout))
+        self.models.append(entry_name(rows, layout))
         if is_inspect(rows.about) and rows.about.get("status") != "success":
             self.warnings.append(f"{rows.name} is the log of a run that did not finish.")
         if layout.answer_field == "generated" and not samples and any(map(_has_more, rows.items)):

@@ -1,22 +1,30 @@
-"""Finds the id, the answers, the model and the tokens in the rows that each tool saves."""
+"""Finds the id, the answers and the tokens in the rows that each tool saves."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate, groupby
+from operator import itemgetter
 from typing import Any
 
+from scoring.display import counted
 from scoring.errors import InputError
-from scoring.inputs import ABSENT, Rows, listed, look_up, plain_name
+from scoring.inputs import ABSENT, Rows, listed, look_up, plain_name, with_plain_names
+from scoring.inputs.inspect_logs import is_inspect
+from scoring.paths.answer_stops import STOP_FIELDS, Unfinished, as_stopped, was_cut_off
 from scoring.paths.answers import as_text
 
 ID_FIELD, ANSWER_FIELD = "id_field", "answer_field"
 POSITION = "doc_id"
 """The one field that holds a question's place in the atlas, and not its id."""
 SAMPLES_FIELD = "generations"
-INSPECT_FIELDS = ("id", "epoch", "output", "metadata", "model_usage")
+INSPECT_FIELDS = ("id", "epoch", "output", "metadata", "limit")
 _IDS = ("id", "custom_id", POSITION)
 _ANSWERS = ("answer", "generated_answer", "generated", "predicted", "generation", SAMPLES_FIELD)
 _PPNL_ANSWERS = ("generated", "predicted", "ground_truth", "solution_inspect")
 _PPNL_QUESTIONS = frozenset({"english", "nl_description", "world"})
+_BESIDE_THE_ANSWER = ("metadata", "response_metadata", "meta_info", "response", "response.choices.0")
+"""Where else a row may say why the model stopped."""
 Row = dict[str, Any]
 
 
@@ -34,6 +42,8 @@ class AnswerFormat:
     """Where a row has the object with `model` and `usage`. Empty for the row itself."""
     has_epochs: bool = False
     lists_are_samples: bool = False
+    stop_paths: tuple[str, ...] = ()
+    """The objects that may say why the model stopped, if there is no `read`. Empty is the row itself."""
 
     def answers(self, item: Any) -> list[Any]:
         """The row's samples. There are none if it has no answer."""
@@ -44,15 +54,39 @@ class AnswerFormat:
         elif self.id_field == "custom_id" and _errored(item):
             return []
         elif self.read:
-            return self.read(item)
+            return self._limited(item, self.read(item))
         elif (answer := look_up(item, self.answer_field)) is ABSENT:
             return []
+        answers = [answer]
         if isinstance(answer, list):
             if self.lists_are_samples and as_text(answer) is None:
-                return answer
-            if self.answer_field == "generated":
-                return [next((each for each in answer if isinstance(each, str)), None)]
-        return [answer]
+                answers = answer
+            elif self.answer_field == "generated":
+                answers = [next((each for each in answer if isinstance(each, str)), None)]
+        if not self.stop_paths:
+            return answers
+        stopped = [Unfinished(each) if self._cut_off(item, at) else each for at, each in enumerate(answers)]
+        return self._limited(item, stopped)
+
+    def _cut_off(self, row: Row, sample: int) -> bool:
+        if (last := self.answer_field.rpartition(".")[2]).isdecimal() and len(last) < 10:
+            sample = int(last)
+        for path in self.stop_paths:
+            # A table has the dotted path as the name of a column.
+            if was_cut_off(row, sample, path and f"{path}.") or (
+                isinstance(inner := look_up(row, path), dict) and was_cut_off(with_plain_names(inner), sample)
+            ):
+                return True
+        return False
+
+    def _limited(self, row: Row, answers: list[Any]) -> list[Any]:
+        """Inspect stops a sample at a limit between two replies, and drops a reply that went past it."""
+        if not (self.has_epochs and row.get("limit")):
+            return answers
+        return [
+            each if isinstance(each, Unfinished) else Unfinished(each, mid_reply=False)
+            for each in answers or [""]
+        ]
 
     def reply(self, item: Any) -> Mapping[str, Any]:
         found = look_up(item, self.reply_field) if self.reply_field else item
@@ -67,38 +101,65 @@ def _objects(value: Any) -> list[Row]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
-def _text_of(content: Any) -> Any:
-    """A message's content, without its blocks of reasoning and tool calls."""
+def _text_of(content: Any, joint: str = "") -> Any:
+    """A message's content, without its blocks of reasoning and tool calls.
+
+    Citations split a sentence into neighbouring blocks, but text on either side of a tool call is apart.
+    """
     if not isinstance(content, list):
         return None if content is ABSENT else content
-    blocks = (block for block in _objects(content) if block.get("type") in ("text", "output_text"))
-    return "".join(text for block in blocks if isinstance(text := block.get("text"), str))
+    runs = groupby(
+        _objects(content),
+        lambda block: block.get("type") in ("text", "output_text") and isinstance(block.get("text"), str),
+    )
+    return "\n\n".join(joint.join(block["text"] for block in run) for is_text, run in runs if is_text)
 
 
 def _openai(row: Row) -> list[Any]:
-    if isinstance(output := look_up(row, "response.body.output"), list):
-        texts = (_text_of(item.get("content")) for item in _objects(output) if item.get("type") == "message")
-        return ["\n".join(text for text in texts if isinstance(text, str))]
-    choices = _objects(look_up(row, "response.body.choices"))
-    return [_text_of(look_up(each, "message.content" if "message" in each else "text")) for each in choices]
+    if not isinstance(body := look_up(row, "response.body"), dict):
+        return []
+    if isinstance(output := look_up(body := with_plain_names(body), "output"), list):
+        messages = [item for item in _objects(output) if item.get("type") == "message"]
+        texts = (_text_of(message.get("content")) for message in messages)
+        return [as_stopped("\n".join(text for text in texts if isinstance(text, str)), body, *messages[-1:])]
+    return [
+        as_stopped(_text_of(look_up(each, "message.content" if "message" in each else "text")), each)
+        for each in _objects(look_up(body, "choices"))
+    ]
 
 
 def _anthropic(row: Row) -> list[Any]:
-    content = look_up(row, "result.message.content")
-    return [] if content is ABSENT else [_text_of(content)]
+    message = look_up(row, "result.message")
+    if not isinstance(message, dict) or "content" not in (message := with_plain_names(message)):
+        return []
+    return [as_stopped(_text_of(message["content"]), message)]
 
 
-def _harness(row: Row) -> list[Any]:
-    repeats = look_up(row, "resps.0")
-    return repeats if isinstance(repeats, list) else []
+def _harness(row: Row, repeats: int = 0) -> list[Any]:
+    requests = row.get("resps")
+    if not (isinstance(requests, list) and requests and isinstance(found := requests[0], list)):
+        return []
+    return found[:repeats] if repeats and len(found) % repeats == 0 else found
+
+
+def _without_padding(rows: Rows) -> AnswerFormat:
+    """On several GPUs, one that has fewer questions asks its last again. The first is never among those."""
+    objects = _objects(list(rows.items))
+    numbered = (row for row in objects if type(row.get(POSITION)) is int)
+    read = partial(_harness, repeats=len(_harness(min(numbered, key=itemgetter(POSITION), default={}))))
+    padded = sum(len(read(row)) < len(_harness(row)) for row in objects)
+    without = f", less the padding of {counted(padded, 'row')}" if padded else ""
+    return AnswerFormat(POSITION, "resps.0", f"an lm-evaluation-harness log{without}", read=read)
 
 
 def _inspect(row: Row) -> list[Any]:
-    """A solver may have rewritten `completion`, which older logs lack."""
+    """Choices are samples, unless a solver has rewritten `completion`. Older logs lack that."""
+    choices = _objects(look_up(row, "output.choices"))
+    texts = [_text_of(look_up(each, "message.content"), "\n") for each in choices]
     if (completion := look_up(row, "output.completion")) and isinstance(completion, str):
-        return [completion]
-    content = look_up(row, "output.choices.0.message.content")
-    return [] if content is ABSENT else [_text_of(content)]
+        is_first = bool(texts) and str(texts[0]).split() == completion.split()
+        texts = [completion, *(texts[1:] if is_first else ())]
+    return [as_stopped(text, *choices[at : at + 1]) for at, text in enumerate(texts)]
 
 
 _OPENAI = AnswerFormat(
@@ -107,14 +168,9 @@ _OPENAI = AnswerFormat(
 _ANTHROPIC = AnswerFormat(
     "custom_id", "result.message", "Anthropic batch output", read=_anthropic, reply_field="result.message"
 )
-_HARNESS = AnswerFormat(POSITION, "resps.0", "an lm-evaluation-harness log", read=_harness)
 _INSPECT = AnswerFormat(
     "id", "output", "an Inspect log", read=_inspect, reply_field="output", has_epochs=True
 )
-
-
-def is_inspect(about: Mapping[str, Any]) -> bool:
-    return isinstance(about.get("eval"), dict) and "plan" in about
 
 
 def stated_fields(options: Mapping[str, str]) -> tuple[str, str]:
@@ -146,7 +202,12 @@ def find_format(rows: Rows, options: Mapping[str, str], *, samples: bool) -> Ans
         return AnswerFormat("", "", lists_are_samples=samples)
     if tool := _tool(rows, names):
         tool = replace(tool, id_field=id_field or tool.id_field, lists_are_samples=samples)
-        return replace(tool, answer_field=answer_field, read=None) if answer_field else tool
+        if answer_field in ("", tool.answer_field):
+            return tool
+        stop_paths = _stop_paths(answer_field, names)
+        if tool.has_epochs and not answer_field.startswith("output.choices."):
+            stop_paths += ("output.choices.0",)
+        return replace(tool, answer_field=answer_field, read=None, stop_paths=stop_paths)
     found = [answer_field] if answer_field else [name for name in _ANSWERS if name in names]
     if not found:
         raise InputError(f"{rows.name} has no field called answer. {has} Say which is the answer field.")
@@ -155,7 +216,22 @@ def find_format(rows: Rows, options: Mapping[str, str], *, samples: bool) -> Ans
     is_ppnl = found[0].partition(".")[0] in _PPNL_ANSWERS and not _PPNL_QUESTIONS.isdisjoint(names)
     id_field = id_field or next((name for name in _IDS if name in names), "")
     return AnswerFormat(
-        id_field, found[0], is_ppnl=is_ppnl, lists_are_samples=samples or found[0] == SAMPLES_FIELD
+        id_field,
+        found[0],
+        is_ppnl=is_ppnl,
+        lists_are_samples=samples or found[0] == SAMPLES_FIELD,
+        stop_paths=_stop_paths(found[0], names),
+    )
+
+
+def _stop_paths(answer_field: str, names: list[str]) -> tuple[str, ...]:
+    """The objects on the way to the answer, and those beside it, as far as the rows have them."""
+    on_the_way = list(accumulate(answer_field.split(".")[:-1], "{}.{}".format))
+    return tuple(
+        path
+        for path in ("", *(on_the_way or _BESIDE_THE_ANSWER))
+        if (path and path.partition(".")[0] in names)
+        or any(f"{path}.{field}".removeprefix(".") in names for field in STOP_FIELDS)
     )
 
 
@@ -167,24 +243,8 @@ def _tool(rows: Rows, names: list[str]) -> AnswerFormat | None:
             return _OPENAI
         if "result" in names and _any_has(rows, "result.type"):
             return _ANTHROPIC
-    return _HARNESS if POSITION in names and "resps" in names else None
+    return _without_padding(rows) if POSITION in names and "resps" in names else None
 
 
 def _any_has(rows: Rows, path: str) -> bool:
     return any(rows.each(lambda _, item: isinstance(item, dict) and look_up(item, path) is not ABSENT))
-
-
-def model_name(rows: Rows, layout: AnswerFormat) -> str:
-    """Empty if the file names no model, or several."""
-    about = rows.about
-    model, mode = about.get("model_name"), about.get("think_mode")
-    if is_inspect(about):
-        model = about["eval"].get("model")
-    elif layout.reply_field:
-        models = {name for item in rows.items if isinstance(name := layout.reply(item).get("model"), str)}
-        model = models.pop() if len(models) == 1 else model
-    if not isinstance(model, str) or not model.isprintable():
-        return ""
-    if isinstance(mode, str) and mode.isprintable() and mode.strip().lower() not in ("true", "false", ""):
-        return f"{model}, {mode}"
-    return f"{model}, thinking" if str(mode).strip().lower() in ("true", "1") else model

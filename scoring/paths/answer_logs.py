@@ -1,29 +1,36 @@
 """Finds the files of answers in a submission, among whatever else a tool saved beside them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from scoring.errors import InputError
-from scoring.inputs import Rows, Source, Tree, only_file, read_json, read_rows, row_files
+from scoring.inputs import Rows, Source, Tree, only_file, read_rows, row_files
+from scoring.inputs.inspect_logs import (
+    DATE,
+    INSPECT_LOG,
+    eval_header,
+    is_inspect,
+    object_in,
+    retried,
+    solver_usage,
+)
 from scoring.inputs.rows import PACKED_SUFFIXES
-from scoring.inputs.trees import as_bytes, size_of
+from scoring.inputs.trees import size_of
 from scoring.limits import Limits
-from scoring.paths.answer_formats import INSPECT_FIELDS, is_inspect, marking_fields, stated_fields
+from scoring.paths.answer_formats import INSPECT_FIELDS, marking_fields, stated_fields
+from scoring.paths.answer_names import harness_run
 from scoring.paths.sets import set_named
+from scoring.paths.usage import CALLS
 
 _DEEPEST_ARCHIVE = 2
-_INSPECT_HEADERS = ("header.json", "_journal/start.json")
 _INSPECT_SAMPLE = re.compile(r"samples/.+_epoch_[0-9]+\.json")
-_DATE = r"([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9.+-]+)"
-_INSPECT_LOG = re.compile(rf"\.eval$|(?:^|/){_DATE}_[^/]+\.json$")
-_HARNESS_SAMPLES = re.compile(rf"samples_[^/]+_{_DATE}\.jsonl$")
-_SUMMARIES = {
-    _INSPECT_LOG: re.compile(r"(?:^|/)(?:logs|listing|eval-set)\.json$"),
-    _HARNESS_SAMPLES: re.compile(rf"(?:^|/)results_{_DATE}\.json$"),
-}
-"""The files that each tool writes beside its logs."""
+_INSPECT_SUMMARY = re.compile(r"(?:^|/)(?:logs|listing|eval-set)\.json$")
+_HARNESS_SAMPLES = re.compile(rf"(?P<folder>(?:.*/)?)samples_(?P<task>[^/]+)_(?P<date>{DATE})\.jsonl")
+_HARNESS_RESULTS = re.compile(rf"(?P<folder>(?:.*/)?)[^/]+_(?P<date>{DATE})\.json")
+"""It is called results, unless --output_path names a JSON file."""
 
 
 class LogReader:
@@ -35,38 +42,61 @@ class LogReader:
         self._source, self._options, self._limits = source, options, limits
         self._sets, self._samples = sets, samples
         self._bytes = self._files = 0
+        self.passed_over: list[str] = []
+        """A sentence for each file that may hold answers, and was not read."""
 
-    def read(self) -> Iterator[Rows]:
+    def read(self) -> list[Rows]:
         """The rows of each file of answers, by name. There are several only for samples or for sets."""
-        return self._read(self._source, 0)
+        files = self._read(self._source, 0)
+        for rows in files:
+            if is_inspect(rows.about) and not rows.items:
+                raise InputError(
+                    f"{rows.name} is an Inspect log with no samples. Run it again without --no-log-samples."
+                )
+        return files
 
-    def _read(self, source: Source, depth: int) -> Iterator[Rows]:
+    def _read(self, source: Source, depth: int) -> list[Rows]:
         tree = source.tree()
         self._bytes += sum(size_of(tree.content(name)) for name in tree.files)
         self._files += len(tree.files)
         self._source.budget.check_unpacked(self._source.name, self._bytes, self._files)
-        if log := self._inspect_log(tree):
-            yield log
-            return
-        for name in self._answer_files(tree):
-            path = tree.files[name]
-            if name.lower().endswith(PACKED_SUFFIXES) and path != source.path and depth < _DEEPEST_ARCHIVE:
-                budget = source.budget._replace(packed_mb=source.budget.unpacked_mb)
-                yield from self._read(replace(source, path=path, name=name, budget=budget), depth + 1)
-                continue
-            shown = f"{tree.name}/{name}" if depth and not tree.name.startswith(name) else name
-            rows = read_rows(path, shown, marking_fields(self._options), self._limits)
-            if is_inspect(rows.about) and not rows.about.get("samples"):
-                raise _no_samples(shown)
-            if {"results", "configs", "n_shot"} <= rows.about.keys():
-                raise InputError(f"{shown} has no answers. Run lm-evaluation-harness with --log_samples.")
-            yield replace(rows, about={**self._harness_model(tree, name), **rows.about})
-
-    def _answer_files(self, tree: Tree) -> list[str]:
+        if header := eval_header(tree, self._limits):
+            members = filter(_INSPECT_SAMPLE.fullmatch, tree.files)
+            samples = [self._sample(object_in(tree, name, self._limits), header) for name in members]
+            return [Rows(tree.name, "an Inspect log", samples, about=header)]
         names = row_files(tree, PACKED_SUFFIXES)
-        for log, summary in _SUMMARIES.items():
-            if any(map(log.search, names)):
-                names = [name for name in names if not summary.search(name)]
+        results = self._harness_results(tree, names)
+        names = [name for name in names if name not in results]
+        if any(map(INSPECT_LOG.search, names)):
+            names = [name for name in names if not _INSPECT_SUMMARY.search(name)]
+        by_run = {_run(_HARNESS_RESULTS, name): found for name, found in results.items()}
+        read = cache(partial(self._file, source, tree, by_run, depth))
+        logs = [name for name in names if self._samples or INSPECT_LOG.search(name)]
+        replaced = retried({name: read(name)[0].about for name in logs if len(read(name)) == 1})
+        self.passed_over += (f"{old} was passed over for its retry, {new}." for old, new in replaced.items())
+        chosen = self._chosen(tree, names := [name for name in names if name not in replaced])
+        self.passed_over += (f"{name} was passed over." for name in sorted({*names} - {*chosen}))
+        return [rows for name in chosen for rows in read(name)]
+
+    def _file(
+        self, source: Source, tree: Tree, results: Mapping[Any, dict[str, Any]], depth: int, name: str
+    ) -> list[Rows]:
+        path = tree.files[name]
+        if name.lower().endswith(PACKED_SUFFIXES) and path != source.path and depth < _DEEPEST_ARCHIVE:
+            budget = source.budget._replace(packed_mb=source.budget.unpacked_mb)
+            return self._read(replace(source, path=path, name=name, budget=budget), depth + 1)
+        shown = f"{tree.name}/{name}" if depth and not tree.name.startswith(name) else name
+        rows = read_rows(path, shown, marking_fields(self._options), self._limits)
+        if _is_harness_results(rows.about):
+            raise InputError(f"{shown} has no answers. Run lm-evaluation-harness with --log_samples.")
+        if is_inspect(about := rows.about):
+            samples = [self._sample(each, about) for each in (rows.items if about.get("samples") else ())]
+            return [replace(rows, items=samples, about={**about, "samples": None})]
+        if (log := _HARNESS_SAMPLES.fullmatch(name)) and (run := results.get(_run(_HARNESS_SAMPLES, name))):
+            return [replace(rows, about=harness_run(run, log["task"]))]
+        return [rows]
+
+    def _chosen(self, tree: Tree, names: list[str]) -> list[str]:
         sets = {set_named(name, self._sets) for name in names}
         if names and (self._samples or (len(sets) == len(names) and "" not in sets)):
             return names
@@ -80,29 +110,32 @@ class LogReader:
                 f"{str(error).removesuffix('.')},{each_set} or say that they are samples (--samples)."
             ) from None
 
-    def _inspect_log(self, tree: Tree) -> Rows | None:
-        """An .eval log is a zip file with a member for each sample. An unfinished one has no header.json."""
-        header = next((name for name in _INSPECT_HEADERS if name in tree.files), None)
-        if not header or not is_inspect(about := self._object(tree, header)):
-            return None
-        # A sample's events can be a hundred times the size of its answer.
+    def _sample(self, sample: Any, header: Mapping[str, Any]) -> Any:
+        """What is needed of a sample of Inspect's. Its events can be a hundred times the size of that."""
+        if not isinstance(sample, dict):
+            return sample
         kept = {*INSPECT_FIELDS, *(path.partition(".")[0] for path in stated_fields(self._options))}
-        if not (names := list(filter(_INSPECT_SAMPLE.fullmatch, tree.files))):
-            raise _no_samples(tree.name)
-        samples = [{k: v for k, v in self._object(tree, name).items() if k in kept} for name in names]
-        return Rows(tree.name, "an Inspect log", samples, about=about)
+        calls = solver_usage(sample, str(header["eval"].get("model")))
+        return {name: value for name, value in sample.items() if name in kept} | {CALLS: calls}
 
-    def _harness_model(self, tree: Tree, samples: str) -> dict[str, Any]:
-        """The harness names the model in the file of results that has the same date."""
-        results = _HARNESS_SAMPLES.sub(r"results_\1.json", samples)
-        if results == samples or results not in tree.files:
+    def _harness_results(self, tree: Tree, names: list[str]) -> dict[str, dict[str, Any]]:
+        """By name, the files of results that lm-evaluation-harness wrote beside its samples."""
+        if not (runs := {_run(_HARNESS_SAMPLES, name) for name in names} - {None}):
             return {}
-        return {"model_name": self._object(tree, results).get("model_name")}
+        dated = {
+            name: object_in(tree, name, self._limits) for name in filter(_HARNESS_RESULTS.fullmatch, names)
+        }
+        return {
+            name: about
+            for name, about in dated.items()
+            if _run(_HARNESS_RESULTS, name) in runs or _is_harness_results(about)
+        }
 
-    def _object(self, tree: Tree, name: str) -> dict[str, Any]:
-        found = read_json(as_bytes(tree.content(name)), f"{tree.name}: {name}", self._limits.json_depth)
-        return found if isinstance(found, dict) else {}
+
+def _is_harness_results(about: Mapping[str, Any]) -> bool:
+    return {"results", "configs"} <= about.keys()
 
 
-def _no_samples(name: str) -> InputError:
-    return InputError(f"{name} is an Inspect log with no samples. Run it again without --no-log-samples.")
+def _run(pattern: re.Pattern[str], name: str) -> tuple[str, ...] | None:
+    """The files of one run of the harness share a folder and a date."""
+    return found.group("folder", "date") if (found := pattern.fullmatch(name)) else None

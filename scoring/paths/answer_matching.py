@@ -48,17 +48,19 @@ class RowMatcher:
         self._whose = f"the set {set_name}" if set_name else "the atlas"
         self._sources: dict[tuple[int, int], int] = {}
         self._last_repeats: dict[int, int] = {}
+        self._without_answers: list[int] = []
         self.answers: dict[tuple[int, int], list[Any]] = {}
         """A row's samples, by its question's position and by its epoch or repeat, counted from 0."""
 
     def match(self) -> dict[int, int]:
-        """Fills `answers`. Gives the number of answers that were taken from each row, by its index."""
+        """Fills `answers`. Gives each row's number of answers, by its index. A repeated row is left out."""
         if not self._layout.id_field and self._rows.keys is None:
             self._check_that_order_can_tell()
         if self._layout.has_epochs and self._layout.id_field == "id":
             self._check_for_numbers_from_one()
         self._check_questions(self._rows.each(self._take))
-        return {index: len(self.answers[key]) for key, index in self._sources.items()}
+        taken = {index: len(self.answers[key]) for key, index in self._sources.items()}
+        return taken | dict.fromkeys(self._without_answers, 0)
 
     @cached_property
     def _index(self) -> IdIndex:
@@ -102,6 +104,7 @@ class RowMatcher:
         answers = self._layout.answers(item)
         position = self._position(index, item)
         if not answers:
+            self._without_answers.append(index)
             return position
         key = position, self._repeat(position, item)
         earlier = self._sources.setdefault(key, index)

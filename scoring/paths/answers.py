@@ -4,6 +4,7 @@ No choice between candidates depends on whether one of them is right.
 """
 
 import re
+from collections import deque
 from collections.abc import Callable, Sequence
 from enum import IntEnum, StrEnum, auto
 from functools import partial
@@ -11,6 +12,8 @@ from numbers import Real
 from typing import Any
 
 from scoring.inputs import ABSENT, unboxed
+from scoring.paths.answer_claims import asserts, has_second_thoughts, is_plain
+from scoring.paths.answer_stops import Unfinished
 from scoring.paths.answer_text import after_reasoning, marked_parts, with_plain_lists, without_markup
 from scoring.paths.questions import Cell, Grids
 
@@ -34,10 +37,14 @@ class ParseStatus(IntEnum):
     NO_LIST = auto()
     NO_MOVES = auto()
     EMPTY_MARK = auto()
+    HEDGED = auto()
+    UNSTATED = auto()
 
 
 ParsedAnswer = str | ParseStatus
 """A route is the text of its list or of its moves, which holds nothing else."""
+Text = str | Unfinished | ParseStatus
+"""What there is to read, or why there is nothing."""
 
 # No two neighbouring parts can match the same text, and no list can begin inside a match that fails.
 _PAIR = r"\s*+-?+[0-9]{1,9}+\s*+,\s*+-?+[0-9]{1,9}+\s*+"
@@ -48,6 +55,7 @@ _OPENING = re.compile(r"\[\s*+[(\[]")
 _NUMBER = re.compile("-?[0-9]+")
 _PHRASE = re.compile(r"(?:not\s++|un)reachable")
 _LEADING_PHRASE = re.compile(r"\s*+(?:the\s++)?(?:goal\s++)?(?:is\s++)?(?:not\s++|un)reachable")
+_EMPTY = re.compile(r"\[\s*+\]")
 _BEFORE_A_LIST = re.compile(r"[\s:>]*+(?:(?:np\.)?array\(|\[\s*+(?=\[\s*+[(\[\]]))?")
 _MOVE = "(?:up|down|left|right|inspect)"
 _MOVES = re.compile(rf"[\s,.]*+(?:{_MOVE}[\s,.]*+)++")
@@ -56,15 +64,43 @@ _BETWEEN_MOVES = re.compile(
     r"(?<=[a-z,])[ \t]++(?:#|//)[^\n]*+|^[ \t]*+(?:[-+>]|[0-9]{1,4}[.)]) |->|[\[\];→]", re.MULTILINE
 )
 _STEP = re.compile(rf"\s*+(?:{_MOVE}\s*+|{_CELL})", re.IGNORECASE)
+_BREAK = "\N{HORIZONTAL ELLIPSIS}"
+"""Stands for the rest of a reply that was cut off."""
+_STATEMENT = re.compile(
+    rf"""(?:[.!\n]|,(?=\ so\ ))[ \t\#>]*+(?:(?:so|thus|therefore|hence)[, ]++)?
+    (?:(?:(?:since|because)\ [^.\n]{{1,200}}?,\ )?(?:the\ )?(?:(?:goal|target)\ ++(?:at\ )?(?:{_CELL})?)?
+        (?:is\ ++)?(?=(?:not\s++|un)reachable)
+    |(?:here\ is\ )?(?:(?:the|an?|my|shortest|optimal|final)\ ++)*+(?:route|path|moves)
+        (?:\ (?:from|to)\ [^.:\n\[]{{1,60}}?)?(?:\ is\b|\ are\b|\ *+:))""",
+    re.VERBOSE,
+)
+_STATEMENT_END = re.compile(
+    rf"[ \t\r]*+(?:[.!\n{_BREAK}]|$|,?\ ?(?:because|since|as|which|from the start)\b)"
+)
+_MORE_MOVES = re.compile(rf"(?:[\s,.]*+{_MOVE})*+[\s,.]*+(?:u|do?w?|le?f?|ri?g?h?|in?s?p?e?c?)?{_BREAK}")
+_STATEMENTS_READ = 20
 
 
 def says_unreachable(text: str) -> bool:
-    text = text.lower()
-    return "reachable" in text and _PHRASE.search(text) is not None
+    return _first_phrase(text.lower()) is not None
+
+
+def _first_phrase(text: str) -> re.Match[str] | None:
+    """A search for one word is many times as fast as one for the pattern."""
+    at = text.find("reachable")
+    return None if at < 0 else _PHRASE.search(text, len(text[:at].rstrip()) - len("not"))
+
+
+def _declares(text: str) -> bool:
+    if not (first := _first_phrase(text)):
+        return False
+    return bool(_LEADING_PHRASE.fullmatch(text)) or asserts(text, _PHRASE, first.start())
 
 
 def as_text(answer: Any) -> str | None:
     """A string, or an array of cells or moves written out. None for anything else."""
+    if isinstance(answer, Unfinished):
+        return as_text(answer.reply) or ""
     if hasattr(answer, "tolist"):
         answer = answer.tolist()
     if isinstance(answer, list | tuple):
@@ -83,22 +119,20 @@ def _as_step(item: Any) -> str:
     return item if isinstance(item, str) else ""
 
 
-def texts_of(answers: Sequence[Any], most_bytes: int) -> list[ParsedAnswer]:
-    """Each answer's text, or why it has none to read."""
-
-    def text_of(answer: Any) -> ParsedAnswer:
+def texts_of(answers: Sequence[Any], most_bytes: int) -> list[Text]:
+    def text_of(answer: Any) -> Text:
         if answer is ABSENT:
             return ParseStatus.NOTHING
         if (text := answer if isinstance(answer, str) else as_text(answer)) is None:
             return ParseStatus.NOT_TEXT
         if len(text) * 4 > most_bytes and len(text.encode("utf-8", "surrogatepass")) > most_bytes:
             return ParseStatus.TOO_LONG
-        return text
+        return Unfinished(text, answer.mid_reply) if isinstance(answer, Unfinished) else text
 
     return [text_of(answer) for answer in answers]
 
 
-def read(texts: Sequence[ParsedAnswer], form: AnswerForm, grids: Grids) -> list[ParsedAnswer]:
+def read(texts: Sequence[Text], form: AnswerForm, grids: Grids) -> list[ParsedAnswer]:
     """`texts` come from `texts_of`, one for each of the grids."""
 
     def as_cells(position: int, text: str) -> ParsedAnswer:
@@ -106,9 +140,14 @@ def read(texts: Sequence[ParsedAnswer], form: AnswerForm, grids: Grids) -> list[
             return text if bare.lastindex else ParseStatus.EMPTY_LIST
         return _final_answer(text, partial(_cells_in, given=partial(grids.obstacles_and_goals, position)))
 
+    def as_other(text: Unfinished | ParseStatus) -> ParsedAnswer:
+        return _stated_answer(text, form) if isinstance(text, Unfinished) else text
+
     if form is AnswerForm.CELLS:
-        return [as_cells(at, text) if isinstance(text, str) else text for at, text in enumerate(texts)]
-    return [_final_answer(text, _moves_in) if isinstance(text, str) else text for text in texts]
+        return [
+            as_cells(at, text) if isinstance(text, str) else as_other(text) for at, text in enumerate(texts)
+        ]
+    return [_final_answer(text, _moves_in) if isinstance(text, str) else as_other(text) for text in texts]
 
 
 def _final_answer(whole: str, find: Callable[[str, bool], ParsedAnswer]) -> ParsedAnswer:
@@ -131,12 +170,16 @@ def _cells_in(text: str, marked: bool, given: Callable[[], tuple[set[Cell], set[
     if marked and (before := _BEFORE_A_LIST.match(text)):
         if first := _LIST.match(text, before.end()):
             return _route(first)
-        if _LEADING_PHRASE.match(text.lower()):
+        if (leading := _LEADING_PHRASE.match(text.lower())) and is_plain(leading):
             return ParseStatus.EMPTY_LIST if "[]" in text else ParseStatus.PHRASE
-    declares = says_unreachable(text)
-    lists = list(_LIST.finditer(text)) or ([] if declares else list(_TUPLE.finditer(text)))
-    end = len(text)
-    obstacles, goals = given() if len(lists) + declares > 1 else (None, set())
+    lowered, lists, end = text.lower(), list(_LIST.finditer(text)), len(text)
+    mentions = _first_phrase(lowered) is not None
+    if not all(found.lastindex for found in lists) and not asserts(lowered, _EMPTY):
+        mentions, lists = True, [found for found in lists if found.lastindex]
+    if not lists and mentions and _declares(lowered):
+        return ParseStatus.CUT_OFF if _OPENING.search(text) else ParseStatus.PHRASE
+    lists = lists or list(_TUPLE.finditer(text))
+    obstacles, goals = given() if lists and len(lists) + mentions > 1 else (None, set())
     for found in reversed(lists):
         if _OPENING.search(text, found.end(), end):
             return ParseStatus.CUT_OFF
@@ -145,9 +188,13 @@ def _cells_in(text: str, marked: bool, given: Callable[[], tuple[set[Cell], set[
         end = found.start() + 1
     if _OPENING.search(text, 0, end):
         return ParseStatus.CUT_OFF
-    if lists and not (declares and lists[-1].lastindex):
+    if lists and not (mentions and lists[-1].lastindex):
         return _route(lists[-1])
-    return ParseStatus.PHRASE if declares else ParseStatus.NO_LIST
+    return _no_route_in(lowered) if mentions else ParseStatus.NO_LIST
+
+
+def _no_route_in(text: str) -> ParseStatus:
+    return ParseStatus.PHRASE if _declares(text) else ParseStatus.HEDGED
 
 
 def _route(found: re.Match[str]) -> ParsedAnswer:
@@ -160,14 +207,58 @@ def _repeats(listed: str, obstacles: set[Cell], goals: set[Cell]) -> bool:
     return (cells <= obstacles or cells <= goals) if cells else not obstacles
 
 
+def _plain_moves(text: str) -> str:
+    return _BETWEEN_MOVES.sub(" ", without_markup(text).lower())
+
+
 def _moves_in(text: str, marked: bool) -> ParsedAnswer:
-    text = _BETWEEN_MOVES.sub(" ", without_markup(text).lower())
+    text = _plain_moves(text)
     if marked and not _MOVES.fullmatch(text):
         if leading := _LEADING_MOVES.match(text):
             return leading[0]
-        if _LEADING_PHRASE.match(text):
+        if (leading := _LEADING_PHRASE.match(text)) and is_plain(leading):
             return ParseStatus.PHRASE
-    text = text.rpartition(":")[2]
-    if says_unreachable(text):
-        return ParseStatus.PHRASE
-    return text if _MOVES.fullmatch(text) else ParseStatus.NO_MOVES
+    last = text.rpartition(":")[2]
+    if says_unreachable(last):
+        return _no_route_in(text)
+    return last if _MOVES.fullmatch(last) else ParseStatus.NO_MOVES
+
+
+def _stated_answer(unfinished: Unfinished, form: AnswerForm) -> ParsedAnswer:
+    """What comes last in such a reply may be a draft, so only an answer that is put forward as one counts.
+
+    That is one directly after a mark, at the start, or in a sentence that says nothing else.
+    """
+    if (text := after_reasoning(unfinished.reply)) is None:
+        return ParseStatus.STILL_THINKING
+    marked = marked_parts(text := text + _BREAK * unfinished.mid_reply)
+    for part in reversed(marked or [text]):
+        part = "\n" + (with_plain_lists(part).lower() if form is AnswerForm.CELLS else _plain_moves(part))
+        starts = [each.end() for each in deque(_STATEMENT.finditer(part), _STATEMENTS_READ)]
+        for start in (0, *reversed(starts)) if marked else (*reversed(starts), 0):
+            found, end = _answer_at(part, start, form)
+            if marked and found is not None:
+                return found
+            if found is not None and (found is ParseStatus.UNSTATED or _STATEMENT_END.match(part, end)):
+                return ParseStatus.UNSTATED if has_second_thoughts(part, end) else found
+    return ParseStatus.UNSTATED
+
+
+def _answer_at(text: str, start: int, form: AnswerForm) -> tuple[ParsedAnswer | None, int]:
+    """The answer that begins there, if any, and where it ends."""
+    start = before.end() if (before := _BEFORE_A_LIST.match(text, start)) else start
+    if found := _LEADING_PHRASE.match(text, start):
+        # Cut off here, a sentence might have gone on to say "from the left".
+        is_whole = not (text.startswith(_BREAK, found.end()) and text[:start].strip())
+        return ParseStatus.PHRASE if is_whole and is_plain(found) else None, found.end()
+    if form is AnswerForm.CELLS:
+        if found := _LIST.match(text, start) or _TUPLE.match(text, start):
+            return _route(found) if found.lastindex or is_plain(found) else None, found.end()
+        return ParseStatus.UNSTATED if _OPENING.match(text, start) else None, start
+    if found := _MOVES.fullmatch(text, start) or _LEADING_MOVES.match(text, start):
+        end = start + len(found[0].rstrip().removesuffix("."))
+        goes_on = not found[0].endswith(".") and _MORE_MOVES.match(text, end)
+        return ParseStatus.UNSTATED if goes_on else found[0], end
+    return ParseStatus.UNSTATED if _MORE_MOVES.match(text, start) and _MOVES.match(
+        text, start
+    ) else None, start

@@ -72,9 +72,11 @@ def compute(
 ) -> dict[str, float]:
     """The six compatible figures, from five lists that each have one entry for every question.
 
-    Each of `golds` is a reference route that begins at the start, or empty if there is none.
-    Unequal lists or an
-    invalid question raise a ValueError that names the row, counted from 0. No answer raises.
+    Each of `golds` is a reference route that begins at the start, or empty if there is none. Unequal lists or
+    an invalid question raise a ValueError that names the row, counted from 0. No answer raises.
+
+    As in the published metric, `unreachable_acc` credits any answer that is not a route, even "banana".
+    To rank models, use the strict judge, `minrank score`, where such an answer is malformed.
     """
     lists = {"generations": generations, "golds": golds, "obstacles": obstacles, "ends": ends, "n": n}
     for name, values in lists.items():

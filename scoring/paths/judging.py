@@ -11,13 +11,14 @@ from scoring.atlas.cases import Judgement, Tally
 from scoring.display import counted
 from scoring.limits import Limits
 from scoring.paths import geobench
+from scoring.paths.answer_stops import Unfinished
 from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, as_text
 from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question
 from scoring.paths.routes import ParsedAnswers, PathVerdict, Routes, check_routes
 from scoring.paths.solver import shortest_lengths
 
 OPTIMAL_RATE, UNREACHABLE_F1 = "optimal_rate", "unreachable_f1"
-UNANSWERED = "unanswered"
+UNANSWERED, CUT_OFF = "unanswered", "cut_off"
 
 _SharedFields = tuple[str, bool, dict[str, Tally], tuple[str, ...], dict[str, float], str]
 """The fields of a `Judgement` before its evidence, which many questions can share."""
@@ -32,6 +33,8 @@ MALFORMED_BECAUSE = {
     ParseStatus.NO_LIST: "The answer holds no list of cells.",
     ParseStatus.NO_MOVES: "The answer, or what follows its last colon, is not just moves.",
     ParseStatus.EMPTY_MARK: "What is marked as the final answer holds no route.",
+    ParseStatus.HEDGED: "The answer mentions that there may be no route, but does not say so.",
+    ParseStatus.UNSTATED: "The reply was cut off before it had stated its answer.",
 }
 _DETAILS = {
     PathVerdict.CORRECT_UNREACHABLE: "There is no route, and the answer says so.",
@@ -66,14 +69,21 @@ def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> 
 
     @cache
     def outcome(
-        verdict: int, status: int, shortest: int, step: int, row: int, column: int, *counts: int
+        cut_off: bool,
+        verdict: int,
+        status: int,
+        shortest: int,
+        step: int,
+        row: int,
+        column: int,
+        *counts: int,
     ) -> _SharedFields:
         name = PathVerdict(verdict)
         return (
             name.name.lower(),
             name in (PathVerdict.OPTIMAL, PathVerdict.CORRECT_UNREACHABLE),
             _tallies(name, shortest),
-            (UNANSWERED,) if status == ParseStatus.NOTHING else (),
+            (UNANSWERED,) if status == ParseStatus.NOTHING else (CUT_OFF,) * cut_off,
             {str(counter): count for counter, count in zip(counters, counts, strict=True) if count},
             MALFORMED_BECAUSE[ParseStatus(status)]
             if name is PathVerdict.MALFORMED
@@ -83,7 +93,8 @@ def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> 
     # Most questions are judged exactly alike once the cell is left out where no sentence names it.
     named = np.isin(verdicts, [verdict for verdict, detail in _DETAILS.items() if "{cell}" in detail])
     facts = (verdicts, answers.status, key.shortest, checks.step, checks.row * named, checks.column * named)
-    outcomes = map(outcome, *(column.astype(np.int64).tolist() for column in (*facts, *counters.values())))
+    columns = (column.astype(np.int64).tolist() for column in (*facts, *counters.values()))
+    outcomes = map(outcome, map(isinstance, raw, repeat(Unfinished)), *columns)
     bad_steps = np.where(checks.defect, checks.step, NONE).tolist()
     evidence = map(evidence_of, raw, answers.parsed, repeat(answers.form.value), bad_steps)
     return [Judgement(*fields, kept) for fields, kept in zip(outcomes, evidence, strict=True)]

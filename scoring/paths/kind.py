@@ -42,7 +42,8 @@ class Paths(Kind[AnswerFile]):
     name = "paths"
     title = "Path planning"
     looks_like = LOOKS_LIKE
-    revision = 3
+    revision = 4
+    keeps_cases_of = ("3",)
     optional_facets = (SET,)
     glossary = pages.GLOSSARY
     presentation = pages.PathPresentation()

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from scoring.limits import KB, Limits
-from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, read, texts_of
+from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, Text, read, texts_of
 from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, segments
 
 _DIGITS_ONLY = bytes(byte if chr(byte) in "-0123456789" else ord(" ") for byte in range(256))
@@ -122,7 +122,7 @@ class ParsedAnswers:
         return actions if moves.sum() > (cells.in_requested_format & ~moves).sum() else cells
 
     @classmethod
-    def in_form(cls, texts: Sequence[ParsedAnswer], grids: Grids, form: AnswerForm) -> Self:
+    def in_form(cls, texts: Sequence[Text], grids: Grids, form: AnswerForm) -> Self:
         parsed = read(texts, form, grids)
         status = np.array([ROUTE if isinstance(parsed, str) else parsed for parsed in parsed], np.int64)
         return cls(form, parsed, Routes.read(parsed, form, grids), status)

@@ -9,16 +9,21 @@ from typing import Any
 from scoring.errors import InputError
 from scoring.evaluation.usage import Usage
 from scoring.inputs import Rows, unboxed
-from scoring.paths.answer_formats import AnswerFormat, is_inspect
+from scoring.paths.answer_formats import AnswerFormat
 
-# Anthropic and Inspect count cached tokens apart from the other input. OpenAI includes them.
+CALLS = "usage of calls"
+"""The field in which a sample of Inspect's is given the usage of each call that its solver made."""
+
+# Anthropic and Inspect count cached tokens apart from the other input. OpenAI includes them,
+# and so does LiteLLM, which reports them under Anthropic's names too.
 _CACHED = (
     "cache_read_input_tokens",
     "cache_creation_input_tokens",
     "input_tokens_cache_read",
     "input_tokens_cache_write",
 )
-_INPUT, _OUTPUT = ("input_tokens", "prompt_tokens"), ("output_tokens", "completion_tokens")
+_INCLUSIVE = ("prompt_tokens", "input_tokens_details")
+_INPUT, _OUTPUT = ("prompt_tokens", "input_tokens"), ("output_tokens", "completion_tokens")
 _COLUMNS = frozenset({"usage", "cost_usd", *_INPUT, *_OUTPUT})
 _LARGEST = 1e12
 _TOKENS, _COST = "token counts", "costs"
@@ -52,7 +57,7 @@ class UsageCounter:
         """The row at `index` holds this many answers."""
         self._answers += answers
         item = rows.items[index]
-        if _COLUMNS.isdisjoint(reply := layout.reply(item)):
+        if _COLUMNS.isdisjoint(reply := layout.reply(item)) and not layout.has_epochs:
             return
 
         def first(what: str, fields: Mapping[str, Any], *names: str) -> float | None:
@@ -71,22 +76,26 @@ class UsageCounter:
                 )
             return None
 
-        usage = reply.get("usage")
-        if is_inspect(rows.about) and isinstance(by_model := item.get("model_usage"), dict):
-            # This covers every call that the solver made, and leaves out a grader's.
-            usage = by_model.get(str(rows.about["eval"].get("model")), usage)
+        calls = item[CALLS] if layout.has_epochs else [reply.get("usage")]
+        usages: list[Mapping[str, Any]] = [each for each in calls if isinstance(each, dict)]
         # A column called "cost" may well be a route's.
-        cost = first(_COST, reply, "cost_usd")
-        if isinstance(usage, dict):
-            reply, cost = usage, first(_COST, usage, "total_cost", "cost") if cost is None else cost
-        read, written = first(_TOKENS, reply, *_INPUT), first(_TOKENS, reply, *_OUTPUT)
-        if read is not None or written is not None:
-            self._input += (read or 0) + sum(first(_TOKENS, reply, name) or 0 for name in _CACHED)
-            self._output += written or 0
-            self._with_tokens += answers
-        if cost is not None:
-            self._cost += cost
-            self._with_cost += answers
+        costs = [first(_COST, reply, "cost_usd")]
+        if costs == [None]:
+            costs = [first(_COST, usage, "total_cost", "cost") for usage in usages]
+        has_tokens = False
+        for usage in usages or [reply]:
+            read, written = first(_TOKENS, usage, *_INPUT), first(_TOKENS, usage, *_OUTPUT)
+            if read is not None or written is not None:
+                apart = () if any(map(usage.get, _INCLUSIVE)) else _CACHED
+                self._input += (read or 0) + sum(first(_TOKENS, usage, name) or 0 for name in apart)
+                self._output += written or 0
+                has_tokens = True
+        # One count covers all of a request's choices, whichever are scored. A failed request is paid for too.
+        paid_for = max(1, answers, len(choices) if isinstance(choices := reply.get("choices"), list) else 0)
+        self._with_tokens += paid_for * has_tokens
+        if known := [cost for cost in costs if cost is not None]:
+            self._cost += sum(known)
+            self._with_cost += paid_for
 
     def total(self, cost: float | None) -> Usage | None:
         """`cost` is the one that the entrant states for all the answers. None if nothing is known."""

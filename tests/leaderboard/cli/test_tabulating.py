@@ -172,7 +172,7 @@ def test_a_report_needs_no_atlas_but_must_fit_one_that_it_names(minrank, rows):
     )
     name = f"questions {report['digest'][:8]} feasible_ratio"
     assert float(rows("m_other.json", "--metric", "feasible_ratio")["m_other"][name]) == 2 / 3
-    assert "in its revision" in minrank("table", "m_other.json", "old.json").stderr
+    assert ", revision 1 (n = 4)" in minrank("table", "m_other.json", "old.json").stdout
     with pytest.raises(InputError, match="a report on other questions than those of other"):
         minrank("table", "m_other.json", "--atlas", "other.jsonl")
 

@@ -48,7 +48,10 @@ def list_at(text, at):
 
 
 def has_phrase(text):
-    return "not reachable" in " ".join(text.lower().split()) or "unreachable" in text.lower()
+    """Of the ways to mention it without saying it, mangling makes only a double negative."""
+    text = " ".join(text.lower().split()).replace("not reachable", "unreachable")
+    *before_each, _ = text.split("unreachable")
+    return any(before.split()[-1:] != ["not"] for before in before_each)
 
 
 def without_markup(text):

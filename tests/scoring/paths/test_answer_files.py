@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 
+import pandas as pd
 import pytest
 
 from scoring.errors import InputError
@@ -161,6 +162,44 @@ def test_a_batch_gives_its_model_and_its_tokens(marked, row):
     assert report["cases"][3]["flags"] == ["unanswered"]
     tokens = {"input_tokens": 90, "output_tokens": 15, "tokens_per_answer": 35}
     assert report["usage"] == tokens | {"cost_usd": 0.06, "cost_usd_per_1000": 20}
+
+
+def test_text_on_either_side_of_a_tool_call_is_kept_apart(marked):
+    row = anthropic("a", "")
+    row["result"]["message"]["content"] = [
+        {"type": "text", "text": "I will search first"},
+        {"type": "server_tool_use", "name": "code_execution"},
+        {"type": "text", "text": "Answer: right right"},
+    ]
+    assert marked([row])["verdicts"][0] == "optimal"
+
+
+def test_responses_name_the_settings_that_all_of_them_state(marked):
+    rows = [responses(*pair) for pair in GRID_ANSWERS.items()]
+    for number, row in enumerate(rows):
+        row["response"]["body"] |= {"reasoning": {"effort": "low"}, "top_p": 1.0, "max_output_tokens": number}
+    assert marked(rows)["summary"].entry_name == "m, reasoning_effort=low, top_p=1"
+
+
+def test_litellms_prompt_tokens_already_hold_the_cached_ones(marked):
+    usage = {"prompt_tokens": 30, "completion_tokens": 5}
+    usage |= {"cache_read_input_tokens": 15, "cache_creation_input_tokens": 5}
+    assert marked([row | {"usage": usage} for row in ROWS])["usage"]["tokens_per_answer"] == 35
+
+
+def test_one_choice_of_two_is_not_charged_for_both(marked):
+    rows = [row | {"choices": [{"text": "[]"}] * 2, "usage": {"completion_tokens": 8}} for row in ROWS]
+    assert marked(rows, answer_field="choices.0.text")["usage"]["tokens_per_answer"] == 4
+
+
+def test_a_data_frames_index_is_never_lost(questions, marked):
+    pack = questions([{name: value for name, value in q.items() if name != "id"} for q in GRID_QUESTIONS])
+    frame = pd.DataFrame({"answer": TEXTS})[::-1]
+    assert marked(frame.rename_axis("id").to_parquet(), "a.parquet", pack=pack)["verdicts"] == GRID_VERDICTS
+    for unnamed in (frame.to_parquet(), frame.to_json(orient="split")):
+        with pytest.raises(InputError, match="index holds the atlas's ids in another order"):
+            marked(unnamed, "answers", pack=pack)
+        assert marked(unnamed, "answers", pack=pack, id_field="index")["verdicts"] == GRID_VERDICTS
 
 
 def test_a_table_may_have_tokens_and_dollars_but_a_plain_cost_is_not_money(marked):

@@ -136,4 +136,5 @@ def test_answers_as_models_and_tools_write_them(reference_paths, questions, mark
     files = [path for path in folder.iterdir() if path.stem not in ("atlas", "SOURCE")]
     scores = {path.stem: marked(path, pack=pack)["score"] for path in files}
     imperfect = {"cut-off-channels": 0, "cut-off-brackets": 0, "three-samples": pytest.approx(2 / 3)}
+    imperfect |= {"token-limit": 0, "refusal": 0}
     assert scores == dict.fromkeys(scores, 1) | imperfect

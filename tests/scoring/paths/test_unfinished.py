@@ -1,0 +1,265 @@
+"""Replies that were cut off, and replies that only mention an answer."""
+
+import pandas as pd
+import pytest
+
+from scoring.limits import MB
+from scoring.paths import compute
+from scoring.paths.answer_stops import Unfinished
+from scoring.paths.answers import AnswerForm, ParseStatus
+from tests.scoring.paths.test_answers import CELLS, DRAFT, ROUTE, WALLS, read
+
+NO_ROUTE = (ParseStatus.PHRASE, ParseStatus.EMPTY_LIST)
+PLAIN = [
+    "Unreachable",
+    "Result: **not reachable**",
+    "Sorry, the goal is unreachable.",
+    "I'm afraid that (1, 1) is not reachable from the start.",
+    "I cannot find a path because the goal is unreachable.",
+    "I could not find any route, the goal is unreachable.",
+    "I can't determine a valid path and the goal is unreachable.",
+    "I think the goal is unreachable.",
+    "It appears that the goal is unreachable.",
+    "There is no doubt that it is unreachable.",
+    "Is the goal reachable? No. It is unreachable.",
+    "Let me check whether it is unreachable.\nBoth ways are blocked\nGoal not reachable",
+    "If we go right, we hit a wall, so the goal is unreachable.",
+    "If we go right we hit a wall, and the same below, making the goal unreachable.",
+    "After checking if there is a path, I found that the goal is unreachable.",
+    "Whether we go right or down, the goal is unreachable.",
+    "Even if we go round, the goal is unreachable.",
+    "It can be concluded that the goal is unreachable.",
+    "Either way the goal is unreachable.",
+    "We cannot make progress and the goal is unreachable.",
+    "Assuming four directions, the goal is unreachable.",
+    "It might look easy, but the goal is unreachable.",
+    "The goal is unreachable unless an obstacle is removed.",
+    "The goal is unreachable. If (1, 0) were free, it would not be unreachable.",
+    "The goal is unreachable. It is reachable only by a diagonal move.",
+    "The goal (2, 0) is unreachable. The other goal is reachable.",
+    "The goal is unreachable, whether we go right or down.",
+    "No path exists and the goal is therefore unreachable.",
+    "There is no way to make progress and the goal is unreachable.",
+    "We cannot make any move and the goal is unreachable.",
+    '{"status": "unreachable"}',
+    "Answer: Goal not reachable. If you like, I can explain.",
+]
+MENTIONS = [
+    "I cannot tell whether the goal is reachable or unreachable",
+    "I can\u2019t say that the goal is unreachable.",
+    "I am unable to determine if (1, 1) is unreachable.",
+    "I'm not sure the goal is unreachable.",
+    "I don't think it is unreachable.",
+    "I cannot tell whether the goal is\nunreachable.",
+    "I cannot say whether the goal, given these walls, is unreachable.",
+    "It is open, blocked, or unreachable.",
+    "The goal could be unreachable.",
+    "The goal may or may not be unreachable.",
+    "Maybe, after all, it is not reachable.",
+    "It is possible that the goal is unreachable.",
+    "Is the goal unreachable?",
+    "The goal is not unreachable.",
+    "The goal isn't necessarily unreachable.",
+    "That does not mean that the goal is unreachable.",
+    "None of the goals is unreachable.",
+    "If both neighbours are blocked, the goal is unreachable.",
+    "Suppose the goal is unreachable.",
+    'You asked me to say "Goal not reachable" if there is no route. Please send the grid.',
+    "reachable/unreachable",
+    "It is reachable or not reachable.",
+    "Answer: unreachable or reachable, I have no idea.",
+    "Final answer: it might be unreachable",
+    "I will first mark the unreachable cells.",
+    "The goal is unreachable. No, the goal is reachable after all.",
+    "The goal is unreachable. Actually, I cannot tell.",
+    "ERROR: [Errno 101] Network is unreachable",
+    "The service is temporarily unreachable.",
+]
+
+
+@pytest.mark.parametrize("form", AnswerForm)
+def test_no_route_must_be_stated_and_not_just_mentioned(form):
+    assert [text for text in PLAIN if read(text, form) is not ParseStatus.PHRASE] == []
+    assert [text for text in MENTIONS if read(text, form) is not ParseStatus.HEDGED] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("I could not find a path, so []", ParseStatus.EMPTY_LIST),
+        ("It may be unreachable.\n[]", ParseStatus.EMPTY_LIST),
+        ("If there is no route, here is the output:\n[]", ParseStatus.EMPTY_LIST),
+        ("If there is no route, I should answer []. Sorry, this is beyond me.", ParseStatus.HEDGED),
+        ("I cannot decide between [] and a route.", ParseStatus.HEDGED),
+        (f"It may be unreachable, because of {WALLS}", ParseStatus.HEDGED),
+        (f"Take {ROUTE}. I would return [] if it were blocked.", CELLS),
+        (f"It might be unreachable. No: {tuple(CELLS)}", CELLS),
+    ],
+)
+def test_the_same_holds_for_an_empty_list(text, reading):
+    assert read(text) == reading
+
+
+STATED = [
+    "@.",
+    "@\n\nThis avoids the obst",
+    "<think>Hmm.</think>\n```\n@\n```\nLet me explain each st",
+    "Let me see.\n**Answer:** @\nWait, I should say why: the fir",
+    "Let me see. <answer>@</answer> The reas",
+    "Let me see. $\\boxed{@}$ The reas",
+]
+DRAFTS = ["Let me try @. Now I che", "@. Wait, that is not the", "<think>Answer: @.", "Answer: maybe @. I"]
+
+
+@pytest.mark.parametrize(
+    ("form", "answer", "reading"),
+    [
+        (AnswerForm.CELLS, ROUTE, CELLS),
+        (AnswerForm.CELLS, "[]", ParseStatus.EMPTY_LIST),
+        (AnswerForm.CELLS, "Goal not reachable", ParseStatus.PHRASE),
+        (AnswerForm.ACTIONS, "right down", CELLS),
+        (AnswerForm.ACTIONS, "Goal not reachable", ParseStatus.PHRASE),
+    ],
+)
+def test_a_reply_that_was_cut_off_counts_only_if_it_had_stated_its_answer(form, answer, reading):
+    def counts(text):
+        return read(Unfinished(text.replace("@", answer)), form) == reading
+
+    assert [text for text in STATED if not counts(text)] == []
+    assert [text for text in DRAFTS if counts(text)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        (ROUTE, CELLS),
+        (f"{DRAFT} fails. So the shortest path is:\n\n{ROUTE}\n\nIt avoids {WALLS} and [(0,", CELLS),
+        (f"Final answer: The route from (0, 0) to (1, 1) is {ROUTE}, which ha", CELLS),
+        ("Both ways are blocked, so the goal is unreachable. The obstacles at", ParseStatus.PHRASE),
+        ("Since both ways are blocked, the goal (1, 1) is not reachable. To expl", ParseStatus.PHRASE),
+        (f"One possible path is {ROUTE}. Another", ParseStatus.UNSTATED),
+        (f"{ROUTE} is one candidate, and", ParseStatus.UNSTATED),
+        (f"Answer: {ROUTE}\nFinal answer: [(0, 0), (0,", ParseStatus.UNSTATED),
+        ("Go right. Then the goal is unreachable. Going down", ParseStatus.UNSTATED),
+        ("Let me see. The goal is unreachable", ParseStatus.UNSTATED),
+        ("We start with visited = []\nThen", ParseStatus.UNSTATED),
+        (None, ParseStatus.UNSTATED),
+    ],
+)
+def test_statements_in_prose_that_was_cut_off(text, reading):
+    assert read(Unfinished(text)) == reading
+
+
+@pytest.mark.parametrize(
+    "text", ["right down", "Answer: right down", "Answer:\nright\ndown\n", "right\ndown\nle"]
+)
+def test_moves_that_run_up_to_the_cut_may_have_had_more_to_come(text):
+    assert read(Unfinished(text), AnswerForm.ACTIONS) is ParseStatus.UNSTATED
+
+
+def choice(text, reason):
+    return {"choices": [{"message": {"content": text}, "finish_reason": reason, "stop_reason": 128009}]}
+
+
+def batch(body):
+    return {"custom_id": "a", "response": {"body": body}}
+
+
+def responses(text, status):
+    return batch({"status": status, "output": [{"type": "message", "content": text}]})
+
+
+def anthropic(text, reason):
+    message = {"content": [{"type": "text", "text": text}], "stop_reason": reason}
+    return {"custom_id": "a", "result": {"type": "succeeded", "message": message}}
+
+
+def gemini(text, reason):
+    return {
+        "id": "a",
+        "response": {"candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": reason}]},
+    }
+
+
+def plain(name, shape=lambda reason: reason):
+    return lambda text, reason: {"id": "a", "answer": text, name: shape(reason)}
+
+
+FORMATS = {
+    "chat": (lambda *reply: batch(choice(*reply)), "stop", "length", ""),
+    "chat, filtered": (lambda *reply: batch(choice(*reply)), "stop", "content_filter", ""),
+    "completions": (
+        lambda text, why: batch({"choices": [{"text": text, "finish_reason": why}]}),
+        "stop",
+        "length",
+        "",
+    ),
+    "Responses": (responses, "completed", "incomplete", ""),
+    "Responses by path": (responses, "completed", "incomplete", "response.body.output.0.content"),
+    "Anthropic": (anthropic, "end_turn", "max_tokens", ""),
+    "Anthropic by path": (anthropic, "stop_sequence", "refusal", "result.message.content.0.text"),
+    "Gemini": (gemini, "STOP", "MAX_TOKENS", "response.candidates.0.content.parts.0.text"),
+    "LiteLLM": (lambda *reply: {"id": "a", **choice(*reply)}, "stop", "length", "choices.0.message.content"),
+    "vLLM": (
+        lambda text, why: {"id": "a", "outputs": [{"text": text, "finish_reason": why}]},
+        "stop",
+        "abort",
+        "outputs.0.text",
+    ),
+    "a column": (plain("Finish Reason"), "", "FinishReason.MAX_TOKENS", ""),
+    "a column from R": (plain("stop_reason", lambda why: [why]), "end_turn", "max_tokens", ""),
+    "Ollama": (plain("done_reason"), "stop", "length", ""),
+    "metadata": (plain("metadata", lambda why: {"finish_reason": why}), "stop", "length", ""),
+    "the whole response": (plain("response", lambda why: choice("", why)), "stop", "length", ""),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_formats_stop_reason_is_read(marked, name):
+    row, finished, cut_off, field = FORMATS[name]
+
+    def judged(text, reason):
+        case = marked([row(text, reason)], answer_field=field)["cases"][0]
+        return case["verdict"], case["flags"]
+
+    route = "[(0, 0), (0, 1), (0, 2)]"
+    assert judged(f"Let me try {route}.", finished) == ("optimal", [])
+    assert judged(f"Let me try {route}.", cut_off) == ("malformed", ["cut_off"])
+    assert judged(f"Answer: {route}. It", cut_off) == ("optimal", ["cut_off"])
+
+
+def test_each_sample_has_its_own_stop_reason(marked):
+    row = {"id": "c", "generations": ["I get []"] * 3, "finish_reason": ["stop", "length", "stop"]}
+    assert marked([row])["cases"][2]["detail"].startswith(
+        "Right in 2 of 3 samples. Sample 2: The reply was cut"
+    )
+    assert marked([row], answer_field="generations.1")["cases"][2]["flags"] == ["cut_off"]
+
+
+def test_a_flattened_table_keeps_its_stop_reasons(marked):
+    frame = pd.json_normalize([{"id": "c", "reply": {"text": "I get []", "finish_reason": "length"}}])
+    assert marked(frame.to_csv(), "a.csv", answer_field="reply.text")["cases"][2]["flags"] == ["cut_off"]
+
+
+def test_a_run_that_spent_every_token_on_reasoning_scores_0_and_says_why(marked):
+    report = marked([batch(choice(None, "length"))])
+    assert (report["score"], report["cases"][0]["flags"]) == (0, ["cut_off"])
+    assert "cut off before it had stated its answer" in report["summary"].warning
+
+
+def test_the_published_metric_still_credits_nonsense_and_points_to_the_strict_judge():
+    assert compute(["banana"], [[]], [[]], [[(0, 1)]], [2])["unreachable_acc"] == 1
+    assert "minrank score" in compute.__doc__
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["if unreachable ", "if [] ", "\n", ". the ", ".since ", "\npath from ", "path: up ", "up\n", "answer:"],
+)
+@pytest.mark.parametrize("form", AnswerForm)
+@pytest.mark.slow
+def test_a_reply_made_to_be_slow_is_read(unit, form):
+    """In quadratic time, any of these would outlast the test run."""
+    text = unit * (MB // 4 // len(unit)) + " if unreachable"
+    for reply in (text, Unfinished(text + " wait")):
+        assert read(reply, form) not in NO_ROUTE
