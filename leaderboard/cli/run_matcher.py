@@ -17,7 +17,7 @@ from leaderboard.cli.table_columns import (
 from scoring.atlas.cases import Pool, StoppedError
 from scoring.atlas.pack import Pack
 from scoring.atlas.split import Split
-from scoring.errors import InputError
+from scoring.errors import InputError, NoSandboxError
 from scoring.evaluation.score import submission_budget
 from scoring.inputs import Source, Tree, is_clutter, name_of, preview
 from scoring.inputs.inspect_logs import INSPECT_LOG, eval_header, object_in, retried
@@ -164,7 +164,7 @@ class RunMatcher:
         if name := carried.name if carried and carried.name in self._given else self._named_by(path, carried):
             self._keep(path, name, self._score(path, name, self._given[name]))
             return
-        fits, refusals = {}, []
+        fits, refusals, not_run = {}, [], None
         for name, atlas in self._given.items():
             try:
                 fits[name] = self._runner.score(atlas, path, rules=self._rules)
@@ -172,6 +172,10 @@ class RunMatcher:
                 raise InputError(f"{path}, on {name}: {error}") from None
             except InputError as error:
                 refusals.append((name, f"On {name}: {error}"))
+            except NoSandboxError as error:
+                not_run = error
+        if not_run and not (fits or carried):  # Answers to another atlas need no sandbox.
+            raise not_run
         if len(fits) > 1 and not all(map(self._runs_programs, fits)):
             raise InputError(
                 f"The answers in {path} could be for {' or '.join(fits)}. "
