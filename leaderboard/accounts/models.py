@@ -77,9 +77,9 @@ class User(AbstractUser):
             raise ValidationError({"username": "A user with that email address already exists."})
 
     @classmethod
-    def called(cls, name: str) -> models.QuerySet[Self]:
+    def called(cls, name: str) -> models.QuerySet["User"]:
         """Whoever has this username or address, in any letter case."""
-        return cls._default_manager.filter(**{"address__iexact" if "@" in name else "username__iexact": name})
+        return User.objects.filter(**{"address__iexact" if "@" in name else "username__iexact": name})
 
     @property
     def sign_in_name(self) -> str:

@@ -152,9 +152,10 @@ def _load(request: HttpRequest, atlas: Atlas) -> HttpResponse:
     digest = hashlib.sha256(repr(rows).encode()).hexdigest()
     # Ticks are for the accounts that the organiser saw, so they go when the preview changes.
     if post_param(request, "previewed") == digest:
-        context |= {"ticked": set(request.POST.getlist("admit")), "admit_all": "admit_all" in request.POST}
-        ticked = {row.username for row in rows} if context["admit_all"] else context["ticked"]
+        ticked, admit_all = set(request.POST.getlist("admit")), "admit_all" in request.POST
+        context |= {"ticked": ticked, "admit_all": admit_all}
         if action == "enrol":
+            ticked = {row.username for row in rows} if admit_all else ticked
             with suppress(roster.StalePreviewError):
                 enrolled = roster.enrol(atlas, rows, user, ticked=ticked, fresh_links=fresh_links)
                 return _links(request, context, enrolled)
