@@ -136,7 +136,12 @@ class VisibleResults:
                 for at, (case_id, fingerprint) in enumerate(pack.fingerprints().items())
                 if self.permissions.sees_content(pack.metadata[at])
             }
-        return run.report.with_cases(self.permissions.atlas.kind, cases, fingerprints)
+        report = run.report.with_cases(self.permissions.atlas.kind, cases, fingerprints)
+        for result in filter(lambda each: each.withheld, map(report.pool, cases)):
+            # With a sample for each case, a list of the samples' scores would be one of verdicts.
+            for name in [name for name, value in result.metrics.items() if isinstance(value, list)]:
+                del result.metrics[name]
+        return report
 
     def first_output(self, run: Run) -> ShownCase | None:
         """The first wrong case on which they may see what the submission did."""

@@ -228,3 +228,19 @@ def test_a_narrowed_board_has_null_for_intervals(build, client):
     )
     assert 0 < whole["intervals"]["score"][0] < whole["score"]
     assert narrowed["intervals"] is None
+
+
+def test_samples_cannot_each_ask_about_one_closed_case(build, as_user, owner, superuser):
+    rows, _ = paths()
+    asked = [row["id"] for row in rows[:3]]
+    samples = [
+        {"id": row["id"], "generations": ["[]" if row["id"] == each else STRAIGHT for each in asked]}
+        for row in rows
+    ]
+    _, [run] = build(rows, [samples])
+    own, whole = (
+        as_user(user).get(f"/api/v1/submissions/{run.submission_id}/report").json()["metrics"]
+        for user in (owner, superuser)
+    )
+    assert [score > 0 for score in whole.pop("sample_scores")] == [True, False, False]
+    assert own == whole
