@@ -50,7 +50,7 @@ class ShownAnswer:
 
 def open_case_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
     with atlas.version.open_pack() as pack:
-        yield from atlas.kind.presentation.export(
+        yield from atlas.version.presentation.export(
             pack, (case for case in pack.cases() if is_open(atlas, case))
         )
 

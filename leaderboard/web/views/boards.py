@@ -140,7 +140,7 @@ def _tables(
             for section, some in apart.items()
         ],
         "figures": [kind.term(name) for name in shown.version.presentation.board_figures],
-        "caveats": kind.presentation.caveats(shown.outline),
+        "caveats": shown.version.presentation.caveats(shown.outline),
         "name_column": sorting.column(
             "name", "entrant" if shown.ranks_participants else "entry", numeric=False
         ),
