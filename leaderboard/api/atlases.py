@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
-from ninja import File, Form, Query, Router, Schema, Status, UploadedFile
+from ninja import File, Form, Query, Router, Status, UploadedFile
 
 from leaderboard.accounts.models import SentRequest
 from leaderboard.api import schemas
@@ -24,6 +24,7 @@ from leaderboard.services.editing import edit_atlas
 from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError, signed_in
 from scoring.display import counted
 from scoring.errors import InputError
+from scoring.inputs import listed
 from scoring.named_values import named_values
 
 router = Router(tags=["Atlases"])
@@ -61,9 +62,7 @@ def add_atlas(
         return _upload(request, Atlas(slug=given.slug, title=given.slug), file, given)
 
     try:
-        return Status(
-            202, _version(request, create_idempotently(request, response, AtlasVersion, add), given)
-        )
+        return Status(202, _version(request, create_idempotently(request, response, AtlasVersion, add)))
     except IntegrityError:
         raise taken from None
 
@@ -85,7 +84,7 @@ def add_version(
     version = create_idempotently(
         request, response, AtlasVersion, lambda: _upload(request, atlas, file, given)
     )
-    return Status(202, _version(request, version, given))
+    return Status(202, _version(request, version))
 
 
 @router.get("atlases/{slug}/versions/{number}", response=replies(200, schemas.Version))
@@ -137,7 +136,7 @@ def publish_version(
             )
     if not version.went_live_at:
         versions.publish(version, signed_in(request))
-    return _version(request, _numbered(request, slug, number), given)
+    return _version(request, _numbered(request, slug, number))
 
 
 @router.delete("atlases/{slug}/versions/{number}", response=replies(200, schemas.Version))
@@ -160,11 +159,12 @@ def change_settings(request: HttpRequest, slug: str, given: Form[schemas.NewSett
     """For its organisers. A change to how the file is read or judged makes a new version of it."""
     atlas, user = _managed(request, slug), signed_in(request)
     with reveal.refusing_earlier_reveal(atlas) as atlas:
-        edited = apply_settings(atlas, with_file=False, slug=given.slug, **_fields(given))
+        edited = apply_settings(atlas, with_file=False, slug=given.slug, **_fields(request, given))
         made = edit_atlas(atlas, edited, user, draft=given.draft, hold_on_error=not given.despite_audit)
         if given.organisers is not None:
             set_organisers(atlas, find_organisers(atlas, given.organisers), user)
-    return _settings(atlas, versions=[each.number for each in made], warnings=_unknown(request, given))
+    held = [f"Version {each.number}: {each.message}" for each in made if each.message]
+    return _settings(atlas, versions=[each.number for each in made], warnings=held)
 
 
 def _numbered(request: HttpRequest, slug: str, number: int) -> AtlasVersion:
@@ -183,7 +183,7 @@ def _managed(request: HttpRequest, slug: str) -> Atlas:
 def _upload(
     request: HttpRequest, atlas: Atlas, file: UploadedFile, given: schemas.NewVersion
 ) -> AtlasVersion:
-    edited, user = apply_settings(atlas, **_fields(given)), signed_in(request)
+    edited, user = apply_settings(atlas, **_fields(request, given)), signed_in(request)
     organisers = None if given.organisers is None else find_organisers(atlas, given.organisers)
     if organisers == [] and not user.is_superuser:
         raise InputError("Name at least one organiser.")
@@ -195,18 +195,15 @@ def _upload(
     return version
 
 
-def _fields(given: schemas.NewVersion) -> dict[str, Any]:
-    """What `apply_settings` takes."""
+def _fields(request: HttpRequest, given: schemas.NewVersion) -> dict[str, Any]:
+    """What `apply_settings` takes. A misspelt `draft` or `private_share` must not pass unnoticed."""
+    files = request.FILES.keys() - {"" if isinstance(given, schemas.NewSettings) else "file"}
+    if unknown := sorted({*request.GET, *files, *(request.POST.keys() - type(given).model_fields.keys())}):
+        names = listed([repr(name[:80]) for name in unknown])
+        raise ApiError(400, "invalid", f"These fields are unknown here, or are not in the body: {names}.")
     rules = named_values("rule", list(filter(None, given.rule))) if given.rule else None
     named = {"title": given.title or None, "kind_name": given.kind or None, "rules": rules}
     return {**given.model_dump(include=set(SETTINGS)), **named}
-
-
-def _unknown(request: HttpRequest, given: Schema) -> list[str]:
-    known = type(given).model_fields
-    files = request.FILES.keys() - {"file" if type(given) in (schemas.NewVersion, schemas.NewAtlas) else ""}
-    ignored = sorted({*request.GET, *files, *(name for name in request.POST if name not in known)})
-    return [f"The field {name[:80]!r} is unknown here, and was ignored." for name in ignored]
 
 
 def _settings(atlas: Atlas, **more: Any) -> schemas.Settings:
@@ -235,7 +232,7 @@ def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
     )
 
 
-def _version(request: HttpRequest, version: AtlasVersion, given: Schema | None = None) -> schemas.Version:
+def _version(request: HttpRequest, version: AtlasVersion) -> schemas.Version:
     fields = {
         name: getattr(version, name) for name in ("number", "status", "message", "fitting_recipes", "draft")
     }
@@ -243,8 +240,6 @@ def _version(request: HttpRequest, version: AtlasVersion, given: Schema | None =
         with version.open_pack() as pack:
             fields |= {"findings": pack.findings()}
         fields |= version.outline.model_dump(include={"digest", "cases", "notes", "warnings"})
-    if given is not None:
-        fields["warnings"] = [*_unknown(request, given), *fields.get("warnings", ())]
     return schemas.Version(
         slug=version.atlas.slug,
         live=version.atlas.live_version_id == version.pk,

@@ -298,7 +298,7 @@ def _unsaved_version(atlas: Atlas, like: AtlasVersion | None = None, **fields: A
     revision = KindRevision.recorded().get(atlas.kind_name, "")
     version = AtlasVersion(atlas=atlas, **atlas.import_settings | {"revision": revision} | fields)
     if like and _can_keep_cases(version, like):
-        version.status, version.pack = like.status, like.pack
+        version.status, version.pack, version.revision = like.status, like.pack, revision or like.revision
         version.outline_json = like.outline.model_dump(mode="json")
     return version
 
@@ -316,7 +316,7 @@ def _can_keep_cases(version: AtlasVersion, like: AtlasVersion) -> bool:
         kind.check_rules_fit(rules, like.outline)
     except InputError:
         return False
-    return like.outline.revision in (version.revision, *kind.keeps_cases_of)
+    return like.outline.revision in (version.revision or like.revision, *kind.keeps_cases_of)
 
 
 def restore_settings(atlas: Atlas, by: User | None) -> None:
@@ -353,6 +353,8 @@ def _queue_runs(version: AtlasVersion) -> None:
         _hold_if_exposing(atlas, version)
         _hold_if_faulty(atlas, version)
         _hold_if_read_otherwise(atlas, version)
+        if not version.draft and atlas.live_version and (state := atlas.state()).is_final:
+            _hold(version, f"the atlas is {state}")
         enqueue(atlas.submissions.only("owner", "track", "atlas").order_by("-pk"), version, rescoring=True)
         publish_if_rescored(atlas)
 

@@ -79,7 +79,8 @@ class LocalRun:
         left_out = (
             [f"Private cases, left out unless --private is given: {private.cases:,}."] if private else []
         )
-        return [*self.outline.notes, *self.kind.presentation.caveats(self.outline), *left_out]
+        caveats = self.kind.presentation.for_rules(self.evaluation.report.rules).caveats(self.outline)
+        return [*self.outline.notes, *caveats, *left_out]
 
     def text(self) -> str:
         first_wrong = next((pair for pair in self.cases if not pair[1].correct), None)

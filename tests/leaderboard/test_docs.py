@@ -36,7 +36,7 @@ def test_each_command_takes_the_flags_that_are_shown():
         for word in re.match("minrank ([a-z ]+)", usage)[1].split():
             command = command.commands[word]
         flags = {flag for parameter in command.params for flag in parameter.opts}
-        assert {"--data", *re.findall("--[a-z]+", usage)} <= flags
+        assert {"--data", *re.findall("--[a-z-]+", usage)} <= flags
 
 
 def test_every_flag_of_submit_is_described():

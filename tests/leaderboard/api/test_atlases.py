@@ -90,15 +90,24 @@ def test_the_command_sets_everything(organiser, owner, tmp_path, monkeypatch):
     for more in (flags, ["--slug=suite", "--draft"]):
         minrank(*command, *more)
         assert_everything_is_set()
-    minrank(*command, "--slug=suite", "--rule=", "--program-seconds=")
+    minrank(*command, "--slug=suite", "--draft", "--rule=", "--program-seconds=")
     assert Atlas.objects.values_list("rules", "program_seconds").get() == ({}, None)
 
 
-def test_each_unknown_field_gets_a_warning(manager):
-    reply = manager.send("atlases/suite/versions?draft=true", zipped(SUITE), "suite.zip", rules="a=b")
-    assert reply.status_code == 202
-    assert [each.split("'")[1] for each in reply.json()["warnings"]] == ["draft", "rules"]
-    assert "'titel'" in manager.post("atlases/suite/settings", {"titel": "A"}).json()["warnings"][0]
+def test_an_unknown_field_is_refused_since_it_may_have_been_meant_to_hide_something(manager):
+    reply = manager.send("atlases/suite/versions?draft=true", zipped(SUITE), "suite.zip", private_shar=0.5)
+    assert (reply.status_code, reply.json()["detail"].split("'")[1::2]) == (400, ["draft", "private_shar"])
+    assert "'titel'" in manager.post("atlases/suite/settings", {"titel": "A"}).json()["detail"]
+    assert Atlas.objects.get().versions.count() == 1
+
+
+def test_a_new_file_does_not_replace_a_final_board_by_itself(manager, worker):
+    manager.post("atlases/suite/settings", {"archived": True})
+    manager.send("atlases/suite/versions", zipped(SUITE | {"valid/plain/5.txt": "good"}), "suite.zip")
+    worker.work()
+    held = manager.get("atlases/suite/versions/2").json()
+    assert (held["live"], held["message"]) == (False, "It is held as a draft: the atlas is archived.")
+    assert manager.post("atlases/suite/versions/2/publish").json()["live"]
 
 
 @pytest.mark.parametrize(
@@ -196,7 +205,7 @@ def test_the_api_holds_an_atlas_whose_audit_has_an_error(api, organiser, worker)
     assert "its audit found an error" in held["message"]
     assert caller.post(f"{first}/publish").json()["code"] == "audit_error"
     published = caller.post(f"{first}/publish", {"despite_audit": True}).json()
-    assert (published["live"], published["message"], published["warnings"]) == (True, "", [])
+    assert (published["live"], published["message"]) == (True, "")
 
 
 def test_the_api_makes_private_cases_public_only_when_it_is_asked_to(api, make_atlas, superuser, worker):

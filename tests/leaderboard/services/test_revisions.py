@@ -8,7 +8,9 @@ from django.core.files.base import ContentFile
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.cli.doctor import _revisions
 from leaderboard.services import reveal, revisions, versions
-from leaderboard.services.atlases import save_atlas
+from leaderboard.services.atlases import apply_settings, save_atlas
+from leaderboard.services.editing import edit_atlas
+from leaderboard.storage.files import storing
 from leaderboard.submissions.models import Run
 from leaderboard.worker.process import WorkerProcess
 from scoring import registry
@@ -217,3 +219,27 @@ def test_an_upload_during_rescoring_says_when_no_worker_has_the_plug_in(
         assert worker.poll() == 0
     assert "rescored as version 2" in status(client, run)
     assert "No worker has the plug-in for the kind labels" in status(client, run)
+
+
+def test_a_stored_versions_cases_are_not_replaced_by_those_of_a_later_reader(atlas, organiser, worker):
+    """The stored file stands for one in which a later release finds another case."""
+    with storing("atlases", ContentFile(zipped(SUITE | {"valid/plain/5.txt": "good 5"}))) as source:
+        atlas.versions.update(source=source, file_name="suite.zip")
+
+    def edited(**settings):
+        atlas = Atlas.objects.get()
+        edit_atlas(atlas, apply_settings(atlas, **settings), organiser)
+        worker.work()
+        return atlas.versions.latest("number")
+
+    rescored = revisions.rescore(atlas, organiser)
+    ruled = edited(rules={"crash_is_wrong": "true"})
+    assert Atlas.objects.get().version == ruled
+    assert [each.outline.digest for each in (rescored, ruled)] == [atlas.version.outline.digest] * 2
+    split = edited(private_share=0.5)
+    assert (split.outline.cases, split.draft) == (9, True)
+    assert "now read as other cases" in split.message
+    versions.discard(split)
+    versions.reimport(ruled, draft=False, by=organiser)
+    worker.work()
+    assert Atlas.objects.get().version.outline.cases == 9
