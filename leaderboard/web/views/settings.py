@@ -101,6 +101,8 @@ def save_settings(request: HttpRequest, form: AtlasForm) -> list[AtlasVersion]:
 
 
 def _coming(version: AtlasVersion) -> str:
+    if version.atlas.live_version == version:
+        return f"Those for reading and judging are in version {version.number}, which is live."
     when = "when you publish that draft" if version.draft else "when that goes live"
     return f"Those for reading and judging are in version {version.number}, and apply {when}."
 
