@@ -136,6 +136,8 @@ class Bundle(NamedTuple):
     """A sentence that names what was left out of it."""
     hidden: tuple[str, ...] = ()
     """The hidden files and folders at its top, if it was packed here."""
+    command: str = ""
+    """The one that was given, or else its manifest's."""
 
     @property
     def packages(self) -> str:
@@ -171,26 +173,30 @@ def pack(source: Source, command: str = "", more: Packages | None = None, *, to_
         if more.pip or more.npm or (to_send and source.path.is_dir()):
             raise
         return as_it_is  # Scoring it will say what is wrong, if anything is.
-    top, named = _manifest(tree)
-    named = Packages(pip=named.pip + more.pip, npm=named.npm + more.npm)
+    top, stated = _manifest(tree)
+    command, named = command or stated.command, Packages(pip=stated.pip + more.pip, npm=stated.npm + more.npm)
     if not (named.pip or named.npm or (to_send and (tree.left_out or source.path.is_dir()))):
-        return as_it_is
+        return as_it_is._replace(command=command)
     own = tree.within(top if named.pip or named.npm else "")
     stem = source.name if source.path.is_dir() else PurePosixPath(source.name).stem
     made = bundle(own.files, named, f"{stem}.zip", source.scratch, own.empty_folders)
     hidden = {name.partition("/")[0] for name in own.files if name.startswith(".")}
-    return made._replace(omissions=tree.omissions, hidden=tuple(sorted(hidden)))
+    return made._replace(omissions=tree.omissions, hidden=tuple(sorted(hidden)), command=command)
 
 
-def _manifest(tree: Tree) -> tuple[str, Packages]:
-    """Its folder, and its packages. Scoring says what is wrong with one that cannot be read."""
+class _Stated(Packages, frozen=True):
+    command: str = ""
+
+
+def _manifest(tree: Tree) -> tuple[str, _Stated]:
+    """Its folder, and what it states. Scoring says what is wrong with one that cannot be read."""
     for top in tree.wrappers():
         files = tree.under(top)
         if manifest := next((name for name in files if name.lower() == MANIFEST), None):
             with suppress(InputError):
-                return top, validate(Packages, manifest_document(files[manifest]), MANIFEST)
+                return top, validate(_Stated, manifest_document(files[manifest]), MANIFEST)
             break
-    return "", Packages()
+    return "", _Stated()
 
 
 def manifest_document(path: Path) -> dict[str, Any]:

@@ -21,7 +21,10 @@ _GRACE_SECONDS = 60
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     _remove_abandoned()
-    with TemporaryDirectory(_SUFFIX, _PREFIX, ignore_cleanup_errors=True) as name, _opened(name) as folder:
+    with (
+        TemporaryDirectory(_SUFFIX, _PREFIX, ignore_cleanup_errors=True) as name,
+        opened_folder(name) as folder,
+    ):
         # On a file system that cannot lock a folder, no other process can lock it and remove it either.
         with suppress(OSError):
             fcntl.flock(folder, fcntl.LOCK_EX)
@@ -30,7 +33,7 @@ def scratch_folder() -> Iterator[Path]:
 
 def _remove_abandoned() -> None:
     for path in Path(gettempdir()).glob(f"{_PREFIX}*{_SUFFIX}"):
-        with suppress(OSError), _opened(path) as folder:
+        with suppress(OSError), opened_folder(path) as folder:
             status = os.fstat(folder)
             if status.st_uid == os.geteuid() and time.time() - status.st_mtime > _GRACE_SECONDS:
                 fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -38,7 +41,7 @@ def _remove_abandoned() -> None:
 
 
 @contextmanager
-def _opened(folder: str | Path) -> Iterator[int]:
+def opened_folder(folder: str | Path) -> Iterator[int]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         yield descriptor

@@ -89,7 +89,11 @@ def sandbox_problem():
         return on_path(os.environ["PATH"])
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("leaderboard.worker.process", "leaderboard.cli.local"):
+        for module in (
+            "leaderboard.worker.process",
+            "leaderboard.cli.local",
+            "leaderboard.publishing.building",
+        ):
             patch.setattr(f"{module}.isolation_problem", sandbox_problem)
         yield sandbox_problem
 

@@ -1,5 +1,6 @@
 """The commands that need no site, run in this process, since starting one costs more than most of them do."""
 
+import os
 import subprocess
 from contextlib import redirect_stderr, redirect_stdout
 from io import BytesIO, TextIOWrapper
@@ -9,6 +10,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from leaderboard.cli import main
+from tests.support import need_sandbox_if_refused
 
 _MINRANK_FOR_A_SHELL = """
 exec 3>&1 >"$0/printed"
@@ -22,7 +24,9 @@ def run(*arguments):
     with redirect_stdout(stdout), redirect_stderr(stderr), pytest.raises(SystemExit) as ended:
         main.run(words)
     said = (stream.buffer.getvalue().decode() for stream in (stdout, stderr))
-    return subprocess.CompletedProcess(words, ended.value.code, *said)
+    done = subprocess.CompletedProcess(words, ended.value.code, *said)
+    need_sandbox_if_refused(done, os.environ["PATH"])
+    return done
 
 
 def minrank(*arguments, status=0):

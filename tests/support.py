@@ -15,6 +15,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 ROOT = Path(__file__).parent.parent
+_PATH = os.environ["PATH"]
 
 TOMLLIB_VERIFIER = """\
 import tomllib
@@ -50,6 +51,12 @@ def need(present, why):
     """Skips a test that lacks something. In CI nothing may be lacking."""
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+
+
+def need_sandbox_if_refused(done, path):
+    """Skips a test whose command was refused for want of a sandbox, unless its own `path` took that away."""
+    refusal = re.search(r"there is (no sandbox: .*?)\. ", done.stderr)
+    need(not (refusal and path.endswith(_PATH)), refusal and refusal[1])
 
 
 def as_bytes(content):
@@ -99,6 +106,12 @@ def indexed(*cases, **top):
             files[entry["path"]] = text
         entries.append(entry)
     return {"index.json": json.dumps({"atlas_version": "1", **top, "cases": entries}, indent=1), **files}
+
+
+def perfect_record(digest):
+    """A self-reported record, for the atlas with this digest."""
+    record = {"format": "cert-atlas-submission/1", "atlas_digest": digest, "missed": [], "false_alarms": []}
+    return json.dumps(record | dict.fromkeys(("detection", "precision", "atlas_score"), 1))
 
 
 def eventually(check, seconds=60):

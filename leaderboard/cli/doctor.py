@@ -49,8 +49,8 @@ def _sandbox() -> Check:
     return Check(
         "warning",
         "sandbox",
-        f"{problem}. A superuser's programs run without isolation, and everyone else's wait. "
-        f"{isolation_advice()}",
+        f"{problem}. Uploaded programs wait until a superuser releases them, and score, table, hunt and "
+        f"publish run none without --no-sandbox. {isolation_advice(problem)}",
     )
 
 
@@ -98,8 +98,8 @@ def _broker() -> Check:
         return Check(
             "warning",
             "broker",
-            "Redis, over TLS, but its certificate is not checked. End REDIS_URL with "
-            "?ssl_cert_reqs=required, and for a private authority add &ssl_ca_certs=/path/to/ca.pem",
+            "Redis, over TLS, but REDIS_URL turns the check of its certificate off. Take ssl_cert_reqs out, "
+            "and for a private authority add ?ssl_ca_certs=/path/to/ca.pem",
         )
     return Check("ok", "broker", "Redis")
 

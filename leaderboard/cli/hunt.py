@@ -56,7 +56,6 @@ def hunt(
     from leaderboard.cli.local import LocalRunner, Selection, read_limits, read_recipe, warn
     from scoring.hunt.report import write_report
     from scoring.hunt.search import Hunt
-    from scoring.sandbox import isolation_problem
 
     if len(programs) < 2:
         raise InputError("A hunt compares programs, so give at least two.")
@@ -76,11 +75,12 @@ def hunt(
             raise InputError(
                 f"A hunt needs a verifier atlas, and {atlas} is of the kind {prepared.outline.kind}."
             )
-        tasks = [runner.task(prepared, path, None, track, None, rules)[0] for path in programs]
-        names = _distinct([task.name for task in tasks], programs)
-        search = Hunt(
-            {name: stack.enter_context(t.load()) for name, t in zip(names, tasks, strict=True)}, seed
+        tasks, said = zip(
+            *(runner.task(prepared, path, None, track, None, rules) for path in programs), strict=True
         )
+        names = _distinct([task.name for task in tasks], programs)
+        loaded = {name: stack.enter_context(t.load()) for name, t in zip(names, tasks, strict=True)}
+        search = Hunt(loaded, seed)
         try:
             out.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -88,8 +88,9 @@ def hunt(
         with _interruptible(search), _progress(search, mutants):
             search.run(mutants, seconds)
         report, text = write_report(search, out)
-    unisolated = [] if report["isolated"] else [f"The programs were not isolated: {isolation_problem()}."]
-    warn([*prepared.outline.warnings, *search.warnings, *unisolated])
+    warn([*prepared.outline.warnings, *search.warnings])
+    for (name, each), lines in zip(loaded.items(), said, strict=True):
+        warn(f"{name}: {line}" for line in (each.info.warning, *lines) if line)
     print(
         json.dumps(report, indent=2) if as_json else f"{text}\nThe inputs and the full report are in {out}."
     )

@@ -15,14 +15,14 @@ from scoring.atlas.outline import Outline
 from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import MOST_PRIVATE, Split
 from scoring.display import printable
-from scoring.errors import InputError, ServerError
+from scoring.errors import InputError
 from scoring.evaluation.child import in_child, share_imports
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask, submission_budget, usable_cores
 from scoring.inputs import Source, decode, name_of, read_file
 from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
 from scoring.packages import pack
 from scoring.registry import get_kind
-from scoring.sandbox import isolation_advice, isolation_problem
+from scoring.sandbox.probes import isolation_problem, no_sandbox
 from scoring.scratch import scratch_folder
 
 
@@ -56,7 +56,7 @@ class Selection:
 class LocalRunner:
     """The packs and results that it writes last until the `with` block ends."""
 
-    def __init__(self, limits: Limits, jobs: int | None = None, *, require_sandbox: bool = False) -> None:
+    def __init__(self, limits: Limits, jobs: int | None = None, *, require_sandbox: bool = True) -> None:
         self.limits, self._jobs = limits, jobs or usable_cores()
         self._require_sandbox = require_sandbox
         if cli.is_own_process:
@@ -102,12 +102,10 @@ class LocalRunner:
         options: Mapping[str, str] | None = None,
         rules: Mapping[str, str] | None = None,
     ) -> Scored:
-        task, unisolated = self.task(atlas, path, made_for, track, options, rules)
+        task, warnings = self.task(atlas, path, made_for, track, options, rules)
         with _progress(f"Scoring {task.name}", atlas.outline.cases) as progress:
             evaluation = in_child(task, progress)
-        report = evaluation.report
-        warnings = [report.warning, *(unisolated if report.isolated is False else [])]
-        return Scored(task.results, evaluation, list(filter(None, warnings)))
+        return Scored(task.results, evaluation, list(filter(None, [evaluation.report.warning, *warnings])))
 
     def judge(
         self,
@@ -120,10 +118,10 @@ class LocalRunner:
         options: Mapping[str, str] | None = None,
         rules: Mapping[str, str] | None = None,
     ) -> list[Judgement]:
-        task, unisolated = self.task(atlas, path, made_for, track, options, rules)
+        task, warnings = self.task(atlas, path, made_for, track, options, rules)
         with task.load() as submission:
             judgements = submission.judge(cases)
-        warn(unisolated)
+        warn(filter(None, [submission.info.warning, *warnings]))
         return judgements
 
     def task(
@@ -135,14 +133,18 @@ class LocalRunner:
         options: Mapping[str, str] | None,
         rules: Mapping[str, str] | None,
     ) -> tuple[ScoreTask, list[str]]:
-        """With a warning if a program cannot be isolated."""
-        name, problem = name_of(path), None
-        if get_kind(atlas.outline.kind).runs_programs:
-            problem = isolation_problem()
+        """With warnings. Raises NoSandboxError before anything of a program is fetched, built or run."""
+        name, kind, options = name_of(path), get_kind(atlas.outline.kind), dict(options or {})
+        problem, warnings = None, []
+        if kind.runs_programs:
             source = Source(path, name, submission_budget(self.limits), self._scratch)
-            path, name, *_ = pack(source, (options or {}).get("command", ""), to_send=False)
-        if problem and self._require_sandbox:
-            raise ServerError(f"--require-sandbox was given, and {problem}. {isolation_advice()}")
+            if (problem := isolation_problem()) and not kind.is_program(source, options):
+                problem = None
+            if problem and self._require_sandbox:
+                raise no_sandbox(problem)
+            made = pack(source, options.get("command", ""), to_send=False)
+            path, name = made.path, made.name
+            warnings = [made.omissions, f"The program was not isolated: {problem}." if problem else ""]
         task = ScoreTask(
             path=path,
             name=name,
@@ -151,12 +153,13 @@ class LocalRunner:
             results=self._new_path(),
             limits=self.limits,
             track=track,
-            options=dict(options or {}),
+            options=options,
             rules=dict(rules or {}),
             isolated=problem is None,
             jobs=self._jobs,
+            local=True,
         )
-        return task, [f"The program was not isolated: {problem}."] if problem else []
+        return task, list(filter(None, warnings))
 
     def _new_path(self) -> Path:
         return self._scratch / str(next(self._numbers))

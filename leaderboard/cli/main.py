@@ -25,7 +25,7 @@ from leaderboard.cli.score import score
 from leaderboard.cli.submit import submit
 from leaderboard.cli.table import table
 from scoring.display import printable
-from scoring.errors import InputError, ServerError
+from scoring.errors import InputError, NoSandboxError, ServerError
 
 _NO_SERVER = "With no server"
 
@@ -192,6 +192,9 @@ def run(arguments: list[str]) -> None:
     except InputError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(2)
+    except NoSandboxError as error:
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(3)
     except (ServerError, OSError) as error:
         print(printable(f"minrank could not finish, through no fault of the input: {error}"), file=sys.stderr)
         sys.exit(3)

@@ -4,6 +4,8 @@ import fcntl
 import hashlib
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,6 +27,7 @@ _Against = Annotated[
 ]
 # Whatever would lead to the database, queue or files of a site that runs on this machine.
 _OTHER_SITE = ("DATABASE_URL", "REDIS_URL", "MINRANK_S3_BUCKET", "MINRANK_URL")
+_INTERRUPTED = 130
 _NO_QUOTAS = {f"MINRANK_LIMIT_{name}": "100000" for name in ("UPLOADS_A_MINUTE", "ENTRY_NAMES")}
 
 
@@ -36,19 +39,20 @@ def publish(
         Path | None,
         typer.Option(metavar="FOLDER", help="Where results are kept. By default, in ~/.cache/minrank."),
     ] = None,
-    require_sandbox: Annotated[
-        bool, typer.Option("--require-sandbox", help="Exit with 3 if programs cannot be isolated.")
+    require_sandbox: flags.RequireSandbox = True,
+    despite_audit: Annotated[
+        bool, typer.Option("--despite-audit", help="Publish an atlas whose audit has an error.")
     ] = False,
 ) -> None:
     """Score the entries of a board.toml, and write their board as a static site.
 
-    An entry that cannot be scored is listed with its reason, and the rest are published.
+    An entry that cannot be scored is listed with its reason. The rest are published, and it exits with 1.
     """
-    from leaderboard.publishing import folders
+    from leaderboard.publishing import folders, replacing
     from leaderboard.publishing.board_file import BoardFile
 
     board = BoardFile.read(board_file)
-    folders.check_replaceable(out)
+    replacing.check_replaceable(out)
     before = folders.Published.read(against) if against else []
     cache = _cache_folder(board_file, board, cache)
     inputs = [
@@ -62,10 +66,26 @@ def publish(
         if inner.resolve().is_relative_to(outer.resolve()):
             raise InputError(f"{inner} would be inside {outer}. Name another --out or --cache.")
     cache.mkdir(parents=True, exist_ok=True)
-    with (cache / "lock").open("w") as lock:
+    with _failing_in_one_line(out), (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        site = _build(board, board_file.parent, cache, require_sandbox=require_sandbox)
+        how = {"require_sandbox": require_sandbox, "despite_audit": despite_audit}
+        site, complete = _build(board, board_file.parent, cache, how)
         _hand_over(site, out, before)
+    if not complete:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _failing_in_one_line(out: Path) -> Iterator[None]:
+    from django.db import OperationalError
+
+    try:
+        yield
+    except KeyboardInterrupt:
+        _say(f"Interrupted. Nothing in {out} is half written.")
+        raise typer.Exit(_INTERRUPTED) from None
+    except OperationalError as error:
+        raise ServerError(f"the database cannot be used ({error})") from None
 
 
 def _cache_folder(board_file: Path, board: "BoardFile", chosen: Path | None) -> Path:
@@ -76,7 +96,8 @@ def _cache_folder(board_file: Path, board: "BoardFile", chosen: Path | None) -> 
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "minrank", key)
 
 
-def _build(board: "BoardFile", folder: Path, cache: Path, *, require_sandbox: bool) -> Path:
+def _build(board: "BoardFile", folder: Path, cache: Path, how: dict[str, bool]) -> tuple[Path, bool]:
+    """The folder with the pages, and whether every entry is on them."""
     from leaderboard.cli.site import open_site
 
     for name in _OTHER_SITE:
@@ -90,35 +111,30 @@ def _build(board: "BoardFile", folder: Path, cache: Path, *, require_sandbox: bo
     from leaderboard.cli.local import read_recipe
     from leaderboard.publishing.building import BoardBuilder, state_of
     from leaderboard.publishing.export import Exporter
-    from scoring.sandbox import isolation_advice, isolation_problem
 
-    logging.getLogger("leaderboard").setLevel(logging.ERROR)
-    problem = isolation_problem()
-    if problem and require_sandbox:
-        raise ServerError(f"--require-sandbox was given, and {problem}. {isolation_advice()}")
+    logging.getLogger("leaderboard").setLevel(logging.CRITICAL)
     only, recipe = (
         str(folder / name) if name and os.path.isfile(folder / name) else ""  # noqa: PTH113 (Path's raises on a long name)
         for name in (board.atlas.only, board.atlas.recipe)
     )
+    read_options = {
+        "only": path_list(only) if only else board.atlas.only,
+        "recipe": read_recipe(recipe) if recipe else board.atlas.recipe,
+    }
     with scratch_folder() as scratch:
         builder = BoardBuilder(board, folder, scratch, _say)
-        atlas = builder.load_atlas(
-            only=path_list(only) if only else board.atlas.only,
-            recipe=read_recipe(recipe) if recipe else board.atlas.recipe,
-        )
-        if problem and atlas.kind.runs_programs:
-            _say(f"Programs are not isolated: {problem}.")
-        builder.score_entries(atlas)
+        atlas = builder.build(read_options, **how)
     for name, reason in builder.unscored:
         _say(f"{name} is not on the board. {reason}")
     # Drawing every page takes about as long as scoring, so the pages are kept as well.
     site = cache / f"pages-{state_of(atlas, [board.model_dump(), builder.unscored])[:16]}"
     if not site.exists():
-        for stale in cache.glob("pages*"):
-            shutil.rmtree(stale)
-        Exporter(atlas.slug, cache / "pages", builder.unscored).run()
-        (cache / "pages").rename(site)
-    return site
+        unfinished = cache / "pages"
+        for stale in sorted(cache.glob("pages*")):
+            shutil.rmtree(stale.rename(unfinished))  # So that no kept folder is ever half removed.
+        Exporter(atlas.slug, unfinished, builder.unscored).run()
+        unfinished.rename(site)
+    return site, not builder.unscored
 
 
 def export(
@@ -130,25 +146,25 @@ def export(
     """Write one of the site's atlases as a static site, as a visitor sees it."""
     from leaderboard.cli.site import choose_site, has_site, open_site
     from leaderboard.datafolder import data_folder
-    from leaderboard.publishing import folders
+    from leaderboard.publishing import folders, replacing
 
-    folders.check_replaceable(out)
+    replacing.check_replaceable(out)
     before = folders.Published.read(against) if against else []
     choose_site(data)
     if not has_site():
         raise InputError(f"There is no site in {data_folder()}. Name its folder with --data.")
-    open_site(data, migrate=False)
-    from leaderboard.publishing.export import Exporter
+    with _failing_in_one_line(out), scratch_folder() as scratch:
+        open_site(data, migrate=False)
+        from leaderboard.publishing.export import Exporter
 
-    with scratch_folder() as scratch:
         Exporter(slug, scratch / "site").run()
         _hand_over(scratch / "site", out, before)
 
 
 def _hand_over(site: Path, out: Path, before: "list[Published]") -> None:
-    from leaderboard.publishing import folders
+    from leaderboard.publishing import folders, replacing
 
-    _say(f"Wrote {counted(folders.replace(out, site), 'file')}. Open {out / 'index.html'}")
+    _say(f"Wrote {counted(replacing.replace(out, site), 'file')}. Open {out / 'index.html'}")
     for place, (old, new) in enumerate(
         zip(before, folders.Published.read(site) if before else [], strict=False)
     ):

@@ -95,7 +95,7 @@ def score(
 
     For example: minrank score suite.zip verifier.py --min-score 0.9 --html report.html
 
-    Exits with 1 below --min-score, and with 2 if the input is refused.
+    Exits with 1 below --min-score, with 2 if the input is refused, and with 3 if a program has no sandbox.
     """
     from leaderboard.cli.local import LocalRunner, Selection, read_limits, read_recipe, read_split, warn
     from scoring.atlas.pack import Pack

@@ -26,7 +26,8 @@ class AtlasTable(_Table, frozen=True):
     only: _Text = ""
     recipe: _Text = ""
     rules: dict[str, str | bool | int | float] = {}
-    visibility: Literal["open", "closed"] = "open"
+    visibility: Literal["open", "closed"] | None = None
+    """By default it is closed, unless a built-in recipe read it. Those are for suites that are public."""
     private_share: float | None = None
     seed: _Text | int = ""
     timeout: float | None = None
@@ -51,6 +52,10 @@ class EntryTable(_Table, Packages, frozen=True):
     notes: Annotated[_Text, Field(max_length=1000)] = ""
     tags: list[_Text] = []
     share_output: bool = False
+
+    @property
+    def all_options(self) -> dict[str, str]:
+        return {key: value for key, value in ({"command": self.command} | self.options).items() if value}
 
     @model_validator(mode="after")
     def _has_files(self) -> Self:

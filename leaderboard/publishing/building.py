@@ -5,11 +5,14 @@ import json
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files import File
+from django.db import transaction
 from django.db.models import QuerySet
 from django.template import engines
 from django.utils.text import slugify
@@ -21,19 +24,26 @@ from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.boards.standings import rebuild_standings
 from leaderboard.datafolder import data_folder
 from leaderboard.publishing.board_file import BoardFile, EntryTable
+from leaderboard.publishing.toolchains import command_stamp, machine_stamps
 from leaderboard.services import moderation, submissions, versions
 from leaderboard.services.atlases import apply_settings, save_atlas
 from leaderboard.services.revisions import record_revisions
+from leaderboard.storage.files import full_disk, remove
 from leaderboard.submissions.admission import entry_name, entry_tags
 from leaderboard.submissions.models import Run, Submission, Worker
 from leaderboard.worker.process import WorkerProcess
+from leaderboard.worker.queue import enqueue
 from scoring.atlas.prepare import atlas_budget
 from scoring.errors import InputError, ServerError
 from scoring.evaluation.score import choose_track, submission_budget
-from scoring.inputs import Source, name_of
+from scoring.inputs import Source, listed, name_of
+from scoring.kind import Kind
 from scoring.packages import Bundle, bundle, pack
+from scoring.registry import installed_revisions
+from scoring.sandbox.probes import isolation_problem, no_sandbox
 
 _FETCHED_AT_ONCE = 4
+_RAN_WITH = "ran-with.json"
 
 
 def file_digest(path: Path) -> str:
@@ -46,15 +56,16 @@ def fingerprint(facts: Any, files: Iterable[tuple[str, Path]] = ()) -> str:
     return hashlib.sha256(json.dumps([facts, listing], default=str, sort_keys=True).encode()).hexdigest()
 
 
+def _code(*folders: str | Path) -> list[tuple[str, Path]]:
+    found = (path for folder in folders for path in Path(folder).rglob("*.*") if path.suffix != ".pyc")
+    return [(path.name, path) for path in found if path.is_file()]
+
+
 def state_of(atlas: Atlas, more: Any) -> str:
     """Changes whenever the atlas's pages could, given that `more` holds the settings of the board."""
-    folders = [Path(leaderboard.__path__[0]), Path(scoring.__path__[0]), *settings.STATICFILES_DIRS]
-    folders += map(Path, engines["django"].template_dirs)
-    code = [
-        path for folder in folders for path in folder.rglob("*.*") if path.suffix != ".pyc" and path.is_file()
-    ]
+    folders = (*leaderboard.__path__, *settings.STATICFILES_DIRS, *engines["django"].template_dirs)
     runs = atlas.version.runs.order_by("pk").values_list("pk", "results", "submission__withdrawn")
-    return fingerprint([more, atlas.live_version_id, list(runs)], ((path.name, path) for path in code))
+    return fingerprint([more, atlas.live_version_id, list(runs)], _code(*scoring.__path__, *folders))
 
 
 class BoardBuilder:
@@ -63,11 +74,50 @@ class BoardBuilder:
         self._board, self._folder, self._scratch, self._say = board, folder, scratch, say
         # It has no name, since the entries are the work of others.
         self._owner = User.objects.get_or_create(username="", defaults={"is_superuser": True})[0]
+        self._worker = WorkerProcess()
+        self._sandbox_problem: str | None = None
+        self._unisolated = False
+        """Whether programs are to run with no sandbox."""
+        self._ran_with: dict[str, list[str]] = {}
+        """By submission, the fingerprints of the machine and of the command that gave all its results."""
+        self._machine = ""
         self.unscored: list[tuple[str, str]] = []
         """The name of each entry that is not on the board, and the reason."""
 
-    def load_atlas(self, **read_options: str) -> Atlas:
+    def build(self, read_options: dict[str, str], *, require_sandbox: bool, despite_audit: bool) -> Atlas:
         """`read_options` are those of the table's that may name a file, with that file's text."""
+        record_revisions()
+        # A killed command leaves its worker, its claims and its draft behind.
+        Worker.objects.all().delete()
+        submissions.cancel(Run.objects.unfinished(), self._owner)
+        for draft in AtlasVersion.objects.filter(went_live_at=None):
+            versions.discard(draft)
+
+        version = self._read_atlas(read_options)
+        if not despite_audit and (errors := versions.audit_errors(version)):
+            reasons = [f"{each.message} {listed(each.cases)}".strip() for each in errors]
+            advice = "Mend the atlas, or add --despite-audit."
+            raise InputError(
+                "\n".join([f"The audit of {self._board.atlas.path} found an error.", *reasons, advice])
+            )
+        if (kind := Atlas.objects.get().kind).runs_programs:
+            self._prepare_to_run(kind, require_sandbox=require_sandbox)
+        # Not a first try that was interrupted, since a program that hangs may be why.
+        submissions.retry(version.runs.filter(status=Run.Status.FAILED, rescoring=True), self._owner)
+        self._work()
+        if not version.went_live_at:
+            versions.publish(version, at_once=True)
+
+        atlas, chosen = Atlas.objects.get(), self._board.atlas.visibility
+        atlas.visibility = chosen or ("open" if version.outline.built_in_recipe else "closed")
+        save_atlas(atlas, ["visibility"])
+        if not (chosen or version.outline.built_in_recipe):
+            self._say('The atlas is closed. To publish its cases and answers, set visibility = "open".')
+        self._score_entries(atlas)
+        return atlas
+
+    def _read_atlas(self, read_options: dict[str, str]) -> AtlasVersion:
+        """A draft, unless the live version is what this release reads from these files and settings."""
         board, table = self._board, self._board.atlas
         atlas = Atlas.objects.first() or Atlas()
         shown: dict[str, Any] = {
@@ -83,39 +133,53 @@ class BoardBuilder:
             "private_share": table.private_share or 0,
             "private_seed": str(table.seed) or None,
         }
-        # These can go back to none, and opening an atlas along with a new file harms no live board here.
-        direct = {
-            "program_seconds": table.timeout,
-            "program_memory_mb": table.memory,
-            "visibility": table.visibility,
-        }
-        for name, value in direct.items():
-            setattr(atlas, name, value)
-        edited = [*direct, *apply_settings(atlas, kind_name=table.kind or None, **shown, **importing)]
+        # These can go back to none.
+        atlas.program_seconds, atlas.program_memory_mb = table.timeout, table.memory
+        edited = apply_settings(atlas, kind_name=table.kind or None, **shown, **importing)
+        edited += ["program_seconds", "program_memory_mb"]
         path = self._existing(table.path)
         source = Source(path, name_of(path), atlas_budget(settings.LIMITS), self._scratch)
-        read = fingerprint(importing, source.tree(unpacked=False).files.items())
+        files = [*source.tree(unpacked=False).files.items(), *_code(*scoring.__path__)]
+        read = fingerprint([importing, installed_revisions()], files)
         last_read = data_folder() / "atlas-fingerprint"
-        if atlas.pk and last_read.exists() and last_read.read_text() == read:
+        if last_read.exists() and last_read.read_text() == f"{read} {atlas.live_version_id}":
             save_atlas(atlas, edited)
-        else:
-            self._say(f"Reading {table.path}.")
-            last_read.unlink(missing_ok=True)
-            version = versions.import_version(atlas, path, edited=edited)
-            for warning in version.outline.warnings:
-                self._say(warning)
-            last_read.write_text(read)
-        record_revisions()
-        return self._make_newest_live()
+            return atlas.version
+        self._say(f"Reading {table.path}.")
+        version = versions.import_version(atlas, path, draft=True, edited=edited)
+        for warning in version.outline.warnings:
+            self._say(warning)
+        last_read.write_text(f"{read} {version.pk}")
+        return version
 
-    def _make_newest_live(self) -> Atlas:
-        submissions.retry(Run.objects.filter(status=Run.Status.FAILED), self._owner)
-        self._work()
-        if newest := Atlas.objects.get().ready_later_versions().order_by("number").last():
-            versions.publish(newest, at_once=True)
-        return Atlas.objects.get()
+    def _prepare_to_run(self, kind: Kind[Any], *, require_sandbox: bool) -> None:
+        """Raises NoSandboxError before anything of a program is fetched, built or run."""
+        problem = self._sandbox_problem = isolation_problem()
+        if problem:
+            if not require_sandbox:
+                self._unisolated = True
+                self._say(f"Programs are not isolated: {problem}.")
+            elif any(self._is_program(kind, entry) for entry in self._board.entries):
+                raise no_sandbox(problem)
+        # What an earlier command allowed does not hold for this one, which rescores the history too.
+        Submission.objects.update(trusted=self._unisolated)
+        Submission.objects.filter(runs__self_reported=True).update(trusted=True)
+        self._machine = fingerprint([self._unisolated, machine_stamps(isolated=not self._unisolated)])
+        with suppress(FileNotFoundError, ValueError):
+            stored = json.loads((data_folder() / _RAN_WITH).read_text())
+            self._ran_with = {pk: each for pk, each in stored.items() if each[0] == self._machine}
+        self._save_ran_with()
 
-    def score_entries(self, atlas: Atlas) -> None:
+    def _save_ran_with(self) -> None:
+        (data_folder() / _RAN_WITH).write_text(json.dumps(self._ran_with))
+
+    def _is_program(self, kind: Kind[Any], entry: EntryTable) -> bool:
+        try:
+            return bool(entry.pip or entry.npm) or kind.is_program(self._source(entry), entry.all_options)
+        except InputError:
+            return (self._folder / entry.path).exists()  # What cannot be read is not known to be harmless.
+
+    def _score_entries(self, atlas: Atlas) -> None:
         with ThreadPoolExecutor(_FETCHED_AT_ONCE) as pool:
             fetching = [(entry, pool.submit(self._bundle, entry)) for entry in self._board.entries]
         ranked = []
@@ -123,6 +187,8 @@ class BoardBuilder:
             try:
                 ranked.append(self._score(atlas, entry, fetched.result()))
             except InputError as error:
+                if problem := full_disk():
+                    raise ServerError(problem) from None
                 self.unscored.append((entry.name, str(error)))
         # An entry that is gone or broken keeps its history, for when it comes back.
         atlas.submissions.update(withdrawn=True)
@@ -130,75 +196,98 @@ class BoardBuilder:
             self._history(atlas, each.name, each.track).filter(pk__lte=each.pk).update(withdrawn=False)
         rebuild_standings(atlas)
 
-    def _bundle(self, entry: EntryTable) -> Bundle:
-        if not entry.path:
-            return bundle({}, entry, "packages.zip", self._scratch)
+    def _source(self, entry: EntryTable) -> Source:
         path = self._existing(entry.path)
-        source = Source(path, name_of(path), submission_budget(settings.LIMITS), self._scratch)
-        return pack(source, entry.options.get("command", entry.command), entry)
+        return Source(path, name_of(path), submission_budget(settings.LIMITS), self._scratch)
+
+    def _bundle(self, entry: EntryTable) -> Bundle:
+        command = entry.all_options.get("command", "")
+        if entry.path:
+            return pack(self._source(entry), command, entry)
+        return bundle({}, entry, "packages.zip", self._scratch)._replace(command=command)
 
     def _score(self, atlas: Atlas, entry: EntryTable, made: Bundle) -> Submission:
         name, track = entry_name(entry.name), choose_track(atlas.version.outline, entry.track)
-        options = {key: value for key, value in ({"command": entry.command} | entry.options).items() if value}
-        labels: dict[str, Any] = {
+        fields: dict[str, Any] = {
             "version": entry.version or made.version,
             "url": entry.url,
             "notes": f"{entry.notes}\n{made.packages and f'Packages: {made.packages}.'}".strip(),
             "tags": entry_tags(entry.tags),
+            # A worker with no sandbox takes nothing else, not even a record.
+            "trusted": self._unisolated
+            or bool(self._sandbox_problem and not self._is_program(atlas.kind, entry)),
         }
+        stamp, other_on_path = command_stamp(made.command, isolated=not self._unisolated)
+        ran_with = [self._machine, fingerprint(stamp)]
         submission = self._history(atlas, name, track).order_by("pk").last()
-        same = submission and (submission.sha256, submission.file_name, submission.options) == (
-            file_digest(made.path),
-            made.name,
-            options,
-        )
-        if submission and same and self._still_holds(atlas, submission):
-            Submission.objects.filter(pk=submission.pk).update(**labels)
+        now = (file_digest(made.path), made.name, entry.all_options)
+        same = submission and (submission.sha256, submission.file_name, submission.options) == now
+        if submission and same and self._still_holds(atlas, submission, ran_with):
+            Submission.objects.filter(pk=submission.pk).update(**fields)
         else:
             self._say(f"Scoring {name}.")
-            with made.path.open("rb") as file:
-                submission = submissions.submit(
-                    atlas=atlas,
-                    owner=self._owner,
-                    file=File(file, made.name),
-                    name=name,
-                    track=entry.track,
-                    options=options,
-                    **labels,
-                )
+            if submission and same and submission.version == fields["version"]:
+                self._queue_again(atlas, submission, fields)
+            else:
+                submission = self._submit(atlas, entry, made, fields)
+            self._ran_with[str(submission.pk)] = ran_with
+            self._save_ran_with()
             self._work()
         run = submission.runs.get(version=atlas.version)
         if run.status == Run.Status.FAILED:
-            raise ServerError(f"{name} could not be scored. {run.fault}")
+            why = run.fault.strip().rpartition("\n")[2] or isolation_problem() or "It could not be started"
+            raise ServerError(f"{name} could not be scored. {why}")
         if run.status == Run.Status.REFUSED:
             raise InputError(run.message)
-        for remark in filter(None, (run.report.warning, *run.report.hints)):
+        for remark in filter(None, (made.omissions, other_on_path, run.report.warning, *run.report.hints)):
             self._say(f"{name}: {remark}")
         moderation.share_output(submission, shared=entry.share_output)
         return submission
 
-    def _still_holds(self, atlas: Atlas, submission: Submission) -> bool:
+    def _submit(self, atlas: Atlas, entry: EntryTable, made: Bundle, fields: dict[str, Any]) -> Submission:
+        with made.path.open("rb") as file:
+            return submissions.submit(
+                atlas=atlas,
+                owner=self._owner,
+                file=File(file, made.name),
+                name=entry.name,
+                track=entry.track,
+                options=entry.all_options,
+                **fields,
+            )
+
+    @transaction.atomic
+    def _queue_again(self, atlas: Atlas, submission: Submission, fields: dict[str, Any]) -> None:
+        """Its history gains no row, since the entry is the same. No earlier result is left to be reused."""
+        transaction.on_commit(partial(remove, *submission.runs.values_list("results", flat=True)))
+        submission.runs.all().delete()
+        Submission.objects.filter(pk=submission.pk).update(made_for=atlas.version, **fields)
+        enqueue([submission], atlas.version, rescoring=False)
+
+    def _still_holds(self, atlas: Atlas, submission: Submission, ran_with: list[str]) -> bool:
         """Whether its result is the one that it would get if it were submitted now."""
         run = submission.runs.filter(version=atlas.version, status=Run.Status.SCORED).first()
         if not run or run.conditions["limits"] != atlas.limits.model_dump():
             return False
-        # Answers are bound to the version for which they were submitted.
-        return run.isolated is not None or submission.made_for_id == atlas.live_version_id
+        if run.isolated is None:
+            # Answers are bound to the version for which they were submitted.
+            return submission.made_for_id == atlas.live_version_id
+        return run.isolated != self._unisolated and self._ran_with.get(str(submission.pk)) == ran_with
 
     def _history(self, atlas: Atlas, name: str, track: str) -> QuerySet[Submission]:
         return atlas.submissions.filter(name=name, track=track)
 
     def _work(self) -> None:
-        """Polls too, for a run that an interrupted command left behind or that is to be tried again."""
-        worker = WorkerProcess()
-        while (
-            Run.objects.unfinished().exists()
-            or AtlasVersion.objects.filter(status__in=[AtlasVersion.WAITING, AtlasVersion.WORKING]).exists()
-        ):
+        """Polls too, for a run that is to be tried again. One that could never start is cancelled."""
+        worker = self._worker
+        while Run.objects.unfinished().exists():
             worker.recheck()
+            due = list(Run.due())
             if not worker.poll():
                 if problem := Worker.objects.get(name=worker.name).storage_problem:
                     raise ServerError(problem)
+                if not Run.objects.filter(status=Run.WORKING).exists():
+                    submissions.cancel(due, self._owner)
                 time.sleep(0.2)
             worker.work()
         worker.sign_off()

@@ -1,6 +1,5 @@
-"""A published folder: replacing it safely, and telling what changed between two. This needs no site."""
+"""Tells what changed between two published folders. This needs no site."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
@@ -12,31 +11,7 @@ from scoring.errors import InputError
 from scoring.inputs import read_file, read_json, validate
 from scoring.reports.markdown import cell, code
 
-_LISTING = ".minrank-files"
 _NAMED_CASES = 10
-
-
-def check_replaceable(out: Path) -> None:
-    if out.exists() and not (out.is_dir() and ((out / _LISTING).is_file() or not any(out.iterdir()))):
-        raise InputError(f"{out} exists, and minrank did not write it. Name a new or an empty folder.")
-
-
-def replace(out: Path, site: Path) -> int:
-    """Files that somebody else put in `out`, such as a CNAME, stay. Returns how many the site has."""
-    check_replaceable(out)
-    out.mkdir(parents=True, exist_ok=True)
-    listing, new = out / _LISTING, _files(site)
-    old = set(listing.read_text().splitlines()) & _files(out) if listing.exists() else set()
-    listing.write_text("\n".join(sorted(old | new)))  # So that an interrupted copy can still be replaced.
-    for name in old:
-        (out / name).unlink()
-    shutil.copytree(site, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    listing.write_text("\n".join(sorted(new)))
-    return len(new)
-
-
-def _files(folder: Path) -> set[str]:
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
 class _Row(BaseModel):
@@ -61,6 +36,7 @@ class _Rows(BaseModel):
 
 class _Cases(BaseModel):
     items: list[_Case]
+    withheld: int = 0
 
 
 class Published(BaseModel):
@@ -69,6 +45,8 @@ class Published(BaseModel):
     rows: dict[str, _Row] = {}
     wrong: dict[str, set[int]] = {}
     """For each case, the submissions that are wrong on it."""
+    withheld: int = 0
+    """The closed cases that the site does not list."""
 
     @classmethod
     def read(cls, folder: Path) -> list[Self]:
@@ -80,10 +58,12 @@ class Published(BaseModel):
                 read_json(read_file(each), str(each), 10)
                 for each in (path, path.with_name(path.name.replace("board", "cases")))
             )
+            listed = validate(_Cases, cases, str(folder))
             boards.append(
                 cls(
                     rows={row.name: row for row in validate(_Rows, rows, str(path)).items},
-                    wrong={case.id: case.wrong for case in validate(_Cases, cases, str(folder)).items},
+                    wrong={case.id: case.wrong for case in listed.items},
+                    withheld=listed.withheld,
                 )
             )
         return boards
@@ -97,6 +77,9 @@ def changes(before: Published, after: Published) -> str:
 def _changes(before: Published, after: Published) -> Iterator[str]:
     added, removed = sorted(after.wrong.keys() - before.wrong), sorted(before.wrong.keys() - after.wrong)
     shared = sorted(before.wrong.keys() & after.wrong)
+    if withheld := max(before.withheld, after.withheld):
+        added, removed = [] if before.withheld else added, [] if after.withheld else removed
+        yield f"The scores cover {counted(withheld, 'closed case')} that the counts below leave out.\n"
     for verb, ids in (("added", added), ("removed", removed)):
         if ids:
             yield f"**{counted(len(ids), 'case')} {verb}:** {_named(ids)}\n"
@@ -118,7 +101,7 @@ def _changes(before: Published, after: Published) -> Iterator[str]:
         yield "| Entry | Before | After | Fixed | Broken | Wrong on added cases |"
         yield from ("|---|---|---|--:|--:|--:|", *table, "", *notes)
     else:
-        yield "No entry gained or lost a case."
+        yield "No score changed." if withheld else "No entry gained or lost a case."
 
 
 def _named(ids: Sequence[str]) -> str:

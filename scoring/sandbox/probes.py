@@ -1,19 +1,29 @@
 """Finds out whether isolation works here, and which runtimes a program has, by running test programs."""
 
+import os
 import platform
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from scoring.errors import InputError, ServerError
+from scoring.errors import InputError, NoSandboxError, ServerError
 from scoring.limits import KB, Limits
 from scoring.sandbox.programs import Command
 from scoring.sandbox.runner import Sandbox
 from scoring.scratch import scratch_folder
 
 _APPARMOR_SETTING = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
+_INSTALLS = (
+    "apt-get install bubblewrap libseccomp2",
+    "dnf install bubblewrap libseccomp",
+    "zypper install bubblewrap libseccomp2",
+    "pacman -S bubblewrap libseccomp",
+    "apk add bubblewrap libseccomp",
+)
 _VERSION_COMMANDS = {
     "Python": "python3 --version",
     "gcc": "gcc -dumpfullversion",
@@ -49,16 +59,40 @@ def isolation_problem() -> str | None:
     return None
 
 
-def isolation_advice() -> str:
-    """What to do about an `isolation_problem`."""
+def isolation_advice(problem: str = "") -> str:
+    """What to do on this machine about an `isolation_problem`."""
+    if sys.platform == "darwin":
+        return "On macOS, run minrank in a Linux virtual machine, such as Lima's or OrbStack's."
+    if sys.platform in ("win32", "cygwin") or platform.release().endswith("-Microsoft"):  # That is WSL 1.
+        return "On Windows, run minrank in WSL 2: wsl --install, or wsl --set-version DISTRIBUTION 2"
+    if sys.platform != "linux":
+        return "Run minrank in a Linux virtual machine."
+    if "MINRANK_TOOLCHAINS" in problem:
+        return "Correct that variable."
+    steps = []
+    if not shutil.which("bwrap") or "libseccomp" in problem:
+        install = next((line for line in _INSTALLS if shutil.which(line.split()[0])), _INSTALLS[0])
+        steps.append(f"Install bubblewrap and libseccomp: {'sudo ' if os.geteuid() else ''}{install}")
+    if any(path.exists() for path in _CONTAINER_MARKS) or "KUBERNETES_SERVICE_HOST" in os.environ:
+        options = " ".join(
+            f"--security-opt {name}=unconfined" for name in ("seccomp", "apparmor", "systempaths")
+        )
+        steps.append(f"Start this container with {options}")
     with suppress(OSError):
         if _APPARMOR_SETTING.read_text().strip() == "1":
-            return (
-                "AppArmor restricts user namespaces on this machine, as on Ubuntu 24.04. Install bubblewrap "
-                "and give it an AppArmor profile (docs/security.md), or lift the restriction for all "
-                "programs until the next boot: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+            steps.append(
+                "Give bubblewrap an AppArmor profile (docs/security.md), or lift AppArmor's restriction "
+                "until the next boot: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
             )
-    return "Isolation needs Linux with user namespaces, bubblewrap 0.8 or later and libseccomp."
+    return ". ".join(steps) or "Isolation needs user namespaces, bubblewrap 0.8 or later and libseccomp."
+
+
+def no_sandbox(problem: str) -> NoSandboxError:
+    """A command's refusal to run a program."""
+    return NoSandboxError(
+        f"No program was run, since there is no sandbox: {problem}. {isolation_advice(problem)}\n"
+        "Or add --no-sandbox, for programs that you trust to read and change all your files."
+    )
 
 
 def describe_platform() -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import eventually, need
+from tests.support import eventually, need, need_sandbox_if_refused
 
 MINRANK = str(Path(sys.executable).with_name("minrank"))
 PASSWORD = "a long phrase"
@@ -36,6 +36,7 @@ class Machine:
         argv = [program, *map(str, arguments)]
         self._spare_the_first_start(argv)
         done = subprocess.run(argv, cwd=self.home, env=self.env, capture_output=True, text=True, timeout=300)
+        need_sandbox_if_refused(done, self.env["PATH"])
         assert done.returncode == status, done.stdout + done.stderr
         return done
 

@@ -119,7 +119,7 @@ def test_score_is_blind_with_or_without_a_sandbox(machine, request, path_without
     else:
         machine.env["PATH"] = path_without_bubblewrap
     write(machine.home / "peek.py", "def verify(path, case): return '/valid' in path or case.get('valid')")
-    done = machine.run("score", "suite", "peek.py")
+    done = machine.run("score", "suite", "peek.py", "--no-sandbox")
     first_line = done.stdout.splitlines()[0]
     assert first_line == "score      0.0000  (95%: 0.0000 to 0.4899)" + ("" if isolated else "  not isolated")
     assert done.stderr == ("" if isolated else "The program was not isolated: bubblewrap is not installed.\n")

@@ -8,6 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
+from tests.journeys.conftest import MINRANK
 from tests.journeys.test_pages import faults_wide_and_narrow
 from tests.scoring.verifiers.programs.test_wheels import wheel
 from tests.support import (
@@ -17,9 +18,11 @@ from tests.support import (
     PERFECT,
     ROOT,
     SUITE,
+    eventually,
     folder,
     indexed,
     need,
+    running,
     write,
 )
 
@@ -28,6 +31,7 @@ BOARD = """
 title = "The suite"
 [atlas]
 path = "suite"
+visibility = "open"
 [[entries]]
 name = "good"
 path = "good.py"
@@ -69,7 +73,7 @@ def check_links(site):
 def test_a_board_is_published_and_follows_its_files(machine, publish, person, sandbox):
     repo, site = machine.home / "repo", machine.home / "site"
     write(repo / "board.toml", f'{BOARD}[[entries]]\nname = "<b>lost</b>"\npath = "lost.py"')
-    assert "<b>lost</b> is not on the board. There is no lost.py." in publish().stderr
+    assert "<b>lost</b> is not on the board. There is no lost.py." in publish(status=1).stderr
     assert ranking(site) == [("good", 1), ("lax", 0.75)]
     assert "0.7500" in (site / "badges/lax.svg").read_text()
     check_links(site)
@@ -94,7 +98,7 @@ def test_a_board_is_published_and_follows_its_files(machine, publish, person, sa
 
     write(site / "CNAME", "mine")
     (site / "index.html").unlink()
-    said = publish("--against", "site")
+    said = publish("--against", "site", status=1)
     assert ("Scoring" in said.stderr, said.stdout) == (False, "No entry gained or lost a case.\n")
     assert (site / "index.html").exists()
 
@@ -114,11 +118,38 @@ def test_a_board_is_published_and_follows_its_files(machine, publish, person, sa
 
     # An entry that breaks does not keep the rank of its last good version.
     write(repo / "lax.py", "def verify(:")
-    assert "lax is not on the board" in publish().stderr
+    assert "lax is not on the board" in publish(status=1).stderr
     assert ranking(site) == [("good", 0.8)]
     assert not (site / "entries/lax.html").exists()
     assert (site / "CNAME").read_text() == "mine"
     check_links(site)
+
+
+def test_a_command_that_is_stopped_says_one_line_and_keeps_the_old_site(machine, publish, sandbox, marker):
+    def site():
+        return {path: path.read_bytes() for path in (machine.home / "site").rglob("*") if path.is_file()}
+
+    repo, command = machine.home / "repo", ("publish", "repo/board.toml", "--out", "site")
+    write(repo / "board.toml", BOARD.partition("[[")[0] + '[[entries]]\nname = "a"\npath = "a"')
+    folder(repo / "a", {"verifier.py": "exec(open('.rule').read())\ndef verify(path): return judge(path)"})
+    folder(repo / "a", {".rule": PERFECT.replace("verify", "judge"), ".env": "SECRET"})
+    assert "a: Left out as version control, secrets or caches: .env." in publish().stderr
+    assert ranking(machine.home / "site") == [("a", 1)]
+    before = site()
+    said = machine.run(
+        "-c", 'ulimit -f 16; exec "$@"', "sh", MINRANK, *command, program="sh", status=3
+    ).stderr
+    assert (said.count("\n"), site()) == (1, before)
+
+    write(repo / "a/minrank.toml", f'command = "sleep {marker}"')
+    process = machine.start(*command)
+    eventually(lambda: running(f"sleep {marker}"))
+    assert machine.stop(process) == 130
+    assert process.log.read_text() == "Scoring a.\nInterrupted. Nothing in site is half written.\n"
+    assert site() == before
+    (repo / "a/minrank.toml").unlink()
+    publish()
+    assert ranking(machine.home / "site") == [("a", 1)]
 
 
 def test_answers_are_scored_against_the_questions_as_they_are_now(machine, publish):
@@ -138,7 +169,7 @@ def test_answers_are_scored_against_the_questions_as_they_are_now(machine, publi
 
 def test_closed_and_private_cases_are_in_no_file(machine, publish, sandbox):
     cases = [
-        {"id": f"{name}{n}", "valid": n == 0, "text": f"good {name}-CONTENT", "visibility": visibility}
+        {"id": f"{name}{n}", "valid": n == 0, "text": f"good {name}-CONTENT {n}", "visibility": visibility}
         for name, visibility in (("SHOWN", "open"), ("SHUT", "closed"), ("SECRET", "private"))
         for n in range(2)
     ]
@@ -184,7 +215,7 @@ def test_packages_are_fetched_for_an_entry_and_their_versions_kept(machine, publ
     for version, source, score in (("1.0", PERFECT, 1), ("2.0", MISSES_QUIET, 0.75)):
         made = wheel(files={"rule.py": source}, version=version, metadata="Metadata-Version: 2.1\n")
         write(machine.home / f"index/rule-{version}-py3-none-any.whl", made)
-        assert "No matching distribution found for absent" in publish().stderr
+        assert "No matching distribution found for absent" in publish(status=1).stderr
         [row] = json.loads((site / "board.json").read_text())["items"]
         assert (row["version"], row["score"]) == (version, score)
 
@@ -200,7 +231,7 @@ def test_the_example_scores_five_parsers_from_the_registries(machine, sandbox):
     }
     folder(machine.home / "download/toml-test-main/tests", tests)
     shutil.make_archive(machine.home / "toml-test-main", "zip", machine.home / "download")
-    machine.run("publish", "board.toml", "--out", "site", "--cache", "cache", "--require-sandbox")
+    machine.run("publish", "board.toml", "--out", "site", "--cache", "cache")
     assert dict(ranking(machine.home / "site")) == dict.fromkeys(
         ("tomlkit", "rtoml", "toml", "smol-toml", "j-toml"), 1
     )

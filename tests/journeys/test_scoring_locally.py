@@ -154,16 +154,6 @@ def test_a_fault_of_our_own_is_not_taken_for_a_low_score(monkeypatch):
     assert "ZeroDivisionError" in minrank("score", "q.jsonl", "a.json", status=3).stderr
 
 
-def test_requiring_a_sandbox_runs_no_program_without_one(home, monkeypatch, path_without_bubblewrap):
-    write(home / "mark.py", f"open({str(home / 'ran')!r}, 'w')\n{MISSES_QUIET}")
-    monkeypatch.setenv("PATH", path_without_bubblewrap)
-    assert "bubblewrap" in minrank("score", "suite", "mark.py", "--require-sandbox", status=3).stderr
-    assert not (home / "ran").exists()
-    assert scored("q.jsonl", "a.json", "--require-sandbox")["isolated"] is None
-    assert scored("suite", "mark.py")["isolated"] is False
-    assert (home / "ran").exists()
-
-
 def test_memory_limits_the_program(home):
     write(home / "big.py", "def verify(path):\n    return bool(bytes(300 << 20))")
     crashed = [scored("suite", "big.py", "--memory", size)["metrics"]["crashed"] for size in ("200", "900")]

@@ -1,6 +1,7 @@
 """Fetching, from registries that these tests serve themselves."""
 
 import json
+import os
 import shutil
 import threading
 from functools import partial
@@ -10,10 +11,11 @@ import pytest
 from pydantic import ValidationError
 
 from scoring.errors import InputError
-from scoring.packages import Packages
+from scoring.inputs import Budget, Source
+from scoring.packages import Packages, pack
 from tests.in_process import minrank
 from tests.scoring.verifiers.programs.test_wheels import wheel
-from tests.support import SUITE, folder, need, tarred, write
+from tests.support import SUITE, folder, need, tarred, unzipped, write
 
 METADATA = "Metadata-Version: 2.1\n"
 
@@ -45,6 +47,36 @@ def test_a_site_says_what_to_do_with_packages_that_were_not_fetched():
         Packages(pip=["rule==1"], npm=["left-pad"]).check_fetched({})
 
 
+@pytest.mark.parametrize(
+    ("named", "files", "place"),
+    [
+        ({"pip": ["Rule[x]>=2, <3"]}, ["wheels/rule-1.0-py3-none-any.whl"], "wheels/rule-1.0-py3"),
+        (
+            {"pip": ["rule==2"]},
+            ["wheels/rule-2.0-py3-none-any.whl", "rule-1.0.dist-info/METADATA"],
+            "rule-1.0.dist",
+        ),
+        ({"npm": ["@s/rule@^2"]}, ["node_modules/@s/rule/package.json"], "node_modules/@s/rule"),
+        ({"npm": ["rule@1", "rule@2"]}, ["node_modules/rule/package.json"], "node_modules/rule"),
+    ],
+)
+def test_a_site_refuses_another_version_than_the_pin(tmp_path, named, files, place):
+    with pytest.raises(InputError, match=rf"is asked for, but {place}.* is version 1\.0"):
+        Packages(**named).check_fetched(dict.fromkeys(files, write(tmp_path / "a", '{"version": "1.0.0"}')))
+
+
+@pytest.mark.slow
+def test_a_pinned_wheel_replaces_another_version_and_one_that_fits_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "index"))
+    write(tmp_path / "index/rule-2.0-py3-none-any.whl", wheel(version="2.0", metadata=METADATA))
+    write(tmp_path / "p/wheels/rule-1.0-py3-none-any.whl", wheel())
+    source = Source(tmp_path / "p", "p", Budget("a test", 1, 1, 10), tmp_path)
+    for pin, version in (("rule==2.0", "2.0"), ("rule<3", "1.0")):
+        packed = unzipped(pack(source, more=Packages(pip=[pin])).path.read_bytes())
+        assert list(packed) == [f"wheels/rule-{version}-py3-none-any.whl"]
+
+
 @pytest.fixture
 def score(tmp_path, monkeypatch, sandbox):
     monkeypatch.chdir(folder(tmp_path / "program", {"verifier.py": "from rule import verify"}))
@@ -71,7 +103,7 @@ def test_score_fetches_wheels_and_builds_nothing(score, tmp_path):
 
 
 @pytest.mark.slow
-def test_score_fetches_from_npm_and_runs_no_script_and_obeys_no_project(score, tmp_path, monkeypatch):
+def test_score_fetches_npms_pin_from_the_global_registry_and_runs_no_script(score, tmp_path, monkeypatch):
     need(shutil.which("npm"), "npm is not on PATH")
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "registry")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -85,13 +117,21 @@ def test_score_fetches_from_npm_and_runs_no_script_and_obeys_no_project(score, t
         )
         versions = {"1.2.3": about | {"dist": {"tarball": f"{address}/r.tgz"}}}
         write(tmp_path / "registry/rule", json.dumps({"name": "rule", "versions": versions}))
-        for name, value in (("registry", address), ("cache", tmp_path / "cache"), ("noproxy", "127.0.0.1")):
-            monkeypatch.delenv(f"NPM_CONFIG_{name.upper()}", raising=False)
-            monkeypatch.setenv(f"npm_config_{name}", str(value))
+        # Only the global file, which lies under npm's prefix, names the registry.
+        write(tmp_path / "prefix/etc/npmrc", f"registry={address}\nglobal=true")
+        for name in [name for name in os.environ if name.lower().startswith("npm_config_")]:
+            monkeypatch.delenv(name)
+        for name in ("prefix", "cache", "userconfig"):
+            monkeypatch.setenv(f"npm_config_{name}", str(tmp_path / name))
+        monkeypatch.setenv("npm_config_noproxy", "127.0.0.1")
         program = {
             "minrank.toml": 'npm = ["rule@1"]\ncommand = "node v.js"',
-            "v.js": "process.exit(require('rule')(require('fs').readFileSync(0, 'utf8')) ? 0 : 1);",
+            "v.js": "require('own');"
+            "process.exit(require('rule')(require('fs').readFileSync(0, 'utf8')) ? 0 : 1);",
             "package.json": json.dumps({"dependencies": {"absent": "1"}}),
+            "node_modules/rule/package.json": '{"version": "10.0.0", "main": "old.js"}',
+            "node_modules/rule/old.js": "module.exports = () => true;",
+            "node_modules/own/index.js": "",
         }
         folder(tmp_path / "program", program)
         assert "Installed rule 1.2.3." in score("--min-score", 1).stdout

@@ -1,0 +1,119 @@
+"""What `minrank publish` scores, and when it scores it again."""
+
+import os
+import tomllib
+
+import pytest
+
+from leaderboard.boards.models import Standing
+from leaderboard.publishing.board_file import BoardFile
+from leaderboard.publishing.building import BoardBuilder
+from leaderboard.submissions.models import Run, Submission
+from scoring.errors import InputError, NoSandboxError
+from tests.support import PERFECT, SUITE, folder, perfect_record, write
+
+START = 'title = "T"\n[atlas]\npath = "suite"\n'
+ENTRY = '[[entries]]\nname = "a"\npath = "a.py"\n'
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    monkeypatch.setenv("MINRANK_DATA", str(tmp_path / "data"))
+    return folder(tmp_path / "repo", {"a.py": PERFECT} | {f"suite/{name}": t for name, t in SUITE.items()})
+
+
+@pytest.fixture
+def build(repo, tmp_path):
+    def build(text, *, require_sandbox=True, despite_audit=False):
+        board, build.said = BoardFile.model_validate(tomllib.loads(text)), []
+        builder = BoardBuilder(board, repo, tmp_path, build.said.append)
+        reading = {"only": "", "recipe": board.atlas.recipe}
+        atlas = builder.build(reading, require_sandbox=require_sandbox, despite_audit=despite_audit)
+        assert builder.unscored == []
+        return atlas
+
+    return build
+
+
+def board():
+    return [(each.run.score, each.run.isolated) for each in Standing.objects.all()]
+
+
+def test_an_atlas_is_closed_unless_it_says_so_or_a_built_in_recipe_read_it(build, repo):
+    folder(repo / "json/test_parsing", {"y_a.json": "[1]", "n_a.json": "[1"})
+    public = START.replace("suite", "json") + 'recipe = "json-test-suite"\n'
+    boards = (f'{START}visibility = "open"', START, public, f'{public}visibility = "closed"', public, START)
+    assert [build(each).visibility for each in boards] == ["open", "closed"] * 3
+    assert any('set visibility = "open"' in line for line in build.said)
+
+
+def test_an_error_in_the_audit_is_refused_each_time_unless_it_is_agreed_to(build, repo):
+    write(repo / "suite/invalid/same.txt", SUITE["valid/plain/1.txt"])
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"(?s)audit of suite .*invalid/same.*--despite-audit"):
+            build(START)
+        assert build(START, despite_audit=True).version.outline.cases == 9
+
+
+def test_the_atlas_is_read_again_by_another_release(build, monkeypatch, tmp_path):
+    first = build(START).live_version_id
+    assert build(START).live_version_id == first
+    monkeypatch.setattr("scoring.__path__", [str(folder(tmp_path / "scoring", {"reader.py": "# New."}))])
+    assert build(START).live_version_id != first
+
+
+def test_an_entry_is_run_again_when_a_toolchain_changes(build, repo, tmp_path, monkeypatch, sandbox):
+    """Its script calls the tool, and the change keeps the file's size and time."""
+    tool = write(tmp_path / "tools/bin/judge", '#!/bin/sh\ngrep -q good "$1"\n')
+    tool.chmod(0o755)
+    monkeypatch.setenv("MINRANK_TOOLCHAINS", str(tmp_path / "tools"))
+    write(repo / "a.sh", '#!/bin/sh\njudge "$1"\n')
+    text = START + ENTRY.replace("a.py", "a.sh")
+    build(text)
+    build(text)
+    assert (board(), "Scoring a." in build.said) == ([(1, True)], False)
+
+    before = tool.stat()
+    tool.write_text(tool.read_text().replace("good", "loud"))
+    os.utime(tool, ns=(before.st_atime_ns, before.st_mtime_ns))
+    write(repo / "suite/valid/more.txt", "good, and no earlier verdict may be reused beside it")
+    build(text)
+    assert (board(), Submission.objects.count()) == ([(0, True)], 1)
+
+
+def test_a_result_with_no_sandbox_needs_the_flag_and_never_passes_for_isolated(
+    build, repo, monkeypatch, path_without_bubblewrap, sandbox
+):
+    write(
+        repo / "a.py",
+        f"import contextlib\nwith contextlib.suppress(OSError): open('{repo}/ran', 'w')\n{PERFECT}",
+    )
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", path_without_bubblewrap)
+        with pytest.raises(NoSandboxError):
+            build(f'{START}{ENTRY}pip = ["not-fetched"]')
+        assert not (repo / "ran").exists()
+        build(START + ENTRY, require_sandbox=False)
+        assert board() == [(1, False)]
+        (repo / "ran").unlink()
+        write(repo / "suite/valid/more.txt", "good, and a reason to rescore")
+        with pytest.raises(NoSandboxError):
+            build(START + ENTRY)
+        assert not (repo / "ran").exists()
+    build(START + ENTRY)
+    assert board() == [(1, True)]
+
+
+def test_a_record_needs_no_sandbox_and_waits_for_no_program_in_the_history(
+    build, repo, monkeypatch, path_without_bubblewrap
+):
+    monkeypatch.setenv("PATH", path_without_bubblewrap)
+    write(repo / "a.py", f"open('{repo}/ran', 'w')\n{PERFECT}")
+    digest = build(START + ENTRY, require_sandbox=False).version.outline.digest
+    (repo / "ran").unlink()
+
+    write(repo / "b.json", perfect_record(digest))
+    atlas = build(f'{START}rules.crash_is_wrong = true\n[[entries]]\nname = "b"\npath = "b.json"')
+    assert Run.objects.get(version=atlas.version, submission__name="b").score == 1
+    assert not (repo / "ran").exists()
