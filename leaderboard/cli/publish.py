@@ -68,6 +68,7 @@ def publish(
     cache.mkdir(parents=True, exist_ok=True)
     with _failing_in_one_line(out), (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        (cache / ".gitignore").write_text("*\n")  # It holds closed and private cases.
         how = {"require_sandbox": require_sandbox, "despite_audit": despite_audit}
         site, complete = _build(board, board_file.parent, cache, how)
         _hand_over(site, out, before)

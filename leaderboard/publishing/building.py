@@ -63,9 +63,11 @@ def _code(*folders: str | Path) -> list[tuple[str, Path]]:
 
 def state_of(atlas: Atlas, more: Any) -> str:
     """Changes whenever the atlas's pages could, given that `more` holds the settings of the board."""
-    folders = (*leaderboard.__path__, *settings.STATICFILES_DIRS, *engines["django"].template_dirs)
+    code = _code(
+        *scoring.__path__, *leaderboard.__path__, *settings.STATICFILES_DIRS, *engines["django"].template_dirs
+    )
     runs = atlas.version.runs.order_by("pk").values_list("pk", "results", "submission__withdrawn")
-    return fingerprint([more, atlas.live_version_id, list(runs)], _code(*scoring.__path__, *folders))
+    return fingerprint([more, atlas.live_version_id, list(runs)], code)
 
 
 class BoardBuilder:

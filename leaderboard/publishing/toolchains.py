@@ -25,7 +25,7 @@ def machine_stamps(*, isolated: bool) -> list[Stamp]:
     """For the system's commands and shared libraries, the interpreter, and each toolchain as a whole."""
     system = [*system_path(isolated=isolated).split(os.pathsep), "/usr/lib64", f"{sys.base_prefix}/lib"]
     installed = [str(PYTHON), *_files(sysconfig.get_path("stdlib"), deep=True, skipping=_NOT_USED)]
-    for folder in (*system, *Path("/usr/lib").glob("*-linux-*")):
+    for folder in (*system, *map(str, Path("/usr/lib").glob("*-linux-*"))):
         installed += _files(folder)
     stamps = [_stamp(path) for path in installed]
     for folder in find_toolchains():

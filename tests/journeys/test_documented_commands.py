@@ -47,7 +47,9 @@ def test_the_examples_print_what_is_shown(home, sandbox):
 def test_every_flag_is_described():
     top = get_command(app)
     commands = [top, *(top.commands[name] for name in ("score", "compare", "table"))]
-    flags = {flag for command in commands for parameter in command.params for flag in parameter.opts}
+    flags = {
+        flag for each in commands for option in each.params for flag in (*option.opts, *option.secondary_opts)
+    }
     assert {flag for flag in flags if flag.startswith("--")} == set(re.findall(r"--[a-z][a-z-]+", COMMANDS))
 
 

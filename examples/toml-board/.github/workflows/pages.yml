@@ -10,6 +10,8 @@ permissions:
 jobs:
   publish:
     runs-on: ubuntu-latest
+    outputs:
+      status: ${{ steps.publish.outputs.status }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -30,12 +32,24 @@ jobs:
             site
           key: board-${{ github.run_id }}
           restore-keys: board-
-      - run: |
-          if [ -d site ]; then set -- --against site; fi
-          minrank publish board.toml --out site --cache cache --require-sandbox "$@" >> "$GITHUB_STEP_SUMMARY"
+      # With 1, some entry is left off a site that is still to be deployed.
+      - id: publish
+        run: |
+          if [ -f site/board.json ]; then set -- --against site; fi
+          status=0
+          minrank publish board.toml --out site --cache cache "$@" >> "$GITHUB_STEP_SUMMARY" || status=$?
+          echo "status=$status" >> "$GITHUB_OUTPUT"
+          [ "$status" -le 1 ]
       - uses: actions/upload-pages-artifact@v4
         with:
           path: site
+  every-entry-scored:
+    needs: publish
+    runs-on: ubuntu-latest
+    steps:
+      - run: test "$STATUS" = 0
+        env:
+          STATUS: ${{ needs.publish.outputs.status }}
   deploy:
     if: github.event_name != 'pull_request'
     needs: publish
