@@ -53,8 +53,12 @@ class VerifierChallenges(Challenges[Verifier | SelfReportedRecord]):
         by_sizes = defaultdict(list)
         for old in cases:
             by_sizes[sum(map(size_of, Artifact.of(old).input_files(files[old.id]).values()))].append(old)
+        suffixes = {case.data["suffix"] for case in cases}
         for each in accepted:
             new = each.case
+            if new.type.suffix and new.type.suffix not in suffixes and "" in suffixes:
+                # It was sent for a version that still showed extensions.
+                new = new.model_copy(update={"type": new.type._replace(suffix="")})
             alike = by_sizes[sum(map(len, new.named_files.values()))]
             if any(_repeats(new, old, files[old.id]) for old in alike):
                 continue

@@ -1,5 +1,7 @@
 """Suites as their repositories have them: twins, lists, roots and prefixes."""
 
+import json
+
 import pytest
 
 from scoring.atlas.pack import Pack
@@ -58,6 +60,13 @@ def test_a_program_that_reads_only_the_extension_scores_nothing(run, load, shape
     scored = run("def verify(path): return print(path) or path.endswith('.yes')", "a.py", atlas=loaded)
     assert (scored.report["score"], set(scored.outputs)) == (0, {"/case/case\n"})
     assert any(note.startswith("Extensions would tell the label") for note in loaded.outline.notes)
+
+
+def test_an_accepted_challenge_loses_its_extension_with_the_rest(load):
+    case = {"type": [".no", None], "content": "eA=="}
+    accepted = json.dumps([{"number": 1, "case": case, "valid": False, "finder": "ann"}])
+    loaded = load({"minrank-challenges.json": accepted, "source/suite.zip": zipped(TELLING["folders"])})
+    assert loaded.contents["invalid/challenges/1"] == {"case": b"x"}
 
 
 def test_extensions_that_tell_nothing_are_kept(load):
