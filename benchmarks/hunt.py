@@ -57,7 +57,16 @@ def main() -> None:
     mutants = sys.argv[1] if sys.argv[1:] else "20000"
     with tempfile.TemporaryDirectory() as scratch:
         programs, out = [write_program(Path(scratch), module) for module in PARSERS], Path(scratch, "found")
-        flags = ["--recipe", "toml-test:1.0.0", "--mutants", mutants, "--require-sandbox", "--json"]
+        flags = [
+            "--recipe",
+            "toml-test:1.0.0",
+            "--rule",
+            "output=none",
+            "--mutants",
+            mutants,
+            "--require-sandbox",
+            "--json",
+        ]
         argv = [Path(sys.executable).with_name("minrank"), "hunt", suite, *programs, "--out", out, *flags]
         began = time.perf_counter()
         report = json.loads(subprocess.check_output(argv))

@@ -116,6 +116,14 @@ def test_a_program_that_rejects_by_raising_agrees_with_one_that_returns_false():
     assert json.loads(minrank(*words, "b", "--rule", "crash_is_wrong=true").stdout)["known"]
 
 
+def test_a_stray_exception_is_a_finding_even_where_a_score_takes_it_as_a_rejection():
+    rule = ["--rule", "crash_is_wrong=unless-exception", "--mutants", 20]
+    [finding] = hunt(SOUND, f"1 / 0 if b',,' in data else {SOUND}", *rule)["findings"]
+    assert (inputs([finding]), finding["answers"]["other"]["verdict"]) == ([b",,"], "crashed")
+    agreeing = hunt(SOUND, f"{SOUND}.group()", *rule, "--mutants", 2, out="b")
+    assert agreeing["findings"] == agreeing["known"] == []
+
+
 def test_outputs_are_compared_under_the_rule():
     cases = CASES | {
         "valid/short.json": "0",
@@ -123,8 +131,8 @@ def test_outputs_are_compared_under_the_rule():
     }
     prints = f"{SOUND} and not print(json.dumps([%s for n in data.split(b',')]))"
     programs = prints % "int(n)", prints % "float(n) if int(n) else None"
-    assert hunt(*programs, cases=cases, out="off")["findings"] == []
-    [finding, *_] = hunt(*programs, "--rule", "output=json", cases=cases)["findings"]
+    assert hunt(*programs, "--rule", "output=none", cases=cases, out="off")["findings"] == []
+    [finding, *_] = hunt(*programs, cases=cases)["findings"]
     assert (inputs([finding]), finding["rejected_by"]) == ([b"0"], [])
     assert [answer["output_group"] for answer in finding["answers"].values()] == [1, 2]
 

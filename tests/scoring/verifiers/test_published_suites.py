@@ -190,8 +190,9 @@ def test_pythons_json(score):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("draft", "remotes", "rejected", "accepted"),
-    [(7, True, 377, 550), (7, False, 377, 538), (4, True, 261, 357)],
+    [(7, True, 377, 550), (7, False, 366, 538), (4, True, 261, 357)],
 )
 def test_jsonschema(score, draft, remotes, rejected, accepted):
+    """Without the remote schemas it raises on 11 invalid instances, which is no rejection here."""
     source = JSONSCHEMA.format(draft=draft, remotes=remotes)
     assert score(SCHEMA, f"json-schema:{draft}", source, "jsonschema==4.23.0") == (rejected, accepted, [])
