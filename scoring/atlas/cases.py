@@ -105,7 +105,7 @@ class Judgement:
     flags: tuple[str, ...] = ()
     """What is counted beside the verdict and shown with it, such as a crash."""
     counters: Mapping[str, float] = field(default_factory=dict)
-    """Numbers that add up over cases, from which the kind works out its other figures. Shown to all."""
+    """Numbers that add up over cases, from which the kind works out its other figures."""
     detail: str = ""
     """One sentence on what happened. Like `evidence`, it may give the case away."""
     evidence: Mapping[str, Any] = field(default_factory=dict)

@@ -56,8 +56,8 @@ from leaderboard.accounts.services import issue_token
 from leaderboard.atlases.models import Atlas
 from leaderboard.services.versions import import_version
 call_command("migrate", verbosity=0)
-for slug, path in (("suite", "suite"), ("grids", "grids.jsonl")):
-    import_version(Atlas(slug=slug, title=slug), pathlib.Path(path))
+for slug, path, visibility in (("suite", "suite", "closed"), ("grids", "grids.jsonl", "open")):
+    import_version(Atlas(slug=slug, title=slug, visibility=visibility), pathlib.Path(path))
 print(json.dumps({name: issue_token(name, admin=False) for name in %r}))
 """
 _NOTE_EVERY_SCORING = """

@@ -78,7 +78,11 @@ def test_an_entrant_needs_only_the_download(grids, client, as_user, owner, worke
     [verdict] = words(page, ".verdict")
     for part in ("1 question has no answer", "read as lists of cells", "That is under 30"):
         assert part in verdict
-    assert words(page, "#cases summary") == ["malformed unanswered a", "hit obstacle b", "order violation d"]
+    assert words(page, "#cases .case > summary") == [
+        "malformed unanswered a",
+        "hit obstacle b",
+        "order violation d",
+    ]
     assert "trusts that each entry came from the model" in words(client.get(BOARD), "#caveats")[0]
     by_goals = words(client.get(posted.url, {"by": "goal_count"}), "#breakdown tbody tr")
     assert by_goals == ["1 2 0/2 0.0000 1.0000 1", "2 1 0/1 0.0000 n/a 0"]
