@@ -174,8 +174,8 @@ def test_rescore_asks_first_and_reuses_nothing(scored, worker, add_version, as_u
 
 
 @pytest.mark.usefixtures("transactional_db")
-def test_discarding_a_rescoring_keeps_the_live_file(atlas, score, organiser, stored):
-    score(atlas)
+def test_discarding_a_rescoring_keeps_the_live_file(atlas, upload, settle, organiser, stored):
+    settle(upload(atlas))
     before = stored()
     versions.discard(revisions.rescore(atlas, organiser))
     assert stored() == before
