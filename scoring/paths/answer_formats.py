@@ -1,10 +1,10 @@
 """Finds the id, the answers and the tokens in the rows that each tool saves."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, groupby
-from operator import itemgetter
 from typing import Any
 
 from scoring.display import counted
@@ -25,6 +25,7 @@ _PPNL_ANSWERS = ("generated", "predicted", "ground_truth", "solution_inspect")
 _PPNL_QUESTIONS = frozenset({"english", "nl_description", "world"})
 _BESIDE_THE_ANSWER = ("metadata", "response_metadata", "meta_info", "response", "response.choices.0")
 """Where else a row may say why the model stopped."""
+_WHOLE_NUMBER = re.compile(r"[0-9]{1,9}(?:\.0+)?")
 Row = dict[str, Any]
 
 
@@ -145,8 +146,9 @@ def _harness(row: Row, repeats: int = 0) -> list[Any]:
 def _without_padding(rows: Rows) -> AnswerFormat:
     """On several GPUs, one that has fewer questions asks its last again. The first is never among those."""
     objects = _objects(list(rows.items))
-    numbered = (row for row in objects if type(row.get(POSITION)) is int)
-    read = partial(_harness, repeats=len(_harness(min(numbered, key=itemgetter(POSITION), default={}))))
+    numbered = (row for row in objects if _WHOLE_NUMBER.fullmatch(str(row.get(POSITION))))
+    first = min(numbered, key=lambda row: float(row[POSITION]), default={})
+    read = partial(_harness, repeats=len(_harness(first)))
     padded = sum(len(read(row)) < len(_harness(row)) for row in objects)
     without = f", less the padding of {counted(padded, 'row')}" if padded else ""
     return AnswerFormat(POSITION, "resps.0", f"an lm-evaluation-harness log{without}", read=read)

@@ -105,5 +105,5 @@ def _with_settings(name: str, settings: Mapping[str, Any]) -> str:
             name = longer
         else:
             others[setting] = value if isinstance(value, dict | list) else text
-    digest = hashlib.sha256(json.dumps(others, sort_keys=True).encode()).hexdigest()
+    digest = hashlib.sha256(json.dumps(others, sort_keys=True, default=str).encode()).hexdigest()
     return f"{name}, more={digest[:5]}" if others else name

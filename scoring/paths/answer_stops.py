@@ -38,8 +38,10 @@ def was_cut_off(fields: Mapping[str, Any], sample: int = 0, prefix: str = "") ->
         if isinstance(reason, dict):
             reason = reason.get("type")
         # Python prints Gemini's as FinishReason.MAX_TOKENS. Others than Responses have a status too.
-        if isinstance(reason, str) and (reason := plain_name(reason[-40:].rpartition(".")[2])):
-            return reason == "incomplete" if name == "status" else reason in _CUT_OFF
+        if isinstance(reason, str) and plain_name(reason[-40:].rpartition(".")[2]) in (
+            ("incomplete",) if name == "status" else _CUT_OFF
+        ):
+            return True
     return False
 
 

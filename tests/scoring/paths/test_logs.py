@@ -232,12 +232,12 @@ def test_the_harnesss_results_may_have_the_name_that_output_path_gave(marked, pa
     assert (report["metrics"]["pass@1"], report["summary"].entry_name) == (35 / 36, HARNESS_NAME)
 
 
-@pytest.mark.parametrize("repeats", [1, 3])
-def test_the_harnesss_padding_is_not_taken_for_samples(marked, repeats):
+@pytest.mark.parametrize(("repeats", "written"), [(1, int), (3, int), (1, str), (1, float)])
+def test_the_harnesss_padding_is_not_taken_for_samples(marked, repeats, written):
     """Of three GPUs, the first has two questions, so each of the others asks its one again."""
     texts = list(GRID_ANSWERS.values())
     rows = [
-        {"doc_id": at, "resps": [[texts[at]] * repeats + ["padding"] * repeats * (at in (1, 2))]}
+        {"doc_id": written(at), "resps": [[texts[at]] * repeats + ["padding"] * repeats * (at in (1, 2))]}
         for at in (2, 1, 0, 3)
     ]
     report = marked(json_lines(rows), "samples.jsonl")
