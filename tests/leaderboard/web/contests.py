@@ -81,7 +81,9 @@ class Traces:
         return "traces.zip", zipped(traces)
 
     def _traced(self, page):
-        return json.dumps(one_level(drawn(page), "0,0"))
+        return json.dumps(
+            one_level(drawn(page), "0,0") | {"pages": [{"number": 1, "images": [{"file": "page.txt"}]}]}
+        )
 
 
 class Labels:
