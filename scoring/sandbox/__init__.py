@@ -2,6 +2,9 @@
 
 programs     what can be run, and the result of running it
 runner       `Sandbox`, which runs a program on cases
+persistent   talks to a command that takes case after case
+leaks        tells when such a program must be restarted
+endings      reads how a program ended
 connection   starts one sandbox, talks to it and enforces the limits
 backend      a sandbox's files, environment and processes, without isolation
 bubblewrap   the backend that isolates

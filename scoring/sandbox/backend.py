@@ -11,7 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from scoring.limits import MB, Limits
+from scoring.limits import MB, MOST_MEMORY_MB, Limits
+from scoring.sandbox.leaks import OPEN_FILES, Holding, read_holdings
 from scoring.sandbox.programs import PACKAGES, CaseFiles, Function, Program
 from scoring.sandbox.toolchains import PYTHON, PYTHON_NAMES, bin_folder, find_toolchains, system_path
 
@@ -85,12 +86,24 @@ class Backend:
         return found
 
     def over_memory(self) -> bool:
-        """Whether the program's processes together use more than they may, where that can be known."""
-        return False
+        """Whether the program uses more than it may, where that can be known. Only this counts a stack."""
+        return max(self._resident().values(), default=0) > self.limits.program_memory_mb * MB
 
     def is_reusable(self) -> bool:
         """Whether the last case left nothing that the next could notice. A persistent program may."""
         return (self.program.persistent or is_untouched(self._scratch)) and is_untouched(self.cases)
+
+    def holdings(self) -> list[Holding]:
+        """What a program holds of each thing that is limited."""
+        return read_holdings(self.processes(), self.limits)
+
+    def _resident(self) -> dict[str, int]:
+        """Each process's bytes in memory, by its id."""
+        pages = {}
+        for process in self.processes():
+            with suppress(OSError, IndexError):
+                pages[process.name] = int((process / "statm").read_bytes().split()[1])
+        return {number: count * os.sysconf("SC_PAGE_SIZE") for number, count in pages.items()}
 
     def stop(self) -> None:
         self._kill()
@@ -105,10 +118,11 @@ class Backend:
 
     def _rlimits(self) -> dict[str, int]:
         # RLIMIT_DATA, unlike RLIMIT_AS, lets a runtime reserve address space that it does not use.
+        data = MOST_MEMORY_MB if self.program.reserves_freely else self.limits.program_memory_mb
         return {
-            "RLIMIT_DATA": self.limits.program_memory_mb * MB,
+            "RLIMIT_DATA": data * MB,
             "RLIMIT_FSIZE": self.limits.program_scratch_mb * MB,
-            "RLIMIT_NOFILE": 1024,
+            "RLIMIT_NOFILE": OPEN_FILES,
             "RLIMIT_CORE": 0,
         }
 
@@ -142,8 +156,7 @@ class Backend:
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONHASHSEED": "0",
             "OPENBLAS_NUM_THREADS": "1",
-            # Java would size its heap by the machine's memory, and leave a folder in /tmp after each case.
-            "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={self.limits.program_memory_mb}m -XX:-UsePerfData",
+            **_heap_settings(self.limits.program_memory_mb),
         }
 
     def _spawn(self, argv: Sequence[str], streams: tuple[int, int, int], **options: Any) -> None:
@@ -151,6 +164,22 @@ class Backend:
         self._process = subprocess.Popen(
             argv, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True, **options
         )
+
+
+def _heap_settings(megabytes: int) -> dict[str, str]:
+    """For the runtimes that would size their heaps by the machine's memory."""
+    # Each needs some memory beside its heap, and Java the most.
+    heap = max((megabytes - 96) * 7 // 8, megabytes // 2, 1)
+    java_percent = max(75 * (megabytes - 160) // megabytes, 50)
+    java = f"-XX:MaxRAM={megabytes}m -XX:MaxRAMPercentage={java_percent}"
+    return {
+        # Java would also leave a folder in /tmp after each case, and .NET its sockets.
+        "JAVA_TOOL_OPTIONS": f"{java} -XX:-UsePerfData",
+        "NODE_OPTIONS": f"--max-old-space-size={heap}",
+        "GOMEMLIMIT": f"{heap}MiB",
+        "DOTNET_GCHeapHardLimit": f"{heap * MB:x}",
+        "DOTNET_EnableDiagnostics": "0",
+    }
 
 
 def process_ids(proc: str | int) -> set[str]:

@@ -8,13 +8,14 @@ import socket
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 from scoring.errors import ServerError
 from scoring.limits import KB, MB
 from scoring.sandbox.backend import Backend, is_untouched, process_ids
+from scoring.sandbox.leaks import Holding, read_holdings
 from scoring.sandbox.programs import Build
 from scoring.sandbox.toolchains import PYTHON
 
@@ -68,6 +69,7 @@ class Bubblewrap(Backend):
     def launch(self, control: int, stdout: int, stderr: int) -> None:
         binds = {"/py/bin": PYTHON.parent}
         binds |= {f"/py/{name}": _BASE / name for name in ("lib", "lib64") if (_BASE / name).is_dir()}
+        _check_secrets_are_outside([*binds.values(), *_SHARED, *(f"/usr/{name}" for name in _SYSTEM)])
         binds |= {self.inside(path): path for path in (self.program.folder, self.runner, self.cases)}
         binds |= {self.inside(path): path for path in self.toolchains}
         if self.fixtures:
@@ -119,13 +121,10 @@ class Bubblewrap(Backend):
     def over_memory(self) -> bool:
         if self._proc is None:
             return False
-        pages: dict[str, int] = {}
         inodes = sum(each.f_files - each.f_ffree for each in self._file_systems())
-        for process in self.processes():
-            with suppress(OSError, IndexError):
-                pages[process.name] = int((process / "statm").read_bytes().split()[1])
+        by_process = self._resident()
         # A case's process shares the server's pages, which are not to be counted twice.
-        resident = max(pages.pop(_SERVER, 0), sum(pages.values())) * os.sysconf("SC_PAGE_SIZE")
+        resident = max(by_process.pop(_SERVER, 0), sum(by_process.values()))
         # Empty files take no scratch space, but the kernel keeps about a kilobyte for each.
         return resident + inodes * KB > self.limits.program_memory_mb * MB
 
@@ -137,6 +136,11 @@ class Bubblewrap(Backend):
             return all(2 * each.f_bfree >= each.f_blocks for each in self._file_systems())
         folders = (Path(f"{self._root}{writable}") for writable in self._writable())
         return self._process_ids() == _INIT_AND_SERVER and all(map(is_untouched, folders))
+
+    def holdings(self) -> list[Holding]:
+        own = [f"{self._root}/proc/{number}" for number in self._process_ids() - _INIT_AND_SERVER]
+        files = [Holding(each.f_blocks - each.f_bfree, each.f_blocks) for each in self._file_systems()]
+        return [*read_holdings(own, self.limits), *files]
 
     def _kill(self) -> None:
         super()._kill()
@@ -195,6 +199,14 @@ class Bubblewrap(Backend):
         for name, value in environment.items():
             options += ["--setenv", name, value]
         return options
+
+
+def _check_secrets_are_outside(readable: list[Path | str]) -> None:
+    data = Path(os.environ.get("MINRANK_DATA") or "minrank-data").expanduser()
+    for secret in (path.resolve() for path in (data, Path(tempfile.gettempdir())) if path.exists()):
+        for folder in readable:
+            if secret.is_relative_to(Path(folder).resolve()):
+                raise ServerError(f"{secret} holds answers, and programs can read all of {folder}. Move it")
 
 
 def _tool(name: str) -> str:

@@ -5,6 +5,7 @@
 
 import marshal
 import os
+import re
 import select
 import socket
 import time
@@ -25,6 +26,7 @@ _CHECK_SECONDS, _LEAST_CHECK_SECONDS = 0.05, 0.005
 _START_SECONDS = 30
 _LEAST_IMPORT_SECONDS = 10
 _LONGEST_LINE = 64
+_OUT_OF_MEMORY = re.compile(r"memory|alloc|failed to map|can't start new thread", re.IGNORECASE)
 
 
 class AbortedError(Exception):
@@ -105,6 +107,8 @@ class Connection:
         try:
             self.wait(self.outputs, _START_SECONDS)
         except AbortedError as error:
+            if error.failure is Failure.MEMORY_LIMIT:
+                raise InputError(cannot_start_within(self._limits)) from None
             raise ServerError(f"the sandbox did not start ({self._take_output() or error.cause})") from None
         self.backend.started()
         try:
@@ -112,9 +116,13 @@ class Connection:
                 raise AbortedError
         except AbortedError as error:
             if not isinstance(program, Function):
+                if error.failure is Failure.MEMORY_LIMIT:
+                    raise InputError(cannot_start_within(self._limits)) from None
                 raise ServerError(f"the sandbox {error.cause} before any command ran") from None
             output = self._take_output()
             why = "" if output and error.failure is Failure.SANDBOX_LOST else f" It {error.cause}."
+            if error.failure is not Failure.MEMORY_LIMIT and _OUT_OF_MEMORY.search(output):
+                why += f" The memory limit is {self._limits.program_memory_mb:,} MB."
             raise InputError(f"{program.name} could not be imported.{why}\n\n{output}".strip()) from None
         self._take_output()
 
@@ -197,6 +205,10 @@ class Connection:
         if sum(output.size for output in outputs) > self._limits.output_mb * MB:
             cause = f"wrote more than the output limit of {self._limits.output_mb} MB"
             raise AbortedError(Failure.OUTPUT_LIMIT, cause)
+
+
+def cannot_start_within(limits: Limits) -> str:
+    return f"The program could not start within the memory limit of {limits.program_memory_mb:,} MB."
 
 
 def _check_time(timer: CaseTimer, seconds: float) -> None:

@@ -12,6 +12,9 @@ PACKAGES = ".packages"
 CaseFiles = bytes | Mapping[str, bytes]
 """One file's content, or a folder's files by path. A path that ends in / is an empty folder."""
 
+Facts = Mapping[str, str | None]
+"""What a program is told beside a case."""
+
 
 @dataclass(frozen=True)
 class Function:
@@ -25,6 +28,8 @@ class Function:
     attribute: str = "verify"
     persistent: bool = field(default=False, kw_only=True)
     """Whether one process takes case after case, with no fork."""
+    reserves_freely: bool = field(default=False, kw_only=True)
+    """Whether memory counts toward the limit only once it is used, and not when it is asked for."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,9 @@ class Command:
     argv: tuple[str, ...]
     persistent: bool = field(default=False, kw_only=True)
     """Whether it is started once instead, reads a line of JSON for each case, and answers with one."""
+    one_case_each: bool = field(default=False, kw_only=True)
+    """Whether a persistent command is started afresh for each case all the same."""
+    reserves_freely: bool = field(default=False, kw_only=True)
 
     @property
     def takes_path(self) -> bool:
@@ -60,6 +68,8 @@ class Failure(Enum):
     """A function or a persistent command ended its process instead of answering."""
     BAD_ANSWER = auto()
     """A persistent command wrote a line that is not an answer."""
+    NOT_FLUSHED = auto()
+    """A persistent command answers only once its input has ended."""
     SANDBOX_LOST = auto()
     """The process that runs the program ended, or broke the protocol."""
 
@@ -72,7 +82,7 @@ class Execution:
     """Completes "The program ...", with its exit code, its signal or the limit that it passed."""
     exit_code: int | None = None
     returned: bool | None = None
-    """The truth of what a function returned, or a persistent command's `accept`."""
+    """The truth of the verdict that a function returned, or a persistent command's `accept`."""
     returned_type: str = ""
     """The start of the name of that value's type, as the program's process reports it."""
     failure: Failure | None = None
@@ -81,6 +91,8 @@ class Execution:
     stderr: bytes = b""
     seconds: float = 0
     """By the wall clock."""
+    thread_may_have_overflowed: bool = False
+    """A command that had threads or children ended in a segmentation fault."""
 
     def excerpt(self, most: int) -> str:
         """The start of standard output and then of standard error, from at most `most` bytes in all."""

@@ -3,10 +3,11 @@
 Standard input is a socket to the host. The server writes `started`, loads the program and writes `ready`,
 each on a line. For each case the host then sends a marshalled request, led by its length, with three
 descriptors: for the result, standard output and standard error. A fourth becomes a command's standard input.
-The server forks, and answers with a line that holds the child's exit code, or minus its signal.
+The server forks, and answers with a line that holds the child's exit code, or minus its signal, and then
+a + if the child may have overflowed a thread's stack.
 
 The child writes its result: T, F or E when `verify` gave true, gave false or raised, or X and an error number
-when the command could not be started. T and F are followed by the name of the value's type.
+when the command could not be started. T and F are followed by the name of the verdict's type.
 The server never sees a label.
 
 A persistent command is started by one such request, and the host then talks to it directly. A persistent
@@ -23,7 +24,7 @@ import marshal
 import os
 import resource
 import sys
-from types import FunctionType
+from types import BuiltinFunctionType, CoroutineType, FunctionType, GeneratorType, MethodType, ModuleType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ _ROOM_FOR_DESCRIPTORS = _socket.CMSG_SPACE(4 * 4)
 _NOT_PLAIN = 0x04 | 0x08 | 0x20 | 0x80 | 0x100 | 0x200
 """The flags of code that takes *args or **keywords, or that is a generator or a coroutine."""
 _PR_SET_DUMPABLE = 4
+_SEGMENTATION_FAULT = (-signal.SIGSEGV, 128 + signal.SIGSEGV)
+"""As a process reports it, and as a shell does."""
+_USUAL_STACK = 8 * 1024 * 1024
 
 
 def main() -> None:
@@ -53,12 +57,13 @@ def main() -> None:
         end_with_host(config["host_alive"])
     for name, value in config["limits"].items():
         set_limit(getattr(resource, name), value, needed=config["isolated"])
+    # The host's watch on memory bounds the stack. With a finite limit, glibc would give each thread as much.
+    set_limit(resource.RLIMIT_STACK, resource.getrlimit(resource.RLIMIT_STACK)[1], needed=False)
     control.sendall(b"started\n")
 
     # Only now, since Python would run a sitecustomize.py of the program's before any limit was set.
     if config["packages"]:
         os.environ["PYTHONPATH"] = config["packages"]
-        sys.path.insert(0, config["packages"])
     if config["function"] and config["persistent"]:
         serve_in_one_process(control, *config["function"])
     else:
@@ -102,7 +107,17 @@ def serve_in_forks(control: _socket.socket, run: Callable[[Request], bytes]) -> 
         status = os.waitpid(child, 0)[1]
         for descriptor in descriptors:
             os.close(descriptor)
-        control.sendall(b"%d\n" % os.waitstatus_to_exitcode(status))
+        code = os.waitstatus_to_exitcode(status)
+        control.sendall(b"%d%s\n" % (code, b"+" * (code in _SEGMENTATION_FAULT and had_threads(child))))
+
+
+def had_threads(child: int) -> bool:
+    """Whether any thread or process was started after `child`."""
+    try:
+        with open("/proc/loadavg", "rb") as file:  # noqa: PTH123 (pathlib would slow every start)
+            return int(file.read().split()[-1]) != child
+    except OSError:
+        return False
 
 
 def serve_in_one_process(control: _socket.socket, file: str, name: str) -> None:
@@ -158,6 +173,8 @@ def set_limit(which: int, value: int, *, needed: bool) -> None:
 
 def execute(request: Request) -> bytes:
     try:
+        if request["usual_stack"]:
+            set_limit(resource.RLIMIT_STACK, _USUAL_STACK, needed=False)
         if request["stdin"]:
             os.dup2(os.open(request["stdin"], os.O_RDONLY), 0)
         # Python ignores these two, and a command would inherit that.
@@ -179,20 +196,24 @@ def load(file: str, name: str) -> Callable[[Request], bytes]:
 
     sys.argv = [file]
     try:
-        module = import_program(file)
+        module, inspect = import_program(file)
     except BaseException as error:  # noqa: BLE001 (whatever the program raises is shown to its owner)
         show(error)
         os._exit(1)
-    verify = adapt(getattr(module, name, None), name)
+    verify = adapt(getattr(module, name, None), name, inspect)
 
     def call(request: Request) -> bytes:
-        caller = os.getpid()
+        caller, exit_code = os.getpid(), 1
         try:
-            answer = verify(request["path"], request["case"])
-            letter = (b"T" if answer else b"F") + type(answer).__name__.encode("ascii", "replace")[:30]
-        except BaseException as error:  # noqa: BLE001 (whatever the program raises is a crash)
+            verdict, message = read_result(verify(request["path"], request["case"]))
+            letter = (b"T" if verdict else b"F") + type(verdict).__name__.encode("ascii", "replace")[:30]
+            if message:
+                os.write(2, message.encode("utf-8", "backslashreplace") + b"\n")
+        except BaseException as error:  # noqa: BLE001 (the atlas's rules say what that counts as)
             show(error)
             letter = b"E"
+            if isinstance(error, SystemExit) and isinstance(error.code or 0, int):
+                exit_code = int(error.code or 0) % 256
         try:
             sys.stdout.flush()
             sys.stderr.flush()
@@ -200,20 +221,61 @@ def load(file: str, name: str) -> Callable[[Request], bytes]:
             pass
         if os.getpid() != caller:
             os._exit(0)  # `verify` forked, and this is its second return.
+        if exit_code != 1:
+            os._exit(exit_code)  # An exception may count as exit code 1, and sys.exit(2) must not.
         return letter
 
     return call
 
 
-def import_program(file: str) -> object:
+def read_result(result: object) -> tuple[object, str]:
+    """Of what `verify` returned, the value whose truth is the verdict, and the message.
+
+    Raises for a result that is true only because it is no verdict at all.
+    """
+    if isinstance(result, BaseException):
+        raise result
+    if isinstance(result, CoroutineType | GeneratorType | FunctionType | BuiltinFunctionType | MethodType):
+        raise TypeError(f"The result is a {type(result).__name__}, which has not run, and not a verdict.")
+    # A list may be a parsed document, so it has to look just like a pair.
+    if isinstance(result, list) and len(result) == 2 and list(map(type, result)) == [bool, str]:
+        result = tuple(result)
+    if not (isinstance(result, tuple) and result):
+        return result, ""
+    verdict, *rest = result
+    # By name, since NumPy has a Boolean type of its own.
+    is_boolean = [type(each).__name__ in ("bool", "bool_") for each in result]
+    if not is_boolean[0] and (any(is_boolean) or list(map(type, result)) == [str, str]):
+        raise TypeError('The result is a tuple that does not start with its verdict, as (False, "why") does.')
+    return verdict, " ".join(str(each) for each in rest if each is not None)
+
+
+def standard_names(folders: list[str]) -> set[str]:
+    """The standard modules whose names are taken by something in these folders."""
+    names = {name.partition(".")[0] for folder in folders for name in os.listdir(folder)}  # noqa: PTH208
+    return names & sys.stdlib_module_names
+
+
+def import_program(file: str) -> tuple[object, ModuleType | None]:
+    """Also gives the standard `inspect`, if the program's files could get in the way of importing it."""
     import importlib.util
 
     # pathlib is avoided here, because importing it would slow every start.
     path = os.path.abspath(file)  # noqa: PTH100
-    sys.path[:0] = dict.fromkeys([path.rpartition("/")[0], path.removesuffix(f"/{file}")])
+    own = [path.rpartition("/")[0], path.removesuffix(f"/{file}"), os.environ.get("PYTHONPATH")]
+    folders = [folder for folder in dict.fromkeys(own) if folder]
+    inspect = None
+    if standard_names(folders):
+        inspect = __import__("inspect")
+        # So that the program gets its own ast.py, say. A package's modules go by the package's name.
+        taken = standard_names([each for each in folders if not os.path.exists(f"{each}/__init__.py")])  # noqa: PTH110
+        for name, module in list(sys.modules.items()):
+            if name.partition(".")[0] in taken and module.__spec__ and module.__spec__.has_location:
+                del sys.modules[name]
+    sys.path[:0] = folders
     if not file.lower().endswith(".py"):
         __import__(file)
-        return sys.modules[file]
+        return sys.modules[file], inspect
     # multiprocessing's workers import a function's module by name, so it gets its own name if that finds it.
     name = path.rpartition("/")[2][:-3]
     found = name.isidentifier() and name not in sys.modules and importlib.util.find_spec(name)
@@ -224,10 +286,10 @@ def import_program(file: str) -> object:
     assert spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    return module
+    return module, inspect
 
 
-def adapt(verify: Any, name: str) -> Callable[[str, Request], object]:
+def adapt(verify: Any, name: str, inspect: Any) -> Callable[[str, Request], object]:
     """`verify` as a function of the path and the case, whether or not it wants the case."""
     # Most are plain functions, which need no `inspect`.
     if isinstance(verify, FunctionType) and not (verify.__dict__ or verify.__defaults__):
@@ -235,8 +297,7 @@ def adapt(verify: Any, name: str) -> Callable[[str, Request], object]:
         if code.co_argcount in (1, 2) and not (code.co_kwonlyargcount or code.co_flags & _NOT_PLAIN):
             return verify if code.co_argcount == 2 else lambda path, case: verify(path)
 
-    import inspect
-
+    inspect = inspect or __import__("inspect")
     if not callable(verify):
         sys.exit(f"It defines no function called {name}, and it would do nothing as a script.")
     if any(

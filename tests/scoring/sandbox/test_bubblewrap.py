@@ -179,3 +179,8 @@ def test_a_local_socket_of_the_hosts_is_out_of_reach(start, abstract, tmp_path_f
         code = f"import socket; socket.socket(socket.AF_UNIX).connect({address!r})"
         assert (b"ConnectionRefusedError" if abstract else b"FileNotFoundError") in start()(code).stderr
         assert succeeded(start(isolated=False)(code))
+
+
+def test_no_program_runs_while_the_data_folder_is_one_that_it_could_read(sandbox, monkeypatch):
+    monkeypatch.setenv("MINRANK_DATA", "/usr/lib")
+    assert "programs can read all of /usr/lib" in isolation_problem()

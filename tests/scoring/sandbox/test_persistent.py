@@ -128,7 +128,9 @@ def test_a_command_is_told_of_the_case_and_answers_with_output_and_a_message(per
     run = persistent(source=source, fixtures=write(tmp_path / "shared/note", "").parent)
     facts = {"family": "two\nlines", "anchor": "x" * 200_000}
     execution = run("", facts)
-    assert json.loads(execution.stdout) == {**facts, "path": "/case/case.txt", "fixtures": "/fixtures"}
+    told = json.loads(execution.stdout)
+    assert told.pop("id") != json.loads(run("", facts).stdout)["id"]
+    assert told == {**facts, "path": "/case/case.txt", "fixtures": "/fixtures"}
     assert (execution.returned, execution.stderr.decode()) == (False, "café")
 
 
@@ -140,6 +142,7 @@ def test_a_command_is_told_of_the_case_and_answers_with_output_and_a_message(per
         ("answer = True", "neither true nor false"),
         ("answer['accept'] = 'false'", "neither true nor false"),
         ("answer['output'] = {}", "not a string"),
+        ("answer['id'] = 'mine'", "not that of the case"),
         ("answer['ouptut'] = ''", "a key other than"),
     ],
 )
@@ -160,3 +163,49 @@ def test_a_second_answer_is_not_taken_for_the_next_cases(persistent):
 def test_a_command_that_exits_after_each_answer_loses_no_case(persistent):
     run = persistent(("sh", "-c", """read line; echo '{"accept": true}'"""))
     assert [run().returned for _ in range(4)] == [True] * 4
+
+
+@pytest.mark.parametrize("late", ["{'id': case['id'], 'accept': False}", "{'accept': False}"])
+def test_a_late_second_answer_is_never_used_by_a_command_that_repeats_ids(persistent, late):
+    source = f"""
+    import json, sys, time
+    for case in map(json.loads, sys.stdin):
+        print(json.dumps({{"id": case["id"], "accept": True}}))
+        time.sleep(0.05)
+        print(json.dumps({late}))
+        time.sleep(0.05)
+    """
+    run = persistent(source=source)
+    assert [run().returned for _ in range(3)] == [True] * 3
+
+
+# Each keeps something, needs more of it for a moment, and takes the lack of it for a fault in the case.
+LEAKS = {
+    "memory": "kept.append(bytearray(3 << 20)); bytearray(30 << 20)",
+    "untouched memory": "kept.append(bytes(3 << 20)); bytes(30 << 20)",
+    "open files": "kept += [open(path) for _ in range(40)]; [open(path) for _ in range(700)]",
+    "threads": "import threading as t; t.stack_size(1 << 16); t.Thread(target=t.Event().wait).start()",
+    "scratch space": "with open(f'/tmp/{seen}', 'wb') as f: f.write(bytes(1 << 17))\n"
+    " with open('/tmp/big', 'wb') as f: f.write(bytes(3 << 20))\n os.remove('/tmp/big')",
+}
+
+
+@either_form
+@pytest.mark.parametrize("leak", LEAKS)
+def test_a_leak_costs_no_case_even_if_the_program_catches_the_error(persistent, form, leak):
+    run = persistent(form, program_memory_mb=64, program_processes=10, program_scratch_mb=4)
+    code = f"kept = vars(sys).setdefault('kept', [])\ntry:\n {LEAKS[leak]}\n"
+    code += "except Exception:\n answer['accept'] = False"
+    assert [run(code).returned for _ in range(12)] == [True] * 12
+
+
+def test_an_exception_that_earlier_cases_caused_is_not_charged_to_this_one(persistent):
+    run = persistent("function")
+    assert [run("if seen == 2: raise MemoryError").returned for _ in range(3)] == [True] * 3
+
+
+@either_form
+def test_what_a_program_loads_for_its_first_case_is_not_a_leak(persistent, form):
+    run = persistent(form, program_memory_mb=64)
+    assert run("sys.table = bytearray(30 << 20)").returned
+    assert [cases_seen(run) for _ in range(3)] == [2, 3, 4]

@@ -28,17 +28,19 @@ static const char *problem(FILE *file) {
 }
 
 int main(void) {
-    char *line = NULL, path[4096];
+    char *line = NULL, id[64], path[4096];
     size_t size = 0;
     while (getline(&line, &size, stdin) > 0) {
-        const char *field = strstr(line, "\"path\":");
+        const char *field = strstr(line, "\"id\":");
+        if (!field || sscanf(field, "\"id\": \"%63[^\"]", id) != 1) return 2;
+        field = strstr(line, "\"path\":");
         if (!field || sscanf(field, "\"path\": \"%4095[^\"]", path) != 1) return 2;
         FILE *file = fopen(path, "r");
         if (!file) return 2;
         const char *why = problem(file);
         fclose(file);
-        if (why) printf("{\"accept\": false, \"message\": \"%s\"}\n", why);
-        else puts("{\"accept\": true}");
+        if (why) printf("{\"id\": \"%s\", \"accept\": false, \"message\": \"%s\"}\n", id, why);
+        else printf("{\"id\": \"%s\", \"accept\": true}\n", id);
         fflush(stdout); /* Or the answer would wait in the buffer until the case timed out. */
     }
     return 0;

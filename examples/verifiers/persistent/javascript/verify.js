@@ -20,11 +20,11 @@ function check(receipt) {
 
 // Only answers may go to standard output. Use console.error for anything else.
 createInterface({ input: process.stdin }).on("line", (line) => {
-  const { path } = JSON.parse(line);
+  const { id, path } = JSON.parse(line);
   try {
     check(JSON.parse(readFileSync(path, "utf8")));
-    console.log(JSON.stringify({ accept: true }));
+    console.log(JSON.stringify({ id, accept: true }));
   } catch (error) {
-    console.log(JSON.stringify({ accept: false, message: error.message }));
+    console.log(JSON.stringify({ id, accept: false, message: error.message }));
   }
 });
