@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from scoring.atlas.cases import Case, Judgement
+from scoring.atlas.cases import Case, Judgement, Tally
 from scoring.atlas.findings import Finding
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
@@ -99,6 +99,15 @@ class Diagnosis(NamedTuple):
     """Some case got another verdict when it was judged again."""
 
 
+NOT_RUN = "not_run"
+"""The verdict on a private case that a program was stopped before."""
+
+
+def not_run(case: Case, why: str) -> Judgement:
+    sides = {side: Tally(0, total) for side, total in case.sides.items()}
+    return Judgement(NOT_RUN, False, sides, detail=f"The program was stopped before this case. {why}")
+
+
 class Control(NamedTuple):
     """An entry whose score is known beforehand, by which the audit tests an atlas."""
 
@@ -167,6 +176,8 @@ class Kind(ABC, Generic[Submission]):
     """The names of the options that are either "true" or empty."""
     rules: Sequence[Term] = ()
     """What an organiser may set on an atlas, as text. Empty text leaves a rule unset."""
+    default_rules: Mapping[str, str] = {}
+    """What each rule is when nothing sets it, for those that an atlas's files may state."""
     presentation = Presentation()
     challenges: Challenges[Submission] | None = None
 

@@ -35,7 +35,7 @@ from scoring.sandbox.timing import WALL_CLOCK_FACTOR, RunTimer, read_threads
 from scoring.scratch import scratch_folder
 
 _TASK, _ANSWER, _REFUSAL, _LOG = "task.json", "answer.json", "refusal.json", "log.txt"
-_PID = "pid"
+_PID, _PRIVATE_CLOCK = "pid", "private"
 _POLL_SECONDS = 0.1
 _SAMPLES = 1000
 """How often a task is timed, if it takes as long as it may."""
@@ -84,8 +84,11 @@ def in_child(
     wanted: Callable[[], bool] = lambda: True,
 ) -> Outline | Evaluation | SliceResult | Response:
     """Returns what `task()` returns. Raises InterruptedError soon after `wanted()` turns false."""
-    began, timer = time.monotonic(), RunTimer(task.jobs if isinstance(task, ScoreTask) else 1)
+    cores, private = task.jobs if isinstance(task, ScoreTask) else 1, False
+    began, timer = time.monotonic(), RunTimer(cores)
     with scratch_folder() as scratch, (scratch / _LOG).open("wb") as log:
+        if isinstance(task, ScoreTask):
+            task = task.model_copy(update={"private_clock": scratch / _PRIVATE_CLOCK})
         (scratch / _TASK).write_bytes(task.model_dump_json().encode())
         with _fork_server.child(scratch, log) as child:
             listener = threading.Thread(target=_listen, args=(child.output, progress))
@@ -94,7 +97,15 @@ def in_child(
                 while listener.is_alive():
                     if not wanted():
                         raise InterruptedError
-                    _check_time(task, timer, time.monotonic() - began, scratch)
+                    if not private and (private := (scratch / _PRIVATE_CLOCK).exists()):
+                        began, timer = time.monotonic(), RunTimer(cores)
+                    try:
+                        _check_time(task, timer, time.monotonic() - began, scratch)
+                    except (InputError, ServerError):
+                        if not private:
+                            raise
+                        # The cases under way are bounded by their own limits.
+                        (scratch / _PRIVATE_CLOCK).write_text("stop")
                     listener.join(_POLL_SECONDS)
             finally:
                 status = child.end()

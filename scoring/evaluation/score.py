@@ -23,7 +23,7 @@ from scoring.evaluation.results import read_results, write_results
 from scoring.evaluation.statistics import intervals
 from scoring.evaluation.totals import Breakdowns, Judged, add_up, break_down, pair_up
 from scoring.inputs import Budget, Source
-from scoring.kind import Context, Diagnosis, Kind, SubmissionInfo
+from scoring.kind import Context, Diagnosis, Kind, SubmissionInfo, not_run
 from scoring.limits import Limits
 from scoring.registry import get_kind, revision_of
 from scoring.reports.model import PoolReport, Report, sides_of
@@ -100,6 +100,8 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
     jobs: int = 1
     revision: str = ""
     """If given, the revision that the kind must have in the process that runs this task."""
+    private_clock: Path | None = None
+    """A file that the task makes as it starts on private cases. Whoever times it writes there to stop it."""
 
     def __call__(self, progress: Progress | None = None) -> Evaluation:
         with self.load(progress) as submission:
@@ -108,16 +110,26 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
             public_first = submission.kind.runs_programs and atlas.outline.has_private_cases
             if not (reused or public_first):
                 return self.evaluate(submission, submission.judge(cases), 0)
-
-            def judge(positions: Sequence[int]) -> dict[int, Judgement]:
-                return dict(zip(positions, submission.judge([cases[at] for at in positions]), strict=True))
-
             rest = [at for at in range(len(cases)) if at not in reused]
             first = [at for at in rest if atlas.metadata[at].pool is Pool.PUBLIC] if public_first else rest
-            known = reused | judge(first)
+            known = reused | dict(zip(first, submission.judge([cases[at] for at in first]), strict=True))
             diagnosis = submission.diagnose(known)
-            known |= judge([at for at in rest if at not in known])
+            if private := [at for at in rest if at not in known]:
+                known |= zip(
+                    private, self._judge_private(submission, [cases[at] for at in private]), strict=True
+                )
             return self.evaluate(submission, [known[at] for at in range(len(cases))], len(reused), diagnosis)
+
+    def _judge_private(self, submission: LoadedSubmission, cases: Sequence[Case]) -> list[Judgement]:
+        """They have a time limit of their own, and those that are left when it passes are wrong."""
+        clock = self.private_clock or submission.context.scratch / "clock"
+        clock.touch()
+        kind, context = submission.kind, submission.context
+        found = kind.judge_until(submission.value, cases, context, lambda _: clock.stat().st_size > 0)
+        if found is None:
+            return submission.judge(cases)
+        why = f"The private cases were not finished within the limit of {self.limits.run_seconds:g} seconds."
+        return [found.get(case.id) or not_run(case, why) for case in cases]
 
     def reusable(self, submission: LoadedSubmission) -> dict[int, Judgement]:
         return submission.reusable(self.earlier) if self.earlier and not submission.info.self_reported else {}

@@ -7,11 +7,12 @@ cases decide what is checked here, and only what it says on a made-up case is re
 import random
 import re
 import shlex
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from tempfile import TemporaryFile
 
 from scoring.atlas.cases import Case, Judgement, Pool
@@ -20,14 +21,16 @@ from scoring.errors import InputError
 from scoring.kind import Context, Diagnosis
 from scoring.limits import KB
 from scoring.sandbox import Command, Execution, Failure, Function, Program
+from scoring.sandbox.connection import cannot_start_within
 from scoring.sandbox.toolchains import advice_if_not_found
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.judging import judge_execution
+from scoring.verifiers.judging import BY_TRUTH, judge_execution
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules, VerifierCommand, was_accepted
 from scoring.verifiers.running import Input, run_program
 
 _RERUN_CASES, _RERUN_SECONDS = 20, 5
+_MEMORY_TRIALS = 3
 _MADE_UP = b"{[ This case is made up, and should be valid in no format. <\n"
 # What Python, shells, env, Perl, Node, Java, Ruby and the loader say when something is missing.
 _CANNOT_START = re.compile(
@@ -40,6 +43,10 @@ _CANNOT_START = re.compile(
     r"|\(LoadError\)$|error while loading shared libraries|version `\S+' not found|Exec format error",
     re.MULTILINE,
 )
+_BY_TRUTH_HINT = (
+    "On a case that it got wrong, it returned neither True nor False. Any text or object accepts, even "
+    '"invalid", and an empty one rejects. Return True or False, or a pair such as (False, "why").'
+)
 _MISSING_MODULE = re.compile(r"No module named '([\w.]{1,100})'")
 
 
@@ -49,10 +56,13 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
     positions = (at for at in range(len(cases)) if metadata[at].pool is Pool.PUBLIC)
     public = dict(zip(positions, judgements, strict=True))
     answers = set(map(was_accepted, judgements))
-    if isinstance(program, VerifierCommand) and answers == {False}:
-        _refuse_if_it_cannot_start(program, context)
     # A timeout may depend on the machine's load, so it is no sign of chance in the program.
     finished = [at for at in public if Ending.TIMED_OUT not in public[at].flags]
+    if answers == {False}:
+        valid = (cases[at] for at in finished if Artifact.of(cases[at]).valid)
+        _refuse_if_short_of_memory(program, list(islice(valid, _MEMORY_TRIALS)), context)
+        if isinstance(program, VerifierCommand):
+            _refuse_if_it_cannot_start(program, context)
     sample = random.SystemRandom().sample(finished, min(len(finished), _RERUN_CASES))
     hints, varies = [], False
     # The program has a score already, which it keeps if it fails to load this time.
@@ -63,7 +73,27 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
             suffix = suffixes.pop() if len(suffixes) == 1 else ""
             returns = any(not judgement.flags for judgement in judgements)
             hints = list(_hints(verifier, suffix, context, accepts_all=True in answers, returns=returns))
+    if not hints and any(BY_TRUTH in each.evidence for each in judgements if not each.correct):
+        hints = [_BY_TRUTH_HINT]
     return Diagnosis(hints, nondeterministic=varies)
+
+
+def _refuse_if_short_of_memory(program: Program, valid: Sequence[Case], context: Context) -> None:
+    """A runtime that is denied memory looks like a rejection, and each says so in its own way, if at all.
+
+    So it is granted what it asks for. Then it either accepts, or is stopped for using more than the limit.
+    """
+    rules = Rules.read(context.rules)
+
+    def check(_: int, execution: Execution) -> None:
+        if (
+            execution.failure is Failure.MEMORY_LIMIT
+            or rules.ending(program, execution)[0] is Ending.ACCEPTED
+        ):
+            raise InputError(f"{cannot_start_within(context.limits)} It needs more to accept any case.")
+
+    inputs = (Input.of(case, context) for case in valid)
+    run_program(replace(program, reserves_freely=True), inputs, replace(context, jobs=1), check)
 
 
 def _refuse_if_it_cannot_start(command: VerifierCommand, context: Context) -> None:
@@ -86,7 +116,9 @@ def _verdicts_vary(program: Program, sample: Sequence[tuple[Case, Judgement]], c
 
     in_time = takewhile(lambda _: time.monotonic() < deadline, sample)
     inputs = (Input.of(case, context) for case, _ in in_time)
-    return any(run_program(program, inputs, replace(context, jobs=1), differs))
+    doubt = threading.Event()
+    changed = run_program(program, inputs, replace(context, jobs=1), differs, on_doubt=doubt.set)
+    return any(changed) and not doubt.is_set()
 
 
 def _hints(
@@ -125,7 +157,7 @@ def _hints(
     elif accepts_all and execution.returned and execution.returned_type != "bool":
         yield (
             f"On a made-up case {name} returned a value of type {execution.returned_type}, which counts as "
-            'true. Even (False, "why") and "invalid" accept. Return True or False, and print the reason.'
+            'true. Even "invalid" accepts. Return True or False, or a pair such as (False, "why").'
         )
     elif not accepts_all and execution.returned_type == "NoneType":
         yield f"On a made-up case {name} returned None, which rejects. Check that it returns True to accept."
@@ -134,7 +166,7 @@ def _hints(
     elif execution.failure is Failure.EXCEPTION and said:
         raised = f"On a made-up case {name} raised an exception: {printable(said.splitlines()[-1][:200])}"
         no_return = (
-            f"Where {name} raised no exception it returned a false value, which rejects. "
-            "Check that it returns True to accept: a function with no return statement gives None. "
+            f"Where {name} raises no exception, check that it returns True to accept: "
+            "a function with no return statement gives None, which rejects. "
         )
         yield no_return + raised if returns and not accepts_all else raised

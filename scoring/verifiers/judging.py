@@ -1,6 +1,7 @@
 """Runs a program blind over an atlas's cases, and turns each execution into a verdict."""
 
 import random
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,22 +10,24 @@ from typing import Any
 
 from scoring.atlas.cases import Case, Judgement, LastCase, Pool, StoppedError, Visibility
 from scoring.errors import InputError
-from scoring.kind import Context
-from scoring.limits import KB
+from scoring.kind import Context, not_run
+from scoring.limits import KB, MB
 from scoring.sandbox import Command, Execution, Failure, Program
 from scoring.verifiers.artifacts import EXPECTED, Artifact
 from scoring.verifiers.outputs import compare_output
 from scoring.verifiers.rules import (
-    MISSED_BY_FAILING,
     OUTPUTS_COMPARED,
     WRONG_OUTPUT,
     Ending,
     Rules,
     VerifierCommand,
     judged,
-    judged_either,
 )
 from scoring.verifiers.running import Input, run_program
+
+BY_TRUTH = "by_truth"
+"""In the evidence of a case on which a function's result may not have been meant as true or false."""
+_PLAIN_VERDICTS = ("", "bool", "bool_", "NoneType", "Match")
 
 
 def check_program_fits(program: Program, cases: Sequence[Case], rules: Rules) -> None:
@@ -72,8 +75,20 @@ class _Run:
             return
         # Unseeded, because a program that could work out the order could work out the labels.
         random.SystemRandom().shuffle(batch)
-        inputs = (Input.of(case, self._context) for case in takewhile(lambda _: not self._stopped, batch))
-        run_program(self._program, inputs, self._context, lambda at, done: self._record(batch[at], done))
+        doubt = threading.Event()
+        wanted = takewhile(lambda _: not (self._stopped or doubt.is_set()), batch)
+        inputs = (Input.of(case, self._context) for case in wanted)
+
+        def record(at: int, execution: Execution) -> None:
+            self._record(batch[at], execution)
+
+        run_program(self._program, inputs, self._context, record, on_doubt=doubt.set)
+        if doubt.is_set() and isinstance(self._program, Command):
+            # Answers may have gone to the wrong cases. That cannot happen in a process that gets only one.
+            for case in batch:
+                self.judgements.pop(case.id, None)
+            self._program, self._stopped = replace(self._program, one_case_each=True), False
+            self.judge(batch)
 
     def judge_private(self, batch: list[Case]) -> None:
         """What would refuse the program on public cases makes the private ones that are left wrong."""
@@ -81,14 +96,10 @@ class _Run:
         try:
             self.judge(batch)
         except InputError as error:
-            failure = Failure.TIME_LIMIT if isinstance(error, StoppedError) else Failure.SANDBOX_LOST
-            why = str(error).partition("\n")[0].rstrip(".")
-            unrun = Execution(f"was not run on this case. {why}", failure=failure)
-            strict = self._rules._replace(crash_is_wrong=True)
-            for case in batch:
-                if case.id not in self.judgements:
-                    judgement = judge_execution(case, self._program, unrun, strict, self._context)
-                    self.judgements[case.id] = judgement
+            why = str(error).partition("\n")[0]
+            self.judgements |= {
+                case.id: not_run(case, why) for case in batch if case.id not in self.judgements
+            }
 
     def _record(self, case: Case, execution: Execution) -> None:
         limits, public = self._context.limits, case.pool is Pool.PUBLIC
@@ -99,10 +110,19 @@ class _Run:
         self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if Ending.TIMED_OUT in judgement.flags else 0
         # Not after a public timeout, or a program that hangs would start a new count in every slice.
         self._stopped |= self._stop(len(self.judgements)) and not (public and self._timeouts_in_a_row)
+        if execution.failure is Failure.NOT_FLUSHED:
+            raise StoppedError(
+                f"The program {execution.cause}. Flush it, as fflush(stdout) does in C.",
+                LastCase(case.id, judgement),
+            )
         if self._timeouts_in_a_row >= limits.timeouts_in_a_row:
+            asks = isinstance(self._program, Command) and self._program.persistent
+            advice = (
+                " A persistent command must end each answer with a newline, and flush it." if asks else ""
+            )
             raise StoppedError(
                 f"The program ran past the time limit of {limits.program_seconds:g} s on "
-                f"{limits.timeouts_in_a_row} cases in a row, so the run was stopped.",
+                f"{limits.timeouts_in_a_row} cases in a row, so the run was stopped.{advice}",
                 LastCase(case.id, judgement),
             )
 
@@ -113,25 +133,30 @@ def judge_execution(
     """The verdict on what a program did with one of the atlas's cases."""
     artifact, atlas = Artifact.of(case), context.atlas
     ending, cause = rules.ending(program, execution)
-    accepted, failed = ending is Ending.ACCEPTED, ending in (Ending.CRASHED, Ending.TIMED_OUT)
-    detail, counters = f"The program {cause}.", {}
+    detail = f"The program {cause}."
     evidence: dict[str, Any] = {
-        "output": execution.excerpt(context.limits.output_kept_kb * KB),
+        "output": execution.excerpt(_output_kept(case, context)),
         "bytes": len(execution.stdout) + len(execution.stderr),
         "seconds": round(execution.seconds, 4),
     }
-    if artifact.valid is None:
-        judgement = judged_either(accepted=accepted)
-    elif failed and rules.crash_is_wrong:
-        judgement = judged(artifact, correct=False)
-        counters = {} if artifact.valid else {MISSED_BY_FAILING: 1}
-    else:
-        judgement = judged(artifact, correct=accepted == artifact.valid)
-    if rules.output and accepted and artifact.valid and EXPECTED in atlas.sizes(case):
-        counters = {OUTPUTS_COMPARED: 1}
+    if execution.returned_type not in _PLAIN_VERDICTS:
+        detail = f"The program {cause}, of type {execution.returned_type}."
+        evidence[BY_TRUTH] = True
+    judgement = rules.judge(artifact, ending)
+    if rules.output and ending is Ending.ACCEPTED and artifact.valid and EXPECTED in atlas.sizes(case):
         if mismatch := compare_output(rules.output, atlas.read(case, EXPECTED), execution.stdout):
             judgement = replace(judged(artifact, correct=False), verdict=WRONG_OUTPUT)
             detail = mismatch.first
             evidence["diff"] = mismatch.diff
-    flags = (ending.value,) if failed else ()
-    return replace(judgement, flags=flags, counters=counters, detail=detail, evidence=evidence)
+        judgement = replace(judgement, counters={OUTPUTS_COMPARED: 1})
+    return replace(judgement, detail=detail, evidence=evidence)
+
+
+def _output_kept(case: Case, context: Context) -> int:
+    """In bytes. Private cases share a part of the run's memory, so that their output cannot exhaust it."""
+    most = context.limits.output_kept_kb * KB
+    if case.pool is Pool.PUBLIC:
+        return most
+    return min(
+        most, context.limits.run_memory_mb * MB // (64 * context.atlas.outline.pools[Pool.PRIVATE].cases)
+    )

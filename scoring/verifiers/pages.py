@@ -19,7 +19,8 @@ _SHOWN_FILES = 8
 _WAYS_TO_SUBMIT = (
     (
         "A `.py` file that defines `verify(path, case)` or `verify(path)`",
-        "It is imported once and called for each case. A true result accepts.",
+        "It is imported once and called for each case. True accepts. It may add a message, as in "
+        '`(False, "why")`.',
     ),
     (
         "Any other `.py` file, a script that starts with `#!`, or an executable",
@@ -38,8 +39,8 @@ _WAYS_TO_SUBMIT = (
         "An archive that holds `minrank.toml`",
         'By its `command` or `function`. A `build`, such as `build = "cc -o check check.c"`, runs once '
         "before any case, and `accept_returncode` changes the exit code that accepts. With "
-        "`persistent = true`, one process takes every case: a command reads a line of JSON that has `path`, "
-        'and answers with a line such as `{"accept": true}`.',
+        "`persistent = true`, one process takes every case: a command reads a line of JSON with `id` and "
+        '`path`, and writes and flushes a line with the same id, such as `{"id": "5e1f", "accept": true}`.',
     ),
     (
         "An archive with a `wheels/` folder, or one wheel with a command",

@@ -82,12 +82,13 @@ def run_program(
     convert: Callable[[int, Execution], _Result],
     *,
     stdin: int | None = None,
+    on_doubt: Callable[[], None] | None = None,
 ) -> list[_Result]:
     """One result for each input, in order. Up to `context.jobs` fresh sandboxes share the inputs.
 
     Outputs can be large, so `convert` reduces each execution to what is needed of it. It gets the input's
     index too, is called by one thread at a time, and stops the run if it raises. `stdin` is a descriptor that
-    a program which takes a path gets as its standard input.
+    a program which takes a path gets as its standard input. `on_doubt` is as for `Sandbox`.
     """
     lock = threading.Lock()
 
@@ -96,16 +97,20 @@ def run_program(
         with lock:
             return convert(numbered[0], execution)
 
-    return map_in_threads(work, enumerate(inputs), context.jobs, lambda: sandboxed(program, context, stdin))
+    return map_in_threads(
+        work, enumerate(inputs), context.jobs, lambda: sandboxed(program, context, stdin, on_doubt)
+    )
 
 
 @contextmanager
-def sandboxed(program: Program, context: Context, stdin: int | None = None) -> Iterator[RunInput]:
+def sandboxed(
+    program: Program, context: Context, stdin: int | None = None, on_doubt: Callable[[], None] | None = None
+) -> Iterator[RunInput]:
     """Gives a function that runs the program on one input. It belongs to the calling thread."""
     blanks = {"anchor": None, "fixtures": None} if isinstance(program, Command) else {}
     fixtures = _fixtures(context)
     with Sandbox(
-        program, context.limits, isolated=context.isolated, fixtures=fixtures, stdin=stdin
+        program, context.limits, isolated=context.isolated, fixtures=fixtures, stdin=stdin, on_doubt=on_doubt
     ) as sandbox:
         yield lambda given: sandbox.run(given.name, given.content, {**blanks, **given.facts})
 

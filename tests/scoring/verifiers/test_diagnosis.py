@@ -13,14 +13,14 @@ MANY = {f"{label}/{n}": f"{label} {n}" for label in ("valid", "invalid") for n i
     [
         (READS_INPUT, "", "give a command without {path}, such as: python3 "),
         ("import sys\ndef verify(path): return bool(sys.stdin.read())", "", "verify gets the case's path"),
-        (accepting("(text.startswith('good'), 'why')"), "", "returned a value of type tuple"),
+        (accepting("'valid' if 'good' in text else 'invalid'"), "", "returned a value of type str"),
         (accepting("None"), "", "returned None"),
         ("def verify(path):\n    assert open(path).read().startswith('good')", "", "returns True to accept"),
         ("def verify(path):\n    import absent_module", "", "No module named 'absent_module'"),
         ("def verify(path):\n    path.read_text()", "", "AttributeError"),
         ("import sys\nopen(sys.argv[1])", "python3 a.py", "add {path} to the command"),
     ],
-    ids=["script-stdin", "function-stdin", "tuple", "none", "no-return", "import", "exception", "no-path"],
+    ids=["script-stdin", "function-stdin", "text", "none", "no-return", "import", "exception", "no-path"],
 )
 def test_a_plain_mistake_gets_a_hint(run, source, command, hint):
     report = run(source, "a.py", command=command).summary
