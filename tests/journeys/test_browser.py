@@ -42,7 +42,7 @@ def test_from_an_atlas_file_to_a_new_users_rank(machine, person, reference, sand
 
 
 @pytest.mark.slow
-def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
+def test_without_bubblewrap_every_program_waits_until_it_is_released(
     machine, person, path_without_bubblewrap, tmp_path
 ):
     machine.env["PATH"] = path_without_bubblewrap
@@ -62,6 +62,8 @@ def test_without_bubblewrap_the_admin_is_ranked_and_others_wait(
     admin.register("newcomer")
     admin.page.get_by_role("link", name="Submit", exact=True).first.click()
     admin.upload(example, "Mine")
+    admin.page.get_by_role("button", name="Run it without a sandbox").click()
+    admin.page.get_by_role("button", name="Release").click()
     expect(admin.page.locator("#score")).to_have_text("0.0652")
     expect(admin.page.locator(".verdict")).to_contain_text("not isolated")
     admin.page.get_by_role("link", name="Rank 5 of 6").click()
