@@ -176,7 +176,7 @@ def pack(source: Source, command: str = "", more: Packages | None = None, *, to_
     top, stated = _manifest(tree)
     command, named = command or stated.command, Packages(pip=stated.pip + more.pip, npm=stated.npm + more.npm)
     if not (named.pip or named.npm or (to_send and (tree.left_out or source.path.is_dir()))):
-        return as_it_is._replace(command=command)
+        return as_it_is._replace(omissions=tree.omissions, command=command)
     own = tree.within(top if named.pip or named.npm else "")
     stem = source.name if source.path.is_dir() else PurePosixPath(source.name).stem
     made = bundle(own.files, named, f"{stem}.zip", source.scratch, own.empty_folders)

@@ -138,7 +138,8 @@ def score(
             except StoppedError as error:
                 shown = excerpts(pack, pack.case(error.last_case.id), error.last_case.judgement)
                 raise InputError("\n".join([str(error), *shown])) from None
-            warn([*prepared.outline.warnings, *scored.warnings])
+            in_text = "" if as_json else scored.evaluation.report.read_as
+            warn([*prepared.outline.warnings, *(each for each in scored.warnings if each not in in_text)])
             judged = list(zip(pack.cases(), read_results(scored.results), strict=True))
             run = LocalRun(*names, pack, scored.evaluation, judged, Pool.PRIVATE if private else Pool.PUBLIC)
             if junit:

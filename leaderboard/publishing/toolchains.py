@@ -28,8 +28,8 @@ def machine_stamps(*, isolated: bool) -> list[Stamp]:
     for folder in (*system, *map(str, Path("/usr/lib").glob("*-linux-*"))):
         installed += _files(folder)
     stamps = [_stamp(path) for path in installed]
-    for folder in find_toolchains():
-        files = (*_files(bin_folder(folder)), *_files(folder, deep=True, skipping=_NOT_USED[:1]))
+    for toolchain in find_toolchains():
+        files = (*_files(bin_folder(toolchain)), *_files(toolchain, deep=True, skipping=_NOT_USED[:1]))
         stamps += (_stamp(path, exact=True) for path in files)
     return stamps
 

@@ -130,7 +130,7 @@ def test_score_is_blind_with_or_without_a_sandbox(machine, request, path_without
     [
         ("score nowhere check.py", "nowhere does not exist."),
         ("score check.py suite", "check.py does not look like an atlas."),
-        ("score suite check.py --track x", "This atlas has no track 'x'. It has: default."),
+        ("score suite check.py --no-sandbox --track x", "This atlas has no track 'x'. It has: default."),
         ("score suite check.py --timeout 0", "--timeout must be a number of seconds above 0"),
         ("score suite check.py --min-score nan", "--min-score must be from 0 to 1."),
         ("atlas add suite --slug s --kind x", "There is no kind called 'x'."),

@@ -81,7 +81,7 @@ def test_every_command_and_flag_has_help():
     ],
     ids=["score", "hunt"],
 )
-def test_progress_shows_on_a_terminal_and_not_in_a_pipe(monkeypatch, words, result, progress):
+def test_progress_shows_on_a_terminal_and_not_in_a_pipe(sandbox, monkeypatch, words, result, progress):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("FORCE_COLOR", "1")
     ours, theirs = pty.openpty()

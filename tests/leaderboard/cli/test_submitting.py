@@ -74,7 +74,8 @@ def test_a_folder_has_one_score_however_it_is_sent(atlas, site, score, worker, m
     (entry / ".venv").symlink_to(sys.prefix)
     left_out = "caches: .cargo/credentials.toml, .env, .git, .npmrc, .venv, src/.env.local."
     here = minrank("score", folder(tmp_path / "suite", SUITE), "entry", "--jobs", 1, "--min-score", 1)
-    assert (here.returncode, left_out in here.stdout) == (0, True)
+    assert (here.returncode, left_out in here.stdout, here.stderr) == (0, True, "")
+    assert left_out in minrank("score", "suite", "entry", "--case", "valid/plain/1").stderr
     shutil.make_archive(tmp_path / "entry", "tar", entry)
 
     for name in ("entry", "entry.tar"):
