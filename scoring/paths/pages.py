@@ -14,7 +14,7 @@ from scoring.paths.answer_files import required_samples
 from scoring.paths.answer_formats import SAMPLES_FIELD
 from scoring.paths.answers import AnswerForm
 from scoring.paths.atlas import GOALS, GRID_SIZE, OBSTACLES, ROUTE_LENGTH
-from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in, without_text
+from scoring.paths.judging import CUT_OFF, OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in, without_text
 from scoring.paths.question_formats import json_pieces, prompt, question_fields
 from scoring.paths.questions import Question, format_cells
 from scoring.paths.samples import INCONSISTENT, SampleFigures
@@ -34,6 +34,7 @@ GLOSSARY = (
     Term(ROUTE_LENGTH, "shortest route length"),
     Term("malformed", "malformed", "The answer is neither a route nor a statement that there is none."),
     Term(UNANSWERED, "unanswered", "The upload left this question out."),
+    Term(CUT_OFF, "cut off", "The model was stopped early. Only an answer that it had stated counts."),
     Term(INCONSISTENT, "inconsistent", "Some samples of this question are right, and some wrong."),
     Term("missed_unreachable", "missed unreachable", "A route was given where none exists."),
     Term("false_unreachable", "false unreachable", "A goal that can be reached was given up."),
@@ -93,7 +94,8 @@ def guide(limits: Limits, samples: int) -> list[Block]:
         Paragraph(
             "Reasoning, such as `<think>…</think>`, is dropped. If the text marks its final answer with a "
             "tag, a box or `Answer:`, that counts. Otherwise the last list does, or the moves after the last "
-            "colon. A question with no answer, or with one of more than "
+            "colon. A reply that was cut off counts only if it had stated its answer, and a doubt is not an "
+            "answer. A question with no answer, or with one of more than "
             f"{limits.path_answer_kb:,} KB, is malformed."
         ),
     ]
