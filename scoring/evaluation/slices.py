@@ -18,19 +18,17 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.atlas.cases import Case, Judgement, Pool, Tally
+from scoring.atlas.cases import Pool
 from scoring.atlas.pack import Pack
 from scoring.evaluation.results import read_results, write_results
 from scoring.evaluation.score import Evaluation, LoadedSubmission, Progress, ScoreTask
 from scoring.inputs import Source
-from scoring.kind import Context, Diagnosis, Kind
+from scoring.kind import NOT_RUN, Context, Diagnosis, Kind, not_run
 
 _STARTS_IN_A_SLICE = 5
 """A slice lasts at least this many times as long as its program takes to start."""
 _LONGEST = 20
 """But it lasts at most this many times its usual length."""
-NOT_RUN = "not_run"
-"""The verdict on a private case that the program was stopped before."""
 
 
 class SliceResult(BaseModel, frozen=True):
@@ -130,7 +128,7 @@ class SliceTask(ScoreTask, frozen=True, extra="forbid"):
             write_results(self.results, [])
             private = self._cut(missing, sys.maxsize, atlas)
             return SliceResult(remaining=private, diagnosis=submission.diagnose(known))
-        known |= {at: _not_run(atlas.cases()[at], self.why_stopped) for at in missing}
+        known |= {at: not_run(atlas.cases()[at], self.why_stopped) for at in missing}
         judgements = [known[at] for at in range(atlas.outline.cases)]
         return self.evaluate(submission, judgements, sum(e.reused for e in self.finished), self.diagnosis)
 
@@ -143,11 +141,6 @@ class SliceTask(ScoreTask, frozen=True, extra="forbid"):
 
 def _missing(known: Container[int], atlas: Pack) -> list[int]:
     return [at for at in range(atlas.outline.cases) if at not in known]
-
-
-def _not_run(case: Case, why: str) -> Judgement:
-    sides = {side: Tally(0, total) for side, total in case.sides.items()}
-    return Judgement(NOT_RUN, False, sides, detail=f"The program was stopped before this case. {why}")
 
 
 class Pace:
