@@ -9,6 +9,7 @@ from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from scoring.atlas.cases import Pool
 from scoring.limits import Limits
+from scoring.registry import revision_of
 
 PRIVATE_LIST, PATH_LIST, RECIPE = "private-cases.txt", "only.txt", "recipe.toml"
 
@@ -53,7 +54,11 @@ class Reproduction:
         for name, value in flags.items():
             if value:
                 words += [f"--{name.replace('_', '-')}", value]
-        for flag, values in (("--option", submission.options), ("--rule", version.rules)):
+        rules = version.rules
+        if version.outline.revision != revision_of(version.outline.kind):
+            # Read again today, its file might bring rules that this version never had.
+            rules = {**self._permissions.atlas.kind.default_rules, **version.rules_in_force}
+        for flag, values in (("--option", submission.options), ("--rule", rules)):
             for name, value in values.items():
                 words += [flag, f"{name}={value}"]
         usual = Limits().model_dump()

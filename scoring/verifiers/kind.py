@@ -34,6 +34,7 @@ from scoring.verifiers.programs.manifest import split_command
 from scoring.verifiers.programs.saving import restore_verifier, save_verifier
 from scoring.verifiers.rules import (
     ACCEPTING_VERDICTS,
+    DEFAULT_RULES,
     EITHER_ACCEPTED,
     EITHER_FAILED,
     EITHER_REJECTED,
@@ -95,11 +96,9 @@ class VerifierPresentation(Presentation):
         return []
 
     def caveats(self, outline: Outline) -> list[str]:
-        caveats = pages.caveats(outline)
-        if self._rules is not None and output_feature("text") in outline.features:
-            mode = Rules.read(self._rules).output
-            caveats.append(f"Output is compared as {mode}." if mode else NOT_COMPARED)
-        return caveats
+        ignores = self._rules is not None and not Rules.read(self._rules).output
+        unused = ignores and output_feature("text") in outline.features
+        return [*pages.caveats(outline), *([NOT_COMPARED] if unused else [])]
 
     def remarks(self, totals: Totals) -> list[str]:
         if REPORTED in totals.counters:
@@ -139,6 +138,7 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
     presentation = VerifierPresentation()
     challenges = VerifierChallenges()
     rules = RULES
+    default_rules = DEFAULT_RULES
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
     )

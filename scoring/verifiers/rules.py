@@ -36,6 +36,7 @@ OUTPUT = Term(
 )
 RULES = (REJECT_CODES, CRASH_IS_WRONG, OUTPUT)
 NO_OUTPUT, _ANY_CODE, _UNLESS_EXCEPTION = "none", "any", "unless-exception"
+DEFAULT_RULES = {REJECT_CODES.name: _ANY_CODE, CRASH_IS_WRONG.name: "false", OUTPUT.name: NO_OUTPUT}
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0", ""), False
 )
@@ -113,7 +114,8 @@ class Rules(NamedTuple):
         accepted, failed = ending is Ending.ACCEPTED, ending in (Ending.CRASHED, Ending.TIMED_OUT)
         wrong = failed and self.crash_is_wrong
         if artifact.valid is None:
-            judgement = Judgement(EITHER_FAILED, False, {}) if wrong else judged_either(accepted=accepted)
+            verdict = EITHER_FAILED if wrong else EITHER_ACCEPTED if accepted else EITHER_REJECTED
+            judgement = Judgement(verdict, not wrong, {})
         else:
             judgement = judged(artifact, correct=accepted == artifact.valid and not wrong)
         counters = {MISSED_BY_FAILING: 1} if wrong and artifact.valid is False else {}
@@ -158,10 +160,6 @@ def judged(artifact: Artifact, *, correct: bool) -> Judgement:
     return Judgement(
         _VERDICTS[bool(artifact.valid), correct], correct, {artifact.side: Tally(int(correct), 1)}
     )
-
-
-def judged_either(*, accepted: bool) -> Judgement:
-    return Judgement(EITHER_ACCEPTED if accepted else EITHER_REJECTED, True, {})
 
 
 def was_accepted(judgement: Judgement) -> bool:

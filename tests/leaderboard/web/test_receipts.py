@@ -6,8 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from leaderboard.atlases.models import AtlasVersion
+from leaderboard.atlases.models.atlas import _outline
 from leaderboard.submissions.models import Run
-from tests.support import GRID_ANSWERS, GRID_QUESTIONS, MISSES_QUIET, SUITE, json_lines, soup
+from tests.scoring.verifiers.layouts.test_built_in_recipes import SUITES, TOML
+from tests.support import GRID_ANSWERS, GRID_QUESTIONS, MISSES_QUIET, PERFECT, SUITE, json_lines, soup
 
 
 def reproduced(client, run, folder):
@@ -47,6 +50,17 @@ def test_a_receipt_covers_answers_made_for_an_older_version(
     worker.work()
     run = Run.objects.live().get()
     assert reproduced(as_user(superuser), run, tmp_path)["score"] == run.score == 0.5
+
+
+def test_a_receipt_keeps_the_rules_of_a_version_that_was_stored_before_recipes_had_any(
+    make_atlas, score, as_user, superuser, tmp_path
+):
+    atlas = make_atlas(SUITES[TOML], rules={"output": "none"})
+    run = score(atlas, PERFECT)
+    stored = atlas.version.outline_json | {"revision": "1", "rules": {}}
+    AtlasVersion.objects.update(outline_json=stored, rules={})
+    _outline.cache_clear()
+    assert reproduced(as_user(superuser), run, tmp_path)["score"] == run.score == 1
 
 
 def test_an_entrant_reproduces_an_open_books_score(make_atlas, score, as_user, owner, tmp_path):
