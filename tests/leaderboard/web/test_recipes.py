@@ -1,10 +1,18 @@
 """Recipes, expected outputs, hints and the mark for random verdicts, on the site."""
 
+import io
+import tomllib
+import zipfile
+
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from leaderboard.atlases.models import Atlas
+from tests.leaderboard.web.test_settings import reloaded
+from tests.scoring.verifiers.layouts.test_built_in_recipes import SUITES, TOML, function
 from tests.scoring.verifiers.test_diagnosis import MANY
-from tests.support import accepting, confirm, form_at, soup, words
+from tests.support import accepting, confirm, form_at, press, press_on, soup, words
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -30,6 +38,32 @@ def test_a_wrong_output_has_a_column_and_its_diff_is_as_hidden_as_the_case(
     assert [b"-the answer" in shown, b"the answer" in shown] == [visibility == "open"] * 2
 
 
+@pytest.mark.parametrize(("output", "result"), [("", 0), ("none", 1)])
+def test_the_site_judges_by_the_recipe_unless_the_organiser_says_otherwise(
+    make_atlas, score, client, output, result
+):
+    atlas = make_atlas(SUITES[TOML], rules={"output": output} if output else {}, visibility="open")
+    run = score(atlas, function("raise ValueError").replace("bool", "garbage"))
+    assert run.score == result
+    assert ("output is not compared" in words(client.get(atlas.get_absolute_url()))[0]) == bool(output)
+    download = client.get(reverse("open_cases", args=[atlas.slug])).getvalue()
+    recipe = zipfile.ZipFile(io.BytesIO(download)).read("atlas.toml").decode()
+    assert tomllib.loads(recipe)["rules"] == atlas.version.rules_in_force
+
+
+def test_the_form_offers_each_version_of_toml_test(reference_suites, as_user, organiser, worker):
+    def after_work(page):
+        worker.work()
+        return reloaded(page)
+
+    file = SimpleUploadedFile("toml-test.zip", (reference_suites / "toml-test-main.zip").read_bytes())
+    page = after_work(press(as_user(organiser), "/add-atlas/", "Read the file", file=file))
+    assert words(page, ".recipes button") == ["Read it as toml-test:1.0.0", "Read it as toml-test:1.1.0"]
+    press_on(after_work(press_on(page, "Read it as toml-test:1.0.0")), "Publish")
+    version = Atlas.objects.get().version
+    assert (version.outline.cases, version.rules_in_force["output"]) == (709, "toml-test")
+
+
 def hrefs(page):
     is_page = "html" in page["Content-Type"]
     return [a["href"] for a in soup(page).select("a[href^='/']")] if is_page else []
@@ -46,8 +80,8 @@ def test_the_form_takes_a_recipe_and_makes_a_version(make_atlas, as_user, superu
 
 
 def test_a_hint_is_for_the_owner(atlas, score, as_user, owner, rival):
-    address = score(atlas, accepting("(False, 'why')")).submission.get_absolute_url()
-    assert ["of type tuple" in words(as_user(user).get(address))[0] for user in (owner, rival)] == [
+    address = score(atlas, accepting("'invalid'")).submission.get_absolute_url()
+    assert ["of type str" in words(as_user(user).get(address))[0] for user in (owner, rival)] == [
         True,
         False,
     ]

@@ -58,10 +58,22 @@ def test_only_an_answer_rejects_or_an_exception_where_the_runner_sees_exit_codes
     assert scores == [1, recipe == YAML, 0]
 
 
-@pytest.mark.parametrize("ending", ["time.sleep(60)", "print('x' * 3_000_000)", "os._exit(1)"])
-def test_a_limit_is_no_rejection(run, ending):
+@pytest.mark.parametrize(
+    "ending", ["time.sleep(60)", "print('x' * 3_000_000)", "os._exit(1)", "sys.exit(2)", "sys.exit()"]
+)
+def test_a_limit_or_an_exit_is_no_rejection(run, ending):
     limits = {"program_seconds": 1, "output_mb": 1}
     assert run(function(ending), "a.py", atlas=SUITES[JSON], limits=limits).report["score"] == 0
+
+
+def test_a_crash_is_wrong_where_either_answer_is_right_and_counts_toward_no_side(run):
+    scored = run(
+        function("os.abort() if 'big' in open(path).read() else sys.exit(1)"),
+        "a.py",
+        atlas=SUITES[JSON] | {"test_parsing/i_a.json": "big"},
+    )
+    assert (scored.verdicts["i_a"], scored.judgements["i_a"].correct) == ("either_failed", False)
+    assert scored.report["score"] == 1
 
 
 def test_an_exception_rejects_in_a_persistent_function_too_and_is_not_flagged(run):
@@ -90,7 +102,10 @@ def test_a_decoder_that_prints_garbage_scores_nothing_and_is_told_of_the_rule(sa
     compared = minrank("score", suite, entry).stdout
     assert compared.startswith("score      0.0000")
     assert "--rule output=none" in compared
-    assert minrank("score", suite, entry, "--rule", "output=none").stdout.startswith("score      1.0000")
+    assert "output is not compared" not in compared
+    validated = minrank("score", suite, entry, "--rule", "output=none").stdout
+    assert validated.startswith("score      1.0000")
+    assert "output is not compared" in validated
 
 
 def test_a_copy_without_its_outputs_says_that_none_is_compared(load):
