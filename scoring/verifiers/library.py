@@ -15,10 +15,11 @@ from scoring.errors import InputError
 from scoring.inputs import read_json
 from scoring.limits import Limits
 from scoring.sandbox import fill
+from scoring.sandbox.server import read_result
 from scoring.verifiers.layouts.case_fields import IndexEntry, parse_index
 
-VerifierFn = Callable[[str, dict[str, Any]], bool]
-"""Takes an artifact's path and its index entry. True accepts."""
+VerifierFn = Callable[[str, dict[str, Any]], bool | tuple[bool, str | None]]
+"""Takes an artifact's path and its index entry. True accepts, and a pair is a verdict and its message."""
 
 
 def load_index(atlas_dir: str | os.PathLike[str]) -> dict[str, Any]:
@@ -57,13 +58,14 @@ def score(
         if not Path(atlas_dir, entry.path).exists():
             raise InputError(f"index.json: case {entry.id!r} names {entry.path!r}, which is not there.")
 
-    def run(pair: tuple[IndexEntry, dict[str, Any]]) -> tuple[bool, str | None]:
+    def run(pair: tuple[IndexEntry, dict[str, Any]]) -> tuple[bool, str | None, str]:
         try:
-            return bool(verifier(str(Path(atlas_dir, pair[0].path)), deepcopy(pair[1]))), None
+            verdict, message = read_result(verifier(str(Path(atlas_dir, pair[0].path)), deepcopy(pair[1])))
+            return bool(verdict), None, message
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # noqa: BLE001 (a verifier that fails has accepted nothing)
-            return False, f"{type(error).__name__}: {error}"
+            return False, f"{type(error).__name__}: {error}", ""
 
     if jobs > 1:
         with ThreadPoolExecutor(jobs) as pool:
@@ -72,8 +74,8 @@ def score(
         answers = [run(pair) for pair in chosen]
 
     ran = [(entry, *answer) for (entry, _), answer in zip(chosen, answers, strict=True)]
-    missed = [entry.id for entry, accepted, _ in ran if accepted and not entry.valid]
-    false_alarms = [entry.id for entry, accepted, _ in ran if entry.valid and not accepted]
+    missed = [entry.id for entry, accepted, *_ in ran if accepted and not entry.valid]
+    false_alarms = [entry.id for entry, accepted, *_ in ran if entry.valid and not accepted]
     valid = sum(entry.valid for entry, _ in chosen)
     invalid = len(chosen) - valid
     detection = (invalid - len(missed)) / invalid if invalid else 0.0
@@ -88,7 +90,7 @@ def score(
         "sound": detection == 1,
         "missed": missed,
         "false_alarms": false_alarms,
-        "errors": [{"id": entry.id, "error": error} for entry, _, error in ran if error is not None],
+        "errors": [{"id": entry.id, "error": error} for entry, _, error, _ in ran if error is not None],
         "rows": [
             {
                 "id": entry.id,
@@ -98,8 +100,9 @@ def score(
                 "correct": accepted == entry.valid,
                 "defect": entry.defect,
                 "severity": entry.severity,
+                **({"message": message} if message else {}),
             }
-            for entry, accepted, _ in ran
+            for entry, accepted, _, message in ran
         ],
     }
 
@@ -165,5 +168,6 @@ def format_report(res: dict[str, Any], *, show_rows: bool = True) -> str:
         lines.append("")
         for row in res["rows"]:
             answer = "accepted" if row["accepted"] else "rejected"
-            lines.append(f"{'right' if row['correct'] else 'WRONG'}  {answer}  {row['id']}")
+            line = f"{'right' if row['correct'] else 'WRONG'}  {answer}  {row['id']}"
+            lines.append(f"{line}  {row['message']}" if "message" in row else line)
     return "\n".join(lines)

@@ -122,3 +122,9 @@ def test_the_report_gives_the_figures_and_on_request_the_rows(atlas):
         "right  rejected  torn",
         "WRONG  accepted  sly",
     ]
+
+
+def test_a_pair_is_a_verdict_and_its_message(atlas):
+    result = score(atlas, lambda path, case: (True, None) if case["valid"] else (False, "forged"))
+    assert (result["atlas_score"], result["errors"]) == (1, [])
+    assert "right  rejected  torn  forged" in format_report(result)
