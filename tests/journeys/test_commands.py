@@ -101,7 +101,7 @@ def test_a_kind_from_another_package_is_scored_by_the_same_code(machine):
     folder(machine.home, {"numbers.txt": "1 2 3 4", "mine.txt": "1 2 9 4"})
     report = json.loads(machine.run("score", "numbers.txt", "mine.txt", "--json").stdout)
     assert (report["kind"], report["score"], report["isolated"]) == ("guesses", 0.5, None)
-    assert (list(report["sides"]), report["metrics"]) == (["odd", "even"], {"mean_error": 1.5})
+    assert (list(report["sides"]), report["metrics"]) == (["even", "odd"], {"mean_error": 1.5})
 
 
 def test_score_does_not_load_django(machine):

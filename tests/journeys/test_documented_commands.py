@@ -56,7 +56,8 @@ def test_every_flag_is_described():
 def test_the_audits_page_has_every_flag_of_check():
     flags = {flag for parameter in get_command(app).commands["check"].params for flag in parameter.opts}
     shown = set(re.findall(r"--[a-z][a-z-]+", (ROOT / "docs/audit.md").read_text()))
-    assert {flag for flag in flags if flag.startswith("--")} == shown
+    of_other_commands = {"--despite-audit"}
+    assert {flag for flag in flags if flag.startswith("--")} == shown - of_other_commands
 
 
 def test_the_version_is_the_packages():
