@@ -56,10 +56,10 @@ def test_score_names_the_weakest_side_and_can_gate_on_it():
 
 
 def test_score_shows_warnings_and_the_output_of_the_first_wrong_case(machine):
-    write(machine.home / "suite/valid/README.md", "About")
+    write(machine.home / "suite/valid/odd.md", "About")
     write(machine.home / "check.py", "def verify(path): return open(path).read().startwith('good')")
     done = minrank("score", "suite", "check.py")
-    assert "valid/README.md" in done.stderr
+    assert "valid/odd.md" in done.stderr
     assert "It accepted no case at all" in done.stdout
     assert "has no attribute 'startwith'" in done.stdout
 
