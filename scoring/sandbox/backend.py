@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,10 @@ class Backend:
         self.program = program
         self.fixtures = fixtures
         self.runner, self.cases, self._scratch = work / "runner", work / "case", work / "tmp"
-        for folder in (self.runner, self.runner / "bin", self.cases, self._scratch):
-            folder.mkdir()
+        self._within, self._numbers = "/0" if program.persistent else "", count(1)
+        own = Path(f"{self.cases}{self._within}")
+        for folder in (self.runner, self.runner / "bin", self.cases, own, self._scratch):
+            folder.mkdir(exist_ok=True)
             folder.chmod(0o755)
         shutil.copyfile(Path(__file__).with_name("server.py"), self.runner / "server.py")
         (self.runner / "server.py").chmod(0o644)
@@ -64,13 +67,17 @@ class Backend:
 
     def add_case(self, name: str, content: CaseFiles) -> str:
         """Writes a case, and returns its path as the program sees it."""
-        write_case(self.cases, name, content)
-        return f"{self._cases_inside}/{name}"
+        if self.program.persistent:
+            # It may cache what it reads by path, as Node's `require` does, so no path comes twice.
+            last, self._within = self._within, f"/{next(self._numbers)}"
+            os.rename(f"{self.cases}{last}", f"{self.cases}{self._within}")  # noqa: PTH104 (Path is slow)
+        write_case(f"{self.cases}{self._within}", name, content)
+        return f"{self._cases_inside}{self._within}/{name}"
 
     def remove_case(self, name: str, content: CaseFiles) -> bool:
         """Returns False if the case could not be removed."""
         try:
-            (os.unlink if isinstance(content, bytes) else shutil.rmtree)(f"{self.cases}/{name}")
+            (os.unlink if isinstance(content, bytes) else shutil.rmtree)(f"{self.cases}{self._within}/{name}")
         except OSError:
             return False
         return True
@@ -91,7 +98,8 @@ class Backend:
 
     def is_reusable(self) -> bool:
         """Whether the last case left nothing that the next could notice. A persistent program may."""
-        return (self.program.persistent or is_untouched(self._scratch)) and is_untouched(self.cases)
+        cases = Path(f"{self.cases}{self._within}")
+        return (self.program.persistent or is_untouched(self._scratch)) and is_untouched(cases)
 
     def holdings(self) -> list[Holding]:
         """What a program holds of each thing that is limited."""
@@ -103,7 +111,7 @@ class Backend:
         for process in self.processes():
             with suppress(OSError, IndexError):
                 pages[process.name] = int((process / "statm").read_bytes().split()[1])
-        return {number: count * os.sysconf("SC_PAGE_SIZE") for number, count in pages.items()}
+        return {number: size * os.sysconf("SC_PAGE_SIZE") for number, size in pages.items()}
 
     def stop(self) -> None:
         self._kill()
@@ -197,7 +205,7 @@ def is_untouched(folder: Path) -> bool:
         return False
 
 
-def write_case(folder: Path, name: str, content: CaseFiles) -> None:
+def write_case(folder: Path | str, name: str, content: CaseFiles) -> None:
     """Writes a case, with modes and times that say nothing about it."""
     if isinstance(content, bytes):
         _write(f"{folder}/{name}", content)
@@ -206,13 +214,13 @@ def write_case(folder: Path, name: str, content: CaseFiles) -> None:
         paths = [f"{name}/", *(f"{name}/{inner}" for inner in content)]
         folders = sorted({path[:at] for path in paths for at, letter in enumerate(path) if letter == "/"})
         for path in folders:
-            (folder / path).mkdir()
-            (folder / path).chmod(0o755)
+            Path(folder, path).mkdir()
+            Path(folder, path).chmod(0o755)
         for inner in sorted(content):
             if not inner.endswith("/"):
                 _write(f"{folder}/{name}/{inner}", content[inner])
         for path in folders:
-            os.utime(folder / path, _FIXED_TIMES)
+            os.utime(Path(folder, path), _FIXED_TIMES)
     os.utime(folder, _FIXED_TIMES)
 
 

@@ -130,7 +130,7 @@ def test_a_command_is_told_of_the_case_and_answers_with_output_and_a_message(per
     execution = run("", facts)
     told = json.loads(execution.stdout)
     assert told.pop("id") != json.loads(run("", facts).stdout)["id"]
-    assert told == {**facts, "path": "/case/case.txt", "fixtures": "/fixtures"}
+    assert told == {**facts, "path": "/case/1/case.txt", "fixtures": "/fixtures"}
     assert (execution.returned, execution.stderr.decode()) == (False, "café")
 
 
@@ -209,3 +209,10 @@ def test_what_a_program_loads_for_its_first_case_is_not_a_leak(persistent, form)
     run = persistent(form, program_memory_mb=64)
     assert run("sys.table = bytearray(30 << 20)").returned
     assert [cases_seen(run) for _ in range(3)] == [2, 3, 4]
+
+
+@either_form
+def test_no_path_comes_twice_and_no_earlier_case_is_left(persistent, form):
+    run = persistent(form)
+    said = [run("print(path, os.listdir('/case'), file=sys.stderr)").stderr for _ in range(2)]
+    assert said == [b"/case/1/case.txt ['1']\n", b"/case/2/case.txt ['2']\n"]
