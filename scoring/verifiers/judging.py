@@ -157,6 +157,4 @@ def _output_kept(case: Case, context: Context) -> int:
     most = context.limits.output_kept_kb * KB
     if case.pool is Pool.PUBLIC:
         return most
-    return min(
-        most, context.limits.run_memory_mb * MB // (64 * context.atlas.outline.pools[Pool.PRIVATE].cases)
-    )
+    return min(most, context.limits.run_memory_mb * MB // (64 * context.atlas.outline.of(Pool.PRIVATE).cases))
