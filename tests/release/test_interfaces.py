@@ -1,5 +1,6 @@
 """What a release offered to programs still works. test_stored_data.py covers what needs a running site."""
 
+from tests.release.changes import as_meant
 from tests.release.comparing import assert_none, losses, signature_losses
 from tests.release.observing import ROOT, migration_hashes, read_help
 
@@ -18,7 +19,8 @@ def test_its_commands_give_the_same_reports_and_exit_codes(expected, today, sand
     assert_none(
         loss
         for command, answer in expected["commands"]
-        for loss in losses(answer, today.command(*command), " ".join(command[0]) + " ")
+        for seen in [today.command(*command)]
+        for loss in losses(as_meant(command, answer, seen), seen, " ".join(command[0]) + " ")
     )
 
 

@@ -8,6 +8,7 @@ import shutil
 import httpx
 import pytest
 
+from tests.release.changes import as_meant
 from tests.release.comparing import api_losses, assert_none, losses
 from tests.release.conftest import RELEASES
 from tests.release.observing import API, ROOT
@@ -37,10 +38,7 @@ def replayed(site, steps):
         if step[0] == "get" and step[2] == "/atlases/sums/":
             # A kind's instructions, which this plug-in marks, have moved from the board to Submit.
             seen["words"] |= site.get(step[1], "/atlases/sums/submit/")["words"]
-        if step == ["get", "admin", "/atlases/sums/versions/1/"]:
-            # An organiser's page of a version now shows sample cases, with their answers.
-            answer = answer | {"secrets": ["zzsecrettotal3", "zzsecrettotal4", "zzsecrettotal8"]}
-        yield from losses(answer, seen, " ".join(map(str, step)) + " ")
+        yield from losses(as_meant(step, answer, seen), seen, " ".join(map(str, step)) + " ")
 
 
 def unpack_site(release, today, request):
@@ -74,8 +72,12 @@ def finish_rescoring(site, said):
 @pytest.mark.slow
 def test_rescoring_keeps_its_boards_cases_and_rules(release, expected, today, sandbox, request):
     def rows(board):
-        """The submission that was queued when the site was saved gets no score on an old revision."""
-        return {row["submission"]: row for row in board["items"] if row["name"] not in ("queued", "function")}
+        return {row["submission"]: row for row in board["items"]}
+
+    def as_saved(board):
+        """What was queued when the site was saved gets no score on an old revision, so the ranks close up."""
+        kept = {pk: row for pk, row in rows(board).items() if row["name"] not in ("queued", "function")}
+        return kept if kept == rows(board) else without(("rank",), kept)
 
     unpack_site(release, today, request)
     said = today.run(ROOT / "manage.py", "migrate", program="python").stdout
@@ -93,7 +95,7 @@ def test_rescoring_keeps_its_boards_cases_and_rules(release, expected, today, sa
         for (_, who, address), old in boards:
             number = atlases[address.split("/")[4]]["version"]
             stored = str(httpx.URL(address).copy_set_param("version", number))
-            assert_none(losses(rows(old), rows(site.get(who, stored)["json"]), stored))
+            assert_none(losses(as_saved(old), rows(site.get(who, stored)["json"]), stored))
         report = site.request("admin", f"{API}/submissions/6/report").json()
         assert {"keys", "connections"} < report["sides"].keys()
         for step, answer in expected.get("rescored", ()):
