@@ -1,6 +1,7 @@
 """An organiser's decisions, and the draft version that holds the accepted cases."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -99,7 +100,7 @@ def make_draft(atlas: Atlas, by: User) -> AtlasVersion:
                 raise InputError("The atlas changed while its draft was being made. Make the draft again.")
             if base.draft and base.file_name.endswith(NAME_END) and base.file_from_version is None:
                 return versions.replace_version(base, by, source=source)
-            fields = base.import_settings | {"file_name": name, "source": source}
+            fields: dict[str, Any] = base.import_settings | {"file_name": name, "source": source}
             return versions.new_version(atlas, by, draft=True, why="It adds accepted challenges.", **fields)
 
 

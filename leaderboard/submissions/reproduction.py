@@ -39,6 +39,8 @@ class Reproduction:
         self.isolation = {None: "no program ran", True: "bubblewrap", False: "none"}[run.isolated]
         self.files: dict[str, str] = {}
         """The address of each file in the command that the reader can have."""
+        self.kept_cases = run.version.outline.revision != run.version.revision
+        """Whether an earlier release read the version's file, in which the command may find other cases."""
         self._permissions = permissions
         self.command = self._command(run) if permissions.sees_file(run.submission) else ""
 

@@ -8,7 +8,7 @@ import shutil
 import httpx
 import pytest
 
-from tests.release.changes import as_meant
+from tests.release.changes import api_as_meant, as_meant
 from tests.release.comparing import api_losses, assert_none, losses
 from tests.release.conftest import RELEASES
 from tests.release.observing import API, ROOT
@@ -119,7 +119,9 @@ def test_its_site_is_upgraded_in_place(release, expected, today, sandbox, reques
     today.run("manage", "shell", "-c", AS_IF_NO_SCORER_HAD_CHANGED)
     with today.serving("serve", tokens=expected["tokens"]) as site:
         assert_none(replayed(site, expected["stored"]))
-        assert_none(api_losses(expected["openapi"], site.request("", "/api/v1/openapi.json").json()))
+        assert_none(
+            api_losses(api_as_meant(expected["openapi"]), site.request("", "/api/v1/openapi.json").json())
+        )
         assert_none(replayed(site, expected["surface"] + expected["imports"]))
     assert today.probe([["wsgi", "/atlases/sums/"]]) == [200]
 
