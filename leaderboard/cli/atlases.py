@@ -54,6 +54,7 @@ def account_of(version: AtlasVersion) -> str:
             *(f"Warning: {warning}" for warning in outline.warnings),
             *([f"Private cases: {private.cases:,}."] if private else []),
             *(f"Audit {each.severity}, {each.code}: {each.message}" for each in findings),
+            *(f"Rule: {name}={value}" for name, value in version.rules_in_force.items()),
             f"Tracks: {', '.join(outline.tracks)}. Digest: {outline.digest}",
             state,
         ]

@@ -1,7 +1,7 @@
 """Adding, preparing, rescoring, publishing and discarding an atlas's versions."""
 
 import tarfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
@@ -373,12 +373,23 @@ def _hold_if_faulty(atlas: Atlas, version: AtlasVersion) -> None:
 
 
 def _hold_if_read_otherwise(atlas: Atlas, version: AtlasVersion) -> None:
-    """New private cases have the live file read again, which must not change the cases or rules unasked."""
-    if version.draft or version.reuses_nothing or not version.file_from_version:
+    """A later release may find other cases or rules in a file, and that must not change a board unasked."""
+    live = atlas.live_version
+    if version.draft or version.reuses_nothing or not live or version.read_options != live.read_options:
         return
-    old, new = ((each.outline.digest, each.outline.rules) for each in (atlas.version, version))
-    if version.read_options == atlas.version.read_options and old != new:
-        _hold(version, "the live file is now read as other cases, or with other rules")
+    if version.file_from_version and version.outline.digest != live.outline.digest:
+        _hold(version, "the live file is now read as other cases")
+    elif version.outline.revision != live.outline.revision and (
+        unasked := changed_rules(live.outline.rules_in_force(version.rules), version.rules_in_force)
+    ):
+        _hold(version, f"it is now read with other rules than the live version ({unasked})")
+
+
+def changed_rules(old: Mapping[str, str], new: Mapping[str, str]) -> str:
+    """Such as "output=json". Empty if there is no change."""
+    return ", ".join(
+        f"{name}={new.get(name, '')}" for name in {**old, **new} if old.get(name) != new.get(name)
+    )
 
 
 def _hold(version: AtlasVersion, reason: str) -> None:

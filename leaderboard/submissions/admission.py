@@ -151,7 +151,9 @@ def entry_tags(texts: Iterable[str]) -> list[str]:
 
 
 def name_of_file(file_name: str) -> str:
-    return _usable(_EXTENSIONS.sub("", file_name, count=1)[:NAME_LENGTH]) or "unnamed"
+    """Without an email address, since an entry's name is public and its file's is not."""
+    stem = re.sub(r"[^\s@]*@[^\s@]*\.[^\s@]*", "", _EXTENSIONS.sub("", file_name, count=1))
+    return _usable(stem[:NAME_LENGTH]) or "unnamed"
 
 
 def has_room_for(atlas: Atlas, owner_id: int, name: str, *, but: Submission | None = None) -> bool:

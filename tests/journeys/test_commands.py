@@ -24,7 +24,9 @@ def _files(machine, monkeypatch):
 def test_score_prints_the_report_and_makes_no_site(machine, sandbox):
     report = json.loads(machine.run("score", "suite", "check.py", "--json").stdout)
     assert len(report.pop("digest")) == 64
-    assert report.pop("cases")[3] == {
+    case = report.pop("cases")[3]
+    assert len(case.pop("fingerprint")) == 16
+    assert case == {
         "id": "invalid/quiet/1",
         "verdict": "missed",
         "correct": False,
@@ -35,7 +37,7 @@ def test_score_prints_the_report_and_makes_no_site(machine, sandbox):
     assert report.pop("intervals")["sides"]["detection"] == pytest.approx([0.30064, 0.95441], abs=1e-5)
     assert report == {
         "kind": "verifiers",
-        "revision": "1",
+        "revision": "2",
         "track": "default",
         "isolated": True,
         "score": 0.75,

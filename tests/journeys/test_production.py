@@ -54,7 +54,7 @@ def compose(tmp_path):
 def test_compose_has_no_default_secret_and_opens_no_more_than_it_needs(compose, tmp_path):
     assert "POSTGRES_PASSWORD is missing" in compose(MINRANK_SECRET_KEY=SECRET_KEY)
     assert "MINRANK_SECRET_KEY is missing" in compose(POSTGRES_PASSWORD="x")
-    subprocess.run(["sh", "-ec", COMPOSING.splitlines()[0]], cwd=tmp_path, check=True)
+    subprocess.run(["sh", "-ec", COMPOSING.partition("docker compose")[0]], cwd=tmp_path, check=True)
     services = compose()
     assert len(services["web"]["environment"]["MINRANK_SECRET_KEY"]) >= 50
 

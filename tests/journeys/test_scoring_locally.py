@@ -155,9 +155,11 @@ def test_a_fault_of_our_own_is_not_taken_for_a_low_score(monkeypatch):
 
 
 def test_memory_limits_the_program(home):
-    write(home / "big.py", "def verify(path):\n    return bool(bytes(300 << 20))")
+    write(
+        home / "big.py", "def verify(path):\n    return 'good' in open(path).read() or not bytes(300 << 20)"
+    )
     crashed = [scored("suite", "big.py", "--memory", size)["metrics"]["crashed"] for size in ("200", "900")]
-    assert crashed == [8, 0]
+    assert crashed == [4, 0]
 
 
 def test_junit_has_a_test_for_each_case_and_one_for_the_gate(home):

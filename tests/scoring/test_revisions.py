@@ -19,9 +19,11 @@ from tests.scoring.evaluating import evaluate
 # Add a line for a new revision. Never change one that has been released.
 DIGESTS = {
     ("verifiers", 1): "019334d09fb14aa6",
+    ("verifiers", 2): "019334d09fb14aa6",
     ("paths", 1): "dfcb3e59af04d6f7",
     ("paths", 2): "dfcb3e59af04d6f7",
     ("paths", 3): "8df1d85066c83965",
+    ("paths", 4): "8df1d85066c83965",
     ("traces", 2): "8c257bcaa6db1876",
 }
 

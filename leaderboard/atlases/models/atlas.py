@@ -80,7 +80,7 @@ class Atlas(ImportSettings, CompetitionRules):
     visibility = models.CharField(
         max_length=10,
         choices=[
-            (Visibility.CLOSED.value, "closed: entrants see only each case's verdict"),
+            (Visibility.CLOSED.value, "closed: entrants see their results, and no answer"),
             (Visibility.OPEN.value, "open: anyone sees the cases and their answers"),
         ],
         default=Visibility.CLOSED.value,

@@ -11,7 +11,6 @@ from django.views.decorators.http import require_safe
 from leaderboard.boards.queries import Board, StandingPages
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
-from leaderboard.submissions.visible_results import VisibleResults
 from leaderboard.web.table_rows import rows_html
 from leaderboard.web.views.context import atlas_context, board_context, chosen_facet, requested_board
 from leaderboard.web.views.helpers import page_of
@@ -47,7 +46,9 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
     runs = [standing.run for standing in standings]
     Run.load_breakdowns(runs, shown.pool, facet)
     presentation = kind.presentation
-    names = VisibleResults(permissions).groups(runs[0], shown.pool, facet) if runs else []
+    names = permissions.groups(
+        shown.version, shown.pool, facet, runs[0].groups(shown.pool, facet) if runs else []
+    )
     lists_uncaught = presentation.lists_uncaught and facet == outline.facets[0]
     coverage = _coverage(kind, shown) if lists_uncaught else {}
     # The cases with no group come first. Under a defect, those are all the valid ones.

@@ -214,7 +214,7 @@ def _preview(request: HttpRequest, atlas: Atlas, coming: AtlasVersion) -> dict[s
         "case_page": page_of(request, rows, _ROWS, "cases"),
         "exposed": len(versions.exposed_by(atlas, coming)),
         "lacks_challenges": len(missing_from(coming)),
-        "new_rules": live.rules_in_force != coming.rules_in_force,
+        "new_rules": versions.changed_rules(live.rules_in_force, coming.rules_in_force),
         "new_revision": live.revision != coming.revision,
     }
 

@@ -6,6 +6,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.atlases.models.atlas import _outline
 from leaderboard.cli.doctor import _revisions
 from leaderboard.services import reveal, revisions, versions
 from leaderboard.services.atlases import apply_settings, save_atlas
@@ -220,6 +221,18 @@ def test_an_upload_during_rescoring_says_when_no_worker_has_the_plug_in(
         assert worker.poll() == 0
     assert "rescored as version 2" in status(client, run)
     assert "No worker has the plug-in for the kind labels" in status(client, run)
+
+
+def test_rules_that_a_later_release_adds_are_held_for_an_organiser(make_atlas, add_version):
+    recipe = 'files = "{label}/**/*.txt"\n[rules]\ncrash_is_wrong = true\n'
+    atlas = make_atlas(SUITE | {"atlas.toml": recipe})
+    as_released = atlas.version.outline.model_copy(update={"revision": "1", "rules": {}})
+    atlas.versions.update(outline_json=as_released.model_dump(mode="json"))
+    _outline.cache_clear()
+    held = add_version(atlas, SUITE | {"atlas.toml": recipe})
+    assert (held.draft, "(crash_is_wrong=true)" in held.message) == (True, True)
+    atlas.rules = {"crash_is_wrong": "false"}
+    assert not add_version(atlas, SUITE | {"atlas.toml": recipe}, edited=["rules"]).draft
 
 
 def test_a_stored_versions_cases_are_not_replaced_by_those_of_a_later_reader(atlas, organiser, worker):

@@ -88,3 +88,15 @@ def test_a_token_for_an_admin_promotes_nobody_who_signed_up_under_that_name():
     with pytest.raises(InputError, match="anyone may have signed up"):
         issue_token("admin", admin=True)
     assert not User.objects.get().is_superuser
+
+
+@pytest.mark.parametrize(
+    ("file_name", "name"),
+    [
+        ("ann.lee@school.example.py", "unnamed"),
+        ("try 2 ann@school.example.py", "try 2"),
+        ("pass@3.py", "pass@3"),
+    ],
+)
+def test_an_entry_is_not_named_after_an_address_in_its_files_name(atlas, upload, file_name, name):
+    assert upload(atlas, file_name=file_name, name="").submission.name == name

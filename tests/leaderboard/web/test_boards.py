@@ -38,7 +38,7 @@ def test_the_board_says_who_leads_and_what_holds_them_back(atlas, upload, settle
 
 def test_ranks_use_unrounded_scores_and_the_full_value_is_there(make_atlas, upload, settle, client, listed):
     sizes = {"valid": 201, "invalid": 202}
-    atlas = make_atlas({f"{label}/{n}": "" for label, size in sizes.items() for n in range(size)})
+    atlas = make_atlas({f"{label}/{n}": label for label, size in sizes.items() for n in range(size)})
     settle(upload(atlas, name="first in"), false_alarms=1)
     settle(upload(atlas, name="later"), missed=1)
     assert listed() == [(1, "later"), (2, "first in")]
@@ -50,7 +50,7 @@ def test_ranks_use_unrounded_scores_and_the_full_value_is_there(make_atlas, uplo
 
 
 def test_sorting_compares_numbers_and_keeps_each_rank(make_atlas, upload, settle, listed):
-    atlas = make_atlas({f"{label}/{n}": "" for label in ("valid", "invalid") for n in range(12)})
+    atlas = make_atlas({f"{label}/{n}": label for label in ("valid", "invalid") for n in range(12)})
     settle(upload(atlas, name="nine"), missed=9)
     settle(upload(atlas, name="Ten"), missed=5, false_alarms=5)
     settle(upload(atlas, name="two"), false_alarms=2)

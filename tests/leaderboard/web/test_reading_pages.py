@@ -135,6 +135,6 @@ def test_a_result_reads_from_score_to_breakdown_to_cases(atlas, upload, settle, 
 
 
 def test_a_result_prints_no_figure_in_full(make_atlas, upload, settle, client):
-    atlas = make_atlas({f"{label}/{n}": "" for label in ("valid", "invalid") for n in range(3)})
+    atlas = make_atlas({f"{label}/{n}": label for label in ("valid", "invalid") for n in range(3)})
     [text] = words(client.get(settle(upload(atlas), missed=1).submission.get_absolute_url()), "main")
     assert ("0.6667" in text, re.findall(r"0\.\d{5,}", text)) == (True, [])

@@ -82,7 +82,7 @@ def test_an_id_of_any_size_is_merely_not_found(client):
 
 
 def test_cases_are_paged_with_the_wrong_ones_first(make_atlas, upload, settle, client):
-    atlas = make_atlas({f"{label}/{n:02}": "" for label in ("valid", "invalid") for n in range(21)})
+    atlas = make_atlas({f"{label}/{n:02}": label for label in ("valid", "invalid") for n in range(21)})
     address = settle(upload(atlas), false_alarms=1).submission.get_absolute_url()
     pages = [words(client.get(address, {"show": "all", "page": n}), "#cases summary code") for n in (1, 2, 3)]
     assert pages[0][:2] == ["valid/00", "invalid/00"]
