@@ -29,6 +29,8 @@ class Presentation:
     """The flags that get a column in breakdowns."""
     board_figures: Sequence[str] = ()
     """The unranked metrics that get a column on the board."""
+    sum_of_flags = ""
+    """The figure that only adds up flags, which is left out where they are listed."""
     board_facet = ""
     """If this is the atlas's first facet, each of its groups gets a column on the board and in tables."""
     optional_figures: Sequence[str] = ()
@@ -59,6 +61,10 @@ class Presentation:
     def for_rules(self, rules: Mapping[str, str]) -> "Presentation":
         """The presentation of an atlas with these rules, which may add to `flags` and `board_figures`."""
         return self
+
+    def rule_in_words(self, name: str, value: str) -> str:
+        """What the board says of a rule in force, after its title."""
+        return value
 
     # Boards and results
 

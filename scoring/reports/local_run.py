@@ -66,7 +66,7 @@ class LocalRun:
         presentation, totals = self.kind.presentation, self.result.totals
         report = self.evaluation.report
         hints = [
-            *presentation.hints(totals),
+            *presentation.for_rules(report.rules).hints(totals),
             *report.hints,
             NONDETERMINISTIC if report.nondeterministic else "",
         ]
@@ -83,7 +83,8 @@ class LocalRun:
         return [*self.outline.notes, *caveats, *left_out]
 
     def text(self) -> str:
-        first_wrong = next((pair for pair in self.cases if not pair[1].correct), None)
+        wrong = (pair for pair in self.cases if not pair[1].correct)
+        first_wrong = min(wrong, key=lambda pair: not pair[1].sides, default=None)
         return report_text(
             self.report,
             self.pool,
@@ -96,7 +97,7 @@ class LocalRun:
         for name, value in kind.presentation.figures(totals).items():
             if isinstance(value, float):
                 yield f"{name} {metric(value)}"
-            elif value:
+            elif value and name != kind.presentation.sum_of_flags:
                 yield f"{value:,} {kind.term(name).title}"
         for flag in kind.presentation.flags:
             if flag in totals.counts:

@@ -73,7 +73,8 @@ def _metrics(report: Report, result: PoolReport) -> Iterator[str]:
 
 
 def _wrong_cases(cases: Sequence[CaseReport]) -> Iterator[str]:
-    if wrong := [case for case in cases if not case.correct]:
+    """Those that count toward no side come last."""
+    if wrong := sorted((case for case in cases if not case.correct), key=lambda case: not case.sides):
         yield ""
     for case in wrong[:_LISTED_CASES]:
         yield f"{in_words(case.verdict)}: {case.id}  {case.detail}".rstrip()

@@ -24,7 +24,8 @@ from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.sandbox.connection import cannot_start_within
 from scoring.sandbox.toolchains import advice_if_not_found
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.judging import BY_TRUTH, judge_execution
+from scoring.verifiers.judging import BY_TRUTH, EXITED, judge_execution
+from scoring.verifiers.layouts.names import EXTENSIONS_HIDDEN
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules, VerifierCommand, was_accepted
 from scoring.verifiers.running import Input, run_program
@@ -47,6 +48,14 @@ _BY_TRUTH_HINT = (
     "On a case that it got wrong, it returned neither True nor False. Any text or object accepts, even "
     '"invalid", and an empty one rejects. Return True or False, or a pair such as (False, "why").'
 )
+_EXITED_HINT = (
+    "On a case that it got wrong, the function exited instead of returning, which never accepts, even with "
+    "sys.exit(0). Return True or False."
+)
+_NO_EXTENSION_HINT = (
+    "This atlas gives each case without its extension, which would tell the label, so the program must not "
+    "go by one. If stray files among the cases caused that, the atlas's owner can remove them."
+)
 _MISSING_MODULE = re.compile(r"No module named '([\w.]{1,100})'")
 
 
@@ -64,17 +73,20 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
         if isinstance(program, VerifierCommand):
             _refuse_if_it_cannot_start(program, context)
     sample = random.SystemRandom().sample(finished, min(len(finished), _RERUN_CASES))
-    hints, varies = [], False
+    exited = any(EXITED in each.evidence for each in judgements if not each.correct)
+    hints, varies = [_EXITED_HINT] if exited else [], False
     # The program has a score already, which it keeps if it fails to load this time.
     with suppress(InputError):
         varies = _verdicts_vary(program, [(cases[at], public[at]) for at in sample], context)
         if len(answers) == 1 and finished:
             suffixes = {Artifact.of(cases[at]).suffix for at in public}
             suffix = suffixes.pop() if len(suffixes) == 1 else ""
-            returns = any(not judgement.flags for judgement in judgements)
-            hints = list(_hints(verifier, suffix, context, accepts_all=True in answers, returns=returns))
+            returns = not exited and any(not judgement.flags for judgement in judgements)
+            hints += _hints(verifier, suffix, context, accepts_all=True in answers, returns=returns)
     if not hints and any(BY_TRUTH in each.evidence for each in judgements if not each.correct):
         hints = [_BY_TRUTH_HINT]
+    if answers == {False} and EXTENSIONS_HIDDEN in context.atlas.outline.notes:
+        hints.append(_NO_EXTENSION_HINT)
     return Diagnosis(hints, nondeterministic=varies)
 
 

@@ -12,7 +12,7 @@ from scoring.atlas.cases import Case, Judgement, LastCase, Pool, StoppedError, V
 from scoring.errors import InputError
 from scoring.kind import Context, not_run
 from scoring.limits import KB, MB
-from scoring.sandbox import Command, Execution, Failure, Program
+from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.verifiers.artifacts import EXPECTED, Artifact
 from scoring.verifiers.outputs import compare_output
 from scoring.verifiers.rules import (
@@ -27,6 +27,8 @@ from scoring.verifiers.running import Input, run_program
 
 BY_TRUTH = "by_truth"
 """In the evidence of a case on which a function's result may not have been meant as true or false."""
+EXITED = "exited"
+"""In the evidence of a case on which a function ended its process."""
 _PLAIN_VERDICTS = ("", "bool", "bool_", "NoneType", "Match")
 
 
@@ -142,6 +144,8 @@ def judge_execution(
     if execution.returned_type not in _PLAIN_VERDICTS:
         detail = f"The program {cause}, of type {execution.returned_type}."
         evidence[BY_TRUTH] = True
+    if isinstance(program, Function) and execution.failure is Failure.NO_RETURN:
+        evidence[EXITED] = True
     judgement = rules.judge(artifact, ending)
     if rules.output and ending is Ending.ACCEPTED and artifact.valid and EXPECTED in atlas.sizes(case):
         if mismatch := compare_output(rules.output, atlas.read(case, EXPECTED), execution.stdout):

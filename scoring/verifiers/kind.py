@@ -34,6 +34,7 @@ from scoring.verifiers.programs.manifest import split_command
 from scoring.verifiers.programs.saving import restore_verifier, save_verifier
 from scoring.verifiers.rules import (
     ACCEPTING_VERDICTS,
+    CRASH_IS_WRONG,
     DEFAULT_RULES,
     EITHER_ACCEPTED,
     EITHER_FAILED,
@@ -51,6 +52,7 @@ from scoring.verifiers.self_reported import SelfReportedRecord, judge_record
 _FAILURES = "crashes_and_timeouts"
 _FAILURE_FLAGS = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
 _COUNTS_AS = "which counts as a rejection unless the atlas's rules make it wrong"
+_EXAMPLES = {"": "example.py", "toml-test": "example_toml.py"}
 
 
 def _wrong_outputs(totals: Totals) -> dict[str, int]:
@@ -63,17 +65,23 @@ class VerifierPresentation(Presentation):
     heat_by_side = True
     heat_measure = "cases right on each side"
     lists_uncaught = True
+    sum_of_flags = _FAILURES
     example_name = "verifier.py"
 
     def __init__(self, rules: Mapping[str, str] | None = None) -> None:
         """`rules` are those in force, where the atlas is known."""
-        self._rules = rules
-        extra_columns = [WRONG_OUTPUT] if rules and Rules.read(rules).output else []
+        self._rules, self._in_force = rules, Rules.read(rules or {})
+        extra_columns = [WRONG_OUTPUT] if self._in_force.output else []
         self.flags = (*extra_columns, *_FAILURE_FLAGS)
         self.board_figures = (*extra_columns, _FAILURES)
 
     def for_rules(self, rules: Mapping[str, str]) -> Presentation:
         return VerifierPresentation(rules)
+
+    def rule_in_words(self, name: str, value: str) -> str:
+        if name != CRASH_IS_WRONG.name:
+            return value
+        return f"{'Yes' if self._in_force.crash_is_wrong else 'No'}. {self._in_force.crashes_in_words()}"
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
         failures = sum(totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS)
@@ -87,16 +95,18 @@ class VerifierPresentation(Presentation):
         if not accepted:
             return ["It accepted no case at all. Check that it does not fail before it reads one."]
         if accepted == totals.cases:
-            return ["It accepted every case. To reject one, return False or exit with a code other than 0."]
+            codes = self._in_force.codes_in_words()
+            return [f"It accepted every case. To reject one, return False, or exit a command with {codes}."]
         if totals.counts.get(WRONG_OUTPUT, 0) == totals.counters.get(OUTPUTS_COMPARED):
             return [
-                "None of its outputs matched. Check that standard output has the result and nothing else. "
-                "A program that only validates needs an atlas that compares no output (--rule output=none)."
+                "None of its outputs matched. On this atlas, accepting a valid case is not enough: print its "
+                "result on standard output, and nothing else. Whoever sets up the atlas, or scores at home, "
+                "can turn that off with --rule output=none."
             ]
         return []
 
     def caveats(self, outline: Outline) -> list[str]:
-        ignores = self._rules is not None and not Rules.read(self._rules).output
+        ignores = self._rules is not None and not self._in_force.output
         unused = ignores and output_feature("text") in outline.features
         return [*pages.caveats(outline), *([NOT_COMPARED] if unused else [])]
 
@@ -108,10 +118,11 @@ class VerifierPresentation(Presentation):
         return []
 
     def guide(self, outline: Outline, limits: Limits) -> list[Block]:
-        return pages.guide(outline, limits)
+        return pages.guide(outline, limits, self._in_force)
 
     def example(self, atlas: Pack) -> bytes:
-        return resources.files("scoring.verifiers").joinpath("example.py").read_bytes()
+        name = _EXAMPLES.get(self._in_force.output, "example_output.py")
+        return resources.files("scoring.verifiers").joinpath(name).read_bytes()
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
         return write_layout(atlas, cases, self._rules or {})

@@ -2,7 +2,7 @@
 
 import codecs
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from scoring.atlas.cases import Case
@@ -12,7 +12,7 @@ from scoring.display import figure
 from scoring.limits import KB, Limits
 from scoring.reports.blocks import Block, Listing, Paragraph, Table
 from scoring.verifiers.artifacts import ANCHORED, EXPECTED, FIXTURES, Artifact, suffix_of
-from scoring.verifiers.outputs import output_feature
+from scoring.verifiers.rules import Rules
 
 _SHOWN_BYTES = 8 * KB
 _SHOWN_FILES = 8
@@ -51,9 +51,28 @@ _WAYS_TO_SUBMIT = (
         "It is not run. It is listed apart as self-reported, and never ranked.",
     ),
 )
+_PRINTED = {
+    "text": "its result, which must match the expected text exactly, apart from the kind of line end",
+    "json": "its result as one JSON value, in any spacing and order of keys",
+    "toml-test": "it as toml-test's tagged JSON, in which `a = 1` becomes "
+    '`{"a": {"type": "integer", "value": "1"}}`',
+}
 
 
-def guide(outline: Outline, limits: Limits) -> list[Block]:
+def _rules_in_force(rules: Rules) -> Iterator[Paragraph]:
+    if rules.output:
+        yield Paragraph(
+            f"For a valid case, print {_PRINTED[rules.output]}. Standard output is compared, so send any "
+            "other message to standard error."
+        )
+    others = " Any other failing code is a crash." if rules.reject_codes else ""
+    yield Paragraph(
+        f"To reject a case, return False from a function, or exit a command with {rules.codes_in_words()}."
+        f"{others} {rules.crashes_in_words()}"
+    )
+
+
+def guide(outline: Outline, limits: Limits, rules: Rules) -> list[Block]:
     told = '`case["family"]`, which is `None` where it would give the defect away'
     if ANCHORED in outline.tracks:
         told += f'. On the {ANCHORED} track there is also `case["anchor"]`, a trusted fact about the artifact'
@@ -61,14 +80,10 @@ def guide(outline: Outline, limits: Limits) -> list[Block]:
         told += (
             '. Files that all cases share are in the folder `case["fixtures"]`, or `{fixtures}` in a command'
         )
-    printing = Paragraph(
-        "If this atlas's rules compare output, print the result of each valid case on standard output, "
-        "and any other message on standard error."
-    )
     return [
         Paragraph("Upload a program that looks at one artifact and accepts or rejects it."),
+        *_rules_in_force(rules),
         Table("Ways to upload a verifier", ("You upload", "How it runs"), _WAYS_TO_SUBMIT),
-        *([printing] if output_feature("text") in outline.features else []),
         Paragraph(
             f"Runs are blind. Cases come one at a time, in random order, under a name that keeps only the "
             f"extension. Beside the path you get {told}."
@@ -78,8 +93,7 @@ def guide(outline: Outline, limits: Limits) -> list[Block]:
             f"memory, {limits.program_processes} processes and {limits.program_scratch_mb:,} MB in `/tmp`, "
             "and no network. "
             f"Python is {sys.version_info.major}.{sys.version_info.minor} with its standard library. "
-            f"A build has {limits.build_seconds:g} s. "
-            "A crash or a timeout counts as a rejection, unless the atlas's rules make it wrong."
+            f"A build has {limits.build_seconds:g} s."
         ),
     ]
 

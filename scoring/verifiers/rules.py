@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import groupby
 from typing import NamedTuple, Self
 
 from scoring.atlas.cases import Judgement, Tally
@@ -77,6 +78,21 @@ class Rules(NamedTuple):
             )
         codes = _codes(rules.get(REJECT_CODES.name, ""))
         return cls(codes, exits or _BOOLEANS[truth.lower()], output if output in MODES else "", exits)
+
+    def codes_in_words(self) -> str:
+        """Completes "exit with ..."."""
+        runs = groupby(enumerate(sorted(self.reject_codes)), lambda pair: pair[1] - pair[0])
+        spans = ([code for _, code in run] for _, run in runs)
+        words = [f"{span[0]} to {span[-1]}" if span[1:] else str(span[0]) for span in spans]
+        return f"code {' or '.join(words)}" if words else "a code other than 0"
+
+    def crashes_in_words(self) -> str:
+        if not self.crash_is_wrong:
+            return "A crash or a timeout counts as a rejection."
+        wrong = "A crash or a timeout is wrong, even on an invalid case."
+        if self.exception_exits and self._failing(1, "")[0] is Ending.REJECTED:
+            return f"{wrong} An exception from verify() is not a crash: it rejects the case."
+        return f"{wrong} An exception from verify() is a crash."
 
     def check_fit(self, outline: Outline) -> None:
         usable = [mode for mode in MODES if output_feature(mode) in outline.features]

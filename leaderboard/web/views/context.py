@@ -46,7 +46,11 @@ def _version_context(atlas: Atlas, version: AtlasVersion) -> dict[str, Any]:
         "shown_version": version,
         "whole": whole,
         "sides": [kind.term(name) for name in whole.side_names],
-        "rules": [(rule, value) for rule in kind.rules if (value := version.rules_in_force.get(rule.name))],
+        "rules": [
+            (rule, version.presentation.rule_in_words(rule.name, value))
+            for rule in kind.rules
+            if (value := version.rules_in_force.get(rule.name))
+        ],
         "has_groups": bool(public.facets),
         "open_cases": open_cases,
         "closed_cases": public.cases - open_cases,

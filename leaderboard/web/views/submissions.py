@@ -90,7 +90,7 @@ def submission_context(request: HttpRequest, permissions: AtlasPermissions, run:
 def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, Any]:
     kind, result = permissions.atlas.kind, run.report.pool(pool)
     totals, intervals = result.totals, result.intervals
-    hints = kind.presentation.hints(totals)
+    hints = run.version.presentation.hints(totals)
     hints += run.report.hints if permissions.sees_file(run.submission) else []
     return {
         "pool": pool,

@@ -95,7 +95,10 @@ def _warnings(tree: Tree, read: Sequence[CaseFile], unread: Sequence[str], words
     by_label = (Counter(each.suffix for each in read if each.valid is valid) for valid in (True, False))
     usual = {suffix for counts in by_label for suffix, _ in counts.most_common(1)}
     if strays := [each.path for each in read if each.suffix not in usual]:
-        yield f"These were read as cases, though their extension is not the usual one: {listed(strays)}."
+        yield (
+            f"These were read as cases, though their extension is not the usual one: {listed(strays)}. "
+            "Remove those that are not cases: if an extension has one label only, every case loses its own."
+        )
     if alike := [path for path in unread if suffix_of(path) in usual and path not in lists]:
         yield f"These look like cases, but {words.misplaced} and were not read: {listed(alike)}."
 

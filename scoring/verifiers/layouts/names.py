@@ -9,6 +9,10 @@ from scoring.kind import Reading
 from scoring.verifiers.artifacts import Artifact, suffix_of
 
 NOT_CASES = "Left out, since they describe or build the suite and are not cases"
+EXTENSIONS_HIDDEN = (
+    "Extensions would tell the label, so programs get each case without one. "
+    "A recipe's extension or keep_extensions can say otherwise."
+)
 _HOUSEKEEPING = re.compile(
     r"(?P<stem>read_?me([-_.][a-z]{2}([-_][a-z]{2})?)?|(un)?licen[cs]e(-mit|-apache)?|copying|copyright|notice"
     r"|authors|contributors|contributing|changelog|changes|todo|codeowners|(gnu)?makefile|cmakelists|__init__)"
@@ -50,8 +54,4 @@ def hide_telling_extensions(reading: Reading) -> Reading:
         cases.append(replace(case, data=new._asdict()))
         if old.suffix:
             files[case.id] = {new.name if name == old.name else name: f for name, f in files[case.id].items()}
-    note = (
-        "Extensions would tell the label, so programs get each case without one. "
-        "A recipe's extension or keep_extensions can say otherwise."
-    )
-    return replace(reading, cases=cases, files=files, notes=[*reading.notes, note])
+    return replace(reading, cases=cases, files=files, notes=[*reading.notes, EXTENSIONS_HIDDEN])

@@ -39,7 +39,7 @@ def test_a_twin_is_no_case_and_the_board_says_that_it_is_not_compared(load):
 def test_lists_that_were_not_used_and_strays_get_warnings(load):
     lists, strays = load(SUITE | {"files-v1": "", "files-v2": "", "invalid/a.multi": ""}).outline.warnings
     assert "files-v1, files-v2" in lists
-    assert strays.endswith("not the usual one: invalid/a.multi.")
+    assert "not the usual one: invalid/a.multi. Remove those that are not cases" in strays
 
 
 TELLING = {
