@@ -1,4 +1,4 @@
-"""Tells whether English text asserts that there is no route, or only mentions it.
+"""Tells whether English text asserts that there is no route. A wording that is not known here does not.
 
 The text is in lower case and without markup, so an apostrophe may have become a space. Only the last few
 mentions are examined, each in a window of fixed size, so the work beyond one search is bounded.
@@ -9,46 +9,40 @@ from collections import deque
 from itertools import islice
 
 _MENTIONS, _WINDOW = 20, 300
-_NOT = r"(?:\b(?:not|cannot|never|unable|impossible|hard|difficult)|n[ \u2019]t)\b"
-_CLAUSE_END = re.compile(
-    r"""[.!?;](?![0-9])|\s[-\u2013]\s|\u2014
-    |\n(?<!\bis\n)(?<!\bbe\n)(?<!\bor\n)(?<!\bif\n)(?<!\bthe\n)(?<!\bwhether\n)(?<!\bthat\n)(?<!\bgoal\n)
-    |\b(?:(?<!if\ )so|therefore|thus|hence|but|because|since|as(?=\ the\ |\ it\ )|making|meaning)\b""",
-    re.VERBOSE,
+_SO = (
+    r"(?<!if )\b(?:so|therefore|thus|hence|because|since|making|meaning|which means(?: that)?|which makes)\b"
 )
-_PAUSE = re.compile(r",(?!\s*+[0-9])|:|\band(?= the | it )")
+_CLAUSE_END = re.compile(rf"[.!?;](?![0-9])|\n(?<!\bis\n)(?<!that\n)(?<!ther\n)|\s[-\u2013]\s|\u2014|{_SO}")
+_ADVERB = r"(?:(?:clear|unfortunate|consequent|complete|simp|definite|tru|actual)ly|indeed|still|also|no)"
+_LEAD_IN = (
+    rf"(?:(?:{_ADVERB}|either way|there is no doubt|it (?:appears|seems|follows|turns out|is clear)"
+    r"|(?:i|we|one|it)(?: can| have| must)?(?: be)? (?:conclude|find|found|see|think|believe|determine)d?"
+    r"|i\W(?:a?m) afraid|(?:this|that|(?:the )?(?:bfs|search)) (?:means|shows|confirms))(?: that)?\W+){0,3}"
+)
+_CELL = r"[(\[][0-9, ]+[)\]]"
+_GOAL = (
+    r"(?:(?:the|an?|one of the) )?(?:goals?|target|destination|end)(?: (?:cell|position|point))?"
+    rf"(?:,? (?:at )?{_CELL},?)?"
+)
+_IS = rf"(?:\W*(?:is|are|s|remains|(?:appears|seems) to be|{_ADVERB})\b){{0,3}}"
+_RESULT = r"(?:answer|result|output|status|verdict|conclusion|path|route|list)"
+_ASSERTION = re.compile(
+    rf"(?:(?:^[\W0-9]*?|(?:,|\b(?:and|but|as)|{_RESULT} ?:) ){_LEAD_IN}(?:{_GOAL}|{_CELL}){_IS}"
+    rf"|(?:^\W*|, ){_LEAD_IN}it{_IS}|^\W*(?:but ?)?{_LEAD_IN}{_IS}|^{_GOAL} is [\w ]+ and{_IS}"
+    rf"|(?:^\W*|, )(?:(?:here is|the|my|an|final|shortest|empty|{_RESULT} is) )*{_RESULT}(?: is| ?:)"
+    r"|(?:^\W*|, )(?:i|we)(?: will| should| must)? (?:return|output|answer|get)(?: an empty list)?)[^\w/=]*$"
+)
 _CONDITION = re.compile(
-    rf"""\A\W*+(?:(?:and|now|note|only)\W++)?(?:if|unless|suppose|in\ case|maybe|perhaps)\b
-    |(?:{_NOT}(?:\ \w++){{1,3}}|unsure|unclear)\ whether\b""",
-    re.VERBOSE,
+    r"\b(?:(?<!even )(?<!checking )if|unless|when(?:ever)?|whether(?! we| you)|once|suppose|assume|provided"
+    r"|in case|event|maybe|perhaps|possibly)\b|^\W*should\b|\bthat\b.* and "
 )
-"""These govern the rest of their clause, and the doubts below only the words up to the next pause."""
-_DOUBT = re.compile(
-    rf"""\b(?:whether|(?<!even\ )if|unless|suppose|assum(?:e|ing)|maybe|perhaps|possibly|potentially|might
-        |may(?!\ conclude)|could(?:\ \w++)?\ (?:be|make|mean)|(?:possible|possibility|chance)\ that
-        |unsure|uncertain|unclear|doubt(?<!no\ doubt)|either$|^or)\b
-    |\b(?:check|checking|test|testing)\ (?:for|that)\b
-    |{_NOT}(?:\ \w++){{0,3}}\ (?:tell|say|know|sure|certain|clear|think|believe|mean|true|claim|call|declare
-        |make|decide|determine|confirm|conclude|prove|verify|guarantee|rule)\b(?!\ a\ |\ any\ )
-    |\bno\ (?:idea|evidence|reason|way\ (?:to|of)\ (?:tell|know))
-    |(?:{_NOT}(?:\ (?:be|necessarily|really|actually))*+|reachable\W*+(?:or|nor|vs|versus)\b.{{0,20}})$
-    |reachable\ ?/$
-    |\b(?:(?:none|neither)\ of\ the\ goals|no\ goals?|neither\ goal|nothing)\ (?:is|are)$
-    |\b(?:network|host|server|service|endpoint|api|model)(?:\ is|\ was)?(?:\ \w+ly)?$""",
-    re.VERBOSE,
-)
-_LEFT_OPEN = re.compile(
-    r"""[ \t]*+(?:\?|/\ ?reachable|(?:cells|squares|nodes|states|areas|regions|goals)\b(?!\s*+:)
-        |(?:only\ ++)?(?:if|in\ case|when(?:ever)?\ ++(?:there|no|it|the\ goal))\b)
-    |[\s,(]*+or\ ++(?:not|reachable|maybe|perhaps|it|is|a\ (?:route|path|list))\b""",
-    re.VERBOSE,
+_ENDING = re.compile(
+    r"(?![^.!\n]{0,200}\?|[\s,(]*+(?:/|or\b|but\b|if\b))[ \t]*+(?:[^\w \t]|$|(?:because|since|as|due|given"
+    r"|unless|and|so|with|when only|after all|(?:in|on|under) th[ie]s|from\s++(?:\(|\[|(?:the )?start)))"
 )
 _TAKEN_BACK = re.compile(
-    r"""(?:the\ goal|the\ target|\bit)\ is\ (?:actually\ |in\ fact\ |indeed\ )?reachable
-        (?!\ only|\ from|\ by\ diag)
-    |\bi(?:\ cannot|\ can[ \u2019]t|\ do\ not|\ don[ \u2019]t)\ (?:tell|know|say)
-        (?=\s*+(?:[.!]|$|whether|for\ sure))""",
-    re.VERBOSE,
+    r"\b(?:reachable(?<!not reachable)|wait|oops|there is a (?:way|path|route)(?: a?round)?"
+    r"|i (?:cannot|can\Wt|do not|don\Wt) (?:tell|know|say)(?: for sure)?)\b"
 )
 _SECOND_THOUGHTS = re.compile(
     r"\b(?:wait|hmm+|oops|actually|maybe|perhaps|unless)\b|[.!\n][ \t]*+(?:but|however|no,|or|instead)(?!\w)"
@@ -64,11 +58,10 @@ def asserts(text: str, claim: re.Pattern[str], start: int = 0) -> bool:
 
 
 def is_plain(found: re.Match[str]) -> bool:
-    """Whether the words around it make it no question, condition, guess or denial."""
+    """Whether it ends a known form of assertion, under no condition."""
     text, (start, end) = found.string, found.span()
-    clause = _CLAUSE_END.split(text[max(0, start - _WINDOW) : start])[-1]
-    words = " ".join(_PAUSE.split(clause)[-1].split())
-    return not (_CONDITION.search(clause) or _DOUBT.search(words) or _LEFT_OPEN.match(text, end))
+    clause = " ".join(_CLAUSE_END.split(text[max(0, start - _WINDOW) : start])[-1].split())
+    return bool(_ENDING.match(text, end) and _ASSERTION.search(clause) and not _CONDITION.search(clause))
 
 
 def has_second_thoughts(text: str, start: int) -> bool:

@@ -55,6 +55,7 @@ _OPENING = re.compile(r"\[\s*+[(\[]")
 _NUMBER = re.compile("-?[0-9]+")
 _PHRASE = re.compile(r"(?:not\s++|un)reachable")
 _LEADING_PHRASE = re.compile(r"\s*+(?:the\s++)?(?:goal\s++)?(?:is\s++)?(?:not\s++|un)reachable")
+_CONCLUSION = re.compile(r"[^.\n]{0,80}?\b(?:so|therefore|thus|hence)\b[^.\n]{1,80}?reachable")
 _EMPTY = re.compile(r"\[\s*+\]")
 _BEFORE_A_LIST = re.compile(r"[\s:>]*+(?:(?:np\.)?array\(|\[\s*+(?=\[\s*+[(\[\]]))?")
 _MOVE = "(?:up|down|left|right|inspect)"
@@ -178,6 +179,10 @@ def _cells_in(text: str, marked: bool, given: Callable[[], tuple[set[Cell], set[
         mentions, lists = True, [found for found in lists if found.lastindex]
     if not lists and mentions and _declares(lowered):
         return ParseStatus.CUT_OFF if _OPENING.search(text) else ParseStatus.PHRASE
+    if lists and mentions and lists[-1].lastindex:
+        rest = text[lists[-1].end() :].lower()
+        if _CONCLUSION.match(rest) and _declares(rest) and not _OPENING.search(rest):
+            return ParseStatus.PHRASE
     lists = lists or list(_TUPLE.finditer(text))
     obstacles, goals = given() if lists and len(lists) + mentions > 1 else (None, set())
     for found in reversed(lists):
@@ -211,8 +216,8 @@ def _plain_moves(text: str) -> str:
     return _BETWEEN_MOVES.sub(" ", without_markup(text).lower())
 
 
-def _moves_in(text: str, marked: bool) -> ParsedAnswer:
-    text = _plain_moves(text)
+def _moves_in(written: str, marked: bool) -> ParsedAnswer:
+    text = _plain_moves(written)
     if marked and not _MOVES.fullmatch(text):
         if leading := _LEADING_MOVES.match(text):
             return leading[0]
@@ -220,7 +225,7 @@ def _moves_in(text: str, marked: bool) -> ParsedAnswer:
             return ParseStatus.PHRASE
     last = text.rpartition(":")[2]
     if says_unreachable(last):
-        return _no_route_in(text)
+        return _no_route_in(without_markup(written).lower())
     return last if _MOVES.fullmatch(last) else ParseStatus.NO_MOVES
 
 

@@ -23,6 +23,7 @@ UNANSWERED, CUT_OFF = "unanswered", "cut_off"
 _SharedFields = tuple[str, bool, dict[str, Tally], tuple[str, ...], dict[str, float], str]
 """The fields of a `Judgement` before its evidence, which many questions can share."""
 
+_NO_ROUTE = 'For no route, write "The goal is unreachable", "Goal not reachable" or, with cells, [].'
 MALFORMED_BECAUSE = {
     ParseStatus.NOTHING: "The upload has no answer to this question.",
     ParseStatus.NOT_TEXT: "The answer is neither text nor an array of cells or moves.",
@@ -30,10 +31,10 @@ MALFORMED_BECAUSE = {
     ParseStatus.STILL_THINKING: "The model's reasoning is unfinished.",
     ParseStatus.BLANK: "The answer is blank.",
     ParseStatus.CUT_OFF: "The answer's last list of cells is cut off or broken.",
-    ParseStatus.NO_LIST: "The answer holds no list of cells.",
-    ParseStatus.NO_MOVES: "The answer, or what follows its last colon, is not just moves.",
-    ParseStatus.EMPTY_MARK: "What is marked as the final answer holds no route.",
-    ParseStatus.HEDGED: "The answer mentions that there may be no route, but does not say so.",
+    ParseStatus.NO_LIST: f"The answer holds no list of cells. {_NO_ROUTE}",
+    ParseStatus.NO_MOVES: f"The answer, or what follows its last colon, is not just moves. {_NO_ROUTE}",
+    ParseStatus.EMPTY_MARK: f"What is marked as the final answer holds no route. {_NO_ROUTE}",
+    ParseStatus.HEDGED: f"The answer does not plainly state that there is no route. {_NO_ROUTE}",
     ParseStatus.UNSTATED: "The reply was cut off before it had stated its answer.",
 }
 _DETAILS = {

@@ -154,7 +154,8 @@ def _have(count: float) -> str:
 
 
 def _if_few(unreachable: int) -> list[str]:
-    return [f"That is under {_FEW}, so a few answers can swing the score."] if 0 < unreachable < _FEW else []
+    caveat = f"With fewer than {_FEW} questions that have no route, a few answers can swing the score."
+    return [caveat] if 0 < unreachable < _FEW else []
 
 
 def _set_of(case: Case) -> dict[str, str]:

@@ -76,7 +76,7 @@ def test_an_entrant_needs_only_the_download(grids, client, as_user, owner, worke
     page = client.get(posted.url)
     assert words(page, "h1") == ["first try"]
     [verdict] = words(page, ".verdict")
-    for part in ("1 question has no answer", "read as lists of cells", "That is under 30"):
+    for part in ("1 question has no answer", "read as lists of cells", "fewer than 30 questions"):
         assert part in verdict
     assert words(page, "#cases .case > summary") == [
         "malformed unanswered a",

@@ -1,8 +1,11 @@
 """The rules of path scoring, written slowly and plainly, for the fast code to be held against."""
 
+import re
 from collections import Counter, deque
 from functools import cache
 from itertools import pairwise
+
+from scoring.paths.answer_claims import asserts
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 MALFORMED, PHRASE = "malformed", "phrase"
@@ -48,10 +51,12 @@ def list_at(text, at):
 
 
 def has_phrase(text):
-    """Of the ways to mention it without saying it, mangling makes only a double negative."""
-    text = " ".join(text.lower().split()).replace("not reachable", "unreachable")
-    *before_each, _ = text.split("unreachable")
-    return any(before.split()[-1:] != ["not"] for before in before_each)
+    return "unreachable" in " ".join(text.lower().split()).replace("not reachable", "unreachable")
+
+
+def states(text, claim=r"(not\s+|un)reachable"):
+    """Which English is an assertion has no second implementation. test_unfinished.py holds it to examples."""
+    return asserts(text.lower(), re.compile(claim))
 
 
 def without_markup(text):
@@ -81,12 +86,15 @@ def read_cells(text, q):
             if text[at] == "[" and text[at + 1 :].lstrip()[:1] in ("(", "["):
                 found.append(MALFORMED)
             at += 1
+    mentions = has_phrase(text)
+    if [] in found and not states(text, r"\[\s*\]"):
+        mentions, found = True, [each for each in found if each]
     if not found:
-        return PHRASE if has_phrase(text) else MALFORMED
+        return PHRASE if states(text) else MALFORMED
     others = [each for each in found if each == MALFORMED or not only_repeats(each, q)]
-    if not others and has_phrase(text) and found[-1]:
-        return PHRASE
-    last = found[-1] if len(found) - found.count(MALFORMED) + has_phrase(text) < 2 else (others or found)[-1]
+    if not others and mentions and found[-1]:
+        return PHRASE if states(text) else MALFORMED
+    last = found[-1] if len(found) - found.count(MALFORMED) + mentions < 2 else (others or found)[-1]
     return last if last == MALFORMED else [(cell, True) for cell in last]
 
 
@@ -96,11 +104,12 @@ def is_bulleted(line):
 
 
 def read_actions(text, start):
-    lines = [line.lstrip(" ") for line in without_markup(text).lower().split("\n")]
+    whole = without_markup(text)
+    lines = [line.lstrip(" ") for line in whole.lower().split("\n")]
     text = " ".join(line.partition(" ")[2] if is_bulleted(line) else line for line in lines)
     text = text.replace("[", " ").replace("]", " ").replace(";", " ").rpartition(":")[2]
     if has_phrase(text):
-        return PHRASE
+        return PHRASE if states(whole) else MALFORMED
     route, pieces = [(start, False)], text.replace(",", " ").replace(".", " ").split()
     for piece in pieces:
         while piece:
