@@ -18,7 +18,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.live import percentile
-from scoring.limits import MB
+from scoring.core.limits import MB
 from tests.journeys.conftest import PASSWORD, Machine
 from tests.journeys.crowd import BOARD, NO_ANSWER, Crowd
 from tests.services import Server

@@ -27,10 +27,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
 
-from scoring.atlas.prepare import PrepareTask
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import KB, MB, Limits
+from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import KB, MB, Limits
 from tests.scoring.traces.documents import drawn, one_panel
 
 LIMITS = Limits()

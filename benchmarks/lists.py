@@ -19,7 +19,7 @@ from typing import Any
 from benchmarks.pages import crowd, scored
 from leaderboard.cli.main import tune_garbage_collector
 from leaderboard.cli.site import open_site
-from scoring.limits import MB
+from scoring.core.limits import MB
 from tests.leaderboard.web.lists import WIDE_EXPORT, WITH_DEFECTS, WITHOUT_DEFECTS, fetch, suite
 from tests.support import accepting, folder, write
 

@@ -7,7 +7,7 @@ import time
 import tracemalloc
 from collections.abc import Callable
 
-from scoring.limits import MB
+from scoring.core.limits import MB
 
 
 def milliseconds(work: Callable[[], object], runs: int) -> float:

@@ -19,10 +19,10 @@ from pathlib import Path
 import psutil
 
 from benchmarks.live import Site, serving
-from scoring.atlas.prepare import PrepareTask
+from scoring.core.limits import Limits
 from scoring.evaluation.child import in_child
+from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import Limits
 
 ROUNDS, UPLOADS = 5, 30
 QUESTIONS = [{"id": n, "n": 6, "start": [0, 0], "goals": [divmod(n, 6)], "obstacles": []} for n in range(36)]

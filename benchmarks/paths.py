@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measuring import json_milliseconds, megabytes, milliseconds
-from scoring.atlas.cases import Judgement
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
+from scoring.core.cases import Judgement
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import Limits
 from scoring.paths.judging import judge_answers
 from scoring.paths.questions import AnswerKey
 

@@ -13,7 +13,7 @@ from random import Random
 from typing import Any
 
 from benchmarks.measuring import megabytes, milliseconds
-from scoring.limits import Limits
+from scoring.core.limits import Limits
 from scoring.traces import GeometryTruth, convert_five_foot, score_trace
 from scoring.traces.alignment import PanelPair, PreparedPanel
 from scoring.traces.alignment.panels import best_offset

@@ -17,7 +17,7 @@ import psutil
 
 from benchmarks.live import Site, path_runs, percentile, reference, serving
 from benchmarks.measuring import json_milliseconds
-from scoring.limits import MB
+from scoring.core.limits import MB
 
 BURST, SENDERS, READERS = 1000, 16, 4
 

@@ -17,8 +17,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
-from scoring.limits import Limits
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
 from scoring.sandbox import isolation_problem
 from scoring.verifiers import command_verifier, score
 

@@ -11,16 +11,16 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from scoring.atlas.cases import Case, Judgement, Tally
-from scoring.atlas.findings import Finding
+from scoring.atlas.challenges.cases import AcceptedCase, CaseType, NewCase, Response
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.challenges.cases import AcceptedCase, CaseType, NewCase, Response
-from scoring.errors import InputError
-from scoring.evaluation.totals import Totals
-from scoring.evaluation.usage import Usage
+from scoring.core.cases import Case, Judgement, Tally
+from scoring.core.errors import InputError
+from scoring.core.findings import Finding
+from scoring.core.limits import Limits
+from scoring.core.totals import Totals
+from scoring.core.usage import Usage
 from scoring.inputs import Source, Tree
-from scoring.limits import Limits
 from scoring.presentation import Presentation, Term
 
 Submission = TypeVar("Submission")
@@ -149,7 +149,7 @@ class Challenges(ABC, Generic[Submission]):
         """Runs the submission on the case."""
 
 
-class Kind(ABC, Generic[Submission]):
+class Kind(Presentation, ABC, Generic[Submission]):
     name: str
     title: str
     looks_like: str
@@ -178,7 +178,6 @@ class Kind(ABC, Generic[Submission]):
     """What an organiser may set on an atlas, as text. Empty text leaves a rule unset."""
     default_rules: Mapping[str, str] = {}
     """What each rule is when nothing sets it, for those that an atlas's files may state."""
-    presentation = Presentation()
     challenges: Challenges[Submission] | None = None
 
     # Scoring

@@ -1,14 +1,14 @@
 """What a kind puts on pages and offers for download. Nothing here can change a score."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from scoring.atlas.cases import Case, Judgement, Tally
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.evaluation.totals import Totals
-from scoring.limits import Limits
-from scoring.reports.blocks import Block
+from scoring.core.blocks import Block
+from scoring.core.cases import Case, Judgement, Tally
+from scoring.core.limits import Limits
+from scoring.core.totals import Totals
 
 Content = bytes | Iterable[bytes]
 """A file's bytes, at once or in pieces."""
@@ -58,7 +58,7 @@ class Presentation:
     example_name = ""
     """The file name of the example submission."""
 
-    def for_rules(self, rules: Mapping[str, str]) -> "Presentation":
+    def with_rules(self, rules: Mapping[str, str]) -> Self:
         """The presentation of an atlas with these rules, which may add to `flags` and `board_figures`."""
         return self
 

@@ -13,7 +13,7 @@ from uuid import uuid4
 import pytest
 from hypothesis import settings
 
-from scoring import registry
+from scoring.evaluation import registry
 from scoring.sandbox import isolation_problem
 
 pytest.register_assert_rewrite("tests.support", "tests.journeys.fault_injection")

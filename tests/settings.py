@@ -19,7 +19,7 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["MINRANK_DATA"] = _data = tempfile.mkdtemp(prefix="minrank-tests-")
 atexit.register(shutil.rmtree, _data, ignore_errors=True)
 
-from leaderboard.datafolder import make_data_folder  # noqa: E402
+from leaderboard.storage.datafolder import make_data_folder  # noqa: E402
 
 make_data_folder()
 

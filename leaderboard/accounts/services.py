@@ -16,7 +16,7 @@ from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 
 from leaderboard.accounts.models import Token, User
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 _MOST = 100
 

@@ -22,10 +22,10 @@ from leaderboard.services.atlases import (
 )
 from leaderboard.services.editing import edit_atlas
 from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError, signed_in
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.display import counted
+from scoring.core.errors import InputError
+from scoring.core.named_values import named_values
 from scoring.inputs import listed
-from scoring.named_values import named_values
 
 router = Router(tags=["Atlases"])
 

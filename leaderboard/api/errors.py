@@ -12,9 +12,9 @@ from ninja import Schema
 from ninja.errors import ValidationError
 
 from leaderboard.atlases.states import NotAdmittedError
+from leaderboard.storage.outages import OUTAGE_ADVICE, is_outage
 from leaderboard.submissions.permissions import NotFoundError
-from leaderboard.worker.queue import OUTAGE_ADVICE, is_outage
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 logger = logging.getLogger(__name__)
 # Refusals that waiting will end.

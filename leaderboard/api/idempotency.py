@@ -15,7 +15,7 @@ from leaderboard.accounts.models import SentRequest
 from leaderboard.api.errors import ApiError
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.submissions.models import Submission
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 Made = TypeVar("Made", Submission, AtlasVersion)
 HEADER = "Idempotency-Key"

@@ -11,9 +11,9 @@ from leaderboard.atlases.models import Atlas as AtlasRow
 from leaderboard.atlases.states import State
 from leaderboard.boards.cases import Filter
 from leaderboard.services.atlases import SETTINGS, TIMES
-from scoring.atlas.findings import Finding
-from scoring.evaluation.statistics import Intervals
-from scoring.reports.model import Side
+from scoring.core.findings import Finding
+from scoring.core.report import Side
+from scoring.core.statistics import Intervals
 
 Form = Literal["csv", "json"]
 

@@ -15,10 +15,11 @@ from leaderboard.submissions.arrivals import received_at
 from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Run, Submission
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
+from leaderboard.submissions.queue import places_in_queue
 from leaderboard.submissions.visible_results import VisibleResults
-from leaderboard.worker.queue import places_in_queue, reasons_to_wait
-from scoring.atlas.cases import Pool
-from scoring.reports.model import Report
+from leaderboard.submissions.waiting import reasons_to_wait
+from scoring.core.cases import Pool
+from scoring.core.report import Report
 
 router = Router(tags=["Submissions"])
 

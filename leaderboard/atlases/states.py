@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum, auto
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 
 class NotAdmittedError(InputError):

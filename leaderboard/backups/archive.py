@@ -21,9 +21,9 @@ from pydantic import BaseModel
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
 from leaderboard.backups import tables
+from leaderboard.backups.inventory import stored_names
 from leaderboard.storage.files import NAME, LostFileError, digest_of, local_copy, put
-from leaderboard.storage.inventory import stored_names
-from scoring.errors import InputError, ServerError
+from scoring.core.errors import InputError, ServerError
 
 FORMAT = "minrank-backup/1"
 MANIFEST = "manifest.json"

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from leaderboard.boards.queries import Board
 from leaderboard.storage.files import local_copy
 from leaderboard.submissions.permissions import NotFoundError
-from scoring.atlas.cases import CaseMetadata, Categorical, Judgement
 from scoring.atlas.pack import Pack
+from scoring.core.cases import CaseMetadata, Categorical, Judgement
 from scoring.evaluation.results import Results
 
 Mask = NDArray[np.bool_]

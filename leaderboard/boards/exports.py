@@ -13,8 +13,8 @@ from leaderboard.boards.standings import heat
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.visible_results import VisibleResults
-from scoring.atlas.cases import Pool
-from scoring.evaluation.totals import Judged
+from scoring.core.cases import Pool
+from scoring.core.totals import Judged
 
 _PREFIXES = {Pool.PUBLIC: "", Pool.PRIVATE: "private_"}
 _BATCH, _CELLS_AT_ONCE = 100, 200_000
@@ -36,7 +36,7 @@ class Export(NamedTuple):
 
 
 def board_export(board: Board, section: str, narrowed: NarrowedBoard | None) -> Export:
-    sides, figures = board.outline.side_names, board.version.presentation.board_figures
+    sides, figures = board.outline.side_names, board.version.kind.board_figures
     header = ["rank", "name", "owner", "team", "submission"]
     header += (name + end for name in ("score", *sides) for end in ("", "_low", "_high"))
     header += [*figures, "wrong", "uploaded_at", "atlas_version", "track", "pool", "version", "section"]
@@ -77,7 +77,7 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
     for pool, outline in outlines.items():
         columns = (f"{outline.facets[0]}:{name}" for name in groups[pool])
         header += (_PREFIXES[pool] + name for name in ("score", *outline.side_names, *columns))
-    usage = [TOKENS, COST] if version.presentation.shows_usage else []
+    usage = [TOKENS, COST] if version.kind.shows_usage else []
     header += (each.name for each in usage)
 
     def figures(run: Run) -> Iterator[float | None]:

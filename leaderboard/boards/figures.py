@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.submissions.models import Run
-from scoring.atlas.cases import Pool
-from scoring.evaluation.usage import Usage
+from scoring.core.cases import Pool
+from scoring.core.usage import Usage
 
 _MOST_SETS = 12
 
@@ -24,7 +24,7 @@ COST = Figure("cost", "self_reported_usd_per_1000", "self-reported US$ for 1,000
 
 def question_set_columns(version: AtlasVersion, pool: Pool) -> dict[str, Figure]:
     """By group. There are none where they would be too many to read."""
-    outline, facet = version.outline.of(pool), version.presentation.board_facet
+    outline, facet = version.outline.of(pool), version.kind.board_facet
     if outline.facets[:1] != [facet] or not 1 < len(outline.groups) <= _MOST_SETS:
         return {}
     return {
@@ -35,9 +35,9 @@ def question_set_columns(version: AtlasVersion, pool: Pool) -> dict[str, Figure]
 
 def optional_columns(version: AtlasVersion) -> list[Figure]:
     """A board has each of these only if some entry has a value for it."""
-    presentation, kind = version.presentation, version.atlas.kind
-    own = [Figure(name, name, kind.term(name).title) for name in presentation.optional_figures]
-    return [*own, TOKENS, COST] if presentation.shows_usage else own
+    kind = version.kind
+    own = [Figure(name, name, kind.term(name).title) for name in kind.optional_figures]
+    return [*own, TOKENS, COST] if kind.shows_usage else own
 
 
 def usage_figures(usage: Usage | None) -> dict[str, float | None]:
@@ -51,8 +51,8 @@ def usage_figures(usage: Usage | None) -> dict[str, float | None]:
 def figures_of(version: AtlasVersion, run: Run, pool: Pool) -> dict[str, float]:
     """What `Standing.figures` holds. A set's score is the one on the board that is narrowed to it."""
     totals = run.report.pool(pool).totals
-    figures = version.presentation.figures(totals) | usage_figures(run.report.usage)
+    figures = version.kind.figures(totals) | usage_figures(run.report.usage)
     if columns := question_set_columns(version, pool):
-        for name, group in run.breakdown(pool, version.presentation.board_facet, list(columns)).items():
+        for name, group in run.breakdown(pool, version.kind.board_facet, list(columns)).items():
             figures[columns[name].key] = min((totals.values | group.values).values())
     return {key: value for key, value in figures.items() if value is not None}

@@ -7,10 +7,10 @@ from leaderboard.boards.models import Section, Standing
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.submissions.permissions import NotFoundError
-from scoring.atlas.cases import Tally
+from scoring.core.cases import Tally
+from scoring.core.report import Side
+from scoring.core.totals import Totals
 from scoring.evaluation.comparison import ranks
-from scoring.evaluation.totals import Totals
-from scoring.reports.model import Side
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,6 @@ class NarrowedBoard:
         kind = self.board.version.atlas.kind
         row.score, row.tiebreak, row.wrong = totals.score, kind.tiebreak(totals), totals.wrong
         row.sides = {name: Side(**tally._asdict()).model_dump() for name, tally in totals.sides.items()}
-        row.figures |= self.board.version.presentation.figures(totals)
+        row.figures |= self.board.version.kind.figures(totals)
         row.intervals = None
         row.borrowed_sides = tuple(name for name in whole if name not in group.sides)

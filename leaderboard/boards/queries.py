@@ -30,8 +30,8 @@ from leaderboard.boards.standings import row_key
 from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, NotFoundError
-from scoring.atlas.cases import Pool
 from scoring.atlas.outline import Group, Outline
+from scoring.core.cases import Pool
 from scoring.evaluation.comparison import ranks
 
 PAGE_ROWS = 50
@@ -154,11 +154,11 @@ class Board:
             **{f"has_{f.key}": Count("pk", filter=Q(text__contains=f'"{f.key}"')) for f in optional}
         )
         sets = question_set_columns(self.version, self.pool)
-        shown = self.reader.groups(self.version, self.pool, self.version.presentation.board_facet, sets)
+        shown = self.reader.groups(self.version, self.pool, self.version.kind.board_facet, sets)
         return [
             *(sets[name] for name in shown),
             *(each for each in optional if found[f"has_{each.key}"]),
-            *(Figure(name, name, kind.term(name).title) for name in self.version.presentation.board_figures),
+            *(Figure(name, name, kind.term(name).title) for name in self.version.kind.board_figures),
         ]
 
     @property

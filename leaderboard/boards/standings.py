@@ -11,7 +11,7 @@ from leaderboard.atlases.models import Atlas, AtlasVersion, Participant, Team
 from leaderboard.boards.figures import figures_of
 from leaderboard.boards.models import ChangeMarker, Coverage, Section, Standing
 from leaderboard.submissions.models import Run, Submission
-from scoring.atlas.cases import Pool, Tally
+from scoring.core.cases import Pool, Tally
 
 MOST_PICKS = 2
 _BATCH = 500
@@ -168,21 +168,13 @@ def _earned(participant: Participant, version: AtlasVersion) -> Iterator[tuple[t
 
 def heat(atlas: Atlas, run: Run, pool: Pool, facet: str) -> dict[str, Tally]:
     """Each group's tally on the kind's `heat_side`, or its share of correct cases."""
-    return {
-        group: totals.share(atlas.kind.presentation.heat_side)
-        for group, totals in run.breakdown(pool, facet).items()
-    }
+    return {group: totals.share(atlas.kind.heat_side) for group, totals in run.breakdown(pool, facet).items()}
 
 
 def _update_coverage(atlas: Atlas, version: AtlasVersion, standing: Standing, change: int) -> None:
     pool = Pool(standing.pool)
     facets = version.outline.of(pool).facets
-    if not (
-        standing.score
-        and standing.section == Section.RANKED
-        and facets
-        and atlas.kind.presentation.lists_uncaught
-    ):
+    if not (standing.score and standing.section == Section.RANKED and facets and atlas.kind.lists_uncaught):
         return
     groups = [name for name, tally in heat(atlas, standing.run, pool, facets[0]).items() if tally.value == 1]
     board = {"version": version, "track": standing.track, "pool": pool}

@@ -10,11 +10,11 @@ from django.core.files.uploadedfile import UploadedFile
 from leaderboard.atlases.models import Atlas
 from leaderboard.challenges.models import LONGEST_TEXT
 from leaderboard.challenges.sending import case_types, kind_challenges
-from scoring.challenges.cases import NewCase
-from scoring.errors import InputError
+from scoring.atlas.challenges.cases import NewCase
+from scoring.core.errors import InputError
+from scoring.core.limits import KB
+from scoring.core.scratch import scratch_folder
 from scoring.inputs import Budget, Source, Tree
-from scoring.limits import KB
-from scoring.scratch import scratch_folder
 
 _FOLDER = Budget("a challenge", 2, 2, 1000)
 

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
+from leaderboard.jobs.models import Job
 from leaderboard.submissions.models import Submission
-from leaderboard.worker.jobs import Job
-from scoring.challenges.cases import AcceptedCase, NewCase
+from scoring.atlas.challenges.cases import AcceptedCase, NewCase
 
 LONGEST_TEXT = 2000
 LABELS = {True: "valid", False: "invalid", None: "unlabelled"}

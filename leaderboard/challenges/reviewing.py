@@ -14,13 +14,13 @@ from leaderboard.challenges.sending import kind_challenges, matching_cases, why_
 from leaderboard.services import versions
 from leaderboard.services.atlases import save_atlas
 from leaderboard.storage.files import local_copy, storing
-from scoring.atlas.prepare import atlas_budget
-from scoring.challenges.cases import FOUND_BY
-from scoring.challenges.source import NAME_END, read_parts, write_source
-from scoring.display import printable
-from scoring.errors import InputError
+from scoring.atlas.challenges.cases import FOUND_BY
+from scoring.atlas.challenges.source import NAME_END, read_parts, write_source
+from scoring.core.display import printable
+from scoring.core.errors import InputError
+from scoring.core.scratch import scratch_folder
+from scoring.evaluation.prepare import atlas_budget
 from scoring.inputs import Source
-from scoring.scratch import scratch_folder
 
 Status = Challenge.Status
 

@@ -13,20 +13,20 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, Participant
 from leaderboard.boards.queries import Board
 from leaderboard.challenges.models import LONGEST_TEXT, Challenge, Trial
+from leaderboard.jobs.notify import notify_workers
 from leaderboard.storage.files import local_copy
 from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.permissions import AtlasPermissions, is_open
-from leaderboard.worker.queue import notify_workers
-from scoring.atlas.cases import Case, Pool
+from scoring.atlas.challenges.cases import CaseType, NewCase
+from scoring.atlas.challenges.findings import HuntFinding, read_findings
 from scoring.atlas.pack import Pack
-from scoring.challenges.cases import CaseType, NewCase
-from scoring.challenges.findings import HuntFinding, read_findings
-from scoring.display import counted, printable
-from scoring.errors import InputError
+from scoring.core.cases import Case, Pool
+from scoring.core.display import counted, printable
+from scoring.core.errors import InputError
+from scoring.core.limits import KB
+from scoring.evaluation.registry import get_kind
 from scoring.inputs import Tree
 from scoring.kind import Challenges
-from scoring.limits import KB
-from scoring.registry import get_kind
 
 TOP_ENTRIES, MOST_FINDINGS = 10, 200
 

@@ -9,8 +9,9 @@ from django.db.models import QuerySet
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Event
 from leaderboard.challenges.models import Challenge, Trial
-from leaderboard.worker.queue import notify_workers, scorable_versions
-from scoring.challenges.task import ChallengeTask
+from leaderboard.jobs.notify import notify_workers
+from leaderboard.submissions.claims import scorable_versions
+from scoring.evaluation.trial import ChallengeTask
 
 
 def claimable_trials(*, isolating: bool) -> QuerySet[Trial]:

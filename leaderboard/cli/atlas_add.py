@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from leaderboard.cli import flags
-from scoring.atlas.cases import Visibility
-from scoring.display import printable
-from scoring.named_values import named_values
+from scoring.core.cases import Visibility
+from scoring.core.display import printable
+from scoring.core.named_values import named_values
 
 _READING, _RANKING, _COMPETITION = "Reading and judging", "Ranking and limits", "Competition"
 

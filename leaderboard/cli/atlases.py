@@ -8,8 +8,8 @@ from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.services.atlases import apply_settings, find_organisers, set_organisers
 from leaderboard.services.versions import import_version, new_audit_errors
 from leaderboard.submissions.permissions import open_case_count
-from scoring.atlas.audit import findings_to_read
-from scoring.atlas.cases import Pool
+from scoring.core.cases import Pool
+from scoring.evaluation.audit import findings_to_read
 from scoring.inputs import decode
 
 

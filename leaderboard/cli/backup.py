@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leaderboard.cli.site import choose_site, has_site, load_site, open_site
-from leaderboard.datafolder import data_folder
-from scoring.display import counted
-from scoring.errors import InputError, ServerError
+from leaderboard.storage.datafolder import data_folder
+from scoring.core.display import counted
+from scoring.core.errors import InputError, ServerError
 
 if TYPE_CHECKING:
     from leaderboard.backups.archive import Manifest

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
-from scoring.display import counted, printable
+from scoring.core.display import counted, printable
 
 if TYPE_CHECKING:
     from scoring.atlas.pack import Pack
@@ -33,11 +33,11 @@ def check(
     Exits with 1 if it finds an error, and with 2 if the atlas is refused. Warnings do not fail it.
     """
     from leaderboard.cli.local import LocalRunner, Selection, read_recipe, read_split, warn
-    from scoring.atlas.audit import findings_to_read
-    from scoring.atlas.findings import Severity
     from scoring.atlas.pack import Pack
+    from scoring.core.findings import Severity
+    from scoring.core.limits import Limits
+    from scoring.evaluation.audit import findings_to_read
     from scoring.inputs import listed
-    from scoring.limits import Limits
 
     split = read_split(private_share, seed, private_cases)
     with LocalRunner(Limits.from_environment()) as runner:
@@ -68,8 +68,8 @@ def check(
 
 def _samples(pack: "Pack") -> Iterator[str]:
     """The first case on each side of an atlas that a recipe read, so that its author can check it."""
-    from scoring.atlas.cases import Judgement
     from scoring.atlas.outline import BY_RECIPE
+    from scoring.core.cases import Judgement
     from scoring.reports.local_run import excerpts
 
     if BY_RECIPE not in pack.outline.features:

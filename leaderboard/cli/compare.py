@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from scoring.display import printable
+from scoring.core.display import printable
 
 
 class FailOn(StrEnum):

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from leaderboard.cli.site import choose_site, has_site, pending_migrations
-from leaderboard.datafolder import data_folder
-from scoring.display import counted
-from scoring.limits import MB, Limits
+from leaderboard.storage.datafolder import data_folder
+from scoring.core.display import counted
+from scoring.core.limits import MB, Limits
 from scoring.sandbox import isolation_advice, isolation_problem
 
 _MOST_NAMED = 20
@@ -82,7 +82,7 @@ def _broker() -> Check:
 
     from kombu.exceptions import KombuError
 
-    from leaderboard.worker.celery import app
+    from leaderboard.jobs.celery import app
 
     if not os.environ.get("REDIS_URL"):
         queue = data_folder() / "queue"
@@ -131,7 +131,7 @@ def _queue() -> Iterator[Check]:
 def _revisions() -> Iterator[Check]:
     from leaderboard.atlases.models import KindRevision
     from leaderboard.services.revisions import outdated_atlases
-    from scoring.registry import installed_revisions
+    from scoring.evaluation.registry import installed_revisions
 
     here, recorded = installed_revisions(), KindRevision.recorded()
     differences = [
@@ -149,8 +149,8 @@ def _revisions() -> Iterator[Check]:
 
 
 def _files() -> Iterator[Check]:
+    from leaderboard.backups.inventory import take_inventory
     from leaderboard.storage.files import StorageError
-    from leaderboard.storage.inventory import take_inventory
 
     try:
         used, missing, unused = take_inventory()

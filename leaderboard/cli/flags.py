@@ -11,8 +11,8 @@ from typing import Annotated
 
 import typer
 
-from scoring.errors import InputError
-from scoring.named_values import named_values
+from scoring.core.errors import InputError
+from scoring.core.named_values import named_values
 
 _READING = "Reading the atlas"
 SUBMITTING = "Reading the submission"
@@ -125,9 +125,9 @@ def kind_options(given: list[str] | None, **with_own_flags: str) -> dict[str, st
 @contextmanager
 def as_one(paths: list[Path], *, samples: bool) -> Iterator[Path]:
     """The one submission, or a temporary folder with copies of several, under their own names."""
+    from scoring.core.scratch import scratch_folder
     from scoring.inputs import name_of
     from scoring.inputs.rows import PACKED_SUFFIXES, ROW_SUFFIXES
-    from scoring.scratch import scratch_folder
 
     if len(paths) == 1:
         yield paths[0]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 app = typer.Typer(help="Make a fresh atlas.", no_args_is_help=True)
 
@@ -35,7 +35,7 @@ def paths(
 
     For example: minrank generate paths --count 200 --max-goals 3 --out questions.jsonl
     """
-    from scoring.limits import Limits
+    from scoring.core.limits import Limits
     from scoring.paths.generator import GeneratorOptions, generate
 
     chosen = secrets.randbits(48) if seed is None else seed

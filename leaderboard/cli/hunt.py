@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
-from scoring.errors import InputError
-from scoring.named_values import named_values
+from scoring.core.errors import InputError
+from scoring.core.named_values import named_values
 
 if TYPE_CHECKING:
     from scoring.hunt.search import Hunt

@@ -10,20 +10,20 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from leaderboard import cli
-from scoring.atlas.cases import Case, Judgement
 from scoring.atlas.outline import Outline
-from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import MOST_PRIVATE, Split
-from scoring.display import printable
-from scoring.errors import InputError
+from scoring.core.cases import Case, Judgement
+from scoring.core.display import printable
+from scoring.core.errors import InputError
+from scoring.core.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+from scoring.core.scratch import scratch_folder
 from scoring.evaluation.child import in_child, share_imports
+from scoring.evaluation.prepare import PrepareTask
+from scoring.evaluation.registry import get_kind
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask, submission_budget, usable_cores
 from scoring.inputs import Source, decode, name_of, read_file
-from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
-from scoring.packages import pack
-from scoring.registry import get_kind
+from scoring.sandbox.packages import pack
 from scoring.sandbox.probes import isolation_problem, no_sandbox
-from scoring.scratch import scratch_folder
 
 
 class Prepared(NamedTuple):

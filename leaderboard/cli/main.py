@@ -24,8 +24,8 @@ from leaderboard.cli.publish import export, publish
 from leaderboard.cli.score import score
 from leaderboard.cli.submit import submit
 from leaderboard.cli.table import table
-from scoring.display import printable
-from scoring.errors import InputError, NoSandboxError, ServerError
+from scoring.core.display import printable
+from scoring.core.errors import InputError, NoSandboxError, ServerError
 
 _NO_SERVER = "With no server"
 

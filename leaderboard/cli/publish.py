@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
-from scoring.display import counted
-from scoring.errors import InputError, ServerError
-from scoring.scratch import scratch_folder
+from scoring.core.display import counted
+from scoring.core.errors import InputError, ServerError
+from scoring.core.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from leaderboard.publishing.board_file import BoardFile
@@ -146,8 +146,8 @@ def export(
 ) -> None:
     """Write one of the site's atlases as a static site, as a visitor sees it."""
     from leaderboard.cli.site import choose_site, has_site, open_site
-    from leaderboard.datafolder import data_folder
     from leaderboard.publishing import folders, replacing
+    from leaderboard.storage.datafolder import data_folder
 
     replacing.check_replaceable(out)
     before = folders.Published.read(against) if against else []

@@ -5,7 +5,7 @@ from typing import Any
 
 import httpx
 
-from scoring.errors import InputError, ServerError
+from scoring.core.errors import InputError, ServerError
 
 _TIMEOUT = httpx.Timeout(300, connect=10)
 

@@ -14,18 +14,19 @@ from leaderboard.cli.table_columns import (
     saved_columns,
     scored_columns,
 )
-from scoring.atlas.cases import Pool, StoppedError
 from scoring.atlas.pack import Pack
 from scoring.atlas.split import Split
-from scoring.errors import InputError, NoSandboxError
+from scoring.core.cases import Pool, StoppedError
+from scoring.core.errors import InputError, NoSandboxError
+from scoring.core.limits import KB, Limits
+from scoring.core.report import Report
+from scoring.core.scratch import scratch_folder
+from scoring.evaluation.registry import all_kinds, get_kind
 from scoring.evaluation.score import submission_budget
 from scoring.inputs import Source, Tree, is_clutter, name_of, preview
 from scoring.inputs.inspect_logs import INSPECT_LOG, eval_header, object_in, retried
-from scoring.limits import KB, Limits
-from scoring.registry import all_kinds, get_kind
-from scoring.reports.model import Report, read_report
+from scoring.reports.saved import read_report
 from scoring.reports.score_table import Heading, Result
-from scoring.scratch import scratch_folder
 
 _SUFFIXES = re.compile(r"(?<=.)(\.tar|\.(jsonl?|ndjson|[ct]sv))?\.[a-z][a-z0-9]{0,5}$", re.IGNORECASE)
 _JOINS = " _.-"

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from leaderboard.cli import flags
-from scoring.atlas.cases import Case, Judgement, Pool, StoppedError
-from scoring.errors import InputError
-from scoring.named_values import named_values
+from scoring.core.cases import Case, Judgement, Pool, StoppedError
+from scoring.core.errors import InputError
+from scoring.core.named_values import named_values
 
 if TYPE_CHECKING:
     from scoring.atlas.pack import Pack
@@ -163,8 +163,8 @@ def _find_case(pack: "Pack", case_id: str, atlas_name: str) -> Case:
 
 
 def _print_cases(pack: "Pack", judged: list[tuple[Case, Judgement]], as_json: bool) -> None:
+    from scoring.core.report import CaseReport
     from scoring.reports.local_run import case_text
-    from scoring.reports.model import CaseReport
 
     if as_json:
         cases = [CaseReport.of(case.id, each, case.sides).model_dump(mode="json") for case, each in judged]

@@ -17,8 +17,8 @@ from itertools import count
 from pathlib import Path
 
 from leaderboard.cli.site import open_site
-from scoring.display import printable
-from scoring.errors import InputError, ServerError
+from scoring.core.display import printable
+from scoring.core.errors import InputError, ServerError
 
 _RESTART_PAUSE_SECONDS, _DATABASE_WAIT_SECONDS = 1, 60
 logger = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
     _join_site(data)
     from celery.exceptions import SecurityWarning
 
-    from leaderboard.worker.celery import app
+    from leaderboard.jobs.celery import app
     from leaderboard.worker.poller import Poller
     from leaderboard.worker.process import SPARE_SLOTS, TRIAL_SLOTS, worker
 
@@ -147,7 +147,7 @@ def _answer(listener: socket.socket) -> None:
 
     key = setup_key()
     # These load the broker's client, the pages and the storage's, which the first submission would wait for.
-    import_module("leaderboard.worker.celery")
+    import_module("leaderboard.jobs.celery")
     setup_path = reverse("setup", args=[key or "none"])
     if problem := storage_problem():
         logger.warning("%s Submissions get a 503 until it can.", problem)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from leaderboard.datafolder import data_folder, make_data_folder
-from scoring.display import printable
-from scoring.errors import InputError, ServerError
+from leaderboard.storage.datafolder import data_folder, make_data_folder
+from scoring.core.display import printable
+from scoring.core.errors import InputError, ServerError
 
 
 def choose_site(data: Path | None) -> None:

@@ -14,9 +14,9 @@ from uuid import uuid4
 import typer
 
 from leaderboard.cli import flags
-from scoring.display import printable
-from scoring.errors import InputError, ServerError
-from scoring.scratch import scratch_folder
+from scoring.core.display import printable
+from scoring.core.errors import InputError, ServerError
+from scoring.core.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -89,9 +89,9 @@ def _upload(
     site: "Remote", atlas: dict[str, Any], path: Path, fields: dict[str, str], bars: "Progress"
 ) -> dict[str, Any]:
     from leaderboard.cli.remote import OutageError
+    from scoring.core.limits import MB, Limits
     from scoring.inputs import Budget, Source, name_of
-    from scoring.limits import MB, Limits
-    from scoring.packages import pack
+    from scoring.sandbox.packages import pack
 
     # The site's limits decide, and they may be above this machine's.
     limits = Limits.from_environment()
@@ -143,7 +143,7 @@ def _await(site: "Remote", sent: dict[str, Any], cases: int, bars: "Progress") -
 
 
 def _result_text(sent: dict[str, Any], report: dict[str, Any]) -> str:
-    from scoring.reports.model import Report
+    from scoring.core.report import Report
     from scoring.reports.text import report_text
 
     lines = [report_text(Report.model_validate(report)), ""] if report else []

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from leaderboard.cli import flags
-from scoring.errors import InputError
-from scoring.named_values import named_values
+from scoring.core.errors import InputError
+from scoring.core.named_values import named_values
 
 
 class Format(StrEnum):
@@ -62,7 +62,7 @@ def table(
     """
     from leaderboard.cli.local import LocalRunner, Selection, read_recipe, read_split, warn
     from leaderboard.cli.run_matcher import RunMatcher
-    from scoring.limits import Limits
+    from scoring.core.limits import Limits
     from scoring.reports import tables
     from scoring.reports.score_table import SCORE, ScoreTable
 

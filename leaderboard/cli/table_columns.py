@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from leaderboard.cli.local import Prepared, Scored
-from scoring.atlas.cases import Categorical, Judgement, Pool, Tally
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
+from scoring.core.cases import Categorical, Judgement, Pool, Tally
+from scoring.core.report import Report
+from scoring.core.totals import Judged, pair_up
+from scoring.evaluation.registry import get_kind
 from scoring.evaluation.results import Results, outcomes_of
 from scoring.evaluation.score import pool_report
-from scoring.evaluation.totals import Judged, pair_up
-from scoring.registry import get_kind
-from scoring.reports.model import Report
 from scoring.reports.score_table import Heading, count_unanswered
 
 
@@ -39,7 +39,7 @@ def _heading(name: str, cases: int, sides: Sequence[str], *, has_private: bool) 
 
 def _has_sets(whole: Outline) -> bool:
     outline = whole.of(Pool.PUBLIC)
-    return outline.facets[:1] == [get_kind(whole.kind).presentation.board_facet] and len(outline.groups) > 1
+    return outline.facets[:1] == [get_kind(whole.kind).board_facet] and len(outline.groups) > 1
 
 
 def scored_columns(name: str, atlas: Prepared, scored: Scored) -> Iterator[tuple[str, Report]]:

@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, parse_qs, urlsplit
 
 import dj_database_url
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 
 def whole_number(name: str, default: int, *, least: int) -> int:
@@ -79,7 +79,7 @@ def broker(default: str) -> dict[str, Any]:
     if not (url := os.environ.get("REDIS_URL", "").strip()):
         return {
             "broker_url": "filesystem://localhost",
-            "broker_transport": "leaderboard.worker.celery:Transport",
+            "broker_transport": "leaderboard.jobs.celery:Transport",
             "broker_transport_options": {
                 "data_folder_in": default,
                 "data_folder_out": default,

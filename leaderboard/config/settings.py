@@ -7,8 +7,8 @@ import django_stubs_ext
 from django.http.request import split_domain_port
 
 from leaderboard.config import environment
-from leaderboard.datafolder import data_folder, secret_key
-from scoring.limits import Limits
+from leaderboard.storage.datafolder import data_folder, secret_key
+from scoring.core.limits import Limits
 
 # Lets Django's generic classes be written with their type arguments.
 django_stubs_ext.monkeypatch()

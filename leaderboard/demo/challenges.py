@@ -6,7 +6,7 @@ from leaderboard.accounts.services import ensure_user
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.challenges import reviewing, sending
 from leaderboard.demo import receipts
-from scoring.challenges.cases import NewCase
+from scoring.atlas.challenges.cases import NewCase
 
 
 def add_challenges(atlas: Atlas) -> AtlasVersion:

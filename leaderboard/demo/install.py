@@ -16,8 +16,8 @@ from leaderboard.demo.challenges import add_challenges
 from leaderboard.services.submissions import submit
 from leaderboard.services.versions import import_version, publish
 from leaderboard.submissions.models import Run
-from scoring.atlas.cases import Visibility
-from scoring.scratch import scratch_folder
+from scoring.core.cases import Visibility
+from scoring.core.scratch import scratch_folder
 
 # The home page lists the newest first.
 _ATLASES = (maps.ATLAS, routes.ATLAS, receipts.ATLAS)

@@ -16,7 +16,7 @@ from leaderboard.demo.planners import (
     plan,
     straight,
 )
-from scoring.limits import Limits
+from scoring.core.limits import Limits
 from scoring.paths.generator import GeneratorOptions, generate
 
 _DESCRIPTION = """\

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import decode, read_file, validate
-from scoring.packages import Packages
+from scoring.sandbox.packages import Packages
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$")]
 _Needed = Annotated[_Text, Field(min_length=1)]

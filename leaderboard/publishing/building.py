@@ -22,24 +22,24 @@ import scoring
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.boards.standings import rebuild_standings
-from leaderboard.datafolder import data_folder
 from leaderboard.publishing.board_file import BoardFile, EntryTable
 from leaderboard.publishing.toolchains import command_stamp, machine_stamps
 from leaderboard.services import moderation, submissions, versions
 from leaderboard.services.atlases import apply_settings, save_atlas
 from leaderboard.services.revisions import record_revisions
+from leaderboard.storage.datafolder import data_folder
 from leaderboard.storage.files import full_disk, remove
 from leaderboard.submissions.admission import entry_name, entry_tags
 from leaderboard.submissions.models import Run, Submission, Worker
+from leaderboard.submissions.queue import enqueue
 from leaderboard.worker.process import WorkerProcess
-from leaderboard.worker.queue import enqueue
-from scoring.atlas.prepare import atlas_budget
-from scoring.errors import InputError, ServerError
+from scoring.core.errors import InputError, ServerError
+from scoring.evaluation.prepare import atlas_budget
+from scoring.evaluation.registry import installed_revisions
 from scoring.evaluation.score import choose_track, submission_budget
 from scoring.inputs import Source, listed, name_of
 from scoring.kind import Kind
-from scoring.packages import Bundle, bundle, pack
-from scoring.registry import installed_revisions
+from scoring.sandbox.packages import Bundle, bundle, pack
 from scoring.sandbox.probes import isolation_problem, no_sandbox
 
 _FETCHED_AT_ONCE = 4

@@ -23,7 +23,7 @@ from django.urls import resolve, reverse
 from django.utils.http import parse_header_parameters
 
 from leaderboard.publishing.links import Links, Target
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 # People's text is escaped, so whatever looks like a tag is one.
 _LINK = re.compile(r'(<(a|link|script|img)\b[^<>]*?) (href|src)="([^"]*)"')

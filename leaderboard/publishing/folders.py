@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from scoring.display import counted, figure
-from scoring.errors import InputError
+from scoring.core.display import counted, figure
+from scoring.core.errors import InputError
 from scoring.inputs import read_file, read_json, validate
 from scoring.reports.markdown import cell, code
 

@@ -12,8 +12,8 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
-from scoring.errors import InputError, ServerError
-from scoring.scratch import opened_folder
+from scoring.core.errors import InputError, ServerError
+from scoring.core.scratch import opened_folder
 
 _LISTING, _WORK = ".minrank-files", ".minrank-new"
 

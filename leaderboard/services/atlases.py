@@ -18,10 +18,10 @@ from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.atlases.times import from_local_time, zone_name
 from leaderboard.boards.standings import rebuild_standings
 from leaderboard.services import reveal
-from scoring.atlas.cases import Visibility
-from scoring.display import counted
-from scoring.errors import InputError
-from scoring.registry import get_kind
+from scoring.core.cases import Visibility
+from scoring.core.display import counted
+from scoring.core.errors import InputError
+from scoring.evaluation.registry import get_kind
 
 TIMES = ("opens_at", "closes_at")
 _FIXED_WHEN_FINAL = (*TIMES, "daily_quota", "total_quota", "team_size", "results_hidden")

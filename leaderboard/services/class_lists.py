@@ -11,10 +11,10 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 
 from leaderboard.accounts.models import User
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import MB
+from scoring.core.scratch import scratch_folder
 from scoring.inputs import decode, mentions, read_rows, unboxed
-from scoring.limits import MB
-from scoring.scratch import scratch_folder
 
 # What a column can hold, and its headings in order of preference.
 _HEADINGS = {

@@ -10,7 +10,7 @@ from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS
 from leaderboard.services.atlases import save_atlas
 from leaderboard.services.versions import copy_live, replace_version, restore_settings
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 _REFUSED = AtlasVersion.Status.REFUSED
 

@@ -12,7 +12,7 @@ from leaderboard.boards.standings import MOST_PICKS, update_all_standings
 from leaderboard.services.reveal import reveal_if_ready
 from leaderboard.submissions.models import SharedOutput, Submission
 from leaderboard.submissions.permissions import AtlasPermissions
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 _LONGEST_REASON = 2000
 

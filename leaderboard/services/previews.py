@@ -8,7 +8,7 @@ from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.services.versions import audit_errors, exposed_by, scored_before
 from leaderboard.submissions.models import Run
-from scoring.display import counted
+from scoring.core.display import counted
 
 
 class Place(NamedTuple):

@@ -14,8 +14,8 @@ from leaderboard.atlases.models import Atlas, AtlasVersion, Event
 from leaderboard.atlases.states import Action
 from leaderboard.submissions.arrivals import UploadBacklog
 from leaderboard.submissions.models import Run
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.display import counted
+from scoring.core.errors import InputError
 
 # An upload that arrived just in time may have neither its row nor a place in a reported backlog yet.
 _STORING = timedelta(minutes=1)

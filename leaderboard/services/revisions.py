@@ -8,8 +8,8 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
 from leaderboard.atlases.states import State
 from leaderboard.services.versions import copy_live, restart
-from scoring.errors import InputError
-from scoring.registry import installed_revisions
+from scoring.core.errors import InputError
+from scoring.evaluation.registry import installed_revisions
 
 Status = AtlasVersion.Status
 

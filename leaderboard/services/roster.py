@@ -13,8 +13,8 @@ from leaderboard.accounts.services import find_user, password_link, unclaimed_ac
 from leaderboard.atlases.models import Atlas, Event, Member
 from leaderboard.atlases.states import Action
 from leaderboard.services.class_lists import Person
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.display import counted
+from scoring.core.errors import InputError
 
 
 class Account(Enum):

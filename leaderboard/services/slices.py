@@ -10,12 +10,12 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from leaderboard.atlases.models import Atlas, Event, KindRevision
+from leaderboard.jobs.models import LostClaimError
+from leaderboard.jobs.notify import notify_workers
 from leaderboard.services.submissions import refuse
 from leaderboard.storage.files import storing
 from leaderboard.submissions.models import Run, Slice, Worker
-from leaderboard.worker.jobs import LostClaimError
-from leaderboard.worker.queue import notify_workers
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.evaluation.slices import SliceResult
 
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, Participant
 from leaderboard.boards.standings import update_standings
+from leaderboard.jobs.notify import notify_workers
 from leaderboard.services.reveal import reveal_if_ready
 from leaderboard.services.versions import publish_if_rescored
 from leaderboard.storage.files import digest_of, storing
@@ -26,9 +27,9 @@ from leaderboard.submissions.admission import (
 )
 from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.submissions.models import LAST_CASE, Run, Submission
-from leaderboard.worker.queue import enqueue, notify_workers
-from scoring.atlas.cases import Pool, StoppedError
-from scoring.errors import InputError
+from leaderboard.submissions.queue import enqueue
+from scoring.core.cases import Pool, StoppedError
+from scoring.core.errors import InputError
 from scoring.evaluation.score import Evaluation, choose_track, submission_budget
 
 

@@ -9,7 +9,7 @@ from leaderboard.atlases.states import Action
 from leaderboard.boards.standings import update_all_standings
 from leaderboard.submissions.admission import attempts, ban_reason, entry_name
 from leaderboard.submissions.permissions import AtlasPermissions
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 
 def _participant(atlas: Atlas, user: User) -> Participant:

@@ -17,22 +17,23 @@ from django.utils.text import Truncator
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
 from leaderboard.atlases.models.import_settings import READ_FIELDS, SPLIT_FIELDS
+from leaderboard.jobs.notify import notify_workers
 from leaderboard.services.atlases import save_atlas
 from leaderboard.storage.files import local_copy, remove, storing
 from leaderboard.submissions.models import Run
-from leaderboard.worker.queue import enqueue, notify_workers
-from scoring.atlas.cases import Pool
-from scoring.atlas.differences import Differences
-from scoring.atlas.findings import Finding, Severity
+from leaderboard.submissions.queue import enqueue
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask, atlas_budget
-from scoring.display import counted
-from scoring.errors import InputError, ServerError
+from scoring.core.cases import Pool
+from scoring.core.display import counted
+from scoring.core.errors import InputError, ServerError
+from scoring.core.findings import Finding, Severity
+from scoring.core.scratch import scratch_folder
 from scoring.evaluation.child import in_child
+from scoring.evaluation.differences import Differences
+from scoring.evaluation.prepare import PrepareTask, atlas_budget
+from scoring.evaluation.registry import get_kind
 from scoring.inputs import is_clutter, name_of
-from scoring.registry import get_kind
-from scoring.scratch import scratch_folder
 
 
 @contextmanager

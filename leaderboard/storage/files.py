@@ -23,10 +23,10 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
 
+from leaderboard.jobs.models import LostClaimError
 from leaderboard.storage.cache import FileCache
-from leaderboard.worker.jobs import LostClaimError
-from scoring.errors import InputError, ServerError
-from scoring.limits import MB
+from scoring.core.errors import InputError, ServerError
+from scoring.core.limits import MB
 
 _FOLDER = re.compile("[a-z]+")
 NAME = re.compile(_FOLDER.pattern + r"/(?P<digest>[0-9a-f]{64})-[0-9a-f]{16}")

@@ -16,8 +16,8 @@ from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.atlases.times import format_time
 from leaderboard.submissions.models import NAME_LENGTH, Run, Submission
 from leaderboard.submissions.permissions import AtlasPermissions
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.display import counted
+from scoring.core.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from django.db import models
 
 from leaderboard.atlases.fields import JSONText
 from leaderboard.atlases.models import AtlasVersion
-from scoring.atlas.cases import Categorical, Pool
-from scoring.display import natural
-from scoring.evaluation.totals import Breakdowns, Totals
+from scoring.core.cases import Categorical, Pool
+from scoring.core.display import natural
+from scoring.core.totals import Breakdowns, Totals
 
 _CODE = struct.Struct("<I")
 # The entries on a board repeat each other's totals too.

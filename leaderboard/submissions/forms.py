@@ -9,7 +9,7 @@ from django import forms
 from leaderboard.submissions.admission import entry_tags
 from leaderboard.submissions.models import Submission
 from leaderboard.submissions.permissions import AtlasPermissions
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 
 @contextmanager

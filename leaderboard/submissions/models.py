@@ -15,14 +15,14 @@ from pydantic import TypeAdapter
 from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.jobs.models import Job, LostClaimError
 from leaderboard.storage.files import local_copy, remove
 from leaderboard.submissions import arrivals  # noqa: F401  Django finds its model through this module.
 from leaderboard.submissions.breakdowns import Breakdown
-from leaderboard.worker.jobs import Job, LostClaimError
-from scoring.atlas.cases import LastCase, Pool
+from scoring.core.cases import LastCase, Pool
+from scoring.core.report import Report
+from scoring.core.totals import Totals
 from scoring.evaluation.results import Results
-from scoring.evaluation.totals import Totals
-from scoring.reports.model import Report
 
 NAME_LENGTH = 80
 LAST_CASE = TypeAdapter(LastCase)

@@ -33,11 +33,11 @@ from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
 from leaderboard.atlases.states import State
 from leaderboard.storage.files import local_copy
 from leaderboard.submissions.models import Run, Submission
-from scoring.atlas.cases import Case, CaseMetadata, Categorical, Pool, Visibility
 from scoring.atlas.disclosure import telling_groups
 from scoring.atlas.outline import Group
 from scoring.atlas.pack import Pack
-from scoring.display import natural
+from scoring.core.cases import Case, CaseMetadata, Categorical, Pool, Visibility
+from scoring.core.display import natural
 
 
 class NotFoundError(Http404):

@@ -7,9 +7,9 @@ from django.urls import reverse
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
-from scoring.atlas.cases import Pool
-from scoring.limits import Limits
-from scoring.registry import revision_of
+from scoring.core.cases import Pool
+from scoring.core.limits import Limits
+from scoring.evaluation.registry import revision_of
 
 PRIVATE_LIST, PATH_LIST, RECIPE = "private-cases.txt", "only.txt", "recipe.toml"
 

@@ -13,13 +13,13 @@ import numpy as np
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.submissions.models import LAST_CASE, Run
 from leaderboard.submissions.permissions import AtlasPermissions, is_open, metadata_in
-from scoring.atlas.cases import Case, CaseMetadata, Judgement, Pool
 from scoring.atlas.pack import Pack
+from scoring.core.blocks import Block
+from scoring.core.cases import Case, CaseMetadata, Judgement, Pool
+from scoring.core.report import Report
+from scoring.core.totals import Totals, add_up, pair_up
 from scoring.evaluation.comparison import Change, Comparison, compare
-from scoring.evaluation.totals import Totals, add_up, pair_up
 from scoring.presentation import Content
-from scoring.reports.blocks import Block
-from scoring.reports.model import Report
 
 
 @dataclass(frozen=True)
@@ -50,19 +50,17 @@ class ShownAnswer:
 
 def open_case_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
     with atlas.version.open_pack() as pack:
-        yield from atlas.version.presentation.export(
-            pack, (case for case in pack.cases() if is_open(atlas, case))
-        )
+        yield from atlas.version.kind.export(pack, (case for case in pack.cases() if is_open(atlas, case)))
 
 
 def question_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
     with atlas.version.open_pack() as pack:
-        yield from atlas.kind.presentation.questions(pack)
+        yield from atlas.kind.questions(pack)
 
 
 def example_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
     with atlas.version.open_pack() as pack:
-        yield atlas.kind.presentation.example_name, atlas.version.presentation.example(pack)
+        yield atlas.kind.example_name, atlas.version.kind.example(pack)
 
 
 @dataclass(frozen=True)
@@ -136,7 +134,7 @@ class VisibleResults:
                 for at, (case_id, fingerprint) in enumerate(pack.fingerprints().items())
                 if self.permissions.sees_content(pack.metadata[at])
             }
-        report = run.report.with_cases(self.permissions.atlas.kind, cases, fingerprints)
+        report = run.report.with_cases(self.permissions.atlas.kind.metrics, cases, fingerprints)
         for result in filter(lambda each: each.withheld, map(report.pool, cases)):
             # With a sample for each case, a list of the samples' scores would be one of verdicts.
             for name in [name for name, value in result.metrics.items() if isinstance(value, list)]:
@@ -152,7 +150,7 @@ class VisibleResults:
             for position in range(run.version.outline.cases):
                 shown = self.permissions.sees_content(metadata[position])
                 if shown and not results.verdicts_only[position].correct:
-                    view = self.permissions.atlas.kind.presentation.view()
+                    view = self.permissions.atlas.kind.view()
                     return self._show(pack, run, pack.cases()[position], results[position], view)
         return None
 
@@ -206,11 +204,7 @@ class VisibleResults:
             if position is None or not self._has_page(case := pack.cases()[position], atlas.version):
                 return None
             opened = self.permissions.sees_as_open(case)
-            blocks = (
-                atlas.kind.presentation.show_answer(pack, case)
-                if self.permissions.sees_content(case)
-                else None
-            )
+            blocks = atlas.kind.show_answer(pack, case) if self.permissions.sees_content(case) else None
             return ShownAnswer(case.id, position, case.title, case.notes, case.metadata, opened, blocks)
 
     def case_files(self, case_id: str) -> list[tuple[str, bytes]]:
@@ -221,7 +215,7 @@ class VisibleResults:
                 return []
             if not self.permissions.sees_content(case := pack.case(case_id)):
                 return []
-            files = atlas.kind.presentation.case_files(pack, case)
+            files = atlas.kind.case_files(pack, case)
             return [(name, each if isinstance(each, bytes) else b"".join(each)) for name, each in files]
 
     def last_case(self, run: Run) -> ShownCase | None:
@@ -233,7 +227,7 @@ class VisibleResults:
             case = pack.case(case_id)
             if not (self.permissions.manages or self._lists(case.metadata, Pool.PUBLIC)):
                 return None
-            return self._show(pack, run, case, judgement, self.permissions.atlas.kind.presentation.view())
+            return self._show(pack, run, case, judgement, self.permissions.atlas.kind.view())
 
     def _lists(self, case: CaseMetadata, pool: Pool) -> bool:
         return case.pool is pool and self.permissions.sees_verdict(case)
@@ -249,11 +243,11 @@ class VisibleResults:
 
     def _show(self, pack: Pack, run: Run, case: Case, judgement: Judgement, view: str) -> ShownCase:
         kind, shown = self.permissions.atlas.kind, self._named(case, judgement)
-        blocks = kind.presentation.show_verdict(shown.judgement, view)
+        blocks = kind.show_verdict(shown.judgement, view)
         if not self.permissions.sees_content(case):
             return replace(shown, blocks=blocks)
         if self.permissions.sees_output(run.submission):
             shown, evidence = replace(shown, judgement=judgement), judgement.evidence
         else:
-            evidence = kind.presentation.public_evidence(case, judgement.evidence)
-        return replace(shown, blocks=kind.presentation.show_case(pack, case, evidence, view) + blocks)
+            evidence = kind.public_evidence(case, judgement.evidence)
+        return replace(shown, blocks=kind.show_case(pack, case, evidence, view) + blocks)

@@ -15,9 +15,9 @@ from leaderboard.atlases.times import from_local_time, to_local_time, zone_name
 from leaderboard.services import atlases
 from leaderboard.services.atlases import COMPETITION, RANKING, SETTINGS, TIMES
 from leaderboard.submissions.forms import as_form_error
-from scoring.atlas.prepare import atlas_budget
-from scoring.errors import InputError
-from scoring.registry import all_kinds
+from scoring.core.errors import InputError
+from scoring.evaluation.prepare import atlas_budget
+from scoring.evaluation.registry import all_kinds
 
 _COLUMNS = ("slug", *(name for name in SETTINGS if name != "rules"))
 

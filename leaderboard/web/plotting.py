@@ -7,7 +7,7 @@ from math import ceil, floor, log10
 from typing import NamedTuple, Self
 from unicodedata import east_asian_width
 
-from scoring.display import printable
+from scoring.core.display import printable
 
 LEFT, RIGHT, TOP, BOTTOM = 56, 416, 16, 376
 _WIDTH = 450

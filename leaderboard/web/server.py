@@ -30,7 +30,7 @@ from waitress.task import ThreadedTaskDispatcher, WSGITask
 
 from leaderboard.storage.files import LEAST_FREE_MB
 from leaderboard.submissions.arrivals import NO_ROOM, RECEIVED_AT, UploadBacklog
-from scoring.limits import MB
+from scoring.core.limits import MB
 
 THREADS, MOST_DOWNLOADS = 8, 200
 # macOS allows no more. A connection needs up to three: its socket, a buffer on disk and a stored file.

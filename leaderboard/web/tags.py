@@ -15,8 +15,8 @@ from django.utils.safestring import SafeString
 from leaderboard.atlases.models import Atlas
 from leaderboard.web import descriptions
 from leaderboard.web.confirmation import state_field
-from scoring import display
-from scoring.challenges.cases import FOUND_BY
+from scoring.atlas.challenges.cases import FOUND_BY
+from scoring.core import display
 from scoring.reports import markup
 
 _FIRST_PAUSE_MS, _BACKOFF, _LONGEST_PAUSE_MS, _MOST_POLLS = 700, 1.3, 15_000, 130

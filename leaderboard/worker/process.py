@@ -15,15 +15,15 @@ from django.utils import timezone
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.challenges.models import Trial
 from leaderboard.challenges.trials import claimable_trials
+from leaderboard.jobs.models import Job
 from leaderboard.services.reveal import reveal_due_atlases
 from leaderboard.services.slices import restart_stranded_runs
 from leaderboard.storage.files import storage_problem
+from leaderboard.submissions.claims import claim_run, claimable_imports, claimable_runs, claimable_slices
 from leaderboard.submissions.models import Run, Slice, Worker, platform_key
-from leaderboard.worker.jobs import Job
 from leaderboard.worker.metrics import WAIT, JobOutcome, observe
-from leaderboard.worker.queue import claim_run, claimable_imports, claimable_runs, claimable_slices
 from leaderboard.worker.runner import AnyJob, JobRunner
-from scoring.registry import installed_revisions
+from scoring.evaluation.registry import installed_revisions
 from scoring.sandbox import describe_platform, isolation_problem
 
 # Programs may fill a worker's slots but not these, so that slow ones cannot hold up answer files.

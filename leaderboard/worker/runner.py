@@ -15,20 +15,20 @@ from django.db import Error, connection
 from leaderboard.atlases.models import AtlasVersion
 from leaderboard.challenges.models import Trial
 from leaderboard.challenges.trials import trial_task
+from leaderboard.jobs.models import Job, LostClaimError
 from leaderboard.services import slices, submissions, versions
 from leaderboard.storage.files import LostFileError, StorageError, full_disk, local_copy, storage_problem
+from leaderboard.storage.outages import is_outage, lost_database
 from leaderboard.submissions.models import Run, Slice
-from leaderboard.worker.jobs import Job, LostClaimError
 from leaderboard.worker.metrics import JobOutcome
-from leaderboard.worker.queue import is_outage, lost_database
-from scoring.atlas.cases import Pool
-from scoring.errors import InputError, RecipeChoiceError
+from scoring.core.cases import Pool
+from scoring.core.errors import InputError, RecipeChoiceError
+from scoring.core.limits import MOST_SECONDS
+from scoring.core.scratch import scratch_folder
 from scoring.evaluation.child import in_child
+from scoring.evaluation.registry import scorer_version
 from scoring.evaluation.score import EarlierRun, Evaluation, usable_cores
 from scoring.evaluation.slices import FinishedSlice, SliceTask
-from scoring.limits import MOST_SECONDS
-from scoring.registry import scorer_version
-from scoring.scratch import scratch_folder
 
 _PROGRESS_SECONDS = 0.5
 logger = logging.getLogger(__name__)

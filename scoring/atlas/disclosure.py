@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scoring.atlas.cases import CaseMetadata
+from scoring.core.cases import CaseMetadata
 
 FEWEST_CASES = 3
 """The total of two cases is as likely as not the verdict of both."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from scoring.atlas.cases import Case, Pool
+from scoring.core.cases import Case, Pool
 
 BY_RECIPE = "recipe"
 """The feature of an atlas that was read by a recipe."""

@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from scoring.atlas.cases import Case, CaseMetadata, Categorical, Pool, Visibility
-from scoring.atlas.findings import Finding
 from scoring.atlas.outline import Outline
-from scoring.errors import ServerError
+from scoring.core.cases import Case, CaseMetadata, Categorical, Pool, Visibility
+from scoring.core.errors import ServerError
+from scoring.core.findings import Finding
 from scoring.inputs.trees import as_bytes
 
 FORMAT = 1

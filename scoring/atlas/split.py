@@ -9,9 +9,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from scoring.atlas.cases import Case, Pool, Visibility
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.cases import Case, Pool, Visibility
+from scoring.core.display import counted
+from scoring.core.errors import InputError
 from scoring.inputs import listed
 
 MOST_PRIVATE = 0.95

@@ -19,20 +19,20 @@ from typing import IO, NoReturn, overload
 
 from pydantic import TypeAdapter
 
-from scoring.atlas.cases import LastCase, StoppedError
+from scoring.atlas.challenges.cases import Response
 from scoring.atlas.outline import Outline
-from scoring.atlas.prepare import PrepareTask
-from scoring.challenges.cases import Response
-from scoring.challenges.task import ChallengeTask
-from scoring.errors import InputError, RecipeChoiceError, ServerError
+from scoring.core.cases import LastCase, StoppedError
+from scoring.core.errors import InputError, RecipeChoiceError, ServerError
+from scoring.core.limits import MB
+from scoring.core.scratch import scratch_folder
 from scoring.evaluation.fork_server import ForkServer, serve
+from scoring.evaluation.prepare import PrepareTask
+from scoring.evaluation.registry import built_in_kinds
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask
 from scoring.evaluation.slices import SliceResult, SliceTask
-from scoring.limits import MB
-from scoring.registry import built_in_kinds
+from scoring.evaluation.trial import ChallengeTask
 from scoring.sandbox.bubblewrap import compiled_filter
 from scoring.sandbox.timing import WALL_CLOCK_FACTOR, RunTimer, read_threads
-from scoring.scratch import scratch_folder
 
 _TASK, _ANSWER, _REFUSAL, _LOG = "task.json", "answer.json", "refusal.json", "log.txt"
 _PID, _PRIVATE_CLOCK = "pid", "private"

@@ -7,9 +7,9 @@ from enum import StrEnum
 from math import isclose
 from typing import NamedTuple
 
-from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
-from scoring.evaluation.statistics import paired_p_value
-from scoring.evaluation.totals import Judged
+from scoring.core.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
+from scoring.core.statistics import paired_p_value
+from scoring.core.totals import Judged
 
 
 class Change(StrEnum):

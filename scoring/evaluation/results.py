@@ -11,8 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from scoring.atlas.cases import Categorical, Judgement, Tally
-from scoring.errors import ServerError
+from scoring.core.cases import Categorical, Judgement, Tally
+from scoring.core.errors import ServerError
 
 FORMAT = "minrank-results/1"
 _OUTCOMES = "outcomes.json"

@@ -15,18 +15,18 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.atlas.cases import Case, Categorical, Judgement, Pool
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Changes, Pack
-from scoring.errors import InputError, ServerError
+from scoring.core.cases import Case, Categorical, Judgement, Pool
+from scoring.core.errors import InputError, ServerError
+from scoring.core.limits import Limits
+from scoring.core.report import PoolReport, Report, sides_of
+from scoring.core.statistics import intervals
+from scoring.core.totals import Breakdowns, Judged, add_up, break_down, pair_up
+from scoring.evaluation.registry import get_kind, revision_of
 from scoring.evaluation.results import read_results, write_results
-from scoring.evaluation.statistics import intervals
-from scoring.evaluation.totals import Breakdowns, Judged, add_up, break_down, pair_up
 from scoring.inputs import Budget, Source
 from scoring.kind import Context, Diagnosis, Kind, SubmissionInfo, not_run
-from scoring.limits import Limits
-from scoring.registry import get_kind, revision_of
-from scoring.reports.model import PoolReport, Report, sides_of
 
 Progress = Callable[[int], None]
 

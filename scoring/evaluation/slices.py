@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.atlas.cases import Pool
 from scoring.atlas.pack import Pack
+from scoring.core.cases import Pool
 from scoring.evaluation.results import read_results, write_results
 from scoring.evaluation.score import Evaluation, LoadedSubmission, Progress, ScoreTask
 from scoring.inputs import Source

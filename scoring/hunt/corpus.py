@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple, Self
 
-from scoring.atlas.cases import Case, Pool
 from scoring.atlas.outline import BY_RECIPE
+from scoring.core.cases import Case, Pool
+from scoring.core.limits import KB
 from scoring.hunt.mutations import mutate, read_value
 from scoring.inputs import ABSENT
 from scoring.kind import Context
-from scoring.limits import KB
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.running import Input
 

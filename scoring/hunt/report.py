@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from scoring.display import counted, printable
+from scoring.core.display import counted, printable
 from scoring.hunt.corpus import LARGEST_CASE_KB, Sample
 from scoring.hunt.findings import Finding, Section, grouped, section_of
 from scoring.hunt.search import Hunt

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import islice, takewhile
 from typing import TypeVar
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.evaluation.score import LoadedSubmission
 from scoring.hunt.corpus import Corpus, Sample
 from scoring.hunt.findings import Finding, Observation, Outcome, message_words

@@ -17,9 +17,9 @@ from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import IO, Any, Self
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import KB, MB
 from scoring.inputs.trees import Budget, InMemory, Tree, TreeBuilder, joined
-from scoring.limits import KB, MB
 
 # Inspect compresses the members of its logs with Zstandard, which zipfile reads from Python 3.14.
 if sys.version_info >= (3, 14):

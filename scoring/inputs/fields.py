@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any, Final
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 ABSENT: Final[Any] = object()
 _SCALAR = str | int | float

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from scoring.core.limits import Limits
 from scoring.inputs.fields import look_up
 from scoring.inputs.text import read_json
 from scoring.inputs.trees import Tree, as_bytes
-from scoring.limits import Limits
 
 Log = TypeVar("Log")
 DATE = r"([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9.+-]+)"

@@ -8,7 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import KB, MB, Limits
 from scoring.inputs.fields import fields_of, plain_name, with_plain_names
 from scoring.inputs.tables import (
     find_header,
@@ -21,7 +22,6 @@ from scoring.inputs.tables import (
 )
 from scoring.inputs.text import listed, preview, read_json_sequence, read_pieces
 from scoring.inputs.trees import Tree
-from scoring.limits import KB, MB, Limits
 
 Read = TypeVar("Read")
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")

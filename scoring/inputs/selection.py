@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs.text import decode, listed
 from scoring.inputs.trees import Tree, composed, joined, parents, split_name
 

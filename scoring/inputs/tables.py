@@ -13,10 +13,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import MB, Limits
 from scoring.inputs.fields import fields_of, plain_name
 from scoring.inputs.text import listed
-from scoring.limits import MB, Limits
 
 Table = tuple[list[dict[str, Any]], list[int]]
 """The rows, and the line on which each begins."""

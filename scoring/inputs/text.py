@@ -10,9 +10,9 @@ from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import MB
 from scoring.inputs.fields import same_value
-from scoring.limits import MB
 
 Model = TypeVar("Model", bound=BaseModel)
 _PIECE = 16 * MB

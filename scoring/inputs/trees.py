@@ -12,8 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, NoReturn, TypeAlias
 
-from scoring.errors import InputError
-from scoring.limits import MB
+from scoring.core.errors import InputError
+from scoring.core.limits import MB
 
 _CLUTTER = re.compile(
     r"(?:^|[/\\])(?:\._|(?:\.ds_store|__macosx|thumbs\.db|desktop\.ini|icon\r|\.git)(?:[/\\]|\Z))"

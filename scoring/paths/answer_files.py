@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from scoring.atlas.pack import Pack
-from scoring.display import counted
-from scoring.errors import InputError
-from scoring.evaluation.usage import Usage
+from scoring.core.display import counted
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.core.usage import Usage
 from scoring.inputs import ABSENT, Rows, Source, listed
 from scoring.inputs.inspect_logs import is_inspect
 from scoring.kind import Context
-from scoring.limits import Limits
 from scoring.paths.answer_formats import POSITION, AnswerFormat, find_format
 from scoring.paths.answer_logs import LogReader
 from scoring.paths.answer_matching import RowMatcher

@@ -7,8 +7,8 @@ from functools import partial
 from itertools import accumulate, groupby
 from typing import Any
 
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.display import counted
+from scoring.core.errors import InputError
 from scoring.inputs import ABSENT, Rows, listed, look_up, plain_name, with_plain_names
 from scoring.inputs.inspect_logs import is_inspect
 from scoring.paths.answer_stops import STOP_FIELDS, Unfinished, as_stopped, was_cut_off

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs import Rows, Source, Tree, only_file, read_rows, row_files
 from scoring.inputs.inspect_logs import (
     DATE,
@@ -19,7 +20,6 @@ from scoring.inputs.inspect_logs import (
 )
 from scoring.inputs.rows import PACKED_SUFFIXES
 from scoring.inputs.trees import size_of
-from scoring.limits import Limits
 from scoring.paths.answer_formats import INSPECT_FIELDS, marking_fields, stated_fields
 from scoring.paths.answer_names import harness_run
 from scoring.paths.sets import set_named

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from scoring.atlas.pack import Pack
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.display import counted
+from scoring.core.errors import InputError
 from scoring.inputs import (
     ABSENT,
     IdIndex,

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoring.atlas.cases import Case, Visibility
-from scoring.atlas.findings import Finding
 from scoring.atlas.pack import Pack
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.cases import Case, Visibility
+from scoring.core.display import counted
+from scoring.core.errors import InputError
+from scoring.core.findings import Finding
+from scoring.core.limits import Limits
 from scoring.inputs import (
     ABSENT,
     Rows,
@@ -23,7 +24,6 @@ from scoring.inputs import (
     row_files,
 )
 from scoring.kind import Control, Reading
-from scoring.limits import Limits
 from scoring.paths.answer_files import AnswerFile
 from scoring.paths.answer_formats import has_answers
 from scoring.paths.judging import REFERENCE_FAULTS, build_key, sides_of

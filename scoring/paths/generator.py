@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from scoring.errors import InputError
-from scoring.limits import Limits
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.paths.question_formats import json_pieces, prompt, question_fields
 from scoring.paths.questions import NONE, Cell, Grids, Question
 from scoring.paths.solver import shortest_lengths

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from scoring.errors import InputError
-from scoring.limits import Limits
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.paths.answers import AnswerForm
 from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, Question, as_cells, as_number, check_work
 from scoring.paths.routes import ParsedAnswers, RouteChecks, Routes, check_routes

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from scoring.atlas.cases import Judgement, Tally
-from scoring.display import counted
-from scoring.limits import Limits
+from scoring.core.cases import Judgement, Tally
+from scoring.core.display import counted
+from scoring.core.limits import Limits
 from scoring.paths import geobench
 from scoring.paths.answer_stops import Unfinished
 from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, as_text

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import is_
 from typing import Any
 
-from scoring.atlas.cases import Case, Judgement
-from scoring.atlas.findings import Finding
 from scoring.atlas.pack import Pack
-from scoring.evaluation.totals import Totals
+from scoring.core.cases import Case, Judgement
+from scoring.core.findings import Finding
+from scoring.core.limits import Limits
+from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
 from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
-from scoring.limits import Limits
 from scoring.paths import geobench, pages
 from scoring.paths.answer_files import (
     COST,
@@ -38,7 +38,7 @@ from scoring.paths.sets import SET
 from scoring.presentation import Term
 
 
-class Paths(Kind[AnswerFile]):
+class Paths(pages.PathPresentation, Kind[AnswerFile]):
     name = "paths"
     title = "Path planning"
     looks_like = LOOKS_LIKE
@@ -46,7 +46,6 @@ class Paths(Kind[AnswerFile]):
     keeps_cases_of = ("3",)
     optional_facets = (SET,)
     glossary = pages.GLOSSARY
-    presentation = pages.PathPresentation()
     options = (
         Term(ID_FIELD, "Id field", "Only if the rows have their id under another name. For example: doc.id"),
         Term(ANSWER_FIELD, "Answer field", "The same for the answer. For example: output.choices.0.text"),

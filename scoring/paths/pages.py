@@ -1,14 +1,15 @@
 """What pages say about path atlases and their results, and the files that entrants download."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
-from scoring.atlas.cases import Case
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.display import amount, counted, figure
-from scoring.evaluation.totals import AVERAGED, Totals
-from scoring.limits import Limits
+from scoring.core.blocks import Block, Listing, Paragraph, Table
+from scoring.core.cases import Case
+from scoring.core.display import amount, counted, figure
+from scoring.core.limits import Limits
+from scoring.core.totals import AVERAGED, Totals
 from scoring.paths import geobench, pictures
 from scoring.paths.answer_files import required_samples
 from scoring.paths.answer_formats import SAMPLES_FIELD
@@ -20,7 +21,6 @@ from scoring.paths.questions import Question, format_cells
 from scoring.paths.samples import INCONSISTENT, SampleFigures
 from scoring.paths.sets import SET
 from scoring.presentation import Content, Presentation, Term
-from scoring.reports.blocks import Block, Listing, Paragraph, Table
 
 _FEW = 30
 _FORMS = {AnswerForm.CELLS: "lists of cells", AnswerForm.ACTIONS: "actions, such as up and left"}
@@ -212,8 +212,8 @@ class PathPresentation(Presentation):
     def __init__(self, samples: int = 1) -> None:
         self._samples = samples
 
-    def for_rules(self, rules: Mapping[str, str]) -> Presentation:
-        return PathPresentation(required_samples(rules))
+    def with_rules(self, rules: Mapping[str, str]) -> Self:
+        return type(self)(required_samples(rules))
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
         sampled = SampleFigures.of(totals)

@@ -6,10 +6,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from scoring.display import counted
+from scoring.core.blocks import Label, Layer, Picture
+from scoring.core.display import counted
 from scoring.paths.questions import Cell, Question, format_cells
 from scoring.paths.solver import shortest_route
-from scoring.reports.blocks import Label, Layer, Picture
 
 _WIDEST, _MOST_NUMBERED = 40, 16
 # The two routes run beside the middle of a cell, so that neither hides the other.

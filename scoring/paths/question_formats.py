@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import look_up
 from scoring.paths.answers import says_unreachable
 from scoring.paths.questions import Cell, Question, as_cell, as_cells, as_number, format_cells

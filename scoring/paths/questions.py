@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs import unboxed
-from scoring.limits import Limits
 
 Cell = tuple[int, int]
 """Row and column, from 0 at the top left."""

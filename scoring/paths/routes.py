@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from scoring.limits import KB, Limits
+from scoring.core.limits import KB, Limits
 from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, Text, read, texts_of
 from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, segments
 

@@ -7,8 +7,8 @@ from math import comb, isclose
 from statistics import stdev
 from typing import NamedTuple, Self
 
-from scoring.atlas.cases import Judgement, Tally
-from scoring.evaluation.totals import AVERAGED, Totals
+from scoring.core.cases import Judgement, Tally
+from scoring.core.totals import AVERAGED, Totals
 
 INCONSISTENT = "inconsistent"
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from scoring.atlas.pack import Pack
-from scoring.display import printable
+from scoring.core.display import printable
 from scoring.inputs import unboxed
 
 SET = "set"

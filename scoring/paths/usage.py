@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from scoring.errors import InputError
-from scoring.evaluation.usage import Usage
+from scoring.core.errors import InputError
+from scoring.core.usage import Usage
 from scoring.inputs import Rows, unboxed
 from scoring.paths.answer_formats import AnswerFormat
 

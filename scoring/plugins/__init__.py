@@ -1,18 +1,18 @@
 """All that a plug-in kind should import. `scoring.plugins.testing` has the checks that it should pass."""
 
-from scoring.atlas.cases import Case, Judgement, Tally, Visibility
-from scoring.atlas.findings import Finding
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError
-from scoring.evaluation.totals import Totals
+from scoring.core.blocks import Block, Listing, Paragraph, Table
+from scoring.core.cases import Case, Judgement, Tally, Visibility
+from scoring.core.errors import InputError
+from scoring.core.findings import Finding
+from scoring.core.limits import Limits
+from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
 from scoring.kind import Context, Control, Reading, SubmissionInfo
-from scoring.limits import Limits
 from scoring.plugins.kind import Kind
 from scoring.plugins.tables import has_columns, json_lines, read_table
 from scoring.presentation import Term
-from scoring.reports.blocks import Block, Listing, Paragraph, Table
 
 __all__ = [
     "Block",

@@ -4,18 +4,13 @@ from collections.abc import Iterable
 
 from scoring import kind
 from scoring.atlas.pack import Pack
-from scoring.evaluation.totals import Totals
+from scoring.core.limits import Limits
+from scoring.core.totals import Totals
 from scoring.inputs import Tree
 from scoring.kind import Submission, SubmissionInfo
-from scoring.limits import Limits
-from scoring.presentation import Presentation
 
 
-class Kind(kind.Kind[Submission], Presentation):
-    @property
-    def presentation(self) -> Presentation:  # type: ignore[override]
-        return self
-
+class Kind(kind.Kind[Submission]):
     def figures(self, totals: Totals) -> dict[str, float | None]:
         metrics = self.metrics(totals)
         return {name: metrics[name] for name in self.board_figures}

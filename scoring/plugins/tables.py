@@ -4,8 +4,9 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from scoring.atlas.cases import Visibility
-from scoring.errors import InputError
+from scoring.core.cases import Visibility
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs import (
     ABSENT,
     IdIndex,
@@ -19,7 +20,6 @@ from scoring.inputs import (
     row_files,
     unboxed,
 )
-from scoring.limits import Limits
 
 _LONGEST_ID = 200
 

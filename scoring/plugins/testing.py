@@ -13,20 +13,20 @@ from typing import Any
 
 import pytest
 
-from scoring.atlas.cases import Case, Judgement, Visibility
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask, atlas_budget
 from scoring.atlas.split import Split
-from scoring.errors import InputError
+from scoring.core.blocks import Block
+from scoring.core.cases import Case, Judgement, Visibility
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.core.totals import Totals, add_up, pair_up
+from scoring.evaluation.prepare import PrepareTask, atlas_budget
+from scoring.evaluation.registry import get_kind
 from scoring.evaluation.results import outcomes_of
 from scoring.evaluation.score import submission_budget
-from scoring.evaluation.totals import Totals, add_up, pair_up
 from scoring.inputs import Source
 from scoring.kind import Context, Kind
-from scoring.limits import Limits
 from scoring.presentation import Content
-from scoring.registry import get_kind
-from scoring.reports.blocks import Block
 from scoring.sandbox import isolation_problem
 
 _RUBBISH = {
@@ -74,8 +74,8 @@ class _Runner:
 
     def downloads(self, atlas: Pack) -> dict[str, bytes]:
         files = [
-            *self.kind.presentation.questions(atlas),
-            (f"the example, {self.kind.presentation.example_name}", self.kind.presentation.example(atlas)),
+            *self.kind.questions(atlas),
+            (f"the example, {self.kind.example_name}", self.kind.example(atlas)),
         ]
         return {name: _unzipped(_whole(content)) for name, content in files}
 
@@ -140,11 +140,7 @@ class KindContract:
         return self._runner.judge(self._runner.read(self.submission, self._pack), self._pack, cases)
 
     def _exported(self, cases: Iterable[Case]) -> Pack:
-        if not (
-            files := [
-                (name, _whole(each)) for name, each in self._kind.presentation.export(self._pack, cases)
-            ]
-        ):
+        if not (files := [(name, _whole(each)) for name, each in self._kind.export(self._pack, cases)]):
             pytest.skip("the kind has no export")
         return self._runner.prepare(self._runner.folder(files), kind=self.kind)
 
@@ -176,10 +172,8 @@ class KindContract:
         assert 0 < totals.correct < totals.cases, "the submission must get some cases right and some wrong"
         assert totals.score < 1, "a case is wrong, and no side's tally shows it"
         assert any(totals.values.values()), "a case is right, and no side's tally shows it"
-        figures = self._kind.presentation.figures(totals)
-        assert list(figures) == list(self._kind.presentation.board_figures), (
-            "`figures` must follow `board_figures`"
-        )
+        figures = self._kind.figures(totals)
+        assert list(figures) == list(self._kind.board_figures), "`figures` must follow `board_figures`"
         json.dumps([self._kind.tiebreak(totals), self._kind.metrics(totals), figures], allow_nan=False)
 
     def test_a_case_is_judged_alike_in_any_company(self) -> None:
@@ -218,9 +212,9 @@ class KindContract:
         assert not faults, " ".join(faults)
 
     def test_the_example_is_accepted_and_is_not_the_answers(self) -> None:
-        if not (name := self._kind.presentation.example_name):
+        if not (name := self._kind.example_name):
             pytest.skip("the kind has no example")
-        path = self._runner.folder([(name, self._kind.presentation.example(self._pack))]) / name
+        path = self._runner.folder([(name, self._kind.example(self._pack))]) / name
         assert self._runner.totals(path, self._pack).score < 1, "the example gives the answers away"
 
     def test_downloads_do_not_tell_which_cases_are_private(self) -> None:
@@ -232,9 +226,7 @@ class KindContract:
         kind, outline, marker = self._kind, self._pack.outline, self.answer_marker
         assert marker.encode() in b"".join(_files(self.atlas).values()), "`answer_marker` is not in the atlas"
         shown = self._runner.downloads(self._pack)
-        shown["the guide or a caveat"] = repr(
-            [kind.presentation.guide(outline, Limits()), kind.presentation.caveats(outline)]
-        ).encode()
+        shown["the guide or a caveat"] = repr([kind.guide(outline, Limits()), kind.caveats(outline)]).encode()
         shown["an id"] = repr(self._pack.ids).encode()
         if not kind.verdict_tells_answer:
             for case in self._pack.cases():
@@ -250,33 +242,31 @@ class KindContract:
         )
         shown = self._verdicts(judged)
         for case in self._pack.cases():
-            evidence = kind.presentation.public_evidence(case, judged[case.id].evidence)
+            evidence = kind.public_evidence(case, judged[case.id].evidence)
             shown[f"the public evidence of case {case.id!r}"] = repr(evidence).encode()
         for where, content in shown.items():
             assert marker.encode() not in content, f"{marker!r} shows in {where}"
 
     def test_every_case_can_be_shown_to_every_reader(self) -> None:
         kind, judged = self._kind, self._judged()
-        blocks = [*kind.presentation.guide(self._pack.outline, Limits())]
+        blocks = [*kind.guide(self._pack.outline, Limits())]
         for case in self._pack.cases():
             evidence = json.loads(json.dumps(judged[case.id].evidence))
             for view in self._views():
-                blocks += kind.presentation.show_verdict(judged[case.id].verdict_only(), view)
-                blocks += kind.presentation.show_case(self._pack, case, evidence, view)
-                blocks += kind.presentation.show_case(
-                    self._pack, case, kind.presentation.public_evidence(case, evidence), view
-                )
+                blocks += kind.show_verdict(judged[case.id].verdict_only(), view)
+                blocks += kind.show_case(self._pack, case, evidence, view)
+                blocks += kind.show_case(self._pack, case, kind.public_evidence(case, evidence), view)
         assert all(isinstance(block, Block) for block in blocks), "a page holds something that is not a block"
 
     def _views(self) -> list[str]:
-        return [view.name for view in self._kind.presentation.views] or [""]
+        return [view.name for view in self._kind.views] or [""]
 
     def _verdicts(self, judged: Mapping[str, Judgement]) -> dict[str, bytes]:
         """What anyone may see of each judgement, unless its case is withheld."""
         shown = {}
         for case_id, judgement in judged.items():
             bare = judgement.verdict_only()
-            blocks = [self._kind.presentation.show_verdict(bare, view) for view in self._views()]
+            blocks = [self._kind.show_verdict(bare, view) for view in self._views()]
             shown[f"the verdict on case {case_id!r}"] = repr([bare, blocks]).encode()
         return shown
 

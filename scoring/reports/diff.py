@@ -7,14 +7,15 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
-from scoring.atlas.differences import take_pairs
-from scoring.display import counted, figure
-from scoring.errors import InputError
+from scoring.core.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
+from scoring.core.display import counted, figure
+from scoring.core.errors import InputError
+from scoring.core.report import CaseReport, PoolReport, Report, Side
+from scoring.core.statistics import ALPHA
 from scoring.evaluation.comparison import Change, compare
+from scoring.evaluation.differences import take_pairs
 from scoring.evaluation.results import outcomes_of
-from scoring.evaluation.statistics import ALPHA
-from scoring.reports.model import CaseReport, PoolReport, Report, Side, read_report
+from scoring.reports.saved import read_report
 from scoring.reports.text import in_words
 
 _LISTED_CASES = 40

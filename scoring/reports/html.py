@@ -10,10 +10,10 @@ from typing import Any
 
 from markupsafe import Markup
 
-from scoring import display
-from scoring.atlas.cases import Case, Judgement
-from scoring.limits import MB
-from scoring.registry import scorer_version
+from scoring.core import display
+from scoring.core.cases import Case, Judgement
+from scoring.core.limits import MB
+from scoring.evaluation.registry import scorer_version
 from scoring.reports import markup
 from scoring.reports.local_run import LocalRun
 
@@ -26,7 +26,7 @@ def report_html(run: LocalRun) -> bytes:
     page = markup.templates.get_template("report.html").render(
         run=run,
         kind=kind,
-        view=kind.presentation.view(),
+        view=kind.view(),
         totals=totals,
         intervals=run.result.intervals,
         breakdowns=[_breakdown(run, facet) for facet in run.outline.facets],
@@ -60,7 +60,7 @@ def _breakdown(run: LocalRun, facet: str) -> dict[str, Any]:
     shown = rows[:_MOST_GROUPS]
     if all(name[:1].isdigit() for name in groups):
         shown.sort(key=lambda row: display.natural(row[0]))
-    flags = run.kind.presentation.for_rules(run.evaluation.report.rules).flags
+    flags = run.kind.with_rules(run.evaluation.report.rules).flags
     return {
         "facet": run.kind.term(facet),
         "sides": [side for side in run.outline.side_names if any(side in t.sides for _, t in rows)],
@@ -72,7 +72,7 @@ def _breakdown(run: LocalRun, facet: str) -> dict[str, Any]:
 
 def _shown_cases(run: LocalRun) -> Iterator[tuple[Case, Judgement, Markup]]:
     """Those that are wrong or flagged. Each verdict takes its turn, so that a rare one is not crowded out."""
-    kind, view = run.kind, run.kind.presentation.view()
+    kind, view = run.kind, run.kind.view()
     by_verdict: defaultdict[str, list[tuple[Case, Judgement]]] = defaultdict(list)
     for case, judgement in sorted(run.cases, key=lambda pair: pair[1].correct):
         if judgement.flags or not judgement.correct:
@@ -81,8 +81,8 @@ def _shown_cases(run: LocalRun) -> Iterator[tuple[Case, Judgement, Markup]]:
     in_turn = filter(None, chain.from_iterable(zip_longest(*by_verdict.values())))
     for case, judgement in islice(in_turn, _MOST_CASES):
         blocks = [
-            *kind.presentation.show_verdict(judgement.verdict_only(), view),
-            *kind.presentation.show_case(run.pack, case, judgement.evidence, view),
+            *kind.show_verdict(judgement.verdict_only(), view),
+            *kind.show_case(run.pack, case, judgement.evidence, view),
         ]
         shown = markup.blocks_html(blocks)
         yield case, judgement, shown

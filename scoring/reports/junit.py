@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from scoring.display import figure, printable
+from scoring.core.display import figure, printable
 from scoring.reports.local_run import LocalRun
 
 

@@ -6,16 +6,16 @@ from functools import cached_property
 from textwrap import indent
 from typing import Any
 
-from scoring.atlas.cases import Case, Judgement, Pool
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.display import metric, printable
+from scoring.core.blocks import Listing
+from scoring.core.cases import Case, Judgement, Pool
+from scoring.core.display import metric, printable
+from scoring.core.report import PoolReport, Report
+from scoring.core.totals import Breakdowns
+from scoring.evaluation.registry import get_kind
 from scoring.evaluation.score import Evaluation
-from scoring.evaluation.totals import Breakdowns
 from scoring.kind import Kind
-from scoring.registry import get_kind
-from scoring.reports.blocks import Listing
-from scoring.reports.model import PoolReport, Report
 from scoring.reports.text import NONDETERMINISTIC, report_text
 
 _SHOWN_LINES = 20
@@ -59,18 +59,18 @@ class LocalRun:
             pool: [(case.id, judgement) for case, judgement in self.judged if case.pool is pool]
             for pool in (Pool.PUBLIC, self.pool)
         }
-        return self.evaluation.report.with_cases(self.kind, judged, self.pack.fingerprints())
+        return self.evaluation.report.with_cases(self.kind.metrics, judged, self.pack.fingerprints())
 
     @property
     def remarks(self) -> list[str]:
-        presentation, totals = self.kind.presentation, self.result.totals
+        kind, totals = self.kind, self.result.totals
         report = self.evaluation.report
         hints = [
-            *presentation.for_rules(report.rules).hints(totals),
+            *kind.with_rules(report.rules).hints(totals),
             *report.hints,
             NONDETERMINISTIC if report.nondeterministic else "",
         ]
-        return list(filter(None, [*hints, *presentation.remarks(totals), report.read_as]))
+        return list(filter(None, [*hints, *kind.remarks(totals), report.read_as]))
 
     @property
     def notes(self) -> list[str]:
@@ -79,7 +79,7 @@ class LocalRun:
         left_out = (
             [f"Private cases, left out unless --private is given: {private.cases:,}."] if private else []
         )
-        caveats = self.kind.presentation.for_rules(self.evaluation.report.rules).caveats(self.outline)
+        caveats = self.kind.with_rules(self.evaluation.report.rules).caveats(self.outline)
         return [*self.outline.notes, *caveats, *left_out]
 
     def text(self) -> str:
@@ -94,12 +94,12 @@ class LocalRun:
 
     def _figures(self) -> Iterator[str]:
         kind, totals = self.kind, self.result.totals
-        for name, value in kind.presentation.figures(totals).items():
+        for name, value in kind.figures(totals).items():
             if isinstance(value, float):
                 yield f"{name} {metric(value)}"
-            elif value and name != kind.presentation.sum_of_flags:
+            elif value and name != kind.sum_of_flags:
                 yield f"{value:,} {kind.term(name).title}"
-        for flag in kind.presentation.flags:
+        for flag in kind.flags:
             if flag in totals.counts:
                 yield f"{totals.counts[flag]:,} {kind.term(flag).title}"
 
@@ -107,7 +107,7 @@ class LocalRun:
 def excerpts(pack: Pack, case: Case, judgement: Judgement) -> Iterator[str]:
     """The start of what the site would show of one case."""
     kind = get_kind(pack.outline.kind)
-    blocks = kind.presentation.show_case(pack, case, judgement.evidence, kind.presentation.view())
+    blocks = kind.show_case(pack, case, judgement.evidence, kind.view())
     for at, block in enumerate(blocks):
         # The first block is the case itself, and its being empty may be the whole point of it.
         if isinstance(block, Listing) and (block.text or at == 0):

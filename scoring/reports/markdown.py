@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from scoring.display import printable
-from scoring.reports.blocks import Block, Listing, Paragraph, Picture
+from scoring.core.blocks import Block, Listing, Paragraph, Picture
+from scoring.core.display import printable
 
 
 def code(text: str) -> str:

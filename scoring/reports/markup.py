@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, get_args
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from scoring import display
-from scoring.reports.blocks import Block, Ink, Layer, Picture
+from scoring.core import display
+from scoring.core.blocks import Block, Ink, Layer, Picture
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

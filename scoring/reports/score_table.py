@@ -7,13 +7,13 @@ from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any, NamedTuple, Self
 
-from scoring.display import natural
-from scoring.errors import InputError
-from scoring.evaluation.statistics import Interval
+from scoring.core.display import natural
+from scoring.core.errors import InputError
+from scoring.core.report import Report
+from scoring.core.statistics import Interval
+from scoring.evaluation.registry import all_kinds
 from scoring.inputs import listed
 from scoring.presentation import Presentation
-from scoring.registry import all_kinds
-from scoring.reports.model import Report
 
 SCORE = "score"
 
@@ -126,7 +126,7 @@ def _cell(reports: Sequence[Report], metric: str, *, means: bool) -> Cell:
 
 def _presentation(report: Report) -> Presentation:
     """A saved report may be of a kind that is not installed here."""
-    return next((kind.presentation for kind in all_kinds() if kind.name == report.kind), Presentation())
+    return next((kind for kind in all_kinds() if kind.name == report.kind), Presentation())
 
 
 def _higher_is_better(report: Report, metric: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from scoring.display import metric, printable
+from scoring.core.display import metric, printable
 from scoring.reports.score_table import SCORE, Cell, Heading, ScoreTable
 from scoring.reports.spreadsheets import csv_lines
 

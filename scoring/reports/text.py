@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from scoring.atlas.cases import Pool
-from scoring.display import amount, counted, figure, metric, printable
-from scoring.evaluation.statistics import Interval
-from scoring.reports.model import CaseReport, PoolReport, Report
+from scoring.core.cases import Pool
+from scoring.core.display import amount, counted, figure, metric, printable
+from scoring.core.report import CaseReport, PoolReport, Report
+from scoring.core.statistics import Interval
 
 _LISTED_CASES = 40
 NONDETERMINISTIC = (

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from scoring.limits import MB, MOST_MEMORY_MB, Limits
+from scoring.core.limits import MB, MOST_MEMORY_MB, Limits
 from scoring.sandbox.leaks import OPEN_FILES, Holding, read_holdings
 from scoring.sandbox.programs import PACKAGES, CaseFiles, Function, Program
 from scoring.sandbox.toolchains import PYTHON, PYTHON_NAMES, bin_folder, find_toolchains, system_path

@@ -12,8 +12,8 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from scoring.errors import ServerError
-from scoring.limits import KB, MB
+from scoring.core.errors import ServerError
+from scoring.core.limits import KB, MB
 from scoring.sandbox.backend import Backend, is_untouched, process_ids
 from scoring.sandbox.leaks import Holding, read_holdings
 from scoring.sandbox.programs import Build

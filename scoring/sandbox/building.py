@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from scoring.errors import InputError
-from scoring.limits import KB, Limits
+from scoring.core.errors import InputError
+from scoring.core.limits import KB, Limits
 from scoring.sandbox.bubblewrap import SOURCE
 from scoring.sandbox.programs import Build, printable
 from scoring.sandbox.runner import Sandbox

@@ -14,13 +14,13 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from scoring.errors import InputError, ServerError
-from scoring.limits import KB, MB, Limits
+from scoring.core.errors import InputError, ServerError
+from scoring.core.limits import KB, MB, Limits
+from scoring.core.scratch import scratch_folder
 from scoring.sandbox.backend import Backend
 from scoring.sandbox.bubblewrap import Bubblewrap
 from scoring.sandbox.programs import Execution, Failure, Function, Program
 from scoring.sandbox.timing import WALL_CLOCK_FACTOR, CaseTimer, read_snapshot
-from scoring.scratch import scratch_folder
 
 _CHECK_SECONDS, _LEAST_CHECK_SECONDS = 0.05, 0.005
 _START_SECONDS = 30

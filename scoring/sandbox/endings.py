@@ -5,7 +5,7 @@ import os
 import signal
 from dataclasses import replace
 
-from scoring.errors import InputError, ServerError
+from scoring.core.errors import InputError, ServerError
 from scoring.sandbox.connection import AbortedError
 from scoring.sandbox.programs import Command, Execution, Failure, Function, Program, printable
 from scoring.sandbox.toolchains import NOT_FOUND_ADVICE

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from scoring.limits import KB, Limits
+from scoring.core.limits import KB, Limits
 
 OPEN_FILES = 1024
 _SHARE = 1 / 16

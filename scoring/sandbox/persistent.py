@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from scoring.limits import MB, Limits
+from scoring.core.limits import MB, Limits
 from scoring.sandbox.connection import AbortedError, Connection, Pipe
 from scoring.sandbox.endings import RESULT_BYTES, process_ended
 from scoring.sandbox.programs import Command, Execution, Facts, Failure, fill

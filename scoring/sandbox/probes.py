@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from scoring.errors import InputError, NoSandboxError, ServerError
-from scoring.limits import KB, Limits
+from scoring.core.errors import InputError, NoSandboxError, ServerError
+from scoring.core.limits import KB, Limits
+from scoring.core.scratch import scratch_folder
 from scoring.sandbox.programs import Command
 from scoring.sandbox.runner import Sandbox
-from scoring.scratch import scratch_folder
 
 _APPARMOR_SETTING = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from scoring.limits import MB, Limits
+from scoring.core.limits import MB, Limits
 from scoring.sandbox.connection import AbortedError, Connection, Pipe
 from scoring.sandbox.endings import RESULT_BYTES, function_result, process_ended
 from scoring.sandbox.leaks import Holding, has_leaked

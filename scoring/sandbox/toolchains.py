@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from scoring.errors import ServerError
+from scoring.core.errors import ServerError
 from scoring.sandbox.programs import PACKAGES
 
 PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import mkdtemp
 
-from scoring.atlas.cases import Case, Tally
-from scoring.display import amount, counted
-from scoring.errors import InputError
+from scoring.core.cases import Case, Tally
+from scoring.core.display import amount, counted
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs import Tree, decode, listed, outermost, read_json
 from scoring.kind import Reading
-from scoring.limits import Limits
 from scoring.traces.alignment import PreparedDocument, align_documents
 from scoring.traces.document import read_geometry
 from scoring.traces.downloads import EntrantFiles, skeleton_of

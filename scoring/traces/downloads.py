@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from scoring.atlas.cases import Case
 from scoring.atlas.pack import Pack
-from scoring.display import counted
+from scoring.core.cases import Case
+from scoring.core.display import counted
 from scoring.inputs import listed
 from scoring.traces.document import GeometryTruth
 from scoring.traces.files import GEOMETRY, SKELETON, InputFile, normalised, stored_key

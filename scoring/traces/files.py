@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import KB, MB, Limits
 from scoring.inputs import Tree, preview
-from scoring.limits import KB, MB, Limits
 from scoring.traces.document import GeometryTruth
 
 GEOMETRY, SKELETON = "geometry.json", "skeleton.json"

@@ -1,7 +1,7 @@
 """Judges one map."""
 
-from scoring.atlas.cases import Case, Judgement, Tally
-from scoring.display import amount
+from scoring.core.cases import Case, Judgement, Tally
+from scoring.core.display import amount
 from scoring.kind import Context
 from scoring.traces.alignment import PreparedDocument, align_documents
 from scoring.traces.files import GEOMETRY, normalised, stored_key

@@ -6,12 +6,12 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from scoring.atlas.cases import Case, Judgement
 from scoring.atlas.pack import Pack
-from scoring.evaluation.totals import Totals
+from scoring.core.cases import Case, Judgement
+from scoring.core.limits import Limits
+from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
 from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
-from scoring.limits import Limits
 from scoring.presentation import Term
 from scoring.traces import atlases
 from scoring.traces.files import GEOMETRY, SKELETON
@@ -37,7 +37,7 @@ GLOSSARY = (
 )
 
 
-class Traces(Kind[TraceFiles]):
+class Traces(TracePresentation, Kind[TraceFiles]):
     name = "traces"
     title = "Map tracing"
     revision = 2
@@ -45,7 +45,6 @@ class Traces(Kind[TraceFiles]):
     optional_sides = ("keys", "connections")
     looks_like = atlases.LOOKS_LIKE
     glossary = GLOSSARY
-    presentation = TracePresentation()
 
     def recognises(self, tree: Tree) -> bool:
         return atlases.holds_keys(tree)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from scoring.display import counted, printable
-from scoring.errors import InputError
+from scoring.core.display import counted, printable
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs import Tree, listed
-from scoring.limits import Limits
 from scoring.traces.document import GeometryTruth, read_geometry
 from scoring.traces.files import GEOMETRY, SKELETON, InputFile, files_of, normalised
 

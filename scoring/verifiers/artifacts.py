@@ -5,8 +5,8 @@ from typing import NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel
 
-from scoring.atlas.cases import Case
 from scoring.atlas.pack import Pack
+from scoring.core.cases import Case
 from scoring.kind import Reading
 
 DETECTION, PRECISION = "detection", "precision"

@@ -10,13 +10,13 @@ from math import comb
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scoring.atlas.cases import Case
-from scoring.atlas.findings import Finding
 from scoring.atlas.pack import Pack
-from scoring.display import counted, printable
+from scoring.core.cases import Case
+from scoring.core.display import counted, printable
+from scoring.core.findings import Finding
+from scoring.core.limits import KB, MB
 from scoring.inputs import listed, plain_name
 from scoring.kind import Control, Reading
-from scoring.limits import KB, MB
 from scoring.verifiers.artifacts import ANCHORED, DETECTION, PRECISION, Artifact
 from scoring.verifiers.self_reported import Claims, SelfReportedRecord
 

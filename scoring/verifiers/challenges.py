@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from scoring.atlas.cases import Case
+from scoring.atlas.challenges.cases import FOUND_BY, AcceptedCase, CaseType, NewCase, Response
 from scoring.atlas.pack import Pack
-from scoring.challenges.cases import FOUND_BY, AcceptedCase, CaseType, NewCase, Response
-from scoring.display import counted
+from scoring.core.cases import Case
+from scoring.core.display import counted
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Challenges, Context, Reading
 from scoring.verifiers.artifacts import ANCHORED, Artifact, AtlasFacts

@@ -15,11 +15,11 @@ from dataclasses import replace
 from itertools import islice, takewhile
 from tempfile import TemporaryFile
 
-from scoring.atlas.cases import Case, Judgement, Pool
-from scoring.display import printable
-from scoring.errors import InputError
+from scoring.core.cases import Case, Judgement, Pool
+from scoring.core.display import printable
+from scoring.core.errors import InputError
+from scoring.core.limits import KB
 from scoring.kind import Context, Diagnosis
-from scoring.limits import KB
 from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.sandbox.connection import cannot_start_within
 from scoring.sandbox.toolchains import advice_if_not_found

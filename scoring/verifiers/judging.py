@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from scoring.atlas.cases import Case, Judgement, LastCase, Pool, StoppedError, Visibility
-from scoring.errors import InputError
+from scoring.core.cases import Case, Judgement, LastCase, Pool, StoppedError, Visibility
+from scoring.core.errors import InputError
+from scoring.core.limits import KB, MB
 from scoring.kind import Context, not_run
-from scoring.limits import KB, MB
 from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.verifiers.artifacts import EXPECTED, Artifact
 from scoring.verifiers.outputs import compare_output

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from scoring.atlas.cases import TAG, Case, Judgement
-from scoring.atlas.findings import Finding
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.evaluation.totals import Totals
+from scoring.core.blocks import Block
+from scoring.core.cases import TAG, Case, Judgement
+from scoring.core.findings import Finding
+from scoring.core.limits import Limits
+from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
 from scoring.kind import Context, Control, Diagnosis, Kind, Reading, SubmissionInfo
-from scoring.limits import Limits
-from scoring.packages import submitted_tree
 from scoring.presentation import Presentation, Term
-from scoring.reports.blocks import Block
+from scoring.sandbox.packages import submitted_tree
 from scoring.verifiers import audit, diagnosis, judging, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION, Artifact
 from scoring.verifiers.challenges import VerifierChallenges
@@ -75,8 +75,8 @@ class VerifierPresentation(Presentation):
         self.flags = (*extra_columns, *_FAILURE_FLAGS)
         self.board_figures = (*extra_columns, _FAILURES)
 
-    def for_rules(self, rules: Mapping[str, str]) -> Presentation:
-        return VerifierPresentation(rules)
+    def with_rules(self, rules: Mapping[str, str]) -> Self:
+        return type(self)(rules)
 
     def rule_in_words(self, name: str, value: str) -> str:
         if name != CRASH_IS_WRONG.name:
@@ -137,7 +137,7 @@ class VerifierPresentation(Presentation):
         return Artifact.of(case).input_files(atlas.files(case)).items()
 
 
-class Verifiers(Kind[Verifier | SelfReportedRecord]):
+class Verifiers(VerifierPresentation, Kind[Verifier | SelfReportedRecord]):
     name = "verifiers"
     title = "Verifiers"
     looks_like = LOOKS_LIKE
@@ -146,7 +146,6 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
     runs_programs = True
     verdict_tells_answer = False  # A program is never told a case's id.
     takes_recipes = True
-    presentation = VerifierPresentation()
     challenges = VerifierChallenges()
     rules = RULES
     default_rules = DEFAULT_RULES

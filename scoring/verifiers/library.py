@@ -11,9 +11,9 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs import read_json
-from scoring.limits import Limits
 from scoring.sandbox import fill
 from scoring.sandbox.server import read_result
 from scoring.verifiers.layouts.case_fields import IndexEntry, parse_index

@@ -12,7 +12,7 @@ from itertools import islice, zip_longest
 from math import isfinite
 from typing import Any, NamedTuple
 
-from scoring.display import printable
+from scoring.core.display import printable
 from scoring.inputs import ABSENT
 from scoring.verifiers.layouts.records import json_pieces
 

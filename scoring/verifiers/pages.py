@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from scoring.atlas.cases import Case
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.display import figure
-from scoring.limits import KB, Limits
-from scoring.reports.blocks import Block, Listing, Paragraph, Table
+from scoring.core.blocks import Block, Listing, Paragraph, Table
+from scoring.core.cases import Case
+from scoring.core.display import figure
+from scoring.core.limits import KB, Limits
 from scoring.verifiers.artifacts import ANCHORED, EXPECTED, FIXTURES, Artifact, suffix_of
 from scoring.verifiers.rules import Rules
 

@@ -7,9 +7,9 @@ from enum import StrEnum
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from scoring.atlas.cases import Judgement, Tally
 from scoring.atlas.outline import Outline
-from scoring.errors import InputError
+from scoring.core.cases import Judgement, Tally
+from scoring.core.errors import InputError
 from scoring.presentation import Term
 from scoring.sandbox import Command, Execution, Failure, Program
 from scoring.verifiers.artifacts import Artifact

@@ -8,10 +8,10 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Self, TypeVar
 
-from scoring.atlas.cases import Case
-from scoring.errors import InputError
+from scoring.core.cases import Case
+from scoring.core.errors import InputError
+from scoring.core.limits import KB
 from scoring.kind import Context
-from scoring.limits import KB
 from scoring.sandbox import Command, Execution, Program, Sandbox
 from scoring.sandbox.backend import write_case
 from scoring.verifiers.artifacts import FIXTURES, Artifact

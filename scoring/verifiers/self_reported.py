@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.atlas.cases import Case, Judgement
 from scoring.atlas.outline import Outline
-from scoring.errors import InputError
+from scoring.core.cases import Case, Judgement
+from scoring.core.errors import InputError
+from scoring.core.limits import KB, Limits
 from scoring.inputs import preview, read_json, validate
 from scoring.kind import Context
-from scoring.limits import KB, Limits
 from scoring.verifiers.artifacts import DETECTION, PRECISION, Artifact, AtlasFacts
 from scoring.verifiers.layouts.case_fields import Name
 from scoring.verifiers.rules import REPORTED, Rules, judged

@@ -71,7 +71,7 @@ def test_a_kind_from_another_package_is_scored_by_the_same_code(machine):
         "guesses-1.dist-info/METADATA": "Name: guesses\nVersion: 1\n",
         "guesses-1.dist-info/entry_points.txt": "[minrank.kinds]\nguesses = guesses:Guesses\n",
         "guesses.py": """
-            from scoring.atlas.cases import Case, Judgement, Tally
+            from scoring.core.cases import Case, Judgement, Tally
             from scoring.kind import Kind, Reading
 
             class Guesses(Kind):

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from leaderboard.web.server import THREADS
-from scoring.limits import MB
+from scoring.core.limits import MB
 from tests.journeys.conftest import MINRANK
 from tests.journeys.crowd import ANSWERS, BOARD, SUBMIT, Crowd
 from tests.support import eventually

@@ -15,9 +15,9 @@ from playwright.sync_api import expect
 from typer.main import get_command
 
 from leaderboard.cli.main import app
-from scoring.atlas.cases import Pool
+from scoring.core.cases import Pool
+from scoring.core.report import Report
 from scoring.reports.local_run import LocalRun
-from scoring.reports.model import Report
 from scoring.reports.text import report_text
 from tests.in_process import minrank
 from tests.journeys.conftest import MINRANK

@@ -19,7 +19,7 @@ from leaderboard.services import submissions, versions
 from leaderboard.services.atlases import apply_settings
 from leaderboard.submissions.models import Run
 from leaderboard.worker.process import WorkerProcess
-from scoring.atlas.cases import Judgement, Tally
+from scoring.core.cases import Judgement, Tally
 from scoring.evaluation.results import write_results
 from scoring.evaluation.score import summarise
 from scoring.kind import SubmissionInfo

@@ -7,7 +7,7 @@ from typer.main import get_command
 
 from leaderboard.api.urls import api
 from leaderboard.cli.main import app
-from scoring.limits import Limits
+from scoring.core.limits import Limits
 from tests.support import ROOT
 
 RUNNING, API = ((ROOT / "docs" / name).read_text() for name in ("running.md", "api.md"))

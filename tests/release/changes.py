@@ -3,7 +3,7 @@
 import re
 from copy import deepcopy
 
-from scoring.registry import built_in_kinds
+from scoring.evaluation.registry import built_in_kinds
 
 REVISIONS = {kind.name: str(kind.revision) for kind in built_in_kinds()}
 # Where entrants answer by id, a report lists only these cases for anyone but an organiser.

@@ -17,7 +17,7 @@ ON_POSTGRESQL = os.environ.get("TEST_DATABASE") == "postgresql"
 # A changed scorer rightly changes boards. With this, every recorded answer can be asked for again.
 AS_IF_NO_SCORER_HAD_CHANGED = """
 from django.core.management import call_command
-from scoring.registry import installed_revisions
+from scoring.evaluation.registry import installed_revisions
 call_command("migrate", verbosity=0)
 for kind, revision in installed_revisions().items():
     AtlasVersion.objects.filter(atlas__kind_name=kind).update(revision=revision)

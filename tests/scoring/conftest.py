@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from scoring.atlas.prepare import PrepareTask
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import Limits
 from tests.scoring.evaluating import evaluate
 from tests.support import SUITE, folder, write
 

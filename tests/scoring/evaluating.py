@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from scoring.atlas.cases import Pool
 from scoring.atlas.pack import Pack
+from scoring.core.cases import Pool
+from scoring.evaluation.registry import get_kind
 from scoring.evaluation.results import read_results
 from scoring.evaluation.score import Evaluation
-from scoring.registry import get_kind
 
 
 class Evaluated(NamedTuple):
@@ -21,5 +21,7 @@ def evaluate(task):
     evaluation = task()
     with Pack(task.pack) as atlas:
         judgements = dict(zip(atlas.ids, read_results(task.results), strict=True))
-    report = evaluation.report.with_cases(get_kind(evaluation.report.kind), {Pool.PUBLIC: judgements.items()})
+    report = evaluation.report.with_cases(
+        get_kind(evaluation.report.kind).metrics, {Pool.PUBLIC: judgements.items()}
+    )
     return Evaluated(evaluation, judgements, report.public_json())

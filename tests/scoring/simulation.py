@@ -4,9 +4,9 @@ from collections import Counter
 from random import Random
 from typing import NamedTuple
 
-from scoring.atlas.cases import CaseMetadata, Judgement, Tally
-from scoring.evaluation.statistics import ALPHA, intervals, paired_p_value
-from scoring.evaluation.totals import Judged
+from scoring.core.cases import CaseMetadata, Judgement, Tally
+from scoring.core.statistics import ALPHA, intervals, paired_p_value
+from scoring.core.totals import Judged
 
 
 def judged(cases):

@@ -12,16 +12,16 @@ from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.core.scratch import scratch_folder
+from scoring.evaluation.prepare import PrepareTask
+from scoring.evaluation.registry import get_kind
 from scoring.evaluation.score import ScoreTask, submission_budget
 from scoring.inputs import Source
 from scoring.kind import Context
-from scoring.limits import Limits
-from scoring.registry import get_kind
 from scoring.reports.markup import blocks_html
 from scoring.sandbox.backend import write_case
-from scoring.scratch import scratch_folder
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.programs.wheels import install_wheels
 from tests.scoring.evaluating import evaluate
@@ -177,33 +177,26 @@ def whole_journey(work, atlas, upload):
             with scratch_folder() as cases:
                 write_case(cases, artifact.name, content)
         for _, content in [
-            *kind.presentation.questions(pack),
-            *kind.presentation.export(pack, pack.cases()),
-            ("", kind.presentation.example(pack)),
+            *kind.questions(pack),
+            *kind.export(pack, pack.cases()),
+            ("", kind.example(pack)),
         ]:
             assert isinstance(content, bytes) or all(isinstance(piece, bytes) for piece in content)
         if upload is None:
-            return len(
-                [
-                    blocks_html(kind.presentation.show_case(pack, case, {}, "")).encode()
-                    for case in pack.cases()
-                ]
-            )
+            return len([blocks_html(kind.show_case(pack, case, {}, "")).encode() for case in pack.cases()])
     return score_and_show(work, work / "pack", upload)
 
 
 def score_and_show(work, atlas, upload):
     with Pack(atlas) as pack:
-        presentation = get_kind(pack.outline.kind).presentation
+        kind = get_kind(pack.outline.kind)
         task = ScoreTask(**upload, pack=atlas, results=work / "results", limits=Limits())
         evaluation, judgements, report = evaluate(task)
         evaluation.model_dump_json()
         json.dumps(report, allow_nan=False)
         for case, judgement in zip(pack.cases(), judgements.values(), strict=True):
-            shown = presentation.show_case(pack, case, judgement.evidence, presentation.view())
-            blocks_html(
-                [*shown, *presentation.show_verdict(judgement.verdict_only(), presentation.view())]
-            ).encode()
+            shown = kind.show_case(pack, case, judgement.evidence, kind.view())
+            blocks_html([*shown, *kind.show_verdict(judgement.verdict_only(), kind.view())]).encode()
         assert 0 <= report["score"] <= 1
         return len(judgements)
 

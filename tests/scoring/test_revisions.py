@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from scoring.core.limits import Limits
+from scoring.evaluation.registry import built_in_kinds
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import Limits
-from scoring.registry import built_in_kinds
 from tests.scoring.evaluating import evaluate
 
 # Add a line for a new revision. Never change one that has been released.

@@ -20,15 +20,14 @@ from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.atlases.models.competition import CompetitionRules
 from leaderboard.atlases.models.import_settings import ImportSettings
 from leaderboard.atlases.states import Action, State
+from leaderboard.jobs.models import Job
 from leaderboard.storage.files import local_copy
-from leaderboard.worker.jobs import Job
-from scoring.atlas.cases import Visibility
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
+from scoring.core.cases import Visibility
+from scoring.core.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+from scoring.evaluation.registry import get_kind
 from scoring.kind import Kind
-from scoring.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
-from scoring.presentation import Presentation
-from scoring.registry import get_kind
 
 
 class AtlasQuerySet(models.QuerySet["Atlas"]):
@@ -292,8 +291,9 @@ class AtlasVersion(ImportSettings, Job):
         return self.outline.rules_in_force(self.rules)
 
     @property
-    def presentation(self) -> Presentation:
-        return get_kind(self.outline.kind).presentation.for_rules(self.rules_in_force)
+    def kind(self) -> Kind[Any]:
+        """Under this version's rules."""
+        return get_kind(self.outline.kind).with_rules(self.rules_in_force)
 
     @contextmanager
     def open_pack(self) -> Iterator[Pack]:

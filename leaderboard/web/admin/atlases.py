@@ -10,7 +10,7 @@ from leaderboard.services import versions
 from leaderboard.web.atlas_form import AtlasForm, form_class, sections
 from leaderboard.web.views.settings import save_settings
 from leaderboard.web.views.versions import version_panel
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 
 @admin.register(Atlas)

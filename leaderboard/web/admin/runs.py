@@ -11,10 +11,10 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.services import submissions
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.permissions import signed_in
+from leaderboard.submissions.waiting import reasons_to_wait, why_waiting
 from leaderboard.web.confirmation import ask_first
 from leaderboard.web.views.releasing import release_programs
-from leaderboard.worker.queue import reasons_to_wait, why_waiting
-from scoring.display import figure
+from scoring.core.display import figure
 
 
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):

@@ -20,7 +20,7 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.table_rows import rows_html
 from leaderboard.web.views.context import atlas_context, board_context, group_chooser, requested_board
 from leaderboard.web.views.helpers import SortableColumn, Sorting, page_of, query_param
-from scoring.atlas.cases import Pool
+from scoring.core.cases import Pool
 from scoring.kind import Kind
 
 _LONGEST_CACHED_ADDRESS = 300
@@ -139,8 +139,8 @@ def _tables(
             (section, some, write(rows=[_Row(None, each) for each in some]))
             for section, some in apart.items()
         ],
-        "figures": [kind.term(name) for name in shown.version.presentation.board_figures],
-        "caveats": shown.version.presentation.caveats(shown.outline),
+        "figures": [kind.term(name) for name in shown.version.kind.board_figures],
+        "caveats": shown.version.kind.caveats(shown.outline),
         "name_column": sorting.column(
             "name", "entrant" if shown.ranks_participants else "entry", numeric=False
         ),

@@ -125,7 +125,7 @@ def case(request: HttpRequest, slug: str) -> HttpResponse:
         judgement = verdicts_in(run.results).at(shown.position)
         if room and not judgement.correct:
             room -= 1
-            result = visible.case(run, shown.id, atlas.kind.presentation.view())
+            result = visible.case(run, shown.id, atlas.kind.view())
         entries.append(
             {
                 "rank": rank,

@@ -26,10 +26,10 @@ from leaderboard.submissions.permissions import AtlasPermissions, is_open, signe
 from leaderboard.web.views.context import atlas_context
 from leaderboard.web.views.downloads import attachment, zipped
 from leaderboard.web.views.helpers import page_of, post_param, run_action
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.blocks import Listing
+from scoring.core.display import counted
+from scoring.core.errors import InputError
 from scoring.inputs import Budget
-from scoring.reports.blocks import Listing
 
 _ROWS, _SHOWN_FILES, _NAMED_SKIPS = 25, 20, 5
 _HUNT = Budget("a hunt's folder", 20, 50, 10_000)

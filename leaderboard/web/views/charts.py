@@ -45,35 +45,31 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
     standings = list(page)
     runs = [standing.run for standing in standings]
     Run.load_breakdowns(runs, shown.pool, facet)
-    presentation = kind.presentation
     names = permissions.groups(
         shown.version, shown.pool, facet, runs[0].groups(shown.pool, facet) if runs else []
     )
-    lists_uncaught = presentation.lists_uncaught and facet == outline.facets[0]
+    lists_uncaught = kind.lists_uncaught and facet == outline.facets[0]
     coverage = _coverage(kind, shown) if lists_uncaught else {}
     # The cases with no group come first. Under a defect, those are all the valid ones.
     names.sort(key=lambda name: coverage.get(name, math.inf) if name else -1)
     uncaught = [group for group in shown.described_groups if coverage.get(group.name) == 0]
     group_page = page_of(request, names, _HEAT_COLUMNS, "columns")
     breakdowns = [run.breakdown(shown.pool, facet, group_page) for run in runs]
-    sides = outline.side_names if presentation.heat_by_side else []
+    sides = outline.side_names if kind.heat_by_side else []
     columns = [
-        _Column(group, side, coverage.get(group) if side in ("", presentation.heat_side) else None)
+        _Column(group, side, coverage.get(group) if side in ("", kind.heat_side) else None)
         for group in group_page
         for side in [side for side in sides if side in breakdowns[0][group].sides] or [""]
     ]
     cells = [
-        [
-            (each[group].share(side), "") if side else presentation.heat_cell(each[group])
-            for group, side, _ in columns
-        ]
+        [(each[group].share(side), "") if side else kind.heat_cell(each[group]) for group, side, _ in columns]
         for each in breakdowns
     ]
     ranks = shown.ranks_of_page(standings, page.start_index() - 1)
     kept = {"by": facet} | ({"pool": shown.pool} if len(permissions.pools(shown.version)) > 1 else {})
     return {
-        "measure": presentation.heat_measure
-        or (kind.term(presentation.heat_side).meaning if presentation.heat_side else "cases right"),
+        "measure": kind.heat_measure
+        or (kind.term(kind.heat_side).meaning if kind.heat_side else "cases right"),
         "facets": [kind.term(name) for name in outline.facets],
         "facet": kind.term(facet),
         "heat_levels": HEAT_LEVELS,
@@ -96,7 +92,5 @@ def _table(request: HttpRequest, permissions: AtlasPermissions, shown: Board) ->
 def _coverage(kind: Kind[Any], shown: Board) -> dict[str, int]:
     """How many entries catch each group that has the side which the map shows."""
     counted = shown.coverage()
-    groups = [
-        group for group in shown.described_groups if kind.presentation.heat_side in (None, *group.sides)
-    ]
+    groups = [group for group in shown.described_groups if kind.heat_side in (None, *group.sides)]
     return {group.name: counted.get(group.name, 0) for group in groups}

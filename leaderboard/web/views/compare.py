@@ -14,10 +14,10 @@ from leaderboard.submissions.visible_results import VisibleResults
 from leaderboard.web.views.context import chosen_facet
 from leaderboard.web.views.helpers import number, page_of, query_param
 from leaderboard.web.views.submissions import submission_context
-from scoring.atlas.cases import Pool
-from scoring.display import natural
+from scoring.core.cases import Pool
+from scoring.core.display import natural
+from scoring.core.statistics import ALPHA
 from scoring.evaluation.comparison import Change
-from scoring.evaluation.statistics import ALPHA
 
 _SUGGESTED, _ROWS = 50, 50
 

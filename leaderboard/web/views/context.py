@@ -13,8 +13,8 @@ from leaderboard.boards.narrowing import NarrowedBoard
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.web.views.helpers import page_of
-from scoring.atlas.cases import Pool
 from scoring.atlas.outline import Outline
+from scoring.core.cases import Pool
 
 _LISTED_GROUPS = 100
 
@@ -47,7 +47,7 @@ def _version_context(atlas: Atlas, version: AtlasVersion) -> dict[str, Any]:
         "whole": whole,
         "sides": [kind.term(name) for name in whole.side_names],
         "rules": [
-            (rule, version.presentation.rule_in_words(rule.name, value))
+            (rule, version.kind.rule_in_words(rule.name, value))
             for rule in kind.rules
             if (value := version.rules_in_force.get(rule.name))
         ],

@@ -30,7 +30,7 @@ _BYTES = "application/octet-stream"
 @require_safe
 def example(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     atlas = _atlas_with_questions(request, slug)
-    if not (name := atlas.kind.presentation.example_name):
+    if not (name := atlas.kind.example_name):
         raise Http404
     return attachment(name, _joined(example_files(atlas)))
 
@@ -38,7 +38,7 @@ def example(request: HttpRequest, slug: str) -> StreamingHttpResponse:
 @require_safe
 def questions(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     atlas = _atlas_with_questions(request, slug)
-    if not (name := atlas.kind.presentation.questions_name):
+    if not (name := atlas.kind.questions_name):
         raise Http404
     files = question_files(atlas)
     pieces = zipped(files) if name.endswith(".zip") else _joined(files)

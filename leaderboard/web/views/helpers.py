@@ -10,7 +10,7 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 
 def run_action(

@@ -20,8 +20,8 @@ from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import atlas_context
 from leaderboard.web.views.helpers import number, page_of, post_param, run_action
-from scoring.atlas.cases import Pool
-from scoring.display import counted
+from scoring.core.cases import Pool
+from scoring.core.display import counted
 
 
 @login_required

@@ -29,9 +29,9 @@ from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import manage_context, managed_atlas
 from leaderboard.web.views.downloads import attachment
 from leaderboard.web.views.helpers import page_of, post_param, run_action
-from scoring.display import counted
-from scoring.errors import InputError
-from scoring.limits import MB
+from scoring.core.display import counted
+from scoring.core.errors import InputError
+from scoring.core.limits import MB
 from scoring.reports.spreadsheets import csv_lines
 
 

@@ -14,7 +14,7 @@ from leaderboard.services.submissions import allow_unisolated
 from leaderboard.submissions.models import Submission
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.web.confirmation import ask_first
-from scoring.display import counted
+from scoring.core.display import counted
 
 _QUESTION = "Run without isolation?"
 _RIGHTS = (

@@ -14,8 +14,8 @@ from leaderboard.submissions.reproduction import case_command
 from leaderboard.submissions.visible_results import ShownCase, VisibleResults
 from leaderboard.web.views.context import chosen_facet
 from leaderboard.web.views.helpers import Sorting, page_of
-from scoring.atlas.cases import CaseMetadata, Judgement, Pool, Tally
-from scoring.evaluation.totals import Totals
+from scoring.core.cases import CaseMetadata, Judgement, Pool, Tally
+from scoring.core.totals import Totals
 from scoring.reports import markdown
 from scoring.reports.markup import HEAT_LEVELS, heat_level
 
@@ -33,7 +33,7 @@ def breakdown_tables(
     names = visible.groups(run, pool, facet)
     groups = list(visible.breakdown(run, pool, facet, names).values())
     sides = [name for name in outline.side_names if any(name in totals.sides for totals in groups)]
-    flags = run.version.presentation.flags
+    flags = run.version.kind.flags
     values: dict[str, Callable[[Totals], Any]] = {
         "wrong": lambda totals: totals.wrong,
         **{f"side.{side}": _side_value(side) for side in sides},
@@ -51,9 +51,7 @@ def breakdown_tables(
         "facets": [kind.term(name) for name in outline.facets],
         "facet": kind.term(facet),
         "group_page": page,
-        "aspects": [
-            kind.term(name) for name in kind.presentation.aspects(run.report.pool(pool).totals, view)
-        ],
+        "aspects": [kind.term(name) for name in kind.aspects(run.report.pool(pool).totals, view)],
         "heat_levels": HEAT_LEVELS,
         "group_column": sorting.column("name", kind.term(facet).title, numeric=False),
         "columns": [
@@ -66,10 +64,8 @@ def breakdown_tables(
                 "name": name,
                 "about": about.get(name),
                 "wrong": totals.wrong,
-                "cells": [_heat_cell(tally) for tally in kind.presentation.aspects(totals, view).values()],
-                "sides": [
-                    (totals.share(side), kind.presentation.side_in_words(totals, side)) for side in sides
-                ],
+                "cells": [_heat_cell(tally) for tally in kind.aspects(totals, view).values()],
+                "sides": [(totals.share(side), kind.side_in_words(totals, side)) for side in sides],
                 "counts": [totals.counts.get(flag, 0) for flag in flags],
             }
             for name, totals in shown.items()

@@ -23,9 +23,9 @@ from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.atlas_form import AtlasForm, FileForm, form_class, sections
 from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import manage_context, managed_atlas
-from scoring.atlas.cases import Visibility
-from scoring.display import counted
-from scoring.errors import InputError
+from scoring.core.cases import Visibility
+from scoring.core.display import counted
+from scoring.core.errors import InputError
 
 
 @login_required

@@ -18,12 +18,12 @@ from leaderboard.accounts.services import ended_by_new_rights, link_tokens, make
 from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.states import State
 from leaderboard.boards.queries import Board
+from leaderboard.storage.outages import OUTAGE_ADVICE, is_outage
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count, signed_in
 from leaderboard.web.confirmation import ask_first
 from leaderboard.web.forms import FirstAdminForm, TokenForm, UsernameForm
 from leaderboard.web.views.helpers import number, page_of, post_param
-from leaderboard.worker.queue import OUTAGE_ADVICE, is_outage
-from scoring.errors import InputError, ServerError
+from scoring.core.errors import InputError, ServerError
 from scoring.kind import Kind
 
 

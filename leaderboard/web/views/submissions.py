@@ -18,14 +18,15 @@ from leaderboard.services.moderation import Scope
 from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
+from leaderboard.submissions.queue import place_in_queue
 from leaderboard.submissions.reproduction import Reproduction
 from leaderboard.submissions.visible_results import VisibleResults
+from leaderboard.submissions.waiting import why_waiting
 from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.helpers import post_param, run_action
 from leaderboard.web.views.result_tables import breakdown_tables, case_list, described
-from leaderboard.worker.queue import place_in_queue, why_waiting
-from scoring.atlas.cases import Pool
-from scoring.display import figure, printable
+from scoring.core.cases import Pool
+from scoring.core.display import figure, printable
 
 
 @never_cache
@@ -71,7 +72,7 @@ def case(request: HttpRequest, pk: int) -> HttpResponse:
 def submission_context(request: HttpRequest, permissions: AtlasPermissions, run: Run) -> dict[str, Any]:
     submission, kind = run.submission, permissions.atlas.kind
     return {
-        "view": kind.presentation.view(request.GET.get("view", "")),
+        "view": kind.view(request.GET.get("view", "")),
         "permissions": permissions,
         "run": run,
         "submission": submission,
@@ -90,7 +91,7 @@ def submission_context(request: HttpRequest, permissions: AtlasPermissions, run:
 def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, Any]:
     kind, result = permissions.atlas.kind, run.report.pool(pool)
     totals, intervals = result.totals, result.intervals
-    hints = run.version.presentation.hints(totals)
+    hints = run.version.kind.hints(totals)
     hints += run.report.hints if permissions.sees_file(run.submission) else []
     return {
         "pool": pool,
@@ -101,14 +102,14 @@ def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, 
             {
                 "term": kind.term(name),
                 "tally": totals.sides[name],
-                "in_words": kind.presentation.side_in_words(totals, name),
+                "in_words": kind.side_in_words(totals, name),
                 "interval": intervals.sides[name],
                 "weakest": name in totals.weakest,
             }
             for name in run.version.outline.side_names
         ],
-        "figures": [(kind.term(name), value) for name, value in kind.presentation.figures(totals).items()],
-        "remarks": [*hints, *kind.presentation.remarks(totals)],
+        "figures": [(kind.term(name), value) for name, value in kind.figures(totals).items()],
+        "remarks": [*hints, *kind.remarks(totals)],
         "first_output": VisibleResults(permissions).first_output(run) if hints else None,
     }
 

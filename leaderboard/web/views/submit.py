@@ -20,7 +20,7 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.reproduction import open_cases_name
 from leaderboard.web.views.context import atlas_context
 from leaderboard.web.views.helpers import number, query_param
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 
 def submit(request: HttpRequest, slug: str) -> HttpResponse:
@@ -68,7 +68,7 @@ def _initial(request: HttpRequest, permissions: AtlasPermissions) -> dict[str, A
 
 def _guide(atlas: Atlas) -> dict[str, Any]:
     return {
-        "guide": atlas.version.presentation.guide(atlas.version.outline, atlas.limits),
+        "guide": atlas.version.kind.guide(atlas.version.outline, atlas.limits),
         "open_cases_name": open_cases_name(atlas.version),
     }
 

@@ -21,17 +21,17 @@ from leaderboard.services.versions import scored_before
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.submissions.reproduction import PATH_LIST, PRIVATE_LIST, RECIPE
+from leaderboard.submissions.waiting import why_import_waits, why_rescoring_waits
 from leaderboard.web.atlas_form import NamingForm, ReadingForm
 from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import board_context
 from leaderboard.web.views.downloads import attachment, stored_file
 from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
-from leaderboard.worker.queue import why_import_waits, why_rescoring_waits
-from scoring.atlas.audit import findings_to_read
-from scoring.atlas.cases import Pool
-from scoring.display import counted
-from scoring.errors import InputError
-from scoring.registry import get_kind
+from scoring.core.cases import Pool
+from scoring.core.display import counted
+from scoring.core.errors import InputError
+from scoring.evaluation.audit import findings_to_read
+from scoring.evaluation.registry import get_kind
 
 
 def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, Any]:
@@ -186,14 +186,14 @@ def _go_live(request: HttpRequest, version: AtlasVersion, form: NamingForm) -> H
 def _samples(version: AtlasVersion) -> list[dict[str, Any]]:
     """The first, the middle and the last case."""
     kind, count = get_kind(version.outline.kind), version.outline.cases
-    view = kind.presentation.view()
+    view = kind.view()
     with version.open_pack() as pack:
         return [
             {
                 "id": case.id,
                 "sides": [kind.term(name).title for name in case.side_names],
                 "groups": [(kind.term(name).title, value) for name, value in case.metadata.labels.items()],
-                "blocks": version.presentation.show_case(pack, case, {}, view),
+                "blocks": version.kind.show_case(pack, case, {}, view),
             }
             for case in (pack.cases()[position] for position in sorted({0, count // 2, count - 1}))
         ]

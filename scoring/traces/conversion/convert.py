@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.traces.conversion.squares import (
     cells_holding,
     find_corridors,

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import MB, Limits
 from scoring.inputs import read_json, validate
-from scoring.limits import MB, Limits
 from scoring.traces.document.geometry import GeometryTruth
 
 YARD_SQUARES_PER_CELL = 16

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from typing import Any
 
-from scoring.atlas.cases import Tally
+from scoring.core.cases import Tally
 from scoring.traces.metrics.areas import overlap_sum
 from scoring.traces.metrics.links import PLACEMENTS
 from scoring.traces.metrics.scores import FAMILIES, ScoreSet

@@ -6,7 +6,7 @@ perfect. So that this gains nothing, each side's total starts from what the key 
 
 from collections.abc import Mapping
 
-from scoring.atlas.cases import Tally
+from scoring.core.cases import Tally
 from scoring.traces.alignment import Alignment
 from scoring.traces.metrics.areas import overlap_sum
 from scoring.traces.metrics.links import PlacementScore, reached_areas

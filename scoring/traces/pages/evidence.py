@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from scoring.reports.blocks import Block, Listing, Paragraph
+from scoring.core.blocks import Block, Listing, Paragraph
 from scoring.traces.alignment import Alignment, PreparedDocument, align_documents
 from scoring.traces.document import GeometryTruth
 from scoring.traces.metrics.counters import AFTER, MASKED, WHOLE

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scoring.reports.blocks import Label, Layer, Picture
+from scoring.core.blocks import Label, Layer, Picture
 from scoring.traces.grids import NO_READING, PASSABLE, Mask, has_letter, touching
 from scoring.traces.pages.overlays import CellFlag, Overlay
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from scoring.atlas.cases import Case, Judgement, Tally
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.display import amount, counted, figure
-from scoring.evaluation.totals import Totals
-from scoring.limits import Limits
+from scoring.core.blocks import Block, Paragraph, Table
+from scoring.core.cases import Case, Judgement, Tally
+from scoring.core.display import amount, counted, figure
+from scoring.core.limits import Limits
+from scoring.core.totals import Totals
 from scoring.presentation import Content, Presentation, Term
-from scoring.reports.blocks import Block, Paragraph, Table
 from scoring.traces import downloads
 from scoring.traces.files import GEOMETRY, stored_key
 from scoring.traces.judging import INVALID, MISSING

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, StringConstraints, model_validator
 
-from scoring.atlas.cases import Case, Visibility
-from scoring.errors import InputError
+from scoring.core.cases import Case, Visibility
+from scoring.core.errors import InputError
 from scoring.inputs import composed, split_name, validate
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, REQUIRES_ANCHOR, Artifact, AtlasFacts
 

@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from scoring.atlas.cases import Case
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError
+from scoring.core.cases import Case
+from scoring.core.errors import InputError
+from scoring.core.limits import MB, Limits
 from scoring.inputs import (
     Tree,
     joined,
@@ -23,7 +24,6 @@ from scoring.inputs import (
     validate,
 )
 from scoring.kind import Reading
-from scoring.limits import MB, Limits
 from scoring.verifiers.artifacts import REQUIRES_ANCHOR, Artifact, AtlasFacts, LayoutReading, suffix_of
 from scoring.verifiers.layouts.case_fields import (
     NOTES,

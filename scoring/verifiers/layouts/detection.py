@@ -7,14 +7,14 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from scoring.atlas.cases import Case
 from scoring.atlas.outline import BY_RECIPE
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError, RecipeChoiceError
+from scoring.core.cases import Case
+from scoring.core.errors import InputError, RecipeChoiceError
+from scoring.core.limits import Limits
 from scoring.inputs import Tree, decode, listed, mentions, outermost, parents, preview
 from scoring.inputs.trees import as_bytes
 from scoring.kind import Reading
-from scoring.limits import Limits
 from scoring.verifiers.artifacts import Artifact, LayoutReading
 from scoring.verifiers.audit import find_ceilings
 from scoring.verifiers.layouts.cert_atlas import (

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from scoring.atlas.cases import Case
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError
+from scoring.core.cases import Case
+from scoring.core.errors import InputError
 from scoring.inputs import Tree, composed, joined, listed
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import Artifact, LayoutReading, suffix_of

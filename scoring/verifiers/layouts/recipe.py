@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import composed, split_name, validate
 from scoring.verifiers.rules import RULES, Rules
 

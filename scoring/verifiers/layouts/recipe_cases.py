@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scoring.atlas.cases import Case
 from scoring.atlas.outline import BY_RECIPE
 from scoring.atlas.pack import Pack
-from scoring.display import counted, printable
-from scoring.errors import InputError
+from scoring.core.cases import Case
+from scoring.core.display import counted, printable
+from scoring.core.errors import InputError
+from scoring.core.limits import MB, Limits
 from scoring.inputs import ABSENT, decode, listed, parents
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
-from scoring.limits import MB, Limits
 from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, suffix_of
 from scoring.verifiers.layouts.names import NOT_CASES, hide_telling_extensions, housekeeping_files
 from scoring.verifiers.layouts.recipe import PLACEHOLDER, RECIPE_FILE, first_match

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from scoring.display import natural
-from scoring.errors import InputError, RecipeChoiceError
+from scoring.core.display import natural
+from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.inputs import Tree, composed, decode, joined, listed, mentions, parents, split_name
 from scoring.inputs.trees import as_bytes
 from scoring.verifiers.layouts.recipe import Pattern, Recipe, built_in_recipes, first_match, parse_recipe

@@ -12,8 +12,8 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from scoring.errors import InputError
-from scoring.limits import KB
+from scoring.core.errors import InputError
+from scoring.core.limits import KB
 from scoring.sandbox import PYTHON
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import Source, decode
 from scoring.kind import Context
 from scoring.sandbox import PACKAGES, build

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import Source, Tree, listed
 from scoring.kind import Context
-from scoring.packages import MANIFEST, NODE_MODULES, Packages, submitted_tree
 from scoring.sandbox import PACKAGES, PYTHON, Command, Function, Program, find_command, path_warning
+from scoring.sandbox.packages import MANIFEST, NODE_MODULES, Packages, submitted_tree
 from scoring.verifiers.programs.file_types import (
     check_platform,
     inspect_python,

@@ -7,10 +7,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import split_name, validate
-from scoring.packages import MANIFEST, Packages, manifest_document
 from scoring.sandbox import Function
+from scoring.sandbox.packages import MANIFEST, Packages, manifest_document
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100_000, pattern=r"^[^\x00]*$")]
 

@@ -16,7 +16,7 @@ from packaging.tags import Tag, parse_tag, sys_tags
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import Source, Tree, listed
 from scoring.sandbox import PACKAGES
 from scoring.verifiers.programs.installing import copy_files

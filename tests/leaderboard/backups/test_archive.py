@@ -20,7 +20,7 @@ from leaderboard.backups.archive import back_up, restore
 from leaderboard.services import versions
 from leaderboard.storage.files import open_stored, put
 from leaderboard.submissions.models import Submission
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import PERFECT, ROOT, blocks, unzipped, write, zipped
 
 pytestmark = pytest.mark.usefixtures("transactional_db")

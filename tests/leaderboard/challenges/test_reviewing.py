@@ -2,10 +2,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from leaderboard.atlases.models import AtlasVersion
+from leaderboard.backups.inventory import take_inventory
 from leaderboard.challenges.models import Challenge
 from leaderboard.services import versions
-from leaderboard.storage.inventory import take_inventory
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.leaderboard.challenges.conftest import TAB
 from tests.leaderboard.challenges.test_sending import FOLDERS
 from tests.support import SUITE, soup, unzipped, write, zipped

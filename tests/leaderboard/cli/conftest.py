@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests import in_process
 
 

@@ -3,14 +3,14 @@ from math import comb
 
 import pytest
 
-from scoring.atlas.cases import Pool
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
-from scoring.errors import InputError
+from scoring.core.cases import Pool
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.evaluation.comparison import compare
+from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.results import Results
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import Limits
 from tests.scoring.evaluating import evaluate
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, write
 

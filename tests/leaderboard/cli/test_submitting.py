@@ -12,7 +12,7 @@ from leaderboard.api.schemas import NewSubmission
 from leaderboard.cli import submit
 from leaderboard.cli.remote import Remote
 from leaderboard.submissions.models import Run, Submission
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.kind import COMMON_FIELDS
 from scoring.presentation import Term
 from tests.support import SUITE, folder, unzipped, write

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from scoring.errors import InputError
-from scoring.evaluation.statistics import Interval
+from scoring.core.errors import InputError
+from scoring.core.statistics import Interval
 from scoring.reports.score_table import Cell, Heading, ScoreTable
 from scoring.reports.tables import csv as as_csv
 from scoring.reports.tables import latex, markdown

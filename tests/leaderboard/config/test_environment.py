@@ -6,7 +6,7 @@ from kombu import Connection
 from storages.backends.s3 import S3Storage
 
 from leaderboard.config import environment
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 
 @pytest.mark.parametrize(

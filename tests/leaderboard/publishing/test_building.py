@@ -9,7 +9,7 @@ from leaderboard.boards.models import Standing
 from leaderboard.publishing.board_file import BoardFile
 from leaderboard.publishing.building import BoardBuilder
 from leaderboard.submissions.models import Run, Submission
-from scoring.errors import InputError, NoSandboxError
+from scoring.core.errors import InputError, NoSandboxError
 from tests.support import PERFECT, SUITE, folder, perfect_record, write
 
 START = 'title = "T"\n[atlas]\npath = "suite"\n'

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from leaderboard.publishing.replacing import replace
-from scoring.errors import ServerError
+from scoring.core.errors import ServerError
 from tests.support import folder
 
 OLD = {"index.html": "old", "gone/a.html": "old", "cases/old.html": "old"}

@@ -10,7 +10,7 @@ from leaderboard.atlases.models import Participant
 from leaderboard.atlases.states import NotAdmittedError
 from leaderboard.services import moderation, roster, submissions, teams
 from leaderboard.submissions.admission import Quota
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import words
 
 

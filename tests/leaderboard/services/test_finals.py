@@ -7,8 +7,8 @@ from leaderboard.boards.queries import Board
 from leaderboard.services import moderation, reveal, roster, teams, versions
 from leaderboard.services.moderation import Scope
 from leaderboard.submissions.arrivals import UploadBacklog
-from scoring.atlas.cases import Pool
-from scoring.errors import InputError
+from scoring.core.cases import Pool
+from scoring.core.errors import InputError
 from tests.leaderboard.services.test_admission import refusal, team_up
 from tests.support import accepting, indexed, words
 

@@ -14,8 +14,8 @@ from leaderboard.services.editing import edit_atlas
 from leaderboard.storage.files import storing
 from leaderboard.submissions.models import Run
 from leaderboard.worker.process import WorkerProcess
-from scoring import registry
-from scoring.errors import ServerError
+from scoring.core.errors import ServerError
+from scoring.evaluation import registry
 from tests.labels import label_atlas, label_rows
 from tests.support import SUITE, confirm, json_lines, press, words, zipped
 
@@ -152,7 +152,9 @@ def test_a_final_board_never_changes_by_itself(scored, edit, worker, organiser, 
 
 def test_a_file_that_the_new_scorer_refuses_leaves_the_old_board(scored, edit, worker, client):
     scored()
-    edit("\nLabels.read_atlas = lambda *given: __import__('scoring.registry').registry.get_kind('none')\n")
+    edit(
+        "\nfrom scoring.evaluation import registry\nLabels.read_atlas = lambda *_: registry.get_kind('none')\n"
+    )
     revisions.record_revisions()
     worker.work()
     [line] = revisions.record_revisions()

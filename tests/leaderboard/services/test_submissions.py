@@ -5,7 +5,7 @@ import pytest
 from leaderboard.boards.models import Standing
 from leaderboard.services.versions import save_atlas
 from leaderboard.submissions.models import Submission
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import MISSES_QUIET, zipped
 
 

@@ -3,7 +3,7 @@ import pytest
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.services import versions
 from leaderboard.submissions.models import Run
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import MISSES_QUIET, SUITE, indexed, words
 
 CORRECTED = {name.replace("invalid/quiet", "valid/quiet"): text for name, text in SUITE.items()}

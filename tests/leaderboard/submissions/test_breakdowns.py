@@ -1,8 +1,8 @@
 from leaderboard.submissions.breakdowns import Breakdown, GroupList
 from leaderboard.submissions.models import Run
-from scoring.atlas.cases import Pool
-from scoring.display import natural
-from scoring.evaluation.totals import break_down, pair_up
+from scoring.core.cases import Pool
+from scoring.core.display import natural
+from scoring.core.totals import break_down, pair_up
 
 
 def recomputed(run):

@@ -8,8 +8,8 @@ from leaderboard.accounts.services import issue_token
 from leaderboard.atlases.models import Atlas
 from leaderboard.challenges import reviewing, sending
 from leaderboard.services import teams, versions
-from scoring.challenges.cases import NewCase
-from scoring.errors import InputError
+from scoring.atlas.challenges.cases import NewCase
+from scoring.core.errors import InputError
 from tests.leaderboard.services.test_admission import team_up
 from tests.leaderboard.walking import everything_seen
 from tests.leaderboard.web.test_people import load

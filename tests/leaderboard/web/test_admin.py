@@ -5,7 +5,7 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import setup_key
 from leaderboard.atlases.models import Atlas
 from leaderboard.submissions.models import Submission
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import SUITE, confirm, form_at, indexed, press, words, zipped
 
 FIELDS = {"title": "The suite", "slug": "suite", "visibility": "closed", "ranked_by": "best"}

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import make_token
 from leaderboard.submissions.models import Run
-from leaderboard.worker.queue import place_in_queue
+from leaderboard.submissions.queue import place_in_queue
 from tests.leaderboard.services.test_admission import team_up
 from tests.leaderboard.web.lists import API, WIDE_EXPORT, WITH_DEFECTS, WITHOUT_DEFECTS, fetch, suite
 

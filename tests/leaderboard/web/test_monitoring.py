@@ -1,7 +1,7 @@
 from prometheus_client.parser import text_string_to_metric_families
 
 from leaderboard.services import submissions
-from leaderboard.worker.queue import claim_run
+from leaderboard.submissions.claims import claim_run
 
 
 def test_metrics_are_not_public(client, settings, as_user, superuser):

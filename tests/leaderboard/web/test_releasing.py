@@ -5,8 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from leaderboard.accounts.services import make_token
 from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.waiting import why_rescoring_waits
 from leaderboard.worker.process import WorkerProcess
-from leaderboard.worker.queue import why_rescoring_waits
 from tests.support import PERFECT, confirm, press, soup
 
 BUTTON = "Run it without a sandbox"

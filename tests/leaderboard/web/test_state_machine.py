@@ -18,8 +18,8 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
 from leaderboard.boards.models import Standing
 from leaderboard.services import reveal
+from leaderboard.submissions.claims import claimable_imports
 from leaderboard.submissions.models import Run
-from leaderboard.worker.queue import claimable_imports
 from leaderboard.worker.runner import JobRunner
 from tests.support import PERFECT, SUITE, form_values, soup, words, zipped
 

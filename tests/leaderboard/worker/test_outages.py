@@ -15,15 +15,16 @@ from django.utils import timezone
 
 from leaderboard.accounts.services import issue_token
 from leaderboard.atlases.models import Participant
+from leaderboard.backups.inventory import take_inventory
 from leaderboard.boards.models import Standing
 from leaderboard.cli import doctor
 from leaderboard.services import submissions, versions
 from leaderboard.storage.files import DurableStorage, local_copy, names_in_storage, open_stored, put, storing
-from leaderboard.storage.inventory import take_inventory
 from leaderboard.submissions.admission import Quota
+from leaderboard.submissions.claims import claim_run
 from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.waiting import why_waiting
 from leaderboard.worker.process import WorkerProcess
-from leaderboard.worker.queue import claim_run, why_waiting
 from leaderboard.worker.runner import Lease
 from tests.leaderboard.services.test_finals import PRIVATE
 from tests.support import (
@@ -211,7 +212,7 @@ def test_the_inventory_passes_over_a_file_that_goes_while_it_is_taken(either_sto
     with storing("submissions", ContentFile(b"about to be refused")) as name:
         listed = names_in_storage()
     default_storage.delete(name)
-    monkeypatch.setattr("leaderboard.storage.inventory.names_in_storage", lambda: listed)
+    monkeypatch.setattr("leaderboard.backups.inventory.names_in_storage", lambda: listed)
     assert take_inventory() == (2, [], [])
 
 

@@ -8,11 +8,12 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from leaderboard.boards.models import Standing
+from leaderboard.jobs.models import LostClaimError
 from leaderboard.services import submissions
+from leaderboard.submissions.claims import claim_run
 from leaderboard.submissions.models import Run
-from leaderboard.worker.jobs import LostClaimError
+from leaderboard.submissions.waiting import why_waiting
 from leaderboard.worker.process import WorkerProcess
-from leaderboard.worker.queue import claim_run, why_waiting
 from leaderboard.worker.runner import Lease
 from tests.support import eventually, running, words
 

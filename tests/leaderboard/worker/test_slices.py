@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from leaderboard.atlases.models import KindRevision
 from leaderboard.services import submissions
+from leaderboard.submissions.claims import claim_run
 from leaderboard.submissions.models import Run, Slice
 from leaderboard.worker.process import WorkerProcess
-from leaderboard.worker.queue import claim_run
 from tests.support import PERFECT, accepting, words, zipped
 
 CASES = {

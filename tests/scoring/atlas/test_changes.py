@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from scoring.atlas.cases import Case
-from scoring.atlas.differences import Differences
 from scoring.atlas.pack import Changes, Pack, PackWriter
-from scoring.registry import get_kind
+from scoring.core.cases import Case
+from scoring.evaluation.differences import Differences
+from scoring.evaluation.registry import get_kind
 from tests.support import SUITE, indexed, json_lines
 
 CASES = [{"id": name, "valid": name < "d", "text": name} for name in "abcdef"]

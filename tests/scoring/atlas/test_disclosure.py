@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scoring.atlas import disclosure
-from scoring.atlas.cases import CaseMetadata
+from scoring.core.cases import CaseMetadata
 
 
 def hidden(cases, facets="xy"):

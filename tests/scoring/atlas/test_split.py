@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.atlas.cases import Case, Pool, Visibility
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split, by_pool
-from scoring.errors import InputError
-from scoring.limits import Limits
+from scoring.core.cases import Case, Pool, Visibility
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
 from tests.support import SUITE, folder
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import psutil
 import pytest
 
-from scoring.atlas.prepare import PrepareTask
-from scoring.errors import InputError, ServerError
+from scoring.core.errors import InputError, ServerError
+from scoring.core.limits import Limits
 from scoring.evaluation import child
 from scoring.evaluation.child import in_child
 from scoring.evaluation.fork_server import ForkServer
+from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import Limits
 from scoring.sandbox.timing import ThreadTimes
 from tests.support import PERFECT, SUITE, eventually, folder, running, write, zipped
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
+from scoring.core.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
 from scoring.evaluation.comparison import Change, compare
 from scoring.evaluation.results import outcomes_of
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from scoring.atlas.prepare import atlas_budget
-from scoring.challenges.findings import read_findings
+from scoring.atlas.challenges.findings import read_findings
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import atlas_budget
 from scoring.hunt.search import Hunt
 from scoring.inputs import Source
-from scoring.limits import Limits
 from tests.in_process import minrank
 from tests.support import GRID_QUESTIONS, ROOT, blocks, eventually, folder, json_lines
 

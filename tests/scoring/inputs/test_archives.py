@@ -14,9 +14,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import KB, MB
 from scoring.inputs import Budget, Source
-from scoring.limits import KB, MB
 from tests.support import folder, tarred, write, zipped
 
 FILES = {"run1/a.txt": b"alpha", "run1/deep/é.txt": b"\xff\x00beta"}

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs import read_rows, text
-from scoring.limits import Limits
 from tests.support import json_lines, write
 
 ROWS = [{"id": str(n), "answer": f"é\n{n}"} for n in range(4)]

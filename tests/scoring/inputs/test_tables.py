@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs import Budget, IdIndex, Source
-from scoring.limits import Limits
 from scoring.plugins.tables import has_columns, read_table
 from tests.support import zipped
 

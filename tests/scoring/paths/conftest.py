@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from scoring.atlas.prepare import PrepareTask
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import EarlierRun, ScoreTask
-from scoring.limits import Limits
 from tests.scoring.evaluating import evaluate
 from tests.support import GRID_QUESTIONS, json_lines, write
 

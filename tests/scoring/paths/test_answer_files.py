@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, GRID_VERDICTS, json_lines, zipped
 
 ROWS = [{"id": key, "answer": answer} for key, answer in GRID_ANSWERS.items()]

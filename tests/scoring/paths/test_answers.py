@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from scoring.limits import Limits
+from scoring.core.limits import Limits
 from scoring.paths import compute
 from scoring.paths.answers import AnswerForm, ParseStatus
 from scoring.paths.questions import Grids, Question

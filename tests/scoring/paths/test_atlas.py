@@ -3,11 +3,11 @@ import json
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError
-from scoring.limits import Limits
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.evaluation.registry import get_kind
 from scoring.paths.generator import GeneratorOptions, generate
 from scoring.paths.questions import Question
-from scoring.registry import get_kind
 from tests.scoring.paths import plain
 from tests.support import GRID_QUESTIONS, SUITE, json_lines, zipped
 
@@ -140,8 +140,8 @@ def test_a_verifier_atlas_whose_cases_are_questions_is_still_one(prepare):
 def test_the_questions_give_no_answer_away_and_the_export_is_the_same_atlas(questions):
     rows = [GRID_QUESTIONS[0] | {"gold": [[0, 0], [0, 1], [0, 2]], "visibility": "Open"}, *GRID_QUESTIONS[1:]]
     with Pack(questions(rows)) as atlas:
-        [asked] = files(get_kind("paths").presentation.questions(atlas)).values()
-        [exported] = files(get_kind("paths").presentation.export(atlas, atlas.cases())).values()
+        [asked] = files(get_kind("paths").questions(atlas)).values()
+        [exported] = files(get_kind("paths").export(atlas, atlas.cases())).values()
         assert read(questions(exported))[0].digest == atlas.outline.digest
     rows = [json.loads(line) for line in asked.splitlines()]
     prompts = [row.pop("prompt") for row in rows]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from scoring.limits import Limits
+from scoring.core.limits import Limits
 from scoring.paths.generator import GeneratorOptions, generate
 from tests.in_process import minrank
 from tests.support import ROOT, blocks, json_lines

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.limits import MB, Limits
+from scoring.core.limits import MB, Limits
 from scoring.paths.answers import AnswerForm
 from scoring.paths.judging import build_key, judge_answers, route_in, without_text
 from scoring.paths.questions import Grids, Question

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs.archives import zipfile
-from scoring.limits import Limits
 from scoring.paths.generator import GeneratorOptions, generate
 from tests.in_process import minrank
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, GRID_VERDICTS, json_lines, write, zipped

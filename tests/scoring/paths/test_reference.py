@@ -9,8 +9,8 @@ from itertools import pairwise
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
-from scoring.limits import Limits
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
 from scoring.paths import compute
 from scoring.paths.judging import build_key
 from scoring.paths.questions import Grids, Question

@@ -5,8 +5,8 @@ from statistics import fmean, stdev
 
 import pytest
 
-from scoring.errors import InputError
-from scoring.limits import Limits
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from tests.in_process import minrank
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, write, zipped
 

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from scoring.atlas.cases import Pool
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split
-from scoring.errors import InputError
-from scoring.limits import Limits
+from scoring.core.cases import Pool
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
 from scoring.paths.generator import GeneratorOptions, generate
 from scoring.paths.sets import set_named
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, GRID_VERDICTS, json_lines, zipped

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from scoring.limits import MB
+from scoring.core.limits import MB
 from scoring.paths import compute
 from scoring.paths.answer_stops import Unfinished
 from scoring.paths.answers import AnswerForm, ParseStatus

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from scoring.atlas.pack import Pack
+from scoring.evaluation.registry import get_kind
 from scoring.evaluation.results import read_results
-from scoring.registry import get_kind
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS
 
 KIND = get_kind("paths")
@@ -44,8 +44,8 @@ def test_nothing_that_entrants_get_marks_the_private_cases(questions, marked):
         rows = zip(UNNAMED * 2, visibilities, strict=True)
         pack = questions([row | {"visibility": visibility} for row, visibility in rows])
         with Pack(pack) as atlas:
-            files = [b"".join(content) for _, content in KIND.presentation.questions(atlas)]
-            example = b"".join(KIND.presentation.example(atlas))
+            files = [b"".join(content) for _, content in KIND.questions(atlas)]
+            example = b"".join(KIND.example(atlas))
         return files, example, marked({"0": TEXTS[0], "5": "?"}, pack=pack)["summary"].read_as
 
     assert seen(["closed"] * 8) == seen(["private"] * 4 + ["open"] * 4)

@@ -8,7 +8,7 @@ from random import random
 
 import pytest
 
-from scoring.atlas.cases import Judgement, Tally
+from scoring.core.cases import Judgement, Tally
 from scoring.kind import Control
 from scoring.plugins import json_lines as download
 from scoring.plugins.testing import KindContract

@@ -7,12 +7,12 @@ import pytest
 
 from scoring import plugins
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
+from scoring.evaluation.registry import scorer_version
 from scoring.evaluation.score import EarlierRun, ScoreTask
-from scoring.limits import Limits
-from scoring.registry import scorer_version
 from tests.in_process import minrank, shell
 from tests.labels import PACKAGE, label_atlas, label_rows, predictions
 from tests.support import ROOT, blocks, folder, json_lines, write, zipped

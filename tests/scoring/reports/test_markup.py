@@ -1,6 +1,6 @@
 from bs4 import BeautifulSoup
 
-from scoring.reports.blocks import Label, Layer, Listing, Paragraph, Picture, Table
+from scoring.core.blocks import Label, Layer, Listing, Paragraph, Picture, Table
 from scoring.reports.markup import blocks_html, patterns_html
 
 TEXT = '"><script>\x1b'

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from scoring.limits import Limits
+from scoring.core.limits import Limits
 from scoring.sandbox import Command, Function, Sandbox
 from tests.support import write
 

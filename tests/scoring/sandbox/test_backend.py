@@ -4,7 +4,7 @@ import tempfile
 
 import pytest
 
-from scoring.errors import InputError, ServerError
+from scoring.core.errors import InputError, ServerError
 from scoring.sandbox import describe_platform, isolation_advice, probes
 from tests.support import write
 

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from scoring.errors import ServerError
+from scoring.core.errors import ServerError
 from scoring.sandbox import Failure, isolation_problem
 from tests.scoring.sandbox.conftest import assert_unaffected, either_form, either_way, succeeded
 from tests.support import need, running, write

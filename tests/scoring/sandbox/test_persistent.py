@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.sandbox import Failure
 from tests.scoring.sandbox.conftest import either_form, either_way
 from tests.support import write

@@ -5,7 +5,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.sandbox import Failure
 from tests.scoring.sandbox.conftest import assert_unaffected, either_form, either_way, succeeded
 from tests.support import eventually, running, write

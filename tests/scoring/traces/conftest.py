@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from scoring.atlas.cases import Pool
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
+from scoring.core.cases import Pool
+from scoring.core.limits import Limits
+from scoring.core.report import Report
+from scoring.evaluation.prepare import PrepareTask
+from scoring.evaluation.registry import get_kind
 from scoring.evaluation.score import EarlierRun, ScoreTask
-from scoring.limits import Limits
-from scoring.registry import get_kind
-from scoring.reports.model import Report
 from tests.scoring.evaluating import evaluate
 from tests.scoring.traces.documents import as_files, base
 from tests.support import folder, write, zipped
@@ -34,8 +34,8 @@ class Scored:
     def shown(self, name="crypt", view="after", public=False):
         with Pack(self.pack) as atlas:
             case, evidence = atlas.case(name), self.judgements[name].evidence
-            return KIND.presentation.show_case(
-                atlas, case, KIND.presentation.public_evidence(case, evidence) if public else evidence, view
+            return KIND.show_case(
+                atlas, case, KIND.public_evidence(case, evidence) if public else evidence, view
             )
 
 

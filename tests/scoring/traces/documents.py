@@ -3,7 +3,7 @@
 import json
 import re
 
-from scoring.limits import Limits
+from scoring.core.limits import Limits
 from scoring.traces import score_trace
 from scoring.traces.alignment import PreparedDocument, align_documents
 from scoring.traces.document import read_geometry

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.scoring.traces.conftest import KIND
 from tests.scoring.traces.documents import L1, base, base_with, full
 from tests.support import GRID_QUESTIONS, indexed, json_lines, tarred, write, zipped
@@ -25,7 +25,7 @@ def ids(pack):
 
 def handed_out(pack):
     with Pack(pack) as atlas:
-        return dict(KIND.presentation.questions(atlas))
+        return dict(KIND.questions(atlas))
 
 
 def test_a_map_is_named_by_its_file_or_its_folder(keys):
@@ -163,9 +163,7 @@ def test_files_beside_keys_that_share_a_folder_are_not_handed_out(keys):
 def test_exported_keys_are_the_same_atlas(keys):
     files = {"a.json": TEXT.encode("utf-16"), "b/geometry.json": OTHER, "b/r1.png": "x", "b/x.json": "{}"}
     with Pack(keys(files)) as atlas:
-        assert (
-            outline(keys(dict(KIND.presentation.export(atlas, atlas.cases())))).digest == atlas.outline.digest
-        )
+        assert outline(keys(dict(KIND.export(atlas, atlas.cases())))).digest == atlas.outline.digest
 
 
 def test_a_key_that_cannot_score_one_is_named_with_the_side(keys):
@@ -180,7 +178,7 @@ def test_the_example_is_valid_and_depends_on_the_skeletons_alone(keys, scored):
     examples = []
     for key in (base(), full()):
         with Pack(pack := keys({"crypt.json": key, "bare.json": bare})) as atlas:
-            examples.append(KIND.presentation.example(atlas))
+            examples.append(KIND.example(atlas))
     assert examples[0] == examples[1]
     assert scored(examples[0], pack=pack).verdicts == {"bare": "exact", "crypt": "inexact"}
 

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.traces import convert_five_foot, load_geometry_truth
 from tests.scoring.traces.documents import drawn, grids, load, one_panel
 from tests.scoring.traces.generated import random_panel

@@ -3,8 +3,8 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from scoring.errors import InputError
-from scoring.limits import MB, Limits
+from scoring.core.errors import InputError
+from scoring.core.limits import MB, Limits
 from scoring.traces import GeometryTruth, load_geometry_truth
 from scoring.traces.document import read_geometry
 from scoring.traces.document.schema import schema_text

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from scoring.reports.blocks import Listing, Paragraph, Picture
+from scoring.core.blocks import Listing, Paragraph, Picture
 from scoring.traces.coordinates import ROTATIONS, turn_cell, turn_size
 from tests.scoring.traces.conftest import KIND
 from tests.scoring.traces.documents import (
@@ -139,16 +139,13 @@ def test_a_panel_that_the_trace_lacks_is_shown_as_missed(scored):
     assert mistakes(pictures(result.shown())[1])["floor missed"] == ["1 1"]
     assert lists(result.shown(public=True))["Panels"] == "Not in the trace (1) p1b Not in the key (1) ?"
     assert (
-        "counts as missed, in: floor, edges"
-        in KIND.presentation.show_verdict(result.judgements["crypt"], "after")[1].text
+        "counts as missed, in: floor, edges" in KIND.show_verdict(result.judgements["crypt"], "after")[1].text
     )
 
 
 def test_the_counts_say_what_the_repairs_gained_and_cost(scored):
     def shown(case, view):
-        table, words = KIND.presentation.show_verdict(
-            scored({"crypt.json": CASES[case][0]}).judgements["crypt"], view
-        )
+        table, words = KIND.show_verdict(scored({"crypt.json": CASES[case][0]}).judgements["crypt"], view)
         return {row[0]: row[1:] for row in table.rows}, words.text
 
     rows, words = shown("S19", "before")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.traces import TraceScore, convert_five_foot, score_trace
 from scoring.traces.alignment.levels import first_containing
 from scoring.traces.document import grid_of

@@ -4,11 +4,11 @@ from random import Random
 
 import pytest
 
-from scoring.atlas.cases import Pool
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split
-from scoring.limits import Limits
+from scoring.core.cases import Pool
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
 from scoring.traces import FAMILIES
 from scoring.traces.metrics.sides import least_totals
 from tests.scoring.traces.documents import (

@@ -4,10 +4,10 @@ import json
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split
-from scoring.errors import InputError
-from scoring.limits import Limits
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.evaluation.prepare import PrepareTask
 from scoring.traces import FAMILIES
 from scoring.traces.downloads import skeleton_of
 from tests.scoring.traces.conftest import KIND
@@ -68,7 +68,7 @@ def test_a_missing_or_invalid_trace_scores_nothing_and_stops_nothing(scored, key
         "No trace was found for: c.",
     ]
     assert "panels[1].scale_feet" in result.judgements["b"].detail
-    assert KIND.presentation.aspects(result.breakdowns["map"]["c"], "after_whole")["floor"] == (0, 14)
+    assert KIND.aspects(result.breakdowns["map"]["c"], "after_whole")["floor"] == (0, 14)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_an_extra_door_counts_even_if_the_atlas_has_no_doors(scored, keys):
 @pytest.mark.parametrize("case", ["S2", "S9", "S12", "S16", "S21", "S22", "S23", "S24"])
 def test_the_families_add_up_to_the_sides(scored, case):
     totals = scored({"crypt.json": CASES[case][0]}).summary.totals
-    families = KIND.presentation.aspects(totals, "after")
+    families = KIND.aspects(totals, "after")
     links = [families[name] for name in ("entrance", "transitions", "passages")]
     families["links"] = tuple(map(sum, zip(*links, strict=True)))
     assert all(totals.sides[side] == families[side] for side in TOTALS.keys() - {"connections"})
@@ -154,7 +154,7 @@ def test_nothing_that_entrants_get_marks_the_private_maps_or_depends_on_a_key(tm
         pack = atlas.with_suffix(".pack")
         PrepareTask(path=atlas, name="maps", pack=pack, limits=Limits(), split=Split(ids=private))()
         with Pack(pack) as prepared:
-            downloads = list(KIND.presentation.questions(prepared)), KIND.presentation.example(prepared)
+            downloads = list(KIND.questions(prepared)), KIND.example(prepared)
         return downloads, scored({"a.json": TEXT, "b.json": BROKEN}, pack=pack).summary.read_as
 
     assert seen(base(), ()) == seen(CASES["S2"][0], ("a", "b", "c"))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
+from scoring.core.limits import Limits
+from scoring.core.report import Report
+from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import Limits
-from scoring.reports.model import Report
 from tests.scoring.evaluating import evaluate
 from tests.support import SUITE, write, zipped
 

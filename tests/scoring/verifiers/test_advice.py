@@ -1,18 +1,18 @@
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.registry import get_kind
+from scoring.evaluation.registry import get_kind
 from tests.in_process import minrank
 from tests.support import accepting, folder, write
 
-PRESENTATION = get_kind("verifiers").presentation
+KIND = get_kind("verifiers")
 
 
 @pytest.mark.slow
 def test_the_example_for_toml_test_is_a_decoder(run, load, reference_suites):
     atlas = load(reference_suites / "toml-test-main.zip", recipe="toml-test:1.0.0")
     with Pack(atlas.pack) as pack:
-        example = PRESENTATION.for_rules(atlas.outline.rules).example(pack)
+        example = KIND.with_rules(atlas.outline.rules).example(pack)
     report = run(example, "verifier.py", atlas=atlas).report
     assert (report["score"] > 0.98, report["metrics"]["wrong_output"]) == (True, 0)
 
@@ -21,7 +21,7 @@ def test_an_entrant_is_told_to_print(run):
     files = {"valid/a.txt": "good", "valid/a.out": "x", "invalid/a.txt": "bad"}
     files["atlas.toml"] = 'files = "{label}/*.txt"\noutput_file = "{folder}/{stem}.out"'
     totals = run(accepting("text == 'good'"), "a.py", atlas=files).summary.totals
-    [hint] = PRESENTATION.hints(totals)
+    [hint] = KIND.hints(totals)
     assert "print its result" in hint
     assert "--rule output=none" in hint
 

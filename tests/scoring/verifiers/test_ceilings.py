@@ -3,9 +3,9 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.atlas.cases import Case
+from scoring.core.cases import Case
+from scoring.evaluation.registry import get_kind
 from scoring.kind import Reading
-from scoring.registry import get_kind
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.audit import find_ceilings
 from tests.support import SUITE, indexed
@@ -28,9 +28,7 @@ def test_the_ceiling_is_the_best_score_of_any_verifier(valid, invalid):
 def test_the_same_bytes_under_both_labels_lower_it_and_no_case_is_named(load):
     outline = load(SUITE | {"invalid/copy/twin.txt": "good 1"}).outline
     assert outline.ceilings == {"default": 4 / 5}
-    assert "twin" not in outline.model_dump_json() + " ".join(
-        get_kind("verifiers").presentation.caveats(outline)
-    )
+    assert "twin" not in outline.model_dump_json() + " ".join(get_kind("verifiers").caveats(outline))
 
 
 def test_whatever_a_verifier_is_told_can_tell_cases_apart(load):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import MISSES_QUIET, accepting, indexed, write, zipped
 
 TELLS_ALL = """

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.verifiers.outputs import compare_output
 from tests.support import PERFECT, SUITE
 

@@ -5,9 +5,9 @@ import time
 import pytest
 
 from scoring.atlas.split import Split
+from scoring.core.limits import Limits
 from scoring.evaluation.child import in_child
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import Limits
 from tests.support import SUITE, accepting, indexed, write
 
 SECRETS = {f"{label}/secret/{n}.txt": f"secret {n}" for label in ("valid", "invalid") for n in range(10)}

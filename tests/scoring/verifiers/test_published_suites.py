@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from scoring.errors import RecipeChoiceError
+from scoring.core.errors import RecipeChoiceError
 from tests.support import folder, need
 
 TOML, JSON, YAML = "toml-test-main.zip", "JSONTestSuite-master.zip", "yaml-test-suite-data.zip"

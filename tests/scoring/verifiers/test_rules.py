@@ -1,7 +1,7 @@
 import pytest
 
-from scoring.errors import InputError
-from scoring.registry import get_kind
+from scoring.core.errors import InputError
+from scoring.evaluation.registry import get_kind
 from tests.support import accepting
 
 # Accepts the good cases, rejects the loud ones with 1, and fails on the quiet one with 70.
@@ -26,7 +26,7 @@ def test_the_rules_decide_what_another_exit_code_counts_as(run, rules, verdict, 
     scored = run(EXITS, "check", rules=rules)
     assert scored.verdicts["invalid/quiet/1"] == verdict
     assert scored.report["score"] == (1 if verdict == "caught" else 0.75)
-    [figure] = KIND.presentation.figures(scored.summary.totals).values()
+    [figure] = KIND.figures(scored.summary.totals).values()
     assert (figure, type(figure)) == (failures, int)
     assert scored.report.get("rules") == (rules or None)
     assert "self_reported" not in scored.report
@@ -36,8 +36,8 @@ def test_where_a_crash_is_wrong_so_are_an_exception_and_a_timeout(run):
     source = accepting("'quiet' in text and __import__('time').sleep(60) or 1 / 0")
     scored = run(source, "a.py", rules={"crash_is_wrong": "yes"}, limits={"program_seconds": 1})
     totals = scored.summary.totals
-    assert (totals.correct, KIND.presentation.figures(totals)) == (0, {"crashes_and_timeouts": 8})
-    assert KIND.presentation.hints(totals)[0].startswith("It accepted no case at all.")
+    assert (totals.correct, KIND.figures(totals)) == (0, {"crashes_and_timeouts": 8})
+    assert KIND.hints(totals)[0].startswith("It accepted no case at all.")
 
 
 def test_a_missing_module_is_refused_under_the_rules_too(run):

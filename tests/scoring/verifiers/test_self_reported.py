@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from scoring.errors import InputError
-from scoring.registry import get_kind
+from scoring.core.errors import InputError
+from scoring.evaluation.registry import get_kind
 from tests.in_process import minrank
 from tests.support import SUITE
 
@@ -25,7 +25,7 @@ def test_cert_atlass_records_are_self_reported(run, reference, atlas, track, mis
     assert summary.entry_name.startswith("lcert-verify")
     assert [id_ for id_, verdict in scored.verdicts.items() if verdict not in ("caught", "passed")] == missed
     assert summary.totals.score == (28 - len(missed)) / 28
-    assert get_kind("verifiers").presentation.figures(summary.totals) == {"crashes_and_timeouts": None}
+    assert get_kind("verifiers").figures(summary.totals) == {"crashes_and_timeouts": None}
 
 
 def test_the_command_says_that_a_record_is_self_reported(reference):

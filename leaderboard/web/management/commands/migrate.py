@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.commands import migrate
 
 from leaderboard.services.revisions import record_revisions
-from scoring.display import printable
+from scoring.core.display import printable
 
 
 class Command(migrate.Command):

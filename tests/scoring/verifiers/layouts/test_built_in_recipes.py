@@ -3,8 +3,8 @@
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.errors import RecipeChoiceError
-from scoring.registry import get_kind
+from scoring.core.errors import RecipeChoiceError
+from scoring.evaluation.registry import get_kind
 from tests.in_process import minrank
 from tests.scoring.verifiers.layouts.test_recipes import GROUP
 from tests.support import SUITE, folder, indexed
@@ -180,7 +180,7 @@ def test_an_export_has_the_rules_in_force_and_compares_only_outputs_that_it_has(
 
     def read_back(rules, without=""):
         with Pack(loaded.pack) as pack:
-            export = get_kind("verifiers").presentation.for_rules(rules).export
+            export = get_kind("verifiers").with_rules(rules).export
             return load(
                 dict(export(pack, [case for case in pack.cases() if case.id != without]))
             ).outline.rules

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError
-from scoring.registry import get_kind
+from scoring.core.errors import InputError
+from scoring.evaluation.registry import get_kind
 from tests.support import SUITE, indexed, tarred, write, zipped
 
 GOOD, BAD = {"id": "good", "valid": True}, {"id": "bad", "valid": False}
@@ -154,7 +154,7 @@ FOLDER_CASE = indexed(GOOD | {"anchor": "f00"}, BAD | {"path": "bundle", "text":
 @pytest.mark.parametrize("atlas", [SUITE, FOLDER_CASE | {"bundle/a/b.json": json.dumps(1), "bundle/c": ""}])
 def test_exported_cases_read_back_as_the_same_atlas(prepare, read, tmp_path, atlas):
     with Pack(prepare(atlas)) as pack:
-        exported = dict(get_kind("verifiers").presentation.export(pack, pack.cases()))
+        exported = dict(get_kind("verifiers").export(pack, pack.cases()))
     (outline, cases), (original, original_cases) = (
         read(write(tmp_path / "e.zip", zipped(exported))),
         read(atlas),

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError
-from scoring.registry import get_kind
+from scoring.core.errors import InputError
+from scoring.evaluation.registry import get_kind
 from tests.in_process import minrank
 from tests.support import PERFECT, SUITE, indexed, write, zipped
 
@@ -26,14 +26,14 @@ PREFIXED = {
 def test_toml_tests_cases_alone_are_a_plain_atlas_as_before(load, reference):
     outline = load(reference / "toml-test.tar.gz").outline
     assert (outline.digest[:16], outline.rules, outline.built_in_recipe) == ("d54cec70c93b0862", {}, "")
-    assert get_kind("verifiers").presentation.caveats(outline) == []
+    assert get_kind("verifiers").caveats(outline) == []
 
 
 def test_a_twin_is_no_case_and_the_board_says_that_it_is_not_compared(load):
     outline = load(SUITE | {"valid/plain/1.json": "{}"}).outline
     assert outline.digest == load(SUITE).outline.digest
     assert NOT_COMPARED in " ".join(outline.notes)
-    assert NOT_COMPARED in get_kind("verifiers").presentation.caveats(outline)[0]
+    assert NOT_COMPARED in get_kind("verifiers").caveats(outline)[0]
 
 
 def test_lists_that_were_not_used_and_strays_get_warnings(load):
@@ -186,5 +186,5 @@ def test_a_prefixed_case_is_shown_without_its_prefix_or_family(run):
 def test_exported_cases_read_back_as_the_same_atlas(load, atlas):
     loaded = load(atlas)
     with Pack(loaded.pack) as pack:
-        again = load(dict(get_kind("verifiers").presentation.export(pack, pack.cases())))
+        again = load(dict(get_kind("verifiers").export(pack, pack.cases())))
     assert (again.outline.digest, again.cases) == (loaded.outline.digest, loaded.cases)

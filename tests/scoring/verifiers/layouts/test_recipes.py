@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from scoring.atlas.pack import Changes, Pack
-from scoring.errors import InputError, RecipeChoiceError
+from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.verifiers.layouts.detection import write_layout
 from scoring.verifiers.layouts.recipe import Pattern, Recipe
 from tests.in_process import minrank

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError
-from scoring.registry import get_kind
+from scoring.core.errors import InputError
+from scoring.evaluation.registry import get_kind
 from tests.support import GRID_QUESTIONS, json_lines, write
 
 
@@ -31,14 +31,14 @@ def test_cert_atlas_has_the_same_cases_in_its_rows_as_in_its_archive(load, refer
         [],
     )
     assert (archive.outline.tracks, archive.outline.ceilings) == (["artifact-only", "anchored"], {})
-    [caveat] = get_kind("verifiers").presentation.caveats(rows.outline)
+    [caveat] = get_kind("verifiers").caveats(rows.outline)
     assert caveat == "The ceiling is 0.9643: not every case can be decided from what a verifier is given."
 
 
 def test_exported_rows_read_back_with_their_ceiling(load, reference):
     rows = load(reference / "cert-atlas-rows")
     with Pack(rows.pack) as pack:
-        again = load(dict(get_kind("verifiers").presentation.export(pack, pack.cases())))
+        again = load(dict(get_kind("verifiers").export(pack, pack.cases())))
     assert (again.outline.digest, again.cases) == (rows.outline.digest, rows.cases)
     assert again.outline.ceilings == rows.outline.ceilings
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import PERFECT, write
 
 SHELL = '#!/bin/sh\ngrep -q ^good "$1"\n'

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import PERFECT, accepting, indexed, need, tarred, zipped
 
 SCRIPT = "import sys\nsys.exit(not open(sys.argv[1]).read().startswith('good'))\n"

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from scoring.errors import InputError
-from scoring.limits import Limits
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.sandbox import Command, Failure, Sandbox, find_command
 from tests.in_process import minrank
 from tests.scoring.verifiers.helpers import system_tool

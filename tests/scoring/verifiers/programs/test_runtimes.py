@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from leaderboard.demo.receipts import write_atlas
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.in_process import minrank
 from tests.scoring.verifiers.helpers import system_tool, verdict
 from tests.support import ROOT, blocks

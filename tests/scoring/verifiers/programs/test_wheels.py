@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from tests.support import PERFECT, zipped
 
 MAIN = "import sys\nfrom rule import verify\ndef main(): return not verify(sys.argv[1])\n"

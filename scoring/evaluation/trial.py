@@ -1,6 +1,6 @@
 """Runs one entry on one proposed case."""
 
-from scoring.challenges.cases import NewCase, Response
+from scoring.atlas.challenges.cases import NewCase, Response
 from scoring.evaluation.score import Progress, ScoreTask
 
 

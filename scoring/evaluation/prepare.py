@@ -10,20 +10,20 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scoring.atlas.audit import audit
-from scoring.atlas.cases import Case, Pool
+from scoring.atlas.challenges.source import split_source
 from scoring.atlas.outline import Outline, describe_groups
 from scoring.atlas.pack import Pack, PackWriter, add_findings
 from scoring.atlas.split import Split, by_pool
-from scoring.challenges.source import split_source
-from scoring.display import natural
-from scoring.errors import InputError
+from scoring.core.cases import Case, Pool
+from scoring.core.display import natural
+from scoring.core.errors import InputError
+from scoring.core.limits import MB, Limits
+from scoring.evaluation.audit import audit
+from scoring.evaluation.registry import detect_kind, get_kind, revision_of
 from scoring.inputs import Budget, Source
 from scoring.inputs.selection import select
 from scoring.inputs.trees import size_of
 from scoring.kind import Kind, Reading
-from scoring.limits import MB, Limits
-from scoring.registry import detect_kind, get_kind, revision_of
 
 
 class PrepareTask(BaseModel, frozen=True, extra="forbid"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 TAG = "tag"
 """The facet whose groups are the cases' tags. It is the one facet in which a case can have several groups."""

@@ -4,8 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, Self, TypeVar
 
-from scoring.atlas.audit import fingerprints
 from scoring.atlas.pack import Changes, Pack
+from scoring.evaluation.audit import fingerprints
 from scoring.kind import Kind
 
 _T = TypeVar("_T")

@@ -6,26 +6,19 @@ pool, or in `CaseReport` for each case. Set it in `summarise` or `pool_report` o
 or in `CaseReport.of`. Anyone who may see a run's score sees the field, unless it is marked `Internal`.
 """
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from math import fsum, isclose
 from operator import not_
-from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, computed_field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from scoring.atlas.cases import Judgement, Pool
-from scoring.errors import InputError
-from scoring.evaluation.statistics import Interval, Intervals
-from scoring.evaluation.totals import Totals
-from scoring.evaluation.usage import Usage
-from scoring.inputs import read_file, read_json, validate
-from scoring.limits import Limits
-
-if TYPE_CHECKING:
-    from scoring.kind import Kind
+from scoring.core.cases import Judgement, Pool
+from scoring.core.statistics import Interval, Intervals
+from scoring.core.totals import Totals
+from scoring.core.usage import Usage
 
 _T = TypeVar("_T")
 _UNPUBLISHED = SkipJsonSchema()  # type: ignore[type-arg]
@@ -146,7 +139,7 @@ class Report(PoolReport, _ReportHeader, frozen=True):
 
     def with_cases(
         self,
-        kind: "Kind[Any]",
+        metrics: Callable[[Totals], dict[str, Any]],
         judged: Mapping[Pool, Iterable[tuple[str, Judgement]]],
         fingerprints: Mapping[str, str] = MappingProxyType({}),
     ) -> Self:
@@ -159,7 +152,7 @@ class Report(PoolReport, _ReportHeader, frozen=True):
                 for id_, each in judged[pool]
             ]
             withheld = result.totals.cases - len(cases)
-            return {"metrics": kind.metrics(result.totals), "cases": cases, "withheld": withheld}
+            return {"metrics": metrics(result.totals), "cases": cases, "withheld": withheld}
 
         shown = self.private if Pool.PRIVATE in judged else None
         private = shown and shown.model_copy(update=details(Pool.PRIVATE))
@@ -170,22 +163,6 @@ class Report(PoolReport, _ReportHeader, frozen=True):
         fields = Report.model_fields.items()
         internal = {name: True for name, field in fields if _UNPUBLISHED in field.metadata}
         return self.model_dump(mode="json", exclude={**internal, "private": internal})
-
-
-def read_report(path: Path, *, or_partial: bool = False) -> Report:
-    """`or_partial` also takes a site's report from which closed cases were withheld."""
-    try:
-        document = read_json(read_file(path), str(path), Limits.from_environment().json_depth)
-        report = validate(Report, document, str(path))
-        if not all(report.pool(pool).cases or report.pool(pool).withheld for pool in Pool):
-            raise InputError(f"{path} lists no cases.")
-    except InputError as error:
-        raise InputError(f"{error} A report is what minrank score --json prints.") from None
-    if report.withheld and not or_partial:
-        raise InputError(
-            f"{path} lacks the closed cases. An organiser of the atlas can get the whole report."
-        )
-    return report
 
 
 def sides_of(names: Iterable[str], totals: Totals) -> dict[str, Side]:

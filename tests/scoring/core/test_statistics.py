@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from scoring.atlas.cases import Tally
-from scoring.evaluation.statistics import intervals, paired_p_value
+from scoring.core.cases import Tally
+from scoring.core.statistics import intervals, paired_p_value
 from tests.scoring.simulation import F1, Maps, Plain, alarms, coverage, judged
 
 RIGHT, WRONG, NEITHER = Tally(1, 1), Tally(0, 1), Tally(0, 0)

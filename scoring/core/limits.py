@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 KB = 1024
 MB = 1024 * KB

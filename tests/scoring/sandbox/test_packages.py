@@ -10,9 +10,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from pydantic import ValidationError
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import Budget, Source
-from scoring.packages import Packages, pack
+from scoring.sandbox.packages import Packages, pack
 from tests.in_process import minrank
 from tests.scoring.verifiers.programs.test_wheels import wheel
 from tests.support import SUITE, folder, need, tarred, unzipped, write

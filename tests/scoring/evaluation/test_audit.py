@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from scoring.atlas.audit import findings_to_read
-from scoring.atlas.cases import Judgement
 from scoring.atlas.pack import Pack
-from scoring.atlas.prepare import PrepareTask
 from scoring.atlas.split import Split
-from scoring.limits import Limits
+from scoring.core.cases import Judgement
+from scoring.core.limits import Limits
+from scoring.evaluation.audit import findings_to_read
+from scoring.evaluation.prepare import PrepareTask
 from scoring.paths.generator import GeneratorOptions, generate
 from scoring.paths.judging import REFERENCE_FAULTS
 from scoring.verifiers import audit, self_reported

@@ -5,12 +5,12 @@ import tempfile
 
 import pytest
 
-from scoring.scratch import scratch_folder
+from scoring.core.scratch import scratch_folder
 from tests.support import write
 
 KILLED = """
 import os
-from scoring.scratch import scratch_folder
+from scoring.core.scratch import scratch_folder
 with scratch_folder() as folder:
     (folder / "file").touch()
     os.kill(os.getpid(), 9)

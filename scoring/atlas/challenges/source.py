@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from scoring.challenges.cases import AcceptedCase
-from scoring.errors import InputError
+from scoring.atlas.challenges.cases import AcceptedCase
+from scoring.core.errors import InputError
 from scoring.inputs import Source, Tree
 
 NAME_END = ".challenges.zip"

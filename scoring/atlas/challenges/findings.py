@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.challenges.cases import CaseType, NewCase
-from scoring.display import printable
-from scoring.errors import InputError
+from scoring.atlas.challenges.cases import CaseType, NewCase
+from scoring.core.display import printable
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
 from scoring.inputs import Tree, joined, read_json, validate
 from scoring.inputs.trees import as_bytes
-from scoring.limits import Limits
 
 _REPORT = "report.json"
 

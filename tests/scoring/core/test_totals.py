@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.atlas.cases import CaseMetadata, Judgement, Tally
-from scoring.display import figure, natural, printable
-from scoring.errors import InputError
+from scoring.core.cases import CaseMetadata, Judgement, Tally
+from scoring.core.display import figure, natural, printable
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.core.totals import Judged, add_up, break_down
 from scoring.evaluation.comparison import RankKey, ranks
-from scoring.evaluation.totals import Judged, add_up, break_down
-from scoring.limits import Limits
 
 
 def judged(least, tallies, **groups):

@@ -9,14 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from scoring.atlas.cases import Case, Pool
-from scoring.atlas.findings import Finding, Severity
 from scoring.atlas.pack import Pack
-from scoring.display import counted, figure, printable
+from scoring.core.cases import Case, Pool
+from scoring.core.display import counted, figure, printable
+from scoring.core.findings import Finding, Severity
+from scoring.core.limits import Limits
+from scoring.core.totals import add_up, pair_up
 from scoring.evaluation.results import outcomes_of
-from scoring.evaluation.totals import add_up, pair_up
 from scoring.kind import Context, Control, Kind
-from scoring.limits import Limits
 
 MIN_SIDE_CASES = 30
 _LUCK = f"With fewer than {MIN_SIDE_CASES}, luck can decide a rank."

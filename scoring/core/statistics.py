@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, WithJsonSchema
 
-from scoring.atlas.cases import Tally
-from scoring.evaluation.totals import Judged
+from scoring.core.cases import Tally
+from scoring.core.totals import Judged
 
 if TYPE_CHECKING:
     import numpy as np

@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.npm_ranges import in_range
+from scoring.sandbox.npm_ranges import in_range
 
 
 @pytest.mark.parametrize(

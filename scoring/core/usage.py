@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from scoring.display import dollars
+from scoring.core.display import dollars
 
 
 class Usage(BaseModel, frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True):

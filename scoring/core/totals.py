@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.atlas.cases import CaseMetadata, Categorical, Judgement, Tally
-from scoring.errors import InputError
+from scoring.core.cases import CaseMetadata, Categorical, Judgement, Tally
+from scoring.core.errors import InputError
 
 _Exact = int | Fraction
 AVERAGED = "averaged_samples"

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from scoring.atlas.prepare import PrepareTask
-from scoring.errors import InputError
+from scoring.core.errors import InputError
+from scoring.core.limits import KB, MB, Limits
 from scoring.evaluation.child import in_child
+from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
-from scoring.limits import KB, MB, Limits
 from tests.scoring.traces.documents import drawn, one_panel
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, write, zipped
 

@@ -1,10 +1,10 @@
 import pytest
 
 from scoring.atlas.pack import Pack
-from scoring.errors import InputError, ServerError
+from scoring.core.errors import InputError, ServerError
+from scoring.evaluation.registry import all_kinds, get_kind, scorer_version
 from scoring.paths.kind import Paths
 from scoring.presentation import Term
-from scoring.registry import all_kinds, get_kind, scorer_version
 from tests.support import SUITE, folder
 
 BUILT_IN = ["verifiers", "paths", "traces"]

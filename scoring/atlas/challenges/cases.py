@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel, model_validator
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import parents, split_name
 
 FOUND_BY = "Found by"

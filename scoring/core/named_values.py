@@ -1,6 +1,6 @@
 """Settings that are given as NAME=VALUE."""
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 
 
 def named_values(flag: str, given: list[str] | None) -> dict[str, str]:

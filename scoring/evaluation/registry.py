@@ -8,7 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from scoring.errors import InputError, ServerError
+from scoring.core.errors import InputError, ServerError
 from scoring.inputs import Tree, listed
 from scoring.kind import COMMON_FIELDS, Kind
 

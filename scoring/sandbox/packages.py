@@ -20,9 +20,9 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from scoring.errors import InputError
+from scoring.core.errors import InputError
 from scoring.inputs import Source, Tree, decode, listed, read_json, validate
-from scoring.npm_ranges import in_range
+from scoring.sandbox.npm_ranges import in_range
 
 MANIFEST, WHEELS, NODE_MODULES = "minrank.toml", "wheels", "node_modules"
 _PIP = re.compile(r"([a-z\d][\w.-]*)(\[[\w,. -]+\])?( ?[<>=!~]=? ?[\w.*+!]+,?)*", re.ASCII | re.IGNORECASE)
