@@ -1,19 +1,21 @@
 """The contract between a kind of atlas and everything else.
 
-A kind recognises and reads an atlas, reads a submission and judges cases. The rest has defaults. Its pages
-and downloads are in its `presentation`.
+A kind recognises and reads an atlas, reads a submission and judges cases. The rest has defaults. It
+describes its pages as blocks, which the site escapes, so no kind has a template.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, runtime_checkable
 
 from scoring.atlas.challenges.cases import AcceptedCase, CaseType, NewCase, Response
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
+from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement, Tally
 from scoring.core.errors import InputError
 from scoring.core.findings import Finding
@@ -21,11 +23,20 @@ from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.core.usage import Usage
 from scoring.inputs import Source, Tree
-from scoring.presentation import Presentation, Term
 
 Submission = TypeVar("Submission")
 COMMON_FIELDS = frozenset({"file", "name", "track", "version", "url", "tags", "notes", "baseline"})
 """The form fields of every submission. A kind's options must have other names."""
+Content = bytes | Iterable[bytes]
+"""A file's bytes, at once or in pieces."""
+
+
+class Term(NamedTuple):
+    """The title and explanation that pages give to a side, facet, verdict, flag, track or option."""
+
+    name: str
+    title: str
+    meaning: str = ""
 
 
 @dataclass(frozen=True)
@@ -149,7 +160,7 @@ class Challenges(ABC, Generic[Submission]):
         """Runs the submission on the case."""
 
 
-class Kind(Presentation, ABC, Generic[Submission]):
+class Kind(ABC, Generic[Submission]):
     name: str
     title: str
     looks_like: str
@@ -178,7 +189,50 @@ class Kind(Presentation, ABC, Generic[Submission]):
     """What an organiser may set on an atlas, as text. Empty text leaves a rule unset."""
     default_rules: Mapping[str, str] = {}
     """What each rule is when nothing sets it, for those that an atlas's files may state."""
+    rules_in_force: Mapping[str, str] | None = None
+    """An atlas's rules, in the copy that `with_rules` gives."""
     challenges: Challenges[Submission] | None = None
+
+    # What pages show. None of it can change a score.
+
+    flags: Sequence[str] = ()
+    """The flags that get a column in breakdowns."""
+    board_figures: Sequence[str] = ()
+    """The unranked metrics that get a column on the board."""
+    sum_of_flags = ""
+    """The figure that only adds up flags, which is left out where they are listed."""
+    board_facet = ""
+    """If this is the atlas's first facet, each of its groups gets a column on the board and in tables."""
+    optional_figures: Sequence[str] = ()
+    """Further keys of `figures`, which get a column on a board only if some entry has them."""
+    shows_usage = False
+    """Whether boards and exports show the tokens and cost that submissions report."""
+    ratios: Sequence[str] = ()
+    """The metrics for which the integer 0 means that there was nothing to divide by."""
+    higher_is_better: Sequence[str] = ()
+    """The metrics whose highest value a table sets in bold, as it does for sides."""
+    unanswered = ""
+    """The verdict or flag of a case that the submission left out, which a table says in a footnote."""
+    heat_side: str | None = None
+    """The side that the heat map shows. None shows the share of correct cases."""
+    heat_by_side = False
+    """Whether the heat map shows the other sides too, each in a column of its own."""
+    heat_measure = ""
+    """Says what the heat map shows, if `heat_cell` is overridden."""
+    lists_uncaught = False
+    """Whether the heat map lists the groups of the first facet that no entry gets right."""
+    views: Sequence[Term] = ()
+    """Alternative views of one result, which its page switches between. The first is the ranked one."""
+    questions_name = ""
+    """The file name of the entrants' download. It must end in .zip to hold several files."""
+    example_name = ""
+    """The file name of the example submission."""
+
+    def with_rules(self, rules: Mapping[str, str]) -> Self:
+        """A copy whose pages and downloads follow an atlas's rules."""
+        bound = copy(self)
+        bound.rules_in_force = rules
+        return bound
 
     # Scoring
 
@@ -286,7 +340,90 @@ class Kind(Presentation, ABC, Generic[Submission]):
         """The faults that only this kind of atlas can have."""
         return ()
 
+    # Boards and results
+
+    def figures(self, totals: Totals) -> dict[str, float | None]:
+        """The values of `board_figures`, with None for one that does not apply."""
+        metrics = self.metrics(totals) if self.board_figures else {}
+        return {name: metrics[name] for name in self.board_figures}
+
+    def remarks(self, totals: Totals) -> list[str]:
+        """Sentences to show beside a score."""
+        return []
+
+    def side_in_words(self, totals: Totals, side: str) -> str:
+        """Replaces "3 of 4", for a side whose tally is not a count of anything."""
+        return ""
+
+    def hints(self, totals: Totals) -> list[str]:
+        """Why the submission probably failed. With a hint, its owner is shown the first wrong case too."""
+        return []
+
+    def caveats(self, outline: Outline) -> list[str]:
+        """Sentences to show beside the board."""
+        return list(outline.caveats)
+
+    def heat_cell(self, totals: Totals) -> tuple[Tally, str]:
+        """One group's cell in the board's heat map: the tally that shades it, and an optional label."""
+        return totals.share(self.heat_side), ""
+
+    def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
+        """One group's row in the heat map on a result's page: a tally for each column, such as `doors`.
+
+        Every row has the same columns, and `term` gives their titles.
+        """
+        return {}
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        """Tells entrants what to submit."""
+        return []
+
+    def view(self, wanted: str = "") -> str:
+        """The name of the wanted view if there is one, or else of the first."""
+        names = [view.name for view in self.views] or [""]
+        return wanted if wanted in names else names[0]
+
+    # Cases
+
+    def show_verdict(self, judgement: Judgement, view: str) -> list[Block]:
+        """What anyone may see of one case, even a closed one. The judgement has no detail or evidence."""
+        return []
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        """One case, for a reader who may see its answer. `evidence` may be only the public part."""
+        return []
+
+    def show_answer(self, atlas: Pack, case: Case) -> list[Block]:
+        """One case and its right answer, apart from any submission."""
+        return self.show_case(atlas, case, {}, self.view())
+
+    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The evidence for a reader who may see the case but not the submission, which it must not quote."""
+        return {}
+
+    # Downloads
+
+    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
+        """The files of `questions_name`: what every case asks, with no sign of its answer or visibility."""
+        return iter(())
+
+    def example(self, atlas: Pack) -> Content:
+        """The file `example_name`: a submission that works on this atlas and reveals none of its answers."""
+        return b""
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
+        """The given cases, with their answers, as the files of an atlas."""
+        return iter(())
+
+    def case_files(self, atlas: Pack, case: Case) -> Iterable[tuple[str, Content]]:
+        """The download on a case's page."""
+        return self.export(atlas, [case])
+
     # The glossary
+
+    def rule_in_words(self, name: str, value: str) -> str:
+        """What the board says of a rule in force, after its title."""
+        return value
 
     def term(self, name: str) -> Term:
         return next((t for t in self.glossary if t.name == name), None) or Term(name, name.replace("_", " "))
@@ -295,3 +432,21 @@ class Kind(Presentation, ABC, Generic[Submission]):
         """Without repeats: the glossary's names in its order, then the others as they came."""
         places = {term.name: place for place, term in enumerate(self.glossary)}
         return sorted(dict.fromkeys(names), key=lambda name: places.get(name, len(places)))
+
+
+@runtime_checkable
+class JudgesInSlices(Protocol):
+    """A kind that has these has its long runs cut into slices, which any worker can judge."""
+
+    def judge_until(
+        self, submission: Any, cases: Sequence[Case], context: Context, stop: Callable[[int], bool]
+    ) -> Mapping[str, Judgement] | None:
+        """Judgements by case id, or None if `judge` should get every case at once.
+
+        After each case it calls `stop` with the number judged, and may leave the rest once that returns True.
+        """
+
+    def save_submission(self, submission: Any, path: Path) -> None:
+        """Writes a file from which `restore_submission` makes the same submission on another machine."""
+
+    def restore_submission(self, path: Path, context: Context) -> Any: ...

@@ -1,16 +1,18 @@
 """Path planning, as a kind."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import is_
 from typing import Any
 
+from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
+from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement
 from scoring.core.findings import Finding
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
+from scoring.kind import Content, Context, Control, Kind, Reading, SubmissionInfo, Term
 from scoring.paths import geobench, pages
 from scoring.paths.answer_files import (
     COST,
@@ -31,14 +33,14 @@ from scoring.paths.atlas import (
     read_questions,
     reference_faults,
 )
-from scoring.paths.judging import OPTIMAL_RATE, judge_answers, judge_parsed
+from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, judge_answers, judge_parsed, without_text
+from scoring.paths.question_formats import json_pieces
 from scoring.paths.questions import AnswerKey
 from scoring.paths.samples import SampleFigures, averaged
 from scoring.paths.sets import SET
-from scoring.presentation import Term
 
 
-class Paths(pages.PathPresentation, Kind[AnswerFile]):
+class Paths(Kind[AnswerFile]):
     name = "paths"
     title = "Path planning"
     looks_like = LOOKS_LIKE
@@ -54,6 +56,16 @@ class Paths(pages.PathPresentation, Kind[AnswerFile]):
         ),
         Term(COST, "Cost", "Of all the answers, in US dollars. It is shown on the board as self-reported."),
     )
+    flags = (UNANSWERED,)
+    unanswered = UNANSWERED
+    board_figures = tuple(geobench.FIGURES)
+    board_facet = SET
+    optional_figures = ("samples", "sample_sd")
+    shows_usage = True
+    ratios = board_figures
+    higher_is_better = tuple(name for name in geobench.FIGURES if name != "distance")
+    questions_name = "questions.jsonl"
+    example_name = "answers.jsonl"
     switches = (SAMPLES,)
     rules = (
         Term(
@@ -126,3 +138,36 @@ class Paths(pages.PathPresentation, Kind[AnswerFile]):
 
     def audit(self, atlas: Pack) -> Iterable[Finding]:
         return reference_faults(atlas)
+
+    def figures(self, totals: Totals) -> dict[str, float | None]:
+        sampled = SampleFigures.of(totals)
+        more = {"samples": len(sampled.scores), "sample_sd": sampled.spread} if sampled else {}
+        return geobench.figures(totals.counters) | more
+
+    def remarks(self, totals: Totals) -> list[str]:
+        return pages.remarks(totals)
+
+    def side_in_words(self, totals: Totals, side: str) -> str:
+        return pages.side_in_words(totals, side)
+
+    def caveats(self, outline: Outline) -> list[str]:
+        return pages.caveats(outline)
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        return pages.guide(limits, required_samples(self.rules_in_force or {}))
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        return pages.show_case(case, evidence)
+
+    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
+        return without_text(evidence)
+
+    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
+        yield self.questions_name, json_pieces(pages.question_rows(atlas.cases()))
+
+    def example(self, atlas: Pack) -> Content:
+        samples = required_samples(self.rules_in_force or {})
+        return json_pieces(pages.example_row(case, samples) for case in atlas.cases())
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
+        yield self.questions_name, json_pieces(map(pages.answered_row, cases))

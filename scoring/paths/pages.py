@@ -1,26 +1,24 @@
 """What pages say about path atlases and their results, and the files that entrants download."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from scoring.atlas.outline import Outline
-from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block, Listing, Paragraph, Table
 from scoring.core.cases import Case
 from scoring.core.display import amount, counted, figure
 from scoring.core.limits import Limits
 from scoring.core.totals import AVERAGED, Totals
-from scoring.paths import geobench, pictures
-from scoring.paths.answer_files import required_samples
+from scoring.kind import Term
+from scoring.paths import pictures
 from scoring.paths.answer_formats import SAMPLES_FIELD
 from scoring.paths.answers import AnswerForm
 from scoring.paths.atlas import GOALS, GRID_SIZE, OBSTACLES, ROUTE_LENGTH
-from scoring.paths.judging import CUT_OFF, OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in, without_text
-from scoring.paths.question_formats import json_pieces, prompt, question_fields
+from scoring.paths.judging import CUT_OFF, OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in
+from scoring.paths.question_formats import prompt, question_fields
 from scoring.paths.questions import Question, format_cells
 from scoring.paths.samples import INCONSISTENT, SampleFigures
 from scoring.paths.sets import SET
-from scoring.presentation import Content, Presentation, Term
 
 _FEW = 30
 _FORMS = {AnswerForm.CELLS: "lists of cells", AnswerForm.ACTIONS: "actions, such as up and left"}
@@ -197,66 +195,23 @@ def example_row(case: Case, samples: int = 1) -> dict[str, Any]:
     )
 
 
-class PathPresentation(Presentation):
-    flags = (UNANSWERED,)
-    unanswered = UNANSWERED
-    board_figures = tuple(geobench.FIGURES)
-    board_facet = SET
-    optional_figures = ("samples", "sample_sd")
-    shows_usage = True
-    ratios = board_figures
-    higher_is_better = tuple(name for name in geobench.FIGURES if name != "distance")
-    questions_name = "questions.jsonl"
-    example_name = "answers.jsonl"
+def side_in_words(totals: Totals, side: str) -> str:
+    if side != UNREACHABLE_F1 or side not in totals.sides:
+        return ""
+    unreachable, right, wrong = _declarations(totals)
+    return (
+        f"“no route” on {amount(right)} of the {counted(unreachable, 'question')} with none, "
+        f"and on {amount(wrong)} with one"
+    )
 
-    def __init__(self, samples: int = 1) -> None:
-        self._samples = samples
 
-    def with_rules(self, rules: Mapping[str, str]) -> Self:
-        return type(self)(required_samples(rules))
-
-    def figures(self, totals: Totals) -> dict[str, float | None]:
-        sampled = SampleFigures.of(totals)
-        more = {"samples": len(sampled.scores), "sample_sd": sampled.spread} if sampled else {}
-        return geobench.figures(totals.counters) | more
-
-    def remarks(self, totals: Totals) -> list[str]:
-        return remarks(totals)
-
-    def side_in_words(self, totals: Totals, side: str) -> str:
-        if side != UNREACHABLE_F1 or side not in totals.sides:
-            return ""
-        unreachable, right, wrong = _declarations(totals)
-        return (
-            f"“no route” on {amount(right)} of the {counted(unreachable, 'question')} with none, "
-            f"and on {amount(wrong)} with one"
-        )
-
-    def caveats(self, outline: Outline) -> list[str]:
-        return caveats(outline)
-
-    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
-        return guide(limits, self._samples)
-
-    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
-        question, reachable = Question.of(case.data), case.data["shortest"] is not None
-        picture = pictures.draw(question, reachable, *route_in(evidence, question))
-        blocks: list[Block] = [picture]
-        if "answer" in evidence:
-            note = f"sample {evidence['sample']}" if "sample" in evidence else ""
-            blocks.append(Listing("Answer", evidence["answer"], note))
-        if verdicts := evidence.get("verdicts"):
-            blocks.append(Paragraph(f"The samples in order: {', '.join(verdicts).replace('_', ' ')}."))
-        return blocks
-
-    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
-        return without_text(evidence)
-
-    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
-        yield self.questions_name, json_pieces(question_rows(atlas.cases()))
-
-    def example(self, atlas: Pack) -> Content:
-        return json_pieces(example_row(case, self._samples) for case in atlas.cases())
-
-    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
-        yield self.questions_name, json_pieces(map(answered_row, cases))
+def show_case(case: Case, evidence: Mapping[str, Any]) -> list[Block]:
+    question, reachable = Question.of(case.data), case.data["shortest"] is not None
+    picture = pictures.draw(question, reachable, *route_in(evidence, question))
+    blocks: list[Block] = [picture]
+    if "answer" in evidence:
+        note = f"sample {evidence['sample']}" if "sample" in evidence else ""
+        blocks.append(Listing("Answer", evidence["answer"], note))
+    if verdicts := evidence.get("verdicts"):
+        blocks.append(Paragraph(f"The samples in order: {', '.join(verdicts).replace('_', ' ')}."))
+    return blocks

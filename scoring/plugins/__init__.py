@@ -9,10 +9,8 @@ from scoring.core.findings import Finding
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import Context, Control, Reading, SubmissionInfo
-from scoring.plugins.kind import Kind
+from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo, Term
 from scoring.plugins.tables import has_columns, json_lines, read_table
-from scoring.presentation import Term
 
 __all__ = [
     "Block",

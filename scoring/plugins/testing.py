@@ -25,8 +25,7 @@ from scoring.evaluation.registry import get_kind
 from scoring.evaluation.results import outcomes_of
 from scoring.evaluation.score import submission_budget
 from scoring.inputs import Source
-from scoring.kind import Context, Kind
-from scoring.presentation import Content
+from scoring.kind import Content, Context, Kind
 from scoring.sandbox import isolation_problem
 
 _RUBBISH = {

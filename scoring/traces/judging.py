@@ -8,12 +8,9 @@ from scoring.traces.files import GEOMETRY, normalised, stored_key
 from scoring.traces.metrics import counters
 from scoring.traces.metrics.counters import AFTER, BEFORE
 from scoring.traces.metrics.scores import score_sets
-from scoring.traces.metrics.sides import tallies
+from scoring.traces.metrics.sides import EXACT, INEXACT, INVALID, MINOR_FAULTS, MISSING, tallies
 from scoring.traces.pages.evidence import gather_evidence
 from scoring.traces.submissions import TraceFiles, read_trace
-
-EXACT, MINOR_FAULTS, INEXACT, INVALID, MISSING = "exact", "minor_faults", "inexact", "invalid", "missing"
-VERDICTS = (INEXACT, INVALID, MISSING, MINOR_FAULTS, EXACT)
 
 
 def judge_map(submission: TraceFiles, case: Case, context: Context) -> Judgement:

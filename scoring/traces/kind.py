@@ -1,23 +1,26 @@
 """Map tracing as a kind, with its report metrics and the audit's control entries."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
+from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.core.cases import Case, Judgement
+from scoring.core.blocks import Block
+from scoring.core.cases import Case, Judgement, Tally
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo
-from scoring.presentation import Term
-from scoring.traces import atlases
-from scoring.traces.files import GEOMETRY, SKELETON
-from scoring.traces.judging import EXACT, INEXACT, INVALID, MINOR_FAULTS, MISSING, VERDICTS, judge_map
+from scoring.kind import Content, Context, Control, Kind, Reading, SubmissionInfo, Term
+from scoring.traces import atlases, downloads
+from scoring.traces.files import GEOMETRY, SKELETON, stored_key
+from scoring.traces.judging import judge_map
 from scoring.traces.metrics.counters import AFTER, BEFORE, SETS, Counters, family_tallies, figures
-from scoring.traces.pages.presentation import TracePresentation
+from scoring.traces.metrics.sides import EXACT, INEXACT, INVALID, MINOR_FAULTS, MISSING, VERDICTS
+from scoring.traces.pages.evidence import public_evidence, show_evidence, show_key
+from scoring.traces.pages.words import VIEWS, guide, remarks, show_counts
 from scoring.traces.submissions import TraceFiles, find_traces
 
 GLOSSARY = (
@@ -37,7 +40,7 @@ GLOSSARY = (
 )
 
 
-class Traces(TracePresentation, Kind[TraceFiles]):
+class Traces(Kind[TraceFiles]):
     name = "traces"
     title = "Map tracing"
     revision = 2
@@ -45,6 +48,11 @@ class Traces(TracePresentation, Kind[TraceFiles]):
     optional_sides = ("keys", "connections")
     looks_like = atlases.LOOKS_LIKE
     glossary = GLOSSARY
+    views = VIEWS
+    unanswered = MISSING
+    heat_measure = "the weakest side"
+    questions_name = "maps.zip"
+    example_name = "example.zip"
 
     def recognises(self, tree: Tree) -> bool:
         return atlases.holds_keys(tree)
@@ -75,6 +83,41 @@ class Traces(TracePresentation, Kind[TraceFiles]):
 
     def controls(self, context: Context) -> Iterable[Control]:
         return _controls(context)
+
+    def remarks(self, totals: Totals) -> list[str]:
+        return remarks(totals)
+
+    def heat_cell(self, totals: Totals) -> tuple[Tally, str]:
+        if weakest := totals.weakest:
+            return totals.sides[weakest[0]], weakest[0]
+        return Tally(len(totals.sides), len(totals.sides)), "sides"
+
+    def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
+        return family_tallies(totals.counters, view)
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        return guide(limits)
+
+    def show_verdict(self, judgement: Judgement, view: str) -> list[Block]:
+        return show_counts(judgement.counters, view)
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        return show_evidence(evidence, view)
+
+    def show_answer(self, atlas: Pack, case: Case) -> list[Block]:
+        return show_key(stored_key(atlas.read(case, GEOMETRY)))
+
+    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
+        return public_evidence(evidence)
+
+    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
+        return downloads.questions(atlas)
+
+    def example(self, atlas: Pack) -> Content:
+        return downloads.example(atlas)
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
+        return downloads.export(atlas, cases)
 
 
 def _report_metrics(totals: Totals) -> dict[str, Any]:

@@ -13,8 +13,7 @@ from scoring.core.findings import Finding
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import Context, Control, Diagnosis, Kind, Reading, SubmissionInfo
-from scoring.presentation import Presentation, Term
+from scoring.kind import Context, Control, Diagnosis, Kind, Reading, SubmissionInfo, Term
 from scoring.sandbox.packages import submitted_tree
 from scoring.verifiers import audit, diagnosis, judging, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION, Artifact
@@ -60,84 +59,7 @@ def _wrong_outputs(totals: Totals) -> dict[str, int]:
     return {WRONG_OUTPUT: totals.counts.get(WRONG_OUTPUT, 0)} if OUTPUTS_COMPARED in totals.counters else {}
 
 
-class VerifierPresentation(Presentation):
-    heat_side = DETECTION
-    heat_by_side = True
-    heat_measure = "cases right on each side"
-    lists_uncaught = True
-    sum_of_flags = _FAILURES
-    example_name = "verifier.py"
-
-    def __init__(self, rules: Mapping[str, str] | None = None) -> None:
-        """`rules` are those in force, where the atlas is known."""
-        self._rules, self._in_force = rules, Rules.read(rules or {})
-        extra_columns = [WRONG_OUTPUT] if self._in_force.output else []
-        self.flags = (*extra_columns, *_FAILURE_FLAGS)
-        self.board_figures = (*extra_columns, _FAILURES)
-
-    def with_rules(self, rules: Mapping[str, str]) -> Self:
-        return type(self)(rules)
-
-    def rule_in_words(self, name: str, value: str) -> str:
-        if name != CRASH_IS_WRONG.name:
-            return value
-        return f"{'Yes' if self._in_force.crash_is_wrong else 'No'}. {self._in_force.crashes_in_words()}"
-
-    def figures(self, totals: Totals) -> dict[str, float | None]:
-        failures = sum(totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS)
-        return {**_wrong_outputs(totals), _FAILURES: None if REPORTED in totals.counters else failures}
-
-    def hints(self, totals: Totals) -> list[str]:
-        if REPORTED in totals.counters:
-            return []
-        accepted = sum(totals.counts.get(verdict, 0) for verdict in ACCEPTING_VERDICTS)
-        accepted -= int(totals.counters.get(MISSED_BY_FAILING, 0))
-        if not accepted:
-            return ["It accepted no case at all. Check that it does not fail before it reads one."]
-        if accepted == totals.cases:
-            codes = self._in_force.codes_in_words()
-            return [f"It accepted every case. To reject one, return False, or exit a command with {codes}."]
-        if totals.counts.get(WRONG_OUTPUT, 0) == totals.counters.get(OUTPUTS_COMPARED):
-            return [
-                "None of its outputs matched. On this atlas, accepting a valid case is not enough: print its "
-                "result on standard output, and nothing else. Whoever sets up the atlas, or scores at home, "
-                "can turn that off with --rule output=none."
-            ]
-        return []
-
-    def caveats(self, outline: Outline) -> list[str]:
-        ignores = self._rules is not None and not self._in_force.output
-        unused = ignores and output_feature("text") in outline.features
-        return [*pages.caveats(outline), *([NOT_COMPARED] if unused else [])]
-
-    def remarks(self, totals: Totals) -> list[str]:
-        if REPORTED in totals.counters:
-            return ["Self-reported: nothing was run here, and the record was only checked to add up."]
-        if totals.values[DETECTION] == 1 and not self.hints(totals):
-            return ["Sound on this atlas: it accepted no invalid case."]
-        return []
-
-    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
-        return pages.guide(outline, limits, self._in_force)
-
-    def example(self, atlas: Pack) -> bytes:
-        name = _EXAMPLES.get(self._in_force.output, "example_output.py")
-        return resources.files("scoring.verifiers").joinpath(name).read_bytes()
-
-    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-        return write_layout(atlas, cases, self._rules or {})
-
-    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
-        return pages.show_case(atlas, case, evidence)
-
-    def show_answer(self, atlas: Pack, case: Case) -> list[Block]:
-        return [pages.right_answer(case), *pages.show_case(atlas, case, {})]
-
-    def case_files(self, atlas: Pack, case: Case) -> Iterable[tuple[str, bytes]]:
-        return Artifact.of(case).input_files(atlas.files(case)).items()
-
-
-class Verifiers(VerifierPresentation, Kind[Verifier | SelfReportedRecord]):
+class Verifiers(Kind[Verifier | SelfReportedRecord]):
     name = "verifiers"
     title = "Verifiers"
     looks_like = LOOKS_LIKE
@@ -149,6 +71,14 @@ class Verifiers(VerifierPresentation, Kind[Verifier | SelfReportedRecord]):
     challenges = VerifierChallenges()
     rules = RULES
     default_rules = DEFAULT_RULES
+    heat_side = DETECTION
+    heat_by_side = True
+    heat_measure = "cases right on each side"
+    lists_uncaught = True
+    sum_of_flags = _FAILURES
+    example_name = "verifier.py"
+    flags: Sequence[str] = _FAILURE_FLAGS
+    board_figures: Sequence[str] = (_FAILURES,)
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
     )
@@ -266,3 +196,71 @@ class Verifiers(VerifierPresentation, Kind[Verifier | SelfReportedRecord]):
 
     def audit(self, atlas: Pack) -> Iterable[Finding]:
         return audit.find_leaks(atlas)
+
+    @property
+    def _rules(self) -> Rules:
+        return Rules.read(self.rules_in_force or {})
+
+    def with_rules(self, rules: Mapping[str, str]) -> Self:
+        bound = super().with_rules(rules)
+        extra = [WRONG_OUTPUT] if bound._rules.output else []
+        bound.flags, bound.board_figures = (*extra, *_FAILURE_FLAGS), (*extra, _FAILURES)
+        return bound
+
+    def rule_in_words(self, name: str, value: str) -> str:
+        if name != CRASH_IS_WRONG.name:
+            return value
+        return f"{'Yes' if self._rules.crash_is_wrong else 'No'}. {self._rules.crashes_in_words()}"
+
+    def figures(self, totals: Totals) -> dict[str, float | None]:
+        failures = sum(totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS)
+        return {**_wrong_outputs(totals), _FAILURES: None if REPORTED in totals.counters else failures}
+
+    def hints(self, totals: Totals) -> list[str]:
+        if REPORTED in totals.counters:
+            return []
+        accepted = sum(totals.counts.get(verdict, 0) for verdict in ACCEPTING_VERDICTS)
+        accepted -= int(totals.counters.get(MISSED_BY_FAILING, 0))
+        if not accepted:
+            return ["It accepted no case at all. Check that it does not fail before it reads one."]
+        if accepted == totals.cases:
+            codes = self._rules.codes_in_words()
+            return [f"It accepted every case. To reject one, return False, or exit a command with {codes}."]
+        if totals.counts.get(WRONG_OUTPUT, 0) == totals.counters.get(OUTPUTS_COMPARED):
+            return [
+                "None of its outputs matched. On this atlas, accepting a valid case is not enough: print its "
+                "result on standard output, and nothing else. Whoever sets up the atlas, or scores at home, "
+                "can turn that off with --rule output=none."
+            ]
+        return []
+
+    def caveats(self, outline: Outline) -> list[str]:
+        ignores = self.rules_in_force is not None and not self._rules.output
+        unused = ignores and output_feature("text") in outline.features
+        return [*pages.caveats(outline), *([NOT_COMPARED] if unused else [])]
+
+    def remarks(self, totals: Totals) -> list[str]:
+        if REPORTED in totals.counters:
+            return ["Self-reported: nothing was run here, and the record was only checked to add up."]
+        if totals.values[DETECTION] == 1 and not self.hints(totals):
+            return ["Sound on this atlas: it accepted no invalid case."]
+        return []
+
+    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
+        return pages.guide(outline, limits, self._rules)
+
+    def example(self, atlas: Pack) -> bytes:
+        name = _EXAMPLES.get(self._rules.output, "example_output.py")
+        return resources.files("scoring.verifiers").joinpath(name).read_bytes()
+
+    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+        return write_layout(atlas, cases, self.rules_in_force or {})
+
+    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
+        return pages.show_case(atlas, case, evidence)
+
+    def show_answer(self, atlas: Pack, case: Case) -> list[Block]:
+        return [pages.right_answer(case), *pages.show_case(atlas, case, {})]
+
+    def case_files(self, atlas: Pack, case: Case) -> Iterable[tuple[str, bytes]]:
+        return Artifact.of(case).input_files(atlas.files(case)).items()

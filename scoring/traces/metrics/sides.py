@@ -13,6 +13,9 @@ from scoring.traces.metrics.links import PlacementScore, reached_areas
 from scoring.traces.metrics.panels import DoorTally
 from scoring.traces.metrics.scores import ScoreSet
 
+EXACT, MINOR_FAULTS, INEXACT, INVALID, MISSING = "exact", "minor_faults", "inexact", "invalid", "missing"
+VERDICTS = (INEXACT, INVALID, MISSING, MINOR_FAULTS, EXACT)
+
 
 def least_totals(own: ScoreSet) -> dict[str, int]:
     """The least that each side's total can be. `own` is `score_trace(key, key).after`.
@@ -32,10 +35,7 @@ def least_totals(own: ScoreSet) -> dict[str, int]:
 
 
 def tallies(alignment: Alignment, after: ScoreSet, least: Mapping[str, float]) -> dict[str, Tally]:
-    """A trace's tally on each side in `least`. Items that only the trace has are added to the total.
-
-    `least` comes from the pack, and a pack of revision 1 has only the first six sides.
-    """
+    """A trace's tally on each side in `least`. Items that only the trace has are added to the total."""
     has_room_numbers = any(level.keys for level in alignment.key.levels.values())
     right = {
         "floor": after.floor.both,
@@ -44,7 +44,7 @@ def tallies(alignment: Alignment, after: ScoreSet, least: Mapping[str, float]) -
         "areas": overlap_sum(after.areas),
         "links": sum(family.right for family in _links(after)),
         "verdicts": after.verdicts.regions_right + after.verdicts.levels_right,
-        "keys": after.keys.right if has_room_numbers else least.get("keys", 0),
+        "keys": after.keys.right if has_room_numbers else least["keys"],
         "connections": 1,
     }
     if least["areas"] or after.halves.total:

@@ -153,7 +153,7 @@ def test_a_final_board_never_changes_by_itself(scored, edit, worker, organiser, 
 def test_a_file_that_the_new_scorer_refuses_leaves_the_old_board(scored, edit, worker, client):
     scored()
     edit(
-        "\nfrom scoring.evaluation import registry\nLabels.read_atlas = lambda *_: registry.get_kind('none')\n"
+        "\nfrom scoring.evaluation import registry as r\nLabels.read_atlas = lambda *_: r.get_kind('none')\n"
     )
     revisions.record_revisions()
     worker.work()

@@ -1,19 +1,14 @@
 """The public parts of the pages: the guide, remarks and tables. They use only the counters."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from scoring.atlas.outline import Outline
-from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block, Paragraph, Table
-from scoring.core.cases import Case, Judgement, Tally
+from scoring.core.cases import Tally
 from scoring.core.display import amount, counted, figure
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
-from scoring.presentation import Content, Presentation, Term
-from scoring.traces import downloads
-from scoring.traces.files import GEOMETRY, stored_key
-from scoring.traces.judging import INVALID, MISSING
+from scoring.kind import Term
 from scoring.traces.metrics.counters import (
     AFTER,
     BEFORE,
@@ -25,7 +20,7 @@ from scoring.traces.metrics.counters import (
     uncompared,
 )
 from scoring.traces.metrics.scores import FAMILIES
-from scoring.traces.pages.evidence import public_evidence, show_evidence, show_key
+from scoring.traces.metrics.sides import INVALID, MISSING
 
 _UNREPAIRED = (
     "This trace has no `before_repair`, so there is no first reading to compare it with. It is shown as "
@@ -165,46 +160,3 @@ def guide(limits: Limits) -> list[Block]:
             f"may have {limits.trace_mb:,} MB and {limits.trace_cells:,} cells."
         ),
     ]
-
-
-class TracePresentation(Presentation):
-    views = VIEWS
-    unanswered = MISSING
-    heat_measure = "the weakest side"
-    questions_name = "maps.zip"
-    example_name = "example.zip"
-
-    def remarks(self, totals: Totals) -> list[str]:
-        return remarks(totals)
-
-    def heat_cell(self, totals: Totals) -> tuple[Tally, str]:
-        if weakest := totals.weakest:
-            return totals.sides[weakest[0]], weakest[0]
-        return Tally(len(totals.sides), len(totals.sides)), "sides"
-
-    def aspects(self, totals: Totals, view: str) -> dict[str, Tally]:
-        return family_tallies(totals.counters, view)
-
-    def guide(self, outline: Outline, limits: Limits) -> list[Block]:
-        return guide(limits)
-
-    def show_verdict(self, judgement: Judgement, view: str) -> list[Block]:
-        return show_counts(judgement.counters, view)
-
-    def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
-        return show_evidence(evidence, view)
-
-    def show_answer(self, atlas: Pack, case: Case) -> list[Block]:
-        return show_key(stored_key(atlas.read(case, GEOMETRY)))
-
-    def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
-        return public_evidence(evidence)
-
-    def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
-        return downloads.questions(atlas)
-
-    def example(self, atlas: Pack) -> Content:
-        return downloads.example(atlas)
-
-    def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
-        return downloads.export(atlas, cases)
