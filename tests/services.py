@@ -142,7 +142,7 @@ class Redis(Server):
 
 
 class Nginx(Server):
-    """With the settings in docs/production.md. Set `upstream` to the port behind it before it starts."""
+    """With the manual's settings. Set `upstream` to the port behind it before it starts."""
 
     def __init__(self, *, inner=False):
         super().__init__()
@@ -150,7 +150,7 @@ class Nginx(Server):
 
     def prepare(self):
         self.folder.chmod(0o755)  # Under root, its workers run as another user.
-        location, limits, inner_header = blocks((ROOT / "docs/production.md").read_text(), "nginx")
+        location, limits, inner_header = blocks((ROOT / "docs/tasks/run-a-site.md").read_text(), "nginx")
         location = location.replace(":8000", f":{self.upstream}")
         if self.inner:
             location = re.sub("proxy_set_header X-Forwarded-Proto .*", inner_header, location)

@@ -15,7 +15,9 @@ from tests.in_process import shell
 from tests.journeys.conftest import MINRANK
 from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, accepting, blocks, folder, need, run_file, write
 
-COMMANDS, CI = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "ci.md"))
+COMMANDS, CI = (
+    (ROOT / "docs" / name).read_text() for name in ("reference/commands.md", "tasks/gate-a-repository.md")
+)
 FILES = {f"suite/{name}": text for name, text in SUITE.items()} | {
     "verifier.py": MISSES_QUIET,
     "old.py": PERFECT,
@@ -55,7 +57,7 @@ def test_every_flag_is_described():
 
 def test_the_audits_page_has_every_flag_of_check():
     flags = {flag for parameter in get_command(app).commands["check"].params for flag in parameter.opts}
-    shown = set(re.findall(r"--[a-z][a-z-]+", (ROOT / "docs/audit.md").read_text()))
+    shown = set(re.findall(r"--[a-z][a-z-]+", (ROOT / "docs/reference/audit.md").read_text()))
     of_other_commands = {"--despite-audit"}
     assert {flag for flag in flags if flag.startswith("--")} == shown - of_other_commands
 
@@ -90,11 +92,11 @@ def test_the_organisers_and_the_apis_examples_work_on_a_site(machine, sandbox):
 
     machine.env["PATH"] = f"{Path(MINRANK).parent}{os.pathsep}{machine.env['PATH']}"
     folder(machine.home, FILES)
-    [adding] = blocks((ROOT / "docs/organising.md").read_text(), "console")
+    [adding] = blocks((ROOT / "docs/tasks/organise-an-atlas.md").read_text(), "console")
     command, shown, _ = adding.removeprefix("$ ").split("\n", 2)
     assert typed(command).startswith(shown)
     site, token = machine.serve("serve"), machine.run("token", "ada").stdout.strip()
-    script = "".join(blocks((ROOT / "docs/api.md").read_text(), "sh"))
+    script = "".join(blocks((ROOT / "docs/reference/api.md").read_text(), "sh"))
     printed = typed(script.replace("http://127.0.0.1:8000", site.url).replace("minrank_...", token))
     for part in ("The entry mine has rank 1.", '"status": "queued"', '"owner": "ada", "team": null'):
         assert part in printed

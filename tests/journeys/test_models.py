@@ -1,4 +1,4 @@
-"""The steps of docs/models.md. The saved logs stand in for running Inspect and the harness."""
+"""The steps of docs/tasks/evaluate-a-model.md. The saved logs stand in for Inspect and the harness."""
 
 import shlex
 import shutil
@@ -18,7 +18,7 @@ def test_from_fresh_questions_to_a_board_and_a_papers_table(machine):
     (machine.home / "logs").mkdir()
     shutil.copy(LOGS / "inspect.eval", machine.home / "logs")
     shutil.unpack_archive(LOGS / "harness.tar.gz", machine.home)
-    script = "".join(blocks((ROOT / "docs/models.md").read_text(), "sh"))
+    script = "".join(blocks((ROOT / "docs/tasks/evaluate-a-model.md").read_text(), "sh"))
     script = script.replace("*.eval", "inspect.eval").replace("http://127.0.0.1:8000", site.url)
     commands = [shlex.split(line)[1:] for line in script.splitlines() if line.startswith("minrank ")]
     _, scored, _, submitted, table, harness = (machine.run(*command).stdout for command in commands)

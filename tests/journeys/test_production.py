@@ -19,7 +19,7 @@ from tests.services import HOST, PostgreSQL, Redis, free_port, program
 from tests.support import MISSES_QUIET, ROOT, blocks, eventually, running, write
 
 SECRET_KEY = "only for tests: 0123456789 abcdefghijklmnopqrstuvwxyz"
-STARTING, COMPOSING, _, BACKING_UP, _ = blocks((ROOT / "docs/production.md").read_text(), "sh")
+STARTING, COMPOSING, _, BACKING_UP, _ = blocks((ROOT / "docs/tasks/run-a-site.md").read_text(), "sh")
 
 
 def documented(block):

@@ -1,4 +1,4 @@
-"""The tables in docs/running.md and docs/api.md agree with the code."""
+"""The tables in docs/reference/configuration.md and docs/reference/api.md agree with the code."""
 
 import re
 
@@ -10,7 +10,9 @@ from leaderboard.cli.main import app
 from scoring.core.limits import Limits
 from tests.support import ROOT
 
-RUNNING, API = ((ROOT / "docs" / name).read_text() for name in ("running.md", "api.md"))
+RUNNING, API = (
+    (ROOT / "docs" / name).read_text() for name in ("reference/configuration.md", "reference/api.md")
+)
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-"""Prints the format's JSON Schema: `python -m scoring.traces.document.schema > docs/geometry.schema.json`."""
+"""Prints the format's JSON Schema, which is kept as docs/reference/geometry.schema.json."""
 
 import json
 

@@ -74,7 +74,9 @@ def test_a_site_moves_from_a_folder_into_a_bucket(site, path, start_again, store
     back_up(path)
     start_again()
     request.getfixturevalue("bucket")
-    [documented] = [each for each in blocks((ROOT / "docs/production.md").read_text(), "sh") if "S3" in each]
+    [documented] = [
+        each for each in blocks((ROOT / "docs/tasks/run-a-site.md").read_text(), "sh") if "S3" in each
+    ]
     assert set(re.findall(r"(\w+)=", documented)) <= set(os.environ)
     restore(path)
     worker.work()

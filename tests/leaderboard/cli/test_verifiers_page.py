@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from leaderboard.cli import site
-from tests.scoring.verifiers.helpers import PAGE
+from tests.scoring.verifiers.test_docs import PAGE
 from tests.support import PERFECT, SUITE, blocks, eventually, folder, write, zipped
 
 pytestmark = pytest.mark.usefixtures("transactional_db")

@@ -17,7 +17,7 @@ from scoring.inputs import Source
 from tests.in_process import minrank
 from tests.support import GRID_QUESTIONS, ROOT, blocks, eventually, folder, json_lines
 
-PAGE = (ROOT / "docs/hunting.md").read_text()
+PAGE = (ROOT / "docs/tasks/hunt-for-missing-cases.md").read_text()
 CASES = {
     "valid/short.txt": "1,22,3",
     "valid/long.txt": "400,5,60,7,8000,9,10,11",

@@ -1,4 +1,4 @@
-"""The commands and examples of docs/paths.md."""
+"""The commands and examples of docs/reference/paths.md."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from scoring.paths.generator import GeneratorOptions, generate
 from tests.in_process import minrank
 from tests.support import ROOT, blocks, json_lines
 
-PAGE = (ROOT / "docs/paths.md").read_text()
+PAGE = (ROOT / "docs/reference/paths.md").read_text()
 SCORING, SAMPLING, GENERATING = blocks(PAGE, "sh")
 
 

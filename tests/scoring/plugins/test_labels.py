@@ -63,7 +63,7 @@ def test_minrank_check_audits_it(tmp_path):
 
 def test_the_guides_examples_are_those_of_the_package(monkeypatch):
     """Its `pip install` and `pytest` are run by the fixture and by the tests of the contract."""
-    page = (ROOT / "docs/kinds.md").read_text()
+    page = (ROOT / "docs/tasks/write-a-kind.md").read_text()
     [script], [entry_point] = blocks(page, "sh"), blocks(page, "toml")
     monkeypatch.chdir(ROOT / script.split()[1])
     printed = shell("".join(re.findall(r"^minrank .*\n", script, re.MULTILINE)))
@@ -80,7 +80,7 @@ def test_the_guides_examples_are_those_of_the_package(monkeypatch):
 
 
 def test_the_guide_lists_every_exported_name():
-    surface = (ROOT / "docs/kinds.md").read_text().partition("## The public surface")[2]
+    surface = (ROOT / "docs/tasks/write-a-kind.md").read_text().partition("## The public surface")[2]
     assert [name for name in plugins.__all__ if not re.search(rf"`{name}[`(]", surface)] == []
 
 

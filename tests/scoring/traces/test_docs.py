@@ -1,4 +1,4 @@
-"""The commands and examples of docs/traces.md."""
+"""The commands and examples of docs/reference/traces.md."""
 
 import json
 import shlex
@@ -8,7 +8,7 @@ from tests.scoring.traces.documents import as_files, base, load, one_panel
 from tests.scoring.traces.test_metrics import CASES
 from tests.support import ROOT, blocks, folder, zipped
 
-PAGE = (ROOT / "docs/traces.md").read_text()
+PAGE = (ROOT / "docs/reference/traces.md").read_text()
 
 
 def test_the_command_scores_a_zip_of_traces(tmp_path, monkeypatch):

@@ -408,5 +408,7 @@ def test_overlapping_yards_are_limited_but_repeats_are_free():
 
 
 def test_the_published_schema_is_up_to_date():
-    command = "python -m scoring.traces.document.schema > docs/geometry.schema.json"
-    assert (ROOT / "docs/geometry.schema.json").read_text() == schema_text(), f"Regenerate it: {command}"
+    command = "python -m scoring.traces.document.schema > docs/reference/geometry.schema.json"
+    assert (ROOT / "docs/reference/geometry.schema.json").read_text() == schema_text(), (
+        f"Regenerate it: {command}"
+    )

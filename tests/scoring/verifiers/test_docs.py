@@ -13,9 +13,10 @@ import pytest
 
 from scoring.evaluation.comparison import RankKey, ranks
 from tests.in_process import minrank
-from tests.scoring.verifiers.helpers import PAGE, system_tool
-from tests.support import SUITE, blocks, folder, need, write, zipped
+from tests.scoring.verifiers.helpers import system_tool
+from tests.support import ROOT, SUITE, blocks, folder, need, write, zipped
 
+PAGE = (ROOT / "docs/reference/verifiers.md").read_text()
 MAKING_THE_ENTRY, _, WITH_RULES = blocks(PAGE, "sh")
 TOMLLIB, FROM_PYTHON = blocks(PAGE, "python")
 DIRECTLY = """
