@@ -50,7 +50,10 @@ def pytest_terminal_summary(terminalreporter):
 
 
 def _reference_folder(name):
-    need("MINRANK_REFERENCE_DATA" in os.environ, "MINRANK_REFERENCE_DATA is not set (docs/development.md)")
+    need(
+        "MINRANK_REFERENCE_DATA" in os.environ,
+        "MINRANK_REFERENCE_DATA is not set (docs/tasks/develop-minrank.md)",
+    )
     data = Path(os.environ["MINRANK_REFERENCE_DATA"], name).absolute()
     need(data.is_dir(), f"MINRANK_REFERENCE_DATA holds no folder {name}/")
     return data

@@ -118,7 +118,7 @@ SETTINGS = [
         for name in ("REDIS_URL", "MINRANK_CACHE_MB", "MINRANK_LOG_FORMAT", "MINRANK_LEASE_SECONDS")
     ),
 ]
-# What docs/kinds.md lists. "__call__" is the constructor.
+# What docs/tasks/write-a-kind.md lists. "__call__" is the constructor.
 PLUGIN_MEMBERS = {
     "Kind": "name title looks_like recognises read_atlas read_submission judge questions_name questions"
     " example_name example export guide show_case public_evidence options check_options glossary tiebreak"
@@ -141,7 +141,7 @@ PLUGIN_MEMBERS = {
 
 def limits(checkout):
     """Each documented limit's variable, with a value that is the default of none."""
-    table = (checkout / "docs/running.md").read_text().partition("## Limits")[2]
+    table = (checkout / "docs/reference/configuration.md").read_text().partition("## Limits")[2]
     names = re.findall(r"`([A-Z_]+)`", "".join(re.findall(r"(?m)^\|[^|]*", table)))
     return {f"MINRANK_LIMIT_{n}": str((4001 if "MEMORY" in n else 701) + at) for at, n in enumerate(names)}
 
@@ -533,7 +533,7 @@ def help_pages(release, command=()):
 
 def python_names(release, checkout):
     modules = [f"scoring.{name}" for name in ("verifiers", "paths", "traces", "plugins")]
-    documented = set(re.findall(r"`(\w+)(?:\(\))?`", (checkout / "docs/traces.md").read_text()))
+    documented = set(re.findall(r"`(\w+)(?:\(\))?`", (checkout / "docs/reference/traces.md").read_text()))
     contract = ("", ".kind", ".atlas", ".submission", ".answer_marker", ".upload_marker")
     paths = [f"scoring.plugins.testing:KindContract{member}" for member in contract]
     paths += [f"scoring.plugins:Limits.{n.removeprefix('MINRANK_LIMIT_').lower()}" for n in limits(checkout)]

@@ -1,4 +1,4 @@
-"""A plug-in that overrides every optional member of `Kind`, and uses every argument that docs/kinds.md lists.
+"""A plug-in that overrides every optional member of `Kind`, and uses every argument that the manual lists.
 
 Each member leaves a word that starts with "zz", or a number, by which its effect can be found.
 """
