@@ -15,8 +15,7 @@ from leaderboard.api.errors import ApiError, replies
 from leaderboard.api.submissions import scored_run
 from leaderboard.boards import exports
 from leaderboard.boards.cases import CaseTable, Filter, Mask
-from leaderboard.boards.narrowing import NarrowedBoard
-from leaderboard.boards.queries import Board, StandingPages
+from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.reports.spreadsheets import csv_lines
 
@@ -35,16 +34,10 @@ def get_board(
 ) -> schemas.Rows:
     """A page of the board, best first."""
     board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
-    if narrowed := _narrowed(board, which):
-        everyone = narrowed.everyone(which.section)
-        count, ranked = len(everyone), everyone[paging.window]
-    else:
-        pages = StandingPages(board.section(which.section))
-        count, rows = len(pages), pages[paging.window]
-        ranked = list(zip(board.ranks_of_page(rows, paging.offset), rows, strict=True))
+    rows = board.rows(which.section)
     items = [
         schemas.Row(
-            rank=rank if row.is_ranked else None,
+            rank=rank,
             name=row.name,
             version=row.entry_version,
             owner=row.owner.username,
@@ -57,9 +50,9 @@ def get_board(
             nondeterministic=row.nondeterministic,
             uploaded_at=row.uploaded_at,
         )
-        for rank, row in ranked
+        for rank, row in rows[paging.window]
     ]
-    return schemas.Rows(items=items, count=count)
+    return schemas.Rows(items=items, count=len(rows))
 
 
 @router.get("atlases/{slug}/board.{form}", **_FILE)
@@ -69,7 +62,7 @@ def board_file(
     """The whole board."""
     board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
     name = f"{slug}-v{board.version.number}-board"
-    return _file(name, form, exports.board_export(board, which.section, _narrowed(board, which)))
+    return _file(name, form, exports.board_export(board, which.section))
 
 
 @router.get("atlases/{slug}/cases", response=replies(200, schemas.Cases))
@@ -139,22 +132,18 @@ def _chosen_cases(request: HttpRequest, slug: str, which: schemas.CaseChoice) ->
     if (which.filter is Filter.ONLY) != (which.submission is not None):
         raise ApiError(400, "invalid", "filter=only and submission go together.")
     board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
-    table, narrowed = CaseTable(board), _narrowed(board, which)
-    within = table.within(narrowed.facet if narrowed else "", which.group, which.q)
+    table = CaseTable(board)
+    within = table.within(board.facet, board.group, which.q)
     return table, within & table.passing(which.filter, which.submission or 0)
-
-
-def _narrowed(board: Board, which: schemas.WhichCases) -> NarrowedBoard | None:
-    if which.by and which.group is None:
-        raise ApiError(400, "invalid", "by needs a group.")
-    return None if which.group is None else NarrowedBoard.of(board, which.by, which.group)
 
 
 def _board(permissions: AtlasPermissions, which: schemas.WhichCases) -> Board:
     version = which.version if isinstance(which, schemas.WhichBoard) else ""
     if not (board := Board.seen_by(permissions, track=which.track, pool=which.pool, version=version)):
         raise PermissionDenied("Results are hidden until the reveal.")
-    return board
+    if which.by and which.group is None:
+        raise ApiError(400, "invalid", "by needs a group.")
+    return board.narrowed(which.by, which.group)
 
 
 def _file(name: str, form: str, export: exports.Export) -> StreamingHttpResponse:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from leaderboard.boards.cases import CaseTable, Mask
 from leaderboard.boards.figures import COST, TOKENS, usage_figures
 from leaderboard.boards.models import Section
-from leaderboard.boards.narrowing import NarrowedBoard
-from leaderboard.boards.queries import Board, people_of
+from leaderboard.boards.queries import Board
 from leaderboard.boards.standings import heat
 from leaderboard.submissions.models import Run
+from leaderboard.submissions.people import people_of
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.visible_results import VisibleResults
 from scoring.core.cases import Pool
@@ -35,7 +35,7 @@ class Export(NamedTuple):
         return Export(list(names), self.rows)
 
 
-def board_export(board: Board, section: str, narrowed: NarrowedBoard | None) -> Export:
+def board_export(board: Board, section: str) -> Export:
     sides, figures = board.outline.side_names, board.version.kind.board_figures
     header = ["rank", "name", "owner", "team", "submission"]
     header += (name + end for name in ("score", *sides) for end in ("", "_low", "_high"))
@@ -61,7 +61,7 @@ def board_export(board: Board, section: str, narrowed: NarrowedBoard | None) -> 
             *(row.figures.get(figure.key) for figure in extra),
         ]
         for each in (Section if section == "all" else [section])
-        for rank, row in (narrowed or board).everyone(each)
+        for rank, row in board.rows(each)
     )
     return Export(header, rows)
 
@@ -160,7 +160,7 @@ def people_export(permissions: AtlasPermissions, track: str) -> Export:
     for pool in (pool for pool in Pool if pool in permissions.pools(version)):
         header += (_PREFIXES[pool] + name for name in ("rank", "score", "submission"))
         boards.append({})
-        for rank, row in Board(version, track, pool).everyone(Section.RANKED):
+        for rank, row in Board(version, track, pool).rows():
             boards[-1].setdefault(row.entrant, [rank, row.score, row.submission_id])
     header.append("shown_as")
 

@@ -1,52 +1,54 @@
-"""A board that is ranked again on one group of cases."""
+"""Ranking a board again on one group of cases. No index holds that order, so it is worked out in memory."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Iterable
+from typing import Any
 
-from leaderboard.boards.models import Section, Standing
-from leaderboard.boards.queries import Board
+from leaderboard.atlases.models import AtlasVersion
+from leaderboard.boards.models import Standing
+from leaderboard.boards.rows import Row
 from leaderboard.submissions.breakdowns import Breakdown
-from leaderboard.submissions.permissions import NotFoundError
-from scoring.core.cases import Tally
+from scoring.core.cases import Pool, Tally
 from scoring.core.report import Side
 from scoring.core.totals import Totals
 from scoring.evaluation.comparison import ranks
 
 
-@dataclass(frozen=True)
-class NarrowedBoard:
-    board: Board
-    facet: str
-    group: str
+def ranked_on_group(
+    standings: list[Standing], version: AtlasVersion, pool: Pool, facet: str, group: str
+) -> list[Row]:
+    """Best first. The standings are changed to hold the group's figures, and must not be saved."""
+    breakdowns = Breakdown.objects.of([each.run_id for each in standings], pool, facet)
+    for each in standings:
+        _narrow(each, version, breakdowns[each.run_id].read([group])[group])
+    standings.sort(key=lambda each: (-each.score, -each.tiebreak, each.uploaded_at, each.submission_id))
+    return list(map(Row.of, ranks([each.rank_key for each in standings]), standings))
 
-    @classmethod
-    def of(cls, board: Board, facet: str, group: str) -> Self:
-        """With no facet, it takes the first that has such a group."""
-        for each in board.outline.facets:
-            if facet in ("", each) and group in board.groups(each):
-                return cls(board, each, group)
-        hidden = ", or they would tell a closed case's verdict" if board.withheld else ""
-        raise NotFoundError("unknown_group", f"This board has no results for such a group of cases{hidden}.")
 
-    def everyone(self, section: str) -> list[tuple[int | None, Standing]]:
-        """Best first. The standings are changed to hold the group's figures, and must not be saved."""
-        rows = list(self.board.section(section))
-        breakdowns = Breakdown.objects.of([row.run_id for row in rows], self.board.pool, self.facet)
-        for row in rows:
-            self._narrow(row, breakdowns[row.run_id].read([self.group])[self.group])
-        rows.sort(key=lambda row: (-row.score, -row.tiebreak, row.uploaded_at, row.submission_id))
-        places = ranks([row.rank_key for row in rows])
-        return [
-            (rank if section == Section.RANKED else None, row) for rank, row in zip(places, rows, strict=True)
-        ]
+def sorted_by(rows: Iterable[Row], key: str, *, descending: bool) -> list[Row]:
+    """By one of `Board.sort_keys`. Rows with no value come last in either direction."""
+    pairs = [(_sort_value(row.standing, key), row) for row in rows]
+    known = sorted((pair for pair in pairs if pair[0] is not None), key=lambda p: p[0], reverse=descending)
+    return [row for _, row in known] + [row for value, row in pairs if value is None]
 
-    def _narrow(self, row: Standing, group: Totals) -> None:
-        # Rejecting everything would otherwise win a group that has only invalid cases.
-        whole = {name: Tally(side["right"], side["total"]) for name, side in row.sides.items()}
-        totals = group.model_copy(update={"sides": whole | group.sides})
-        kind = self.board.version.atlas.kind
-        row.score, row.tiebreak, row.wrong = totals.score, kind.tiebreak(totals), totals.wrong
-        row.sides = {name: Side(**tally._asdict()).model_dump() for name, tally in totals.sides.items()}
-        row.figures |= self.board.version.kind.figures(totals)
-        row.intervals = None
-        row.borrowed_sides = tuple(name for name in whole if name not in group.sides)
+
+def _narrow(row: Standing, version: AtlasVersion, group: Totals) -> None:
+    # Rejecting everything would otherwise win a group that has only invalid cases.
+    whole = {name: Tally(side["right"], side["total"]) for name, side in row.sides.items()}
+    totals = group.model_copy(update={"sides": whole | group.sides})
+    row.score, row.tiebreak, row.wrong = totals.score, version.atlas.kind.tiebreak(totals), totals.wrong
+    row.sides = {name: Side(**tally._asdict()).model_dump() for name, tally in totals.sides.items()}
+    row.figures |= version.kind.figures(totals)
+    row.intervals = None
+    row.borrowed_sides = tuple(name for name in whole if name not in group.sides)
+
+
+def _sort_value(row: Standing, key: str) -> Any:
+    what, _, name = key.partition(".")
+    if name:
+        return row.value(name) if what == "side" else row.figures.get(name)
+    return {
+        "name": row.label.lower(),
+        "score": row.rank_key,
+        "wrong": row.wrong,
+        "uploaded": row.uploaded_at,
+    }[key]

@@ -158,9 +158,8 @@ def _create(atlas: Atlas, finder: User, case: NewCase, **fields: Any) -> Challen
     )
     for track in atlas.version.outline.tracks:
         board = Board(atlas.version, track, Pool.PUBLIC)
-        top = list(board.standings[:TOP_ENTRIES])
         Trial.objects.bulk_create(
             Trial(challenge=challenge, submission_id=row.submission_id, track=track, rank=rank)
-            for row, rank in zip(top, board.ranks_of_page(top, 0), strict=True)
+            for rank, row in board.rows()[:TOP_ENTRIES]
         )
     return challenge

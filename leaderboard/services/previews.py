@@ -53,7 +53,7 @@ def moves(atlas: Atlas, coming: Board) -> tuple[list[Move], int]:
 def _places(board: Board, section: Section, by_owner: bool) -> dict[int | str, Place]:
     """`by_owner` pairs an entrant's one row in a competition with their best entry on a plain board."""
     places: dict[int | str, Place] = {}
-    for rank, row in board.everyone(section):
+    for rank, row in board.rows(section):
         key = row.owner_id if by_owner and rank and row.owner_id not in places else row.row_id
         places[key] = Place(rank, row.score, row.submission_id, row.name, row.entrant, section.value)
     return places

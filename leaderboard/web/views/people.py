@@ -20,10 +20,10 @@ from django.views.decorators.cache import never_cache
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas, Participant
 from leaderboard.atlases.times import from_local_time
-from leaderboard.boards.queries import people_of
 from leaderboard.services import class_lists, moderation, roster, teams
 from leaderboard.services.class_lists import ROLES, ClassList
 from leaderboard.submissions.admission import ban_reason
+from leaderboard.submissions.people import people_of
 from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.context import manage_context, managed_atlas

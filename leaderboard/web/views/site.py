@@ -53,11 +53,12 @@ def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
     }
     if not (board := Board.seen_by(permissions)):
         return card | {"hidden": True}
-    top = list(board.standings[:3])
+    rows = board.rows()
+    top = rows[:3]
     return card | {
-        "entries": board.standings.count(),
-        "top": zip(board.ranks_of_page(top, 0), top, strict=True),
-        "weakest": [kind.term(side).title for side in top[0].weakest] if kind and top else [],
+        "entries": len(rows),
+        "top": top,
+        "weakest": [kind.term(side).title for side in top[0].standing.weakest] if kind and top else [],
     }
 
 
