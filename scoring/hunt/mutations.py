@@ -6,8 +6,7 @@ from random import Random
 from typing import Any
 
 from scoring.inputs import ABSENT
-from scoring.verifiers.layouts.records import json_pieces
-from scoring.verifiers.outputs import parse_json
+from scoring.verifiers.exact_json import parse_json, write_json
 
 _TOKEN = re.compile(rb"[A-Za-z]+|[0-9]+|[\xc2-\xf4][\x80-\xbf]{1,3}|.", re.DOTALL)
 _DEEPEST_JSON = 100
@@ -55,10 +54,6 @@ def read_value(data: bytes) -> Any:
         if not (level := [each[key] for each in level for key in keys_of(each)]):
             return value
     return ABSENT
-
-
-def write_value(value: Any) -> bytes:
-    return "".join(json_pieces(value)).encode()
 
 
 def keys_of(value: Any) -> list[Any]:
@@ -131,7 +126,7 @@ def _edit_value(data: bytes, random: Random, other: bytes) -> bytes:
     top, donor = [read_value(data)], read_value(other)
     parent, key = random.choice(list(slots_of(top)))
     source, name = random.choice(list(slots_of([top[0] if donor is ABSENT else donor])))
-    borrowed, old = read_value(write_value(source[name])), parent[key]
+    borrowed, old = read_value(write_json(source[name])), parent[key]
     match random.choice(("replace", "replace", "borrow", "add", "delete")):
         case "add" if isinstance(old, dict):
             old[str(name)] = borrowed
@@ -143,4 +138,4 @@ def _edit_value(data: bytes, random: Random, other: bytes) -> bytes:
             parent[key] = borrowed
         case _:
             parent[key] = random.choice([*_VALUES, [], {}, [old], {"a": old}])
-    return write_value(top[0])
+    return write_json(top[0])

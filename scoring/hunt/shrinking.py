@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from scoring.hunt.mutations import keys_of, read_value, slots_of, tokens_of, write_value
+from scoring.hunt.mutations import keys_of, read_value, slots_of, tokens_of
 from scoring.inputs import ABSENT
+from scoring.verifiers.exact_json import write_json
 
 _PLAINEST = (b"0", b"a", b"1")
 _RANKS = bytes(_PLAINEST.index(byte) if (byte := bytes([code])) in _PLAINEST else 3 for code in range(256))
@@ -90,7 +91,7 @@ def _simpler_values(data: bytes, at: int) -> Iterator[bytes]:
     old = parent[key]
     for new in (b"0", "", [], {}, *(old[inner] for inner in keys_of(old))):
         parent[key] = new
-        yield write_value(top[0])
+        yield write_json(top[0])
     if parent is not top:
         del parent[key]
-        yield write_value(top[0])
+        yield write_json(top[0])

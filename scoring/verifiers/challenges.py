@@ -12,7 +12,7 @@ from scoring.core.display import counted
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Challenges, Context, Reading
 from scoring.verifiers.artifacts import ANCHORED, Artifact, AtlasFacts
-from scoring.verifiers.audit import find_ceilings
+from scoring.verifiers.ceilings import find_ceilings
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules
 from scoring.verifiers.running import Input, run_verifier

@@ -25,10 +25,10 @@ from scoring.sandbox.connection import cannot_start_within
 from scoring.sandbox.toolchains import advice_if_not_found
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.judging import BY_TRUTH, EXITED, judge_execution
-from scoring.verifiers.layouts.names import EXTENSIONS_HIDDEN
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules, VerifierCommand, was_accepted
 from scoring.verifiers.running import Input, run_program
+from scoring.verifiers.suites.names import EXTENSIONS_HIDDEN
 
 _RERUN_CASES, _RERUN_SECONDS = 20, 5
 _MEMORY_TRIALS = 3

@@ -18,15 +18,6 @@ from scoring.sandbox.packages import submitted_tree
 from scoring.verifiers import audit, diagnosis, judging, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION, Artifact
 from scoring.verifiers.challenges import VerifierChallenges
-from scoring.verifiers.layouts.detection import (
-    LOOKS_LIKE,
-    looks_like_atlas,
-    read_by_recipe,
-    read_layout,
-    recipes_for,
-    write_layout,
-)
-from scoring.verifiers.layouts.labelled_files import NOT_COMPARED
 from scoring.verifiers.outputs import output_feature
 from scoring.verifiers.programs.loading import Verifier, is_record, read_upload
 from scoring.verifiers.programs.manifest import split_command
@@ -47,11 +38,20 @@ from scoring.verifiers.rules import (
     Rules,
 )
 from scoring.verifiers.self_reported import SelfReportedRecord, judge_record
+from scoring.verifiers.suites.detection import (
+    LOOKS_LIKE,
+    looks_like_atlas,
+    read_by_recipe,
+    read_layout,
+    recipes_for,
+    write_layout,
+)
+from scoring.verifiers.suites.layouts import NOT_COMPARED
 
 _FAILURES = "crashes_and_timeouts"
 _FAILURE_FLAGS = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
 _COUNTS_AS = "which counts as a rejection unless the atlas's rules make it wrong"
-_EXAMPLES = {"": "example.py", "toml-test": "example_toml.py"}
+_EXAMPLES = {"": "verdict.py", "toml-test": "toml_decoder.py"}
 
 
 def _wrong_outputs(totals: Totals) -> dict[str, int]:
@@ -250,8 +250,8 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
         return pages.guide(outline, limits, self._rules)
 
     def example(self, atlas: Pack) -> bytes:
-        name = _EXAMPLES.get(self._rules.output, "example_output.py")
-        return resources.files("scoring.verifiers").joinpath(name).read_bytes()
+        name = _EXAMPLES.get(self._rules.output, "output.py")
+        return resources.files("scoring.verifiers.examples").joinpath(name).read_bytes()
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
         return write_layout(atlas, cases, self.rules_in_force or {})

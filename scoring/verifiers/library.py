@@ -16,7 +16,7 @@ from scoring.core.limits import Limits
 from scoring.inputs import read_json
 from scoring.sandbox import fill
 from scoring.sandbox.server import read_result
-from scoring.verifiers.layouts.case_fields import IndexEntry, parse_index
+from scoring.verifiers.suites.case_fields import IndexEntry, parse_index
 
 VerifierFn = Callable[[str, dict[str, Any]], bool | tuple[bool, str | None]]
 """Takes an artifact's path and its index entry. True accepts, and a pair is a verdict and its message."""

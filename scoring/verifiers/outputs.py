@@ -1,6 +1,5 @@
 """Compares what a program printed with a case's expected output, as text, as JSON or as toml-test does."""
 
-import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
@@ -14,7 +13,7 @@ from typing import Any, NamedTuple
 
 from scoring.core.display import printable
 from scoring.inputs import ABSENT
-from scoring.verifiers.layouts.records import json_pieces
+from scoring.verifiers.exact_json import json_pieces, parse_json
 
 MODES = ("text", "json", "toml-test")
 _SHOWN_DIFFERENCES, _SHOWN_LINES, _SHOWN_WIDTH, _CONTEXT_LINES = 20, 60, 200, 3
@@ -108,27 +107,6 @@ def _compare_text(expected: bytes, printed: bytes) -> Mismatch | None:
 def _parse_as_go(content: bytes) -> Any:
     """toml-test trims the output, and Go's decoder keeps the last value of a repeated key."""
     return parse_json(content.decode(errors="replace").strip().encode(), repeats=True)
-
-
-def parse_json(content: bytes, *, repeats: bool = False) -> Any:
-    """Numbers come back as bytes, exactly as written. Raises ValueError."""
-
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(found := dict(pairs)) < len(pairs):
-            raise ValueError("an object repeats a key")
-        return found
-
-    number = str.encode
-    try:
-        return json.loads(
-            content.decode(),
-            parse_int=number,
-            parse_float=number,
-            parse_constant=number,
-            object_pairs_hook=None if repeats else unique,
-        )
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
 
 
 def _differences(expected: Any, actual: Any, tagged: bool) -> Iterator[tuple[str, Any, Any]]:

@@ -15,8 +15,8 @@ from scoring.core.limits import KB, Limits
 from scoring.inputs import preview, read_json, validate
 from scoring.kind import Context
 from scoring.verifiers.artifacts import DETECTION, PRECISION, Artifact, AtlasFacts
-from scoring.verifiers.layouts.case_fields import Name
 from scoring.verifiers.rules import REPORTED, Rules, judged
+from scoring.verifiers.suites.case_fields import Name
 
 FORMAT = "cert-atlas-submission/1"
 _ROUNDING_TOLERANCE = 0.5e-4 + 1e-12

@@ -1,4 +1,4 @@
-from tests.scoring.verifiers.layouts.test_recipes import SCHEMAS
+from tests.scoring.verifiers.suites.test_recipes import SCHEMAS
 from tests.support import zipped
 
 

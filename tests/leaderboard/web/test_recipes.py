@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from leaderboard.atlases.models import Atlas
 from tests.leaderboard.web.test_settings import reloaded
-from tests.scoring.verifiers.layouts.test_built_in_recipes import SUITES, TOML, function
+from tests.scoring.verifiers.suites.test_built_in_recipes import SUITES, TOML, function
 from tests.scoring.verifiers.test_diagnosis import MANY
 from tests.support import accepting, confirm, form_at, press, press_on, soup, words
 

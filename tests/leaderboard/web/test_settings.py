@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.services import reveal, roster, versions
-from tests.scoring.verifiers.layouts.test_recipes import SCHEMAS
+from tests.scoring.verifiers.suites.test_recipes import SCHEMAS
 from tests.support import SUITE, confirm, press, press_on, soup, words, zipped
 
 MANAGE, SETTINGS = "/atlases/suite/manage/", "/atlases/suite/manage/settings/"

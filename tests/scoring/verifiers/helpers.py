@@ -1,8 +1,6 @@
 import shutil
 
-from tests.support import ROOT, need
-
-PAGE = (ROOT / "docs/verifiers.md").read_text()
+from tests.support import need
 
 
 def system_tool(name):

@@ -7,7 +7,7 @@ from scoring.core.cases import Case
 from scoring.evaluation.registry import get_kind
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.audit import find_ceilings
+from scoring.verifiers.ceilings import find_ceilings
 from tests.support import SUITE, indexed
 
 contents = st.lists(st.integers(0, 6), min_size=1, max_size=14)

@@ -25,7 +25,7 @@ def test_accepting_or_rejecting_everything_scores_zero(report, reference, name, 
 
 
 def test_accepting_whatever_parses_as_json_catches_nothing(report, reference):
-    example = (ROOT / "scoring/verifiers/example.py").read_bytes()
+    example = (ROOT / "scoring/verifiers/examples/verdict.py").read_bytes()
     assert tallies(report(example, atlas=reference / "cert-atlas.tar.gz")) == ([(0, 28), (8, 8)], 0)
 
 

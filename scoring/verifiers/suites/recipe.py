@@ -1,4 +1,4 @@
-"""The recipe format, which says how to read a suite, and its path patterns. docs/recipes.md describes it."""
+"""The recipe format, which says how to read a suite, and its path patterns (docs/reference/recipes.md)."""
 
 import re
 import tomllib
@@ -195,7 +195,7 @@ def parse_recipe(text: str, name: str) -> Recipe:
 
 @cache
 def built_in_recipes() -> dict[str, Recipe]:
-    files = resources.files("scoring.verifiers.layouts").joinpath("recipes").iterdir()
+    files = resources.files("scoring.verifiers").joinpath("recipes").iterdir()
     return {
         file.name.removesuffix(".toml"): parse_recipe(file.read_text("utf-8"), file.name)
         for file in sorted(files, key=lambda file: file.name)

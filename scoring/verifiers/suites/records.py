@@ -1,18 +1,16 @@
-"""Reads the records that are nested in a JSON, JSON Lines or YAML file, and writes their values as JSON.
+"""Reads the records that are nested in a JSON, JSON Lines or YAML file.
 
 A number is kept as `bytes`, which hold its text, so that a program gets it exactly as it was written.
 """
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from scoring.core.errors import InputError
 from scoring.inputs import ABSENT, decode, read_json_sequence
+from scoring.verifiers.exact_json import write_json
 
-_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|-?Infinity|NaN")
 # Plain scalars, as the core schema of YAML 1.2 has them.
 _YAML_NUMBER = re.compile(
     r"[-+]?(\.[0-9]+|[0-9]++(\.[0-9]*)?)([eE][-+]?[0-9]{1,9})?|0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999}"
@@ -80,33 +78,6 @@ def _descend(value: Any, parent: Record, steps: Sequence[str], name: str) -> Ite
             raise InputError(f"{where} has no field {steps[0]!r}, which the recipe's records names.")
 
 
-def json_pieces(value: Any) -> Iterator[str]:
-    """The value as JSON, in pieces."""
-    if isinstance(value, dict):
-        yield "{"
-        for index, (key, item) in enumerate(value.items()):
-            yield f"{', ' if index else ''}{json.dumps(key)}: "
-            yield from json_pieces(item)
-        yield "}"
-    elif isinstance(value, list):
-        yield "["
-        for index, item in enumerate(value):
-            yield ", " if index else ""
-            yield from json_pieces(item)
-        yield "]"
-    else:
-        yield _json_number(value.decode()) if isinstance(value, bytes) else json.dumps(value)
-
-
-def _json_number(text: str) -> str:
-    """Only YAML has spellings that JSON lacks, such as 0x1F, +1 and .5."""
-    if _JSON_NUMBER.fullmatch(text):
-        return text
-    if text.startswith(("0x", "0o")):
-        return str(int(text, 0))
-    return str(Decimal(text.replace(".", "") if text[-1].isalpha() else text))
-
-
 class _YamlReader:
     """Builds values from the parser's events. PyYAML's loader rounds numbers and reads `no` as false."""
 
@@ -169,7 +140,7 @@ class _YamlReader:
 def _mapping(keys: Sequence[Any], values: Sequence[Any], where: str) -> dict[str, Any]:
     if any(isinstance(key, dict | list) for key in keys):
         raise InputError(f"{where} has a mapping with a list or a mapping as a key.")
-    names = [key if isinstance(key, str) else "".join(json_pieces(key)) for key in keys]
+    names = [key if isinstance(key, str) else write_json(key).decode() for key in keys]
     if len(mapping := dict(zip(names, values, strict=True))) < len(names):
         raise InputError(f"{where} has a mapping that repeats a key.")
     merged = mapping.pop("<<", [])

@@ -17,12 +17,13 @@ from scoring.inputs import ABSENT, decode, listed, parents
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, suffix_of
-from scoring.verifiers.layouts.names import NOT_CASES, hide_telling_extensions, housekeeping_files
-from scoring.verifiers.layouts.recipe import PLACEHOLDER, RECIPE_FILE, first_match
-from scoring.verifiers.layouts.recipe_files import Match, SuiteFiles
-from scoring.verifiers.layouts.records import Record, json_pieces, read_records
+from scoring.verifiers.exact_json import write_json
 from scoring.verifiers.outputs import MODES, output_feature, output_features
 from scoring.verifiers.rules import NO_OUTPUT, OUTPUT
+from scoring.verifiers.suites.matching import Match, SuiteFiles
+from scoring.verifiers.suites.names import NOT_CASES, hide_telling_extensions, housekeeping_files
+from scoring.verifiers.suites.recipe import PLACEHOLDER, RECIPE_FILE, first_match
+from scoring.verifiers.suites.records import Record, read_records
 
 _LONGEST_NAME, _LONGEST_TITLE = 255, 10_000
 # Records inherit fields and cases can share a file, so a small suite could otherwise make a huge atlas.
@@ -286,7 +287,7 @@ class RecipeReader:
         return value
 
     def _json(self, value: Any) -> bytes:
-        content = "".join(json_pieces(value)).encode()
+        content = write_json(value)
         self._spend(len(content))
         return content
 

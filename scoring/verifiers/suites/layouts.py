@@ -11,7 +11,7 @@ from scoring.core.errors import InputError
 from scoring.inputs import Tree, composed, joined, listed
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import Artifact, LayoutReading, suffix_of
-from scoring.verifiers.layouts.names import NOT_CASES, housekeeping_files
+from scoring.verifiers.suites.names import NOT_CASES, housekeeping_files
 
 _NOT_COMPARED = "accept or reject only; output is not compared"
 NOT_COMPARED = f"The suite has expected outputs, but here it is {_NOT_COMPARED}."

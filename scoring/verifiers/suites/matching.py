@@ -11,7 +11,7 @@ from scoring.core.display import natural
 from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.inputs import Tree, composed, decode, joined, listed, mentions, parents, split_name
 from scoring.inputs.trees import as_bytes
-from scoring.verifiers.layouts.recipe import Pattern, Recipe, built_in_recipes, first_match, parse_recipe
+from scoring.verifiers.suites.recipe import Pattern, Recipe, built_in_recipes, first_match, parse_recipe
 
 _SHORTEST_COPY = 16
 

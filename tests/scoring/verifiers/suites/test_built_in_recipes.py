@@ -6,7 +6,7 @@ from scoring.atlas.pack import Pack
 from scoring.core.errors import RecipeChoiceError
 from scoring.evaluation.registry import get_kind
 from tests.in_process import minrank
-from tests.scoring.verifiers.layouts.test_recipes import GROUP
+from tests.scoring.verifiers.suites.test_recipes import GROUP
 from tests.support import SUITE, folder, indexed
 
 OUTPUT = '{"a": {"type": "bool", "value": "true"}}'

@@ -25,7 +25,7 @@ from scoring.inputs import (
 )
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import REQUIRES_ANCHOR, Artifact, AtlasFacts, LayoutReading, suffix_of
-from scoring.verifiers.layouts.case_fields import (
+from scoring.verifiers.suites.case_fields import (
     NOTES,
     CaseFields,
     Index,

@@ -1,4 +1,4 @@
-"""Recipes: the examples of docs/recipes.md, made-up suites of other shapes, and what a recipe may not do."""
+"""Recipes: the manual's examples, made-up suites of other shapes, and what a recipe may not do."""
 
 import json
 import re
@@ -8,12 +8,14 @@ import pytest
 
 from scoring.atlas.pack import Changes, Pack
 from scoring.core.errors import InputError, RecipeChoiceError
-from scoring.verifiers.layouts.detection import write_layout
-from scoring.verifiers.layouts.recipe import Pattern, Recipe
+from scoring.verifiers.suites.detection import write_layout
+from scoring.verifiers.suites.recipe import Pattern, Recipe
 from tests.in_process import minrank
 from tests.support import ROOT, SUITE, blocks, folder, tarred, write
 
-PAGE = (ROOT / "docs/recipes.md").read_text()
+PAGE = "".join(
+    (ROOT / "docs" / name).read_text() for name in ("reference/recipes.md", "tasks/write-a-recipe.md")
+)
 RULES, BY_STEM, BY_EXTENSION, BY_FIELD = blocks(PAGE, "toml")
 STEMS = {path: json.dumps(f"file {n}") for n, path in enumerate(blocks(PAGE, "text")[0].split())}
 EXTENSIONS = {"a.good": "1", "a.bad": "2", "deep/b.good": "3", "notes.txt": ""}

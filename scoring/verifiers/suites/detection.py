@@ -16,25 +16,25 @@ from scoring.inputs import Tree, decode, listed, mentions, outermost, parents, p
 from scoring.inputs.trees import as_bytes
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import Artifact, LayoutReading
-from scoring.verifiers.audit import find_ceilings
-from scoring.verifiers.layouts.cert_atlas import (
+from scoring.verifiers.ceilings import find_ceilings
+from scoring.verifiers.suites.cert_atlas import (
     JSON_LINES,
     holds_rows,
     read_indexed,
     read_row_files,
     write_indexed,
 )
-from scoring.verifiers.layouts.labelled_files import (
+from scoring.verifiers.suites.layouts import (
     LABELS,
     PREFIXES,
     read_folders,
     read_prefixed,
     write_suite,
 )
-from scoring.verifiers.layouts.names import hide_telling_extensions
-from scoring.verifiers.layouts.recipe import RECIPE_FILE, parse_recipe
-from scoring.verifiers.layouts.recipe_cases import RecipeReader, write_with_recipe
-from scoring.verifiers.layouts.recipe_files import fitting_recipes, locate, locate_recipe
+from scoring.verifiers.suites.matching import fitting_recipes, locate, locate_recipe
+from scoring.verifiers.suites.names import hide_telling_extensions
+from scoring.verifiers.suites.reader import RecipeReader, write_with_recipe
+from scoring.verifiers.suites.recipe import RECIPE_FILE, parse_recipe
 
 
 class LayoutType(Enum):
