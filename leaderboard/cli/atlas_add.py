@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from leaderboard.cli import flags
+from scoring.atlas.options import ReadOptions
 from scoring.core.cases import Visibility
 from scoring.core.display import printable
 from scoring.core.named_values import named_values
@@ -68,19 +69,20 @@ def atlas_add(
 
     refuse_if_it_holds_the_site(path, data)
     open_site(data)
-    from leaderboard.cli.atlases import account_of, add_atlas, path_list
-    from leaderboard.cli.local import read_recipe, read_split
+    from leaderboard.cli.atlases import account_of, add_atlas, as_text
     from leaderboard.services.atlases import SETTINGS
 
+    listing = Path(private_cases) if private_cases else None
+    reading = ReadOptions.from_flags(only=only or "", recipe=recipe or "", private_cases=listing)
     settings = {name: context.params.get(name) for name in SETTINGS} | {
         "title": title or None,
         "kind_name": kind or None,
         "visibility": visibility and visibility.value,
-        "only": only and path_list(only),
-        "recipe": recipe and read_recipe(recipe),
+        "only": only and as_text(reading)["only"],
+        "recipe": recipe and as_text(reading)["recipe"],
         "rules": named_values("--rule", list(filter(None, rule))) if rule else None,
         "private_seed": seed or None,
-        "private_cases": private_cases and "\n".join(read_split(0, "", Path(private_cases)).ids),
+        "private_cases": private_cases and "\n".join(reading.split.ids),
     }
     version = add_atlas(
         path, slug, draft=draft, despite_audit=despite_audit, organisers=organisers, **settings

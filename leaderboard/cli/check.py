@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
+from scoring.atlas.options import ReadOptions
 from scoring.core.display import counted, printable
 
 if TYPE_CHECKING:
@@ -15,15 +16,11 @@ if TYPE_CHECKING:
 _LISTED_CASES = 10
 
 
+@flags.grouped
 def check(
     atlas: flags.Atlas,
-    kind: flags.Kind = "",
-    root: flags.Root = "",
-    only: flags.Only = "",
-    recipe: flags.Recipe = "",
-    private_share: flags.PrivateShare = 0,
-    seed: flags.Seed = "",
-    private_cases: flags.PrivateCases = None,
+    *,
+    reading: ReadOptions,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
     """Show how an atlas is read, and audit it for leaks, duplicates and other faults.
@@ -32,18 +29,15 @@ def check(
 
     Exits with 1 if it finds an error, and with 2 if the atlas is refused. Warnings do not fail it.
     """
-    from leaderboard.cli.local import LocalRunner, Selection, read_recipe, read_split, warn
+    from leaderboard.cli.local import LocalRunner, warn
     from scoring.atlas.pack import Pack
     from scoring.core.findings import Severity
     from scoring.core.limits import Limits
     from scoring.evaluation.audit import findings_to_read
     from scoring.inputs import listed
 
-    split = read_split(private_share, seed, private_cases)
     with LocalRunner(Limits.from_environment()) as runner:
-        path, outline = runner.prepare(
-            atlas, Selection(kind, root, only, read_recipe(recipe)), split, audit=True
-        )
+        path, outline = runner.prepare(atlas, reading, audit=True)
         with Pack(path) as pack:
             findings = pack.findings() if as_json else findings_to_read(pack)
             samples = list(_samples(pack))

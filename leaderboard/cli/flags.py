@@ -1,80 +1,35 @@
-"""The flags that several commands share."""
+"""The flags that several commands share. A command takes a whole group of them as one parameter."""
 
+import inspect
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
 from itertools import permutations
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
+from scoring.atlas.options import Flag, ReadOptions
 from scoring.core.errors import InputError
 from scoring.core.named_values import named_values
 
-_READING = "Reading the atlas"
-SUBMITTING = "Reading the submission"
-JUDGING = "Judging"
+if TYPE_CHECKING:
+    from scoring.core.limits import Limits
+
+READING, SUBMITTING, JUDGING = "Reading the atlas", "Reading the submission", "Judging"
+
+
+def described(panel: str | None, metavar: str | None, text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
+
 
 Data = Annotated[Path | None, typer.Option(help="The site's folder. Else MINRANK_DATA, else ./minrank-data.")]
 Atlas = Annotated[Path, typer.Argument(help="The cases and their answers: a file, a folder or an archive.")]
-Kind = Annotated[
-    str,
-    typer.Option(help="The atlas's kind. By default, worked out from its files.", rich_help_panel=_READING),
-]
-Root = Annotated[
-    str, typer.Option(metavar="FOLDER", help="The folder in the atlas to read.", rich_help_panel=_READING)
-]
-Only = Annotated[
-    str,
-    typer.Option(
-        metavar="FILE", help="A list of the paths to keep, in the atlas or on disk.", rich_help_panel=_READING
-    ),
-]
-Recipe = Annotated[
-    str,
-    typer.Option(
-        metavar="NAME|FILE",
-        help="How to read a test suite: a built-in recipe, such as toml-test:1.0.0, or a recipe file.",
-        rich_help_panel=_READING,
-    ),
-]
-PrivateShare = Annotated[
-    float,
-    typer.Option(
-        metavar="X", help="Make this share of the cases private, such as 0.3.", rich_help_panel=_READING
-    ),
-]
-Seed = Annotated[
-    str,
-    typer.Option(help="Any text. It decides which cases that share falls on.", rich_help_panel=_READING),
-]
-PrivateCases = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", help="The ids of cases to make private, one on a line.", rich_help_panel=_READING
-    ),
-]
-Rules = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="NAME=VALUE",
-        help="A rule of the atlas, such as crash_is_wrong=true or output=json. Can be repeated.",
-        rich_help_panel=JUDGING,
-    ),
-]
-Track = Annotated[
-    str, typer.Option(help="The track to enter. By default, the atlas's first.", rich_help_panel=JUDGING)
-]
-Timeout = Annotated[
-    float | None,
-    typer.Option(metavar="SECONDS", help="A program's time for each case.", rich_help_panel=JUDGING),
-]
-Memory = Annotated[
-    int | None, typer.Option(metavar="MB", help="A program's memory for each case.", rich_help_panel=JUDGING)
-]
 RequireSandbox = Annotated[
     bool,
     typer.Option(
@@ -83,43 +38,134 @@ RequireSandbox = Annotated[
         rich_help_panel=JUDGING,
     ),
 ]
-Jobs = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Cases to run at once. By default, one for each core.")
-]
-Command = Annotated[
-    str, typer.Option(help="How to run it, such as 'sh check.sh {path}'.", rich_help_panel=SUBMITTING)
-]
-IdField = Annotated[
-    str, typer.Option(help="Where a row of answers has its id, such as doc.id.", rich_help_panel=SUBMITTING)
-]
-AnswerField = Annotated[
-    str, typer.Option(help="Where it has its answer, such as resps.0.0.", rich_help_panel=SUBMITTING)
-]
-Samples = Annotated[
-    bool,
-    typer.Option(
-        "--samples",
-        help="Average several files of answers, or rows that share an id, as samples of one model.",
-        rich_help_panel=SUBMITTING,
-    ),
-]
-Options = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="NAME=VALUE",
-        help="Any option of the atlas's kind, such as a plug-in's. Can be repeated.",
-        rich_help_panel=SUBMITTING,
-    ),
-]
 
 
-def kind_options(given: list[str] | None, **with_own_flags: str) -> dict[str, str]:
+@dataclass(frozen=True)
+class Judging:
+    track: Annotated[str, described(JUDGING, None, "The track to enter. By default, the atlas's first.")] = ""
+    rule: Annotated[
+        list[str] | None,
+        described(
+            JUDGING,
+            "NAME=VALUE",
+            "A rule of the atlas, such as crash_is_wrong=true or output=json. Can be repeated.",
+        ),
+    ] = None
+    timeout: Annotated[float | None, described(JUDGING, "SECONDS", "A program's time for each case.")] = None
+    memory: Annotated[int | None, described(JUDGING, "MB", "A program's memory for each case.")] = None
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Cases to run at once. By default, one for each core."),
+    ] = None
+    require_sandbox: RequireSandbox = True
+
+    def rules(self) -> dict[str, str]:
+        return named_values("--rule", self.rule)
+
+    def limits(self) -> "Limits":
+        from scoring.core.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+
+        if self.timeout is not None and not 0 < self.timeout <= MOST_SECONDS:
+            raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
+        if self.memory is not None and not 0 < self.memory <= MOST_MEMORY_MB:
+            raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
+        return Limits.from_environment().but(program_seconds=self.timeout, program_memory_mb=self.memory)
+
+
+@dataclass(frozen=True)
+class Submitting:
+    """A submission's options. Every field but `option` is short for `--option NAME=VALUE`."""
+
+    command: Annotated[str, described(SUBMITTING, None, "How to run it, such as 'sh check.sh {path}'.")] = ""
+    id_field: Annotated[
+        str, described(SUBMITTING, None, "Where a row of answers has its id, such as doc.id.")
+    ] = ""
+    answer_field: Annotated[
+        str, described(SUBMITTING, None, "Where it has its answer, such as resps.0.0.")
+    ] = ""
+    samples: Annotated[
+        bool,
+        described(
+            SUBMITTING,
+            None,
+            "Average several files of answers, or rows that share an id, as samples of one model.",
+            "--samples",
+        ),
+    ] = False
+    option: Annotated[
+        list[str] | None,
+        described(
+            SUBMITTING, "NAME=VALUE", "Any option of the atlas's kind, such as a plug-in's. Can be repeated."
+        ),
+    ] = None
+
+    def options(self) -> dict[str, str]:
+        return kind_options(**vars(self) | {"samples": "true" * self.samples})
+
+
+def kind_options(option: list[str] | None, **with_own_flags: str) -> dict[str, str]:
     """Those of `--option`, and those that have a flag of their own."""
-    options = named_values("--option", given)
+    options = named_values("--option", option)
     for name, value in with_own_flags.items():
         if value and options.setdefault(name, value) != value:
             raise InputError(f"--option and --{name.replace('_', '-')} give {name} two values.")
     return options
+
+
+Command, IdField, AnswerField, Samples, Options = (field.type for field in fields(Submitting))
+
+
+class Without:
+    """Annotates a group, for a command that has no use for these of its flags."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the flags of each parameter that is a dataclass, and calls the command with that dataclass.
+
+    Such a parameter is keyword-only. If it has a default, the flags take theirs from that.
+    """
+    parameters: list[inspect.Parameter] = []
+    groups: dict[str, tuple[Any, list[str]]] = {}
+    for parameter in inspect.signature(command).parameters.values():
+        group, without = get_args(parameter.annotation) or (parameter.annotation, Without())
+        if is_dataclass(group):
+            defaults = group if parameter.default is parameter.empty else parameter.default
+            own = [flag for flag in _flags(defaults) if flag.name not in without.names]
+            make = ReadOptions.from_flags if group is ReadOptions else group
+            groups[parameter.name] = make, [flag.name for flag in own]
+            parameters += own
+        else:
+            parameters.append(parameter)
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, (make, flags) in groups.items():
+            given[name] = make(**{flag: given.pop(flag) for flag in flags})
+        command(**given)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _flags(defaults: Any) -> Iterator[inspect.Parameter]:
+    for field in fields(defaults):
+        annotation, default = field.type, getattr(defaults, field.name)
+        match get_args(annotation):
+            case (value_type, Flag() as flag):
+                if flag.from_file:
+                    value_type, default = Path | None, None
+                annotation = Annotated[value_type, described(READING, flag.metavar, flag.help)]
+            case (_, typer.models.OptionInfo()):
+                pass
+            case _:
+                continue
+        yield inspect.Parameter(
+            field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+        )
 
 
 @contextmanager

@@ -11,15 +11,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
+from scoring.atlas.options import ReadOptions
 from scoring.core.errors import InputError
-from scoring.core.named_values import named_values
 
 if TYPE_CHECKING:
     from scoring.hunt.search import Hunt
 
 _DEFAULT_MUTANTS, _INTERRUPTED = 10_000, 130
+_JUDGING = flags.Judging(timeout=2)
 
 
+@flags.grouped
 def hunt(
     atlas: flags.Atlas,
     programs: Annotated[list[Path], typer.Argument(help="Two or more verifiers, as score takes them.")],
@@ -37,15 +39,9 @@ def hunt(
         float | None, typer.Option(metavar="S", help="Stop this long after the first mutant.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
-    root: flags.Root = "",
-    only: flags.Only = "",
-    recipe: flags.Recipe = "",
-    track: flags.Track = "",
-    rule: flags.Rules = None,
-    timeout: flags.Timeout = 2,
-    memory: flags.Memory = None,
-    jobs: flags.Jobs = None,
-    require_sandbox: flags.RequireSandbox = True,
+    *,
+    reading: Annotated[ReadOptions, flags.Without("kind", "private_share", "seed", "private_cases")],
+    judging: flags.Judging = _JUDGING,
 ) -> None:
     """Edit an atlas's cases to find inputs on which verifiers disagree.
 
@@ -53,7 +49,7 @@ def hunt(
 
     Ctrl-C stops the hunt and keeps what was found.
     """
-    from leaderboard.cli.local import LocalRunner, Selection, read_limits, read_recipe, warn
+    from leaderboard.cli.local import LocalRunner, warn
     from scoring.hunt.report import write_report
     from scoring.hunt.search import Hunt
 
@@ -67,10 +63,13 @@ def hunt(
         )
     if mutants is None and seconds is None:
         mutants = _DEFAULT_MUTANTS
-    rules, limits = named_values("--rule", rule), read_limits(timeout, memory)
+    track, rules = judging.track, judging.rules()
 
-    with LocalRunner(limits, jobs, require_sandbox=require_sandbox) as runner, ExitStack() as stack:
-        prepared = runner.prepare(atlas, Selection("", root, only, read_recipe(recipe)))
+    with (
+        LocalRunner(judging.limits(), judging.jobs, require_sandbox=judging.require_sandbox) as runner,
+        ExitStack() as stack,
+    ):
+        prepared = runner.prepare(atlas, reading)
         if prepared.outline.kind != Hunt.kind:
             raise InputError(
                 f"A hunt needs a verifier atlas, and {atlas} is of the kind {prepared.outline.kind}."

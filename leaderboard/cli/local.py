@@ -1,27 +1,24 @@
 """Prepares atlases and scores submissions on this machine, as a worker would."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from leaderboard import cli
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline
-from scoring.atlas.split import MOST_PRIVATE, Split
 from scoring.core.cases import Case, Judgement
 from scoring.core.display import printable
-from scoring.core.errors import InputError
-from scoring.core.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+from scoring.core.limits import Limits
 from scoring.core.scratch import scratch_folder
 from scoring.evaluation.child import in_child, share_imports
 from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.registry import get_kind
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask, submission_budget, usable_cores
-from scoring.inputs import Source, decode, name_of, read_file
+from scoring.inputs import Source, name_of
 from scoring.sandbox.packages import pack
 from scoring.sandbox.probes import isolation_problem, no_sandbox
 
@@ -37,20 +34,7 @@ class Scored(NamedTuple):
     warnings: list[str]
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Which of an atlas's files are read, and as what."""
-
-    kind: str = ""
-    root: str = ""
-    only: str = ""
-    recipe: str = ""
-    """A built-in recipe's name, or the text of a recipe. `read_recipe` makes it from a flag."""
-
-    def as_fields(self) -> dict[str, Any]:
-        on_disk = os.path.isfile(self.only)  # noqa: PTH113 (Path's raises on a long name)
-        only = {"only_file": Path(self.only)} if on_disk else {"only": self.only}
-        return {"kind": self.kind, "root": self.root, "recipe": self.recipe, **only}
+Selection = ReadOptions
 
 
 class LocalRunner:
@@ -73,8 +57,8 @@ class LocalRunner:
     def prepare(
         self,
         path: Path,
-        selection: Selection | None = None,
-        split: Split | None = None,
+        options: ReadOptions,
+        _split: Any = None,
         *,
         rules: Mapping[str, str] | None = None,
         audit: bool = False,
@@ -84,10 +68,9 @@ class LocalRunner:
             name=name_of(path),
             pack=self._new_path(),
             limits=self.limits,
-            split=split or Split(),
+            options=options,
             rules=dict(rules or {}),
             audit=audit,
-            **(selection or Selection()).as_fields(),
         )
         with _progress(f"{'Auditing' if audit else 'Reading'} {task.name}"):
             return Prepared(task.pack, in_child(task))
@@ -163,30 +146,6 @@ class LocalRunner:
 
     def _new_path(self) -> Path:
         return self._scratch / str(next(self._numbers))
-
-
-def read_limits(timeout: float | None, memory: int | None) -> Limits:
-    if timeout is not None and not 0 < timeout <= MOST_SECONDS:
-        raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
-    if memory is not None and not 0 < memory <= MOST_MEMORY_MB:
-        raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
-    return Limits.from_environment().but(program_seconds=timeout, program_memory_mb=memory)
-
-
-def read_recipe(given: str) -> str:
-    """The text of the file that `--recipe` names. Anything else is taken as a built-in recipe's name."""
-    if not os.path.isfile(given):  # noqa: PTH113 (Path's raises on a long name)
-        return given
-    if "=" not in (text := decode(read_file(Path(given)), given)):
-        raise InputError(f'{given} is not a recipe, which has lines such as files = "{{label}}/*.txt".')
-    return text
-
-
-def read_split(share: float, seed: str, listing: Path | None) -> Split:
-    if not 0 <= share <= MOST_PRIVATE:
-        raise InputError(f"--private-share must be from 0 to {MOST_PRIVATE}.")
-    lines = decode(read_file(listing), listing.name).split("\n") if listing else []
-    return Split(ids=tuple(filter(None, map(str.strip, lines))), share=share, seed=seed)
 
 
 def warn(warnings: Iterable[str]) -> None:

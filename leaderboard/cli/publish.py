@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
+from scoring.atlas.options import ReadOptions
 from scoring.core.display import counted
 from scoring.core.errors import InputError, ServerError
 from scoring.core.scratch import scratch_folder
@@ -108,20 +109,12 @@ def _build(board: "BoardFile", folder: Path, cache: Path, how: dict[str, bool]) 
 
     import logging
 
-    from leaderboard.cli.atlases import path_list
-    from leaderboard.cli.local import read_recipe
+    from leaderboard.cli.atlases import as_text
     from leaderboard.publishing.building import BoardBuilder, state_of
     from leaderboard.publishing.export import Exporter
 
     logging.getLogger("leaderboard").setLevel(logging.CRITICAL)
-    only, recipe = (
-        str(folder / name) if name and os.path.isfile(folder / name) else ""  # noqa: PTH113 (Path's raises on a long name)
-        for name in (board.atlas.only, board.atlas.recipe)
-    )
-    read_options = {
-        "only": path_list(only) if only else board.atlas.only,
-        "recipe": read_recipe(recipe) if recipe else board.atlas.recipe,
-    }
+    read_options = as_text(ReadOptions.from_flags(folder, only=board.atlas.only, recipe=board.atlas.recipe))
     with scratch_folder() as scratch:
         builder = BoardBuilder(board, folder, scratch, _say)
         atlas = builder.build(read_options, **how)

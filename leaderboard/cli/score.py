@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from leaderboard.cli import flags
+from scoring.atlas.options import ReadOptions
 from scoring.core.cases import Case, Judgement, Pool, StoppedError
 from scoring.core.errors import InputError
-from scoring.core.named_values import named_values
 
 if TYPE_CHECKING:
     from scoring.atlas.pack import Pack
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 _REPORTING = "Reporting"
 
 
+@flags.grouped
 def score(
+    context: typer.Context,
     atlas: flags.Atlas,
     submission: Annotated[
         list[Path],
@@ -28,18 +30,9 @@ def score(
             help="A program, or its answers: a file, a folder or an archive. Several need --samples."
         ),
     ],
-    kind: flags.Kind = "",
-    root: flags.Root = "",
-    only: flags.Only = "",
-    recipe: flags.Recipe = "",
-    private_share: flags.PrivateShare = 0,
-    seed: flags.Seed = "",
-    private_cases: flags.PrivateCases = None,
-    command: flags.Command = "",
-    id_field: flags.IdField = "",
-    answer_field: flags.AnswerField = "",
-    samples: flags.Samples = False,
-    option: flags.Options = None,
+    *,
+    reading: ReadOptions,
+    submitting: flags.Submitting,
     made_for: Annotated[
         Path | None,
         typer.Option(
@@ -48,8 +41,7 @@ def score(
             rich_help_panel=flags.SUBMITTING,
         ),
     ] = None,
-    track: flags.Track = "",
-    rule: flags.Rules = None,
+    judging: flags.Judging,
     case: Annotated[
         list[str] | None,
         typer.Option(
@@ -58,10 +50,6 @@ def score(
             rich_help_panel=flags.JUDGING,
         ),
     ] = None,
-    timeout: flags.Timeout = None,
-    memory: flags.Memory = None,
-    jobs: flags.Jobs = None,
-    require_sandbox: flags.RequireSandbox = True,
     private: Annotated[
         bool,
         typer.Option(
@@ -97,7 +85,7 @@ def score(
 
     Exits with 1 below --min-score, with 2 if the input is refused, and with 3 if a program has no sandbox.
     """
-    from leaderboard.cli.local import LocalRunner, Selection, read_limits, read_recipe, read_split, warn
+    from leaderboard.cli.local import LocalRunner, warn
     from scoring.atlas.pack import Pack
     from scoring.evaluation.results import read_results
     from scoring.inputs import name_of
@@ -106,26 +94,20 @@ def score(
     flags.check_min_score(min_score)
     if case and (junit or html):
         raise InputError("--junit and --html report on a whole atlas, so they cannot go with --case.")
-    limits = read_limits(timeout, memory)
-    rules, split = named_values("--rule", rule), read_split(private_share, seed, private_cases)
-    options = flags.kind_options(
-        option, command=command, id_field=id_field, answer_field=answer_field, samples="true" * samples
-    )
+    limits, track, rules, options = judging.limits(), judging.track, judging.rules(), submitting.options()
     names = name_of(atlas), ", ".join(map(name_of, submission))
-    _check_outputs(
-        [junit, html], [atlas, *submission, made_for, private_cases, *map(Path, filter(None, (only, recipe)))]
-    )
-
-    selection = Selection(kind, root, only, read_recipe(recipe))
+    also_read = filter(None, map(context.params.get, ("only", "recipe", "private_cases")))
+    _check_outputs([junit, html], [atlas, *submission, made_for, *map(Path, also_read)])
 
     with (
-        flags.as_one(submission, samples=samples) as entry,
-        LocalRunner(limits, jobs, require_sandbox=require_sandbox) as runner,
+        flags.as_one(submission, samples=submitting.samples) as entry,
+        LocalRunner(limits, judging.jobs, require_sandbox=judging.require_sandbox) as runner,
     ):
-        prepared = runner.prepare(atlas, selection, split)
+        prepared = runner.prepare(atlas, reading)
         if private and not prepared.outline.has_private_cases:
             raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
-        older = runner.prepare(made_for, replace(selection, kind=prepared.outline.kind)) if made_for else None
+        as_before = replace(reading.without_split(), kind=prepared.outline.kind)
+        older = runner.prepare(made_for, as_before) if made_for else None
         with Pack(prepared.pack) as pack:
             how: dict[str, Any] = {"made_for": older, "track": track, "options": options, "rules": rules}
             if case:

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from leaderboard.cli import flags
+from scoring.atlas.options import ReadOptions
 from scoring.core.errors import InputError
-from scoring.core.named_values import named_values
 
 
 class Format(StrEnum):
@@ -18,6 +18,7 @@ class Format(StrEnum):
     CSV = "csv"
 
 
+@flags.grouped
 def table(
     runs: Annotated[
         list[Path],
@@ -41,16 +42,9 @@ def table(
     mean: Annotated[
         bool, typer.Option("--mean", help="Give an entry's several runs one row, with their mean and spread.")
     ] = False,
-    kind: flags.Kind = "",
-    root: flags.Root = "",
-    only: flags.Only = "",
-    recipe: flags.Recipe = "",
-    private_share: flags.PrivateShare = 0,
-    seed: flags.Seed = "",
-    private_cases: flags.PrivateCases = None,
-    rule: flags.Rules = None,
-    jobs: flags.Jobs = None,
-    require_sandbox: flags.RequireSandbox = True,
+    *,
+    reading: ReadOptions,
+    judging: Annotated[flags.Judging, flags.Without("track", "timeout", "memory")],
 ) -> None:
     """Score several runs, and print a paper's table of entries by question sets, with intervals.
 
@@ -60,18 +54,15 @@ def table(
 
     Any other run is tried on each atlas. Files that fit none are listed on standard error as skipped.
     """
-    from leaderboard.cli.local import LocalRunner, Selection, read_recipe, read_split, warn
+    from leaderboard.cli.local import LocalRunner, warn
     from leaderboard.cli.run_matcher import RunMatcher
-    from scoring.core.limits import Limits
     from scoring.reports import tables
     from scoring.reports.score_table import SCORE, ScoreTable
 
-    selection = Selection(kind, root, only, read_recipe(recipe))
-    split, rules = read_split(private_share, seed, private_cases), named_values("--rule", rule)
-    if not atlas and (selection != Selection() or private_share or private_cases):
+    if not atlas and reading != ReadOptions(seed=reading.seed):
         raise InputError("The flags for reading an atlas need an --atlas.")
-    with LocalRunner(Limits.from_environment(), jobs, require_sandbox=require_sandbox) as runner:
-        matcher = RunMatcher(runner, atlas or [], selection, split, rules, means=mean)
+    with LocalRunner(judging.limits(), judging.jobs, require_sandbox=judging.require_sandbox) as runner:
+        matcher = RunMatcher(runner, atlas or [], reading, reading.split, judging.rules(), means=mean)
         matcher.add_all(runs)
     if not matcher.found:
         raise InputError("\n".join(["None of these files could be scored.", *matcher.warnings]))

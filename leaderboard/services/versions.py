@@ -22,6 +22,7 @@ from leaderboard.services.atlases import save_atlas
 from leaderboard.storage.files import local_copy, remove, storing
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import enqueue
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Pool
@@ -38,23 +39,23 @@ from scoring.inputs import is_clutter, name_of
 
 @contextmanager
 def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[PrepareTask]:
-    """May write a file beside `pack`."""
     live, split = version.atlas.live_version, version.split
     same_draw = live and split.share and (live.split.share, live.split.seed) == (split.share, split.seed)
-    listed = pack.with_name("only.txt") if version.lists_paths else None
-    if listed:
-        listed.write_text(version.only, "utf-8")
+    options = ReadOptions.from_text(
+        kind=version.atlas.kind_name,
+        **version.read_options,
+        private_share=version.private_share,
+        seed=version.private_seed,
+        private_cases=version.private_cases,
+    )
     with local_copy(live.pack, check=True) if live and same_draw else nullcontext() as earlier:
         yield PrepareTask(
             path=path,
             name=version.file_name,
             pack=pack,
             limits=settings.LIMITS,
-            kind=version.atlas.kind_name,
-            **version.read_options | ({"only": ""} if listed else {}),
-            only_file=listed,
+            options=options,
             rules=version.rules,
-            split=split,
             earlier=earlier,
             audit=True,
         )

@@ -8,12 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from scoring.atlas.challenges.source import split_source
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline, describe_groups
 from scoring.atlas.pack import Pack, PackWriter, add_findings
-from scoring.atlas.split import Split, by_pool
+from scoring.atlas.split import by_pool
 from scoring.core.cases import Case, Pool
 from scoring.core.display import natural
 from scoring.core.errors import InputError
@@ -33,22 +34,22 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
     name: str
     pack: Path
     limits: Limits
-    kind: str = ""
-    root: str = ""
-    """The folder in the atlas to read, where not all of it is meant."""
-    only: str = ""
-    """A file in the atlas that lists the paths to keep, one a line."""
-    only_file: Path | None = None
-    """Such a list on this machine."""
-    recipe: str = ""
-    """How to read a test suite: a built-in recipe's name, or the text of a recipe."""
+    options: ReadOptions = ReadOptions()
     rules: dict[str, str] = {}
     """The atlas is refused if it cannot be judged by these."""
-    split: Split = Split()
     earlier: Path | None = None
     """A pack that was made with the same share and seed. Its cases keep their pools."""
     audit: bool = False
     """Whether to audit it too. `Pack.findings` gives the result."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_options(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """For the callers that do not pass `options` yet."""
+        loose = {name: given.pop(name) for name in ("kind", "root", "only", "recipe") if name in given}
+        if split := given.pop("split", None):
+            loose |= {"private_share": split.share, "seed": split.seed, "private_cases": "\n".join(split.ids)}
+        return {"options": ReadOptions.from_text(**loose), **given}
 
     def __call__(self, progress: Callable[[int], None] | None = None) -> Outline:
         # A check can take a few times as long as reading did, and must not run into the time limit.
@@ -61,18 +62,15 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
         return outline
 
     def _write(self) -> Outline:
-        limits = self.limits
+        limits, options = self.limits, self.options
         with TemporaryDirectory(prefix="minrank-") as scratch:
             source = Source(self.path, self.name, atlas_budget(limits), Path(scratch))
             own, accepted = split_source(source, tree := source.tree())
             tree = tree if own is source else own.tree()
-            tree, notes, warnings = select(tree, self.root, self.only, self.only_file)
-            kind = get_kind(self.kind) if self.kind else detect_kind(tree, self.recipe)
-            reading = (
-                kind.read_by_recipe(tree, self.recipe, limits)
-                if self.recipe
-                else kind.read_atlas(tree, limits)
-            )
+            tree, notes, warnings = select(tree, options.root, options.only, options.only_file)
+            recipe = options.recipe_text or options.recipe
+            kind = get_kind(options.kind) if options.kind else detect_kind(tree, recipe)
+            reading = kind.read_by_recipe(tree, recipe, limits) if recipe else kind.read_atlas(tree, limits)
             if accepted:
                 if not kind.challenges:
                     raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")
@@ -80,7 +78,7 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
             self._check(reading)
             if not any(case.side_names for case in reading.cases):
                 raise InputError(f"{self.name} has nothing to score.")
-            cases = self.split.apply(
+            cases = options.split.apply(
                 reading.cases,
                 next((f for f in _facets(kind, reading.cases) if f not in kind.optional_facets), ""),
                 self._earlier(),

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from pathlib import Path
 from typing import NamedTuple
 
 from scoring.core.errors import InputError
@@ -16,11 +15,12 @@ class Selection(NamedTuple):
     warnings: list[str]
 
 
-def select(tree: Tree, root: str, only: str, only_file: Path | None) -> Selection:
-    """`root` and `only` are paths in the tree, which may leave out the folders that lead to them."""
+def select(tree: Tree, root: str, only: str, only_file: tuple[str, str] | None) -> Selection:
+    """`root` and `only` are paths in the tree, which may leave out the folders that lead to them.
+
+    `only_file` takes the place of `only`, and is the name and the text of a list from outside the tree.
+    """
     root, only = root.strip(), only.strip()
-    if only and only_file:
-        raise InputError("Give one list of paths, either in the atlas or beside it.")
     notes: list[str] = []
     warnings: list[str] = []
     folder = _locate(tree, root, {"", *tree.folders}, "folder", "") if root else ""
@@ -30,9 +30,13 @@ def select(tree: Tree, root: str, only: str, only_file: Path | None) -> Selectio
     if outside := len(tree.files) - len(narrowed.files):
         notes.append(f"Only {folder}/ was read. Files outside it: {outside:,}.")
     if only or only_file:
-        name = only_file.name if only_file else _locate(tree, only, tree.files, "list file", folder)
-        paths = _read_list(only_file or tree.files[name], name)
-        likely = [folder, *tree.wrappers()] if only_file else [name.rpartition("/")[0], folder]
+        if only_file:
+            name, text = only_file
+            likely = [folder, *tree.wrappers()]
+        else:
+            name = _locate(tree, only, tree.files, "list file", folder)
+            text, likely = decode(tree.files[name].read_bytes(), name), [name.rpartition("/")[0], folder]
+        paths = _read_list(text, name)
         base = _base(tree, folder, paths, name, likely)
         wanted = {_join(base, path) for path in paths}
         if missing := sorted(wanted - {composed(path) for path in (*tree.files, *tree.folders)}):
@@ -64,9 +68,9 @@ def _locate(tree: Tree, given: str, names: Collection[str], what: str, near: str
     return found[0]
 
 
-def _read_list(path: Path, name: str) -> set[str]:
+def _read_list(text: str, name: str) -> set[str]:
     paths = set()
-    for number, line in enumerate(decode(path.read_bytes(), name).split("\n"), start=1):
+    for number, line in enumerate(text.split("\n"), start=1):
         if (line := line.strip()) and not line.startswith("#"):
             try:
                 paths.add(composed("/".join(split_name(line))))
