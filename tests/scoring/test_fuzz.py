@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
@@ -287,5 +288,8 @@ def test_a_mangled_root_list_and_rule(seed):
         get_kind("verifiers").check_rules({"reject_returncodes": codes})
         get_kind("verifiers").check_options({"command": command})
         PrepareTask(
-            **saved(work / "atlas", files), pack=work / "pack", limits=Limits(), root=root, only=only
+            **saved(work / "atlas", files),
+            pack=work / "pack",
+            limits=Limits(),
+            options=ReadOptions(root=root, only=only),
         )()

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
-from scoring.atlas.split import Split
 from scoring.core.cases import Judgement
 from scoring.core.limits import Limits
 from scoring.evaluation.audit import findings_to_read
@@ -95,7 +95,7 @@ def test_a_side_is_small_below_thirty_cases(audited):
 
 
 def test_each_pool_needs_thirty(audited):
-    [finding] = audited(numbered(40, 120), "small_side", split=Split(share=0.25))
+    [finding] = audited(numbered(40, 120), "small_side", options=ReadOptions(private_share=0.25))
     assert "precision rests on 10 cases in the private pool" in finding.message
     assert len(finding.cases) == 10
 
@@ -108,7 +108,7 @@ def test_copies_and_contradictions(audited):
 
 
 def test_a_private_case_with_a_public_copy_is_pointed_out(audited):
-    [finding] = audited(suite("aab", "cd"), split=Split(ids=("valid/0", "invalid/0")))
+    [finding] = audited(suite("aab", "cd"), options=ReadOptions(private_cases="valid/0\ninvalid/0"))
     assert finding.message.endswith("In 1 set, a private case has a public copy.")
 
 

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from scoring import plugins
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
-from scoring.atlas.split import Split
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
@@ -90,7 +90,9 @@ def test_a_receipt_can_name_the_package():
 
 def test_it_gets_private_cases_and_is_answered_from_its_download(labels_kind, tmp_path, score):
     atlas, pack = folder(tmp_path / "atlas", label_atlas()), tmp_path / "pack"
-    PrepareTask(path=atlas, name="atlas", pack=pack, limits=Limits(), split=Split(share=0.25))()
+    PrepareTask(
+        path=atlas, name="atlas", pack=pack, limits=Limits(), options=ReadOptions(private_share=0.25)
+    )()
     with Pack(pack) as prepared:
         [questions] = [b"".join(content) for _, content in labels_kind.questions(prepared)]
         private = {case.id for case in prepared.cases() if case.pool == "private"}

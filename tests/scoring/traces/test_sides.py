@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
-from scoring.atlas.split import Split
 from scoring.core.cases import Pool
 from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
@@ -195,7 +195,9 @@ def test_the_keys_side_is_left_out_if_no_map_has_a_room_number(keys):
 
 
 @pytest.mark.parametrize(
-    "split", [Split(share=0.4, seed="s"), Split(ids=("m0", "m3"))], ids=["share", "list"]
+    "split",
+    [ReadOptions(private_share=0.4, seed="s"), ReadOptions(private_cases="m0\nm3")],
+    ids=["share", "list"],
 )
 def test_room_numbers_and_connections_do_not_affect_the_private_maps(tmp_path, scored, split):
     """The digest and the pools are those that revision 1 gave. Only one map has room numbers."""
@@ -203,11 +205,11 @@ def test_room_numbers_and_connections_do_not_affect_the_private_maps(tmp_path, s
     maps = [bare(), base(), unnumbered, unnumbered, unnumbered, one_panel(drawn("..")), bare(), unnumbered]
     files = {f"m{number}.json": key for number, key in enumerate(maps)}
     atlas, pack = folder(tmp_path / "maps", as_files(files)), tmp_path / "pack"
-    outline = PrepareTask(path=atlas, name="maps", pack=pack, limits=Limits(), split=split)()
+    outline = PrepareTask(path=atlas, name="maps", pack=pack, limits=Limits(), options=split)()
     with Pack(pack) as prepared:
         assert (outline.digest[:12], prepared.ids_in(Pool.PRIVATE)) == (
             "eaf9d3771f53",
-            list(split.ids or ["m2", "m4", "m6"]),
+            list(split.private_cases.split() or ["m2", "m4", "m6"]),
         )
     report = scored(files, pack=pack).summary
     assert [(report.pool(pool).score, tuple(report.pool(pool).sides)) for pool in Pool] == [(1, SIDES)] * 2
@@ -216,10 +218,18 @@ def test_room_numbers_and_connections_do_not_affect_the_private_maps(tmp_path, s
 def test_pools_are_carried_over_although_one_has_no_room_numbers(tmp_path):
     atlas = folder(tmp_path / "maps", as_files({"a.json": base(), "b.json": base_with(UNNUMBERED)}))
     task = PrepareTask(
-        path=atlas, name="maps", pack=tmp_path / "old", limits=Limits(), split=Split(ids=("b",))
+        path=atlas,
+        name="maps",
+        pack=tmp_path / "old",
+        limits=Limits(),
+        options=ReadOptions(private_cases="b"),
     )
     task()
-    later = {"pack": tmp_path / "new", "earlier": task.pack, "split": Split(share=0.5, seed="s")}
+    later = {
+        "pack": tmp_path / "new",
+        "earlier": task.pack,
+        "options": ReadOptions(private_share=0.5, seed="s"),
+    }
     task.model_copy(update=later)()
     with Pack(later["pack"]) as prepared:
         assert prepared.ids_in(Pool.PRIVATE) == ["b"]

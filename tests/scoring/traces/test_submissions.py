@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
-from scoring.atlas.split import Split
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
@@ -152,7 +152,13 @@ def test_nothing_that_entrants_get_marks_the_private_maps_or_depends_on_a_key(tm
     def seen(key, private):
         atlas = folder(tmp_path / str(len(private)), as_files({f"{name}.json": key for name in "abcd"}))
         pack = atlas.with_suffix(".pack")
-        PrepareTask(path=atlas, name="maps", pack=pack, limits=Limits(), split=Split(ids=private))()
+        PrepareTask(
+            path=atlas,
+            name="maps",
+            pack=pack,
+            limits=Limits(),
+            options=ReadOptions(private_cases="\n".join(private)),
+        )()
         with Pack(pack) as prepared:
             downloads = list(KIND.questions(prepared)), KIND.example(prepared)
         return downloads, scored({"a.json": TEXT, "b.json": BROKEN}, pack=pack).summary.read_as
