@@ -1,7 +1,5 @@
 """Reading a class list as a course system exports it."""
 
-import csv
-import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +12,7 @@ from leaderboard.accounts.models import User
 from scoring.core.errors import InputError
 from scoring.core.limits import MB
 from scoring.core.scratch import scratch_folder
-from scoring.inputs import decode, mentions, read_rows, unboxed
+from scoring.inputs import mentions, read_rows, read_rows_without_header, unboxed
 
 # What a column can hold, and its headings in order of preference.
 _HEADINGS = {
@@ -122,35 +120,20 @@ def read_class_list(file: "File[Any]") -> ClassList:
         # A workbook is a zip archive, and is only read by its headings.
         if has_headings := content.startswith(b"PK\x03\x04") or mentions(path, _KNOWN):
             table = read_rows(path, name, _KNOWN, settings.LIMITS.but(table_mb=10 * MOST_MB, cases=50_000))
-            found = [(table.place(index), row) for index, row in enumerate(table.items)]
         else:
-            found = _numbered_columns(decode(content, name), name)
-    rows = []
-    columns: dict[str, None] = {}
-    for place, row in found:
+            table = read_rows_without_header(path, name)
+    rows, columns = [], table.names
+    for index, row in enumerate(table.items):
         if not isinstance(row, dict):
-            raise InputError(f"{name}, {place}: it has no username or email.")
-        columns |= dict.fromkeys(filter(None, row))
+            raise table.fault(index, "it has no username or email")
         if cells := {column: text for column, value in row.items() if column and (text := _text(value))}:
-            rows.append((place, cells))
+            rows.append((table.place(index), cells))
     if not rows:
         raise InputError(f"{name} has no rows.")
     for what, count, most in (("rows", len(rows), _MOST_ROWS), ("columns", len(columns), _MOST_COLUMNS)):
         if count > most:
             raise InputError(f"{name} has {count:,} {what}, and the limit is {most:,}.")
-    return ClassList(name, list(columns), rows, has_headings)
-
-
-def _numbered_columns(text: str, name: str) -> list[tuple[str, Any]]:
-    reader = csv.reader(io.StringIO(text), delimiter=max("\t;,|", key=text.count), strict=True)
-    try:
-        return [
-            (f"line {reader.line_num}", {f"column {n}": cell for n, cell in enumerate(cells, 1)})
-            for cells in reader
-            if cells
-        ]
-    except csv.Error as error:
-        raise InputError(f"{name}, line {reader.line_num}, cannot be read as CSV ({error}).") from None
+    return ClassList(name, columns, rows, has_headings)
 
 
 def _text(value: Any) -> str:

@@ -1,6 +1,7 @@
 """How figures and other people's text are written out, so that every page and terminal agrees."""
 
 import re
+from collections.abc import Sequence
 from math import floor, log10
 
 
@@ -33,10 +34,22 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def natural(name: str) -> list[str | tuple[int, str]]:
     """A key that sorts "9" before "10", whatever the letter case."""
     parts = re.split(r"([0-9]+)", name.casefold())
     return [(len(digits := part.lstrip("0")), digits) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def storable(text: str | bytes) -> str:
+    """Escapes what a database or a file may refuse: NUL, half a character, and bytes that are not UTF-8."""
+    content = text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace")
+    return content.decode("utf-8", "backslashreplace").replace("\0", "\\x00")
 
 
 def printable(text: str) -> str:

@@ -1,30 +1,36 @@
 """Archives, folders, text and tables as people really save them, within limits."""
 
 from scoring.inputs.archives import Source, name_of, read_file
+from scoring.inputs.columns import Columns, files_with, has_columns, read_columns
 from scoring.inputs.fields import (
     ABSENT,
     IdIndex,
     as_id,
+    check_id,
     look_up,
     plain_name,
     same_value,
     unboxed,
     with_plain_names,
 )
-from scoring.inputs.rows import Rows, mentions, only_file, read_rows, row_files
+from scoring.inputs.rows import Rows, mentions, only_file, read_rows, read_rows_without_header, row_files
 from scoring.inputs.text import decode, listed, preview, read_json, read_json_sequence, validate
 from scoring.inputs.trees import Budget, Tree, composed, is_clutter, joined, outermost, parents, split_name
 
 __all__ = [
     "ABSENT",
     "Budget",
+    "Columns",
     "IdIndex",
     "Rows",
     "Source",
     "Tree",
     "as_id",
+    "check_id",
     "composed",
     "decode",
+    "files_with",
+    "has_columns",
     "is_clutter",
     "joined",
     "listed",
@@ -36,10 +42,12 @@ __all__ = [
     "parents",
     "plain_name",
     "preview",
+    "read_columns",
     "read_file",
     "read_json",
     "read_json_sequence",
     "read_rows",
+    "read_rows_without_header",
     "row_files",
     "same_value",
     "split_name",

@@ -2,22 +2,33 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Final
 
+from scoring.core.display import listed
 from scoring.core.errors import InputError
 
 ABSENT: Final[Any] = object()
+CONFLICT: Final = object()
+"""The value of a field that is given twice, with two values. It is an error only for whoever looks it up."""
 _SCALAR = str | int | float
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
+_BETWEEN_WORDS = r"\s_\-\ufeff\u200b"
+_LONGEST_ID = 200
 
 
 @lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """ "Generated Answer", "generated-answer" and "generatedAnswer" are all "generated_answer"."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return "_".join(re.findall(r"[^\s_\-\ufeff\u200b]+", parted)).lower()
+    return "_".join(re.findall(f"[^{_BETWEEN_WORDS}]+", parted)).lower()
+
+
+def spellings(name: str) -> str:
+    """A pattern for every text with this plain name, and a few more. It is far quicker than `plain_name`."""
+    gap = f"[{_BETWEEN_WORDS}]*+"
+    return f"(?i:{gap}{gap.join(map(re.escape, name.replace('_', '')))}{gap})"
 
 
 @lru_cache(maxsize=64)
@@ -33,14 +44,14 @@ def with_plain_names(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def fields_of(names: Iterable[str], values: Iterable[Any]) -> dict[str, Any]:
-    """A field that is given twice, with two values, is an error only for whoever looks it up."""
     fields: dict[str, Any] = {}
     for name, value in zip(names, values, strict=False):
-        fields[name] = value if same_value(fields.get(name, value), value) else _CONFLICT
+        fields[name] = agreed(fields.get(name, value), value)
     return fields
 
 
-_CONFLICT: Final = object()
+def agreed(one: Any, other: Any) -> Any:
+    return other if same_value(one, other) else CONFLICT
 
 
 def same_value(one: Any, other: Any) -> bool:
@@ -60,9 +71,9 @@ def look_up(row: Mapping[str, Any], path: str) -> Any:
                 value = with_plain_names(value).get(step, ABSENT)
             elif isinstance(value, list) and re.fullmatch("[0-9]{1,9}", step) and int(step) < len(value):
                 value = value[int(step)]
-            elif value is not _CONFLICT:
+            elif value is not CONFLICT:
                 return ABSENT
-    if value is _CONFLICT:
+    if value is CONFLICT:
         raise InputError(f"it has two fields called {path}")
     return value
 
@@ -76,6 +87,8 @@ def unboxed(value: Any) -> Any:
 
 def as_id(value: Any) -> str:
     """A spreadsheet or a data frame may have turned the id 7 into 7.0."""
+    if isinstance(value, str):
+        return value.strip()
     value = unboxed(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
@@ -84,11 +97,21 @@ def as_id(value: Any) -> str:
     return str(value).strip()
 
 
+def check_id(case_id: str) -> None:
+    if not (0 < len(case_id) <= _LONGEST_ID and case_id.isprintable()):
+        raise InputError(f"its id is not 1 to {_LONGEST_ID} characters that can be seen")
+
+
 class IdIndex:
     """Finds an id's position. "1.0" and "1" find each other, unless that could mean two ids."""
 
-    def __init__(self, ids: Iterable[str]) -> None:
-        self._exact = {each: position for position, each in enumerate(ids)}
+    def __init__(self, ids: Sequence[str]) -> None:
+        self._ids, self._exact = ids, dict(zip(ids, range(len(ids)), strict=True))
+
+    def position(self, wanted: str) -> int:
+        if (position := self.find(wanted)) is None:
+            raise InputError(f"the id {wanted[:80]!r} is unknown. The atlas's ids are {listed(self._ids, 3)}")
+        return position
 
     def find(self, wanted: str) -> int | None:
         position = self._exact.get(wanted)

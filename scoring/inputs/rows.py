@@ -1,26 +1,30 @@
 """A file of rows, whether it is JSON, JSON Lines, CSV, an Excel workbook or Parquet."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
+from scoring.core.display import listed
 from scoring.core.errors import InputError
 from scoring.core.limits import KB, MB, Limits
-from scoring.inputs.fields import fields_of, plain_name, with_plain_names
+from scoring.inputs.fields import ABSENT, CONFLICT, look_up, plain_name, with_plain_names
 from scoring.inputs.tables import (
+    Table,
     find_header,
     parquet_has,
     read_csv,
+    read_csv_without_header,
     read_parquet,
     read_workbook,
     require_parquet,
     workbook_has,
 )
-from scoring.inputs.text import listed, preview, read_json_sequence, read_pieces
+from scoring.inputs.text import decode, preview, read_json_sequence, read_pieces
 from scoring.inputs.trees import Tree
 
 Read = TypeVar("Read")
@@ -36,30 +40,58 @@ _PREVIEW_BYTES = 256 * KB
 
 @dataclass(frozen=True)
 class Rows:
+    """To be read by column or by row, whichever way the file had them."""
+
     name: str
     form: str
     """What the file turned out to be, such as "a table"."""
     items: Sequence[Any]
-    """The field names of objects are normalised by `plain_name`."""
+    """The field names of objects are normalised by `plain_name`. A table keeps no object for a row."""
     lines: Sequence[int] = ()
     keys: Sequence[str] | None = None
     """Each item's key, where the file is one object that holds them."""
     about: Mapping[str, Any] = field(default_factory=dict)
     """The other fields of a JSON object that holds the rows, such as a model's name."""
 
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Every field that any row has."""
+        if isinstance(self.items, Table):
+            return list(filter(None, self.items.columns))
+        shapes = dict.fromkeys(tuple(item) for item in self.items if isinstance(item, dict))
+        return list(filter(None, dict.fromkeys(chain.from_iterable(shapes))))
+
+    def column(self, path: str) -> Sequence[Any]:
+        """Each row's value at a plain name or a dotted path, or ABSENT."""
+        if isinstance(self.items, Table) and (path in self.items.columns or "." not in path):
+            values = self.items.columns.get(path) or [ABSENT] * len(self)
+            if CONFLICT not in values:
+                return values
+        return self.each(lambda _, item: look_up(item, path) if isinstance(item, dict) else ABSENT)
+
     def place(self, index: int) -> str:
         if self.keys is not None:
             return f"key {self.keys[index][:80]!r}"
         return f"line {self.lines[index]}" if self.lines else f"row {index + 1}"
 
+    def fault(self, index: int, cause: object) -> InputError:
+        return InputError(f"{self.name}, {self.place(index)}: {cause}.")
+
     def each(self, read: Callable[[int, Any], Read]) -> list[Read]:
-        """Calls `read` with each index and item, and adds the file and the row to any InputError."""
+        """Calls `read` with each index and item."""
+        return self.placed(map(read, range(len(self)), self.items))
+
+    def placed(self, values: Iterable[Read]) -> list[Read]:
+        """Draws a value for each row in turn, and adds the file and the row to any InputError."""
         done: list[Read] = []
         try:
-            for index, item in enumerate(self.items):
-                done.append(read(index, item))
+            for value in values:
+                done.append(value)
         except InputError as error:
-            raise InputError(f"{self.name}, {self.place(len(done))}: {error}.") from None
+            raise self.fault(len(done), error) from None
         return done
 
 
@@ -116,15 +148,20 @@ def read_rows(path: Path, name: str, fields: Collection[str], limits: Limits) ->
     if magic == _OLD_WORKBOOK:
         raise InputError(f"{name} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
     if magic == _PARQUET:
-        rows = Rows(name, "Parquet", _plain(read_parquet(path, name, limits)))
+        rows = Rows(name, "Parquet", read_parquet(path, name, limits))
     elif magic == _WORKBOOK:
         rows = Rows(name, "an Excel workbook", *read_workbook(path, name, fields, limits))
     else:
         rows = _read_text(path, name, fields, limits)
-    if not rows.items:
+    if not rows:
         raise InputError(f"{name} has no rows.")
-    _check_count(len(rows.items), name, limits)
+    _check_count(len(rows), name, limits)
     return rows
+
+
+def read_rows_without_header(path: Path, name: str) -> Rows:
+    """A small CSV file, whose columns are called "column 1" and so on."""
+    return Rows(name, "a table", *read_csv_without_header(decode(path.read_bytes(), name), name))
 
 
 def _magic(path: Path) -> bytes:
@@ -192,27 +229,28 @@ def _from_data_frame(top: dict[str, Any], name: str, fields: Collection[str]) ->
         if isinstance(data, list) and all(isinstance(row, list) and len(row) == len(names) for row in data):
             # As in CSV, the index is a column. This form does not say what it was called.
             index, numbers = top.get("index"), list(range(len(data)))
+            table = Table.of(names, map(list, zip(*data, strict=True)), len(data))
             if (
                 isinstance(index, list)
                 and len(index) == len(data)
                 and index != numbers
                 and "index" not in names
             ):
-                names, data = [*names, "index"], [[*row, key] for row, key in zip(data, index, strict=True)]
-            return Rows(name, form, [fields_of(names, row) for row in data])
+                table.columns["index"] = index
+            return Rows(name, form, table)
     columns = list(top.values())
     has_container = any(key in top and (key not in fields or len(top) == 1) for key in _CONTAINERS)
     if has_container or top.keys().isdisjoint(fields):
         return None
     if all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
         index = list(columns[0])
-        items = [{field: column[key] for field, column in top.items()} for key in index]
+        table = Table({field: [column[key] for key in index] for field, column in top.items()}, len(index))
         is_numbered = index == [str(number) for number in range(len(index))]
-        return Rows(name, form, items, keys=None if is_numbered or "id" in top else index)
+        return Rows(name, form, table, keys=None if is_numbered or "id" in top else index)
     if all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns) and (
         len(top) > 1 and not any(isinstance(cell, dict) for column in columns for cell in column)
     ):
-        return Rows(name, form, [dict(zip(top, cells, strict=True)) for cells in zip(*columns, strict=True)])
+        return Rows(name, form, Table(top, len(columns[0])))
     return None
 
 

@@ -5,21 +5,19 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Collection, Iterable, Iterator
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from scoring.core.display import listed
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
-from scoring.inputs.fields import fields_of, plain_name
-from scoring.inputs.text import listed
-
-Table = tuple[list[dict[str, Any]], list[int]]
-"""The rows, and the line on which each begins."""
+from scoring.inputs.fields import agreed, plain_name, spellings
 
 # A table of one column is read with the first, so that the commas in its cells need no quotes.
 _SEPARATORS = "\t,;|"
@@ -27,6 +25,37 @@ _LINES_SEARCHED, _LONGEST_HEADER = 50, 100_000
 _LONGEST_CELL = 2**31 - 1
 _RECALCULATE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _ROWS_IN_A_BATCH, _ROWS_IN_A_SHEET = 32, 2**20
+_ROWS_TURNED_AT_ONCE, _TEXTS_SHARED = 500, 10_000
+
+
+class Table(Sequence[dict[str, Any]]):
+    """Rows that are held as columns, by their plain names. A row is made only when it is asked for."""
+
+    def __init__(self, columns: dict[str, Sequence[Any]], length: int) -> None:
+        self.columns, self._length = columns, length
+
+    @classmethod
+    def of(cls, names: Iterable[str], columns: Iterable[Sequence[Any]], length: int) -> Self:
+        """Columns of one name become one."""
+        merged: dict[str, Sequence[Any]] = {}
+        for name, column in zip(names, columns, strict=False):
+            merged[name] = list(map(agreed, merged[name], column)) if name in merged else column
+        return cls(merged, length)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: Any) -> Any:
+        return {name: column[index] for name, column in self.columns.items()}
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        rows = zip(*self.columns.values(), strict=True) if self.columns else repeat((), self._length)
+        return map(dict, map(zip, repeat(self.columns), rows))
+
+
+TableAndLines = tuple[Table, Sequence[int]]
+"""With the line on which each row begins."""
+_Numbered = Iterable[tuple[int, list[str]]]
 
 
 class Header(NamedTuple):
@@ -58,7 +87,9 @@ def _best_header(headers: Iterable[Header], fields: Collection[str]) -> Header |
     return max(filter(known, headers), key=known, default=None)
 
 
-def read_csv(opening: str, rest: Iterable[str], name: str, fields: Collection[str], most: int) -> Table:
+def read_csv(
+    opening: str, rest: Iterable[str], name: str, fields: Collection[str], most: int
+) -> TableAndLines:
     """The first `most` rows under the header."""
     if not (header := find_header(opening, fields)):
         first = opening.strip().partition("\n")[0][:80]
@@ -66,48 +97,74 @@ def read_csv(opening: str, rest: Iterable[str], name: str, fields: Collection[st
             f"{name} is not JSON, and has no header row with a column such as {listed(list(fields), 4)}. "
             f"It begins: {first!r}"
         )
-    csv.field_size_limit(_LONGEST_CELL)
     pieces = (io.StringIO(piece.rstrip("\x1a\0")) for piece in chain([opening], rest))
     below = islice(chain.from_iterable(pieces), header.line + 1, None)
-    reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True, strict=True)
-
-    def numbered() -> Iterator[tuple[int, list[str]]]:
-        line = header.line + 2
-        try:
-            for cells in reader:
-                yield line, cells
-                line = header.line + 2 + reader.line_num
-        except csv.Error as error:
-            raise InputError(f"{name}, line {line}, has a double quote out of place ({error}).") from None
-
-    return _under_header(header, numbered(), name, most)
+    return _under_header(header, _csv_cells(below, header.line + 2, header.separator, name), name, most)
 
 
-def _under_header(header: Header, below: Iterable[tuple[int, list[str]]], name: str, most: int) -> Table:
-    names, width = header.names, max(i for i, column in enumerate(header.names) if column) + 1
-    rows, lines = [], []
-    for line, cells in below:
-        if any(cell.strip() for cell in cells[width:]):
-            advice = header.separator and f" A cell that holds {header.separator!r} must be in double quotes."
-            raise InputError(f"{name}, line {line}, has more cells than the header's {width}.{advice}")
-        if not _is_filler(cells, names):
-            rows.append(fields_of(names, cells + [""] * (width - len(cells))))
+def read_csv_without_header(text: str, name: str) -> tuple[list[dict[str, str]], list[int]]:
+    """The rows, with their columns numbered, and their lines. The commonest separator is the one in use."""
+    found = _csv_cells(io.StringIO(text), 1, max("\t;,|", key=text.count), name)
+    rows = {line: {f"column {n}": cell for n, cell in enumerate(cells, 1)} for line, cells in found if cells}
+    return list(rows.values()), list(rows)
+
+
+def _csv_cells(lines: Iterable[str], first_line: int, separator: str, name: str) -> _Numbered:
+    csv.field_size_limit(_LONGEST_CELL)
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), first_line
+    try:
+        for cells in reader:
+            yield line, cells
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{name}, line {line}, has a double quote out of place ({error}).") from None
+
+
+def _under_header(header: Header, below: _Numbered, name: str, most: int) -> TableAndLines:
+    names, lines = header.names, array("L")
+    last = max(at for at, column in enumerate(names) if column)
+    width, may_be_filler = last + 1, re.compile(rf"\s*+|{spellings(names[last])}").fullmatch
+
+    def rows() -> Iterator[list[str]]:
+        for line, cells in below:
+            if len(cells) != width or may_be_filler(cells[last]):
+                if "".join(cells[width:]).strip():
+                    separator = header.separator
+                    advice = separator and f" A cell that holds {separator!r} must be in double quotes."
+                    raise InputError(
+                        f"{name}, line {line}, has more cells than the header's {width}.{advice}"
+                    )
+                if _is_filler(cells, names):
+                    continue
+                cells += [""] * (width - len(cells))
             lines.append(line)
-            if len(rows) == most:
-                break
-    return rows, lines
+            yield cells
+
+    return _as_columns(names[:width], islice(rows(), most)), lines
+
+
+def _as_columns(names: list[str], rows: Iterator[list[str]]) -> Table:
+    """Equal cells share one string, which halves the memory of a table of labels."""
+    columns: dict[str, Any] = {name: [] for name in names}
+    shared: dict[str, dict[Any, Any]] = {name: {} for name in names}
+    while batch := list(islice(rows, _ROWS_TURNED_AT_ONCE)):
+        for name, cells in Table.of(names, zip(*batch, strict=False), len(batch)).columns.items():
+            columns[name] += map(shared[name].setdefault, cells, cells)
+            if len(shared[name]) > _TEXTS_SHARED:
+                shared[name].clear()
+    return Table(columns, len(columns[names[0]]))
 
 
 def _is_filler(cells: list[str], names: list[str]) -> bool:
     """A blank row, or the header again. In a table of one column, `""` is a row whose cell is empty."""
-    if not any(cell.strip() for cell in cells):
+    if not "".join(cells).strip():
         return not (cells == [""] and len(names) == 1)
     return len(cells) == len(names) and all(
         plain_name(cell[:200]) == column for cell, column in zip(cells, names, strict=True)
     )
 
 
-def read_workbook(path: Path, name: str, fields: Collection[str], limits: Limits) -> Table:
+def read_workbook(path: Path, name: str, fields: Collection[str], limits: Limits) -> TableAndLines:
     """The one sheet that has a header with any of these fields. Cells are read as text, as in CSV."""
     with _sheets(path, name, fields, limits) as sheets:
         if not sheets:
@@ -210,21 +267,20 @@ def require_parquet(name: str) -> None:
         )
 
 
-def read_parquet(path: Path, name: str, limits: Limits) -> list[dict[str, Any]]:
+def read_parquet(path: Path, name: str, limits: Limits) -> Table:
     """Stops soon after the limit on cases. Values keep their types, as in JSON."""
-    rows: list[dict[str, Any]] = []
-    size = 0
+    size = length = 0
     with _parquet_file(path, name) as file:
+        columns: dict[str, list[Any]] = {column: [] for column in file.schema_arrow.names}
         # Repeated values are stored once, so the size is only known as the rows are read.
         for batch in file.iter_batches(_ROWS_IN_A_BATCH, use_threads=False):
             _check_size(size := size + batch.nbytes, name, limits)
-            rows += batch.to_pylist()
-            if len(rows) > limits.cases:
+            for column, values in batch.to_pydict().items():
+                columns[column] += values
+            if (length := length + len(batch)) > limits.cases:
                 break
-        for column, values in _range_index(file).items():
-            for row, value in zip(rows, values, strict=False):
-                row[column] = value
-    return rows
+        columns |= {column: list(values[:length]) for column, values in _range_index(file).items()}
+    return Table.of(map(plain_name, columns), columns.values(), length)
 
 
 def _range_index(file: Any) -> dict[str, range]:

@@ -16,9 +16,10 @@ from scoring.inputs import (
     Rows,
     Tree,
     as_id,
+    check_id,
+    files_with,
     listed,
     look_up,
-    mentions,
     only_file,
     read_rows,
     row_files,
@@ -34,7 +35,7 @@ from scoring.paths.solver import shortest_routes
 
 LOOKS_LIKE = "a JSON, JSON Lines or CSV file of questions, with n, start, goals and obstacles"
 GRID_SIZE, OBSTACLES, GOALS, ROUTE_LENGTH = "grid_size", "obstacle_count", "goal_count", "route_length"
-_LONGEST_ID, _MOST_COUNTED_SINGLY = 200, 30
+_MOST_COUNTED_SINGLY = 30
 
 
 class _QuestionRow(NamedTuple):
@@ -46,10 +47,7 @@ class _QuestionRow(NamedTuple):
 
 
 def question_files(tree: Tree) -> list[str]:
-    """Looks only in the top folder, since another kind's cases could be files of any content."""
-    top = tree.wrappers()[-1]
-    names = [name for name in row_files(tree) if name.rpartition("/")[0] == top]
-    return [name for name in names if mentions(tree.files[name], QUESTION_MARKERS)]
+    return list(files_with(tree, QUESTION_MARKERS))
 
 
 def read_questions(tree: Tree, limits: Limits) -> Reading:
@@ -98,7 +96,7 @@ def _read(tree: Tree, files: Mapping[str, str], limits: Limits) -> tuple[list[_Q
     found: list[_QuestionRow] = []
     for set_name, name in files.items():
         rows = read_rows(tree.files[name], name, FIELDS, limits)
-        if len(found) + len(rows.items) > limits.cases:
+        if len(found) + len(rows) > limits.cases:
             raise InputError(f"{tree.name} has too many rows: the limit is {limits.cases:,} cases.")
         found += _read_file(rows, set_name, limits)
     firsts: dict[str, _QuestionRow] = {}
@@ -115,7 +113,7 @@ def _read(tree: Tree, files: Mapping[str, str], limits: Limits) -> tuple[list[_Q
 
 
 def _read_file(rows: Rows, set_name: str, limits: Limits) -> list[_QuestionRow]:
-    has_ids = any(isinstance(item, dict) and "id" in item for item in rows.items)
+    has_ids = "id" in rows.names
     firsts: dict[tuple[str, str], tuple[int, _QuestionRow]] = {}
 
     def read(index: int, item: Any) -> None:
@@ -138,8 +136,7 @@ def _read_file(rows: Rows, set_name: str, limits: Limits) -> list[_QuestionRow]:
 def _id(value: Any) -> str:
     if value is ABSENT or value is None or not (case_id := as_id(value)):
         raise InputError("it has no id, though other rows have")
-    if len(case_id) > _LONGEST_ID or not case_id.isprintable():
-        raise InputError(f"its id is not up to {_LONGEST_ID} characters that can be seen")
+    check_id(case_id)
     return case_id
 
 
@@ -192,8 +189,7 @@ def carried_questions(tree: Tree, limits: Limits) -> str | None:
         return None
     [(name, path)] = tree.files.items()
     rows = read_rows(path, name, FIELDS, limits)
-    asks = any(isinstance(item, dict) and not QUESTION_MARKERS.isdisjoint(item) for item in rows.items)
-    if not (asks and has_answers(rows)):
+    if QUESTION_MARKERS.isdisjoint(rows.names) or not has_answers(rows):
         return None
     dataset = rows.about.get("dataset_name")
     return dataset.strip() if isinstance(dataset, str) else ""

@@ -31,7 +31,7 @@ def test_rows_and_their_lines(read, form):
     name, content, lines = FORMS[form]
     for saved in (content.encode(), content.replace("\n", "\r\n").encode("utf-16")):
         rows = read(name, saved, cases=4)
-        assert (rows.items, list(rows.lines)) == (ROWS, lines)
+        assert (list(rows.items), list(rows.lines)) == (ROWS, lines)
         with pytest.raises(InputError, match="has too many rows: the limit is 3 cases"):
             read(name, saved, cases=3)
 

@@ -11,7 +11,7 @@ from openpyxl import Workbook
 
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
-from scoring.inputs import Budget, IdIndex, Source
+from scoring.inputs import Budget, IdIndex, Source, read_columns
 from scoring.plugins.tables import has_columns, read_table
 from tests.support import zipped
 
@@ -140,3 +140,30 @@ def test_an_id_with_decimals_matches_only_where_it_can_mean_one_id():
     index = IdIndex(["1", "2.0", "3", "3.0", "04"])
     wanted = ["1.0", "2", "3", "3.0", "3.00", "4", "1.5"]
     assert [index.find(each) for each in wanted] == [0, 1, 2, 3, None, None, None]
+
+
+def test_an_atlas_and_a_submission_are_read_as_columns(tree):
+    key = "id,label,visibility\n1, cat ,\n2,dog,Private\n1,cat,\nID , Label,visibility\n3,a\0b\n"
+    atlas = read_columns(tree("key.csv", lambda path: path.write_text(key)), ["label"], Limits())
+    assert (atlas.ids, atlas["label"]) == (["1", "2", "3"], ["cat", "dog", "a\ufffdb"])
+    assert atlas.visibility == [None, "private", None]
+    files = tree("said.csv", lambda path: path.write_text("id,label\n3.0,x\n1,y\n3,x\n"))
+    said = read_columns(files, ["label"], Limits(), ids=atlas.ids)
+    assert (said.ids, said.positions, said.in_order("label", 3)) == (["3", "1"], [2, 0], ["y", "", "x"])
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        ("7,dog,dog,", "it repeats the id '7', with other values"),
+        ("7,cat,cat,closed", "it repeats the id '7', with other values"),
+        ("x,,,", "it has no label"),
+        ("x,cat,dog,", "it has two fields called label"),
+        (",cat,cat,", "its id is not 1 to 200 characters"),
+        ("x,cat,cat,secret", "its visibility is 'secret'"),
+    ],
+)
+def test_a_fault_in_a_column_names_its_line(tree, last, cause):
+    text = "id,label,Label,visibility\n" + "".join(f"{n},cat,cat,\n\n" for n in range(600)) + last
+    with pytest.raises(InputError, match=rf"^a\.csv, line 1202: {cause}"):
+        read_columns(tree("a.csv", lambda path: path.write_text(text)), ["label"], Limits())
