@@ -57,6 +57,9 @@ _PHRASE = re.compile(r"(?:not\s++|un)reachable")
 _LEADING_PHRASE = re.compile(r"\s*+(?:the\s++)?(?:goal\s++)?(?:is\s++)?(?:not\s++|un)reachable")
 _CONCLUSION = re.compile(r"[^.\n]{0,80}?\b(?:so|therefore|thus|hence)\b[^.\n]{1,80}?reachable")
 _EMPTY = re.compile(r"\[\s*+\]")
+_OR_LIST = re.compile(r"\W{0,4}or\W{0,4}\[\s*+[(\[]", re.IGNORECASE)
+_OR_EMPTY = re.compile(r"\W{0,4}or\W{0,4}\[\s*+\]", re.IGNORECASE)
+_EMPTY_OR = re.compile(r"\[\s*+\]\W{0,4}or\W{0,4}$", re.IGNORECASE)
 _BEFORE_A_LIST = re.compile(r"[\s:>]*+(?:(?:np\.)?array\(|\[\s*+(?=\[\s*+[(\[\]]))?")
 _MOVE = "(?:up|down|left|right|inspect)"
 _MOVES = re.compile(rf"[\s,.]*+(?:{_MOVE}[\s,.]*+)++")
@@ -203,7 +206,12 @@ def _no_route_in(text: str) -> ParseStatus:
 
 
 def _route(found: re.Match[str]) -> ParsedAnswer:
-    return found[0] if found.lastindex else ParseStatus.EMPTY_LIST
+    """One that is offered together with "no route" is neither."""
+    text = found.string
+    if not found.lastindex:
+        return ParseStatus.HEDGED if _OR_LIST.match(text, found.end()) else ParseStatus.EMPTY_LIST
+    before = text[max(0, found.start() - 20) : found.start()]
+    return ParseStatus.HEDGED if _OR_EMPTY.match(text, found.end()) or _EMPTY_OR.search(before) else found[0]
 
 
 def _repeats(listed: str, obstacles: set[Cell], goals: set[Cell]) -> bool:

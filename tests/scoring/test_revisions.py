@@ -23,7 +23,7 @@ DIGESTS = {
     ("paths", 1): "dfcb3e59af04d6f7",
     ("paths", 2): "dfcb3e59af04d6f7",
     ("paths", 3): "8df1d85066c83965",
-    ("paths", 4): "8df1d85066c83965",
+    ("paths", 4): "2d39079ac8229dd0",
     ("traces", 2): "8c257bcaa6db1876",
 }
 

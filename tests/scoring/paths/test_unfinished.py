@@ -110,6 +110,8 @@ def test_no_route_must_be_stated_and_not_just_mentioned(form):
         ("The function gives [] on failure.", ParseStatus.HEDGED),
         ("BFS visits only [(0,0)], so the goal is unreachable.", ParseStatus.PHRASE),
         (f"Take {ROUTE}, so the goal is not unreachable.", CELLS),
+        (f"{ROUTE} or []", ParseStatus.HEDGED),
+        (f"Answer: [], or {ROUTE}", ParseStatus.HEDGED),
         ("I cannot decide between [] and a route.", ParseStatus.HEDGED),
         (f"It may be unreachable, because of {WALLS}", ParseStatus.HEDGED),
         (f"Take {ROUTE}. I would return [] if it were blocked.", CELLS),
