@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from leaderboard.cli.local import LocalRunner, Prepared, Scored, Selection
+from leaderboard.cli.local import LocalRunner, Prepared, Scored
 from leaderboard.cli.table_columns import (
     answered_columns,
     atlas_headings,
@@ -14,8 +14,8 @@ from leaderboard.cli.table_columns import (
     saved_columns,
     scored_columns,
 )
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
-from scoring.atlas.split import Split
 from scoring.core.cases import Pool, StoppedError
 from scoring.core.errors import InputError, NoSandboxError
 from scoring.core.limits import KB, Limits
@@ -54,8 +54,7 @@ class RunMatcher:
         self,
         runner: LocalRunner,
         atlases: Sequence[Path],
-        selection: Selection,
-        split: Split,
+        options: ReadOptions,
         rules: Mapping[str, str],
         *,
         means: bool = False,
@@ -66,7 +65,7 @@ class RunMatcher:
         """By digest, the questions that are known only from saved reports."""
         self._runner, self._atlas_paths = runner, _distinct(atlases)
         self._given = {
-            name: runner.prepare(path, selection, split, rules=rules)
+            name: runner.prepare(path, options, rules=rules)
             for name, path in _named(self._atlas_paths).items()
         }
         self._carried: dict[str, tuple[Prepared, Path]] = {}
@@ -193,7 +192,7 @@ class RunMatcher:
             self._warn(f"Skipped {path}", [why for _, why in refusals] or [alone])
 
     def _add_with_its_questions(self, path: Path, carried: _Carried) -> None:
-        atlas = self._runner.prepare(path, Selection(carried.kind))
+        atlas = self._runner.prepare(path, ReadOptions(kind=carried.kind))
         digest = atlas.outline.digest
         twins = (name for name, known in self._atlases.items() if known.outline.digest == digest)
         name = carried.name or next(twins, f"questions {digest[:8]}")

@@ -62,7 +62,7 @@ def table(
     if not atlas and reading != ReadOptions(seed=reading.seed):
         raise InputError("The flags for reading an atlas need an --atlas.")
     with LocalRunner(judging.limits(), judging.jobs, require_sandbox=judging.require_sandbox) as runner:
-        matcher = RunMatcher(runner, atlas or [], reading, reading.split, judging.rules(), means=mean)
+        matcher = RunMatcher(runner, atlas or [], reading, judging.rules(), means=mean)
         matcher.add_all(runs)
     if not matcher.found:
         raise InputError("\n".join(["None of these files could be scored.", *matcher.warnings]))

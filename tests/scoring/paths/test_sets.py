@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
-from scoring.atlas.split import Split
 from scoring.core.cases import Pool
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
@@ -50,7 +50,7 @@ def test_a_set_column_changes_no_id_digest_or_private_draw(as_file, tmp_path):
     for number, content in enumerate((rows, [row | {"set": odd[at % 7]} for at, row in enumerate(rows)])):
         path, pack = as_file(content, "q.json"), tmp_path / f"pack{number}"
         outline = PrepareTask(
-            path=path, name="q", pack=pack, limits=Limits(), split=Split(share=0.4, seed="s")
+            path=path, name="q", pack=pack, limits=Limits(), options=ReadOptions(private_share=0.4, seed="s")
         )()
         with Pack(pack) as atlas:
             found.append((atlas.ids, outline.digest, atlas.ids_in(Pool.PRIVATE)))
