@@ -57,3 +57,8 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)
+
+
+def verbatim(text: str) -> str:
+    """For a page that shows a file or an output as it is: printable, with a mark on each CRLF line end."""
+    return printable(text.replace("\r\n", "␍\n"))

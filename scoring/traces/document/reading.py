@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from scoring.core.display import printable
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
 from scoring.inputs import read_json, validate
@@ -80,4 +81,4 @@ def _readable(message: str) -> str:
         message = f"{message[: _LONGEST_MESSAGE // 2]}…{message[-_LONGEST_MESSAGE // 2 :]}"
     for pydantic_words, ours in _IN_JSON_TERMS.items():
         message = message.replace(pydantic_words, ours)
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
+    return printable(message).replace("\n", "\\n").replace("\t", "\\t")
