@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from scoring.core.cases import Case, Pool
+from scoring.core.cases import CaseMetadata, Cases, Description, Pool
 
 BY_RECIPE = "recipe"
 """The feature of an atlas that was read by a recipe."""
@@ -71,28 +71,31 @@ class Outline(BaseModel, frozen=True):
         return [name for name, _ in self.sides]
 
 
-def describe_groups(cases: Sequence[Case], facet: str) -> list[Group]:
-    members: defaultdict[str, list[Case]] = defaultdict(list)
-    for case in cases:
-        if facet in (metadata := case.metadata).facets:
+def describe_groups(cases: Cases, facet: str) -> list[Group]:
+    members: defaultdict[str, list[tuple[CaseMetadata, Description, int]]] = defaultdict(list)
+    everywhere = set(cases.metadata[0].groups.items())
+    for (metadata, description), times in cases.metadata.pair(cases.descriptions).counted():
+        everywhere &= metadata.groups.items()
+        if facet in metadata.facets:
             for group in metadata.groups_in(facet):
-                members[group].append(case)
-    everywhere = set(cases[0].groups.items()).intersection(*(case.groups.items() for case in cases))
-    return [
-        Group(
+                members[group].append((metadata, description, times))
+
+    def describe(name: str) -> Group:
+        metadata, descriptions, times = zip(*members[name], strict=True)
+        return Group(
             name=name,
-            cases=len(group),
-            sides=sorted({side for case in group for side in case.side_names}),
-            title=_shared_items([{"title": case.title} for case in group]).get("title", ""),
-            notes=_shared_items([case.notes for case in group]),
+            cases=sum(times),
+            sides=sorted({side for each in metadata for side in each.side_names}),
+            title=_shared_items([{"title": each.title} for each in descriptions]).get("title", ""),
+            notes=_shared_items([each.notes for each in descriptions]),
             labels=[
                 label
-                for other, label in _shared_items([case.groups for case in group]).items()
+                for other, label in _shared_items([each.groups for each in metadata]).items()
                 if label != name and (other, label) not in everywhere
             ],
         )
-        for name, group in members.items()
-    ]
+
+    return list(map(describe, members))
 
 
 def _shared_items(mappings: Sequence[Mapping[str, str]]) -> dict[str, str]:

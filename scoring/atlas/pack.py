@@ -1,232 +1,102 @@
-"""A prepared atlas: one immutable SQLite file, from which any case can be read without loading the rest."""
+"""A prepared atlas, as kinds and pages read it, and the changes between two."""
 
 import hashlib
-import json
-import sqlite3
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from scoring.atlas.contents import DIGEST_BYTES, FINGERPRINT_BYTES, Contents
 from scoring.atlas.outline import Outline
-from scoring.core.cases import Case, CaseMetadata, Categorical, Pool, Visibility
-from scoring.core.errors import ServerError
+from scoring.atlas.pack_file import PackFile
+from scoring.core.cases import Case, CaseMetadata, Pool, positions_in
+from scoring.core.columns import Categorical
 from scoring.core.findings import Finding
-from scoring.inputs.trees import as_bytes
-
-FORMAT = 1
-_SHARED = "shared/"
-_FINGERPRINT_BYTES = 8
-_SCHEMA = f"""
-    PRAGMA user_version = {FORMAT};
-    PRAGMA journal_mode = OFF;
-    PRAGMA synchronous = OFF;
-    CREATE TABLE parts (name TEXT PRIMARY KEY, content BLOB NOT NULL);
-    CREATE TABLE cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
-    CREATE TABLE files (id TEXT NOT NULL, name TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (id, name));
-"""
-
-
-class PackWriter:
-    def __init__(self, path: Path, shared_files: Mapping[str, Path | bytes] | None = None) -> None:
-        self._db = sqlite3.connect(path)
-        self._db.executescript(_SCHEMA)
-        hashes = {}
-        for name, file in (shared_files or {}).items():
-            content = as_bytes(file)
-            hashes[name] = hashlib.sha256(content).hexdigest()
-            self._db.execute("INSERT INTO parts VALUES (?, ?)", (_SHARED + name, content))
-        # Shared files are part of every case, so a change to one has all cases judged again.
-        shared = hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
-        self._shared_digest = [shared] if hashes else []
-        self._digests: list[bytes] = []
-        self._fingerprints = bytearray()
-        self._cases: list[Case] = []
-
-    def add(self, case: Case, files: Mapping[str, Path | bytes]) -> None:
-        hashes = {}
-        for name, file in files.items():
-            content = as_bytes(file)
-            hashes[name] = hashlib.sha256(content).hexdigest()
-            self._db.execute("INSERT INTO files VALUES (?, ?, ?)", (case.id, name, content))
-        row = [case.data, case.sides, case.groups, case.title, case.notes, case.visibility, *case.tags]
-        self._db.execute("INSERT INTO cases VALUES (?, ?, ?)", (len(self._digests), case.id, json.dumps(row)))
-        self._cases.append(case)
-        content = json.dumps([case.data, hashes, *self._shared_digest], sort_keys=True).encode()
-        self._fingerprints += hashlib.sha256(content).digest()[:_FINGERPRINT_BYTES]
-        # The same list with the id in front.
-        self._digests.append(hashlib.sha256(f"[{json.dumps(case.id)}, ".encode() + content[1:]).digest())
-
-    @property
-    def digest(self) -> str:
-        """Covers ids, questions, answers and files; not their order, descriptions or visibility."""
-        return hashlib.sha256(b"".join(sorted(self._digests))).hexdigest()
-
-    def finish(self, outline: Outline, prepared: bytes) -> None:
-        metadata = Categorical.of((case.metadata for case in self._cases), json.dumps)
-        parts = {
-            "outline": outline.model_dump_json().encode(),
-            "ids": json.dumps([case.id for case in self._cases]).encode(),
-            "profiles": json.dumps([metadata.distinct, metadata.codes]).encode(),
-            "digests": b"".join(self._digests),
-            "fingerprints": bytes(self._fingerprints),
-            "prepared": prepared,
-            "findings": b"[]",
-        }
-        self._db.executemany("INSERT INTO parts VALUES (?, ?)", parts.items())
-        self._db.commit()
-
-    def close(self) -> None:
-        self._db.close()
-
-
-def add_findings(path: Path, findings: Sequence[Finding]) -> None:
-    """The last step in writing a pack, since the audit reads the rest."""
-    content = json.dumps([finding.model_dump() for finding in findings]).encode()
-    with closing(sqlite3.connect(path)) as db, db:
-        db.execute("UPDATE parts SET content = ? WHERE name = 'findings'", (content,))
 
 
 class Pack:
-    """Reads a prepared atlas. Several threads may read files at once."""
+    """Reads a prepared atlas, which is stored or in memory. Several threads may read files at once."""
 
-    def __init__(self, path: Path) -> None:
-        self._db = sqlite3.connect(
-            f"{path.resolve().as_uri()}?immutable=1", uri=True, check_same_thread=False
-        )
-        self._lock = threading.Lock()
-        [(found,)] = self._db.execute("PRAGMA user_version")
-        if found != FORMAT:
-            self._db.close()
-            raise ServerError(f"The prepared atlas has format {found}, and this release reads {FORMAT}.")
+    def __init__(self, source: Path | Contents) -> None:
+        self._source = source if isinstance(source, Contents) else PackFile(source)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._db.close()
+        self._source.close()
 
-    @cached_property
+    @property
     def outline(self) -> Outline:
-        return Outline.model_validate_json(self._part("outline"))
+        return self._source.outline
 
-    @cached_property
+    @property
     def ids(self) -> list[str]:
         """In atlas order."""
-        ids: list[str] = json.loads(self._part("ids"))
-        return ids
+        return self._source.ids
 
-    @cached_property
+    @property
     def metadata(self) -> Categorical[CaseMetadata]:
-        distinct, codes = json.loads(self._part("profiles"))
-        return Categorical([CaseMetadata(*row) for row in distinct], codes)
+        return self._source.metadata
 
     def ids_in(self, pool: Pool) -> list[str]:
-        return [case_id for at, case_id in enumerate(self.ids) if self.metadata[at].pool is pool]
+        return list(map(self.ids.__getitem__, positions_in(self.metadata, pool)))
 
     def digests(self) -> list[bytes]:
         """Of each case's id, question, answer and files, in atlas order."""
-        joined, size = self._part("digests"), hashlib.sha256().digest_size
-        return [joined[start : start + size] for start in range(0, len(joined), size)]
+        joined = self._source.digests
+        return [joined[start : start + DIGEST_BYTES] for start in range(0, len(joined), DIGEST_BYTES)]
 
     def fingerprints(self) -> dict[str, str]:
         """By id, a hash of the case's question, answer and files. Empty if the pack was stored without them.
 
         A guess at a case can be checked against its hash, so it is as secret as the case.
         """
-        row = self._db.execute("SELECT content FROM parts WHERE name = 'fingerprints'").fetchone()
-        return dict(zip(self.ids, row[0].hex(" ", _FINGERPRINT_BYTES).split(), strict=True)) if row else {}
+        found = self._source.fingerprints.hex(" ", FINGERPRINT_BYTES).split()
+        return dict(zip(self.ids, found, strict=True)) if found else {}
 
     def prepared(self) -> bytes:
         """What the kind worked out once for all cases, when it read the atlas."""
-        return self._part("prepared")
+        return self._source.prepared
 
     def shared_files(self) -> dict[str, bytes]:
         """The files that belong to every case, by name."""
-        with self._lock:
-            rows = self._db.execute("SELECT name, content FROM parts WHERE name GLOB ?", (f"{_SHARED}*",))
-            return {name.removeprefix(_SHARED): content for name, content in rows}
+        return self._source.shared_files()
 
     def findings(self) -> list[Finding]:
         """What the audit found, errors first. Empty if it was not audited."""
-        return [Finding(**fields) for fields in json.loads(self._part("findings"))]
-
-    def _part(self, name: str) -> bytes:
-        [(content,)] = self._db.execute("SELECT content FROM parts WHERE name = ?", (name,))
-        return bytes(content)
+        return list(self._source.findings)
 
     def cases(self) -> Sequence[Case]:
-        """Every case, in atlas order. Each is read when it is asked for."""
-        [(count,)] = self._db.execute("SELECT coalesce(max(position) + 1, 0) FROM cases")
-        return _Cases(self._db, count)
+        """Every case, in atlas order. Each is made when it is asked for."""
+        return self._source.cases
 
     def position(self, case_id: str) -> int | None:
-        row = self._db.execute("SELECT position FROM cases WHERE id = ?", (case_id,)).fetchone()
-        return row[0] if row else None
+        return self._source.position(case_id)
 
     def case(self, case_id: str) -> Case:
-        [row] = self._db.execute("SELECT id, json FROM cases WHERE id = ?", (case_id,))
-        return _case(*row)
+        if (position := self.position(case_id)) is None:
+            raise ValueError(f"There is no case {case_id!r}.")
+        return self.cases()[position]
 
     def sizes(self, case: Case) -> dict[str, int]:
         """The names of the case's files, sorted, with their lengths."""
-        query = "SELECT name, length(content) FROM files WHERE id = ? ORDER BY name"
-        with self._lock:
-            return dict(self._db.execute(query, (case.id,)))
+        return self._source.sizes(case.id)
 
     def read(self, case: Case, name: str, size: int = -1) -> bytes:
         """One of the case's files, or its first `size` bytes."""
-        with self._lock:
-            [(rowid,)] = self._db.execute(
-                "SELECT rowid FROM files WHERE id = ? AND name = ?", (case.id, name)
-            )
-            with self._db.blobopen("files", "content", rowid, readonly=True) as blob:
-                return blob.read(size)
+        return self._source.read(case.id, name, size)
 
     def files(self, case: Case) -> dict[str, bytes]:
-        query = "SELECT name, content FROM files WHERE id = ? ORDER BY name"
-        with self._lock:
-            return dict(self._db.execute(query, (case.id,)))
+        return self._source.files(case.id)
 
     def files_equal_to(self, contents: Sequence[bytes]) -> set[tuple[str, bytes]]:
         """The id of each case that has a file with one of these contents, and that content."""
-        # SQLite knows a blob's length without reading it.
-        query = "SELECT id, content FROM files WHERE length(content) IN (SELECT value FROM json_each(?))"
         wanted = set(contents)
-        with self._lock:
-            rows = self._db.execute(query, (json.dumps(list(map(len, wanted))),))
-            return {(case_id, content) for case_id, content in rows if content in wanted}
+        return {each for each in self._source.files_of_sizes(list(map(len, wanted))) if each[1] in wanted}
 
     def hashes(self, case: Case) -> dict[str, str]:
         """The SHA-256 of each of the case's files."""
         return {name: hashlib.sha256(content).hexdigest() for name, content in self.files(case).items()}
-
-
-class _Cases(Sequence[Case]):
-    def __init__(self, db: sqlite3.Connection, count: int) -> None:
-        self._db = db
-        self._positions = range(count)
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-    def __iter__(self) -> Iterator[Case]:
-        for row in self._db.execute("SELECT id, json FROM cases ORDER BY position"):
-            yield _case(*row)
-
-    def __getitem__(self, index: int | slice) -> Any:
-        if isinstance(index, slice):
-            return [self[position] for position in self._positions[index]]
-        [row] = self._db.execute("SELECT id, json FROM cases WHERE position = ?", (self._positions[index],))
-        return _case(*row)
-
-
-def _case(case_id: str, text: str) -> Case:
-    data, sides, groups, title, notes, visibility, *tags = json.loads(text)
-    visibility = Visibility(visibility) if visibility else None
-    return Case(case_id, data, sides, groups, title, notes, visibility, tuple(tags))
 
 
 class Changes(NamedTuple):

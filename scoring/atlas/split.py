@@ -3,13 +3,13 @@
 import hmac
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from math import floor
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from scoring.core.cases import Case, Pool, Visibility
+from scoring.core.cases import CaseMetadata, Cases, Pool, Visibility, positions_in
+from scoring.core.columns import Categorical
 from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.inputs import listed
@@ -27,43 +27,45 @@ class Split(BaseModel, frozen=True, extra="forbid"):
     """Secret, since the pools can be computed from it and the ids."""
 
     def apply(
-        self, cases: Sequence[Case], facet: str, earlier: Mapping[str, bool], optional: Sequence[str] = ()
-    ) -> list[Case]:
+        self, cases: Cases, facet: str, earlier: Mapping[str, bool], optional: Sequence[str] = ()
+    ) -> Cases:
         """`earlier` maps the previous version's ids to whether they were private. Those keep their pools.
 
         `optional` is the kind's `optional_sides`.
         """
-        private = set(self.ids)
-        if unknown := sorted(private - {case.id for case in cases}):
+        private, metadata = set(self.ids), cases.metadata
+        if unknown := sorted(private.difference(cases.ids)):
             raise InputError(f"These cases are to be private, but are not in the atlas: {listed(unknown)}.")
         if self.share:
-            free = [case for case in cases if case.visibility is None and case.id not in private]
+            unstated = metadata.where(lambda case: case.visibility is None)
+            free = cases.take([at for at in unstated if cases.ids[at] not in private])
             private |= self._draw(free, facet, earlier, optional)
-            if not private and all(case.pool is Pool.PUBLIC for case in cases):
+            if not private and all(case.pool is Pool.PUBLIC for case, _ in metadata.counted()):
                 raise InputError(
                     f"A private share of {self.share:g} makes no case private. It is drawn from the "
                     f"{counted(len(free), 'case')} with no stated visibility."
                 )
-        split = [
-            replace(case, visibility=Visibility.PRIVATE) if case.id in private else case for case in cases
-        ]
+        if private:
+            chosen = metadata.pair(Categorical.of(map(private.__contains__, cases.ids)))
+            metadata = chosen.map(lambda pair: _made_private(pair[0]) if pair[1] else pair[0])
         for side in optional:
-            if having := {case.pool for case in split if side in case.side_names}:
-                split = [c if c.pool in having else replace(c, sides={**c.sides, side: 1}) for c in split]
-        return split
+            metadata = _in_both_pools(metadata, side)
+        return cases.with_metadata(metadata)
 
     def _draw(
-        self, cases: Sequence[Case], facet: str, earlier: Mapping[str, bool], optional: Sequence[str]
+        self, cases: Cases, facet: str, earlier: Mapping[str, bool], optional: Sequence[str]
     ) -> set[str]:
         """A sample that is stratified by side and group, to within one case. Only new cases are drawn."""
 
         def keyed_hash(text: str) -> bytes:
             return hmac.digest(self.seed.encode(), text.encode("utf-8", "surrogatepass"), "sha256")
 
+        def stratum_of(case: CaseMetadata) -> tuple[tuple[str, ...], str]:
+            return tuple(side for side in case.side_names if side not in optional), case.groups.get(facet, "")
+
         strata: defaultdict[tuple[tuple[str, ...], str], list[str]] = defaultdict(list)
-        for case in cases:
-            required = tuple(side for side in case.side_names if side not in optional)
-            strata[required, case.groups.get(facet, "")].append(case.id)
+        for case_id, stratum in zip(cases.ids, cases.metadata.map(stratum_of), strict=True):
+            strata[stratum].append(case_id)
         private: set[str] = set()
         passed = 0
         for sides, group in sorted(strata, key=lambda stratum: (stratum[0], keyed_hash(stratum[1]))):
@@ -77,14 +79,27 @@ class Split(BaseModel, frozen=True, extra="forbid"):
         return private
 
 
-def by_pool(cases: Sequence[Case]) -> dict[Pool, list[Case]]:
+def _made_private(case: CaseMetadata) -> CaseMetadata:
+    return case._replace(visibility=Visibility.PRIVATE)
+
+
+def _in_both_pools(metadata: Categorical[CaseMetadata], side: str) -> Categorical[CaseMetadata]:
+    """If one pool has the side and the other lacks it, each case of the other gets a total of 1 there."""
+    if not (having := {case.pool for case, _ in metadata.counted() if side in case.side_names}):
+        return metadata
+    return metadata.map(lambda c: c if c.pool in having else c._replace(sides={**c.sides, side: 1}))
+
+
+def by_pool(cases: Cases) -> dict[Pool, Cases]:
     """Empty if no case is private. Refuses a pool that could not be scored on every side."""
-    pools = {pool: [case for case in cases if case.pool is pool] for pool in Pool}
-    if not pools[Pool.PRIVATE]:
+    present = [case for case, _ in cases.metadata.counted()]
+    if all(case.pool is Pool.PUBLIC for case in present):
         return {}
-    sides = {side for case in cases for side in case.side_names}
-    for pool, members in pools.items():
-        if lacking := sorted(sides - {side for case in members for side in case.side_names}):
+    pools = {pool: cases.take(positions_in(cases.metadata, pool)) for pool in Pool}
+    sides = {side for case in present for side in case.side_names}
+    for pool in Pool:
+        own = {side for case in present if case.pool is pool for side in case.side_names}
+        if lacking := sorted(sides - own):
             raise InputError(
                 f"With {len(pools[Pool.PRIVATE]):,} of {len(cases):,} cases private, no {pool} case counts "
                 f"toward {' or '.join(lacking)}. Both pools need every side."

@@ -1,10 +1,16 @@
-"""Cases and judgements, which every kind uses."""
+"""Cases and judgements, which every kind uses.
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+A kind may make them one at a time, as `Case` and `Judgement`, or as columns, as `Cases` and `Judgements`.
+`of` turns the first form into the second, which is the one that scoring works on.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
+from scoring.core.columns import Categorical as Categorical
+from scoring.core.columns import Column
 from scoring.core.errors import InputError
 
 TAG = "tag"
@@ -65,7 +71,7 @@ class Case:
 
     @property
     def side_names(self) -> list[str]:
-        return sorted(name for name, least in self.sides.items() if least > 0)
+        return self.metadata.side_names
 
 
 class CaseMetadata(NamedTuple):
@@ -75,6 +81,13 @@ class CaseMetadata(NamedTuple):
     groups: Mapping[str, str]
     visibility: str | None = None
     tags: Sequence[str] = ()
+
+    def key(self) -> Hashable:
+        return tuple(self.sides.items()), tuple(self.groups.items()), self.visibility, tuple(self.tags)
+
+    @property
+    def side_names(self) -> list[str]:
+        return sorted(name for name, least in self.sides.items() if least > 0)
 
     @property
     def facets(self) -> list[str]:
@@ -97,6 +110,73 @@ class CaseMetadata(NamedTuple):
         return Pool.PRIVATE if self.visibility == Visibility.PRIVATE else Pool.PUBLIC
 
 
+def positions_in(metadata: Categorical[CaseMetadata], pool: Pool) -> list[int]:
+    return metadata.where(lambda case: case.pool is pool)
+
+
+class Description(NamedTuple):
+    """The part of a case that only pages need."""
+
+    title: str
+    notes: Mapping[str, str]
+
+    def key(self) -> Hashable:
+        return self.title, tuple(self.notes.items())
+
+
+class Cases(Column[Case]):
+    """Cases as columns of equal length."""
+
+    def __init__(
+        self,
+        ids: Sequence[str],
+        data: Categorical[Mapping[str, Any]],
+        metadata: Categorical[CaseMetadata],
+        descriptions: Categorical[Description] | None = None,
+    ) -> None:
+        self.ids, self.data, self.metadata = ids, data, metadata
+        self.descriptions = descriptions or Categorical.repeat(Description("", {}), len(ids))
+
+    @classmethod
+    def of(cls, cases: Iterable[Case]) -> "Cases":
+        if isinstance(cases, Cases):
+            return cases
+        cases = list(cases)
+        return cls(
+            [case.id for case in cases],
+            Categorical.each([case.data for case in cases]),
+            Categorical.of((case.metadata for case in cases), CaseMetadata.key),
+            Categorical.of((Description(case.title, case.notes) for case in cases), Description.key),
+        )
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Case]:
+        return map(_case, self.ids, self.data, self.metadata, self.descriptions)
+
+    def at(self, position: int) -> Case:
+        return _case(
+            self.ids[position], self.data[position], self.metadata[position], self.descriptions[position]
+        )
+
+    def take(self, positions: Sequence[int]) -> "Cases":
+        ids = list(map(self.ids.__getitem__, positions))
+        return Cases(
+            ids, self.data.take(positions), self.metadata.take(positions), self.descriptions.take(positions)
+        )
+
+    def with_metadata(self, metadata: Categorical[CaseMetadata]) -> "Cases":
+        return Cases(self.ids, self.data, metadata, self.descriptions)
+
+
+def _case(case_id: str, data: Mapping[str, Any], metadata: CaseMetadata, description: Description) -> Case:
+    sides, groups, stated, tags = metadata
+    return Case(
+        case_id, data, sides, groups, *description, Visibility(stated) if stated else None, tuple(tags)
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Judgement:
     verdict: str
@@ -116,6 +196,51 @@ class Judgement:
         return replace(self, detail="", evidence={})
 
 
+@dataclass(frozen=True, repr=False)
+class Judgements(Column[Judgement]):
+    """Judgements as columns of equal length."""
+
+    outcomes: Categorical[Judgement]
+    """All that is counted. These have no detail or evidence."""
+    details: Categorical[str]
+    evidence: Categorical[Mapping[str, Any]]
+
+    @classmethod
+    def of(cls, judgements: Iterable[Judgement]) -> "Judgements":
+        if isinstance(judgements, Judgements):
+            return judgements
+        details, evidence = [], []
+
+        def outcome(each: Judgement) -> Hashable:
+            details.append(each.detail)
+            evidence.append(each.evidence)
+            sides, counters = tuple(each.sides.items()), tuple(each.counters.items())
+            return each.verdict, each.correct, each.flags, sides, counters
+
+        outcomes = Categorical.of(judgements, outcome).map(Judgement.verdict_only)
+        return cls(outcomes, Categorical.of(details), Categorical.each(evidence))
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    def __iter__(self) -> Iterator[Judgement]:
+        return map(_judgement, self.outcomes, self.details, self.evidence)
+
+    def at(self, position: int) -> Judgement:
+        return _judgement(self.outcomes[position], self.details[position], self.evidence[position])
+
+    def take(self, positions: Sequence[int]) -> "Judgements":
+        return Judgements(
+            self.outcomes.take(positions), self.details.take(positions), self.evidence.take(positions)
+        )
+
+
+def _judgement(outcome: Judgement, detail: str, evidence: Mapping[str, Any]) -> Judgement:
+    return Judgement(
+        outcome.verdict, outcome.correct, outcome.sides, outcome.flags, outcome.counters, detail, evidence
+    )
+
+
 class LastCase(NamedTuple):
     id: str
     judgement: Judgement
@@ -127,30 +252,3 @@ class StoppedError(InputError):
     def __init__(self, message: str, last_case: LastCase) -> None:
         super().__init__(message)
         self.last_case = last_case
-
-
-Value = TypeVar("Value")
-
-
-@dataclass(frozen=True)
-class Categorical(Generic[Value]):
-    """One value for each case, stored as the distinct values and a code for each case."""
-
-    distinct: list[Value]
-    codes: list[int]
-    """For each case in atlas order, the index of its value in `distinct`."""
-
-    @classmethod
-    def of(cls, values: Iterable[Value], key: Callable[[Value], Hashable]) -> "Categorical[Value]":
-        """Values with equal keys are stored once, as the first of them."""
-        places: dict[Hashable, int] = {}
-        column = cls([], [])
-        for value in values:
-            code = places.setdefault(key(value), len(places))
-            if code == len(column.distinct):
-                column.distinct.append(value)
-            column.codes.append(code)
-        return column
-
-    def __getitem__(self, position: int) -> Value:
-        return self.distinct[self.codes[position]]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.core.cases import CaseMetadata, Categorical, Judgement, Tally
+from scoring.core.cases import CaseMetadata, Judgement, Tally
+from scoring.core.columns import Categorical
 from scoring.core.errors import InputError
 
 _Exact = int | Fraction

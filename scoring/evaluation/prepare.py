@@ -1,9 +1,10 @@
 """Reads an atlas of any kind, once, into the pack that submissions are scored against."""
 
+import json
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,11 +12,13 @@ from typing import Any
 from pydantic import BaseModel, model_validator
 
 from scoring.atlas.challenges.source import split_source
+from scoring.atlas.contents import Contents, File, Hashes
 from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline, describe_groups
-from scoring.atlas.pack import Pack, PackWriter, add_findings
+from scoring.atlas.pack import Pack
+from scoring.atlas.pack_file import write_pack
 from scoring.atlas.split import by_pool
-from scoring.core.cases import Case, Pool
+from scoring.core.cases import CaseMetadata, Cases, Description, Pool
 from scoring.core.display import natural
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
@@ -27,12 +30,11 @@ from scoring.inputs.trees import size_of
 from scoring.kind import Kind, Reading
 
 
-class PrepareTask(BaseModel, frozen=True, extra="forbid"):
-    """Reads the atlas at `path`, which messages call `name`, and writes it to `pack`."""
+class AtlasTask(BaseModel, frozen=True, extra="forbid"):
+    """Reads the atlas at `path`, which messages call `name`."""
 
     path: Path
     name: str
-    pack: Path
     limits: Limits
     options: ReadOptions = ReadOptions()
     rules: dict[str, str] = {}
@@ -51,68 +53,62 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
             loose |= {"private_share": split.share, "seed": split.seed, "private_cases": "\n".join(split.ids)}
         return {"options": ReadOptions.from_text(**loose), **given}
 
-    def __call__(self, progress: Callable[[int], None] | None = None) -> Outline:
+    def _prepare(self, scratch: Path) -> Contents:
+        """The result may refer to files that are unpacked in `scratch`."""
         # A check can take a few times as long as reading did, and must not run into the time limit.
         until = time.monotonic() + self.limits.run_seconds / 5
-        outline = self._write()
-        if self.audit:
-            with Pack(self.pack) as atlas:
-                findings = audit(get_kind(outline.kind), atlas, self.limits, until)
-            add_findings(self.pack, findings)
-        return outline
+        atlas = self._build(*self._read(scratch), lasting=[scratch, self.path, self.path.resolve()])
+        if not self.audit:
+            return atlas
+        return replace(atlas, findings=audit(get_kind(atlas.outline.kind), Pack(atlas), self.limits, until))
 
-    def _write(self) -> Outline:
+    def _read(self, scratch: Path) -> tuple[Kind[Any], Reading]:
         limits, options = self.limits, self.options
-        with TemporaryDirectory(prefix="minrank-") as scratch:
-            source = Source(self.path, self.name, atlas_budget(limits), Path(scratch))
-            own, accepted = split_source(source, tree := source.tree())
-            tree = tree if own is source else own.tree()
-            tree, notes, warnings = select(tree, options.root, options.only, options.only_file)
-            recipe = options.recipe_text or options.recipe
-            kind = get_kind(options.kind) if options.kind else detect_kind(tree, recipe)
-            reading = kind.read_by_recipe(tree, recipe, limits) if recipe else kind.read_atlas(tree, limits)
-            if accepted:
-                if not kind.challenges:
-                    raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")
-                reading = kind.challenges.add(reading, accepted)
-            self._check(reading)
-            if not any(case.side_names for case in reading.cases):
-                raise InputError(f"{self.name} has nothing to score.")
-            cases = options.split.apply(
-                reading.cases,
-                next((f for f in _facets(kind, reading.cases) if f not in kind.optional_facets), ""),
-                self._earlier(),
-                kind.optional_sides,
-            )
-            pools = by_pool(cases)
-            with closing(PackWriter(self.pack, reading.shared_files)) as writer:
-                for case in cases:
-                    writer.add(case, reading.files.get(case.id, {}))
-                outline = Outline(
-                    kind=kind.name,
-                    revision=revision_of(kind.name),
-                    digest=writer.digest,
-                    tracks=list(reading.tracks),
-                    notes=[*reading.notes, *notes],
-                    warnings=[*warnings, *reading.warnings],
-                    ceilings=dict(reading.ceilings),
-                    caveats=list(reading.caveats),
-                    features=list(reading.features),
-                    rules=dict(reading.rules),
-                    built_in_recipe=reading.built_in_recipe,
-                    **_counts(kind, cases),
-                )
-                kind.check_rules(rules := outline.rules_in_force(self.rules))
-                kind.check_rules_fit(rules, outline)
-                # These describe all cases, so in one pool's outline they would reveal the other pool.
-                cleared: dict[str, Any] = {"notes": [], "warnings": [], "ceilings": {}, "caveats": []}
-                parts = {
-                    pool: outline.model_copy(update=_counts(kind, some) | cleared)
-                    for pool, some in pools.items()
-                }
-                outline = outline.model_copy(update={"pools": parts})
-                writer.finish(outline, reading.prepared)
-        return outline
+        source = Source(self.path, self.name, atlas_budget(limits), scratch)
+        own, accepted = split_source(source, tree := source.tree())
+        tree = tree if own is source else own.tree()
+        tree, notes, warnings = select(tree, options.root, options.only, options.only_file)
+        recipe = options.recipe_text or options.recipe
+        kind = get_kind(options.kind) if options.kind else detect_kind(tree, recipe)
+        reading = kind.read_by_recipe(tree, recipe, limits) if recipe else kind.read_atlas(tree, limits)
+        if accepted:
+            if not kind.challenges:
+                raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")
+            reading = kind.challenges.add(reading, accepted)
+        return kind, replace(
+            reading,
+            cases=Cases.of(reading.cases),
+            notes=[*reading.notes, *notes],
+            warnings=[*warnings, *reading.warnings],
+        )
+
+    def _build(self, kind: Kind[Any], reading: Reading, lasting: list[Path]) -> Contents:
+        def kept(files: Mapping[str, Path | bytes]) -> dict[str, File]:
+            return {name: File.of(content, lasting) for name, content in files.items()}
+
+        cases = Cases.of(reading.cases)
+        self._check(cases, reading)
+        facet = next((each for each in _facets(kind, cases) if each not in kind.optional_facets), "")
+        cases = self.options.split.apply(cases, facet, self._earlier(), kind.optional_sides)
+        pools = by_pool(cases)
+        files = {id_: kept(reading.files[id_]) for id_ in filter(reading.files.__contains__, cases.ids)}
+        hashes = Hashes.of(cases, files, shared := kept(reading.shared_files))
+        outline = _outline(kind, reading, hashes.whole, cases, pools)
+        kind.check_rules(rules := outline.rules_in_force(self.rules))
+        kind.check_rules_fit(rules, outline)
+        metadata = cases.metadata.merged(CaseMetadata.key)
+        return Contents(
+            outline=outline,
+            ids=list(cases.ids),
+            data=cases.data.map(json.dumps),
+            metadata=metadata.map(lambda case: CaseMetadata(*json.loads(json.dumps(case)))),
+            descriptions=cases.descriptions.map(lambda each: Description(*json.loads(json.dumps(each)))),
+            digests=hashes.digests,
+            fingerprints=hashes.fingerprints,
+            prepared=reading.prepared,
+            own_files=files,
+            shared=shared,
+        )
 
     def _earlier(self) -> dict[str, bool]:
         if not self.earlier:
@@ -120,13 +116,13 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
         with Pack(self.earlier) as pack:
             return {case_id: pack.metadata[i].pool is Pool.PRIVATE for i, case_id in enumerate(pack.ids)}
 
-    def _check(self, reading: Reading) -> None:
+    def _check(self, cases: Cases, reading: Reading) -> None:
         limits = self.limits
-        if (count := len(reading.cases)) > limits.cases:
+        if (count := len(cases)) > limits.cases:
             raise InputError(f"{self.name} has {count:,} cases, and the limit is {limits.cases:,}.")
-        for case_id, count in Counter(case.id for case in reading.cases).most_common(1):
-            if count > 1:
-                raise InputError(f"{self.name}: {count} cases have the id {case_id!r}.")
+        if len(set(cases.ids)) < count:
+            [(case_id, count)] = Counter(cases.ids).most_common(1)
+            raise InputError(f"{self.name}: {count} cases have the id {case_id!r}.")
         if sum(map(size_of, reading.shared_files.values())) > limits.case_mb * MB:
             raise InputError(f"{self.name}: the shared files are over the limit of {limits.case_mb:,} MB.")
         total = 0
@@ -138,15 +134,67 @@ class PrepareTask(BaseModel, frozen=True, extra="forbid"):
             if (total := total + size) > limits.atlas_unpacked_mb * MB:
                 limit = f"{limits.atlas_unpacked_mb:,} MB"
                 raise InputError(f"{self.name}: its cases add up to more than the limit of {limit}.")
+        if not any(case.side_names for case, _ in cases.metadata.counted()):
+            raise InputError(f"{self.name} has nothing to score.")
 
 
-def _facets(kind: Kind[Any], cases: Sequence[Case]) -> list[str]:
-    return kind.in_order(facet for case in cases for facet in case.metadata.facets)
+class PrepareTask(AtlasTask, frozen=True, extra="forbid"):
+    """Writes the prepared atlas to `pack`, for a site to keep."""
+
+    pack: Path
+
+    def __call__(self, progress: Callable[[int], None] | None = None) -> Outline:
+        with TemporaryDirectory(prefix="minrank-") as scratch:
+            write_pack(self.pack, atlas := self._prepare(Path(scratch)))
+        return atlas.outline
 
 
-def _counts(kind: Kind[Any], cases: Sequence[Case]) -> dict[str, Any]:
+class PrepareInMemoryTask(AtlasTask, frozen=True, extra="forbid"):
+    """Gives the prepared atlas itself, for a command."""
+
+    scratch: Path
+    """An empty folder for an archive's files, which must last as long as the atlas is used."""
+
+    def __call__(self, progress: Callable[[int], None] | None = None) -> Contents:
+        return self._prepare(self.scratch)
+
+
+def _outline(
+    kind: Kind[Any], reading: Reading, digest: str, cases: Cases, pools: Mapping[Pool, Cases]
+) -> Outline:
+    outline = Outline(
+        kind=kind.name,
+        revision=revision_of(kind.name),
+        digest=digest,
+        tracks=list(reading.tracks),
+        notes=list(reading.notes),
+        warnings=list(reading.warnings),
+        ceilings=dict(reading.ceilings),
+        caveats=list(reading.caveats),
+        features=list(reading.features),
+        rules=dict(reading.rules),
+        built_in_recipe=reading.built_in_recipe,
+        **_counts(kind, cases),
+    )
+    # These describe all cases, so in one pool's outline they would reveal the other pool.
+    cleared: dict[str, Any] = {"notes": [], "warnings": [], "ceilings": {}, "caveats": []}
+    parts = {pool: outline.model_copy(update=_counts(kind, some) | cleared) for pool, some in pools.items()}
+    return outline.model_copy(update={"pools": parts})
+
+
+def _facets(kind: Kind[Any], cases: Cases) -> list[str]:
+    return kind.in_order(facet for case, _ in cases.metadata.counted() for facet in case.facets)
+
+
+def _counts(kind: Kind[Any], cases: Cases) -> dict[str, Any]:
     """The fields of an outline that depend on which cases it describes."""
-    sides, facets = Counter(name for case in cases for name in case.side_names), _facets(kind, cases)
+    sides: Counter[str] = Counter()
+    visibilities: Counter[str] = Counter()
+    for case, times in cases.metadata.counted():
+        sides.update(dict.fromkeys(case.side_names, times))
+        if case.visibility:
+            visibilities[str(case.visibility)] += times
+    facets = _facets(kind, cases)
     # In the order in which they come, the first side would be the first case's.
     names = kind.in_order(sorted(sides, key=natural) if kind.verdict_tells_answer else sides)
     return {
@@ -154,7 +202,7 @@ def _counts(kind: Kind[Any], cases: Sequence[Case]) -> dict[str, Any]:
         "sides": [(name, sides[name]) for name in names],
         "facets": facets,
         "groups": describe_groups(cases, facets[0]) if facets else [],
-        "visibilities": dict(Counter(case.visibility.value for case in cases if case.visibility)),
+        "visibilities": dict(visibilities),
     }
 
 

@@ -6,12 +6,14 @@ in numbered parts, so that a page unpacks only those of the cases that it shows.
 
 import json
 import zipfile
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from scoring.core.cases import Categorical, Judgement, Tally
+from scoring.core.cases import Judgement, Judgements, Tally
+from scoring.core.columns import Categorical, decoded
 from scoring.core.errors import ServerError
 
 FORMAT = "minrank-results/1"
@@ -21,27 +23,36 @@ _FEWEST_PARTS, _MOST_IN_A_PART = 64, 128
 
 def write_results(path: Path, judgements: Sequence[Judgement]) -> Categorical[Judgement]:
     """Gives the outcomes, as `Results` would."""
-    column = outcomes_of(judgements)
+    columns = Judgements.of(judgements)
     # An atlas of few cases may have large ones, so each gets a part to itself.
-    step = max(1, min(len(judgements) // _FEWEST_PARTS, _MOST_IN_A_PART))
-    rows = [[j.verdict, j.correct, j.sides, j.flags, j.counters] for j in column.distinct]
+    step = max(1, min(len(columns) // _FEWEST_PARTS, _MOST_IN_A_PART))
+    rows = columns.outcomes.map(_row)
+    rest = zip(columns.details, columns.evidence, strict=True)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        head = {"format": FORMAT, "part": step, "distinct": rows, "codes": column.codes}
+        head = {"format": FORMAT, "part": step, "distinct": rows.distinct, "codes": list(rows.codes)}
         archive.writestr(_OUTCOMES, json.dumps(head))
-        for number, start in enumerate(range(0, len(judgements), step)):
-            part = [(j.detail, j.evidence) for j in judgements[start : start + step]]
+        for number, part in enumerate(iter(lambda: list(islice(rest, step)), [])):
             archive.writestr(f"{number}.json", json.dumps(part))
-    return column
+    return columns.outcomes
+
+
+def as_stored(judgements: Judgements) -> Judgements:
+    """With the values that a file would give back, and no object of the kind's own."""
+    outcomes = judgements.outcomes.map(lambda each: _outcome(*json.loads(json.dumps(_row(each)))))
+    return Judgements(outcomes, judgements.details, decoded(judgements.evidence.map(json.dumps)))
 
 
 def outcomes_of(judgements: Iterable[Judgement]) -> Categorical[Judgement]:
     """Each judgement, without its detail and evidence."""
-    column = Categorical.of(judgements, _outcome)
-    return Categorical([j.verdict_only() for j in column.distinct], column.codes)
+    return Judgements.of(judgements).outcomes
 
 
-def _outcome(j: Judgement) -> Hashable:
-    return j.verdict, j.correct, j.flags, tuple(j.sides.items()), tuple(j.counters.items())
+def _row(outcome: Judgement) -> list[Any]:
+    return [outcome.verdict, outcome.correct, outcome.sides, outcome.flags, outcome.counters]
+
+
+def _outcome(verdict: str, correct: bool, sides: Any, flags: Any, counters: Any) -> Judgement:
+    return Judgement(verdict, correct, {k: Tally(*pair) for k, pair in sides.items()}, tuple(flags), counters)
 
 
 class Results:
@@ -55,13 +66,7 @@ class Results:
             raise ServerError(
                 f"The results have the format {head['format']}, and this release reads {FORMAT}."
             )
-        distinct = [
-            Judgement(
-                verdict, correct, {k: Tally(*pair) for k, pair in sides.items()}, tuple(flags), counters
-            )
-            for verdict, correct, sides, flags, counters in head["distinct"]
-        ]
-        self.verdicts_only = Categorical(distinct, head["codes"])
+        self.verdicts_only = Categorical([_outcome(*row) for row in head["distinct"]], head["codes"])
         """Each case's judgement, without its detail and evidence."""
         self._step: int = head["part"]
         self._part: tuple[int, Any] = (-1, None)
@@ -83,5 +88,5 @@ class Results:
 def read_results(path: Path) -> Iterator[Judgement]:
     """Every judgement, in atlas order."""
     with Results(path) as results:
-        for position in range(len(results.verdicts_only.codes)):
+        for position in range(len(results.verdicts_only)):
             yield results[position]

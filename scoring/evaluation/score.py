@@ -11,31 +11,39 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, GetPydanticSchema
+from pydantic_core.core_schema import is_instance_schema
 
+from scoring.atlas.contents import Contents
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Changes, Pack
-from scoring.core.cases import Case, Categorical, Judgement, Pool
+from scoring.core.cases import Case, Judgement, Judgements, Pool, positions_in
+from scoring.core.columns import Categorical
 from scoring.core.errors import InputError, ServerError
 from scoring.core.limits import Limits
 from scoring.core.report import PoolReport, Report, sides_of
 from scoring.core.statistics import intervals
 from scoring.core.totals import Breakdowns, Judged, add_up, break_down, pair_up
 from scoring.evaluation.registry import get_kind, revision_of
-from scoring.evaluation.results import read_results, write_results
+from scoring.evaluation.results import as_stored, read_results, write_results
 from scoring.inputs import Budget, Source
-from scoring.kind import Context, Diagnosis, Kind, SubmissionInfo, not_run
+from scoring.kind import Context, Diagnosis, JudgesInSlices, Kind, SubmissionInfo, not_run
 
 Progress = Callable[[int], None]
+_AS_IT_IS = GetPydanticSchema(lambda type_, _: is_instance_schema(type_))
+"""For a large value, which pydantic should not look inside."""
+_Atlas = Path | Annotated[Contents, _AS_IT_IS]
 
 
 class Evaluation(BaseModel, frozen=True):
-    """What scoring returns. The judgements themselves are in the results file."""
+    """What scoring returns."""
 
     report: Report
     breakdowns: dict[Pool, Breakdowns]
+    judgements: Annotated[Judgements, _AS_IT_IS] | None = None
+    """Every case's, in atlas order, unless they were written to a file."""
 
 
 class EarlierRun(NamedTuple):
@@ -53,8 +61,8 @@ class LoadedSubmission:
     info: SubmissionInfo
     context: Context
 
-    def judge(self, cases: Sequence[Case]) -> list[Judgement]:
-        return list(self.kind.judge(self.value, cases, self.context)) if cases else []
+    def judge(self, cases: Sequence[Case]) -> Judgements:
+        return Judgements.of(self.kind.judge(self.value, cases, self.context) if cases else ())
 
     def diagnose(self, known: Mapping[int, Judgement]) -> Diagnosis:
         """`known` has every public case's judgement, by position.
@@ -81,15 +89,16 @@ class LoadedSubmission:
 
 
 class ScoreTask(BaseModel, frozen=True, extra="forbid"):
-    """Judges the submission at `path`, which messages call `name`, against `pack`, and writes `results`."""
+    """Judges the submission at `path`, which messages call `name`, against `pack`."""
 
     path: Path
     name: str
-    pack: Path
-    made_for: Path | None = None
+    pack: _Atlas
+    made_for: _Atlas | None = None
     """The pack of the version that the submission was made for, if that is not `pack`."""
     earlier: EarlierRun | None = None
-    results: Path
+    results: Path | None = None
+    """The file to write the judgements to. With none, they are in the evaluation."""
     limits: Limits
     track: str = ""
     options: dict[str, str] = {}
@@ -120,12 +129,14 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
                 )
             return self.evaluate(submission, [known[at] for at in range(len(cases))], len(reused), diagnosis)
 
-    def _judge_private(self, submission: LoadedSubmission, cases: Sequence[Case]) -> list[Judgement]:
+    def _judge_private(self, submission: LoadedSubmission, cases: Sequence[Case]) -> Sequence[Judgement]:
         """They have a time limit of their own, and those that are left when it passes are wrong."""
         clock = self.private_clock or submission.context.scratch / "clock"
         clock.touch()
         kind, context = submission.kind, submission.context
-        found = kind.judge_until(submission.value, cases, context, lambda _: clock.stat().st_size > 0)
+        found = None
+        if isinstance(kind, JudgesInSlices):
+            found = kind.judge_until(submission.value, cases, context, lambda _: clock.stat().st_size > 0)
         if found is None:
             return submission.judge(cases)
         why = f"The private cases were not finished within the limit of {self.limits.run_seconds:g} seconds."
@@ -137,21 +148,28 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
     def evaluate(
         self,
         submission: LoadedSubmission,
-        judgements: list[Judgement],
+        judgements: Sequence[Judgement],
         reused: int,
         diagnosis: Diagnosis | None = None,
     ) -> Evaluation:
-        """Writes the results, and adds them up. `judgements` has every case's, in atlas order."""
-        context = submission.context
-        return summarise(
+        """Adds up the judgements, and keeps them. There is one for each case, in atlas order."""
+        context, columns = submission.context, Judgements.of(judgements)
+        if diagnosis is None:
+            public = columns.take(positions_in(context.atlas.metadata, Pool.PUBLIC))
+            diagnosis = submission.kind.diagnose(submission.value, public, context)
+        evaluation = summarise(
             context.atlas,
-            write_results(self.results, judgements),
+            columns.outcomes,
             submission.info,
             rules=context.rules,
             isolated=self.isolated,
             cases_reused=reused,
-            diagnosis=diagnosis or submission.diagnose(dict(enumerate(judgements))),
+            diagnosis=diagnosis,
         )
+        if self.results is None:
+            return evaluation.model_copy(update={"judgements": as_stored(columns)})
+        write_results(self.results, columns)
+        return evaluation
 
     def read(self, kind: Kind[Any], source: Source, context: Context) -> Any:
         return kind.read_submission(source, context)

@@ -13,8 +13,8 @@ from typing import Any
 
 import pytest
 
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
-from scoring.atlas.split import Split
 from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement, Visibility
 from scoring.core.errors import InputError
@@ -133,7 +133,7 @@ class KindContract:
 
     @cached_property
     def _pack(self) -> Pack:
-        return self._runner.prepare(self.atlas, kind=self.kind)
+        return self._runner.prepare(self.atlas, options=ReadOptions(kind=self.kind))
 
     def _judged(self, cases: Sequence[Case] | None = None) -> dict[str, Judgement]:
         return self._runner.judge(self._runner.read(self.submission, self._pack), self._pack, cases)
@@ -141,7 +141,7 @@ class KindContract:
     def _exported(self, cases: Iterable[Case]) -> Pack:
         if not (files := [(name, _whole(each)) for name, each in self._kind.export(self._pack, cases)]):
             pytest.skip("the kind has no export")
-        return self._runner.prepare(self._runner.folder(files), kind=self.kind)
+        return self._runner.prepare(self._runner.folder(files), options=ReadOptions(kind=self.kind))
 
     def test_the_atlas_is_recognised_and_reads_the_same_from_an_archive(self) -> None:
         path = self._runner.folder() / "atlas.zip"
@@ -158,7 +158,7 @@ class KindContract:
         for name, content in _RUBBISH.items():
             path = self._runner.folder([(name, content)]) / name
             with pytest.raises(InputError):
-                self._runner.prepare(path, kind=self.kind)
+                self._runner.prepare(path, options=ReadOptions(kind=self.kind))
             with suppress(InputError):
                 assert self._runner.totals(path, self._pack).score == 0, f"{content!r} scores above 0"
 
@@ -206,7 +206,9 @@ class KindContract:
         )
 
     def test_the_controls_score_as_they_should(self) -> None:
-        findings = self._runner.prepare(self.atlas, kind=self.kind, audit=True).findings()
+        findings = self._runner.prepare(
+            self.atlas, options=ReadOptions(kind=self.kind), audit=True
+        ).findings()
         faults = [finding.message for finding in findings if finding.code in ("control", "unchecked")]
         assert not faults, " ".join(faults)
 
@@ -217,7 +219,7 @@ class KindContract:
         assert self._runner.totals(path, self._pack).score < 1, "the example gives the answers away"
 
     def test_downloads_do_not_tell_which_cases_are_private(self) -> None:
-        split = self._runner.prepare(self.atlas, kind=self.kind, split=Split(share=0.5))
+        split = self._runner.prepare(self.atlas, options=ReadOptions(kind=self.kind, private_share=0.5))
         plain, found = (self._runner.downloads(pack) for pack in (self._pack, split))
         assert list(found.items()) == list(plain.items()), "a download changes when cases are made private"
 

@@ -1,13 +1,13 @@
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
-from scoring.atlas.pack import Changes, Pack, PackWriter
-from scoring.core.cases import Case
+from scoring.atlas.pack import Changes, Pack
+from scoring.core.limits import Limits
 from scoring.evaluation.differences import Differences
+from scoring.evaluation.prepare import PrepareInMemoryTask
 from scoring.evaluation.registry import get_kind
-from tests.support import SUITE, indexed, json_lines
+from tests.support import SUITE, folder, indexed, json_lines
 
 CASES = [{"id": name, "valid": name < "d", "text": name} for name in "abcdef"]
 
@@ -31,15 +31,12 @@ def test_order_and_descriptions_are_no_change(prepare):
     assert not any(between(prepare(indexed(*CASES)), prepare(indexed(*later))))
 
 
-@pytest.mark.parametrize("sides", [{"b": 1}, {"a": 2}])
-def test_a_case_that_counts_otherwise_is_corrected_though_its_data_is_the_same(prepare, tmp_path, sides):
-    case = Case("x", {}, {"a": 1})
-    with Pack(prepare(SUITE)) as any_pack:
-        for name, version in (("old", case), ("new", replace(case, sides=sides))):
-            with closing(PackWriter(tmp_path / name)) as writer:
-                writer.add(version, {})
-                writer.finish(any_pack.outline, b"")
-    assert between(tmp_path / "old", tmp_path / "new").corrected == ["x"]
+@pytest.mark.parametrize("sides", [lambda old: {"other": 1}, lambda old: dict.fromkeys(old, 2)])
+def test_a_case_that_counts_otherwise_is_corrected_though_its_data_is_the_same(tmp_path, sides):
+    path = folder(tmp_path / "suite", {"valid/x.txt": "x", "invalid/y.txt": "y"})
+    old = PrepareInMemoryTask(path=path, name="suite", scratch=tmp_path, limits=Limits())()
+    metadata = old.metadata.map(lambda case: case._replace(sides=sides(case.sides)))
+    assert between(old, replace(old, metadata=metadata)).corrected == old.ids
 
 
 def differences(old, new):

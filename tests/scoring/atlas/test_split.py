@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
 from scoring.atlas.split import Split, by_pool
-from scoring.core.cases import Case, Pool, Visibility
+from scoring.core.cases import Case, Cases, Pool, Visibility
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
@@ -20,7 +21,8 @@ def make(count, side="a", group="g", **more):
 
 def pools(cases, earlier=(), **split):
     return {
-        case.id: case.pool is Pool.PRIVATE for case in Split(**split).apply(cases, "defect", dict(earlier))
+        case.id: case.pool is Pool.PRIVATE
+        for case in Split(**split).apply(Cases.of(cases), "defect", dict(earlier))
     }
 
 
@@ -48,7 +50,7 @@ def test_the_seed_decides_and_gives_every_case_its_turn():
 
 def test_a_stated_visibility_is_kept_and_a_named_case_is_private():
     cases = make(4, "a", "shown", visibility=Visibility.OPEN) + make(9)
-    split = Split(ids=("a/g/0",), share=0.5).apply(cases, "defect", {})
+    split = Split(ids=("a/g/0",), share=0.5).apply(Cases.of(cases), "defect", {})
     assert Counter(case.visibility for case in split) == {"open": 4, "private": 5, None: 4}
     assert split[4].pool is Pool.PRIVATE
 
@@ -81,18 +83,23 @@ def test_a_case_keeps_its_pool_when_it_is_corrected_and_others_go():
 )
 def test_a_split_that_cannot_be_scored_is_refused(split, message):
     with pytest.raises(InputError, match=message):
-        by_pool(Split(**split).apply(make(4) + make(1, "b"), "defect", {}))
+        by_pool(Split(**split).apply(Cases.of(make(4) + make(1, "b")), "defect", {}))
 
 
 def test_with_no_split_there_are_no_pools():
-    assert by_pool(Split().apply(make(4), "defect", {})) == {}
+    assert by_pool(Split().apply(Cases.of(make(4)), "defect", {})) == {}
 
 
 def test_a_prepared_version_takes_its_pools_from_the_one_before(tmp_path):
     def private(name, files, **more):
         atlas, pack = folder(tmp_path / name, files), tmp_path / f"{name}.pack"
         PrepareTask(
-            path=atlas, name=name, pack=pack, limits=Limits(), split=Split(share=0.5, seed="s"), **more
+            path=atlas,
+            name=name,
+            pack=pack,
+            limits=Limits(),
+            options=ReadOptions(private_share=0.5, seed="s"),
+            **more,
         )()
         with Pack(pack) as prepared:
             return {case.id: case.pool is Pool.PRIVATE for case in prepared.cases()}

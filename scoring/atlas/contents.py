@@ -1,0 +1,123 @@
+"""A prepared atlas in memory. A command scores against it as it is, and a site writes it to a file."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from scoring.atlas.outline import Outline
+from scoring.core.cases import CaseMetadata, Cases, Description
+from scoring.core.columns import Categorical, decoded
+from scoring.core.errors import InputError
+from scoring.core.findings import Finding
+from scoring.inputs import read_file
+
+DIGEST_BYTES, FINGERPRINT_BYTES = 32, 8
+_canonical = json.JSONEncoder(sort_keys=True).encode
+
+
+class File(NamedTuple):
+    """A file of the atlas. One that is on disk stays there, since an atlas may be larger than memory."""
+
+    content: Path | bytes
+    size: int
+    sha256: str
+
+    @classmethod
+    def of(cls, content: Path | bytes, lasting: Sequence[Path]) -> Self:
+        """A file that is under none of the `lasting` paths may be removed, so its bytes are kept."""
+        whole = content if isinstance(content, bytes) else read_file(content)
+        lasts = isinstance(content, Path) and any(map(content.is_relative_to, lasting))
+        return cls(content if lasts else whole, len(whole), hashlib.sha256(whole).hexdigest())
+
+    def read(self) -> bytes:
+        if isinstance(self.content, bytes):
+            return self.content
+        if hashlib.sha256(whole := read_file(self.content)).hexdigest() != self.sha256:
+            raise InputError(f"{self.content} was changed after the atlas was read.")
+        return whole
+
+
+class Hashes(NamedTuple):
+    """The first two are joined, in atlas order."""
+
+    digests: bytes
+    """Of each case's id, question, answer and files."""
+    fingerprints: bytes
+    """The same without the id, and shorter."""
+    whole: str
+    """Covers ids, questions, answers and files; not their order, descriptions or visibility."""
+
+    @classmethod
+    def of(cls, cases: Cases, files: Mapping[str, Mapping[str, File]], shared: Mapping[str, File]) -> Self:
+        """What is hashed is the JSON of `[id, data, the files' hashes]`, and then the shared files' hash."""
+
+        def hashes(some: Mapping[str, File]) -> str:
+            return _canonical({name: file.sha256 for name, file in some.items()})
+
+        # Shared files are part of every case, so a change to one has all cases judged again.
+        end = f', "{hashlib.sha256(hashes(shared).encode()).hexdigest()}"]' if shared else "]"
+        data, sha256 = cases.data.map(_canonical), hashlib.sha256
+        if files:
+            own = (hashes(files.get(case_id, {})) for case_id in cases.ids)
+            rests = Categorical.each([f"{one}, {other}{end}" for one, other in zip(data, own, strict=True)])
+        else:
+            rests = data.map(lambda text: f"{text}, {{}}{end}")
+        fingerprints = rests.map(lambda rest: sha256(f"[{rest}".encode()).digest()[:FINGERPRINT_BYTES])
+        digests = [
+            sha256(f"[{case_id}, {rest}".encode()).digest()
+            for case_id, rest in zip(map(_canonical, cases.ids), rests, strict=True)
+        ]
+        return cls(b"".join(digests), b"".join(fingerprints), sha256(b"".join(sorted(digests))).hexdigest())
+
+
+@dataclass(frozen=True, repr=False)
+class Contents:
+    """Read it through a `Pack`. `PackFile` has the same members, for a stored atlas."""
+
+    outline: Outline
+    ids: list[str]
+    data: Categorical[str]
+    """As JSON, so that a kind gets the same values here as from a file."""
+    metadata: Categorical[CaseMetadata]
+    descriptions: Categorical[Description]
+    digests: bytes
+    fingerprints: bytes
+    prepared: bytes
+    own_files: Mapping[str, Mapping[str, File]]
+    """By case id, then by name."""
+    shared: Mapping[str, File]
+    findings: Sequence[Finding] = ()
+
+    @property
+    def cases(self) -> Cases:
+        return Cases(self.ids, decoded(self.data), self.metadata, self.descriptions)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {case_id: position for position, case_id in enumerate(self.ids)}
+
+    def position(self, case_id: str) -> int | None:
+        return self._positions.get(case_id)
+
+    def shared_files(self) -> dict[str, bytes]:
+        return {name: file.read() for name, file in self.shared.items()}
+
+    def sizes(self, case_id: str) -> dict[str, int]:
+        return {name: file.size for name, file in sorted(self.own_files.get(case_id, {}).items())}
+
+    def read(self, case_id: str, name: str, size: int) -> bytes:
+        return self.own_files[case_id][name].read()[: None if size < 0 else size]
+
+    def files(self, case_id: str) -> dict[str, bytes]:
+        return {name: file.read() for name, file in sorted(self.own_files.get(case_id, {}).items())}
+
+    def files_of_sizes(self, sizes: Sequence[int]) -> Iterator[tuple[str, bytes]]:
+        for case_id, files in self.own_files.items():
+            yield from ((case_id, file.read()) for file in files.values() if file.size in sizes)
+
+    def close(self) -> None:
+        """It holds nothing open."""
