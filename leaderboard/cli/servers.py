@@ -56,7 +56,7 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
 
     from leaderboard.jobs.celery import app
     from leaderboard.worker.poller import Poller
-    from leaderboard.worker.process import SPARE_SLOTS, TRIAL_SLOTS, worker
+    from leaderboard.worker.process import worker
 
     # Celery objects to root because of what messages could make it run. Ours carry nothing.
     warnings.simplefilter("ignore", SecurityWarning)
@@ -65,7 +65,7 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
     # Threads are enough, since each only waits for a child process, and they work on every system.
     celery = app.Worker(
         pool_cls="threads",
-        concurrency=slots + SPARE_SLOTS + TRIAL_SLOTS,
+        concurrency=worker.threads,
         quiet=True,
         without_gossip=True,
         without_mingle=True,

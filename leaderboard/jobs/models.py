@@ -41,6 +41,10 @@ class Job(models.Model):
         )
 
     @classmethod
+    def any_unfinished(cls) -> bool:
+        return cls._default_manager.filter(status__in=[cls.WAITING, cls.WORKING]).exists()
+
+    @classmethod
     def abandoned(cls) -> models.QuerySet[Self]:
         return cls._default_manager.filter(status=cls.WORKING, lease_until__lt=timezone.now())
 

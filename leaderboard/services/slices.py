@@ -29,7 +29,7 @@ def split_run(
         with transaction.atomic():
             Atlas.objects.lock(run.version.atlas_id)
             done = result.progress if program else run.cases_done
-            run.leave_to_slices(conditions=conditions, platform=platform, cases_done=done)
+            run.leave_to_slices(conditions=conditions, slice_platform=platform, cases_done=done)
             run.slices.create(program=program, finished_at=timezone.now(), **fields)
             _queue(run, result, private=result.diagnosis is not None)
 
@@ -68,7 +68,7 @@ def refuse_slice(part: Slice, error: InputError) -> None:
 
 def restart_stranded_runs() -> None:
     """A sliced run starts again from nothing if its scorer has changed, or no worker has its platform."""
-    sliced = Run.objects.unfinished().exclude(platform="").filter(lease_until=None)
+    sliced = Run.objects.unfinished().exclude(slice_platform="").filter(lease_until=None)
     if not (runs := list(sliced.select_related("version__atlas"))):
         return
     workers, recorded = list(Worker.objects.alive()), KindRevision.recorded()
@@ -77,10 +77,10 @@ def restart_stranded_runs() -> None:
     for run in runs:
         kind, revision = run.version.atlas.kind_name, run.version.revision
         able = {worker.platform_key for worker in workers if worker.revisions.get(kind) == revision}
-        if recorded.get(kind, revision) != revision or (known and run.platform not in able):
+        if recorded.get(kind, revision) != revision or (known and run.slice_platform not in able):
             with transaction.atomic():
                 Atlas.objects.lock(run.version.atlas_id)
-                if sliced.filter(pk=run.pk, token=run.token).update(status=Run.WAITING, platform=""):
+                if sliced.filter(pk=run.pk, token=run.token).update(status=Run.WAITING, slice_platform=""):
                     run.drop_slices(cases_done=0)
 
 

@@ -33,7 +33,7 @@ def why_import_waits(version: AtlasVersion) -> str:
 
 def why_rescoring_waits(version: AtlasVersion) -> str:
     """Empty unless something stands in its way."""
-    held = version.runs.filter(status=Run.WAITING, submission__trusted=False).exclude(lane="")
+    held = version.runs.waiting_programs().filter(submission__trusted=False)
     if Worker.objects.sandbox_missing() and held.exists():
         return (
             "No worker has a sandbox, so its programs wait until one has, or a superuser releases them: "

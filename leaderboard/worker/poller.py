@@ -68,7 +68,7 @@ class Poller(bootsteps.StartStopStep):
                     logger.exception("The poll failed, and will be tried again.")
                 connected = False
                 connection.close()
-            worker.find_platform_key(worker.isolating)
+            worker.find_platform()
             if worker.stopping.wait(settings.POLL_SECONDS):
                 break
         with suppress(Error):

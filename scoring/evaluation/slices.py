@@ -23,7 +23,7 @@ from scoring.core.cases import Pool
 from scoring.evaluation.results import read_results, write_results
 from scoring.evaluation.score import Evaluation, LoadedSubmission, Progress, ScoreTask
 from scoring.inputs import Source
-from scoring.kind import NOT_RUN, Context, Diagnosis, Kind, not_run
+from scoring.kind import NOT_RUN, Context, Diagnosis, JudgesInSlices, Kind, not_run
 
 _STARTS_IN_A_SLICE = 5
 """A slice lasts at least this many times as long as its program takes to start."""
@@ -76,6 +76,7 @@ class SliceTask(ScoreTask, frozen=True, extra="forbid"):
     def read(self, kind: Kind[Any], source: Source, context: Context) -> Any:
         if self._is_first:
             return super().read(kind, source, context)
+        assert isinstance(kind, JudgesInSlices)
         return kind.restore_submission(self.saved, context)
 
     def __call__(self, progress: Progress | None = None) -> Evaluation | SliceResult:  # type: ignore[override]
@@ -84,17 +85,19 @@ class SliceTask(ScoreTask, frozen=True, extra="forbid"):
             return self._add_up(submission) if self.finished else self._judge(submission, began)
 
     def _judge(self, submission: LoadedSubmission, began: float) -> Evaluation | SliceResult:
-        atlas = submission.context.atlas
+        atlas, kind = submission.context.atlas, submission.kind
         cases = atlas.cases()
         known = {at: each for at, each in self.reusable(submission).items() if each.verdict != NOT_RUN}
         owed, reused = self.positions or _missing(known, atlas), len(known)
         wanted = owed
-        if self._is_first and submission.kind.runs_programs and atlas.outline.has_private_cases:
+        if self._is_first and kind.runs_programs and atlas.outline.has_private_cases:
             wanted = [at for at in owed if atlas.metadata[at].pool is Pool.PUBLIC]
         # The first task builds, which no other repeats. It stops early, so that other workers can join in.
         pace = Pace(self, len(wanted), time.monotonic() if self._is_first else began, early=self._is_first)
         some = cases if self._is_first and len(wanted) == len(cases) else [cases[at] for at in wanted]
-        found = submission.kind.judge_until(submission.value, some, submission.context, pace.should_stop)
+        found = None
+        if isinstance(kind, JudgesInSlices):
+            found = kind.judge_until(submission.value, some, submission.context, pace.should_stop)
         if found is None:
             some = some if wanted is owed else [cases[at] for at in owed]
             known.update(zip(owed, submission.judge(some), strict=True))
@@ -104,7 +107,8 @@ class SliceTask(ScoreTask, frozen=True, extra="forbid"):
         if self._is_first:
             if len(known) == len(cases):
                 return self.evaluate(submission, [known[at] for at in range(len(cases))], reused)
-            submission.kind.save_submission(submission.value, self.saved)
+            assert isinstance(kind, JudgesInSlices)
+            kind.save_submission(submission.value, self.saved)
             if not remaining:
                 remaining, diagnosis = _missing(known, atlas), submission.diagnose(known)
         write_results(self.results, list(known.values()))

@@ -1,7 +1,7 @@
 from prometheus_client.parser import text_string_to_metric_families
 
 from leaderboard.services import submissions
-from leaderboard.submissions.claims import claim_run
+from tests.leaderboard.worker.claiming import claim_job
 
 
 def test_metrics_are_not_public(client, settings, as_user, superuser):
@@ -22,7 +22,7 @@ def test_metrics_count_the_queue_waits_runs_and_failures(
     worker.work()
     submissions.cancel([upload(atlas)], superuser)
     upload(atlas)
-    claim_run(isolating=True)
+    claim_job()
     clock("03-01 12:13")
     worker.poll()
     text = client.get("/metrics", headers={"Authorization": "Bearer secret"}).text

@@ -15,12 +15,10 @@ from django.db.models import Max
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Atlas
+from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.boards.models import Standing
 from leaderboard.services import reveal
-from leaderboard.submissions.claims import claimable_imports
 from leaderboard.submissions.models import Run
-from leaderboard.worker.runner import JobRunner
 from tests.support import PERFECT, SUITE, form_values, soup, words, zipped
 
 HOME = "/atlases/suite/"
@@ -163,12 +161,9 @@ class Play:
         return {name: value for name, value in typed.items() if name in fields}
 
     def work(self):
-        for version in claimable_imports():
-            assert version.claim()
-            JobRunner(
-                version, self.worker.stopping, isolating=True, find_platform_key=self.worker.find_platform_key
-            ).run()
-            self.check(f"The worker reads {version}.")
+        while AtlasVersion.due().exists():
+            self.worker.do(work := self.worker.claim())
+            self.check(f"The worker reads {work.job}.")
         for _ in range(self.random.randint(0, 6)):
             if run := Run.objects.unfinished().order_by("pk").first():
                 self.settle(run, self.random.randint(0, 3))

@@ -18,15 +18,15 @@ from leaderboard.atlases.models import Participant
 from leaderboard.backups.inventory import take_inventory
 from leaderboard.boards.models import Standing
 from leaderboard.cli import doctor
+from leaderboard.jobs.lease import Lease
 from leaderboard.services import submissions, versions
 from leaderboard.storage.files import DurableStorage, local_copy, names_in_storage, open_stored, put, storing
 from leaderboard.submissions.admission import Quota
-from leaderboard.submissions.claims import claim_run
 from leaderboard.submissions.models import Run, Submission
 from leaderboard.submissions.waiting import why_waiting
 from leaderboard.worker.process import WorkerProcess
-from leaderboard.worker.runner import Lease
 from tests.leaderboard.services.test_finals import PRIVATE
+from tests.leaderboard.worker.claiming import claim_job
 from tests.support import (
     GRID_ANSWERS,
     GRID_QUESTIONS,
@@ -286,7 +286,7 @@ def test_a_version_that_exposes_private_cases_is_held_though_its_first_commit_fa
 
 def test_a_stop_hands_the_job_back_though_its_work_is_stuck(atlas, upload):
     upload(atlas)
-    with Lease(claim_run(isolating=True), stopping := threading.Event()):
+    with Lease(claim_job(), stopping := threading.Event()):
         stopping.set()
         eventually(lambda: Run.objects.filter(status="queued", tries=0))
 

@@ -4,8 +4,8 @@ import pytest
 
 from leaderboard.submissions.admission import attempts
 from leaderboard.submissions.models import Run
+from leaderboard.worker.jobs.runs import _private_seconds
 from leaderboard.worker.process import WorkerProcess
-from leaderboard.worker.runner import _private_seconds
 from tests.support import PERFECT, accepting, words
 
 CASES = {
@@ -41,8 +41,8 @@ def watch(atlas, upload, worker, as_user, owner):
             if state not in seen[-1:]:
                 seen.append(state)
 
-        while job := worker._claim(True):
-            look(), worker._do(job, True), worker._jobs.clear(), look()
+        while work := worker.claim():
+            look(), worker.do(work), look()
         return Run.objects.get(pk=run.pk), seen
 
     return watch
@@ -61,7 +61,7 @@ def test_an_entrant_sees_the_same_whatever_happens_on_private_cases(watch, setti
 def test_private_cases_past_the_time_limit_are_wrong_and_only_organisers_are_told(
     watch, monkeypatch, atlas, as_user, superuser
 ):
-    monkeypatch.setattr("leaderboard.worker.runner._private_seconds", lambda *_: 0.5)
+    monkeypatch.setattr("leaderboard.worker.jobs.runs._private_seconds", lambda *_: 0.5)
     run, seen = watch(sleeping(secret=9))
     assert [state[:3] for state in seen] == [["running", 0, None], ["running", 6, None], ["scored", 6, 1]]
     assert (run.private_score, run.report.private.totals.counts) == (0, {"not_run": 12})

@@ -8,13 +8,13 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from leaderboard.boards.models import Standing
+from leaderboard.jobs.lease import Lease
 from leaderboard.jobs.models import LostClaimError
 from leaderboard.services import submissions
-from leaderboard.submissions.claims import claim_run
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.waiting import why_waiting
 from leaderboard.worker.process import WorkerProcess
-from leaderboard.worker.runner import Lease
+from tests.leaderboard.worker.claiming import claim_job
 from tests.support import eventually, running, words
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -39,11 +39,11 @@ def expire():
 def test_owners_take_turns_and_rescoring_comes_last(atlas, upload, rival, settle, add_version):
     for name in ("a1", "a2", "a3"):
         upload(atlas, name=name)
-    settle(claim_run(isolating=True))
+    settle(claim_job())
     add_version(atlas, draft=True)
     upload(atlas, name="b1", owner=rival)
     order = []
-    while run := claim_run(isolating=True):
+    while run := claim_job():
         order.append((settle(run).submission.name, run.version.number))
     assert order[:3] == [("a2", 1), ("b1", 1), ("a3", 1)]
     assert sorted(order[3:]) == [("a1", 2), ("a2", 2), ("a3", 2), ("b1", 2)]
@@ -51,7 +51,7 @@ def test_owners_take_turns_and_rescoring_comes_last(atlas, upload, rival, settle
 
 def test_an_owner_has_one_program_running_on_an_atlas(atlas, upload, rival):
     first, second, other = upload(atlas), upload(atlas), upload(atlas, owner=rival)
-    assert [claim_run(isolating=True) for _ in range(3)] == [first, other, None]
+    assert [claim_job() for _ in range(3)] == [first, other, None]
     WorkerProcess().poll()
     second.submission.trusted = True
     assert "they run one at a time" in why_waiting(second)
@@ -74,10 +74,10 @@ def test_of_workers_that_claim_at_once_one_wins(atlas, upload):
 
 def test_a_worker_that_comes_back_late_changes_nothing(atlas, upload, settle, stored):
     upload(atlas)
-    late = claim_run(isolating=True)
+    late = claim_job()
     expire()
     WorkerProcess().poll()
-    prompt, before = claim_run(isolating=True), stored()
+    prompt, before = claim_job(), stored()
     assert not late.renew()
     with pytest.raises(LostClaimError):
         settle(late, missed=4)
@@ -89,7 +89,7 @@ def test_a_worker_that_comes_back_late_changes_nothing(atlas, upload, settle, st
 def test_a_lease_is_renewed_for_as_long_as_the_work_takes(atlas, upload, settings):
     settings.LEASE_SECONDS = 1
     upload(atlas)
-    run = claim_run(isolating=True)
+    run = claim_job()
     first_end = run.lease_until
     with Lease(run, threading.Event()) as lease:
         lease.progress(3)
@@ -100,7 +100,7 @@ def test_a_lease_is_renewed_for_as_long_as_the_work_takes(atlas, upload, setting
 
 def test_a_lease_that_is_renewed_at_the_last_moment_is_not_taken_back(atlas, upload):
     upload(atlas)
-    run = claim_run(isolating=True)
+    run = claim_job()
     expire()
     [seen_as_abandoned] = Run.abandoned()
     assert run.renew()
@@ -110,7 +110,7 @@ def test_a_lease_that_is_renewed_at_the_last_moment_is_not_taken_back(atlas, upl
 
 def test_a_run_whose_worker_has_gone_says_so_though_nobody_polls(atlas, upload, client):
     address = upload(atlas).submission.get_absolute_url()
-    claim_run(isolating=True)
+    claim_job()
     assert words(client.get(address), "#result h2") == ["Running"]
     expire()
     assert words(client.get(address), "#result")[0].startswith("Queued No worker is running")
@@ -163,7 +163,7 @@ def test_a_fault_of_ours_is_retried_then_owned_up_to(atlas, upload, worker, sett
 def test_a_run_that_keeps_losing_its_worker_ends_as_failed(atlas, upload, settings):
     settings.POLL_SECONDS = 0
     upload(atlas)
-    while claim_run(isolating=True):
+    while claim_job():
         expire()
         WorkerProcess().poll()
     assert list(Run.objects.values_list("status", "tries")) == [("failed", settings.MAX_TRIES)]

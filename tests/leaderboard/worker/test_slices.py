@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from leaderboard.atlases.models import KindRevision
 from leaderboard.services import submissions
-from leaderboard.submissions.claims import claim_run
 from leaderboard.submissions.models import Run, Slice
 from leaderboard.worker.process import WorkerProcess
+from tests.leaderboard.worker.claiming import claim_job
 from tests.support import PERFECT, accepting, words, zipped
 
 CASES = {
@@ -23,7 +23,7 @@ SLOW = "import time\n" + accepting("time.sleep(0.01) or 'good' in text or '7' in
 @pytest.fixture(autouse=True)
 def _short_slices(settings, monkeypatch):
     settings.SLICE_SECONDS = 0.001
-    monkeypatch.setattr("leaderboard.worker.runner._MOST_SLICES", 3)
+    monkeypatch.setattr("leaderboard.worker.jobs.runs._MOST_SLICES", 3)
     monkeypatch.setattr("leaderboard.worker.process.describe_platform", lambda: "Linux on x86_64")
 
 
@@ -37,10 +37,8 @@ def step(worker):
     """Does the next job, and gives it."""
 
     def step():
-        job = worker._claim(worker.isolating)
-        worker._do(job, worker.isolating)
-        worker._jobs.clear()
-        return job
+        worker.do(work := worker.claim())
+        return work.job
 
     return step
 
@@ -61,7 +59,7 @@ def split(atlas, upload, step):
 
 
 def take(worker):
-    return claim_run(isolating=True, platform=worker.find_platform_key(True))
+    return claim_job(worker.find_platform())
 
 
 def verdicts(run):
@@ -164,4 +162,4 @@ def test_a_run_that_no_worker_can_continue_starts_again(split, worker, change):
         KindRevision.objects.update_or_create(kind="verifiers", defaults={"revision": "next"})
     other.poll()
     run.refresh_from_db()
-    assert (run.status, run.cases_done, run.platform, Slice.objects.count()) == ("queued", 0, "", 0)
+    assert (run.status, run.cases_done, run.slice_platform, Slice.objects.count()) == ("queued", 0, "", 0)

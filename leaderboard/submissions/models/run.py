@@ -1,125 +1,28 @@
+"""The jobs that score a submission, and their results."""
+
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
 from functools import cached_property, partial
 from typing import Any
 
-from django.conf import settings
 from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
-from django.urls import reverse
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
-from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.atlases.models import AtlasVersion
 from leaderboard.jobs.models import Job, LostClaimError
 from leaderboard.storage.files import local_copy, remove
-from leaderboard.submissions import arrivals  # noqa: F401  Django finds its model through this module.
 from leaderboard.submissions.breakdowns import Breakdown
+from leaderboard.submissions.models.submission import Submission
 from scoring.core.cases import LastCase, Pool
 from scoring.core.report import Report
 from scoring.core.totals import Totals
 from scoring.evaluation.results import Results
 
-NAME_LENGTH = 80
 LAST_CASE = TypeAdapter(LastCase)
-
-
-class Submission(models.Model):
-    """A submitted file. One owner's submissions under one name are an entry."""
-
-    atlas = models.ForeignKey(Atlas, models.PROTECT, related_name="submissions")
-    owner = models.ForeignKey(User, models.PROTECT, related_name="submissions")
-    name = models.CharField(max_length=NAME_LENGTH)
-    name_settled = models.BooleanField(
-        default=True,
-        help_text="If not, a name stated inside the file replaces the one taken from the file name.",
-    )
-    made_for = models.ForeignKey(
-        AtlasVersion,
-        models.PROTECT,
-        related_name="+",
-        help_text="The version that was live when it was submitted.",
-    )
-    track = models.CharField(max_length=50)
-    track_given = models.BooleanField(
-        default=True, help_text="If the entrant chose no track, the file may state one."
-    )
-    options = JSONText(default=dict, blank=True)
-    url = models.URLField("link", blank=True)
-    version = models.CharField(max_length=40, blank=True)
-    notes = models.TextField(max_length=2000, blank=True)
-    tags = JSONText(default=list, blank=True)
-    file = StoredName(max_length=100)
-    file_name = models.CharField(max_length=255)
-    size = models.PositiveBigIntegerField()
-    sha256 = models.CharField("SHA-256", max_length=64)
-    trusted = models.BooleanField(
-        default=False, help_text="It may run without isolation where there is none."
-    )
-    uploaded_at = models.DateTimeField(default=timezone.now)
-    baseline = models.BooleanField(default=False, help_text="Shown beside the board, and not ranked.")
-    picked = models.BooleanField(default=False, help_text="Picked for the final board.")
-    withdrawn = models.BooleanField(default=False)
-    disqualified_for = models.TextField(blank=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["atlas", "owner", "name"], name="uploads_by_entry")]
-        constraints = [
-            models.CheckConstraint(
-                condition=models.Q(picked=False) | models.Q(withdrawn=False, baseline=False),
-                name="a_final_upload_competes",
-            ),
-        ]
-
-    def __str__(self) -> str:
-        return self.name
-
-    def get_absolute_url(self) -> str:
-        return reverse("submission", args=[self.pk])
-
-    @property
-    def is_eligible(self) -> bool:
-        """Whether it may appear on a board."""
-        return not (self.withdrawn or self.disqualified_for)
-
-    @property
-    def entry_filter(self) -> dict[str, int | str]:
-        """The fields that it has in common with the other submissions of its entry."""
-        return {"atlas_id": self.atlas_id, "owner_id": self.owner_id, "name": self.name}
-
-    @cached_property
-    def shares_output(self) -> bool:
-        return SharedOutput.objects.filter(**self.entry_filter).exists()
-
-    @property
-    def awaits_release(self) -> bool:
-        """Whether it is a program that no worker will run, on any version, until a superuser releases it."""
-        waiting = self.runs.filter(status=Run.WAITING).exclude(lane="")
-        return not self.trusted and Worker.objects.sandbox_missing() and waiting.exists()
-
-    @property
-    def label(self) -> str:
-        return f"submission {self.pk} ({self.name}, by {self.owner.username})"
-
-
-class SharedOutput(models.Model):
-    """An entry whose owner shows its output on open cases to everyone."""
-
-    atlas = models.ForeignKey(Atlas, models.CASCADE, related_name="+")
-    owner = models.ForeignKey(User, models.CASCADE, related_name="+")
-    name = models.CharField(max_length=NAME_LENGTH)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["atlas", "owner", "name"], name="one_sharing_an_entry")
-        ]
-
-    def __str__(self) -> str:
-        return self.name
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -132,6 +35,9 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def unfinished(self) -> "RunQuerySet":
         return self.filter(status__in=[Run.WAITING, Run.WORKING])
+
+    def waiting_programs(self) -> "RunQuerySet":
+        return self.filter(status=Run.WAITING).exclude(lane="")
 
 
 class Run(Job):
@@ -160,7 +66,7 @@ class Run(Job):
     cases_done = models.PositiveIntegerField(default=0)
     """Public cases only, since anyone may see it."""
     worker = models.CharField(max_length=200, blank=True, help_text="The last one that took it.")
-    platform = models.TextField(
+    slice_platform = models.TextField(
         blank=True, help_text="Set while it is judged in slices. Only workers of this platform take them."
     )
 
@@ -200,7 +106,7 @@ class Run(Job):
             # A sliced run has none while its slices hold theirs.
             models.CheckConstraint(
                 condition=models.Q(status="running", lease_until__isnull=False)
-                | (models.Q(status="running") & ~models.Q(platform=""))
+                | (models.Q(status="running") & ~models.Q(slice_platform=""))
                 | models.Q(status__in=["queued", "scored", "refused", "failed"], lease_until__isnull=True),
                 name="only_running_has_a_lease",
             ),
@@ -222,7 +128,7 @@ class Run(Job):
 
     @property
     def is_sliced(self) -> bool:
-        return bool(self.platform)
+        return bool(self.slice_platform)
 
     @property
     def runs_a_program(self) -> bool:
@@ -251,7 +157,7 @@ class Run(Job):
     def drop_slices(self, **fields: Any) -> None:
         """For a run that has ended or starts again."""
         self.slices.all().delete()
-        Run.objects.filter(pk=self.pk).update(platform="", **fields)
+        Run.objects.filter(pk=self.pk).update(slice_platform="", **fields)
 
     @cached_property
     def report(self) -> Report:
@@ -330,58 +236,3 @@ class Slice(Job):
 @receiver(post_delete, sender=Slice)
 def _remove_files(instance: Slice, **_: Any) -> None:
     transaction.on_commit(partial(remove, instance.results, instance.program))
-
-
-def platform_key(platform: str, *, isolating: bool) -> str:
-    """Workers with the same key can run each other's builds, and a program behaves alike on them."""
-    return f"{platform}; {'isolated' if isolating else 'not isolated'}"
-
-
-class WorkerQuerySet(models.QuerySet["Worker"]):
-    def alive(self) -> "WorkerQuerySet":
-        return self.filter(seen_at__gte=timezone.now() - timedelta(seconds=settings.LEASE_SECONDS))
-
-    def ready(self) -> "WorkerQuerySet":
-        """The workers that can take any job."""
-        return self.alive().filter(isolation_problem="", storage_problem="")
-
-    def sandbox_missing(self) -> bool:
-        """Whether there are workers and none of them can isolate a program."""
-        problems = self.alive().values_list("isolation_problem", flat=True)
-        return bool(problems) and all(problems)
-
-
-class Worker(models.Model):
-    """A worker's last reported state, so that pages can say why something waits."""
-
-    name = models.CharField(max_length=200, unique=True)
-    slots = models.PositiveIntegerField(default=0)
-    isolation_problem = models.TextField(blank=True)
-    storage_problem = models.TextField(blank=True)
-    platform = models.TextField(blank=True, help_text="Its system, processor and runtimes.")
-    revisions = JSONText(default=dict, blank=True, help_text="Of each kind that it can load.")
-    seen_at = models.DateTimeField()
-
-    objects = WorkerQuerySet.as_manager()
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def platform_key(self) -> str:
-        return platform_key(self.platform, isolating=not self.isolation_problem)
-
-
-class HistogramBucket(models.Model):
-    """One bucket of a histogram of seconds: of waits, or of the tries that had one outcome."""
-
-    name = models.CharField(max_length=20)
-    bucket = models.PositiveSmallIntegerField(help_text="An index into worker.metrics.BOUNDS.")
-    count = models.PositiveBigIntegerField(default=0)
-    seconds = models.FloatField(default=0)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["name", "bucket"], name="one_meter_a_bucket")]
-
-    def __str__(self) -> str:
-        return f"{self.name}, bucket {self.bucket}"
