@@ -22,7 +22,8 @@ from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
 
 _SALT = "minrank.state"
-_NOT_RESENT = ("csrfmiddlewaretoken", "confirmed", "made_for")
+_STATE_FIELD = "atlas_state"
+_NOT_RESENT = ("csrfmiddlewaretoken", "confirmed", _STATE_FIELD)
 
 
 class UnconfirmedError(Exception):
@@ -88,18 +89,22 @@ def _final_board(atlas: Atlas) -> set[Any] | None:
 
 
 def state_field(request: HttpRequest, atlas: Atlas) -> SafeString:
-    """A hidden field that says for which state a form was made. Templates use `{% made_for atlas %}`."""
+    """A hidden field that says for which state a form was made."""
     value = signing.Signer(salt=_SALT).sign(f"{atlas.pk}:{AtlasPermissions(request.user, atlas).state}")
-    return format_html('<input type="hidden" name="made_for" value="{}">', value)
+    return format_html('<input type="hidden" name="{}" value="{}">', _STATE_FIELD, value)
 
 
 class ConfirmationMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:
         # The API's views are exempt from CSRF checks, and their bodies are left for them to read.
-        if request.method != "POST" or getattr(view, "csrf_exempt", False) or "made_for" not in request.POST:
+        if (
+            request.method != "POST"
+            or getattr(view, "csrf_exempt", False)
+            or _STATE_FIELD not in request.POST
+        ):
             return None
         try:
-            pk, was = signing.Signer(salt=_SALT).unsign(request.POST["made_for"]).split(":")
+            pk, was = signing.Signer(salt=_SALT).unsign(request.POST[_STATE_FIELD]).split(":")
         except signing.BadSignature:
             raise BadRequest from None
         atlas = Atlas.objects.filter(pk=pk).first()

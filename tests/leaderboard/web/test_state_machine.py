@@ -111,7 +111,7 @@ class Play:
         if not agreed:
             data |= self.typed({field["name"] for field in form.select("[name]:not([type=hidden], button)")})
         if self.random.random() < 0.3:
-            data.pop("made_for", None)  # The services must refuse by themselves too.
+            data.pop("atlas_state", None)  # The services must refuse by themselves too.
         address = form.get("action") or page.wsgi_request.get_full_path()
         if action == "publish":  # Only a version's own page has this button, and says there what it does.
             agreed = words(page, "#versions")[0]
