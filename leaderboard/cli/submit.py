@@ -27,6 +27,7 @@ _OUTAGE_SECONDS, _LONGEST_PAUSE, _QUIET_SECONDS = 120, 10, 60
 _RETRY_PAUSES = (1, 2, 4, 8, 15, 30, 60)
 
 
+@flags.grouped
 def submit(
     url: Annotated[str, typer.Argument(help="The site's address.")],
     slug: Annotated[str, typer.Argument(help="The atlas's name in its address.")],
@@ -36,11 +37,8 @@ def submit(
     ],
     name: Annotated[str, typer.Option(help="The entry. By default, the file gives the name.")] = "",
     track: Annotated[str, typer.Option(help="By default, the atlas's first.")] = "",
-    command: flags.Command = "",
-    id_field: flags.IdField = "",
-    answer_field: flags.AnswerField = "",
-    samples: flags.Samples = False,
-    option: flags.Options = None,
+    *,
+    submitting: flags.Submitting,
     version: Annotated[str, typer.Option(help="Your own label for this submission, such as a commit.")] = "",
     tags: Annotated[str, typer.Option(help="Separated by commas.")] = "",
     wait: Annotated[
@@ -59,15 +57,13 @@ def submit(
     from scoring.kind import COMMON_FIELDS
 
     flags.check_min_score(min_score)
-    options = flags.kind_options(
-        option, command=command, id_field=id_field, answer_field=answer_field, samples="true" * samples
-    )
+    options = submitting.options()
     if common := sorted(options.keys() & COMMON_FIELDS):
         raise InputError(f"--option is for a kind's own options, and {common[0]} is never one.")
     fields = {"name": name, "track": track, "version": version, "tags": tags, **options}
     bars = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     with (
-        flags.as_one(file, samples=samples) as entry,
+        flags.as_one(file, samples=submitting.samples) as entry,
         closing(Remote(url, os.environ.get("MINRANK_TOKEN", "").strip())) as site,
         bars,
     ):
@@ -108,9 +104,7 @@ def _upload(
         if (size := path.stat().st_size) > atlas["upload_mb"] * MB:
             raise InputError(f"{name} is larger than this site's limit of {atlas['upload_mb']:,} MB.")
         route, headers = f"atlases/{atlas['slug']}/submissions", {"Idempotency-Key": str(uuid4())}
-        # An older site ignores the key, and could store the submission twice.
-        pauses = list(_RETRY_PAUSES) if atlas.get("idempotency_hours") else []
-        task = bars.add_task("Uploading")
+        pauses, task = list(_RETRY_PAUSES), bars.add_task("Uploading")
         while True:
             try:
                 with bars.open(path, "rb", total=size, task_id=task) as opened:

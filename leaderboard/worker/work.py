@@ -20,6 +20,7 @@ from leaderboard.storage.files import StorageError, full_disk, local_copy, stora
 from leaderboard.storage.outages import is_outage, lost_database
 from leaderboard.worker.capacity import Capacity
 from leaderboard.worker.metrics import JobOutcome
+from scoring.core.display import storable
 from scoring.core.errors import InputError
 from scoring.core.scratch import scratch_folder
 
@@ -127,7 +128,7 @@ class Work(ABC, Generic[AnyJob]):
             except Exception as error:
                 # Whatever else went wrong is our fault, and must neither blame the input nor end the worker.
                 logger.exception("Could not finish job %s.", self.job.pk)
-                fault = traceback.format_exc(limit=-5).replace("\0", "\\x00")
+                fault = storable(traceback.format_exc(limit=-5))
                 self.storage_problem = storage_problem() or ""
                 if self.storage_problem or lost_database(error):
                     return self._give_up(JobOutcome.OUTAGE, lambda: self.job.defer(fault))

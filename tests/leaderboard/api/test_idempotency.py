@@ -73,9 +73,9 @@ def test_a_retry_after_a_fault_leaves_one_submission(atlas, keyed, owner, monkey
     assert keyed(owner).send().json()["id"] == Submission.objects.get().pk
 
 
-@pytest.mark.parametrize(("lost", "takes_keys", "status"), [(2, True, 0), (99, True, 3), (1, False, 3)])
-def test_the_command_retries_where_that_is_safe(
-    atlas, owner, client, monkeypatch, tmp_path, lost, takes_keys, status
+@pytest.mark.parametrize(("lost", "status"), [(2, 0), (99, 3)])
+def test_the_command_retries_and_stores_one_submission(
+    atlas, owner, client, monkeypatch, tmp_path, lost, status
 ):
     posts = []
 
@@ -84,17 +84,14 @@ def test_the_command_retries_where_that_is_safe(
         reply = client.generic(
             request.method, request.url.path, request.read(), kind, headers=request.headers
         )
-        if request.method == "GET":
-            return httpx.Response(
-                200, json=reply.json() | ({} if takes_keys else {"idempotency_hours": None})
-            )
-        posts.append(request)
-        if len(posts) <= lost:
-            raise httpx.ReadTimeout("The answer was lost.")
+        if request.method == "POST":
+            posts.append(request)
+            if len(posts) <= lost:
+                raise httpx.ReadTimeout("The answer was lost.")
         return httpx.Response(reply.status_code, json=reply.json())
 
     monkeypatch.setattr(httpx.HTTPTransport, "handle_request", answer)
     monkeypatch.setattr(submit, "_RETRY_PAUSES", (0, 0, 0))
     monkeypatch.setenv("MINRANK_TOKEN", make_token(owner, ""))
     minrank("submit", "http://testserver", "suite", write(tmp_path / "a.py", PERFECT), status=status)
-    assert (len(posts), Submission.objects.count()) == (min(lost + 1, 4) if takes_keys else 1, 1)
+    assert (len(posts), Submission.objects.count()) == (min(lost + 1, 4), 1)
