@@ -5,9 +5,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel
 
-from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
-from scoring.kind import Reading
 
 DETECTION, PRECISION = "detection", "precision"
 ARTIFACT_ONLY, ANCHORED = "artifact-only", "anchored"
@@ -76,10 +74,9 @@ class AtlasFacts(BaseModel, frozen=True):
     """The ids of the cases that have that tag."""
 
     @classmethod
-    def of(cls, atlas: Pack) -> Self:
-        return cls.model_validate_json(atlas.prepared() or b"{}")
+    def read(cls, prepared: bytes) -> Self:
+        return cls.model_validate_json(prepared or b"{}")
 
-
-class LayoutReading(NamedTuple):
-    reading: Reading
-    facts: AtlasFacts = AtlasFacts()
+    @property
+    def stored(self) -> bytes:
+        return self.model_dump_json().encode()

@@ -2,16 +2,17 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache
 from pathlib import Path
 
 from scoring.kind import Reading
-from scoring.verifiers.artifacts import Artifact
+from scoring.verifiers.artifacts import Artifact, AtlasFacts
 
 
-def find_ceilings(reading: Reading, requires_anchor: Collection[str]) -> dict[str, float]:
+def find_ceilings(reading: Reading) -> dict[str, float]:
     """The best possible score on each track where it is below 1, because some cases look the same."""
+    requires_anchor = set(AtlasFacts.read(reading.prepared).requires_anchor)
     fingerprint = cache(_fingerprint)
     cases = [
         (

@@ -73,12 +73,12 @@ class VerifierChallenges(Challenges[Verifier | SelfReportedRecord]):
         if not (added := len(cases) - len(reading.cases)):
             return reading
         # The digest that the atlas states for itself does not cover the new cases.
-        facts = AtlasFacts.model_validate_json(reading.prepared).model_copy(update={"stated_digest": ""})
-        reading = replace(reading, cases=cases, files=files, prepared=facts.model_dump_json().encode())
+        facts = AtlasFacts.read(reading.prepared).model_copy(update={"stated_digest": ""})
+        reading = replace(reading, cases=cases, files=files, prepared=facts.stored)
         return replace(
             reading,
             notes=[*reading.notes, f"Accepted challenges add {counted(added, 'case')} to those."],
-            ceilings=find_ceilings(reading, set(facts.requires_anchor)),
+            ceilings=find_ceilings(reading),
         )
 
     def respond(self, submission: Verifier | SelfReportedRecord, case: NewCase, context: Context) -> Response:

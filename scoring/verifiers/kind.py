@@ -38,14 +38,8 @@ from scoring.verifiers.rules import (
     Rules,
 )
 from scoring.verifiers.self_reported import SelfReportedRecord, judge_record
-from scoring.verifiers.suites.detection import (
-    LOOKS_LIKE,
-    looks_like_atlas,
-    read_by_recipe,
-    read_layout,
-    recipes_for,
-    write_layout,
-)
+from scoring.verifiers.suites.detection import LOOKS_LIKE, looks_like_atlas, read_suite, recipes_for
+from scoring.verifiers.suites.export import export
 from scoring.verifiers.suites.layouts import NOT_COMPARED
 
 _FAILURES = "crashes_and_timeouts"
@@ -116,13 +110,13 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
         return looks_like_atlas(tree)
 
     def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
-        return read_layout(tree, limits)
+        return read_suite(tree, limits)
 
     def fitting_recipes(self, tree: Tree) -> list[str]:
         return recipes_for(tree)
 
     def read_by_recipe(self, tree: Tree, recipe: str, limits: Limits) -> Reading:
-        return read_by_recipe(tree, recipe, limits)
+        return read_suite(tree, limits, recipe)
 
     def is_program(self, source: Source, options: Mapping[str, str]) -> bool:
         command = options.get("command", "")
@@ -254,7 +248,7 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
         return resources.files("scoring.verifiers.examples").joinpath(name).read_bytes()
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-        return write_layout(atlas, cases, self.rules_in_force or {})
+        return export(atlas, cases, self.rules_in_force or {})
 
     def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
         return pages.show_case(atlas, case, evidence)

@@ -68,7 +68,8 @@ def judge_record(record: SelfReportedRecord, cases: Sequence[Case], context: Con
     """The record must be for this very version, since it says nothing about any other's cases."""
     name, claims = record
     outline = context.atlas.outline
-    if claims.atlas_digest.lower() not in {outline.digest, AtlasFacts.of(context.atlas).stated_digest} - {""}:
+    stated = AtlasFacts.read(context.atlas.prepared()).stated_digest
+    if claims.atlas_digest.lower() not in {outline.digest, stated} - {""}:
         raise InputError(
             f"{name} is for another atlas or version, whose digest is {claims.atlas_digest}. "
             f"A record must have the digest that this atlas's own files state, or else {outline.digest}."

@@ -1,15 +1,12 @@
-"""cert-atlas's two layouts: an `index.json` that lists the cases, and JSON Lines with a case in each row."""
+"""cert-atlas's two forms: an `index.json` that lists the cases, and JSON Lines with a case in each row."""
 
 import hashlib
 import io
-import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from scoring.atlas.pack import Pack
-from scoring.core.cases import Case
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
 from scoring.inputs import (
@@ -24,9 +21,8 @@ from scoring.inputs import (
     validate,
 )
 from scoring.kind import Reading
-from scoring.verifiers.artifacts import REQUIRES_ANCHOR, Artifact, AtlasFacts, LayoutReading, suffix_of
+from scoring.verifiers.artifacts import Artifact, suffix_of
 from scoring.verifiers.suites.case_fields import (
-    NOTES,
     CaseFields,
     Index,
     Name,
@@ -37,9 +33,10 @@ from scoring.verifiers.suites.case_fields import (
     tracks_of,
     unknown_keys,
 )
+from scoring.verifiers.suites.names import hide_telling_extensions
 
 
-def read_indexed(chosen: Tree, index_path: str, limits: Limits) -> LayoutReading:
+def read_indexed(chosen: Tree, index_path: str, limits: Limits) -> Reading:
     """A list picks among the cases by their paths, and the index is still checked as a whole."""
     tree = chosen.whole or chosen
     root, _, index_name = index_path.rpartition("/")
@@ -84,7 +81,7 @@ def read_indexed(chosen: Tree, index_path: str, limits: Limits) -> LayoutReading
         notes.append(f"Outside the index's folder, and not read: {listed(unread)}.")
     warnings = list(_index_warnings(index, [name for name in beside if joined(root, name) not in used]))
     facts = facts_of(entries, "" if left_out else index.digest or "")
-    return LayoutReading(Reading(cases, files, tracks_of(entries), notes, warnings), facts)
+    return hide_telling_extensions(Reading(cases, files, tracks_of(entries), notes, warnings, facts.stored))
 
 
 def _spellings(path: str) -> list[str]:
@@ -123,30 +120,6 @@ def _index_warnings(index: Index, unused: list[str]) -> Iterator[str]:
         yield f"The index's list of families and its cases disagree about: {listed(sorted(differing))}."
 
 
-def write_indexed(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-    entries, tagged = [], set(AtlasFacts.of(atlas).requires_anchor)
-    for number, case in enumerate(cases, start=1):
-        artifact = Artifact.of(case)
-        path = f"cases/{number}{artifact.suffix or ''}"
-        if artifact.suffix is None:
-            yield f"{path}/", b""
-        for name in atlas.sizes(case):
-            yield f"{path}/{name}" if artifact.suffix is None else path, atlas.read(case, name)
-        entry: dict[str, Any] = {
-            "id": case.id,
-            "valid": artifact.valid,
-            "path": path,
-            **case.groups,
-            "title": case.title,
-        }
-        entry |= {key: case.notes.get(heading) for key, heading in NOTES.items()} | {
-            "anchor": artifact.anchor,
-            "tags": [*case.tags, REQUIRES_ANCHOR] if case.id in tagged else case.tags or None,
-        }
-        entries.append({key: value for key, value in entry.items() if value not in (None, "")})
-    yield "index.json", json.dumps({"cases": entries}, indent=1, ensure_ascii=False).encode()
-
-
 _FIELDS = ("artifact_json", "artifact_files")
 JSON_LINES = (".jsonl", ".ndjson")
 
@@ -164,7 +137,7 @@ def holds_rows(tree: Tree, path: str) -> bool:
     return named and mentions(tree.files[path], _FIELDS)
 
 
-def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> LayoutReading:
+def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> Reading:
     paths = [path for path in paths if path in tree.files]
     rows: list[_Row] = []
     cases, files = [], {}
@@ -195,8 +168,8 @@ def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> LayoutRe
         notes.append("The digest that the rows state cannot be checked from rows, and is taken on trust.")
     if unread := sorted(tree.files.keys() - set(paths)):
         notes.append(f"Not files of these rows, and not read: {listed(unread)}.")
-    reading = Reading(cases, files, tracks_of(rows), notes, list(_row_warnings(rows, unread)))
-    return LayoutReading(reading, facts_of(rows, "".join(digests)))
+    warnings, facts = list(_row_warnings(rows, unread)), facts_of(rows, "".join(digests))
+    return hide_telling_extensions(Reading(cases, files, tracks_of(rows), notes, warnings, facts.stored))
 
 
 def _contents(row: _Row, where: str, limits: Limits) -> dict[str, bytes]:

@@ -1,100 +1,187 @@
-"""Finds the one atlas in a tree of files, and reads it with the reader for its layout."""
+"""Finds the one atlas in a tree of files, and chooses what reads it."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from enum import Enum, auto
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from scoring.atlas.outline import BY_RECIPE
-from scoring.atlas.pack import Pack
-from scoring.core.cases import Case
 from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.core.limits import Limits
 from scoring.inputs import Tree, decode, listed, mentions, outermost, parents, preview
 from scoring.inputs.trees import as_bytes
 from scoring.kind import Reading
-from scoring.verifiers.artifacts import Artifact, LayoutReading
 from scoring.verifiers.ceilings import find_ceilings
-from scoring.verifiers.suites.cert_atlas import (
-    JSON_LINES,
-    holds_rows,
-    read_indexed,
-    read_row_files,
-    write_indexed,
+from scoring.verifiers.suites.cert_atlas import JSON_LINES, holds_rows, read_indexed, read_row_files
+from scoring.verifiers.suites.layouts import Layout, LayoutReader, layouts
+from scoring.verifiers.suites.matching import SuiteFiles, fitting_recipes, locate, locate_recipe
+from scoring.verifiers.suites.reader import RecipeReader
+from scoring.verifiers.suites.recipe import RECIPE_FILE, Recipe, parse_recipe
+
+LOOKS_LIKE = (
+    "an index.json, or the two folders valid/ and invalid/, or files that start with y_ and n_, "
+    "or JSON Lines with artifact_json, or a recipe called atlas.toml"
 )
-from scoring.verifiers.suites.layouts import (
-    LABELS,
-    PREFIXES,
-    read_folders,
-    read_prefixed,
-    write_suite,
-)
-from scoring.verifiers.suites.matching import fitting_recipes, locate, locate_recipe
-from scoring.verifiers.suites.names import hide_telling_extensions
-from scoring.verifiers.suites.reader import RecipeReader, write_with_recipe
-from scoring.verifiers.suites.recipe import RECIPE_FILE, parse_recipe
 
 
-class LayoutType(Enum):
-    INDEXED = auto()
-    FOLDERS = auto()
-    PREFIXED = auto()
-    ROWS = auto()
+class _Place(NamedTuple):
+    """A folder that looks like an atlas, whatever suite it is."""
 
-
-class Layout(NamedTuple):
-    type: LayoutType
+    shape: Layout | Literal["index", "rows"]
     folder: str
     paths: Sequence[str]
-    """Its index, its label folders, its prefixed files or its files of rows."""
+    """What has the layout's marks, or its index, or its files of rows."""
 
 
-def find_layouts(tree: Tree) -> list[Layout]:
-    """The places that look like an atlas, within the chosen root and list of paths."""
-    found = _candidates(tree.whole or tree)
+def looks_like_atlas(tree: Tree) -> bool:
+    return bool(_places(tree) or _own_recipes(tree, []))
+
+
+def recipes_for(tree: Tree) -> list[str]:
+    return _own_recipes(tree, _places(tree)) or fitting_recipes(tree)
+
+
+def read_suite(tree: Tree, limits: Limits, recipe: str = "") -> Reading:
+    """Refuses an atlas that lacks a side, and adds what is worked out in the same way for every atlas."""
+    reading = _read(tree, locate(tree, recipe) if recipe else _detect(tree, limits), limits)
+    count = Counter(case.data["valid"] for case in reading.cases)
+    if missing := [label for label, valid in (("valid", True), ("invalid", False)) if not count[valid]]:
+        problem = f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
+        raise InputError(" ".join([problem, *reading.warnings]))
+    either = f", and {count[None]:,} for which either answer is right" if count[None] else ""
+    notes = [f"{count[True]:,} valid and {count[False]:,} invalid cases{either}.", *reading.notes]
+    return replace(reading, notes=notes, ceilings=find_ceilings(reading))
+
+
+def _read(tree: Tree, found: SuiteFiles | _Place, limits: Limits) -> Reading:
+    if isinstance(found, SuiteFiles):
+        return RecipeReader(found, limits).read()
+    if found.shape == "index":
+        return read_indexed(tree, found.paths[0], limits)
+    if found.shape == "rows":
+        return read_row_files(tree, found.paths, limits)
+    return LayoutReader(tree, found.folder, found.shape, found.paths, limits).read()
+
+
+def _detect(tree: Tree, limits: Limits) -> SuiteFiles | _Place:
+    """The suite's own recipe, or else the one built-in recipe that fits, or else its one place."""
+    places = _places(tree)
+    if paths := _own_recipes(tree, places):
+        return _locate_own_recipe(tree, paths)
+    if len(places) > 1:
+        places = [place for place in places if not _only_describes_rows(tree, place, limits)] or places
+    # An index or rows state every label themselves, whatever suite the cases came from.
+    if len(places) == 1 and not isinstance(places[0].shape, Layout):
+        return places[0]
+    if len(fits := fitting_recipes(tree, [place.folder for place in places])) == 1:
+        return locate(tree, fits[0])
+    if fits:
+        raise RecipeChoiceError(
+            f"{tree.name} fits several recipes. Choose one (--recipe): {listed(fits, 20)}.", fits
+        )
+    if len(places) == 1:
+        return places[0]
+    if not places:
+        raise InputError(f"{tree.name} is not a verifier atlas, which has {LOOKS_LIKE}.")
+    folders = sorted({place.folder or "." for place in places})
+    remedy = (
+        f"Name one as the folder to read (--root): {listed(folders)}."
+        if len(folders) > 1
+        else "Keep one, or give a list of the files to read (--only)."
+    )
+    firsts = listed([place.paths[0] for place in places])
+    raise InputError(f"{tree.name} holds more than one atlas: {firsts}. {remedy}")
+
+
+def _own_recipes(tree: Tree, places: Sequence[_Place]) -> list[str]:
+    """Their paths. An atlas.toml that is not at or above one of the places, if any, may be anything."""
+    whole = tree.whole or tree
+    found = {path.rpartition("/")[0]: path for path in whole.files if _name(path).lower() == RECIPE_FILE}
+    if places:
+        around = {folder for each in places for folder in (each.folder, *parents(each.folder))}
+        found = {folder: path for folder, path in found.items() if folder in around}
+    found = {
+        folder: path
+        for folder, path in found.items()
+        if re.search(r"^[ \t]*\"?files\"?[ \t]*=", preview(as_bytes(whole.content(path))), re.MULTILINE)
+    }
+    return [found[folder] for folder in outermost(set(found))]
+
+
+def _locate_own_recipe(tree: Tree, paths: Sequence[str]) -> SuiteFiles:
+    if len(paths) > 1:
+        raise InputError(
+            f"{tree.name} holds several recipes: {listed(paths)}. Name the folder to read (--root)."
+        )
+    name = f"{tree.name}: {paths[0]}"
+    recipe = parse_recipe(Recipe, decode(as_bytes((tree.whole or tree).content(paths[0])), name), name)
+    return locate_recipe(tree, recipe, name, folder=paths[0].rpartition("/")[0])
+
+
+def _only_describes_rows(tree: Tree, place: _Place, limits: Limits) -> bool:
+    """A data set's schema.json names the fields of its rows, and holds none."""
+    if place.shape != "rows" or not all(path.lower().endswith(".json") for path in place.paths):
+        return False
+    try:
+        read_row_files(tree, place.paths, limits)
+    except InputError:
+        return True
+    return False
+
+
+def _places(tree: Tree) -> list[_Place]:
+    """Those within the chosen root and list of paths."""
+    found = _all_places(tree.whole or tree)
     if tree.whole:
         kept = {"", *tree.files, *tree.folders}
-        found = [each for each in found if not kept.isdisjoint(_own_paths(each))] or found
+        found = [
+            each
+            for each in found
+            if not kept.isdisjoint([each.folder] if each.shape == "index" else each.paths)
+        ] or found
     if tree.rooted:
         top = (tree.whole or tree).wrappers()
         found = [each for each in found if each.folder in top] or found
     return found
 
 
-def _own_paths(layout: Layout) -> Sequence[str]:
-    return [layout.folder] if layout.type is LayoutType.INDEXED else layout.paths
-
-
-def _candidates(tree: Tree) -> list[Layout]:
-    labelled = set(outermost({path for path in tree.folders if _name(path).lower() in LABELS}))
-    # An index in a label folder is a case.
-    indexes = _by_folder(_outside((p for p in tree.files if _name(p).lower() == "index.json"), labelled))
+def _all_places(tree: Tree) -> list[_Place]:
+    laid_out = list(_laid_out(tree))
+    # Whatever is in a folder that a layout marks is a case, even an index or another such folder.
+    marked = {path for place in laid_out for path in place.paths}
+    indexes = _by_folder(_outside((p for p in tree.files if _name(p).lower() == "index.json"), marked))
     real = {folder for folder, paths in indexes.items() if mentions(tree.files[paths[0]], ("cases",))}
-    others = list(_unindexed(tree, labelled, real))
+    taken = real | marked
+    others = [_as_rows(tree, place) or place for place in laid_out if _outside(place.paths[:1], taken)]
+    for folder, paths in _by_folder(_outside(tree.files, taken)).items():
+        if marked.isdisjoint(paths) and (rows := [path for path in paths if holds_rows(tree, path)]):
+            others.append(_Place("rows", folder, rows))
     # An index.json without cases is unrelated, unless it is alone or above cases. Then it is a faulty index.
     if not (real or others):
         real = set(indexes)
     real |= {folder for each in others for folder in _common_folders(each.paths) if folder in indexes}
     # Files below an index belong to that index.
-    found = [Layout(LayoutType.INDEXED, folder, indexes[folder]) for folder in outermost(real)]
+    found = [_Place("index", folder, indexes[folder]) for folder in outermost(real)]
     found += [each for each in others if _outside(each.paths, real)]
     return sorted(found, key=lambda each: each.folder)
 
 
-def _unindexed(tree: Tree, labelled: set[str], taken: set[str]) -> Iterator[Layout]:
-    for folder, paths in _by_folder(_outside(labelled, taken)).items():
-        # A data set may keep its rows in one folder for each label.
-        inside = [f"{path}/{name}" for path in paths for name in tree.under(path)]
-        rows = [path for path in inside if path.lower().endswith(JSON_LINES) and holds_rows(tree, path)]
-        yield Layout(LayoutType.ROWS, folder, rows) if rows else Layout(LayoutType.FOLDERS, folder, paths)
-    for folder, paths in _by_folder(_outside(tree.files, taken | labelled)).items():
-        prefixed = [path for path in paths if _name(path)[:2] in PREFIXES]
-        if {_name(path)[:2] for path in prefixed} == PREFIXES.keys():
-            yield Layout(LayoutType.PREFIXED, folder, prefixed)
-        elif rows := [path for path in paths if holds_rows(tree, path)]:
-            yield Layout(LayoutType.ROWS, folder, rows)
+def _laid_out(tree: Tree) -> Iterator[_Place]:
+    """Each folder that has all the marks of a layout."""
+    names = {path: _name(path) for path in tree.files} | {path: f"{_name(path)}/" for path in tree.folders}
+    for layout in layouts():
+        marked = [[path for path, name in names.items() if mark.fullmatch(name)] for mark in layout.marks]
+        by_mark = [_by_folder(paths) for paths in marked]
+        for folder in by_mark[0]:
+            if all(folder in each for each in by_mark):
+                yield _Place(layout, folder, sorted(path for each in by_mark for path in each[folder]))
+
+
+def _as_rows(tree: Tree, place: _Place) -> _Place | None:
+    """A data set may keep its rows in one folder for each label."""
+    inside = [f"{path}/{name}" for path in place.paths if path in tree.folders for name in tree.under(path)]
+    rows = [path for path in inside if path.lower().endswith(JSON_LINES) and holds_rows(tree, path)]
+    return _Place("rows", place.folder, rows) if rows else None
 
 
 def _by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
@@ -114,125 +201,3 @@ def _common_folders(paths: Sequence[str]) -> set[str]:
 
 def _name(path: str) -> str:
     return path.rpartition("/")[2]
-
-
-LOOKS_LIKE = (
-    "an index.json, or the two folders valid/ and invalid/, or files that start with y_ and n_, "
-    "or JSON Lines with artifact_json, or a recipe called atlas.toml"
-)
-
-
-def looks_like_atlas(tree: Tree) -> bool:
-    layouts = find_layouts(tree)
-    return bool(layouts or _recipe_files(tree, layouts))
-
-
-def recipes_for(tree: Tree) -> list[str]:
-    return _recipe_files(tree, find_layouts(tree)) or fitting_recipes(tree)
-
-
-def read_by_recipe(tree: Tree, recipe: str, limits: Limits) -> Reading:
-    return _completed(tree, LayoutReading(RecipeReader(locate(tree, recipe), limits).read()))
-
-
-def read_layout(tree: Tree, limits: Limits) -> Reading:
-    """By the suite's own recipe, or else the one built-in recipe that fits, or else its one layout."""
-    layouts = find_layouts(tree)
-    if paths := _recipe_files(tree, layouts):
-        return _read_by_own_recipe(tree, paths, limits)
-    if len(layouts) > 1:
-        layouts = [layout for layout in layouts if not _only_describes_rows(tree, layout, limits)] or layouts
-    # An index or rows state every label themselves, whatever suite the cases came from.
-    states_labels = [each.type for each in layouts] in ([LayoutType.INDEXED], [LayoutType.ROWS])
-    if len(fits := [] if states_labels else fitting_recipes(tree, [each.folder for each in layouts])) == 1:
-        return read_by_recipe(tree, fits[0], limits)
-    if fits:
-        raise RecipeChoiceError(
-            f"{tree.name} fits several recipes. Choose one (--recipe): {listed(fits, 20)}.", fits
-        )
-    if len(layouts) == 1:
-        reading, facts = _read(tree, layouts[0], limits)
-        return _completed(tree, LayoutReading(hide_telling_extensions(reading), facts))
-    if not layouts:
-        raise InputError(f"{tree.name} is not a verifier atlas, which has {LOOKS_LIKE}.")
-    folders = sorted({layout.folder or "." for layout in layouts})
-    remedy = (
-        f"Name one as the folder to read (--root): {listed(folders)}."
-        if len(folders) > 1
-        else "Keep one, or give a list of the files to read (--only)."
-    )
-    places = listed([layout.paths[0] for layout in layouts])
-    raise InputError(f"{tree.name} holds more than one atlas: {places}. {remedy}")
-
-
-def _recipe_files(tree: Tree, layouts: Sequence[Layout]) -> list[str]:
-    """The paths of the suite's own recipes. In a suite that has a layout, an atlas.toml may be anything."""
-    whole = tree.whole or tree
-    found = {path.rpartition("/")[0]: path for path in whole.files if _name(path).lower() == RECIPE_FILE}
-    if layouts:
-        around = {folder for each in layouts for folder in (each.folder, *parents(each.folder))}
-        found = {folder: path for folder, path in found.items() if folder in around}
-    found = {
-        folder: path
-        for folder, path in found.items()
-        if re.search(r"^[ \t]*\"?files\"?[ \t]*=", preview(as_bytes(whole.content(path))), re.MULTILINE)
-    }
-    return [found[folder] for folder in outermost(set(found))]
-
-
-def _read_by_own_recipe(tree: Tree, paths: Sequence[str], limits: Limits) -> Reading:
-    if len(paths) > 1:
-        raise InputError(
-            f"{tree.name} holds several recipes: {listed(paths)}. Name the folder to read (--root)."
-        )
-    name = f"{tree.name}: {paths[0]}"
-    recipe = parse_recipe(decode(as_bytes((tree.whole or tree).content(paths[0])), name), name)
-    suite = locate_recipe(tree, recipe, name, folder=paths[0].rpartition("/")[0])
-    return _completed(tree, LayoutReading(RecipeReader(suite, limits).read()))
-
-
-def _only_describes_rows(tree: Tree, layout: Layout, limits: Limits) -> bool:
-    """A data set's schema.json names the fields of its rows, and holds none."""
-    if layout.type is not LayoutType.ROWS or not all(path.lower().endswith(".json") for path in layout.paths):
-        return False
-    try:
-        read_row_files(tree, layout.paths, limits)
-    except InputError:
-        return True
-    return False
-
-
-def _completed(tree: Tree, found: LayoutReading) -> Reading:
-    """Refuses an atlas that lacks a side, and adds what is worked out in the same way for every layout."""
-    reading, facts = found
-    count = Counter(Artifact.of(case).valid for case in reading.cases)
-    if missing := [label for label, valid in LABELS.items() if not count[valid]]:
-        problem = f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
-        raise InputError(" ".join([problem, *reading.warnings]))
-    either = f", and {count[None]:,} for which either answer is right" if count[None] else ""
-    return replace(
-        reading,
-        notes=[f"{count[True]:,} valid and {count[False]:,} invalid cases{either}.", *reading.notes],
-        ceilings=find_ceilings(reading, set(facts.requires_anchor)),
-        prepared=facts.model_dump_json().encode(),
-    )
-
-
-def _read(tree: Tree, layout: Layout, limits: Limits) -> LayoutReading:
-    match layout.type:
-        case LayoutType.INDEXED:
-            return read_indexed(tree, layout.paths[0], limits)
-        case LayoutType.FOLDERS:
-            return read_folders(tree, layout.paths)
-        case LayoutType.PREFIXED:
-            return read_prefixed(tree, layout.folder)
-        case LayoutType.ROWS:
-            return read_row_files(tree, layout.paths, limits)
-
-
-def write_layout(atlas: Pack, cases: Iterable[Case], rules: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
-    """Exports cases in a layout that gives a verifier the same facts. Rows are exported with an index."""
-    if BY_RECIPE in atlas.outline.features:
-        return write_with_recipe(atlas, cases, atlas.outline.rules_in_force(rules))
-    tells_family = Artifact.of(atlas.cases()[0]).family is not None
-    return write_indexed(atlas, cases) if tells_family else write_suite(atlas, cases)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from scoring.core.display import natural
 from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.inputs import Tree, composed, decode, joined, listed, mentions, parents, split_name
-from scoring.inputs.trees import as_bytes
-from scoring.verifiers.suites.recipe import Pattern, Recipe, built_in_recipes, first_match, parse_recipe
+from scoring.inputs.trees import as_bytes, size_of
+from scoring.verifiers.suites.patterns import Pattern, first_match
+from scoring.verifiers.suites.recipe import Recipe, built_in_recipes, parse_recipe
 
 _SHORTEST_COPY = 16
 
@@ -32,6 +33,8 @@ class SuiteFiles:
         self.whole = tree.whole or tree
         self.paths = {composed(path): joined(top, path) for path in self.whole.under(top)}
         """The tree's own name for each path, even if a list (--only) leaves it out."""
+        self.candidates: Iterable[str] = self.paths
+        """The paths that the recipe's `files` may match."""
 
     def where(self, path: str) -> str:
         return f"{self.tree.name}: {self.paths.get(path) or joined(self.top, path)}"
@@ -41,6 +44,14 @@ class SuiteFiles:
 
     def read(self, path: str) -> bytes:
         return as_bytes(self.content(path))
+
+    def is_kept(self, match: Match) -> bool:
+        """Whether a list (--only), if there is one, has this file."""
+        return self.paths[match.path] in self.tree.files
+
+    @cached_property
+    def size(self) -> int:
+        return sum(size_of(self.content(path)) for path in self.paths)
 
     def with_variant(self, variant: str) -> "SuiteFiles":
         recipe = self.recipe.model_copy(update={"variant": variant})
@@ -77,7 +88,7 @@ class SuiteFiles:
     @cached_property
     def matches(self) -> list[Match]:
         patterns = self.patterns(self.recipe.files)
-        found = ((path, first_match(patterns, path)) for path in self.paths if path not in self.skipped)
+        found = ((path, first_match(patterns, path)) for path in self.candidates if path not in self.skipped)
         return [Match(path, match[0].text, match[1]) for path, match in found if match]
 
     def relative(self, path: str, key: str) -> str:
@@ -132,7 +143,7 @@ class SuiteFiles:
 def locate(tree: Tree, given: str) -> SuiteFiles:
     """`given` is a built-in recipe's name, with any variant after a colon, or the text of a recipe."""
     if "=" in given or "\n" in given.strip():
-        return locate_recipe(tree, parse_recipe(given, "The recipe"), "The recipe")
+        return locate_recipe(tree, parse_recipe(Recipe, given, "The recipe"), "The recipe")
     name, _, variant = (part.strip() for part in given.partition(":"))
     if not (recipe := built_in_recipes().get(name := name.lower())):
         raise RecipeChoiceError(

@@ -1,14 +1,12 @@
-"""Makes cases from the files that a recipe matched, and exports such cases with a recipe of their own."""
+"""Makes cases from the files that a recipe matched, and gives an account of the other files."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from scoring.atlas.outline import BY_RECIPE
-from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
 from scoring.core.display import counted, printable
 from scoring.core.errors import InputError
@@ -16,22 +14,23 @@ from scoring.core.limits import MB, Limits
 from scoring.inputs import ABSENT, decode, listed, parents
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
-from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, suffix_of
+from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, AtlasFacts, suffix_of
 from scoring.verifiers.exact_json import write_json
 from scoring.verifiers.outputs import MODES, output_feature, output_features
 from scoring.verifiers.rules import NO_OUTPUT, OUTPUT
 from scoring.verifiers.suites.matching import Match, SuiteFiles
 from scoring.verifiers.suites.names import NOT_CASES, hide_telling_extensions, housekeeping_files
-from scoring.verifiers.suites.recipe import PLACEHOLDER, RECIPE_FILE, first_match
+from scoring.verifiers.suites.patterns import first_match
+from scoring.verifiers.suites.recipe import LABEL_FILE_KEYS, OUTPUT_KEYS, PLACEHOLDER, RECIPE_FILE
 from scoring.verifiers.suites.records import Record, read_records
 
+NO_FAMILY = "general"
 _LONGEST_NAME, _LONGEST_TITLE = 255, 10_000
 # Records inherit fields and cases can share a file, so a small suite could otherwise make a huge atlas.
 _MOST_GROWTH, _FREE_BYTES = 64, 32 * MB
-_LABEL_KEYS = ("label_file", "valid_if_exists", "invalid_if_exists")
 
 
-class _Source(NamedTuple):
+class Origin(NamedTuple):
     """The file, or the record in a file, that a case is made from."""
 
     match: Match
@@ -74,10 +73,14 @@ class _Draft:
 
 
 class RecipeReader:
+    _why_skipped = "Skipped, as the recipe says"
+    _if_ids_clash = "Give the recipe an id that tells them apart."
+    _no_mention: Sequence[str] = (RECIPE_FILE,)
+
     def __init__(self, suite: SuiteFiles, limits: Limits) -> None:
         self._suite, self._recipe, self._limits = suite, suite.recipe, limits
         self._labels, self._folder_tags = suite.recipe.labels, suite.tags_by_path()
-        self._room = _FREE_BYTES + _MOST_GROWTH * sum(size_of(suite.content(path)) for path in suite.paths)
+        self._spent = 0
         self._named: dict[str, str] = {}
         """The files that the recipe's keys led to, each with the key."""
         self._tag_files: set[str] = set()
@@ -88,42 +91,21 @@ class RecipeReader:
         self._warnings: list[str] = []
 
     def read(self) -> Reading:
-        suite, drafts, places = self._suite, [], dict[str, str]()
-        matches = self._chosen_matches()
-        for source in self._sources(matches):
-            drafts.append(draft := self._draft(source))
-            if draft.id in places:
-                raise InputError(
-                    f"{self._where(source)} would have the id {draft.id!r}, as {places[draft.id]} has. "
-                    "Give the recipe an id that tells them apart."
-                )
-            places[draft.id] = source.match.path + source.place
-            if len(drafts) > self._limits.cases:
-                raise InputError(
-                    f"{suite.tree.name} has more than the limit of {self._limits.cases:,} cases."
-                )
-        for (key, name), resolved in self._resolved.items():
-            if not resolved and key in self._recipe.model_fields_set:
-                raise InputError(f"{suite.name}: {key} uses {{{name}}}, for which no case has a value.")
-        outputs = self._outputs(drafts)
-        fixtures = suite.fixtures({*(match.path for match in suite.matches), *self._named})
-        if self._recipe.fixtures and not fixtures:
-            self._warnings.append(
-                f"The folder of shared files, {self._recipe.fixtures}, is missing or empty."
-            )
+        drafts = self._drafts(matches := self._chosen_matches())
+        outputs, fixtures = self._outputs(drafts), self._fixtures()
         if self._recipe.tag_folders and not self._tag_files:
             self._warnings.append(
                 f"The recipe's tag_folders gives no case a tag. Each folder {self._recipe.tag_folders} "
                 "must repeat the whole paths of its cases."
             )
-        self._account_for_files(matches, fixtures)
+        self._account_for_files(matches, has_fixtures=bool(fixtures))
 
         cases, files = [], {}
         has_families, stated = any(draft.family for draft in drafts), self._recipe.extension
         suffix = stated and f".{stated.lstrip('.')}"
         for draft in drafts:
             artifact = Artifact(draft.valid, draft.suffix if suffix is None else suffix)
-            groups = {"family": draft.family or "general"} if has_families else {}
+            groups = {"family": draft.family or NO_FAMILY} if has_families else {}
             if draft.valid is False:
                 groups["defect"] = draft.defect or groups.get("family", draft.id)
             cases.append(
@@ -132,31 +114,26 @@ class RecipeReader:
             files[draft.id] = {artifact.name: draft.content}
             if draft.expected is not None:
                 files[draft.id][EXPECTED] = draft.expected
-        features = [BY_RECIPE, *outputs, *([FIXTURES] if fixtures else [])]
         reading = Reading(
             cases,
             files,
             notes=self._notes,
             warnings=self._warnings,
+            prepared=AtlasFacts().stored,
             shared_files=fixtures,
-            features=features,
+            features=[BY_RECIPE, *outputs, *([FIXTURES] if fixtures else [])],
             rules=self._rules(outputs),
-            built_in_recipe=suite.choice,
+            built_in_recipe=self._suite.choice,
         )
         return reading if self._recipe.keep_extensions else hide_telling_extensions(reading)
 
+    # Which files and records are cases
+
     def _chosen_matches(self) -> list[Match]:
-        """Less the files that a list leaves out, and those that belong to another case."""
+        """Less the files that are no cases, and those that a list leaves out."""
         suite, recipe = self._suite, self._recipe
         matches = [match for match in suite.matches if match.path != RECIPE_FILE]
-        if not recipe.has_records:
-            keys = [key for key in (*_LABEL_KEYS, "title_file", "output_file") if getattr(recipe, key)]
-            named = ((match.path, self._path(key, _Source(match))) for match in matches for key in keys)
-            companions = {path for own, path in named if path != own}
-            others = housekeeping_files([match.path for match in matches if match.path not in companions])
-            self._note(NOT_CASES, sorted(others))
-            left_out = companions | others
-            matches = [match for match in matches if match.path not in left_out]
+        matches = matches if recipe.has_records else self._case_files(matches)
         variant = f", for {recipe.variant}," if recipe.variant else ""
         top = suite.top or "the top folder"
         self._notes.append(f"{suite.name}{variant} matched {counted(len(matches), 'file')} in {top}.")
@@ -167,100 +144,146 @@ class RecipeReader:
                 self._warnings.append(f"{name} lists files that are not in the suite: {listed(missing)}.")
             self._note(f"Not in the list {name}", [each.path for each in matches if each.path not in wanted])
             matches = [match for match in matches if match.path in wanted]
-        return [match for match in matches if suite.paths[match.path] in suite.tree.files]
+        return list(filter(suite.is_kept, matches))
 
-    def _sources(self, matches: Iterable[Match]) -> Iterator[_Source]:
+    def _case_files(self, matches: list[Match]) -> list[Match]:
+        """Less the files that belong to another case, and those such as a README."""
+        keys = [key for key in (*LABEL_FILE_KEYS, "title_file", "output_file") if getattr(self._recipe, key)]
+        named = ((match.path, self._path(key, Origin(match))) for match in matches for key in keys)
+        companions = {path for own, path in named if path != own}
+        others = housekeeping_files([match.path for match in matches if match.path not in companions])
+        self._note(NOT_CASES, sorted(others))
+        left_out = companions | others
+        return [match for match in matches if match.path not in left_out]
+
+    def _origins(self, matches: Iterable[Match]) -> Iterator[Origin]:
         suite = self._suite
         if not self._recipe.has_records:
-            yield from map(_Source, matches)
+            yield from map(Origin, matches)
             return
         self._named |= {match.path: "files" for match in suite.matches}
         for match in matches:
             content, where = suite.read(match.path), suite.where(match.path)
             for record in read_records(content, where, self._recipe.records, self._limits.json_depth):
-                yield _Source(match, record)
+                yield Origin(match, record)
 
-    def _draft(self, source: _Source) -> _Draft:
-        recipe, valid = self._recipe, self._label(source)
-        content: Path | bytes
-        if recipe.fields:
-            suffix = ".json"
-            content = self._json({name: self._field("fields", name, source) for name in recipe.fields})
-        else:
-            path = self._path("input_file", source) if recipe.input_file else source.match.path
-            if path not in self._suite.paths:
-                raise InputError(f"{self._where(source)}: its input_file, {path}, is not in the suite.")
-            if (key := self._named.setdefault(path, "input_file")) in ("files", *_LABEL_KEYS):
-                raise InputError(f"{self._suite.name}: {path} is a case, and {key} takes a label from it.")
-            suffix, content = suffix_of(path), self._suite.content(path)
-            self._spend(size_of(content))
-        title = self._file_text("title_file", source) if recipe.title_file else self._fill("title", source)
+    def _drafts(self, matches: Iterable[Match]) -> list[_Draft]:
+        suite, drafts, origins = self._suite, [], dict[str, Origin]()
+        for origin in self._origins(matches):
+            drafts.append(draft := self._draft(origin))
+            if (other := origins.setdefault(draft.id, origin)) is not origin:
+                raise InputError(
+                    f"{self._where(origin)} would have the id {draft.id!r}, "
+                    f"as {other.match.path}{other.place} has. {self._if_ids_clash}"
+                )
+            # The number of files has a limit of its own, but one file can hold any number of records.
+            if origin.record and len(drafts) > self._limits.cases:
+                raise InputError(
+                    f"{suite.tree.name} has more than the limit of {self._limits.cases:,} cases."
+                )
+        for (key, name), resolved in self._resolved.items():
+            if not resolved and key in self._recipe.model_fields_set:
+                raise InputError(f"{suite.name}: {key} uses {{{name}}}, for which no case has a value.")
+        return drafts
+
+    # The parts of one case
+
+    def _draft(self, origin: Origin) -> _Draft:
+        valid = self._label(origin)
+        suffix, content = self._input(origin)
+        title = self._title(origin)
         return _Draft(
-            id=self._name("id", self._fill("id", source) if recipe.id else _default_id(source), source),
+            id=self._id(origin),
             valid=valid,
             suffix=suffix,
             content=content,
-            expected=self._expected(source) if valid else None,
-            title=printable((title or "").strip()[:_LONGEST_TITLE]),
-            family=self._name("family", self._fill("family", source), source),
-            defect=self._name("defect", self._fill("defect", source), source) if valid is False else "",
-            tags=self._tags(source),
+            expected=self._expected(origin) if valid else None,
+            title=title,
+            family=self._family(origin),
+            defect=self._name("defect", self._fill("defect", origin), origin) if valid is False else "",
+            tags=self._tags(origin),
         )
 
-    def _label(self, source: _Source) -> bool | None:
+    def _id(self, origin: Origin) -> str:
+        return self._name("id", self._fill("id", origin) if self._recipe.id else _default_id(origin), origin)
+
+    def _family(self, origin: Origin) -> str:
+        return self._name("family", self._fill("family", origin), origin)
+
+    def _title(self, origin: Origin) -> str:
+        recipe = self._recipe
+        title = self._file_text("title_file", origin) if recipe.title_file else self._fill("title", origin)
+        return printable(title.strip()[:_LONGEST_TITLE]) if title else ""
+
+    def _input(self, origin: Origin) -> tuple[str, Path | bytes]:
+        """The extension and the content of what a program gets."""
+        suite, recipe = self._suite, self._recipe
+        if recipe.fields:
+            return ".json", self._json({name: self._field("fields", name, origin) for name in recipe.fields})
+        path = self._path("input_file", origin) if recipe.input_file else origin.match.path
+        if path not in suite.paths:
+            raise InputError(f"{self._where(origin)}: its input_file, {path}, is not in the suite.")
+        if (key := self._named.setdefault(path, "input_file")) in ("files", *LABEL_FILE_KEYS):
+            raise InputError(f"{suite.name}: {path} is a case, and {key} takes a label from it.")
+        content = suite.content(path)
+        if recipe.input_file:
+            self._spend(size_of(content))
+        return suffix_of(path), content
+
+    def _label(self, origin: Origin) -> bool | None:
         recipe = self._recipe
         if recipe.valid_if_exists:
-            return self._file("valid_if_exists", source) is not None
+            return self._file("valid_if_exists", origin) is not None
         if recipe.invalid_if_exists:
-            return self._file("invalid_if_exists", source) is None
+            return self._file("invalid_if_exists", origin) is None
         key = "label_file" if recipe.label_file else "label"
-        word = (self._file_text(key, source) or "") if recipe.label_file else self._fill(key, source)
+        word = (self._file_text(key, origin) or "") if recipe.label_file else self._fill(key, origin)
         if (word := word.strip().lower()) not in self._labels:
             found = f"the label {word[:80]!r}" if word else "no label"
             raise InputError(
-                f"{self._where(source)} has {found}, by {key} = {getattr(recipe, key)!r}. "
+                f"{self._where(origin)} has {found}, by {key} = {getattr(recipe, key)!r}. "
                 f"The recipe's valid, invalid and either allow: {', '.join(map(repr, self._labels))}."
             )
         return self._labels[word]
 
-    def _expected(self, source: _Source) -> Path | bytes | None:
+    def _expected(self, origin: Origin) -> Path | bytes | None:
         recipe = self._recipe
         if recipe.output_file:
-            return self._file("output_file", source)
+            return self._file("output_file", origin)
         name = recipe.output_text or recipe.output_json
-        if not (name and source.record) or (value := source.record.get(name)) is ABSENT:
+        if not (name and origin.record) or (value := origin.record.get(name)) is ABSENT:
             return None
         if recipe.output_json or isinstance(value, bytes | bool):
             return self._json(value)
         if isinstance(value, dict | list):
-            raise InputError(f"{self._where(source)}: {name} is not text. Use output_json, not output_text.")
+            raise InputError(f"{self._where(origin)}: {name} is not text. Use output_json, not output_text.")
         self._spend(len(value or ""))
         return None if value is None else value.encode("utf-8", "surrogatepass")
 
-    def _tags(self, source: _Source) -> list[str]:
+    def _tags(self, origin: Origin) -> list[str]:
         found: dict[str, str] = {}
-        for path in (source.match.path, *parents(source.match.path)):
+        for path in (origin.match.path, *parents(origin.match.path)):
             found |= self._folder_tags.get(path, {})
         self._tag_files.update(found)
         tags = sorted(set(found.values()))
         for template in self._recipe.tags:
             whole = PLACEHOLDER.fullmatch(template)
-            if whole and isinstance(items := self._value("tags", whole[1], source), list):
+            if whole and isinstance(items := self._value("tags", whole[1], origin), list):
                 tags += map(self._text, items)
             else:
-                tags += self._fill("tags", source, template).replace(",", " ").split()
-        return list(dict.fromkeys(filter(None, (self._name("tags", tag, source) for tag in tags))))
+                tags += self._fill("tags", origin, template).replace(",", " ").split()
+        return list(dict.fromkeys(filter(None, (self._name("tags", tag, origin) for tag in tags))))
 
     # Templates
 
-    def _value(self, key: str, name: str, source: _Source) -> Any:
-        value = self._recipe.variant if name == "variant" and self._recipe.variant else source.value(name)
+    def _value(self, key: str, name: str, origin: Origin) -> Any:
+        value = self._recipe.variant if name == "variant" and self._recipe.variant else origin.value(name)
         self._resolved[key, name] = self._resolved.get((key, name), False) or value is not ABSENT
         return value
 
-    def _fill(self, key: str, source: _Source, template: str = "") -> str:
+    def _fill(self, key: str, origin: Origin, template: str = "") -> str:
         def replace(match: re.Match[str]) -> str:
-            value = self._value(key, match[1], source)
+            value = self._value(key, match[1], origin)
             return "null" if value is None and key == "label" else self._text(value)
 
         return PLACEHOLDER.sub(replace, template or getattr(self._recipe, key))
@@ -275,15 +298,15 @@ class RecipeReader:
         self._spend(len(text) + 1)
         return text
 
-    def _name(self, key: str, text: str, source: _Source) -> str:
+    def _name(self, key: str, text: str, origin: Origin) -> str:
         if len(text := text.strip()) > _LONGEST_NAME or (key == "id" and not text):
             problem = f"is longer than {_LONGEST_NAME} characters" if text else "is empty"
-            raise InputError(f"{self._where(source)}: what the recipe's {key} gives {problem}.")
+            raise InputError(f"{self._where(origin)}: what the recipe's {key} gives {problem}.")
         return printable(text)
 
-    def _field(self, key: str, name: str, source: _Source) -> Any:
-        if not source.record or (value := source.record.get(name)) is ABSENT:
-            raise InputError(f"{self._where(source)} has no field {name!r}, which the recipe's {key} names.")
+    def _field(self, key: str, name: str, origin: Origin) -> Any:
+        if not origin.record or (value := origin.record.get(name)) is ABSENT:
+            raise InputError(f"{self._where(origin)} has no field {name!r}, which the recipe's {key} names.")
         return value
 
     def _json(self, value: Any) -> bytes:
@@ -291,39 +314,39 @@ class RecipeReader:
         self._spend(len(content))
         return content
 
-    def _path(self, key: str, source: _Source) -> str:
-        return self._suite.relative(self._fill(key, source), key)
+    def _path(self, key: str, origin: Origin) -> str:
+        return self._suite.relative(self._fill(key, origin), key)
 
-    def _file(self, key: str, source: _Source) -> Path | bytes | None:
-        if (path := self._path(key, source)) not in self._suite.paths:
+    def _file(self, key: str, origin: Origin) -> Path | bytes | None:
+        if (path := self._path(key, origin)) not in self._suite.paths:
             return None
-        if key in _LABEL_KEYS or path not in self._named:
+        if key in LABEL_FILE_KEYS or path not in self._named:
             self._named[path] = key
         self._spend(size_of(content := self._suite.content(path)))
         return content
 
-    def _file_text(self, key: str, source: _Source) -> str | None:
-        content = self._file(key, source)
+    def _file_text(self, key: str, origin: Origin) -> str | None:
+        content = self._file(key, origin)
         return (
-            None if content is None else decode(as_bytes(content), self._suite.where(self._path(key, source)))
+            None if content is None else decode(as_bytes(content), self._suite.where(self._path(key, origin)))
         )
 
     def _spend(self, size: int) -> None:
-        self._room -= size
-        if self._room < 0:
+        self._spent += size
+        if self._spent > _FREE_BYTES and self._spent > _FREE_BYTES + _MOST_GROWTH * self._suite.size:
             raise InputError(
                 f"{self._suite.name} would make cases of over {_MOST_GROWTH} times the suite's size. "
                 "Put what many cases share in a folder, and name it as the recipe's fixtures."
             )
 
-    def _where(self, source: _Source) -> str:
-        return self._suite.where(source.match.path) + source.place
+    def _where(self, origin: Origin) -> str:
+        return self._suite.where(origin.match.path) + origin.place
 
     # The suite as a whole
 
     def _outputs(self, drafts: list[_Draft]) -> list[str]:
         """The atlas's features that its expected outputs give it."""
-        keys = self._recipe.model_fields_set & {"output_file", "output_text", "output_json"}
+        keys = self._recipe.model_fields_set & set(OUTPUT_KEYS)
         outputs = [draft.expected for draft in drafts if draft.expected is not None]
         if lacking := keys and [draft.id for draft in drafts if draft.valid and draft.expected is None]:
             self._warnings.append(
@@ -347,58 +370,39 @@ class RecipeReader:
             rules[OUTPUT.name] = NO_OUTPUT
         return rules
 
-    def _account_for_files(self, matches: list[Match], fixtures: dict[str, Path | bytes]) -> None:
-        suite = self._suite
+    def _fixtures(self) -> dict[str, Path | bytes]:
+        fixtures = self._suite.fixtures({*(match.path for match in self._suite.matches), *self._named})
         if fixtures:
             self._notes.append(f"Shared files, which every program can read: {len(fixtures):,}.")
-        self._note("Skipped, as the recipe says", sorted(suite.skipped))
-        known = {*(match.path for match in suite.matches), *self._named, *suite.skipped, RECIPE_FILE}
-        known |= self._tag_files
-        shared = f"{self._recipe.fixtures.strip('/')}/" if fixtures else "/"
+        elif folder := self._recipe.fixtures:
+            self._warnings.append(f"The folder of shared files, {folder}, is missing or empty.")
+        return fixtures
+
+    def _account_for_files(self, matches: list[Match], *, has_fixtures: bool) -> None:
+        suite = self._suite
+        self._note(self._why_skipped, sorted(suite.skipped))
+        known = {*(match.path for match in suite.matches), *self._named, *suite.skipped, *self._tag_files}
+        known.update(self._no_mention)
+        shared = f"{self._recipe.fixtures.strip('/')}/" if has_fixtures else "/"
         unread = [path for path in suite.paths if path not in known and not path.startswith(shared)]
         self._note("Not matched, and not read", unread)
-        if outside := len(suite.whole.files) - len(suite.paths):
-            self._notes.append(f"Files outside {suite.top}, which were not read: {outside:,}.")
-        loose = suite.patterns(self._recipe.files, any_label=True)
+        outside = sorted(suite.whole.files.keys() - set(suite.paths.values()))
+        self._note(f"Outside {suite.top or 'the top folder'}, and not read", outside)
+        self._warnings += self._doubts(matches, unread, outside)
+
+    def _doubts(self, matches: list[Match], unread: list[str], outside: list[str]) -> Iterator[str]:
+        """Warnings about files that may have been taken for what they are not."""
+        loose = self._suite.patterns(self._recipe.files, any_label=True)
         if alike := [path for path in unread if first_match(loose, path)]:
-            self._warnings.append(
-                f"These look like cases, but have no label that the recipe knows: {listed(alike)}."
-            )
+            yield f"These look like cases, but have no label that the recipe knows: {listed(alike)}."
 
     def _note(self, reason: str, paths: list[str]) -> None:
         if paths:
             self._notes.append(f"{reason}: {listed(paths)}.")
 
 
-def _default_id(source: _Source) -> str:
+def _default_id(origin: Origin) -> str:
     """The path, without its extension if the pattern spells that out, and then the record's number."""
-    path, suffix = source.match.path, suffix_of(source.match.path)
-    stem = path.removesuffix(suffix) if source.match.pattern.endswith(suffix) else path
-    return f"{stem}/{source.record.number}".rstrip("/") if source.record else stem
-
-
-def write_with_recipe(
-    atlas: Pack, cases: Iterable[Case], rules: Mapping[str, str]
-) -> Iterator[tuple[str, bytes]]:
-    """The cases, their expected outputs and the shared files, with a recipe that has these rules."""
-    rows, has_outputs = [], False
-    for number, case in enumerate(cases, start=1):
-        artifact, files = Artifact.of(case), atlas.files(case)
-        row = {"id": case.id, "valid": artifact.valid, "input": f"cases/{number}{artifact.suffix}"}
-        yield f"cases/{number}{artifact.suffix}", files[artifact.name]
-        if EXPECTED in files:
-            row["output"], has_outputs = f"outputs/{number}", True
-            yield f"outputs/{number}", files[EXPECTED]
-        rows.append(json.dumps({**row, **case.groups, "title": case.title, "tags": case.tags}) + "\n")
-    shared = atlas.shared_files()
-    yield from ((f"fixtures/{name}", content) for name, content in shared.items())
-    recipe: dict[str, Any] = {"files": "cases.jsonl", "input_file": "{input}", "label": "{valid}"}
-    recipe |= {key: f"{{{key}}}" for key in ("id", "title", "tags")} | {"keep_extensions": True}
-    recipe |= ({"output_file": "{output}"} if has_outputs else {}) | (
-        {"fixtures": "fixtures"} if shared else {}
-    )
-    recipe |= {f"rules.{name}": value for name, value in rules.items() if name != OUTPUT.name}
-    if has_outputs:
-        recipe[f"rules.{OUTPUT.name}"] = rules.get(OUTPUT.name, NO_OUTPUT)
-    yield "cases.jsonl", "".join(rows).encode()
-    yield RECIPE_FILE, "".join(f"{key} = {json.dumps(value)}\n" for key, value in recipe.items()).encode()
+    path, suffix = origin.match.path, suffix_of(origin.match.path)
+    stem = path.removesuffix(suffix) if origin.match.pattern.endswith(suffix) else path
+    return f"{stem}/{origin.record.number}".rstrip("/") if origin.record else stem

@@ -1,12 +1,11 @@
-"""The recipe format, which says how to read a suite, and its path patterns (docs/reference/recipes.md)."""
+"""The recipe format, which says how to read a suite. docs/reference/recipes.md describes it."""
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
 from importlib import resources
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
@@ -17,12 +16,15 @@ from scoring.verifiers.rules import RULES, Rules
 RECIPE_FILE = "atlas.toml"
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _LONGEST_RECIPE = 10_000
+LABEL_FILE_KEYS = ("label_file", "valid_if_exists", "invalid_if_exists")
+OUTPUT_KEYS = ("output_file", "output_text", "output_json")
+_LABEL_KEYS = ("label", *LABEL_FILE_KEYS)
 _EXCLUSIVE_KEYS = (
-    ("label", "label_file", "valid_if_exists", "invalid_if_exists"),
+    _LABEL_KEYS,
     ("title", "title_file"),
     ("fields", "input_file"),
     ("extension", "keep_extensions"),
-    ("output_file", "output_text", "output_json"),
+    OUTPUT_KEYS,
 )
 
 
@@ -152,7 +154,7 @@ class Recipe(BaseModel, frozen=True, strict=True):
             raise ValueError("fixtures cannot be the whole suite, which holds the cases")
         if not self.has_records and (keys_given := given & {"records", "output_text", "output_json"}):
             raise ValueError(f"{min(keys_given)} needs fields, which names what the program gets of a record")
-        if not self.has_records and given.isdisjoint(_EXCLUSIVE_KEYS[0]):
+        if not self.has_records and given.isdisjoint(_LABEL_KEYS):
             for pattern in self.files:
                 if "{label}" not in pattern:
                     raise ValueError(
@@ -176,7 +178,10 @@ class Recipe(BaseModel, frozen=True, strict=True):
                     raise ValueError(f"fields names {field!r}, which would show the program {what}")
 
 
-def parse_recipe(text: str, name: str) -> Recipe:
+_Format = TypeVar("_Format", bound=Recipe)
+
+
+def parse_recipe(model: type[_Format], text: str, name: str) -> _Format:
     """`name` is what errors call it."""
     if len(text) > _LONGEST_RECIPE:
         raise InputError(f"{name} is longer than the limit of {_LONGEST_RECIPE:,} characters.")
@@ -184,72 +189,25 @@ def parse_recipe(text: str, name: str) -> Recipe:
         document = tomllib.loads(text.lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not valid TOML: {error}.") from None
-    known = [field.alias or key for key, field in Recipe.model_fields.items()]
+    known = [field.alias or key for key, field in model.model_fields.items()]
     for key in document:
         if key not in known:
             close = get_close_matches(key.lower()[:80], known, n=2)
             advice = f"Did you mean {' or '.join(close)}?" if close else f"The keys are: {', '.join(known)}."
             raise InputError(f"{name} has the unknown key {key[:80]!r}. {advice}")
-    return validate(Recipe, document, name)
+    return validate(model, document, name)
+
+
+def read_built_in(model: type[_Format], folder: str) -> dict[str, _Format]:
+    files = resources.files("scoring.verifiers").joinpath(folder).iterdir()
+    return {
+        file.name.removesuffix(".toml"): parse_recipe(model, file.read_text("utf-8"), file.name)
+        for file in sorted(files, key=lambda file: file.name)
+        if file.name.endswith(".toml")
+    }
 
 
 @cache
 def built_in_recipes() -> dict[str, Recipe]:
-    files = resources.files("scoring.verifiers").joinpath("recipes").iterdir()
-    return {
-        file.name.removesuffix(".toml"): parse_recipe(file.read_text("utf-8"), file.name)
-        for file in sorted(files, key=lambda file: file.name)
-    }
-
-
-class Pattern:
-    """A glob in which `{name}` captures part of a name. Wildcards do not match a leading dot.
-
-    Every wildcard but the last in a name takes the shortest match and never backtracks, as in `fnmatch`,
-    so no pattern can make matching slow.
-    """
-
-    def __init__(self, text: str, fixed: Mapping[str, str] | None = None) -> None:
-        """`fixed` gives the placeholders that match only one word, in any letter case."""
-        self.text, self._fixed = text, dict(fixed or {})
-        self._names: list[str] = []
-        *folders, last = (f"{text}/*" if text.endswith("**") else text).split("/")
-        self._regex = re.compile("".join(map(self._folder, folders)) + self._name(last))
-
-    def match(self, path: str) -> dict[str, str] | None:
-        """What the placeholders matched. What `**` matched is under `subfolder`."""
-        if not (match := self._regex.fullmatch(path)):
-            return None
-        values: dict[str, str] = {}
-        for name, value in zip(self._names, match.groups(), strict=True):
-            if values.setdefault(name, value.rstrip("/")) != value.rstrip("/"):
-                return None
-        return self._fixed | values
-
-    def _folder(self, text: str) -> str:
-        if text != "**":
-            return f"{self._name(text)}/"
-        self._names.append("subfolder")
-        return "((?:[^/.][^/]*+/)*)"
-
-    def _name(self, text: str) -> str:
-        wildcards, literals = [], [""]
-        for token in re.findall(r"\{\w+\}|.", text):
-            if len(token) > 1 and token[1:-1] in self._fixed:
-                literals[-1] += f"(?i:{re.escape(self._fixed[token[1:-1]])})"
-            elif len(token) > 1 or token == "*":
-                self._names += [token[1:-1]] if token != "*" else []
-                wildcards.append("[^/]*?" if token == "*" else "([^/]+?)")
-                literals.append("")
-            else:
-                literals[-1] += "[^/]" if token == "?" else re.escape(token)
-        steps = [wildcard + literal for wildcard, literal in zip(wildcards, literals[1:], strict=True)]
-        start = "" if text.startswith(".") else r"(?!\.)"
-        return start + literals[0] + "".join([*(f"(?>{step})" for step in steps[:-1]), *steps[-1:]])
-
-
-def first_match(patterns: Iterable[Pattern], path: str) -> tuple[Pattern, dict[str, str]] | None:
-    for pattern in patterns:
-        if (values := pattern.match(path)) is not None:
-            return pattern, values
-    return None
+    """Those of published suites, by the name that --recipe takes."""
+    return read_built_in(Recipe, "recipes")

@@ -22,7 +22,7 @@ def test_the_ceiling_is_the_best_score_of_any_verifier(valid, invalid):
         min(sum(accepts[n] for n in valid) / len(valid), sum(not accepts[n] for n in invalid) / len(invalid))
         for accepts in product([True, False], repeat=7)
     )
-    assert find_ceilings(Reading(cases, files), ()) == ({"default": best} if best < 1 else {})
+    assert find_ceilings(Reading(cases, files)) == ({"default": best} if best < 1 else {})
 
 
 def test_the_same_bytes_under_both_labels_lower_it_and_no_case_is_named(load):

@@ -51,9 +51,9 @@ def test_a_stray_extension_is_read_with_a_warning(read):
 
 def test_no_file_is_left_out_in_silence(read):
     outline, _ = read(SUITE | {"LICENSE": "", "invalid-encoding/a.txt": ""})
-    assert "Outside those folders, and not read: LICENSE, invalid-encoding/a.txt." in outline.notes
+    assert "Not matched, and not read: LICENSE, invalid-encoding/a.txt." in outline.notes
     assert outline.warnings == [
-        "These look like cases, but are in neither folder and were not read: invalid-encoding/a.txt."
+        "These look like cases, but are outside the layout and were not read: invalid-encoding/a.txt."
     ]
 
 
@@ -117,7 +117,7 @@ def test_an_index_saved_on_windows_reads_as_the_clean_one(read, encoding):
         ({"index.json": "[]"}, "index.json: Input should be an object"),
         (
             SUITE | {"invalid/loud/1.json": "{}"},
-            "invalid/loud/1.json and invalid/loud/1.txt would both have the id",
+            "invalid/loud/1.txt would have the id 'invalid/loud/1', as invalid/loud/1.json has. Keep one",
         ),
         (
             {f"{top}/{name}": "" for top in "ab" for name in SUITE},

@@ -161,7 +161,7 @@ def test_a_root_or_a_list_that_does_not_fit_is_refused(load, extra, choices, mes
 
 
 def test_a_file_is_no_twin_if_invalid_cases_have_its_extension(load):
-    with pytest.raises(InputError, match="would both have the id 'valid/plain/1'"):
+    with pytest.raises(InputError, match="would have the id 'valid/plain/1'"):
         load(SUITE | {"valid/plain/1.yaml": "", "invalid/other.yaml": ""})
 
 
@@ -173,8 +173,12 @@ def test_prefixes_give_labels_and_families_and_the_rest_is_accounted_for(load):
         "y_array_empty": (True, {"family": "array"}),
     }
     assert loaded.contents["n_number_-1.0."] == {"case.json": b"bad \xff"}
-    assert loaded.outline.notes[2].startswith("Skipped 2 that start with i_")
-    assert loaded.outline.notes[3].endswith("not read: repo/cases/other.json, repo/docs/index.json.")
+    assert loaded.outline.notes[2:] == [
+        "Files that start with i_ are skipped, since either answer is right: "
+        "i_number.json, i_string_huge.json.",
+        "Not matched, and not read: other.json.",
+        "Outside repo/cases, and not read: repo/docs/index.json.",
+    ]
 
 
 def test_a_prefixed_case_is_shown_without_its_prefix_or_family(run):

@@ -8,8 +8,9 @@ import pytest
 
 from scoring.atlas.pack import Changes, Pack
 from scoring.core.errors import InputError, RecipeChoiceError
-from scoring.verifiers.suites.detection import write_layout
-from scoring.verifiers.suites.recipe import Pattern, Recipe
+from scoring.verifiers.suites.export import export
+from scoring.verifiers.suites.patterns import Pattern
+from scoring.verifiers.suites.recipe import Recipe
 from tests.in_process import minrank
 from tests.support import ROOT, SUITE, blocks, folder, tarred, write
 
@@ -181,7 +182,7 @@ def test_an_export_reads_back_as_the_same_atlas(load, shape):
     files, recipe = EVERY_SHAPE[shape]
     loaded = load(files, recipe=recipe)
     with Pack(loaded.pack) as pack:
-        again = load(dict(write_layout(pack, pack.cases(), {})))
+        again = load(dict(export(pack, pack.cases(), {})))
     assert (again.outline.digest, again.cases) == (loaded.outline.digest, loaded.cases)
     assert again.outline.rules == loaded.outline.rules
 
