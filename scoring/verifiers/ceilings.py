@@ -1,7 +1,7 @@
 """The best score that an atlas allows, where cases with different labels look the same to a verifier."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cache
 from pathlib import Path
@@ -14,29 +14,25 @@ def find_ceilings(reading: Reading) -> dict[str, float]:
     """The best possible score on each track where it is below 1, because some cases look the same."""
     requires_anchor = set(AtlasFacts.read(reading.prepared).requires_anchor)
     fingerprint = cache(_fingerprint)
-    cases = [
-        (
-            artifact,
-            case.id in requires_anchor,
-            frozenset(
-                (name, fingerprint(content))
-                for name, content in artifact.input_files(reading.files[case.id]).items()
-            ),
-        )
-        for case in reading.cases
-        if (artifact := Artifact.of(case)).valid is not None
-    ]
-    totals = Counter(artifact.valid for artifact, _, _ in cases)
-    ceilings = {}
-    for track in reading.tracks:
-        alike: defaultdict[Hashable, list[int]] = defaultdict(lambda: [0, 0])
-        for artifact, tagged, content in cases:
+    totals = Counter[bool]()
+    # By track and label, the number of cases that look a certain way.
+    looks = {track: {False: Counter[Hashable](), True: Counter[Hashable]()} for track in reading.tracks}
+    for case in reading.cases:
+        if (artifact := Artifact.of(case)).valid is None:
+            continue
+        totals[artifact.valid] += 1
+        files = artifact.input_files(reading.files[case.id])
+        content = b"".join([name.encode() + b"\0" + fingerprint(files[name]) for name in sorted(files)])
+        for track, by_label in looks.items():
             facts = artifact.facts(track)
-            if not tagged or facts.get("anchor"):
-                alike[artifact.suffix, content, *facts.values()][bool(artifact.valid)] += 1
+            if case.id not in requires_anchor or facts.get("anchor"):
+                by_label[artifact.valid][artifact.suffix, content, *facts.values()] += 1
+    ceilings = {}
+    for track, by_label in looks.items():
+        invalid, valid = by_label[False], by_label[True]
+        groups = Counter((invalid.get(look, 0), valid.get(look, 0)) for look in {*invalid, *valid})
         best = max(
-            min(caught / totals[False], passed / totals[True])
-            for caught, passed in _trade_offs(Counter((invalid, valid) for invalid, valid in alike.values()))
+            min(caught / totals[False], passed / totals[True]) for caught, passed in _trade_offs(groups)
         )
         if best < 1:
             ceilings[track] = best

@@ -153,8 +153,9 @@ def _all_places(tree: Tree) -> list[_Place]:
     real = {folder for folder, paths in indexes.items() if mentions(tree.files[paths[0]], ("cases",))}
     taken = real | marked
     others = [_as_rows(tree, place) or place for place in laid_out if _outside(place.paths[:1], taken)]
-    for folder, paths in _by_folder(_outside(tree.files, taken)).items():
-        if marked.isdisjoint(paths) and (rows := [path for path in paths if holds_rows(tree, path)]):
+    for folder, paths in _by_folder(tree.files).items():
+        is_free = _outside(paths[:1], taken) and marked.isdisjoint(paths)
+        if is_free and (rows := [path for path in paths if holds_rows(tree, path)]):
             others.append(_Place("rows", folder, rows))
     # An index.json without cases is unrelated, unless it is alone or above cases. Then it is a faulty index.
     if not (real or others):
@@ -162,7 +163,7 @@ def _all_places(tree: Tree) -> list[_Place]:
     real |= {folder for each in others for folder in _common_folders(each.paths) if folder in indexes}
     # Files below an index belong to that index.
     found = [_Place("index", folder, indexes[folder]) for folder in outermost(real)]
-    found += [each for each in others if _outside(each.paths, real)]
+    found += [each for each in others if _outside(each.paths[:1], real)]
     return sorted(found, key=lambda each: each.folder)
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 
 from scoring.core.limits import Limits
-from scoring.inputs import Tree, composed, listed
+from scoring.inputs import Tree, composed, joined, listed
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import suffix_of
 from scoring.verifiers.suites.matching import Match, SuiteFiles
@@ -49,14 +49,15 @@ class LayoutReader(RecipeReader):
         """`marked` are the paths of the files and folders in `top` that have the layout's marks."""
         suite = SuiteFiles(tree, top, layout, layout.name)
         names = {path.rpartition("/")[2] for path in marked}
-        # Names that differ only in how an accent is spelt both stay, so that they are refused.
-        suite.candidates = [
-            composed(path) for path in suite.whole.under(top) if path.partition("/")[0] in names
-        ]
+        inside = [path for path in suite.whole.under(top) if path.partition("/")[0] in names]
+        # A list, so that two names which differ only in how an accent is spelt are refused for their one id.
+        suite.candidates = list(map(composed, inside))
         suite.skipped |= set(suite.candidates) - {match.path for match in suite.matches}
         super().__init__(suite, limits)
         self._layout, self._why_skipped = layout, layout.why_skipped
         self._twins: set[str] = set()
+        known = {*(joined(top, path) for path in inside), *(suite.paths[path] for path in suite.skipped)}
+        self._unmarked = sorted(tree.files.keys() - known)
 
     def read(self) -> Reading:
         return replace(super().read(), features=(), caveats=[NOT_COMPARED] if self._twins else [])
@@ -72,18 +73,15 @@ class LayoutReader(RecipeReader):
         """A twin lies beside a valid case of the same name, with an extension that no invalid case has."""
         matches = super()._case_files(matches)
         of_cases = self._extensions(matches, valid=False)
-        if others := [match for match in matches if suffix_of(match.path) not in of_cases]:
-            ids = {
-                _id_of(each) for each in matches if self._is_valid(each) and suffix_of(each.path) in of_cases
-            }
+        if others := [match for match in matches if match.suffix not in of_cases]:
+            ids = {_id_of(each) for each in matches if self._is_valid(each) and each.suffix in of_cases}
             self._twins = {match.path for match in others if _id_of(match) in ids}
         self._note(f"Expected outputs are not cases, so it is {_NOT_COMPARED}", sorted(self._twins))
         return [match for match in matches if match.path not in self._twins]
 
-    def _doubts(self, matches: list[Match], unread: list[str], outside: list[str]) -> Iterator[str]:
+    def _doubts(self, matches: list[Match], unread: list[str]) -> Iterator[str]:
         suite = self._suite
-        unread = sorted(suite.tree.files.keys() & {*outside, *(suite.paths[path] for path in unread)})
-        lists = [path for path in unread if path.rpartition("/")[2].lower().startswith("files-")]
+        lists = [path for path in self._unmarked if path.rpartition("/")[2].lower().startswith("files-")]
         if lists and not suite.tree.whole:
             yield (
                 f"Every case was read, though the suite has lists that may tell its versions apart: "
@@ -91,13 +89,13 @@ class LayoutReader(RecipeReader):
             )
         counts = (self._extensions(matches, valid=valid) for valid in (True, False))
         usual = {suffix for each in counts for suffix, _ in each.most_common(1)}
-        if strays := [suite.paths[match.path] for match in matches if suffix_of(match.path) not in usual]:
+        if strays := [suite.paths[match.path] for match in matches if match.suffix not in usual]:
             yield (
                 f"These were read as cases, though their extension is not the usual one: {listed(strays)}. "
                 "Remove those that are not cases: if an extension has one label only, "
                 "every case loses its own."
             )
-        if alike := [path for path in unread if suffix_of(path) in usual and path not in lists]:
+        if alike := [path for path in self._unmarked if suffix_of(path) in usual and path not in lists]:
             yield f"These look like cases, but are outside the layout and were not read: {listed(alike)}."
 
     def _is_valid(self, match: Match) -> bool:
@@ -105,10 +103,10 @@ class LayoutReader(RecipeReader):
 
     def _extensions(self, matches: list[Match], *, valid: bool) -> Counter[str]:
         kept = filter(self._suite.is_kept, matches)
-        return Counter(suffix_of(match.path) for match in kept if self._is_valid(match) is valid)
+        return Counter(match.suffix for match in kept if self._is_valid(match) is valid)
 
 
 def _id_of(match: Match) -> str:
     """The whole path, with the label in lower case and no extension. The export relies on that."""
     label = match.values["label"]
-    return label + match.path[len(label) :].removesuffix(suffix_of(match.path))
+    return label + match.path[len(label) :].removesuffix(match.suffix)

@@ -11,6 +11,7 @@ from scoring.core.display import natural
 from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.inputs import Tree, composed, decode, joined, listed, mentions, parents, split_name
 from scoring.inputs.trees import as_bytes, size_of
+from scoring.verifiers.artifacts import suffix_of
 from scoring.verifiers.suites.patterns import Pattern, first_match
 from scoring.verifiers.suites.recipe import Recipe, built_in_recipes, parse_recipe
 
@@ -19,6 +20,7 @@ _SHORTEST_COPY = 16
 
 class Match(NamedTuple):
     path: str
+    suffix: str
     pattern: str
     values: Mapping[str, str]
     """What the pattern's placeholders matched."""
@@ -47,7 +49,7 @@ class SuiteFiles:
 
     def is_kept(self, match: Match) -> bool:
         """Whether a list (--only), if there is one, has this file."""
-        return self.paths[match.path] in self.tree.files
+        return not self.tree.whole or self.paths[match.path] in self.tree.files
 
     @cached_property
     def size(self) -> int:
@@ -65,8 +67,8 @@ class SuiteFiles:
 
     @cached_property
     def variants(self) -> list[str]:
-        matches = map(Pattern(self.recipe.variants).match, self.paths) if self.recipe.variants else ()
-        return sorted({values["variant"] for values in matches if values}, key=natural)
+        matches = Pattern(self.recipe.variants).matches(self.paths) if self.recipe.variants else ()
+        return sorted({values["variant"] for values in matches}, key=natural)
 
     def patterns(self, texts: Iterable[str], *, any_label: bool = False) -> list[Pattern]:
         """`{label}` matches only the recipe's words. The longest goes first, so invalid is never valid."""
@@ -89,7 +91,7 @@ class SuiteFiles:
     def matches(self) -> list[Match]:
         patterns = self.patterns(self.recipe.files)
         found = ((path, first_match(patterns, path)) for path in self.candidates if path not in self.skipped)
-        return [Match(path, match[0].text, match[1]) for path, match in found if match]
+        return [Match(path, suffix_of(path), match[0].text, match[1]) for path, match in found if match]
 
     def relative(self, path: str, key: str) -> str:
         """A path that the recipe's `key` gave, in the spelling of `paths`."""
@@ -224,8 +226,8 @@ def _known_tops(tree: Tree, recipe: Recipe) -> list[str]:
     """The folders, at any depth, that have the file by which the suite is known."""
     if not recipe.known_by:
         return []
-    matches = map(Pattern(f"**/{recipe.known_by}").match, (tree.whole or tree).files)
-    return sorted({values["subfolder"] for values in matches if values})
+    matches = Pattern(f"**/{recipe.known_by}").matches((tree.whole or tree).files)
+    return sorted({values["subfolder"] for values in matches})
 
 
 def _is_chosen_by_list(suite: SuiteFiles) -> bool:

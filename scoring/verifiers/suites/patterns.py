@@ -1,7 +1,7 @@
 """The patterns by which a recipe names files."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 
 class Pattern:
@@ -27,6 +27,10 @@ class Pattern:
             if values.setdefault(name, value.rstrip("/")) != value.rstrip("/"):
                 return None
         return self._fixed | values
+
+    def matches(self, paths: Iterable[str]) -> Iterator[dict[str, str]]:
+        """For a pattern with placeholders, what they matched in each path that fits."""
+        return filter(None, map(self.match, filter(self._regex.fullmatch, paths)))
 
     def _folder(self, text: str) -> str:
         if text != "**":

@@ -1,8 +1,8 @@
 """Makes cases from the files that a recipe matched, and gives an account of the other files."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,18 +46,19 @@ class Origin(NamedTuple):
             return self.match.values[name]
         if self.record and (value := self.record.get(name)) is not ABSENT:
             return value
-        folder, _, file_name = self.match.path.rpartition("/")
-        known = {
-            "file": self.match.path,
-            "folder": folder,
-            "stem": file_name.removesuffix(suffix_of(file_name)),
-        }
-        if self.record:
-            known |= {"number": self.record.number, "key": self.record.key}
-        return known.get(name, ABSENT)
+        match name:
+            case "file":
+                return self.match.path
+            case "folder":
+                return self.match.path.rpartition("/")[0]
+            case "stem":
+                return self.match.path.rpartition("/")[2].removesuffix(self.match.suffix)
+            case "number" | "key" if self.record:
+                return getattr(self.record, name)
+        return ABSENT
 
 
-@dataclass
+@dataclass(slots=True)
 class _Draft:
     """A case, before the facts that depend on all cases are known."""
 
@@ -69,7 +70,7 @@ class _Draft:
     title: str
     family: str
     defect: str
-    tags: list[str]
+    tags: Sequence[str]
 
 
 class RecipeReader:
@@ -168,14 +169,15 @@ class RecipeReader:
                 yield Origin(match, record)
 
     def _drafts(self, matches: Iterable[Match]) -> list[_Draft]:
-        suite, drafts, origins = self._suite, [], dict[str, Origin]()
+        suite, drafts, places = self._suite, [], dict[str, str]()
         for origin in self._origins(matches):
             drafts.append(draft := self._draft(origin))
-            if (other := origins.setdefault(draft.id, origin)) is not origin:
+            if draft.id in places:
                 raise InputError(
-                    f"{self._where(origin)} would have the id {draft.id!r}, "
-                    f"as {other.match.path}{other.place} has. {self._if_ids_clash}"
+                    f"{self._where(origin)} would have the id {draft.id!r}, as {places[draft.id]} has. "
+                    + self._if_ids_clash
                 )
+            places[draft.id] = origin.match.path + origin.place
             # The number of files has a limit of its own, but one file can hold any number of records.
             if origin.record and len(drafts) > self._limits.cases:
                 raise InputError(
@@ -260,7 +262,9 @@ class RecipeReader:
         self._spend(len(value or ""))
         return None if value is None else value.encode("utf-8", "surrogatepass")
 
-    def _tags(self, origin: Origin) -> list[str]:
+    def _tags(self, origin: Origin) -> Sequence[str]:
+        if not (self._folder_tags or self._recipe.tags):
+            return ()
         found: dict[str, str] = {}
         for path in (origin.match.path, *parents(origin.match.path)):
             found |= self._folder_tags.get(path, {})
@@ -282,19 +286,19 @@ class RecipeReader:
         return value
 
     def _fill(self, key: str, origin: Origin, template: str = "") -> str:
-        def replace(match: re.Match[str]) -> str:
-            value = self._value(key, match[1], origin)
-            return "null" if value is None and key == "label" else self._text(value)
-
-        return PLACEHOLDER.sub(replace, template or getattr(self._recipe, key))
+        text, placeholders = _parts(template or getattr(self._recipe, key))
+        for name, following in placeholders:
+            value = self._value(key, name, origin)
+            text += ("null" if value is None and key == "label" else self._text(value)) + following
+        return text
 
     def _text(self, value: Any) -> str:
-        text = "" if value is ABSENT or value is None else value
-        text = (
-            text
-            if isinstance(text, str)
-            else (text if isinstance(text, bytes) else self._json(text)).decode()
-        )
+        if value is ABSENT or value is None:
+            text = ""
+        elif isinstance(value, str):
+            text = value
+        else:
+            text = (value if isinstance(value, bytes) else self._json(value)).decode()
         self._spend(len(text) + 1)
         return text
 
@@ -388,9 +392,9 @@ class RecipeReader:
         self._note("Not matched, and not read", unread)
         outside = sorted(suite.whole.files.keys() - set(suite.paths.values()))
         self._note(f"Outside {suite.top or 'the top folder'}, and not read", outside)
-        self._warnings += self._doubts(matches, unread, outside)
+        self._warnings += self._doubts(matches, unread)
 
-    def _doubts(self, matches: list[Match], unread: list[str], outside: list[str]) -> Iterator[str]:
+    def _doubts(self, matches: list[Match], unread: list[str]) -> Iterator[str]:
         """Warnings about files that may have been taken for what they are not."""
         loose = self._suite.patterns(self._recipe.files, any_label=True)
         if alike := [path for path in unread if first_match(loose, path)]:
@@ -401,8 +405,15 @@ class RecipeReader:
             self._notes.append(f"{reason}: {listed(paths)}.")
 
 
+@lru_cache
+def _parts(template: str) -> tuple[str, list[tuple[str, str]]]:
+    """The text that it starts with, and each placeholder's name with the text that follows it."""
+    start, *rest = PLACEHOLDER.split(template)
+    return start, list(zip(rest[::2], rest[1::2], strict=True))
+
+
 def _default_id(origin: Origin) -> str:
     """The path, without its extension if the pattern spells that out, and then the record's number."""
-    path, suffix = origin.match.path, suffix_of(origin.match.path)
+    path, suffix = origin.match.path, origin.match.suffix
     stem = path.removesuffix(suffix) if origin.match.pattern.endswith(suffix) else path
     return f"{stem}/{origin.record.number}".rstrip("/") if origin.record else stem

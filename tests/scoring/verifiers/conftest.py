@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
 from scoring.core.limits import Limits
 from scoring.core.report import Report
@@ -41,11 +42,12 @@ def load(tmp_path):
     """Prepares an atlas from a path, or from {name: content} as a zip."""
     numbers = count()
 
-    def load(atlas, **choices):
+    def load(atlas, rules=(), **choices):
         work = tmp_path / f"loaded{next(numbers)}"
         work.mkdir()
         path = atlas if isinstance(atlas, Path) else write(work / "suite.zip", zipped(atlas))
-        PrepareTask(path=path, name=path.name, pack=work / "pack", limits=Limits(), **choices)()
+        how = {"options": ReadOptions.from_text(**choices), "rules": dict(rules)}
+        PrepareTask(path=path, name=path.name, pack=work / "pack", limits=Limits(), **how)()
         with Pack(work / "pack") as pack:
             cases = {case.id: case for case in pack.cases()}
             return Loaded(

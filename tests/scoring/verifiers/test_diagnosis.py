@@ -1,6 +1,5 @@
 import pytest
 
-from scoring.atlas.split import Split
 from tests.in_process import minrank
 from tests.support import MISSES_QUIET, SUITE, accepting, folder, write
 
@@ -46,7 +45,7 @@ def test_a_hint_quotes_nothing_that_was_said_on_a_case(run):
 
 def test_private_cases_decide_neither_hints_nor_the_mark(run, load):
     secrets = {name.replace("/", "/secret"): f"secret {text}" for name, text in MANY.items()}
-    atlas = load(SUITE | secrets, split=Split(ids=tuple(secrets)))
+    atlas = load(SUITE | secrets, private_cases="\n".join(secrets))
     source = "import os\n" + accepting("os.urandom(1)[0] % 2 if 'secret' in text else None")
     report = run(source, "a.py", atlas=atlas).summary
     assert (len(report.hints), report.nondeterministic) == (1, False)

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from scoring.atlas.split import Split
 from scoring.core.limits import Limits
 from scoring.evaluation.child import in_child
 from scoring.evaluation.score import ScoreTask
@@ -16,7 +15,7 @@ HANGS_ON_SECRETS = "import time\n" + accepting("time.sleep(60) if 'secret' in te
 
 @pytest.fixture
 def atlas(load):
-    return load(SUITE | SECRETS, split=Split(ids=tuple(name.removesuffix(".txt") for name in SECRETS)))
+    return load(SUITE | SECRETS, private_cases="\n".join(name.removesuffix(".txt") for name in SECRETS))
 
 
 def test_timeouts_in_a_row_make_the_other_private_cases_wrong(run, atlas):
