@@ -27,7 +27,7 @@ from leaderboard.web.views.context import atlas_context
 from leaderboard.web.views.downloads import attachment, zipped
 from leaderboard.web.views.helpers import page_of, post_param, run_action
 from scoring.core.blocks import Listing
-from scoring.core.display import counted
+from scoring.core.display import counted, storable
 from scoring.core.errors import InputError
 from scoring.inputs import Budget
 
@@ -178,8 +178,7 @@ def _readable(request: HttpRequest, slug: str, number: int) -> tuple[AtlasPermis
 
 
 def _listing(name: str, content: bytes) -> Listing:
-    text = content.decode("utf-8", "backslashreplace")
-    return Listing(name, text, counted(len(content), "byte"), PurePosixPath(name).suffix)
+    return Listing(name, storable(content), counted(len(content), "byte"), PurePosixPath(name).suffix)
 
 
 def _result(permissions: AtlasPermissions, trial: Trial) -> dict[str, Any]:
