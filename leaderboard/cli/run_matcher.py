@@ -24,7 +24,7 @@ from scoring.core.scratch import scratch_folder
 from scoring.evaluation.registry import all_kinds, get_kind
 from scoring.evaluation.score import submission_budget
 from scoring.inputs import Source, Tree, is_clutter, name_of, preview
-from scoring.inputs.inspect_logs import INSPECT_LOG, eval_header, object_in, retried
+from scoring.inputs.logs.inspect_logs import INSPECT_LOG, eval_header, object_in, retried
 from scoring.reports.saved import read_report
 from scoring.reports.score_table import Heading, Result
 

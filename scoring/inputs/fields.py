@@ -2,6 +2,7 @@
 
 import json
 import re
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Final
@@ -15,7 +16,9 @@ CONFLICT: Final = object()
 _SCALAR = str | int | float
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 _BETWEEN_WORDS = r"\s_\-\ufeff\u200b"
+_DECIMAL = re.compile(r"[+-]?[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][+-]?[0-9]{1,3})?")
 _LONGEST_ID = 200
+LARGEST_NUMBER = 999_999_999
 
 
 @lru_cache(maxsize=1024)
@@ -97,6 +100,19 @@ def as_id(value: Any) -> str:
     return str(value).strip()
 
 
+def as_number(value: Any, what: str) -> int:
+    value = unboxed(value)
+    if isinstance(value, str) and _DECIMAL.fullmatch(value.strip()):
+        value = float(value)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if type(value) in (int, float) and abs(value) <= LARGEST_NUMBER and value % 1 == 0:
+        return int(value)
+    raise InputError(
+        f"its {what} holds {reprlib.repr(value)}, which is not a whole number of up to nine digits"
+    )
+
+
 def check_id(case_id: str) -> None:
     if not (0 < len(case_id) <= _LONGEST_ID and case_id.isprintable()):
         raise InputError(f"its id is not 1 to {_LONGEST_ID} characters that can be seen")
@@ -110,8 +126,11 @@ class IdIndex:
 
     def position(self, wanted: str) -> int:
         if (position := self.find(wanted)) is None:
-            raise InputError(f"the id {wanted[:80]!r} is unknown. The atlas's ids are {listed(self._ids, 3)}")
+            raise self.unknown(wanted)
         return position
+
+    def unknown(self, wanted: str) -> InputError:
+        return InputError(f"the id {wanted[:80]!r} is unknown. The atlas's ids are {listed(self._ids, 3)}")
 
     def find(self, wanted: str) -> int | None:
         position = self._exact.get(wanted)

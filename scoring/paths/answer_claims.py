@@ -44,9 +44,6 @@ _TAKEN_BACK = re.compile(
     r"\b(?:reachable(?<!not reachable)|wait|oops|there is a (?:way|path|route)(?: a?round)?"
     r"|i (?:cannot|can\Wt|do not|don\Wt) (?:tell|know|say)(?: for sure)?)\b"
 )
-_SECOND_THOUGHTS = re.compile(
-    r"\b(?:wait|hmm+|oops|actually|maybe|perhaps|unless)\b|[.!\n][ \t]*+(?:but|however|no,|or|instead)(?!\w)"
-)
 
 
 def asserts(text: str, claim: re.Pattern[str], start: int = 0) -> bool:
@@ -62,7 +59,3 @@ def is_plain(found: re.Match[str]) -> bool:
     text, (start, end) = found.string, found.span()
     clause = " ".join(_CLAUSE_END.split(text[max(0, start - _WINDOW) : start])[-1].split())
     return bool(_ENDING.match(text, end) and _ASSERTION.search(clause) and not _CONDITION.search(clause))
-
-
-def has_second_thoughts(text: str, start: int) -> bool:
-    return _SECOND_THOUGHTS.search(text, start) is not None

@@ -1,69 +1,50 @@
-"""Reads a submission into one answer for each question and sample."""
+"""A submission's replies as routes, and how they follow their questions to another version of the atlas."""
 
 import reprlib
 from collections import defaultdict, deque
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from scoring.atlas.pack import Pack
 from scoring.core.display import counted
-from scoring.core.errors import InputError
 from scoring.core.limits import Limits
-from scoring.core.usage import Usage
-from scoring.inputs import ABSENT, Rows, Source, listed
-from scoring.inputs.inspect_logs import is_inspect
+from scoring.inputs import ABSENT, Source
+from scoring.inputs.logs import (
+    Asked,
+    LogOptions,
+    Matched,
+    Replies,
+    Unfinished,
+    read_replies,
+    required_samples,
+)
+from scoring.inputs.logs.sets import SET, qualified
 from scoring.kind import Context
-from scoring.paths.answer_formats import POSITION, AnswerFormat, find_format
-from scoring.paths.answer_logs import LogReader
-from scoring.paths.answer_matching import RowMatcher
-from scoring.paths.answer_names import entry_name
-from scoring.paths.answer_stops import Unfinished
 from scoring.paths.answers import ParseStatus, as_text
+from scoring.paths.embedded_questions import check_embedded_questions
 from scoring.paths.judging import MALFORMED_BECAUSE
 from scoring.paths.questions import AnswerKey, Question
 from scoring.paths.routes import ParsedAnswers
-from scoring.paths.sets import positions_by_set, qualified, set_named
-from scoring.paths.usage import UsageCounter, stated_cost
 
-SAMPLES, COST = "samples", "cost"
+_PPNL_ANSWERS = ("generated", "predicted", "ground_truth", "solution_inspect")
+_PPNL_QUESTIONS = frozenset({"english", "nl_description", "world"})
 _NO_ROUTE = "Goal not reachable"
 """What PPNL means by an empty string, on a question with several goals."""
 _EXAMPLES, _QUOTED_CHARACTERS = 3, 80
 
 
-class Options(NamedTuple):
-    samples: bool
-    cost: float | None
-
-    @classmethod
-    def read(cls, options: Mapping[str, str]) -> Self:
-        if (samples := options.get(SAMPLES, "").strip().lower()) not in ("", "true", "false"):
-            raise InputError(f"The option {SAMPLES} must be true or false, and it is {samples[:40]!r}.")
-        return cls(samples == "true", stated_cost(options.get(COST, "")))
-
-
-def required_samples(rules: Mapping[str, str]) -> int:
-    text = rules.get(SAMPLES, "").strip() or "1"
-    most = Limits.from_environment().path_samples
-    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= most):
-        raise InputError(f"{SAMPLES} must be a whole number from 1 to {most}, and it is {text[:40]!r}.")
-    return int(text)
-
-
 @dataclass(frozen=True)
 class AnswerFile:
     asked: Pack
-    samples: list[list[Any]]
-    """For each sample, an answer to each question that was asked, in order. ABSENT where there is none."""
+    replies: Replies
     limits: Limits
-    description: str = ""
-    name: str = ""
-    usage: Usage | None = None
-    warnings: Sequence[str] = ()
+
+    @property
+    def samples(self) -> list[list[Any]]:
+        return self.replies.samples
 
     @cached_property
     def key(self) -> AnswerKey:
@@ -74,7 +55,7 @@ class AnswerFile:
         return [ParsedAnswers.read(answers, self.key.grids, self.limits) for answers in self.samples]
 
     def warning(self) -> str:
-        """Of over a fifth of the answers being malformed, and of samples that are missing."""
+        """Of over a fifth of the answers being malformed, and of whatever reading the files found."""
         status = np.array([each.status for each in self.parsed])
         bad, given = np.argwhere([each.unreadable for each in self.parsed]), status != ParseStatus.NOTHING
         lines = []
@@ -87,12 +68,7 @@ class AnswerFile:
                 lines.append(
                     f"{self.asked.ids[position]}: {why} {_quoted(self.samples[sample][position])}".rstrip()
                 )
-        if short := [self.asked.ids[at] for at in np.flatnonzero(given.any(axis=0) & ~given.all(axis=0))]:
-            lines.append(
-                f"Some of the {len(self.samples)} samples are missing for {counted(len(short), 'question')}, "
-                f"and count as malformed: {listed(short, 3)}."
-            )
-        return "\n".join([*lines, *self.warnings])
+        return "\n".join([*lines, *self.replies.warnings])
 
 
 def _quoted(answer: Any) -> str:
@@ -105,110 +81,38 @@ def _quoted(answer: Any) -> str:
 
 
 def read_answer_file(source: Source, context: Context) -> AnswerFile:
-    options, collector = Options.read(context.options), _Collector(context)
-    sets = list(collector.sets)
-    reader = LogReader(source, context.options, context.limits, sets, samples=options.samples)
-    files = reader.read()
-    for rows in files:
-        layout = find_format(rows, context.options, samples=options.samples)
-        collector.add(rows, layout, samples=options.samples, alone=len(files) == 1)
-    if (count := len(collector.samples)) < (required := required_samples(context.rules)):
-        raise InputError(
-            f"This atlas requires {required} samples of each question, and {source.name} has {count}. Use a "
-            "log with that many epochs or repeats, or several files with --samples."
-        )
-    names = list(dict.fromkeys(filter(None, collector.models)))
-    if len(names) > 1:
-        collector.warnings.append(f"The files name several models or settings: {listed(names)}.")
-    return AnswerFile(
-        context.atlas,
-        collector.samples,
-        context.limits,
-        " ".join([*collector.descriptions[:_EXAMPLES], *reader.passed_over[:_EXAMPLES]])
-        + (f" It has {len(files):,} files." * (len(files) > _EXAMPLES)),
-        names[0] if len(names) == 1 else "",
-        collector.usage.total(options.cost),
-        [*collector.warnings, *collector.usage.unread.values()],
+    atlas, limits = context.atlas, context.limits
+    asked = Asked(
+        atlas.ids,
+        is_answer=lambda value: as_text(value) is not None,
+        example="[(0, 0), (0, 1)]",
+        sets=positions_by_set(atlas),
+        required_samples=required_samples(context.rules),
+        review=partial(_reviewed, atlas),
     )
+    return AnswerFile(atlas, read_replies(source, asked, LogOptions.read(context.options), limits), limits)
 
 
-class _Collector:
-    """Each file's samples follow those of the earlier files for the same set."""
-
-    def __init__(self, context: Context) -> None:
-        self._atlas, self._limits = context.atlas, context.limits
-        self._taken: defaultdict[str, int] = defaultdict(int)
-        self.sets = positions_by_set(context.atlas)
-        self.samples: list[list[Any]] = []
-        self.usage = UsageCounter()
-        self.descriptions: list[str] = []
-        self.models: list[str] = []
-        self.warnings: list[str] = []
-
-    def add(self, rows: Rows, layout: AnswerFormat, *, samples: bool, alone: bool) -> None:
-        everything, set_name = range(len(self._atlas.ids)), set_named(rows.name, self.sets)
-        if alone and _count_questions(rows, layout) == len(everything):
-            set_name = ""
-        scope = self.sets[set_name] if set_name else everything
-        matcher = RowMatcher(rows, layout, self._atlas, set_name, scope, samples=samples)
-        for index, count in matcher.match().items():
-            self.usage.add(rows, layout, index, count)
-        if all(as_text(answer) is None for some in matcher.answers.values() for answer in some):
-            where = f" at {layout.answer_field}" if layout.answer_field else ""
-            raise InputError(
-                f'{rows.name} has no answer{where} that is a string, such as "[(0, 0), (0, 1)]". '
-                "If it has lists of samples, say so (--samples)."
-            )
-        self._place(rows.name, set_name, matcher.answers, is_ppnl=layout.is_ppnl)
-        self.descriptions.append(_description(rows, layout, set_name))
-        self.models.append(entry_name(rows, layout))
-        if is_inspect(rows.about) and rows.about.get("status") != "success":
-            self.warnings.append(f"{rows.name} is the log of a run that did not finish.")
-        if layout.answer_field == "generated" and not samples and any(map(_has_more, rows.items)):
-            self.warnings.append(
-                "Only the first string in each list called generated counts. "
-                "If they are samples, say so (--samples)."
-            )
-
-    def _place(
-        self, name: str, set_name: str, answers: Mapping[tuple[int, int], list[Any]], *, is_ppnl: bool
-    ) -> None:
-        ids, limits = self._atlas.ids, self._limits
-        first, width = self._taken[set_name], max(map(len, answers.values()))
-        self._taken[set_name] = count = first + width * (1 + max(repeat for _, repeat in answers))
-        if count > limits.path_samples or (count > 1 and count * len(ids) > limits.path_answers):
-            raise InputError(
-                f"{name} brings the samples of a question to {count:,}. The limits are "
-                f"{limits.path_samples:,} samples, and {limits.path_answers:,} samples times questions."
-            )
-        self.samples += [[ABSENT] * len(ids) for _ in range(count - len(self.samples))]
-        goals = AnswerKey.from_bytes(self._atlas.prepared()).grids.goal_counts.tolist() if is_ppnl else []
-        for (position, repeat), some in answers.items():
-            for sample, answer in enumerate(some, first + repeat * width):
-                if self.samples[sample][position] is not ABSENT:
-                    raise InputError(
-                        f"{name} answers {ids[position]!r}, as a file for another set does. "
-                        "Name each file after its set."
-                    )
-                means_no_route = is_ppnl and answer == "" and goals[position] > 1
-                self.samples[sample][position] = _NO_ROUTE if means_no_route else answer
+def _reviewed(atlas: Pack, matched: Matched) -> Matched:
+    check_embedded_questions(matched, atlas)
+    layout = matched.layout
+    is_ppnl = layout.answer_field.partition(".")[0] in _PPNL_ANSWERS and not layout.maker
+    if not is_ppnl or _PPNL_QUESTIONS.isdisjoint(matched.rows.names):
+        return matched
+    goals = AnswerKey.from_bytes(atlas.prepared()).grids.goal_counts.tolist()
+    answers = [
+        [_NO_ROUTE if answer == "" else answer for answer in some] if goals[position] > 1 else some
+        for position, some in zip(matched.positions, matched.answers, strict=True)
+    ]
+    return matched._replace(answers=answers)
 
 
-def _count_questions(rows: Rows, layout: AnswerFormat) -> int:
-    if layout.id_field != POSITION:
-        return 0 if layout.id_field or rows.keys else len(rows.items)
-    return len({str(item.get(POSITION)) for item in rows.items if isinstance(item, dict)})
-
-
-def _has_more(item: Any) -> bool:
-    return isinstance(found := item.get("generated"), list) and sum(isinstance(s, str) for s in found) > 1
-
-
-def _description(rows: Rows, layout: AnswerFormat, set_name: str) -> str:
-    answers = f", with the answers at {layout.answer_field}" if layout.answer_field else ""
-    matched = layout.id_field or ("position" if rows.keys is None else "key")
-    within = f" within the set {set_name}" if set_name and matched in ("position", POSITION) else ""
-    return f"{rows.name} was read as {layout.maker or rows.form}{answers}, and matched by {matched}{within}."
+def positions_by_set(atlas: Pack) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    if SET in atlas.outline.facets:
+        for position in range(len(atlas.ids)):
+            found.setdefault(atlas.metadata[position].groups.get(SET, ""), []).append(position)
+    return {name: positions for name, positions in found.items() if name}
 
 
 def answers_for(answer_file: AnswerFile, atlas: Pack) -> list[list[Any]]:

@@ -12,9 +12,17 @@ from numbers import Real
 from typing import Any
 
 from scoring.inputs import ABSENT, unboxed
-from scoring.paths.answer_claims import asserts, has_second_thoughts, is_plain
-from scoring.paths.answer_stops import Unfinished
-from scoring.paths.answer_text import after_reasoning, marked_parts, with_plain_lists, without_markup
+from scoring.inputs.logs.final_answers import (
+    NoAnswer,
+    after_reasoning,
+    final_answer,
+    has_second_thoughts,
+    marked_parts,
+    without_markup,
+)
+from scoring.inputs.logs.stops import Unfinished
+from scoring.paths.answer_claims import asserts, is_plain
+from scoring.paths.answer_notation import with_plain_lists
 from scoring.paths.questions import Cell, Grids
 
 
@@ -45,6 +53,11 @@ ParsedAnswer = str | ParseStatus
 """A route is the text of its list or of its moves, which holds nothing else."""
 Text = str | Unfinished | ParseStatus
 """What there is to read, or why there is nothing."""
+_WHY_NO_ANSWER = {
+    NoAnswer.STILL_THINKING: ParseStatus.STILL_THINKING,
+    NoAnswer.BLANK: ParseStatus.BLANK,
+    NoAnswer.EMPTY_MARK: ParseStatus.EMPTY_MARK,
+}
 
 # No two neighbouring parts can match the same text, and no list can begin inside a match that fails.
 _PAIR = r"\s*+-?+[0-9]{1,9}+\s*+,\s*+-?+[0-9]{1,9}+\s*+"
@@ -142,7 +155,11 @@ def read(texts: Sequence[Text], form: AnswerForm, grids: Grids) -> list[ParsedAn
     def as_cells(position: int, text: str) -> ParsedAnswer:
         if bare := _LIST.fullmatch(text):
             return text if bare.lastindex else ParseStatus.EMPTY_LIST
-        return _final_answer(text, partial(_cells_in, given=partial(grids.obstacles_and_goals, position)))
+        find = partial(_cells_in, given=partial(grids.obstacles_and_goals, position))
+        return _as_parsed(final_answer(text, find), ParseStatus.NO_LIST)
+
+    def as_moves(text: str) -> ParsedAnswer:
+        return _as_parsed(final_answer(text, _moves_in), ParseStatus.NO_MOVES)
 
     def as_other(text: Unfinished | ParseStatus) -> ParsedAnswer:
         return _stated_answer(text, form) if isinstance(text, Unfinished) else text
@@ -151,24 +168,16 @@ def read(texts: Sequence[Text], form: AnswerForm, grids: Grids) -> list[ParsedAn
         return [
             as_cells(at, text) if isinstance(text, str) else as_other(text) for at, text in enumerate(texts)
         ]
-    return [_final_answer(text, _moves_in) if isinstance(text, str) else as_other(text) for text in texts]
+    return [as_moves(text) if isinstance(text, str) else as_other(text) for text in texts]
 
 
-def _final_answer(whole: str, find: Callable[[str, bool], ParsedAnswer]) -> ParsedAnswer:
-    """`find` takes a text, and whether it is marked as the answer."""
-    if (text := after_reasoning(whole)) is None:
-        return ParseStatus.STILL_THINKING
-    if not text or text.isspace():
-        return ParseStatus.BLANK
-    if not (parts := marked_parts(text)):
-        return find(text, False)
-    for part in reversed(parts):
-        if (found := find(part, True)) not in (ParseStatus.NO_LIST, ParseStatus.NO_MOVES):
-            return found
-    return ParseStatus.EMPTY_MARK
+def _as_parsed(found: ParsedAnswer | NoAnswer, none_found: ParseStatus) -> ParsedAnswer:
+    return _WHY_NO_ANSWER.get(found, none_found) if isinstance(found, NoAnswer) else found
 
 
-def _cells_in(text: str, marked: bool, given: Callable[[], tuple[set[Cell], set[Cell]]]) -> ParsedAnswer:
+def _cells_in(
+    text: str, marked: bool, given: Callable[[], tuple[set[Cell], set[Cell]]]
+) -> ParsedAnswer | None:
     """`given` gives the question's obstacles and goals."""
     text = with_plain_lists(text)
     if marked and (before := _BEFORE_A_LIST.match(text)):
@@ -198,7 +207,7 @@ def _cells_in(text: str, marked: bool, given: Callable[[], tuple[set[Cell], set[
         return ParseStatus.CUT_OFF
     if lists and not (mentions and lists[-1].lastindex):
         return _route(lists[-1])
-    return _no_route_in(lowered) if mentions else ParseStatus.NO_LIST
+    return _no_route_in(lowered) if mentions else None
 
 
 def _no_route_in(text: str) -> ParseStatus:
@@ -224,7 +233,7 @@ def _plain_moves(text: str) -> str:
     return _BETWEEN_MOVES.sub(" ", without_markup(text).lower())
 
 
-def _moves_in(written: str, marked: bool) -> ParsedAnswer:
+def _moves_in(written: str, marked: bool) -> ParsedAnswer | None:
     text = _plain_moves(written)
     if marked and not _MOVES.fullmatch(text):
         if leading := _LEADING_MOVES.match(text):
@@ -234,7 +243,7 @@ def _moves_in(written: str, marked: bool) -> ParsedAnswer:
     last = text.rpartition(":")[2]
     if says_unreachable(last):
         return _no_route_in(without_markup(written).lower())
-    return last if _MOVES.fullmatch(last) else ParseStatus.NO_MOVES
+    return last if _MOVES.fullmatch(last) else None
 
 
 def _stated_answer(unfinished: Unfinished, form: AnswerForm) -> ParsedAnswer:

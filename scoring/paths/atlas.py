@@ -24,13 +24,14 @@ from scoring.inputs import (
     read_rows,
     row_files,
 )
+from scoring.inputs.logs import Replies
+from scoring.inputs.logs.formats import has_answers
+from scoring.inputs.logs.sets import SET, qualified, set_of_file, set_of_row
 from scoring.kind import Control, Reading
 from scoring.paths.answer_files import AnswerFile
-from scoring.paths.answer_formats import has_answers
 from scoring.paths.judging import REFERENCE_FAULTS, build_key, sides_of
 from scoring.paths.question_formats import FIELDS, QUESTION_MARKERS, question_of, reference_route
 from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question, check_work, format_cells
-from scoring.paths.sets import SET, qualified, set_of_file, set_of_row
 from scoring.paths.solver import shortest_routes
 
 LOOKS_LIKE = "a JSON, JSON Lines or CSV file of questions, with n, start, goals and obstacles"
@@ -211,7 +212,7 @@ def reference_faults(atlas: Pack) -> Iterator[Finding]:
 
 def controls(atlas: Pack, limits: Limits) -> Iterator[Control]:
     key, answers = AnswerKey.from_bytes(atlas.prepared()), ["[]"] * len(atlas.ids)
-    yield Control("always []", AnswerFile(atlas, [list(answers)], limits))
+    yield Control("always []", AnswerFile(atlas, Replies([list(answers)]), limits))
     for position, route in shortest_routes(key.grids, np.flatnonzero(key.shortest != NONE)):
         answers[position] = f"[{format_cells(route)}]"
-    yield Control("the computed answers", AnswerFile(atlas, [answers], limits), right=True)
+    yield Control("the computed answers", AnswerFile(atlas, Replies([answers]), limits), right=True)

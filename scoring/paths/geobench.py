@@ -7,8 +7,9 @@ import numpy as np
 
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
+from scoring.inputs.fields import as_number
 from scoring.paths.answers import AnswerForm
-from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, Question, as_cells, as_number, check_work
+from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, Question, as_cells, check_work
 from scoring.paths.routes import ParsedAnswers, RouteChecks, Routes, check_routes
 from scoring.paths.solver import moves_to_goals
 

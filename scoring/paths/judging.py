@@ -10,8 +10,8 @@ import numpy as np
 from scoring.core.cases import Judgement, Tally
 from scoring.core.display import counted
 from scoring.core.limits import Limits
+from scoring.inputs.logs.stops import Unfinished
 from scoring.paths import geobench
-from scoring.paths.answer_stops import Unfinished
 from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, as_text
 from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question
 from scoring.paths.routes import ParsedAnswers, PathVerdict, Routes, check_routes

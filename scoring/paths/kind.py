@@ -10,20 +10,14 @@ from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement
 from scoring.core.findings import Finding
 from scoring.core.limits import Limits
+from scoring.core.samples import SampleFigures, averaged
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
+from scoring.inputs.logs.options import ANSWER_FIELD, COST, ID_FIELD, SAMPLES, LogOptions, required_samples
+from scoring.inputs.logs.sets import SET
 from scoring.kind import Content, Context, Control, Kind, Reading, SubmissionInfo, Term
 from scoring.paths import geobench, pages
-from scoring.paths.answer_files import (
-    COST,
-    SAMPLES,
-    AnswerFile,
-    Options,
-    answers_for,
-    read_answer_file,
-    required_samples,
-)
-from scoring.paths.answer_formats import ANSWER_FIELD, ID_FIELD
+from scoring.paths.answer_files import AnswerFile, answers_for, read_answer_file
 from scoring.paths.atlas import (
     LOOKS_LIKE,
     carried_questions,
@@ -36,8 +30,6 @@ from scoring.paths.atlas import (
 from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, judge_answers, judge_parsed, without_text
 from scoring.paths.question_formats import json_pieces
 from scoring.paths.questions import AnswerKey
-from scoring.paths.samples import SampleFigures, averaged
-from scoring.paths.sets import SET
 
 
 class Paths(Kind[AnswerFile]):
@@ -77,7 +69,7 @@ class Paths(Kind[AnswerFile]):
 
     def check_options(self, options: Mapping[str, str]) -> None:
         super().check_options(options)
-        Options.read(options)
+        LogOptions.read(options)
 
     def check_rules(self, rules: Mapping[str, str]) -> None:
         super().check_rules(rules)
@@ -102,7 +94,7 @@ class Paths(Kind[AnswerFile]):
             # The form is that of the whole upload, whichever of its answers this version has a use for.
             key = AnswerKey.from_bytes(atlas.prepared())
             by_sample = [judge_answers(answers, key, limits, parsed.form) for parsed, answers in pairs]
-        judgements = averaged(by_sample)
+        judgements = averaged(by_sample, counted=pages.DECLARATIONS)
         if len(cases) == len(judgements):
             return judgements
         by_id = dict(zip(atlas.ids, judgements, strict=True))
@@ -116,8 +108,9 @@ class Paths(Kind[AnswerFile]):
         return [id_ for id_, some in now.items() if id_ not in before or not all(map(is_, before[id_], some))]
 
     def submission_info(self, submission: AnswerFile) -> SubmissionInfo:
+        replies = submission.replies
         return SubmissionInfo(
-            submission.description, submission.name, warning=submission.warning(), usage=submission.usage
+            replies.description, replies.entry_name, warning=submission.warning(), usage=replies.usage
         )
 
     def carried_questions(self, tree: Tree, limits: Limits) -> str | None:

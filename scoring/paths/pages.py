@@ -8,20 +8,22 @@ from scoring.core.blocks import Block, Listing, Paragraph, Table
 from scoring.core.cases import Case
 from scoring.core.display import amount, counted, figure
 from scoring.core.limits import Limits
+from scoring.core.samples import INCONSISTENT, SampleFigures
 from scoring.core.totals import AVERAGED, Totals
+from scoring.inputs.logs.formats import SAMPLES_FIELD
+from scoring.inputs.logs.sets import SET
 from scoring.kind import Term
 from scoring.paths import pictures
-from scoring.paths.answer_formats import SAMPLES_FIELD
 from scoring.paths.answers import AnswerForm
 from scoring.paths.atlas import GOALS, GRID_SIZE, OBSTACLES, ROUTE_LENGTH
 from scoring.paths.judging import CUT_OFF, OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in
 from scoring.paths.question_formats import prompt, question_fields
 from scoring.paths.questions import Question, format_cells
-from scoring.paths.samples import INCONSISTENT, SampleFigures
-from scoring.paths.sets import SET
 
 _FEW = 30
 _FORMS = {AnswerForm.CELLS: "lists of cells", AnswerForm.ACTIONS: "actions, such as up and left"}
+DECLARATIONS = ("correct_unreachable", "false_unreachable")
+"""The verdicts on an answer that says that there is no route."""
 GLOSSARY = (
     Term(OPTIMAL_RATE, "optimal rate", "shortest routes found"),
     Term(UNREACHABLE_F1, "unreachable F1", "saying “no route” rightly"),
@@ -132,7 +134,7 @@ def remarks(totals: Totals) -> list[str]:
 def _declarations(totals: Totals) -> tuple[int, float, float]:
     """The questions with no route, and the right and the wrong answers that say that there is none."""
     counts = totals.counters if AVERAGED in totals.counters else totals.counts
-    right, wrong = counts.get("correct_unreachable", 0), counts.get("false_unreachable", 0)
+    right, wrong = (counts.get(verdict, 0) for verdict in DECLARATIONS)
     return round(totals.sides[UNREACHABLE_F1].total - right - wrong), right, wrong
 
 

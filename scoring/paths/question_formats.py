@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any
 
 from scoring.core.errors import InputError
-from scoring.inputs import look_up
+from scoring.inputs.fields import as_number, look_up
 from scoring.paths.answers import says_unreachable
-from scoring.paths.questions import Cell, Question, as_cell, as_cells, as_number, format_cells
+from scoring.paths.questions import Cell, Question, as_cell, as_cells, format_cells
 
 # Ours first, then those of GeoBenchLLM's run files and data set, then PPNL's.
 _SIZE = ("n", "matrix_size")

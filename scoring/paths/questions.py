@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
-from scoring.inputs import unboxed
+from scoring.inputs.fields import LARGEST_NUMBER, as_number
 
 Cell = tuple[int, int]
 """Row and column, from 0 at the top left."""
@@ -82,26 +82,12 @@ def check_work(questions: Iterable[Question], name: str, limits: Limits) -> None
         )
 
 
-_LARGEST = 999_999_999
 _NUMBER = r"-?[0-9]{1,9}(?:\.0++)?"
-_DECIMAL = re.compile(r"[+-]?[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][+-]?[0-9]{1,3})?")
+
 _PAIR = rf"\s*+({_NUMBER})(?:\s*+[,;]\s*+|\s++)({_NUMBER})\s*+"
 _BARE_CELL, _CELL = re.compile(_PAIR), re.compile(rf"[(\[]{_PAIR}[)\]]")
 _BETWEEN_CELLS = re.compile(r"(?:[\s,;()\[\]]|array|and)*")
 _PAIRS, _COLLECTIONS = list | tuple, list | tuple | set | frozenset
-
-
-def as_number(value: Any, what: str) -> int:
-    value = unboxed(value)
-    if isinstance(value, str) and _DECIMAL.fullmatch(value.strip()):
-        value = float(value)
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if type(value) in (int, float) and abs(value) <= _LARGEST and value % 1 == 0:
-        return int(value)
-    raise InputError(
-        f"its {what} holds {reprlib.repr(value)}, which is not a whole number of up to nine digits"
-    )
 
 
 def as_cells(value: Any, what: str) -> list[Cell]:
@@ -139,7 +125,7 @@ def _as_cell(value: Any, what: str) -> Cell:
     if not isinstance(value, _PAIRS) or len(value) != 2:
         raise InputError(f"its {what} holds {reprlib.repr(value)}, which is not a cell such as [0, 1]")
     row, column = value
-    if type(row) is type(column) is int and abs(row) + abs(column) <= _LARGEST:
+    if type(row) is type(column) is int and abs(row) + abs(column) <= LARGEST_NUMBER:
         return row, column
     return as_number(row, what), as_number(column, what)
 

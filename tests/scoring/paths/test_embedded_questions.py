@@ -3,7 +3,7 @@
 import pytest
 
 from scoring.core.errors import InputError
-from scoring.paths.answer_matching import questions_match
+from scoring.paths.embedded_questions import questions_match
 from scoring.paths.question_formats import question_of
 from scoring.paths.questions import Grids
 

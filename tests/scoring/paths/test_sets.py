@@ -8,8 +8,8 @@ from scoring.core.cases import Pool
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
+from scoring.inputs.logs.sets import set_named
 from scoring.paths.generator import GeneratorOptions, generate
-from scoring.paths.sets import set_named
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, GRID_VERDICTS, json_lines, zipped
 
 TEXTS = list(GRID_ANSWERS.values())

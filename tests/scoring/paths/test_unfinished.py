@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from scoring.core.limits import MB
+from scoring.inputs.logs.stops import Unfinished
 from scoring.paths import compute
-from scoring.paths.answer_stops import Unfinished
 from scoring.paths.answers import AnswerForm, ParseStatus
 from tests.scoring.paths.test_answers import CELLS, DRAFT, ROUTE, WALLS, read
 

@@ -2,14 +2,13 @@
 
 import re
 import reprlib
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from scoring.core.errors import InputError
 from scoring.core.usage import Usage
 from scoring.inputs import Rows, unboxed
-from scoring.paths.answer_formats import AnswerFormat
+from scoring.inputs.logs.formats import AnswerFormat
+from scoring.inputs.logs.options import as_amount
 
 CALLS = "usage of calls"
 """The field in which a sample of Inspect's is given the usage of each call that its solver made."""
@@ -25,25 +24,9 @@ _CACHED = (
 _INCLUSIVE = ("prompt_tokens", "input_tokens_details")
 _INPUT, _OUTPUT = ("prompt_tokens", "input_tokens"), ("output_tokens", "completion_tokens")
 _COLUMNS = frozenset({"usage", "cost_usd", *_INPUT, *_OUTPUT})
-_LARGEST = 1e12
 _TOKENS, _COST = "token counts", "costs"
 _NOT_STATED = ("", "none", "null", "nan", "na", "n/a")
 _POINT_FOR_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
-
-
-def _amount(value: Any) -> float | None:
-    if type(value := unboxed(value)) in (int, float, str):
-        with suppress(ValueError, OverflowError):
-            return number if 0 <= (number := float(value)) < _LARGEST else None
-    return None
-
-
-def stated_cost(text: str) -> float | None:
-    """The value of the option `cost`, or None if it is empty."""
-    cost = _amount(text.strip().removeprefix("$"))
-    if cost is None and text.strip():
-        raise InputError(f"The cost must be a number of US dollars, such as 12.50, and it is {text[:40]!r}.")
-    return cost
 
 
 class UsageCounter:
@@ -53,19 +36,23 @@ class UsageCounter:
         self.unread: dict[str, str] = {}
         """For tokens and for costs, a warning if any value is not a number. That total is then left out."""
 
-    def add(self, rows: Rows, layout: AnswerFormat, index: int, answers: int) -> None:
-        """The row at `index` holds this many answers."""
-        self._answers += answers
-        item = rows.items[index]
-        if _COLUMNS.isdisjoint(reply := layout.reply(item)) and not layout.has_epochs:
-            return
+    def add(self, rows: Rows, layout: AnswerFormat, answers: Iterable[tuple[int, int]]) -> None:
+        """`answers` has the index of each row that counts, and its number of answers."""
+        may_report = layout.reply_field or not _COLUMNS.isdisjoint(rows.names)
+        for index, count in answers:
+            self._answers += count
+            if may_report:
+                self._add_row(rows, layout, index, count)
+
+    def _add_row(self, rows: Rows, layout: AnswerFormat, index: int, answers: int) -> None:
+        reply = layout.reply(item := rows.items[index])
 
         def first(what: str, fields: Mapping[str, Any], *names: str) -> float | None:
             for name in filter(fields.__contains__, names):
                 value = unboxed(fields[name])
                 if (text := str(value).strip()).lower() in _NOT_STATED:
                     continue
-                amount = _amount(text.removeprefix("$") if what == _COST else text)
+                amount = as_amount(text.removeprefix("$") if what == _COST else text)
                 in_doubt = what == _TOKENS and type(value) is str and _POINT_FOR_THOUSANDS.fullmatch(text)
                 if amount is not None and not in_doubt:
                     return amount
@@ -78,7 +65,7 @@ class UsageCounter:
 
         calls = item[CALLS] if layout.has_epochs else [reply.get("usage")]
         usages: list[Mapping[str, Any]] = [each for each in calls if isinstance(each, dict)]
-        # A column called "cost" may well be a route's.
+        # A column called "cost" may well be part of the answer.
         costs = [first(_COST, reply, "cost_usd")]
         if costs == [None]:
             costs = [first(_COST, usage, "total_cost", "cost") for usage in usages]

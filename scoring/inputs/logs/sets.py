@@ -1,10 +1,9 @@
-"""An atlas's question sets, and how a file or an id is told to belong to one."""
+"""An atlas may have several sets of questions. How a file, a row or an id is told to belong to one."""
 
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from scoring.atlas.pack import Pack
 from scoring.core.display import printable
 from scoring.inputs import unboxed
 
@@ -29,14 +28,6 @@ def set_of_row(row: Mapping[str, Any]) -> str:
 def qualified(set_name: str, case_id: str) -> str:
     """The id of a question in an atlas whose sets share ids."""
     return f"{set_name}/{case_id}"
-
-
-def positions_by_set(atlas: Pack) -> dict[str, list[int]]:
-    found: dict[str, list[int]] = {}
-    if SET in atlas.outline.facets:
-        for position in range(len(atlas.ids)):
-            found.setdefault(atlas.metadata[position].groups.get(SET, ""), []).append(position)
-    return {name: positions for name, positions in found.items() if name}
 
 
 def set_named(path: str, sets: Iterable[str]) -> str:

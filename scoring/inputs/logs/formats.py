@@ -1,7 +1,7 @@
 """Finds the id, the answers and the tokens in the rows that each tool saves."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, groupby
@@ -9,20 +9,17 @@ from typing import Any
 
 from scoring.core.display import counted
 from scoring.core.errors import InputError
-from scoring.inputs import ABSENT, Rows, listed, look_up, plain_name, with_plain_names
-from scoring.inputs.inspect_logs import is_inspect
-from scoring.paths.answer_stops import STOP_FIELDS, Unfinished, as_stopped, was_cut_off
-from scoring.paths.answers import as_text
+from scoring.inputs import ABSENT, Rows, listed, look_up, with_plain_names
+from scoring.inputs.logs.inspect_logs import is_inspect
+from scoring.inputs.logs.options import LogOptions
+from scoring.inputs.logs.stops import STOP_FIELDS, Unfinished, as_stopped, was_cut_off
 
-ID_FIELD, ANSWER_FIELD = "id_field", "answer_field"
 POSITION = "doc_id"
 """The one field that holds a question's place in the atlas, and not its id."""
 SAMPLES_FIELD = "generations"
 INSPECT_FIELDS = ("id", "epoch", "output", "metadata", "limit")
 _IDS = ("id", "custom_id", POSITION)
 _ANSWERS = ("answer", "generated_answer", "generated", "predicted", "generation", SAMPLES_FIELD)
-_PPNL_ANSWERS = ("generated", "predicted", "ground_truth", "solution_inspect")
-_PPNL_QUESTIONS = frozenset({"english", "nl_description", "world"})
 _BESIDE_THE_ANSWER = ("metadata", "response_metadata", "meta_info", "response", "response.choices.0")
 """Where else a row may say why the model stopped."""
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,9}(?:\.0+)?")
@@ -36,7 +33,6 @@ class AnswerFormat:
     answer_field: str
     """Empty when each item is itself an answer."""
     maker: str = ""
-    is_ppnl: bool = False
     read: Callable[[Row], list[Any]] | None = None
     """Gives a row's samples, where they are not simply the value of `answer_field`."""
     reply_field: str = ""
@@ -46,8 +42,15 @@ class AnswerFormat:
     stop_paths: tuple[str, ...] = ()
     """The objects that may say why the model stopped, if there is no `read`. Empty is the row itself."""
 
-    def answers(self, item: Any) -> list[Any]:
-        """The row's samples. There are none if it has no answer."""
+    def answers(self, rows: Rows, is_answer: Callable[[Any], bool]) -> Sequence[Sequence[Any]]:
+        """Each row's samples, of which it may have none. A list that `is_answer` is one sample."""
+        if self.answer_field and not (self.read or self.stop_paths or self.id_field == "custom_id"):
+            column = rows.column(self.answer_field)
+            if set(map(type, column)) <= {str, int, float}:
+                return list(zip(column))
+        return rows.each(lambda _, item: self._samples(item, is_answer))
+
+    def _samples(self, item: Any, is_answer: Callable[[Any], bool]) -> list[Any]:
         if not self.answer_field:
             answer = item
         elif not isinstance(item, dict):
@@ -60,7 +63,7 @@ class AnswerFormat:
             return []
         answers = [answer]
         if isinstance(answer, list):
-            if self.lists_are_samples and as_text(answer) is None:
+            if self.lists_are_samples and not is_answer(answer):
                 answers = answer
             elif self.answer_field == "generated":
                 answers = [next((each for each in answer if isinstance(each, str)), None)]
@@ -175,34 +178,29 @@ _INSPECT = AnswerFormat(
 )
 
 
-def stated_fields(options: Mapping[str, str]) -> tuple[str, str]:
-    id_field, answer_field = (plain_name(options.get(name, "")) for name in (ID_FIELD, ANSWER_FIELD))
-    return id_field, answer_field
-
-
-def marking_fields(options: Mapping[str, str]) -> list[str]:
+def marking_fields(options: LogOptions) -> list[str]:
     """The fields by which a header, or a lone row, is known."""
-    return [*filter(None, stated_fields(options)), _ANSWERS[0], *_IDS, *_ANSWERS[1:]]
+    return [*filter(None, (options.id_field, options.answer_field)), _ANSWERS[0], *_IDS, *_ANSWERS[1:]]
 
 
 def has_answers(rows: Rows) -> bool:
-    return any(isinstance(item, dict) and not item.keys().isdisjoint(_ANSWERS) for item in rows.items)
+    return any(name in rows.names for name in _ANSWERS)
 
 
-def find_format(rows: Rows, options: Mapping[str, str], *, samples: bool) -> AnswerFormat:
-    """`samples` says that any list of answers holds samples."""
-    id_field, answer_field = stated_fields(options)
-    objects = [item for item in rows.items if isinstance(item, dict)]
-    names = list(
-        dict.fromkeys(name for fields in dict.fromkeys(map(tuple, objects)) for name in fields if name)
+def find_format(rows: Rows, options: LogOptions) -> AnswerFormat:
+    id_field, answer_field, samples, names = (
+        options.id_field,
+        options.answer_field,
+        options.samples,
+        rows.names,
     )
     has = f"Its rows have: {listed(names, 12)}." if names else "Its items are not rows with fields."
     for what, path in (("id", id_field), ("answer", answer_field)):
         if path and not _any_has(rows, path):
             raise InputError(f"{rows.name} has no row with the {what} field {path!r}. {has}")
-    if not objects:
+    if not any(isinstance(item, dict) for item in rows.items):
         return AnswerFormat("", "", lists_are_samples=samples)
-    if tool := _tool(rows, names):
+    if tool := _tool(rows):
         tool = replace(tool, id_field=id_field or tool.id_field, lists_are_samples=samples)
         if answer_field in ("", tool.answer_field):
             return tool
@@ -215,12 +213,9 @@ def find_format(rows: Rows, options: Mapping[str, str], *, samples: bool) -> Ans
         raise InputError(f"{rows.name} has no field called answer. {has} Say which is the answer field.")
     if len(found) > 1:
         raise InputError(f"{rows.name} has both {found[0]} and {found[1]}. Say which is the answer field.")
-    is_ppnl = found[0].partition(".")[0] in _PPNL_ANSWERS and not _PPNL_QUESTIONS.isdisjoint(names)
-    id_field = id_field or next((name for name in _IDS if name in names), "")
     return AnswerFormat(
-        id_field,
+        id_field or next((name for name in _IDS if name in names), ""),
         found[0],
-        is_ppnl=is_ppnl,
         lists_are_samples=samples or found[0] == SAMPLES_FIELD,
         stop_paths=_stop_paths(found[0], names),
     )
@@ -237,7 +232,8 @@ def _stop_paths(answer_field: str, names: list[str]) -> tuple[str, ...]:
     )
 
 
-def _tool(rows: Rows, names: list[str]) -> AnswerFormat | None:
+def _tool(rows: Rows) -> AnswerFormat | None:
+    names = rows.names
     if is_inspect(rows.about):
         return _INSPECT
     if "custom_id" in names and not {*_ANSWERS} & {*names}:
@@ -249,4 +245,4 @@ def _tool(rows: Rows, names: list[str]) -> AnswerFormat | None:
 
 
 def _any_has(rows: Rows, path: str) -> bool:
-    return any(rows.each(lambda _, item: isinstance(item, dict) and look_up(item, path) is not ABSENT))
+    return any(value is not ABSENT for value in rows.column(path))

@@ -1,7 +1,7 @@
 """Finds the files of answers in a submission, among whatever else a tool saved beside them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -9,7 +9,8 @@ from typing import Any
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.inputs import Rows, Source, Tree, only_file, read_rows, row_files
-from scoring.inputs.inspect_logs import (
+from scoring.inputs.logs.formats import INSPECT_FIELDS, marking_fields
+from scoring.inputs.logs.inspect_logs import (
     DATE,
     INSPECT_LOG,
     eval_header,
@@ -18,12 +19,12 @@ from scoring.inputs.inspect_logs import (
     retried,
     solver_usage,
 )
+from scoring.inputs.logs.names import harness_run
+from scoring.inputs.logs.options import LogOptions
+from scoring.inputs.logs.sets import set_named
+from scoring.inputs.logs.usage import CALLS
 from scoring.inputs.rows import PACKED_SUFFIXES
 from scoring.inputs.trees import size_of
-from scoring.paths.answer_formats import INSPECT_FIELDS, marking_fields, stated_fields
-from scoring.paths.answer_names import harness_run
-from scoring.paths.sets import set_named
-from scoring.paths.usage import CALLS
 
 _DEEPEST_ARCHIVE = 2
 _INSPECT_SAMPLE = re.compile(r"samples/.+_epoch_[0-9]+\.json")
@@ -36,11 +37,8 @@ _HARNESS_RESULTS = re.compile(rf"(?P<folder>(?:.*/)?)[^/]+_(?P<date>{DATE})\.jso
 class LogReader:
     """Archives inside the submission share its budget."""
 
-    def __init__(
-        self, source: Source, options: Mapping[str, str], limits: Limits, sets: list[str], *, samples: bool
-    ) -> None:
-        self._source, self._options, self._limits = source, options, limits
-        self._sets, self._samples = sets, samples
+    def __init__(self, source: Source, options: LogOptions, limits: Limits, sets: Collection[str]) -> None:
+        self._source, self._options, self._limits, self._sets = source, options, limits, sets
         self._bytes = self._files = 0
         self.passed_over: list[str] = []
         """A sentence for each file that may hold answers, and was not read."""
@@ -71,7 +69,7 @@ class LogReader:
             names = [name for name in names if not _INSPECT_SUMMARY.search(name)]
         by_run = {_run(_HARNESS_RESULTS, name): found for name, found in results.items()}
         read = cache(partial(self._file, source, tree, by_run, depth))
-        logs = [name for name in names if self._samples or INSPECT_LOG.search(name)]
+        logs = [name for name in names if self._options.samples or INSPECT_LOG.search(name)]
         replaced = retried({name: read(name)[0].about for name in logs if len(read(name)) == 1})
         self.passed_over += (f"{old} was passed over for its retry, {new}." for old, new in replaced.items())
         chosen = self._chosen(tree, names := [name for name in names if name not in replaced])
@@ -98,7 +96,7 @@ class LogReader:
 
     def _chosen(self, tree: Tree, names: list[str]) -> list[str]:
         sets = {set_named(name, self._sets) for name in names}
-        if names and (self._samples or (len(sets) == len(names) and "" not in sets)):
+        if names and (self._options.samples or (len(sets) == len(names) and "" not in sets)):
             return names
         try:
             return [only_file(tree, names, "answers")]
@@ -114,7 +112,8 @@ class LogReader:
         """What is needed of a sample of Inspect's. Its events can be a hundred times the size of that."""
         if not isinstance(sample, dict):
             return sample
-        kept = {*INSPECT_FIELDS, *(path.partition(".")[0] for path in stated_fields(self._options))}
+        stated = self._options.id_field, self._options.answer_field
+        kept = {*INSPECT_FIELDS, *(path.partition(".")[0] for path in stated)}
         calls = solver_usage(sample, str(header["eval"].get("model")))
         return {name: value for name, value in sample.items() if name in kept} | {CALLS: calls}
 

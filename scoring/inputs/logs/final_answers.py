@@ -1,11 +1,42 @@
-"""Removes what a model writes around its answer: reasoning, the marks of a final answer, and notation.
+"""Finds the answer in what a model wrote, past its reasoning, the marks of a final answer and any markup.
 
 Nothing here knows the question, and everything takes linear time. A search is several times as fast when
 each branch of its pattern begins with a literal, so those that run on every answer are written that way.
 """
 
 import re
+from collections.abc import Callable
+from enum import Enum, auto
 from itertools import pairwise
+from typing import TypeVar
+
+Answer = TypeVar("Answer")
+
+
+class NoAnswer(Enum):
+    STILL_THINKING = auto()
+    BLANK = auto()
+    NONE_FOUND = auto()
+    EMPTY_MARK = auto()
+    """Something is marked as the final answer, and holds none."""
+
+
+def final_answer(reply: str, find: Callable[[str, bool], Answer | None]) -> Answer | NoAnswer:
+    """Drops the reasoning, and takes the last marked part that holds an answer. With no mark, it is all read.
+
+    `find` takes a text, and whether it is marked. It must not know which answer is right.
+    """
+    if (text := after_reasoning(reply)) is None:
+        return NoAnswer.STILL_THINKING
+    if not text or text.isspace():
+        return NoAnswer.BLANK
+    if not (parts := marked_parts(text)):
+        return NoAnswer.NONE_FOUND if (found := find(text, False)) is None else found
+    for part in reversed(parts):
+        if (found := find(part, True)) is not None:
+            return found
+    return NoAnswer.EMPTY_MARK
+
 
 _THINK = r"(?:[a-z]{1,12}[:_])?(?:think|thinking|thought|reasoning)"
 _REASONING = {
@@ -79,12 +110,6 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 _SYNONYMS = {r"\lbrack": "[", r"\rbrack": "]", "\N{MINUS SIGN}": "-"}
-_COMMENTS = re.compile(r"(?<=[\[\](),])(?:\s*+(?:#|//)[^\n]*+)++\s*+")
-_NUMPY_SCALAR = re.compile(r"\b(?:(?:np|numpy)\.(?:u?int|float)[0-9]{1,2}|tensor)\((-?[0-9.]{1,20}+)\)")
-_NUMPY_CELL = re.compile(r"\b(?:np\.)?(?:array|tensor)\((\[[-0-9.,\s]{3,60}+\])(?:, dtype=[\w.]{1,20}+)?\)")
-_POINT_ZERO = re.compile(r"\.(?<=[0-9]\.)0*+(?=\s*+[,)\]]|[ ]++-?[0-9])")
-_PRINTED_ROW = r"\[ *+(-?[0-9]{1,9}+) ++(-?[0-9]{1,9}+) *+\]"
-_PRINTED_ARRAY = re.compile(rf"\[(?:{_PRINTED_ROW}\s*+)++\]")
 
 
 def without_markup(text: str) -> str:
@@ -94,19 +119,10 @@ def without_markup(text: str) -> str:
     return _MARKUP.sub(" ", text)
 
 
-def with_plain_lists(text: str) -> str:
-    """Without markup or the comments in lists, and with NumPy's arrays and numbers as Python's own."""
-    text = without_markup(text)
-    if "#" in text or "//" in text:
-        text = _COMMENTS.sub(_unless_prose, text)
-    if any(word in text for word in ("np.", "numpy.", "tensor(", "array(")):
-        text = _NUMPY_CELL.sub(r"\1", _NUMPY_SCALAR.sub(r"\1", text))
-    text = _POINT_ZERO.sub("", text)
-    return _PRINTED_ARRAY.sub(lambda array: re.sub(_PRINTED_ROW, r"(\1, \2),", array[0]), text)
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:wait|hmm+|oops|actually|maybe|perhaps|unless)\b|[.!\n][ \t]*+(?:but|however|no,|or|instead)(?!\w)"
+)
 
 
-def _unless_prose(comments: re.Match[str]) -> str:
-    """A "#" may also begin a heading, or show what a line of code prints."""
-    text, (start, end) = comments.string, comments.span()
-    follows_a_list = text[start - 1] == "]" and "\n" not in comments[0].rstrip()
-    return "\n" if follows_a_list or text.startswith(("(", "[", "]", ","), end) else comments[0]
+def has_second_thoughts(text: str, start: int) -> bool:
+    return _SECOND_THOUGHTS.search(text, start) is not None

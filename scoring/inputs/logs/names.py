@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from scoring.inputs import Rows, look_up
-from scoring.inputs.inspect_logs import is_inspect
-from scoring.paths.answer_formats import AnswerFormat
+from scoring.inputs.logs.formats import AnswerFormat
+from scoring.inputs.logs.inspect_logs import is_inspect
 
 # A name is public, and a tool's other settings may hold a key or an address. A seed only tells runs apart.
 _SETTINGS = (

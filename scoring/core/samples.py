@@ -1,7 +1,7 @@
 """Several answers to each question: their mean within the case, the spread between them, and pass@k."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import starmap
 from math import comb, isclose
 from statistics import stdev
@@ -14,20 +14,22 @@ INCONSISTENT = "inconsistent"
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128)
 
 
-def averaged(by_sample: Sequence[Sequence[Judgement]]) -> list[Judgement]:
-    """From each sample's judgements of all the cases, one judgement for each case."""
+def averaged(by_sample: Sequence[Sequence[Judgement]], counted: Collection[str] = ()) -> list[Judgement]:
+    """From each sample's judgements of all the cases, one judgement for each case.
+
+    Each verdict in `counted` becomes a counter, which holds the share of the samples that got it.
+    """
     if len(by_sample) == 1:
         return list(by_sample[0])
-    return list(map(_mean, zip(*by_sample, strict=True)))
+    return [_mean(samples, counted) for samples in zip(*by_sample, strict=True)]
 
 
-def _mean(samples: Sequence[Judgement]) -> Judgement:
+def _mean(samples: Sequence[Judgement], counted: Collection[str]) -> Judgement:
     """The verdict is the commonest wrong one, if there is any, and the first sample with it is shown."""
     count, right = len(samples), sum(each.correct for each in samples)
     verdicts = [each.verdict for each in samples]
-    [(verdict, _)] = Counter([each.verdict for each in samples if not each.correct] or verdicts).most_common(
-        1
-    )
+    wrong = [each.verdict for each in samples if not each.correct]
+    [(verdict, _)] = Counter(wrong or verdicts).most_common(1)
     shown = verdicts.index(verdict)
     sums: defaultdict[str, float] = defaultdict(int)
     sides: defaultdict[str, Tally] = defaultdict(lambda: Tally(0, 0))
@@ -38,7 +40,7 @@ def _mean(samples: Sequence[Judgement]) -> Judgement:
         for side, tally in each.sides.items():
             sides[side] = Tally(sides[side].right + tally.right, sides[side].total + tally.total)
             own |= {f"{side}.{number}.{part}": value for part, value in tally._asdict().items() if value}
-        if each.verdict in ("correct_unreachable", "false_unreachable"):
+        if each.verdict in counted:
             sums[each.verdict] += 1
     flags = [flag for each in samples for flag in each.flags] + [INCONSISTENT] * (0 < right < count)
     return Judgement(
