@@ -81,8 +81,8 @@ def isolation_advice(problem: str = "") -> str:
     with suppress(OSError):
         if _APPARMOR_SETTING.read_text().strip() == "1":
             steps.append(
-                "Give bubblewrap an AppArmor profile (docs/security.md), or lift AppArmor's restriction "
-                "until the next boot: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+                "Give bubblewrap an AppArmor profile (docs/reference/security.md), or lift AppArmor's "
+                "restriction until the next boot: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
             )
     return ". ".join(steps) or "Isolation needs user namespaces, bubblewrap 0.8 or later and libseccomp."
 
