@@ -3,12 +3,14 @@
 programs     what can be run, and the result of running it
 runner       `Sandbox`, which runs a program on cases
 persistent   talks to a command that takes case after case
-leaks        tells when such a program must be restarted
 endings      reads how a program ended
 connection   starts one sandbox, talks to it and enforces the limits
 backend      a sandbox's files, environment and processes, without isolation
 bubblewrap   the backend that isolates
 toolchains   which of the machine's programs a sandbox has
+launcher     starts and ends every process: a sandbox, a fork server and its children
+fork_server  runs our own code on an upload in a child process, within a limit on memory
+usage        reads what processes use
 timing       counts time without the wait for a core
 building     runs a build
 probes       finds out whether isolation works, and which runtimes a program has

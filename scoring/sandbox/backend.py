@@ -1,23 +1,24 @@
 """A sandbox's files, environment and processes. The backend in this file isolates nothing."""
 
 import marshal
+import operator
 import os
 import shutil
-import signal
-import subprocess
-import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from scoring.core.limits import MB, MOST_MEMORY_MB, Limits
-from scoring.sandbox.leaks import OPEN_FILES, Holding, read_holdings
+from scoring.sandbox.launcher import Process, end, launch, tethered
 from scoring.sandbox.programs import PACKAGES, CaseFiles, Function, Program
 from scoring.sandbox.toolchains import PYTHON, PYTHON_NAMES, bin_folder, find_toolchains, system_path
+from scoring.sandbox.usage import numbered, read_holdings, read_memory
 
 _FIXED_TIMES = (946_684_800, 946_684_800)
+_OPEN_FILES = 1024
+_LEAK_SHARE = 1 / 16
+"""How much a persistent program may leak, of the room that it had left after its first case."""
 
 
 class Backend:
@@ -42,25 +43,19 @@ class Backend:
         for name in PYTHON_NAMES:
             (self.runner / "bin" / name).symlink_to(self.inside(PYTHON))
         self._cases_inside = self.inside(self.cases)
-        self._process: subprocess.Popen[bytes] | None = None
-        self._held: list[int] = []
+        self._process: Process | None = None
+        self._held = ExitStack()
+        self._most_holdings: list[float] = []
 
     def inside(self, path: Path) -> str:
         """The path at which the program sees one of the host's paths."""
         return str(path)
 
-    def launch(self, control: int, stdout: int, stderr: int) -> None:
+    def start(self, streams: Sequence[int]) -> None:
         """Starts the server, with the given descriptors as its standard streams."""
-        # The server's process group ends when this pipe closes, so it cannot outlive the host.
-        host_alive, held = os.pipe()
-        self._held.append(held)
-        try:
-            argv = self._server(host_alive=host_alive)
-            environment = self._environment(str(self._scratch))
-            streams = (control, stdout, stderr)
-            self._spawn(argv, streams, cwd=self.program.folder, env=environment, pass_fds=[host_alive])
-        finally:
-            os.close(host_alive)
+        environment = self._environment(str(self._scratch))
+        self._process = launch(self._server(), streams, cwd=self.program.folder, env=environment)
+        self._held.enter_context(tethered(self._process))
 
     def started(self) -> None:
         """Called once the server has said that it is running."""
@@ -82,47 +77,46 @@ class Backend:
             return False
         return True
 
-    def processes(self) -> list[Path]:
+    def processes(self) -> list[str]:
         """The folder in /proc of each of the sandbox's processes, on a system that has such folders."""
         found = []
-        if self._process and sys.platform == "linux":
-            for number in process_ids("/proc"):
-                with suppress(OSError):
-                    if os.getsid(int(number)) == self._process.pid:
-                        found.append(Path("/proc", number))
+        for number in numbered("/proc"):
+            with suppress(OSError):
+                if self._process and os.getsid(int(number)) == self._process.pid:
+                    found.append(f"/proc/{number}")
         return found
 
     def over_memory(self) -> bool:
         """Whether the program uses more than it may, where that can be known. Only this counts a stack."""
-        return max(self._resident().values(), default=0) > self.limits.program_memory_mb * MB
+        return any(read_memory(each)[0] > self.limits.program_memory_mb * MB for each in self.processes())
 
     def is_reusable(self) -> bool:
         """Whether the last case left nothing that the next could notice. A persistent program may."""
-        cases = Path(f"{self.cases}{self._within}")
-        return (self.program.persistent or is_untouched(self._scratch)) and is_untouched(cases)
+        if not is_untouched(Path(f"{self.cases}{self._within}")):
+            return False
+        return (
+            not self._has_leaked(self.processes()) if self.program.persistent else is_untouched(self._scratch)
+        )
 
-    def holdings(self) -> list[Holding]:
-        """What a program holds of each thing that is limited."""
-        return read_holdings(self.processes(), self.limits)
+    def _has_leaked(self, processes: list[str], file_systems: Sequence[os.statvfs_result] = ()) -> bool:
+        """Whether a persistent program has kept enough to fail a case that a new process would pass.
 
-    def _resident(self) -> dict[str, int]:
-        """Each process's bytes in memory, by its id."""
-        pages = {}
-        for process in self.processes():
-            with suppress(OSError, IndexError):
-                pages[process.name] = int((process / "statm").read_bytes().split()[1])
-        return {number: size * os.sysconf("SC_PAGE_SIZE") for number, size in pages.items()}
+        It may catch the error and just reject the case, so it is restarted long before it meets a limit.
+        """
+        holdings = read_holdings(processes) + [each.f_blocks - each.f_bfree for each in file_systems]
+        if not self._most_holdings:
+            memory = self.limits.program_memory_mb * MB
+            limits = [memory, self.limits.program_processes, memory, _OPEN_FILES]
+            limits += [each.f_blocks for each in file_systems]
+            self._most_holdings = [
+                used + _LEAK_SHARE * (limit - used) for used, limit in zip(holdings, limits, strict=True)
+            ]
+        return any(map(operator.gt, holdings, self._most_holdings))
 
     def stop(self) -> None:
-        self._kill()
-        while self._held:
-            os.close(self._held.pop())
-
-    def _kill(self) -> None:
-        if self._process:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
+        with self._held:
+            if self._process:
+                end(self._process)
 
     def _rlimits(self) -> dict[str, int]:
         # RLIMIT_DATA, unlike RLIMIT_AS, lets a runtime reserve address space that it does not use.
@@ -130,13 +124,13 @@ class Backend:
         return {
             "RLIMIT_DATA": data * MB,
             "RLIMIT_FSIZE": self.limits.program_scratch_mb * MB,
-            "RLIMIT_NOFILE": OPEN_FILES,
+            "RLIMIT_NOFILE": _OPEN_FILES,
             "RLIMIT_CORE": 0,
         }
 
-    def _server(self, **config: Any) -> list[str]:
+    def _server(self) -> list[str]:
         program = self.program
-        config |= {
+        config = {
             "function": (program.file, program.attribute) if isinstance(program, Function) else None,
             "persistent": program.persistent,
             "isolated": self.isolated,
@@ -167,12 +161,6 @@ class Backend:
             **_heap_settings(self.limits.program_memory_mb),
         }
 
-    def _spawn(self, argv: Sequence[str], streams: tuple[int, int, int], **options: Any) -> None:
-        stdin, stdout, stderr = streams
-        self._process = subprocess.Popen(
-            argv, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True, **options
-        )
-
 
 def _heap_settings(megabytes: int) -> dict[str, str]:
     """For the runtimes that would size their heaps by the machine's memory."""
@@ -188,14 +176,6 @@ def _heap_settings(megabytes: int) -> dict[str, str]:
         "DOTNET_GCHeapHardLimit": f"{heap * MB:x}",
         "DOTNET_EnableDiagnostics": "0",
     }
-
-
-def process_ids(proc: str | int) -> set[str]:
-    """The ids of the processes in a /proc, which is given by its path or a descriptor."""
-    try:
-        return set(filter(str.isdigit, os.listdir(proc)))  # noqa: PTH208 (a Path cannot be a descriptor)
-    except OSError:
-        return set()
 
 
 def is_untouched(folder: Path) -> bool:

@@ -8,16 +8,18 @@ import socket
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 from scoring.core.errors import ServerError
 from scoring.core.limits import KB, MB
-from scoring.sandbox.backend import Backend, is_untouched, process_ids
-from scoring.sandbox.leaks import Holding, read_holdings
+from scoring.sandbox.backend import Backend, is_untouched
+from scoring.sandbox.launcher import launch
 from scoring.sandbox.programs import Build
-from scoring.sandbox.toolchains import PYTHON
+from scoring.sandbox.toolchains import PYTHON, secret_folders
+from scoring.sandbox.usage import numbered, read_memory
 
 _BASE = Path(sys.base_prefix).resolve()
 _SYSTEM = ("bin", "lib", "lib64")
@@ -66,7 +68,7 @@ class Bubblewrap(Backend):
             return f"/toolchains/{self.toolchains.index(path)}" if path.parts[1] in _OWN else str(path)
         return {self.program.folder: "/program", self.runner: "/runner", self.cases: "/case"}[path]
 
-    def launch(self, control: int, stdout: int, stderr: int) -> None:
+    def start(self, streams: Sequence[int]) -> None:
         binds = {"/py/bin": PYTHON.parent}
         binds |= {f"/py/{name}": _BASE / name for name in ("lib", "lib64") if (_BASE / name).is_dir()}
         _check_secrets_are_outside([*binds.values(), *_SHARED, *(f"/usr/{name}" for name in _SYSTEM)])
@@ -89,40 +91,36 @@ class Bubblewrap(Backend):
             argv, binds = [*staging, *dropping, *argv], staged
         with ExitStack() as passed:
             self._status, status = os.pipe()
-            self._held.append(self._status)
+            self._held.callback(os.close, self._status)
             passed.callback(os.close, status)
             rules = _unnamed_file(compiled_filter(), passed)
             options = [*self._options(binds), "--json-status-fd", str(status), "--seccomp", str(rules)]
             # The program can read bubblewrap's command line, so the host's paths go by descriptor.
             hidden = _unnamed_file(b"".join(os.fsencode(option) + b"\0" for option in options), passed)
             argv += ["--args", str(hidden), *self._server()]
-            self._spawn(
-                argv,
-                (control, stdout, stderr),
-                cwd="/",
-                env={"PATH": os.defpath},
-                pass_fds=[status, rules, hidden],
-            )
+            descriptors = [status, rules, hidden]
+            self._process = launch(argv, streams, cwd="/", env={"PATH": os.defpath}, pass_fds=descriptors)
 
     def started(self) -> None:
         init = json.loads(os.read(self._status, 4096).splitlines()[0])["child-pid"]
-        self._root = Path(f"/proc/{init}/root")
+        self._root = f"/proc/{init}/root"
         try:
-            self._proc = os.open(self._root / "proc", os.O_RDONLY)
-            self._held.append(self._proc)
+            self._proc = os.open(f"{self._root}/proc", os.O_RDONLY)
         except (FileNotFoundError, ProcessLookupError):
             return  # The program has ended it already, which the caller is about to find.
         except OSError as error:
             raise ServerError(f"the sandbox's processes cannot be watched ({error})") from None
+        self._held.callback(os.close, self._proc)
+        self._held.callback(self._wait_until_empty)
 
-    def processes(self) -> list[Path]:
-        return [self._root / "proc" / number for number in self._process_ids()]
+    def processes(self) -> list[str]:
+        return [f"{self._root}/proc/{number}" for number in self._process_ids()]
 
     def over_memory(self) -> bool:
         if self._proc is None:
             return False
         inodes = sum(each.f_files - each.f_ffree for each in self._file_systems())
-        by_process = self._resident()
+        by_process = {number: read_memory(f"{self._root}/proc/{number}")[0] for number in self._process_ids()}
         # A case's process shares the server's pages, which are not to be counted twice.
         resident = max(by_process.pop(_SERVER, 0), sum(by_process.values()))
         # Empty files take no scratch space, but the kernel keeps about a kilobyte for each.
@@ -131,20 +129,17 @@ class Bubblewrap(Backend):
     def is_reusable(self) -> bool:
         if self._proc is None:
             return False
-        if self.program.persistent:
-            # It may keep files, but not so many that a later case runs out of room.
-            return all(2 * each.f_bfree >= each.f_blocks for each in self._file_systems())
-        folders = (Path(f"{self._root}{writable}") for writable in self._writable())
-        return self._process_ids() == _INIT_AND_SERVER and all(map(is_untouched, folders))
-
-    def holdings(self) -> list[Holding]:
+        if not self.program.persistent:
+            folders = (Path(f"{self._root}{writable}") for writable in self._writable())
+            return self._process_ids() == _INIT_AND_SERVER and all(map(is_untouched, folders))
         own = [f"{self._root}/proc/{number}" for number in self._process_ids() - _INIT_AND_SERVER]
-        files = [Holding(each.f_blocks - each.f_bfree, each.f_blocks) for each in self._file_systems()]
-        return [*read_holdings(own, self.limits), *files]
+        # It may keep files, but not so many that a later case runs out of room.
+        file_systems = self._file_systems()
+        has_room = all(2 * each.f_bfree >= each.f_blocks for each in file_systems)
+        return has_room and not self._has_leaked(own, file_systems)
 
-    def _kill(self) -> None:
-        super()._kill()
-        # The kernel ends every other process in the sandbox when its init ends, but not at once.
+    def _wait_until_empty(self) -> None:
+        """The kernel ends every other process in the sandbox when its init ends, but not at once."""
         deadline = time.monotonic() + _STOP_SECONDS
         while self._process_ids() - {_INIT} and time.monotonic() < deadline:
             time.sleep(0.001)
@@ -164,7 +159,7 @@ class Bubblewrap(Backend):
             return []
 
     def _process_ids(self) -> set[str]:
-        return set() if self._proc is None else process_ids(self._proc)
+        return set() if self._proc is None else numbered(self._proc)
 
     def _rlimits(self) -> dict[str, int]:
         return super()._rlimits() | {"RLIMIT_NPROC": self.limits.program_processes + len(_INIT_AND_SERVER)}
@@ -202,8 +197,7 @@ class Bubblewrap(Backend):
 
 
 def _check_secrets_are_outside(readable: list[Path | str]) -> None:
-    data = Path(os.environ.get("MINRANK_DATA") or "minrank-data").expanduser()
-    for secret in (path.resolve() for path in (data, Path(tempfile.gettempdir())) if path.exists()):
+    for secret in filter(Path.exists, secret_folders()):
         for folder in readable:
             if secret.is_relative_to(Path(folder).resolve()):
                 raise ServerError(f"{secret} holds answers, and programs can read all of {folder}. Move it")

@@ -20,7 +20,8 @@ from scoring.core.scratch import scratch_folder
 from scoring.sandbox.backend import Backend
 from scoring.sandbox.bubblewrap import Bubblewrap
 from scoring.sandbox.programs import Execution, Failure, Function, Program
-from scoring.sandbox.timing import WALL_CLOCK_FACTOR, CaseTimer, read_snapshot
+from scoring.sandbox.timing import WALL_CLOCK_FACTOR, CaseTimer
+from scoring.sandbox.usage import read_snapshot
 
 _CHECK_SECONDS, _LEAST_CHECK_SECONDS = 0.05, 0.005
 _START_SECONDS = 30
@@ -98,7 +99,7 @@ class Connection:
         self._control, theirs = socket.socketpair()
         stack.enter_context(self._control).settimeout(limits.program_seconds)
         with theirs:
-            self.backend.launch(theirs.fileno(), *(pipe.write_end for pipe in self.outputs))
+            self.backend.start([theirs.fileno(), *(pipe.write_end for pipe in self.outputs)])
         for pipe in self.outputs:
             pipe.close_write_end()
         self._wait_until_ready(program)
@@ -127,6 +128,8 @@ class Connection:
         self._take_output()
 
     def _take_output(self) -> str:
+        for pipe in self.outputs:
+            pipe.drain()
         stdout, stderr = (pipe.take() for pipe in self.outputs)
         return Execution("", stdout=stdout, stderr=stderr).excerpt(self._limits.output_kept_kb * KB).strip()
 
@@ -157,6 +160,7 @@ class Connection:
         began = now = time.monotonic()
         next_time_check = now + min(seconds, _CHECK_SECONDS)
         events = select.poll()
+        # First, so that a poll which finds a line also finds the output that was written before it.
         events.register(self._control, select.POLLIN)
         open_outputs = [output for output in outputs if not output.ended]
         for output in open_outputs:
@@ -176,13 +180,15 @@ class Connection:
                 next_time_check = now + min(max(left, _LEAST_CHECK_SECONDS), _CHECK_SECONDS)
             pause = max(min(next_time_check, self._next_memory_check) - now, 0)
             ready = dict(events.poll(1000 * pause))
-            for output in open_outputs[:]:
+            has_spoken = ready.pop(self._control.fileno(), 0)
+            # All of them, since an answer in one may be complete by now, after more was written to another.
+            for output in open_outputs[:] if ready else ():
                 output.drain()
                 if output.ended:
                     events.unregister(output.read_end)
                     open_outputs.remove(output)
             self._check_output(outputs)
-            if self._control.fileno() in ready:
+            if has_spoken:
                 self._receive()
             now = time.monotonic()
         return None

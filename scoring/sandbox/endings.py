@@ -3,7 +3,6 @@
 import errno
 import os
 import signal
-from dataclasses import replace
 
 from scoring.core.errors import InputError, ServerError
 from scoring.sandbox.connection import AbortedError
@@ -20,7 +19,7 @@ _FUNCTION_RESULTS = {
 
 def function_result(result: bytes) -> Execution | None:
     execution = _FUNCTION_RESULTS.get(result[:1])
-    return execution and replace(execution, returned_type=printable(result[1:]))
+    return execution and execution._replace(returned_type=printable(result[1:]))
 
 
 def process_ended(program: Program, line: bytes | None, result: bytes) -> Execution:
@@ -30,7 +29,7 @@ def process_ended(program: Program, line: bytes | None, result: bytes) -> Execut
     except ValueError:
         raise AbortedError from None
     threads = isinstance(program, Command) and b"+" in (line or b"")
-    return replace(_ending(program, code, result), thread_may_have_overflowed=threads)
+    return _ending(program, code, result)._replace(thread_may_have_overflowed=threads)
 
 
 def _ending(program: Program, code: int, result: bytes) -> Execution:

@@ -5,7 +5,6 @@ import os
 import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 
 from scoring.core.limits import MB, Limits
 from scoring.sandbox.connection import AbortedError, Connection, Pipe
@@ -57,7 +56,7 @@ class PersistentCommand:
             self._ended = error.failure is not Failure.TIME_LIMIT
             hint = "" if self._ended else " without writing and flushing a line"
             execution = Execution(error.cause + hint, failure=error.failure)
-        return replace(execution, stdout=self._stdout.take(), stderr=self._stderr.take())
+        return execution._replace(stdout=self._stdout.take(), stderr=self._stderr.take())
 
     @property
     def is_taken_on_trust(self) -> bool:

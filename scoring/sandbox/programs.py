@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
 PACKAGES = ".packages"
 """The folder of a program from which Python imports, and whose `bin` is searched for commands."""
@@ -74,8 +75,7 @@ class Failure(Enum):
     """The process that runs the program ended, or broke the protocol."""
 
 
-@dataclass(frozen=True)
-class Execution:
+class Execution(NamedTuple):
     """What a program did on one case. Exactly one of `exit_code`, `returned` and `failure` is set."""
 
     cause: str

@@ -3,14 +3,12 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from scoring.core.limits import MB, Limits
 from scoring.sandbox.connection import AbortedError, Connection, Pipe
 from scoring.sandbox.endings import RESULT_BYTES, function_result, process_ended
-from scoring.sandbox.leaks import Holding, has_leaked
 from scoring.sandbox.persistent import PersistentCommand
 from scoring.sandbox.programs import CaseFiles, Command, Execution, Facts, Failure, Function, Program, fill
 
@@ -45,7 +43,6 @@ class Sandbox:
         self._connection: Connection | None = None
         self._command: PersistentCommand | None = None
         self._last_case: tuple[str, CaseFiles] | None = None
-        self._first_holdings: list[Holding] = []
 
     def __enter__(self) -> Self:
         return self
@@ -94,7 +91,7 @@ class Sandbox:
             again = self._attempt(name, content, facts, last=True)
             self._stop()
             if not again.failure and again.seconds < self._limits.program_seconds / 2:
-                return replace(execution, cause=_NOT_FLUSHED, failure=Failure.NOT_FLUSHED)
+                return execution._replace(cause=_NOT_FLUSHED, failure=Failure.NOT_FLUSHED)
         if execution.failure:
             self._stop()
         return execution
@@ -107,10 +104,6 @@ class Sandbox:
         if isinstance(program, Command) and program.one_case_each:
             return False
         if self._command and not self._command.is_waiting():
-            return False
-        holdings = backend.holdings()
-        self._first_holdings = self._first_holdings or holdings
-        if has_leaked(self._first_holdings, holdings):
             return False
         return backend.remove_case(*self._last_case) and backend.is_reusable()
 
@@ -135,7 +128,7 @@ class Sandbox:
             program.persistent or (reusable and backend.remove_case(name, content) and backend.is_reusable())
         ):
             self._stop()
-        return replace(execution, seconds=seconds)
+        return execution._replace(seconds=seconds)
 
     def _start(self) -> Connection:
         try:
@@ -155,7 +148,6 @@ class Sandbox:
 
     def _stop(self) -> None:
         self._connection = self._command = self._last_case = None
-        self._first_holdings = []
         self._stack.close()
 
     def _run_in_new_process(
@@ -180,7 +172,7 @@ class Sandbox:
                 reusable = stdout.ended and stderr.ended
             except AbortedError as error:
                 execution, reusable = Execution(error.cause, failure=error.failure), False
-            return replace(execution, stdout=stdout.take(), stderr=stderr.take()), reusable
+            return execution._replace(stdout=stdout.take(), stderr=stderr.take()), reusable
 
     def _call_persistent_function(self, connection: Connection, case: Facts) -> Execution:
         stdout, stderr = connection.outputs
@@ -190,4 +182,4 @@ class Sandbox:
             execution = function_result(line or b"") or process_ended(self._program, line, b"")
         except AbortedError as error:
             execution = Execution(error.cause, failure=error.failure)
-        return replace(execution, stdout=stdout.take(), stderr=stderr.take())
+        return execution._replace(stdout=stdout.take(), stderr=stderr.take())

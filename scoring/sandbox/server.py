@@ -53,8 +53,6 @@ def main() -> None:
     os.dup2(nothing, 0)
     if config["isolated"]:
         hide_from_children()
-    else:
-        end_with_host(config["host_alive"])
     for name, value in config["limits"].items():
         set_limit(getattr(resource, name), value, needed=config["isolated"])
     # The host's watch on memory bounds the stack. With a finite limit, glibc would give each thread as much.
@@ -149,16 +147,6 @@ def hide_from_children() -> None:
 
     if ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0) != 0:
         raise OSError("prctl failed")
-
-
-def end_with_host(host_alive: int) -> None:
-    """Leaves a process behind that ends the whole group when the host is gone, as bubblewrap would."""
-    if os.fork() == 0:
-        os.closerange(0, host_alive)
-        os.closerange(host_alive + 1, host_alive + 16)
-        os.read(host_alive, 1)
-        os.killpg(0, signal.SIGKILL)
-    os.close(host_alive)
 
 
 def set_limit(which: int, value: int, *, needed: bool) -> None:

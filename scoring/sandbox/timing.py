@@ -1,29 +1,12 @@
 """Counts time against a limit without the wait for a core, so that a busy machine changes no result.
 
-The figures come from Linux's /proc. Where it has none, both timers follow the wall clock.
+Where the system gives no figures, both timers follow the wall clock.
 """
 
-import os
-from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
+from scoring.sandbox.usage import ProcessSnapshot, ThreadTimes
 
 WALL_CLOCK_FACTOR = 5
 """Nothing may take more than this many times its limit by the wall clock, whatever was counted."""
-
-# Fields of /proc/PID/stat, counted from the state, which follows the name.
-_STATE, _THREADS = 0, 17
-_TICKS = slice(11, 15)
-"""User and system time, of the process and of the children that it has waited for."""
-
-
-class ProcessSnapshot(NamedTuple):
-    """A sandbox's processes at one moment."""
-
-    processor_seconds: float
-    runnable: bool
-    """Whether any thread has a core, or is waiting for one."""
 
 
 class CaseTimer:
@@ -47,26 +30,6 @@ class CaseTimer:
             self._total += elapsed - self.elapsed
         self.elapsed, self._last = elapsed, usage
         self.counted = min(self._total, elapsed)
-
-
-def read_snapshot(processes: Iterable[Path]) -> ProcessSnapshot | None:
-    """Reads the processes' folders in /proc. Returns None if there is none to read."""
-    # Parents first, or a child that was waited for in between would be counted twice.
-    oldest_first = sorted(processes, key=lambda process: int(process.name))
-    stats = {process: stat for process in oldest_first if (stat := _stat(process))}
-    if not stats:
-        return None
-    ticks = sum(int(field) for stat in stats.values() for field in stat[_TICKS])
-    runnable = any(_is_runnable(process, stat) for process, stat in stats.items())
-    return ProcessSnapshot(ticks / os.sysconf("SC_CLK_TCK"), runnable)
-
-
-class ThreadTimes(NamedTuple):
-    """One thread's nanoseconds on a core and waiting for one, since it started."""
-
-    ran: int
-    waited: int
-    runnable: bool
 
 
 class RunTimer:
@@ -94,40 +57,3 @@ class RunTimer:
             speed = min(ran / (ran + waited) * max(runnable / self._cores, 1), 1)
         self.counted += speed * (elapsed - self.elapsed)
         self.elapsed, self._last = elapsed, threads
-
-
-def read_threads(pid: int) -> dict[int, ThreadTimes]:
-    """The threads of a process and of all its descendants, by id."""
-    import psutil
-
-    threads = {}
-    with suppress(psutil.Error):
-        for number in (pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))):
-            for thread in _threads(Path("/proc", str(number))):
-                with suppress(OSError, IndexError):
-                    ran, waited, _ = map(int, (thread / "schedstat").read_bytes().split())
-                    threads[int(thread.name)] = ThreadTimes(ran, waited, _stat(thread)[_STATE] == b"R")
-    return threads
-
-
-def _is_runnable(process: Path, stat: list[bytes]) -> bool:
-    if stat[_STATE] == b"R":
-        return True
-    return int(stat[_THREADS]) > 1 and any(
-        own[_STATE] == b"R" for own in map(_stat, _threads(process)) if own
-    )
-
-
-def _threads(process: Path) -> list[Path]:
-    try:
-        return list((process / "task").iterdir())
-    except OSError:
-        return []
-
-
-def _stat(folder: Path) -> list[bytes]:
-    """Empty for a process or a thread that has ended."""
-    try:
-        return (folder / "stat").read_bytes().rpartition(b")")[2].split()
-    except OSError:
-        return []

@@ -66,13 +66,18 @@ def bin_folder(toolchain: Path) -> Path:
     return toolchain / "bin" if (toolchain / "bin").is_dir() else toolchain
 
 
+def secret_folders() -> tuple[Path, Path]:
+    """The data folder and the temporary folder, which hold answers."""
+    data = Path(os.environ.get("MINRANK_DATA") or "minrank-data").expanduser()
+    return data.resolve(), Path(tempfile.gettempdir()).resolve()
+
+
 def find_toolchains() -> list[Path]:
     """The folders beyond the system's own that programs may use.
 
     Raises ServerError for one that is missing, or through which a program could reach answers or a service.
     """
-    data = Path(os.environ.get("MINRANK_DATA") or "minrank-data").expanduser().resolve()
-    scratch = Path(tempfile.gettempdir()).resolve()
+    data, scratch = secret_folders()
     folders = []
     for name in filter(None, map(str.strip, os.environ.get(_TOOLCHAINS, "").split(os.pathsep))):
         folder = Path(name).expanduser()

@@ -13,10 +13,10 @@ from scoring.core.errors import InputError, ServerError
 from scoring.core.limits import Limits
 from scoring.evaluation import child
 from scoring.evaluation.child import in_child
-from scoring.evaluation.fork_server import ForkServer
 from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
-from scoring.sandbox.timing import ThreadTimes
+from scoring.sandbox.fork_server import ForkServer
+from scoring.sandbox.usage import ThreadTimes
 from tests.support import PERFECT, SUITE, eventually, folder, running, write, zipped
 
 
