@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import Any, NoReturn, Protocol, TypeVar, cast
 
 from scoring.core.cases import StoppedError
+from scoring.core.display import storable
 from scoring.core.errors import InputError, RecipeChoiceError, ServerError
 from scoring.core.limits import MB, Limits
 from scoring.core.scratch import scratch_folder
@@ -126,8 +127,7 @@ def _attempt(task: Task[object], progress: Progress) -> tuple[object, tuple[Any,
     try:
         return task(progress), None
     except InputError as error:
-        message = str(error).replace("\0", "\\x00").encode("utf-8", "backslashreplace").decode()
-        return None, (message, getattr(error, "last_case", None), getattr(error, "recipes", []))
+        return None, (storable(str(error)), getattr(error, "last_case", None), getattr(error, "recipes", []))
     except ServerError as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(1)

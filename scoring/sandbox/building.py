@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from scoring.core.display import storable
 from scoring.core.errors import InputError
 from scoring.core.limits import KB, Limits
 from scoring.sandbox.bubblewrap import SOURCE
-from scoring.sandbox.programs import Build, printable
+from scoring.sandbox.programs import Build
 from scoring.sandbox.runner import Sandbox
 from scoring.sandbox.toolchains import advice_if_not_found
 
@@ -28,7 +29,7 @@ def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated:
     ):
         execution = sandbox.run("build", files, {})
     if execution.exit_code != 0:
-        output = _start_and_end(printable(execution.stdout + execution.stderr), limits.output_kept_kb * KB)
+        output = _start_and_end(storable(execution.stdout + execution.stderr), limits.output_kept_kb * KB)
         if "No space left on device" in output or "File too large" in output:
             output += f"\nThe limit on a build's files is {limits.build_disk_mb:,} MB."
         raise InputError(f"The build {execution.cause}.\n\n{output}".strip() + advice_if_not_found(output))

@@ -4,9 +4,10 @@ import errno
 import os
 import signal
 
+from scoring.core.display import storable
 from scoring.core.errors import InputError, ServerError
 from scoring.sandbox.connection import AbortedError
-from scoring.sandbox.programs import Command, Execution, Failure, Function, Program, printable
+from scoring.sandbox.programs import Command, Execution, Failure, Function, Program
 from scoring.sandbox.toolchains import NOT_FOUND_ADVICE
 
 RESULT_BYTES = 32
@@ -19,7 +20,7 @@ _FUNCTION_RESULTS = {
 
 def function_result(result: bytes) -> Execution | None:
     execution = _FUNCTION_RESULTS.get(result[:1])
-    return execution and execution._replace(returned_type=printable(result[1:]))
+    return execution and execution._replace(returned_type=storable(result[1:]))
 
 
 def process_ended(program: Program, line: bytes | None, result: bytes) -> Execution:

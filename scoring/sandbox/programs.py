@@ -7,6 +7,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from scoring.core.display import storable
+
 PACKAGES = ".packages"
 """The folder of a program from which Python imports, and whose `bin` is searched for commands."""
 
@@ -97,12 +99,7 @@ class Execution(NamedTuple):
     def excerpt(self, most: int) -> str:
         """The start of standard output and then of standard error, from at most `most` bytes in all."""
         stdout = self.stdout[: max(most // 2, most - len(self.stderr))]
-        return printable(stdout + self.stderr[: most - len(stdout)])
-
-
-def printable(output: bytes) -> str:
-    """Text that any database can store, with escapes for NUL and for bytes that are not UTF-8."""
-    return output.decode("utf-8", "backslashreplace").replace("\0", "\\x00")
+        return storable(stdout + self.stderr[: most - len(stdout)])
 
 
 def fill(argv: Sequence[str], values: Mapping[str, str]) -> list[str]:
