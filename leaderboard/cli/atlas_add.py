@@ -1,23 +1,35 @@
 """The flags of `minrank atlas add`. There is one for each setting of an atlas."""
 
+from dataclasses import make_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from leaderboard.cli import flags
-from scoring.atlas.options import ReadOptions
+from leaderboard.cli.flags import described
+from scoring.atlas.options import FLAGS, Flag
 from scoring.core.cases import Visibility
 from scoring.core.display import printable
 from scoring.core.named_values import named_values
 
 _READING, _RANKING, _COMPETITION = "Reading and judging", "Ranking and limits", "Competition"
+_OWN_HELP = {"seed": "For that share. By default, a random one."}
 
 
-def _flag(panel: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(help=text, metavar=metavar, rich_help_panel=panel)
+def _as_edit(name: str, flag: Flag) -> tuple[str, Any, None]:
+    """It is text, so that an empty value can clear a number."""
+    return (
+        name,
+        Annotated[str | None, described(_READING, flag.metavar, _OWN_HELP.get(name, flag.help))],
+        None,
+    )
 
 
+_Reading = make_dataclass("_Reading", [_as_edit(name, flag) for name, (_, flag) in FLAGS.items()])
+
+
+@flags.grouped
 def atlas_add(
     context: typer.Context,
     path: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
@@ -31,32 +43,27 @@ def atlas_add(
     ] = False,
     organisers: Annotated[str | None, typer.Option(help="Usernames, separated by commas.")] = None,
     archived: Annotated[bool | None, typer.Option(help="Take no more submissions.")] = None,
-    kind: Annotated[str, _flag(_READING, None, "By default, worked out from the files.")] = "",
-    root: Annotated[str | None, _flag(_READING, "FOLDER", "The folder in the atlas to read.")] = None,
-    only: Annotated[
-        str | None, _flag(_READING, "FILE", "A list of the paths to keep, in the atlas or on disk.")
+    *,
+    reading: _Reading,  # type: ignore[valid-type]
+    rule: Annotated[
+        list[str] | None, described(_READING, "NAME=VALUE", "Such as crash_is_wrong=true.")
     ] = None,
-    recipe: Annotated[
-        str | None, _flag(_READING, "NAME|FILE", "A built-in recipe, such as toml-test:1.0.0, or a file.")
+    ranked_by: Annotated[str | None, described(_RANKING, "best|latest", "Which submission counts.")] = None,
+    intervals: Annotated[bool | None, described(_RANKING, None, "Show intervals and p-values.")] = None,
+    program_seconds: Annotated[str | None, described(_RANKING, "X", "Seconds for a case.")] = None,
+    program_memory_mb: Annotated[str | None, described(_RANKING, "N", "Memory for a case.")] = None,
+    opens_at: Annotated[str | None, described(_COMPETITION, "TIME", "Such as 2031-03-01T09:00.")] = None,
+    closes_at: Annotated[str | None, described(_COMPETITION, "TIME", "Such as 2031-03-15T18:30.")] = None,
+    time_zone: Annotated[
+        str | None, described(_COMPETITION, "ZONE", "Such as Europe/Paris or UTC-3.")
     ] = None,
-    rule: Annotated[list[str] | None, _flag(_READING, "NAME=VALUE", "Such as crash_is_wrong=true.")] = None,
-    private_share: Annotated[str | None, _flag(_READING, "X", "The share of cases to make private.")] = None,
-    seed: Annotated[str | None, _flag(_READING, None, "For that share. By default, a random one.")] = None,
-    private_cases: Annotated[
-        str | None, _flag(_READING, "FILE", "The ids of cases to make private, one on a line.")
+    daily_quota: Annotated[str | None, described(_COMPETITION, "N", "Attempts a day.")] = None,
+    total_quota: Annotated[str | None, described(_COMPETITION, "N", "Attempts in all.")] = None,
+    team_size: Annotated[str | None, described(_COMPETITION, "N", "The most people in a team.")] = None,
+    invitation_only: Annotated[bool | None, described(_COMPETITION, None, "Only its roster sees it.")] = None,
+    results_hidden: Annotated[
+        bool | None, described(_COMPETITION, None, "Hide all until the reveal.")
     ] = None,
-    ranked_by: Annotated[str | None, _flag(_RANKING, "best|latest", "Which submission counts.")] = None,
-    intervals: Annotated[bool | None, _flag(_RANKING, None, "Show intervals and p-values.")] = None,
-    program_seconds: Annotated[str | None, _flag(_RANKING, "X", "Seconds for a case.")] = None,
-    program_memory_mb: Annotated[str | None, _flag(_RANKING, "N", "Memory for a case.")] = None,
-    opens_at: Annotated[str | None, _flag(_COMPETITION, "TIME", "Such as 2031-03-01T09:00.")] = None,
-    closes_at: Annotated[str | None, _flag(_COMPETITION, "TIME", "Such as 2031-03-15T18:30.")] = None,
-    time_zone: Annotated[str | None, _flag(_COMPETITION, "ZONE", "Such as Europe/Paris or UTC-3.")] = None,
-    daily_quota: Annotated[str | None, _flag(_COMPETITION, "N", "Attempts a day.")] = None,
-    total_quota: Annotated[str | None, _flag(_COMPETITION, "N", "Attempts in all.")] = None,
-    team_size: Annotated[str | None, _flag(_COMPETITION, "N", "The most people in a team.")] = None,
-    invitation_only: Annotated[bool | None, _flag(_COMPETITION, None, "Only its roster sees it.")] = None,
-    results_hidden: Annotated[bool | None, _flag(_COMPETITION, None, "Hide all until the reveal.")] = None,
     data: flags.Data = None,
 ) -> None:
     """Add an atlas, or a new version of the one that has this slug.
@@ -69,20 +76,14 @@ def atlas_add(
 
     refuse_if_it_holds_the_site(path, data)
     open_site(data)
-    from leaderboard.cli.atlases import account_of, add_atlas, as_text
-    from leaderboard.services.atlases import SETTINGS
+    from leaderboard.cli.atlases import account_of, add_atlas
+    from leaderboard.services.atlases import SETTINGS, settings_from_flags
 
-    listing = Path(private_cases) if private_cases else None
-    reading = ReadOptions.from_flags(only=only or "", recipe=recipe or "", private_cases=listing)
     settings = {name: context.params.get(name) for name in SETTINGS} | {
         "title": title or None,
-        "kind_name": kind or None,
         "visibility": visibility and visibility.value,
-        "only": only and as_text(reading)["only"],
-        "recipe": recipe and as_text(reading)["recipe"],
         "rules": named_values("--rule", list(filter(None, rule))) if rule else None,
-        "private_seed": seed or None,
-        "private_cases": private_cases and "\n".join(reading.split.ids),
+        **settings_from_flags(Path(), vars(reading)),
     }
     version = add_atlas(
         path, slug, draft=draft, despite_audit=despite_audit, organisers=organisers, **settings

@@ -7,17 +7,8 @@ from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.services.atlases import apply_settings, find_organisers, set_organisers
 from leaderboard.services.versions import import_version, new_audit_errors
 from leaderboard.submissions.permissions import open_case_count
-from scoring.atlas.options import ReadOptions
 from scoring.core.cases import Pool
 from scoring.evaluation.audit import findings_to_read
-
-
-def as_text(options: ReadOptions) -> dict[str, str]:
-    """A list on this machine is kept whole, under a comment that tells it from the name of one."""
-    return {
-        "only": f"# paths\n{options.only_file.text}".strip() if options.only_file else options.only,
-        "recipe": options.recipe_text or options.recipe,
-    }
 
 
 def add_atlas(

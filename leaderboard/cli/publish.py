@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
-from scoring.atlas.options import ReadOptions
 from scoring.core.display import counted
 from scoring.core.errors import InputError, ServerError
 from scoring.core.scratch import scratch_folder
@@ -109,15 +108,13 @@ def _build(board: "BoardFile", folder: Path, cache: Path, how: dict[str, bool]) 
 
     import logging
 
-    from leaderboard.cli.atlases import as_text
     from leaderboard.publishing.building import BoardBuilder, state_of
     from leaderboard.publishing.export import Exporter
 
     logging.getLogger("leaderboard").setLevel(logging.CRITICAL)
-    read_options = as_text(ReadOptions.from_flags(folder, only=board.atlas.only, recipe=board.atlas.recipe))
     with scratch_folder() as scratch:
         builder = BoardBuilder(board, folder, scratch, _say)
-        atlas = builder.build(read_options, **how)
+        atlas = builder.build(**how)
     for name, reason in builder.unscored:
         _say(f"{name} is not on the board. {reason}")
     # Drawing every page takes about as long as scoring, so the pages are kept as well.

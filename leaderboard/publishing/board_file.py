@@ -3,10 +3,11 @@
 import tomllib
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints, create_model, model_validator
 
+from scoring.atlas.options import FLAGS, ReadOptions
 from scoring.core.errors import InputError
 from scoring.inputs import decode, read_file, validate
 from scoring.sandbox.packages import Packages
@@ -19,20 +20,23 @@ class _Table(BaseModel, frozen=True, strict=True, extra="forbid"):
     pass
 
 
-class AtlasTable(_Table, frozen=True):
+_READING_KEYS: dict[str, Any] = {
+    name: (_Text if value_type is str else value_type, getattr(ReadOptions, name))
+    for name, (value_type, flag) in FLAGS.items()
+    if not flag.from_file
+}
+
+
+class AtlasTable(create_model("Reading", __base__=_Table, **_READING_KEYS)):  # type: ignore[misc]
+    """It also has the flags of `ReadOptions`."""
+
     path: _Needed
-    kind: _Text = ""
-    root: _Text = ""
-    only: _Text = ""
-    recipe: _Text = ""
     rules: dict[str, str | bool | int | float] = {}
     visibility: Literal["open", "closed"] | None = None
     """By default it is closed, unless a built-in recipe read it. Those are for suites that are public."""
-    private_share: float | None = None
-    seed: _Text | int = ""
+    seed: Annotated[_Text | int, AfterValidator(str)] = ""
     timeout: float | None = None
     memory: int | None = None
-    intervals: bool | None = None
 
     @model_validator(mode="after")
     def _same_draw_everywhere(self) -> Self:

@@ -25,7 +25,7 @@ from leaderboard.boards.standings import rebuild_standings
 from leaderboard.publishing.board_file import BoardFile, EntryTable
 from leaderboard.publishing.toolchains import command_stamp, machine_stamps
 from leaderboard.services import moderation, submissions, versions
-from leaderboard.services.atlases import apply_settings, save_atlas
+from leaderboard.services.atlases import apply_settings, save_atlas, settings_from_flags
 from leaderboard.services.revisions import record_revisions
 from leaderboard.storage.datafolder import data_folder
 from leaderboard.storage.files import full_disk, remove
@@ -33,6 +33,7 @@ from leaderboard.submissions.admission import entry_name, entry_tags
 from leaderboard.submissions.models import Run, Submission, Worker
 from leaderboard.submissions.queue import enqueue
 from leaderboard.worker.process import WorkerProcess
+from scoring.atlas.options import FLAGS
 from scoring.core.errors import InputError, ServerError
 from scoring.evaluation.prepare import atlas_budget
 from scoring.evaluation.registry import installed_revisions
@@ -86,8 +87,7 @@ class BoardBuilder:
         self.unscored: list[tuple[str, str]] = []
         """The name of each entry that is not on the board, and the reason."""
 
-    def build(self, read_options: dict[str, str], *, require_sandbox: bool, despite_audit: bool) -> Atlas:
-        """`read_options` are those of the table's that may name a file, with that file's text."""
+    def build(self, *, require_sandbox: bool, despite_audit: bool) -> Atlas:
         record_revisions()
         # A killed command leaves its worker, its claims and its draft behind.
         Worker.objects.all().delete()
@@ -95,7 +95,7 @@ class BoardBuilder:
         for draft in AtlasVersion.objects.filter(went_live_at=None):
             versions.discard(draft)
 
-        version = self._read_atlas(read_options)
+        version = self._read_atlas()
         if not despite_audit and (errors := versions.audit_errors(version)):
             reasons = [f"{each.message} {listed(each.cases)}".strip() for each in errors]
             advice = "Mend the atlas, or add --despite-audit."
@@ -118,7 +118,7 @@ class BoardBuilder:
         self._score_entries(atlas)
         return atlas
 
-    def _read_atlas(self, read_options: dict[str, str]) -> AtlasVersion:
+    def _read_atlas(self) -> AtlasVersion:
         """A draft, unless the live version is what this release reads from these files and settings."""
         board, table = self._board, self._board.atlas
         atlas = Atlas.objects.first() or Atlas()
@@ -126,18 +126,15 @@ class BoardBuilder:
             "title": board.title,
             "slug": slugify(board.title)[:50] or "atlas",
             "description": board.description,
-            "intervals": board.intervals if table.intervals is None else table.intervals,
+            "intervals": board.intervals,
             "ranked_by": Atlas.RankedBy.LATEST,
         }
-        importing: dict[str, Any] = read_options | {
-            "root": table.root,
-            "rules": {name: v if isinstance(v, str) else json.dumps(v) for name, v in table.rules.items()},
-            "private_share": table.private_share or 0,
-            "private_seed": str(table.seed) or None,
+        importing = settings_from_flags(self._folder, table.model_dump(include=set(FLAGS))) | {
+            "rules": {name: v if isinstance(v, str) else json.dumps(v) for name, v in table.rules.items()}
         }
         # These can go back to none.
         atlas.program_seconds, atlas.program_memory_mb = table.timeout, table.memory
-        edited = apply_settings(atlas, kind_name=table.kind or None, **shown, **importing)
+        edited = apply_settings(atlas, **shown, **importing)
         edited += ["program_seconds", "program_memory_mb"]
         path = self._existing(table.path)
         source = Source(path, name_of(path), atlas_budget(settings.LIMITS), self._scratch)

@@ -1,8 +1,9 @@
 """An atlas's own settings, and its organisers."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from copy import copy
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -13,11 +14,12 @@ from django.utils import timezone
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas, Event
-from leaderboard.atlases.models.import_settings import IMPORT_FIELDS
+from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, SETTING_FOR_FLAG
 from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.atlases.times import from_local_time, zone_name
 from leaderboard.boards.standings import rebuild_standings
 from leaderboard.services import reveal
+from scoring.atlas.options import ReadOptions
 from scoring.core.cases import Visibility
 from scoring.core.display import counted
 from scoring.core.errors import InputError
@@ -111,6 +113,22 @@ def _shown(atlas: Atlas, field: str) -> str:
     if isinstance(value, datetime):
         return atlas.when(value)
     return ("yes" if value else "no") if isinstance(value, bool) else str(value or "nothing")
+
+
+def settings_from_flags(folder: Path, flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags of `ReadOptions` as `apply_settings` takes them, with the text of the files they name."""
+    settings = {SETTING_FOR_FLAG[name]: value for name, value in flags.items()}
+    named = ("only", "recipe", "private_cases")
+    files = ReadOptions.from_flags(folder, **{name: flags[name] for name in named if flags.get(name)})
+    if files.only_file and files.only_file.text != flags["only"]:
+        # The comment tells a list of one path from the name of a list.
+        settings["only"] = f"# paths\n{files.only_file.text}".strip()
+    if files.recipe_text:
+        settings["recipe"] = files.recipe_text
+    if flags.get("private_cases"):
+        settings["private_cases"] = "\n".join(files.split.ids)
+    # These two cannot be cleared.
+    return settings | {name: settings[name] or None for name in ("kind_name", "private_seed")}
 
 
 def apply_settings(atlas: Atlas, *, with_file: bool = True, **given: Any) -> list[str]:

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS
+from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS, as_options, as_settings
 from leaderboard.services.atlases import save_atlas
 from leaderboard.services.versions import copy_live, replace_version, restore_settings
 from scoring.core.errors import InputError
@@ -17,9 +17,9 @@ _REFUSED = AtlasVersion.Status.REFUSED
 
 @transaction.atomic
 def edit_atlas(
-    atlas: Atlas, edited: Collection[str], by: User | None, *, draft: bool = False, **options: Any
+    atlas: Atlas, edited: Collection[str], by: User | None, *, draft: bool = False, **fields: Any
 ) -> list[AtlasVersion]:
-    """Saves the edited fields, and returns the versions that were made to carry them. `options` go to those.
+    """Saves the edited fields, and returns the versions that were made to carry them. `fields` go to those.
 
     Rules and the choice of private cases apply to the live file and to each that waits. The way of reading a
     file applies to the newest alone, since another may be laid out differently. A draft stays a draft.
@@ -36,16 +36,18 @@ def edit_atlas(
     if atlas.live_version and (names := judging if waiting else changed):
         base = atlas.settings_version()
         assert base
-        changes = _carried(before, atlas, base, names) | options
+        changes = _carried(before, atlas, base, names) | fields
         why = "It carries the new settings."
         made.append(copy_live(atlas, by, draft=draft or base.draft, why=why, **changes))
     for version in waiting:
         changes = _carried(before, atlas, version, changed if version == newest else judging)
         if version.status == _REFUSED and (version != newest or (atlas.live_version and changed == judging)):
             # It is not read again, but whoever mends it later should get today's settings.
-            atlas.versions.filter(pk=version.pk).update(**changes)
+            for name, value in changes.items():
+                setattr(version, name, value)
+            version.save(update_fields=["options_json", "rules"])
         elif changes or new_kind:
-            made.append(replace_version(version, by, draft=draft or version.draft, **changes, **options))
+            made.append(replace_version(version, by, draft=draft or version.draft, **changes, **fields))
     restore_settings(atlas, by)
     return made
 
@@ -57,8 +59,10 @@ def must_be_draft(before: Atlas, after: Atlas) -> bool:
 
 def _carried(before: Atlas, after: Atlas, version: AtlasVersion, names: list[str]) -> dict[str, Any]:
     """Those settings for the version. It keeps any rule of its own that the edit left alone."""
-    changes = {name: getattr(after, name) for name in names}
-    if "rules" in changes:
+    changes: dict[str, Any] = {}
+    if reading := {name: getattr(after, name) for name in names if name != "rules"}:
+        changes["options"] = as_options(as_settings(version.options) | reading)
+    if "rules" in names:
         old, new = before.rules, after.rules
         edits = {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}
         changes["rules"] = {name: value for name, value in (version.rules | edits).items() if value}
@@ -71,14 +75,15 @@ def read_again(version: AtlasVersion, by: User, kind_name: str | None, **reading
     atlas = Atlas.objects.lock(version.atlas_id)
     if not (found := atlas.later_versions().filter(pk=version.pk).first()):
         raise InputError(f"Version {version.number} is no longer waiting, so it cannot be changed.")
+    options = as_options(as_settings(found.options) | reading)
     if kind_name is None or kind_name == atlas.kind_name:
-        made = replace_version(found, by, draft=True, **reading)
+        made = replace_version(found, by, draft=True, options=options)
     else:
         atlas.kind_name = kind_name
         save_atlas(atlas, ["kind_name"], by)
         # Every other file was read as the old kind, and no rule of that kind applies.
         for other in list(atlas.later_versions().exclude(pk=found.pk)):
             replace_version(other, by, draft=True, rules={})
-        made = replace_version(found, by, draft=True, rules={}, **reading)
+        made = replace_version(found, by, draft=True, rules={}, options=options)
     restore_settings(atlas, by)
     return made

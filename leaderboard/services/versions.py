@@ -3,6 +3,7 @@
 import tarfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,12 @@ from django.utils.text import Truncator
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
-from leaderboard.atlases.models.import_settings import READ_FIELDS, SPLIT_FIELDS
+from leaderboard.atlases.models.import_settings import as_settings
 from leaderboard.jobs.notify import notify_workers
 from leaderboard.services.atlases import save_atlas
 from leaderboard.storage.files import local_copy, remove, storing
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import enqueue
-from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Pool
@@ -39,22 +39,16 @@ from scoring.inputs import is_clutter, name_of
 
 @contextmanager
 def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[PrepareTask]:
-    live, split = version.atlas.live_version, version.split
-    same_draw = live and split.share and (live.split.share, live.split.seed) == (split.share, split.seed)
-    options = ReadOptions.from_text(
-        kind=version.atlas.kind_name,
-        **version.read_options,
-        private_share=version.private_share,
-        seed=version.private_seed,
-        private_cases=version.private_cases,
-    )
+    live, options = version.atlas.live_version, version.options
+    draw = options.private_share, options.seed
+    same_draw = live and options.private_share and (live.options.private_share, live.options.seed) == draw
     with local_copy(live.pack, check=True) if live and same_draw else nullcontext() as earlier:
         yield PrepareTask(
             path=path,
             name=version.file_name,
             pack=pack,
             limits=settings.LIMITS,
-            options=options,
+            options=replace(options, kind=version.atlas.kind_name),
             rules=version.rules,
             earlier=earlier,
             audit=True,
@@ -92,18 +86,18 @@ def _kept(version: AtlasVersion) -> dict[str, Any]:
 
 
 def upload_version(
-    atlas: Atlas, file: "File[Any]", *, draft: bool, by: User, edited: Collection[str] = (), **options: Any
+    atlas: Atlas, file: "File[Any]", *, draft: bool, by: User, edited: Collection[str] = (), **fields: Any
 ) -> AtlasVersion:
     """Saves the atlas, and stores the file for a worker to prepare."""
     atlas_budget(settings.LIMITS).check_packed(str(file.name), file.size)
     with storing("atlases", file) as source, transaction.atomic():
         save_atlas(atlas, edited, by)
         name = Path(file.name or "atlas").name
-        return new_version(atlas, by, file_name=name, source=source, draft=draft, **options)
+        return new_version(atlas, by, file_name=name, source=source, draft=draft, **fields)
 
 
 def import_version(
-    atlas: Atlas, path: Path, *, draft: bool = False, edited: Collection[str] = (), **options: Any
+    atlas: Atlas, path: Path, *, draft: bool = False, edited: Collection[str] = (), **fields: Any
 ) -> AtlasVersion:
     """Prepares a file or folder here and now. Only if that works is anything saved, `atlas` included."""
     name = name_of(path)
@@ -119,7 +113,7 @@ def import_version(
                 )
         with storing("atlases", path) as source, storing("packs", pack) as packed, transaction.atomic():
             save_atlas(atlas, edited)
-            fields = _as_ready(outline, packed) | options
+            fields = _as_ready(outline, packed) | fields
             return new_version(atlas, None, file_name=name, source=source, draft=draft, **fields)
 
 
@@ -298,7 +292,8 @@ def copy_live(atlas: Atlas, by: User | None, *, draft: bool, why: str, **changes
 
 def _unsaved_version(atlas: Atlas, like: AtlasVersion | None = None, **fields: Any) -> AtlasVersion:
     revision = KindRevision.recorded().get(atlas.kind_name, "")
-    version = AtlasVersion(atlas=atlas, **atlas.import_settings | {"revision": revision} | fields)
+    usual = {"options": atlas.options, "rules": atlas.rules, "revision": revision}
+    version = AtlasVersion(atlas=atlas, **usual | fields)
     if like and _can_keep_cases(version, like):
         version.status, version.pack, version.revision = like.status, like.pack, revision or like.revision
         version.outline_json = like.outline.model_dump(mode="json")
@@ -307,9 +302,7 @@ def _unsaved_version(atlas: Atlas, like: AtlasVersion | None = None, **fields: A
 
 def _can_keep_cases(version: AtlasVersion, like: AtlasVersion) -> bool:
     """If so, its file is not read again, since today's reader might find other cases or rules in it."""
-    same = all(
-        getattr(version, name) == getattr(like, name) for name in ("source", *READ_FIELDS, *SPLIT_FIELDS)
-    )
+    same = (version.source, version.options) == (like.source, like.options)
     if not (same and like.pack and like.outline.kind == version.atlas.kind_name):
         return False
     try:
@@ -325,9 +318,10 @@ def restore_settings(atlas: Atlas, by: User | None) -> None:
     """Gives the atlas its newest version's import settings, so that discarded ones do not reach the next."""
     if not (version := atlas.versions_in_order().last()):
         return
-    for field, value in version.import_settings.items():
+    restored = as_settings(version.options) | {"rules": version.rules}
+    for field, value in restored.items():
         setattr(atlas, field, value)
-    save_atlas(atlas, list(version.import_settings), by)
+    save_atlas(atlas, list(restored), by)
 
 
 def _as_ready(outline: Outline, pack: str) -> dict[str, Any]:
@@ -377,7 +371,9 @@ def _hold_if_faulty(atlas: Atlas, version: AtlasVersion) -> None:
 def _hold_if_read_otherwise(atlas: Atlas, version: AtlasVersion) -> None:
     """A later release may find other cases or rules in a file, and that must not change a board unasked."""
     live = atlas.live_version
-    if version.draft or version.reuses_nothing or not live or version.read_options != live.read_options:
+    if version.draft or version.reuses_nothing or not live:
+        return
+    if version.options.without_split() != live.options.without_split():
         return
     if version.file_from_version and version.outline.digest != live.outline.digest:
         _hold(version, "the live file is now read as other cases")

@@ -79,15 +79,16 @@ class Reproduction:
             name = open_cases_name(version)
             self.files[name] = reverse("open_cases", args=[atlas.slug])
             return name, {}
-        return self._source(version), {
-            **version.read_options,
-            "only": self._kept(version, PATH_LIST, PATH_LIST) if version.lists_paths else version.only,
-            "recipe": self._kept(version, RECIPE, RECIPE) if version.has_recipe_text else version.recipe,
-            "private_cases": self._kept(version, PRIVATE_LIST, PRIVATE_LIST)
-            if version.outline.has_private_cases
-            else "",
-            "made_for": self._source(run.submission.made_for) if rebound else "",
-        }
+        source, options = self._source(version), version.options
+        flags = options.without_split().as_text()
+        for flag, name, needed in (
+            ("only", PATH_LIST, options.only_file),
+            ("recipe", RECIPE, options.recipe_text),
+            ("private_cases", PRIVATE_LIST, version.outline.has_private_cases),
+        ):
+            if needed:
+                flags[flag] = self._kept(version, name, name)
+        return source, flags | {"made_for": self._source(run.submission.made_for) if rebound else ""}
 
     def _source(self, version: AtlasVersion) -> str:
         return self._kept(version, "source", f"v{version.number}-{version.file_name}")

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS, SPLIT_FIELDS
+from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS, SPLIT_FIELDS, as_settings
 from leaderboard.atlases.states import Action
 from leaderboard.atlases.times import from_local_time, to_local_time, zone_name
 from leaderboard.services import atlases
@@ -54,19 +54,19 @@ class FileForm(forms.Form):
     file = AtlasFileField()
 
 
-class ReadingForm(forms.ModelForm[AtlasVersion]):
+class ReadingForm(forms.ModelForm[Atlas]):
     """How to read a stored file again."""
 
     kind_name = _kind_field()
     field_order = ("kind_name",)
 
     class Meta:
-        model = AtlasVersion
+        model = Atlas
         fields = READ_FIELDS
         widgets = dict.fromkeys(("only", "recipe"), forms.Textarea({"rows": 2}))
 
     def __init__(self, version: AtlasVersion, data: Any = None) -> None:
-        super().__init__(data, instance=copy(version), initial={"kind_name": version.atlas.kind_name})
+        super().__init__(data, initial=as_settings(version.options) | {"kind_name": version.atlas.kind_name})
         if version.atlas.live_version_id:
             del self.fields["kind_name"]
 

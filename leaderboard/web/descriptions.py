@@ -2,7 +2,7 @@
 
 from html import unescape
 
-from django.utils.html import linebreaks, strip_tags
+from django.utils.html import strip_tags
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
@@ -13,8 +13,6 @@ _markdown = MarkdownIt("js-default", {"breaks": True}).disable("image")
 
 
 def description(atlas: Atlas) -> SafeString:
-    if atlas.description.split() == atlas.plain_description.split():
-        return SafeString(linebreaks(atlas.plain_description, autoescape=True) if atlas.description else "")
     tokens = _markdown.parse(atlas.description)
     for token in tokens:
         token.attrs.pop("style", None)  # A column's alignment, which the content security policy refuses.

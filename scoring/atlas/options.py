@@ -2,9 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, get_args
 
 from scoring.core.errors import InputError
 
@@ -92,6 +92,11 @@ class ReadOptions:
             options = replace(options, recipe="", recipe_text=text)
         return options
 
+    def as_text(self) -> dict[str, Any]:
+        """What `from_text` takes."""
+        only, recipe = self.only_file.text if self.only_file else self.only, self.recipe_text or self.recipe
+        return {name: getattr(self, name) for name in FLAGS} | {"only": only, "recipe": recipe}
+
     @property
     def split(self) -> "Split":
         from scoring.atlas.split import Split
@@ -101,6 +106,14 @@ class ReadOptions:
 
     def without_split(self) -> Self:
         return replace(self, private_share=0, seed="", private_cases="")
+
+
+FLAGS: dict[str, tuple[Any, Flag]] = {
+    field.name: (parts[0], parts[1])
+    for field in fields(ReadOptions)
+    if (parts := get_args(field.type)) and isinstance(parts[-1], Flag)
+}
+"""The type and the description of each field that a person sets."""
 
 
 def _read(path: Path) -> TextFile:

@@ -6,12 +6,16 @@ import pytest
 from django.apps import apps
 from django.contrib.auth.hashers import make_password
 from django.core.management import call_command
+from django.db.migrations.loader import MigrationLoader
+from django.utils.html import linebreaks
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Event, Member
+from leaderboard.atlases.models import Atlas, Event, Member
 from leaderboard.backups.tables import applied_migrations, migrate_back_to, models_after
 from leaderboard.challenges.models import Challenge
 from leaderboard.submissions.models import Submission
+from leaderboard.web.descriptions import description
+from scoring.atlas.options import ReadOptions, TextFile
 
 
 def is_ours(app):
@@ -39,6 +43,37 @@ def test_bans_and_the_makers_of_accounts_are_kept(atlas, upload, organiser):
         ("owner", "Two accounts.", False),
         ("ada", "", True),
     }
+
+
+PLAIN = "# of rows is a*b*c\n- <b>__init__</b> &amp; [a](b)\n\n1. `x` | \\y\n===\n> ~~z~~"
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("transactional_db")
+def test_versions_are_read_as_before_and_a_plain_description_keeps_its_look(atlas, add_version):
+    add_version(atlas)
+    Atlas.objects.create(slug="other")
+    later = MigrationLoader(None).graph.backwards_plan(("atlases", "0012_read_options"))
+    early = [each for each in applied_migrations() if each not in later]
+    migrate_back_to(early)
+    try:
+        old = {table: model._base_manager for table, model in models_after(early).items()}
+        versions, atlases = old["atlases_atlasversion"], old["atlases_atlas"]
+        versions.filter(number=1).update(root="tests", only="list", recipe="toml-test", private_seed="")
+        split = {"private_share": 0.5, "private_seed": "s", "private_cases": "a\r\nb"}
+        versions.filter(number=2).update(only="a\nb", recipe='files = "*"', **split)
+        atlases.update(plain_description=PLAIN, description=PLAIN.replace("\n", "\r\n"))
+        atlases.filter(slug="other").update(description="Since *changed*.")
+    finally:
+        call_command("migrate", verbosity=0)
+    split["seed"] = split.pop("private_seed")
+    assert [each.options for each in atlas.versions.order_by("number")] == [
+        ReadOptions(root="tests", only="list", recipe="toml-test", private_share=None),
+        ReadOptions(only_file=TextFile("only.txt", "a\nb"), recipe_text='files = "*"', **split),
+    ]
+    shown = description(Atlas.objects.get(pk=atlas.pk))
+    assert shown.replace("\n", "") == linebreaks(PLAIN, autoescape=True).replace("\n", "")
+    assert Atlas.objects.get(slug="other").description == "Since *changed*."
 
 
 def migrate_data(name):

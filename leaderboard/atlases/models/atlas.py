@@ -14,6 +14,7 @@ from django.db import models
 from django.db.models.functions import Coalesce, Lower
 from django.urls import reverse
 from django.utils import timezone
+from pydantic import TypeAdapter
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.fields import JSONText, StoredName
@@ -22,6 +23,7 @@ from leaderboard.atlases.models.import_settings import ImportSettings
 from leaderboard.atlases.states import Action, State
 from leaderboard.jobs.models import Job
 from leaderboard.storage.files import local_copy
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Visibility
@@ -69,11 +71,6 @@ class Atlas(ImportSettings, CompetitionRules):
     slug = models.SlugField(unique=True, help_text="The atlas's name in its address.")
     description = models.TextField(
         blank=True, help_text="Markdown. Say what a case is, and what makes one valid."
-    )
-    plain_description = models.TextField(
-        blank=True,
-        editable=False,
-        help_text="A description that was written as plain text, and is shown so until it is changed.",
     )
     kind_name = models.CharField("kind", max_length=50, blank=True)
     visibility = models.CharField(
@@ -199,7 +196,10 @@ class Atlas(ImportSettings, CompetitionRules):
         """Turns what would go live by itself into drafts, once the board is final. Hold the lock."""
         for version in self.later_versions().filter(draft=False).exclude(status=AtlasVersion.Status.REFUSED):
             self.versions.filter(pk=version.pk).update(draft=True)
-            Event.note(self, None, f"Held version {version.number} as a draft: the atlas is {self.state()}.")
+            self.events.create(text=f"Held version {version.number} as a draft: the atlas is {self.state()}.")
+
+
+_OPTIONS = TypeAdapter(ReadOptions)
 
 
 class AtlasVersionManager(models.Manager["AtlasVersion"]):
@@ -214,7 +214,7 @@ def _outline(version_id: int, pack: str) -> Outline:
     return Outline.model_validate(AtlasVersion.objects.values_list("outline_json").get(pk=version_id)[0])
 
 
-class AtlasVersion(ImportSettings, Job):
+class AtlasVersion(Job):
     """Cases and answers, which never change once they are ready."""
 
     class Status(models.TextChoices):
@@ -232,6 +232,8 @@ class AtlasVersion(ImportSettings, Job):
     went_live_at = models.DateTimeField(null=True, blank=True)
     file_name = models.CharField(max_length=255)
     source = StoredName(max_length=100)
+    options_json = JSONText(default=dict)
+    rules = JSONText(default=dict, blank=True, help_text="Those of the kind's rules that are set.")
     pack = StoredName(max_length=100, blank=True)
     outline_json = JSONText(null=True, blank=True)
     revision = models.CharField(
@@ -281,6 +283,27 @@ class AtlasVersion(ImportSettings, Job):
     def file_number(self) -> int:
         """The number of the version that brought this one's file."""
         return self.file_from_version or self.number
+
+    @property
+    def options(self) -> ReadOptions:
+        """How its file is read."""
+        return _OPTIONS.validate_python(self.options_json)
+
+    @options.setter
+    def options(self, options: ReadOptions) -> None:
+        self.options_json = _OPTIONS.dump_python(options, mode="json")
+
+    @property
+    def import_settings(self) -> dict[str, Any]:
+        """What another version needs, to be read and judged as this one is."""
+        return {"options": self.options, "rules": self.rules}
+
+    # For the pages that do not ask `options` yet.
+    root = property(lambda self: self.options.root)
+    only = property(lambda self: self.options.as_text()["only"])
+    recipe = property(lambda self: self.options.recipe_text)
+    lists_paths = property(lambda self: self.options.only_file)
+    has_recipe_text = recipe
 
     @cached_property
     def outline(self) -> Outline:

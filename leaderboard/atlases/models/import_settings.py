@@ -1,5 +1,6 @@
-"""The one definition of an atlas's import settings."""
+"""How an atlas's next version is read and judged, as its organisers typed it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -7,16 +8,28 @@ from django.db import models
 
 from leaderboard.atlases.fields import JSONText
 from leaderboard.atlases.models.competition import new_seed
-from scoring.atlas.split import MOST_PRIVATE, Split
+from scoring.atlas.options import FLAGS, ReadOptions
+from scoring.atlas.split import MOST_PRIVATE
+
+SETTING_FOR_FLAG = {name: name for name in FLAGS} | {"kind": "kind_name", "seed": "private_seed"}
+_COLUMNS = {flag: column for flag, column in SETTING_FOR_FLAG.items() if flag != "kind"}
+"""A version stores no kind, since it is always read as its atlas's."""
+SPLIT_FIELDS = ("private_share", "private_cases", "private_seed")
+READ_FIELDS = tuple(name for name in _COLUMNS.values() if name not in SPLIT_FIELDS)
+"""The settings that say how the file is read into cases."""
+IMPORT_FIELDS = (*READ_FIELDS, "rules", *SPLIT_FIELDS)
+
+
+def as_options(settings: Mapping[str, Any]) -> ReadOptions:
+    return ReadOptions.from_text(**{flag: settings[column] for flag, column in _COLUMNS.items()})
+
+
+def as_settings(options: ReadOptions) -> dict[str, Any]:
+    return {_COLUMNS[flag]: value for flag, value in options.as_text().items() if flag in _COLUMNS}
 
 
 class ImportSettings(models.Model):
-    """How an atlas's file is imported and judged.
-
-    An atlas holds the settings for its next version, and each version keeps those that it was made with.
-    A field added here is copied to versions, shown in the admin, accepted by the API, and passed to the
-    `PrepareTask` field of the same name.
-    """
+    """There is a column for each flag of `ReadOptions`. The form, the admin and the API follow from it."""
 
     root = models.CharField(
         "folder to read", max_length=500, blank=True, help_text="Such as tests, where the file holds more."
@@ -49,29 +62,5 @@ class ImportSettings(models.Model):
         abstract = True
 
     @property
-    def import_settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in IMPORT_FIELDS}
-
-    @property
-    def read_options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in READ_FIELDS}
-
-    @property
-    def split(self) -> Split:
-        ids = filter(None, map(str.strip, self.private_cases.splitlines()))
-        return Split(ids=tuple(ids), share=self.private_share or 0, seed=self.private_seed)
-
-    @property
-    def lists_paths(self) -> bool:
-        return "\n" in self.only.strip()
-
-    @property
-    def has_recipe_text(self) -> bool:
-        """Whether `recipe` holds a whole recipe, and not the name of a built-in one."""
-        return "=" in self.recipe
-
-
-IMPORT_FIELDS = {field.name: field for field in ImportSettings._meta.fields}
-SPLIT_FIELDS = ("private_share", "private_cases", "private_seed")
-READ_FIELDS = tuple(name for name in IMPORT_FIELDS if name not in (*SPLIT_FIELDS, "rules"))
-"""The settings that say how the file is read into cases."""
+    def options(self) -> ReadOptions:
+        return as_options({column: getattr(self, column) for column in _COLUMNS.values()})

@@ -28,8 +28,7 @@ def build(repo, tmp_path):
     def build(text, *, require_sandbox=True, despite_audit=False):
         board, build.said = BoardFile.model_validate(tomllib.loads(text)), []
         builder = BoardBuilder(board, repo, tmp_path, build.said.append)
-        reading = {"only": "", "recipe": board.atlas.recipe}
-        atlas = builder.build(reading, require_sandbox=require_sandbox, despite_audit=despite_audit)
+        atlas = builder.build(require_sandbox=require_sandbox, despite_audit=despite_audit)
         assert builder.unscored == []
         return atlas
 

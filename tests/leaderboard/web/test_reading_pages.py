@@ -30,17 +30,6 @@ def test_a_description_is_markdown_with_no_html_script_or_image(make_atlas, clie
     assert "Read all & this." in words(client.get("/"), ".card p")
 
 
-def test_a_plain_description_keeps_its_look_until_it_is_changed(make_atlas, client):
-    text = "# of rows is a*b*c\n- <b>__init__</b>"
-    atlas = make_atlas(description=text.replace("\n", "\r\n"), plain_description=text)
-    [shown] = soup(client.get(BOARD)).select(".description")
-    assert [each.name for each in shown.select("*")] == ["p", "br"]
-    assert shown.get_text("\n") == text
-    atlas.description = "Now *this*"
-    atlas.save()
-    assert words(client.get(BOARD), ".description em") == ["this"]
-
-
 @pytest.mark.parametrize("page", ["", "heatmap/", "plots/"])
 def test_an_earlier_board_has_its_own_number_size_and_digest(atlas, add_version, client, page):
     first = atlas.version.outline
