@@ -3,19 +3,20 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from tempfile import mkdtemp
+from typing import NamedTuple, Self
 
 from leaderboard import cli
+from scoring.atlas.contents import Contents
 from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline
-from scoring.core.cases import Case, Judgement
+from scoring.core.cases import Case, Judgements
 from scoring.core.display import printable
 from scoring.core.limits import Limits
 from scoring.core.scratch import scratch_folder
 from scoring.evaluation.child import in_child, share_imports
-from scoring.evaluation.prepare import PrepareTask
+from scoring.evaluation.prepare import PrepareInMemoryTask
 from scoring.evaluation.registry import get_kind
 from scoring.evaluation.score import Evaluation, Progress, ScoreTask, submission_budget, usable_cores
 from scoring.inputs import Source, name_of
@@ -24,28 +25,25 @@ from scoring.sandbox.probes import isolation_problem, no_sandbox
 
 
 class Prepared(NamedTuple):
-    pack: Path
+    pack: Contents
     outline: Outline
 
 
 class Scored(NamedTuple):
-    results: Path
+    judgements: Judgements
     evaluation: Evaluation
     warnings: list[str]
 
 
-Selection = ReadOptions
-
-
 class LocalRunner:
-    """The packs and results that it writes last until the `with` block ends."""
+    """Atlases and judgements stay in memory. An archive's files last until the `with` block ends."""
 
     def __init__(self, limits: Limits, jobs: int | None = None, *, require_sandbox: bool = True) -> None:
         self.limits, self._jobs = limits, jobs or usable_cores()
         self._require_sandbox = require_sandbox
         if cli.is_own_process:
             share_imports()
-        self._stack, self._numbers = ExitStack(), count()
+        self._stack = ExitStack()
         self._scratch = self._stack.enter_context(scratch_folder())
 
     def __enter__(self) -> Self:
@@ -58,22 +56,22 @@ class LocalRunner:
         self,
         path: Path,
         options: ReadOptions,
-        _split: Any = None,
         *,
         rules: Mapping[str, str] | None = None,
         audit: bool = False,
     ) -> Prepared:
-        task = PrepareTask(
+        task = PrepareInMemoryTask(
             path=path,
             name=name_of(path),
-            pack=self._new_path(),
+            scratch=Path(mkdtemp(dir=self._scratch)),
             limits=self.limits,
             options=options,
             rules=dict(rules or {}),
             audit=audit,
         )
         with _progress(f"{'Auditing' if audit else 'Reading'} {task.name}"):
-            return Prepared(task.pack, in_child(task))
+            atlas = in_child(task)
+        return Prepared(atlas, atlas.outline)
 
     def score(
         self,
@@ -88,7 +86,9 @@ class LocalRunner:
         task, warnings = self.task(atlas, path, made_for, track, options, rules)
         with _progress(f"Scoring {task.name}", atlas.outline.cases) as progress:
             evaluation = in_child(task, progress)
-        return Scored(task.results, evaluation, list(filter(None, [evaluation.report.warning, *warnings])))
+        assert evaluation.judgements is not None
+        warnings = list(filter(None, [evaluation.report.warning, *warnings]))
+        return Scored(evaluation.judgements, evaluation, warnings)
 
     def judge(
         self,
@@ -100,7 +100,7 @@ class LocalRunner:
         track: str = "",
         options: Mapping[str, str] | None = None,
         rules: Mapping[str, str] | None = None,
-    ) -> list[Judgement]:
+    ) -> Judgements:
         task, warnings = self.task(atlas, path, made_for, track, options, rules)
         with task.load() as submission:
             judgements = submission.judge(cases)
@@ -133,7 +133,6 @@ class LocalRunner:
             name=name,
             pack=atlas.pack,
             made_for=made_for.pack if made_for else None,
-            results=self._new_path(),
             limits=self.limits,
             track=track,
             options=options,
@@ -143,9 +142,6 @@ class LocalRunner:
             local=True,
         )
         return task, list(filter(None, warnings))
-
-    def _new_path(self) -> Path:
-        return self._scratch / str(next(self._numbers))
 
 
 def warn(warnings: Iterable[str]) -> None:

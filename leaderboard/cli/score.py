@@ -87,7 +87,6 @@ def score(
     """
     from leaderboard.cli.local import LocalRunner, warn
     from scoring.atlas.pack import Pack
-    from scoring.evaluation.results import read_results
     from scoring.inputs import name_of
     from scoring.reports.local_run import LocalRun, excerpts
 
@@ -122,8 +121,8 @@ def score(
                 raise InputError("\n".join([str(error), *shown])) from None
             in_text = "" if as_json else scored.evaluation.report.read_as
             warn([*prepared.outline.warnings, *(each for each in scored.warnings if each not in in_text)])
-            judged = list(zip(pack.cases(), read_results(scored.results), strict=True))
-            run = LocalRun(*names, pack, scored.evaluation, judged, Pool.PRIVATE if private else Pool.PUBLIC)
+            pool = Pool.PRIVATE if private else Pool.PUBLIC
+            run = LocalRun(*names, pack, scored.evaluation, scored.judgements, pool)
             if junit:
                 from scoring.reports.junit import report_junit
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from leaderboard.cli.local import Prepared, Scored
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.core.cases import Categorical, Judgement, Pool, Tally
+from scoring.core.cases import Judgement, Pool, Tally
+from scoring.core.columns import Categorical
 from scoring.core.report import Report
 from scoring.core.totals import Judged, pair_up
 from scoring.evaluation.registry import get_kind
-from scoring.evaluation.results import Results, outcomes_of
+from scoring.evaluation.results import outcomes_of
 from scoring.evaluation.score import pool_report
 from scoring.reports.score_table import Heading, count_unanswered
 
@@ -46,8 +47,8 @@ def scored_columns(name: str, atlas: Prepared, scored: Scored) -> Iterator[tuple
     report = scored.evaluation.report
     yield name, report.model_copy(update={"metrics": get_kind(report.kind).metrics(report.totals)})
     if _has_sets(atlas.outline):
-        with Results(scored.results) as results, Pack(atlas.pack) as pack:
-            yield from _by_set(name, pack, report, results.verdicts_only, with_metrics=True)
+        with Pack(atlas.pack) as pack:
+            yield from _by_set(name, pack, report, scored.judgements.outcomes, with_metrics=True)
 
 
 def answered_columns(columns: Sequence[tuple[str, Report]]) -> Sequence[tuple[str, Report]]:

@@ -191,6 +191,10 @@ class Judgement:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     """What the submission did on this case, as JSON values."""
 
+    def key(self) -> Hashable:
+        """All that is counted."""
+        return self.verdict, self.correct, self.flags, tuple(self.sides.items()), tuple(self.counters.items())
+
     def verdict_only(self) -> "Judgement":
         """Without the detail and evidence, which may reveal the case or the submission."""
         return replace(self, detail="", evidence={})
@@ -214,8 +218,7 @@ class Judgements(Column[Judgement]):
         def outcome(each: Judgement) -> Hashable:
             details.append(each.detail)
             evidence.append(each.evidence)
-            sides, counters = tuple(each.sides.items()), tuple(each.counters.items())
-            return each.verdict, each.correct, each.flags, sides, counters
+            return each.key()
 
         outcomes = Categorical.of(judgements, outcome).map(Judgement.verdict_only)
         return cls(outcomes, Categorical.of(details), Categorical.each(evidence))

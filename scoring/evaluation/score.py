@@ -62,7 +62,8 @@ class LoadedSubmission:
     context: Context
 
     def judge(self, cases: Sequence[Case]) -> Judgements:
-        return Judgements.of(self.kind.judge(self.value, cases, self.context) if cases else ())
+        found = Judgements.of(self.kind.judge(self.value, cases, self.context) if cases else ())
+        return replace(found, outcomes=found.outcomes.merged(Judgement.key))
 
     def diagnose(self, known: Mapping[int, Judgement]) -> Diagnosis:
         """`known` has every public case's judgement, by position.

@@ -1,22 +1,23 @@
 """A run on this machine, with all that its reports are made from."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
 from textwrap import indent
 from typing import Any
 
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Listing
-from scoring.core.cases import Case, Judgement, Pool
+from scoring.core.cases import Case, Judgement, Judgements, Pool, positions_in
 from scoring.core.display import metric, printable
-from scoring.core.report import PoolReport, Report
+from scoring.core.report import CaseReport, PoolReport, Report
 from scoring.core.totals import Breakdowns
 from scoring.evaluation.registry import get_kind
 from scoring.evaluation.score import Evaluation
 from scoring.kind import Kind
-from scoring.reports.text import NONDETERMINISTIC, report_text
+from scoring.reports.text import LISTED_CASES, NONDETERMINISTIC, CaseListing, report_text
 
 _SHOWN_LINES = 20
 
@@ -27,7 +28,7 @@ class LocalRun:
     submission_name: str
     pack: Pack
     evaluation: Evaluation
-    judged: list[tuple[Case, Judgement]]
+    judgements: Judgements
     """Of both pools."""
     pool: Pool
     """The one to report on."""
@@ -50,16 +51,27 @@ class LocalRun:
 
     @cached_property
     def cases(self) -> list[tuple[Case, Judgement]]:
-        return [(case, judgement) for case, judgement in self.judged if case.pool is self.pool]
+        judged = zip(self.pack.cases(), self.judgements, strict=True)
+        return [(case, judgement) for case, judgement in judged if case.pool is self.pool]
 
     @cached_property
     def report(self) -> Report:
         """As the API gives it: the private pool is added under its own key, and only when it is asked for."""
-        judged = {
-            pool: [(case.id, judgement) for case, judgement in self.judged if case.pool is pool]
-            for pool in (Pool.PUBLIC, self.pool)
-        }
+        pools = Pool.PUBLIC, self.pool
+        judged = {pool: self._verdicts(positions_in(self.pack.metadata, pool)) for pool in pools}
         return self.evaluation.report.with_cases(self.kind.metrics, judged, self.pack.fingerprints())
+
+    def _verdicts(self, positions: Iterable[int]) -> Iterator[tuple[str, Judgement]]:
+        """Each case's id and its judgement, without the evidence."""
+        ids, outcomes, details = self.pack.ids, self.judgements.outcomes, self.judgements.details
+        return ((ids[at], replace(outcomes[at], detail=details[at])) for at in positions)
+
+    def _wrong(self, comes_first: Callable[[Judgement], bool]) -> Iterator[int]:
+        """The positions of the pool's wrong cases."""
+        outcomes = self.judgements.outcomes
+        first = outcomes.where(lambda each: not each.correct and comes_first(each))
+        last = outcomes.where(lambda each: not each.correct and not comes_first(each))
+        return (at for at in chain(first, last) if self.pack.metadata[at].pool is self.pool)
 
     @property
     def remarks(self) -> list[str]:
@@ -83,13 +95,23 @@ class LocalRun:
         return [*self.outline.notes, *caveats, *left_out]
 
     def text(self) -> str:
-        wrong = (pair for pair in self.cases if not pair[1].correct)
-        first_wrong = min(wrong, key=lambda pair: not pair[1].sides, default=None)
+        """It looks only at the few cases that it shows, since there may be a million."""
+        sides = self.result.sides
+        wrong = self._wrong(
+            lambda each: any(total and name in sides for name, (_, total) in each.sides.items())
+        )
+        listed = [
+            CaseReport.of(id_, each, sides) for id_, each in self._verdicts(islice(wrong, LISTED_CASES))
+        ]
+        at = next(self._wrong(lambda each: bool(each.sides)), None)
+        shown = () if at is None else excerpts(self.pack, self.pack.cases()[at], self.judgements[at])
+        report = self.evaluation.report
         return report_text(
-            self.report,
+            report if self.pool is Pool.PRIVATE else report.model_copy(update={"private": None}),
             self.pool,
+            listing=CaseListing(self.result.totals.cases, self.result.totals.wrong, listed),
             remarks=[*self._figures(), *self.remarks],
-            closing=[*(excerpts(self.pack, *first_wrong) if first_wrong else ()), "", *self.notes],
+            closing=[*shown, "", *self.notes],
         )
 
     def _figures(self) -> Iterator[str]:

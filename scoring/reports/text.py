@@ -1,41 +1,61 @@
 """A report as text. It needs only the published fields, so the kind need not be installed."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 from scoring.core.cases import Pool
 from scoring.core.display import amount, counted, figure, metric, printable
 from scoring.core.report import CaseReport, PoolReport, Report
 from scoring.core.statistics import Interval
 
-_LISTED_CASES = 40
+LISTED_CASES = 40
 NONDETERMINISTIC = (
     "Nondeterministic: a case got another verdict when it was run again, so the score is partly luck."
 )
+
+
+class CaseListing(NamedTuple):
+    """All that the text needs of a pool's cases."""
+
+    cases: int
+    wrong: int
+    first_wrong: Sequence[CaseReport]
+    """Those that count toward no side come last."""
+
+    @classmethod
+    def of(cls, result: PoolReport) -> Self:
+        wrong = sorted((case for case in result.cases if not case.correct), key=lambda case: not case.sides)
+        return cls(len(result.cases) + result.withheld, len(wrong), wrong[:LISTED_CASES])
 
 
 def report_text(
     report: Report,
     pool: Pool = Pool.PUBLIC,
     *,
+    listing: CaseListing | None = None,
     remarks: Sequence[str] | None = None,
     closing: Sequence[str] = ("",),
 ) -> str:
-    """Safe to print. `remarks` take the place of the plain metrics, and `closing` follows the wrong cases."""
+    """Safe to print. `remarks` take the place of the plain metrics, and `closing` follows the wrong cases.
+
+    `listing` is for a report that does not hold its cases.
+    """
     result = report.pool(pool)
+    listing = listing or CaseListing.of(result)
     noun = f"{pool} case" if report.private else "case"
     lines = [
         *_scores(report, result),
         *(_metrics(report, result) if remarks is None else remarks),
         *([report.usage.sentence()] if report.usage else []),
         *(f"rule {name}={value}" for name, value in report.rules.items()),
-        *_wrong_cases(result.cases),
+        *_wrong_cases(listing),
         *(
             [f"Only organisers see the verdicts on {counted(result.withheld, 'closed case')}."]
             if result.withheld
             else []
         ),
         *closing,
-        f"{counted(len(result.cases) + result.withheld, noun)}, track {report.track}, digest {report.digest}",
+        f"{counted(listing.cases, noun)}, track {report.track}, digest {report.digest}",
     ]
     return printable("\n".join(lines))
 
@@ -72,11 +92,10 @@ def _metrics(report: Report, result: PoolReport) -> Iterator[str]:
         yield "Self-reported: nothing was run."
 
 
-def _wrong_cases(cases: Sequence[CaseReport]) -> Iterator[str]:
-    """Those that count toward no side come last."""
-    if wrong := sorted((case for case in cases if not case.correct), key=lambda case: not case.sides):
+def _wrong_cases(listing: CaseListing) -> Iterator[str]:
+    if listing.wrong:
         yield ""
-    for case in wrong[:_LISTED_CASES]:
+    for case in listing.first_wrong:
         yield f"{in_words(case.verdict)}: {case.id}  {case.detail}".rstrip()
-    if len(wrong) > _LISTED_CASES:
-        yield f"and {len(wrong) - _LISTED_CASES:,} more; --json lists every case"
+    if more := listing.wrong - len(listing.first_wrong):
+        yield f"and {more:,} more; --json lists every case"
