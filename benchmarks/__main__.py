@@ -11,6 +11,7 @@ NAMES = (
     "hunt",
     "publishing",
     "paths",
+    "labels",
     "traces",
     "uploads",
     "overhead",
