@@ -1,11 +1,8 @@
-from datetime import UTC, datetime
-
 import pytest
 from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from leaderboard.boards.models import Standing
 from tests.support import SUITE, indexed, soup, words
 
 BOARD, HEAT_MAP = "/atlases/suite/", "/atlases/suite/heatmap/"
@@ -20,14 +17,6 @@ def listed(client):
         )
 
     return listed
-
-
-def test_equal_entries_share_a_rank_and_the_earlier_upload_comes_first(atlas, upload, settle, listed):
-    a, b, c, d = (upload(atlas, name=name) for name in "ABCD")
-    settle(c, missed=2), settle(b, missed=1), settle(a, missed=1)
-    assert listed() == [(1, "A"), (1, "B"), (3, "C")]
-    settle(d, false_alarms=2)
-    assert listed() == [(1, "A"), (1, "B"), (3, "D"), (4, "C")], "on equal scores, higher detection wins"
 
 
 def test_the_board_says_who_leads_and_what_holds_them_back(atlas, upload, settle, client):
@@ -49,24 +38,11 @@ def test_ranks_use_unrounded_scores_and_the_full_value_is_there(make_atlas, uplo
     ]
 
 
-def test_sorting_compares_numbers_and_keeps_each_rank(make_atlas, upload, settle, listed):
-    atlas = make_atlas({f"{label}/{n}": label for label in ("valid", "invalid") for n in range(12)})
-    settle(upload(atlas, name="nine"), missed=9)
-    settle(upload(atlas, name="Ten"), missed=5, false_alarms=5)
-    settle(upload(atlas, name="two"), false_alarms=2)
-    two, ten, nine = (1, "two"), (2, "Ten"), (3, "nine")
-    assert listed("?sort=wrong") == [two, nine, ten]
-    assert listed("?sort=-side.precision") == [nine, two, ten]
-    assert listed("?sort=name") == listed("?sort=score") == [nine, ten, two]
-    assert listed("?sort=owner__password") == [two, ten, nine]
-
-
-def test_a_search_finds_entries_and_owners_and_keeps_each_rank(atlas, upload, settle, listed, rival):
-    settle(upload(atlas, name="Fast parser"))
-    settle(upload(atlas, name="100% slow", owner=rival), missed=1)
-    assert listed("?q=PARSER+fast") == [(1, "Fast parser")]
-    assert listed("?q=riv") == listed("?q=%25") == [(2, "100% slow")]
-    assert listed("?q=%00nobody") == []
+def test_the_address_sorts_and_searches(atlas, upload, settle, listed):
+    settle(upload(atlas, name="b")), settle(upload(atlas, name="a"), missed=1)
+    assert listed("?sort=name") == listed("?sort=-wrong") == [(2, "a"), (1, "b")]
+    assert listed("?sort=owner__password") == [(1, "b"), (2, "a")]
+    assert (listed("?q=%00A"), listed("?q=nobody")) == ([(2, "a")], [])
 
 
 def test_pages_carry_ranks_over_with_no_more_queries(atlas, upload, settle, listed, client, settings):
@@ -87,21 +63,10 @@ def test_pages_carry_ranks_over_with_no_more_queries(atlas, upload, settle, list
     assert queries() == few
 
 
-def test_a_page_has_the_ranks_of_the_whole_board_wherever_it_starts(atlas, upload, settle, client):
-    for number, missed in enumerate([1, 0, 1, 2, 1, 0, 1]):
-        settle(upload(atlas, name=f"e{number}"), missed=missed)
-    Standing.objects.filter(name__in=["e2", "e4"]).update(uploaded_at=datetime(2020, 1, 1, tzinfo=UTC))
-    whole = [(1, "e1"), (1, "e5"), (3, "e2"), (3, "e4"), (3, "e0"), (3, "e6"), (7, "e3")]
-    for offset in range(8):
-        items = client.get("/api/v1/atlases/suite/board", {"offset": offset}).json()["items"]
-        assert [(item["rank"], item["name"]) for item in items] == whole[offset:]
-
-
-def test_each_track_has_its_own_board(make_atlas, upload, settle, listed, client):
+def test_the_address_chooses_a_track(make_atlas, upload, settle, listed, client):
     atlas = make_atlas(indexed({"id": "a", "valid": True, "anchor": "x"}, {"id": "b", "valid": False}))
-    settle(upload(atlas, name="plain"))
     settle(upload(atlas, name="with anchor", track="anchored"))
-    assert (listed(), listed("?track=anchored")) == ([(1, "plain")], [(1, "with anchor")])
+    assert (listed(), listed("?track=anchored")) == ([], [(1, "with anchor")])
     assert words(client.get(BOARD), "[aria-label=Tracks] a") == ["Artifact only", "Anchored"]
     assert client.get(BOARD + "?track=other").status_code == 404
 

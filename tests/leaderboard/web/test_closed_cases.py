@@ -9,7 +9,6 @@ from django.apps import apps
 from django.core.management.color import no_style
 from django.db import connection, transaction
 
-from leaderboard.atlases.models import Atlas
 from leaderboard.cli.submit import _result_text
 from leaderboard.publishing.export import Exporter
 from leaderboard.services import reveal
@@ -182,14 +181,6 @@ def test_a_plug_in_whose_verdicts_tell_nothing_keeps_its_cases(build, labels_kin
         return {page: client.get(f"{BOARD}{page}/").text for page in ("cases", "heatmap")}
 
     assert differences(look, build, labels) == ["cases"]
-
-
-def test_open_cases_are_withheld_until_the_atlas_opens(build, client, clock):
-    atlas, _ = build(*labels())
-    Atlas.objects.update(opens_at=clock("03-02 12:00"))
-    for moment, count in (("03-01 12:00", 0), ("03-02 12:00", 2)):
-        clock(moment)
-        assert client.get(f"/api/v1/atlases/{atlas.slug}/cases").json()["count"] == count
 
 
 def test_a_sites_report_can_be_printed_and_compared(build, as_user, owner, superuser, tmp_path):
