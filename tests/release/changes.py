@@ -17,6 +17,9 @@ def as_meant(step, answer, seen):
     if not isinstance(answer, dict):
         return answer
     body, address = answer.get("json"), step[2] if step[0] == "get" else ""
+    if isinstance(body, dict):
+        for atlas in body.get("items", [body]):
+            atlas.pop("idempotency_hours", None)
     is_report = isinstance(body, dict) and {"revision", "cases"} <= body.keys()
     # A stored report has the release's revision, and a fresh one has today's.
     if is_report and seen["json"]["revision"] == REVISIONS.get(body["kind"]):
@@ -37,12 +40,15 @@ def as_meant(step, answer, seen):
 
 
 def api_as_meant(document):
-    """A narrowed board has null for its intervals."""
+    """A narrowed board has null for its intervals, and an atlas has no `idempotency_hours`."""
     document = deepcopy(document)
     board = document["paths"]["/api/v1/atlases/{slug}/board"]["get"]["responses"]["200"]
     page = _schema(document, board["content"]["application/json"]["schema"])
     row = _schema(document, page["properties"]["items"]["items"])["properties"]
     row["intervals"] = {"anyOf": [row["intervals"], {"type": "null"}]}
+    atlas = document["components"]["schemas"]["Atlas"]
+    del atlas["properties"]["idempotency_hours"]
+    atlas["required"].remove("idempotency_hours")
     return document
 
 
