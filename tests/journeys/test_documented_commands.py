@@ -1,23 +1,20 @@
 """Runs the commands that the pages show."""
 
 import json
-import os
 import re
 import shutil
 from importlib.metadata import version
-from pathlib import Path
 
+import httpx
 import pytest
 from typer.main import get_command
 
 from leaderboard.cli.main import app
 from tests.in_process import shell
-from tests.journeys.conftest import MINRANK
-from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, accepting, blocks, folder, need, run_file, write
+from tests.journeys.manual import follow, page, shell_on
+from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, accepting, blocks, folder, need, write
 
-COMMANDS, CI = (
-    (ROOT / "docs" / name).read_text() for name in ("reference/commands.md", "tasks/gate-a-repository.md")
-)
+COMMANDS, CI = page("reference/commands.md"), page("tasks/gate-a-repository.md")
 FILES = {f"suite/{name}": text for name, text in SUITE.items()} | {
     "verifier.py": MISSES_QUIET,
     "old.py": PERFECT,
@@ -31,35 +28,26 @@ def home(tmp_path, monkeypatch):
 
 
 def test_the_examples_print_what_is_shown(home, sandbox):
-    runs = {
-        "1.json": run_file("mazes", "large", "aaac"),
-        "2.json": run_file("mazes", "small", "aaac", wrong="c"),
-        "3.json": run_file("open", "large", "aab"),
-    }
-    folder(home / "gens", runs)
-    for example in re.split(r"^\$ ", "".join(blocks(COMMANDS, "console")), flags=re.MULTILINE)[1:]:
-        command, _, shown = example.partition("\n")
-        printed = shell(command)
-        assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), printed, re.DOTALL), printed
-    assert r"old & \textbf{1.0000}" in (home / "table.tex").read_text()
+    follow(COMMANDS, shell)
     report = json.loads((home / "after.json").read_text())
     assert [key for key in (*report, *report["cases"][0]) if f"`{key}`" not in COMMANDS] == []
 
 
 def test_every_flag_is_described():
+    def flags(command):
+        options = [each for each in command.params if not getattr(each, "hidden", False)]
+        names = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
+        return {name for name in names if name.startswith("--")}.union(
+            *map(flags, getattr(command, "commands", {}).values())
+        )
+
     top = get_command(app)
-    commands = [top, *(top.commands[name] for name in ("score", "compare", "table"))]
-    flags = {
-        flag for each in commands for option in each.params for flag in (*option.opts, *option.secondary_opts)
-    }
-    assert {flag for flag in flags if flag.startswith("--")} == set(re.findall(r"--[a-z][a-z-]+", COMMANDS))
-
-
-def test_the_audits_page_has_every_flag_of_check():
-    flags = {flag for parameter in get_command(app).commands["check"].params for flag in parameter.opts}
-    shown = set(re.findall(r"--[a-z][a-z-]+", (ROOT / "docs/reference/audit.md").read_text()))
-    of_other_commands = {"--despite-audit"}
-    assert {flag for flag in flags if flag.startswith("--")} == shown - of_other_commands
+    shown = set(re.findall(r"--[a-z][a-z-]+", COMMANDS))
+    adding = flags(top.commands.pop("atlas"))
+    assert flags(top) == shown - {"--slug", "--draft"} | {"--min-side", "--max-side"}  # Other spellings.
+    settings = page("tasks/organise-an-atlas.md") + page("tasks/run-a-competition.md")
+    names = {flag.removeprefix("--").removeprefix("no-").replace("-", "_") for flag in adding - shown}
+    assert [name for name in names if f"`{name}`" not in settings] == []
 
 
 def test_the_version_is_the_packages():
@@ -86,17 +74,22 @@ def test_the_gates_pass_a_good_change_and_stop_a_bad_one(home):
 
 
 @pytest.mark.slow
-def test_the_organisers_and_the_apis_examples_work_on_a_site(machine, sandbox):
-    def typed(script):
-        return machine.run("-ec", script, program="sh").stdout
-
-    machine.env["PATH"] = f"{Path(MINRANK).parent}{os.pathsep}{machine.env['PATH']}"
+def test_the_examples_that_need_a_site_work_on_one(machine, sandbox):
     folder(machine.home, FILES)
-    [adding] = blocks((ROOT / "docs/tasks/organise-an-atlas.md").read_text(), "console")
-    command, shown, _ = adding.removeprefix("$ ").split("\n", 2)
-    assert typed(command).startswith(shown)
+    follow(page("tasks/organise-an-atlas.md"), shell_on(machine))
     site, token = machine.serve("serve"), machine.run("token", "ada").stdout.strip()
-    script = "".join(blocks((ROOT / "docs/reference/api.md").read_text(), "sh"))
-    printed = typed(script.replace("http://127.0.0.1:8000", site.url).replace("minrank_...", token))
+    printed = follow(page("reference/api.md").replace("minrank_...", token), shell_on(machine, site))
     for part in ("The entry mine has rank 1.", '"status": "queued"', '"owner": "ada", "team": null'):
         assert part in printed
+
+    # The saved logs stand in for running Inspect and the harness.
+    logs = ROOT / "tests/scoring/paths/logs"
+    write(machine.home / "logs/inspect.eval", (logs / "inspect.eval").read_bytes())
+    shutil.unpack_archive(logs / "harness.tar.gz", machine.home)
+    machine.env["MINRANK_TOKEN"] = token
+    evaluating = re.sub(r"(?m)^(inspect|lm_eval) .*", "", page("tasks/evaluate-a-model.md"))
+    printed = follow(evaluating, shell_on(machine, site))
+    for part in ("pass@1 0.9444", "pass@1 0.9722", "The entry mockllm/planner has rank 1."):
+        assert part in printed
+    [row] = httpx.get(f"{site.url}/api/v1/atlases/fresh/board").json()["items"]
+    assert (row["figures"]["samples"], row["figures"]["self_reported_tokens_per_answer"]) == (3, 150)

@@ -1,4 +1,4 @@
-"""The tables in docs/reference/configuration.md and docs/reference/api.md agree with the code."""
+"""The tables of the manual's reference agree with the code."""
 
 import re
 
@@ -10,8 +10,8 @@ from leaderboard.cli.main import app
 from scoring.core.limits import Limits
 from tests.support import ROOT
 
-RUNNING, API = (
-    (ROOT / "docs" / name).read_text() for name in ("reference/configuration.md", "reference/api.md")
+COMMANDS, CONFIGURATION, API = (
+    (ROOT / f"docs/reference/{name}.md").read_text() for name in ("commands", "configuration", "api")
 )
 
 
@@ -31,7 +31,7 @@ def quoted(text):
 
 
 def test_each_command_takes_the_flags_that_are_shown():
-    usages = [usage for first, _ in rows(RUNNING, "Commands") for usage in quoted(first)]
+    usages = [usage for first, _ in rows(COMMANDS, "Commands for a site") for usage in quoted(first)]
     assert len(usages) == 10
     for usage in usages:
         command = get_command(app)
@@ -41,15 +41,10 @@ def test_each_command_takes_the_flags_that_are_shown():
         assert {"--data", *re.findall("--[a-z-]+", usage)} <= flags
 
 
-def test_every_flag_of_submit_is_described():
-    flags = {flag for each in get_command(app).commands["submit"].params for flag in each.opts}
-    assert set(re.findall("--[a-z-]+", str(rows(API, "minrank submit")))) == flags - {"url", "slug", "file"}
-
-
 def test_every_limit_is_shown_with_its_default():
     shown = {
         name.lower(): float(default.replace(",", ""))
-        for names, defaults, _ in rows(RUNNING, "Limits")
+        for names, defaults, _ in rows(CONFIGURATION, "Limits")
         for name, default in zip(quoted(names), defaults.split(", "), strict=True)
     }
     assert shown == Limits().model_dump()

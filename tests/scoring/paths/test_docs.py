@@ -14,7 +14,7 @@ from tests.in_process import minrank
 from tests.support import ROOT, blocks, json_lines
 
 PAGE = (ROOT / "docs/reference/paths.md").read_text()
-SCORING, SAMPLING, GENERATING = blocks(PAGE, "sh")
+SCORING, SAMPLING = blocks(PAGE, "sh")
 
 
 @pytest.fixture
@@ -43,14 +43,9 @@ def test_three_seeds_are_averaged(run):
     assert json.loads(run(f"{SAMPLING} --json"))["score"] == 1 / 3
 
 
-def test_questions_are_generated(run, questions):
-    run(GENERATING)
-    assert len(Path("questions.jsonl").read_text().splitlines()) == 200
-    assert questions(Path("questions.jsonl")).exists()
-
-
 def test_the_generators_defaults_are_those_stated(run):
-    rows = re.findall(r"^\| `--([a-z-]+)` \| ([0-9.]+) \|", PAGE, re.MULTILINE)
+    commands = (ROOT / "docs/reference/commands.md").read_text()
+    rows = re.findall(r"^\| `--([a-z-]+)` \| ([0-9.]+) \|", commands, re.MULTILINE)
     stated = {"seed": 1} | {name.replace("-", "_"): json.loads(value) for name, value in rows}
     assert stated == asdict(GeneratorOptions(1))
     assert run("minrank generate paths --seed 1").encode() == b"".join(

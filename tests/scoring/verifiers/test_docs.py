@@ -1,4 +1,4 @@
-"""Runs what the page on verifiers shows. Real parsers get the verdicts that they give directly."""
+"""Runs what the pages on verifiers show. Real parsers get the verdicts that they give directly."""
 
 import json
 import os
@@ -16,9 +16,13 @@ from tests.in_process import minrank
 from tests.scoring.verifiers.helpers import system_tool
 from tests.support import ROOT, SUITE, blocks, folder, need, write, zipped
 
-PAGE = (ROOT / "docs/reference/verifiers.md").read_text()
-MAKING_THE_ENTRY, _, WITH_RULES = blocks(PAGE, "sh")
-TOMLLIB, FROM_PYTHON = blocks(PAGE, "python")
+ATLASES, PROGRAMS, RESULTS = (
+    (ROOT / "docs" / name).read_text()
+    for name in ("reference/verifiers.md", "tasks/write-a-verifier.md", "reference/performance.md")
+)
+MAKING_THE_ENTRY = blocks(RESULTS, "sh")[-1]
+[WITH_RULES], [FROM_PYTHON] = blocks(ATLASES, "sh"), blocks(ATLASES, "python")
+[TOMLLIB] = blocks(PROGRAMS, "python")
 DIRECTLY = """
 import json, pathlib, sys
 sys.path[:0] = sys.argv[1:]
@@ -60,7 +64,7 @@ def make_entry(script):
 def test_from_a_suites_zip_to_a_score(repository, wrong_directly, sandbox, tmp_path):
     write(tmp_path / "toml-test-main.zip", zipped(repository))
     make_entry(MAKING_THE_ENTRY)
-    [example] = blocks(PAGE, "console")
+    [example] = blocks(RESULTS, "console")
     command, _, shown = example.partition("\n")
     done = minrank(*shlex.split(command.removeprefix("$ minrank")), "--junit", "cases.xml")
     assert (done.returncode, done.stderr, done.stdout[: len(shown)]) == (0, "", shown)
@@ -85,14 +89,14 @@ def test_the_two_best_parsers_share_a_rank(run, load, reference, wrong_directly,
 def test_the_manifest_and_the_rules(sandbox, tmp_path):
     system_tool("cc")
     write(tmp_path / "suite.zip", zipped(SUITE))
-    manifest, _ = blocks(PAGE, "toml")
+    manifest, _ = blocks(PROGRAMS, "toml")
     folder(tmp_path / "parser", {"minrank.toml": manifest, "check.c": "int main(void) { return 2; }"})
     report = json.loads(minrank(*shlex.split(WITH_RULES)[1:], "--json").stdout)
     assert (report["metrics"]["crashed"], report["sides"]["detection"]["right"]) == (8, 0)
 
 
 def test_the_index_and_the_calls_from_python(load, tmp_path, capsys):
-    [index] = blocks(PAGE, "json")
+    [index] = blocks(ATLASES, "json")
     atlas = folder(tmp_path / "atlas", {"index.json": index, "cases/1.json": "total", "cases/2.json": ""})
     loaded = load(atlas)
     assert (loaded.outline.warnings, loaded.cases["padded"].groups["defect"]) == ([], "wrong_total")
