@@ -34,7 +34,7 @@ class Filter(StrEnum):
 class Verdicts(NamedTuple):
     """One run's judgements, without their tallies."""
 
-    distinct: list[Judgement]
+    distinct: Sequence[Judgement]
     codes: NDArray[np.unsignedinteger]
 
     def at(self, position: int) -> Judgement:

@@ -144,7 +144,10 @@ class Board:
             Q(name__icontains=word) | Q(owner__username__icontains=word) | Q(team__name__icontains=word)
             for word in search.split()
         ]
-        conditions += filter(None, [among, tag and Q(tags__contains=f",{tag.lower()},")])
+        if tag:
+            conditions.append(Q(tags__contains=f",{tag.lower()},"))
+        if among:
+            conditions.append(among)
         whole = self._section(section)
         chosen = whole.filter(*conditions) if conditions else whole
         if self.is_narrowed:

@@ -161,5 +161,6 @@ def _create(atlas: Atlas, finder: User, case: NewCase, **fields: Any) -> Challen
         Trial.objects.bulk_create(
             Trial(challenge=challenge, submission_id=row.submission_id, track=track, rank=rank)
             for rank, row in board.rows()[:TOP_ENTRIES]
+            if rank
         )
     return challenge

@@ -56,6 +56,7 @@ class FinishedSlice(NamedTuple):
 class SliceTask(ScoreTask, frozen=True, extra="forbid"):
     """One step of a run. With neither `positions` nor `finished`, it is the first."""
 
+    results: Path
     slice_seconds: float
     most_slices: int
     """How many slices it may cut."""
