@@ -100,19 +100,12 @@ class Submitting:
     ] = None
 
     def options(self) -> dict[str, str]:
-        return kind_options(**vars(self) | {"samples": "true" * self.samples})
-
-
-def kind_options(option: list[str] | None, **with_own_flags: str) -> dict[str, str]:
-    """Those of `--option`, and those that have a flag of their own."""
-    options = named_values("--option", option)
-    for name, value in with_own_flags.items():
-        if value and options.setdefault(name, value) != value:
-            raise InputError(f"--option and --{name.replace('_', '-')} give {name} two values.")
-    return options
-
-
-Command, IdField, AnswerField, Samples, Options = (field.type for field in fields(Submitting))
+        options = named_values("--option", self.option)
+        for name, given in vars(self).items():
+            value = "true" if given is True else given
+            if name != "option" and value and options.setdefault(name, value) != value:
+                raise InputError(f"--option and --{name.replace('_', '-')} give {name} two values.")
+        return options
 
 
 class Without:

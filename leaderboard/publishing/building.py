@@ -129,9 +129,9 @@ class BoardBuilder:
             "intervals": board.intervals,
             "ranked_by": Atlas.RankedBy.LATEST,
         }
-        importing = settings_from_flags(self._folder, table.model_dump(include=set(FLAGS))) | {
-            "rules": {name: v if isinstance(v, str) else json.dumps(v) for name, v in table.rules.items()}
-        }
+        importing: dict[str, Any] = settings_from_flags(
+            self._folder, table.model_dump(include=set(FLAGS))
+        ) | {"rules": {name: v if isinstance(v, str) else json.dumps(v) for name, v in table.rules.items()}}
         # These can go back to none.
         atlas.program_seconds, atlas.program_memory_mb = table.timeout, table.memory
         edited = apply_settings(atlas, **shown, **importing)

@@ -73,7 +73,9 @@ class ReadOptions:
         )
 
     @classmethod
-    def from_flags(cls, folder: Path = Path(), /, *, private_cases: Path | None = None, **flags: Any) -> Self:
+    def from_flags(
+        cls, folder: Path = Path(), /, *, private_cases: Path | str | None = None, **flags: Any
+    ) -> Self:
         """As `from_text`, but `only` and `recipe` may also name files, whose paths start from `folder`."""
         from scoring.atlas.split import MOST_PRIVATE
 

@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from leaderboard.boards.models import Standing
-from leaderboard.services.versions import save_atlas
+from leaderboard.services.atlases import save_atlas
 from leaderboard.submissions.models import Submission
 from scoring.core.errors import InputError
 from tests.support import MISSES_QUIET, zipped
