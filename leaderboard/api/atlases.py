@@ -6,7 +6,6 @@ from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
 from ninja import File, Form, Query, Router, Status, UploadedFile
 
-from leaderboard.accounts.models import SentRequest
 from leaderboard.api import schemas
 from leaderboard.api.errors import ApiError, replies
 from leaderboard.api.idempotency import IDEMPOTENCY_KEY_OPENAPI, create_idempotently
@@ -227,7 +226,6 @@ def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
         state=permissions.state,
         deadline=permissions.deadline,
         upload_mb=atlas.limits.submission_mb,
-        idempotency_hours=SentRequest.KEPT_HOURS,
         url=request.build_absolute_uri(atlas.get_absolute_url()),
     )
 

@@ -66,7 +66,6 @@ class Atlas(BaseModel):
     state: Annotated[State, Field(description="For you, so with your extension if you have one.")]
     deadline: Annotated[datetime | None, Field(description="The last moment at which you can submit.")]
     upload_mb: Annotated[int, Field(description="The limit on a submission's size.")]
-    idempotency_hours: Annotated[int, Field(description="How long an upload's Idempotency-Key is kept.")]
     url: str
 
 
