@@ -16,7 +16,7 @@ from typing import Any
 
 from benchmarks.measuring import json_milliseconds, megabytes, milliseconds
 from scoring.atlas.pack import Pack
-from scoring.core.cases import Judgement
+from scoring.core.cases import Judgements
 from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
@@ -32,10 +32,10 @@ def prepare(rows: list[Any], pack: Path) -> Path:
     return pack
 
 
-def judging(pack: Path, answers: list[str]) -> Callable[[], list[Judgement]]:
+def judging(pack: Path, answers: list[str]) -> Callable[[], Judgements]:
     """From the strings and the prepared file on disk, to a judgement for each question."""
 
-    def work() -> list[Judgement]:
+    def work() -> Judgements:
         with Pack(pack) as atlas:
             return judge_answers(answers, AnswerKey.from_bytes(atlas.prepared()), LIMITS)
 

@@ -307,25 +307,6 @@ class Kind(ABC, Generic[Submission]):
         """The kind's other figures, for the report."""
         return {}
 
-    # Long runs
-
-    def judge_until(
-        self, submission: Submission, cases: Sequence[Case], context: Context, stop: Callable[[int], bool]
-    ) -> Mapping[str, Judgement] | None:
-        """Judgements by case id. By default it returns None, and `judge` gets every case at once.
-
-        A kind that overrides it has its long runs judged in slices, and needs the next two methods too. After
-        each case it calls `stop` with the number judged, and may leave the rest once that returns True.
-        """
-        return None
-
-    def save_submission(self, submission: Submission, path: Path) -> None:
-        """Writes a file from which `restore_submission` makes the same submission on another machine."""
-        raise NotImplementedError
-
-    def restore_submission(self, path: Path, context: Context) -> Submission:
-        raise NotImplementedError
-
     # The audit
 
     def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:

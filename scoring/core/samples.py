@@ -14,13 +14,13 @@ INCONSISTENT = "inconsistent"
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128)
 
 
-def averaged(by_sample: Sequence[Sequence[Judgement]], counted: Collection[str] = ()) -> list[Judgement]:
+def averaged(by_sample: Sequence[Sequence[Judgement]], counted: Collection[str] = ()) -> Sequence[Judgement]:
     """From each sample's judgements of all the cases, one judgement for each case.
 
     Each verdict in `counted` becomes a counter, which holds the share of the samples that got it.
     """
     if len(by_sample) == 1:
-        return list(by_sample[0])
+        return by_sample[0]
     return [_mean(samples, counted) for samples in zip(*by_sample, strict=True)]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
 from scoring.atlas.challenges.source import split_source
 from scoring.atlas.contents import Contents, File, Hashes
@@ -43,15 +43,6 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
     """A pack that was made with the same share and seed. Its cases keep their pools."""
     audit: bool = False
     """Whether to audit it too. `Pack.findings` gives the result."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _gather_options(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """For the callers that do not pass `options` yet."""
-        loose = {name: given.pop(name) for name in ("kind", "root", "only", "recipe") if name in given}
-        if split := given.pop("split", None):
-            loose |= {"private_share": split.share, "seed": split.seed, "private_cases": "\n".join(split.ids)}
-        return {"options": ReadOptions.from_text(**loose), **given}
 
     def _prepare(self, scratch: Path) -> Contents:
         """The result may refer to files that are unpacked in `scratch`."""

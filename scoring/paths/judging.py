@@ -1,13 +1,13 @@
 """Gives each question its judgement, and checks an atlas's reference routes by the same rules."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from scoring.core.cases import Judgement, Tally
+from scoring.core.cases import Judgement, Judgements, Tally
+from scoring.core.columns import Categorical
 from scoring.core.display import counted
 from scoring.core.limits import Limits
 from scoring.inputs.logs.stops import Unfinished
@@ -19,9 +19,6 @@ from scoring.paths.solver import shortest_lengths
 
 OPTIMAL_RATE, UNREACHABLE_F1 = "optimal_rate", "unreachable_f1"
 UNANSWERED, CUT_OFF = "unanswered", "cut_off"
-
-_SharedFields = tuple[str, bool, dict[str, Tally], tuple[str, ...], dict[str, float], str]
-"""The fields of a `Judgement` before its evidence, which many questions can share."""
 
 _NO_ROUTE = 'For no route, write "The goal is unreachable", "Goal not reachable" or, with cells, [].'
 MALFORMED_BECAUSE = {
@@ -58,17 +55,16 @@ def sides_of(shortest: int) -> dict[str, float]:
 
 def judge_answers(
     raw: Sequence[Any], key: AnswerKey, limits: Limits, form: AnswerForm | None = None
-) -> list[Judgement]:
+) -> Judgements:
     return judge_parsed(ParsedAnswers.read(raw, key.grids, limits, form), raw, key)
 
 
-def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> list[Judgement]:
+def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> Judgements:
     checks = check_routes(answers.routes, key.grids)
     verdicts = checks.verdicts(answers.says_no_route, key.shortest)
     counters = geobench.count(checks, answers.in_requested_format, key.grids, key.reference)
     counters[answers.form] = counters["questions"]
 
-    @cache
     def outcome(
         cut_off: bool,
         verdict: int,
@@ -78,9 +74,9 @@ def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> 
         row: int,
         column: int,
         *counts: int,
-    ) -> _SharedFields:
+    ) -> Judgement:
         name = PathVerdict(verdict)
-        return (
+        return Judgement(
             name.name.lower(),
             name in (PathVerdict.OPTIMAL, PathVerdict.CORRECT_UNREACHABLE),
             _tallies(name, shortest),
@@ -95,10 +91,12 @@ def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> 
     named = np.isin(verdicts, [verdict for verdict, detail in _DETAILS.items() if "{cell}" in detail])
     facts = (verdicts, answers.status, key.shortest, checks.step, checks.row * named, checks.column * named)
     columns = (column.astype(np.int64).tolist() for column in (*facts, *counters.values()))
-    outcomes = map(outcome, map(isinstance, raw, repeat(Unfinished)), *columns)
+    alike = Categorical.of(zip(map(isinstance, raw, repeat(Unfinished)), *columns, strict=True))
+    shared = alike.map(lambda row: outcome(*row))
     bad_steps = np.where(checks.defect, checks.step, NONE).tolist()
     evidence = map(evidence_of, raw, answers.parsed, repeat(answers.form.value), bad_steps)
-    return [Judgement(*fields, kept) for fields, kept in zip(outcomes, evidence, strict=True)]
+    details = shared.map(lambda each: each.detail)
+    return Judgements(shared.map(Judgement.verdict_only), details, Categorical.each(list(evidence)))
 
 
 def _detail(verdict: PathVerdict, shortest: int, step: int, cell: Cell) -> str:
