@@ -1,7 +1,6 @@
 """How figures and other people's text are written out, so that every page and terminal agrees."""
 
 import re
-from collections.abc import Sequence
 from math import floor, log10
 
 
@@ -32,12 +31,6 @@ def dollars(value: float | None) -> str:
 def counted(count: int, noun: str) -> str:
     """As in "1 case" and "2,000 cases"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """The first few names, for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def natural(name: str) -> list[str | tuple[int, str]]:

@@ -2,17 +2,8 @@
 
 from scoring.inputs.archives import Source, name_of, read_file
 from scoring.inputs.columns import Columns, files_with, has_columns, read_columns
-from scoring.inputs.fields import (
-    ABSENT,
-    IdIndex,
-    as_id,
-    check_id,
-    look_up,
-    plain_name,
-    same_value,
-    unboxed,
-    with_plain_names,
-)
+from scoring.inputs.fields import ABSENT, look_up, plain_name, same_value, unboxed, with_plain_names
+from scoring.inputs.ids import IdIndex, as_id, check_id
 from scoring.inputs.rows import Rows, mentions, only_file, read_rows, read_rows_without_header, row_files
 from scoring.inputs.text import decode, listed, preview, read_json, read_json_sequence, validate
 from scoring.inputs.trees import Budget, Tree, composed, is_clutter, joined, outermost, parents, split_name

@@ -9,7 +9,8 @@ from typing import Any
 from scoring.core.cases import Visibility
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
-from scoring.inputs.fields import ABSENT, IdIndex, as_id, check_id, unboxed
+from scoring.inputs.fields import ABSENT, unboxed
+from scoring.inputs.ids import IdIndex, as_id, check_id
 from scoring.inputs.rows import Rows, mentions, only_file, read_rows, row_files
 from scoring.inputs.tables import Table
 from scoring.inputs.trees import Tree

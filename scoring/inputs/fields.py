@@ -1,23 +1,20 @@
-"""The names of a row's fields, which people spell in many ways."""
+"""The names and values of a row's fields, which people spell in many ways."""
 
 import json
 import re
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, Final
 
-from scoring.core.display import listed
 from scoring.core.errors import InputError
 
 ABSENT: Final[Any] = object()
 CONFLICT: Final = object()
 """The value of a field that is given twice, with two values. It is an error only for whoever looks it up."""
 _SCALAR = str | int | float
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 _BETWEEN_WORDS = r"\s_\-\ufeff\u200b"
 _DECIMAL = re.compile(r"[+-]?[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][+-]?[0-9]{1,3})?")
-_LONGEST_ID = 200
 LARGEST_NUMBER = 999_999_999
 
 
@@ -88,18 +85,6 @@ def unboxed(value: Any) -> Any:
     )
 
 
-def as_id(value: Any) -> str:
-    """A spreadsheet or a data frame may have turned the id 7 into 7.0."""
-    if isinstance(value, str):
-        return value.strip()
-    value = unboxed(value)
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, str | int):
-        raise InputError("its id is neither text nor a whole number")
-    return str(value).strip()
-
-
 def as_number(value: Any, what: str) -> int:
     value = unboxed(value)
     if isinstance(value, str) and _DECIMAL.fullmatch(value.strip()):
@@ -111,39 +96,3 @@ def as_number(value: Any, what: str) -> int:
     raise InputError(
         f"its {what} holds {reprlib.repr(value)}, which is not a whole number of up to nine digits"
     )
-
-
-def check_id(case_id: str) -> None:
-    if not (0 < len(case_id) <= _LONGEST_ID and case_id.isprintable()):
-        raise InputError(f"its id is not 1 to {_LONGEST_ID} characters that can be seen")
-
-
-class IdIndex:
-    """Finds an id's position. "1.0" and "1" find each other, unless that could mean two ids."""
-
-    def __init__(self, ids: Sequence[str]) -> None:
-        self._ids, self._exact = ids, dict(zip(ids, range(len(ids)), strict=True))
-
-    def position(self, wanted: str) -> int:
-        if (position := self.find(wanted)) is None:
-            raise self.unknown(wanted)
-        return position
-
-    def unknown(self, wanted: str) -> InputError:
-        return InputError(f"the id {wanted[:80]!r} is unknown. The atlas's ids are {listed(self._ids, 3)}")
-
-    def find(self, wanted: str) -> int | None:
-        position = self._exact.get(wanted)
-        return self._by_number.get(_without_decimals(wanted)) if position is None else position
-
-    @cached_property
-    def _by_number(self) -> dict[str, int | None]:
-        found: dict[str, int | None] = {}
-        for each, position in self._exact.items():
-            number = _without_decimals(each)
-            found[number] = None if number in found else position
-        return found
-
-
-def _without_decimals(text: str) -> str:
-    return match[1] if (match := _WHOLE_NUMBER.fullmatch(text)) else text

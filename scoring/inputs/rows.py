@@ -9,7 +9,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from scoring.core.display import listed
 from scoring.core.errors import InputError
 from scoring.core.limits import KB, MB, Limits
 from scoring.inputs.fields import ABSENT, CONFLICT, look_up, plain_name, with_plain_names
@@ -24,7 +23,7 @@ from scoring.inputs.tables import (
     require_parquet,
     workbook_has,
 )
-from scoring.inputs.text import decode, preview, read_json_sequence, read_pieces
+from scoring.inputs.text import decode, listed, preview, read_json_sequence, read_pieces
 from scoring.inputs.trees import Tree
 
 Read = TypeVar("Read")

@@ -14,10 +14,10 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from scoring.core.display import listed
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
 from scoring.inputs.fields import agreed, plain_name, spellings
+from scoring.inputs.text import listed
 
 # A table of one column is read with the first, so that the commas in its cells need no quotes.
 _SEPARATORS = "\t,;|"

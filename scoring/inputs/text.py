@@ -3,14 +3,13 @@
 import io
 import json
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from scoring.core.display import listed as listed
 from scoring.core.errors import InputError
 from scoring.core.limits import MB
 from scoring.inputs.fields import same_value
@@ -64,6 +63,12 @@ def validate(model: type[Model], document: Any, name: str) -> Model:
         problem = "Input should be an object" if first["type"] == "model_type" else first["msg"]
         place = f"{name}, at {path.removeprefix('.')}" if path else name
         raise InputError(f"{place}: {problem.removeprefix('Value error, ')}.") from None
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 # Joining files leaves byte-order marks between them, and some editors end one with Ctrl-Z or NUL.

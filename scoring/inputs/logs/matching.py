@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from scoring.core.display import counted
 from scoring.core.errors import InputError
-from scoring.inputs.fields import ABSENT, IdIndex, as_id, as_number, same_value
+from scoring.inputs.fields import ABSENT, as_number, same_value
+from scoring.inputs.ids import IdIndex, as_id
 from scoring.inputs.logs.formats import POSITION, AnswerFormat
 from scoring.inputs.logs.sets import qualified, set_named, set_of_row
 from scoring.inputs.rows import Rows

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from scoring.core.display import counted, listed
+from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.core.usage import Usage
-from scoring.inputs import ABSENT, Source
+from scoring.inputs import ABSENT, Source, listed
 from scoring.inputs.logs.files import LogReader
 from scoring.inputs.logs.formats import POSITION, find_format
 from scoring.inputs.logs.inspect_logs import is_inspect

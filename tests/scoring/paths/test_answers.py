@@ -15,21 +15,6 @@ from tests.support import GRID_ANSWERS, GRID_QUESTIONS
 WALLED = Question(3, (0, 0), ((1, 1),), ((1, 0), (2, 2)))
 CELLS = [(0, 0), (0, 1), (1, 1)]
 ROUTE, DRAFT, WALLS = str(CELLS), "[(0, 0), (1, 0), (1, 1)]", "[(2, 2), (1, 0)]"
-REASONING = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<thought>", "</thought>"),
-    ("<seed:think>", "</seed:think>"),
-    ("[THINK]", "[/THINK]"),
-    ("◁think▷", "◁/think▷"),
-    ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
-    ("<|begin_of_thought|>", "<|end_of_thought|>"),
-    ("<|channel>thought\n", "<channel|>"),
-    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
-    ("analysis", "assistantfinal"),
-    ("Here is my thought process:", "Here is my response:"),
-    ("Here are my reasoning steps:", "[BEGIN FINAL RESPONSE]"),
-]
 
 
 def read(answer, form=AnswerForm.CELLS, question=WALLED):
@@ -38,8 +23,8 @@ def read(answer, form=AnswerForm.CELLS, question=WALLED):
     return cells or parsed.parsed[0]
 
 
-@pytest.mark.parametrize(("start", "end"), REASONING)
-def test_reasoning_is_dropped_and_unfinished_reasoning_is_malformed(start, end):
+def test_reasoning_is_dropped_and_unfinished_reasoning_is_malformed():
+    start, end = "<think>", "</think>"
     thought = f"Maybe \\boxed{{{DRAFT}}}"
     assert read(f"{start}{thought}{end}{ROUTE}") == read(f"{thought}{end}{ROUTE}") == CELLS
     assert read(f"{start}{thought}{end}right down<|return|>", AnswerForm.ACTIONS) == CELLS

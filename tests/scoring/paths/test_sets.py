@@ -8,7 +8,6 @@ from scoring.core.cases import Pool
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
-from scoring.inputs.logs.sets import set_named
 from scoring.paths.generator import GeneratorOptions, generate
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, GRID_VERDICTS, json_lines, zipped
 
@@ -116,20 +115,6 @@ def test_answers_stay_with_their_questions_when_a_set_is_added_or_loses_a_row(qu
     assert marked(TEXTS, pack=shorter, made_for=both)["verdicts"] == GRID_VERDICTS[1:]
     added = marked(TEXTS[:2], pack=both, made_for=questions(NUMBERED[:2]))
     assert added["verdicts"] == [*GRID_VERDICTS[:2], "malformed", "malformed"]
-
-
-@pytest.mark.parametrize(
-    ("path", "name"),
-    [
-        ("m_test_seen.csv", "test_seen"),
-        ("2026_Test-Seen_x.eval", "test_seen"),
-        ("test/a.csv", "test"),
-        ("tests.csv", ""),
-        ("test_ood.csv", ""),
-    ],
-)
-def test_a_file_names_one_set(path, name):
-    assert set_named(path, ["test", "test_seen", "ood"]) == name
 
 
 def test_questions_are_grouped_by_their_shortest_route(questions):

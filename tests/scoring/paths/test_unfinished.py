@@ -1,6 +1,5 @@
 """Replies that were cut off, and replies that only mention an answer."""
 
-import pandas as pd
 import pytest
 
 from scoring.core.limits import MB
@@ -179,92 +178,19 @@ def test_moves_that_run_up_to_the_cut_may_have_had_more_to_come(text):
     assert read(Unfinished(text), AnswerForm.ACTIONS) is ParseStatus.UNSTATED
 
 
-def choice(text, reason):
-    return {"choices": [{"message": {"content": text}, "finish_reason": reason, "stop_reason": 128009}]}
-
-
-def batch(body):
-    return {"custom_id": "a", "response": {"body": body}}
-
-
-def responses(text, status):
-    return batch({"status": status, "output": [{"type": "message", "content": text}]})
-
-
-def anthropic(text, reason):
-    message = {"content": [{"type": "text", "text": text}], "stop_reason": reason}
-    return {"custom_id": "a", "result": {"type": "succeeded", "message": message}}
-
-
-def gemini(text, reason):
-    return {
-        "id": "a",
-        "response": {"candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": reason}]},
-    }
-
-
-def plain(name, shape=lambda reason: reason):
-    return lambda text, reason: {"id": "a", "answer": text, name: shape(reason)}
-
-
-FORMATS = {
-    "chat": (lambda *reply: batch(choice(*reply)), "stop", "length", ""),
-    "chat, filtered": (lambda *reply: batch(choice(*reply)), "stop", "content_filter", ""),
-    "completions": (
-        lambda text, why: batch({"choices": [{"text": text, "finish_reason": why}]}),
-        "stop",
-        "length",
-        "",
-    ),
-    "Responses": (responses, "completed", "incomplete", ""),
-    "Responses by path": (responses, "completed", "incomplete", "response.body.output.0.content"),
-    "Anthropic": (anthropic, "end_turn", "max_tokens", ""),
-    "Anthropic by path": (anthropic, "stop_sequence", "refusal", "result.message.content.0.text"),
-    "Gemini": (gemini, "STOP", "MAX_TOKENS", "response.candidates.0.content.parts.0.text"),
-    "LiteLLM": (lambda *reply: {"id": "a", **choice(*reply)}, "stop", "length", "choices.0.message.content"),
-    "vLLM": (
-        lambda text, why: {"id": "a", "outputs": [{"text": text, "finish_reason": why}]},
-        "stop",
-        "abort",
-        "outputs.0.text",
-    ),
-    "a column": (plain("Finish Reason"), "", "FinishReason.MAX_TOKENS", ""),
-    "a column from R": (plain("stop_reason", lambda why: [why]), "end_turn", "max_tokens", ""),
-    "Ollama": (plain("done_reason"), "stop", "length", ""),
-    "metadata": (plain("metadata", lambda why: {"finish_reason": why}), "stop", "length", ""),
-    "the whole response": (plain("response", lambda why: choice("", why)), "stop", "length", ""),
-}
-
-
-@pytest.mark.parametrize("name", FORMATS)
-def test_each_formats_stop_reason_is_read(marked, name):
-    row, finished, cut_off, field = FORMATS[name]
-
+def test_a_reply_that_was_cut_off_is_flagged(marked):
     def judged(text, reason):
-        case = marked([row(text, reason)], answer_field=field)["cases"][0]
+        case = marked([{"id": "a", "answer": text, "finish_reason": reason}])["cases"][0]
         return case["verdict"], case["flags"]
 
     route = "[(0, 0), (0, 1), (0, 2)]"
-    assert judged(f"Let me try {route}.", finished) == ("optimal", [])
-    assert judged(f"Let me try {route}.", cut_off) == ("malformed", ["cut_off"])
-    assert judged(f"Answer: {route}. It", cut_off) == ("optimal", ["cut_off"])
-
-
-def test_each_sample_has_its_own_stop_reason(marked):
-    row = {"id": "c", "generations": ["I get []"] * 3, "finish_reason": ["stop", "length", "stop"]}
-    assert marked([row])["cases"][2]["detail"].startswith(
-        "Right in 2 of 3 samples. Sample 2: The reply was cut"
-    )
-    assert marked([row], answer_field="generations.1")["cases"][2]["flags"] == ["cut_off"]
-
-
-def test_a_flattened_table_keeps_its_stop_reasons(marked):
-    frame = pd.json_normalize([{"id": "c", "reply": {"text": "I get []", "finish_reason": "length"}}])
-    assert marked(frame.to_csv(), "a.csv", answer_field="reply.text")["cases"][2]["flags"] == ["cut_off"]
+    assert judged(f"Let me try {route}.", "stop") == ("optimal", [])
+    assert judged(f"Let me try {route}.", "length") == ("malformed", ["cut_off"])
+    assert judged(f"Answer: {route}. It", "length") == ("optimal", ["cut_off"])
 
 
 def test_a_run_that_spent_every_token_on_reasoning_scores_0_and_says_why(marked):
-    report = marked([batch(choice(None, "length"))])
+    report = marked([{"id": "a", "answer": None, "finish_reason": "length"}])
     assert (report["score"], report["cases"][0]["flags"]) == (0, ["cut_off"])
     assert "cut off before it had stated its answer" in report["summary"].warning
 

@@ -1,4 +1,4 @@
-"""Logs that the real Inspect and lm-evaluation-harness wrote. logs/make.py says what the models answered."""
+"""Logs that the real Inspect and lm-evaluation-harness wrote. recorded/make.py has the models' answers."""
 
 import csv
 import gzip
@@ -17,7 +17,7 @@ from scoring.paths.generator import GeneratorOptions, generate
 from tests.in_process import minrank
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, GRID_VERDICTS, json_lines, write, zipped
 
-LOGS = Path(__file__).with_name("logs")
+LOGS = Path(__file__).with_name("recorded")
 EVAL = (LOGS / "inspect.eval").read_bytes()
 HARNESS_NAME = "mock/planner, temperature=0.7, max_gen_toks=4096, do_sample=True"
 

@@ -23,7 +23,7 @@ from lm_eval.__main__ import cli_evaluate
 from lm_eval.api.model import LM
 from lm_eval.api.registry import register_model
 
-PAGE = (Path(__file__).parents[4] / "docs/tasks/evaluate-a-model.md").read_text()
+PAGE = (Path(__file__).parents[5] / "docs/tasks/evaluate-a-model.md").read_text()
 subprocess.run(re.search(r"minrank generate .*", PAGE)[0].split(), check=True)
 Path("paths.py").write_text(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
 Path("paths.yaml").write_text(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])

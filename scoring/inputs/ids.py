@@ -1,0 +1,61 @@
+"""The ids in a file's rows, and the cases that they mean."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from scoring.core.errors import InputError
+from scoring.inputs.fields import unboxed
+from scoring.inputs.text import listed
+
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
+_LONGEST_ID = 200
+
+
+def as_id(value: Any) -> str:
+    """A spreadsheet or a data frame may have turned the id 7 into 7.0."""
+    if isinstance(value, str):
+        return value.strip()
+    value = unboxed(value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise InputError("its id is neither text nor a whole number")
+    return str(value).strip()
+
+
+def check_id(case_id: str) -> None:
+    if not (0 < len(case_id) <= _LONGEST_ID and case_id.isprintable()):
+        raise InputError(f"its id is not 1 to {_LONGEST_ID} characters that can be seen")
+
+
+class IdIndex:
+    """Finds an id's position. "1.0" and "1" find each other, unless that could mean two ids."""
+
+    def __init__(self, ids: Sequence[str]) -> None:
+        self._ids, self._exact = ids, dict(zip(ids, range(len(ids)), strict=True))
+
+    def position(self, wanted: str) -> int:
+        if (position := self.find(wanted)) is None:
+            raise self.unknown(wanted)
+        return position
+
+    def unknown(self, wanted: str) -> InputError:
+        return InputError(f"the id {wanted[:80]!r} is unknown. The atlas's ids are {listed(self._ids, 3)}")
+
+    def find(self, wanted: str) -> int | None:
+        position = self._exact.get(wanted)
+        return self._by_number.get(_without_decimals(wanted)) if position is None else position
+
+    @cached_property
+    def _by_number(self) -> dict[str, int | None]:
+        found: dict[str, int | None] = {}
+        for each, position in self._exact.items():
+            number = _without_decimals(each)
+            found[number] = None if number in found else position
+        return found
+
+
+def _without_decimals(text: str) -> str:
+    return match[1] if (match := _WHOLE_NUMBER.fullmatch(text)) else text
