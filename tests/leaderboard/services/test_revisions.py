@@ -6,7 +6,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.atlases.models.atlas import _outline
+from leaderboard.atlases.models.version import _outline
 from leaderboard.cli.doctor import _revisions
 from leaderboard.services import reveal, revisions, versions
 from leaderboard.services.atlases import apply_settings, save_atlas
