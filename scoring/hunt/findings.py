@@ -9,9 +9,8 @@ from typing import NamedTuple
 from scoring.hunt.corpus import Sample
 from scoring.hunt.mutations import tokens_of
 from scoring.hunt.shrinking import simplicity
-from scoring.verifiers.rules import Ending
+from scoring.verifiers.rules import NO_ANSWER, Ending
 
-FAILURES = (Ending.CRASHED, Ending.TIMED_OUT)
 _QUOTED = re.compile(r"""(["'`])[^\n]{0,200}?\1|\S{0,200}/\S*""")
 
 
@@ -32,7 +31,7 @@ class Observation(NamedTuple):
 
     @property
     def is_finding(self) -> bool:
-        return len(set(self.outcomes)) > 1 or self.outcomes[0].verdict in FAILURES
+        return len(set(self.outcomes)) > 1 or self.outcomes[0].verdict in NO_ANSWER
 
 
 class Section(Enum):

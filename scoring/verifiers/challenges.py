@@ -14,7 +14,7 @@ from scoring.kind import Challenges, Context, Reading
 from scoring.verifiers.artifacts import ANCHORED, Artifact, AtlasFacts
 from scoring.verifiers.ceilings import find_ceilings
 from scoring.verifiers.programs.loading import Verifier
-from scoring.verifiers.rules import Ending, Rules
+from scoring.verifiers.rules import NO_ANSWER, Ending, Rules
 from scoring.verifiers.running import Input, run_verifier
 from scoring.verifiers.self_reported import SelfReportedRecord
 
@@ -86,8 +86,7 @@ class VerifierChallenges(Challenges[Verifier | SelfReportedRecord]):
         content = case.files if artifact.suffix is None else case.content
         given = Input(artifact.name, content, artifact.facts(context.track))
         [(verdict, message, _)] = run_verifier(submission, [given], context)
-        failed = verdict in (Ending.CRASHED, Ending.TIMED_OUT)
-        always_wrong = failed and Rules.read(context.rules).crash_is_wrong
+        always_wrong = verdict in NO_ANSWER and Rules.read(context.rules).crash_is_wrong
         label = None if always_wrong else verdict is Ending.ACCEPTED
         return Response(verdict=verdict.value, right_label=label, output=message)
 

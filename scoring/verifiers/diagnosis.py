@@ -110,12 +110,19 @@ def _refuse_if_short_of_memory(program: Program, valid: Sequence[Case], context:
 
 def _refuse_if_it_cannot_start(command: VerifierCommand, context: Context) -> None:
     """A missing module looks like a rejection."""
-    [execution] = run_program(command, [Input("case", b"")], context, lambda _, done: done)
-    said = execution.excerpt(context.limits.output_kept_kb * KB).strip()
+    execution, said = _try_out(command, Input("case", b""), context)
     exited = execution.exit_code not in (None, command.accept_code) or execution.failure is Failure.NO_RETURN
     if exited and _CANNOT_START.search(said):
         said += advice_if_not_found(said)
         raise InputError(f"The program could not start. On an empty file it {execution.cause}:\n\n{said}")
+
+
+def _try_out(
+    program: Program, made_up: Input, context: Context, stdin: int | None = None
+) -> tuple[Execution, str]:
+    """With what the program said, which can be quoted since the input is no case."""
+    [execution] = run_program(program, [made_up], context, lambda _, done: done, stdin=stdin)
+    return execution, execution.excerpt(context.limits.output_kept_kb * KB).strip()
 
 
 def _verdicts_vary(program: Program, sample: Sequence[tuple[Case, Judgement]], context: Context) -> bool:
@@ -146,9 +153,8 @@ def _hints(
         stdin.write(_MADE_UP)
         stdin.seek(0)
         made_up = Input(artifact.name, content, artifact.facts(context.track))
-        [execution] = run_program(program, [made_up], context, lambda _, done: done, stdin=stdin.fileno())
+        execution, said = _try_out(program, made_up, context, stdin.fileno())
         read_stdin = stdin.tell() > 0
-    said = execution.excerpt(context.limits.output_kept_kb * KB).strip()
     name = program.attribute if isinstance(program, Function) else ""
 
     if missing := _MISSING_MODULE.search(said):

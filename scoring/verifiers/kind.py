@@ -18,7 +18,7 @@ from scoring.sandbox.packages import submitted_tree
 from scoring.verifiers import audit, diagnosis, judging, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION, Artifact
 from scoring.verifiers.challenges import VerifierChallenges
-from scoring.verifiers.outputs import output_feature
+from scoring.verifiers.outputs import usable_modes
 from scoring.verifiers.programs.loading import Verifier, is_record, read_upload
 from scoring.verifiers.programs.manifest import split_command
 from scoring.verifiers.programs.saving import restore_verifier, save_verifier
@@ -30,6 +30,7 @@ from scoring.verifiers.rules import (
     EITHER_FAILED,
     EITHER_REJECTED,
     MISSED_BY_FAILING,
+    NO_ANSWER,
     OUTPUTS_COMPARED,
     REPORTED,
     RULES,
@@ -43,7 +44,7 @@ from scoring.verifiers.suites.export import export
 from scoring.verifiers.suites.layouts import NOT_COMPARED
 
 _FAILURES = "crashes_and_timeouts"
-_FAILURE_FLAGS = (Ending.CRASHED.value, Ending.TIMED_OUT.value)
+_FAILURE_FLAGS = tuple(ending.value for ending in NO_ANSWER)
 _COUNTS_AS = "which counts as a rejection unless the atlas's rules make it wrong"
 _EXAMPLES = {"": "verdict.py", "toml-test": "toml_decoder.py"}
 
@@ -230,7 +231,7 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
 
     def caveats(self, outline: Outline) -> list[str]:
         ignores = self.rules_in_force is not None and not self._rules.output
-        unused = ignores and output_feature("text") in outline.features
+        unused = ignores and usable_modes(outline.features)
         return [*pages.caveats(outline), *([NOT_COMPARED] if unused else [])]
 
     def remarks(self, totals: Totals) -> list[str]:

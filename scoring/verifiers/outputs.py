@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 from math import isfinite
 from typing import Any, NamedTuple
 
-from scoring.core.display import printable
+from scoring.core.display import printable, storable
 from scoring.inputs import ABSENT
 from scoring.verifiers.exact_json import json_pieces, parse_json
 
@@ -39,12 +39,13 @@ class Mismatch(NamedTuple):
     """Expected lines start with -, and printed ones with +."""
 
 
-def output_feature(mode: str) -> str:
-    """The feature of an atlas whose expected outputs can all be compared in this mode."""
-    return f"output={mode}"
+def usable_modes(features: Collection[str]) -> list[str]:
+    """The modes in which an atlas with these features can be compared. Empty if it has no outputs."""
+    return [mode for mode in MODES if f"output={mode}" in features]
 
 
 def output_features(outputs: Iterable[bytes]) -> list[str]:
+    """An atlas's features: one for each mode in which all its expected outputs can be compared."""
     usable: tuple[str, ...] | None = None
     for output in outputs:
         usable = MODES if usable is None else usable
@@ -53,7 +54,7 @@ def output_features(outputs: Iterable[bytes]) -> list[str]:
                 usable = MODES[:2]
         except ValueError:
             usable = MODES[:1]
-    return [output_feature(mode) for mode in usable or ()]
+    return [f"output={mode}" for mode in usable or ()]
 
 
 def compare_output(mode: str, expected: bytes, printed: bytes) -> Mismatch | None:
@@ -90,7 +91,7 @@ def _compare_text(expected: bytes, printed: bytes) -> Mismatch | None:
     skipped = max(0, column - _SHOWN_WIDTH // 2)
 
     def show(line: bytes) -> str:
-        return _short(line[: 4 * _SHOWN_WIDTH].decode("utf-8", "backslashreplace"))
+        return _short(storable(line[: 4 * _SHOWN_WIDTH]))
 
     def quote(line: bytes | None) -> str:
         return (

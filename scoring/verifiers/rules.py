@@ -13,7 +13,7 @@ from scoring.core.errors import InputError
 from scoring.presentation import Term
 from scoring.sandbox import Command, Execution, Failure, Program
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.outputs import MODES, output_feature
+from scoring.verifiers.outputs import MODES, usable_modes
 
 REJECT_CODES = Term(
     "reject_returncodes",
@@ -53,6 +53,9 @@ class Ending(StrEnum):
     REJECTED = "rejected"
     CRASHED = "crashed"
     TIMED_OUT = "timed_out"
+
+
+NO_ANSWER = (Ending.CRASHED, Ending.TIMED_OUT)
 
 
 class Rules(NamedTuple):
@@ -95,7 +98,7 @@ class Rules(NamedTuple):
         return f"{wrong} An exception from verify() is a crash."
 
     def check_fit(self, outline: Outline) -> None:
-        usable = [mode for mode in MODES if output_feature(mode) in outline.features]
+        usable = usable_modes(outline.features)
         if self.output and not usable:
             raise InputError(
                 f"The rule {OUTPUT.name} needs expected outputs, and this atlas has none. "
@@ -127,7 +130,7 @@ class Rules(NamedTuple):
 
     def judge(self, artifact: Artifact, ending: Ending) -> Judgement:
         """The verdict on a case that ended so, before any output is compared."""
-        accepted, failed = ending is Ending.ACCEPTED, ending in (Ending.CRASHED, Ending.TIMED_OUT)
+        accepted, failed = ending is Ending.ACCEPTED, ending in NO_ANSWER
         wrong = failed and self.crash_is_wrong
         if artifact.valid is None:
             verdict = EITHER_FAILED if wrong else EITHER_ACCEPTED if accepted else EITHER_REJECTED

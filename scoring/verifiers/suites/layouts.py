@@ -48,16 +48,17 @@ class LayoutReader(RecipeReader):
     def __init__(self, tree: Tree, top: str, layout: Layout, marked: Sequence[str], limits: Limits) -> None:
         """`marked` are the paths of the files and folders in `top` that have the layout's marks."""
         suite = SuiteFiles(tree, top, layout, layout.name)
-        names = {path.rpartition("/")[2] for path in marked}
-        inside = [path for path in suite.whole.under(top) if path.partition("/")[0] in names]
-        # A list, so that two names which differ only in how an accent is spelt are refused for their one id.
-        suite.candidates = list(map(composed, inside))
-        suite.skipped |= set(suite.candidates) - {match.path for match in suite.matches}
+        names, spellings = {path.rpartition("/")[2] for path in marked}, list(suite.whole.under(top))
+        # Two names that differ only in how an accent is spelt both stay, and are refused for their one id.
+        suite.candidates = [composed(path) for path in spellings if path.partition("/")[0] in names]
+        known = {*suite.candidates, *suite.skipped}
+        suite.skipped = known - {match.path for match in suite.matches}
         super().__init__(suite, limits)
         self._layout, self._why_skipped = layout, layout.why_skipped
         self._twins: set[str] = set()
-        known = {*(joined(top, path) for path in inside), *(suite.paths[path] for path in suite.skipped)}
-        self._unmarked = sorted(tree.files.keys() - known)
+        self._unmarked = sorted(
+            tree.files.keys() - {joined(top, path) for path in spellings if composed(path) in known}
+        )
 
     def read(self) -> Reading:
         return replace(super().read(), features=(), caveats=[NOT_COMPARED] if self._twins else [])

@@ -24,7 +24,7 @@ _HOUSEKEEPING = re.compile(
 def housekeeping_files(paths: Collection[str]) -> set[str]:
     """Those such as README.md. Where most files have such names, they are what the suite tests."""
     stems = {p: match["stem"] for p in paths if (match := _HOUSEKEEPING.fullmatch(p.rpartition("/")[2]))}
-    if not stems or 2 * len(stems) > len(paths):
+    if not stems or 2 * sum(path in stems for path in paths) > len(paths):
         return set()
     # Among .txt cases, notice.txt is one more, and NOTICE.txt is not.
     usual = {suffix_of(path) for path in paths if path not in stems}

@@ -16,7 +16,7 @@ from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, AtlasFacts, suffix_of
 from scoring.verifiers.exact_json import write_json
-from scoring.verifiers.outputs import MODES, output_feature, output_features
+from scoring.verifiers.outputs import output_features, usable_modes
 from scoring.verifiers.rules import NO_OUTPUT, OUTPUT
 from scoring.verifiers.suites.matching import Match, SuiteFiles
 from scoring.verifiers.suites.names import NOT_CASES, hide_telling_extensions, housekeeping_files
@@ -365,7 +365,7 @@ class RecipeReader:
         """Expected outputs are compared unless the recipe says not to, by default in their own format."""
         recipe, rules = self._recipe, dict(self._recipe.rules)
         if outputs:
-            richest = [mode for mode in MODES if output_feature(mode) in outputs][-1]
+            richest = usable_modes(outputs)[-1]
             rules.setdefault(
                 OUTPUT.name, "text" if recipe.output_text else "json" if recipe.output_json else richest
             )

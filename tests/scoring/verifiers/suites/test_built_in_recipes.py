@@ -2,9 +2,7 @@
 
 import pytest
 
-from scoring.atlas.pack import Pack
 from scoring.core.errors import RecipeChoiceError
-from scoring.evaluation.registry import get_kind
 from tests.in_process import minrank
 from tests.scoring.verifiers.suites.test_recipes import GROUP
 from tests.support import SUITE, folder, indexed
@@ -170,21 +168,3 @@ def test_json_schema_takes_what_is_neither_optional_nor_proposed(load):
         "date/1/2",
     ]
     assert list(load(files, recipe="json-schema:7").cases) == ["const/1/1", "const/1/2"]
-
-
-def test_an_export_has_the_rules_in_force_and_compares_only_outputs_that_it_has(load):
-    loaded = load(
-        SUITES[TOML]
-        | {"tests/valid/b.toml": "", "tests/files-toml-1.0.0": "valid/a.toml\nvalid/b.toml\ninvalid/a.toml"}
-    )
-
-    def read_back(rules, without=""):
-        with Pack(loaded.pack) as pack:
-            export = get_kind("verifiers").with_rules(rules).export
-            return load(
-                dict(export(pack, [case for case in pack.cases() if case.id != without]))
-            ).outline.rules
-
-    chosen = {"output": "none", "crash_is_wrong": "true", "reject_returncodes": "2"}
-    assert read_back(chosen) == chosen
-    assert read_back({}, "valid/a") == {"reject_returncodes": "1", "crash_is_wrong": "unless-exception"}

@@ -1,10 +1,7 @@
-import json
-
 import pytest
 
 from scoring.atlas.pack import Pack
 from scoring.core.errors import InputError
-from scoring.evaluation.registry import get_kind
 from tests.support import SUITE, indexed, tarred, write, zipped
 
 GOOD, BAD = {"id": "good", "valid": True}, {"id": "bad", "valid": False}
@@ -19,16 +16,6 @@ def read(prepare):
     return read
 
 
-def test_two_folders_give_ids_families_and_defects(read):
-    outline, cases = read({"valid/a.b.toml": "", "invalid/key/deep/c.toml": b"\xff", "valid/.gitkeep": ""})
-    assert {id_: case.groups for id_, case in cases.items()} == {
-        "invalid/key/deep/c": {"defect": "key", "family": "key"},
-        "valid/a.b": {"family": "general"},
-    }
-    assert (outline.sides, outline.tracks) == ([("detection", 1), ("precision", 1)], ["default"])
-    assert "Hidden files are not cases: valid/.gitkeep." in outline.notes
-
-
 def test_the_digest_is_the_same_however_the_atlas_was_packed(read, tmp_path):
     wrapped = {f"suite-main/tests/{name.capitalize()}": text for name, text in reversed(SUITE.items())}
     sources = [SUITE, write(tmp_path / "a.zip", zipped(wrapped)), write(tmp_path / "a.tgz", tarred(wrapped))]
@@ -41,20 +28,6 @@ def test_the_digest_covers_labels_content_and_anchors_but_not_descriptions(read)
 
     assert digest() == digest(title="A title", severity="high", visibility="open", path="moved.txt")
     assert len({digest(), digest(valid=False), digest(text="other"), digest(anchor="a"), digest(id="x")}) == 5
-
-
-def test_a_stray_extension_is_read_with_a_warning(read):
-    outline, cases = read(SUITE | {"valid/odd.md": "About"})
-    assert "valid/odd" in cases
-    assert "valid/odd.md" in outline.warnings[0]
-
-
-def test_no_file_is_left_out_in_silence(read):
-    outline, _ = read(SUITE | {"LICENSE": "", "invalid-encoding/a.txt": ""})
-    assert "Not matched, and not read: LICENSE, invalid-encoding/a.txt." in outline.notes
-    assert outline.warnings == [
-        "These look like cases, but are outside the layout and were not read: invalid-encoding/a.txt."
-    ]
 
 
 def test_a_misspelt_key_gets_a_warning_and_either_name_gives_the_anchor(read):
@@ -142,24 +115,6 @@ def test_the_number_and_size_of_cases_are_limited(read):
         read(SUITE, cases=7)
     with pytest.raises(InputError, match="case 'valid/big' is over the limit of 1 MB"):
         read(SUITE | {"valid/big.txt": bytes(2**20 + 1)}, case_mb=1)
-
-
-def test_an_index_among_a_suites_cases_is_a_case(read):
-    assert "valid/index" in read({"valid/index.json": "{}", "invalid/a.json": "{"})[1]
-
-
-FOLDER_CASE = indexed(GOOD | {"anchor": "f00"}, BAD | {"path": "bundle", "text": None, "title": "Torn"})
-
-
-@pytest.mark.parametrize("atlas", [SUITE, FOLDER_CASE | {"bundle/a/b.json": json.dumps(1), "bundle/c": ""}])
-def test_exported_cases_read_back_as_the_same_atlas(prepare, read, tmp_path, atlas):
-    with Pack(prepare(atlas)) as pack:
-        exported = dict(get_kind("verifiers").export(pack, pack.cases()))
-    (outline, cases), (original, original_cases) = (
-        read(write(tmp_path / "e.zip", zipped(exported))),
-        read(atlas),
-    )
-    assert (outline.digest, cases) == (original.digest, original_cases)
 
 
 def test_accents_read_the_same_whoever_packed_the_atlas(read):

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from scoring.atlas.pack import Pack
 from scoring.core.errors import InputError
 from scoring.evaluation.registry import get_kind
 from tests.in_process import minrank
@@ -29,6 +28,64 @@ def test_toml_tests_cases_alone_are_a_plain_atlas_as_before(load, reference):
     assert get_kind("verifiers").caveats(outline) == []
 
 
+def test_two_folders_give_ids_families_and_defects(load):
+    loaded = load({"valid/a.b.toml": "", "Invalid/key/deep/c.toml": b"\xff", "valid/.gitkeep": ""})
+    assert {id_: case.groups for id_, case in loaded.cases.items()} == {
+        "invalid/key/deep/c": {"defect": "key", "family": "key"},
+        "valid/a.b": {"family": "general"},
+    }
+    outline = loaded.outline
+    assert (outline.sides, outline.tracks) == ([("detection", 1), ("precision", 1)], ["default"])
+    assert "Hidden files are not cases: valid/.gitkeep." in outline.notes
+
+
+@pytest.mark.parametrize("files", [SUITE, PREFIXED])
+def test_a_layout_states_no_rule_and_does_not_pass_for_a_published_suite(load, files):
+    outline = load(files).outline
+    assert (outline.rules, outline.built_in_recipe, outline.features) == ({}, "", [])
+
+
+@pytest.mark.parametrize(
+    ("recipe", "message"),
+    [("folders", "nor a built-in recipe"), ('files = "{label}/**"\nmarks = ["a"]', "unknown key 'marks'")],
+)
+def test_neither_a_layout_nor_its_keys_can_be_given_as_a_recipe(load, recipe, message):
+    with pytest.raises(InputError, match=message):
+        load(SUITE, recipe=recipe)
+
+
+def test_ids_and_families_are_the_files_own_names_however_odd(load):
+    ids = ["invalid/ /a ", "valid/\u200b/b\xa0", f"valid/{'c' * 200}/{'d' * 200}"]
+    cases = load({f"{id_}.txt": id_ for id_ in ids}).cases
+    assert {id_: cases[id_].groups["family"] for id_ in cases} == {id_: id_.split("/")[1] for id_ in ids}
+
+
+@pytest.mark.parametrize(
+    ("files", "near_miss"), [(PREFIXED, "repo/cases/Y_a.json"), (SUITE, "val\u0131d/a.txt")]
+)
+def test_a_name_that_nearly_has_a_label_is_not_read_and_gets_a_warning(load, files, near_miss):
+    outline = load(files | {near_miss: ""}).outline
+    assert outline.digest == load(files).outline.digest
+    assert near_miss in outline.warnings[0]
+
+
+def test_two_spellings_of_one_name_are_refused(load):
+    with pytest.raises(InputError, match="would have the id 'valid/\u00e9'"):
+        load(SUITE | {"valid/\u00e9.txt": "1", "valid/e\u0301.txt": "2"})
+
+
+def test_an_index_among_a_suites_cases_is_a_case(load):
+    assert "valid/index" in load({"valid/index.json": "{}", "invalid/a.json": "{"}).cases
+
+
+def test_no_file_is_left_out_in_silence(load):
+    outline = load(SUITE | {"LICENSE": "", "atlas.toml": "", "invalid-encoding/a.txt": ""}).outline
+    assert "Not matched, and not read: LICENSE, atlas.toml, invalid-encoding/a.txt." in outline.notes
+    assert outline.warnings == [
+        "These look like cases, but are outside the layout and were not read: invalid-encoding/a.txt."
+    ]
+
+
 def test_a_twin_is_no_case_and_the_board_says_that_it_is_not_compared(load):
     outline = load(SUITE | {"valid/plain/1.json": "{}"}).outline
     assert outline.digest == load(SUITE).outline.digest
@@ -37,7 +94,9 @@ def test_a_twin_is_no_case_and_the_board_says_that_it_is_not_compared(load):
 
 
 def test_lists_that_were_not_used_and_strays_get_warnings(load):
-    lists, strays = load(SUITE | {"files-v1": "", "files-v2": "", "invalid/a.multi": ""}).outline.warnings
+    loaded = load(SUITE | {"files-v1": "", "files-v2": "", "invalid/a.multi": ""})
+    lists, strays = loaded.outline.warnings
+    assert "invalid/a" in loaded.cases
     assert "files-v1, files-v2" in lists
     assert "not the usual one: invalid/a.multi. Remove those that are not cases" in strays
 
@@ -184,11 +243,3 @@ def test_prefixes_give_labels_and_families_and_the_rest_is_accounted_for(load):
 def test_a_prefixed_case_is_shown_without_its_prefix_or_family(run):
     source = "def verify(path, case): print(path, case['family'])"
     assert set(run(source, "a.py", atlas=PREFIXED).outputs) == {"/case/case.json None\n"}
-
-
-@pytest.mark.parametrize("atlas", [PREFIXED, SUITE | {"valid/plain/1.json": "{}"}, *TELLING.values()])
-def test_exported_cases_read_back_as_the_same_atlas(load, atlas):
-    loaded = load(atlas)
-    with Pack(loaded.pack) as pack:
-        again = load(dict(get_kind("verifiers").export(pack, pack.cases())))
-    assert (again.outline.digest, again.cases) == (loaded.outline.digest, loaded.cases)

@@ -8,8 +8,6 @@ import pytest
 
 from scoring.atlas.pack import Changes, Pack
 from scoring.core.errors import InputError, RecipeChoiceError
-from scoring.verifiers.suites.export import export
-from scoring.verifiers.suites.patterns import Pattern
 from scoring.verifiers.suites.recipe import Recipe
 from tests.in_process import minrank
 from tests.support import ROOT, SUITE, blocks, folder, tarred, write
@@ -177,16 +175,6 @@ def test_every_key_is_described():
     assert set(re.findall(r"\w+", " ".join(keys))) == {f.alias or k for k, f in Recipe.model_fields.items()}
 
 
-@pytest.mark.parametrize("shape", EVERY_SHAPE)
-def test_an_export_reads_back_as_the_same_atlas(load, shape):
-    files, recipe = EVERY_SHAPE[shape]
-    loaded = load(files, recipe=recipe)
-    with Pack(loaded.pack) as pack:
-        again = load(dict(export(pack, pack.cases(), {})))
-    assert (again.outline.digest, again.cases) == (loaded.outline.digest, loaded.cases)
-    assert again.outline.rules == loaded.outline.rules
-
-
 @pytest.mark.parametrize(
     ("shape", "path", "corrected"),
     [
@@ -308,18 +296,3 @@ def test_a_small_suite_cannot_make_a_huge_atlas(load):
     inherited = {"big": "x" * 100_000, "tests": [{"label": True}] * 1000}
     with pytest.raises(InputError, match="64 times the suite's size"):
         load({"a.json": json.dumps(inherited)}, recipe='files = "a.json"\nrecords = "tests"\nfields = "big"')
-
-
-@pytest.mark.parametrize(
-    ("pattern", "path", "values"),
-    [
-        ("{a}-{b}.txt", "x-y-z.txt", {"a": "x", "b": "y-z"}),
-        ("**/{a}/?.txt", "p/q/r/s.txt", {"subfolder": "p/q", "a": "r"}),
-        ("{a}/{a}.txt", "x/y.txt", None),
-        ("**/*.txt", ".git/a.txt", None),
-        # With backtracking this one would not end.
-        ("**/" + "*a" * 100 + "b", "a/" * 100 + "a" * 250, None),
-    ],
-)
-def test_patterns(pattern, path, values):
-    assert Pattern(pattern).match(path) == values

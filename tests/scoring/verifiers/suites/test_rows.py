@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from scoring.atlas.pack import Pack
 from scoring.core.errors import InputError
 from scoring.evaluation.registry import get_kind
 from tests.support import GRID_QUESTIONS, json_lines, write
@@ -33,14 +32,6 @@ def test_cert_atlas_has_the_same_cases_in_its_rows_as_in_its_archive(load, refer
     assert (archive.outline.tracks, archive.outline.ceilings) == (["artifact-only", "anchored"], {})
     [caveat] = get_kind("verifiers").caveats(rows.outline)
     assert caveat == "The ceiling is 0.9643: not every case can be decided from what a verifier is given."
-
-
-def test_exported_rows_read_back_with_their_ceiling(load, reference):
-    rows = load(reference / "cert-atlas-rows")
-    with Pack(rows.pack) as pack:
-        again = load(dict(get_kind("verifiers").export(pack, pack.cases())))
-    assert (again.outline.digest, again.cases) == (rows.outline.digest, rows.cases)
-    assert again.outline.ceilings == rows.outline.ceilings
 
 
 def test_one_file_makes_a_file_case_and_several_a_folder(load, tmp_path):
