@@ -1,8 +1,6 @@
 """The demo's map-tracing atlas."""
 
-import io
 import json
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +8,7 @@ from leaderboard.demo import DemoAtlas, Entry, tracers
 from leaderboard.demo.dungeons import DUNGEONS
 from leaderboard.demo.geometry import geometry_document, page_name
 from leaderboard.demo.printing import print_page
+from scoring.inputs.packing import zip_bytes
 
 _DESCRIPTION = """\
 Trace a printed dungeon map: its floor, walls, doors, numbered rooms and stairs.
@@ -36,11 +35,10 @@ def _write_atlas(atlas: Path) -> None:
 
 def _entries() -> Iterator[Entry]:
     for title, trace in _TRACERS.items():
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, plans in DUNGEONS.items():
-                archive.writestr(f"{name}.json", json.dumps(trace(name, plans)))
-        yield Entry(title, "traces.zip", buffer.getvalue())
+        files = [
+            (f"{name}.json", json.dumps(trace(name, plans)).encode()) for name, plans in DUNGEONS.items()
+        ]
+        yield Entry(title, "traces.zip", zip_bytes(files))
 
 
 ATLAS = DemoAtlas("demo-maps", "Dungeon maps", _DESCRIPTION, _write_atlas, _entries)

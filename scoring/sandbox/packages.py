@@ -11,9 +11,9 @@ import shutil
 import subprocess
 import sys
 import tomllib
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import Annotated, Any, NamedTuple
@@ -22,7 +22,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from scoring.core.errors import InputError
 from scoring.inputs import Source, Tree, decode, listed, read_json, validate
-from scoring.sandbox.npm_ranges import in_range
+from scoring.inputs.packing import write_zip
 
 MANIFEST, WHEELS, NODE_MODULES = "minrank.toml", "wheels", "node_modules"
 _PIP = re.compile(r"([a-z\d][\w.-]*)(\[[\w,. -]+\])?( ?[<>=!~]=? ?[\w.*+!]+,?)*", re.ASCII | re.IGNORECASE)
@@ -114,16 +114,26 @@ class _Found(NamedTuple):
 
     def admits(self, version: str) -> bool | None:
         """None if only the registry can tell."""
-        if self.tool == "npm":
-            wanted = self.requirement[len(self.name) + 1 :]
-            return not wanted or in_range(version, wanted)
-        from packaging.specifiers import SpecifierSet  # It is slow to import.
-
+        wanted = self.requirement[len(self.name) :].rpartition("]")[2].removeprefix("@")
         try:
-            pins = SpecifierSet(self.requirement[len(self.name) :].rpartition("]")[2])
-            return not pins or pins.contains(version, prereleases=True)
+            return not wanted or (_npm_admits if self.tool == "npm" else _pip_admits)(wanted, version)
         except ValueError:
             return False
+
+
+def _pip_admits(wanted: str, version: str) -> bool:
+    from packaging.specifiers import SpecifierSet  # It is slow to import.
+
+    return SpecifierSet(wanted).contains(version, prereleases=True)
+
+
+def _npm_admits(wanted: str, version: str) -> bool | None:
+    """None if `wanted` is no range, but a tag such as `next`."""
+    import nodesemver  # It is slow to import.
+
+    if nodesemver.valid_range(wanted, loose=True) is None:
+        return None
+    return bool(nodesemver.satisfies(version, wanted, loose=True))
 
 
 class Bundle(NamedTuple):
@@ -219,11 +229,8 @@ def bundle(
             files, _fetch(Packages(**{tool: getattr(packages, tool) for tool in tools}), folder)
         )
     packages.check_fetched(files)
-    with zipfile.ZipFile(folder / "bundle", "w") as archive:
-        for each in sorted(files):
-            archive.writestr(zipfile.ZipInfo(each), files[each].read_bytes(), zipfile.ZIP_DEFLATED, 1)
-        for each in empty_folders:
-            archive.writestr(zipfile.ZipInfo(f"{each}/"), b"")
+    contents = ((each, files[each].read_bytes()) for each in sorted(files))
+    write_zip(folder / "bundle", chain(contents, ((f"{each}/", b"") for each in empty_folders)))
     return Bundle(folder / "bundle", name, packages.versions(files))
 
 

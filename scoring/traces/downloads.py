@@ -1,10 +1,8 @@
 """What entrants download: skeletons, page images and an example submission."""
 
-import io
 import json
 import mmap
 import re
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +13,7 @@ from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
 from scoring.core.display import counted
 from scoring.inputs import listed
+from scoring.inputs.packing import zip_bytes
 from scoring.traces.document import GeometryTruth
 from scoring.traces.files import GEOMETRY, SKELETON, InputFile, normalised, stored_key
 
@@ -90,13 +89,12 @@ def _page_images(key: GeometryTruth, paths: Sequence[str]) -> list[str]:
 
 def example(atlas: Pack) -> bytes:
     """An example submission. It is built from the skeletons, so it reveals no answer."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for case in atlas.cases():
-            trace = _one_room_everywhere(json.loads(atlas.read(case, SKELETON)))
-            text = json.dumps(trace, indent=1, ensure_ascii=False)
-            archive.writestr(zipfile.ZipInfo(f"{case.id}/{GEOMETRY}"), text, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+
+    def file(case: Case) -> tuple[str, bytes]:
+        trace = _one_room_everywhere(json.loads(atlas.read(case, SKELETON)))
+        return f"{case.id}/{GEOMETRY}", json.dumps(trace, indent=1, ensure_ascii=False).encode()
+
+    return zip_bytes(map(file, atlas.cases()))
 
 
 def _one_room_everywhere(skeleton: dict[str, Any]) -> dict[str, Any]:

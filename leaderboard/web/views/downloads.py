@@ -1,10 +1,7 @@
 """Files that leave the site. Each is an attachment, so that no browser shows one as a page."""
 
-import io
-import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
-from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, Http404, HttpRequest, StreamingHttpResponse
@@ -22,7 +19,8 @@ from leaderboard.submissions.visible_results import (
     open_case_files,
     question_files,
 )
-from scoring.presentation import Content
+from scoring.inputs.packing import stream_zip
+from scoring.kind import Content
 
 _BYTES = "application/octet-stream"
 
@@ -41,7 +39,7 @@ def questions(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     if not (name := atlas.kind.questions_name):
         raise Http404
     files = question_files(atlas)
-    pieces = zipped(files) if name.endswith(".zip") else _joined(files)
+    pieces = stream_zip(files) if name.endswith(".zip") else _joined(files)
     return attachment(f"{atlas.slug}-v{atlas.version.number}-{name}", pieces)
 
 
@@ -62,7 +60,7 @@ def open_cases(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     atlas = _atlas_with_questions(request, slug)
     if not open_case_count(atlas):
         raise Http404
-    return attachment(open_cases_name(atlas.version), zipped(open_case_files(atlas)))
+    return attachment(open_cases_name(atlas.version), stream_zip(open_case_files(atlas)))
 
 
 @require_safe
@@ -72,7 +70,7 @@ def case(request: HttpRequest, slug: str) -> StreamingHttpResponse:
         raise Http404
     stem = slugify(case_id.replace("/", "-"))[-100:] or "case"
     if len(files) > 1:
-        return attachment(f"{stem}.zip", zipped(files))
+        return attachment(f"{stem}.zip", stream_zip(files))
     return attachment(stem + PurePosixPath(files[0][0]).suffix, _joined(files))
 
 
@@ -95,32 +93,4 @@ def _joined(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
         yield from [content] if isinstance(content, bytes) else content
 
 
-class ZipBuffer(io.RawIOBase):
-    """Holds what zipfile writes until it is sent. It cannot seek, so zipfile never goes back."""
-
-    def __init__(self) -> None:
-        self.held = bytearray()
-
-    def write(self, data: Any) -> int:
-        before = len(self.held)
-        self.held += data
-        return len(self.held) - before
-
-    def take(self) -> bytes:
-        held, self.held = self.held, bytearray()
-        return bytes(held)
-
-
-def zipped(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
-    buffer = ZipBuffer()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files:
-            if isinstance(content, bytes):
-                archive.writestr(name, content)
-            else:
-                with archive.open(name, "w", force_zip64=True) as member:
-                    for piece in content:
-                        member.write(piece)
-                        yield buffer.take()
-            yield buffer.take()
-    yield buffer.take()
+zipped = stream_zip

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from scoring.atlas.challenges.cases import AcceptedCase
 from scoring.core.errors import InputError
 from scoring.inputs import Source, Tree
+from scoring.inputs.packing import STORED, write_zip
 
 NAME_END = ".challenges.zip"
 _LIST, _FOLDER = "minrank-challenges.json", "source"
@@ -52,7 +53,6 @@ def read_parts(source: Source) -> SourceParts:
 
 def write_source(own: Source, accepted: Sequence[AcceptedCase], out: Path) -> str:
     """Returns a name for the file."""
-    with zipfile.ZipFile(out, "w", strict_timestamps=False) as archive:
-        archive.writestr(_LIST, _ACCEPTED.dump_json(list(accepted), indent=1))
-        archive.write(own.path, f"{_FOLDER}/{own.name}")
+    listing = _ACCEPTED.dump_json(list(accepted), indent=1)
+    write_zip(out, [(_LIST, listing), (f"{_FOLDER}/{own.name}", own.path)], STORED)
     return own.name.partition(".")[0][:200] + NAME_END

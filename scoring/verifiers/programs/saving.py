@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from scoring.inputs.packing import write_zip
 from scoring.sandbox import Function
 from scoring.verifiers.programs.installing import normalise_files
 from scoring.verifiers.programs.loading import Verifier
@@ -18,10 +19,11 @@ _FOLDER, _ABOUT = "program", "about.json"
 def save_verifier(verifier: Verifier, path: Path) -> None:
     program, *rest = verifier
     assert isinstance(program, Function | VerifierCommand)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(_ABOUT, _DESCRIPTION.dump_json((program, rest)))
-        for each in (program.folder, *program.folder.rglob("*")):
-            archive.write(each, _FOLDER / each.relative_to(program.folder))
+    files: dict[str, bytes | Path] = {_ABOUT: _DESCRIPTION.dump_json((program, rest))}
+    for each in (program.folder, *program.folder.rglob("*")):
+        name = str(_FOLDER / each.relative_to(program.folder))
+        files |= {f"{name}/": b""} if each.is_dir() else {name: each}
+    write_zip(path, files.items())
 
 
 def restore_verifier(path: Path, scratch: Path) -> Verifier:
