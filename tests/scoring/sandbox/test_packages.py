@@ -65,6 +65,25 @@ def test_a_site_refuses_another_version_than_the_pin(tmp_path, named, files, pla
         Packages(**named).check_fetched(dict.fromkeys(files, write(tmp_path / "a", '{"version": "1.0.0"}')))
 
 
+@pytest.mark.parametrize(
+    ("wanted", "inside", "outside"),
+    [
+        (">= 1 <3 || 4.x", "2.9.9 4.1.0", "3.0.0 1.3.0-beta banana"),
+        ("next", "1.0.0 2.0.0-rc.1", ""),
+    ],
+)
+def test_an_npm_pin_is_a_range_or_else_a_tag_that_only_the_registry_knows(tmp_path, wanted, inside, outside):
+    def check(version):
+        about = write(tmp_path / "a", json.dumps({"version": version}))
+        Packages(npm=[f"rule@{wanted}"]).check_fetched({"node_modules/rule/package.json": about})
+
+    for version in inside.split():
+        check(version)
+    for version in outside.split():
+        with pytest.raises(InputError, match="is asked for"):
+            check(version)
+
+
 @pytest.mark.slow
 def test_a_pinned_wheel_replaces_another_version_and_one_that_fits_is_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
