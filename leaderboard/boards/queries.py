@@ -150,13 +150,14 @@ class Board:
             conditions.append(among)
         whole = self._section(section)
         chosen = whole.filter(*conditions) if conditions else whole
+        best_first = (sort, descending) == ("score", True)
         if self.is_narrowed:
             rows = self._ranked_on_group(section)
             if conditions:
                 found = set(chosen.values_list("pk", flat=True))
                 rows = [row for row in rows if row.standing.pk in found]
-            return sorted_by(rows, sort, descending=descending)
-        if (sort, descending) != ("score", True):
+            return rows if best_first else sorted_by(rows, sort, descending=descending)
+        if not best_first:
             key = self.sort_keys[sort]
             chosen = chosen.order_by((key.desc if descending else key.asc)(nulls_last=True), *BOARD_ORDER)
         return Rows(whole, chosen, joined)

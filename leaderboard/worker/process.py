@@ -9,7 +9,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import Error, connection
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from leaderboard.services.reveal import reveal_due_atlases
@@ -82,11 +81,8 @@ class WorkerProcess:
         with self._claiming:
             while True:
                 capacity = self._capacity()
-                firsts = [
-                    sort(job, capacity)
-                    for sort in SORTS
-                    if self._free_slots(sort) and (job := _claimable(sort, capacity).first())
-                ]
+                found = ((sort, sort.claimable(capacity).first()) for sort in self._sorts_to_ask())
+                firsts = [sort(job, capacity) for sort, job in found if job]
                 if not firsts:
                     return None
                 work = min(firsts, key=lambda each: (each.priority, each.turn))
@@ -140,11 +136,15 @@ class WorkerProcess:
             return max(0, sort.own_slots - sum(isinstance(work, sort) for work in in_hand))
         return max(0, self.slots + SPARE_SLOTS - sum(not work.own_slots for work in in_hand))
 
+    def _sorts_to_ask(self) -> list[type[Work[Any]]]:
+        """Building a claim's query costs much more than first asking whether there is any job."""
+        return [sort for sort in SORTS if self._free_slots(sort) and sort.model.any_unfinished()]
+
     def _startable(self) -> int:
         capacity, apart, shared = self._capacity(), 0, 0
-        for sort in SORTS:
+        for sort in self._sorts_to_ask():
             free = self._free_slots(sort)
-            waiting = _claimable(sort, capacity)[:free].count()
+            waiting = sort.claimable(capacity)[:free].count()
             if sort.own_slots:
                 apart += waiting
             else:
@@ -161,11 +161,6 @@ class WorkerProcess:
         if problem and not self._storage_problem:
             logger.warning("%s This worker takes no jobs until it can.", problem)
         self._storage_problem = problem
-
-
-def _claimable(sort: type[Work[Any]], capacity: Capacity) -> QuerySet[Any]:
-    # Building a claim's query costs much more than first asking whether there is any job.
-    return sort.claimable(capacity) if sort.model.any_unfinished() else sort.model._default_manager.none()
 
 
 worker = WorkerProcess()
