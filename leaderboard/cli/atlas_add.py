@@ -2,14 +2,13 @@
 
 from dataclasses import make_dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from leaderboard.cli import flags
 from leaderboard.cli.flags import described
 from scoring.atlas.options import FLAGS, Flag
-from scoring.core.cases import Visibility
 from scoring.core.display import printable
 from scoring.core.named_values import named_values
 
@@ -36,7 +35,9 @@ def atlas_add(
     slug: Annotated[str, typer.Option(help="The atlas's name in its address.")],
     title: Annotated[str, typer.Option(help="By default, the slug.")] = "",
     description: Annotated[str | None, typer.Option(help="In Markdown.")] = None,
-    visibility: Annotated[Visibility | None, typer.Option(help="A new atlas is closed by default.")] = None,
+    visibility: Annotated[
+        Literal["open", "closed", "private"] | None, typer.Option(help="A new atlas is closed by default.")
+    ] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Leave it for an organiser to publish.")] = False,
     despite_audit: Annotated[
         bool, typer.Option("--despite-audit", help="Publish it even if its audit finds an error.")
@@ -81,7 +82,6 @@ def atlas_add(
 
     settings = {name: context.params.get(name) for name in SETTINGS} | {
         "title": title or None,
-        "visibility": visibility and visibility.value,
         "rules": named_values("--rule", list(filter(None, rule))) if rule else None,
         **settings_from_flags(Path(), vars(reading)),
     }
