@@ -1,6 +1,5 @@
 """Taking in an atlas's file, and reading it here or in a worker."""
 
-import tarfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -29,7 +28,8 @@ from scoring.core.errors import ServerError
 from scoring.core.scratch import scratch_folder
 from scoring.evaluation.child import in_child
 from scoring.evaluation.prepare import PrepareTask, atlas_budget
-from scoring.inputs import is_clutter, name_of
+from scoring.inputs import name_of
+from scoring.inputs.packing import write_tar
 
 
 def upload_version(
@@ -54,10 +54,7 @@ def import_version(
             outline = in_child(task)
         if path.is_dir():
             folder, path, name = path.resolve(), Path(scratch, "source"), f"{name}.tar"
-            with tarfile.open(path, "w", dereference=True) as archive:
-                archive.add(
-                    folder, folder.name, filter=lambda member: None if is_clutter(member.name) else member
-                )
+            write_tar(path, folder)
         with storing("atlases", path) as source, storing("packs", pack) as packed, transaction.atomic():
             save_atlas(atlas, edited)
             fields = _as_ready(outline, packed) | fields
