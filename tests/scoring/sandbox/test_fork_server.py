@@ -1,0 +1,47 @@
+import sys
+
+import pytest
+
+from scoring.core.limits import MB
+from scoring.sandbox.fork_server import OUT_OF_MEMORY, ForkServer
+from tests.support import eventually, running
+
+# Each task is a Python expression, and some bytes beside it.
+EVALUATE = "from scoring.sandbox.fork_server import *; serve(lambda: answer(lambda task, _: [eval(task[0])]))"
+
+
+@pytest.fixture(scope="module")
+def server():
+    yield (server := ForkServer([sys.executable, "-c", EVALUATE]))
+    server.close()
+
+
+@pytest.fixture
+def ask(server, tmp_path):
+    def ask(expression, load=b""):
+        with (
+            (tmp_path / "log").open("wb") as log,
+            server.child((expression, load), 60 * MB, print, tmp_path, log) as child,
+        ):
+            assert child.done.wait(30)
+        return child
+
+    return ask
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="not every system enforces the limit")
+def test_the_limit_on_memory_leaves_out_the_task_and_covers_the_answer(ask):
+    assert ask("len(bytes(30 << 20))", load=bytes(70 * MB)).answer == [30 * MB]
+    assert ask("len(bytes(60 << 20))", load=bytes(70 * MB)).status == OUT_OF_MEMORY
+    cut_short = ask("['x' * (1 << 20), 'é' * (25 << 20)]")  # As UTF-8 it is twice as long.
+    assert (cut_short.answer, cut_short.status) == (None, OUT_OF_MEMORY)
+
+
+def test_what_a_child_prints_is_not_taken_for_its_answer(ask, tmp_path):
+    assert ask("os.write(1, pickle.dumps(['forged'])) and 'own'").answer == ["own"]
+    assert b"forged" in (tmp_path / "log").read_bytes()
+
+
+def test_what_a_child_started_ends_with_it(ask, marker):
+    assert ask(f"os.system('sleep {marker} &')").answer == [0]
+    eventually(lambda: not running(f"sleep {marker}"))
