@@ -1,12 +1,9 @@
 """Scoring from Python, with cert-atlas's calls. Nothing here is sandboxed or blind."""
 
 import os
-import signal
-import subprocess
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.inputs import read_json
 from scoring.sandbox import fill
+from scoring.sandbox.launcher import end, launch
 from scoring.sandbox.server import read_result
 from scoring.verifiers.suites.case_fields import IndexEntry, parse_index
 
@@ -120,11 +118,7 @@ def command_verifier(
     template = [os.fspath(word) for word in argv_template]
 
     def verify(path: str, case: dict[str, Any]) -> bool:
-        quiet = subprocess.DEVNULL
-        argv = fill(template, {"path": str(path)})
-        with subprocess.Popen(
-            argv, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
-        ) as process:
+        with launch(fill(template, {"path": str(path)})) as process:
             # With a timeout, wait() sleeps between looks, for about as long again as a quick command takes.
             waiter = threading.Thread(target=process.wait, daemon=True)
             try:
@@ -132,24 +126,9 @@ def command_verifier(
                 waiter.join(timeout)
                 return process.returncode == accept_returncode
             finally:
-                if process.returncode is None:
-                    _end_tree(process.pid)
+                end(process, strays=True)
 
     return verify
-
-
-def _end_tree(leader: int) -> None:
-    import psutil
-
-    # The group has those whose parent is gone, and the walk finds those that left the group.
-    descendants = []
-    with suppress(psutil.NoSuchProcess):
-        descendants = psutil.Process(leader).children(recursive=True)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGKILL)
-    for descendant in descendants:
-        with suppress(psutil.Error):
-            descendant.kill()
 
 
 def format_report(res: dict[str, Any], *, show_rows: bool = True) -> str:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from leaderboard.atlases.models import AtlasVersion
-from leaderboard.atlases.models.atlas import _outline
+from leaderboard.atlases.models.version import _outline
 from leaderboard.submissions.models import Run
 from tests.scoring.verifiers.suites.test_built_in_recipes import SUITES, TOML
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS, MISSES_QUIET, PERFECT, SUITE, json_lines, soup

@@ -174,7 +174,8 @@ def test_a_new_share_leaves_a_draft_a_draft(manager, atlas, add_version, worker)
     worker.work()
     assert states(manager) == ["Version 4: draft", "Version 3: live", "Version 1: replaced"]
     live, draft = Atlas.objects.get().versions_in_order().exclude(number=1)
-    assert [(each.outline.cases, each.private_share) for each in (live, draft)] == [(8, 0.5), (9, 0.5)]
+    shares = [(each.outline.cases, each.options.private_share) for each in (live, draft)]
+    assert shares == [(8, 0.5), (9, 0.5)]
 
 
 def test_the_page_of_a_discarded_draft_publishes_nothing(manager, atlas, add_version):
