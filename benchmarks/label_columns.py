@@ -3,7 +3,7 @@
 import json
 
 from scoring.core.cases import CaseMetadata, Cases, Judgement, Judgements, Tally
-from scoring.core.columns import Categorical
+from scoring.core.columns import Categorical, records
 from scoring.inputs import has_columns, read_columns
 from scoring.kind import Kind, Reading
 
@@ -20,11 +20,10 @@ class LabelColumns(Kind):
         has_text = has_columns(tree, ["text"])
         key = read_columns(tree, ["label", "text"] if has_text else ["label"], limits)
         labels = Categorical.of(key["label"])
-        data = labels.map(lambda label: {"label": label})
         if has_text:
-            data = Categorical.each(
-                [{**row, "text": text} for row, text in zip(data, key["text"], strict=True)]
-            )
+            data = records({"label": labels, "text": Categorical.each(key["text"])})
+        else:
+            data = labels.map(lambda label: {"label": label})
         metadata = labels.pair(Categorical.of(key.visibility)).map(
             lambda pair: CaseMetadata({pair[0]: 1}, {"label": pair[0]}, pair[1])
         )

@@ -1,7 +1,6 @@
 """A prepared atlas in memory. A command scores against it as it is, and a site writes it to a file."""
 
 import hashlib
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,13 +9,12 @@ from typing import NamedTuple, Self
 
 from scoring.atlas.outline import Outline
 from scoring.core.cases import CaseMetadata, Cases, Description
-from scoring.core.columns import Categorical, decoded
+from scoring.core.columns import Categorical, decoded, encoded, sorted_json
 from scoring.core.errors import InputError
 from scoring.core.findings import Finding
 from scoring.inputs import read_file
 
 DIGEST_BYTES, FINGERPRINT_BYTES = 32, 8
-_canonical = json.JSONEncoder(sort_keys=True).encode
 
 
 class File(NamedTuple):
@@ -56,20 +54,20 @@ class Hashes(NamedTuple):
         """What is hashed is the JSON of `[id, data, the files' hashes]`, and then the shared files' hash."""
 
         def hashes(some: Mapping[str, File]) -> str:
-            return _canonical({name: file.sha256 for name, file in some.items()})
+            return sorted_json({name: file.sha256 for name, file in some.items()})
 
         # Shared files are part of every case, so a change to one has all cases judged again.
         end = f', "{hashlib.sha256(hashes(shared).encode()).hexdigest()}"]' if shared else "]"
-        data, sha256 = cases.data.map(_canonical), hashlib.sha256
+        texts, sha256 = encoded(cases.data, sort_keys=True), hashlib.sha256
         if files:
             own = (hashes(files.get(case_id, {})) for case_id in cases.ids)
-            rests = Categorical.each([f"{one}, {other}{end}" for one, other in zip(data, own, strict=True)])
+            texts = Categorical.each(list(map("{}, {}".format, texts, own)))
         else:
-            rests = data.map(lambda text: f"{text}, {{}}{end}")
-        fingerprints = rests.map(lambda rest: sha256(f"[{rest}".encode()).digest()[:FINGERPRINT_BYTES])
+            end = f", {hashes({})}{end}"
+        fingerprints = texts.map(lambda text: sha256(f"[{text}{end}".encode()).digest()[:FINGERPRINT_BYTES])
         digests = [
-            sha256(f"[{case_id}, {rest}".encode()).digest()
-            for case_id, rest in zip(map(_canonical, cases.ids), rests, strict=True)
+            sha256(f"[{case_id}, {text}{end}".encode()).digest()
+            for case_id, text in zip(map(sorted_json, cases.ids), texts, strict=True)
         ]
         return cls(b"".join(digests), b"".join(fingerprints), sha256(b"".join(sorted(digests))).hexdigest())
 

@@ -3,13 +3,14 @@
 import json
 from abc import abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
 from typing import Any, TypeVar, overload
 
 Value = TypeVar("Value")
 Other = TypeVar("Other")
+sorted_json = json.JSONEncoder(sort_keys=True).encode
 
 
 class Column(Sequence[Value]):
@@ -93,6 +94,21 @@ class Categorical(Column[Value]):
         return Categorical.of(used.distinct, key).take(used.codes)
 
 
+def records(fields: Mapping[str, Categorical[Any]]) -> Categorical[Mapping[str, Any]]:
+    """A JSON object for each case, from a column for each field. It is written without making a dict."""
+    names = sorted(fields)
+    template = "{" + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in names) + "}"
+    rows = zip(*(fields[name].map(sorted_json) for name in names), strict=True)
+    return Categorical.each(_Decoded(list(map(template.__mod__, rows)), keys_sorted=True))
+
+
+def encoded(values: Categorical[Any], *, sort_keys: bool = False) -> Categorical[str]:
+    """Each value as JSON text."""
+    if isinstance(values.distinct, _Decoded) and (values.distinct.keys_sorted or not sort_keys):
+        return Categorical(values.distinct.texts, values.codes)
+    return values.map(sorted_json if sort_keys else json.dumps)
+
+
 def decoded(texts: Categorical[str]) -> Categorical[Any]:
     """The values of JSON texts. Texts take far less memory, and each reader gets a copy of its own."""
     return Categorical(_Decoded(texts.distinct), texts.codes)
@@ -101,6 +117,7 @@ def decoded(texts: Categorical[str]) -> Categorical[Any]:
 @dataclass(frozen=True)
 class _Decoded(Column[Any]):
     texts: Sequence[str]
+    keys_sorted: bool = False
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -19,6 +19,7 @@ from scoring.atlas.pack import Pack
 from scoring.atlas.pack_file import write_pack
 from scoring.atlas.split import by_pool
 from scoring.core.cases import CaseMetadata, Cases, Description, Pool
+from scoring.core.columns import encoded
 from scoring.core.display import natural
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
@@ -91,7 +92,7 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
         return Contents(
             outline=outline,
             ids=list(cases.ids),
-            data=cases.data.map(json.dumps),
+            data=encoded(cases.data),
             metadata=metadata.map(lambda case: CaseMetadata(*json.loads(json.dumps(case)))),
             descriptions=cases.descriptions.map(lambda each: Description(*json.loads(json.dumps(each)))),
             digests=hashes.digests,

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from scoring.core.cases import Judgement, Judgements, Tally
-from scoring.core.columns import Categorical, decoded
+from scoring.core.columns import Categorical, decoded, encoded
 from scoring.core.errors import ServerError
 
 FORMAT = "minrank-results/1"
@@ -39,7 +39,7 @@ def write_results(path: Path, judgements: Sequence[Judgement]) -> Categorical[Ju
 def as_stored(judgements: Judgements) -> Judgements:
     """With the values that a file would give back, and no object of the kind's own."""
     outcomes = judgements.outcomes.map(lambda each: _outcome(*json.loads(json.dumps(_row(each)))))
-    return Judgements(outcomes, judgements.details, decoded(judgements.evidence.map(json.dumps)))
+    return Judgements(outcomes, judgements.details, decoded(encoded(judgements.evidence)))
 
 
 def outcomes_of(judgements: Iterable[Judgement]) -> Categorical[Judgement]:

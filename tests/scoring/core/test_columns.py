@@ -1,8 +1,10 @@
+import json
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from scoring.core.cases import Case, Cases, Judgement, Judgements, Tally, Visibility
-from scoring.core.columns import Categorical, decoded
+from scoring.core.columns import Categorical, decoded, encoded, records
 
 
 @given(st.lists(st.tuples(st.sampled_from("aAbc"), st.booleans())))
@@ -15,6 +17,15 @@ def test_a_column_behaves_as_the_list_of_its_values(pairs):
     some, expected = column.take(kept[::-1]).map(str.lower), [letters[at].lower() for at in kept[::-1]]
     assert some.merged(str) == Categorical.of(expected)
     assert some.merged(str).counted() == [(each, expected.count(each)) for each in dict.fromkeys(expected)]
+
+
+@given(st.lists(st.text('a%s{"é'), min_size=1, unique=True), st.lists(st.text()))
+def test_records_have_the_json_of_the_dicts_that_they_stand_for(names, texts):
+    rows = [{name: {"z": text, "a": [name]} for name in names} for text in texts]
+    column = records({name: Categorical.each([row[name] for row in rows]) for name in names})
+    assert list(column) == rows
+    for each in (column, decoded(encoded(Categorical.each(rows)))):
+        assert list(encoded(each, sort_keys=True)) == [json.dumps(row, sort_keys=True) for row in rows]
 
 
 def test_changing_a_decoded_value_changes_no_other():
