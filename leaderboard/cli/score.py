@@ -11,11 +11,11 @@ import typer
 
 from leaderboard.cli import flags
 from scoring.atlas.options import ReadOptions
-from scoring.core.cases import Case, Judgement, Pool, StoppedError
 from scoring.core.errors import InputError
 
 if TYPE_CHECKING:
     from scoring.atlas.pack import Pack
+    from scoring.core.cases import Case, Judgement
 
 _REPORTING = "Reporting"
 
@@ -87,6 +87,7 @@ def score(
     """
     from leaderboard.cli.local import LocalRunner, warn
     from scoring.atlas.pack import Pack
+    from scoring.core.cases import Pool, StoppedError
     from scoring.inputs import name_of
     from scoring.reports.local_run import LocalRun, excerpts
 
@@ -136,14 +137,14 @@ def score(
         raise typer.Exit(1)
 
 
-def _find_case(pack: "Pack", case_id: str, atlas_name: str) -> Case:
+def _find_case(pack: "Pack", case_id: str, atlas_name: str) -> "Case":
     if pack.position(case_id) is None:
         close = "".join(f" Did you mean {each!r}?" for each in get_close_matches(case_id, pack.ids, 1))
         raise InputError(f"{atlas_name} has no case {case_id!r}.{close}")
     return pack.case(case_id)
 
 
-def _print_cases(pack: "Pack", judged: list[tuple[Case, Judgement]], as_json: bool) -> None:
+def _print_cases(pack: "Pack", judged: "list[tuple[Case, Judgement]]", as_json: bool) -> None:
     from scoring.core.report import CaseReport
     from scoring.reports.local_run import case_text
 

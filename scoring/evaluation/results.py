@@ -15,6 +15,7 @@ from typing import Any, Self
 from scoring.core.cases import Judgement, Judgements, Tally
 from scoring.core.columns import Categorical, decoded, encoded
 from scoring.core.errors import ServerError
+from scoring.inputs.packing import write_zip
 
 FORMAT = "minrank-results/1"
 _OUTCOMES = "outcomes.json"
@@ -24,16 +25,18 @@ _FEWEST_PARTS, _MOST_IN_A_PART = 64, 128
 def write_results(path: Path, judgements: Sequence[Judgement]) -> Categorical[Judgement]:
     """Gives the outcomes, as `Results` would."""
     columns = Judgements.of(judgements)
-    # An atlas of few cases may have large ones, so each gets a part to itself.
-    step = max(1, min(len(columns) // _FEWEST_PARTS, _MOST_IN_A_PART))
-    rows = columns.outcomes.map(_row)
-    rest = zip(columns.details, columns.evidence, strict=True)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        head = {"format": FORMAT, "part": step, "distinct": rows.distinct, "codes": list(rows.codes)}
-        archive.writestr(_OUTCOMES, json.dumps(head))
-        for number, part in enumerate(iter(lambda: list(islice(rest, step)), [])):
-            archive.writestr(f"{number}.json", json.dumps(part))
+    write_zip(path, ((name, json.dumps(value).encode()) for name, value in _members(columns)))
     return columns.outcomes
+
+
+def _members(judgements: Judgements) -> Iterator[tuple[str, Any]]:
+    # An atlas of few cases may have large ones, so each gets a part to itself.
+    step = max(1, min(len(judgements) // _FEWEST_PARTS, _MOST_IN_A_PART))
+    rows = judgements.outcomes.map(_row)
+    yield _OUTCOMES, {"format": FORMAT, "part": step, "distinct": rows.distinct, "codes": list(rows.codes)}
+    rest = zip(judgements.details, judgements.evidence, strict=True)
+    for number, _ in enumerate(range(0, len(judgements), step)):
+        yield f"{number}.json", list(islice(rest, step))
 
 
 def as_stored(judgements: Judgements) -> Judgements:

@@ -25,6 +25,7 @@ from scoring.evaluation.registry import get_kind
 from scoring.evaluation.results import outcomes_of
 from scoring.evaluation.score import submission_budget
 from scoring.inputs import Source
+from scoring.inputs.packing import write_zip
 from scoring.kind import Content, Context, Kind
 from scoring.sandbox import isolation_problem
 
@@ -145,9 +146,8 @@ class KindContract:
 
     def test_the_atlas_is_recognised_and_reads_the_same_from_an_archive(self) -> None:
         path = self._runner.folder() / "atlas.zip"
-        with zipfile.ZipFile(path, "w") as archive:
-            for name, content in (_files(self.atlas) | {".DS_Store": b"x"}).items():
-                archive.writestr(f"wrapped/{name}", content)
+        files = _files(self.atlas) | {".DS_Store": b"x"}
+        write_zip(path, [(f"wrapped/{name}", content) for name, content in files.items()])
         tree = Source(path, path.name, atlas_budget(Limits()), self._runner.folder()).tree()
         assert self._kind.recognises(tree), "the kind does not recognise its atlas"
         outline = self._runner.prepare(path).outline
