@@ -16,7 +16,8 @@ from leaderboard.boards.queries import Board
 from leaderboard.storage.files import local_copy
 from leaderboard.submissions.permissions import NotFoundError
 from scoring.atlas.pack import Pack
-from scoring.core.cases import CaseMetadata, Categorical, Judgement
+from scoring.core.cases import CaseMetadata, Judgement
+from scoring.core.columns import Categorical
 from scoring.evaluation.results import Results
 
 Mask = NDArray[np.bool_]

@@ -15,7 +15,8 @@ from django.db import models
 
 from leaderboard.atlases.fields import JSONText
 from leaderboard.atlases.models import AtlasVersion
-from scoring.core.cases import Categorical, Pool
+from scoring.core.cases import Pool
+from scoring.core.columns import Categorical
 from scoring.core.display import natural
 from scoring.core.totals import Breakdowns, Totals
 

@@ -36,7 +36,8 @@ from leaderboard.submissions.models import Run, Submission
 from scoring.atlas.disclosure import telling_groups
 from scoring.atlas.outline import Group
 from scoring.atlas.pack import Pack
-from scoring.core.cases import Case, CaseMetadata, Categorical, Pool, Visibility
+from scoring.core.cases import Case, CaseMetadata, Pool, Visibility
+from scoring.core.columns import Categorical
 from scoring.core.display import natural
 
 
