@@ -120,8 +120,8 @@ def settings_from_flags(folder: Path, flags: Mapping[str, Any]) -> dict[str, Any
     settings = {SETTING_FOR_FLAG[name]: value for name, value in flags.items()}
     named = ("only", "recipe", "private_cases")
     files = ReadOptions.from_flags(folder, **{name: flags[name] for name in named if flags.get(name)})
-    if files.only_file and files.only_file.text != flags["only"]:
-        # The comment tells a list of one path from the name of a list.
+    if files.only_file and files.only_file != ReadOptions.from_text(only=flags["only"]).only_file:
+        # It came from the disk. The comment tells a list of one path from the name of a list.
         settings["only"] = f"# paths\n{files.only_file.text}".strip()
     if files.recipe_text:
         settings["recipe"] = files.recipe_text

@@ -12,7 +12,7 @@ from django.urls import reverse
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models.competition import CompetitionRules
 from leaderboard.atlases.models.import_settings import ImportSettings
-from leaderboard.atlases.models.version import AtlasVersion, _outline  # noqa: F401
+from leaderboard.atlases.models.version import AtlasVersion
 from scoring.core.cases import Visibility
 from scoring.core.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
 from scoring.evaluation.registry import get_kind
