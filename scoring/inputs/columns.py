@@ -48,12 +48,12 @@ def files_with(tree: Tree, fields: Collection[str]) -> Iterator[str]:
 
 def has_columns(tree: Tree, columns: Sequence[str]) -> bool:
     """Whether a file at the top has them all."""
-    return bool(_having(tree, columns))
+    return any(_having(tree, columns))
 
 
-def _having(tree: Tree, columns: Sequence[str]) -> list[str]:
+def _having(tree: Tree, columns: Sequence[str]) -> Iterator[str]:
     found = files_with(tree, columns[:1] or ["id"])
-    return [name for name in found if all(mentions(tree.files[name], [each]) for each in columns[1:])]
+    return (name for name in found if all(mentions(tree.files[name], [each]) for each in columns[1:]))
 
 
 def read_columns(
@@ -64,7 +64,8 @@ def read_columns(
     Without `ids` it is an atlas, and no cell may be empty.
     With them it is a submission: no other id may occur, and an empty cell is "".
     """
-    name = only_file(tree, _having(tree, columns) or row_files(tree), "cases" if ids is None else "answers")
+    names = list(_having(tree, columns)) or row_files(tree)
+    name = only_file(tree, names, "cases" if ids is None else "answers")
     rows = read_rows(tree.files[name], name, ["id", *columns], limits)
     if missing := [column for column in ("id", *columns) if column not in rows.names]:
         raise InputError(f"{name} has no column called {missing[0]}. It needs: id, {', '.join(columns)}.")
