@@ -11,8 +11,8 @@ from openpyxl import Workbook
 
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
-from scoring.inputs import Budget, IdIndex, Source, read_columns
-from scoring.plugins.tables import has_columns, read_table
+from scoring.inputs import Budget, IdIndex, Source, has_columns, read_columns
+from scoring.plugins.tables import read_table
 from tests.support import zipped
 
 COLUMNS = {"ID": [1.0, 2.0], "Label": ["=cat", 'a "dog",\nwet']}
