@@ -104,14 +104,20 @@ class Contents:
     def shared_files(self) -> dict[str, bytes]:
         return {name: file.read() for name, file in self.shared.items()}
 
+    def _own(self, case_id: str) -> list[tuple[str, File]]:
+        return sorted(self.own_files.get(case_id, {}).items())
+
     def sizes(self, case_id: str) -> dict[str, int]:
-        return {name: file.size for name, file in sorted(self.own_files.get(case_id, {}).items())}
+        return {name: file.size for name, file in self._own(case_id)}
 
     def read(self, case_id: str, name: str, size: int) -> bytes:
         return self.own_files[case_id][name].read()[: None if size < 0 else size]
 
     def files(self, case_id: str) -> dict[str, bytes]:
-        return {name: file.read() for name, file in sorted(self.own_files.get(case_id, {}).items())}
+        return {name: file.read() for name, file in self._own(case_id)}
+
+    def hashes(self, case_id: str) -> dict[str, str]:
+        return {name: file.sha256 for name, file in self._own(case_id)}
 
     def files_of_sizes(self, sizes: Sequence[int]) -> Iterator[tuple[str, bytes]]:
         for case_id, files in self.own_files.items():

@@ -1,6 +1,5 @@
 """A prepared atlas, as kinds and pages read it, and the changes between two."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -96,7 +95,7 @@ class Pack:
 
     def hashes(self, case: Case) -> dict[str, str]:
         """The SHA-256 of each of the case's files."""
-        return {name: hashlib.sha256(content).hexdigest() for name, content in self.files(case).items()}
+        return self._source.hashes(case.id)
 
 
 class Changes(NamedTuple):

@@ -1,5 +1,6 @@
 """A stored atlas: one immutable SQLite file, from which any case can be read without loading the rest."""
 
+import hashlib
 import json
 import sqlite3
 import threading
@@ -141,6 +142,9 @@ class PackFile:
         query = "SELECT name, content FROM files WHERE id = ? ORDER BY name"
         with self._lock:
             return dict(self._db.execute(query, (case_id,)))
+
+    def hashes(self, case_id: str) -> dict[str, str]:
+        return {name: hashlib.sha256(content).hexdigest() for name, content in self.files(case_id).items()}
 
     def files_of_sizes(self, sizes: Sequence[int]) -> Iterator[tuple[str, bytes]]:
         # SQLite knows a blob's length without reading it.

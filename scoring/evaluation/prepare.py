@@ -69,7 +69,7 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
             reading = kind.challenges.add(reading, accepted)
         return kind, replace(
             reading,
-            cases=Cases.of(reading.cases),
+            cases=Cases.of(reading.cases),  # Here already, so that the objects of single cases are freed.
             notes=[*reading.notes, *notes],
             warnings=[*warnings, *reading.warnings],
         )
@@ -97,7 +97,7 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
             descriptions=cases.descriptions.map(lambda each: Description(*json.loads(json.dumps(each)))),
             digests=hashes.digests,
             fingerprints=hashes.fingerprints,
-            prepared=reading.prepared,
+            prepared=bytes(reading.prepared),
             own_files=files,
             shared=shared,
         )
