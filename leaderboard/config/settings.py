@@ -59,7 +59,6 @@ INSTALLED_APPS = [
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
-    "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
@@ -85,20 +84,29 @@ MIDDLEWARE = [
     "leaderboard.web.confirmation.ConfirmationMiddleware",
 ]
 CSRF_FAILURE_VIEW = "leaderboard.web.repeats.csrf_failure"
+_CONTEXT = [
+    "django.contrib.auth.context_processors.auth",
+    "django.contrib.messages.context_processors.messages",
+]
 TEMPLATES = [
     {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
         "DIRS": [_PAGES / "templates"],
+        "OPTIONS": {
+            "environment": "leaderboard.web.templating.environment",
+            "context_processors": [*_CONTEXT, "leaderboard.web.templating.request_context"],
+        },
+    },
+    {
+        # Django's admin needs Django's own engine.
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_PACKAGE / "web/admin/templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["leaderboard.web.tags", "django.contrib.humanize.templatetags.humanize"],
-            "context_processors": [
-                "django.template.context_processors.request",
-                "django.contrib.auth.context_processors.auth",
-                "django.contrib.messages.context_processors.messages",
-            ],
+            "builtins": ["leaderboard.web.templating"],
+            "context_processors": [*_CONTEXT, "django.template.context_processors.request"],
         },
-    }
+    },
 ]
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_PAGES / "static"]

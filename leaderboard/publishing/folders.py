@@ -1,17 +1,21 @@
 """Tells what changed between two published folders. This needs no site."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from pydantic import BaseModel
 
 from scoring.core.display import counted, figure
 from scoring.core.errors import InputError
+from scoring.evaluation.comparison import Change, flips
 from scoring.inputs import read_file, read_json, validate
 from scoring.reports.markdown import cell, code
 
 _NAMED_CASES = 10
+_VERBS, _ON_ADDED = {Change.FIXED: "fixed", Change.BROKEN: "broke"}, "is wrong on the added"
 
 
 class _Row(BaseModel):
@@ -86,13 +90,13 @@ def _changes(before: Published, after: Published) -> Iterator[str]:
     table, notes = [], []
     for name in after.rows | before.rows:
         old, new = before.rows.get(name), after.rows.get(name)
-        found: dict[str, list[str]] = {"fixed": [], "broke": [], "is wrong on the added": []}
+        found: dict[str, list[str]] = {verb: [] for verb in (*_VERBS.values(), _ON_ADDED)}
         if old and new:
-            for case in shared:
-                was, now = old.submission in before.wrong[case], new.submission in after.wrong[case]
-                if was != now:
-                    found["broke" if now else "fixed"].append(case)
-            found["is wrong on the added"] = [case for case in added if new.submission in after.wrong[case]]
+            was = np.array([old.submission in before.wrong[case] for case in shared], bool)
+            now = np.array([new.submission in after.wrong[case] for case in shared], bool)
+            for change, flipped in flips(was, now).items():
+                found[_VERBS[change]] = list(compress(shared, flipped))
+            found[_ON_ADDED] = [case for case in added if new.submission in after.wrong[case]]
         if any(found.values()) or str(old) != str(new):
             counts = " | ".join(f"{len(ids):,}" for ids in found.values())
             table.append(f"| {cell(name)} | {old or 'not ranked'} | {new or 'not ranked'} | {counts} |")

@@ -4,6 +4,7 @@ Boards read only ids, titles, groups and verdicts, through `Board.reader`. Manag
 and so do challenges, in `challenges/sending.py` and `web/views/challenges.py`.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ import numpy as np
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.submissions.models import LAST_CASE, Run
 from leaderboard.submissions.permissions import AtlasPermissions, is_open, metadata_in
+from scoring.atlas.challenges.cases import FOUND_BY
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block
 from scoring.core.cases import Case, CaseMetadata, Judgement, Pool
@@ -20,18 +22,7 @@ from scoring.core.report import Report
 from scoring.core.totals import Totals, add_up, pair_up
 from scoring.evaluation.comparison import Change, Comparison, compare
 from scoring.presentation import Content
-
-
-@dataclass(frozen=True)
-class ShownCase:
-    id: str
-    title: str
-    notes: Mapping[str, str]
-    groups: Mapping[str, str]
-    open: bool
-    judgement: Judgement
-    blocks: list[Block] | None
-    """None when they are left to the case's own page."""
+from scoring.reports.result import ShownCase
 
 
 @dataclass(frozen=True)
@@ -46,6 +37,14 @@ class ShownAnswer:
     open: bool
     blocks: list[Block] | None
     """Its content and right answer, or None if the user may not see them."""
+
+
+def public_notes(notes: Mapping[str, str]) -> dict[str, str]:
+    """A stored version never changes, and may name a case's finder by their email address."""
+    return {
+        heading: re.sub(r"^\S*@[^\s,]*", "an entrant", text) if heading == FOUND_BY else text
+        for heading, text in notes.items()
+    }
 
 
 def open_case_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
@@ -205,7 +204,8 @@ class VisibleResults:
                 return None
             opened = self.permissions.sees_as_open(case)
             blocks = atlas.kind.show_answer(pack, case) if self.permissions.sees_content(case) else None
-            return ShownAnswer(case.id, position, case.title, case.notes, case.metadata, opened, blocks)
+            notes = public_notes(case.notes)
+            return ShownAnswer(case.id, position, case.title, notes, case.metadata, opened, blocks)
 
     def case_files(self, case_id: str) -> list[tuple[str, bytes]]:
         """Empty unless the user may see the case's content and answer."""
@@ -236,10 +236,8 @@ class VisibleResults:
         return case.pool in self.permissions.pools(version) and self.permissions.sees_verdict(case)
 
     def _named(self, case: Case, judgement: Judgement) -> ShownCase:
-        opened = self.permissions.sees_as_open(case)
-        return ShownCase(
-            case.id, case.title, case.notes, case.metadata.labels, opened, judgement.verdict_only(), None
-        )
+        shown = ShownCase.of(self.permissions.atlas.kind, case, judgement.verdict_only())
+        return replace(shown, notes=public_notes(case.notes), open=self.permissions.sees_as_open(case))
 
     def _show(self, pack: Pack, run: Run, case: Case, judgement: Judgement, view: str) -> ShownCase:
         kind, shown = self.permissions.atlas.kind, self._named(case, judgement)

@@ -5,11 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from math import isclose
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from scoring.core.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.core.cases import CaseMetadata, Judgement, Pool, Tally
+from scoring.core.columns import Categorical
 from scoring.core.statistics import paired_p_value
 from scoring.core.totals import Judged
+
+_Wrong = TypeVar("_Wrong", bool, NDArray[np.bool_])
 
 
 class Change(StrEnum):
@@ -55,9 +61,14 @@ def compare(
     return Comparison(changes, dict(by_group), paired_p_value(pairs))
 
 
+def flips(was_wrong: _Wrong, is_wrong: _Wrong) -> dict[Change, _Wrong]:
+    """Whether a case was fixed, and whether it was broken. It takes one case, or an array of them."""
+    return {Change.FIXED: was_wrong > is_wrong, Change.BROKEN: was_wrong < is_wrong}
+
+
 def _change(was_right: bool, is_right: bool, old: tuple[Tally, ...], new: tuple[Tally, ...]) -> Change | None:
     if was_right or is_right:
-        return None if was_right == is_right else Change.FIXED if is_right else Change.BROKEN
+        return next((change for change, so in flips(not was_right, not is_right).items() if so), None)
     if isclose(before := _shortfall(old), after := _shortfall(new)):
         return None
     return Change.BETTER if after < before else Change.WORSE

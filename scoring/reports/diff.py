@@ -7,7 +7,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from scoring.core.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
+from scoring.core.cases import CaseMetadata, Judgement, Pool, Tally
+from scoring.core.columns import Categorical
 from scoring.core.display import counted, figure
 from scoring.core.errors import InputError
 from scoring.core.report import CaseReport, PoolReport, Report, Side

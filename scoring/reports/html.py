@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup
 
@@ -16,30 +15,30 @@ from scoring.core.limits import MB
 from scoring.evaluation.registry import scorer_version
 from scoring.reports import markup
 from scoring.reports.local_run import LocalRun
+from scoring.reports.result import (
+    GroupTable,
+    ShownCase,
+    group_table,
+    shown_score,
+    sides_among,
+    verdict_counts,
+)
 
 _MOST_GROUPS, _MOST_CASES, _MOST_CASE_BYTES = 200, 200, 20 * MB
 _HERE = Path(__file__).resolve().parent
 
 
 def report_html(run: LocalRun) -> bytes:
-    kind, totals, style = run.kind, run.result.totals, _style_sheet()
+    kind, style = run.kind, _style_sheet()
     page = markup.templates.get_template("report.html").render(
         run=run,
-        kind=kind,
-        view=kind.view(),
-        totals=totals,
-        intervals=run.result.intervals,
+        score=shown_score(kind, run.result, run.outline.side_names, run.remarks, intervals=True),
+        verdicts=verdict_counts(kind, run.result.totals),
         breakdowns=[_breakdown(run, facet) for facet in run.outline.facets],
         cases=list(_shown_cases(run)),
         version=scorer_version(kind.name),
-        patterns=markup.patterns_html(),
-        heat_levels=markup.HEAT_LEVELS,
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
-        amount=display.amount,
-        counted=display.counted,
-        figure=display.figure,
-        metric=display.metric,
     )
     return page.encode("utf-8", "backslashreplace")
 
@@ -53,24 +52,21 @@ def _style_sheet() -> str:
     )
 
 
-def _breakdown(run: LocalRun, facet: str) -> dict[str, Any]:
-    """The groups with most cases wrong come first, but groups that are numbers keep their order."""
+def _breakdown(run: LocalRun, facet: str) -> tuple[GroupTable, int]:
+    """With the number of groups left out. The worst come first, unless the groups are numbers."""
     groups = run.breakdowns.get(facet, {})
     rows = sorted(groups.items(), key=lambda row: (-row[1].wrong, display.natural(row[0])))
     shown = rows[:_MOST_GROUPS]
     if all(name[:1].isdigit() for name in groups):
         shown.sort(key=lambda row: display.natural(row[0]))
-    flags = run.kind.with_rules(run.evaluation.report.rules).flags
-    return {
-        "facet": run.kind.term(facet),
-        "sides": [side for side in run.outline.side_names if any(side in t.sides for _, t in rows)],
-        "flags": [flag for flag in flags if flag in run.result.totals.counts],
-        "rows": shown,
-        "left_out": len(rows[_MOST_GROUPS:]),
-    }
+    kind, totals = run.kind, run.result.totals
+    sides = sides_among(list(groups.values()), run.outline.side_names)
+    flags = [flag for flag in kind.with_rules(run.evaluation.report.rules).flags if flag in totals.counts]
+    table = group_table(kind, totals, facet, shown, sides=sides, flags=flags, view=kind.view())
+    return table, len(rows) - len(shown)
 
 
-def _shown_cases(run: LocalRun) -> Iterator[tuple[Case, Judgement, Markup]]:
+def _shown_cases(run: LocalRun) -> Iterator[tuple[ShownCase, Markup]]:
     """Those that are wrong or flagged. Each verdict takes its turn, so that a rare one is not crowded out."""
     kind, view = run.kind, run.kind.view()
     by_verdict: defaultdict[str, list[tuple[Case, Judgement]]] = defaultdict(list)
@@ -85,6 +81,6 @@ def _shown_cases(run: LocalRun) -> Iterator[tuple[Case, Judgement, Markup]]:
             *kind.show_case(run.pack, case, judgement.evidence, view),
         ]
         shown = markup.blocks_html(blocks)
-        yield case, judgement, shown
+        yield ShownCase.of(kind, case, judgement), shown
         if (room := room - len(shown)) < 0:
             return

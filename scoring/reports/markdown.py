@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from scoring.core.blocks import Block, Listing, Paragraph, Picture
-from scoring.core.display import printable
+from scoring.core.display import printable, verbatim
 
 
 def code(text: str) -> str:
@@ -21,7 +21,7 @@ def cell(text: str) -> str:
 
 def fenced(text: str) -> str:
     ticks = _backticks(text, 3)
-    shown = printable(text.replace("\r\n", "␍\n")).removesuffix("\n")
+    shown = verbatim(text).removesuffix("\n")
     return f"{ticks}\n{shown}\n{ticks}"
 
 

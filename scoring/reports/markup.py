@@ -1,7 +1,8 @@
-"""Blocks as HTML, for the site's pages and for a report alike. `site.css` styles them."""
+"""The templates and filters that the site's pages and a report share. `site.css` styles what they write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from math import ceil, floor
 from typing import TYPE_CHECKING, get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -19,11 +20,11 @@ _TOKEN_CLASSES = {
     **dict.fromkeys(("Literal", "Deleted"), "down"),
 }
 _CELL_PIXELS, _WIDEST_PICTURE = 46, 1100
-HEAT_LEVELS = ("all right", "⅔ right or more", "⅓ or more", "under ⅓", "all wrong")
+_HEAT_LEVELS = ("all right", "⅔ right or more", "⅓ or more", "under ⅓", "all wrong")
 
 
-def blocks_html(blocks: Iterable[Block]) -> Markup:
-    return Markup(templates.get_template("blocks.html").render(blocks=blocks))
+def blocks_html(blocks: Iterable[Block] | None) -> Markup:
+    return Markup(templates.get_template("blocks.html").render(blocks=blocks or ()))
 
 
 @cache
@@ -32,8 +33,19 @@ def patterns_html() -> Markup:
     return Markup(templates.get_template("patterns.html").render(inks=get_args(Ink)))
 
 
-def printable(text: str) -> str:
-    return display.printable(text.replace("\r\n", "␍\n"))
+def capfirst(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def exact(value: float) -> Markup:
+    """A figure, with its full value at hand."""
+    return Markup(f'<data value="{float(value)!r}" title="{float(value)!r}">{display.figure(value)}</data>')
+
+
+def interval(bounds: Sequence[float]) -> str:
+    """Rounded outward, so that it still holds the figure beside it."""
+    low, high = bounds
+    return f"{floor(low * 1000) / 1000:.3f}\u2013{ceil(high * 1000) / 1000:.3f}"
 
 
 def highlighted(text: str, extension: str) -> str:
@@ -94,19 +106,28 @@ def natural_width(picture: Picture) -> int:
 
 
 def heat_level(share: float) -> int:
-    """Its place in `HEAT_LEVELS`."""
+    """Its place in `_HEAT_LEVELS`."""
     return 0 if share == 1 else 4 if share == 0 else 3 - int(share * 3)
 
 
 templates = Environment(
     loader=PackageLoader("scoring.reports"), autoescape=True, undefined=StrictUndefined, auto_reload=False
 )
+templates.globals.update(heat_levels=_HEAT_LEVELS, patterns_html=patterns_html)
 templates.filters.update(
-    printable=printable,
-    highlighted=highlighted,
-    with_code=with_code,
+    amount=display.amount,
+    blocks_html=blocks_html,
+    capfirst=capfirst,
     coordinates=coordinates,
-    natural_width=natural_width,
+    counted=display.counted,
+    exact=exact,
+    figure=display.figure,
     heat_level=heat_level,
+    highlighted=highlighted,
+    interval=interval,
+    metric=display.metric,
+    natural_width=natural_width,
     style=style,
+    verbatim=display.verbatim,
+    with_code=with_code,
 )

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from math import isfinite, isnan
 
+from scoring.core.display import storable
+
 # Where Excel splits lines at semicolons or tabs, it takes no notice of our quotes,
 # so a cell may also begin in the middle of our text.
 _FORMULA = re.compile(
@@ -35,5 +37,4 @@ def _cell(value: object) -> object:
         return ""
     if isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
         return value
-    text = str(value).replace("\0", "\\x00").encode("utf-8", "backslashreplace").decode()
-    return _FORMULA.sub("'", text)
+    return _FORMULA.sub("'", storable(str(value)))

@@ -9,7 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.template.loader import render_to_string
 from playwright.sync_api import expect
 
-from leaderboard.web.plotting import Axis, Plot, Point
+from leaderboard.web.pages.plotting import Axis, Plot, Point
 from tests.support import MISSES_QUIET, SUITE, eventually, zipped
 
 BOARD, CUP = "/atlases/demo-receipts/", "/atlases/cup/"

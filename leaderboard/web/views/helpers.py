@@ -1,15 +1,16 @@
-"""Reading a request: parameters, action buttons, sorting and paging."""
+"""Reading a request: parameters, action buttons and paging."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page as Paged
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from leaderboard.web.pages.query import Query, search_text
+from leaderboard.web.pages.query import number as number
 from scoring.core.errors import InputError
 
 
@@ -32,53 +33,8 @@ def post_param(request: HttpRequest, name: str) -> str:
 
 
 def query_param(request: HttpRequest, name: str) -> str:
-    """A query parameter, shortened and without NUL, so that any database accepts it."""
-    return request.GET.get(name, "").replace("\0", "").strip()[:100]
+    return search_text(request.GET.get(name, ""))
 
 
-def number(text: str) -> int:
-    """0 for anything that is not a row's id."""
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 19 else 0
-
-
-Row = TypeVar("Row")
-
-
-class SortableColumn(NamedTuple):
-    title: str
-    state: str
-    """The value of aria-sort."""
-    sort: str
-    """What a click asks for."""
-    numeric: bool
-    meaning: str
-
-
-@dataclass(frozen=True)
-class Sorting:
-    key: str
-    descending: bool
-
-    @classmethod
-    def from_request(cls, request: HttpRequest, keys: Container[str], default: str) -> Self:
-        wanted = request.GET.get("sort", "")
-        if wanted.removeprefix("-") not in keys:
-            wanted = default
-        return cls(wanted.removeprefix("-"), wanted.startswith("-"))
-
-    def column(self, key: str, title: str, *, numeric: bool = True, meaning: str = "") -> SortableColumn:
-        if key != self.key:
-            return SortableColumn(title, "none", f"-{key}" if numeric else key, numeric, meaning)
-        if self.descending:
-            return SortableColumn(title, "descending", key, numeric, meaning)
-        return SortableColumn(title, "ascending", f"-{key}", numeric, meaning)
-
-    def apply(self, rows: Iterable[Row], value: Callable[[Row], Any]) -> list[Row]:
-        """Rows with no value come last in either direction."""
-        rows = list(rows)
-        known = sorted((row for row in rows if value(row) is not None), key=value, reverse=self.descending)
-        return known + [row for row in rows if value(row) is None]
-
-
-def page_of(request: HttpRequest, rows: Any, size: int, parameter: str = "page") -> "Page[Any]":
-    return Paginator(rows, size).get_page(request.GET.get(parameter))
+def page_of(request: HttpRequest, rows: Any, size: int, parameter: str = "page") -> "Paged[Any]":
+    return Query.of(request.GET).paged(rows, size, parameter)

@@ -1,31 +1,30 @@
-"""A submission's pages: its result, one case, withdrawal, moderation and its badge."""
+"""A submission's pages, and what can be done to it."""
 
 from functools import partial
-from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from leaderboard.atlases.models import Participant
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation
 from leaderboard.services.moderation import Scope
 from leaderboard.submissions.admission import ban_reason
-from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
-from leaderboard.submissions.queue import place_in_queue
-from leaderboard.submissions.reproduction import Reproduction
-from leaderboard.submissions.visible_results import VisibleResults
-from leaderboard.submissions.waiting import why_waiting
 from leaderboard.web.confirmation import asking_first
+from leaderboard.web.pages.comparison import comparison_page
+from leaderboard.web.pages.headers import submission_header
+from leaderboard.web.pages.history import history_page
+from leaderboard.web.pages.query import Query
+from leaderboard.web.pages.result import case_result_page, result_page, status_of
+from leaderboard.web.templating import origin
 from leaderboard.web.views.helpers import post_param, run_action
-from leaderboard.web.views.result_tables import breakdown_tables, case_list, described
-from scoring.core.cases import Pool
 from scoring.core.display import figure, printable
 
 
@@ -33,110 +32,46 @@ from scoring.core.display import figure, printable
 @require_safe
 def submission(request: HttpRequest, pk: int) -> HttpResponse:
     permissions, run = AtlasPermissions.of_submission(request.user, pk)
-    context: dict[str, Any] = {"run": run, "whole": run.version.outline}
-    if run.is_waiting:
-        context |= {"why_waiting": why_waiting(run), "place": place_in_queue(run)}
     if run.unfinished and "HX-Request" in request.headers:
         # A poll replaces the rest of the page only once, at the end, so that the keyboard keeps its place.
-        return render(request, "parts/status.html", context)
-    context |= submission_context(request, permissions, run)
-    if run.status == Run.Status.REFUSED:
-        context["last_case"] = VisibleResults(permissions).last_case(run)
-    elif run.status == Run.Status.SCORED:
-        context |= {
-            "receipt": Reproduction(run, permissions),
-            "address": request.build_absolute_uri(request.path),
-        }
-        if context["pools"]:
-            pool, view = permissions.pool(run.version, request.GET.get("pool", "")), context["view"]
-            context |= _headline(permissions, run, pool) | _place(run, pool)
-            context |= breakdown_tables(request, run, permissions, pool, view)
-            context |= case_list(request, run, permissions, pool, view)
-    return render(request, "submission.html", context)
+        return render(request, "parts/status.html", {"run": run, "status": status_of(permissions, run)})
+    return HttpResponse(result_page(permissions, run, Query.of(request.GET), origin(request)).draw(request))
 
 
 @never_cache
 @require_safe
 def case(request: HttpRequest, pk: int) -> HttpResponse:
-    """The id is in the query, since it may hold anything that a path cannot."""
     permissions, run = AtlasPermissions.of_submission(request.user, pk)
-    context = submission_context(request, permissions, run)
-    scored = run.status == Run.Status.SCORED
-    if not (
-        shown := scored and VisibleResults(permissions).case(run, request.GET.get("id", ""), context["view"])
-    ):
-        raise Http404
-    return render(request, "case.html", context | {"item": described(request, permissions, run, shown)})
+    page = case_result_page(permissions, run, Query.of(request.GET), origin(request))
+    return HttpResponse(page.draw(request))
 
 
-def submission_context(request: HttpRequest, permissions: AtlasPermissions, run: Run) -> dict[str, Any]:
-    submission, kind = run.submission, permissions.atlas.kind
-    return {
-        "view": kind.view(request.GET.get("view", "")),
-        "permissions": permissions,
-        "run": run,
-        "submission": submission,
-        "atlas": permissions.atlas,
-        "whole": run.version.outline,
-        "pools": permissions.pools(run.version),
-        "track": kind.term(run.track),
-        "owns": permissions.owns(submission),
-        "locked": moderation.withdrawing(submission, permissions) not in permissions.state.allows,
-        "sees_file": permissions.sees_file(submission),
-        "sees_output": permissions.sees_output(submission),
-        "options": [(kind.term(name).title, value) for name, value in submission.options.items()],
+@never_cache
+@require_safe
+def history(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    return HttpResponse(history_page(permissions, run, Query.of(request.GET)).draw(request))
+
+
+@never_cache
+@require_safe
+def compare(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions, run = AtlasPermissions.of_submission(request.user, pk)
+    page = comparison_page(permissions, run, query := Query.of(request.GET))
+    return HttpResponse(page.draw(request), status=404 if query.to and not page.compared else 200)
+
+
+@login_required
+@require_POST
+def share_output(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions, run = AtlasPermissions.of_submission(signed_in(request), pk)
+    if not permissions.owns(run.submission):
+        raise PermissionDenied
+    actions = {
+        "share": lambda: moderation.share_output(run.submission, shared=True),
+        "hide": lambda: moderation.share_output(run.submission, shared=False),
     }
-
-
-def _headline(permissions: AtlasPermissions, run: Run, pool: Pool) -> dict[str, Any]:
-    kind, result = permissions.atlas.kind, run.report.pool(pool)
-    totals, intervals = result.totals, result.intervals
-    hints = run.version.kind.hints(totals)
-    hints += run.report.hints if permissions.sees_file(run.submission) else []
-    return {
-        "pool": pool,
-        "totals": totals,
-        "withheld": permissions.withheld(run.version, pool),
-        "interval": intervals.score,
-        "sides": [
-            {
-                "term": kind.term(name),
-                "tally": totals.sides[name],
-                "in_words": kind.side_in_words(totals, name),
-                "interval": intervals.sides[name],
-                "weakest": name in totals.weakest,
-            }
-            for name in run.version.outline.side_names
-        ],
-        "figures": [(kind.term(name), value) for name, value in kind.figures(totals).items()],
-        "remarks": [*hints, *kind.remarks(totals)],
-        "first_output": VisibleResults(permissions).first_output(run) if hints else None,
-    }
-
-
-def _place(run: Run, pool: Pool) -> dict[str, Any]:
-    """Its entry's rank, and the submissions with which it is worth comparing."""
-    board, submission = Board(run.version, run.track, pool), run.submission
-    standing, ranked = board.standing_for(run) if submission.is_eligible else None, board.standings
-    leader = ranked.values_list("submission", flat=True).first()
-    earlier = Run.objects.counted().filter(
-        version=run.version,
-        track=run.track,
-        status=Run.Status.SCORED,
-        submission__atlas=submission.atlas,
-        submission__owner=submission.owner,
-        submission__name=submission.name,
-        submission__lt=submission.pk,
-    )
-    rank = board.rank_of(standing) if standing and standing.is_ranked else None
-    return {
-        "standing": standing,
-        "rank": rank,
-        "board_page": board.page_number(standing, rank) if standing and rank else None,
-        "entries": ranked.count(),
-        "previous": earlier.order_by("-submission").values_list("submission", flat=True).first(),
-        "leader": None if leader == submission.pk else leader,
-    }
+    return run_action(request, actions, reverse("history", args=[pk]))
 
 
 @login_required
@@ -150,7 +85,7 @@ def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
             {"withdraw": lambda: moderation.withdraw(submission, user)},
             submission.get_absolute_url(),
         )
-    return render(request, "withdraw.html", submission_context(request, permissions, run))
+    return render(request, "withdraw.html", {"header": submission_header(permissions, run)})
 
 
 @login_required
@@ -163,7 +98,7 @@ def moderate(request: HttpRequest, pk: int) -> HttpResponse:
         owner = Participant.of(atlas, submission.owner_id)
         scopes = [scope for scope in Scope if owner.team or scope is not Scope.PARTICIPANT]
         context = {"scopes": scopes, "person": submission.owner, "team": owner.team, "ban": ban_reason(owner)}
-        return render(request, "moderate.html", submission_context(request, permissions, run) | context)
+        return render(request, "moderate.html", context | {"header": submission_header(permissions, run)})
     scope = next((each for each in Scope if each == post_param(request, "scope")), Scope.SUBMISSION)
     reason = post_param(request, "reason")
 

@@ -24,7 +24,6 @@ from leaderboard.submissions.reproduction import PATH_LIST, PRIVATE_LIST, RECIPE
 from leaderboard.submissions.waiting import why_import_waits, why_rescoring_waits
 from leaderboard.web.atlas_form import NamingForm, ReadingForm
 from leaderboard.web.confirmation import asking_first
-from leaderboard.web.views.context import board_context
 from leaderboard.web.views.downloads import attachment, stored_file
 from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
 from scoring.core.cases import Pool
@@ -207,7 +206,8 @@ def _preview(request: HttpRequest, atlas: Atlas, coming: AtlasVersion) -> dict[s
     moved, still = previews.moves(atlas, board)
     changes = versions.differences(live, coming).cases
     rows = [(case_id, change) for change, ids in changes.items() for case_id in ids]
-    return board_context(permissions, board) | {
+    return {
+        "board": board,
         "page": page_of(request, moved, _ROWS),
         "still": still,
         "changed": {change: len(ids) for change, ids in changes.items()},
@@ -227,10 +227,10 @@ def version_file(request: HttpRequest, slug: str, number: int, name: str) -> Htt
     chosen = get_object_or_404(atlas.versions, number=number)
     if name == "source":
         return stored_file(chosen.source, f"v{chosen.number}-{chosen.file_name}")
-    if name == PATH_LIST and chosen.lists_paths:
-        return attachment(name, iter([chosen.only.encode()]))
-    if name == RECIPE and chosen.has_recipe_text:
-        return attachment(name, iter([chosen.recipe.encode()]))
+    if name == PATH_LIST and (listed := chosen.options.only_file):
+        return attachment(name, iter([listed.text.encode()]))
+    if name == RECIPE and (recipe := chosen.options.recipe_text):
+        return attachment(name, iter([recipe.encode()]))
     if name == PRIVATE_LIST and chosen.pack:
         with chosen.open_pack() as pack:
             private = pack.ids_in(Pool.PRIVATE)

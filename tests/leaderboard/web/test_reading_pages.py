@@ -42,7 +42,6 @@ def test_an_earlier_board_has_its_own_number_size_and_digest(atlas, add_version,
 
 def test_a_rank_leads_to_its_row(atlas, upload, settle, client, monkeypatch):
     monkeypatch.setattr(queries, "PAGE_ROWS", 2)
-    monkeypatch.setattr("leaderboard.web.views.boards.PAGE_ROWS", 2)
     runs = [settle(upload(atlas, name=name), missed=name != "A") for name in "ABCDE"]
     for run in runs:
         [link] = soup(client.get(run.submission.get_absolute_url())).select("#rank a")

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from scoring.core.cases import CaseMetadata, Categorical, Judgement, Pool, Tally
+from scoring.core.cases import CaseMetadata, Judgement, Pool, Tally
+from scoring.core.columns import Categorical
 from scoring.evaluation.comparison import Change, compare
 from scoring.evaluation.results import outcomes_of
 
