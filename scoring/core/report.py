@@ -12,7 +12,15 @@ from operator import not_
 from types import MappingProxyType
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, computed_field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    GetCoreSchemaHandler,
+    computed_field,
+    model_validator,
+)
 from pydantic.json_schema import SkipJsonSchema
 
 from scoring.core.cases import Judgement, Pool
@@ -32,7 +40,7 @@ class _Model(BaseModel, frozen=True, allow_inf_nan=False, json_schema_serializat
     pass
 
 
-class Tally(_Model, frozen=True):
+class TallyReport(_Model, frozen=True, title="Tally"):
     right: _Count
     total: _Count
 
@@ -44,8 +52,14 @@ class Tally(_Model, frozen=True):
             raise ValueError("right must be 0 or more, and total more than 0")
         return self
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        """The OpenAPI document calls it by its title, after which generated clients name their classes."""
+        schema: Any = handler(source)
+        return schema | {"ref": cls.model_config["title"]} if "ref" in schema else schema
 
-class Side(Tally, frozen=True):
+
+class Side(TallyReport, frozen=True, title="Side"):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def value(self) -> float:
@@ -57,7 +71,7 @@ class CaseReport(_Model, frozen=True):
     verdict: str
     correct: bool
     flags: list[str] = []
-    sides: dict[str, Tally] = {}
+    sides: dict[str, TallyReport] = {}
     detail: Annotated[str, BeforeValidator(lambda text: "" if text is None else text)] = ""
     fingerprint: Annotated[
         str, Field(exclude_if=not_, description="Of its content, for those who may see that. Not of its id.")
@@ -71,7 +85,7 @@ class CaseReport(_Model, frozen=True):
             correct=judgement.correct,
             flags=list(judgement.flags),
             sides={
-                name: Tally(right=right, total=total)
+                name: TallyReport(right=right, total=total)
                 for name, (right, total) in judgement.sides.items()
                 if total and name in sides
             },
