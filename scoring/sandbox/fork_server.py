@@ -127,14 +127,11 @@ class ForkServer:
             folder = "/"
             with suppress(OSError):
                 folder = str(Path.cwd())
+            surroundings = json.dumps([str(scratch), folder, _DEFAULTS | dict(os.environ)])
             with suppress(ConnectionError):
-                supervisor.sendall(
-                    json.dumps([str(scratch), folder, _DEFAULTS | dict(os.environ)]).encode() + b"\n"
-                )
-            child = Child()
-            talker = threading.Thread(
-                target=child.talk, args=(channel, (task, memory, str(scratch)), progress)
-            )
+                supervisor.sendall(f"{surroundings}\n".encode())
+            child, request = Child(), (task, memory, str(scratch))
+            talker = threading.Thread(target=child.talk, args=(channel, request, progress))
             talker.start()
             try:
                 yield child
@@ -190,7 +187,10 @@ def _wait_for_caller_to_end() -> None:
 
 
 def answer(work: Callable[[Any, Callable[[int], None]], object]) -> NoReturn:
-    """The child's side. `work` gets the task and a function for progress, and returns no number or None."""
+    """The child's side. `work` gets the task and a function for progress.
+
+    What it returns is the answer, which must be neither None nor a whole number.
+    """
 
     def end_with_caller() -> None:
         """For a child whose supervisor was killed."""
