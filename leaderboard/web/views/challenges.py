@@ -24,12 +24,13 @@ from leaderboard.challenges.trials import retry_trials
 from leaderboard.submissions.models import Worker
 from leaderboard.submissions.permissions import AtlasPermissions, is_open, signed_in
 from leaderboard.web.views.context import atlas_context
-from leaderboard.web.views.downloads import attachment, zipped
+from leaderboard.web.views.downloads import attachment
 from leaderboard.web.views.helpers import page_of, post_param, run_action
 from scoring.core.blocks import Listing
 from scoring.core.display import counted, storable
 from scoring.core.errors import InputError
 from scoring.inputs import Budget
+from scoring.inputs.packing import stream_zip
 
 _ROWS, _SHOWN_FILES, _NAMED_SKIPS = 25, 20, 5
 _HUNT = Budget("a hunt's folder", 20, 50, 10_000)
@@ -217,7 +218,7 @@ def _review(request: HttpRequest, atlas: Atlas, chosen: Challenge) -> HttpRespon
 def challenge_file(request: HttpRequest, slug: str, number: int) -> StreamingHttpResponse:
     case, stem = _readable(request, slug, number)[1].case, f"challenge-{number}"
     if case.type.suffix is None:
-        return attachment(f"{stem}.zip", zipped(case.files.items()))
+        return attachment(f"{stem}.zip", stream_zip(case.files.items()))
     return attachment(stem + case.type.suffix, iter([case.content]))
 
 
@@ -225,5 +226,5 @@ def challenge_file(request: HttpRequest, slug: str, number: int) -> StreamingHtt
 @require_safe
 def accepted_files(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     return attachment(
-        f"{slug}-challenges.zip", zipped(list(reviewing.upstream_files(_managed(request, slug))))
+        f"{slug}-challenges.zip", stream_zip(list(reviewing.upstream_files(_managed(request, slug))))
     )

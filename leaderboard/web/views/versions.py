@@ -191,7 +191,10 @@ def _samples(version: AtlasVersion) -> list[dict[str, Any]]:
             {
                 "id": case.id,
                 "sides": [kind.term(name).title for name in case.side_names],
-                "groups": [(kind.term(name).title, value) for name, value in case.metadata.labels.items()],
+                "groups": [
+                    (kind.term(name).title, case.metadata.labels[name])
+                    for name in kind.in_order(case.metadata.labels)
+                ],
                 "blocks": version.kind.show_case(pack, case, {}, view),
             }
             for case in (pack.cases()[position] for position in sorted({0, count // 2, count - 1}))
