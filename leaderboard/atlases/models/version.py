@@ -117,13 +117,6 @@ class AtlasVersion(Job):
         """What another version needs, to be read and judged as this one is."""
         return {"options": self.options, "rules": self.rules}
 
-    # For the pages that do not ask `options` yet.
-    root = property(lambda self: self.options.root)
-    only = property(lambda self: self.options.as_text()["only"])
-    recipe = property(lambda self: self.options.recipe_text)
-    lists_paths = property(lambda self: self.options.only_file)
-    has_recipe_text = recipe
-
     @cached_property
     def outline(self) -> Outline:
         return _outline(self.pk, self.pack)
