@@ -83,7 +83,7 @@ def test_the_examples_that_need_a_site_work_on_one(machine, sandbox):
         assert part in printed
 
     # The saved logs stand in for running Inspect and the harness.
-    logs = ROOT / "tests/scoring/paths/logs"
+    logs = ROOT / "tests/scoring/inputs/logs/recorded"
     write(machine.home / "logs/inspect.eval", (logs / "inspect.eval").read_bytes())
     shutil.unpack_archive(logs / "harness.tar.gz", machine.home)
     machine.env["MINRANK_TOKEN"] = token
