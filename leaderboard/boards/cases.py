@@ -18,6 +18,7 @@ from leaderboard.submissions.permissions import NotFoundError
 from scoring.atlas.pack import Pack
 from scoring.core.cases import CaseMetadata, Judgement
 from scoring.core.columns import Categorical
+from scoring.evaluation.comparison import Change, flips
 from scoring.evaluation.results import Results
 
 Mask = NDArray[np.bool_]
@@ -151,7 +152,7 @@ class CaseTable:
         )
         return chosen & index.matching(search) if search else chosen
 
-    def changes(self, before: str, after: str) -> dict[str, tuple[int, list[str]]]:
+    def changes(self, before: str, after: str) -> dict[Change, tuple[int, list[str]]]:
         """Between two results: how many cases were fixed and broken, and the first that the reader sees."""
         index, was, now = self.index, verdicts_in(before).wrong, verdicts_in(after).wrong
         pooled, seen = (
@@ -159,11 +160,11 @@ class CaseTable:
             self.within(),
         )
         return {
-            name: (
+            change: (
                 int(np.count_nonzero(pooled & changed)),
                 [index.ids[at] for at in np.flatnonzero(seen & changed)[:_NAMED_CHANGES]],
             )
-            for name, changed in (("fixed", was & ~now), ("broken", now & ~was))
+            for change, changed in flips(was, now).items()
         }
 
     def passing(self, wanted: Filter | None, submission: int = 0) -> Mask:

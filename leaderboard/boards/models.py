@@ -109,17 +109,6 @@ class Standing(models.Model):
     def value(self, side: str) -> float:
         return float(self.sides[side]["value"])
 
-    def sort_value(self, key: str) -> Any:
-        what, _, name = key.partition(".")
-        if name:
-            return self.value(name) if what == "side" else self.figures.get(name)
-        return {
-            "name": self.label.lower(),
-            "score": self.rank_key,
-            "wrong": self.wrong,
-            "uploaded": self.uploaded_at,
-        }[key]
-
     @property
     def weakest(self) -> list[str]:
         """The sides that set the score. There are none when it is perfect."""

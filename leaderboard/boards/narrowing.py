@@ -52,12 +52,3 @@ def _sort_value(row: Standing, key: str) -> Any:
         "wrong": row.wrong,
         "uploaded": row.uploaded_at,
     }[key]
-
-
-class NarrowedBoard:
-    def __init__(self, board: Any) -> None:
-        self.facet, self.group, self.everyone = board.facet, board.group, board.rows
-
-    @classmethod
-    def of(cls, board: Any, facet: str, group: str) -> "NarrowedBoard":
-        return cls(board.narrowed(facet, group))

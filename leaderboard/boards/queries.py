@@ -237,30 +237,3 @@ class Board:
     @cached_property
     def _narrowed_rows(self) -> dict[str, list[Row]]:
         return {}
-
-    def section(self, section: str) -> QuerySet[Standing]:
-        return self._section(section).select_related("owner", "team")
-
-    def arranged(self, sort: str, *, descending: bool, search: str, tag: str) -> QuerySet[Standing]:
-        rows = self.rows(sort=sort, descending=descending, search=search, tag=tag)
-        assert isinstance(rows, Rows)
-        return rows.chosen
-
-    def ranks_of(self, rows: Sequence[Standing]) -> list[int]:
-        found = self.ranks_of_entries(row.row_id for row in rows)
-        return [found.get(row.row_id) or self.rank_of(row) for row in rows]
-
-    def ranks_of_page(self, rows: Sequence[Standing], offset: int) -> list[int]:
-        return self.ranks_of(rows)
-
-
-@dataclass(frozen=True)
-class StandingPages:
-    rows: QuerySet[Standing]
-    joined: tuple[str, ...] = ()
-
-    def __len__(self) -> int:
-        return self.rows.count()
-
-    def __getitem__(self, window: slice) -> list[Standing]:
-        return [row.standing for row in Rows(self.rows, self.rows, self.joined)[window]]

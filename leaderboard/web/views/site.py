@@ -22,7 +22,8 @@ from leaderboard.storage.outages import OUTAGE_ADVICE, is_outage
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count, signed_in
 from leaderboard.web.confirmation import ask_first
 from leaderboard.web.forms import FirstAdminForm, TokenForm, UsernameForm
-from leaderboard.web.views.helpers import number, page_of, post_param
+from leaderboard.web.pages.query import number
+from leaderboard.web.views.helpers import page_of, post_param
 from scoring.core.errors import InputError, ServerError
 from scoring.kind import Kind
 
