@@ -21,7 +21,7 @@ from scoring.core.cases import Case, CaseMetadata, Judgement, Pool
 from scoring.core.report import Report
 from scoring.core.totals import Totals, add_up, pair_up
 from scoring.evaluation.comparison import Change, Comparison, compare
-from scoring.presentation import Content
+from scoring.kind import Content
 from scoring.reports.result import ShownCase
 
 

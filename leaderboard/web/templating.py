@@ -28,7 +28,8 @@ _MS_A_PLACE = 100
 def environment(loader: BaseLoader, **options: Any) -> Environment:
     """A variable that a view leaves out is empty, and so are its attributes."""
     shared = PrefixLoader({"reports": PackageLoader("scoring.reports")})
-    pages = Environment(loader=ChoiceLoader([loader, shared]), **options | {"undefined": ChainableUndefined})
+    options["undefined"] = ChainableUndefined
+    pages = Environment(loader=ChoiceLoader([loader, shared]), **options)
     pages.globals.update(
         markup.templates.globals,
         htmx_script=htmx_script,

@@ -13,7 +13,7 @@ from scoring.core.report import Report
 from scoring.core.statistics import Interval
 from scoring.evaluation.registry import all_kinds
 from scoring.inputs import listed
-from scoring.presentation import Presentation
+from scoring.kind import Kind
 
 SCORE = "score"
 
@@ -89,7 +89,7 @@ class ScoreTable:
 
 def count_unanswered(report: Report) -> int:
     """A saved report has its cases, and any other has its totals."""
-    mark = _presentation(report).unanswered
+    mark = _kind(report).unanswered
     if report.cases:
         return sum(mark in (case.verdict, *case.flags) for case in report.cases)
     return report.totals.counts.get(mark, 0)
@@ -124,20 +124,18 @@ def _cell(reports: Sequence[Report], metric: str, *, means: bool) -> Cell:
     return Cell(values[0], intervals.score if metric == SCORE else intervals.sides.get(metric), False, notes)
 
 
-def _presentation(report: Report) -> Presentation:
-    """A saved report may be of a kind that is not installed here."""
-    return next((kind for kind in all_kinds() if kind.name == report.kind), Presentation())
+def _kind(report: Report) -> Kind[Any] | type[Kind[Any]]:
+    """A saved report may be of a kind that is not installed here, and then gets the defaults."""
+    return next((kind for kind in all_kinds() if kind.name == report.kind), Kind)
 
 
 def _higher_is_better(report: Report, metric: str) -> bool:
-    return metric in (SCORE, *report.sides, *_presentation(report).higher_is_better) or metric.startswith(
-        "pass@"
-    )
+    return metric in (SCORE, *report.sides, *_kind(report).higher_is_better) or metric.startswith("pass@")
 
 
 def _figures(report: Report) -> dict[str, float | None]:
     """Everything that a column can show, by name."""
-    ratios = _presentation(report).ratios
+    ratios = _kind(report).ratios
     # A report gives the integer 0 for a ratio that has no denominator.
     others = {
         name: None if name in ratios and type(value) is int and not value else value

@@ -91,6 +91,3 @@ def attachment(name: str, pieces: Iterator[bytes]) -> StreamingHttpResponse:
 def _joined(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
     for _, content in files:
         yield from [content] if isinstance(content, bytes) else content
-
-
-zipped = stream_zip
