@@ -18,8 +18,11 @@ def ranked_on_group(
 ) -> list[Row]:
     """Best first. The standings are changed to hold the group's figures, and must not be saved."""
     breakdowns = Breakdown.objects.of([each.run_id for each in standings], pool, facet)
+    tiebreak, figures = version.atlas.kind.tiebreak, version.kind.figures
     for each in standings:
-        _narrow(each, version, breakdowns[each.run_id].read([group])[group])
+        totals = _narrow(each, breakdowns[each.run_id].read([group])[group])
+        each.tiebreak = tiebreak(totals)
+        each.figures |= figures(totals)
     standings.sort(key=lambda each: (-each.score, -each.tiebreak, each.uploaded_at, each.submission_id))
     return list(map(Row.of, ranks([each.rank_key for each in standings]), standings))
 
@@ -31,15 +34,16 @@ def sorted_by(rows: Iterable[Row], key: str, *, descending: bool) -> list[Row]:
     return [row for _, row in known] + [row for value, row in pairs if value is None]
 
 
-def _narrow(row: Standing, version: AtlasVersion, group: Totals) -> None:
+def _narrow(row: Standing, group: Totals) -> Totals:
+    """Gives the row the group's sides, and returns its totals on them."""
     # Rejecting everything would otherwise win a group that has only invalid cases.
     whole = {name: Tally(side["right"], side["total"]) for name, side in row.sides.items()}
     totals = group.model_copy(update={"sides": whole | group.sides})
-    row.score, row.tiebreak, row.wrong = totals.score, version.atlas.kind.tiebreak(totals), totals.wrong
+    row.score, row.wrong = totals.score, totals.wrong
     row.sides = {name: Side(**tally._asdict()).model_dump() for name, tally in totals.sides.items()}
-    row.figures |= version.kind.figures(totals)
     row.intervals = None
     row.borrowed_sides = tuple(name for name in whole if name not in group.sides)
+    return totals
 
 
 def _sort_value(row: Standing, key: str) -> Any:
