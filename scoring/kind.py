@@ -13,6 +13,7 @@ from statistics import fmean
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, runtime_checkable
 
 from scoring.atlas.challenges.cases import AcceptedCase, CaseType, NewCase, Response
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block
@@ -283,8 +284,8 @@ class Kind(ABC, Generic[Submission]):
         """The names of the recipes by which this kind could read these files."""
         return []
 
-    def read_by_recipe(self, tree: Tree, recipe: str, limits: Limits) -> Reading:
-        """`recipe` is a built-in recipe's name, or the text of a recipe."""
+    def read_by_recipe(self, tree: Tree, options: ReadOptions, limits: Limits) -> Reading:
+        """By `options.recipe` or `options.recipe_text`, one of which is set."""
         raise InputError(f"A {self.name} atlas takes no recipe.")
 
     def diagnose(

@@ -62,7 +62,7 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
         tree, notes, warnings = select(tree, options.root, options.only, options.only_file)
         recipe = options.recipe_text or options.recipe
         kind = get_kind(options.kind) if options.kind else detect_kind(tree, recipe)
-        reading = kind.read_by_recipe(tree, recipe, limits) if recipe else kind.read_atlas(tree, limits)
+        reading = kind.read_by_recipe(tree, options, limits) if recipe else kind.read_atlas(tree, limits)
         if accepted:
             if not kind.challenges:
                 raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")

@@ -5,6 +5,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, Self
 
+from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block
@@ -42,6 +43,7 @@ from scoring.verifiers.self_reported import SelfReportedRecord, judge_record
 from scoring.verifiers.suites.detection import LOOKS_LIKE, looks_like_atlas, read_suite, recipes_for
 from scoring.verifiers.suites.export import export
 from scoring.verifiers.suites.layouts import NOT_COMPARED
+from scoring.verifiers.suites.matching import locate_chosen
 
 _FAILURES = "crashes_and_timeouts"
 _FAILURE_FLAGS = tuple(ending.value for ending in NO_ANSWER)
@@ -116,8 +118,8 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
     def fitting_recipes(self, tree: Tree) -> list[str]:
         return recipes_for(tree)
 
-    def read_by_recipe(self, tree: Tree, recipe: str, limits: Limits) -> Reading:
-        return read_suite(tree, limits, recipe)
+    def read_by_recipe(self, tree: Tree, options: ReadOptions, limits: Limits) -> Reading:
+        return read_suite(tree, limits, locate_chosen(tree, options))
 
     def is_program(self, source: Source, options: Mapping[str, str]) -> bool:
         command = options.get("command", "")

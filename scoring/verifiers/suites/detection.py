@@ -41,9 +41,9 @@ def recipes_for(tree: Tree) -> list[str]:
     return _own_recipes(tree, _places(tree)) or fitting_recipes(tree)
 
 
-def read_suite(tree: Tree, limits: Limits, recipe: str = "") -> Reading:
+def read_suite(tree: Tree, limits: Limits, chosen: SuiteFiles | None = None) -> Reading:
     """Refuses an atlas that lacks a side, and adds what is worked out in the same way for every atlas."""
-    reading = _read(tree, locate(tree, recipe) if recipe else _detect(tree, limits), limits)
+    reading = _read(tree, chosen or _detect(tree, limits), limits)
     count = Counter(case.data["valid"] for case in reading.cases)
     if missing := [label for label, valid in (("valid", True), ("invalid", False)) if not count[valid]]:
         problem = f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from scoring.atlas.options import ReadOptions
 from scoring.core.display import natural
 from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.inputs import Tree, composed, decode, joined, listed, mentions, parents, split_name
@@ -142,10 +143,14 @@ class SuiteFiles:
         return content, path.rpartition("/")[2] if len(content) < _SHORTEST_COPY else ""
 
 
+def locate_chosen(tree: Tree, options: ReadOptions) -> SuiteFiles:
+    if options.recipe_text:
+        return locate_recipe(tree, parse_recipe(Recipe, options.recipe_text, "The recipe"), "The recipe")
+    return locate(tree, options.recipe)
+
+
 def locate(tree: Tree, given: str) -> SuiteFiles:
-    """`given` is a built-in recipe's name, with any variant after a colon, or the text of a recipe."""
-    if "=" in given or "\n" in given.strip():
-        return locate_recipe(tree, parse_recipe(Recipe, given, "The recipe"), "The recipe")
+    """`given` is a built-in recipe's name, with any variant after a colon."""
     name, _, variant = (part.strip() for part in given.partition(":"))
     if not (recipe := built_in_recipes().get(name := name.lower())):
         raise RecipeChoiceError(
