@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from scoring.core.columns import Categorical as Categorical
-from scoring.core.columns import Column
+from scoring.core.columns import Categorical, Column
 from scoring.core.errors import InputError
 
 TAG = "tag"

@@ -5,9 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from scoring.core.limits import Limits
-from scoring.inputs import Tree, has_columns, read_columns
-
-__all__ = ["has_columns", "json_lines", "read_table"]
+from scoring.inputs import Tree, read_columns
 
 
 def read_table(
