@@ -14,6 +14,7 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.pages.cases import case_address
 from leaderboard.web.pages.headers import Page, SubmissionHeader, submission_header
 from leaderboard.web.pages.query import Query
+from scoring.evaluation.comparison import Change
 
 _ROWS = 20
 
@@ -23,7 +24,7 @@ class Step(NamedTuple):
     score: float
     before: Run | None
     gain: float
-    changes: list[tuple[str, int, list[str]]]
+    changes: list[tuple[Change, int, list[str]]]
     """For fixed and for broken, how many cases were, and the ids of the first."""
 
 

@@ -10,7 +10,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from leaderboard.web.pages.query import Query, search_text
-from leaderboard.web.pages.query import number as number
 from scoring.core.errors import InputError
 
 

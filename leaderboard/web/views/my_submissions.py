@@ -18,8 +18,9 @@ from leaderboard.submissions.admission import Quota
 from leaderboard.submissions.models import Run, RunQuerySet
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.web.confirmation import asking_first
+from leaderboard.web.pages.query import number
 from leaderboard.web.views.context import atlas_context
-from leaderboard.web.views.helpers import number, page_of, post_param, run_action
+from leaderboard.web.views.helpers import page_of, post_param, run_action
 from scoring.core.cases import Pool
 from scoring.core.display import counted
 

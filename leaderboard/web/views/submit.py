@@ -18,8 +18,9 @@ from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Worker
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.reproduction import open_cases_name
+from leaderboard.web.pages.query import number
 from leaderboard.web.views.context import atlas_context
-from leaderboard.web.views.helpers import number, query_param
+from leaderboard.web.views.helpers import query_param
 from scoring.core.errors import InputError
 
 

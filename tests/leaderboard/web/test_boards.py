@@ -109,11 +109,15 @@ def test_a_defect_with_no_cases_is_na_and_last_in_either_direction(make_atlas, u
 
 def test_the_home_page_lists_live_atlases_with_their_leaders(make_atlas, upload, settle, client):
     assert "There is no atlas yet" in words(client.get("/"))[0]
-    settle(upload(make_atlas(SUITE, visibility="open")), missed=1)
-    assert words(client.get("/"), ".card .facts, .podium") == [
+    atlas = make_atlas(SUITE, visibility="open")
+    settle(upload(atlas), missed=1, false_alarms=2)
+    assert words(client.get("/"), ".card .facts, .podium, .weakness") == [
         "Verifiers 8 cases 1 entry open book",
-        "1 mine 0.7500",
+        "1 mine 0.5000",
+        "The leader is held back by precision.",
     ]
+    settle(upload(atlas))
+    assert words(client.get("/"), ".weakness") == []
 
 
 def test_a_kind_that_is_gone_does_not_take_the_home_page_with_it(atlas, client):

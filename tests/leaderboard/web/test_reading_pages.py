@@ -116,13 +116,10 @@ def test_compare_offers_ones_own_earlier_submissions(atlas, upload, settle, as_u
     assert not soup(as_user(rival).get(address)).select("#own")
 
 
-def test_a_result_reads_from_score_to_breakdown_to_cases(atlas, upload, settle, client):
-    page = soup(client.get(settle(upload(atlas), missed=1).submission.get_absolute_url()))
-    parts = page.select("#score, .side.weakest, #breakdown, #cases")
-    assert [each.get("id", "weakest") for each in parts] == ["score", "weakest", "breakdown", "cases"]
-
-
-def test_a_result_prints_no_figure_in_full(make_atlas, upload, settle, client):
+def test_a_result_reads_from_score_to_cases_and_prints_no_figure_in_full(make_atlas, upload, settle, client):
     atlas = make_atlas({f"{label}/{n}": label for label in ("valid", "invalid") for n in range(3)})
-    [text] = words(client.get(settle(upload(atlas), missed=1).submission.get_absolute_url()), "main")
+    page = client.get(settle(upload(atlas), missed=1).submission.get_absolute_url())
+    parts = soup(page).select("#score, .side.weakest, #breakdown, #cases")
+    assert [each.get("id", "weakest") for each in parts] == ["score", "weakest", "breakdown", "cases"]
+    [text] = words(page, "main")
     assert ("0.6667" in text, re.findall(r"0\.\d{5,}", text)) == (True, [])

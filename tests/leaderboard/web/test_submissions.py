@@ -163,13 +163,6 @@ def test_a_poll_leaves_the_rest_of_the_page_alone_until_the_end(atlas, upload, s
     assert polled() == [("heading", False), ("result", False), ("receipt", False)]
 
 
-def test_the_home_page_says_what_holds_a_leader_back(atlas, upload, settle, client):
-    settle(upload(atlas), missed=1, false_alarms=2)
-    assert words(client.get("/"), ".weakness") == ["The leader is held back by precision."]
-    settle(upload(atlas))
-    assert words(client.get("/"), ".weakness") == []
-
-
 def test_the_pages_of_refusal_are_ours_and_say_why(atlas, as_user, owner):
     client = as_user(owner)
     for page, status, part in (
