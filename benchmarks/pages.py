@@ -145,7 +145,7 @@ def last_case(page: str) -> str:
     from django.test import Client
 
     listed = Client(headers={"Host": "localhost"}).get(page).text
-    return html.unescape(re.findall(r'<details class="case" hx-get="([^"]+)"', listed)[-1])
+    return html.unescape(re.findall(r'<details class="case"\s+hx-get="([^"]+)"', listed)[-1])
 
 
 def large_atlas() -> None:
