@@ -44,7 +44,10 @@ def test_every_flag_is_described():
     top = get_command(app)
     shown = set(re.findall(r"--[a-z][a-z-]+", COMMANDS))
     adding = flags(top.commands.pop("atlas"))
-    assert flags(top) == shown - {"--slug", "--draft"} | {"--min-side", "--max-side"}  # Other spellings.
+    assert flags(top) == shown - {"--help", "--slug", "--draft"} | {
+        "--min-side",
+        "--max-side",
+    }  # Other spellings.
     settings = page("tasks/organise-an-atlas.md") + page("tasks/run-a-competition.md")
     names = {flag.removeprefix("--").removeprefix("no-").replace("-", "_") for flag in adding - shown}
     assert [name for name in names if f"`{name}`" not in settings] == []
@@ -79,8 +82,9 @@ def test_the_examples_that_need_a_site_work_on_one(machine, sandbox):
     follow(page("tasks/organise-an-atlas.md"), shell_on(machine))
     site, token = machine.serve("serve"), machine.run("token", "ada").stdout.strip()
     printed = follow(page("reference/api.md").replace("minrank_...", token), shell_on(machine, site))
-    for part in ("The entry mine has rank 1.", '"status": "queued"', '"owner": "ada", "team": null'):
+    for part in ("The entry mine has rank 1.", '"owner": "ada", "team": null'):
         assert part in printed
+    assert re.search('"status": "(queued|running)"', printed)  # A worker can claim it before the reply.
 
     # The saved logs stand in for running Inspect and the harness.
     logs = ROOT / "tests/scoring/inputs/logs/recorded"

@@ -171,8 +171,8 @@ def test_table_takes_the_recipe_and_the_rule(tmp_path, monkeypatch, sandbox):
 
 
 def test_every_key_is_described():
-    keys = re.findall(r"^\| (`[^|{]*`) \|", PAGE.partition("## Keys")[2], re.MULTILINE)
-    assert set(re.findall(r"\w+", " ".join(keys))) == {f.alias or k for k, f in Recipe.model_fields.items()}
+    keys = re.findall(r"`(\w+)(?: = true)?`", PAGE.partition("## Keys")[2].partition("\n## ")[0])
+    assert set(keys) - {"true", "false", "null"} == {f.alias or k for k, f in Recipe.model_fields.items()}
 
 
 @pytest.mark.parametrize(
