@@ -50,6 +50,8 @@ def web(data: Path | None, host: str, port: int) -> None:
 def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | None) -> None:
     """`tethered` stops it when its standard input closes, which it does when the parent is gone."""
     if tethered:
+        # Until Celery handles it there is no work to hand back, and an exception could be lost in an import.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
     _join_site(data)
     from celery.exceptions import SecurityWarning

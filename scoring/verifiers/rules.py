@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from scoring.atlas.outline import Outline
 from scoring.core.cases import Judgement, Tally
 from scoring.core.errors import InputError
-from scoring.presentation import Term
+from scoring.kind import Term
 from scoring.sandbox import Command, Execution, Failure, Program
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.outputs import MODES, usable_modes

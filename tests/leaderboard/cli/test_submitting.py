@@ -13,8 +13,7 @@ from leaderboard.cli import submit
 from leaderboard.cli.remote import Remote
 from leaderboard.submissions.models import Run, Submission
 from scoring.core.errors import InputError
-from scoring.kind import COMMON_FIELDS
-from scoring.presentation import Term
+from scoring.kind import COMMON_FIELDS, Term
 from tests.support import SUITE, folder, unzipped, write
 
 

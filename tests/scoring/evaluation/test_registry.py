@@ -3,8 +3,8 @@ import pytest
 from scoring.atlas.pack import Pack
 from scoring.core.errors import InputError, ServerError
 from scoring.evaluation.registry import all_kinds, get_kind, scorer_version
+from scoring.kind import Term
 from scoring.paths.kind import Paths
-from scoring.presentation import Term
 from tests.support import SUITE, folder
 
 BUILT_IN = ["verifiers", "paths", "traces"]
