@@ -174,12 +174,12 @@ class Kind(ABC, Generic[Submission]):
     optional_sides: Sequence[str] = ()
     """Sides that never affect or refuse a private split, such as those that a later revision adds. If one
     pool lacks such a side, each of its cases gets a total of 1 there, which `judge` gives to any answer."""
-    optional_facets: Sequence[str] = ()
-    """Facets that never affect a private split, which is otherwise stratified by the first facet."""
+    board_facet = ""
+    """If this is the atlas's first facet, each of its groups gets a column on the board and in tables.
+    It never affects a private split, which is stratified by the first of the other facets."""
     runs_programs = False
     verdict_tells_answer = True
     """Whether a verdict beside a case's id gives the answer away, as it does where entrants answer by id."""
-    takes_recipes = False
     glossary: Sequence[Term] = ()
     """Pages list sides, facets, verdicts and flags in this order."""
     options: Sequence[Term] = ()
@@ -200,10 +200,6 @@ class Kind(ABC, Generic[Submission]):
     """The flags that get a column in breakdowns."""
     board_figures: Sequence[str] = ()
     """The unranked metrics that get a column on the board."""
-    sum_of_flags = ""
-    """The figure that only adds up flags, which is left out where they are listed."""
-    board_facet = ""
-    """If this is the atlas's first facet, each of its groups gets a column on the board and in tables."""
     optional_figures: Sequence[str] = ()
     """Further keys of `figures`, which get a column on a board only if some entry has them."""
     shows_usage = False
@@ -215,19 +211,22 @@ class Kind(ABC, Generic[Submission]):
     unanswered = ""
     """The verdict or flag of a case that the submission left out, which a table says in a footnote."""
     heat_side: str | None = None
-    """The side that the heat map shows. None shows the share of correct cases."""
-    heat_by_side = False
-    """Whether the heat map shows the other sides too, each in a column of its own."""
-    heat_measure = ""
-    """Says what the heat map shows, if `heat_cell` is overridden."""
-    lists_uncaught = False
-    """Whether the heat map lists the groups of the first facet that no entry gets right."""
+    """The side on which an entry catches a group of the first facet. With one, the heat map has a column for
+    each side of a group, and lists the groups that no entry catches."""
+    heat_measure = "cases right"
+    """Says what the heat map shows."""
     views: Sequence[Term] = ()
     """Alternative views of one result, which its page switches between. The first is the ranked one."""
     questions_name = ""
     """The file name of the entrants' download. It must end in .zip to hold several files."""
     example_name = ""
     """The file name of the example submission."""
+
+    @property
+    def heat_by_side(self) -> bool:
+        return bool(self.heat_side)
+
+    lists_uncaught = heat_by_side
 
     def with_rules(self, rules: Mapping[str, str]) -> Self:
         """A copy whose pages and downloads follow an atlas's rules."""
@@ -279,14 +278,6 @@ class Kind(ABC, Generic[Submission]):
     def check_rules_fit(self, rules: Mapping[str, str], outline: Outline) -> None:
         """Raises InputError for a rule that this atlas cannot be judged by."""
         return
-
-    def fitting_recipes(self, tree: Tree) -> list[str]:
-        """The names of the recipes by which this kind could read these files."""
-        return []
-
-    def read_by_recipe(self, tree: Tree, options: ReadOptions, limits: Limits) -> Reading:
-        """By `options.recipe` or `options.recipe_text`, one of which is set."""
-        raise InputError(f"A {self.name} atlas takes no recipe.")
 
     def diagnose(
         self, submission: Submission, judgements: Sequence[Judgement], context: Context
@@ -414,6 +405,17 @@ class Kind(ABC, Generic[Submission]):
         """Without repeats: the glossary's names in its order, then the others as they came."""
         places = {term.name: place for place, term in enumerate(self.glossary)}
         return sorted(dict.fromkeys(names), key=lambda name: places.get(name, len(places)))
+
+
+@runtime_checkable
+class ReadsByRecipe(Protocol):
+    """A kind that has these takes `--recipe`."""
+
+    def fitting_recipes(self, tree: Tree) -> list[str]:
+        """The names of the recipes by which this kind could read these files."""
+
+    def read_by_recipe(self, tree: Tree, options: ReadOptions, limits: Limits) -> Reading:
+        """By `options.recipe` or `options.recipe_text`, one of which is set."""
 
 
 @runtime_checkable

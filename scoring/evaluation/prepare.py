@@ -28,7 +28,7 @@ from scoring.evaluation.registry import detect_kind, get_kind, revision_of
 from scoring.inputs import Budget, Source
 from scoring.inputs.selection import select
 from scoring.inputs.trees import size_of
-from scoring.kind import Kind, Reading
+from scoring.kind import Kind, Reading, ReadsByRecipe
 
 
 class AtlasTask(BaseModel, frozen=True, extra="forbid"):
@@ -62,7 +62,12 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
         tree, notes, warnings = select(tree, options.root, options.only, options.only_file)
         recipe = options.recipe_text or options.recipe
         kind = get_kind(options.kind) if options.kind else detect_kind(tree, recipe)
-        reading = kind.read_by_recipe(tree, options, limits) if recipe else kind.read_atlas(tree, limits)
+        if not recipe:
+            reading = kind.read_atlas(tree, limits)
+        elif isinstance(kind, ReadsByRecipe):
+            reading = kind.read_by_recipe(tree, options, limits)
+        else:
+            raise InputError(f"A {kind.name} atlas takes no recipe.")
         if accepted:
             if not kind.challenges:
                 raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")
@@ -80,7 +85,7 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
 
         cases = Cases.of(reading.cases)
         self._check(cases, reading)
-        facet = next((each for each in _facets(kind, cases) if each not in kind.optional_facets), "")
+        facet = next((each for each in _facets(kind, cases) if each != kind.board_facet), "")
         cases = self.options.split.apply(cases, facet, self._earlier(), kind.optional_sides)
         pools = by_pool(cases)
         files = {id_: kept(reading.files[id_]) for id_ in filter(reading.files.__contains__, cases.ids)}

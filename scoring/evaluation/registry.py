@@ -10,7 +10,7 @@ from typing import Any
 
 from scoring.core.errors import InputError, ServerError
 from scoring.inputs import Tree, listed
-from scoring.kind import COMMON_FIELDS, Kind
+from scoring.kind import COMMON_FIELDS, Kind, ReadsByRecipe
 
 _BUILT_IN = {
     "verifiers": "scoring.verifiers.kind:Verifiers",
@@ -121,10 +121,12 @@ def installed_revisions() -> dict[str, str]:
 def detect_kind(tree: Tree, recipe: str = "") -> Kind[Any]:
     """A plug-in goes first, since the built-in kinds claim much: paths takes any table with a `text`."""
     kinds, faults = _load_all()
-    found = [kind for kind in kinds if (kind.takes_recipes if recipe else kind.recognises(tree))]
+    found = [kind for kind in kinds if (isinstance(kind, ReadsByRecipe) if recipe else kind.recognises(tree))]
     found = [kind for kind in found if kind.name not in _BUILT_IN] or found
     if len(found) != 1:
-        found = [kind for kind in kinds if kind.fitting_recipes(tree)] or found
+        found = [
+            kind for kind in kinds if isinstance(kind, ReadsByRecipe) and kind.fitting_recipes(tree)
+        ] or found
     if len(found) > 1:
         names = " or ".join(kind.name for kind in found)
         raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")

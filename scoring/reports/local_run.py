@@ -119,7 +119,7 @@ class LocalRun:
         for name, value in kind.figures(totals).items():
             if isinstance(value, float):
                 yield f"{name} {metric(value)}"
-            elif value and name != kind.sum_of_flags:
+            elif value and name in kind.metrics(totals):  # Any other count only adds up the flags below.
                 yield f"{value:,} {kind.term(name).title}"
         for flag in kind.flags:
             if flag in totals.counts:
