@@ -2,10 +2,10 @@
 
 from scoring.inputs.archives import Source, name_of, read_file
 from scoring.inputs.columns import Columns, files_with, has_columns, read_columns
-from scoring.inputs.fields import ABSENT, look_up, plain_name, same_value, unboxed, with_plain_names
+from scoring.inputs.fields import ABSENT, look_up, plain_name, unboxed, with_plain_names
 from scoring.inputs.ids import IdIndex, as_id, check_id
 from scoring.inputs.rows import Rows, mentions, only_file, read_rows, read_rows_without_header, row_files
-from scoring.inputs.text import decode, listed, preview, read_json, read_json_sequence, validate
+from scoring.inputs.text import decode, json_lines, listed, preview, read_json, read_json_sequence, validate
 from scoring.inputs.trees import Budget, Tree, composed, is_clutter, joined, outermost, parents, split_name
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "has_columns",
     "is_clutter",
     "joined",
+    "json_lines",
     "listed",
     "look_up",
     "mentions",
@@ -40,7 +41,6 @@ __all__ = [
     "read_rows",
     "read_rows_without_header",
     "row_files",
-    "same_value",
     "split_name",
     "unboxed",
     "validate",

@@ -53,7 +53,7 @@ class Source:
         self.budget.check_packed(self.name, size)
         if size == 0:
             raise InputError(f"{self.name} is empty.")
-        if not (unpacked and unpack(self.path, builder, Path(mkdtemp(dir=self.scratch)))):
+        if not (unpacked and _unpack(self.path, builder, Path(mkdtemp(dir=self.scratch)))):
             builder.add_file(self.name, self.path, size)
         return builder.finish()
 
@@ -132,7 +132,7 @@ class _MemberStore:
         return path
 
 
-def unpack(path: Path, builder: TreeBuilder, scratch: Path) -> bool:
+def _unpack(path: Path, builder: TreeBuilder, scratch: Path) -> bool:
     """Adds the archive's members to `builder`, with their bytes in `scratch`. False if it is no archive.
 
     An Excel workbook is a zip file, but is left whole.

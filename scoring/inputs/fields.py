@@ -3,7 +3,7 @@
 import json
 import re
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, Final
 
@@ -39,13 +39,10 @@ def _plain_names(names: tuple[str, ...]) -> tuple[str, ...] | None:
 
 
 def with_plain_names(row: dict[str, Any]) -> dict[str, Any]:
-    names = _plain_names(tuple(row))
-    return row if names is None else fields_of(names, row.values())
-
-
-def fields_of(names: Iterable[str], values: Iterable[Any]) -> dict[str, Any]:
+    if (names := _plain_names(tuple(row))) is None:
+        return row
     fields: dict[str, Any] = {}
-    for name, value in zip(names, values, strict=False):
+    for name, value in zip(names, row.values(), strict=True):
         fields[name] = agreed(fields.get(name, value), value)
     return fields
 
@@ -85,12 +82,21 @@ def unboxed(value: Any) -> Any:
     )
 
 
+def without_numpy(value: Any) -> Any:
+    """An array or a number of NumPy's as Python's own."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def without_point_zero(value: Any) -> Any:
+    """A spreadsheet or a data frame may have turned 7 into 7.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def as_number(value: Any, what: str) -> int:
     value = unboxed(value)
     if isinstance(value, str) and _DECIMAL.fullmatch(value.strip()):
         value = float(value)
-    if hasattr(value, "tolist"):
-        value = value.tolist()
+    value = without_numpy(value)
     if type(value) in (int, float) and abs(value) <= LARGEST_NUMBER and value % 1 == 0:
         return int(value)
     raise InputError(

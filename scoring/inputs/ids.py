@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from scoring.core.errors import InputError
-from scoring.inputs.fields import unboxed
+from scoring.inputs.fields import unboxed, without_point_zero
 from scoring.inputs.text import listed
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
@@ -14,12 +14,9 @@ _LONGEST_ID = 200
 
 
 def as_id(value: Any) -> str:
-    """A spreadsheet or a data frame may have turned the id 7 into 7.0."""
     if isinstance(value, str):
         return value.strip()
-    value = unboxed(value)
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
+    value = without_point_zero(unboxed(value))
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise InputError("its id is neither text nor a whole number")
     return str(value).strip()

@@ -1,5 +1,6 @@
 """A file of rows, whether it is JSON, JSON Lines, CSV, an Excel workbook or Parquet."""
 
+import io
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
@@ -14,10 +15,10 @@ from scoring.core.limits import KB, MB, Limits
 from scoring.inputs.fields import ABSENT, CONFLICT, look_up, plain_name, with_plain_names
 from scoring.inputs.tables import (
     Table,
+    csv_cells,
     find_header,
     parquet_has,
     read_csv,
-    read_csv_without_header,
     read_parquet,
     read_workbook,
     require_parquet,
@@ -154,13 +155,16 @@ def read_rows(path: Path, name: str, fields: Collection[str], limits: Limits) ->
         rows = _read_text(path, name, fields, limits)
     if not rows:
         raise InputError(f"{name} has no rows.")
-    _check_count(len(rows), name, limits)
+    check_count(len(rows), name, limits)
     return rows
 
 
 def read_rows_without_header(path: Path, name: str) -> Rows:
-    """A small CSV file, whose columns are called "column 1" and so on."""
-    return Rows(name, "a table", *read_csv_without_header(decode(path.read_bytes(), name), name))
+    """A small CSV file, whose columns are called "column 1" and so on. Its commonest separator counts."""
+    text = decode(path.read_bytes(), name)
+    found = csv_cells(io.StringIO(text), 1, max("\t;,|", key=text.count), name)
+    rows = {line: {f"column {n}": cell for n, cell in enumerate(cells, 1)} for line, cells in found if cells}
+    return Rows(name, "a table", list(rows.values()), list(rows))
 
 
 def _magic(path: Path) -> bytes:
@@ -177,7 +181,7 @@ def _read_text(path: Path, name: str, fields: Collection[str], limits: Limits) -
             raise InputError(f"{name} is empty.")
         if not _is_json(name.lower(), first[0], opening, fields):
             return Rows(name, "a table", *read_csv(opening, rest, name, fields, limits.cases + 1))
-        _check_count(_fewest_json_rows(path), name, limits)
+        check_count(_fewest_json_rows(path), name, limits)
         values, lines = read_json_sequence(chain([opening], rest), name, limits.json_depth)
     return _from_json(values, lines, name, fields)
 
@@ -192,7 +196,7 @@ def _fewest_json_rows(path: Path) -> int:
     return count
 
 
-def _check_count(rows: int, name: str, limits: Limits) -> None:
+def check_count(rows: int, name: str, limits: Limits) -> None:
     if rows > limits.cases:
         raise InputError(f"{name} has too many rows: the limit is {limits.cases:,} cases.")
 
@@ -229,12 +233,8 @@ def _from_data_frame(top: dict[str, Any], name: str, fields: Collection[str]) ->
             # As in CSV, the index is a column. This form does not say what it was called.
             index, numbers = top.get("index"), list(range(len(data)))
             table = Table.of(names, map(list, zip(*data, strict=True)), len(data))
-            if (
-                isinstance(index, list)
-                and len(index) == len(data)
-                and index != numbers
-                and "index" not in names
-            ):
+            is_new = index != numbers and "index" not in names
+            if is_new and isinstance(index, list) and len(index) == len(data):
                 table.columns["index"] = index
             return Rows(name, form, table)
     columns = list(top.values())

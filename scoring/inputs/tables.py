@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Self
 
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
-from scoring.inputs.fields import agreed, plain_name, spellings
+from scoring.inputs.fields import agreed, plain_name, spellings, without_point_zero
 from scoring.inputs.text import listed
 
 # A table of one column is read with the first, so that the commas in its cells need no quotes.
@@ -99,17 +99,11 @@ def read_csv(
         )
     pieces = (io.StringIO(piece.rstrip("\x1a\0")) for piece in chain([opening], rest))
     below = islice(chain.from_iterable(pieces), header.line + 1, None)
-    return _under_header(header, _csv_cells(below, header.line + 2, header.separator, name), name, most)
+    return _under_header(header, csv_cells(below, header.line + 2, header.separator, name), name, most)
 
 
-def read_csv_without_header(text: str, name: str) -> tuple[list[dict[str, str]], list[int]]:
-    """The rows, with their columns numbered, and their lines. The commonest separator is the one in use."""
-    found = _csv_cells(io.StringIO(text), 1, max("\t;,|", key=text.count), name)
-    rows = {line: {f"column {n}": cell for n, cell in enumerate(cells, 1)} for line, cells in found if cells}
-    return list(rows.values()), list(rows)
-
-
-def _csv_cells(lines: Iterable[str], first_line: int, separator: str, name: str) -> _Numbered:
+def csv_cells(lines: Iterable[str], first_line: int, separator: str, name: str) -> _Numbered:
+    """Each row's cells, with the line on which it begins."""
     csv.field_size_limit(_LONGEST_CELL)
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), first_line
     try:
@@ -209,7 +203,7 @@ def _sheets(
 
         sheets: dict[str, tuple[Header, Iterator[list[str]]]] = {}
         for title in (sheet.title for sheet in book(False).worksheets):
-            rows = _at_most(_texts(book, title, placeholders), name)
+            rows = _sheet_rows(book, title, placeholders, name)
             top = list(islice(rows, _LINES_SEARCHED))
             headers = (Header(line, "", _column_names(cells)) for line, (cells, _) in enumerate(top))
             if header := _best_header(headers, fields):
@@ -217,19 +211,20 @@ def _sheets(
         yield sheets
 
 
-def _texts(
-    book: Callable[[bool], Any], title: str, placeholders: tuple[int | None, ...]
+def _sheet_rows(
+    book: Callable[[bool], Any], title: str, placeholders: tuple[int | None, ...], name: str
 ) -> Iterator[tuple[list[str], str]]:
     """Each row's cells, and the address of any formula among them that has no stored value."""
     from openpyxl.utils.escape import unescape
 
     def text(value: Any) -> str:
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        return "" if value is None else unescape(str(value))
+        return "" if value is None else unescape(str(without_point_zero(value)))
 
     stored = None
     for number, row in enumerate(book(False)[title].rows):
+        # openpyxl fills any gap before a row with blank rows, however far down that row claims to be.
+        if number == _ROWS_IN_A_SHEET:
+            raise InputError(f"{name} has a sheet of more than {_ROWS_IN_A_SHEET:,} rows.")
         unstored = []
         if formulas := [at for at, cell in enumerate(row) if cell.data_type == "f"]:
             stored = stored or enumerate(book(True)[title].rows)
@@ -249,14 +244,6 @@ def _worked_out(rows: Iterable[tuple[list[str], str]], name: str) -> Iterator[li
                 "Open the file in a spreadsheet and save it, or write the value itself."
             )
         yield cells
-
-
-def _at_most(rows: Iterable[Any], name: str) -> Iterator[Any]:
-    """openpyxl fills any gap before a row with blank rows, however far down that row claims to be."""
-    for number, row in enumerate(rows):
-        if number == _ROWS_IN_A_SHEET:
-            raise InputError(f"{name} has a sheet of more than {_ROWS_IN_A_SHEET:,} rows.")
-        yield row
 
 
 def require_parquet(name: str) -> None:

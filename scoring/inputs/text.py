@@ -3,8 +3,9 @@
 import io
 import json
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -16,6 +17,7 @@ from scoring.inputs.fields import same_value
 
 Model = TypeVar("Model", bound=BaseModel)
 _PIECE = 16 * MB
+_ROWS_IN_A_PIECE = 500
 
 
 def _open_text(file: IO[bytes], errors: str = "strict") -> IO[str]:
@@ -121,6 +123,13 @@ def read_json_sequence(
     return values, lines
 
 
+def json_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
+    """The content of a download, in pieces."""
+    lines = (json.dumps(row) + "\n" for row in rows)
+    while piece := "".join(islice(lines, _ROWS_IN_A_PIECE)):
+        yield piece.encode()
+
+
 def _decoder(name: str, parse_number: Callable[[str], Any] | None = None) -> json.JSONDecoder:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found = dict(pairs)
@@ -169,8 +178,7 @@ def _cause(error: json.JSONDecodeError) -> str:
     if error.msg.startswith("Expecting"):
         if rest.startswith(("]", "}")) and before.rstrip().endswith(","):
             return "The comma before this bracket must go"
-        if mistake := next(
-            (words for starts, words in _COMMON_MISTAKES.items() if rest.startswith(starts)), None
-        ):
-            return mistake
+        for starts, mistake in _COMMON_MISTAKES.items():
+            if rest.startswith(starts):
+                return mistake
     return error.msg.removesuffix(" at")

@@ -172,13 +172,10 @@ class Tree:
 
     def wrappers(self) -> list[str]:
         """The top, then each folder that holds all the files, as zipping a folder gives."""
-        found = [""]
-        if self._names:
-            first, last = self._names[0].split("/")[:-1], self._names[-1].split("/")[:-1]
-            for depth in range(1, len(first) + 1):
-                if first[:depth] == last[:depth]:
-                    found.append("/".join(first[:depth]))
-        return found
+        if not self._names:
+            return [""]
+        shared = set(parents(self._names[0])) & set(parents(self._names[-1]))
+        return sorted(shared)
 
     def find(self, file_name: str) -> str | None:
         """The file of this name, in any letter case. One that lies below another's folder does not count."""

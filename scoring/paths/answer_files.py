@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from scoring.atlas.pack import Pack
+from scoring.core.cases import Judgements
 from scoring.core.display import counted
 from scoring.core.limits import Limits
 from scoring.inputs import ABSENT, Source
@@ -25,7 +26,7 @@ from scoring.inputs.logs.sets import SET, qualified
 from scoring.kind import Context
 from scoring.paths.answers import ParseStatus, as_text
 from scoring.paths.embedded_questions import check_embedded_questions
-from scoring.paths.judging import MALFORMED_BECAUSE
+from scoring.paths.judging import MALFORMED_BECAUSE, judge_answers, judge_parsed
 from scoring.paths.questions import AnswerKey, Question
 from scoring.paths.routes import ParsedAnswers
 
@@ -39,12 +40,9 @@ _EXAMPLES, _QUOTED_CHARACTERS = 3, 80
 @dataclass(frozen=True)
 class AnswerFile:
     asked: Pack
+    """The version of the atlas that the replies are to."""
     replies: Replies
     limits: Limits
-
-    @property
-    def samples(self) -> list[list[Any]]:
-        return self.replies.samples
 
     @cached_property
     def key(self) -> AnswerKey:
@@ -52,7 +50,24 @@ class AnswerFile:
 
     @cached_property
     def parsed(self) -> list[ParsedAnswers]:
-        return [ParsedAnswers.read(answers, self.key.grids, self.limits) for answers in self.samples]
+        return [ParsedAnswers.read(answers, self.key.grids, self.limits) for answers in self.replies.samples]
+
+    def samples_for(self, atlas: Pack) -> list[list[Any]]:
+        """In the atlas's order. An answer keeps its id, and a corrected question is judged afresh."""
+        if self.asked.outline.digest == atlas.outline.digest and self.asked.ids == atlas.ids:
+            return self.replies.samples
+        found = _asked_positions(self.asked, atlas)
+        return [[ABSENT if at is None else answers[at] for at in found] for answers in self.replies.samples]
+
+    def judged(self, atlas: Pack, limits: Limits) -> list[Judgements]:
+        """Each sample, on all the atlas's questions."""
+        samples = self.samples_for(atlas)
+        pairs = zip(self.parsed, samples, strict=True)
+        if samples is self.replies.samples:
+            return [judge_parsed(parsed, answers, self.key) for parsed, answers in pairs]
+        # The form is that of the whole upload, whichever of its answers this version has a use for.
+        key = AnswerKey.from_bytes(atlas.prepared())
+        return [judge_answers(answers, key, limits, parsed.form) for parsed, answers in pairs]
 
     def warning(self) -> str:
         """Of over a fifth of the answers being malformed, and of whatever reading the files found."""
@@ -65,9 +80,8 @@ class AnswerFile:
             )
             for sample, position in bad[:_EXAMPLES].tolist():
                 why = MALFORMED_BECAUSE[ParseStatus(status[sample, position])]
-                lines.append(
-                    f"{self.asked.ids[position]}: {why} {_quoted(self.samples[sample][position])}".rstrip()
-                )
+                quote = _quoted(self.replies.samples[sample][position])
+                lines.append(f"{self.asked.ids[position]}: {why} {quote}".rstrip())
         return "\n".join([*lines, *self.replies.warnings])
 
 
@@ -111,17 +125,9 @@ def positions_by_set(atlas: Pack) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     if SET in atlas.outline.facets:
         for position in range(len(atlas.ids)):
-            found.setdefault(atlas.metadata[position].groups.get(SET, ""), []).append(position)
-    return {name: positions for name, positions in found.items() if name}
-
-
-def answers_for(answer_file: AnswerFile, atlas: Pack) -> list[list[Any]]:
-    """By sample, in the atlas's order. An answer keeps its id, and a corrected question is judged afresh."""
-    asked = answer_file.asked
-    if asked.outline.digest == atlas.outline.digest and asked.ids == atlas.ids:
-        return answer_file.samples
-    found = _asked_positions(asked, atlas)
-    return [[ABSENT if at is None else answers[at] for at in found] for answers in answer_file.samples]
+            if name := atlas.metadata[position].groups.get(SET):
+                found.setdefault(name, []).append(position)
+    return found
 
 
 def _asked_positions(asked: Pack, atlas: Pack) -> list[int | None]:

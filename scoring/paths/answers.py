@@ -11,7 +11,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from scoring.inputs import ABSENT, unboxed
+from scoring.inputs.fields import ABSENT, unboxed, without_numpy
 from scoring.inputs.logs.final_answers import (
     NoAnswer,
     after_reasoning,
@@ -118,8 +118,7 @@ def as_text(answer: Any) -> str | None:
     """A string, or an array of cells or moves written out. None for anything else."""
     if isinstance(answer, Unfinished):
         return as_text(answer.reply) or ""
-    if hasattr(answer, "tolist"):
-        answer = answer.tolist()
+    answer = without_numpy(answer)
     if isinstance(answer, list | tuple):
         steps = [_as_step(item) for item in answer]
         if all(map(_STEP.fullmatch, steps)):
@@ -128,8 +127,7 @@ def as_text(answer: Any) -> str | None:
 
 
 def _as_step(item: Any) -> str:
-    if hasattr(item, "tolist"):
-        item = item.tolist()
+    item = without_numpy(item)
     if isinstance(item, list | tuple) and len(item) == 2:
         whole = (int(n) for n in item if isinstance(n, Real) and abs(n) < 1e9 and n % 1 == 0)  # type: ignore
         return str(tuple(whole))
@@ -151,28 +149,21 @@ def texts_of(answers: Sequence[Any], most_bytes: int) -> list[Text]:
 
 def read(texts: Sequence[Text], form: AnswerForm, grids: Grids) -> list[ParsedAnswer]:
     """`texts` come from `texts_of`, one for each of the grids."""
+    as_cells = form is AnswerForm.CELLS
+    none_found = ParseStatus.NO_LIST if as_cells else ParseStatus.NO_MOVES
 
-    def as_cells(position: int, text: str) -> ParsedAnswer:
-        if bare := _LIST.fullmatch(text):
+    def parse(position: int, text: Text) -> ParsedAnswer:
+        if not isinstance(text, str):
+            return _stated_answer(text, form) if isinstance(text, Unfinished) else text
+        if not as_cells:
+            found = final_answer(text, _moves_in)
+        elif bare := _LIST.fullmatch(text):
             return text if bare.lastindex else ParseStatus.EMPTY_LIST
-        find = partial(_cells_in, given=partial(grids.obstacles_and_goals, position))
-        return _as_parsed(final_answer(text, find), ParseStatus.NO_LIST)
+        else:
+            found = final_answer(text, partial(_cells_in, given=partial(grids.obstacles_and_goals, position)))
+        return _WHY_NO_ANSWER.get(found, none_found) if isinstance(found, NoAnswer) else found
 
-    def as_moves(text: str) -> ParsedAnswer:
-        return _as_parsed(final_answer(text, _moves_in), ParseStatus.NO_MOVES)
-
-    def as_other(text: Unfinished | ParseStatus) -> ParsedAnswer:
-        return _stated_answer(text, form) if isinstance(text, Unfinished) else text
-
-    if form is AnswerForm.CELLS:
-        return [
-            as_cells(at, text) if isinstance(text, str) else as_other(text) for at, text in enumerate(texts)
-        ]
-    return [as_moves(text) if isinstance(text, str) else as_other(text) for text in texts]
-
-
-def _as_parsed(found: ParsedAnswer | NoAnswer, none_found: ParseStatus) -> ParsedAnswer:
-    return _WHY_NO_ANSWER.get(found, none_found) if isinstance(found, NoAnswer) else found
+    return [parse(position, text) for position, text in enumerate(texts)]
 
 
 def _cells_in(
@@ -281,6 +272,5 @@ def _answer_at(text: str, start: int, form: AnswerForm) -> tuple[ParsedAnswer | 
         end = start + len(found[0].rstrip().removesuffix("."))
         goes_on = not found[0].endswith(".") and _MORE_MOVES.match(text, end)
         return ParseStatus.UNSTATED if goes_on else found[0], end
-    return ParseStatus.UNSTATED if _MORE_MOVES.match(text, start) and _MOVES.match(
-        text, start
-    ) else None, start
+    is_cut_short = _MORE_MOVES.match(text, start) and _MOVES.match(text, start)
+    return ParseStatus.UNSTATED if is_cut_short else None, start

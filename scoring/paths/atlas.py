@@ -27,14 +27,14 @@ from scoring.inputs import (
 from scoring.inputs.logs import Replies
 from scoring.inputs.logs.formats import has_answers
 from scoring.inputs.logs.sets import SET, qualified, set_of_file, set_of_row
+from scoring.inputs.rows import check_count
 from scoring.kind import Control, Reading
 from scoring.paths.answer_files import AnswerFile
-from scoring.paths.judging import REFERENCE_FAULTS, build_key, sides_of
+from scoring.paths.judging import OPTIMAL_RATE, UNREACHABLE_F1, build_key
 from scoring.paths.question_formats import FIELDS, QUESTION_MARKERS, question_of, reference_route
 from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question, check_work, format_cells
 from scoring.paths.solver import shortest_routes
 
-LOOKS_LIKE = "a JSON, JSON Lines or CSV file of questions, with n, start, goals and obstacles"
 GRID_SIZE, OBSTACLES, GOALS, ROUTE_LENGTH = "grid_size", "obstacle_count", "goal_count", "route_length"
 _MOST_COUNTED_SINGLY = 30
 
@@ -63,7 +63,7 @@ def read_questions(tree: Tree, limits: Limits) -> Reading:
         Case(
             id=row.id,
             data=row.question._asdict() | {"gold": row.gold, "shortest": None if moves == NONE else moves},
-            sides=sides_of(moves),
+            sides={UNREACHABLE_F1 if moves == NONE else OPTIMAL_RATE: 1},
             groups=_groups(row, moves),
             visibility=row.visibility,
         )
@@ -97,14 +97,13 @@ def _read(tree: Tree, files: Mapping[str, str], limits: Limits) -> tuple[list[_Q
     found: list[_QuestionRow] = []
     for set_name, name in files.items():
         rows = read_rows(tree.files[name], name, FIELDS, limits)
-        if len(found) + len(rows) > limits.cases:
-            raise InputError(f"{tree.name} has too many rows: the limit is {limits.cases:,} cases.")
+        check_count(len(found) + len(rows), tree.name, limits)
         found += _read_file(rows, set_name, limits)
     firsts: dict[str, _QuestionRow] = {}
     repeats = [row for row in found if firsts.setdefault(row.id, row) is not row]
     if not repeats:
         return found, []
-    # In one file, a row that is repeated whole has always counted once.
+    # In one file, a row that is repeated whole counts once.
     if len(files) == 1 and all(row[:-1] == firsts[row.id][:-1] for row in repeats):
         ids = list(dict.fromkeys(row.id for row in repeats))
         return list(firsts.values()), [
@@ -166,7 +165,7 @@ def _warnings(
     for fault, positions in faults.items():
         if ids := [rows[position].id for position in positions]:
             yield (
-                f"The reference route of {counted(len(ids), 'question')} is {REFERENCE_FAULTS[fault]}: "
+                f"The reference route of {counted(len(ids), 'question')} is {fault}: "
                 f"{listed(ids)}. The score uses the grid. Only GeoBenchLLM's figures use the reference."
             )
     if ids := [row.id for row in rows if row.question.start is None]:
@@ -196,17 +195,13 @@ def carried_questions(tree: Tree, limits: Limits) -> str | None:
     return dataset.strip() if isinstance(dataset, str) else ""
 
 
-def question_and_answer(case: Case) -> tuple[Any, Any]:
-    return Question.of(case.data).with_goals_sorted(), case.data["shortest"]
-
-
 def reference_faults(atlas: Pack) -> Iterator[Finding]:
     _, faults = build_key(
         AnswerKey.from_bytes(atlas.prepared()).grids, [case.data["gold"] for case in atlas.cases()]
     )
     for fault, positions in faults.items():
         if ids := [atlas.ids[position] for position in positions]:
-            message = f"The reference route of {counted(len(ids), 'question')} is {REFERENCE_FAULTS[fault]}."
+            message = f"The reference route of {counted(len(ids), 'question')} is {fault}."
             yield Finding.warning("bad_gold", f"{message} The score goes by the grid.", ids)
 
 

@@ -1,4 +1,4 @@
-"""Fresh questions. The same options always gives the same ones."""
+"""Fresh questions. The same options always give the same ones."""
 
 import hashlib
 import json
@@ -8,7 +8,8 @@ from random import Random
 
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
-from scoring.paths.question_formats import json_pieces, prompt, question_fields
+from scoring.inputs import json_lines
+from scoring.paths.question_formats import prompt, question_fields
 from scoring.paths.questions import NONE, Cell, Grids, Question
 from scoring.paths.solver import shortest_lengths
 
@@ -60,7 +61,7 @@ def generate(options: GeneratorOptions, limits: Limits, *, prompts: bool = False
         *_distinct(rng, options, unreachable, reachable=False),
     ]
     rng.shuffle(questions)
-    return json_pieces(
+    return json_lines(
         question_fields(_id(q), q) | ({"prompt": prompt(q)} if prompts else {}) for q in questions
     )
 

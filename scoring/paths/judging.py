@@ -19,6 +19,8 @@ from scoring.paths.solver import shortest_lengths
 
 OPTIMAL_RATE, UNREACHABLE_F1 = "optimal_rate", "unreachable_f1"
 UNANSWERED, CUT_OFF = "unanswered", "cut_off"
+DECLARATIONS = ("correct_unreachable", "false_unreachable")
+"""The verdicts on an answer that says that there is no route."""
 
 _NO_ROUTE = 'For no route, write "The goal is unreachable", "Goal not reachable" or, with cells, [].'
 MALFORMED_BECAUSE = {
@@ -47,10 +49,6 @@ _DETAILS = {
     PathVerdict.SUBOPTIMAL: "The route takes {moves}, and the shortest takes {shortest}.",
     PathVerdict.OPTIMAL: "The route takes {shortest}, and none is shorter.",
 }
-
-
-def sides_of(shortest: int) -> dict[str, float]:
-    return {UNREACHABLE_F1 if shortest == NONE else OPTIMAL_RATE: 1}
 
 
 def judge_answers(
@@ -94,7 +92,7 @@ def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> 
     alike = Categorical.of(zip(map(isinstance, raw, repeat(Unfinished)), *columns, strict=True))
     shared = alike.map(lambda row: outcome(*row))
     bad_steps = np.where(checks.defect, checks.step, NONE).tolist()
-    evidence = map(evidence_of, raw, answers.parsed, repeat(answers.form.value), bad_steps)
+    evidence = map(_evidence, raw, answers.parsed, repeat(answers.form.value), bad_steps)
     details = shared.map(lambda each: each.detail)
     return Judgements(shared.map(Judgement.verdict_only), details, Categorical.each(list(evidence)))
 
@@ -115,7 +113,7 @@ def _tallies(verdict: PathVerdict, shortest: int) -> dict[str, Tally]:
 _KEPT_CHARACTERS, _LONGEST_DRAWN = 4000, 60_000
 
 
-def evidence_of(answer: Any, parsed: ParsedAnswer, form: str, bad_step: int) -> dict[str, Any]:
+def _evidence(answer: Any, parsed: ParsedAnswer, form: str, bad_step: int) -> dict[str, Any]:
     """The answer, abridged if it is long. The route is kept apart only if it is not the whole answer."""
     if not isinstance(answer, str) and (answer := as_text(answer)) is None:
         return {}
@@ -151,30 +149,24 @@ def route_in(evidence: Mapping[str, Any], question: Question) -> tuple[list[Cell
     return list(zip(routes.rows.tolist(), routes.columns.tolist(), strict=True)), kept["bad_step"]
 
 
-_VERDICTS = {
-    "reachability_wrong": (PathVerdict.MISSED_UNREACHABLE, PathVerdict.FALSE_UNREACHABLE),
-    "illegal": (
+_REFERENCE_FAULTS = {
+    "wrong about whether there is a route": (PathVerdict.MISSED_UNREACHABLE, PathVerdict.FALSE_UNREACHABLE),
+    "not a legal route": (
         PathVerdict.WRONG_START,
         PathVerdict.JUMP,
         PathVerdict.OUT_OF_BOUNDS,
         PathVerdict.HIT_OBSTACLE,
     ),
-    "incomplete_or_misordered": (PathVerdict.ORDER_VIOLATION, PathVerdict.MISSED_GOAL),
-    "longer_than_shortest": (PathVerdict.SUBOPTIMAL,),
-}
-REFERENCE_FAULTS = {
-    "reachability_wrong": "wrong about whether there is a route",
-    "illegal": "not a legal route",
-    "incomplete_or_misordered": "short of a goal, or out of order",
-    "longer_than_shortest": "longer than the shortest route",
+    "short of a goal, or out of order": (PathVerdict.ORDER_VIOLATION, PathVerdict.MISSED_GOAL),
+    "longer than the shortest route": (PathVerdict.SUBOPTIMAL,),
 }
 
 
 def build_key(grids: Grids, references: Sequence[Sequence[Cell] | None]) -> tuple[AnswerKey, dict[str, Ints]]:
-    """The key, and for each of REFERENCE_FAULTS the questions whose reference route has it."""
+    """The key, and for each fault, in words, the questions whose reference route has it."""
     shortest = shortest_lengths(grids)
     given = np.array([route is not None for route in references], bool)
     routes = Routes.of_cells([route or () for route in references])
     verdicts = check_routes(routes, grids).verdicts(given & (routes.moves == NONE), shortest)
-    faults = {fault: np.flatnonzero(np.isin(verdicts, found)) for fault, found in _VERDICTS.items()}
+    faults = {fault: np.flatnonzero(np.isin(verdicts, found)) for fault, found in _REFERENCE_FAULTS.items()}
     return AnswerKey(grids, shortest, np.where(given, routes.moves, shortest)), faults

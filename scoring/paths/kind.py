@@ -12,30 +12,21 @@ from scoring.core.findings import Finding
 from scoring.core.limits import Limits
 from scoring.core.samples import SampleFigures, averaged
 from scoring.core.totals import Totals
-from scoring.inputs import Source, Tree
+from scoring.inputs import Source, Tree, json_lines
 from scoring.inputs.logs.options import ANSWER_FIELD, COST, ID_FIELD, SAMPLES, LogOptions, required_samples
 from scoring.inputs.logs.sets import SET
 from scoring.kind import Content, Context, Control, Kind, Reading, SubmissionInfo, Term
 from scoring.paths import geobench, pages
-from scoring.paths.answer_files import AnswerFile, answers_for, read_answer_file
-from scoring.paths.atlas import (
-    LOOKS_LIKE,
-    carried_questions,
-    controls,
-    question_and_answer,
-    question_files,
-    read_questions,
-    reference_faults,
-)
-from scoring.paths.judging import OPTIMAL_RATE, UNANSWERED, judge_answers, judge_parsed, without_text
-from scoring.paths.question_formats import json_pieces
-from scoring.paths.questions import AnswerKey
+from scoring.paths.answer_files import AnswerFile, read_answer_file
+from scoring.paths.atlas import carried_questions, controls, question_files, read_questions, reference_faults
+from scoring.paths.judging import DECLARATIONS, OPTIMAL_RATE, UNANSWERED, without_text
+from scoring.paths.questions import Question
 
 
 class Paths(Kind[AnswerFile]):
     name = "paths"
     title = "Path planning"
-    looks_like = LOOKS_LIKE
+    looks_like = "a JSON, JSON Lines or CSV file of questions, with n, start, goals and obstacles"
     revision = 4
     keeps_cases_of = ("3",)
     optional_facets = (SET,)
@@ -85,24 +76,15 @@ class Paths(Kind[AnswerFile]):
         return read_answer_file(source, context)
 
     def judge(self, submission: AnswerFile, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
-        atlas, limits = context.atlas, context.limits
-        samples = answers_for(submission, atlas)
-        pairs = zip(submission.parsed, samples, strict=True)
-        if samples is submission.samples:
-            by_sample = [judge_parsed(parsed, answers, submission.key) for parsed, answers in pairs]
-        else:
-            # The form is that of the whole upload, whichever of its answers this version has a use for.
-            key = AnswerKey.from_bytes(atlas.prepared())
-            by_sample = [judge_answers(answers, key, limits, parsed.form) for parsed, answers in pairs]
-        judgements = averaged(by_sample, counted=pages.DECLARATIONS)
+        judgements = averaged(submission.judged(context.atlas, context.limits), counted=DECLARATIONS)
         if len(cases) == len(judgements):
             return judgements
-        by_id = dict(zip(atlas.ids, judgements, strict=True))
+        by_id = dict(zip(context.atlas.ids, judgements, strict=True))
         return [by_id[case.id] for case in cases]
 
     def stale_cases(self, submission: AnswerFile, old: Pack, new: Pack) -> Iterable[str]:
         before, now = (
-            dict(zip(atlas.ids, zip(*answers_for(submission, atlas), strict=True), strict=True))
+            dict(zip(atlas.ids, zip(*submission.samples_for(atlas), strict=True), strict=True))
             for atlas in (old, new)
         )
         return [id_ for id_, some in now.items() if id_ not in before or not all(map(is_, before[id_], some))]
@@ -124,7 +106,7 @@ class Paths(Kind[AnswerFile]):
         return geobench.as_published(totals.counters) | (sampled.as_metrics() if sampled else {})
 
     def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
-        return question_and_answer(case)
+        return Question.of(case.data).with_goals_sorted(), case.data["shortest"]
 
     def controls(self, context: Context) -> Iterable[Control]:
         return controls(context.atlas, context.limits)
@@ -156,11 +138,11 @@ class Paths(Kind[AnswerFile]):
         return without_text(evidence)
 
     def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
-        yield self.questions_name, json_pieces(pages.question_rows(atlas.cases()))
+        yield self.questions_name, json_lines(pages.question_rows(atlas.cases()))
 
     def example(self, atlas: Pack) -> Content:
         samples = required_samples(self.rules_in_force or {})
-        return json_pieces(pages.example_row(case, samples) for case in atlas.cases())
+        return json_lines(pages.example_row(case, samples) for case in atlas.cases())
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
-        yield self.questions_name, json_pieces(map(pages.answered_row, cases))
+        yield self.questions_name, json_lines(map(pages.answered_row, cases))

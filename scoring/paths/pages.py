@@ -16,14 +16,12 @@ from scoring.kind import Term
 from scoring.paths import pictures
 from scoring.paths.answers import AnswerForm
 from scoring.paths.atlas import GOALS, GRID_SIZE, OBSTACLES, ROUTE_LENGTH
-from scoring.paths.judging import CUT_OFF, OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in
+from scoring.paths.judging import CUT_OFF, DECLARATIONS, OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in
 from scoring.paths.question_formats import prompt, question_fields
 from scoring.paths.questions import Question, format_cells
 
 _FEW = 30
 _FORMS = {AnswerForm.CELLS: "lists of cells", AnswerForm.ACTIONS: "actions, such as up and left"}
-DECLARATIONS = ("correct_unreachable", "false_unreachable")
-"""The verdicts on an answer that says that there is no route."""
 GLOSSARY = (
     Term(OPTIMAL_RATE, "optimal rate", "shortest routes found"),
     Term(UNREACHABLE_F1, "unreachable F1", "saying “no route” rightly"),

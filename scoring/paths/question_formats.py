@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from scoring.core.errors import InputError
@@ -21,24 +20,9 @@ _ENGLISH = ("nl_description", "world_description", "english")
 
 QUESTION_MARKERS = frozenset({"goals", "world", *_OBSTACLES, *_ENGLISH})
 """A row with one of these states a question. Others, such as `start` and `n`, may mean something else."""
-FIELDS = (
-    "id",
-    "n",
-    "start",
-    "goals",
-    *sorted(QUESTION_MARKERS - {"goals"}),
-    *_SIZE[1:],
-    *_GOALS[1:],
-    *_REFERENCE,
-)
-_ROWS_IN_A_PIECE = 500
-_PART_NAMES = {
-    "n": "grid size",
-    "start": "start",
-    "goals": "goals",
-    "obstacles": "obstacles",
-    "visit_first": "visiting order",
-}
+FIELDS = tuple(dict.fromkeys(("id", "n", "start", *_GOALS, *_SIZE, *_REFERENCE, *QUESTION_MARKERS)))
+"""A message names the first four."""
+_PART_NAMES = {"n": "grid size", "visit_first": "visiting order"}
 
 
 def stated_parts(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,7 +77,7 @@ def first_difference(parts: Mapping[str, Any], others: Mapping[str, Any]) -> str
     for part, value in parts.items():
         other = others.get(part)
         if other not in (None, value) and not (part == "goals" and sorted(value) == sorted(other or ())):
-            return _PART_NAMES[part]
+            return _PART_NAMES.get(part, part)
     return None
 
 
@@ -116,13 +100,6 @@ def _given(row: Mapping[str, Any], names: Iterable[str]) -> Any:
 def question_fields(case_id: str, question: Question) -> dict[str, Any]:
     row = {"id": case_id} | question._asdict()
     return {name: value for name, value in row.items() if value or name != "visit_first"}
-
-
-def json_pieces(rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
-    """JSON Lines, in pieces."""
-    lines = (json.dumps(row) + "\n" for row in rows)
-    while piece := "".join(islice(lines, _ROWS_IN_A_PIECE)):
-        yield piece.encode()
 
 
 def prompt(question: Question) -> str:

@@ -34,7 +34,7 @@ class Routes:
 
     @classmethod
     def read(cls, parsed: Sequence[ParsedAnswer], form: AnswerForm, grids: Grids) -> Self:
-        texts = [parsed if isinstance(parsed, str) else "" for parsed in parsed]
+        texts = [each if isinstance(each, str) else "" for each in parsed]
         return cls._of_lists(texts) if form is AnswerForm.CELLS else cls._of_moves(texts, grids)
 
     @classmethod
@@ -87,7 +87,7 @@ class Routes:
         return found
 
 
-ROUTE = 0
+_ROUTE = 0
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class ParsedAnswers:
     parsed: list[ParsedAnswer]
     routes: Routes
     status: Ints
-    """Each answer's `ParseStatus`, or ROUTE."""
+    """Each answer's `ParseStatus`, or `_ROUTE`."""
 
     @classmethod
     def read(
@@ -118,13 +118,13 @@ class ParsedAnswers:
         if 2 * surely_cells.sum() >= len(texts):
             return cells
         actions = cls.in_form(texts, grids, AnswerForm.ACTIONS)
-        moves = (actions.status == ROUTE) & ~surely_cells
+        moves = (actions.status == _ROUTE) & ~surely_cells
         return actions if moves.sum() > (cells.in_requested_format & ~moves).sum() else cells
 
     @classmethod
     def in_form(cls, texts: Sequence[Text], grids: Grids, form: AnswerForm) -> Self:
         parsed = read(texts, form, grids)
-        status = np.array([ROUTE if isinstance(parsed, str) else parsed for parsed in parsed], np.int64)
+        status = np.array([_ROUTE if isinstance(each, str) else each for each in parsed], np.int64)
         return cls(form, parsed, Routes.read(parsed, form, grids), status)
 
     @property
@@ -141,7 +141,7 @@ class ParsedAnswers:
     def in_requested_format(self) -> Bools:
         """In cells, the bare phrase is understood, but it is not what the prompt asked for."""
         asked_for = ParseStatus.EMPTY_LIST if self.form is AnswerForm.CELLS else ParseStatus.PHRASE
-        return np.isin(self.status, (ROUTE, asked_for))
+        return np.isin(self.status, (_ROUTE, asked_for))
 
 
 class PathVerdict(IntEnum):

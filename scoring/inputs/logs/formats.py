@@ -188,12 +188,8 @@ def has_answers(rows: Rows) -> bool:
 
 
 def find_format(rows: Rows, options: LogOptions) -> AnswerFormat:
-    id_field, answer_field, samples, names = (
-        options.id_field,
-        options.answer_field,
-        options.samples,
-        rows.names,
-    )
+    id_field, answer_field = options.id_field, options.answer_field
+    samples, names = options.samples, rows.names
     has = f"Its rows have: {listed(names, 12)}." if names else "Its items are not rows with fields."
     for what, path in (("id", id_field), ("answer", answer_field)):
         if path and not _any_has(rows, path):
@@ -236,7 +232,7 @@ def _tool(rows: Rows) -> AnswerFormat | None:
     names = rows.names
     if is_inspect(rows.about):
         return _INSPECT
-    if "custom_id" in names and not {*_ANSWERS} & {*names}:
+    if "custom_id" in names and not has_answers(rows):
         if "response" in names or "error" in names:
             return _OPENAI
         if "result" in names and _any_has(rows, "result.type"):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from scoring.inputs import Rows, look_up
+from scoring.inputs.fields import without_point_zero
 from scoring.inputs.logs.formats import AnswerFormat
 from scoring.inputs.logs.inspect_logs import is_inspect
 
@@ -100,7 +101,7 @@ def _with_settings(name: str, settings: Mapping[str, Any]) -> str:
     others = {}
     for setting in filter(settings.__contains__, _SETTINGS):
         value = settings[setting]
-        text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        text = str(without_point_zero(value))
         if _SHOWN.fullmatch(text) and len(longer := f"{name}, {setting}={text}") <= _ROOM:
             name = longer
         else:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from scoring.core.display import printable
-from scoring.inputs import unboxed
+from scoring.inputs.fields import unboxed, without_point_zero
 
 SET = "set"
 _LONGEST_NAME = 100
@@ -21,8 +21,7 @@ def set_of_row(row: Mapping[str, Any]) -> str:
     value = unboxed(row.get(SET))
     if not isinstance(value, str | int | float) or value != value:
         return ""
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    return printable(" ".join(text.split()))[:_LONGEST_NAME]
+    return printable(" ".join(str(without_point_zero(value)).split()))[:_LONGEST_NAME]
 
 
 def qualified(set_name: str, case_id: str) -> str:

@@ -14,9 +14,9 @@ from scoring.core.limits import Limits
 from scoring.evaluation.audit import findings_to_read
 from scoring.evaluation.prepare import PrepareTask
 from scoring.paths.generator import GeneratorOptions, generate
-from scoring.paths.judging import REFERENCE_FAULTS
 from scoring.verifiers import audit, self_reported
 from tests.in_process import minrank
+from tests.scoring.paths.test_reference import REFERENCE_FAULTS
 from tests.scoring.traces.documents import base, base_with
 from tests.support import GRID_QUESTIONS, SUITE, folder, indexed, json_lines
 
