@@ -29,7 +29,6 @@ class Paths(Kind[AnswerFile]):
     looks_like = "a JSON, JSON Lines or CSV file of questions, with n, start, goals and obstacles"
     revision = 4
     keeps_cases_of = ("3",)
-    optional_facets = (SET,)
     glossary = pages.GLOSSARY
     options = (
         Term(ID_FIELD, "Id field", "Only if the rows have their id under another name. For example: doc.id"),
