@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from scoring.traces.coordinates import Cell
+from scoring.traces.coordinates import Cell, Size
 
 ROCK, WATER = "#", "~"
 
@@ -24,6 +24,14 @@ class Plan:
     down: Cell | None = None
     feet: int = 10
     feet_printed: bool = True
+
+    @property
+    def size(self) -> Size:
+        return len(self.rows[0]), len(self.rows)
+
+    def on_level(self, square: Cell) -> Cell:
+        """The walls of the 5-foot plans lie on even lines, so their cells begin at the first square."""
+        return square[0] * self.feet // 10, square[1] * self.feet // 10
 
     def at(self, cell: Cell) -> str:
         x, y = cell

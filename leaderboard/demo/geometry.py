@@ -37,7 +37,7 @@ def geometry_document(name: str, plans: Sequence[Plan], levels_traced: int | Non
         {"number": number, "verdict": "fallback", "reason": "Not traced."}
         for number, _ in numbered[len(panels) :]
     )
-    entrance = {"level": 1, "cell": _on_level(plans[0], plans[0].entrance or (0, 0))}
+    entrance = {"level": 1, "cell": _address(plans[0], plans[0].entrance or (0, 0))}
     return {
         "schema_version": 1,
         "pages": [{"number": number, "images": [{"file": page_name(number)}]} for number, _ in numbered],
@@ -50,7 +50,7 @@ def geometry_document(name: str, plans: Sequence[Plan], levels_traced: int | Non
 
 
 def _region(number: int, plan: Plan) -> Json:
-    columns, rows = len(plan.rows[0]), len(plan.rows)
+    columns, rows = plan.size
     corners = [
         [[MARGIN_PIXELS + SQUARE_PIXELS * along for along in (x, y)] for x in range(columns + 1)]
         for y in range(rows + 1)
@@ -74,7 +74,7 @@ def _panel(number: int, plan: Plan) -> Json:
     def letters(side: Direction, columns: range, rows: range) -> list[str]:
         return ["".join(letter_between(plan, (x, y), side) for x in columns) for y in rows]
 
-    width, height = len(plan.rows[0]), len(plan.rows)
+    width, height = plan.size
     return {
         "id": f"page-{number}",
         "regions": [{"region": f"page-{number}", "origin": [0, 0]}],
@@ -105,19 +105,19 @@ def _level(number: int, plans: Sequence[Plan], panel: Json) -> Json:
         "cells": panel["cells"],
         "edges": panel["edges"],
         "areas": {
-            name: {"cells": list(dict.fromkeys(_on_level(plan, cell) for cell in cells))}
+            name: {"cells": list(dict.fromkeys(_address(plan, cell) for cell in cells))}
             for name, cells in rooms.items()
         },
         "keys": [
-            {"label": name, "cell": _on_level(plan, middle(cells)), "area": name}
+            {"label": name, "cell": _address(plan, middle(cells)), "area": name}
             for name, cells in rooms.items()
         ],
         "transitions": [
             {
-                "cell": _on_level(plan, here),
+                "cell": _address(plan, here),
                 "kind": kind,
                 "to_level": to,
-                "to_cell": _on_level(plans[to - 1], there),
+                "to_cell": _address(plans[to - 1], there),
             }
             for kind, here, to, there in stairs
             if there
@@ -125,6 +125,5 @@ def _level(number: int, plans: Sequence[Plan], panel: Json) -> Json:
     }
 
 
-def _on_level(plan: Plan, square: Cell) -> str:
-    """The walls of the 5-foot plans lie on even lines, so their cells begin at the first square."""
-    return cell_address((square[0] * plan.feet // 10, square[1] * plan.feet // 10))
+def _address(plan: Plan, square: Cell) -> str:
+    return cell_address(plan.on_level(square))

@@ -11,11 +11,12 @@ from django.db.models import QuerySet
 
 from leaderboard.accounts.services import ensure_user
 from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.challenges import reviewing, sending
 from leaderboard.demo import DemoAtlas, maps, receipts, routes
-from leaderboard.demo.challenges import add_challenges
 from leaderboard.services.submissions import submit
 from leaderboard.services.versions import import_version, publish
 from leaderboard.submissions.models import Run
+from scoring.atlas.challenges.cases import NewCase
 from scoring.core.cases import Visibility
 from scoring.core.scratch import scratch_folder
 
@@ -51,10 +52,31 @@ def finish_demo(slugs: list[str]) -> None:
     if receipts.ATLAS.slug in slugs:
         atlas = Atlas.objects.get(slug=receipts.ATLAS.slug)
         _await_none(runs.filter(version__atlas=atlas))
-        draft = add_challenges(atlas)
+        draft = _add_challenges(atlas)
         if _await_none(atlas.versions.filter(pk=draft.pk).exclude(status=AtlasVersion.Status.READY)):
             publish(draft)
     _await_none(runs)
+
+
+def _add_challenges(atlas: Atlas) -> AtlasVersion:
+    """Sends two challenges to the ranked entries and accepts the first. Returns the draft that has it."""
+    finder = ensure_user(settings.DEMO_USERNAME)
+    reviewing.set_challenges(atlas, finder, on=True)
+    [case_type] = sending.case_types(atlas.version)
+    first, _ = (
+        sending.send_challenge(
+            atlas,
+            finder,
+            NewCase(type=case_type, content=text.encode(), anchor=anchor),
+            valid=False,
+            why=f"Made by the demo. {why}",
+            trusted=True,
+        )
+        for text, anchor, why in receipts.challenges()
+    )
+    draft = reviewing.decide(first, finder, valid=False, reason="", seen=first.decision)
+    assert draft
+    return draft
 
 
 def _await_none(rows: QuerySet[Any]) -> bool:

@@ -12,7 +12,7 @@ _LEGEND = (("d", "door"), ("l", "locked"), ("s", "secret"))
 
 
 def print_page(title: str, plan: Plan) -> str:
-    width, height = len(plan.rows[0]), len(plan.rows)
+    width, height = plan.size
     wide, high = width + 2 * _MARGIN, height + 2 * _MARGIN
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{wide * SQUARE_PIXELS:g}" '

@@ -20,9 +20,8 @@ def repairs_with_plain_doors(name: str, plans: Sequence[Plan]) -> Json:
         lost = [edge for edge, letter in plan.edges.items() if letter == "l"] + plain[:1]
         first.append(replace(plan, edges={**plan.edges, **dict.fromkeys(lost, "w")}))
         mended.append(replace(plan, edges={**plan.edges, **dict.fromkeys(lost, "d")}))
-        for (x, y), side in map(parse_edge, lost):
-            edge = edge_address((x * plan.feet // 10, y * plan.feet // 10), side)
-            change = {"edge": edge, "before": "w", "after": "d"}
+        for square, side in map(parse_edge, lost):
+            change = {"edge": edge_address(plan.on_level(square), side), "before": "w", "after": "d"}
             repairs.append(
                 {"dungeon": name, "level": number, "fault": "floor_cut_off", "edges": [change], "cost": 1}
             )
