@@ -14,7 +14,7 @@ from scoring.core.cases import Case, Tally
 from scoring.core.display import amount, counted
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
-from scoring.inputs import Tree, decode, listed, outermost, read_json
+from scoring.inputs import Tree, decode, listed, outermost, parents, read_json
 from scoring.kind import Reading
 from scoring.traces.alignment import PreparedDocument, align_documents
 from scoring.traces.document import read_geometry
@@ -93,7 +93,7 @@ def _classify(
     keys, unread = [], []
     beside: defaultdict[str, list[InputFile]] = defaultdict(list)
     for file in files:
-        owner = _key_of_folder(file.folder, owners)
+        owner = next((owners[folder] for folder in parents(file.name) if folder in owners), None)
         if owner and not (file.is_called(GEOMETRY) and file.folder == owner.folder):
             beside[owner.name].append(file)
         elif owner or file.alone or file.looks_like_document:
@@ -104,12 +104,6 @@ def _classify(
                 read_json(file.content(limits), file.name, limits.json_depth)
             unread.append(file)
     return keys, beside, unread
-
-
-def _key_of_folder(folder: str, owners: Mapping[str, InputFile]) -> InputFile | None:
-    while folder and folder not in owners:
-        folder = folder.rpartition("/")[0]
-    return owners.get(folder)
 
 
 def _by_id(tree: Tree, keys: Sequence[InputFile]) -> dict[str, InputFile]:

@@ -8,12 +8,12 @@ import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal
 
 from scoring.core.errors import InputError
 from scoring.core.limits import KB, MB, Limits
 from scoring.inputs import Tree, preview
-from scoring.traces.document import GeometryTruth
+from scoring.traces.document import GeometryTruth, read_geometry
 
 GEOMETRY, SKELETON = "geometry.json", "skeleton.json"
 
@@ -24,11 +24,6 @@ _PACKING = re.compile(r"(\.(json|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
 _LISTS = {"regions", "panels", "dungeons"}
 _DOCUMENT_FIELDS = _LISTS | {"levels", "half_pairs", "scale_feet", "registration"}
 _SKELETON_FIELDS = _LISTS | {"id", "levels", "number"}
-
-
-class _Sniffed(NamedTuple):
-    is_document: bool
-    is_skeleton: bool
 
 
 @dataclass(frozen=True)
@@ -64,22 +59,21 @@ class InputFile:
     @property
     def looks_like_document(self) -> bool:
         """True even for an invalid document or a skeleton."""
-        return self.may_be_document and self._sniffed.is_document
+        return self._content_type != "other"
 
     @property
     def is_skeleton(self) -> bool:
-        return self.looks_like_document and self._sniffed.is_skeleton
+        return self._content_type == "skeleton"
 
     @cached_property
-    def _sniffed(self) -> _Sniffed:
-        fields = self.fields()
+    def _content_type(self) -> Literal["document", "skeleton", "other"]:
+        fields = self.fields() if self.may_be_document else []
         found = set(fields)
         begins_like_one = bool(found & _LISTS) and fields[0] in GeometryTruth.model_fields
         is_schema = "$defs" in found
-        return _Sniffed(
-            is_document=(len(found & _DOCUMENT_FIELDS) > 1 or begins_like_one) and not is_schema,
-            is_skeleton="number" in found and found <= _SKELETON_FIELDS,
-        )
+        if is_schema or not (begins_like_one or len(found & _DOCUMENT_FIELDS) > 1):
+            return "other"
+        return "skeleton" if "number" in found and found <= _SKELETON_FIELDS else "document"
 
     def fields(self) -> list[str]:
         """The names of the fields near its start, in order, even if it is not valid JSON."""
@@ -95,6 +89,9 @@ class InputFile:
     def content(self, limits: Limits) -> bytes:
         """Reads at most one byte past the size limit."""
         return self._read(limits.trace_mb * MB + 1)
+
+    def document(self, limits: Limits) -> GeometryTruth:
+        return read_geometry(self.content(limits), self.name, limits)
 
     def _read(self, size: int) -> bytes:
         with self.path.open("rb") as file:

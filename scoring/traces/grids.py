@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,10 +33,6 @@ class Grid:
     horizontal: Letters
     """The north edge of each cell, and one more row for the south frame."""
 
-    @classmethod
-    def from_rows(cls, cells: Sequence[str], vertical: Sequence[str], horizontal: Sequence[str]) -> Self:
-        return cls(_letters(cells), _letters(vertical), _letters(horizontal))
-
     @property
     def size(self) -> Size:
         return self.cells.shape[1], self.cells.shape[0]
@@ -48,6 +44,10 @@ class Grid:
     @property
     def edges(self) -> tuple[Letters, Letters]:
         return self.vertical, self.horizontal
+
+    @property
+    def arrays(self) -> tuple[Letters, Letters, Letters]:
+        return self.cells, self.vertical, self.horizontal
 
     @property
     def transposed(self) -> "Grid":
@@ -73,7 +73,7 @@ class Grid:
         return _letter_at(self.horizontal, x, y + (side == "south"), outside=NO_READING)
 
 
-def _letters(rows: Sequence[str]) -> Letters:
+def letters_of(rows: Sequence[str]) -> Letters:
     return np.frombuffer("".join(rows).encode("ascii"), np.uint8).reshape(len(rows), -1)
 
 

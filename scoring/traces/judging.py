@@ -10,7 +10,7 @@ from scoring.traces.metrics.counters import AFTER, BEFORE
 from scoring.traces.metrics.scores import score_sets
 from scoring.traces.metrics.sides import EXACT, INEXACT, INVALID, MINOR_FAULTS, MISSING, tallies
 from scoring.traces.pages.evidence import gather_evidence
-from scoring.traces.submissions import TraceFiles, read_trace
+from scoring.traces.submissions import TraceFiles
 
 
 def judge_map(submission: TraceFiles, case: Case, context: Context) -> Judgement:
@@ -21,7 +21,7 @@ def judge_map(submission: TraceFiles, case: Case, context: Context) -> Judgement
         return _unscored(case, MISSING, "The submission has no trace of this map.")
 
     key = PreparedDocument(stored_key(context.atlas.read(case, GEOMETRY)))
-    trace = read_trace(submission.traces[name], context.limits)
+    trace = submission.traces[name].document(context.limits)
     counted: dict[str, float] = {}
     sides, evidence = {}, {}
     for stage, document in ((AFTER, trace), (BEFORE, trace.before_repair)):

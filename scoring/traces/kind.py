@@ -76,13 +76,23 @@ class Traces(Kind[TraceFiles]):
         return SubmissionInfo(submission.description)
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
-        return _report_metrics(totals)
+        counters = totals.counters
+        maps = {verdict: totals.counts.get(verdict, 0) for verdict in VERDICTS}
+        return {"maps": maps | {"with_before_repair": int(counters.get(BEFORE, 0))}} | {
+            view: _set_metrics(counters, view) if view.startswith(AFTER) or BEFORE in counters else None
+            for view in SETS
+        }
 
     def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
-        return _question_and_answer(atlas, case)
+        """The question is the files that entrants get, or the key itself if they get only a skeleton."""
+        handed_out = {name: digest for name, digest in atlas.hashes(case).items() if name != GEOMETRY}
+        key = json.loads(atlas.read(case, GEOMETRY))
+        return key if handed_out.keys() == {SKELETON} else handed_out, key
 
     def controls(self, context: Context) -> Iterable[Control]:
-        return _controls(context)
+        atlas = context.atlas
+        yield Control("an empty trace", _submission(context, lambda case: _empty(atlas.read(case, SKELETON))))
+        yield Control("the keys", _submission(context, lambda case: atlas.read(case, GEOMETRY)), right=True)
 
     def remarks(self, totals: Totals) -> list[str]:
         return remarks(totals)
@@ -120,15 +130,6 @@ class Traces(Kind[TraceFiles]):
         return downloads.export(atlas, cases)
 
 
-def _report_metrics(totals: Totals) -> dict[str, Any]:
-    counters = totals.counters
-    maps = {verdict: totals.counts.get(verdict, 0) for verdict in VERDICTS}
-    return {"maps": maps | {"with_before_repair": int(counters.get(BEFORE, 0))}} | {
-        view: _set_metrics(counters, view) if view.startswith(AFTER) or BEFORE in counters else None
-        for view in SETS
-    }
-
-
 def _set_metrics(counters: Counters, view: str) -> dict[str, Any]:
     return {
         family: {
@@ -143,19 +144,6 @@ def _set_metrics(counters: Counters, view: str) -> dict[str, Any]:
 
 def _plain(number: float) -> float:
     return int(number) if number == int(number) else number
-
-
-def _question_and_answer(atlas: Pack, case: Case) -> tuple[Any, Any]:
-    """The question is the files that entrants get, or the key itself if they get only a skeleton."""
-    handed_out = {name: digest for name, digest in atlas.hashes(case).items() if name != GEOMETRY}
-    key = json.loads(atlas.read(case, GEOMETRY))
-    return key if handed_out.keys() == {SKELETON} else handed_out, key
-
-
-def _controls(context: Context) -> Iterator[Control]:
-    atlas = context.atlas
-    yield Control("an empty trace", _submission(context, lambda case: _empty(atlas.read(case, SKELETON))))
-    yield Control("the keys", _submission(context, lambda case: atlas.read(case, GEOMETRY)), right=True)
 
 
 def _empty(skeleton: bytes) -> bytes:

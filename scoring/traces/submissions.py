@@ -9,7 +9,6 @@ from scoring.core.display import counted, printable
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.inputs import Tree, listed
-from scoring.traces.document import GeometryTruth, read_geometry
 from scoring.traces.files import GEOMETRY, SKELETON, InputFile, files_of, normalised
 
 _MOST_NAMED, _MOST_PROBLEMS = 20, 100
@@ -25,10 +24,6 @@ class TraceFiles:
     description: str
 
 
-def read_trace(file: InputFile, limits: Limits) -> GeometryTruth:
-    return read_geometry(file.content(limits), file.name, limits)
-
-
 def find_traces(tree: Tree, map_ids: Sequence[str], limits: Limits) -> TraceFiles:
     ids = {normalised(map_id): map_id for map_id in map_ids}
     files = files_of(tree)
@@ -38,7 +33,7 @@ def find_traces(tree: Tree, map_ids: Sequence[str], limits: Limits) -> TraceFile
         if name in named:
             file = _only_trace(tree, map_id, named[name])
             try:
-                read_trace(file, limits)
+                file.document(limits)
                 traces[name] = file
             except InputError as error:
                 problems[name] = printable(str(error))

@@ -19,7 +19,7 @@ class PreparedDocument:
         self.source = source
         self.levels = source.levels()
         self.traced = {
-            level_id: PreparedLevel.of(level, level.edges)
+            level_id: PreparedLevel(level, level.edges)
             for level_id, level in self.levels.items()
             if level.edges
         }

@@ -1,39 +1,26 @@
 """Levels as arrays, and the mapping from a trace's level to the key's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from scoring.traces.alignment.panels import PanelPair
 from scoring.traces.coordinates import Cell, Direction, Size, turn_cell, turn_side, turn_size
 from scoring.traces.document import Edges, Level, LevelPanel, grid_of
-from scoring.traces.grids import Grid, Mask, Numbers, parse_cells
+from scoring.traces.grids import Mask, Numbers, parse_cells
 
 
-@dataclass(frozen=True, eq=False)
 class PreparedLevel:
-    source: Level
-    grid: Grid
-    area_numbers: dict[str, int]
-    """Each area's index in the file, by name."""
-    area_cells: Numbers
-    """The `(x, y)` of each distinct cell of the first area, then those of the second, and so on."""
-    owners: Numbers
-    """For each of `area_cells`, the number of its area."""
-
-    @classmethod
-    def of(cls, level: Level, edges: Edges) -> Self:
-        distinct = [list(dict.fromkeys(area.cells)) for area in level.areas.values()]
-        return cls(
-            level,
-            grid_of(level.cells, edges),
-            {name: number for number, name in enumerate(level.areas)},
-            parse_cells([cell for cells in distinct for cell in cells]),
-            np.repeat(np.arange(len(distinct)), np.fromiter(map(len, distinct), np.intp)),
-        )
+    def __init__(self, source: Level, edges: Edges) -> None:
+        self.source, self.grid = source, grid_of(source.cells, edges)
+        self.area_numbers = {name: number for number, name in enumerate(source.areas)}
+        distinct = [list(dict.fromkeys(area.cells)) for area in source.areas.values()]
+        self.area_cells = parse_cells([cell for cells in distinct for cell in cells])
+        """The `(x, y)` of each distinct cell of the first area, then those of the second, and so on."""
+        self.owners: Numbers = np.repeat(np.arange(len(distinct)), np.fromiter(map(len, distinct), np.intp))
+        """For each of `area_cells`, the number of its area."""
 
     def count_by_area(self, chosen: Mask | None = None) -> dict[str, int]:
         """How many cells each area has, or how many of the chosen `area_cells`."""
@@ -99,7 +86,7 @@ class LevelMapping:
             boxes.append((x, y, x + width, y + height))
             target = targets.get(placed.panel)
             rotations.append((target.rotation - placed.rotation) % 360 if target else -1)
-            shifts.append(_follow((0, 0), placed, pairs[placed.panel], target) if target else (0, 0))
+            shifts.append(_shift(placed, pairs[placed.panel], target) if target else (0, 0))
         self._boxes = _exact(boxes, 4)
         self._shifts = _exact(shifts, 2)
         # The last entry is for index -1, which stands for no panel at all.
@@ -121,8 +108,9 @@ class LevelMapping:
         return [next(mapped_cells) if found else None for found in mappable.tolist()]
 
 
-def _follow(cell: Cell, source: LevelPanel, pair: PanelPair, target: LevelPanel) -> Cell:
-    on_turned = cell[0] - source.origin[0], cell[1] - source.origin[1]
+def _shift(source: LevelPanel, pair: PanelPair, target: LevelPanel) -> Cell:
+    """Where cell (0, 0) of the trace's level lands on the key's, by way of one panel."""
+    on_turned = -source.origin[0], -source.origin[1]
     x, y = turn_cell(on_turned, turn_size(pair.trace.grid.size, source.rotation), -source.rotation)
     x, y = turn_cell((x + pair.offset[0], y + pair.offset[1]), pair.key.grid.size, target.rotation)
     return x + target.origin[0], y + target.origin[1]

@@ -11,7 +11,7 @@ from scoring.traces.document.dungeons import (
 )
 from scoring.traces.document.fields import Edges, grid_of
 from scoring.traces.document.geometry import GeometryTruth
-from scoring.traces.document.panels import Mark, Outline, Panel, Region, Symbol
+from scoring.traces.document.panels import Mark, Outline, Panel, PanelRegion, Symbol
 from scoring.traces.document.reading import load_geometry_truth, read_geometry
 
 __all__ = [
@@ -24,8 +24,8 @@ __all__ = [
     "Mark",
     "Outline",
     "Panel",
+    "PanelRegion",
     "Passage",
-    "Region",
     "Symbol",
     "Transition",
     "destination",

@@ -28,7 +28,7 @@ from scoring.traces.document.fields import (
     quoted,
     refuse,
 )
-from scoring.traces.grids import DOORS, WALL, Grid
+from scoring.traces.grids import DOORS, WALL
 
 
 class LevelId(NamedTuple):
@@ -152,9 +152,6 @@ class Level(StrictModel, frozen=True):
         for index, key in enumerate(self.keys):
             if key.area not in self.areas:
                 refuse(("keys", index, "area"), f"This level has no area {quoted(key.area)}")
-        self._check_edges_named(grid)
-
-    def _check_edges_named(self, grid: Grid) -> None:
         for index, passage in enumerate(self.passages):
             if grid.edge(parse_cell(passage.cell), passage.side) != WALL:
                 refuse(("passages", index, "side"), f"Edge {passage.cell}:{passage.side} should read 'w'")

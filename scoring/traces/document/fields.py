@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from scoring.traces.coordinates import CLOCKWISE
-from scoring.traces.grids import CELL_LETTERS, EDGE_LETTERS, NO_READING, ROCK, Grid, touching
+from scoring.traces.grids import CELL_LETTERS, EDGE_LETTERS, NO_READING, ROCK, Grid, letters_of, touching
 
 # A result repeats a level's number, a dungeon's id and an area's name once for each fault. Without these
 # bounds, a small document could ask for an enormous result.
@@ -136,7 +136,7 @@ class Edges(StrictModel, frozen=True):
 
 
 def grid_of(cells: Sequence[str], edges: Edges) -> Grid:
-    return Grid.from_rows(cells, edges.vertical, edges.horizontal)
+    return Grid(letters_of(cells), letters_of(edges.vertical), letters_of(edges.horizontal))
 
 
 def checked_grid(cells: Sequence[str], edges: Edges) -> Grid:

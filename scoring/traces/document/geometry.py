@@ -39,7 +39,7 @@ class GeometryTruth(StrictModel, frozen=True):
 
     def levels(self) -> dict[LevelId, Level]:
         """Every dungeon's levels, in file order."""
-        return levels_of(self.dungeons)
+        return {LevelId(each.id, level.number): level for each in self.dungeons for level in each.levels}
 
     @field_validator("before_repair", mode="before")
     @classmethod
@@ -54,34 +54,22 @@ class GeometryTruth(StrictModel, frozen=True):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        check_references(self.regions, self.panels, self.half_pairs, self.dungeons)
+        for name in ("regions", "panels", "dungeons"):
+            check_unique((each.id for each in getattr(self, name)), name, "id")
+        _check_regions_named({region.id for region in self.regions}, self.panels, self.half_pairs)
+
+        dungeon_ids, levels = {dungeon.id for dungeon in self.dungeons}, self.levels()
+        _check_outlines(self.panels, dungeon_ids, levels)
+        norths = _norths(self.regions, self.half_pairs)
+        panel_norths = {panel.id: norths[panel.regions[0].region] for panel in self.panels}
+        for d, dungeon in enumerate(self.dungeons):
+            for n, level in enumerate(dungeon.levels):
+                path = ("dungeons", d, "levels", n)
+                _check_placements(path, level, panel_norths)
+                for name in ("transitions", "passages"):
+                    for index, link in enumerate(getattr(level, name)):
+                        _check_destination((*path, name, index), link, dungeon.id, dungeon_ids, levels)
         return self
-
-
-def levels_of(dungeons: Sequence[Dungeon]) -> dict[LevelId, Level]:
-    """In file order."""
-    return {LevelId(dungeon.id, level.number): level for dungeon in dungeons for level in dungeon.levels}
-
-
-def check_references(
-    regions: Sequence[Region], panels: Sequence[Panel], pairs: Sequence[HalfPair], dungeons: Sequence[Dungeon]
-) -> None:
-    check_unique((region.id for region in regions), "regions", "id")
-    check_unique((panel.id for panel in panels), "panels", "id")
-    check_unique((dungeon.id for dungeon in dungeons), "dungeons", "id")
-    _check_regions_named({region.id for region in regions}, panels, pairs)
-
-    dungeon_ids, levels = {dungeon.id for dungeon in dungeons}, levels_of(dungeons)
-    _check_outlines(panels, dungeon_ids, levels)
-    norths = _norths(regions, pairs)
-    panel_norths = {panel.id: norths[panel.regions[0].region] for panel in panels}
-    for d, dungeon in enumerate(dungeons):
-        for n, level in enumerate(dungeon.levels):
-            path = ("dungeons", d, "levels", n)
-            _check_placements(path, level, panel_norths)
-            for name in ("transitions", "passages"):
-                for index, link in enumerate(getattr(level, name)):
-                    _check_destination((*path, name, index), link, dungeon.id, dungeon_ids, levels)
 
 
 def _check_known(path: FieldPath, noun: str, name: str, known: Container[str]) -> None:

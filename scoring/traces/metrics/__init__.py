@@ -7,5 +7,16 @@ class Metric(BaseModel, frozen=True, extra="forbid"):
     pass
 
 
+class Share(Metric, frozen=True):
+    """How many of the key's items the trace has right."""
+
+    total: int
+    right: int
+
+    @property
+    def perfect(self) -> bool:
+        return self.right == self.total
+
+
 def ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from scoring.traces.alignment import Alignment, LevelPair, PreparedLevel
 from scoring.traces.grids import WALKABLE, has_letter, is_member, parse_cells
-from scoring.traces.metrics import Metric, ratio
+from scoring.traces.metrics import Metric, Share, ratio
 
 
 class AreaOverlap(Metric, frozen=True):
@@ -66,15 +66,9 @@ def score_areas(alignment: Alignment) -> AreasScore:
     return AreasScore(areas=tuple(areas), extra=tuple(extra))
 
 
-class KeysScore(Metric, frozen=True):
-    total: int
-    right: int
+class KeysScore(Share, frozen=True):
     wrong: tuple[str, ...]
     """As `dungeon/level/label`."""
-
-    @property
-    def perfect(self) -> bool:
-        return self.right == self.total
 
 
 def score_keys(alignment: Alignment) -> KeysScore:

@@ -4,9 +4,9 @@ A counter's name is its set, family and figure, as in `after.doors.secret.matche
 are the families that a `_whole` set shares with the full set.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from scoring.core.cases import Tally
 from scoring.traces.metrics.areas import overlap_sum
@@ -38,50 +38,59 @@ _LEAST = "least"
 Counters = Mapping[str, float]
 
 
+class Parts(NamedTuple):
+    """A family's items: those that are right, those that the key has, and those that only the trace has."""
+
+    right: float
+    key: float
+    extra: float = 0
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(self.right, self.key + self.extra)
+
+
+def parts_of(scores: ScoreSet, family: str) -> Parts:
+    return _parts(family, _figures_of(scores, family))
+
+
 def key_totals(own: ScoreSet, own_whole: ScoreSet) -> dict[str, list[float]]:
     """Each family's totals in the key, with and without partial cells. The atlas's digest covers them."""
-    return {
-        family: [_parts(family, _figures_of(scores, family))[1] for scores in (own, own_whole)]
-        for family in FAMILIES
-    }
+    return {family: [parts_of(scores, family).key for scores in (own, own_whole)] for family in FAMILIES}
 
 
 def counters_of(
     stage: str, sets: tuple[ScoreSet, ScoreSet] | None, least: Mapping[str, Any]
 ) -> dict[str, float]:
     """The counters for AFTER or BEFORE. The counter named `stage` counts the maps that have that stage."""
-
-    def named() -> Iterator[tuple[str, float]]:
-        yield stage, int(sets is not None)
-        for index, (view, families) in enumerate(((stage, FAMILIES), (stage + WHOLE, MASKED))):
-            for family in families:
-                found = _figures_of(sets[index], family) if sets else {}
-                found[_LEAST] = least[family][index]
-                yield from ((f"{view}.{family}.{name}", value) for name, value in found.items())
-
-    return {name: value for name, value in named() if value}
+    counters: dict[str, float] = {stage: int(sets is not None)}
+    for index, (view, families) in enumerate(((stage, FAMILIES), (stage + WHOLE, MASKED))):
+        for family in families:
+            found = _figures_of(sets[index], family) if sets else {}
+            found[_LEAST] = least[family][index]
+            counters |= {f"{view}.{family}.{name}": value for name, value in found.items()}
+    return {name: value for name, value in counters.items() if value}
 
 
 def figures(counters: Counters, view: str, family: str) -> dict[str, float]:
     return {name: counters.get(f"{_prefix(view, family)}.{name}", 0) for name in _FIGURES[family]}
 
 
-def family_parts(counters: Counters, view: str, family: str) -> tuple[float, float, float]:
-    """Returns the number right, the key's total and the number of extra items."""
+def family_parts(counters: Counters, view: str, family: str) -> Parts:
+    """All of the key's items count, whether they were compared or not."""
     right, _, extra = _parts(family, figures(counters, view, family))
     # A key has no repairs, so those of a trace cannot miss any.
     in_key = right if family == "repairs" else counters.get(f"{_prefix(view, family)}.{_LEAST}", 0)
-    return right, in_key, extra
+    return Parts(right, in_key, extra)
 
 
 def family_tallies(counters: Counters, view: str) -> dict[str, Tally]:
-    parts = {family: family_parts(counters, view, family) for family in FAMILIES}
-    return {family: Tally(right, in_key + extra) for family, (right, in_key, extra) in parts.items()}
+    return {family: family_parts(counters, view, family).tally for family in FAMILIES}
 
 
 def uncompared(counters: Counters, view: str, family: str) -> float:
     """How many of the key's items are on panels or levels that were not compared."""
-    _, compared, _ = _parts(family, figures(counters, view, family))
+    compared = _parts(family, figures(counters, view, family)).key
     return counters.get(f"{_prefix(view, family)}.{_LEAST}", 0) - compared
 
 
@@ -102,25 +111,25 @@ def _figures_of(scores: ScoreSet, family: str) -> dict[str, float]:
     return dict(zip(_FIGURES[family], values, strict=True))
 
 
-def _parts(family: str, found: Counters) -> tuple[float, float, float]:
-    """Returns the number right, the number of the key's items compared and the number of extra items."""
+def _parts(family: str, found: Counters) -> Parts:
+    """Of the key's items, only those that were compared count."""
     match family:
         case "floor":
-            return found["both"], found["key_cells"], found["trace_cells"] - found["both"]
+            return Parts(found["both"], found["key_cells"], found["trace_cells"] - found["both"])
         case "areas":
-            return found["overlap_sum"], found["areas"], found["extra"]
+            return Parts(found["overlap_sum"], found["areas"], found["extra"])
         case "joins":
-            return found["matched"], found["key_joins"], found["extra"]
+            return Parts(found["matched"], found["key_joins"], found["extra"])
         case "doors":
             key, trace, matched = (
                 sum(found[f"{kind}.{name}"] for kind in _DOOR_KINDS) for name in ("key", "trace", "matched")
             )
-            return matched, key, trace - matched
+            return Parts(matched, key, trace - matched)
         case "edges":
-            return found["all.right"], found["all.total"], 0
+            return Parts(found["all.right"], found["all.total"])
         case "verdicts":
-            return found["regions_right"] + found["levels_right"], found["regions"] + found["levels"], 0
+            return Parts(found["regions_right"] + found["levels_right"], found["regions"] + found["levels"])
         case "repairs":
-            return found["edges_matching"], 0, found["edges"] - found["edges_matching"]
+            return Parts(found["edges_matching"], 0, found["edges"] - found["edges_matching"])
         case _:
-            return found["right"], found["total"], found.get("extra", 0)
+            return Parts(found["right"], found["total"], found.get("extra", 0))

@@ -6,18 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoring.traces.alignment import Alignment, MappedCell, PreparedDocument, PreparedLevel
+from scoring.traces.alignment import Alignment, MappedCell, PreparedDocument
 from scoring.traces.coordinates import Cell, Direction, cell_address, parse_cell
 from scoring.traces.document import Dungeon, LevelId, Passage, Transition, destination
 from scoring.traces.grids import FLOOR, WALKABLE, floor_groups
-from scoring.traces.metrics import Metric
+from scoring.traces.metrics import Share
 
 PLACEMENTS = ("entrance", "transitions", "passages")
 
 
-class PlacementScore(Metric, frozen=True):
-    total: int
-    right: int
+class PlacementScore(Share, frozen=True):
     extra: int
     """How many of the trace's items the key lacks. One that is misplaced is both extra and wrong."""
     wrong: tuple[str, ...]
@@ -56,7 +54,7 @@ def score_placements(alignment: Alignment, family: str) -> PlacementScore:
 
 def match_placements(alignment: Alignment, family: str) -> LinkMatches:
     """Links are compared as sets, so a second copy of a right link is not extra."""
-    in_key, written = (_links_of_family(alignment, each, family) for each in (alignment.key, alignment.trace))
+    in_key, written = (list(_links(alignment, each, family)) for each in (alignment.key, alignment.trace))
     mapped_cells = alignment.map_to_key(
         [(link.level, link.cell) for link in written]
         + [(link.to_level, link.to_cell) for link in written if link.to_level and link.to_cell]
@@ -70,24 +68,15 @@ def match_placements(alignment: Alignment, family: str) -> LinkMatches:
     )
 
 
-def _links_of_family(alignment: Alignment, document: PreparedDocument, family: str) -> list[Link]:
-    if family == "entrance":
-        return list(_entrances(alignment, document))
-    return list(_level_links(alignment, document, family))
-
-
-def _entrances(alignment: Alignment, document: PreparedDocument) -> Iterator[Link]:
-    cells = {
-        LevelId(dungeon.id, dungeon.entrance.level): parse_cell(dungeon.entrance.cell)
-        for dungeon in document.source.dungeons
-        if dungeon.entrance
-    }
-    return (Link(level_id, cells[level_id]) for level_id in alignment.levels if level_id in cells)
-
-
-def _level_links(alignment: Alignment, document: PreparedDocument, field: str) -> Iterator[Link]:
-    for level_id in alignment.levels:
-        for link in getattr(document.levels[level_id], field) if level_id in document.levels else ():
+def _links(alignment: Alignment, document: PreparedDocument, family: str) -> Iterator[Link]:
+    """The document's links of one family, on the levels that are compared."""
+    entrances = {dungeon.id: dungeon.entrance for dungeon in document.source.dungeons}
+    for level_id in (each for each in alignment.levels if each in document.levels):
+        if family == "entrance":
+            if (entrance := entrances[level_id.dungeon]) and entrance.level == level_id.number:
+                yield Link(level_id, parse_cell(entrance.cell))
+            continue
+        for link in getattr(document.levels[level_id], family):
             to_level = destination(link, level_id.dungeon)
             yield Link(
                 level_id,
@@ -112,19 +101,13 @@ def _mapped(link: Link, mapped_cells: Mapping[tuple[LevelId, Cell], MappedCell])
 
 Zone = tuple[LevelId, int]
 """A level, and a group of its floor cells that can be walked between."""
-Reached = set[tuple[int, str]]
-"""Areas, by level number and name."""
+Reached = set[tuple[LevelId, str]]
+"""Areas, by level and name."""
 
 
-class ReachabilityScore(Metric, frozen=True):
-    total: int
-    right: int
+class ReachabilityScore(Share, frozen=True):
     wrong: tuple[str, ...]
     """One for each dungeon, such as `crypt: missing 1/4, 2/3; extra 1/9`."""
-
-    @property
-    def perfect(self) -> bool:
-        return self.right == self.total
 
 
 def score_reachability(alignment: Alignment) -> ReachabilityScore:
@@ -132,7 +115,7 @@ def score_reachability(alignment: Alignment) -> ReachabilityScore:
     for dungeon, in_key, in_trace in reached_areas_by_dungeon(alignment):
         total += 1
         differences = [
-            f"{word} {', '.join(f'{number}/{name}' for number, name in sorted(areas))}"
+            f"{word} {', '.join(f'{level.number}/{name}' for level, name in sorted(areas))}"
             for word, areas in (("missing", in_key - in_trace), ("extra", in_trace - in_key))
             if areas
         ]
@@ -143,80 +126,52 @@ def score_reachability(alignment: Alignment) -> ReachabilityScore:
 
 def reached_areas_by_dungeon(alignment: Alignment) -> Iterator[tuple[str, Reached, Reached]]:
     """Yields each compared dungeon's id, with the areas reached in the key and in the trace."""
-    traced = {dungeon.id: dungeon for dungeon in alignment.trace.source.dungeons}
-    for dungeon in alignment.key.source.dungeons:
-        if _walkable_levels(dungeon, alignment.key, alignment.excluded):
-            yield (
-                dungeon.id,
-                _reached_in_dungeon(dungeon, alignment.key, alignment.excluded),
-                _reached_in_dungeon(traced.get(dungeon.id), alignment.trace, alignment.excluded),
-            )
+    key, trace, excluded = alignment.key, alignment.trace, alignment.excluded
+    traced = {dungeon.id: dungeon for dungeon in trace.source.dungeons}
+    for dungeon in key.source.dungeons:
+        if any(LevelId(dungeon.id, level.number) not in excluded for level in dungeon.levels):
+            in_trace = _walk(traced[dungeon.id], trace, excluded) if dungeon.id in traced else set()
+            yield dungeon.id, _walk(dungeon, key, excluded), in_trace
 
 
-def reached_areas(document: PreparedDocument, excluded: Set[LevelId]) -> set[tuple[LevelId, str]]:
-    """The areas that can be walked to from their dungeon's entrance, avoiding the excluded levels."""
-    return {
-        (LevelId(dungeon.id, number), name)
-        for dungeon in document.source.dungeons
-        for number, name in _reached_in_dungeon(dungeon, document, excluded)
-    }
+def reached_areas(document: PreparedDocument, excluded: Set[LevelId]) -> Reached:
+    return {area for dungeon in document.source.dungeons for area in _walk(dungeon, document, excluded)}
 
 
-def _walkable_levels(
-    dungeon: Dungeon, document: PreparedDocument, excluded: Set[LevelId]
-) -> dict[LevelId, PreparedLevel]:
-    ids = (LevelId(dungeon.id, level.number) for level in dungeon.levels)
-    return {level_id: document.traced[level_id] for level_id in ids if level_id not in excluded}
-
-
-def _reached_in_dungeon(
-    dungeon: Dungeon | None, document: PreparedDocument, excluded: Set[LevelId]
-) -> Reached:
-    if dungeon is None or dungeon.entrance is None:
+def _walk(dungeon: Dungeon, document: PreparedDocument, excluded: Set[LevelId]) -> Reached:
+    """The areas that can be walked to from the dungeon's entrance, avoiding the excluded levels."""
+    if dungeon.entrance is None:
         return set()
-    walk = _Walk(_walkable_levels(dungeon, document, excluded))
-    start = walk.zone(LevelId(dungeon.id, dungeon.entrance.level), dungeon.entrance.cell)
-    return walk.areas_from(start) if start else set()
+    ids = (LevelId(dungeon.id, level.number) for level in dungeon.levels)
+    levels = {level_id: document.traced[level_id] for level_id in ids if level_id not in excluded}
+    groups = {level_id: floor_groups(level.grid, WALKABLE) for level_id, level in levels.items()}
 
-
-class _Walk:
-    def __init__(self, levels: Mapping[LevelId, PreparedLevel]) -> None:
-        self._levels = levels
-        self._groups = {level_id: floor_groups(level.grid, WALKABLE) for level_id, level in levels.items()}
-
-    def zone(self, level_id: LevelId, address: str) -> Zone | None:
-        """Returns None for rock, water and levels that are not compared."""
+    def zone(level_id: LevelId, address: str) -> Zone | None:
+        """None for rock, water and levels that are not compared."""
         x, y = parse_cell(address)
-        if level_id not in self._levels or self._levels[level_id].grid.cell((x, y)) != FLOOR:
+        if level_id not in levels or levels[level_id].grid.cell((x, y)) != FLOOR:
             return None
-        return level_id, int(self._groups[level_id][y, x])
+        return level_id, int(groups[level_id][y, x])
 
-    def areas_from(self, start: Zone) -> Reached:
-        found: Reached = set()
-        for level_id, groups in self._groups_from(start).items():
-            level = self._levels[level_id]
-            x, y = level.area_cells.T
-            reached = level.count_by_area(np.isin(self._groups[level_id][y, x], list(groups)))
-            found.update((level_id.number, name) for name, cells in reached.items() if cells)
-        return found
+    exits: defaultdict[Zone, list[Zone]] = defaultdict(list)
+    for level_id, level in levels.items():
+        links: tuple[Transition | Passage, ...] = (*level.source.transitions, *level.source.passages)
+        for link in links:
+            here, there = zone(level_id, link.cell), zone(destination(link, dungeon.id), link.to_cell)
+            if here and there:
+                exits[here].append(there)
 
-    def _groups_from(self, start: Zone) -> dict[LevelId, set[int]]:
-        exits = self._exits()
-        reached: defaultdict[LevelId, set[int]] = defaultdict(set)
-        pending = [start]
-        while pending:
-            level_id, group = zone = pending.pop()
-            reached[level_id].add(group)
-            pending += exits.pop(zone, ())
-        return reached
+    start = zone(LevelId(dungeon.id, dungeon.entrance.level), dungeon.entrance.cell)
+    pending = [start] if start else []
+    entered: defaultdict[LevelId, set[int]] = defaultdict(set)
+    while pending:
+        level_id, group = pending.pop()
+        entered[level_id].add(group)
+        pending += exits.pop((level_id, group), ())
 
-    def _exits(self) -> dict[Zone, list[Zone]]:
-        exits: defaultdict[Zone, list[Zone]] = defaultdict(list)
-        for level_id, level in self._levels.items():
-            links: tuple[Transition | Passage, ...] = (*level.source.transitions, *level.source.passages)
-            for link in links:
-                here = self.zone(level_id, link.cell)
-                there = self.zone(destination(link, level_id.dungeon), link.to_cell)
-                if here and there:
-                    exits[here].append(there)
-        return exits
+    reached: Reached = set()
+    for level_id, some in entered.items():
+        x, y = levels[level_id].area_cells.T
+        cells = levels[level_id].count_by_area(np.isin(groups[level_id][y, x], list(some)))
+        reached.update((level_id, name) for name, number in cells.items() if number)
+    return reached

@@ -3,15 +3,24 @@
 Water is not floor. For `edges`, a door blocks as a wall does.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from scoring.traces.alignment import PanelPair
-from scoring.traces.grids import FLOOR, NO_READING, PASSABLE, Letters, Mask, count, has_letter, touching
-from scoring.traces.metrics import Metric, ratio
+from scoring.traces.grids import (
+    FLOOR,
+    NO_READING,
+    PASSABLE,
+    Letters,
+    Mask,
+    Numbers,
+    count,
+    has_letter,
+    touching,
+)
+from scoring.traces.metrics import Metric, Share, ratio
 
 
 class LetterLayer(NamedTuple):
@@ -105,19 +114,13 @@ def score_doors(pairs: Sequence[PanelPair], *, whole: bool) -> DoorsScore:
     return DoorsScore(door=tally("d"), locked=tally("l"), secret=tally("s"))
 
 
-class EdgeTally(Metric, frozen=True):
-    total: int
-    right: int
+class EdgeTally(Share, frozen=True):
     walls_read_as_open: int
     open_read_as_blocked: int
 
     @property
     def accuracy(self) -> float | None:
         return ratio(self.right, self.total)
-
-    @property
-    def perfect(self) -> bool:
-        return self.right == self.total
 
 
 class EdgesScore(Metric, frozen=True):
@@ -131,29 +134,27 @@ class EdgesScore(Metric, frozen=True):
         return self.all.perfect
 
 
+def edge_mistakes(key: Letters, trace: Letters) -> tuple[Mask, Mask]:
+    """The key's walls that the trace reads as open, and its open edges that the trace reads as blocked."""
+    key_open, trace_open = has_letter(key, PASSABLE), has_letter(trace, PASSABLE)
+    return (key != NO_READING) & ~key_open & trace_open, key_open & ~trace_open
+
+
 def score_edges(pairs: Sequence[PanelPair], *, whole: bool) -> EdgesScore:
-    straight: Counter[str] = Counter()
-    cave: Counter[str] = Counter()
+    everywhere, cave = np.zeros((2, 3), np.int64)
     for pair in pairs:
         masks, caves = touching(masked_cells(pair, whole)), touching(pair.key.cave)
         for key, trace, masked, in_cave in zip(
             pair.key.grid.edges, pair.aligned.edges, masks, caves, strict=True
         ):
-            counted = (key != NO_READING) & ~masked
-            key_open, trace_open = has_letter(key, PASSABLE), has_letter(trace, PASSABLE)
-            straight.update(_counts(counted & ~in_cave, key_open, trace_open))
-            cave.update(_counts(counted & in_cave, key_open, trace_open))
-    return EdgesScore(all=_tally(straight + cave), straight=_tally(straight), cave=_tally(cave))
+            counted = [edges & ~masked for edges in (key != NO_READING, *edge_mistakes(key, trace))]
+            everywhere += [count(edges) for edges in counted]
+            cave += [count(edges & in_cave) for edges in counted]
+    return EdgesScore(all=_tally(everywhere), straight=_tally(everywhere - cave), cave=_tally(cave))
 
 
-def _counts(counted: Mask, key_open: Mask, trace_open: Mask) -> dict[str, int]:
-    return {
-        "total": count(counted),
-        "right": count(counted & (key_open == trace_open)),
-        "walls_read_as_open": count(counted & trace_open & ~key_open),
-        "open_read_as_blocked": count(counted & key_open & ~trace_open),
-    }
-
-
-def _tally(counts: Counter[str]) -> EdgeTally:
-    return EdgeTally(**{field: counts[field] for field in EdgeTally.model_fields})
+def _tally(counts: Numbers) -> EdgeTally:
+    total, opened, blocked = counts.tolist()
+    return EdgeTally(
+        total=total, right=total - opened - blocked, walls_read_as_open=opened, open_read_as_blocked=blocked
+    )

@@ -7,16 +7,11 @@ from typing import NamedTuple, TypeVar
 from scoring.traces.alignment import Alignment
 from scoring.traces.coordinates import Cell, Direction, neighbour, parse_edge, turn_side
 from scoring.traces.document import GeometryTruth, LevelId
-from scoring.traces.metrics import Metric
+from scoring.traces.metrics import Metric, Share
 
 
-class HalvesScore(Metric, frozen=True):
-    total: int
-    right: int
-
-    @property
-    def perfect(self) -> bool:
-        return self.right == self.total
+class HalvesScore(Share, frozen=True):
+    pass
 
 
 def score_halves(trace: GeometryTruth, key: GeometryTruth) -> HalvesScore:

@@ -9,12 +9,12 @@ import numpy as np
 from scoring.traces.alignment import Alignment, PanelPair
 from scoring.traces.coordinates import Cell, cell_address, edge_address
 from scoring.traces.document import LevelId
-from scoring.traces.grids import NO_READING, PASSABLE, Mask, count, has_letter, shifted, touching
+from scoring.traces.grids import Mask, count, has_letter, shifted, touching
 from scoring.traces.metrics.areas import joins_on
-from scoring.traces.metrics.links import PLACEMENTS, Link, match_placements, reached_areas_by_dungeon
-from scoring.traces.metrics.panels import masked_cells
+from scoring.traces.metrics.links import Link, match_placements, reached_areas_by_dungeon
+from scoring.traces.metrics.panels import edge_mistakes, masked_cells
 from scoring.traces.metrics.scores import ScoreSet
-from scoring.traces.metrics.statements import Fact, repaired_edges, wrong_halves, wrong_verdicts
+from scoring.traces.metrics.statements import Fact, WrongVerdict, repaired_edges, wrong_halves, wrong_verdicts
 
 MOST_LISTED, _LONGEST_ITEM = 40, 120
 UNNAMED = "?"
@@ -60,7 +60,7 @@ def panel_mistakes(alignment: Alignment, whole: bool) -> list[Mistakes]:
 
 def _differences(pair: PanelPair, whole: bool) -> Iterator[tuple[str, str, str, Mask, Cell]]:
     """Each mask comes with the suffix of its addresses, and the offset from its grid to the key's."""
-    key, trace, aligned = ((g.cells, *g.edges) for g in (pair.key.grid, pair.trace.grid, pair.aligned))
+    key, trace, aligned = pair.key.grid.arrays, pair.trace.grid.arrays, pair.aligned.arrays
     masked = masked_cells(pair, whole)
     counted = [~mask for mask in (masked, *touching(masked))]
     back = -pair.offset[0], -pair.offset[1]
@@ -75,10 +75,9 @@ def _differences(pair: PanelPair, whole: bool) -> Iterator[tuple[str, str, str, 
 
     yield from both_ways("floor", "Cells", ".", 0)
     for at in (1, 2):
-        key_open, trace_open = has_letter(key[at], PASSABLE), has_letter(aligned[at], PASSABLE)
-        wrong = (key[at] != NO_READING) & counted[at] & (key_open != trace_open)
-        yield "edges", "Walls read as open", _SUFFIXES[at], wrong & trace_open, (0, 0)
-        yield "edges", "Open edges read as blocked", _SUFFIXES[at], wrong & key_open, (0, 0)
+        opened, blocked = edge_mistakes(key[at], aligned[at])
+        yield "edges", "Walls read as open", _SUFFIXES[at], opened & counted[at], (0, 0)
+        yield "edges", "Open edges read as blocked", _SUFFIXES[at], blocked & counted[at], (0, 0)
         for letter, kind in _DOORS.items():
             yield from both_ways("doors", f"{kind} doors", letter, at)
 
@@ -93,26 +92,30 @@ class _LevelMistakes:
         self.alignment, self.scores = alignment, scores
 
     def groups(self) -> Iterator[Mistakes]:
-        imperfect = self.scores.imperfect_families()
+        key, trace = self.alignment.key.source, self.alignment.trace.source
         yield from self._panels()
-        if "areas" in imperfect:
-            yield from self._areas()
-        yield _in_key_names("keys", "Not in the right room", self.scores.keys.wrong)
-        if "joins" in imperfect:
-            yield from self._joins()
-        if "reachability" in imperfect:
-            yield from self._reachability()
-        for family in PLACEMENTS:
-            if family in imperfect:
-                _, missed, extra = match_placements(self.alignment, family)
-                yield _in_trace_names(family, "Missed", len(missed), map(self._link, missed))
-                yield _in_trace_names(
-                    family, "Extra, in the trace's own cells", len(extra), map(self._link, extra)
-                )
-        yield from self._halves()
-        yield self._verdicts()
-        if "repairs" in imperfect:
-            yield from self._repairs()
+        for family in self.scores.imperfect_families():
+            match family:
+                case "areas":
+                    yield from self._areas()
+                case "keys":
+                    yield _in_key_names(family, "Not in the right room", self.scores.keys.wrong)
+                case "joins":
+                    yield from self._joins()
+                case "reachability":
+                    yield from self._reachability()
+                case "entrance" | "transitions" | "passages":
+                    _, missed, extra = match_placements(self.alignment, family)
+                    for title, links in (("Missed", missed), ("Extra, in the trace's own cells", extra)):
+                        yield _in_trace_names(family, title, len(links), map(self._link, links))
+                case "halves":
+                    pairs = [" and ".join(regions) for regions in wrong_halves(trace, key)]
+                    yield _in_key_names(family, "Joined differently", pairs)
+                case "verdicts":
+                    lines = [line for wrong in wrong_verdicts(trace, key) for line in _verdict_lines(wrong)]
+                    yield _in_trace_names(family, "Differing", len(lines), lines)
+                case "repairs":
+                    yield from self._repairs()
 
     def _panels(self) -> Iterator[Mistakes]:
         key, trace, pairs = self.alignment.key, self.alignment.trace, self.alignment.panels
@@ -156,27 +159,11 @@ class _LevelMistakes:
     def _reachability(self) -> Iterator[Mistakes]:
         cut_off: list[tuple[LevelId, str]] = []
         opened: list[tuple[LevelId, str]] = []
-        for dungeon, in_key, in_trace in reached_areas_by_dungeon(self.alignment):
-            cut_off += ((LevelId(dungeon, number), name) for number, name in sorted(in_key - in_trace))
-            opened += ((LevelId(dungeon, number), name) for number, name in sorted(in_trace - in_key))
+        for _, in_key, in_trace in reached_areas_by_dungeon(self.alignment):
+            cut_off += sorted(in_key - in_trace)
+            opened += sorted(in_trace - in_key)
         for title, areas in (("Reached only in the key", cut_off), ("Reached only in the trace", opened)):
             yield _in_trace_names("reachability", title, len(areas), (self._on(*area) for area in areas))
-
-    def _halves(self) -> Iterator[Mistakes]:
-        wrong = wrong_halves(self.alignment.trace.source, self.alignment.key.source)
-        yield _in_key_names("halves", "Joined differently", [" and ".join(regions) for regions in wrong])
-
-    def _verdicts(self) -> Mistakes:
-        lines = []
-        for wrong in wrong_verdicts(self.alignment.trace.source, self.alignment.key.source):
-            subject = f"{wrong.noun} {wrong.name[:40]}"
-            if wrong.trace is None:
-                lines.append(_Name(*[f"{subject}: missing"] * 2))
-                continue
-            for name in wrong.differing:
-                in_key, in_trace = _fact(name, wrong.key[name]).own, _fact(name, wrong.trace[name])
-                lines.append(_Name(*(f"{subject}, {name}: key {in_key}; trace {text}" for text in in_trace)))
-        return _in_trace_names("verdicts", "Differing", len(lines), lines)
 
     def _repairs(self) -> Iterator[Mistakes]:
         wrong = [edge for edge in repaired_edges(self.alignment) if not edge.matches]
@@ -204,6 +191,16 @@ class _LevelMistakes:
         # A link to another dungeon may name any cell at all, with digits enough to carry a message.
         shown = end if len(end) < 16 else f"/{UNNAMED}"
         return _Name(f"{public} to {there.public}{shown}", f"{own} to {there.own}{end}")
+
+
+def _verdict_lines(wrong: WrongVerdict) -> Iterator[_Name]:
+    subject = f"{wrong.noun} {wrong.name[:40]}"
+    if wrong.trace is None:
+        yield _Name(f"{subject}: missing", f"{subject}: missing")
+        return
+    for name in wrong.differing:
+        in_key, in_trace = _fact(name, wrong.key[name]).own, _fact(name, wrong.trace[name])
+        yield _Name(*(f"{subject}, {name}: key {in_key}; trace {text}" for text in in_trace))
 
 
 def _fact(name: str, fact: Fact) -> _Name:

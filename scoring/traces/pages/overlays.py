@@ -95,29 +95,22 @@ class Overlay:
         left, top = _densest_window(self.differences(), width, height)
         x0, y0 = self.corner[0] + left, self.corner[1] + top
 
-        def part(letters: Letters, wider: int = 0, higher: int = 0) -> Letters:
-            return letters[top : top + height + higher, left : left + width + wider]
-
         def inside(placed: tuple[Any, ...]) -> bool:
             return bool(0 <= placed[0] - x0 < width and 0 <= placed[1] - y0 < height)
 
-        key, trace = (
-            Grid(part(grid.cells), part(grid.vertical, 1, 0), part(grid.horizontal, 0, 1))
-            for grid in (self.key, self.trace)
-        )
         return replace(
             self,
             corner=(x0, y0),
             cut=True,
-            key=key,
-            trace=trace,
-            notes=part(self.notes),
+            key=self.key.placed((-left, -top), (width, height)),
+            trace=self.trace.placed((-left, -top), (width, height)),
+            notes=self.notes[top : top + height, left : left + width],
             names=list(filter(inside, self.names)),
             links=list(filter(inside, self.links)),
         )
 
     def to_json(self) -> dict[str, Any]:
-        arrays = (self.key.cells, *self.key.edges, self.trace.cells, *self.trace.edges, self.notes)
+        arrays = (*self.key.arrays, *self.trace.arrays, self.notes)
         packed = zlib.compress(b"".join(array.tobytes() for array in arrays))
         plain = {
             f.name: getattr(self, f.name) for f in fields(self) if f.name not in ("key", "trace", "notes")
@@ -179,7 +172,7 @@ def build_overlays(alignment: Alignment) -> list[Overlay]:
 def _agrees(alignment: Alignment, panel_id: str) -> bool:
     if not ((pair := alignment.panels.get(panel_id)) and pair.scored):
         return False
-    key, trace = ((grid.cells, *grid.edges) for grid in (pair.key.grid, pair.aligned))
+    key, trace = pair.key.grid.arrays, pair.aligned.arrays
     return all(map(np.array_equal, key, trace)) and count(pair.trace.grid.floor) == count(pair.aligned.floor)
 
 
@@ -224,7 +217,7 @@ class _LevelMarker:
     """Marks each level's areas and links on the canvases of the panels that it places."""
 
     def __init__(self, alignment: Alignment, canvases: list[_Canvas]) -> None:
-        self._comparison, self._canvases = alignment, canvases
+        self._alignment, self._canvases = alignment, canvases
         self._numbers = {canvas.id: number for number, canvas in enumerate(canvases)}
         self._areas_so_far = 0
 
@@ -233,7 +226,7 @@ class _LevelMarker:
         if key:
             missed = ~is_member(key.area_codes, pair.covered)
             names = list(key.area_numbers)
-            for canvas, chosen, x, y in self._locate(self._comparison.key, level_id, key.area_cells):
+            for canvas, chosen, x, y in self._locate(self._alignment.key, level_id, key.area_cells):
                 canvas.areas[y, x] = (owners := key.owners[chosen]) + self._areas_so_far + 1
                 if canvas.offset is not None:
                     canvas.overlay.notes[y[missed[chosen]], x[missed[chosen]]] |= CellFlag.AREA_MISSED.value
@@ -248,11 +241,11 @@ class _LevelMarker:
             self._areas_so_far += len(names)
         if trace:
             extra = trace.area_cells[~is_member(pair.covered, key.area_codes)] if key else trace.area_cells
-            for canvas, _, x, y in self._locate(self._comparison.trace, level_id, extra):
+            for canvas, _, x, y in self._locate(self._alignment.trace, level_id, extra):
                 canvas.overlay.notes[y, x] |= CellFlag.AREA_EXTRA.value
 
     def mark_links(self, family: str, state: str, items: list[Link]) -> None:
-        document = self._comparison.trace if state == "extra" else self._comparison.key
+        document = self._alignment.trace if state == "extra" else self._alignment.key
         by_level: defaultdict[LevelId, list[Link]] = defaultdict(list)
         for item in dict.fromkeys(items):
             by_level[item.level].append(item)
@@ -281,7 +274,7 @@ class _LevelMarker:
         entries = first_containing(boxes[:, :4], cells)
         for number in np.unique(numbers[numbers >= 0]):
             canvas, chosen = self._canvases[number], np.flatnonzero(numbers[entries] == number)
-            if (offset := canvas.offset if document is self._comparison.trace else (0, 0)) is None:
+            if (offset := canvas.offset if document is self._alignment.trace else (0, 0)) is None:
                 continue
             (left, top, right, bottom, turns), (u, v) = boxes[entries[chosen]].T, cells[chosen].T
             from_sides = [u - left, v - top, right - 1 - u, bottom - 1 - v]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from scoring.core.blocks import Label, Layer, Picture
-from scoring.traces.grids import NO_READING, PASSABLE, Mask, has_letter, touching
+from scoring.traces.grids import BLOCKED, PASSABLE, Mask, has_letter, touching
+from scoring.traces.metrics.panels import edge_mistakes
 from scoring.traces.pages.overlays import CellFlag, Overlay
 
 _CLOSE_UP, _WIDEST_LEGIBLE = 24, 48
@@ -96,11 +97,10 @@ class _Drawing:
         compared = self.overlay.offset is not None
         pairs = zip(self.overlay.key.edges, self.overlay.trace.edges, self.counted_edges, strict=True)
         for key, trace, counted in pairs:
-            key_open, trace_open = has_letter(key, PASSABLE), has_letter(trace, PASSABLE)
-            shut = (key != NO_READING) & ~key_open
-            opened.append(shut & trace_open & counted)
-            blocked.append(key_open & ~trace_open & counted & compared)
-            walls.append(shut & ~opened[-1])
+            as_open, as_blocked = edge_mistakes(key, trace)
+            opened.append(as_open & counted)
+            blocked.append(as_blocked & counted & compared)
+            walls.append(has_letter(key, BLOCKED) & ~opened[-1])
         weight = self.weight
         yield Layer("wall", self._lines(*walls), width=0.07 * weight)
         yield Layer(

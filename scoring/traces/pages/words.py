@@ -1,10 +1,8 @@
 """The public parts of the pages: the guide, remarks and tables. They use only the counters."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from scoring.core.blocks import Block, Paragraph, Table
-from scoring.core.cases import Tally
 from scoring.core.display import amount, counted, figure
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
@@ -14,6 +12,7 @@ from scoring.traces.metrics.counters import (
     BEFORE,
     WHOLE,
     Counters,
+    Parts,
     family_parts,
     family_tallies,
     figures,
@@ -53,9 +52,9 @@ def show_counts(counters: Counters, view: str) -> list[Block]:
     rows = tuple(
         (
             name.capitalize(),
-            figure(Tally(row.right, sum(row)).value),
+            figure(row.tally.value),
             *([_signed(gains.get(name, 0))] if repaired else []),
-            *map(amount, row),
+            *map(amount, (row.right, row.key - row.right, row.extra)),
         )
         for name, row in _rows(counters, view)
         if name in FAMILIES or any(row) or (repaired and gains.get(name))
@@ -67,29 +66,21 @@ def show_counts(counters: Counters, view: str) -> list[Block]:
     ]
 
 
-class _Row(NamedTuple):
-    right: float
-    missed: float
-    extra: float = 0
-
-
-def _rows(counters: Counters, view: str) -> Iterator[tuple[str, _Row]]:
+def _rows(counters: Counters, view: str) -> Iterator[tuple[str, Parts]]:
     """Yields a row for each family, followed by rows for its parts."""
     for family in FAMILIES:
-        right, in_key, extra = family_parts(counters, view, family)
-        yield family, _Row(right, in_key - right, extra)
+        yield family, family_parts(counters, view, family)
         found = figures(counters, view, family)
         if family == "doors":
             for kind, title in _DOORS.items():
                 key, trace, matched = (found[f"{kind}.{name}"] for name in ("key", "trace", "matched"))
-                yield f"doors, {title}", _Row(matched, key - matched, trace - matched)
+                yield f"doors, {title}", Parts(matched, key, trace - matched)
         elif family == "edges" and found["cave.total"]:
             for part in ("straight", "cave"):
-                right = found[f"{part}.right"]
-                yield f"edges, {part}", _Row(right, found[f"{part}.total"] - right)
+                yield f"edges, {part}", Parts(found[f"{part}.right"], found[f"{part}.total"])
         elif family == "verdicts":
             for part in ("regions", "levels"):
-                yield f"verdicts, {part}", _Row(found[f"{part}_right"], found[part] - found[f"{part}_right"])
+                yield f"verdicts, {part}", Parts(found[f"{part}_right"], found[part])
 
 
 def _notes(counters: Counters, view: str) -> Iterator[str]:
@@ -106,9 +97,9 @@ def _notes(counters: Counters, view: str) -> Iterator[str]:
         yield f"It records {counted(records, 'repair')}, and an edge that one got wrong counts as extra."
 
 
-def _share(row: _Row) -> float:
+def _share(row: Parts) -> float:
     """A family with nothing in it is perfect."""
-    return row.right / sum(row) if any(row) else 1
+    return row.right / row.tally.total if any(row) else 1
 
 
 def _signed(gain: float) -> str:
