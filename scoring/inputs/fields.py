@@ -82,11 +82,6 @@ def unboxed(value: Any) -> Any:
     )
 
 
-def without_numpy(value: Any) -> Any:
-    """An array or a number of NumPy's as Python's own."""
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
 def without_point_zero(value: Any) -> Any:
     """A spreadsheet or a data frame may have turned 7 into 7.0."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
@@ -96,7 +91,8 @@ def as_number(value: Any, what: str) -> int:
     value = unboxed(value)
     if isinstance(value, str) and _DECIMAL.fullmatch(value.strip()):
         value = float(value)
-    value = without_numpy(value)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
     if type(value) in (int, float) and abs(value) <= LARGEST_NUMBER and value % 1 == 0:
         return int(value)
     raise InputError(

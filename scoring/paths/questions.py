@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
-from scoring.inputs.fields import LARGEST_NUMBER, as_number, without_numpy
+from scoring.inputs.fields import LARGEST_NUMBER, as_number
 
 Cell = tuple[int, int]
 """Row and column, from 0 at the top left."""
@@ -92,7 +92,8 @@ _PAIRS, _COLLECTIONS = list | tuple, list | tuple | set | frozenset
 
 def as_cells(value: Any, what: str) -> list[Cell]:
     """A list of cells. One cell on its own is a list of one."""
-    value = without_numpy(value)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
     if isinstance(value, str):
         pairs = [bare.groups()] if (bare := _BARE_CELL.fullmatch(value)) else _CELL.findall(value)
         if bare or _BETWEEN_CELLS.fullmatch(_CELL.sub("", value)):
@@ -119,7 +120,8 @@ def _as_cell(value: Any, what: str) -> Cell:
     if type(value) is not list:
         if isinstance(value, str):
             return as_cell(value, what)
-        value = without_numpy(value)
+        if hasattr(value, "tolist"):
+            value = value.tolist()
     if not isinstance(value, _PAIRS) or len(value) != 2:
         raise InputError(f"its {what} holds {reprlib.repr(value)}, which is not a cell such as [0, 1]")
     row, column = value
