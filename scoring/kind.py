@@ -76,9 +76,9 @@ class Context:
     limits: Limits
     scratch: Path
     """A private folder that is removed after the run."""
-    isolated: bool
-    jobs: int
-    progress: Callable[[int], None]
+    isolated: bool = True
+    jobs: int = 1
+    progress: Callable[[int], None] = lambda done: None
     """Takes the number of cases judged so far. A kind that runs programs counts the public ones alone."""
     rules: Mapping[str, str] = field(default_factory=dict)
     """Those of the kind's rules that are in force."""

@@ -27,7 +27,7 @@ def telling_groups(
     sides: defaultdict[str, list[int]] = defaultdict(list)
     groups: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for at, (case, _) in enumerate(withheld):
-        for side in (name for name, least in case.sides.items() if least > 0):
+        for side in case.side_names:
             sides[side].append(at)
         for facet in facets:
             for group in case.groups_in(facet):

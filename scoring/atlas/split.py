@@ -50,7 +50,7 @@ class Split(BaseModel, frozen=True, extra="forbid"):
             metadata = chosen.map(lambda pair: _made_private(pair[0]) if pair[1] else pair[0])
         for side in optional:
             metadata = _in_both_pools(metadata, side)
-        return cases.with_metadata(metadata)
+        return Cases(cases.ids, cases.data, metadata, cases.descriptions)
 
     def _draw(
         self, cases: Cases, facet: str, earlier: Mapping[str, bool], optional: Sequence[str]

@@ -165,9 +165,6 @@ class Cases(Column[Case]):
             ids, self.data.take(positions), self.metadata.take(positions), self.descriptions.take(positions)
         )
 
-    def with_metadata(self, metadata: Categorical[CaseMetadata]) -> "Cases":
-        return Cases(self.ids, self.data, metadata, self.descriptions)
-
 
 def _case(case_id: str, data: Mapping[str, Any], metadata: CaseMetadata, description: Description) -> Case:
     sides, groups, stated, tags = metadata

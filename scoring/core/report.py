@@ -23,7 +23,7 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
-from scoring.core.cases import Judgement, Pool
+from scoring.core.cases import Judgement, Pool, Tally
 from scoring.core.statistics import Interval, Intervals
 from scoring.core.totals import Totals
 from scoring.core.usage import Usage
@@ -92,6 +92,11 @@ class CaseReport(_Model, frozen=True):
             detail=judgement.detail,
             fingerprint=fingerprint,
         )
+
+    def outcome(self) -> Judgement:
+        """What is counted of its judgement, apart from the counters, which a report lacks."""
+        sides = {name: Tally(each.right, each.total) for name, each in self.sides.items()}
+        return Judgement(self.verdict, self.correct, sides, tuple(self.flags))
 
 
 class PoolReport(_Model, frozen=True):
@@ -177,7 +182,3 @@ class Report(PoolReport, _ReportHeader, frozen=True):
         fields = Report.model_fields.items()
         internal = {name: True for name, field in fields if _UNPUBLISHED in field.metadata}
         return self.model_dump(mode="json", exclude={**internal, "private": internal})
-
-
-def sides_of(names: Iterable[str], totals: Totals) -> dict[str, Side]:
-    return {name: Side(right=totals.sides[name].right, total=totals.sides[name].total) for name in names}

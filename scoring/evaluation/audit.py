@@ -49,10 +49,8 @@ def findings_to_read(atlas: Pack) -> list[Finding]:
     if len(small) < 2:
         return findings
     sides = defaultdict(list)
-    for pool, where in _pools(atlas).items():
-        for side, count in atlas.outline.of(pool).sides:
-            if count < MIN_SIDE_CASES:
-                sides[f"{counted(count, 'case')}{where}"].append(side)
+    for _, side, cases in _sides_with_few_cases(atlas):
+        sides[cases].append(side)
     listed = "; ".join(f"{', '.join(names)} on {cases}" for cases, names in sides.items())
     ids = dict.fromkeys(case_id for finding in small for case_id in finding.cases)
     merged = Finding.warning("small_side", f"Sides rest on few cases: {listed}. {_LUCK}", ids)
@@ -64,18 +62,19 @@ def _pools(atlas: Pack) -> dict[Pool, str]:
     return {pool: f" in the {pool} pool" for pool in atlas.outline.pools} or {Pool.PUBLIC: ""}
 
 
-def _small_sides(atlas: Pack) -> Iterator[Finding]:
+def _sides_with_few_cases(atlas: Pack) -> Iterator[tuple[Pool, str, str]]:
+    """Each with its pool, and a phrase such as "3 cases in the public pool"."""
     for pool, where in _pools(atlas).items():
         for side, count in atlas.outline.of(pool).sides:
             if count < MIN_SIDE_CASES:
-                on_it = [
-                    each.pool is pool and each.sides.get(side, 0) > 0 for each in atlas.metadata.distinct
-                ]
-                yield Finding.warning(
-                    "small_side",
-                    f"The side {side} rests on {counted(count, 'case')}{where}. {_LUCK}",
-                    (id_ for id_, code in zip(atlas.ids, atlas.metadata.codes, strict=True) if on_it[code]),
-                )
+                yield pool, side, counted(count, "case") + where
+
+
+def _small_sides(atlas: Pack) -> Iterator[Finding]:
+    for pool, side, cases in _sides_with_few_cases(atlas):
+        on_it = [each.pool is pool and side in each.side_names for each in atlas.metadata.distinct]
+        ids = (id_ for id_, code in zip(atlas.ids, atlas.metadata.codes, strict=True) if on_it[code])
+        yield Finding.warning("small_side", f"The side {side} rests on {cases}. {_LUCK}", ids)
 
 
 def _duplicates(kind: Kind[Any], atlas: Pack) -> Iterator[Finding]:
@@ -124,23 +123,14 @@ def _sets(atlas: Pack, sets: Sequence[Sequence[int]]) -> tuple[list[str], str]:
 
 def _controls(kind: Kind[Any], atlas: Pack, limits: Limits) -> Iterator[Finding]:
     with TemporaryDirectory(prefix="minrank-") as scratch:
-        context = Context(
-            atlas=atlas,
-            track=atlas.outline.tracks[0],
-            options={},
-            limits=limits,
-            scratch=Path(scratch),
-            isolated=True,
-            jobs=1,
-            progress=lambda done: None,
-        )
+        context = Context(atlas, atlas.outline.tracks[0], {}, limits, Path(scratch))
         for control in kind.controls(context):
-            yield from _control(kind, control, atlas.cases(), context)
+            yield from _control(kind, control, context)
 
 
-def _control(kind: Kind[Any], control: Control, cases: Sequence[Case], context: Context) -> Iterator[Finding]:
+def _control(kind: Kind[Any], control: Control, context: Context) -> Iterator[Finding]:
     atlas = context.atlas
-    outcomes = outcomes_of(kind.judge(control.submission, cases, context))
+    outcomes = outcomes_of(kind.judge(control.submission, atlas.cases(), context))
     judged = pair_up(atlas.metadata, outcomes)
     for pool, where in _pools(atlas).items():
         score = add_up([each for each in judged if each.case.pool is pool]).score

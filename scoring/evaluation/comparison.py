@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import groupby
 from math import isclose
 from typing import NamedTuple, TypeVar
 
@@ -43,7 +44,7 @@ def compare(
     facet: str,
 ) -> Comparison:
     codes = list(zip(metadata.codes, before.codes, after.codes, strict=True))
-    sides = sorted({side for case in metadata.distinct for side, least in case.sides.items() if least > 0})
+    sides = sorted({side for case in metadata.distinct for side in case.side_names})
     pairs: Counter[tuple[tuple[Tally, ...], tuple[Tally, ...]]] = Counter()
     by_group: defaultdict[str, Counter[Change]] = defaultdict(Counter)
     changed = {}
@@ -89,9 +90,7 @@ class RankKey(NamedTuple):
 def ranks(keys: Sequence[RankKey], *, first_rank: int = 1, offset: int = 0) -> list[int]:
     """Ranks for a page of a board that has `offset` entries before it. Ties share a rank: 1, 1, 3."""
     found: list[int] = []
-    for index, rank_key in enumerate(keys):
-        if index == 0:
-            found.append(first_rank)
-        else:
-            found.append(found[-1] if rank_key == keys[index - 1] else offset + index + 1)
+    for _, tied in groupby(keys):
+        rank = offset + len(found) + 1 if found else first_rank
+        found += [rank for _ in tied]
     return found

@@ -23,7 +23,7 @@ from scoring.core.cases import Case, Judgement, Judgements, Pool, positions_in
 from scoring.core.columns import Categorical
 from scoring.core.errors import InputError, ServerError
 from scoring.core.limits import Limits
-from scoring.core.report import PoolReport, Report, sides_of
+from scoring.core.report import PoolReport, Report, Side
 from scoring.core.statistics import intervals
 from scoring.core.totals import Breakdowns, Judged, add_up, break_down, pair_up
 from scoring.evaluation.registry import get_kind, revision_of
@@ -61,9 +61,22 @@ class LoadedSubmission:
     info: SubmissionInfo
     context: Context
 
+    @property
+    def public_first(self) -> bool:
+        """Whether the private cases must wait until the public ones are judged and diagnosed."""
+        return self.kind.runs_programs and self.context.atlas.outline.has_private_cases
+
     def judge(self, cases: Sequence[Case]) -> Judgements:
         found = Judgements.of(self.kind.judge(self.value, cases, self.context) if cases else ())
         return replace(found, outcomes=found.outcomes.merged(Judgement.key))
+
+    def judge_until(
+        self, cases: Sequence[Case], stop: Callable[[int], bool]
+    ) -> Mapping[str, Judgement] | None:
+        """None if `judge` must get every case at once."""
+        if not isinstance(self.kind, JudgesInSlices):
+            return None
+        return self.kind.judge_until(self.value, cases, self.context, stop)
 
     def diagnose(self, known: Mapping[int, Judgement]) -> Diagnosis:
         """`known` has every public case's judgement, by position.
@@ -73,20 +86,6 @@ class LoadedSubmission:
         metadata = self.context.atlas.metadata
         public = [known[at] for at in sorted(known) if metadata[at].pool is Pool.PUBLIC]
         return self.kind.diagnose(self.value, public, self.context)
-
-    def reusable(self, earlier: EarlierRun) -> dict[int, Judgement]:
-        """The earlier run's judgements that still hold, by position in this atlas.
-
-        A case whose visibility changed is judged again, since its output may now be shown.
-        """
-        atlas = self.context.atlas
-        with Pack(earlier.pack) as old:
-            changes = Changes.between(old, atlas)
-            same = set(old.ids) - {*changes.removed, *changes.corrected, *changes.visibility_changed}
-            same -= set(self.kind.stale_cases(self.value, old, atlas))
-            positions = {case_id: position for position, case_id in enumerate(atlas.ids)}
-            judged = zip(old.ids, read_results(earlier.results), strict=True)
-            return {positions[case_id]: judgement for case_id, judgement in judged if case_id in same}
 
 
 class ScoreTask(BaseModel, frozen=True, extra="forbid"):
@@ -116,8 +115,7 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
     def __call__(self, progress: Progress | None = None) -> Evaluation:
         with self.load(progress) as submission:
             atlas, reused = submission.context.atlas, self.reusable(submission)
-            cases = atlas.cases()
-            public_first = submission.kind.runs_programs and atlas.outline.has_private_cases
+            cases, public_first = atlas.cases(), submission.public_first
             if not (reused or public_first):
                 return self.evaluate(submission, submission.judge(cases), 0)
             rest = [at for at in range(len(cases)) if at not in reused]
@@ -134,17 +132,26 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
         """They have a time limit of their own, and those that are left when it passes are wrong."""
         clock = self.private_clock or submission.context.scratch / "clock"
         clock.touch()
-        kind, context = submission.kind, submission.context
-        found = None
-        if isinstance(kind, JudgesInSlices):
-            found = kind.judge_until(submission.value, cases, context, lambda _: clock.stat().st_size > 0)
-        if found is None:
+        if (found := submission.judge_until(cases, lambda _: clock.stat().st_size > 0)) is None:
             return submission.judge(cases)
         why = f"The private cases were not finished within the limit of {self.limits.run_seconds:g} seconds."
         return [found.get(case.id) or not_run(case, why) for case in cases]
 
     def reusable(self, submission: LoadedSubmission) -> dict[int, Judgement]:
-        return submission.reusable(self.earlier) if self.earlier and not submission.info.self_reported else {}
+        """The earlier run's judgements that still hold, by position in this atlas.
+
+        A case whose visibility changed is judged again, since its output may now be shown.
+        """
+        if not self.earlier or submission.info.self_reported:
+            return {}
+        atlas = submission.context.atlas
+        with Pack(self.earlier.pack) as old:
+            changes = Changes.between(old, atlas)
+            same = set(old.ids) - {*changes.removed, *changes.corrected, *changes.visibility_changed}
+            same -= set(submission.kind.stale_cases(submission.value, old, atlas))
+            positions = {case_id: position for position, case_id in enumerate(atlas.ids)}
+            judged = zip(old.ids, read_results(self.earlier.results), strict=True)
+            return {positions[case_id]: judgement for case_id, judgement in judged if case_id in same}
 
     def evaluate(
         self,
@@ -249,7 +256,7 @@ def pool_report(kind: Kind[Any], sides: Sequence[str], judged: Sequence[Judged])
     totals = add_up(judged)
     return PoolReport(
         score=totals.score,
-        sides=sides_of(sides, totals),
+        sides={name: Side(**totals.sides[name]._asdict()) for name in sides},
         intervals=intervals(judged, sides),
         tiebreak=kind.tiebreak(totals),
         totals=totals,

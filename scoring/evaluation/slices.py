@@ -91,15 +91,12 @@ class SliceTask(ScoreTask, frozen=True, extra="forbid"):
         known = {at: each for at, each in self.reusable(submission).items() if each.verdict != NOT_RUN}
         owed, reused = self.positions or _missing(known, atlas), len(known)
         wanted = owed
-        if self._is_first and kind.runs_programs and atlas.outline.has_private_cases:
+        if self._is_first and submission.public_first:
             wanted = [at for at in owed if atlas.metadata[at].pool is Pool.PUBLIC]
         # The first task builds, which no other repeats. It stops early, so that other workers can join in.
         pace = Pace(self, len(wanted), time.monotonic() if self._is_first else began, early=self._is_first)
         some = cases if self._is_first and len(wanted) == len(cases) else [cases[at] for at in wanted]
-        found = None
-        if isinstance(kind, JudgesInSlices):
-            found = kind.judge_until(submission.value, some, submission.context, pace.should_stop)
-        if found is None:
+        if (found := submission.judge_until(some, pace.should_stop)) is None:
             some = some if wanted is owed else [cases[at] for at in owed]
             known.update(zip(owed, submission.judge(some), strict=True))
         else:

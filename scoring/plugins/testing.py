@@ -50,9 +50,10 @@ class _Runner:
             (folder / name).write_bytes(_whole(content))
         return folder
 
-    def prepare(self, path: Path, **more: Any) -> Pack:
+    def prepare(self, path: Path, *, detect: bool = False, audit: bool = False, share: float = 0) -> Pack:
         pack = self.folder() / "pack"
-        PrepareTask(path=path, name=path.name, pack=pack, limits=Limits(), **more)()
+        options = ReadOptions(kind="" if detect else self.kind.name, private_share=share)
+        PrepareTask(path=path, name=path.name, pack=pack, limits=Limits(), options=options, audit=audit)()
         return self._stack.enter_context(Pack(pack))
 
     def read(self, path: Path, atlas: Pack) -> Any:
@@ -81,7 +82,7 @@ class _Runner:
 
     def _context(self, atlas: Pack) -> Context:
         track = atlas.outline.tracks[0]
-        return Context(atlas, track, {}, Limits(), self.folder(), self._isolated, 1, lambda done: None)
+        return Context(atlas, track, {}, Limits(), self.folder(), self._isolated)
 
 
 def _whole(content: Content) -> bytes:
@@ -134,7 +135,7 @@ class KindContract:
 
     @cached_property
     def _pack(self) -> Pack:
-        return self._runner.prepare(self.atlas, options=ReadOptions(kind=self.kind))
+        return self._runner.prepare(self.atlas)
 
     def _judged(self, cases: Sequence[Case] | None = None) -> dict[str, Judgement]:
         return self._runner.judge(self._runner.read(self.submission, self._pack), self._pack, cases)
@@ -142,7 +143,7 @@ class KindContract:
     def _exported(self, cases: Iterable[Case]) -> Pack:
         if not (files := [(name, _whole(each)) for name, each in self._kind.export(self._pack, cases)]):
             pytest.skip("the kind has no export")
-        return self._runner.prepare(self._runner.folder(files), options=ReadOptions(kind=self.kind))
+        return self._runner.prepare(self._runner.folder(files))
 
     def test_the_atlas_is_recognised_and_reads_the_same_from_an_archive(self) -> None:
         path = self._runner.folder() / "atlas.zip"
@@ -150,7 +151,7 @@ class KindContract:
         write_zip(path, [(f"wrapped/{name}", content) for name, content in files.items()])
         tree = Source(path, path.name, atlas_budget(Limits()), self._runner.folder()).tree()
         assert self._kind.recognises(tree), "the kind does not recognise its atlas"
-        outline = self._runner.prepare(path).outline
+        outline = self._runner.prepare(path, detect=True).outline
         assert outline.kind == self.kind, f"the atlas is taken for one of the kind {outline.kind}"
         assert outline.digest == self._pack.outline.digest, "the same files gave other cases"
 
@@ -158,7 +159,7 @@ class KindContract:
         for name, content in _RUBBISH.items():
             path = self._runner.folder([(name, content)]) / name
             with pytest.raises(InputError):
-                self._runner.prepare(path, options=ReadOptions(kind=self.kind))
+                self._runner.prepare(path)
             with suppress(InputError):
                 assert self._runner.totals(path, self._pack).score == 0, f"{content!r} scores above 0"
 
@@ -206,9 +207,7 @@ class KindContract:
         )
 
     def test_the_controls_score_as_they_should(self) -> None:
-        findings = self._runner.prepare(
-            self.atlas, options=ReadOptions(kind=self.kind), audit=True
-        ).findings()
+        findings = self._runner.prepare(self.atlas, audit=True).findings()
         faults = [finding.message for finding in findings if finding.code in ("control", "unchecked")]
         assert not faults, " ".join(faults)
 
@@ -219,7 +218,7 @@ class KindContract:
         assert self._runner.totals(path, self._pack).score < 1, "the example gives the answers away"
 
     def test_downloads_do_not_tell_which_cases_are_private(self) -> None:
-        split = self._runner.prepare(self.atlas, options=ReadOptions(kind=self.kind, private_share=0.5))
+        split = self._runner.prepare(self.atlas, share=0.5)
         plain, found = (self._runner.downloads(pack) for pack in (self._pack, split))
         assert list(found.items()) == list(plain.items()), "a download changes when cases are made private"
 

@@ -56,21 +56,9 @@ class Differences:
             before, after, warning = _on_listed_cases(before, after, names, old.digest == new.digest)
             warnings.append(warning)
         elif shared_cases and (old.digest != new.digest or not same_cases):
-            counts = len(before.cases), len(after.cases)
             by_id |= old.digest == new.digest
-            for path, report in ((first, before), (second, after)):
-                if not (by_id or all(case.fingerprint for case in report.cases)):
-                    raise InputError(
-                        f"{path} lacks fingerprints of its cases, so it cannot show which are unchanged. "
-                        "Make it again with minrank score --json, or add --by-id if no id has changed "
-                        "its meaning."
-                    )
-            before, after = _on_shared_cases(before, after, names, by_id=by_id)
-            kept, same = len(after.cases), "id" if by_id else "content"
-            warnings.append(
-                f"Compared on the {counted(kept, 'case')} with the same {same} and sides in both. That "
-                f"leaves out {counts[0] - kept:,} of {first} and {counts[1] - kept:,} of {second}."
-            )
+            before, after, warning = _on_shared_cases(before, after, first, second, by_id=by_id)
+            warnings.append(warning)
         elif not same_cases:
             raise InputError(
                 f"{first} and {second} do not cover the same cases. Score both with the same private cases."
@@ -197,9 +185,16 @@ def _on_listed_cases(
 
 
 def _on_shared_cases(
-    before: PoolReport, after: PoolReport, names: str, *, by_id: bool
-) -> tuple[PoolReport, PoolReport]:
+    before: PoolReport, after: PoolReport, first: Path, second: Path, *, by_id: bool
+) -> tuple[PoolReport, PoolReport, str]:
     """Adds both up again, under the later ids. A case that has moved to another side is not shared."""
+    for path, report in ((first, before), (second, after)):
+        if not (by_id or all(case.fingerprint for case in report.cases)):
+            raise InputError(
+                f"{path} lacks fingerprints of its cases, so it cannot show which are unchanged. "
+                "Make it again with minrank score --json, or add --by-id if no id has changed its meaning."
+            )
+    names = f"{first} and {second}"
     if not (before.cases_add_up and after.cases_add_up):
         raise InputError(f"{names} do not give each case's tallies, so a part of them cannot be added up.")
     # An id may be a position. It only chooses among cases whose content is equal.
@@ -220,10 +215,14 @@ def _on_shared_cases(
         }
         if not sides:
             raise InputError(f"{names} share no case that counts toward a side.")
-        score = min(side.value for side in sides.values())
-        return report.model_copy(update={"score": score, "sides": sides, "cases": cases})
+        return _rescored(report, sides, cases)
 
-    return part(before, [old for old, _ in pairs]), part(after, [new for _, new in pairs])
+    kept, same = len(pairs), "id" if by_id else "content"
+    warning = (
+        f"Compared on the {counted(kept, 'case')} with the same {same} and sides in both. That leaves out "
+        f"{len(before.cases) - kept:,} of {first} and {len(after.cases) - kept:,} of {second}."
+    )
+    return part(before, [old for old, _ in pairs]), part(after, [new for _, new in pairs]), warning
 
 
 def _narrowed(report: PoolReport, kept: Set[str]) -> PoolReport:
@@ -236,10 +235,12 @@ def _narrowed(report: PoolReport, kept: Set[str]) -> PoolReport:
         return case.model_copy(update={"sides": sides, "correct": correct})
 
     sides = {name: side for name, side in report.sides.items() if name in kept}
+    return _rescored(report, sides, list(map(narrow, report.cases)))
+
+
+def _rescored(report: PoolReport, sides: dict[str, Side], cases: list[CaseReport]) -> PoolReport:
     score = min(side.value for side in sides.values())
-    return report.model_copy(
-        update={"score": score, "sides": sides, "cases": list(map(narrow, report.cases))}
-    )
+    return report.model_copy(update={"score": score, "sides": sides, "cases": cases})
 
 
 def _shared_sides(pairs: list[Pair]) -> set[str]:
@@ -247,8 +248,11 @@ def _shared_sides(pairs: list[Pair]) -> set[str]:
 
 
 def _judgement(case: CaseReport, *, tallied: bool) -> Judgement:
-    sides = {name: Tally(tally.right, tally.total) for name, tally in case.sides.items()}
-    return Judgement(case.verdict, case.correct, sides if tallied else {"right": Tally(case.correct, 1)})
+    return (
+        case.outcome()
+        if tallied
+        else Judgement(case.verdict, case.correct, {"right": Tally(case.correct, 1)})
+    )
 
 
 def _metadata(old: Judgement, new: Judgement) -> CaseMetadata:
