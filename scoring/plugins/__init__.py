@@ -8,9 +8,9 @@ from scoring.core.errors import InputError
 from scoring.core.findings import Finding
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
-from scoring.inputs import Source, Tree, has_columns
+from scoring.inputs import Source, Tree, has_columns, json_lines
 from scoring.kind import Context, Control, Kind, Reading, SubmissionInfo, Term
-from scoring.plugins.tables import json_lines, read_table
+from scoring.plugins.tables import read_table
 
 __all__ = [
     "Block",

@@ -1,7 +1,6 @@
-"""Helpers for a kind whose atlas and submissions are each one table with an id in every row."""
+"""For a kind whose atlas and submissions are each one table with an id in every row."""
 
-import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from scoring.core.limits import Limits
@@ -21,8 +20,3 @@ def read_table(
         case_id: {name: column[index] for name, column in cells.items()}
         for index, case_id in enumerate(table.ids)
     }
-
-
-def json_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
-    """The content of a download, which `read_table` reads back."""
-    return (json.dumps(row).encode() + b"\n" for row in rows)
