@@ -1,31 +1,38 @@
-"""The flags of `minrank atlas add`. There is one for each setting of an atlas."""
+"""`minrank atlas add`, which has a flag for each setting of an atlas."""
 
 from dataclasses import make_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from leaderboard.atlases.settings import COMPETITION, RANKING
 from leaderboard.cli import flags
-from leaderboard.cli.flags import described
 from scoring.atlas.options import FLAGS, Flag
 from scoring.core.display import printable
 from scoring.core.named_values import named_values
 
-_READING, _RANKING, _COMPETITION = "Reading and judging", "Ranking and limits", "Competition"
-_OWN_HELP = {"seed": "For that share. By default, a random one."}
+if TYPE_CHECKING:
+    from leaderboard.atlases.models import AtlasVersion
+
+_READING = "Reading and judging"
+_PANELS = {
+    _READING: FLAGS | {"seed": (str, Flag("For that share. By default, a random one."))},
+    "Ranking and limits": RANKING,
+    "Competition": COMPETITION,
+}
 
 
-def _as_edit(name: str, flag: Flag) -> tuple[str, Any, None]:
-    """It is text, so that an empty value can clear a number."""
-    return (
-        name,
-        Annotated[str | None, described(_READING, flag.metavar, _OWN_HELP.get(name, flag.help))],
-        None,
-    )
+def _as_edit(panel: str, value_type: type, flag: Flag) -> Any:
+    """A number is taken as text, so that an empty value can clear it."""
+    given = bool if value_type is bool else str
+    return Annotated[given | None, flags.described(panel, flag.metavar, flag.help)]
 
 
-_Reading = make_dataclass("_Reading", [_as_edit(name, flag) for name, (_, flag) in FLAGS.items()])
+_Edits = make_dataclass(
+    "_Edits",
+    [(name, _as_edit(panel, *each), None) for panel, own in _PANELS.items() for name, each in own.items()],
+)
 
 
 @flags.grouped
@@ -45,25 +52,9 @@ def atlas_add(
     organisers: Annotated[str | None, typer.Option(help="Usernames, separated by commas.")] = None,
     archived: Annotated[bool | None, typer.Option(help="Take no more submissions.")] = None,
     *,
-    reading: _Reading,  # type: ignore[valid-type]
+    edits: _Edits,  # type: ignore[valid-type]
     rule: Annotated[
-        list[str] | None, described(_READING, "NAME=VALUE", "Such as crash_is_wrong=true.")
-    ] = None,
-    ranked_by: Annotated[str | None, described(_RANKING, "best|latest", "Which submission counts.")] = None,
-    intervals: Annotated[bool | None, described(_RANKING, None, "Show intervals and p-values.")] = None,
-    program_seconds: Annotated[str | None, described(_RANKING, "X", "Seconds for a case.")] = None,
-    program_memory_mb: Annotated[str | None, described(_RANKING, "N", "Memory for a case.")] = None,
-    opens_at: Annotated[str | None, described(_COMPETITION, "TIME", "Such as 2031-03-01T09:00.")] = None,
-    closes_at: Annotated[str | None, described(_COMPETITION, "TIME", "Such as 2031-03-15T18:30.")] = None,
-    time_zone: Annotated[
-        str | None, described(_COMPETITION, "ZONE", "Such as Europe/Paris or UTC-3.")
-    ] = None,
-    daily_quota: Annotated[str | None, described(_COMPETITION, "N", "Attempts a day.")] = None,
-    total_quota: Annotated[str | None, described(_COMPETITION, "N", "Attempts in all.")] = None,
-    team_size: Annotated[str | None, described(_COMPETITION, "N", "The most people in a team.")] = None,
-    invitation_only: Annotated[bool | None, described(_COMPETITION, None, "Only its roster sees it.")] = None,
-    results_hidden: Annotated[
-        bool | None, described(_COMPETITION, None, "Hide all until the reveal.")
+        list[str] | None, flags.described(_READING, "NAME=VALUE", "Such as crash_is_wrong=true.")
     ] = None,
     data: flags.Data = None,
 ) -> None:
@@ -77,17 +68,56 @@ def atlas_add(
 
     refuse_if_it_holds_the_site(path, data)
     open_site(data)
-    from leaderboard.cli.atlases import account_of, add_atlas
-    from leaderboard.services.atlases import SETTINGS, settings_from_flags
+    from leaderboard.atlases.models import Atlas
+    from leaderboard.services import atlases, versions
 
-    settings = {name: context.params.get(name) for name in SETTINGS} | {
+    settings = {name: context.params.get(name) for name in atlases.SETTINGS} | {
         "title": title or None,
         "rules": named_values("--rule", list(filter(None, rule))) if rule else None,
-        **settings_from_flags(Path(), vars(reading)),
+        **atlases.settings_from_flags(Path(), {name: getattr(edits, name) for name in FLAGS}),
     }
-    version = add_atlas(
-        path, slug, draft=draft, despite_audit=despite_audit, organisers=organisers, **settings
+    atlas = Atlas.objects.filter(slug=slug).first() or Atlas(slug=slug, title=slug)
+    users = None if organisers is None else atlases.find_organisers(atlas, organisers)
+    edited = atlases.apply_settings(atlas, **settings)
+    version = versions.import_version(
+        atlas, path, draft=draft, edited=edited, hold_on_error=not despite_audit
     )
-    print(printable(account_of(version)))
+    if users is not None:
+        atlases.set_organisers(atlas, users, None)
+    print(printable(_account_of(version)))
     if version.draft and not draft:
         raise typer.Exit(1)
+
+
+def _account_of(version: "AtlasVersion") -> str:
+    """What was read, and whether it is live."""
+    from leaderboard.atlases.models import Atlas
+    from leaderboard.services.versions import new_audit_errors
+    from leaderboard.submissions.permissions import open_case_count
+    from scoring.core.cases import Pool
+    from scoring.evaluation.audit import findings_to_read
+
+    atlas, outline = Atlas.objects.get(pk=version.atlas_id), version.outline
+    if atlas.live_version == version:
+        state = f"It is live at {atlas.get_absolute_url()}, with {open_case_count(atlas):,} cases open."
+    elif version.draft:
+        state = f"{version.message or 'It is a draft.'} It can be published at {version.get_absolute_url()}."
+        if version.message and version.hold_on_error and new_audit_errors(atlas, version):
+            state += " Mend the file and add it again, or give --despite-audit."
+    else:
+        state = "It becomes live when a worker has rescored the entries."
+    with version.open_pack() as pack:
+        findings = findings_to_read(pack)
+    private = outline.pools.get(Pool.PRIVATE)
+    return "\n".join(
+        [
+            f"Version {version.number} of {atlas.slug}: {outline.cases:,} {outline.kind} cases.",
+            *outline.notes,
+            *(f"Warning: {warning}" for warning in outline.warnings),
+            *([f"Private cases: {private.cases:,}."] if private else []),
+            *(f"Audit {each.severity}, {each.code}: {each.message}" for each in findings),
+            *(f"Rule: {name}={value}" for name, value in version.rules_in_force.items()),
+            f"Tracks: {', '.join(outline.tracks)}. Digest: {outline.digest}",
+            state,
+        ]
+    )

@@ -15,6 +15,7 @@ from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas, Event
 from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, SETTING_FOR_FLAG
+from leaderboard.atlases.settings import COMPETITION, RANKING
 from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.atlases.times import from_local_time, zone_name
 from leaderboard.boards.standings import rebuild_standings
@@ -27,8 +28,6 @@ from scoring.evaluation.registry import get_kind
 
 TIMES = ("opens_at", "closes_at")
 _FIXED_WHEN_FINAL = (*TIMES, "daily_quota", "total_quota", "team_size", "results_hidden")
-COMPETITION = (*TIMES, "time_zone", *_FIXED_WHEN_FINAL[2:], "invitation_only")
-RANKING = ("ranked_by", "intervals", "program_seconds", "program_memory_mb")
 SETTINGS = (
     *("title", "description", "kind_name", "visibility", "archived"),
     *RANKING,
