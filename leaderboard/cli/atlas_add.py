@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from leaderboard.atlases.settings import COMPETITION, RANKING
-from leaderboard.cli import flags
+from leaderboard.cli import flags, site
 from scoring.atlas.options import FLAGS, Flag
 from scoring.core.display import printable
 from scoring.core.named_values import named_values
@@ -64,14 +64,12 @@ def atlas_add(
 
     Exits with 1 if the version is held as a draft, as it is when its audit finds an error.
     """
-    from leaderboard.cli.site import open_site, refuse_if_it_holds_the_site
-
-    refuse_if_it_holds_the_site(path, data)
-    open_site(data)
+    site.refuse_if_it_holds_the_site(path, data)
+    site.open_site(data)
     from leaderboard.atlases.models import Atlas
     from leaderboard.services import atlases, versions
 
-    settings = {name: context.params.get(name) for name in atlases.SETTINGS} | {
+    settings: dict[str, Any] = {name: context.params.get(name) for name in atlases.SETTINGS} | {
         "title": title or None,
         "rules": named_values("--rule", list(filter(None, rule))) if rule else None,
         **atlases.settings_from_flags(Path(), {name: getattr(edits, name) for name in FLAGS}),

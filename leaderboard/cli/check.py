@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
+from leaderboard.cli.terminal import warn
 from scoring.atlas.options import ReadOptions
 from scoring.core.display import counted, printable
 
@@ -29,7 +30,7 @@ def check(
 
     Exits with 1 if it finds an error, and with 2 if the atlas is refused. Warnings do not fail it.
     """
-    from leaderboard.cli.local import LocalRunner, warn
+    from leaderboard.cli.local import LocalRunner
     from scoring.atlas.pack import Pack
     from scoring.core.findings import Severity
     from scoring.core.limits import Limits
@@ -37,10 +38,11 @@ def check(
     from scoring.inputs import listed
 
     with LocalRunner(Limits.from_environment()) as runner:
-        path, outline = runner.prepare(atlas, reading, audit=True)
-        with Pack(path) as pack:
+        prepared = runner.prepare(atlas, reading, audit=True)
+        with Pack(prepared) as pack:
             findings = pack.findings() if as_json else findings_to_read(pack)
             samples = list(_samples(pack))
+    outline = prepared.outline
     errors = sum(finding.severity is Severity.ERROR for finding in findings)
 
     def lines() -> Iterator[str]:
@@ -53,7 +55,7 @@ def check(
         found = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
         yield f"{found} in a {outline.kind} atlas of {counted(outline.cases, 'case')}."
 
-    warn(outline.warnings)
+    warn(*outline.warnings)
     report = {"findings": [finding.model_dump() for finding in findings]}
     print(json.dumps(report, indent=2) if as_json else printable("\n".join(lines())))
     if errors:

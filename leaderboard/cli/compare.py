@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from leaderboard.cli.terminal import warn
 from scoring.core.display import printable
 
 
@@ -45,7 +46,6 @@ def compare(
 
     Exits with 1 on a regression, and with 2 if the reports cannot be compared.
     """
-    from leaderboard.cli.local import warn
     from scoring.reports.diff import Differences
 
     found = Differences.between(
@@ -55,7 +55,7 @@ def compare(
         regression = found.significant and found.score_fell
     else:
         regression = found.score_fell or (fail_on is FailOn.ANY and found.a_case_got_worse)
-    warn(found.warnings)
+    warn(*found.warnings)
     if as_json:
         print(json.dumps({"regression": regression, **found.as_json()}, indent=2))
     else:

@@ -4,15 +4,15 @@ import os
 import platform
 import shutil
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import typer
+
+from leaderboard.cli.flags import Data
 from leaderboard.cli.site import choose_site, has_site, pending_migrations
 from leaderboard.storage.datafolder import data_folder
-from scoring.core.display import counted
-from scoring.core.limits import MB, Limits
-from scoring.sandbox import isolation_advice, isolation_problem
+from scoring.core.display import counted, printable
 
 _MOST_NAMED = 20
 
@@ -23,7 +23,18 @@ class Check(NamedTuple):
     text: str
 
 
-def examine(data: Path | None) -> Iterator[Check]:
+def doctor(data: Data = None) -> None:
+    """Check this machine and the site on it, and say how to mend what is wrong."""
+    checks = list(_examine(data))
+    for check in checks:
+        print(printable(f"{check.level:<8}{check.topic:<10}{check.text}"))
+    if any(check.level == "error" for check in checks):
+        raise typer.Exit(1)
+
+
+def _examine(data: Path | None) -> Iterator[Check]:
+    from importlib.metadata import version
+
     choose_site(data)
     yield Check("ok", "minrank", f"{version('minrank')} on Python {platform.python_version()}")
     yield _sandbox()
@@ -44,6 +55,8 @@ def examine(data: Path | None) -> Iterator[Check]:
 
 
 def _sandbox() -> Check:
+    from scoring.sandbox import isolation_advice, isolation_problem
+
     if not (problem := isolation_problem()):
         return Check("ok", "sandbox", "bubblewrap isolated a test program")
     return Check(
@@ -55,6 +68,8 @@ def _sandbox() -> Check:
 
 
 def _folder(folder: Path) -> Check:
+    from scoring.core.limits import MB, Limits
+
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         return Check("error", "data", f"{nearest} is not a folder that this user can write to.")

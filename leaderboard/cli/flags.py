@@ -19,7 +19,7 @@ from scoring.core.errors import InputError
 from scoring.core.named_values import named_values
 
 if TYPE_CHECKING:
-    from scoring.core.limits import Limits
+    from leaderboard.cli.local import LocalRunner
 
 READING, SUBMITTING, JUDGING = "Reading the atlas", "Reading the submission", "Judging"
 
@@ -59,17 +59,21 @@ class Judging:
     ] = None
     require_sandbox: RequireSandbox = True
 
-    def rules(self) -> dict[str, str]:
-        return named_values("--rule", self.rule)
-
-    def limits(self) -> "Limits":
+    def runner(self) -> "LocalRunner":
+        from leaderboard.cli.local import LocalRunner
         from scoring.core.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
 
         if self.timeout is not None and not 0 < self.timeout <= MOST_SECONDS:
             raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
         if self.memory is not None and not 0 < self.memory <= MOST_MEMORY_MB:
             raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
-        return Limits.from_environment().but(program_seconds=self.timeout, program_memory_mb=self.memory)
+        return LocalRunner(
+            Limits.from_environment().but(program_seconds=self.timeout, program_memory_mb=self.memory),
+            track=self.track,
+            rules=named_values("--rule", self.rule),
+            jobs=self.jobs,
+            require_sandbox=self.require_sandbox,
+        )
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
+from leaderboard.cli.terminal import warn
 from scoring.atlas.options import ReadOptions
 from scoring.core.errors import InputError
 
@@ -49,7 +50,6 @@ def hunt(
 
     Ctrl-C stops the hunt and keeps what was found.
     """
-    from leaderboard.cli.local import LocalRunner, warn
     from scoring.hunt.report import write_report
     from scoring.hunt.search import Hunt
 
@@ -63,20 +63,14 @@ def hunt(
         )
     if mutants is None and seconds is None:
         mutants = _DEFAULT_MUTANTS
-    track, rules = judging.track, judging.rules()
 
-    with (
-        LocalRunner(judging.limits(), judging.jobs, require_sandbox=judging.require_sandbox) as runner,
-        ExitStack() as stack,
-    ):
+    with judging.runner() as runner, ExitStack() as stack:
         prepared = runner.prepare(atlas, reading)
         if prepared.outline.kind != Hunt.kind:
             raise InputError(
                 f"A hunt needs a verifier atlas, and {atlas} is of the kind {prepared.outline.kind}."
             )
-        tasks, said = zip(
-            *(runner.task(prepared, path, None, track, None, rules) for path in programs), strict=True
-        )
+        tasks, said = zip(*(runner.task(prepared, path) for path in programs), strict=True)
         names = _distinct([task.name for task in tasks], programs)
         loaded = {name: stack.enter_context(t.load()) for name, t in zip(names, tasks, strict=True)}
         search = Hunt(loaded, seed)
@@ -87,9 +81,9 @@ def hunt(
         with _interruptible(search), _progress(search, mutants):
             search.run(mutants, seconds)
         report, text = write_report(search, out)
-    warn([*prepared.outline.warnings, *search.warnings])
+    warn(*prepared.outline.warnings, *search.warnings)
     for (name, each), lines in zip(loaded.items(), said, strict=True):
-        warn(f"{name}: {line}" for line in (each.info.warning, *lines) if line)
+        warn(*(f"{name}: {line}" for line in (each.info.warning, *lines) if line))
     print(
         json.dumps(report, indent=2) if as_json else f"{text}\nThe inputs and the full report are in {out}."
     )

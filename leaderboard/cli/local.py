@@ -1,32 +1,25 @@
 """Prepares atlases and scores submissions on this machine, as a worker would."""
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import NamedTuple, Self
 
 from leaderboard import cli
+from leaderboard.cli.terminal import progress_bar
 from scoring.atlas.contents import Contents
 from scoring.atlas.options import ReadOptions
-from scoring.atlas.outline import Outline
-from scoring.core.cases import Case, Judgements
-from scoring.core.display import printable
+from scoring.core.cases import Judgements
 from scoring.core.limits import Limits
 from scoring.core.scratch import scratch_folder
 from scoring.evaluation.child import in_child, share_imports
 from scoring.evaluation.prepare import PrepareInMemoryTask
 from scoring.evaluation.registry import get_kind
-from scoring.evaluation.score import Evaluation, Progress, ScoreTask, submission_budget, usable_cores
+from scoring.evaluation.score import Evaluation, ScoreTask, submission_budget, usable_cores
 from scoring.inputs import Source, name_of
 from scoring.sandbox.packages import pack
 from scoring.sandbox.probes import isolation_problem, no_sandbox
-
-
-class Prepared(NamedTuple):
-    pack: Contents
-    outline: Outline
 
 
 class Scored(NamedTuple):
@@ -38,9 +31,17 @@ class Scored(NamedTuple):
 class LocalRunner:
     """Atlases and judgements stay in memory. An archive's files last until the `with` block ends."""
 
-    def __init__(self, limits: Limits, jobs: int | None = None, *, require_sandbox: bool = True) -> None:
-        self.limits, self._jobs = limits, jobs or usable_cores()
-        self._require_sandbox = require_sandbox
+    def __init__(
+        self,
+        limits: Limits,
+        *,
+        track: str = "",
+        rules: Mapping[str, str] | None = None,
+        jobs: int | None = None,
+        require_sandbox: bool = True,
+    ) -> None:
+        self.limits, self.rules = limits, dict(rules or {})
+        self._track, self._jobs, self._require_sandbox = track, jobs or usable_cores(), require_sandbox
         if cli.is_own_process:
             share_imports()
         self._stack = ExitStack()
@@ -59,7 +60,7 @@ class LocalRunner:
         *,
         rules: Mapping[str, str] | None = None,
         audit: bool = False,
-    ) -> Prepared:
+    ) -> Contents:
         task = PrepareInMemoryTask(
             path=path,
             name=name_of(path),
@@ -69,55 +70,32 @@ class LocalRunner:
             rules=dict(rules or {}),
             audit=audit,
         )
-        with _progress(f"{'Auditing' if audit else 'Reading'} {task.name}"):
-            atlas = in_child(task)
-        return Prepared(atlas, atlas.outline)
+        with progress_bar(f"{'Auditing' if audit else 'Reading'} {task.name}"):
+            return in_child(task)
 
     def score(
         self,
-        atlas: Prepared,
+        atlas: Contents,
         path: Path,
-        *,
-        made_for: Prepared | None = None,
-        track: str = "",
-        options: Mapping[str, str] | None = None,
-        rules: Mapping[str, str] | None = None,
+        options: dict[str, str] | None = None,
+        made_for: Contents | None = None,
     ) -> Scored:
-        task, warnings = self.task(atlas, path, made_for, track, options, rules)
-        with _progress(f"Scoring {task.name}", atlas.outline.cases) as progress:
+        task, warnings = self.task(atlas, path, options, made_for)
+        with progress_bar(f"Scoring {task.name}", atlas.outline.cases) as progress:
             evaluation = in_child(task, progress)
         assert evaluation.judgements is not None
         warnings = list(filter(None, [evaluation.report.warning, *warnings]))
         return Scored(evaluation.judgements, evaluation, warnings)
 
-    def judge(
-        self,
-        atlas: Prepared,
-        path: Path,
-        cases: Sequence[Case],
-        *,
-        made_for: Prepared | None = None,
-        track: str = "",
-        options: Mapping[str, str] | None = None,
-        rules: Mapping[str, str] | None = None,
-    ) -> Judgements:
-        task, warnings = self.task(atlas, path, made_for, track, options, rules)
-        with task.load() as submission:
-            judgements = submission.judge(cases)
-        warn(filter(None, [submission.info.warning, *warnings]))
-        return judgements
-
     def task(
         self,
-        atlas: Prepared,
+        atlas: Contents,
         path: Path,
-        made_for: Prepared | None,
-        track: str,
-        options: Mapping[str, str] | None,
-        rules: Mapping[str, str] | None,
+        options: dict[str, str] | None = None,
+        made_for: Contents | None = None,
     ) -> tuple[ScoreTask, list[str]]:
         """With warnings. Raises NoSandboxError before anything of a program is fetched, built or run."""
-        name, kind, options = name_of(path), get_kind(atlas.outline.kind), dict(options or {})
+        name, kind, options = name_of(path), get_kind(atlas.outline.kind), options or {}
         problem, warnings = None, []
         if kind.runs_programs:
             source = Source(path, name, submission_budget(self.limits), self._scratch)
@@ -131,43 +109,14 @@ class LocalRunner:
         task = ScoreTask(
             path=path,
             name=name,
-            pack=atlas.pack,
-            made_for=made_for.pack if made_for else None,
+            pack=atlas,
+            made_for=made_for,
             limits=self.limits,
-            track=track,
+            track=self._track,
             options=options,
-            rules=dict(rules or {}),
+            rules=self.rules,
             isolated=problem is None,
             jobs=self._jobs,
             local=True,
         )
         return task, list(filter(None, warnings))
-
-
-def warn(warnings: Iterable[str]) -> None:
-    """Call it when the work is done, so that a refusal is the one message on standard error."""
-    for warning in warnings:
-        print(printable(warning), file=sys.stderr)
-
-
-@contextmanager
-def _progress(title: str, cases: int | None = None) -> Iterator[Progress]:
-    """A transient progress bar. Rich's own terminal check is not used, since FORCE_COLOR fools it."""
-    if not sys.stderr.isatty():
-        yield lambda done: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    with progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn("{task.completed:,} of {task.total:,} cases"),
-        progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    ) as bar:
-        # It pulses until the first case is counted, since a build or a large file can take a while.
-        task = bar.add_task(printable(title), total=None)
-        yield lambda done: bar.update(task, completed=done, total=cases)

@@ -1,4 +1,4 @@
-"""The commands and their flags. Each imports what it needs when it runs, so that help is quick."""
+"""The commands and their exit codes. Each imports what it needs when it runs, so that help is quick."""
 
 import atexit
 import gc
@@ -8,23 +8,25 @@ import re
 import signal
 import sys
 import traceback
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from leaderboard import cli
-from leaderboard.cli import generate
+from leaderboard.cli import generate, site
 from leaderboard.cli.atlas_add import atlas_add
+from leaderboard.cli.backup import backup, restore
 from leaderboard.cli.check import check
 from leaderboard.cli.compare import compare
+from leaderboard.cli.doctor import doctor
 from leaderboard.cli.flags import Data
 from leaderboard.cli.hunt import hunt
 from leaderboard.cli.publish import export, publish
 from leaderboard.cli.score import score
+from leaderboard.cli.servers import serve, web, worker
 from leaderboard.cli.submit import submit
 from leaderboard.cli.table import table
-from scoring.core.display import printable
+from leaderboard.cli.terminal import warn
 from scoring.core.errors import InputError, NoSandboxError, ServerError
 
 _NO_SERVER = "With no server"
@@ -39,12 +41,11 @@ atlas_app = typer.Typer(help="Work with the site's atlases.", no_args_is_help=Tr
 atlas_app.command("add")(atlas_add)
 app.add_typer(atlas_app, name="atlas")
 app.add_typer(generate.app, name="generate", rich_help_panel=_NO_SERVER)
-
-Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")]
-Workers = Annotated[
-    int, typer.Option(min=1, help="How many programs run at once. Answer files get one more.")
-]
+for on_site in (serve, web, worker, export, backup, restore, doctor):
+    app.command()(on_site)
+for local in (score, compare, table, check, hunt, publish):
+    app.command(rich_help_panel=_NO_SERVER)(local)
+app.command(rich_help_panel="With a site elsewhere")(submit)
 
 
 def _print_release(asked: bool) -> None:
@@ -65,56 +66,13 @@ def _before_any_command(
 
 
 @app.command()
-def serve(
-    demo: Annotated[bool, typer.Option("--demo", help="Add a demo atlas with scored entries.")] = False,
-    host: Host = "127.0.0.1",
-    port: Port = 8000,
-    data: Data = None,
-    workers: Workers = 2,
-) -> None:
-    """Run the whole site on this machine: the pages and a worker."""
-    from leaderboard.cli import servers
-
-    servers.serve(data, host, port, workers=workers, demo=demo)
-
-
-@app.command()
-def web(host: Host = "127.0.0.1", port: Port = 8000, data: Data = None) -> None:
-    """Run the pages alone. Run `minrank manage migrate` first."""
-    from leaderboard.cli import servers
-
-    servers.web(data, host, port)
-
-
-@app.command()
-def worker(
-    data: Data = None,
-    workers: Workers = 2,
-    heartbeat: Annotated[Path | None, typer.Option(help="A file to touch while it is healthy.")] = None,
-    tethered: Annotated[bool, typer.Option("--tethered", hidden=True)] = False,
-) -> None:
-    """Run a worker alone. Run `minrank manage migrate` first."""
-    from leaderboard.cli import servers
-
-    servers.worker(data, workers, tethered=tethered, heartbeat=heartbeat)
-
-
-for command in (score, compare, table, check, hunt, publish):
-    app.command(rich_help_panel=_NO_SERVER)(command)
-app.command(rich_help_panel="With a site elsewhere")(submit)
-app.command()(export)
-
-
-@app.command()
 def token(
     username: Annotated[str, typer.Argument(help="Whom the token acts for.")],
     admin: Annotated[bool, typer.Option("--admin", help="Make the user a superuser.")] = False,
     data: Data = None,
 ) -> None:
     """Print a new token for a user, who is created if need be."""
-    from leaderboard.cli.site import open_site
-
-    open_site(data)
+    site.open_site(data)
     from leaderboard.accounts.services import issue_token
 
     print(issue_token(username, admin=admin))
@@ -125,37 +83,7 @@ def token(
 )
 def manage(context: typer.Context, data: Data = None) -> None:
     """Run one of Django's management commands, such as changepassword."""
-    from leaderboard.cli import site
-
     site.manage(context.args, data)
-
-
-@app.command()
-def backup(file: Annotated[Path, typer.Argument(help="A new file.")], data: Data = None) -> None:
-    """Save the site's database and files in one file. The site can keep running."""
-    from leaderboard.cli.backup import make_backup
-
-    make_backup(file, data)
-
-
-@app.command()
-def restore(file: Annotated[Path, typer.Argument(help="From minrank backup.")], data: Data = None) -> None:
-    """Check a backup, and restore it onto an empty site."""
-    from leaderboard.cli.backup import restore_backup
-
-    restore_backup(file, data)
-
-
-@app.command()
-def doctor(data: Data = None) -> None:
-    """Check this machine and the site on it, and say how to mend what is wrong."""
-    from leaderboard.cli.doctor import examine
-
-    findings = list(examine(data))
-    for finding in findings:
-        print(printable(f"{finding.level:<8}{finding.topic:<10}{finding.text}"))
-    if any(finding.level == "error" for finding in findings):
-        raise typer.Exit(1)
 
 
 def tune_garbage_collector() -> None:
@@ -190,13 +118,13 @@ def run(arguments: list[str]) -> None:
             sys.exit(3)
         raise
     except InputError as error:
-        print(printable(str(error)), file=sys.stderr)
+        warn(str(error))
         sys.exit(2)
     except NoSandboxError as error:
-        print(printable(str(error)), file=sys.stderr)
+        warn(str(error))
         sys.exit(3)
     except (ServerError, OSError) as error:
-        print(printable(f"minrank could not finish, through no fault of the input: {error}"), file=sys.stderr)
+        warn(f"minrank could not finish, through no fault of the input: {error}")
         sys.exit(3)
     except Exception:  # noqa: BLE001 (Python would exit with 1, which says that a score is too low)
         traceback.print_exc()

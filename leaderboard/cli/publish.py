@@ -12,6 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leaderboard.cli import flags
+from leaderboard.cli.site import choose_site, has_site, open_site
+from leaderboard.cli.terminal import warn
+from leaderboard.storage.datafolder import data_folder
 from scoring.core.display import counted
 from scoring.core.errors import InputError, ServerError
 from scoring.core.scratch import scratch_folder
@@ -83,7 +86,7 @@ def _failing_in_one_line(out: Path) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        _say(f"Interrupted. Nothing in {out} is half written.")
+        warn(f"Interrupted. Nothing in {out} is half written.")
         raise typer.Exit(_INTERRUPTED) from None
     except OperationalError as error:
         raise ServerError(f"the database cannot be used ({error})") from None
@@ -99,8 +102,6 @@ def _cache_folder(board_file: Path, board: "BoardFile", chosen: Path | None) -> 
 
 def _build(board: "BoardFile", folder: Path, cache: Path, how: dict[str, bool]) -> tuple[Path, bool]:
     """The folder with the pages, and whether every entry is on them."""
-    from leaderboard.cli.site import open_site
-
     for name in _OTHER_SITE:
         os.environ.pop(name, None)
     os.environ.update(_NO_QUOTAS)
@@ -113,10 +114,10 @@ def _build(board: "BoardFile", folder: Path, cache: Path, how: dict[str, bool]) 
 
     logging.getLogger("leaderboard").setLevel(logging.CRITICAL)
     with scratch_folder() as scratch:
-        builder = BoardBuilder(board, folder, scratch, _say)
+        builder = BoardBuilder(board, folder, scratch, warn)
         atlas = builder.build(**how)
     for name, reason in builder.unscored:
-        _say(f"{name} is not on the board. {reason}")
+        warn(f"{name} is not on the board. {reason}")
     # Drawing every page takes about as long as scoring, so the pages are kept as well.
     site = cache / f"pages-{state_of(atlas, [board.model_dump(), builder.unscored])[:16]}"
     if not site.exists():
@@ -135,9 +136,7 @@ def export(
     data: flags.Data = None,
 ) -> None:
     """Write one of the site's atlases as a static site, as a visitor sees it."""
-    from leaderboard.cli.site import choose_site, has_site, open_site
     from leaderboard.publishing import folders, replacing
-    from leaderboard.storage.datafolder import data_folder
 
     replacing.check_replaceable(out)
     before = folders.Published.read(against) if against else []
@@ -155,15 +154,9 @@ def export(
 def _hand_over(site: Path, out: Path, before: "list[Published]") -> None:
     from leaderboard.publishing import folders, replacing
 
-    _say(f"Wrote {counted(replacing.replace(out, site), 'file')}. Open {out / 'index.html'}")
+    warn(f"Wrote {counted(replacing.replace(out, site), 'file')}. Open {out / 'index.html'}")
     for place, (old, new) in enumerate(
         zip(before, folders.Published.read(site) if before else [], strict=False)
     ):
         if not place or old.rows or new.rows:
             print(f"\n### Track {place + 1}\n" if place else "", folders.changes(old, new), sep="")
-
-
-def _say(line: str) -> None:
-    from leaderboard.cli.local import warn
-
-    warn([line])

@@ -1,12 +1,12 @@
 """Works out which question set each run is for, and scores it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from leaderboard.cli.local import LocalRunner, Prepared, Scored
+from leaderboard.cli.local import LocalRunner, Scored
 from leaderboard.cli.table_columns import (
     answered_columns,
     atlas_headings,
@@ -14,6 +14,7 @@ from leaderboard.cli.table_columns import (
     saved_columns,
     scored_columns,
 )
+from scoring.atlas.contents import Contents
 from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Pool, StoppedError
@@ -51,24 +52,18 @@ class _Carried(NamedTuple):
 
 class RunMatcher:
     def __init__(
-        self,
-        runner: LocalRunner,
-        atlases: Sequence[Path],
-        options: ReadOptions,
-        rules: Mapping[str, str],
-        *,
-        means: bool = False,
+        self, runner: LocalRunner, atlases: Sequence[Path], options: ReadOptions, *, means: bool = False
     ) -> None:
         """With `means`, a run's number in a file's name is not part of the entry's name."""
-        self._rules, self._means = rules, means
+        self._means = means
         self._reported: dict[str, Heading] = {}
         """By digest, the questions that are known only from saved reports."""
         self._runner, self._atlas_paths = runner, _distinct(atlases)
         self._given = {
-            name: runner.prepare(path, options, rules=rules)
+            name: runner.prepare(path, options, rules=runner.rules)
             for name, path in _named(self._atlas_paths).items()
         }
-        self._carried: dict[str, tuple[Prepared, Path]] = {}
+        self._carried: dict[str, tuple[Contents, Path]] = {}
         self._apart: dict[str, dict[str, None]] = {}
         """For each column, those that hold the runs which were judged under other conditions."""
         self.found: list[Result] = []
@@ -77,7 +72,7 @@ class RunMatcher:
             self._warn(name, atlas.outline.warnings)
 
     @property
-    def _atlases(self) -> dict[str, Prepared]:
+    def _atlases(self) -> dict[str, Contents]:
         return self._given | {name: atlas for name, (atlas, _) in self._carried.items()}
 
     @property
@@ -135,7 +130,7 @@ class RunMatcher:
         if (named := self._named_by(path, None)) and named not in same:
             raise InputError(f"{path} is a report on other questions than those of {named}.")
         if name := named or next(iter(same), ""):
-            with Pack(self._atlases[name].pack) as pack:
+            with Pack(self._atlases[name]) as pack:
                 cases = set(pack.ids_in(Pool.PUBLIC))
             fits = cases == {case.id for case in report.cases}
         else:
@@ -167,7 +162,7 @@ class RunMatcher:
         fits, refusals, not_run = {}, [], None
         for name, atlas in self._given.items():
             try:
-                fits[name] = self._runner.score(atlas, path, rules=self._rules)
+                fits[name] = self._runner.score(atlas, path)
             except StoppedError as error:
                 raise InputError(f"{path}, on {name}: {error}") from None
             except InputError as error:
@@ -227,9 +222,9 @@ class RunMatcher:
     def _runs_programs(self, name: str) -> bool:
         return get_kind(self._given[name].outline.kind).runs_programs
 
-    def _score(self, path: Path, name: str, atlas: Prepared) -> Scored:
+    def _score(self, path: Path, name: str, atlas: Contents) -> Scored:
         try:
-            return self._runner.score(atlas, path, rules=self._rules)
+            return self._runner.score(atlas, path)
         except InputError as error:
             raise InputError(f"{path}, on {name}: {error}") from None
 

@@ -5,11 +5,13 @@ import os
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from leaderboard.cli import flags
+from leaderboard.cli.flags import JUDGING, SUBMITTING, described
+from leaderboard.cli.terminal import warn
 from scoring.atlas.options import ReadOptions
 from scoring.core.errors import InputError
 
@@ -35,47 +37,26 @@ def score(
     submitting: flags.Submitting,
     made_for: Annotated[
         Path | None,
-        typer.Option(
-            metavar="ATLAS",
-            help="The older version of the atlas that these answers were written for.",
-            rich_help_panel=flags.SUBMITTING,
-        ),
+        described(SUBMITTING, "ATLAS", "The older version of the atlas that these answers were written for."),
     ] = None,
     judging: flags.Judging,
     case: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="ID",
-            help="Judge only this case, and show it. Can be repeated.",
-            rich_help_panel=flags.JUDGING,
-        ),
+        list[str] | None, described(JUDGING, "ID", "Judge only this case, and show it. Can be repeated.")
     ] = None,
     private: Annotated[
-        bool,
-        typer.Option(
-            "--private", help="Report on the private cases, not the public ones.", rich_help_panel=_REPORTING
-        ),
+        bool, described(_REPORTING, None, "Report on the private cases, not the public ones.", "--private")
     ] = False,
-    min_score: Annotated[
-        float, typer.Option(metavar="X", help="Exit with 1 below this score.", rich_help_panel=_REPORTING)
-    ] = 0,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the report as JSON.", rich_help_panel=_REPORTING)
-    ] = False,
+    min_score: Annotated[float, described(_REPORTING, "X", "Exit with 1 below this score.")] = 0,
+    as_json: Annotated[bool, described(_REPORTING, None, "Print the report as JSON.", "--json")] = False,
     junit: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="Also write JUnit XML, with a test for each case.",
-            rich_help_panel=_REPORTING,
-        ),
+        Path | None, described(_REPORTING, "FILE", "Also write JUnit XML, with a test for each case.")
     ] = None,
     html: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="Also write one page with the breakdowns and the wrong cases, answers included.",
-            rich_help_panel=_REPORTING,
+        described(
+            _REPORTING,
+            "FILE",
+            "Also write one page with the breakdowns and the wrong cases, answers included.",
         ),
     ] = None,
 ) -> None:
@@ -85,7 +66,6 @@ def score(
 
     Exits with 1 below --min-score, with 2 if the input is refused, and with 3 if a program has no sandbox.
     """
-    from leaderboard.cli.local import LocalRunner, warn
     from scoring.atlas.pack import Pack
     from scoring.core.cases import Pool, StoppedError
     from scoring.inputs import name_of
@@ -94,34 +74,33 @@ def score(
     flags.check_min_score(min_score)
     if case and (junit or html):
         raise InputError("--junit and --html report on a whole atlas, so they cannot go with --case.")
-    limits, track, rules, options = judging.limits(), judging.track, judging.rules(), submitting.options()
+    options = submitting.options()
     names = name_of(atlas), ", ".join(map(name_of, submission))
     also_read = filter(None, map(context.params.get, ("only", "recipe", "private_cases")))
     _check_outputs([junit, html], [atlas, *submission, made_for, *map(Path, also_read)])
 
-    with (
-        flags.as_one(submission, samples=submitting.samples) as entry,
-        LocalRunner(limits, judging.jobs, require_sandbox=judging.require_sandbox) as runner,
-    ):
+    with judging.runner() as runner, flags.as_one(submission, samples=submitting.samples) as entry:
         prepared = runner.prepare(atlas, reading)
         if private and not prepared.outline.has_private_cases:
             raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
         as_before = replace(reading.without_split(), kind=prepared.outline.kind)
         older = runner.prepare(made_for, as_before) if made_for else None
-        with Pack(prepared.pack) as pack:
-            how: dict[str, Any] = {"made_for": older, "track": track, "options": options, "rules": rules}
+        with Pack(prepared) as pack:
             if case:
                 cases = [_find_case(pack, each, names[0]) for each in dict.fromkeys(case)]
-                judged = list(zip(cases, runner.judge(prepared, entry, cases, **how), strict=True))
+                task, warnings = runner.task(prepared, entry, options, older)
+                with task.load() as loaded:
+                    judged = list(zip(cases, loaded.judge(cases), strict=True))
+                warn(loaded.info.warning, *warnings)
                 _print_cases(pack, judged, as_json)
                 raise typer.Exit(int(sum(each.correct for _, each in judged) / len(judged) < min_score))
             try:
-                scored = runner.score(prepared, entry, **how)
+                scored = runner.score(prepared, entry, options, older)
             except StoppedError as error:
                 shown = excerpts(pack, pack.case(error.last_case.id), error.last_case.judgement)
                 raise InputError("\n".join([str(error), *shown])) from None
             in_text = "" if as_json else scored.evaluation.report.read_as
-            warn([*prepared.outline.warnings, *(each for each in scored.warnings if each not in in_text)])
+            warn(*prepared.outline.warnings, *(each for each in scored.warnings if each not in in_text))
             pool = Pool.PRIVATE if private else Pool.PUBLIC
             run = LocalRun(*names, pack, scored.evaluation, scored.judgements, pool)
             if junit:

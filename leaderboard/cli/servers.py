@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -15,16 +14,36 @@ from importlib import import_module
 from ipaddress import ip_address
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
+import typer
+
+from leaderboard.cli.flags import Data
 from leaderboard.cli.site import open_site
 from scoring.core.display import printable
 from scoring.core.errors import InputError, ServerError
 
+if TYPE_CHECKING:
+    import socket
+
 _RESTART_PAUSE_SECONDS, _DATABASE_WAIT_SECONDS = 1, 60
 logger = logging.getLogger(__name__)
 
+Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")]
+Workers = Annotated[
+    int, typer.Option(min=1, help="How many programs run at once. Answer files get one more.")
+]
 
-def serve(data: Path | None, host: str, port: int, *, workers: int, demo: bool) -> None:
+
+def serve(
+    demo: Annotated[bool, typer.Option("--demo", help="Add a demo atlas with scored entries.")] = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    data: Data = None,
+    workers: Workers = 2,
+) -> None:
+    """Run the whole site on this machine: the pages and a worker."""
     with suppress(KeyboardInterrupt), _listen(host, port) as listener:
         open_site(data)
         from leaderboard.services.revisions import record_revisions
@@ -41,15 +60,21 @@ def serve(data: Path | None, host: str, port: int, *, workers: int, demo: bool) 
             _answer(listener)
 
 
-def web(data: Path | None, host: str, port: int) -> None:
+def web(host: Host = "127.0.0.1", port: Port = 8000, data: Data = None) -> None:
+    """Run the pages alone. Run `minrank manage migrate` first."""
     with suppress(KeyboardInterrupt), _listen(host, port) as listener:
         _join_site(data)
         _answer(listener)
 
 
-def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | None) -> None:
-    """`tethered` stops it when its standard input closes, which it does when the parent is gone."""
-    if tethered:
+def worker(
+    data: Data = None,
+    workers: Workers = 2,
+    heartbeat: Annotated[Path | None, typer.Option(help="A file to touch while it is healthy.")] = None,
+    tethered: Annotated[bool, typer.Option("--tethered", hidden=True)] = False,
+) -> None:
+    """Run a worker alone. Run `minrank manage migrate` first."""
+    if tethered:  # It stops when its standard input closes, which it does when the parent is gone.
         # Until Celery handles it there is no work to hand back, and an exception could be lost in an import.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
@@ -62,7 +87,7 @@ def worker(data: Path | None, slots: int, *, tethered: bool, heartbeat: Path | N
 
     # Celery objects to root because of what messages could make it run. Ours carry nothing.
     warnings.simplefilter("ignore", SecurityWarning)
-    worker.slots, Poller.heartbeat = slots, heartbeat
+    worker.slots, Poller.heartbeat = workers, heartbeat
     app.steps["worker"].add(Poller)
     # Threads are enough, since each only waits for a child process, and they work on every system.
     celery = app.Worker(
@@ -120,8 +145,10 @@ def _worker_beside(slots: int) -> Iterator[None]:
         keeper.join()
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int) -> "socket.socket":
     """Takes the port before anything slow is done."""
+    import socket
+
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -138,7 +165,7 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _answer(listener: socket.socket) -> None:
+def _answer(listener: "socket.socket") -> None:
     from django.conf import settings
     from django.urls import reverse
 

@@ -2,13 +2,12 @@
 
 import fcntl
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from leaderboard.cli.terminal import warn
 from leaderboard.storage.datafolder import data_folder, make_data_folder
-from scoring.core.display import printable
 from scoring.core.errors import InputError, ServerError
 
 
@@ -59,7 +58,7 @@ def open_site(data: Path | None, *, migrate: bool = True, quiet: bool = False) -
             with (data_folder() / "database" / "migration.lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 if not (quiet or connection.introspection.table_names()):
-                    print(printable(f"Making a new site. Its folder is {data_folder()}."), file=sys.stderr)
+                    warn(f"Making a new site. Its folder is {data_folder()}.")
                 call_command("migrate", verbosity=0)
 
 

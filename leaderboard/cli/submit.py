@@ -14,6 +14,7 @@ from uuid import uuid4
 import typer
 
 from leaderboard.cli import flags
+from leaderboard.cli.terminal import warn
 from scoring.core.display import printable
 from scoring.core.errors import InputError, ServerError
 from scoring.core.scratch import scratch_folder
@@ -97,8 +98,7 @@ def _upload(
         made = pack(Source(path, name_of(path), budget, scratch), fields.get("command", ""))
         path, name = made.path, made.name
         hidden = f"These hidden files go with it: {', '.join(made.hidden)}." if made.hidden else ""
-        for line in filter(None, (made.omissions, hidden)):
-            print(printable(line), file=sys.stderr)
+        warn(made.omissions, hidden)
         if made.versions:
             fields = {"version": made.version, "notes": f"Packages: {made.packages}."} | fields
         if (size := path.stat().st_size) > atlas["upload_mb"] * MB:
@@ -114,7 +114,7 @@ def _upload(
             except OutageError as error:
                 if not pauses:
                     raise ServerError(f"{error} The submission may have arrived, so look first.") from None
-                print(printable(f"{error} Trying again in {pauses[0]} s."), file=sys.stderr)
+                warn(f"{error} Trying again in {pauses[0]} s.")
                 time.sleep(pauses.pop(0))
 
 
@@ -124,7 +124,7 @@ def _await(site: "Remote", sent: dict[str, Any], cases: int, bars: "Progress") -
     spoke = answered
     while sent["status"] in ("queued", "running"):
         if sent["message"] and time.monotonic() - spoke > _QUIET_SECONDS:
-            print(printable(f"{sent['url']} is queued. {sent['message']}"), file=sys.stderr)
+            warn(f"{sent['url']} is queued. {sent['message']}")
             spoke = time.monotonic()
         bars.update(task, description=sent["status"].capitalize(), completed=sent["cases_done"])
         time.sleep(pause := min(pause * 1.3, _LONGEST_PAUSE))

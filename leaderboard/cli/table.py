@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from leaderboard.cli import flags
+from leaderboard.cli.terminal import warn
 from scoring.atlas.options import ReadOptions
 from scoring.core.errors import InputError
 
@@ -54,23 +55,18 @@ def table(
 
     Any other run is tried on each atlas. Files that fit none are listed on standard error as skipped.
     """
-    from leaderboard.cli.local import LocalRunner, warn
     from leaderboard.cli.run_matcher import RunMatcher
     from scoring.reports import tables
     from scoring.reports.score_table import SCORE, ScoreTable
 
     if not atlas and reading != ReadOptions(seed=reading.seed):
         raise InputError("The flags for reading an atlas need an --atlas.")
-    with LocalRunner(judging.limits(), judging.jobs, require_sandbox=judging.require_sandbox) as runner:
-        matcher = RunMatcher(runner, atlas or [], reading, judging.rules(), means=mean)
+    with judging.runner() as runner:
+        matcher = RunMatcher(runner, atlas or [], reading, means=mean)
         matcher.add_all(runs)
     if not matcher.found:
         raise InputError("\n".join(["None of these files could be scored.", *matcher.warnings]))
     found = ScoreTable.of(matcher.headings, matcher.found, list(dict.fromkeys(metric or [SCORE])), means=mean)
-    warn(matcher.warnings)
-    write = {
-        Format.MD: tables.markdown,
-        Format.LATEX: tables.latex,
-        Format.CSV: tables.csv,
-    }
+    warn(*matcher.warnings)
+    write = {Format.MD: tables.markdown, Format.LATEX: tables.latex, Format.CSV: tables.csv}
     sys.stdout.buffer.writelines(map(str.encode, write[form](found)))

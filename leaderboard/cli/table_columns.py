@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from leaderboard.cli.local import Prepared, Scored
+from leaderboard.cli.local import Scored
+from scoring.atlas.contents import Contents
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Judgement, Pool, Tally
@@ -43,11 +44,11 @@ def _has_sets(whole: Outline) -> bool:
     return outline.facets[:1] == [get_kind(whole.kind).board_facet] and len(outline.groups) > 1
 
 
-def scored_columns(name: str, atlas: Prepared, scored: Scored) -> Iterator[tuple[str, Report]]:
+def scored_columns(name: str, atlas: Contents, scored: Scored) -> Iterator[tuple[str, Report]]:
     report = scored.evaluation.report
     yield name, report.model_copy(update={"metrics": get_kind(report.kind).metrics(report.totals)})
     if _has_sets(atlas.outline):
-        with Pack(atlas.pack) as pack:
+        with Pack(atlas) as pack:
             yield from _by_set(name, pack, report, scored.judgements.outcomes, with_metrics=True)
 
 
@@ -69,7 +70,7 @@ def answered_columns(columns: Sequence[tuple[str, Report]]) -> Sequence[tuple[st
     return [(name, report.model_copy(update={"usage": usage})) for name, report in answered]
 
 
-def saved_columns(name: str, atlas: Prepared | None, report: Report) -> Iterator[tuple[str, Report]]:
+def saved_columns(name: str, atlas: Contents | None, report: Report) -> Iterator[tuple[str, Report]]:
     """A saved report has each case's sides, but not what a set's other figures are made from."""
     yield name, report
     if atlas and _has_sets(atlas.outline):
@@ -82,7 +83,7 @@ def saved_columns(name: str, atlas: Prepared | None, report: Report) -> Iterator
             )
             for case in report.cases
         }
-        with Pack(atlas.pack) as pack:
+        with Pack(atlas) as pack:
             outcomes = outcomes_of(known.get(case_id, Judgement("", False, {})) for case_id in pack.ids)
             yield from _by_set(name, pack, report, outcomes, with_metrics=False)
 
