@@ -10,6 +10,8 @@ from tests.support import folder, need
 
 TOML, JSON, YAML = "toml-test-main.zip", "JSONTestSuite-master.zip", "yaml-test-suite-data.zip"
 SCHEMA, CERT = "JSON-Schema-Test-Suite-main.zip", "cert-atlas-main.zip"
+AS_TOML_TEST = "toml-test:1.0.0", [499, 210, 0], "caa239a3d58fc45b"
+AS_JSON_TEST_SUITE = "json-test-suite", [188, 95, 35], "d70f9cf8a8bb78c8"
 
 TOML_DECODER = """
 import datetime, json
@@ -85,21 +87,27 @@ WRONG_OF_TOML = """comment/tricky datetime/datetime datetime/local-time inline-t
 
 
 @pytest.mark.parametrize(
-    ("name", "recipe", "invalid", "valid", "either"),
+    ("name", "choices", "recipe", "counts", "digest"),
     [
-        (TOML, "toml-test:1.0.0", 499, 210, 0),
-        (JSON, "json-test-suite", 188, 95, 35),
-        (YAML, "", 94, 308, 0),
-        (SCHEMA, "json-schema:7", 377, 550, 0),
-        (SCHEMA, "json-schema:draft4", 261, 357, 0),
-        (CERT, "", 28, 8, 0),
+        (TOML, {"recipe": "toml-test:1.0.0"}, *AS_TOML_TEST),
+        (TOML, {"root": "tests", "only": "files-toml-1.0.0"}, *AS_TOML_TEST),
+        (JSON, {}, *AS_JSON_TEST_SUITE),
+        (JSON, {"root": "test_parsing"}, *AS_JSON_TEST_SUITE),
+        (JSON, {"recipe": "json-test-suite"}, *AS_JSON_TEST_SUITE),
+        (YAML, {}, "yaml-test-suite", [94, 308, 0], "48e16accef6aaf99"),
+        (SCHEMA, {"recipe": "json-schema:7"}, "json-schema:draft7", [377, 550, 0], "a9f98e12214e2efe"),
+        (SCHEMA, {"recipe": "json-schema:draft4"}, "json-schema:draft4", [261, 357, 0], "3fab83c99843610d"),
+        (CERT, {}, "", [28, 8, 0], "f91c1056d838f311"),
     ],
 )
-def test_each_loads_as_it_is_downloaded(load, reference_suites, name, recipe, invalid, valid, either):
-    loaded = load(reference_suites / name, recipe=recipe)
-    labels = [case.data["valid"] for case in loaded.cases.values()]
-    assert [labels.count(each) for each in (False, True, None)] == [invalid, valid, either]
-    assert loaded.outline.warnings == []
+def test_each_loads_as_it_is_downloaded_and_keeps_its_digest(
+    load, reference_suites, name, choices, recipe, counts, digest
+):
+    _, outline, cases, _ = load(reference_suites / name, **choices)
+    labels = [case.data["valid"] for case in cases.values()]
+    assert [labels.count(each) for each in (False, True, None)] == counts
+    assert (outline.built_in_recipe, bool(outline.rules)) == (recipe, bool(recipe))
+    assert (outline.digest[:16], outline.warnings) == (digest, [])
 
 
 @pytest.mark.parametrize(
@@ -110,29 +118,6 @@ def test_a_download_with_several_readings_is_refused_with_them(load, reference_s
     with pytest.raises(RecipeChoiceError, match=", ".join(recipes)) as refused:
         load(reference_suites / name)
     assert refused.value.recipes == recipes
-
-
-@pytest.mark.parametrize(
-    ("name", "choices", "recipe", "digest"),
-    [
-        (TOML, {"recipe": "toml-test:1.0.0"}, "toml-test:1.0.0", "caa239a3d58fc45b"),
-        (TOML, {"root": "tests", "only": "files-toml-1.0.0"}, "toml-test:1.0.0", "caa239a3d58fc45b"),
-        (JSON, {}, "json-test-suite", "d70f9cf8a8bb78c8"),
-        (JSON, {"root": "test_parsing"}, "json-test-suite", "d70f9cf8a8bb78c8"),
-        (YAML, {}, "yaml-test-suite", "48e16accef6aaf99"),
-        (SCHEMA, {"recipe": "json-schema:7"}, "json-schema:draft7", "a9f98e12214e2efe"),
-        (CERT, {}, "", "f91c1056d838f311"),
-    ],
-)
-def test_each_is_read_by_its_recipe_and_keeps_its_digest(
-    load, reference_suites, name, choices, recipe, digest
-):
-    outline = load(reference_suites / name, **choices).outline
-    assert (outline.built_in_recipe, outline.digest[:16], bool(outline.rules)) == (
-        recipe,
-        digest,
-        bool(recipe),
-    )
 
 
 @pytest.fixture

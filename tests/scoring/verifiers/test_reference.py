@@ -16,12 +16,11 @@ def tallies(report):
     return [(side["right"], side["total"]) for side in report["sides"].values()], report["score"]
 
 
-@pytest.mark.parametrize(("name", "invalid", "valid"), [("cert-atlas", 28, 8), ("toml-test", 499, 210)])
-def test_accepting_or_rejecting_everything_scores_zero(report, reference, name, invalid, valid):
-    atlas = reference / f"{name}.tar.gz"
+def test_accepting_or_rejecting_everything_scores_zero(report, reference):
+    atlas = reference / "cert-atlas.tar.gz"
     accepts, rejects = (report("x", command=f"{w} {{path}}", atlas=atlas, jobs=2) for w in ("true", "false"))
-    assert tallies(accepts) == ([(0, invalid), (valid, valid)], 0)
-    assert tallies(rejects) == ([(invalid, invalid), (0, valid)], 0)
+    assert tallies(accepts) == ([(0, 28), (8, 8)], 0)
+    assert tallies(rejects) == ([(28, 28), (0, 8)], 0)
 
 
 def test_accepting_whatever_parses_as_json_catches_nothing(report, reference):

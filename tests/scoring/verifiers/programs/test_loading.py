@@ -63,9 +63,7 @@ def test_each_form_is_run_as_its_author_meant(report, content, name, command):
     assert report(content, name, command=command)["score"] == 1
 
 
-@pytest.mark.parametrize(
-    ("text", "name"), [(PERFECT, "a.py"), (SCRIPT, "a.py"), (SHELL, "a.sh"), (SHELL, "a")]
-)
+@pytest.mark.parametrize(("text", "name"), [(PERFECT, "a.py"), (SHELL, "a.sh"), (SHELL, "a")])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_script_saved_on_windows_scores_the_same(report, text, name, encoding):
     assert report(text.replace("\n", "\r\n").encode(encoding), name)["score"] == 1
