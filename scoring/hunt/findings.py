@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from enum import Enum, auto
+from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,11 +36,11 @@ class Observation(NamedTuple):
 
 
 class Section(Enum):
-    FINDINGS = auto()
-    """Disagreements that the atlas does not show."""
-    KNOWN = auto()
-    SHARED_FAILURES = auto()
-    """Every program crashed, or every one timed out."""
+    """The parts of a report, with their headings."""
+
+    FINDINGS = "Disagreements that the atlas does not show"
+    KNOWN = "Disagreements that the atlas already shows"
+    SHARED_FAILURES = "Inputs on which every program fails"
 
 
 def message_words(message: str, data: bytes) -> frozenset[str]:
@@ -48,10 +49,12 @@ def message_words(message: str, data: bytes) -> frozenset[str]:
     return frozenset(word for word in words if word.encode() not in data)
 
 
+@dataclass
 class Finding:
-    def __init__(self, seen: Observation, errors: tuple[frozenset[str], ...], *, in_atlas: bool) -> None:
-        """`errors` has the words of each program's error, or none if it gave no telling one."""
-        self.seen, self.errors, self.in_atlas = seen, errors, in_atlas
+    seen: Observation
+    errors: tuple[frozenset[str], ...]
+    """The words of each program's error, or none if it gave no telling one."""
+    in_atlas: bool
 
     @cached_property
     def shape(self) -> bytes:

@@ -12,11 +12,6 @@ from scoring.hunt.search import Hunt
 from scoring.verifiers.rules import Ending
 
 _MOST_SIMILAR, _SHOWN_BYTES, _SHOWN_WIDTH, _SHOWN_LINES = 4, 120, 160, 3
-_HEADINGS = {
-    Section.FINDINGS: "Disagreements that the atlas does not show",
-    Section.KNOWN: "Disagreements that the atlas already shows",
-    Section.SHARED_FAILURES: "Inputs on which every program fails",
-}
 
 
 def write_report(hunt: Hunt, folder: Path) -> tuple[dict[str, Any], str]:
@@ -24,9 +19,8 @@ def write_report(hunt: Hunt, folder: Path) -> tuple[dict[str, Any], str]:
     sections: dict[Section, list[dict[str, Any]]] = {section: [] for section in Section}
     for group in grouped(hunt.findings):
         entries = sections[section := section_of(group)]
-        entries.append(
-            _write_group(group, hunt.names, folder, f"{section.name.lower()}/{len(entries) + 1:03}")
-        )
+        stem = f"{section.name.lower()}/{len(entries) + 1:03}"
+        entries.append(_write_group(group, hunt.names, folder, stem))
     report = {
         "digest": hunt.context.atlas.outline.digest,
         "track": hunt.context.track,
@@ -86,20 +80,18 @@ def _preview(sample: Sample) -> str:
 
 def _lines(section: Section, entries: Sequence[dict[str, Any]], *, messages: bool) -> Iterator[str]:
     if entries:
-        yield f"{_HEADINGS[section]}\n"
+        yield f"{section.value}\n"
     for entry in entries:
         yield f"{entry['file']}  {entry['preview']}"
         answers = entry["answers"]
         outputs_differ = any(answer.get("output_group", 0) > 1 for answer in answers.values())
         for name, answer in answers.items():
-            output = (
-                f", output {answer['output_group']}" if outputs_differ and "output_group" in answer else ""
-            )
+            group = outputs_differ and answer.get("output_group")
+            output = f", output {group}" if group else ""
             yield f"    {name}: {answer['verdict'].replace('_', ' ')}{output}"
-            cause, *said = answer["message"].splitlines()
-            yield from (
-                f"        {line[:_SHOWN_WIDTH]}" for line in [cause, *said[-_SHOWN_LINES:]] if messages
-            )
+            if messages:
+                cause, *said = answer["message"].splitlines()
+                yield from (f"        {line[:_SHOWN_WIDTH]}" for line in [cause, *said[-_SHOWN_LINES:]])
         yield ""
 
 
@@ -114,6 +106,6 @@ def _summary(hunt: Hunt, sections: dict[Section, list[dict[str, Any]]]) -> Itera
         yield f"Inputs dropped because a fresh run had another result: {hunt.unconfirmed:,}."
     for section, entries in sections.items():
         if entries or section is Section.FINDINGS:
-            yield f"{_HEADINGS[section]}: {counted(len(entries), 'group')}."
+            yield f"{section.value}: {counted(len(entries), 'group')}."
     if sections[Section.FINDINGS]:
         yield "A majority is only a hint. Label each input by the format's specification."

@@ -6,10 +6,9 @@ Batches have a fixed size and their results keep their order, so the number of j
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import islice, takewhile
-from typing import TypeVar
 
 from scoring.core.errors import InputError
 from scoring.evaluation.score import LoadedSubmission
@@ -29,9 +28,6 @@ _BATCH = 500
 _SHRUNK_WITH_ERRORS, _SHRUNK_WITHOUT, _SHRUNK_TIMEOUTS = 3, 20, 1
 _MOST_TRIES, _TRIES_FOR_A_TIMEOUT = 3000, 150
 """A try that times out is slow, so it counts as many."""
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 class Hunt:
@@ -111,17 +107,17 @@ class Hunt:
     def _keep(self, found: Iterable[Observation], *, in_atlas: bool) -> None:
         """Shrinks each, and keeps those that are new and have the same outcomes in fresh sandboxes."""
         self.step, fresh = "Shrinking", []
-        for each in self._map(self._shrink, found):
+        for each in map_in_threads(self._shrink, found, self.context.jobs, self._sandboxes):
             if (key := (each.sample.digest, each.outcomes)) not in self._confirmed:
                 self._confirmed.add(key)
                 fresh.append(each)
 
-        def confirm(_: Sequence[RunInput], before: Observation) -> Observation | None:
+        def confirm(_: None, before: Observation) -> Observation | None:
             with self._sandboxes() as runs:
                 now = self._observe(runs, before.sample)
             return now if now.outcomes == before.outcomes else None
 
-        confirmed = list(filter(None, self._map(confirm, fresh)))
+        confirmed = list(filter(None, map_in_threads(confirm, fresh, self.context.jobs, nullcontext)))
         self.unconfirmed += len(fresh) - len(confirmed)
         self.findings += [Finding(each, self._errors(each), in_atlas=in_atlas) for each in confirmed]
 
@@ -154,7 +150,8 @@ class Hunt:
 
     def _observe_all(self, samples: Iterable[Sample]) -> list[Observation]:
         self.step = "Running mutants" if self.cases_run else "Running the atlas"
-        return self._map(self._observe, takewhile(lambda _: not self._must_stop(), samples))
+        in_time = takewhile(lambda _: not self._must_stop(), samples)
+        return map_in_threads(self._observe, in_time, self.context.jobs, self._sandboxes)
 
     def _observe(self, runs: Sequence[RunInput], sample: Sample) -> Observation:
         answers = [self._answer(at, run(sample.input)) for at, run in enumerate(runs)]
@@ -188,11 +185,6 @@ class Hunt:
             return frozenset() if outcome.verdict is Ending.ACCEPTED or is_silent or words == usual else words
 
         return tuple(map(error, seen.outcomes, seen.messages, self._usual_errors))
-
-    def _map(
-        self, work: Callable[[Sequence[RunInput], _Item], _Result], items: Iterable[_Item]
-    ) -> list[_Result]:
-        return map_in_threads(work, items, self.context.jobs, self._sandboxes)
 
     @contextmanager
     def _sandboxes(self) -> Iterator[Sequence[RunInput]]:
