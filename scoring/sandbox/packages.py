@@ -222,12 +222,9 @@ def bundle(
 ) -> Bundle:
     """The same files always give the same bytes. A tool is not run if they hold all that it would fetch."""
     folder = Path(mkdtemp(dir=scratch))
-    if tools := {
-        each.tool for each in packages.among(files) if not (each.version and each.admits(each.version))
-    }:
-        files = _replacing(
-            files, _fetch(Packages(**{tool: getattr(packages, tool) for tool in tools}), folder)
-        )
+    tools = {each.tool for each in packages.among(files) if not (each.version and each.admits(each.version))}
+    if tools:
+        files = _replacing(files, _fetch(packages, tools, folder))
     packages.check_fetched(files)
     contents = ((each, files[each].read_bytes()) for each in sorted(files))
     write_zip(folder / "bundle", chain(contents, ((f"{each}/", b"") for each in empty_folders)))
@@ -249,19 +246,13 @@ def _replacing(files: Mapping[str, Path], fetched: dict[str, Path]) -> dict[str,
     return {name: files[name] for name in files if not replaced(name)} | fetched
 
 
-def _fetch(packages: Packages, folder: Path) -> dict[str, Path]:
-    if packages.pip:
-        flags = (
-            "--only-binary=:all:",
-            "--quiet",
-            "--no-input",
-            "--disable-pip-version-check",
-            "--dest",
-            WHEELS,
-        )
+def _fetch(packages: Packages, tools: set[str], folder: Path) -> dict[str, Path]:
+    if "pip" in tools:
         pip = sys.executable, "-I", "-c", _PIP_WITHOUT_BUILDS
-        _run("pip", [*pip, "download", *flags, *packages.pip], folder)
-    if packages.npm:
+        quiet = "--quiet", "--no-input", "--disable-pip-version-check"
+        download = "download", "--only-binary=:all:", "--dest", WHEELS
+        _run("pip", [*pip, *download, *quiet, *packages.pip], folder)
+    if "npm" in tools:
         if not (npm := shutil.which("npm")):
             raise InputError(f"npm is needed to fetch {listed(packages.npm)}, and is not installed.")
         # A dependency that lies in a git repository would have its scripts run all the same.
@@ -295,7 +286,6 @@ def _run(tool: str, argv: list[str], folder: Path) -> None:
         # The reason may be published, and the address of a private registry should not be.
         said = re.sub(r"\w+://\S+", "…", done.stderr).replace(os.fspath(folder), ".")
         lines = [line.strip() for line in said.splitlines() if re.match("ERROR|npm (error|ERR!) ", line)]
-        reason = " ".join(
-            [line for line in lines if "complete log" not in line][:3] or said.splitlines()[-1:]
-        )
+        errors = [line for line in lines if "complete log" not in line]
+        reason = " ".join(errors[:3] or said.splitlines()[-1:])
         raise InputError(f"{tool} could not fetch the packages. {reason[:500]}")
