@@ -14,7 +14,7 @@ from scoring.core.findings import Finding
 from scoring.core.limits import KB, MB
 from scoring.inputs import listed, plain_name
 from scoring.kind import Control
-from scoring.verifiers.artifacts import ANCHORED, DETECTION, PRECISION, Artifact
+from scoring.verifiers.artifacts import ANCHORED, PRECISION, Artifact
 from scoring.verifiers.self_reported import Claims, SelfReportedRecord
 
 
@@ -34,15 +34,16 @@ def controls(atlas: Pack) -> Iterator[Control]:
             ids[PRECISION in sides].append(case_id)
 
     def record(missed: list[str], false_alarms: list[str]) -> SelfReportedRecord:
-        sides = {
-            DETECTION: 1 - len(missed) / len(ids[False]),
-            PRECISION: 1 - len(false_alarms) / len(ids[True]),
-        }
-        claims: dict[str, Any] = sides | {"missed": missed, "false_alarms": false_alarms}
-        digest, score = atlas.outline.digest, min(sides.values())
-        return SelfReportedRecord(
-            "The control", Claims.model_construct(atlas_digest=digest, atlas_score=score, **claims)
+        detection, precision = 1 - len(missed) / len(ids[False]), 1 - len(false_alarms) / len(ids[True])
+        claims = Claims.model_construct(
+            atlas_digest=atlas.outline.digest,
+            detection=detection,
+            precision=precision,
+            atlas_score=min(detection, precision),
+            missed=missed,
+            false_alarms=false_alarms,
         )
+        return SelfReportedRecord("The control", claims)
 
     yield Control("accept all", record(ids[False], []))
     yield Control("reject all", record([], ids[True]))

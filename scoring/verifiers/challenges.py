@@ -1,7 +1,7 @@
 """Challenges on a verifier atlas."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,19 +9,19 @@ from scoring.atlas.challenges.cases import FOUND_BY, AcceptedCase, CaseType, New
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
 from scoring.core.display import counted
+from scoring.core.errors import InputError
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Challenges, Context, Reading
 from scoring.verifiers.artifacts import ANCHORED, Artifact, AtlasFacts
 from scoring.verifiers.ceilings import find_ceilings
-from scoring.verifiers.programs.loading import Verifier
+from scoring.verifiers.programs.loading import Submission, Verifier
 from scoring.verifiers.rules import NO_ANSWER, Ending, Rules
-from scoring.verifiers.running import Input, run_verifier
-from scoring.verifiers.self_reported import SelfReportedRecord
+from scoring.verifiers.running import Answer, Input, run_program
 
 _GROUP = "challenges"
 
 
-class VerifierChallenges(Challenges[Verifier | SelfReportedRecord]):
+class VerifierChallenges(Challenges[Submission]):
     anchored_track = ANCHORED
 
     def case_types(self, atlas: Pack) -> list[CaseType]:
@@ -65,7 +65,9 @@ class VerifierChallenges(Challenges[Verifier | SelfReportedRecord]):
             artifact = Artifact(each.valid, *new.type, new.anchor)
             groups = {} if each.valid else {"defect": _GROUP}
             groups |= {"family": artifact.family or _GROUP} if has_families else {}
-            case_id = _unused(self.case_id(reading.files, each), files)
+            case_id = self.case_id(reading.files, each)
+            while case_id in files:
+                case_id += "-again"
             cases.append(
                 Case(case_id, artifact._asdict(), artifact.sides, groups, notes={FOUND_BY: each.finder})
             )
@@ -81,11 +83,14 @@ class VerifierChallenges(Challenges[Verifier | SelfReportedRecord]):
             ceilings=find_ceilings(reading),
         )
 
-    def respond(self, submission: Verifier | SelfReportedRecord, case: NewCase, context: Context) -> Response:
-        artifact = Artifact(None, *case.type, case.anchor)
+    def respond(self, submission: Submission, case: NewCase, context: Context) -> Response:
+        if not isinstance(submission, Verifier):
+            raise InputError("A self-reported record is not a program, so it cannot be run.")
+        program, artifact = submission.program, Artifact(None, *case.type, case.anchor)
         content = case.files if artifact.suffix is None else case.content
         given = Input(artifact.name, content, artifact.facts(context.track))
-        [(verdict, message, _)] = run_verifier(submission, [given], context)
+        [execution] = run_program(program, [given], context, lambda _, done: done)
+        verdict, message, _ = Answer.of(program, execution, context)
         always_wrong = verdict in NO_ANSWER and Rules.read(context.rules).crash_is_wrong
         label = None if always_wrong else verdict is Ending.ACCEPTED
         return Response(verdict=verdict.value, right_label=label, output=message)
@@ -99,9 +104,3 @@ def _repeats(new: NewCase, old: Case, stored: Mapping[str, Path | bytes]) -> boo
         and new.anchor in (None, artifact.anchor)
         and {name: as_bytes(file) for name, file in artifact.input_files(stored).items()} == new.named_files
     )
-
-
-def _unused(case_id: str, taken: Collection[str]) -> str:
-    while case_id in taken:
-        case_id += "-again"
-    return case_id

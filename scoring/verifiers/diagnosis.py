@@ -24,7 +24,7 @@ from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.sandbox.connection import cannot_start_within
 from scoring.sandbox.toolchains import advice_if_not_found
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.judging import BY_TRUTH, EXITED, judge_execution
+from scoring.verifiers.judging import BY_TRUTH, EXITED, judge_execution, reads_case_from_stdin
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules, VerifierCommand, was_accepted
 from scoring.verifiers.running import Input, run_program
@@ -110,7 +110,7 @@ def _refuse_if_short_of_memory(program: Program, valid: Sequence[Case], context:
 
 def _refuse_if_it_cannot_start(command: VerifierCommand, context: Context) -> None:
     """A missing module looks like a rejection."""
-    execution, said = _try_out(command, Input("case", b""), context)
+    execution, said = _try_out(command, Input("case", b"", {"family": None}), context)
     exited = execution.exit_code not in (None, command.accept_code) or execution.failure is Failure.NO_RETURN
     if exited and _CANNOT_START.search(said):
         said += advice_if_not_found(said)
@@ -179,7 +179,7 @@ def _hints(
         )
     elif not accepts_all and execution.returned_type == "NoneType":
         yield f"On a made-up case {name} returned None, which rejects. Check that it returns True to accept."
-    elif isinstance(program, Command) and not (program.takes_path or program.persistent):
+    elif reads_case_from_stdin(program):
         yield "It got each case on standard input. If it expects a file's name, add {path} to the command."
     elif execution.failure is Failure.EXCEPTION and said:
         raised = f"On a made-up case {name} raised an exception: {printable(said.splitlines()[-1][:200])}"

@@ -15,14 +15,7 @@ from scoring.kind import Context, not_run
 from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.verifiers.artifacts import EXPECTED, Artifact
 from scoring.verifiers.outputs import compare_output
-from scoring.verifiers.rules import (
-    OUTPUTS_COMPARED,
-    WRONG_OUTPUT,
-    Ending,
-    Rules,
-    VerifierCommand,
-    judged,
-)
+from scoring.verifiers.rules import OUTPUTS_COMPARED, WRONG_OUTPUT, Ending, Rules, VerifierCommand, judged
 from scoring.verifiers.running import Input, run_program
 
 BY_TRUTH = "by_truth"
@@ -32,17 +25,15 @@ EXITED = "exited"
 _PLAIN_VERDICTS = ("", "bool", "bool_", "NoneType", "Match")
 
 
+def reads_case_from_stdin(program: Program) -> bool:
+    return isinstance(program, Command) and not (program.takes_path or program.persistent)
+
+
 def check_program_fits(program: Program, cases: Sequence[Case], rules: Rules) -> None:
-    reads_input = isinstance(program, Command) and not (program.takes_path or program.persistent)
-    if reads_input and any(Artifact.of(case).suffix is None for case in cases):
+    if reads_case_from_stdin(program) and any(Artifact.of(case).suffix is None for case in cases):
         raise InputError("Some cases are folders, which cannot be standard input. Put {path} in the command.")
     if isinstance(program, VerifierCommand) and program.accept_code in rules.reject_codes:
         raise InputError(f"accept_returncode is {program.accept_code}, which on this atlas is a rejection.")
-
-
-def judge_program(program: Program, cases: Sequence[Case], context: Context) -> list[Judgement]:
-    judgements = judge_until(program, cases, context, lambda done: False)
-    return [judgements[case.id] for case in cases]
 
 
 def judge_until(

@@ -20,7 +20,7 @@ from scoring.verifiers import audit, diagnosis, judging, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION, Artifact
 from scoring.verifiers.challenges import VerifierChallenges
 from scoring.verifiers.outputs import usable_modes
-from scoring.verifiers.programs.loading import Verifier, is_record, read_upload
+from scoring.verifiers.programs.loading import Submission, Verifier, is_record, read_upload
 from scoring.verifiers.programs.manifest import split_command
 from scoring.verifiers.programs.saving import restore_verifier, save_verifier
 from scoring.verifiers.rules import (
@@ -43,7 +43,6 @@ from scoring.verifiers.self_reported import SelfReportedRecord, judge_record
 from scoring.verifiers.suites.detection import LOOKS_LIKE, looks_like_atlas, read_suite, recipes_for
 from scoring.verifiers.suites.export import export
 from scoring.verifiers.suites.layouts import NOT_COMPARED
-from scoring.verifiers.suites.matching import locate_chosen
 
 _FAILURES = "crashes_and_timeouts"
 _FAILURE_FLAGS = tuple(ending.value for ending in NO_ANSWER)
@@ -56,7 +55,7 @@ def _wrong_outputs(totals: Totals) -> dict[str, int]:
     return {WRONG_OUTPUT: totals.counts.get(WRONG_OUTPUT, 0)} if OUTPUTS_COMPARED in totals.counters else {}
 
 
-class Verifiers(Kind[Verifier | SelfReportedRecord]):
+class Verifiers(Kind[Submission]):
     name = "verifiers"
     title = "Verifiers"
     looks_like = LOOKS_LIKE
@@ -119,7 +118,7 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
         return recipes_for(tree)
 
     def read_by_recipe(self, tree: Tree, options: ReadOptions, limits: Limits) -> Reading:
-        return read_suite(tree, limits, locate_chosen(tree, options))
+        return read_suite(tree, limits, options)
 
     def is_program(self, source: Source, options: Mapping[str, str]) -> bool:
         command = options.get("command", "")
@@ -137,28 +136,23 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
     def check_rules_fit(self, rules: Mapping[str, str], outline: Outline) -> None:
         Rules.read(rules).check_fit(outline)
 
-    def read_submission(self, source: Source, context: Context) -> Verifier | SelfReportedRecord:
+    def read_submission(self, source: Source, context: Context) -> Submission:
         return read_upload(source, context)
 
-    def judge(
-        self, submission: Verifier | SelfReportedRecord, cases: Sequence[Case], context: Context
-    ) -> Iterable[Judgement]:
+    def judge(self, submission: Submission, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
         if isinstance(submission, SelfReportedRecord):
             return judge_record(submission, cases, context)
-        return judging.judge_program(submission.program, list(cases), context)
+        judgements = judging.judge_until(submission.program, cases, context, lambda _: False)
+        return [judgements[case.id] for case in cases]
 
     def judge_until(
-        self,
-        submission: Verifier | SelfReportedRecord,
-        cases: Sequence[Case],
-        context: Context,
-        stop: Callable[[int], bool],
+        self, submission: Submission, cases: Sequence[Case], context: Context, stop: Callable[[int], bool]
     ) -> Mapping[str, Judgement] | None:
         if isinstance(submission, SelfReportedRecord):
             return None
         return judging.judge_until(submission.program, cases, context, stop)
 
-    def save_submission(self, submission: Verifier | SelfReportedRecord, path: Path) -> None:
+    def save_submission(self, submission: Submission, path: Path) -> None:
         assert isinstance(submission, Verifier)
         save_verifier(submission, path)
 
@@ -166,13 +160,13 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
         return restore_verifier(path, context.scratch)
 
     def diagnose(
-        self, submission: Verifier | SelfReportedRecord, judgements: Sequence[Judgement], context: Context
+        self, submission: Submission, judgements: Sequence[Judgement], context: Context
     ) -> Diagnosis:
         if isinstance(submission, SelfReportedRecord):
             return Diagnosis()
         return diagnosis.diagnose(submission, judgements, context)
 
-    def submission_info(self, submission: Verifier | SelfReportedRecord) -> SubmissionInfo:
+    def submission_info(self, submission: Submission) -> SubmissionInfo:
         if not isinstance(submission, SelfReportedRecord):
             return SubmissionInfo(submission.form, warning=submission.warning)
         claims = submission.claims
@@ -232,9 +226,10 @@ class Verifiers(Kind[Verifier | SelfReportedRecord]):
         return []
 
     def caveats(self, outline: Outline) -> list[str]:
-        ignores = self.rules_in_force is not None and not self._rules.output
-        unused = ignores and usable_modes(outline.features)
-        return [*pages.caveats(outline), *([NOT_COMPARED] if unused else [])]
+        caveats = [*outline.caveats, *pages.ceilings(outline)]
+        if self.rules_in_force is not None and not self._rules.output and usable_modes(outline.features):
+            caveats.append(NOT_COMPARED)
+        return caveats
 
     def remarks(self, totals: Totals) -> list[str]:
         if REPORTED in totals.counters:

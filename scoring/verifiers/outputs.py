@@ -46,15 +46,15 @@ def usable_modes(features: Collection[str]) -> list[str]:
 
 def output_features(outputs: Iterable[bytes]) -> list[str]:
     """An atlas's features: one for each mode in which all its expected outputs can be compared."""
-    usable: tuple[str, ...] | None = None
+    usable: tuple[str, ...] = ()
     for output in outputs:
-        usable = MODES if usable is None else usable
+        usable = usable or MODES
         try:
             if "json" in usable and not _is_tagged(parse_json(output.removeprefix(BOM_UTF8))):
                 usable = MODES[:2]
         except ValueError:
             usable = MODES[:1]
-    return [f"output={mode}" for mode in usable or ()]
+    return [f"output={mode}" for mode in usable]
 
 
 def compare_output(mode: str, expected: bytes, printed: bytes) -> Mismatch | None:
@@ -84,19 +84,17 @@ def _compare_text(expected: bytes, printed: bytes) -> Mismatch | None:
     # The output can have millions of lines, and difflib can take quadratic time.
     lines = old.split(b"\n"), new.split(b"\n", old.count(b"\n") + _SHOWN_LINES)
     at, (wanted, got) = next((at, pair) for at, pair in enumerate(zip_longest(*lines)) if pair[0] != pair[1])
-    column = next(
-        (n for n, (a, b) in enumerate(zip(wanted or b"", got or b"", strict=False)) if a != b), None
-    )
-    column = min(len(wanted or b""), len(got or b"")) if column is None else column
+    pairs = zip_longest(wanted or b"", got or b"")
+    column = next((n for n, (one, other) in enumerate(pairs) if one != other), 0)
     skipped = max(0, column - _SHOWN_WIDTH // 2)
 
     def show(line: bytes) -> str:
         return _short(storable(line[: 4 * _SHOWN_WIDTH]))
 
     def quote(line: bytes | None) -> str:
-        return (
-            "the end of the output" if line is None else f"“{'…' if skipped else ''}{show(line[skipped:])}”"
-        )
+        if line is None:
+            return "the end of the output"
+        return f"“{'…' if skipped else ''}{show(line[skipped:])}”"
 
     start = max(0, at - _CONTEXT_LINES)
     before, after = ([show(line) for line in each[start : start + _SHOWN_LINES]] for each in lines)

@@ -98,13 +98,12 @@ def guide(outline: Outline, limits: Limits, rules: Rules) -> list[Block]:
     ]
 
 
-def caveats(outline: Outline) -> list[str]:
-    ceilings = [
+def ceilings(outline: Outline) -> list[str]:
+    return [
         f"The ceiling{f' of the {track} track' if len(outline.tracks) > 1 else ''} is {figure(ceiling)}: "
         "not every case can be decided from what a verifier is given."
         for track, ceiling in outline.ceilings.items()
     ]
-    return [*outline.caveats, *ceilings]
 
 
 def right_answer(case: Case) -> Paragraph:

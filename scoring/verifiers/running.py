@@ -5,19 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from types import MappingProxyType
 from typing import NamedTuple, Self, TypeVar
 
 from scoring.core.cases import Case
-from scoring.core.errors import InputError
 from scoring.core.limits import KB
 from scoring.kind import Context
 from scoring.sandbox import Command, Execution, Program, Sandbox
 from scoring.sandbox.backend import write_case
 from scoring.verifiers.artifacts import FIXTURES, Artifact
-from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules import Ending, Rules
-from scoring.verifiers.self_reported import SelfReportedRecord
 
 _Item = TypeVar("_Item")
 _Resource = TypeVar("_Resource")
@@ -31,7 +27,7 @@ class Input(NamedTuple):
     name: str
     content: bytes | Mapping[str, bytes]
     """A file's bytes, or a folder's files by name."""
-    facts: Mapping[str, str | None] = MappingProxyType({"family": None})
+    facts: Mapping[str, str | None]
 
     @classmethod
     def of(cls, case: Case, context: Context) -> Self:
@@ -59,20 +55,6 @@ class Answer(NamedTuple):
         ending, cause = Rules.read(context.rules).ending(program, execution)
         said = execution.excerpt(context.limits.output_kept_kb * KB)
         return cls(ending, f"The program {cause}.\n{said}".strip(), execution.stdout)
-
-
-def run_verifier(
-    verifier: Verifier | SelfReportedRecord, inputs: Iterable[Input], context: Context
-) -> list[Answer]:
-    """Runs a verifier on inputs that need not be cases. It is loaded once, and each call has fresh sandboxes.
-
-    with task.load() as loaded:
-        answers = run_verifier(loaded.value, [Input("case.toml", b"a = 1")], loaded.context)
-    """
-    if isinstance(verifier, SelfReportedRecord):
-        raise InputError("A self-reported record is not a program, so it cannot be run.")
-    program = verifier.program
-    return run_program(program, inputs, context, lambda _, done: Answer.of(program, done, context))
 
 
 def run_program(

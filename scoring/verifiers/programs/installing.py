@@ -11,6 +11,7 @@ from scoring.core.errors import InputError
 from scoring.inputs import Source, decode
 from scoring.kind import Context
 from scoring.sandbox import PACKAGES, build
+from scoring.sandbox.packages import WHEELS
 
 # One time for all files, so that the order of copying cannot decide what make finds out of date.
 _FIXED_TIME = 946_684_800
@@ -69,16 +70,13 @@ def _normalise_script(path: Path) -> None:
 COMPILE = f"python3 -I -m compileall -qq --invalidation-mode checked-hash {PACKAGES} || true"
 
 
-def is_wheel(name: str) -> bool:
-    return name.lower().endswith(".whl")
-
-
 def find_wheels(files: Mapping[str, Path], entry: str) -> set[str]:
     """The wheels in `wheels/`, at the top or beside the main file. If there is nothing but wheels, all."""
-    if all(map(is_wheel, files)):
-        return set(files)
-    folders = {PurePosixPath("wheels"), PurePosixPath(entry).parent / "wheels"}
+    wheels = {name for name in files if name.lower().endswith(".whl")}
+    if len(wheels) == len(files):
+        return wheels
+    folders = {PurePosixPath(WHEELS), PurePosixPath(entry).parent / WHEELS}
     found = [name for name in files if PurePosixPath(name).parent in folders]
     if sources := [name for name in found if name.lower().endswith((".tar.gz", ".zip"))]:
         raise InputError(f"{sources[0]} is not a wheel. Make one of it with: pip wheel")
-    return set(filter(is_wheel, found))
+    return wheels.intersection(found)

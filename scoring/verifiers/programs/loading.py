@@ -17,13 +17,7 @@ from scoring.verifiers.programs.file_types import (
     interpreter_of,
     is_executable,
 )
-from scoring.verifiers.programs.installing import (
-    COMPILE,
-    find_wheels,
-    install,
-    normalise_files,
-    run_build,
-)
+from scoring.verifiers.programs.installing import COMPILE, find_wheels, install, normalise_files, run_build
 from scoring.verifiers.programs.manifest import Manifest, read_manifest, split_command
 from scoring.verifiers.rules import VerifierCommand
 from scoring.verifiers.self_reported import SelfReportedRecord, looks_like_record, read_record
@@ -39,6 +33,9 @@ class Verifier(NamedTuple):
     """For a Python script, the path by which a command would name it. It may be run under another."""
     warning: str = ""
     """That its command runs another file than its owner probably meant."""
+
+
+Submission = Verifier | SelfReportedRecord
 
 
 class _Plan(NamedTuple):
@@ -57,7 +54,7 @@ def is_record(tree: Tree, command: str) -> bool:
     return not command.strip() and len(tree.files) == 1 and looks_like_record(*next(iter(tree.files.items())))
 
 
-def read_upload(source: Source, context: Context) -> Verifier | SelfReportedRecord:
+def read_upload(source: Source, context: Context) -> Submission:
     command = context.options.get("command", "").strip()
     argv = split_command(command) if command else ()
     if is_record(tree := submitted_tree(source, command), command):
@@ -135,9 +132,8 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
 
     files = tree.under(tops[-1])
     wheels = find_wheels(files, "")
-    if not (
-        own := [name for name in files if name not in wheels and not name.startswith(f"{NODE_MODULES}/")]
-    ):
+    own = [name for name in files if name not in wheels and not name.startswith(f"{NODE_MODULES}/")]
+    if not own:
         raise InputError(
             f"{tree.name} has packages and nothing that says how to run them. "
             "Give a command, such as: python3 -m the_package {path}"

@@ -1,14 +1,12 @@
-"""The fields that describe a case in `index.json` or in a row, and the case that they make."""
+"""The fields that describe a case in `index.json` or in a row."""
 
-from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, StringConstraints, model_validator
 
-from scoring.core.cases import Case, Visibility
+from scoring.core.cases import Visibility
 from scoring.core.errors import InputError
 from scoring.inputs import composed, split_name, validate
-from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, REQUIRES_ANCHOR, Artifact, AtlasFacts
 
 
 def relative(path: str) -> str:
@@ -119,35 +117,3 @@ def parse_index(document: Any, name: str) -> Index:
 
 
 NOTES = {"why_it_looks_valid": "Why it looks valid", "caught_by": "Caught by"}
-
-
-def case_of(entry: CaseFields, artifact: Artifact) -> Case:
-    groups = {
-        "defect": entry.defect or (None if entry.valid else entry.id),
-        "family": entry.family,
-        "severity": entry.severity,
-    }
-    return Case(
-        id=entry.id,
-        data=artifact._asdict(),
-        sides={artifact.side: 1},
-        groups={facet: group for facet, group in groups.items() if group},
-        title=entry.title or "",
-        notes={heading: text for key, heading in NOTES.items() if (text := getattr(entry, key))},
-        visibility=entry.visibility,
-        # Which cases lower the ceiling is not published.
-        tags=tuple(dict.fromkeys(tag for tag in entry.tags or () if tag and tag.lower() != REQUIRES_ANCHOR)),
-    )
-
-
-def tracks_of(entries: Sequence[CaseFields]) -> Sequence[str]:
-    return (ARTIFACT_ONLY, ANCHORED) if any(entry.stated_anchor for entry in entries) else ("default",)
-
-
-def facts_of(entries: Sequence[CaseFields], stated_digest: str) -> AtlasFacts:
-    tagged = [entry.id for entry in entries if REQUIRES_ANCHOR in map(str.lower, entry.tags or ())]
-    return AtlasFacts(stated_digest=stated_digest.lower(), requires_anchor=tagged)
-
-
-def unknown_keys(documents: Iterable[BaseModel]) -> list[str]:
-    return sorted({key for document in documents for key in document.model_extra or ()})

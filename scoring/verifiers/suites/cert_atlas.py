@@ -4,9 +4,13 @@ import hashlib
 import io
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
+from scoring.core.cases import Case
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
 from scoring.inputs import (
@@ -21,19 +25,63 @@ from scoring.inputs import (
     validate,
 )
 from scoring.kind import Reading
-from scoring.verifiers.artifacts import Artifact, suffix_of
-from scoring.verifiers.suites.case_fields import (
-    CaseFields,
-    Index,
-    Name,
-    case_of,
-    facts_of,
-    parse_index,
-    relative,
-    tracks_of,
-    unknown_keys,
+from scoring.verifiers.artifacts import (
+    ANCHORED,
+    ARTIFACT_ONLY,
+    REQUIRES_ANCHOR,
+    Artifact,
+    AtlasFacts,
+    suffix_of,
 )
+from scoring.verifiers.suites.case_fields import NOTES, CaseFields, Index, Name, parse_index, relative
 from scoring.verifiers.suites.names import hide_telling_extensions
+from scoring.verifiers.suites.records import JSON_LINES
+
+
+class _Stated(NamedTuple):
+    """A case as an index or a row gives it."""
+
+    entry: CaseFields
+    suffix: str | None
+    """A file's extension. None for a folder."""
+    files: Mapping[str, Path | bytes]
+
+
+def _reading(stated: Sequence[_Stated], digest: str, notes: list[str], warnings: list[str]) -> Reading:
+    cases, files, requires_anchor = [], {}, []
+    for entry, suffix, content in stated:
+        artifact = Artifact(entry.valid, suffix, entry.family, entry.stated_anchor)
+        cases.append(_case(entry, artifact))
+        files[entry.id] = content if suffix is None else {artifact.name: next(iter(content.values()))}
+        if REQUIRES_ANCHOR in map(str.lower, entry.tags or ()):
+            requires_anchor.append(entry.id)
+    tracks = (ARTIFACT_ONLY, ANCHORED) if any(each.entry.stated_anchor for each in stated) else ("default",)
+    facts = AtlasFacts(stated_digest=digest.lower(), requires_anchor=requires_anchor)
+    return hide_telling_extensions(Reading(cases, files, tracks, notes, warnings, facts.stored))
+
+
+def _case(entry: CaseFields, artifact: Artifact) -> Case:
+    groups = {
+        "defect": entry.defect or (None if entry.valid else entry.id),
+        "family": entry.family,
+        "severity": entry.severity,
+    }
+    return Case(
+        id=entry.id,
+        data=artifact._asdict(),
+        sides=artifact.sides,
+        groups={facet: group for facet, group in groups.items() if group},
+        title=entry.title or "",
+        notes={heading: text for key, heading in NOTES.items() if (text := getattr(entry, key))},
+        visibility=entry.visibility,
+        # Which cases lower the ceiling is not published.
+        tags=tuple(dict.fromkeys(tag for tag in entry.tags or () if tag and tag.lower() != REQUIRES_ANCHOR)),
+    )
+
+
+def _unknown_keys(documents: Iterable[BaseModel], where: str) -> Iterator[str]:
+    if unknown := sorted({key for document in documents for key in document.model_extra or ()}):
+        yield f"These keys in the {where} mean nothing here, and were passed over: {listed(unknown)}."
 
 
 def read_indexed(chosen: Tree, index_path: str, limits: Limits) -> Reading:
@@ -45,25 +93,21 @@ def read_indexed(chosen: Tree, index_path: str, limits: Limits) -> Reading:
     beside = [name for name in tree.under(root) if name != index_name]
 
     empty_folders = _empty_folders(tree)
-    cases, entries, files, used = [], [], {}, set()
+    stated, used = [], set()
     for entry in index.cases:
         spellings = [joined(root, spelling) for spelling in _spellings(entry.path)]
         if path := next((each for each in spellings if each in tree.files and each != index_path), None):
-            artifact = Artifact(entry.valid, suffix_of(path), entry.family, entry.stated_anchor)
-            content = {artifact.name: tree.content(path)}
+            suffix, content = suffix_of(path), {path: tree.content(path)}
             used.add(path)
         elif path := next((each for each in spellings if each in tree.folders), None):
-            artifact = Artifact(entry.valid, None, entry.family, entry.stated_anchor)
-            content = {name: tree.content(f"{path}/{name}") for name in tree.under(path)}
+            suffix, content = None, {name: tree.content(f"{path}/{name}") for name in tree.under(path)}
             used.update(f"{path}/{name}" for name in content)
             # An empty folder may be what makes a case valid or not. It is kept as a name that ends in /.
             content |= {f"{name.removeprefix(f'{path}/')}/": b"" for name in empty_folders.get(path, ())}
         else:
             raise InputError(f"{where}: case {entry.id!r} names {entry.path!r}, which is not in the atlas.")
         if path in chosen.files or path in chosen.folders:
-            cases.append(case_of(entry, artifact))
-            entries.append(entry)
-            files[entry.id] = content
+            stated.append(_Stated(entry, suffix, content))
 
     notes = [f"An indexed atlas, from {index_path}."]
     if index.atlas_version:
@@ -75,13 +119,12 @@ def read_indexed(chosen: Tree, index_path: str, limits: Limits) -> Reading:
                 "A file was changed, added or removed; changed line ends count too."
             )
         notes.append("The digest that the index states is right.")
-    if left_out := len(index.cases) - len(entries):
+    if left_out := len(index.cases) - len(stated):
         notes.append(f"Cases of the index that the list leaves out: {left_out:,}.")
     if root and (unread := sorted(name for name in chosen.files if not name.startswith(f"{root}/"))):
         notes.append(f"Outside the index's folder, and not read: {listed(unread)}.")
     warnings = list(_index_warnings(index, [name for name in beside if joined(root, name) not in used]))
-    facts = facts_of(entries, "" if left_out else index.digest or "")
-    return hide_telling_extensions(Reading(cases, files, tracks_of(entries), notes, warnings, facts.stored))
+    return _reading(stated, "" if left_out else index.digest or "", notes, warnings)
 
 
 def _spellings(path: str) -> list[str]:
@@ -113,15 +156,13 @@ def _cert_atlas_digest(tree: Tree, root: str, names: Iterable[str]) -> str:
 def _index_warnings(index: Index, unused: list[str]) -> Iterator[str]:
     if unused:
         yield f"No case uses: {listed(unused)}."
-    if unknown := unknown_keys((index, *index.cases)):
-        yield f"These keys in the index mean nothing here, and were passed over: {listed(unknown)}."
+    yield from _unknown_keys((index, *index.cases), "index")
     families = {entry.family for entry in index.cases}
     if differing := families ^ set(index.families or families):
         yield f"The index's list of families and its cases disagree about: {listed(sorted(differing))}."
 
 
 _FIELDS = ("artifact_json", "artifact_files")
-JSON_LINES = (".jsonl", ".ndjson")
 
 
 class _Row(CaseFields, frozen=True):
@@ -140,7 +181,7 @@ def holds_rows(tree: Tree, path: str) -> bool:
 def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> Reading:
     paths = [path for path in paths if path in tree.files]
     rows: list[_Row] = []
-    cases, files = [], {}
+    stated = []
     places: dict[str, str] = {}
     for path in paths:
         name = path if len(tree.files) == 1 and path in tree.name else f"{tree.name}: {path}"
@@ -153,10 +194,8 @@ def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> Reading:
             places[row.id] = f"{path}, {found.place(index)}"
             contents = _contents(row, where, limits)
             suffix = suffix_of(next(iter(contents))) if len(contents) == 1 else None
-            artifact = Artifact(row.valid, suffix, row.family, row.stated_anchor)
-            files[row.id] = contents if suffix is None else {artifact.name: contents.popitem()[1]}
-            cases.append(case_of(row, artifact))
             rows.append(row.model_copy(update={"artifact_json": ""}))
+            stated.append(_Stated(rows[-1], suffix, contents))
 
     digests = sorted({row.atlas_digest.lower() for row in rows if row.atlas_digest})
     if len(digests) > 1:
@@ -168,8 +207,7 @@ def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> Reading:
         notes.append("The digest that the rows state cannot be checked from rows, and is taken on trust.")
     if unread := sorted(tree.files.keys() - set(paths)):
         notes.append(f"Not files of these rows, and not read: {listed(unread)}.")
-    warnings, facts = list(_row_warnings(rows, unread)), facts_of(rows, "".join(digests))
-    return hide_telling_extensions(Reading(cases, files, tracks_of(rows), notes, warnings, facts.stored))
+    return _reading(stated, "".join(digests), notes, list(_row_warnings(rows, unread)))
 
 
 def _contents(row: _Row, where: str, limits: Limits) -> dict[str, bytes]:
@@ -197,5 +235,4 @@ def _contents(row: _Row, where: str, limits: Limits) -> dict[str, bytes]:
 def _row_warnings(rows: Sequence[_Row], unread: Sequence[str]) -> Iterator[str]:
     if alike := [path for path in unread if path.lower().endswith(JSON_LINES)]:
         yield f"These are JSON Lines too, but were not read: {listed(alike)}."
-    if unknown := unknown_keys(rows):
-        yield f"These keys in the rows mean nothing here, and were passed over: {listed(unknown)}."
+    yield from _unknown_keys(rows, "rows")

@@ -6,17 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from scoring.atlas.options import ReadOptions
 from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.core.limits import Limits
 from scoring.inputs import Tree, decode, listed, mentions, outermost, parents, preview
 from scoring.inputs.trees import as_bytes
 from scoring.kind import Reading
 from scoring.verifiers.ceilings import find_ceilings
-from scoring.verifiers.suites.cert_atlas import JSON_LINES, holds_rows, read_indexed, read_row_files
+from scoring.verifiers.suites.cert_atlas import holds_rows, read_indexed, read_row_files
 from scoring.verifiers.suites.layouts import Layout, LayoutReader, layouts
-from scoring.verifiers.suites.matching import SuiteFiles, fitting_recipes, locate, locate_recipe
+from scoring.verifiers.suites.matching import SuiteFiles, fitting_recipes, locate_built_in, locate_recipe
 from scoring.verifiers.suites.reader import RecipeReader
 from scoring.verifiers.suites.recipe import RECIPE_FILE, Recipe, parse_recipe
+from scoring.verifiers.suites.records import JSON_LINES
 
 LOOKS_LIKE = (
     "an index.json, or the two folders valid/ and invalid/, or files that start with y_ and n_, "
@@ -41,9 +43,9 @@ def recipes_for(tree: Tree) -> list[str]:
     return _own_recipes(tree, _places(tree)) or fitting_recipes(tree)
 
 
-def read_suite(tree: Tree, limits: Limits, chosen: SuiteFiles | None = None) -> Reading:
+def read_suite(tree: Tree, limits: Limits, options: ReadOptions | None = None) -> Reading:
     """Refuses an atlas that lacks a side, and adds what is worked out in the same way for every atlas."""
-    reading = _read(tree, chosen or _detect(tree, limits), limits)
+    reading = _read(tree, _chosen(tree, options) if options else _detect(tree, limits), limits)
     count = Counter(case.data["valid"] for case in reading.cases)
     if missing := [label for label, valid in (("valid", True), ("invalid", False)) if not count[valid]]:
         problem = f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
@@ -63,6 +65,12 @@ def _read(tree: Tree, found: SuiteFiles | _Place, limits: Limits) -> Reading:
     return LayoutReader(tree, found.folder, found.shape, found.paths, limits).read()
 
 
+def _chosen(tree: Tree, options: ReadOptions) -> SuiteFiles:
+    if options.recipe_text:
+        return locate_recipe(tree, parse_recipe(Recipe, options.recipe_text, "The recipe"), "The recipe")
+    return locate_built_in(tree, options.recipe)
+
+
 def _detect(tree: Tree, limits: Limits) -> SuiteFiles | _Place:
     """The suite's own recipe, or else the one built-in recipe that fits, or else its one place."""
     places = _places(tree)
@@ -74,7 +82,7 @@ def _detect(tree: Tree, limits: Limits) -> SuiteFiles | _Place:
     if len(places) == 1 and not isinstance(places[0].shape, Layout):
         return places[0]
     if len(fits := fitting_recipes(tree, [place.folder for place in places])) == 1:
-        return locate(tree, fits[0])
+        return locate_built_in(tree, fits[0])
     if fits:
         raise RecipeChoiceError(
             f"{tree.name} fits several recipes. Choose one (--recipe): {listed(fits, 20)}.", fits

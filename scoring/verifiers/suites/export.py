@@ -46,9 +46,8 @@ def _with_recipe(atlas: Pack, cases: Iterable[Case], rules: Mapping[str, str]) -
     yield from ((f"fixtures/{name}", content) for name, content in shared.items())
     recipe: dict[str, Any] = {"files": "cases.jsonl", "input_file": "{input}", "label": "{valid}"}
     recipe |= {key: f"{{{key}}}" for key in ("id", "title", "tags")} | {"keep_extensions": True}
-    recipe |= ({"output_file": "{output}"} if has_outputs else {}) | (
-        {"fixtures": "fixtures"} if shared else {}
-    )
+    recipe |= {"output_file": "{output}"} if has_outputs else {}
+    recipe |= {"fixtures": "fixtures"} if shared else {}
     recipe |= {f"rules.{name}": value for name, value in rules.items() if name != OUTPUT.name}
     if has_outputs:
         recipe[f"rules.{OUTPUT.name}"] = rules.get(OUTPUT.name, NO_OUTPUT)
@@ -72,8 +71,7 @@ def _with_index(atlas: Pack, cases: Iterable[Case]) -> _Files:
             "path": path,
             **case.groups,
             "title": case.title,
-        }
-        entry |= {key: case.notes.get(heading) for key, heading in NOTES.items()} | {
+            **{key: case.notes.get(heading) for key, heading in NOTES.items()},
             "anchor": artifact.anchor,
             "tags": [*case.tags, REQUIRES_ANCHOR] if case.id in tagged else case.tags or None,
         }

@@ -7,14 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from scoring.atlas.options import ReadOptions
 from scoring.core.display import natural
 from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.inputs import Tree, composed, decode, joined, listed, mentions, parents, split_name
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.verifiers.artifacts import suffix_of
 from scoring.verifiers.suites.patterns import Pattern, first_match
-from scoring.verifiers.suites.recipe import Recipe, built_in_recipes, parse_recipe
+from scoring.verifiers.suites.recipe import Recipe, built_in_recipes
 
 _SHORTEST_COPY = 16
 
@@ -143,14 +142,8 @@ class SuiteFiles:
         return content, path.rpartition("/")[2] if len(content) < _SHORTEST_COPY else ""
 
 
-def locate_chosen(tree: Tree, options: ReadOptions) -> SuiteFiles:
-    if options.recipe_text:
-        return locate_recipe(tree, parse_recipe(Recipe, options.recipe_text, "The recipe"), "The recipe")
-    return locate(tree, options.recipe)
-
-
-def locate(tree: Tree, given: str) -> SuiteFiles:
-    """`given` is a built-in recipe's name, with any variant after a colon."""
+def locate_built_in(tree: Tree, given: str) -> SuiteFiles:
+    """`given` is the recipe's name, with any variant after a colon."""
     name, _, variant = (part.strip() for part in given.partition(":"))
     if not (recipe := built_in_recipes().get(name := name.lower())):
         raise RecipeChoiceError(

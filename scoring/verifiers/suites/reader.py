@@ -215,13 +215,13 @@ class RecipeReader:
     def _title(self, origin: Origin) -> str:
         recipe = self._recipe
         title = self._file_text("title_file", origin) if recipe.title_file else self._fill("title", origin)
-        return printable(title.strip()[:_LONGEST_TITLE]) if title else ""
+        return printable(title.strip()[:_LONGEST_TITLE])
 
     def _input(self, origin: Origin) -> tuple[str, Path | bytes]:
         """The extension and the content of what a program gets."""
         suite, recipe = self._suite, self._recipe
         if recipe.fields:
-            return ".json", self._json({name: self._field("fields", name, origin) for name in recipe.fields})
+            return ".json", self._json({name: self._field(name, origin) for name in recipe.fields})
         path = self._path("input_file", origin) if recipe.input_file else origin.match.path
         if path not in suite.paths:
             raise InputError(f"{self._where(origin)}: its input_file, {path}, is not in the suite.")
@@ -239,7 +239,7 @@ class RecipeReader:
         if recipe.invalid_if_exists:
             return self._file("invalid_if_exists", origin) is None
         key = "label_file" if recipe.label_file else "label"
-        word = (self._file_text(key, origin) or "") if recipe.label_file else self._fill(key, origin)
+        word = self._file_text(key, origin) if recipe.label_file else self._fill(key, origin)
         if (word := word.strip().lower()) not in self._labels:
             found = f"the label {word[:80]!r}" if word else "no label"
             raise InputError(
@@ -308,9 +308,9 @@ class RecipeReader:
             raise InputError(f"{self._where(origin)}: what the recipe's {key} gives {problem}.")
         return printable(text)
 
-    def _field(self, key: str, name: str, origin: Origin) -> Any:
+    def _field(self, name: str, origin: Origin) -> Any:
         if not origin.record or (value := origin.record.get(name)) is ABSENT:
-            raise InputError(f"{self._where(origin)} has no field {name!r}, which the recipe's {key} names.")
+            raise InputError(f"{self._where(origin)} has no field {name!r}, which the recipe's fields names.")
         return value
 
     def _json(self, value: Any) -> bytes:
@@ -329,11 +329,10 @@ class RecipeReader:
         self._spend(size_of(content := self._suite.content(path)))
         return content
 
-    def _file_text(self, key: str, origin: Origin) -> str | None:
-        content = self._file(key, origin)
-        return (
-            None if content is None else decode(as_bytes(content), self._suite.where(self._path(key, origin)))
-        )
+    def _file_text(self, key: str, origin: Origin) -> str:
+        if (content := self._file(key, origin)) is None:
+            return ""
+        return decode(as_bytes(content), self._suite.where(self._path(key, origin)))
 
     def _spend(self, size: int) -> None:
         self._spent += size

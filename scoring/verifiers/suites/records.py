@@ -11,6 +11,7 @@ from scoring.core.errors import InputError
 from scoring.inputs import ABSENT, decode, read_json_sequence
 from scoring.verifiers.exact_json import write_json
 
+JSON_LINES = (".jsonl", ".ndjson")
 # Plain scalars, as the core schema of YAML 1.2 has them.
 _YAML_NUMBER = re.compile(
     r"[-+]?(\.[0-9]+|[0-9]++(\.[0-9]*)?)([eE][-+]?[0-9]{1,9})?|0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999}"
@@ -53,7 +54,7 @@ def read_records(content: bytes, name: str, nesting: str, max_depth: int) -> Ite
     else:
         documents, _ = read_json_sequence([text], name, max_depth, parse_number=str.encode)
     top = [item for each in documents for item in (each if isinstance(each, list) else [each])]
-    has_lines = name.lower().endswith((".jsonl", ".ndjson"))
+    has_lines = name.lower().endswith(JSON_LINES)
     is_one_object = nesting and not has_lines and [type(each) for each in documents] == [dict]
     steps = nesting.split(".") if nesting else []
     return _descend(top[0] if is_one_object else top, Record((), ""), steps, name)
