@@ -194,7 +194,10 @@ class Board:
             return runs.filter(submission__owner__in=participant.user_ids)
         return runs.filter(submission__owner=submission.owner_id, submission__name=submission.name)
 
-    def rank_of(self, standing: Standing) -> int:
+    def rank_of(self, standing: Standing) -> int | None:
+        """None outside the ranked section."""
+        if not standing.is_ranked:
+            return None
         return 1 + ahead_of(self.standings, standing.score, standing.tiebreak).count()
 
     def page_number(self, standing: Standing, rank: int) -> int:

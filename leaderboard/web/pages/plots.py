@@ -1,13 +1,11 @@
 """A board's plots."""
 
-from dataclasses import dataclass
-
 from django.db.models import Q
 
 from leaderboard.boards.figures import COST, TOKENS, Figure
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions
-from leaderboard.web.pages.headers import AtlasHeader, Page, atlas_header
+from leaderboard.web.pages.headers import AtlasHeader, Page
 from leaderboard.web.pages.plotting import Axis, Plot, Point, frontier_of
 from leaderboard.web.pages.query import Query
 from scoring.reports.markup import capfirst
@@ -16,18 +14,13 @@ _MOST_POINTS = 200
 _AMOUNTS = {TOKENS: ("tokens", "Tokens an answer"), COST: ("cost", "US$ for 1,000 answers")}
 
 
-@dataclass(frozen=True)
 class PlotsPage(Page):
     template = "plots.html"
-    header: AtlasHeader
-    board: Board | None
-    plots: list[Plot] | None
-    """None if no entry is ranked."""
 
-
-def plots_page(permissions: AtlasPermissions, board: Board | None, query: Query) -> PlotsPage:
-    plots = plots_of(board, query) if board and board.standings.exists() else None
-    return PlotsPage(query, atlas_header(permissions, "plots", board), board, plots)
+    def __init__(self, permissions: AtlasPermissions, board: Board | None, query: Query) -> None:
+        self.query, self.board = query, board
+        self.header = AtlasHeader(permissions, "plots", board)
+        self.plots = plots_of(board, query) if board and board.standings.exists() else None
 
 
 def plots_of(board: Board, query: Query) -> list[Plot]:

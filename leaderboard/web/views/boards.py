@@ -15,10 +15,10 @@ from leaderboard.atlases.models import Atlas
 from leaderboard.boards.models import ChangeMarker
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions
-from leaderboard.web.pages.board import board_page
-from leaderboard.web.pages.cases import case_page, cases_page
-from leaderboard.web.pages.heat_map import heat_map_page
-from leaderboard.web.pages.plots import plots_of, plots_page
+from leaderboard.web.pages.board import BoardPage
+from leaderboard.web.pages.cases import CasePage, CasesPage
+from leaderboard.web.pages.heat_map import HeatMapPage
+from leaderboard.web.pages.plots import PlotsPage, plots_of
 from leaderboard.web.pages.query import Query
 from leaderboard.web.templating import origin
 from scoring.reports.spreadsheets import csv_lines
@@ -33,7 +33,7 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
     unscored = request.static_site.unscored if hasattr(request, "static_site") else ()
 
     def draw() -> bytes:
-        return board_page(permissions, query.board(permissions), query, unscored).draw(request).encode()
+        return BoardPage(permissions, query.board(permissions), query, unscored).draw(request).encode()
 
     key = _cache_key(request, permissions.atlas)
     return HttpResponse(caches["boards"].get_or_set(key, draw) if key else draw())
@@ -57,27 +57,27 @@ def _cache_key(request: HttpRequest, atlas: Atlas) -> str | None:
 @require_safe
 def heat_map(request: HttpRequest, slug: str) -> HttpResponse:
     permissions, query = AtlasPermissions.of_atlas(request.user, slug), Query.of(request.GET)
-    return HttpResponse(heat_map_page(permissions, query.board(permissions), query).draw(request))
+    return HttpResponse(HeatMapPage(permissions, query.board(permissions), query).draw(request))
 
 
 @require_safe
 def cases(request: HttpRequest, slug: str) -> HttpResponse:
     permissions, query = AtlasPermissions.of_atlas(request.user, slug), Query.of(request.GET)
     live = Board.seen_by(permissions, track=query.track, pool=query.pool)
-    return HttpResponse(cases_page(permissions, live, query).draw(request))
+    return HttpResponse(CasesPage(permissions, live, query).draw(request))
 
 
 @never_cache
 @require_safe
 def case(request: HttpRequest, slug: str) -> HttpResponse:
     permissions, query = AtlasPermissions.of_atlas(request.user, slug), Query.of(request.GET)
-    return HttpResponse(case_page(permissions, query, origin(request)).draw(request))
+    return HttpResponse(CasePage(permissions, query, origin(request)).draw(request))
 
 
 @require_safe
 def plots(request: HttpRequest, slug: str) -> HttpResponse:
     permissions, query = AtlasPermissions.of_atlas(request.user, slug), Query.of(request.GET)
-    return HttpResponse(plots_page(permissions, query.board(permissions), query).draw(request))
+    return HttpResponse(PlotsPage(permissions, query.board(permissions), query).draw(request))
 
 
 @require_safe

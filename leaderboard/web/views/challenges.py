@@ -23,7 +23,7 @@ from leaderboard.challenges.models import LONGEST_TEXT, Challenge, Trial
 from leaderboard.challenges.trials import retry_trials
 from leaderboard.submissions.models import Worker
 from leaderboard.submissions.permissions import AtlasPermissions, is_open, signed_in
-from leaderboard.web.views.context import atlas_context
+from leaderboard.web.pages.headers import AtlasHeader
 from leaderboard.web.views.downloads import attachment
 from leaderboard.web.views.helpers import page_of, post_param, run_action
 from scoring.core.blocks import Listing
@@ -75,7 +75,8 @@ def challenges(request: HttpRequest, slug: str) -> HttpResponse:
     found = page_of(request, _listed(reviewing.accepted(atlas).reverse()), _ROWS)
     others = sending.visible_challenges(permissions).exclude(status=Challenge.Status.ACCEPTED)
     other_page = page_of(request, _listed(others.order_by("-status", "-number")), _ROWS, "others")
-    context = atlas_context(request, permissions, "challenges") | {
+    context = {
+        "header": AtlasHeader(permissions, "challenges"),
         "form": form,
         "why_closed": sending.why_closed(atlas),
         "why_impossible": sending.why_impossible(atlas),
@@ -157,8 +158,8 @@ def challenge(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     is_accepted = chosen.status == Challenge.Status.ACCEPTED
     [row] = _rows(permissions, [chosen], with_cases=permissions.manages or is_accepted)
     files = list(chosen.case.named_files.items())
-    context = atlas_context(request, permissions, "challenges") | row
-    context |= {
+    context = row | {
+        "header": AtlasHeader(permissions, "challenges"),
         "blocks": [_listing(*each) for each in files[:_SHOWN_FILES]],
         "more_files": len(files[_SHOWN_FILES:]),
         "results": [_result(permissions, trial) for trial in row["trials"]],

@@ -15,8 +15,14 @@ from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.atlas_form import FileForm
 from leaderboard.web.confirmation import ask_first, asking_first
-from leaderboard.web.views.context import manage_context, managed_atlas
-from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
+from leaderboard.web.views.helpers import (
+    manage_context,
+    managed_atlas,
+    page_of,
+    post_param,
+    query_param,
+    run_action,
+)
 from leaderboard.web.views.my_submissions import submission_list
 from leaderboard.web.views.versions import version_panel
 

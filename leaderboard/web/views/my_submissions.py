@@ -18,8 +18,8 @@ from leaderboard.submissions.admission import Quota
 from leaderboard.submissions.models import Run, RunQuerySet
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.web.confirmation import asking_first
+from leaderboard.web.pages.headers import AtlasHeader
 from leaderboard.web.pages.query import number
-from leaderboard.web.views.context import atlas_context
 from leaderboard.web.views.helpers import page_of, post_param, run_action
 from scoring.core.cases import Pool
 from scoring.core.display import counted
@@ -65,8 +65,8 @@ def on_one_atlas(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         return _change(request, atlas, user)
     runs = Run.objects.filter(submission__atlas=atlas, submission__owner__in=participant.user_ids)
-    context = atlas_context(request, permissions, "mine") | submission_list(request, runs)
-    context |= {
+    context = submission_list(request, runs) | {
+        "header": AtlasHeader(permissions, "mine"),
         "quota": str(Quota.of(participant, timezone.now())),
         "team": participant.team,
         "can_leave": teams.can_leave(participant),

@@ -26,9 +26,8 @@ from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.people import people_of
 from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.confirmation import asking_first
-from leaderboard.web.views.context import manage_context, managed_atlas
 from leaderboard.web.views.downloads import attachment
-from leaderboard.web.views.helpers import page_of, post_param, run_action
+from leaderboard.web.views.helpers import manage_context, managed_atlas, page_of, post_param, run_action
 from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.core.limits import MB

@@ -22,7 +22,7 @@ from leaderboard.submissions.admission import name_of_file
 from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.atlas_form import AtlasForm, FileForm, form_class, sections
 from leaderboard.web.confirmation import asking_first
-from leaderboard.web.views.context import manage_context, managed_atlas
+from leaderboard.web.views.helpers import manage_context, managed_atlas
 from scoring.core.cases import Visibility
 from scoring.core.display import counted
 from scoring.core.errors import InputError

@@ -16,12 +16,12 @@ from django.views.decorators.http import require_safe
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import ended_by_new_rights, link_tokens, make_token, opens_setup, promote
 from leaderboard.atlases.models import Atlas
-from leaderboard.atlases.states import State
 from leaderboard.boards.queries import Board
 from leaderboard.storage.outages import OUTAGE_ADVICE, is_outage
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count, signed_in
 from leaderboard.web.confirmation import ask_first
 from leaderboard.web.forms import FirstAdminForm, TokenForm, UsernameForm
+from leaderboard.web.pages.headers import Deadline
 from leaderboard.web.pages.query import number
 from leaderboard.web.views.helpers import page_of, post_param
 from scoring.core.errors import InputError, ServerError
@@ -42,15 +42,13 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
     permissions = AtlasPermissions(request.user, atlas)
-    kind, cases, deadline = _loaded_kind(atlas), atlas.version.outline.cases, permissions.deadline
+    kind, cases = _loaded_kind(atlas), atlas.version.outline.cases
     card = {
         "atlas": atlas,
         "kind": kind,
         "cases": cases,
         "open_book": open_case_count(atlas) == cases,
-        "deadline": atlas.when(deadline) if deadline else "",
-        "closed": permissions.state not in (State.NOT_OPEN, State.OPEN),
-        "extended": deadline != atlas.deadline(),
+        "deadline": Deadline(permissions),
     }
     if not (board := Board.seen_by(permissions)):
         return card | {"hidden": True}

@@ -18,11 +18,11 @@ from leaderboard.services.moderation import Scope
 from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.web.confirmation import asking_first
-from leaderboard.web.pages.comparison import comparison_page
-from leaderboard.web.pages.headers import submission_header
-from leaderboard.web.pages.history import history_page
+from leaderboard.web.pages.comparison import ComparisonPage
+from leaderboard.web.pages.headers import SubmissionHeader
+from leaderboard.web.pages.history import HistoryPage
 from leaderboard.web.pages.query import Query
-from leaderboard.web.pages.result import case_result_page, result_page, status_of
+from leaderboard.web.pages.result import CaseResultPage, ResultPage, Status
 from leaderboard.web.templating import origin
 from leaderboard.web.views.helpers import post_param, run_action
 from scoring.core.display import figure, printable
@@ -34,15 +34,15 @@ def submission(request: HttpRequest, pk: int) -> HttpResponse:
     permissions, run = AtlasPermissions.of_submission(request.user, pk)
     if run.unfinished and "HX-Request" in request.headers:
         # A poll replaces the rest of the page only once, at the end, so that the keyboard keeps its place.
-        return render(request, "parts/status.html", {"run": run, "status": status_of(permissions, run)})
-    return HttpResponse(result_page(permissions, run, Query.of(request.GET), origin(request)).draw(request))
+        return render(request, "parts/status.html", {"run": run, "status": Status(permissions, run)})
+    return HttpResponse(ResultPage(permissions, run, Query.of(request.GET), origin(request)).draw(request))
 
 
 @never_cache
 @require_safe
 def case(request: HttpRequest, pk: int) -> HttpResponse:
     permissions, run = AtlasPermissions.of_submission(request.user, pk)
-    page = case_result_page(permissions, run, Query.of(request.GET), origin(request))
+    page = CaseResultPage(permissions, run, Query.of(request.GET), origin(request))
     return HttpResponse(page.draw(request))
 
 
@@ -50,14 +50,14 @@ def case(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def history(request: HttpRequest, pk: int) -> HttpResponse:
     permissions, run = AtlasPermissions.of_submission(request.user, pk)
-    return HttpResponse(history_page(permissions, run, Query.of(request.GET)).draw(request))
+    return HttpResponse(HistoryPage(permissions, run, Query.of(request.GET)).draw(request))
 
 
 @never_cache
 @require_safe
 def compare(request: HttpRequest, pk: int) -> HttpResponse:
     permissions, run = AtlasPermissions.of_submission(request.user, pk)
-    page = comparison_page(permissions, run, query := Query.of(request.GET))
+    page = ComparisonPage(permissions, run, query := Query.of(request.GET))
     return HttpResponse(page.draw(request), status=404 if query.to and not page.compared else 200)
 
 
@@ -85,7 +85,7 @@ def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
             {"withdraw": lambda: moderation.withdraw(submission, user)},
             submission.get_absolute_url(),
         )
-    return render(request, "withdraw.html", {"header": submission_header(permissions, run)})
+    return render(request, "withdraw.html", {"header": SubmissionHeader(permissions, run)})
 
 
 @login_required
@@ -98,7 +98,7 @@ def moderate(request: HttpRequest, pk: int) -> HttpResponse:
         owner = Participant.of(atlas, submission.owner_id)
         scopes = [scope for scope in Scope if owner.team or scope is not Scope.PARTICIPANT]
         context = {"scopes": scopes, "person": submission.owner, "team": owner.team, "ban": ban_reason(owner)}
-        return render(request, "moderate.html", context | {"header": submission_header(permissions, run)})
+        return render(request, "moderate.html", context | {"header": SubmissionHeader(permissions, run)})
     scope = next((each for each in Scope if each == post_param(request, "scope")), Scope.SUBMISSION)
     reason = post_param(request, "reason")
 
@@ -132,8 +132,8 @@ def badge(request: HttpRequest, pk: int) -> HttpResponse:
         if not permissions.sees_submission(run.submission):
             raise Http404
         result = "not ranked" if board else "hidden"
-    elif standing.is_ranked:
-        result = f"{figure(standing.score)} · rank {board.rank_of(standing):,} of {board.standings.count():,}"
+    elif rank := board.rank_of(standing):
+        result = f"{figure(standing.score)} · rank {rank:,} of {board.standings.count():,}"
     else:
         result = f"{figure(standing.score)} · {standing.section}"
     parts, left = [], 0

@@ -9,7 +9,6 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.states import NotAdmittedError
 from leaderboard.services import submissions
 from leaderboard.submissions.admission import Quota, check_entrant
@@ -18,40 +17,35 @@ from leaderboard.submissions.forms import SubmissionForm
 from leaderboard.submissions.models import Worker
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.reproduction import open_cases_name
+from leaderboard.web.pages.headers import AtlasHeader
 from leaderboard.web.pages.query import number
-from leaderboard.web.views.context import atlas_context
 from leaderboard.web.views.helpers import query_param
 from scoring.core.errors import InputError
 
 
 def submit(request: HttpRequest, slug: str) -> HttpResponse:
     permissions = AtlasPermissions.of_atlas(request.user, slug)
+    atlas, user = permissions.atlas, request.user
     if request.method != "POST":
         form = SubmissionForm(permissions, initial=_initial(request, permissions))
-    elif not isinstance(request.user, User):
+    elif not isinstance(user, User):
         messages.warning(request, "You were signed out, so nothing was stored. Sign in and submit again.")
         return redirect_to_login(request.path)
-    else:
-        form = SubmissionForm(permissions, request.POST, request.FILES)
-        if form.is_valid():
-            try:
-                return redirect(
-                    submissions.submit(
-                        atlas=permissions.atlas,
-                        owner=request.user,
-                        received=received_at(request),
-                        **form.as_arguments(),
-                    )
-                )
-            except InputError as error:
-                form.add_error(None, str(error))
-    context = (
-        {"form": form}
-        | atlas_context(request, permissions, "submit")
-        | _guide(permissions.atlas)
-        | _admission(permissions)
-    )
-    if permissions.atlas.kind.runs_programs:
+    elif (form := SubmissionForm(permissions, request.POST, request.FILES)).is_valid():
+        try:
+            sent = submissions.submit(
+                atlas=atlas, owner=user, received=received_at(request), **form.as_arguments()
+            )
+            return redirect(sent)
+        except InputError as error:
+            form.add_error(None, str(error))
+    context = _admission(permissions) | {
+        "header": AtlasHeader(permissions, "submit"),
+        "form": form,
+        "guide": atlas.version.kind.guide(atlas.version.outline, atlas.limits),
+        "open_cases_name": open_cases_name(atlas.version),
+    }
+    if atlas.kind.runs_programs:
         platforms = Worker.objects.alive().exclude(platform="").values_list("platform", flat=True)
         context |= {"no_sandbox": Worker.objects.sandbox_missing(), "platforms": sorted(set(platforms))}
     return render(request, "submit.html", context, status=400 if form.is_bound else 200)
@@ -65,13 +59,6 @@ def _initial(request: HttpRequest, permissions: AtlasPermissions) -> dict[str, A
     earlier = run.submission
     details = {name: getattr(earlier, name) for name in ("name", "url", "baseline")}
     return {**details, **earlier.options, "track": run.track, "tags": ", ".join(earlier.tags)}
-
-
-def _guide(atlas: Atlas) -> dict[str, Any]:
-    return {
-        "guide": atlas.version.kind.guide(atlas.version.outline, atlas.limits),
-        "open_cases_name": open_cases_name(atlas.version),
-    }
 
 
 def _admission(permissions: AtlasPermissions) -> dict[str, Any]:
