@@ -30,6 +30,7 @@ from waitress.task import ThreadedTaskDispatcher, WSGITask
 
 from leaderboard.storage.files import LEAST_FREE_MB
 from leaderboard.submissions.arrivals import NO_ROOM, RECEIVED_AT, UploadBacklog
+from leaderboard.web.templating import compile_templates
 from scoring.core.limits import MB
 
 THREADS, MOST_DOWNLOADS = 8, 200
@@ -149,6 +150,7 @@ class WebServer(TcpWSGIServer):
         )
 
     def run(self) -> None:
+        compile_templates()
         threading.Thread(target=self._report_backlog, name="backlog", daemon=True).start()
         # The reading thread waits for the interpreter's lock after every system call. At Python's 5 ms
         # a turn, it falls seconds behind in a rush, and on-time uploads turn late.

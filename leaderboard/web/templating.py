@@ -1,13 +1,15 @@
 """The Jinja environment of the site's pages. It adds to the one that reports have."""
 
 import re
+import threading
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from django import template
 from django.core.paginator import Page as Paged
 from django.http import HttpRequest
-from django.template import defaultfilters
+from django.template import defaultfilters, engines
+from django.template.backends.jinja2 import Jinja2
 from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.urls import reverse
@@ -23,6 +25,7 @@ from scoring.reports import markup
 
 _FIRST_PAUSE_MS, _BACKOFF, _LONGEST_PAUSE_MS, _MOST_POLLS = 700, 1.3, 15_000, 130
 _MS_A_PLACE = 100
+_IN_EVERY_PAGE = ("base.html", "macros.html", "reports/result.html")
 
 
 def environment(loader: BaseLoader, **options: Any) -> Environment:
@@ -52,6 +55,19 @@ def environment(loader: BaseLoader, **options: Any) -> Environment:
         truncatechars=defaultfilters.truncatechars,
     )
     return pages
+
+
+def compile_templates() -> None:
+    """Starts a thread that compiles them all, which Jinja would do only when a visitor first needed each."""
+    pages = cast(Jinja2, engines["jinja2"]).env
+
+    def compile_all() -> None:
+        for name in (*_IN_EVERY_PAGE, *pages.list_templates()):
+            pages.get_template(name)
+        markup.blocks_html(())
+        markup.patterns_html()
+
+    threading.Thread(target=compile_all, name="templates", daemon=True).start()
 
 
 def request_context(request: HttpRequest) -> dict[str, Any]:

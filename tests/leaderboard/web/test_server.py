@@ -8,6 +8,7 @@ from itertools import repeat
 
 import pytest
 from django.http import HttpResponse, StreamingHttpResponse
+from django.template import engines
 from django.utils import timezone
 from waitress import wasyncore
 
@@ -87,3 +88,10 @@ def test_a_waiting_upload_is_on_record_until_it_is_answered(site):
     site.storing.set()
     assert upload.getresponse().status == 200
     eventually(lambda: not UploadBacklog.objects.exists())
+
+
+def test_every_template_is_compiled_before_a_visitor_asks_for_it(request):
+    pages = engines["jinja2"].env
+    pages.cache.clear()
+    request.getfixturevalue("site")
+    eventually(lambda: {name for _, name in pages.cache.keys()} == set(pages.list_templates()))  # noqa: SIM118
