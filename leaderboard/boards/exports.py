@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from leaderboard.boards.cases import CaseTable, Mask
 from leaderboard.boards.figures import COST, TOKENS, usage_figures
-from leaderboard.boards.models import Section
+from leaderboard.boards.models import Section, Standing
 from leaderboard.boards.queries import Board
 from leaderboard.boards.standings import heat
 from leaderboard.submissions.models import Run
@@ -46,15 +46,7 @@ def board_export(board: Board, section: str) -> Export:
     rows = (
         [
             *(rank, row.name, row.owner.username, row.team and row.team.name, row.submission_id),
-            *(row.score, *(row.intervals["score"] if row.intervals else _NO_INTERVAL)),
-            *(
-                value
-                for side in sides
-                for value in (
-                    row.value(side),
-                    *(row.intervals["sides"][side] if row.intervals else _NO_INTERVAL),
-                )
-            ),
+            *_scores(row, sides),
             *map(row.figures.get, figures),
             *(row.wrong, row.uploaded_at.isoformat(), board.version.number, row.track, row.pool),
             *(row.entry_version, row.section),
@@ -64,6 +56,13 @@ def board_export(board: Board, section: str) -> Export:
         for rank, row in board.rows(each)
     )
     return Export(header, rows)
+
+
+def _scores(row: Standing, sides: list[str]) -> Iterator[float | None]:
+    """The score and each side, each followed by the ends of its interval."""
+    yield from (row.score, *(row.intervals["score"] if row.intervals else _NO_INTERVAL))
+    for side in sides:
+        yield from (row.value(side), *(row.intervals["sides"][side] if row.intervals else _NO_INTERVAL))
 
 
 def submissions_export(permissions: AtlasPermissions) -> Export:
@@ -93,13 +92,8 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
         cells = [
             *(submission.pk, submission.name, submission.owner.username, teams.get(submission.owner_id)),
             *(submission.uploaded_at.isoformat(), run.status, version.number, run.track, submission.sha256),
-            *(
-                submission.baseline,
-                run.self_reported,
-                submission.picked,
-                submission.withdrawn,
-                submission.disqualified_for,
-            ),
+            *(submission.baseline, run.self_reported, submission.picked, submission.withdrawn),
+            submission.disqualified_for,
             *(figures(run) if run.status == Run.Status.SCORED else ()),
         ]
         return cells + [None] * (len(header) - len(cells))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import F
 
-from leaderboard.atlases.models import Atlas, AtlasVersion, Participant, Team
+from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
 from leaderboard.boards.figures import figures_of
 from leaderboard.boards.models import ChangeMarker, Coverage, Section, Standing
 from leaderboard.submissions.models import Run, Submission
@@ -39,11 +39,7 @@ class _Candidate(NamedTuple):
         return self.uploaded_at, self.submission
 
 
-_COLUMNS = (
-    "pk",
-    *_Candidate._fields[1:8],
-    *(f"submission__{name}" for name in _Candidate._fields[8:]),
-)
+_COLUMNS = ("pk", *_Candidate._fields[1:8], *(f"submission__{name}" for name in _Candidate._fields[8:]))
 
 
 class RowKey(NamedTuple):
@@ -52,44 +48,37 @@ class RowKey(NamedTuple):
     track: str
     section: str
     row_id: str
+    team_id: int | None = None
 
 
 def row_key(participant: Participant, version: AtlasVersion, run: Run) -> RowKey:
-    submission = run.submission
-    return _row_key(
-        participant,
-        version,
-        run.track,
-        submission.owner_id,
-        submission.name,
-        submission.baseline,
-        run.self_reported,
-    )
+    sent = run.submission
+    section = _section(baseline=sent.baseline, self_reported=run.self_reported)
+    return _row_key(participant, version, run.track, section, sent.owner_id, sent.name)
+
+
+def _section(*, baseline: bool, self_reported: bool) -> str:
+    return (
+        Section.SELF_REPORTED if self_reported else Section.BASELINE if baseline else Section.RANKED
+    ).value
 
 
 def _row_key(
-    participant: Participant,
-    version: AtlasVersion,
-    track: str,
-    owner: int,
-    name: str,
-    baseline: bool,
-    self_reported: bool,
+    participant: Participant, version: AtlasVersion, track: str, section: str, owner: int, name: str
 ) -> RowKey:
-    section = Section.SELF_REPORTED if self_reported else Section.BASELINE if baseline else Section.RANKED
-    if section == Section.RANKED and participant.atlas.ranks_participants(version):
-        return RowKey(
-            track, section.value, f"team {participant.team.pk}" if participant.team else f"user {owner}"
-        )
-    return RowKey(track, section.value, f"{owner}:{name}")
+    if section != Section.RANKED or not participant.atlas.ranks_participants(version):
+        return RowKey(track, section, f"{owner}:{name}")
+    if team := participant.team:
+        return RowKey(track, section, f"team {team.pk}", team.pk)
+    return RowKey(track, section, f"user {owner}")
 
 
 def update_standings(participant: Participant, version: AtlasVersion) -> None:
     """Gives the participant the standings that its scored runs earn, and no others."""
     atlas, wanted = participant.atlas, dict(_earned(participant, version))
     for old in Standing.objects.filter(version=version, owner__in=participant.user_ids):
-        key = RowKey(old.track, old.section, old.row_id), Pool(old.pool)
-        if wanted.get(key) == old.run_id and old.team == _team(participant, version, old.section):
+        key = RowKey(old.track, old.section, old.row_id, old.team_id), Pool(old.pool)
+        if wanted.get(key) == old.run_id:
             del wanted[key]
         else:
             _update_coverage(atlas, version, old, -1)
@@ -103,7 +92,6 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
             version=version,
             pool=pool,
             owner_id=submission.owner_id,
-            team=_team(participant, version, where.section),
             name=submission.name,
             entry_version=submission.version,
             submission=submission,
@@ -135,30 +123,18 @@ def rebuild_standings(atlas: Atlas) -> None:
         update_all_standings(Participant.of(atlas, owner))
 
 
-def _team(participant: Participant, version: AtlasVersion, section: str) -> Team | None:
-    return (
-        participant.team
-        if section == Section.RANKED and participant.atlas.ranks_participants(version)
-        else None
-    )
-
-
 def _earned(participant: Participant, version: AtlasVersion) -> Iterator[tuple[tuple[RowKey, Pool], int]]:
     runs = Run.objects.counted().filter(version=version, status=Run.Status.SCORED)
     runs = runs.filter(submission__atlas=participant.atlas, submission__owner__in=participant.user_ids)
     rivals: defaultdict[RowKey, list[_Candidate]] = defaultdict(list)
     for each in sorted(map(_Candidate._make, runs.values_list(*_COLUMNS)), key=lambda each: each.age):
-        where = _row_key(
-            participant, version, each.track, each.owner, each.name, each.baseline, each.self_reported
-        )
-        rivals[where].append(each)
+        section = _section(baseline=each.baseline, self_reported=each.self_reported)
+        rivals[_row_key(participant, version, each.track, section, each.owner, each.name)].append(each)
     for where, candidates in rivals.items():
         # The sort is stable, so the earliest of equals comes first.
         best, *_ = in_order = sorted(candidates, key=lambda each: (-each.score, -each.tiebreak))
-        yield (
-            (where, Pool.PUBLIC),
-            (candidates[-1] if participant.atlas.ranked_by == Atlas.RankedBy.LATEST else best).run,
-        )
+        public = candidates[-1] if participant.atlas.ranked_by == Atlas.RankedBy.LATEST else best
+        yield (where, Pool.PUBLIC), public.run
         if version.outline.has_private_cases and where.section != Section.SELF_REPORTED:
             # A version that merges tracks can bring more picks together than may count.
             picks = [each for each in in_order if each.picked][:MOST_PICKS]

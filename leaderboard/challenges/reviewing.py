@@ -9,8 +9,9 @@ from django.db.models import QuerySet
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event
-from leaderboard.challenges.models import Challenge
+from leaderboard.challenges.models import Challenge, Trial
 from leaderboard.challenges.sending import kind_challenges, matching_cases, why_impossible
+from leaderboard.jobs.notify import notify_workers
 from leaderboard.services import versions
 from leaderboard.services.atlases import save_atlas
 from leaderboard.storage.files import local_copy, storing
@@ -82,6 +83,20 @@ def decide(
         Event.note(atlas, by, f"{challenge.status.capitalize()} {challenge}{label}. {reason}".strip())
     changed = challenge.decision != before and (was_accepted or valid is not None)
     return make_draft(atlas, by) if changed else None
+
+
+def retry_trials(challenge: Challenge) -> None:
+    for trial in challenge.trials.filter(status=Trial.Status.FAILED):
+        trial.retry()
+    notify_workers()
+
+
+@transaction.atomic
+def release_challenge(challenge: Challenge, by: User) -> None:
+    """Lets released programs run on it without isolation."""
+    if Challenge.objects.filter(pk=challenge.pk, trusted=False).update(trusted=True):
+        Event.note(challenge.atlas, by, f"Released {challenge} to run without isolation.")
+    notify_workers()
 
 
 def make_draft(atlas: Atlas, by: User) -> AtlasVersion:

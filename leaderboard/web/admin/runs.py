@@ -52,18 +52,8 @@ class RunAdmin(ReadOnlyAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
         fault = ("worker", "fault") if request.user.is_superuser else ()
-        return (
-            "entry",
-            "owner",
-            "version",
-            "track",
-            "status",
-            "result",
-            "message",
-            "tries",
-            *fault,
-            "finished_at",
-        )
+        outcome = ("status", "result", "message", "tries", *fault, "finished_at")
+        return ("entry", "owner", "version", "track", *outcome)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_staff

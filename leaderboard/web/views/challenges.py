@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch, prefetch_related_objects
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -20,7 +20,6 @@ from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.challenges import reviewing, sending
 from leaderboard.challenges.forms import ChallengeForm, unpacked
 from leaderboard.challenges.models import LONGEST_TEXT, Challenge, Trial
-from leaderboard.challenges.trials import retry_trials
 from leaderboard.submissions.models import Worker
 from leaderboard.submissions.permissions import AtlasPermissions, is_open, signed_in
 from leaderboard.web.pages.headers import AtlasHeader
@@ -72,9 +71,9 @@ def challenges(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect(sending.send_challenge(atlas, user, **form.as_arguments()))
         except InputError as error:
             form.add_error(None, str(error))
-    found = page_of(request, _listed(reviewing.accepted(atlas).reverse()), _ROWS)
+    found = page_of(request, reviewing.accepted(atlas).reverse(), _ROWS)
     others = sending.visible_challenges(permissions).exclude(status=Challenge.Status.ACCEPTED)
-    other_page = page_of(request, _listed(others.order_by("-status", "-number")), _ROWS, "others")
+    other_page = page_of(request, others.order_by("-status", "-number"), _ROWS, "others")
     context = {
         "header": AtlasHeader(permissions, "challenges"),
         "form": form,
@@ -94,16 +93,13 @@ def challenges(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "challenges/list.html", context, status=400 if form.is_bound else 200)
 
 
-def _listed(rows: QuerySet[Challenge]) -> QuerySet[Challenge]:
-    return rows.prefetch_related(_TRIALS)
-
-
 def _rows(
     permissions: AtlasPermissions, shown: Sequence[Challenge], *, with_cases: bool
 ) -> list[dict[str, Any]]:
     """`with_cases` adds each one's case in the live version, which may be a hidden one."""
     atlas = permissions.atlas
     matches = sending.matching_cases(atlas.version, [each.case for each in shown] if with_cases else [])
+    prefetch_related_objects(shown, _TRIALS)
     rows = []
     for at, challenge in enumerate(shown):
         is_readable = permissions.manages or challenge.finder_id == (permissions.user.pk or 0)
@@ -176,7 +172,7 @@ def challenge(request: HttpRequest, slug: str, number: int) -> HttpResponse:
 
 def _readable(request: HttpRequest, slug: str, number: int) -> tuple[AtlasPermissions, Challenge]:
     permissions = _permissions(request, slug)
-    return permissions, get_object_or_404(_listed(sending.visible_challenges(permissions)), number=number)
+    return permissions, get_object_or_404(sending.visible_challenges(permissions), number=number)
 
 
 def _listing(name: str, content: bytes) -> Listing:
@@ -208,7 +204,7 @@ def _review(request: HttpRequest, atlas: Atlas, chosen: Challenge) -> HttpRespon
         "valid": lambda: decide(True),
         "invalid": lambda: decide(False),
         "reject": lambda: decide(None),
-        "retry": lambda: retry_trials(chosen),
+        "retry": lambda: reviewing.retry_trials(chosen),
     }
     then = "" if request.POST.get("do") == "retry" else reverse("challenges", args=[atlas.slug])
     return run_action(request, actions, then)

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from leaderboard.accounts.models import User
 from leaderboard.challenges.models import Challenge
-from leaderboard.challenges.trials import release_challenge
+from leaderboard.challenges.reviewing import release_challenge
 from leaderboard.services.submissions import allow_unisolated
 from leaderboard.submissions.models import Submission
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in

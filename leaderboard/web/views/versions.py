@@ -1,5 +1,6 @@
 """An atlas's versions, for its organisers: the list, and each version's page and files."""
 
+from collections.abc import Container
 from copy import copy
 from typing import Any
 
@@ -17,7 +18,6 @@ from leaderboard.boards.queries import Board
 from leaderboard.challenges.reviewing import missing_from
 from leaderboard.services import editing, previews, submissions, versions
 from leaderboard.services.atlases import save_atlas
-from leaderboard.services.versions import scored_before
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.submissions.reproduction import PATH_LIST, PRIVATE_LIST, RECIPE
@@ -32,54 +32,51 @@ from scoring.core.errors import InputError
 from scoring.evaluation.audit import findings_to_read
 from scoring.evaluation.registry import get_kind
 
+_ROWS, _COMING = 50, ("draft", "rescoring")
+
 
 def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, Any]:
-    coming = set(atlas.ready_later_versions())
-    versions = [only] if only else atlas.versions.order_by("-number")
-    shown = [_version_summary(atlas, version, version in coming) for version in versions]
-    for each in shown:
-        if each["state"] in ("live", "draft", "rescoring") or (only and only.pack):
-            with each["version"].open_pack() as pack:
-                each |= {"audited": True, "findings": findings_to_read(pack)}
+    coming, shown = set(atlas.ready_later_versions()), []
+    for version in [only] if only else atlas.versions.order_by("-number"):
+        state = _state(atlas, version, coming)
+        summary: dict[str, Any] = {"version": version, "state": state}
+        if state in _COMING:
+            summary |= _rescoring(atlas, version)
+        elif version.unfinished:
+            summary |= {"busy": True, "why_waiting": why_import_waits(version)}
+        if state in ("live", *_COMING) or (only and only.pack):
+            with version.open_pack() as pack:
+                summary |= {"audited": True, "findings": findings_to_read(pack)}
+        shown.append(summary)
     return {
         "panel": shown,
-        "busy": any(each["busy"] for each in shown),
+        "busy": any(each.get("busy") for each in shown),
         "no_worker": not Worker.objects.alive().exists(),
     }
 
 
-def _version_summary(atlas: Atlas, version: AtlasVersion, coming: bool) -> dict[str, Any]:
-    if not coming:
-        return {
-            "version": version,
-            "state": _settled_state(atlas, version),
-            "busy": version.unfinished,
-            "why_waiting": why_import_waits(version) if version.unfinished else "",
-        }
+def _rescoring(atlas: Atlas, version: AtlasVersion) -> dict[str, Any]:
     runs, unfinished = version.runs.count(), version.runs.unfinished().count()
     failed = version.runs.filter(status=Run.Status.FAILED).count()
     return {
-        "version": version,
-        "state": "draft" if version.draft else "rescoring",
         "busy": unfinished > 0,
         "why_waiting": why_rescoring_waits(version) if unfinished else "",
         "runs": runs,
         "rescored": runs - unfinished - failed,
         "failed": failed,
-        "losing": scored_before(atlas, version).filter(status=Run.Status.REFUSED).count(),
+        "losing": versions.scored_before(atlas, version).filter(status=Run.Status.REFUSED).count(),
         "unchanged": atlas.live_version and atlas.live_version.outline.digest == version.outline.digest,
     }
 
 
-def _settled_state(atlas: Atlas, version: AtlasVersion) -> str:
+def _state(atlas: Atlas, version: AtlasVersion, coming: Container[AtlasVersion]) -> str:
+    if version in coming:
+        return "draft" if version.draft else "rescoring"
     if version.status != AtlasVersion.Status.READY:
         return version.status
     if version == atlas.live_version:
         return "live"
     return "replaced" if version.went_live_at else "superseded"
-
-
-_ROWS = 50
 
 
 @never_cache
@@ -91,7 +88,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
             raise Http404
         messages.error(request, f"Version {number} was discarded, so nothing was done with it.")
         return redirect(_back(request, atlas))
-    action, state = post_param(request, "do"), _state(atlas, chosen)
+    action, state = post_param(request, "do"), _state(atlas, chosen, set(atlas.ready_later_versions()))
     naming = NamingForm(request.POST if action == "go-live" else None, instance=copy(atlas))
     reading = ReadingForm(chosen, request.POST if action == "read" else None)
     try:
@@ -112,16 +109,10 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         context["reading"] = reading
     if chosen.pack:
         context["samples"] = _samples(chosen)
-    if atlas.live_version and state in ("draft", "rescoring"):
+    if atlas.live_version and state in _COMING:
         context |= _preview(request, atlas, chosen)
     status = 400 if naming.is_bound or reading.is_bound else 200
     return render(request, "manage/version.html", context, status=status)
-
-
-def _state(atlas: Atlas, version: AtlasVersion) -> str:
-    if version in atlas.ready_later_versions():
-        return "draft" if version.draft else "rescoring"
-    return _settled_state(atlas, version)
 
 
 def _back(request: HttpRequest, atlas: Atlas) -> str:
