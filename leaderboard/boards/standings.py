@@ -150,7 +150,7 @@ def heat(atlas: Atlas, run: Run, pool: Pool, facet: str) -> dict[str, Tally]:
 def _update_coverage(atlas: Atlas, version: AtlasVersion, standing: Standing, change: int) -> None:
     pool = Pool(standing.pool)
     facets = version.outline.of(pool).facets
-    if not (standing.score and standing.section == Section.RANKED and facets and atlas.kind.lists_uncaught):
+    if not (standing.score and standing.section == Section.RANKED and facets and atlas.kind.heat_side):
         return
     groups = [name for name, tally in heat(atlas, standing.run, pool, facets[0]).items() if tally.value == 1]
     board = {"version": version, "track": standing.track, "pool": pool}

@@ -47,9 +47,8 @@ class HeatTable:
         Run.load_breakdowns(runs, pool, facet)
         self.entries = entries
         self.facets, self.facet = list(map(kind.term, outline.facets)), kind.term(facet)
-        meaning = kind.term(kind.heat_side).meaning if kind.heat_side else "cases right"
-        self.measure = kind.heat_measure or meaning
-        lists_uncaught = kind.lists_uncaught and facet == outline.facets[0]
+        self.measure = kind.heat_measure
+        lists_uncaught = kind.heat_side and facet == outline.facets[0]
         coverage = _coverage(board) if lists_uncaught else {}
         self.uncaught = Uncaught(board, coverage) if lists_uncaught else None
 
@@ -59,7 +58,7 @@ class HeatTable:
         self.groups: Paged[str] = query.paged(names, _COLUMNS, "columns")
         self.upright = any(len(name) > _LONGEST_LEVEL_HEADING for name in self.groups)
         breakdowns = [run.breakdown(pool, facet, self.groups) for run in runs]
-        sides = outline.side_names if kind.heat_by_side else []
+        sides = outline.side_names if kind.heat_side else []
         pairs = [
             (group, side)
             for group in self.groups
@@ -96,5 +95,5 @@ class Uncaught:
 def _coverage(board: Board) -> dict[str, int]:
     """How many entries catch each group that has the side which the map shows."""
     counted, side = board.coverage(), board.version.atlas.kind.heat_side
-    groups = [group for group in board.described_groups if side in (None, *group.sides)]
+    groups = [group for group in board.described_groups if side in group.sides]
     return {group.name: counted.get(group.name, 0) for group in groups}
