@@ -63,15 +63,11 @@ class Verifiers(Kind[Submission]):
     keeps_cases_of = ("1",)
     runs_programs = True
     verdict_tells_answer = False  # A program is never told a case's id.
-    takes_recipes = True
     challenges = VerifierChallenges()
     rules = RULES
     default_rules = DEFAULT_RULES
     heat_side = DETECTION
-    heat_by_side = True
     heat_measure = "cases right on each side"
-    lists_uncaught = True
-    sum_of_flags = _FAILURES
     example_name = "verifier.py"
     flags: Sequence[str] = _FAILURE_FLAGS
     board_figures: Sequence[str] = (_FAILURES,)
