@@ -10,10 +10,11 @@ from django.core.files.uploadedfile import UploadedFile
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS, SPLIT_FIELDS, as_settings
+from leaderboard.atlases.settings import COMPETITION, RANKING
 from leaderboard.atlases.states import Action
 from leaderboard.atlases.times import from_local_time, to_local_time, zone_name
 from leaderboard.services import atlases
-from leaderboard.services.atlases import COMPETITION, RANKING, SETTINGS, TIMES
+from leaderboard.services.atlases import SETTINGS, TIMES
 from leaderboard.submissions.forms import as_form_error
 from scoring.core.errors import InputError
 from scoring.evaluation.prepare import atlas_budget
