@@ -7,7 +7,7 @@ from leaderboard.cli.local import Scored
 from scoring.atlas.contents import Contents
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.core.cases import Judgement, Pool, Tally
+from scoring.core.cases import Judgement, Pool
 from scoring.core.columns import Categorical
 from scoring.core.report import Report
 from scoring.core.totals import Judged, pair_up
@@ -74,15 +74,7 @@ def saved_columns(name: str, atlas: Contents | None, report: Report) -> Iterator
     """A saved report has each case's sides, but not what a set's other figures are made from."""
     yield name, report
     if atlas and _has_sets(atlas.outline):
-        known = {
-            case.id: Judgement(
-                case.verdict,
-                case.correct,
-                {k: Tally(t.right, t.total) for k, t in case.sides.items()},
-                tuple(case.flags),
-            )
-            for case in report.cases
-        }
+        known = {case.id: case.outcome() for case in report.cases}
         with Pack(atlas) as pack:
             outcomes = outcomes_of(known.get(case_id, Judgement("", False, {})) for case_id in pack.ids)
             yield from _by_set(name, pack, report, outcomes, with_metrics=False)

@@ -66,8 +66,8 @@ class Participant:
     def deadline(self) -> datetime | None:
         return self.atlas.deadline(self.extension)
 
-    def state(self, now: datetime | None = None) -> State:
-        return self.atlas.state(self.extension, now)
+    def state(self) -> State:
+        return self.atlas.state(self.extension)
 
     def require(self, action: Action, now: datetime | None = None) -> None:
         self.atlas.require(action, self.extension, now)

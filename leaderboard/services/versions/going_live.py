@@ -21,41 +21,38 @@ def queue_runs(version: AtlasVersion) -> None:
     atlas.kind.check_rules(version.rules)
     atlas.save(update_fields=["kind_name"])
     if version in atlas.ready_later_versions():
-        _hold_if_exposing(atlas, version)
-        _hold_if_faulty(atlas, version)
-        _hold_if_read_otherwise(atlas, version)
-        if not version.draft and atlas.live_version and (state := atlas.state()).is_final:
-            _hold(version, f"the atlas is {state}")
+        # A try whose commit failed leaves its changes in the object, so only the row can be believed.
+        version.refresh_from_db(fields=["draft"])
+        if not version.draft and (reason := _reason_to_hold(atlas, version)):
+            _hold(version, reason)
         enqueue(atlas.submissions.only("owner", "track", "atlas").order_by("-pk"), version, rescoring=True)
         publish_if_rescored(atlas)
 
 
-def _hold_if_exposing(atlas: Atlas, version: AtlasVersion, previous: AtlasVersion | None = None) -> None:
-    """Makes it a draft if it exposes private cases, except those of `previous`, which were agreed to."""
-    # A try whose commit failed leaves its changes in the object, so only the row can be believed.
-    version.refresh_from_db(fields=["draft"])
-    if not version.draft and (ids := exposed_by(atlas, version)) and ids - private_ids(previous):
-        _hold(version, f"it makes {counted(len(ids), 'private case')} public")
+def _reason_to_hold(atlas: Atlas, version: AtlasVersion) -> str:
+    """Empty if the version may go live by itself."""
+    if reason := _exposure(atlas, version):
+        return reason
+    if version.hold_on_error and new_audit_errors(atlas, version):
+        return "its audit found an error"
+    if not (live := atlas.live_version):
+        return ""
+    # A later release may find other cases or rules in a file, and that must not change a board unasked.
+    if not version.reuses_nothing and version.options.without_split() == live.options.without_split():
+        if version.file_from_version and version.outline.digest != live.outline.digest:
+            return "the live file is now read as other cases"
+        if version.outline.revision != live.outline.revision and (
+            unasked := changed_rules(live.outline.rules_in_force(version.rules), version.rules_in_force)
+        ):
+            return f"it is now read with other rules than the live version ({unasked})"
+    return f"the atlas is {state}" if (state := atlas.state()).is_final else ""
 
 
-def _hold_if_faulty(atlas: Atlas, version: AtlasVersion) -> None:
-    if version.hold_on_error and not version.draft and new_audit_errors(atlas, version):
-        _hold(version, "its audit found an error")
-
-
-def _hold_if_read_otherwise(atlas: Atlas, version: AtlasVersion) -> None:
-    """A later release may find other cases or rules in a file, and that must not change a board unasked."""
-    live = atlas.live_version
-    if version.draft or version.reuses_nothing or not live:
-        return
-    if version.options.without_split() != live.options.without_split():
-        return
-    if version.file_from_version and version.outline.digest != live.outline.digest:
-        _hold(version, "the live file is now read as other cases")
-    elif version.outline.revision != live.outline.revision and (
-        unasked := changed_rules(live.outline.rules_in_force(version.rules), version.rules_in_force)
-    ):
-        _hold(version, f"it is now read with other rules than the live version ({unasked})")
+def _exposure(atlas: Atlas, version: AtlasVersion, previous: AtlasVersion | None = None) -> str:
+    """Empty if it exposes no private cases but those of `previous`, which were agreed to."""
+    if (ids := exposed_by(atlas, version)) and ids - private_ids(previous):
+        return f"it makes {counted(len(ids), 'private case')} public"
+    return ""
 
 
 def _hold(version: AtlasVersion, reason: str) -> None:
@@ -109,7 +106,8 @@ def _make_live(atlas: Atlas, version: AtlasVersion) -> None:
     outdated.delete()
     # They were compared with the version before this one, which may have had other private cases.
     for coming in atlas.ready_later_versions().filter(draft=False):
-        _hold_if_exposing(atlas, coming, previous=replaced)
+        if reason := _exposure(atlas, coming, previous=replaced):
+            _hold(coming, reason)
 
 
 def refresh(version: AtlasVersion) -> None:

@@ -15,13 +15,8 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
 from leaderboard.jobs.notify import notify_workers
 from leaderboard.services.atlases import save_atlas
-from leaderboard.services.versions.going_live import (
-    queue_runs,
-)
-from leaderboard.services.versions.making import (
-    new_version,
-    unsaved_version,
-)
+from leaderboard.services.versions.going_live import queue_runs
+from leaderboard.services.versions.making import new_version, unsaved_version
 from leaderboard.storage.files import local_copy, storing
 from scoring.atlas.outline import Outline
 from scoring.core.errors import ServerError

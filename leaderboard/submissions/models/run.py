@@ -201,11 +201,6 @@ class Run(Job):
     def score_on(self, pool: Pool) -> float | None:
         return self.private_score if pool is Pool.PRIVATE else self.score
 
-    @property
-    def totals(self) -> Totals:
-        """The totals of the public pool."""
-        return self.report.totals
-
 
 class Slice(Job):
     """Some of a long run's cases. Slices are deleted when their run ends."""

@@ -81,4 +81,4 @@ def test_an_entry_is_ranked_by_its_best_upload_or_its_latest_as_the_atlas_says(a
 
 def test_an_atlas_sets_its_own_limits_for_programs(make_atlas, score):
     run = score(make_atlas(program_seconds=0.1), options={"command": "sleep 20"})
-    assert run.totals.counts["timed_out"] == 8
+    assert run.report.totals.counts["timed_out"] == 8

@@ -99,7 +99,7 @@ def test_the_example_from_the_atlas_page_works(atlas, client, as_user, owner, wo
     link = soup(client.get("/atlases/suite/submit/")).find("a", string="Download a working example")["href"]
     post(as_user(owner), client.get(link).getvalue().decode())
     worker.work()
-    assert Run.objects.get().totals.counts == {"passed": 4, "missed": 4}
+    assert Run.objects.get().report.totals.counts == {"passed": 4, "missed": 4}
 
 
 def test_the_form_keeps_what_the_entrant_says_of_the_upload(atlas, as_user, owner):

@@ -82,8 +82,11 @@ def test_the_demos_tracers_make_the_mistakes_that_they_are_named_for(make_atlas,
             client.get(f"{run.submission.get_absolute_url()}case/", {"id": map_id, "view": view}), selector
         )
 
-    assert [side for side, value in secret.totals.values.items() if value < 1] == ["doors", "connections"]
-    assert cornering.totals.score > secret.totals.score > repairing.totals.score > hurried.totals.score
+    assert [side for side, value in secret.report.totals.values.items() if value < 1] == [
+        "doors",
+        "connections",
+    ]
+    assert cornering.score > secret.score > repairing.score > hurried.score
     cells = words(client.get("/atlases/suite/heatmap/"), "#heat tbody tr:nth-child(2) .cell")
     assert cells == ["4/5 connections", "5/6 doors", "10/12 doors", "3/4 doors"]
     assert "secret door missed" in shown(secret, "barrow", "after", ".legend li")
