@@ -1,6 +1,5 @@
 """The long-running processes: the pages, a worker, or both."""
 
-import logging
 import os
 import signal
 import subprocess
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     import socket
 
 _RESTART_PAUSE_SECONDS, _DATABASE_WAIT_SECONDS = 1, 60
-logger = logging.getLogger(__name__)
 
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")]
@@ -104,6 +102,8 @@ def worker(
 
 def _join_site(data: Path | None) -> None:
     """Waits a while for a database that is itself still starting."""
+    import logging
+
     deadline = time.monotonic() + _DATABASE_WAIT_SECONDS
     for tries in count():
         try:
@@ -113,7 +113,9 @@ def _join_site(data: Path | None) -> None:
             if time.monotonic() > deadline:
                 raise
             if not tries:
-                logger.warning("Waiting for up to %d seconds, because %s", _DATABASE_WAIT_SECONDS, error)
+                logging.getLogger(__name__).warning(
+                    "Waiting for up to %d seconds, because %s", _DATABASE_WAIT_SECONDS, error
+                )
             time.sleep(_RESTART_PAUSE_SECONDS)
 
 
@@ -166,6 +168,8 @@ def _listen(host: str, port: int) -> "socket.socket":
 
 
 def _answer(listener: "socket.socket") -> None:
+    import logging
+
     from django.conf import settings
     from django.urls import reverse
 
@@ -179,7 +183,7 @@ def _answer(listener: "socket.socket") -> None:
     import_module("leaderboard.jobs.celery")
     setup_path = reverse("setup", args=[key or "none"])
     if problem := storage_problem():
-        logger.warning("%s Submissions get a 503 until it can.", problem)
+        logging.getLogger(__name__).warning("%s Submissions get a 503 until it can.", problem)
     host, port = listener.getsockname()[:2]
     host = "localhost" if ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
     server = WebServer(application, listener)
