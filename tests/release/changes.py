@@ -47,8 +47,8 @@ def api_as_meant(document):
     row = _schema(document, page["properties"]["items"]["items"])["properties"]
     row["intervals"] = {"anyOf": [row["intervals"], {"type": "null"}]}
     atlas = document["components"]["schemas"]["Atlas"]
-    del atlas["properties"]["idempotency_hours"]
-    atlas["required"].remove("idempotency_hours")
+    if atlas["properties"].pop("idempotency_hours", None):
+        atlas["required"].remove("idempotency_hours")
     return document
 
 

@@ -99,7 +99,8 @@ def test_rescoring_keeps_its_boards_cases_and_rules(release, expected, today, sa
         report = site.request("admin", f"{API}/submissions/6/report").json()
         assert {"keys", "connections"} < report["sides"].keys()
         for step, answer in expected.get("rescored", ()):
-            old, new = (without(("version", "revision"), each) for each in (answer, site.take(step)))
+            seen = site.take(step)
+            old, new = (without(("version", "revision"), e) for e in (as_meant(step, answer, seen), seen))
             assert_none(losses(old, new, f"{step} "))
             if str(step[-1]).endswith("/report"):
                 assert new["json"].get("rules") == old["json"].get("rules")
