@@ -222,12 +222,6 @@ class Kind(ABC, Generic[Submission]):
     example_name = ""
     """The file name of the example submission."""
 
-    @property
-    def heat_by_side(self) -> bool:
-        return bool(self.heat_side)
-
-    lists_uncaught = heat_by_side
-
     def with_rules(self, rules: Mapping[str, str]) -> Self:
         """A copy whose pages and downloads follow an atlas's rules."""
         bound = copy(self)
