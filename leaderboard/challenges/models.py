@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas
-from leaderboard.jobs.models import Job
+from leaderboard.queueing.models import Job
 from leaderboard.submissions.models import Submission
 from scoring.atlas.challenges.cases import AcceptedCase, NewCase
 

@@ -11,7 +11,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event
 from leaderboard.challenges.models import Challenge, Trial
 from leaderboard.challenges.sending import kind_challenges, matching_cases, why_impossible
-from leaderboard.jobs.notify import notify_workers
+from leaderboard.queueing.notify import notify_workers
 from leaderboard.services import versions
 from leaderboard.services.atlases import save_atlas
 from leaderboard.storage.files import local_copy, storing

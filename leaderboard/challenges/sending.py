@@ -13,7 +13,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, Participant
 from leaderboard.boards.queries import Board
 from leaderboard.challenges.models import LONGEST_TEXT, Challenge, Trial
-from leaderboard.jobs.notify import notify_workers
+from leaderboard.queueing.notify import notify_workers
 from leaderboard.storage.files import local_copy
 from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.permissions import AtlasPermissions, is_open

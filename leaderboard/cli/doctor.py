@@ -97,7 +97,7 @@ def _broker() -> Check:
 
     from kombu.exceptions import KombuError
 
-    from leaderboard.jobs.celery import app
+    from leaderboard.queueing.celery import app
 
     if not os.environ.get("REDIS_URL"):
         queue = data_folder() / "queue"

@@ -79,7 +79,7 @@ def worker(
     _join_site(data)
     from celery.exceptions import SecurityWarning
 
-    from leaderboard.jobs.celery import app
+    from leaderboard.queueing.celery import app
     from leaderboard.worker.poller import Poller
     from leaderboard.worker.process import worker
 
@@ -180,7 +180,7 @@ def _answer(listener: "socket.socket") -> None:
 
     key = setup_key()
     # These load the broker's client, the pages and the storage's, which the first submission would wait for.
-    import_module("leaderboard.jobs.celery")
+    import_module("leaderboard.queueing.celery")
     setup_path = reverse("setup", args=[key or "none"])
     if problem := storage_problem():
         logging.getLogger(__name__).warning("%s Submissions get a 503 until it can.", problem)

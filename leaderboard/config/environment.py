@@ -79,7 +79,7 @@ def broker(default: str) -> dict[str, Any]:
     if not (url := os.environ.get("REDIS_URL", "").strip()):
         return {
             "broker_url": "filesystem://localhost",
-            "broker_transport": "leaderboard.jobs.celery:Transport",
+            "broker_transport": "leaderboard.queueing.celery:Transport",
             "broker_transport_options": {
                 "data_folder_in": default,
                 "data_folder_out": default,

@@ -10,8 +10,8 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from leaderboard.atlases.models import Atlas, Event, KindRevision
-from leaderboard.jobs.models import LostClaimError
-from leaderboard.jobs.notify import notify_workers
+from leaderboard.queueing.models import LostClaimError
+from leaderboard.queueing.notify import notify_workers
 from leaderboard.services.submissions import refuse
 from leaderboard.storage.files import storing
 from leaderboard.submissions.models import Run, Slice, Worker

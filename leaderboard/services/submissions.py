@@ -12,7 +12,7 @@ from django.utils import timezone
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, Participant
 from leaderboard.boards.standings import update_standings
-from leaderboard.jobs.notify import notify_workers
+from leaderboard.queueing.notify import notify_workers
 from leaderboard.services.reveal import reveal_if_ready
 from leaderboard.services.versions import publish_if_rescored
 from leaderboard.storage.files import digest_of, storing

@@ -23,7 +23,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
 
-from leaderboard.jobs.models import LostClaimError
+from leaderboard.queueing.models import LostClaimError
 from leaderboard.storage.cache import FileCache
 from scoring.core.errors import InputError, ServerError
 from scoring.core.limits import MB

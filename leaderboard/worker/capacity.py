@@ -8,7 +8,7 @@ from functools import cached_property
 from django.db.models import Q, QuerySet
 
 from leaderboard.atlases.models import AtlasVersion, KindRevision
-from leaderboard.jobs.models import Job
+from leaderboard.queueing.models import Job
 from leaderboard.submissions.models import Worker
 from scoring.evaluation.registry import installed_revisions
 

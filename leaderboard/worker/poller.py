@@ -10,7 +10,7 @@ from celery import bootsteps, signals
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
-from leaderboard.jobs.celery import TASK, app
+from leaderboard.queueing.celery import TASK, app
 from leaderboard.worker.process import worker
 from scoring.evaluation.child import warm_up
 

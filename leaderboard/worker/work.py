@@ -14,8 +14,8 @@ from django.conf import settings
 from django.db import Error, connection
 from django.db.models import QuerySet
 
-from leaderboard.jobs.lease import Lease
-from leaderboard.jobs.models import Job, LostClaimError
+from leaderboard.queueing.lease import Lease
+from leaderboard.queueing.models import Job, LostClaimError
 from leaderboard.storage.files import StorageError, full_disk, local_copy, storage_problem
 from leaderboard.storage.outages import is_outage, lost_database
 from leaderboard.worker.capacity import Capacity

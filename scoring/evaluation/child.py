@@ -22,8 +22,8 @@ from scoring.evaluation.score import Progress, ScoreTask
 from scoring.evaluation.slices import SliceResult, SliceTask
 from scoring.sandbox.bubblewrap import compiled_filter
 from scoring.sandbox.fork_server import OUT_OF_MEMORY, ForkServer, answer, serve
+from scoring.sandbox.metering import read_threads
 from scoring.sandbox.timing import WALL_CLOCK_FACTOR, RunTimer
-from scoring.sandbox.usage import read_threads
 
 _Answer_co = TypeVar("_Answer_co", covariant=True)
 _POLL_SECONDS = 0.1

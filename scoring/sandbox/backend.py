@@ -11,9 +11,9 @@ from pathlib import Path
 
 from scoring.core.limits import MB, MOST_MEMORY_MB, Limits
 from scoring.sandbox.launcher import Process, end, launch, tethered
+from scoring.sandbox.metering import numbered, read_holdings, read_memory
 from scoring.sandbox.programs import PACKAGES, CaseFiles, Function, Program
 from scoring.sandbox.toolchains import PYTHON, PYTHON_NAMES, bin_folder, find_toolchains, system_path
-from scoring.sandbox.usage import numbered, read_holdings, read_memory
 
 _FIXED_TIMES = (946_684_800, 946_684_800)
 _OPEN_FILES = 1024

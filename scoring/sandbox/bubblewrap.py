@@ -17,9 +17,9 @@ from scoring.core.errors import ServerError
 from scoring.core.limits import KB, MB
 from scoring.sandbox.backend import Backend, is_untouched
 from scoring.sandbox.launcher import launch
+from scoring.sandbox.metering import numbered, read_memory
 from scoring.sandbox.programs import Build
 from scoring.sandbox.toolchains import PYTHON, secret_folders
-from scoring.sandbox.usage import numbered, read_memory
 
 _BASE = Path(sys.base_prefix).resolve()
 _SYSTEM = ("bin", "lib", "lib64")

@@ -19,9 +19,9 @@ from scoring.core.limits import KB, MB, Limits
 from scoring.core.scratch import scratch_folder
 from scoring.sandbox.backend import Backend
 from scoring.sandbox.bubblewrap import Bubblewrap
+from scoring.sandbox.metering import read_snapshot
 from scoring.sandbox.programs import Execution, Failure, Function, Program
 from scoring.sandbox.timing import WALL_CLOCK_FACTOR, CaseTimer
-from scoring.sandbox.usage import read_snapshot
 
 _CHECK_SECONDS, _LEAST_CHECK_SECONDS = 0.05, 0.005
 _START_SECONDS = 30

@@ -34,7 +34,7 @@ from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from scoring.sandbox.launcher import Fork, Process, end, launch
-from scoring.sandbox.usage import read_memory
+from scoring.sandbox.metering import read_memory
 
 OUT_OF_MEMORY = errno.ENOMEM
 """The exit status of a child that met its limit."""

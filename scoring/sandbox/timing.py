@@ -3,7 +3,7 @@
 Where the system gives no figures, both timers follow the wall clock.
 """
 
-from scoring.sandbox.usage import ProcessSnapshot, ThreadTimes
+from scoring.sandbox.metering import ProcessSnapshot, ThreadTimes
 
 WALL_CLOCK_FACTOR = 5
 """Nothing may take more than this many times its limit by the wall clock, whatever was counted."""

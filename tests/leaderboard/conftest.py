@@ -38,7 +38,7 @@ def _fresh_site(db, settings, tmp_path, monkeypatch):
     """A test is rolled back, unless it asks for `transactional_db` to commit or to share its rows."""
     if connection.in_atomic_block:
         # The thread that renews a lease has its own connection, which cannot see or write this test's rows.
-        monkeypatch.setattr("leaderboard.jobs.lease._PROGRESS_SECONDS", None)
+        monkeypatch.setattr("leaderboard.queueing.lease._PROGRESS_SECONDS", None)
     # The tests fill every core already, so a second sandbox for a run would only add its start.
     monkeypatch.setattr("leaderboard.worker.jobs.runs.usable_cores", lambda: 1)
     settings.MEDIA_ROOT = tmp_path / "stored"

@@ -10,7 +10,7 @@ from django.urls import reverse
 from pydantic import TypeAdapter
 
 from leaderboard.atlases.fields import JSONText, StoredName
-from leaderboard.jobs.models import Job
+from leaderboard.queueing.models import Job
 from leaderboard.storage.files import local_copy
 from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline

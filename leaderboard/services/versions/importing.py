@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
-from leaderboard.jobs.notify import notify_workers
+from leaderboard.queueing.notify import notify_workers
 from leaderboard.services.atlases import save_atlas
 from leaderboard.services.versions.going_live import queue_runs
 from leaderboard.services.versions.making import new_version, unsaved_version

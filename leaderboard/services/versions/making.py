@@ -7,7 +7,7 @@ from django.db import transaction
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
 from leaderboard.atlases.models.import_settings import as_settings
-from leaderboard.jobs.notify import notify_workers
+from leaderboard.queueing.notify import notify_workers
 from leaderboard.services.atlases import save_atlas
 from leaderboard.services.versions.going_live import queue_runs, refresh
 from leaderboard.storage.files import remove

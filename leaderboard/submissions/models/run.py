@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.atlases.models import AtlasVersion
-from leaderboard.jobs.models import Job, LostClaimError
+from leaderboard.queueing.models import Job, LostClaimError
 from leaderboard.storage.files import local_copy, remove
 from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.submissions.models.submission import Submission

@@ -44,7 +44,7 @@ class ResultPage(Page):
 
 
 class CaseResultPage(Page):
-    template = "case.html"
+    template = "submission_case.html"
 
     def __init__(self, permissions: AtlasPermissions, run: Run, query: Query, origin: str) -> None:
         self.view, scored = permissions.atlas.kind.view(query.view), run.status == Run.Status.SCORED

@@ -74,7 +74,7 @@ def on_one_atlas(request: HttpRequest, slug: str) -> HttpResponse:
         "picking": atlas.version.outline.has_private_cases,
         "most_picks": MOST_PICKS,
     }
-    return render(request, "mine.html", context)
+    return render(request, "my_attempts.html", context)
 
 
 def _change(request: HttpRequest, atlas: Atlas, user: User) -> HttpResponse:

@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from leaderboard.jobs.models import LostClaimError
+from leaderboard.queueing.models import LostClaimError
 from leaderboard.services import slices, submissions
 from leaderboard.storage.files import LostFileError
 from leaderboard.submissions.models import Run, Slice, platform_key

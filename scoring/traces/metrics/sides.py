@@ -36,14 +36,11 @@ def least_totals(own: ScoreSet) -> dict[str, float]:
 
 
 def tallies(alignment: Alignment, after: ScoreSet, least: Mapping[str, float]) -> dict[str, Tally]:
-    """A trace's tally on each side in `least`. Items that only the trace has are added to the total.
-
-    `least` comes from the pack, and a pack of revision 1 has only the first six sides.
-    """
+    """A trace's tally on each side in `least`. Items that only the trace has are added to the total."""
     parts = {side: _sum(after, side) for side in _SUMS}
     right = {side: part.right for side, part in parts.items()} | {"connections": 1}
     if not any(level.keys for level in alignment.key.levels.values()):
-        right["keys"] = least.get("keys", 0)
+        right["keys"] = least["keys"]
     if least["areas"] or after.halves.total:
         reached = _rightly_reached(alignment, has_all_links=right["links"] == least["links"])
         right["connections"] = after.joins.matched + after.halves.right + reached

@@ -18,7 +18,7 @@ from leaderboard.atlases.models import Participant
 from leaderboard.backups.inventory import take_inventory
 from leaderboard.boards.models import Standing
 from leaderboard.cli import doctor
-from leaderboard.jobs.lease import Lease
+from leaderboard.queueing.lease import Lease
 from leaderboard.services import submissions, versions
 from leaderboard.storage.files import DurableStorage, local_copy, names_in_storage, open_stored, put, storing
 from leaderboard.submissions.admission import Quota

@@ -8,8 +8,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from leaderboard.boards.models import Standing
-from leaderboard.jobs.lease import Lease
-from leaderboard.jobs.models import LostClaimError
+from leaderboard.queueing.lease import Lease
+from leaderboard.queueing.models import LostClaimError
 from leaderboard.services import submissions
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.waiting import why_waiting

@@ -16,7 +16,7 @@ from scoring.evaluation.child import in_child
 from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.score import ScoreTask
 from scoring.sandbox.fork_server import ForkServer
-from scoring.sandbox.usage import ThreadTimes
+from scoring.sandbox.metering import ThreadTimes
 from tests.support import PERFECT, SUITE, eventually, folder, running, write, zipped
 
 

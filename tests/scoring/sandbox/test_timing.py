@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from scoring.sandbox import Failure, connection
+from scoring.sandbox.metering import ProcessSnapshot, ThreadTimes
 from scoring.sandbox.timing import CaseTimer, RunTimer
-from scoring.sandbox.usage import ProcessSnapshot, ThreadTimes
 from tests.scoring.sandbox.conftest import succeeded
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the limit is by the wall clock")

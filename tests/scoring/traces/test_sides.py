@@ -234,16 +234,3 @@ def test_pools_are_carried_over_although_one_has_no_room_numbers(tmp_path):
     with Pack(later["pack"]) as prepared:
         assert prepared.ids_in(Pool.PRIVATE) == ["b"]
         assert [case.sides["keys"] for case in prepared.cases()] == [4, 1]
-
-
-@pytest.mark.parametrize(
-    ("changes", "verdict"), [({}, "minor_faults"), ({f"{L1}.keys": [], f"{L2}.keys": []}, "exact")]
-)
-def test_a_pack_of_revision_1_is_scored_on_its_own_six_sides(keys, scored, monkeypatch, changes, verdict):
-    with monkeypatch.context() as patch:
-        six = {side: TOTALS[side] for side in SIDES[:6]}
-        patch.setattr("scoring.traces.atlases.least_totals", lambda own: six)
-        pack = keys({"crypt.json": base_with(changes)})
-    result = scored({"crypt.json": base_with({f"{L1}.keys": []})}, pack=pack)
-    assert (result.report["score"], list(result.report["sides"])) == (1, list(six))
-    assert result.verdicts == {"crypt": verdict}

@@ -8,7 +8,7 @@ from typing import Self
 from django.conf import settings
 from django.db import Error, connection
 
-from leaderboard.jobs.models import Job
+from leaderboard.queueing.models import Job
 
 _PROGRESS_SECONDS = 0.5
 logger = logging.getLogger(__name__)

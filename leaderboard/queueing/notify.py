@@ -14,7 +14,7 @@ def notify_workers(how_many: int = 1) -> None:
 
 def _send_in_time(how_many: int) -> None:
     """Timeouts on sockets do not cover everything that can hang, such as looking the broker's name up."""
-    from leaderboard.jobs.celery import send
+    from leaderboard.queueing.celery import send
 
     sender = threading.Thread(target=send, args=(how_many,), name="notify-workers", daemon=True)
     sender.start()
