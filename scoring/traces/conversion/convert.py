@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -27,7 +27,7 @@ from scoring.traces.coordinates import (
     parse_edge,
     turn_side,
 )
-from scoring.traces.document import Edges, Mark, Outline, Panel, PanelRegion, Symbol, grid_of
+from scoring.traces.document import Edges, Mark, Outline, Panel, Symbol, grid_of
 from scoring.traces.grids import FLOOR, ROCK, Grid, Mask, addresses_of, mask_of, rows_of, shifted
 
 
@@ -65,8 +65,6 @@ def convert_five_foot(panel: Panel) -> Conversion:
         )
     converted = convert_grid(panel)
     grid, padding, moved = converted.grid, converted.padding, converted.moved
-    converter = _AnnotationConverter(padding, moved, grid)
-    symbols = map(converter.symbol, panel.symbols)
     return Conversion(
         panel=Panel(
             id=panel.id,
@@ -75,10 +73,7 @@ def convert_five_foot(panel: Panel) -> Conversion:
             edges=Edges(vertical=rows_of(grid.vertical), horizontal=rows_of(grid.horizontal)),
             partial=addresses_of(converted.partial),
             cave=addresses_of(converted.cave),
-            regions=tuple(map(converter.region, panel.regions)),
-            marks=tuple(map(converter.mark, panel.marks)),
-            outlines=tuple(map(converter.outline, panel.outlines)),
-            symbols=tuple(symbol for symbol in symbols if symbol.cells or symbol.edge),
+            **convert_annotations(panel, padding, moved, grid),
         ),
         phase=padding,
         moves=tuple(_unpadded(run, direction, padding) for run, direction in moved.moves),
@@ -113,6 +108,20 @@ def _unpadded(run: WallRun, direction: int, padding: Cell) -> WallMove:
     )
 
 
+def convert_annotations(panel: Panel, padding: Cell, moved: MovedWalls, converted: Grid) -> dict[str, Any]:
+    """The converted panel's `regions`, `marks`, `outlines` and `symbols`."""
+    converter = _AnnotationConverter(padding, moved, converted)
+    symbols = map(converter.symbol, panel.symbols)
+    return {
+        "regions": [
+            part.model_copy(update={"origin": converter.cell(part.origin)}) for part in panel.regions
+        ],
+        "marks": [converter.mark(mark) for mark in panel.marks],
+        "outlines": [converter.outline(outline) for outline in panel.outlines],
+        "symbols": [symbol for symbol in symbols if symbol.cells or symbol.edge],
+    }
+
+
 class _AnnotationConverter:
     def __init__(self, padding: Cell, moved: MovedWalls, converted: Grid) -> None:
         self._ox, self._oy = padding
@@ -126,9 +135,6 @@ class _AnnotationConverter:
 
     def cell(self, square: Cell) -> Cell:
         return (square[0] + self._ox) // 2, (square[1] + self._oy) // 2
-
-    def region(self, part: PanelRegion) -> PanelRegion:
-        return PanelRegion(region=part.region, origin=self.cell(part.origin))
 
     def mark(self, mark: Mark) -> Mark:
         return Mark(
