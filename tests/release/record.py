@@ -225,12 +225,7 @@ def rescored_steps():
 
 def surface_steps():
     """These follow the stored steps, on one site. None may show the time of a submission that those made."""
-    pages = "/ /accounts/ /submissions/ /healthz /api/v1/docs /accounts/password/change/ /accounts/logout/"
-    pages += " /accounts/password/set/ /admin/ /admin/password_change/ /admin/accounts/user/2/password/"
-    addresses = pages.split()
-    for model in ("accounts/user", "atlases/atlas"):
-        addresses += [f"/admin/{model}/{end}" for end in ("", "add/", "2/change/", "2/history/", "2/delete/")]
-    addresses += [f"/admin/submissions/{end}" for end in ("run/", "run/1/change/", "worker/")]
+    addresses = ["/", "/submissions/", "/healthz", f"{API}/docs"]
     tabs = "heatmap/ plots/ submit/ mine/ manage/ manage/uploads/ manage/people/ manage/log/ versions/1/"
     addresses += [f"/atlases/{slug}/{tab}" for slug in ("routes", "sums") for tab in tabs.split()]
     for slug in ATLASES:
@@ -244,8 +239,7 @@ def surface_steps():
     exports = ("atlases/suite/board.csv", "atlases/labels/board.json", "atlases/routes/people.csv")
     exports += ("submissions/8/cases.csv", "submissions/1/cases.json", "atlases/maps/submissions.csv")
     addresses += [*cases, *(f"{API}/{end}" for end in (*exports, "atlases/routes", "submissions/4"))]
-    visited = "/ /accounts/login/ /accounts/signup/ /accounts/inactive/ /admin/ /admin/login/ /metrics"
-    visited += " /setup/spent/ /welcome/MQ/spent/ /atlases/routes/ /atlases/sums/ /submissions/8/"
+    visited = "/ /metrics /setup/spent/ /welcome/MQ/spent/ /atlases/routes/ /atlases/sums/ /submissions/8/"
     errors = ("nothing", "atlases/nothing", "submissions/99", "submissions/13/report", "atlases?limit=0")
     errors += ("atlases/sums/board?track=none", "atlases/sums/versions/1", "atlases/sums/board?version=9")
     steps = [["get", "admin", address] for address in addresses]

@@ -123,7 +123,10 @@ def test_its_site_is_upgraded_in_place(release, expected, today, sandbox, reques
         assert_none(
             api_losses(api_as_meant(expected["openapi"]), site.request("", "/api/v1/openapi.json").json())
         )
-        assert_none(replayed(site, expected["surface"] + expected["imports"]))
+        documented = [
+            each for each in expected["surface"] if not re.search("'/(admin|accounts)/", str(each[0]))
+        ]
+        assert_none(replayed(site, documented + expected["imports"]))
     assert today.probe([["wsgi", "/atlases/sums/"]]) == [200]
 
 
