@@ -10,7 +10,7 @@ from typing import NamedTuple
 from scoring.hunt.corpus import Sample
 from scoring.hunt.mutations import tokens_of
 from scoring.hunt.shrinking import simplicity
-from scoring.verifiers.rules import NO_ANSWER, Ending
+from scoring.verifiers.rules.verdicts import NO_ANSWER, Ending
 
 _QUOTED = re.compile(r"""(["'`])[^\n]{0,200}?\1|\S{0,200}/\S*""")
 

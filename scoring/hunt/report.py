@@ -9,7 +9,7 @@ from scoring.core.display import counted, printable
 from scoring.hunt.corpus import LARGEST_CASE_KB, Sample
 from scoring.hunt.findings import Finding, Section, grouped, section_of
 from scoring.hunt.search import Hunt
-from scoring.verifiers.rules import Ending
+from scoring.verifiers.rules.verdicts import Ending
 
 _MOST_SIMILAR, _SHOWN_BYTES, _SHOWN_WIDTH, _SHOWN_LINES = 4, 120, 160, 3
 

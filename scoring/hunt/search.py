@@ -18,9 +18,9 @@ from scoring.hunt.shrinking import OutOfTriesError, shrink
 from scoring.sandbox import Execution, Failure
 from scoring.verifiers.judging import check_program_fits
 from scoring.verifiers.kind import Verifiers
-from scoring.verifiers.outputs import compare_output
 from scoring.verifiers.programs.loading import Verifier
-from scoring.verifiers.rules import Ending, Rules
+from scoring.verifiers.rules.outputs import compare_output
+from scoring.verifiers.rules.verdicts import Ending, Rules
 from scoring.verifiers.running import Answer, RunInput, map_in_threads, sandboxed
 
 _BATCH = 500

@@ -32,7 +32,13 @@ def report_html(run: LocalRun) -> bytes:
     kind, style = run.kind, _style_sheet()
     page = markup.templates.get_template("report.html").render(
         run=run,
-        score=shown_score(kind, run.result, run.outline.side_names, run.remarks, intervals=True),
+        score=shown_score(
+            kind.with_rules(run.evaluation.report.rules),
+            run.result,
+            run.outline.side_names,
+            run.remarks,
+            intervals=True,
+        ),
         verdicts=verdict_counts(kind, run.result.totals),
         breakdowns=[_breakdown(run, facet) for facet in run.outline.facets],
         cases=list(_shown_cases(run)),

@@ -15,7 +15,7 @@ from scoring.kind import Challenges, Context, Reading
 from scoring.verifiers.artifacts import ANCHORED, Artifact, AtlasFacts
 from scoring.verifiers.ceilings import find_ceilings
 from scoring.verifiers.programs.loading import Submission, Verifier
-from scoring.verifiers.rules import NO_ANSWER, Ending, Rules
+from scoring.verifiers.rules.verdicts import NO_ANSWER, Ending, Rules
 from scoring.verifiers.running import Answer, Input, run_program
 
 _GROUP = "challenges"

@@ -26,7 +26,7 @@ from scoring.sandbox.toolchains import advice_if_not_found
 from scoring.verifiers.artifacts import Artifact
 from scoring.verifiers.judging import BY_TRUTH, EXITED, judge_execution, reads_case_from_stdin
 from scoring.verifiers.programs.loading import Verifier
-from scoring.verifiers.rules import Ending, Rules, VerifierCommand, was_accepted
+from scoring.verifiers.rules.verdicts import Ending, Rules, VerifierCommand, was_accepted
 from scoring.verifiers.running import Input, run_program
 from scoring.verifiers.suites.names import EXTENSIONS_HIDDEN
 

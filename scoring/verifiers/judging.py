@@ -14,8 +14,15 @@ from scoring.core.limits import KB, MB
 from scoring.kind import Context, not_run
 from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.verifiers.artifacts import EXPECTED, Artifact
-from scoring.verifiers.outputs import compare_output
-from scoring.verifiers.rules import OUTPUTS_COMPARED, WRONG_OUTPUT, Ending, Rules, VerifierCommand, judged
+from scoring.verifiers.rules.outputs import compare_output
+from scoring.verifiers.rules.verdicts import (
+    OUTPUTS_COMPARED,
+    WRONG_OUTPUT,
+    Ending,
+    Rules,
+    VerifierCommand,
+    judged,
+)
 from scoring.verifiers.running import Input, run_program
 
 BY_TRUTH = "by_truth"

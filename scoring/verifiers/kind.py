@@ -19,11 +19,11 @@ from scoring.sandbox.packages import submitted_tree
 from scoring.verifiers import audit, diagnosis, judging, pages
 from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION, Artifact
 from scoring.verifiers.challenges import VerifierChallenges
-from scoring.verifiers.outputs import usable_modes
 from scoring.verifiers.programs.loading import Submission, Verifier, is_record, read_upload
 from scoring.verifiers.programs.manifest import split_command
 from scoring.verifiers.programs.saving import restore_verifier, save_verifier
-from scoring.verifiers.rules import (
+from scoring.verifiers.rules.outputs import usable_modes
+from scoring.verifiers.rules.verdicts import (
     ACCEPTING_VERDICTS,
     CRASH_IS_WRONG,
     DEFAULT_RULES,
@@ -74,7 +74,7 @@ class Verifiers(Kind[Submission]):
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
     )
-    glossary = (
+    glossary: Sequence[Term] = (
         Term(DETECTION, "detection", "invalid cases rejected"),
         Term(PRECISION, "precision", "valid cases accepted"),
         Term("defect", "defect"),
@@ -192,6 +192,9 @@ class Verifiers(Kind[Submission]):
         bound = super().with_rules(rules)
         extra = [WRONG_OUTPUT] if bound._rules.output else []
         bound.flags, bound.board_figures = (*extra, *_FAILURE_FLAGS), (*extra, _FAILURES)
+        if extra:
+            precision = Term(PRECISION, "precision", "valid cases accepted with the right output")
+            bound.glossary = [precision if term.name == PRECISION else term for term in self.glossary]
         return bound
 
     def rule_in_words(self, name: str, value: str) -> str:

@@ -12,7 +12,7 @@ from scoring.core.cases import Case
 from scoring.core.display import figure
 from scoring.core.limits import KB, Limits
 from scoring.verifiers.artifacts import ANCHORED, EXPECTED, FIXTURES, Artifact, suffix_of
-from scoring.verifiers.rules import Rules
+from scoring.verifiers.rules.verdicts import Rules
 
 _SHOWN_BYTES = 8 * KB
 _SHOWN_FILES = 8

@@ -13,7 +13,7 @@ from scoring.kind import Context
 from scoring.sandbox import Command, Execution, Program, Sandbox
 from scoring.sandbox.backend import write_case
 from scoring.verifiers.artifacts import FIXTURES, Artifact
-from scoring.verifiers.rules import Ending, Rules
+from scoring.verifiers.rules.verdicts import Ending, Rules
 
 _Item = TypeVar("_Item")
 _Resource = TypeVar("_Resource")

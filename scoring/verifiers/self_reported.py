@@ -15,7 +15,7 @@ from scoring.core.limits import KB, Limits
 from scoring.inputs import preview, read_json, validate
 from scoring.kind import Context
 from scoring.verifiers.artifacts import DETECTION, PRECISION, Artifact, AtlasFacts
-from scoring.verifiers.rules import REPORTED, Rules, judged
+from scoring.verifiers.rules.verdicts import REPORTED, Rules, judged
 from scoring.verifiers.suites.case_fields import Name
 
 FORMAT = "cert-atlas-submission/1"

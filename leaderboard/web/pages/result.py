@@ -71,7 +71,7 @@ class Result:
         hints += run.report.hints if permissions.sees_file(run.submission) else []
         remarks, sides = [*hints, *atlas.kind.remarks(result.totals)], run.version.outline.side_names
         self.board = board
-        self.score = shown_score(atlas.kind, result, sides, remarks, intervals=atlas.intervals)
+        self.score = shown_score(run.version.kind, result, sides, remarks, intervals=atlas.intervals)
         self.first_output = VisibleResults(permissions).first_output(run) if hints else None
         self.place = Place(board, run)
         self.breakdown = Breakdown(board, run, query) if board.outline.facets else None

@@ -19,7 +19,7 @@ from scoring.verifiers.programs.file_types import (
 )
 from scoring.verifiers.programs.installing import COMPILE, find_wheels, install, normalise_files, run_build
 from scoring.verifiers.programs.manifest import Manifest, read_manifest, split_command
-from scoring.verifiers.rules import VerifierCommand
+from scoring.verifiers.rules.verdicts import VerifierCommand
 from scoring.verifiers.self_reported import SelfReportedRecord, looks_like_record, read_record
 
 _ENTRY = "verifier.py"

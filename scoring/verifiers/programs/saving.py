@@ -10,7 +10,7 @@ from scoring.inputs.packing import write_zip
 from scoring.sandbox import Function
 from scoring.verifiers.programs.installing import normalise_files
 from scoring.verifiers.programs.loading import Verifier
-from scoring.verifiers.rules import VerifierCommand
+from scoring.verifiers.rules.verdicts import VerifierCommand
 
 _DESCRIPTION = TypeAdapter(tuple[Function | VerifierCommand, list[str]])
 _FOLDER, _ABOUT = "program", "about.json"

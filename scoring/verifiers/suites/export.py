@@ -8,7 +8,7 @@ from scoring.atlas.outline import BY_RECIPE
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
 from scoring.verifiers.artifacts import EXPECTED, REQUIRES_ANCHOR, Artifact, AtlasFacts, suffix_of
-from scoring.verifiers.rules import NO_OUTPUT, OUTPUT
+from scoring.verifiers.rules.verdicts import NO_OUTPUT, OUTPUT
 from scoring.verifiers.suites.case_fields import NOTES
 from scoring.verifiers.suites.recipe import RECIPE_FILE
 

@@ -16,8 +16,8 @@ from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, AtlasFacts, suffix_of
 from scoring.verifiers.exact_json import write_json
-from scoring.verifiers.outputs import output_features, usable_modes
-from scoring.verifiers.rules import NO_OUTPUT, OUTPUT
+from scoring.verifiers.rules.outputs import output_features, usable_modes
+from scoring.verifiers.rules.verdicts import NO_OUTPUT, OUTPUT
 from scoring.verifiers.suites.matching import Match, SuiteFiles
 from scoring.verifiers.suites.names import NOT_CASES, hide_telling_extensions, housekeeping_files
 from scoring.verifiers.suites.patterns import first_match

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 
 from scoring.core.errors import InputError
 from scoring.inputs import composed, split_name, validate
-from scoring.verifiers.rules import RULES, Rules
+from scoring.verifiers.rules.verdicts import RULES, Rules
 
 RECIPE_FILE = "atlas.toml"
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")

@@ -46,6 +46,8 @@ def test_the_site_judges_by_the_recipe_unless_the_organiser_says_otherwise(
     run = score(atlas, function("raise ValueError").replace("bool", "garbage"))
     assert run.score == result
     assert ("output is not compared" in words(client.get(atlas.get_absolute_url()))[0]) == bool(output)
+    page = words(client.get(run.submission.get_absolute_url()))[0]
+    assert ("valid cases accepted with the right output" in page) != bool(output)
     download = client.get(reverse("open_cases", args=[atlas.slug])).getvalue()
     recipe = zipfile.ZipFile(io.BytesIO(download)).read("atlas.toml").decode()
     assert tomllib.loads(recipe)["rules"] == atlas.version.rules_in_force

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from scoring.core.errors import InputError
-from scoring.verifiers.outputs import compare_output
+from scoring.verifiers.rules.outputs import compare_output
 from tests.support import PERFECT, SUITE
 
 RECIPE = 'files = "{label}/*.txt"\noutput_file = "{folder}/{stem}.out"'

@@ -13,7 +13,7 @@ from scoring.core.errors import InputError
 from scoring.kind import Term
 from scoring.sandbox import Command, Execution, Failure, Program
 from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.outputs import MODES, usable_modes
+from scoring.verifiers.rules.outputs import MODES, usable_modes
 
 REJECT_CODES = Term(
     "reject_returncodes",
