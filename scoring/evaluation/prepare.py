@@ -72,9 +72,16 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
             if not kind.challenges:
                 raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")
             reading = kind.challenges.add(reading, accepted)
+        cases = Cases.of(reading.cases)  # Here already, so that the objects of single cases are freed.
+        for at, case_id in enumerate(cases.ids if tree.marked_hidden else ()):
+            if case_id in tree.marked_hidden and cases.metadata[at].visibility is None:
+                raise InputError(
+                    f"{self.name} marks the case {case_id!r} as closed or private, and the kind {kind.name} "
+                    "ignores that. The plug-in must give each Case its row's visibility."
+                )
         return kind, replace(
             reading,
-            cases=Cases.of(reading.cases),  # Here already, so that the objects of single cases are freed.
+            cases=cases,
             notes=[*reading.notes, *notes],
             warnings=[*warnings, *reading.warnings],
         )

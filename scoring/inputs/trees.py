@@ -7,7 +7,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, NoReturn, TypeAlias
@@ -121,6 +121,8 @@ class Tree:
     """The tree before a list of paths narrowed it."""
     left_out: tuple[str, ...] = ()
     """The personal files and folders that it was read without."""
+    marked_hidden: set[str] = field(default_factory=set, compare=False)
+    """The ids that a plug-in's table marks as closed or private. Reading the table adds them."""
 
     @property
     def omissions(self) -> str:

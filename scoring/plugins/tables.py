@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from scoring.core.cases import Visibility
 from scoring.core.limits import Limits
 from scoring.inputs import Tree, read_columns
 
@@ -12,6 +13,9 @@ def read_table(
 ) -> dict[str, dict[str, Any]]:
     """What `read_columns` reads, as a dict for each id. An atlas's row also has its `visibility`, or None."""
     table = read_columns(tree, columns, limits, ids=ids)
+    if ids is None:
+        stated = zip(table.ids, table.visibility, strict=True)
+        tree.marked_hidden.update(id_ for id_, each in stated if each not in (None, Visibility.OPEN))
     cells: dict[str, Sequence[Any]] = {
         **table.cells,
         **({"visibility": table.visibility} if ids is None else {}),

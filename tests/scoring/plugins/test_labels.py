@@ -167,3 +167,23 @@ def test_faulty_predictions_are_refused_with_their_place(prepare, score, content
 def test_a_faulty_atlas_is_refused(prepare, rows, message):
     with pytest.raises(InputError, match=message):
         prepare({"a.csv": f"id,text,label,group,visibility\n{rows}"})
+
+
+def test_a_plug_in_that_drops_a_rows_visibility_cannot_make_it_public(labels_kind, monkeypatch, tmp_path):
+    def prepared(visibility):
+        rows = label_rows(4)
+        rows[0]["visibility"] = visibility
+        path = write(tmp_path / "atlas.jsonl", json_lines(rows))
+        return PrepareTask(path=path, name=path.name, pack=tmp_path / visibility, limits=Limits())()
+
+    def careless(tree, limits):
+        rows = plugins.read_table(tree, ["label"], limits)
+        return plugins.Reading(
+            [plugins.Case(id_, {"label": row["label"]}, {"all": 1}) for id_, row in rows.items()]
+        )
+
+    monkeypatch.setattr(labels_kind, "read_atlas", careless)
+    prepared("open")
+    for visibility in ("closed", "private"):
+        with pytest.raises(InputError, match="must give each Case its row's visibility"):
+            prepared(visibility)
