@@ -190,8 +190,11 @@ class Kind(ABC, Generic[Submission]):
     """What an organiser may set on an atlas, as text. Empty text leaves a rule unset."""
     default_rules: Mapping[str, str] = {}
     """What each rule is when nothing sets it, for those that an atlas's files may state."""
+    reading_rules: Sequence[str] = ()
+    """The names of the rules that decide what the cases are. When one changes, the file is read again."""
     rules_in_force: Mapping[str, str] | None = None
-    """An atlas's rules, in the copy that `with_rules` gives."""
+    """An atlas's rules, in the copy that `with_rules` gives. While an atlas is read, it has those of
+    `reading_rules` that the organiser set."""
     challenges: Challenges[Submission] | None = None
 
     # What pages show. None of it can change a score.
@@ -272,6 +275,10 @@ class Kind(ABC, Generic[Submission]):
     def check_rules_fit(self, rules: Mapping[str, str], outline: Outline) -> None:
         """Raises InputError for a rule that this atlas cannot be judged by."""
         return
+
+    def rule_choices(self, name: str, outline: Outline) -> Sequence[str]:
+        """The values that a form suggests for a rule on this atlas."""
+        return ()
 
     def diagnose(
         self, submission: Submission, judgements: Sequence[Judgement], context: Context
@@ -367,6 +374,10 @@ class Kind(ABC, Generic[Submission]):
     def public_evidence(self, case: Case, evidence: Mapping[str, Any]) -> Mapping[str, Any]:
         """The evidence for a reader who may see the case but not the submission, which it must not quote."""
         return {}
+
+    def answer_as_read(self, judgement: Judgement) -> Any:
+        """The entrant's answer as it was understood, as a JSON value. None if there was none."""
+        return None
 
     # Downloads
 

@@ -231,9 +231,8 @@ def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
 
 
 def _version(request: HttpRequest, version: AtlasVersion) -> schemas.Version:
-    fields = {
-        name: getattr(version, name) for name in ("number", "status", "message", "fitting_recipes", "draft")
-    }
+    names = ("number", "status", "message", "fitting_recipes", "rule_choices", "draft")
+    fields = {name: getattr(version, name) for name in names}
     if version.pack:
         with version.open_pack() as pack:
             fields |= {"findings": pack.findings()}

@@ -137,6 +137,9 @@ class Version(BaseModel):
     fitting_recipes: Annotated[
         list[str], Field(description="If it was refused, the recipes that fit it.")
     ] = []
+    rule_choices: Annotated[
+        dict[str, list[str]], Field(description="If it was refused for want of a rule, the values that fit.")
+    ] = {}
     draft: bool
     live: bool
     digest: str | None = None

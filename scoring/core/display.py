@@ -3,6 +3,9 @@
 import re
 from math import floor, log10
 
+MANY_SIDES = 8
+"""With more sides than this, boards and summaries name the weakest, and have no column for each."""
+
 
 def figure(value: float | None) -> str:
     """Four decimals. Only exactly 0 shows as 0.0000, and only exactly 1 as 1.0000."""

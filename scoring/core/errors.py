@@ -13,6 +13,14 @@ class RecipeChoiceError(InputError):
         self.recipes = recipes
 
 
+class RuleChoiceError(InputError):
+    """An atlas can be read in several ways, and one of `choices` for `rule` would settle it."""
+
+    def __init__(self, message: str, rule: str, choices: list[str]) -> None:
+        super().__init__(message)
+        self.rule, self.choices = rule, choices
+
+
 class ServerError(RuntimeError):
     """We are at fault. It says nothing about the input, and trying again may help."""
 

@@ -14,7 +14,7 @@ from typing import Any, NoReturn, Protocol, TypeVar, cast
 
 from scoring.core.cases import StoppedError
 from scoring.core.display import storable
-from scoring.core.errors import InputError, RecipeChoiceError, ServerError
+from scoring.core.errors import InputError, RecipeChoiceError, RuleChoiceError, ServerError
 from scoring.core.limits import MB, Limits
 from scoring.core.scratch import scratch_folder
 from scoring.evaluation.registry import built_in_kinds
@@ -95,10 +95,8 @@ def in_child(
             raise ServerError(f"The scoring process {ending}.\n{log_tail}")
     result, refusal = child.answer
     if refusal:
-        message, last_case, recipes = refusal
-        if recipes:
-            raise RecipeChoiceError(message, recipes)
-        raise StoppedError(message, last_case) if last_case else InputError(message)
+        sort, message, details = refusal
+        raise sort(message, **details)
     if isinstance(result, SliceResult) and timer.elapsed:
         # The child went by the wall clock, which includes waiting for a core.
         result = result.model_copy(update={"seconds": result.seconds * timer.counted / timer.elapsed})
@@ -127,7 +125,9 @@ def _attempt(task: Task[object], progress: Progress) -> tuple[object, tuple[Any,
     try:
         return task(progress), None
     except InputError as error:
-        return None, (storable(str(error)), getattr(error, "last_case", None), getattr(error, "recipes", []))
+        if type(error) in (StoppedError, RecipeChoiceError, RuleChoiceError):
+            return None, (type(error), storable(str(error)), vars(error))
+        return None, (InputError, storable(str(error)), {})
     except ServerError as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(1)

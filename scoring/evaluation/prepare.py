@@ -62,6 +62,9 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
         tree, notes, warnings = select(tree, options.root, options.only, options.only_file)
         recipe = options.recipe_text or options.recipe
         kind = get_kind(options.kind) if options.kind else detect_kind(tree, recipe)
+        chosen = {name: value for name in kind.reading_rules if (value := self.rules.get(name, "").strip())}
+        kind.check_rules(chosen)
+        kind = kind.with_rules(chosen)
         if not recipe:
             reading = kind.read_atlas(tree, limits)
         elif isinstance(kind, ReadsByRecipe):

@@ -70,6 +70,9 @@ class AtlasVersion(Job):
     fitting_recipes = JSONText(
         default=list, blank=True, help_text="If it was refused, the recipes that fit it."
     )
+    rule_choices = JSONText(
+        default=dict, blank=True, help_text="If it was refused for want of a rule, the values that fit."
+    )
 
     objects = AtlasVersionManager()
 

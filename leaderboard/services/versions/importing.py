@@ -1,6 +1,6 @@
 """Taking in an atlas's file, and reading it here or in a worker."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from leaderboard.services.versions.going_live import queue_runs
 from leaderboard.services.versions.making import new_version, unsaved_version
 from leaderboard.storage.files import local_copy, storing
 from scoring.atlas.outline import Outline
-from scoring.core.errors import ServerError
+from scoring.core.errors import InputError, RecipeChoiceError, RuleChoiceError, ServerError
 from scoring.core.scratch import scratch_folder
 from scoring.evaluation.child import in_child
 from scoring.evaluation.prepare import PrepareTask, atlas_budget
@@ -84,12 +84,17 @@ def accept_version(version: AtlasVersion, outline: Outline, pack: Path) -> None:
 
 
 @transaction.atomic
-def refuse_version(version: AtlasVersion, reason: str, fitting_recipes: Sequence[str] = ()) -> None:
+def refuse_version(version: AtlasVersion, error: InputError) -> None:
     """The file is kept until it is discarded, since another folder, list or split may make it readable."""
     atlas = Atlas.objects.select_for_update(no_key=True).filter(pk=version.atlas_id).first()
-    version.end(AtlasVersion.Status.REFUSED, message=reason, fitting_recipes=list(fitting_recipes))
+    version.end(
+        AtlasVersion.Status.REFUSED,
+        message=str(error),
+        fitting_recipes=error.recipes if isinstance(error, RecipeChoiceError) else [],
+        rule_choices={error.rule: error.choices} if isinstance(error, RuleChoiceError) else {},
+    )
     assert atlas  # Deleting it would have ended the claim.
-    Event.note(atlas, None, f"Refused version {version.number}: {Truncator(reason).chars(300)}")
+    Event.note(atlas, None, f"Refused version {version.number}: {Truncator(str(error)).chars(300)}")
 
 
 def _as_ready(outline: Outline, pack: str) -> dict[str, Any]:

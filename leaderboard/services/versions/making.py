@@ -94,6 +94,8 @@ def _can_keep_cases(version: AtlasVersion, like: AtlasVersion) -> bool:
         return False
     try:
         kind = version.atlas.kind
+        if any(version.rules.get(name) != like.rules.get(name) for name in kind.reading_rules):
+            return False
         kind.check_rules(rules := like.outline.rules_in_force(version.rules))
         kind.check_rules_fit(rules, like.outline)
     except InputError:

@@ -9,7 +9,7 @@ from leaderboard.services import versions
 from leaderboard.worker.capacity import Capacity
 from leaderboard.worker.metrics import JobOutcome
 from leaderboard.worker.work import Work
-from scoring.core.errors import InputError, RecipeChoiceError
+from scoring.core.errors import InputError
 from scoring.evaluation.child import in_child
 
 
@@ -33,8 +33,7 @@ class ImportWork(Work[AtlasVersion]):
         return JobOutcome.DONE
 
     def refuse(self, error: InputError) -> None:
-        recipes = error.recipes if isinstance(error, RecipeChoiceError) else []
-        versions.refuse_version(self.job, str(error), recipes)
+        versions.refuse_version(self.job, error)
 
     @property
     def ids(self) -> dict[str, int]:
