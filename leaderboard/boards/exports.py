@@ -14,6 +14,7 @@ from leaderboard.submissions.people import people_of
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.visible_results import VisibleResults
 from scoring.core.cases import Pool
+from scoring.core.display import MANY_SIDES
 from scoring.core.totals import Judged
 
 _PREFIXES = {Pool.PUBLIC: "", Pool.PRIVATE: "private_"}
@@ -112,12 +113,13 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
 def cases_export(permissions: AtlasPermissions, run: Run, pool: Pool) -> Export:
     outline = run.version.outline.of(pool)
     header = ["id", *(f"by_{facet}" for facet in outline.facets), "verdict", "correct", "flags"]
-    header += [*(side + end for side in outline.side_names for end in ("_right", "_total")), "detail"]
+    sides = outline.side_names if len(outline.sides) <= MANY_SIDES else []
+    header += [*(side + end for side in sides for end in ("_right", "_total")), "detail"]
     rows = (
         [
             *(case_id, *map(metadata.labels.get, outline.facets)),
             *(judgement.verdict, judgement.correct, " ".join(judgement.flags)),
-            *(count for side in outline.side_names for count in Judged(metadata, judgement).tally(side)),
+            *(count for side in sides for count in Judged(metadata, judgement).tally(side)),
             judgement.detail,
         ]
         for case_id, metadata, judgement in VisibleResults(permissions).verdicts(run, pool)

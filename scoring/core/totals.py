@@ -58,7 +58,8 @@ class Totals(BaseModel, frozen=True):
     @property
     def weakest(self) -> list[str]:
         """The sides that set the score. There are none when it is perfect."""
-        return [name for name, value in self.values.items() if value == self.score < 1]
+        score = self.score
+        return [name for name, value in self.values.items() if value == score < 1]
 
     def share(self, side: str | None) -> Tally:
         """One side's tally, or for None the cases that were right."""

@@ -37,6 +37,12 @@ def capfirst(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def few(names: Sequence[str], most: int = 3) -> str:
+    """As in "a and b", and "a, b, c and 17 more"."""
+    parts = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most + 1 else names
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
 def exact(value: float) -> Markup:
     """A figure, with its full value at hand."""
     return Markup(f'<data value="{float(value)!r}" title="{float(value)!r}">{display.figure(value)}</data>')
@@ -113,7 +119,7 @@ def heat_level(share: float) -> int:
 templates = Environment(
     loader=PackageLoader("scoring.reports"), autoescape=True, undefined=StrictUndefined, auto_reload=False
 )
-templates.globals.update(heat_levels=_HEAT_LEVELS, patterns_html=patterns_html)
+templates.globals.update(heat_levels=_HEAT_LEVELS, many_sides=display.MANY_SIDES, patterns_html=patterns_html)
 templates.filters.update(
     amount=display.amount,
     blocks_html=blocks_html,
@@ -121,6 +127,7 @@ templates.filters.update(
     coordinates=coordinates,
     counted=display.counted,
     exact=exact,
+    few=few,
     figure=display.figure,
     heat_level=heat_level,
     highlighted=highlighted,

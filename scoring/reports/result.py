@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement, Tally
+from scoring.core.display import MANY_SIDES
 from scoring.core.report import PoolReport
 from scoring.core.statistics import Interval
 from scoring.core.totals import Totals
@@ -25,6 +26,7 @@ class ShownScore(NamedTuple):
     totals: Totals
     interval: Interval | None
     sides: list[ShownSide]
+    """If they are many, the weakest come first."""
     figures: list[tuple[Term, float | None]]
     remarks: list[str]
 
@@ -33,16 +35,19 @@ def shown_score(
     kind: Kind[Any], result: PoolReport, side_names: Iterable[str], remarks: list[str], *, intervals: bool
 ) -> ShownScore:
     totals = result.totals
+    weakest = set(totals.weakest)
     sides = [
         ShownSide(
             kind.term(name),
             totals.sides[name],
             kind.side_in_words(totals, name),
             result.intervals.sides[name] if intervals else None,
-            weakest=name in totals.weakest,
+            weakest=name in weakest,
         )
         for name in side_names
     ]
+    if len(sides) > MANY_SIDES:
+        sides.sort(key=lambda side: side.tally.right / side.tally.total)
     figures = [(kind.term(name), value) for name, value in kind.figures(totals).items()]
     return ShownScore(totals, result.intervals.score if intervals else None, sides, figures, remarks)
 
@@ -55,6 +60,7 @@ def verdict_counts(kind: Kind[Any], totals: Totals) -> list[tuple[Term, int]]:
 class GroupRow(NamedTuple):
     name: str
     wrong: int
+    correct: Tally
     sides: list[tuple[Tally, str]]
     """Each side's tally, and the words that stand in for it."""
     flags: list[int]
@@ -73,7 +79,9 @@ class GroupTable(NamedTuple):
 
 
 def sides_among(groups: Sequence[Totals], side_names: Iterable[str]) -> list[str]:
-    return [name for name in side_names if any(name in totals.sides for totals in groups)]
+    """The sides that get a column in a table of these groups. None do if they are many."""
+    present = {name for totals in groups for name in totals.sides}
+    return [name for name in side_names if name in present] if len(present) <= MANY_SIDES else []
 
 
 def group_table(
@@ -90,6 +98,7 @@ def group_table(
         GroupRow(
             name,
             totals.wrong,
+            totals.share(None),
             [(totals.share(side), kind.side_in_words(totals, side)) for side in sides],
             [totals.counts.get(flag, 0) for flag in flags],
             list(kind.aspects(totals, view).values()),

@@ -14,6 +14,7 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.pages.headers import AtlasHeader, Page
 from leaderboard.web.pages.query import Query
 from scoring.core.cases import Pool
+from scoring.core.display import MANY_SIDES
 from scoring.kind import Kind
 
 _LISTED_GROUPS, _ROOMY_COLUMNS = 100, 7
@@ -54,10 +55,12 @@ class BoardTable:
         best = [standing for _, standing in board.rows()[:2]]
         self.lead = Lead(kind, *best) if best else None
         self.chooser = GroupChooser(board, query)
-        self.sides = {side.name: side.title for side in sides}
+        self.titles = {side.name: side.title for side in sides}
+        self.sides = sides if len(sides) <= MANY_SIDES else []
+        """Those that have a column."""
         self.columns = [
             Column("score", "score", "the weakest side"),
-            *(Column(f"side.{side.name}", side.title, side.meaning) for side in sides),
+            *(Column(f"side.{side.name}", side.title, side.meaning) for side in self.sides),
             *(Column(f"figure.{each.key}", each.title) for each in board.figures),
             Column("wrong", "wrong", "cases"),
             Column("uploaded", "submitted", "UTC"),

@@ -1,0 +1,34 @@
+"""An atlas with more sides than a table has room for."""
+
+import pytest
+
+from tests.labels import label_atlas, label_of
+from tests.support import json_lines, soup, words
+
+ROWS = [
+    {"id": f"q{group}-{n}", "text": f"{group} {n}", "label": label_of(str(n)), "group": f"g{group}"}
+    for group in range(20)
+    for n in range(4)
+]
+
+
+@pytest.fixture
+def run(transactional_db, labels_kind, make_atlas, score):
+    """It gets half of g7 and g12, and three quarters of g3."""
+    wrong = {"q7-0", "q7-1", "q12-2", "q12-3", "q3-0"}
+    answers = [{"id": row["id"], "prediction": "?" if row["id"] in wrong else row["label"]} for row in ROWS]
+    return score(make_atlas(label_atlas(ROWS), visibility="open"), json_lines(answers), file_name="a.jsonl")
+
+
+def test_the_board_and_the_result_name_the_weakest_sides(run, client):
+    board = client.get(run.version.atlas.get_absolute_url())
+    headings = words(board, "#board thead th")
+    assert (len(headings), headings[2]) == (5, "Weakest side")
+    assert words(board, "#board td.named-side") == ["g7 and 1 more"]
+    assert words(board, ".lead")[0].endswith("held back by g7 and g12.")
+    assert "the lowest of 20 sides: g0, g1, g2, g3, g4 and 15 more." in words(board, "#about")[0]
+
+    result = client.get(run.submission.get_absolute_url())
+    assert words(result, ".verdict > div > .side strong") == ["G7", "G12", "G3"]
+    assert len(soup(result).select("#other-sides .side")) == 17
+    assert words(result, "[aria-label='Results by group'] tbody tr")[0] == "g7 2 2/4 0.5000"
