@@ -19,7 +19,7 @@ from scoring.sandbox import Execution, Failure
 from scoring.verifiers.judging import check_program_fits
 from scoring.verifiers.kind import Verifiers
 from scoring.verifiers.programs.loading import Verifier
-from scoring.verifiers.rules.outputs import compare_output
+from scoring.verifiers.rules.outputs import Comparison, compare_output
 from scoring.verifiers.rules.verdicts import Ending, Rules
 from scoring.verifiers.running import Answer, RunInput, map_in_threads, sandboxed
 
@@ -195,8 +195,8 @@ class Hunt:
         return self.interrupted.is_set() or time.monotonic() > self._deadline
 
 
-def _are_equal(mode: str, one: bytes, other: bytes) -> bool:
+def _are_equal(how: Comparison, one: bytes, other: bytes) -> bool:
     try:
-        return compare_output(mode, one, other) is None
+        return compare_output(how, one, other) is None
     except ValueError:  # The first is not JSON, and they are not the same bytes.
         return False

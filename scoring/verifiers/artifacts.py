@@ -1,6 +1,6 @@
 """What a verifier atlas stores: each case's artifact with its label, and a few facts about the whole."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel
@@ -8,11 +8,16 @@ from pydantic import BaseModel
 from scoring.core.cases import Case
 
 DETECTION, PRECISION = "detection", "precision"
+OUTPUT_SIDE = "output"
+"""The side of a suite of outputs."""
+OUTPUTS_ONLY = "outputs-only"
+"""The feature of a suite of outputs, which is an atlas with no invalid case."""
 ARTIFACT_ONLY, ANCHORED = "artifact-only", "anchored"
 FIXTURES = "fixtures"
 """The feature of an atlas that has shared files."""
 EXPECTED = "expected"
-"""The name under which a file case's expected output is stored beside it."""
+"""The name under which a file case's expected output is stored beside it. Other acceptable ones follow
+as expected.2 and so on."""
 
 
 _File = TypeVar("_File")
@@ -39,22 +44,27 @@ class Artifact(NamedTuple):
         return f"case{self.suffix or ''}"
 
     @property
-    def side(self) -> str:
-        return PRECISION if self.valid else DETECTION
-
-    @property
     def sides(self) -> dict[str, float]:
-        return {} if self.valid is None else {self.side: 1}
+        """By its label. `with_sides` may give a case others."""
+        return {} if self.valid is None else {PRECISION if self.valid else DETECTION: 1}
 
     def input_files(self, files: Mapping[str, _File]) -> Mapping[str, _File]:
         """Of a case's stored files, those that a verifier gets: all but the expected output."""
         return files if self.suffix is None else {self.name: files[self.name]}
+
+    def output_names(self, files: Collection[str]) -> list[str]:
+        """Of the names of a case's stored files, those of its acceptable outputs, in order."""
+        return [] if self.suffix is None else expected_names(sum(n.startswith(EXPECTED) for n in files))
 
     def facts(self, track: str) -> Mapping[str, str | None]:
         """All that a verifier is told beside the artifact."""
         if track == ANCHORED:
             return {"family": self.family, "anchor": self.anchor, "expected_fingerprint": self.anchor}
         return {"family": self.family}
+
+
+def expected_names(count: int) -> list[str]:
+    return [f"{EXPECTED}.{number}" if number > 1 else EXPECTED for number in range(1, count + 1)]
 
 
 def suffix_of(path: str) -> str:

@@ -4,30 +4,45 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|-?Infinity|NaN")
+_NOT_SPACE = re.compile(r"[^ \t\r\n]")
 
 
 def parse_json(content: bytes, *, repeats: bool = False) -> Any:
     """Raises ValueError, for an object that repeats a key too, unless `repeats` allows that."""
+    try:
+        return _decoder(repeats).decode(content.decode())
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
+
+def parse_json_stream(content: bytes) -> list[Any]:
+    """Any number of values, one after another. Raises ValueError."""
+    text, values, end = content.decode(), [], 0
+    try:
+        while start := _NOT_SPACE.search(text, end):
+            value, end = _decoder(False).raw_decode(text, start.start())
+            values.append(value)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    return values
+
+
+@cache
+def _decoder(repeats: bool) -> json.JSONDecoder:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):
             raise ValueError("an object repeats a key")
         return found
 
     number = str.encode
-    try:
-        return json.loads(
-            content.decode(),
-            parse_int=number,
-            parse_float=number,
-            parse_constant=number,
-            object_pairs_hook=None if repeats else unique,
-        )
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+    hook = None if repeats else unique
+    return json.JSONDecoder(
+        parse_int=number, parse_float=number, parse_constant=number, object_pairs_hook=hook
+    )
 
 
 def write_json(value: Any) -> bytes:

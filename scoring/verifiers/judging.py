@@ -8,15 +8,18 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+from scoring.atlas.pack import Pack
 from scoring.core.cases import Case, Judgement, LastCase, Pool, StoppedError, Visibility
 from scoring.core.errors import InputError
 from scoring.core.limits import KB, MB
 from scoring.kind import Context, not_run
 from scoring.sandbox import Command, Execution, Failure, Function, Program
-from scoring.verifiers.artifacts import EXPECTED, Artifact
-from scoring.verifiers.rules.outputs import compare_output
+from scoring.verifiers.artifacts import OUTPUTS_ONLY, Artifact
+from scoring.verifiers.rules.outputs import compare_with_any
 from scoring.verifiers.rules.verdicts import (
+    FAILED,
     OUTPUTS_COMPARED,
+    RIGHT_OUTPUT,
     WRONG_OUTPUT,
     Ending,
     Rules,
@@ -144,14 +147,23 @@ def judge_execution(
         evidence[BY_TRUTH] = True
     if isinstance(program, Function) and execution.failure is Failure.NO_RETURN:
         evidence[EXITED] = True
-    judgement = rules.judge(artifact, ending)
-    if rules.output and ending is Ending.ACCEPTED and artifact.valid and EXPECTED in atlas.sizes(case):
-        if mismatch := compare_output(rules.output, atlas.read(case, EXPECTED), execution.stdout):
-            judgement = replace(judged(artifact, correct=False), verdict=WRONG_OUTPUT)
+    if is_of_outputs := artifact.valid and OUTPUTS_ONLY in atlas.outline.features:
+        ending = Ending.CRASHED if ending is Ending.REJECTED else ending
+    judgement = rules.judge(case, ending)
+    if is_of_outputs:
+        judgement = replace(judgement, verdict=RIGHT_OUTPUT if judgement.correct else FAILED)
+    if rules.output and ending is Ending.ACCEPTED and (acceptable := acceptable_outputs(atlas, case)):
+        if mismatch := compare_with_any(rules.output, acceptable, execution.stdout):
+            judgement = replace(judged(True, case.sides, correct=False), verdict=WRONG_OUTPUT)
             detail = mismatch.first
             evidence["diff"] = mismatch.diff
         judgement = replace(judgement, counters={OUTPUTS_COMPARED: 1})
     return replace(judgement, detail=detail, evidence=evidence)
+
+
+def acceptable_outputs(atlas: Pack, case: Case) -> list[bytes]:
+    """Only a valid case has any."""
+    return [atlas.read(case, name) for name in Artifact.of(case).output_names(atlas.sizes(case))]
 
 
 def _output_kept(case: Case, context: Context) -> int:

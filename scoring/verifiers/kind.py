@@ -17,7 +17,15 @@ from scoring.inputs import Source, Tree
 from scoring.kind import Context, Control, Diagnosis, Kind, Reading, SubmissionInfo, Term
 from scoring.sandbox.packages import submitted_tree
 from scoring.verifiers import audit, diagnosis, judging, pages
-from scoring.verifiers.artifacts import ANCHORED, ARTIFACT_ONLY, DETECTION, PRECISION, Artifact
+from scoring.verifiers.artifacts import (
+    ANCHORED,
+    ARTIFACT_ONLY,
+    DETECTION,
+    OUTPUT_SIDE,
+    OUTPUTS_ONLY,
+    PRECISION,
+    Artifact,
+)
 from scoring.verifiers.challenges import VerifierChallenges
 from scoring.verifiers.programs.loading import Submission, Verifier, is_record, read_upload
 from scoring.verifiers.programs.manifest import split_command
@@ -30,16 +38,20 @@ from scoring.verifiers.rules.verdicts import (
     EITHER_ACCEPTED,
     EITHER_FAILED,
     EITHER_REJECTED,
+    FAILED,
     MISSED_BY_FAILING,
     NO_ANSWER,
     OUTPUTS_COMPARED,
     REPORTED,
+    RIGHT_OUTPUT,
     RULES,
+    SIDES,
     WRONG_OUTPUT,
     Ending,
     Rules,
 )
 from scoring.verifiers.self_reported import SelfReportedRecord, judge_record
+from scoring.verifiers.sides import with_sides
 from scoring.verifiers.suites.detection import LOOKS_LIKE, looks_like_atlas, read_suite, recipes_for
 from scoring.verifiers.suites.export import export
 from scoring.verifiers.suites.layouts import NOT_COMPARED
@@ -65,6 +77,7 @@ class Verifiers(Kind[Submission]):
     verdict_tells_answer = False  # A program is never told a case's id.
     challenges = VerifierChallenges()
     rules = RULES
+    reading_rules = (SIDES.name,)
     default_rules = DEFAULT_RULES
     heat_side = DETECTION
     heat_measure = "cases right on each side"
@@ -77,6 +90,7 @@ class Verifiers(Kind[Submission]):
     glossary: Sequence[Term] = (
         Term(DETECTION, "detection", "invalid cases rejected"),
         Term(PRECISION, "precision", "valid cases accepted"),
+        Term(OUTPUT_SIDE, "output", "cases with the right output"),
         Term("defect", "defect"),
         Term("family", "family"),
         Term("severity", "severity"),
@@ -90,13 +104,17 @@ class Verifiers(Kind[Submission]):
         Term(
             WRONG_OUTPUT,
             "wrong output",
-            "A valid artifact was accepted, but the output is not the expected one.",
+            "The program ran to its end, but its output is not the expected one.",
+        ),
+        Term(
+            FAILED, "failed", "The program ended with an error or was stopped, so its output does not count."
         ),
         Term(Ending.CRASHED.value, "crashed", f"The program gave no answer, {_COUNTS_AS}."),
         Term(Ending.TIMED_OUT.value, "timed out", f"The program ran out of time, {_COUNTS_AS}."),
         Term(_FAILURES, "crashes and timeouts", "cases on which the program gave no answer"),
         Term("caught", "caught", "An invalid artifact was rejected."),
         Term("passed", "passed", "A valid artifact was accepted."),
+        Term(RIGHT_OUTPUT, "right output", "The program printed the expected output."),
         Term(EITHER_ACCEPTED, "accepted, either is right", "This case counts toward no side."),
         Term(EITHER_REJECTED, "rejected, either is right", "This case counts toward no side."),
         Term(EITHER_FAILED, "no answer, though either is right", "This case counts toward no side."),
@@ -108,13 +126,17 @@ class Verifiers(Kind[Submission]):
         return looks_like_atlas(tree)
 
     def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
-        return read_suite(tree, limits)
+        return self._with_sides(read_suite(tree, limits))
 
     def fitting_recipes(self, tree: Tree) -> list[str]:
         return recipes_for(tree)
 
     def read_by_recipe(self, tree: Tree, options: ReadOptions, limits: Limits) -> Reading:
-        return read_suite(tree, limits, options)
+        return self._with_sides(read_suite(tree, limits, options))
+
+    def _with_sides(self, reading: Reading) -> Reading:
+        rules = Rules.read({**reading.rules, **(self.rules_in_force or {})})
+        return with_sides(reading, rules.sides, {term.name for term in self.glossary})
 
     def is_program(self, source: Source, options: Mapping[str, str]) -> bool:
         command = options.get("command", "")
@@ -168,21 +190,34 @@ class Verifiers(Kind[Submission]):
         claims = submission.claims
         return SubmissionInfo(submission.form, claims.verifier or "", claims.track or "", self_reported=True)
 
+    def stale_cases(self, submission: Submission, old: Pack, new: Pack) -> Iterable[str]:
+        """A case's digest does not cover its sides."""
+        if (OUTPUTS_ONLY in old.outline.features) != (OUTPUTS_ONLY in new.outline.features):
+            return new.ids
+        before = dict(zip(old.ids, old.metadata, strict=True))
+        pairs = zip(new.ids, new.metadata, strict=True)
+        return (case_id for case_id, now in pairs if before.get(case_id, now).sides != now.sides)
+
     def tiebreak(self, totals: Totals) -> float:
-        return totals.values[DETECTION]
+        """In a suite of outputs, the share of all cases that are right."""
+        if DETECTION in totals.sides:
+            return totals.values[DETECTION]
+        rights, cases = zip(*totals.sides.values(), strict=True)
+        return float(sum(rights) / sum(cases))
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
         failures = {flag: totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS}
-        return {"sound": totals.values[DETECTION] == 1, **failures, **_wrong_outputs(totals)}
+        sound = {"sound": totals.values[DETECTION] == 1} if DETECTION in totals.sides else {}
+        return {**sound, **failures, **_wrong_outputs(totals)}
 
     def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
         return audit.question_and_answer(atlas, case)
 
     def controls(self, context: Context) -> Iterable[Control]:
-        return audit.controls(context.atlas)
+        return () if OUTPUTS_ONLY in context.atlas.outline.features else audit.controls(context.atlas)
 
     def audit(self, atlas: Pack) -> Iterable[Finding]:
-        return audit.find_leaks(atlas)
+        return () if OUTPUTS_ONLY in atlas.outline.features else audit.find_leaks(atlas)
 
     @property
     def _rules(self) -> Rules:
@@ -207,7 +242,7 @@ class Verifiers(Kind[Submission]):
         return {**_wrong_outputs(totals), _FAILURES: None if REPORTED in totals.counters else failures}
 
     def hints(self, totals: Totals) -> list[str]:
-        if REPORTED in totals.counters:
+        if REPORTED in totals.counters or DETECTION not in totals.sides:
             return []
         accepted = sum(totals.counts.get(verdict, 0) for verdict in ACCEPTING_VERDICTS)
         accepted -= int(totals.counters.get(MISSED_BY_FAILING, 0))
@@ -233,7 +268,7 @@ class Verifiers(Kind[Submission]):
     def remarks(self, totals: Totals) -> list[str]:
         if REPORTED in totals.counters:
             return ["Self-reported: nothing was run here, and the record was only checked to add up."]
-        if totals.values[DETECTION] == 1 and not self.hints(totals):
+        if totals.values.get(DETECTION) == 1 and not self.hints(totals):
             return ["Sound on this atlas: it accepted no invalid case."]
         return []
 
@@ -241,7 +276,7 @@ class Verifiers(Kind[Submission]):
         return pages.guide(outline, limits, self._rules)
 
     def example(self, atlas: Pack) -> bytes:
-        name = _EXAMPLES.get(self._rules.output, "output.py")
+        name = _EXAMPLES.get(output.mode if (output := self._rules.output) else "", "output.py")
         return resources.files("scoring.verifiers.examples").joinpath(name).read_bytes()
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:

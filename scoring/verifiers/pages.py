@@ -52,6 +52,9 @@ _WAYS_TO_SUBMIT = (
     ),
 )
 _PRINTED = {
+    "bytes": "its result, which must match the expected output byte for byte, to its last newline",
+    "tokens": "its result, which is compared word by word",
+    "json-stream": "its results as JSON values, one after another, in any spacing and order of keys",
     "text": "its result, which must match the expected text exactly, apart from the kind of line end",
     "json": "its result as one JSON value, in any spacing and order of keys",
     "toml-test": "it as toml-test's tagged JSON, in which `a = 1` becomes "
@@ -62,8 +65,8 @@ _PRINTED = {
 def _rules_in_force(rules: Rules) -> Iterator[Paragraph]:
     if rules.output:
         yield Paragraph(
-            f"For a valid case, print {_PRINTED[rules.output]}. Standard output is compared, so send any "
-            "other message to standard error."
+            f"For a valid case, print {_PRINTED[rules.output.mode]}. Standard output is compared, so send "
+            "any other message to standard error."
         )
     others = " Any other failing code is a crash." if rules.reject_codes else ""
     yield Paragraph(

@@ -81,14 +81,13 @@ def judge_record(record: SelfReportedRecord, cases: Sequence[Case], context: Con
     _check_figures(record, outline)
 
     wrong = {False: set(claims.missed), True: set(claims.false_alarms)}
-    reported = {(valid, correct): _reported(valid, correct) for valid in wrong for correct in (False, True)}
     judgements, missed_defects = [], set()
     for case in cases:
         if (valid := Artifact.of(case).valid) is None:
             judgements.append(Judgement("not_reported", True, {}, counters={REPORTED: 1}))
             continue
         correct = case.id not in wrong[valid]
-        judgements.append(reported[valid, correct])
+        judgements.append(_reported(case, valid, correct))
         if not (valid or correct):
             missed_defects.add(case.groups["defect"])
     # One message for an unknown id and for a wrong label, naming no id, so that it tells of no case.
@@ -104,8 +103,8 @@ def judge_record(record: SelfReportedRecord, cases: Sequence[Case], context: Con
     return judgements
 
 
-def _reported(valid: bool, correct: bool) -> Judgement:
-    judgement = judged(Artifact(valid, None), correct=correct)
+def _reported(case: Case, valid: bool, correct: bool) -> Judgement:
+    judgement = judged(valid, case.sides, correct=correct)
     return replace(judgement, counters={REPORTED: 1}, detail="So the record says.")
 
 

@@ -1,10 +1,9 @@
-"""Compares what a program printed with a case's expected output, as text, as JSON or as toml-test does."""
+"""Compares what a program printed with a case's expected output."""
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import date
 from decimal import Decimal
 from difflib import unified_diff
 from itertools import islice, zip_longest
@@ -13,23 +12,46 @@ from typing import Any, NamedTuple
 
 from scoring.core.display import printable, storable
 from scoring.inputs import ABSENT
-from scoring.verifiers.exact_json import json_pieces, parse_json
+from scoring.verifiers.exact_json import json_pieces, parse_json, parse_json_stream
+from scoring.verifiers.rules.tagged_json import is_leaf, is_tagged, leaf_value
 
-MODES = ("text", "json", "toml-test")
-_SHOWN_DIFFERENCES, _SHOWN_LINES, _SHOWN_WIDTH, _CONTEXT_LINES = 20, 60, 200, 3
-# What Go's strconv.ParseFloat and time.Parse take, with the layouts of toml-test's json.go.
-_DIGITS, _HEX_DIGITS = r"\d++(_\d++)*", r"[\da-f]++(_[\da-f]++)*"
-_FLOAT = re.compile(rf"[-+]?({_DIGITS}(\.({_DIGITS})?)?|\.{_DIGITS})(e[-+]?{_DIGITS})?", re.ASCII)
-_HEX_FLOAT = re.compile(
-    rf"[-+]?0x(_?{_HEX_DIGITS}(\.({_HEX_DIGITS})?)?|\.{_HEX_DIGITS})p[-+]?{_DIGITS}", re.ASCII
-)
-_DATE = r"(?P<day>\d{4}-\d\d-\d\d)"
-_TIME = r"(?P<h>[01]?\d|2[0-3]):(?P<m>[0-5]\d):(?P<s>[0-5]\d)([.,](?P<f>\d{1,9})\d*+)?"
-_MOMENTS = {
-    "datetime": rf"{_DATE}[Tt ]{_TIME}([Zz]|(?P<sign>[-+])(?P<zh>[01]\d|2[0-4]):(?P<zm>[0-5]\d|60))",
-    "datetime-local": rf"{_DATE}[Tt ]{_TIME}",
-    "time-local": _TIME,
+MODES = {
+    "bytes": (),
+    "text": (),
+    "tokens": ("ignore-case", "exact-space"),
+    "json": (),
+    "json-stream": (),
+    "toml-test": (),
 }
+"""The ways to compare, each with the words that may follow it in the rule."""
+MODES_WITH_NUMBERS = ("tokens", "json", "json-stream")
+_FORMATS = ("text", "json", "toml-test")
+"""Each is a special case of those before it."""
+_FORMAT_NEEDED = {"bytes": "text", "tokens": "text"}
+_SHOWN_DIFFERENCES, _SHOWN_LINES, _SHOWN_WIDTH, _CONTEXT_LINES = 20, 60, 200, 3
+_NUMBER = re.compile(rb"[-+]?([0-9]++\.?[0-9]*+|\.[0-9]++)([eE][-+]?[0-9]++)?")
+
+
+class Tolerance(NamedTuple):
+    """A printed number is right if it is within either of these. None allows nothing."""
+
+    absolute: float | None = None
+    relative: float | None = None
+
+    def allows(self, expected: bytes, printed: bytes) -> bool:
+        if not (_NUMBER.fullmatch(expected) and _NUMBER.fullmatch(printed)):
+            return False
+        error, size = abs(float(expected) - float(printed)), abs(float(expected))
+        return isfinite(error) and (
+            (self.absolute is not None and error <= self.absolute)
+            or (self.relative is not None and error <= self.relative * size)
+        )
+
+
+class Comparison(NamedTuple):
+    mode: str
+    options: frozenset[str] = frozenset()
+    tolerance: Tolerance | None = None
 
 
 class Mismatch(NamedTuple):
@@ -41,66 +63,126 @@ class Mismatch(NamedTuple):
 
 def usable_modes(features: Collection[str]) -> list[str]:
     """The modes in which an atlas with these features can be compared. Empty if it has no outputs."""
-    return [mode for mode in MODES if f"output={mode}" in features]
+    formats = {feature.removeprefix("output=") for feature in features if feature.startswith("output=")}
+    formats |= {"json-stream"} if "json" in formats else set()
+    return [mode for mode in MODES if _FORMAT_NEEDED.get(mode, mode) in formats]
 
 
-def output_features(outputs: Iterable[bytes]) -> list[str]:
-    """An atlas's features: one for each mode in which all its expected outputs can be compared."""
-    usable: tuple[str, ...] = ()
+def output_formats(outputs: Iterable[bytes]) -> Sequence[str]:
+    """The formats that all these outputs are in, the richest last. Empty if there are no outputs."""
+    formats: tuple[str, ...] = ()
     for output in outputs:
-        usable = usable or MODES
+        formats = formats or _FORMATS
         try:
-            if "json" in usable and not _is_tagged(parse_json(output.removeprefix(BOM_UTF8))):
-                usable = MODES[:2]
+            if not is_tagged(parse_json(output.removeprefix(BOM_UTF8))):
+                formats = _FORMATS[:2]
         except ValueError:
-            usable = MODES[:1]
-    return [f"output={mode}" for mode in usable]
+            return _FORMATS[:1]
+    return formats
 
 
-def compare_output(mode: str, expected: bytes, printed: bytes) -> Mismatch | None:
+def compare_output(how: Comparison, expected: bytes, printed: bytes) -> Mismatch | None:
     """None if they match. All of the output is compared, and the result quotes only a little of it."""
     if printed == expected:
         return None
+    if how.mode == "bytes":
+        return _compare_bytes(expected, printed)
     expected = expected.removeprefix(BOM_UTF8)
-    if mode == "text":
-        return _compare_text(expected, printed)
-    parse = _parse_as_go if mode == "toml-test" else parse_json
+    if how.mode == "text":
+        old, new = (re.sub(rb"\r\n?", b"\n", each).removesuffix(b"\n") for each in (expected, printed))
+        return None if old == new else _compare_lines(old, new)
+    return (_compare_tokens if how.mode == "tokens" else _compare_json)(how, expected, printed)
+
+
+def compare_with_any(how: Comparison, acceptable: Sequence[bytes], printed: bytes) -> Mismatch | None:
+    """None if one of them matches, and otherwise the difference from the first."""
+    if not (mismatch := compare_output(how, acceptable[0], printed)) or len(acceptable) == 1:
+        return mismatch
+    if any(compare_output(how, other, printed) is None for other in acceptable[1:]):
+        return None
+    others = f"It matches none of the {len(acceptable)} acceptable outputs."
+    return mismatch._replace(first=f"{mismatch.first} {others}")
+
+
+def _compare_bytes(expected: bytes, printed: bytes) -> Mismatch:
+    """They differ. A difference that would be hard to see is put in words."""
+    words = {expected + b"\n": "It has one newline too many at its end.", b"": "It printed nothing."}
+    words.setdefault(expected.removesuffix(b"\n"), "It has no newline at its end.")
+    mismatch = _compare_lines(expected, printed)
+    return mismatch._replace(first=words.get(printed, mismatch.first))
+
+
+def _compare_lines(expected: bytes, printed: bytes) -> Mismatch:
+    """They differ."""
+    # The output can have millions of lines.
+    lines = expected.split(b"\n"), printed.split(b"\n", expected.count(b"\n") + 1)
+    at, (wanted, got) = next((at, pair) for at, pair in enumerate(zip_longest(*lines)) if pair[0] != pair[1])
+    pairs = zip_longest(wanted or b"", got or b"")
+    column = next((n for n, (one, other) in enumerate(pairs) if one != other), 0)
+    skipped = max(0, column - _SHOWN_WIDTH // 2)
+    first = f"At line {at + 1}, expected {_quote(wanted, skipped)} and got {_quote(got, skipped)}."
+    return Mismatch(first, _diff(expected, printed, at, at))
+
+
+def _compare_tokens(how: Comparison, expected: bytes, printed: bytes) -> Mismatch | None:
+    """As the default output validator of the ICPC's problem package format does."""
+    texts = (expected.lower(), printed.lower()) if "ignore-case" in how.options else (expected, printed)
+    token = re.compile(rb"\S+|\s" if "exact-space" in how.options else rb"\S+")
+    for at, (wanted, got) in enumerate(zip_longest(*(_tokens(token, text) for text in texts))):
+        if wanted == got or (how.tolerance and wanted and got and how.tolerance.allows(wanted, got)):
+            continue
+        (old_line, wanted), (line, got) = (_token_at(token, text, at) for text in (expected, printed))
+        first = f"At line {line + 1}, expected {_quote(wanted)} and got {_quote(got)}."
+        return Mismatch(first if printed else "It printed nothing.", _diff(expected, printed, old_line, line))
+    return None
+
+
+def _tokens(token: re.Pattern[bytes], text: bytes) -> Iterator[bytes]:
+    return map(re.Match.group, token.finditer(text))
+
+
+def _token_at(token: re.Pattern[bytes], text: bytes, position: int) -> tuple[int, bytes | None]:
+    """Its line, from 0, and its text. Past the last token, that is None."""
+    if match := next(islice(token.finditer(text), position, None), None):
+        return text.count(b"\n", 0, match.start()), match[0]
+    return text.rstrip().count(b"\n"), None
+
+
+def _diff(expected: bytes, printed: bytes, expected_line: int, printed_line: int) -> str:
+    """Of the lines around these only, since difflib can take quadratic time."""
+    context = min(_CONTEXT_LINES, expected_line, printed_line)
+
+    def shown(text: bytes, start: int) -> list[str]:
+        lines = text.split(b"\n", start + _SHOWN_LINES)[start : start + _SHOWN_LINES]
+        return [_show_bytes(line) for line in lines]
+
+    before, after = shown(expected, expected_line - context), shown(printed, printed_line - context)
+    diff = list(unified_diff(before, after, n=_SHOWN_LINES))[3:]
+    return "\n".join([f"@@ line {printed_line - context + 1}", *diff]) if diff else ""
+
+
+def _quote(text: bytes | None, skipped: int = 0) -> str:
+    if text is None:
+        return "the end of the output"
+    return f"“{'…' if skipped else ''}{_show_bytes(text[skipped:])}”"
+
+
+def _show_bytes(text: bytes) -> str:
+    return _short(storable(text[: 4 * _SHOWN_WIDTH].replace(b"\r", b"\\r").replace(b"\n", b"\\n")))
+
+
+def _compare_json(how: Comparison, expected: bytes, printed: bytes) -> Mismatch | None:
+    parse = {"toml-test": _parse_as_go, "json-stream": parse_json_stream}.get(how.mode, parse_json)
     try:
         actual = parse(printed)
     except ValueError as error:
         first = f"It is not JSON: {_short(str(error))}." if printed.strip() else "It printed nothing."
         return Mismatch(first, "")
-    differences = islice(_differences(parse(expected), actual, mode == "toml-test"), _SHOWN_DIFFERENCES)
+    differences = islice(_differences(parse(expected), actual, how), _SHOWN_DIFFERENCES)
     if not (found := [(place, _show(old), _show(new)) for place, old, new in differences]):
         return None
     diff = "".join(f"@@ {place}\n-{old}\n+{new}\n" for place, old, new in found)
     return Mismatch("At {}, expected {} and got {}.".format(*found[0]), diff)
-
-
-def _compare_text(expected: bytes, printed: bytes) -> Mismatch | None:
-    old, new = (re.sub(rb"\r\n?", b"\n", each).removesuffix(b"\n") for each in (expected, printed))
-    if old == new:
-        return None
-    # The output can have millions of lines, and difflib can take quadratic time.
-    lines = old.split(b"\n"), new.split(b"\n", old.count(b"\n") + _SHOWN_LINES)
-    at, (wanted, got) = next((at, pair) for at, pair in enumerate(zip_longest(*lines)) if pair[0] != pair[1])
-    pairs = zip_longest(wanted or b"", got or b"")
-    column = next((n for n, (one, other) in enumerate(pairs) if one != other), 0)
-    skipped = max(0, column - _SHOWN_WIDTH // 2)
-
-    def show(line: bytes) -> str:
-        return _short(storable(line[: 4 * _SHOWN_WIDTH]))
-
-    def quote(line: bytes | None) -> str:
-        if line is None:
-            return "the end of the output"
-        return f"“{'…' if skipped else ''}{show(line[skipped:])}”"
-
-    start = max(0, at - _CONTEXT_LINES)
-    before, after = ([show(line) for line in each[start : start + _SHOWN_LINES]] for each in lines)
-    diff = list(unified_diff(before, after, n=_SHOWN_LINES))[3:]
-    first = f"At line {at + 1}, expected {quote(wanted)} and got {quote(got)}."
-    return Mismatch(first, "\n".join([f"@@ line {start + 1}", *diff]) if diff else "")
 
 
 def _parse_as_go(content: bytes) -> Any:
@@ -108,13 +190,13 @@ def _parse_as_go(content: bytes) -> Any:
     return parse_json(content.decode(errors="replace").strip().encode(), repeats=True)
 
 
-def _differences(expected: Any, actual: Any, tagged: bool) -> Iterator[tuple[str, Any, Any]]:
+def _differences(expected: Any, actual: Any, how: Comparison) -> Iterator[tuple[str, Any, Any]]:
     """Each place where they differ, with both values, in the order of the expected output."""
     pending: list[tuple[str, Any, Any]] = [("$", expected, actual)]
     while pending:
         place, old, new = pending.pop()
-        if tagged and _is_leaf(old):
-            if not (_is_leaf(new) and old["type"] == new["type"] and _leaf_value(old) == _leaf_value(new)):
+        if how.mode == "toml-test" and is_leaf(old):
+            if not (is_leaf(new) and old["type"] == new["type"] and leaf_value(old) == leaf_value(new)):
                 yield place, old, new
         elif isinstance(old, dict) and isinstance(new, dict):
             keys = [*old, *islice((key for key in new if key not in old), _SHOWN_DIFFERENCES)]
@@ -125,7 +207,7 @@ def _differences(expected: Any, actual: Any, tagged: bool) -> Iterator[tuple[str
         elif isinstance(old, list) and isinstance(new, list):
             pairs = enumerate(zip_longest(old, new[: len(old) + _SHOWN_DIFFERENCES], fillvalue=ABSENT))
             pending += reversed([(_step(place, f"[{index}]"), *pair) for index, pair in pairs])
-        elif type(old) is not type(new) or not (old == new or _are_equal_numbers(old, new)):
+        elif type(old) is not type(new) or not (old == new or _are_equal_numbers(old, new, how.tolerance)):
             yield place, old, new
 
 
@@ -133,58 +215,14 @@ def _step(place: str, step: str) -> str:
     return place if len(place) > _SHOWN_WIDTH else place + printable(step)
 
 
-def _are_equal_numbers(old: Any, new: Any) -> bool:
+def _are_equal_numbers(old: Any, new: Any, tolerance: Tolerance | None) -> bool:
+    if not isinstance(old, bytes):
+        return False
     with suppress(ArithmeticError):
-        return isinstance(old, bytes) and Decimal(old.decode()) == Decimal(new.decode())
-    return False
-
-
-def _is_leaf(value: Any) -> bool:
-    """Whether it is one of toml-test's values. A table with these two keys has objects in them."""
-    is_pair = isinstance(value, dict) and value.keys() == {"type", "value"}
-    return is_pair and isinstance(value["type"], str) and isinstance(value["value"], str)
-
-
-def _is_tagged(document: Any) -> bool:
-    pending = [document]
-    while pending:
-        if not isinstance(value := pending.pop(), dict | list):
-            return False
-        if not _is_leaf(value):
-            pending += value.values() if isinstance(value, dict) else value
-    return True
-
-
-def _leaf_value(leaf: dict[str, str]) -> Any:
-    """A value that is equal for all spellings of one number, Boolean or instant."""
-    kind, text = leaf["type"], leaf["value"]
-    if kind == "bool":
-        return text.lower()
-    if kind == "float":
-        return _float_value(text.lower())
-    if kind in _MOMENTS and (match := re.fullmatch(_MOMENTS[kind], text, re.ASCII)):
-        part = {name: value for name, value in match.groupdict().items() if value}
-        hours, minutes, seconds, zone_hours, zone_minutes = (
-            int(part.get(name, 0)) for name in ("h", "m", "s", "zh", "zm")
+        return Decimal(old.decode()) == Decimal(new.decode()) or bool(
+            tolerance and tolerance.allows(old, new)
         )
-        offset = (zone_hours * 60 + zone_minutes) * (-1 if part.get("sign") == "-" else 1)
-        with suppress(ValueError):
-            day = date.fromisoformat(part["day"]).toordinal() if "day" in part else 0
-            return (day * 24 + hours) * 60 + minutes - offset, seconds, part.get("f", "").rstrip("0")
-    return text
-
-
-def _float_value(text: str) -> float | str:
-    if text.lstrip("-+") == "nan":
-        return "nan"
-    if re.fullmatch("[-+]?inf(inity)?", text):
-        return float(text)
-    # A number that is too large is an error, and no way to spell infinity.
-    if _FLOAT.fullmatch(text) and isfinite(number := float(text)):
-        return number
-    with suppress(OverflowError):
-        return float.fromhex(text.replace("_", "")) if _HEX_FLOAT.fullmatch(text) else text
-    return text
+    return False
 
 
 def _show(value: Any) -> str:

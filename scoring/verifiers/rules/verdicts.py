@@ -1,19 +1,20 @@
 """The rules that a recipe or an organiser can set on an atlas, and the verdicts that a case can get."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import groupby
+from math import isfinite
 from typing import NamedTuple, Self
 
 from scoring.atlas.outline import Outline
-from scoring.core.cases import Judgement, Tally
+from scoring.core.cases import Case, Judgement, Tally
 from scoring.core.errors import InputError
 from scoring.kind import Term
 from scoring.sandbox import Command, Execution, Failure, Program
-from scoring.verifiers.artifacts import Artifact
-from scoring.verifiers.rules.outputs import MODES, usable_modes
+from scoring.verifiers.artifacts import OUTPUTS_ONLY, Artifact
+from scoring.verifiers.rules.outputs import MODES, MODES_WITH_NUMBERS, Comparison, Tolerance, usable_modes
 
 REJECT_CODES = Term(
     "reject_returncodes",
@@ -31,12 +32,26 @@ CRASH_IS_WRONG = Term(
 OUTPUT = Term(
     "output",
     "Compare output",
-    "With text, json or toml-test, a valid case is right only if the program also prints the expected "
+    f"With one of {', '.join(MODES)}, a valid case is right only if the program also prints the expected "
     "output, which a recipe must name. With none, it only has to be accepted. "
     "Left empty, it is as the atlas's recipe says, or else none.",
 )
-RULES = (REJECT_CODES, CRASH_IS_WRONG, OUTPUT)
+TOLERANCE = Term(
+    "tolerance",
+    "Tolerance for numbers",
+    "How far a printed number may be from the expected one, where tokens or JSON are compared: such as "
+    "absolute 0.01, or relative 1e-9, or 1e-6 for either. "
+    "Left empty, it is as the atlas's recipe says, or else none.",
+)
+SIDES = Term(
+    "sides",
+    "Sides",
+    "With family, each family is a side, so an entry is ranked by its weakest section or subtask. "
+    "Left empty, it is as the atlas's recipe says, or else label.",
+)
+RULES = (REJECT_CODES, CRASH_IS_WRONG, OUTPUT, TOLERANCE, SIDES)
 NO_OUTPUT, _ANY_CODE, _UNLESS_EXCEPTION = "none", "any", "unless-exception"
+BY_LABEL, BY_FAMILY = "label", "family"
 DEFAULT_RULES = {REJECT_CODES.name: _ANY_CODE, CRASH_IS_WRONG.name: "false", OUTPUT.name: NO_OUTPUT}
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0", ""), False
@@ -62,10 +77,11 @@ class Rules(NamedTuple):
     reject_codes: frozenset[int]
     """Empty when any code will do."""
     crash_is_wrong: bool
-    output: str = ""
-    """How output is compared. Empty if it is not."""
+    output: Comparison | None = None
+    """How output is compared, if it is."""
     exception_exits: bool = False
     """Whether an exception from a function counts as the exit code 1 that it would give a script."""
+    sides: str = BY_LABEL
 
     @classmethod
     def read(cls, rules: Mapping[str, str]) -> Self:
@@ -75,12 +91,11 @@ class Rules(NamedTuple):
             raise InputError(
                 f"{CRASH_IS_WRONG.name} must be true, false or {_UNLESS_EXCEPTION}, and it is {truth[:40]!r}."
             )
-        if (output := rules.get(OUTPUT.name, "").strip().lower()) not in ("", NO_OUTPUT, *MODES):
-            raise InputError(
-                f"{OUTPUT.name} must be one of {', '.join(MODES)} or {NO_OUTPUT}, and it is {output[:40]!r}."
-            )
+        if (sides := rules.get(SIDES.name, "").strip().lower() or BY_LABEL) not in (BY_LABEL, BY_FAMILY):
+            raise InputError(f"{SIDES.name} must be {BY_LABEL} or {BY_FAMILY}, and it is {sides[:40]!r}.")
         codes = _codes(rules.get(REJECT_CODES.name, ""))
-        return cls(codes, exits or _BOOLEANS[truth.lower()], output if output in MODES else "", exits)
+        output = _comparison(rules.get(OUTPUT.name, ""), _tolerance(rules.get(TOLERANCE.name, "")))
+        return cls(codes, exits or _BOOLEANS[truth.lower()], output, exits, sides)
 
     def codes_in_words(self) -> str:
         """Completes "exit with ..."."""
@@ -104,10 +119,15 @@ class Rules(NamedTuple):
                 f"The rule {OUTPUT.name} needs expected outputs, and this atlas has none. "
                 "They are read only by a recipe that names them (--recipe)."
             )
-        if self.output and self.output not in usable:
+        if self.output and self.output.mode not in usable:
             raise InputError(
-                f"Not all of this atlas's expected outputs are in the format {self.output}. "
+                f"Not all of this atlas's expected outputs are in the format {self.output.mode}. "
                 f"The rule {OUTPUT.name} can be: {', '.join(usable)} or {NO_OUTPUT}."
+            )
+        if OUTPUTS_ONLY in outline.features and not self.output:
+            raise InputError(
+                "This atlas has no invalid case, so any program would score 1 unless its output is compared. "
+                f"The rule {OUTPUT.name} can be: {', '.join(usable)}."
             )
 
     def ending(self, program: Program, execution: Execution) -> tuple[Ending, str]:
@@ -128,17 +148,54 @@ class Rules(NamedTuple):
             return Ending.CRASHED, f"{cause}, which this atlas does not take as a rejection"
         return Ending.REJECTED, cause
 
-    def judge(self, artifact: Artifact, ending: Ending) -> Judgement:
+    def judge(self, case: Case, ending: Ending) -> Judgement:
         """The verdict on a case that ended so, before any output is compared."""
-        accepted, failed = ending is Ending.ACCEPTED, ending in NO_ANSWER
+        artifact, accepted, failed = Artifact.of(case), ending is Ending.ACCEPTED, ending in NO_ANSWER
         wrong = failed and self.crash_is_wrong
         if artifact.valid is None:
             verdict = EITHER_FAILED if wrong else EITHER_ACCEPTED if accepted else EITHER_REJECTED
             judgement = Judgement(verdict, not wrong, {})
         else:
-            judgement = judged(artifact, correct=accepted == artifact.valid and not wrong)
+            judgement = judged(artifact.valid, case.sides, correct=accepted == artifact.valid and not wrong)
         counters = {MISSED_BY_FAILING: 1} if wrong and artifact.valid is False else {}
         return replace(judgement, flags=(ending.value,) if failed else (), counters=counters)
+
+
+def _comparison(text: str, tolerance: Tolerance | None) -> Comparison | None:
+    mode, *options = re.findall(r"[^\s,]+", text.lower()) or [NO_OUTPUT]
+    if mode not in (NO_OUTPUT, *MODES):
+        raise InputError(
+            f"{OUTPUT.name} must be one of {', '.join(MODES)} or {NO_OUTPUT}, and it is {mode[:40]!r}."
+        )
+    if unknown := [word for word in options if word not in MODES.get(mode, ())]:
+        allowed = " and ".join(MODES.get(mode, ())) or "nothing"
+        raise InputError(
+            f"In {OUTPUT.name}, {mode} can be followed by {allowed}, and not {unknown[0][:40]!r}."
+        )
+    if tolerance and mode not in (NO_OUTPUT, *MODES_WITH_NUMBERS):
+        raise InputError(
+            f"{OUTPUT.name}={mode} takes no {TOLERANCE.name}. "
+            f"Set that to none, or compare as one of {', '.join(MODES_WITH_NUMBERS)}."
+        )
+    return None if mode == NO_OUTPUT else Comparison(mode, frozenset(options), tolerance)
+
+
+def _tolerance(text: str) -> Tolerance | None:
+    if (text := text.strip().lower()) in ("", "none"):
+        return None
+    amounts: dict[str, float] = {}
+    for part in text.split(","):
+        found = re.fullmatch(
+            r"(?:(absolute|relative)[ =]+)?((?:[0-9]++\.?|\.[0-9])[0-9]*(?:e[-+]?[0-9]+)?)", part.strip()
+        )
+        names = [found[1]] if found and found[1] else Tolerance._fields
+        if not (found and isfinite(float(found[2])) and amounts.keys().isdisjoint(names)):
+            raise InputError(
+                f"{TOLERANCE.name} must be a number such as 1e-6, or absolute 0.01, or relative 1e-9, "
+                f"or those two with a comma between, or none, and it is {text[:40]!r}."
+            )
+        amounts |= dict.fromkeys(names, float(found[2]))
+    return Tolerance(**amounts)
 
 
 def _codes(text: str) -> frozenset[int]:
@@ -165,7 +222,9 @@ OUTPUTS_COMPARED = "outputs_compared"
 """Counts the accepted cases whose output was compared."""
 WRONG_OUTPUT, EITHER_ACCEPTED, EITHER_REJECTED = "wrong_output", "either_accepted", "either_rejected"
 EITHER_FAILED = "either_failed"
-ACCEPTING_VERDICTS = ("passed", "missed", WRONG_OUTPUT, EITHER_ACCEPTED)
+RIGHT_OUTPUT, FAILED = "right_output", "failed"
+"""With `WRONG_OUTPUT`, the verdicts in a suite of outputs."""
+ACCEPTING_VERDICTS = ("passed", "missed", RIGHT_OUTPUT, WRONG_OUTPUT, EITHER_ACCEPTED)
 
 _VERDICTS = {
     (True, True): "passed",
@@ -175,10 +234,8 @@ _VERDICTS = {
 }
 
 
-def judged(artifact: Artifact, *, correct: bool) -> Judgement:
-    return Judgement(
-        _VERDICTS[bool(artifact.valid), correct], correct, {artifact.side: Tally(int(correct), 1)}
-    )
+def judged(valid: bool, sides: Iterable[str], *, correct: bool) -> Judgement:
+    return Judgement(_VERDICTS[valid, correct], correct, dict.fromkeys(sides, Tally(int(correct), 1)))
 
 
 def was_accepted(judgement: Judgement) -> bool:

@@ -7,12 +7,15 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from scoring.atlas.options import ReadOptions
+from scoring.core.display import counted
 from scoring.core.errors import InputError, RecipeChoiceError
 from scoring.core.limits import Limits
 from scoring.inputs import Tree, decode, listed, mentions, outermost, parents, preview
 from scoring.inputs.trees import as_bytes
 from scoring.kind import Reading
+from scoring.verifiers.artifacts import OUTPUTS_ONLY
 from scoring.verifiers.ceilings import find_ceilings
+from scoring.verifiers.rules.outputs import usable_modes
 from scoring.verifiers.suites.cert_atlas import holds_rows, read_indexed, read_row_files
 from scoring.verifiers.suites.layouts import Layout, LayoutReader, layouts
 from scoring.verifiers.suites.matching import SuiteFiles, fitting_recipes, locate_built_in, locate_recipe
@@ -44,13 +47,17 @@ def recipes_for(tree: Tree) -> list[str]:
 
 
 def read_suite(tree: Tree, limits: Limits, options: ReadOptions | None = None) -> Reading:
-    """Refuses an atlas that lacks a side, and adds what is worked out in the same way for every atlas."""
+    """Refuses an atlas that could not tell programs apart, and says how many cases it has."""
     reading = _read(tree, _chosen(tree, options) if options else _detect(tree, limits), limits)
     count = Counter(case.data["valid"] for case in reading.cases)
-    if missing := [label for label, valid in (("valid", True), ("invalid", False)) if not count[valid]]:
-        problem = f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least."
-        raise InputError(" ".join([problem, *reading.warnings]))
     either = f", and {count[None]:,} for which either answer is right" if count[None] else ""
+    if count[True] and not count[False] and usable_modes(reading.features):
+        notes = [f"{counted(count[True], 'case')} whose output is compared{either}.", *reading.notes]
+        return replace(reading, notes=notes, features=[*reading.features, OUTPUTS_ONLY])
+    if missing := [label for label, valid in (("valid", True), ("invalid", False)) if not count[valid]]:
+        problem = f"{tree.name} has no {' and no '.join(missing)} case. An atlas needs one of each at least"
+        remedy = ", or else expected outputs, which a recipe names." if count[True] else "."
+        raise InputError(" ".join([problem + remedy, *reading.warnings]))
     notes = [f"{count[True]:,} valid and {count[False]:,} invalid cases{either}.", *reading.notes]
     return replace(reading, notes=notes, ceilings=find_ceilings(reading))
 

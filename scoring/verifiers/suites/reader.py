@@ -16,7 +16,7 @@ from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, AtlasFacts, suffix_of
 from scoring.verifiers.exact_json import write_json
-from scoring.verifiers.rules.outputs import output_features, usable_modes
+from scoring.verifiers.rules.outputs import output_formats
 from scoring.verifiers.rules.verdicts import NO_OUTPUT, OUTPUT
 from scoring.verifiers.suites.matching import Match, SuiteFiles
 from scoring.verifiers.suites.names import NOT_CASES, hide_telling_extensions, housekeeping_files
@@ -122,7 +122,7 @@ class RecipeReader:
             warnings=self._warnings,
             prepared=AtlasFacts().stored,
             shared_files=fixtures,
-            features=[BY_RECIPE, *outputs, *([FIXTURES] if fixtures else [])],
+            features=[BY_RECIPE, *(f"output={each}" for each in outputs), *([FIXTURES] if fixtures else [])],
             rules=self._rules(outputs),
             built_in_recipe=self._suite.choice,
         )
@@ -234,6 +234,8 @@ class RecipeReader:
 
     def _label(self, origin: Origin) -> bool | None:
         recipe = self._recipe
+        if recipe.default_label and not recipe.has_label:
+            return self._labels[recipe.default_label]
         if recipe.valid_if_exists:
             return self._file("valid_if_exists", origin) is not None
         if recipe.invalid_if_exists:
@@ -347,8 +349,8 @@ class RecipeReader:
 
     # The suite as a whole
 
-    def _outputs(self, drafts: list[_Draft]) -> list[str]:
-        """The atlas's features that its expected outputs give it."""
+    def _outputs(self, drafts: list[_Draft]) -> Sequence[str]:
+        """The formats that all the expected outputs are in."""
         keys = self._recipe.model_fields_set & set(OUTPUT_KEYS)
         outputs = [draft.expected for draft in drafts if draft.expected is not None]
         if lacking := keys and [draft.id for draft in drafts if draft.valid and draft.expected is None]:
@@ -358,13 +360,13 @@ class RecipeReader:
             )
         if outputs:
             self._notes.append(f"Expected outputs: {len(outputs):,}.")
-        return output_features(map(as_bytes, outputs))
+        return output_formats(map(as_bytes, outputs))
 
-    def _rules(self, outputs: list[str]) -> dict[str, str]:
+    def _rules(self, outputs: Sequence[str]) -> dict[str, str]:
         """Expected outputs are compared unless the recipe says not to, by default in their own format."""
         recipe, rules = self._recipe, dict(self._recipe.rules)
         if outputs:
-            richest = usable_modes(outputs)[-1]
+            richest = outputs[-1]
             rules.setdefault(
                 OUTPUT.name, "text" if recipe.output_text else "json" if recipe.output_json else richest
             )

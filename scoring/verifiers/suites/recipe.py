@@ -101,6 +101,7 @@ class Recipe(BaseModel, frozen=True, strict=True):
     label_file: _Path = ""
     valid_if_exists: _Path = ""
     invalid_if_exists: _Path = ""
+    default_label: Annotated[_Text, BeforeValidator(_as_word)] = ""
     valid: _Words = ["valid", "true"]
     invalid: _Words = ["invalid", "false"]
     either: _Words = ["either", "null"]
@@ -124,6 +125,10 @@ class Recipe(BaseModel, frozen=True, strict=True):
     @property
     def has_records(self) -> bool:
         return bool(self.fields or self.input_file)
+
+    @property
+    def has_label(self) -> bool:
+        return not self.model_fields_set.isdisjoint(_LABEL_KEYS) or "{label}" in "".join(self.files)
 
     @property
     def labels(self) -> dict[str, bool | None]:
@@ -154,7 +159,7 @@ class Recipe(BaseModel, frozen=True, strict=True):
             raise ValueError("fixtures cannot be the whole suite, which holds the cases")
         if not self.has_records and (keys_given := given & {"records", "output_text", "output_json"}):
             raise ValueError(f"{min(keys_given)} needs fields, which names what the program gets of a record")
-        if not self.has_records and given.isdisjoint(_LABEL_KEYS):
+        if not self.has_records and given.isdisjoint((*_LABEL_KEYS, "default_label")):
             for pattern in self.files:
                 if "{label}" not in pattern:
                     raise ValueError(
