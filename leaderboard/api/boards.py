@@ -16,11 +16,16 @@ from leaderboard.api.submissions import scored_run
 from leaderboard.boards import exports
 from leaderboard.boards.cases import CaseTable, Filter, Mask
 from leaderboard.boards.queries import Board
+from leaderboard.services.marks import Marks
 from leaderboard.submissions.permissions import AtlasPermissions
-from scoring.reports.spreadsheets import csv_lines
+from scoring.reports.spreadsheets import csv_lines, workbook
 
 router = Router(tags=["Boards and exports"])
-_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
+_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "json": "application/json",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 _LINES_IN_A_PIECE = 200
 _FILE: dict[str, Any] = {
     "response": replies(200, list[dict[str, Any]], 409),
@@ -108,11 +113,25 @@ def submissions_file(request: HttpRequest, slug: str, form: schemas.Form) -> Str
 def people_file(
     request: HttpRequest, slug: str, form: schemas.Form, track: str = ""
 ) -> StreamingHttpResponse:
-    """For organisers: the roster and every entrant, with or without a submission."""
-    if not (permissions := AtlasPermissions.of_atlas(request.user, slug)).manages:
-        raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can see its people.")
+    """For organisers: the roster and every entrant, with their places on one track's boards."""
+    permissions = _organisers_only(request, slug)
     board = _board(permissions, schemas.WhichCases.model_validate({"track": track}))
     return _file(f"{slug}-people", form, exports.people_export(permissions, board.track))
+
+
+@router.get("atlases/{slug}/marks.{form}", **_FILE)
+def marks_file(
+    request: HttpRequest, slug: str, form: Literal["csv", "json", "xlsx"]
+) -> StreamingHttpResponse:
+    """For organisers: each person's state, and their score on the final board of each track."""
+    marks = Marks(_organisers_only(request, slug).atlas)
+    return _file(f"{slug}-{marks.stage}-marks", form, marks.export())
+
+
+def _organisers_only(request: HttpRequest, slug: str) -> AtlasPermissions:
+    if not (permissions := AtlasPermissions.of_atlas(request.user, slug)).manages:
+        raise ApiError(403, "not_an_organiser", "Only an organiser of this atlas can see its people.")
+    return permissions
 
 
 @router.get("submissions/{pk}/cases.{form}", **_FILE)
@@ -150,7 +169,9 @@ def _file(name: str, form: str, export: exports.Export) -> StreamingHttpResponse
     export = export.with_distinct_header()
     lines = csv_lines(*export) if form == "csv" else _json_lines(export)
     return StreamingHttpResponse(
-        iter(lambda: "".join(islice(lines, _LINES_IN_A_PIECE)), ""),
+        [workbook(*export)]
+        if form == "xlsx"
+        else iter(lambda: "".join(islice(lines, _LINES_IN_A_PIECE)), ""),
         content_type=_TYPES[form],
         headers={"Content-Disposition": content_disposition_header(True, f"{name}.{form}") or ""},
     )

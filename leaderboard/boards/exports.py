@@ -8,6 +8,7 @@ from leaderboard.boards.cases import CaseTable, Mask
 from leaderboard.boards.figures import COST, TOKENS, usage_figures
 from leaderboard.boards.models import Section, Standing
 from leaderboard.boards.queries import Board
+from leaderboard.boards.rows import Row
 from leaderboard.boards.standings import heat
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.people import people_of
@@ -148,26 +149,29 @@ def case_table_export(table: CaseTable, chosen: Mask) -> Export:
     return Export(header, rows)
 
 
+def best_rows(board: Board) -> dict[int | str, Row]:
+    """The best row of each team, by its id, and of each other entrant, by their username."""
+    best: dict[int | str, Row] = {}
+    for row in board.rows():
+        best.setdefault(row.standing.team_id or row.standing.owner.username, row)
+    return best
+
+
 def people_export(permissions: AtlasPermissions, track: str) -> Export:
     """Everyone, with or without a submission, and the best row that they or their team hold on each board."""
     version = permissions.atlas.version
+    pools = [pool for pool in Pool if pool in permissions.pools(version)]
+    boards = [best_rows(Board(version, track, pool)) for pool in pools]
     header = ["username", "name", "team", "on_roster", "uploads", "extension"]
-    boards: list[dict[str, list[Any]]] = []
-    for pool in (pool for pool in Pool if pool in permissions.pools(version)):
-        header += (_PREFIXES[pool] + name for name in ("rank", "score", "submission"))
-        boards.append({})
-        for rank, row in Board(version, track, pool).rows():
-            boards[-1].setdefault(row.entrant, [rank, row.score, row.submission_id])
-    header.append("shown_as")
+    header += (_PREFIXES[pool] + name for pool in pools for name in ("rank", "score", "submission"))
 
-    def cells(person: Any) -> list[Any]:
-        names = f"team {person.team}" if person.team else "", person.username
-        held = [next(filter(None, map(best.get, names)), [None] * 3) for best in boards]
-        return [
-            *(person.sign_in_name, person.full_name, person.team, bool(person.on_roster), person.uploads),
-            person.extension and person.extension.isoformat(),
-            *(cell for some in held for cell in some),
-            person.username,
-        ]
+    def cells(person: Any) -> Iterator[Any]:
+        yield from (person.sign_in_name, person.full_name, person.team, bool(person.on_roster))
+        yield from (person.uploads, person.extension and person.extension.isoformat())
+        for board in boards:
+            row = board.get(person.team_id or person.username)
+            yield from (row.rank, row.standing.score, row.standing.submission_id) if row else [None] * 3
+        yield person.username
 
-    return Export(header, map(cells, people_of(permissions.atlas).iterator()))
+    people = people_of(permissions.atlas).iterator()
+    return Export([*header, "shown_as"], (list(cells(person)) for person in people))

@@ -19,6 +19,8 @@ def people_of(atlas: Atlas) -> QuerySet[Any]:
         .annotate(
             full_name=F("here__full_name"),
             on_roster=F("here__on_roster"),
+            student_id=F("here__student_id"),
+            team_id=F("here__team"),
             team=F("here__team__name"),
             extension=F("here__extension"),
             banned_for=F("here__banned_for"),

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet and a data frame both read rightly."""
+"""CSV that a spreadsheet and a data frame both read rightly, and Excel workbooks."""
 
 import csv
 import io
@@ -38,3 +38,24 @@ def _cell(value: object) -> object:
     if isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
         return value
     return _FORMULA.sub("'", storable(str(value)))
+
+
+def workbook(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """Text stays text, so an id keeps its leading zeros, and numbers are read alike in every locale."""
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book, saved = Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet()
+
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", storable(value)))
+        text.data_type = "s"
+        return text
+
+    for row in chain([header], rows):
+        sheet.append(list(map(cell, row)))
+    book.save(saved)
+    return saved.getvalue()

@@ -62,10 +62,9 @@ def test_an_organiser_runs_a_class_contest_to_its_marks(machine, person, sandbox
 
     assert "private" not in follow(entering, shell_on(machine, site))
 
-    manage, revealing, people, downloading = re.findall(r"\*\*(.+?)\*\*", marking)
+    manage, revealing, downloading = re.findall(r"\*\*(.+?)\*\*", marking)
     press(manage, revealing)
     browser.click("#confirm button")
     expect(browser.locator("#confirm")).to_have_count(0)
-    press(manage, people)
     shown = list(csv.DictReader(blocks(marking, "csv")[0].splitlines()))
     assert [{column: row[column] for column in shown[0]} for row in downloaded_by(downloading)] == shown

@@ -28,7 +28,9 @@ class CompetitionRules(models.Model):
     time_zone = models.CharField(
         max_length=50, default="UTC", blank=True, help_text="Of both times, such as Europe/Paris or UTC-3."
     )
-    daily_quota = _count("attempts a day", 1, "For each entrant or team. Days are counted in UTC.")
+    daily_quota = _count(
+        "attempts a day", 1, "For each entrant or team. A day ends at midnight in the time zone."
+    )
     total_quota = _count("attempts in all", 1, "For each entrant or team.")
     team_size = _count("people in a team", 2, "At most. Left empty, there are no teams.")
     invitation_only = models.BooleanField(default=False, help_text="Only people on its roster see the atlas.")

@@ -33,6 +33,10 @@ class Member(models.Model):
     full_name = models.CharField(
         max_length=200, blank=True, help_text="From the roster, for organisers only."
     )
+    student_id = models.CharField(
+        max_length=200, blank=True, help_text="The class list's own, for the marks."
+    )
+    made_account = models.BooleanField(default=False, help_text="This atlas's roster made their account.")
     removed = models.BooleanField(default=False, help_text="Taken off the roster, so no file puts them back.")
     banned_for = models.TextField(blank=True, help_text="Why they and their team cannot submit.")
     team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="members")

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.services import reveal, revisions, submissions, versions
+from leaderboard.services.marks import Marks
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.atlas_form import FileForm
@@ -52,6 +53,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "awaited": reveal.awaited(atlas) if atlas.live_version else [],
         "revealed": atlas.when(atlas.revealed_at) if atlas.revealed_at else "",
         "failed": failed.count(),
+        "marks": Marks(atlas) if atlas.live_version and atlas.is_competition else None,
         "adding": adding,
         "deletable": user.is_staff and not atlas.submissions.exists(),
         "outdated": revisions.outdated_notice(atlas),

@@ -22,6 +22,7 @@ from leaderboard.atlases.models import Atlas, Participant
 from leaderboard.atlases.times import from_local_time
 from leaderboard.services import class_lists, moderation, roster, teams
 from leaderboard.services.class_lists import ROLES, ClassList
+from leaderboard.services.marks import Marks
 from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.people import people_of
 from leaderboard.submissions.permissions import signed_in
@@ -51,7 +52,8 @@ def people(request: HttpRequest, slug: str) -> HttpResponseBase:
         return render(request, "manage/person.html", context | _person(atlas, name))
     page = page_of(request, people_of(atlas), 100)
     rows = [(each, atlas.when(each.extension) if each.extension else "") for each in page]
-    return render(request, "manage/people.html", context | {"page": page, "rows": rows})
+    context |= {"page": page, "rows": rows, "marks": Marks(atlas) if atlas.live_version and rows else None}
+    return render(request, "manage/people.html", context)
 
 
 def _person(atlas: Atlas, name: str) -> dict[str, Any]:
