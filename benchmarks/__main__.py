@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 NAMES = (
+    "peers",
     "verifiers",
     "hunt",
     "publishing",
