@@ -24,6 +24,7 @@ from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.core.usage import Usage
 from scoring.inputs import Source, Tree
+from scoring.inputs.given import write_rows
 
 Submission = TypeVar("Submission")
 COMMON_FIELDS = frozenset({"file", "name", "track", "version", "url", "tags", "notes", "baseline"})
@@ -299,6 +300,26 @@ class Kind(ABC, Generic[Submission]):
     def metrics(self, totals: Totals) -> dict[str, Any]:
         """The kind's other figures, for the report."""
         return {}
+
+    # From Python
+
+    def write_answers(self, answers: Mapping[str, Any], folder: Path) -> Path:
+        """Writes answers by case id as a submission in an empty folder, and returns its path.
+
+        By default that is a table with an `id` and an `answer`. `read_table` takes the answer for the one
+        column that it is asked for, and an answer that is a dict for the whole row.
+        """
+        if self.runs_programs:
+            raise InputError(f"A {self.name} atlas judges programs. Give one as a pathlib.Path.")
+        return write_rows(answers, folder)
+
+    def answer_judge(self, atlas: Pack, limits: Limits) -> Callable[[int, Any], Judgement] | None:
+        """A quick way to judge one answer, from its case's position, just as `judge` would in a submission.
+
+        It is asked for once, of the copy that `with_rules` gives, and threads share it. The answer is any
+        Python value, and one that cannot be read is wrong. With None, each goes through `write_answers`.
+        """
+        return None
 
     # The audit
 

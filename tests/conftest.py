@@ -94,7 +94,7 @@ def sandbox_problem():
     with pytest.MonkeyPatch.context() as patch:
         for module in (
             "leaderboard.worker.process",
-            "leaderboard.cli.local",
+            "scoring.evaluation.local",
             "leaderboard.publishing.building",
         ):
             patch.setattr(f"{module}.isolation_problem", sandbox_problem)

@@ -30,14 +30,12 @@ def check(
 
     Exits with 1 if it finds an error, and with 2 if the atlas is refused. Warnings do not fail it.
     """
-    from leaderboard.cli.local import LocalRunner
     from scoring.atlas.pack import Pack
     from scoring.core.findings import Severity
-    from scoring.core.limits import Limits
     from scoring.evaluation.audit import findings_to_read
     from scoring.inputs import listed
 
-    with LocalRunner(Limits.from_environment()) as runner:
+    with flags.Judging().runner() as runner:
         prepared = runner.prepare(atlas, reading, audit=True)
         with Pack(prepared) as pack:
             findings = pack.findings() if as_json else findings_to_read(pack)

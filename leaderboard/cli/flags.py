@@ -1,25 +1,23 @@
 """The flags that several commands share. A command takes a whole group of them as one parameter."""
 
 import inspect
-import os
-import re
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
-from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
+from leaderboard import cli
+from leaderboard.cli.terminal import progress_bar
 from scoring.atlas.options import Flag, ReadOptions
 from scoring.core.errors import InputError
 from scoring.core.named_values import named_values
 
 if TYPE_CHECKING:
-    from leaderboard.cli.local import LocalRunner
+    from scoring.evaluation.local import LocalRunner
 
 READING, SUBMITTING, JUDGING = "Reading the atlas", "Reading the submission", "Judging"
 
@@ -59,21 +57,20 @@ class Judging:
     ] = None
     require_sandbox: RequireSandbox = True
 
-    def runner(self) -> "LocalRunner":
-        from leaderboard.cli.local import LocalRunner
-        from scoring.core.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+    @contextmanager
+    def runner(self) -> "Iterator[LocalRunner]":
+        """A packed atlas's files last until the block ends."""
+        from scoring.core.scratch import scratch_folder
+        from scoring.evaluation.child import share_imports
+        from scoring.evaluation.local import LocalRunner, local_limits
 
-        if self.timeout is not None and not 0 < self.timeout <= MOST_SECONDS:
-            raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
-        if self.memory is not None and not 0 < self.memory <= MOST_MEMORY_MB:
-            raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
-        return LocalRunner(
-            Limits.from_environment().but(program_seconds=self.timeout, program_memory_mb=self.memory),
-            track=self.track,
-            rules=named_values("--rule", self.rule),
-            jobs=self.jobs,
-            require_sandbox=self.require_sandbox,
-        )
+        limits, rules = local_limits(self.timeout, self.memory), named_values("--rule", self.rule)
+        if cli.is_own_process:
+            share_imports()
+        with scratch_folder() as scratch:
+            yield LocalRunner(
+                limits, self.track, rules, self.jobs, self.require_sandbox, progress_bar, scratch
+            )
 
 
 @dataclass(frozen=True)
@@ -163,39 +160,6 @@ def _flags(defaults: Any) -> Iterator[inspect.Parameter]:
         yield inspect.Parameter(
             field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
         )
-
-
-@contextmanager
-def as_one(paths: list[Path], *, samples: bool) -> Iterator[Path]:
-    """The one submission, or a temporary folder with copies of several, under their own names."""
-    from scoring.core.scratch import scratch_folder
-    from scoring.inputs import name_of
-    from scoring.inputs.rows import PACKED_SUFFIXES, ROW_SUFFIXES
-
-    if len(paths) == 1:
-        yield paths[0]
-        return
-    if not samples:
-        raise InputError(
-            "Give one submission, or add --samples if these are samples of one model. Files for an atlas's "
-            "sets go in one folder."
-        )
-    for path in paths:
-        if not (name_of(path).lower().endswith(ROW_SUFFIXES + PACKED_SUFFIXES) or path.is_dir()):
-            raise InputError(f"{path} needs a suffix that says what it is, such as .jsonl or .csv.")
-    real = [path.resolve() for path in paths]
-    if any(one.is_relative_to(other) for one, other in permutations(real, 2)):
-        raise InputError("The same file is given twice.")
-    whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
-    top = Path(os.path.commonpath(whole))
-    with scratch_folder() as scratch:
-        folder = scratch / (top.name or "samples")
-        for path in whole:
-            # A hidden file or folder would be passed over.
-            copy = folder.joinpath(*(re.sub(r"^\.", "_.", part) for part in path.relative_to(top).parts))
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
-        yield folder
 
 
 def check_min_score(min_score: float | None) -> None:

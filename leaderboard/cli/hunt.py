@@ -70,7 +70,7 @@ def hunt(
             raise InputError(
                 f"A hunt needs a verifier atlas, and {atlas} is of the kind {prepared.outline.kind}."
             )
-        tasks, said = zip(*(runner.task(prepared, path) for path in programs), strict=True)
+        tasks, said = zip(*(stack.enter_context(runner.task(prepared, p)) for p in programs), strict=True)
         names = _distinct([task.name for task in tasks], programs)
         loaded = {name: stack.enter_context(t.load()) for name, t in zip(names, tasks, strict=True)}
         search = Hunt(loaded, seed)

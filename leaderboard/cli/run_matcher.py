@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from leaderboard.cli.local import LocalRunner, Scored
 from leaderboard.cli.table_columns import (
     answered_columns,
     atlas_headings,
@@ -22,6 +21,7 @@ from scoring.core.errors import InputError, NoSandboxError
 from scoring.core.limits import KB, Limits
 from scoring.core.report import Report
 from scoring.core.scratch import scratch_folder
+from scoring.evaluation.local import LocalRunner, Scored
 from scoring.evaluation.registry import all_kinds, get_kind
 from scoring.evaluation.score import submission_budget
 from scoring.inputs import Source, Tree, is_clutter, name_of, preview
@@ -60,8 +60,7 @@ class RunMatcher:
         """By digest, the questions that are known only from saved reports."""
         self._runner, self._atlas_paths = runner, _distinct(atlases)
         self._given = {
-            name: runner.prepare(path, options, rules=runner.rules)
-            for name, path in _named(self._atlas_paths).items()
+            name: runner.prepare(path, options) for name, path in _named(self._atlas_paths).items()
         }
         self._carried: dict[str, tuple[Contents, Path]] = {}
         self._apart: dict[str, dict[str, None]] = {}

@@ -3,7 +3,6 @@
 import json
 import os
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -67,60 +66,41 @@ def score(
     Exits with 1 below --min-score, with 2 if the input is refused, and with 3 if a program has no sandbox.
     """
     from scoring.atlas.pack import Pack
-    from scoring.core.cases import Pool, StoppedError
     from scoring.inputs import name_of
-    from scoring.reports.local_run import LocalRun, excerpts
+    from scoring.library import Atlas
 
     flags.check_min_score(min_score)
     if case and (junit or html):
         raise InputError("--junit and --html report on a whole atlas, so they cannot go with --case.")
     options = submitting.options()
-    names = name_of(atlas), ", ".join(map(name_of, submission))
+    for path in (atlas, *submission):
+        name_of(path)
     also_read = filter(None, map(context.params.get, ("only", "recipe", "private_cases")))
     _check_outputs([junit, html], [atlas, *submission, made_for, *map(Path, also_read)])
 
-    with judging.runner() as runner, flags.as_one(submission, samples=submitting.samples) as entry:
-        prepared = runner.prepare(atlas, reading)
-        if private and not prepared.outline.has_private_cases:
-            raise InputError(f"{names[0]} has no private case. Add --private-share or --private-cases.")
-        as_before = replace(reading.without_split(), kind=prepared.outline.kind)
-        older = runner.prepare(made_for, as_before) if made_for else None
-        with Pack(prepared) as pack:
-            if case:
-                cases = [_find_case(pack, each, names[0]) for each in dict.fromkeys(case)]
-                task, warnings = runner.task(prepared, entry, options, older)
-                with task.load() as loaded:
-                    judged = list(zip(cases, loaded.judge(cases), strict=True))
-                warn(loaded.info.warning, *warnings)
-                _print_cases(pack, judged, as_json)
-                raise typer.Exit(int(sum(each.correct for _, each in judged) / len(judged) < min_score))
-            try:
-                scored = runner.score(prepared, entry, options, older)
-            except StoppedError as error:
-                shown = excerpts(pack, pack.case(error.last_case.id), error.last_case.judgement)
-                raise InputError("\n".join([str(error), *shown])) from None
-            in_text = "" if as_json else scored.evaluation.report.read_as
-            warn(*prepared.outline.warnings, *(each for each in scored.warnings if each not in in_text))
-            pool = Pool.PRIVATE if private else Pool.PUBLIC
-            run = LocalRun(*names, pack, scored.evaluation, scored.judgements, pool)
-            if junit:
-                from scoring.reports.junit import report_junit
+    with judging.runner() as runner:
+        loaded = Atlas.read(atlas, reading, runner)
+        as_before = replace(reading.without_split(), kind=loaded.kind)
+        older = Atlas.read(made_for, as_before, runner) if made_for else None
+        if case:
+            judged, warnings = loaded.judge_cases(submission, case, options, older)
+            warn(*warnings)
+            _print_cases(Pack(loaded.contents), judged, as_json)
+            raise typer.Exit(int(sum(each.correct for _, each in judged) / len(judged) < min_score))
+        run = loaded.run(submission, options, private=private, made_for=older)
+        in_text = "" if as_json else run.evaluation.report.read_as
+        warn(*run.pack.outline.warnings, *(each for each in run.warnings if each not in in_text))
+        if junit:
+            from scoring.reports.junit import report_junit
 
-                _write(junit, report_junit(run, min_score))
-            if html:
-                from scoring.reports.html import report_html
+            _write(junit, report_junit(run, min_score))
+        if html:
+            from scoring.reports.html import report_html
 
-                _write(html, report_html(run))
-            print(json.dumps(run.report.public_json(), indent=2) if as_json else run.text())
+            _write(html, report_html(run))
+        print(json.dumps(run.report.public_json(), indent=2) if as_json else run.text())
     if run.result.score < min_score:
         raise typer.Exit(1)
-
-
-def _find_case(pack: "Pack", case_id: str, atlas_name: str) -> "Case":
-    if pack.position(case_id) is None:
-        close = "".join(f" Did you mean {each!r}?" for each in get_close_matches(case_id, pack.ids, 1))
-        raise InputError(f"{atlas_name} has no case {case_id!r}.{close}")
-    return pack.case(case_id)
 
 
 def _print_cases(pack: "Pack", judged: "list[tuple[Case, Judgement]]", as_json: bool) -> None:

@@ -55,6 +55,7 @@ def submit(
     from rich.progress import Progress
 
     from leaderboard.cli.remote import Remote
+    from scoring.inputs.given import as_one
     from scoring.kind import COMMON_FIELDS
 
     flags.check_min_score(min_score)
@@ -64,7 +65,7 @@ def submit(
     fields = {"name": name, "track": track, "version": version, "tags": tags, **options}
     bars = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     with (
-        flags.as_one(file, samples=submitting.samples) as entry,
+        as_one(file, samples=submitting.samples) as entry,
         closing(Remote(url, os.environ.get("MINRANK_TOKEN", "").strip())) as site,
         bars,
     ):

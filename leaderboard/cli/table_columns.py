@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from leaderboard.cli.local import Scored
 from scoring.atlas.contents import Contents
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
@@ -11,6 +10,7 @@ from scoring.core.cases import Judgement, Pool
 from scoring.core.columns import Categorical
 from scoring.core.report import Report
 from scoring.core.totals import Judged, pair_up
+from scoring.evaluation.local import Scored
 from scoring.evaluation.registry import get_kind
 from scoring.evaluation.results import outcomes_of
 from scoring.evaluation.score import pool_report

@@ -45,11 +45,13 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
     audit: bool = False
     """Whether to audit it too. `Pack.findings` gives the result."""
 
-    def _prepare(self, scratch: Path) -> Contents:
-        """The result may refer to files that are unpacked in `scratch`."""
+    def _prepare(self, scratch: Path, *, lasts: bool = True) -> Contents:
+        """The result may refer to files that are unpacked in `scratch`, if that lasts."""
         # A check can take a few times as long as reading did, and must not run into the time limit.
         until = time.monotonic() + self.limits.run_seconds / 5
-        atlas = self._build(*self._read(scratch), lasting=[scratch, self.path, self.path.resolve()])
+        atlas = self._build(
+            *self._read(scratch), lasting=[self.path, self.path.resolve(), *[scratch] * lasts]
+        )
         if not self.audit:
             return atlas
         return replace(atlas, findings=audit(get_kind(atlas.outline.kind), Pack(atlas), self.limits, until))
@@ -159,11 +161,15 @@ class PrepareTask(AtlasTask, frozen=True, extra="forbid"):
 class PrepareInMemoryTask(AtlasTask, frozen=True, extra="forbid"):
     """Gives the prepared atlas itself, for a command."""
 
-    scratch: Path
-    """An empty folder for an archive's files, which must last as long as the atlas is used."""
+    scratch: Path | None
+    """An empty folder for an archive's files, which must last as long as the atlas is used. With none, they
+    are kept in memory."""
 
     def __call__(self, progress: Callable[[int], None] | None = None) -> Contents:
-        return self._prepare(self.scratch)
+        if self.scratch:
+            return self._prepare(self.scratch)
+        with TemporaryDirectory(prefix="minrank-") as scratch:
+            return self._prepare(Path(scratch), lasts=False)
 
 
 def _outline(

@@ -1,6 +1,6 @@
 """A run on this machine, with all that its reports are made from."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -32,6 +32,7 @@ class LocalRun:
     """Of both pools."""
     pool: Pool
     """The one to report on."""
+    warnings: Sequence[str] = ()
 
     @property
     def kind(self) -> Kind[Any]:

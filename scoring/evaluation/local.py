@@ -1,0 +1,119 @@
+"""Prepares atlases and scores submissions on this machine, as a worker would."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import NamedTuple
+
+from scoring.atlas.contents import Contents
+from scoring.atlas.options import ReadOptions
+from scoring.core.cases import Judgements
+from scoring.core.errors import InputError
+from scoring.core.limits import MOST_MEMORY_MB, MOST_SECONDS, Limits
+from scoring.core.scratch import scratch_folder
+from scoring.evaluation.child import in_child
+from scoring.evaluation.prepare import PrepareInMemoryTask
+from scoring.evaluation.registry import get_kind
+from scoring.evaluation.score import Evaluation, Progress, ScoreTask, submission_budget, usable_cores
+from scoring.inputs import Source, name_of
+from scoring.sandbox.packages import pack
+from scoring.sandbox.probes import isolation_problem, no_sandbox
+
+
+class Scored(NamedTuple):
+    judgements: Judgements
+    evaluation: Evaluation
+    warnings: list[str]
+
+
+def local_limits(timeout: float | None, memory: int | None) -> Limits:
+    if timeout is not None and not 0 < timeout <= MOST_SECONDS:
+        raise InputError(f"--timeout must be a number of seconds above 0, and {MOST_SECONDS:,} at most.")
+    if memory is not None and not 0 < memory <= MOST_MEMORY_MB:
+        raise InputError(f"--memory must be a number of MB from 1 to {MOST_MEMORY_MB:,}.")
+    return Limits.from_environment().but(program_seconds=timeout, program_memory_mb=memory)
+
+
+def _no_progress_bar(title: str, cases: int | None) -> AbstractContextManager[Progress]:
+    return nullcontext(lambda done: None)
+
+
+@dataclass(frozen=True)
+class LocalRunner:
+    """Atlases and judgements stay in memory."""
+
+    limits: Limits
+    track: str
+    rules: Mapping[str, str]
+    jobs: int | None
+    require_sandbox: bool
+    progress_bar: Callable[[str, int | None], AbstractContextManager[Progress]] = _no_progress_bar
+    scratch: Path | None = None
+    """Where a packed atlas's files stay while it is used. With none, they are read into memory."""
+
+    def prepare(self, path: Path, options: ReadOptions, *, audit: bool = False) -> Contents:
+        task = PrepareInMemoryTask(
+            path=path,
+            name=name_of(path),
+            scratch=self.scratch and Path(mkdtemp(dir=self.scratch)),
+            limits=self.limits,
+            options=options,
+            rules=dict(self.rules),
+            audit=audit,
+        )
+        with self.progress_bar(f"{'Auditing' if audit else 'Reading'} {task.name}", None):
+            return in_child(task)
+
+    def score(
+        self,
+        atlas: Contents,
+        path: Path,
+        options: dict[str, str] | None = None,
+        made_for: Contents | None = None,
+    ) -> Scored:
+        with (
+            self.task(atlas, path, options, made_for) as (task, warnings),
+            self.progress_bar(f"Scoring {task.name}", atlas.outline.cases) as progress,
+        ):
+            evaluation = in_child(task, progress)
+        assert evaluation.judgements is not None
+        warnings = list(filter(None, [evaluation.report.warning, *warnings]))
+        return Scored(evaluation.judgements, evaluation, warnings)
+
+    @contextmanager
+    def task(
+        self,
+        atlas: Contents,
+        path: Path,
+        options: dict[str, str] | None = None,
+        made_for: Contents | None = None,
+    ) -> Iterator[tuple[ScoreTask, list[str]]]:
+        """With warnings. Raises NoSandboxError before anything of a program is fetched, built or run."""
+        name, kind, options = name_of(path), get_kind(atlas.outline.kind), options or {}
+        problem, warnings = None, []
+        with scratch_folder() if kind.runs_programs else nullcontext() as scratch:
+            if scratch:
+                source = Source(path, name, submission_budget(self.limits), scratch)
+                if (problem := isolation_problem()) and not kind.is_program(source, options):
+                    problem = None
+                if problem and self.require_sandbox:
+                    raise no_sandbox(problem)
+                made = pack(source, options.get("command", ""), to_send=False)
+                path, name = made.path, made.name
+                warnings = [made.omissions, f"The program was not isolated: {problem}." if problem else ""]
+            task = ScoreTask(
+                path=path,
+                name=name,
+                pack=atlas,
+                made_for=made_for,
+                limits=self.limits,
+                track=self.track,
+                options=options,
+                rules=dict(self.rules),
+                isolated=problem is None,
+                jobs=self.jobs or usable_cores(),
+                local=True,
+            )
+            yield task, list(filter(None, warnings))
