@@ -211,6 +211,7 @@ class BoardBuilder:
             "version": entry.version or made.version,
             "url": entry.url,
             "notes": f"{entry.notes}\n{made.packages and f'Packages: {made.packages}.'}".strip(),
+            "packages": entry.pinned(made.versions),
             "tags": entry_tags(entry.tags),
             # A worker with no sandbox takes nothing else, not even a record.
             "trusted": self._unisolated

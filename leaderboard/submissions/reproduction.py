@@ -1,94 +1,121 @@
-"""The command and the files that reproduce a run's result."""
+"""The command and the files that reproduce a result, for a receipt, a case's page and a bug report."""
 
+import json
 import shlex
 
 from django.urls import reverse
 
 from leaderboard.atlases.models import AtlasVersion
-from leaderboard.submissions.models import Run
-from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
+from leaderboard.submissions.models import Run, Submission
+from leaderboard.submissions.permissions import AtlasPermissions, is_open, metadata_in, open_case_count
 from scoring.core.cases import Pool
 from scoring.core.limits import Limits
 from scoring.evaluation.registry import revision_of
+from scoring.sandbox.packages import MANIFEST
 
 PRIVATE_LIST, PATH_LIST, RECIPE = "private-cases.txt", "only.txt", "recipe.toml"
+_STAND_IN = "SUBMISSION"
 
 
 def open_cases_name(version: AtlasVersion) -> str:
     return f"{version.atlas.slug}-v{version.number}.zip"
 
 
-def case_command(version: AtlasVersion, track: str, case_id: str) -> str:
-    """Judges one open case again, from the download of the open cases."""
-    words = ["minrank", "score", _as_path(open_cases_name(version)), "SUBMISSION", "--case", case_id]
-    if track != version.outline.tracks[0]:
-        words += ["--track", track]
-    for name, value in version.rules.items():
-        words += ["--rule", f"{name}={value}"]
-    return shlex.join(words)
-
-
-def _as_path(name: str) -> str:
-    return f"./{name}" if name.startswith("-") else name
-
-
 class Reproduction:
-    """Its command names the submission's file and options, so that is for those who see the submission."""
+    """Judges a run again, or its `case` alone. With no run, it judges the reader's own file on that case.
 
-    def __init__(self, run: Run, permissions: AtlasPermissions) -> None:
-        self.isolation = {None: "no program ran", True: "bubblewrap", False: "none"}[run.isolated]
+    It names a submission's file and options only to those who may see them.
+    """
+
+    def __init__(
+        self,
+        permissions: AtlasPermissions,
+        version: AtlasVersion,
+        track: str,
+        run: Run | None = None,
+        case: str = "",
+    ) -> None:
+        self._permissions, self._version, self._run, self._case = permissions, version, run, case
         self.files: dict[str, str] = {}
         """The address of each file in the command that the reader can have."""
-        self.kept_cases = run.version.outline.revision != run.version.revision
-        """Whether an earlier release read the version's file, in which the command may find other cases."""
-        self._permissions = permissions
-        self.command = self._command(run) if permissions.sees_file(run.submission) else ""
-
-    def _command(self, run: Run) -> str:
-        version, submission = run.version, run.submission
-        self.files[submission.file_name] = reverse("submission_file", args=[submission.pk])
-        source, flags = self._atlas_file(run)
-        flags["track"] = run.track if len(version.outline.tracks) > 1 else ""
-        words = ["minrank", "score"]
-        words += map(_as_path, (source, submission.file_name))
-        if Pool.PRIVATE in self._permissions.pools(version):
+        self.advice: list[str] = []
+        """Sentences that say what the command lacks. Words between backticks are code."""
+        entry, options = self._entry(run.submission if run else None)
+        atlas, flags = self._atlas_file()
+        flags |= {"track": track if len(version.outline.tracks) > 1 else "", "case": case}
+        words = [
+            "minrank",
+            "score",
+            *(f"./{name}" if name.startswith("-") else name for name in (atlas, entry)),
+        ]
+        if not case and Pool.PRIVATE in permissions.pools(version):
             words.append("--private")
         for name, value in flags.items():
-            if value:
-                words += [f"--{name.replace('_', '-')}", value]
-        rules = version.rules
-        if version.outline.revision != revision_of(version.outline.kind):
-            # Read again today, its file might bring rules that this version never had.
-            rules = {**self._permissions.atlas.kind.default_rules, **version.rules_in_force}
-        for flag, values in (("--option", submission.options), ("--rule", rules)):
+            words += [f"--{name.replace('_', '-')}", value] if value else []
+        for flag, values in (("--option", options), ("--rule", self._rules())):
             for name, value in values.items():
                 words += [flag, f"{name}={value}"]
-        usual = Limits().model_dump()
-        limits = [
-            f"MINRANK_LIMIT_{name.upper()}={value}"
-            for name, value in run.conditions["limits"].items()
-            if value != usual.get(name)
-        ]
-        return " ".join([*limits, shlex.join(words)])
+        self.command = " ".join([*self._limits(), shlex.join(words)])
 
-    def _atlas_file(self, run: Run) -> tuple[str, dict[str, str]]:
+    def _entry(self, submission: Submission | None) -> tuple[str, dict[str, str]]:
+        """The name of its file, and its options."""
+        if submission and self._permissions.sees_file(submission):
+            self.files[submission.file_name] = reverse("submission_file", args=[submission.pk])
+            return submission.file_name, submission.options
+        whose = "the entry\u2019s" if submission else "your"
+        self.advice.append(f"Put {whose} file in place of `{_STAND_IN}`.")
+        if submission and submission.packages:
+            lines = " and ".join(
+                f"`{tool} = {json.dumps(pins)}`" for tool, pins in submission.packages.items()
+            )
+            self.advice.append(f"It ran with packages, so make that a folder whose `{MANIFEST}` has {lines}.")
+        if submission and submission.options:
+            flags = " ".join(f"--option {name}=…" for name in submission.options)
+            self.advice.append(f"Add `{flags}` as the entry had it, which only its owner sees.")
+        return _STAND_IN, {}
+
+    def _atlas_file(self) -> tuple[str, dict[str, str]]:
         """Its name, and the flags that have it read as the site read it."""
-        version, made_for, atlas = run.version, run.submission.made_for_id, self._permissions.atlas
-        rebound = made_for != version.pk and not atlas.kind.runs_programs
-        if open_case_count(atlas) == version.outline.cases and not rebound:
-            name = open_cases_name(version)
-            self.files[name] = reverse("open_cases", args=[atlas.slug])
-            return name, {}
+        version, run, atlas = self._version, self._run, self._permissions.atlas
+        # Answers belong to the cases for which they were written. A program takes any.
+        older = None
+        if run and run.submission.made_for_id != version.pk and not atlas.kind.runs_programs:
+            older = run.submission.made_for
+        if open_case_count(atlas) == version.outline.cases and not older:
+            return self._open_cases(), {}
+        if self._case and atlas.kind.runs_programs and self._each_side_is_open():
+            return self._open_cases(), {}
+        if self._case and not atlas.kind.runs_programs and not (run and self._permissions.manages):
+            self.advice.append("The file must answer the open cases alone, each by its id.")
+            return self._open_cases(), {}
+
+        if not self._permissions.manages:
+            self.advice.append("Only the organisers have the atlas\u2019s files.")
+        if version.outline.revision != version.revision:
+            self.advice.append(
+                "An earlier release of minrank read this atlas, and this one may read other cases."
+            )
         source, options = self._source(version), version.options
         flags = options.without_split().as_text()
         for flag, name, needed in (
             ("only", PATH_LIST, options.only_file),
             ("recipe", RECIPE, options.recipe_text),
-            ("private_cases", PRIVATE_LIST, version.outline.has_private_cases),
+            ("private_cases", PRIVATE_LIST, version.outline.has_private_cases and not self._case),
         ):
             if needed:
                 flags[flag] = self._kept(version, name, name)
-        return source, flags | {"made_for": self._source(run.submission.made_for) if rebound else ""}
+        return source, flags | {"made_for": self._source(older) if older else ""}
+
+    def _each_side_is_open(self) -> bool:
+        """If not, the open cases may be refused as an atlas."""
+        cases, atlas = metadata_in(self._version.pack).distinct, self._permissions.atlas
+        sides = {side for case in cases if is_open(atlas, case) for side in case.side_names}
+        return sides >= set(self._version.outline.side_names)
+
+    def _open_cases(self) -> str:
+        name = open_cases_name(self._version)
+        self.files[name] = reverse("open_cases", args=[self._permissions.atlas.slug])
+        return name
 
     def _source(self, version: AtlasVersion) -> str:
         return self._kept(version, "source", f"v{version.number}-{version.file_name}")
@@ -99,3 +126,17 @@ class Reproduction:
                 "version_file", args=[self._permissions.atlas.slug, version.number, part]
             )
         return name
+
+    def _rules(self) -> dict[str, str]:
+        version = self._version
+        if version.outline.revision == revision_of(version.outline.kind):
+            return dict(version.rules)
+        # Read again today, its file might bring rules that this version never had.
+        return {**self._permissions.atlas.kind.default_rules, **version.rules_in_force}
+
+    def _limits(self) -> list[str]:
+        had = self._run.conditions["limits"] if self._run else self._permissions.atlas.limits.model_dump()
+        usual = Limits().model_dump()
+        return [
+            f"MINRANK_LIMIT_{name.upper()}={value}" for name, value in had.items() if value != usual.get(name)
+        ]

@@ -1,10 +1,17 @@
 """How figures and other people's text are written out, so that every page and terminal agrees."""
 
+import codecs
 import re
 from math import floor, log10
 
 MANY_SIDES = 8
 """With more sides than this, boards and summaries name the weakest, and have no column for each."""
+MARKS = {
+    r"⟨\\\w+⟩": "An escape between ⟨ and ⟩ stands for one character that cannot be shown.",
+    r"⟨0x\w\w⟩": "A number between ⟨ and ⟩ stands for one byte that is not UTF-8.",
+    "␍": "␍ stands for the carriage return of a CRLF line end.",
+}
+"""By its pattern, the meaning of each mark, which keeps an escape from being taken for content."""
 
 
 def figure(value: float | None) -> str:
@@ -56,5 +63,14 @@ def printable(text: str) -> str:
 
 
 def verbatim(text: str) -> str:
-    """For a page that shows a file or an output as it is: printable, with a mark on each CRLF line end."""
-    return printable(text.replace("\r\n", "␍\n"))
+    """For a page that shows a file or an output as it is. What cannot be seen gets one of the `MARKS`."""
+    if text.isprintable():
+        return text
+    text = text.replace("\r\n", "␍\n")
+    return "".join(c if c.isprintable() or c in "\n\t" else f"⟨{printable(c)}⟩" for c in text)
+
+
+def as_text(content: bytes, *, whole: bool = True) -> str:
+    """A file or its start, to be shown. A byte that is not UTF-8 gets one of the `MARKS`."""
+    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(content, whole)
+    return re.sub("[\udc80-\udcff]", lambda found: f"⟨{ord(found[0]) - 0xDC00:#x}⟩", text)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from scoring.core.blocks import Block, Listing, Paragraph, Picture
-from scoring.core.display import printable, verbatim
+from scoring.core.display import MARKS, printable, verbatim
 
 
 def code(text: str) -> str:
     """Inline code on one line."""
-    text = " ".join(printable(text).split())
+    text = " ".join(verbatim(text).split())
     ticks = _backticks(text, 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text or ' '}`"
 
@@ -27,6 +27,13 @@ def fenced(text: str) -> str:
 
 def _backticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def document(parts: Iterable[str]) -> str:
+    """The parts that are not empty, and then the meaning of each mark that they hold."""
+    text = "\n\n".join(filter(None, parts))
+    legend = " ".join(meaning for mark, meaning in MARKS.items() if re.search(mark, text))
+    return f"{text}\n\n{legend}".rstrip()
 
 
 def paragraphs(blocks: Iterable[Block]) -> Iterator[str]:

@@ -65,6 +65,15 @@ class Packages(BaseModel, frozen=True, strict=True):
         """The version of each named package among a program's files. It is empty for one that is missing."""
         return {each.name: each.version for each in self.among(files)}
 
+    def pinned(self, versions: Mapping[str, str]) -> dict[str, list[str]]:
+        """By tool, the requirements that fetch exactly these versions, as a manifest has them."""
+        pins: dict[str, list[str]] = {}
+        for each in self.among({}):
+            extras = "".join(re.findall(r"\[.*\]", each.requirement))
+            sign = "@" if each.tool == "npm" else "=="
+            pins.setdefault(each.tool, []).append(f"{each.name}{extras}{sign}{versions[each.name]}")
+        return pins
+
     def check_fetched(self, files: Mapping[str, Path]) -> None:
         found = list(self.among(files))
         advice = "A site fetches nothing: send the folder with minrank submit, which fetches on your machine."

@@ -1,6 +1,5 @@
 """What the site says about verifier atlases and their cases."""
 
-import codecs
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,7 +8,7 @@ from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block, Listing, Paragraph, Table
 from scoring.core.cases import Case
-from scoring.core.display import figure
+from scoring.core.display import as_text, figure
 from scoring.core.limits import KB, Limits
 from scoring.verifiers.artifacts import ANCHORED, EXPECTED, FIXTURES, Artifact, suffix_of
 from scoring.verifiers.rules.verdicts import Rules
@@ -141,6 +140,6 @@ def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Bloc
 
 def _listing(caption: str, atlas: Pack, case: Case, name: str, size: int) -> Listing:
     start = atlas.read(case, name, _SHOWN_BYTES)
-    text = codecs.getincrementaldecoder("utf-8")("backslashreplace").decode(start, size == len(start))
+    text = as_text(start, whole=size == len(start))
     note = f"{size:,} bytes" if size == len(start) else f"the first {len(start):,} of {size:,} bytes"
     return Listing(caption, text, note, suffix_of(name))

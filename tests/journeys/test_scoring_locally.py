@@ -185,7 +185,7 @@ def test_other_peoples_text_stays_text_in_every_report(home):
     page = BeautifulSoup((home / "h").read_text(), "html.parser")
     assert not page.select("script")
     assert text in page.select_one("#by-defect").text
-    assert f"{text}\\x1b\\x00\\uffff" in page.select_one("#cases").text
+    assert f"{text}⟨\\x1b⟩\\x00⟨\\uffff⟩" in page.select_one("#cases").text
 
 
 def test_the_page_of_each_kind_stands_alone_and_fits_a_phone(home, person):

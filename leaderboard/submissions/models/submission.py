@@ -35,6 +35,9 @@ class Submission(models.Model):
         default=True, help_text="If the entrant chose no track, the file may state one."
     )
     options = JSONText(default=dict, blank=True)
+    packages = JSONText(
+        default=dict, blank=True, help_text="By tool, the pins of what board.toml had fetched."
+    )
     url = models.URLField("link", blank=True)
     version = models.CharField(max_length=40, blank=True)
     notes = models.TextField(max_length=2000, blank=True)

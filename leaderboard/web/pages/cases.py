@@ -15,7 +15,7 @@ from leaderboard.boards.models import Standing
 from leaderboard.boards.queries import Board
 from leaderboard.boards.rows import Row
 from leaderboard.submissions.permissions import AtlasPermissions
-from leaderboard.submissions.reproduction import case_command
+from leaderboard.submissions.reproduction import Reproduction
 from leaderboard.submissions.visible_results import VisibleResults
 from leaderboard.web.pages.board import GroupChooser
 from leaderboard.web.pages.headers import AtlasHeader, Page
@@ -124,7 +124,9 @@ class CasePage(Page):
             if group != case.id
         ]
         """Each with its facet, and whether the reader sees its totals."""
-        self.command = case_command(board.version, board.track, case.id) if case.open else ""
+        self.reproduction = (
+            Reproduction(permissions, board.version, board.track, case=case.id) if case.open else None
+        )
         self.verdicts: list[EntryVerdict] = []
         # A static site has no page for one entry's result on one case, so this page has all that went wrong.
         room = _OPENED_ENTRIES if origin else _ENTRY_ROWS
@@ -134,9 +136,9 @@ class CasePage(Page):
             judgement = verdicts_in(run.results).at(case.position)
             flags = list(map(kind.term, judgement.flags))
             entry = EntryVerdict(rank, standing, judgement.correct, kind.term(judgement.verdict), flags)
-            if room and not judgement.correct and (result := visible.case(run, case.id, kind.view())):
-                room -= 1
-                entry.detail = result.judgement.detail
-                entry.blocks = tuple(each for each in result.blocks or () if each not in (case.blocks or ()))
-                entry.bug_report = bug_report(run, result, origin)
+            if not judgement.correct and (result := visible.case(run, case.id, kind.view())):
+                entry.bug_report = bug_report(permissions, run, result, origin)
+                if (room := room - 1) >= 0:
+                    entry.detail, shared = result.judgement.detail, case.blocks or ()
+                    entry.blocks = tuple(each for each in result.blocks or () if each not in shared)
             self.verdicts.append(entry)

@@ -9,7 +9,7 @@ from leaderboard.boards.queries import Board
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.queue import place_in_queue
-from leaderboard.submissions.reproduction import Reproduction, case_command
+from leaderboard.submissions.reproduction import Reproduction
 from leaderboard.submissions.visible_results import VisibleResults
 from leaderboard.submissions.waiting import why_waiting
 from leaderboard.web.pages.headers import Page, SubmissionHeader
@@ -39,7 +39,7 @@ class ResultPage(Page):
         self.status = Status(permissions, run)
         self.result = Result(permissions, run, query, origin) if scored and self.header.pools else None
         self.options = [(kind.term(name), value) for name, value in run.submission.options.items()]
-        self.receipt = Reproduction(run, permissions) if scored else None
+        self.receipt = Reproduction(permissions, run.version, run.track, run) if scored else None
         self.address = origin + run.submission.get_absolute_url()
 
 
@@ -51,7 +51,7 @@ class CaseResultPage(Page):
         if not (scored and (case := VisibleResults(permissions).case(run, query.id, self.view))):
             raise Http404
         self.query, self.header = query, SubmissionHeader(permissions, run)
-        self.case, self.bug_report = case, bug_report(run, case, origin)
+        self.case, self.bug_report = case, bug_report(permissions, run, case, origin)
 
 
 class Status:
@@ -149,7 +149,7 @@ class CaseList:
         self.positions = query.paged(range(choices[show][1] if choices else 0), _CASE_ROWS)
         window = slice(self.positions.start_index() - 1, self.positions.end_index())
         cases = visible.cases(run, pool, wanted, window, kind.view(query.view)) if choices else []
-        self.cases = [(case, bug_report(run, case, origin)) for case in cases]
+        self.cases = [(case, bug_report(board.reader, run, case, origin)) for case in cases]
 
 
 def _sorted(groups: list[tuple[str, Totals]], sorting: Sorting) -> list[tuple[str, Totals]]:
@@ -174,18 +174,26 @@ def _choices(board: Board, totals: Totals) -> dict[str, tuple[str, int]]:
     return choices | {"all": ("all", totals.cases)}
 
 
-def bug_report(run: Run, case: ShownCase, origin: str) -> str:
+def bug_report(permissions: AtlasPermissions, run: Run, case: ShownCase, origin: str) -> str:
     """Markdown for the tracker of the entry's own project. Only a wrong verdict on an open case has one."""
     if not case.open or case.blocks is None or case.judgement.correct:
         return ""
     atlas, entry = run.version.atlas, f"{run.submission.name} {run.submission.version}"
+    again = Reproduction(permissions, run.version, run.track, run, case.id)
+    files = [
+        f"- {markdown.code(name)} is "
+        + (f"<{origin}{link}>" if origin else "a download on the case\u2019s page")
+        for name, link in again.files.items()
+    ]
+    track = {} if run.track == run.version.outline.tracks[0] else {"track": run.track}
     parts = [
         f"### {markdown.code(entry)} is wrong on {markdown.code(case.id)} of {markdown.code(atlas.title)}",
         case.title and markdown.code(case.title),
         f"Verdict: **{case.verdict.title}**. {case.verdict.meaning}".strip(),
         case.judgement.detail and markdown.fenced(case.judgement.detail),
         *markdown.paragraphs(case.blocks),
-        f"To reproduce it:\n{markdown.fenced(case_command(run.version, run.track, case.id))}",
-        origin and f"<{origin}{reverse('atlas_case', args=[atlas.slug], query={'id': case.id})}>",
+        f"To reproduce it:\n{markdown.fenced(again.command)}",
+        "\n".join([*files, *(f"- {sentence}" for sentence in again.advice)]),
+        origin and f"<{origin}{reverse('atlas_case', args=[atlas.slug], query=track | {'id': case.id})}>",
     ]
-    return "\n\n".join(filter(None, parts))
+    return markdown.document(parts)

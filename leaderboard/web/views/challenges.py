@@ -26,7 +26,7 @@ from leaderboard.web.pages.headers import AtlasHeader
 from leaderboard.web.views.downloads import attachment
 from leaderboard.web.views.helpers import page_of, post_param, run_action
 from scoring.core.blocks import Listing
-from scoring.core.display import counted, storable
+from scoring.core.display import as_text, counted
 from scoring.core.errors import InputError
 from scoring.inputs import Budget
 from scoring.inputs.packing import stream_zip
@@ -176,7 +176,7 @@ def _readable(request: HttpRequest, slug: str, number: int) -> tuple[AtlasPermis
 
 
 def _listing(name: str, content: bytes) -> Listing:
-    return Listing(name, storable(content), counted(len(content), "byte"), PurePosixPath(name).suffix)
+    return Listing(name, as_text(content), counted(len(content), "byte"), PurePosixPath(name).suffix)
 
 
 def _result(permissions: AtlasPermissions, trial: Trial) -> dict[str, Any]:

@@ -93,7 +93,7 @@ def test_refusals(challenged, send, settings, rival):
     assert not Challenge.objects.exists()
     assert "0 bytes" in send(file=SimpleUploadedFile("empty", b"")).text
     assert "sent already, as challenge 1" in send(file=SimpleUploadedFile("empty", b"")).text
-    assert "\\x00\\xff" in send(file=SimpleUploadedFile("x", b"\0\xff" * 512)).text
+    assert "⟨\\x00⟩⟨0xff⟩" in send(file=SimpleUploadedFile("x", b"\0\xff" * 512)).text
     assert "2 challenges here in 24 hours" in send("third").text
     atlas.members.create(user=rival, banned_for="Spam.")
     assert "banned by an organiser: Spam." in send("third").text

@@ -3,13 +3,11 @@
 import csv
 import io
 import json
-import shlex
 
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.in_process import minrank
-from tests.leaderboard.web import contests
 from tests.support import MISSES_QUIET, SUITE, accepting, folder, indexed, soup, words, write
 
 HOME, API = "/atlases/suite/", "/api/v1/atlases/suite/"
@@ -142,36 +140,13 @@ def test_a_case_page_has_its_answer_and_every_verdict(entries, client):
     assert download["Content-Disposition"] == 'attachment; filename="invalid-quiet-2.txt"'
 
 
-@pytest.mark.parametrize("contest", [contests.Verifiers, contests.Paths, contests.Traces, contests.Labels])
-def test_the_command_on_a_case_page_gives_its_verdict(
-    contest, request, make_atlas, score, client, tmp_path, monkeypatch
-):
-    if contest is contests.Labels:
-        request.getfixturevalue("labels_kind")
-    contest = contest()
-    name, content = contest.atlas(corrected=True)
-    atlas = make_atlas(write(tmp_path / name, content), visibility="open")
-    name, content = contest.answers(client.get(f"{HOME}{contest.download}/").getvalue(), well=False)
-    run = score(atlas, content, file_name=name)
-    case = client.get(f"{API}cases").json()["items"][0]
-    page = soup(client.get(f"{HOME}case/", {"id": case["id"]}))
-    assert page.select("#case :is(pre, .picture)")
-    assert client.get(page.find("a", string="Download")["href"]).getvalue()
-    _, *command = shlex.split(page.select_one("#command").text)
-    write(tmp_path / command[1], client.get(page.select_one("#reproduce a")["href"]).getvalue())
-    monkeypatch.chdir(tmp_path)
-    command[2] = write(tmp_path / "sent" / name, content)
-    [again] = json.loads(minrank(*command, "--json").stdout)["cases"]
-    assert (again["id"], again["verdict"]) == (case["id"], case["verdicts"][str(run.submission_id)])
-
-
 def test_an_owner_can_show_an_entrys_output_on_open_cases_only(
     make_atlas, score, client, as_user, owner, rival
 ):
     cases = [
         {"id": "open", "valid": False, "text": "first ```\n@all <b>", "visibility": "open"},
         {"id": "closed", "valid": False, "text": "second"},
-        {"id": "valid", "valid": True},
+        {"id": "valid", "valid": True, "visibility": "open"},
     ]
     atlas = make_atlas(indexed(*cases))
     address = score(atlas, TALKS).submission.get_absolute_url()

@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.core.display import storable, verbatim
+from scoring.core.display import as_text, storable, verbatim
 
 
 @pytest.mark.parametrize(
@@ -12,4 +12,5 @@ def test_only_what_cannot_be_stored_is_escaped(text, stored):
 
 
 def test_a_file_is_shown_with_its_line_ends_and_nothing_hidden():
-    assert verbatim("a\r\nb\n\t\r\u202e") == "a␍\nb\n\t\\r\\u202e"
+    assert verbatim("a\r\nb\n\t\r\u202e") == "a␍\nb\n\t⟨\\r⟩⟨\\u202e⟩"
+    assert as_text(b"\\xff\xff\xc3\xa9\xc3", whole=False) == "\\xff⟨0xff⟩é"

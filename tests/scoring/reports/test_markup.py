@@ -18,7 +18,7 @@ def test_every_word_of_every_block_stays_text():
     page = BeautifulSoup(html, "html.parser")
     assert not page.select("script")
     assert "\x1b" not in html
-    assert page.get_text().count('"><script>\\x1b') == 11
+    assert page.get_text().count('"><script>⟨\\x1b⟩') == 11
     assert page.select_one("p code").text == page.select_one("[role=img]")["aria-label"]
 
 
