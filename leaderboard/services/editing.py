@@ -9,7 +9,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS, as_options, as_settings
 from leaderboard.services.atlases import save_atlas
-from leaderboard.services.versions import copy_live, replace_version, restore_settings
+from leaderboard.services.versions import copy_live, replace_version, restart, restore_settings
 from scoring.core.errors import InputError
 
 _REFUSED = AtlasVersion.Status.REFUSED
@@ -70,20 +70,22 @@ def _carried(before: Atlas, after: Atlas, version: AtlasVersion, names: list[str
 
 
 @transaction.atomic
-def read_again(version: AtlasVersion, by: User, kind_name: str | None, **reading: str) -> AtlasVersion:
+def read_again(
+    version: AtlasVersion, by: User, kind_name: str | None, rules: dict[str, str], **reading: str
+) -> AtlasVersion:
     """Replaces a version that has never been live by a draft of the same file, read in another way."""
     atlas = Atlas.objects.lock(version.atlas_id)
     if not (found := atlas.later_versions().filter(pk=version.pk).first()):
         raise InputError(f"Version {version.number} is no longer waiting, so it cannot be changed.")
     options = as_options(as_settings(found.options) | reading)
-    if kind_name is None or kind_name == atlas.kind_name:
-        made = replace_version(found, by, draft=True, options=options)
-    else:
-        atlas.kind_name = kind_name
+    if kind_name is not None and kind_name != atlas.kind_name:
+        atlas.kind_name, rules = kind_name, {} if atlas.kind_name else rules
         save_atlas(atlas, ["kind_name"], by)
         # Every other file was read as the old kind, and no rule of that kind applies.
         for other in list(atlas.later_versions().exclude(pk=found.pk)):
             replace_version(other, by, draft=True, rules={})
-        made = replace_version(found, by, draft=True, rules={}, options=options)
+    changes: dict[str, Any] = {"draft": True, "options": options, "rules": rules}
+    # No page can publish a refused version, so its number is safe to use again.
+    made = restart(found, **changes) if found.status == _REFUSED else replace_version(found, by, **changes)
     restore_settings(atlas, by)
     return made

@@ -52,14 +52,14 @@ def open_case_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
         yield from atlas.version.kind.export(pack, (case for case in pack.cases() if is_open(atlas, case)))
 
 
-def question_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
-    with atlas.version.open_pack() as pack:
-        yield from atlas.kind.questions(pack)
+def question_files(version: AtlasVersion) -> Iterator[tuple[str, Content]]:
+    with version.open_pack() as pack:
+        yield from version.kind.questions(pack)
 
 
-def example_files(atlas: Atlas) -> Iterator[tuple[str, Content]]:
-    with atlas.version.open_pack() as pack:
-        yield atlas.kind.example_name, atlas.version.kind.example(pack)
+def example_files(version: AtlasVersion) -> Iterator[tuple[str, Content]]:
+    with version.open_pack() as pack:
+        yield version.kind.example_name, version.kind.example(pack)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The forms for an atlas, which Manage and the admin share."""
 
+from collections.abc import Container, Mapping
 from copy import copy
 from typing import Any
 
@@ -19,8 +20,10 @@ from leaderboard.submissions.forms import as_form_error
 from scoring.core.errors import InputError
 from scoring.evaluation.prepare import atlas_budget
 from scoring.evaluation.registry import all_kinds
+from scoring.kind import Term
 
 _COLUMNS = ("slug", *(name for name in SETTINGS if name != "rules"))
+_RULE, _LONGEST_RULE = "rule_", 200
 
 
 class AtlasFileField(forms.FileField):
@@ -68,8 +71,29 @@ class ReadingForm(forms.ModelForm[Atlas]):
 
     def __init__(self, version: AtlasVersion, data: Any = None) -> None:
         super().__init__(data, initial=as_settings(version.options) | {"kind_name": version.atlas.kind_name})
+        self._version = version
         if version.atlas.live_version_id:
             del self.fields["kind_name"]
+        rules = _rule_fields(version.atlas, version.rules, version)
+        for name, choices in version.rule_choices.items():
+            rules[_RULE + name] = forms.ChoiceField(
+                label=f"Choose the rule “{name}”",
+                choices=[(each, each) for each in choices],
+                widget=forms.RadioSelect,
+            )
+        self.fields.update(rules)
+        self.asked = [self[_RULE + name] for name in version.rule_choices]
+        self.rule_fields = [
+            self[name] for name in rules if name.removeprefix(_RULE) not in version.rule_choices
+        ]
+        self.others = [field for field in self if field.name not in rules]
+
+    def clean(self) -> dict[str, Any]:
+        """Gives what `read_again` takes."""
+        super().clean()
+        data = self.cleaned_data
+        rules = _edited_rules(self, self._version.atlas, self._version.rules, self.data)
+        return {name: data.get(name) for name in ("kind_name", *READ_FIELDS)} | {"rules": rules}
 
 
 class NamingForm(forms.ModelForm[Atlas]):
@@ -82,24 +106,53 @@ class NamingForm(forms.ModelForm[Atlas]):
         labels = {"slug": "Address"}
 
 
-def _rule_fields(atlas: Atlas | None) -> dict[str, forms.Field]:
-    """They can be set once the atlas's kind is known."""
-    if not (atlas and atlas.kind_name):
-        return {}
-    return {
-        f"rule_{rule.name}": forms.CharField(
-            label=rule.title,
-            help_text=rule.meaning,
-            required=False,
-            max_length=200,
-            initial=atlas.rules.get(rule.name, ""),
+def _rule_fields(
+    atlas: Atlas, chosen: Mapping[str, str], version: AtlasVersion | None
+) -> dict[str, forms.Field]:
+    """Each shows what the version's file gives it. With no kind yet, there are only the chosen ones."""
+    outline = version.outline if version and version.pack else None
+    kind = atlas.kind if atlas.kind_name else None
+    fields: dict[str, forms.Field] = {}
+    for rule in kind.rules if kind else [Term(name, name) for name in chosen]:
+        value = chosen.get(rule.name, "")
+        field = forms.CharField(
+            label=rule.title, help_text=rule.meaning, required=False, max_length=_LONGEST_RULE, initial=value
         )
-        for rule in atlas.kind.rules
-    }
+        if kind and outline:
+            unset = {**kind.default_rules, **outline.rules}.get(rule.name)
+            # What the kind states beside a chosen value may only repeat that value.
+            default = f"default: {unset}" if unset and unset != value else "default" if value else "not set"
+            if choices := kind.rule_choices(rule.name, outline):
+                offered = dict.fromkeys(filter(None, (*choices, value)))
+                field.widget = forms.Select(choices=[("", default), *((each, each) for each in offered)])
+            else:
+                field.widget.attrs["placeholder"] = default
+        fields[_RULE + rule.name] = field
+    return fields
+
+
+def _edited_rules(
+    form: forms.BaseForm, atlas: Atlas, rules: Mapping[str, str], edited: Container[str]
+) -> dict[str, str]:
+    """The rules, with the values of those of the form's fields that are in `edited`."""
+    rules = dict(rules)
+    for field, value in list(form.cleaned_data.items()):
+        if field.startswith(_RULE) and field in edited:
+            rules[name := field.removeprefix(_RULE)] = value
+            try:
+                if value and atlas.kind_name:
+                    atlas.kind.check_rules({name: value})
+            except InputError as error:
+                form.add_error(field, str(error))
+    return {name: value for name, value in sorted(rules.items()) if value}
+
+
+def _atlas_rule_fields(atlas: Atlas | None) -> dict[str, forms.Field]:
+    return _rule_fields(atlas, atlas.rules, atlas.settings_version()) if atlas and atlas.pk else {}
 
 
 def form_class(atlas: Atlas | None) -> type["AtlasForm"]:
-    return type("AtlasForm", (AtlasForm,), _rule_fields(atlas))
+    return type("AtlasForm", (AtlasForm,), _atlas_rule_fields(atlas))
 
 
 def sections(atlas: Atlas | None) -> dict[str, tuple[list[str], str]]:
@@ -118,7 +171,7 @@ def sections(atlas: Atlas | None) -> dict[str, tuple[list[str], str]]:
             else "All are optional.",
         ),
         "Ranking and limits": (list(RANKING), defaults),
-        "Judging": (list(_rule_fields(atlas)), again),
+        "Judging": (list(_atlas_rule_fields(atlas)), again),
         "Private cases": (list(SPLIT_FIELDS), again),
         "Reading the file": (["kind_name", *READ_FIELDS], reading),
         "Organisers and archiving": (["organiser_names", "archived"] if atlas else [], ""),
@@ -154,7 +207,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         atlas = self.instance
-        self._stored, self._rules = copy(atlas), list(_rule_fields(atlas))
+        self._stored = copy(atlas)
         self.initial = {
             **self.initial,
             **{name: to_local_time(getattr(atlas, name), atlas.time_zone) for name in TIMES},
@@ -181,8 +234,8 @@ class AtlasForm(forms.ModelForm[Atlas]):
         changed = set(self.changed_data)
         if "time_zone" in changed:
             changed |= set(TIMES)
-        new_rules = changed & {*self._rules, "kind_name"}
-        return [name for name in _COLUMNS if name in changed] + ["rules"] * bool(new_rules)
+        new_rules = any(name.startswith(_RULE) or name == "kind_name" for name in changed)
+        return [name for name in _COLUMNS if name in changed] + ["rules"] * new_rules
 
     def clean_time_zone(self) -> str:
         return zone_name(self.cleaned_data["time_zone"])
@@ -232,12 +285,5 @@ class AtlasForm(forms.ModelForm[Atlas]):
                     self.add_error(name, error)
 
     def _clean_rules(self) -> None:
-        rules = dict(self.instance.rules)
-        for field in set(self._rules) & set(self.changed_data) & set(self.cleaned_data):
-            rules[name := field.removeprefix("rule_")] = value = self.cleaned_data[field]
-            try:
-                self.instance.kind.check_rules({name: value} if value else {})
-            except InputError as error:
-                self.add_error(field, str(error))
-        new_kind = "kind_name" in self.changed_data
-        self.instance.rules = {name: value for name, value in sorted(rules.items()) if value and not new_kind}
+        rules = _edited_rules(self, self.instance, self.instance.rules, self.changed_data)
+        self.instance.rules = {} if "kind_name" in self.changed_data else rules

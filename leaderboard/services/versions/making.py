@@ -53,7 +53,7 @@ def copy_live(atlas: Atlas, by: User | None, *, draft: bool, why: str, **changes
     return version
 
 
-def restart(version: AtlasVersion, **changes: Any) -> None:
+def restart(version: AtlasVersion, **changes: Any) -> AtlasVersion:
     """Begins a version that has never been live again, under its number. The caller holds the lock.
 
     Its row is replaced, so that its runs go with it and a worker that is reading it loses its claim.
@@ -62,6 +62,7 @@ def restart(version: AtlasVersion, **changes: Any) -> None:
     _delete_version(version)
     made.save()
     _begin(made)
+    return made
 
 
 def replace_version(version: AtlasVersion, by: User | None, **changes: Any) -> AtlasVersion:

@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
-from leaderboard.atlases.models import Atlas
+from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.storage.files import open_stored
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
 from leaderboard.submissions.reproduction import open_cases_name
@@ -30,17 +30,20 @@ def example(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     atlas = _atlas_with_questions(request, slug)
     if not (name := atlas.kind.example_name):
         raise Http404
-    return attachment(name, _joined(example_files(atlas)))
+    return attachment(name, _joined(example_files(atlas.version)))
 
 
 @require_safe
 def questions(request: HttpRequest, slug: str) -> StreamingHttpResponse:
-    atlas = _atlas_with_questions(request, slug)
-    if not (name := atlas.kind.questions_name):
+    return questions_of(_atlas_with_questions(request, slug).version)
+
+
+def questions_of(version: AtlasVersion) -> StreamingHttpResponse:
+    if not (name := version.kind.questions_name):
         raise Http404
-    files = question_files(atlas)
+    files = question_files(version)
     pieces = stream_zip(files) if name.endswith(".zip") else _joined(files)
-    return attachment(f"{atlas.slug}-v{atlas.version.number}-{name}", pieces)
+    return attachment(f"{version.atlas.slug}-v{version.number}-{name}", pieces)
 
 
 @require_safe

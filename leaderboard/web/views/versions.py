@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from copy import copy
+from itertools import chain, islice
 from typing import Any
 
 from django.contrib import messages
@@ -21,18 +22,24 @@ from leaderboard.services.atlases import save_atlas
 from leaderboard.submissions.models import Run, Worker
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.submissions.reproduction import PATH_LIST, PRIVATE_LIST, RECIPE
+from leaderboard.submissions.visible_results import example_files, question_files
 from leaderboard.submissions.waiting import why_import_waits, why_rescoring_waits
 from leaderboard.web.atlas_form import NamingForm, ReadingForm
 from leaderboard.web.confirmation import asking_first
-from leaderboard.web.views.downloads import attachment, stored_file
+from leaderboard.web.views.downloads import attachment, questions_of, stored_file
 from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
+from scoring.core.blocks import Block, Listing, Paragraph
 from scoring.core.cases import Pool
 from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.evaluation.audit import findings_to_read
 from scoring.evaluation.registry import get_kind
+from scoring.inputs import listed
+from scoring.kind import Content
 
 _ROWS, _COMING = 50, ("draft", "rescoring")
+_FILES, _LINES, _BYTES = 6, 6, 1500
+"""How much of the entrants' files a version's page shows."""
 
 
 def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, Any]:
@@ -95,8 +102,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         if naming.is_valid():
             return _go_live(request, chosen, naming)
         if reading.is_valid():
-            given: dict[str, Any] = {"kind_name": None} | reading.cleaned_data
-            return redirect(editing.read_again(chosen, signed_in(request), **given))
+            return redirect(editing.read_again(chosen, signed_in(request), **reading.cleaned_data))
     except InputError as error:
         messages.error(request, str(error))
         return redirect(request.path)
@@ -109,6 +115,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         context["reading"] = reading
     if chosen.pack:
         context["samples"] = _samples(chosen)
+        context["handed_out"] = [] if context["busy"] else _handed_out(chosen)
     if atlas.live_version and state in _COMING:
         context |= _preview(request, atlas, chosen)
     status = 400 if naming.is_bound or reading.is_bound else 200
@@ -192,6 +199,24 @@ def _samples(version: AtlasVersion) -> list[dict[str, Any]]:
         ]
 
 
+def _handed_out(version: AtlasVersion) -> list[Block]:
+    """The start of each file that entrants can download."""
+    files = chain(example_files(version) if version.kind.example_name else (), question_files(version))
+    shown: list[Block] = [_opening(name, content) for name, content in islice(files, _FILES)]
+    if more := [name for name, _ in files]:
+        shown.append(Paragraph(f"Also {listed(more, _ROWS)}."))
+    return shown
+
+
+def _opening(name: str, content: Content) -> Block:
+    pieces = [content] if isinstance(content, bytes) else content
+    start = bytes(islice(chain.from_iterable(pieces), _BYTES + 1))
+    if b"\0" in start:
+        return Paragraph(f"{name}, which is not text.")
+    text = "".join(start[:_BYTES].decode(errors="ignore").splitlines(keepends=True)[:_LINES])
+    return Listing(name, text, "its start" if len(text.encode()) < len(start) else "")
+
+
 def _preview(request: HttpRequest, atlas: Atlas, coming: AtlasVersion) -> dict[str, Any]:
     permissions, live = AtlasPermissions(request.user, atlas), atlas.version
     track, pool = query_param(request, "track"), query_param(request, "pool")
@@ -216,13 +241,15 @@ def _preview(request: HttpRequest, atlas: Atlas, coming: AtlasVersion) -> dict[s
 @login_required
 @require_safe
 def version_file(request: HttpRequest, slug: str, number: int, name: str) -> HttpResponseBase:
-    """Downloads a file that is needed to reproduce a result."""
+    """Downloads what entrants would get, or a file that is needed to reproduce a result."""
     atlas = get_object_or_404(Atlas.objects.managed_by(request.user), slug=slug)
     chosen = get_object_or_404(atlas.versions, number=number)
     if name == "source":
         return stored_file(chosen.source, f"v{chosen.number}-{chosen.file_name}")
-    if name == PATH_LIST and (listed := chosen.options.only_file):
-        return attachment(name, iter([listed.text.encode()]))
+    if name == "questions" and chosen.pack:
+        return questions_of(chosen)
+    if name == PATH_LIST and (paths := chosen.options.only_file):
+        return attachment(name, iter([paths.text.encode()]))
     if name == RECIPE and (recipe := chosen.options.recipe_text):
         return attachment(name, iter([recipe.encode()]))
     if name == PRIVATE_LIST and chosen.pack:

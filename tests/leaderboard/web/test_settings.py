@@ -67,7 +67,7 @@ def test_a_wrong_kind_or_recipe_is_mended_without_another_upload(add, worker):
     page = press_on(page, "Read it again", kind_name="paths")
     worker.work()
     page = reloaded(page)
-    assert words(page, "#versions summary strong") == ["Version 2: refused"]
+    assert words(page, "#versions summary strong") == ["Version 1: refused"]
     assert soup(page).select_one("#id_kind_name [selected]")["value"] == "paths"
     page = press_on(page, "Read it again", kind_name="")
     worker.work()
