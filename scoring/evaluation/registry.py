@@ -2,20 +2,35 @@
 
 import hashlib
 import sys
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points, version
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 from scoring.core.errors import InputError, ServerError
 from scoring.inputs import Tree, listed
 from scoring.kind import COMMON_FIELDS, Kind, ReadsByRecipe
 
+
+class _BuiltIn(NamedTuple):
+    """A kind is slow to import, so it is imported only for an atlas that may be its own."""
+
+    kind: str
+    sign: str
+    """The function that its `recognises` calls, in a module that is quick to import."""
+    takes_recipes: bool = False
+
+
 _BUILT_IN = {
-    "verifiers": "scoring.verifiers.kind:Verifiers",
-    "paths": "scoring.paths.kind:Paths",
-    "traces": "scoring.traces.kind:Traces",
+    "verifiers": _BuiltIn(
+        "scoring.verifiers.kind:Verifiers",
+        "scoring.verifiers.suites.detection:looks_like_atlas",
+        takes_recipes=True,
+    ),
+    "paths": _BuiltIn("scoring.paths.kind:Paths", "scoring.paths.question_fields:question_files"),
+    "traces": _BuiltIn("scoring.traces.kind:Traces", "scoring.traces.files:holds_keys"),
 }
 
 
@@ -28,12 +43,12 @@ def _plugins() -> dict[str, EntryPoint]:
 
 def all_kinds() -> list[Kind[Any]]:
     """A plug-in that cannot be loaded is left out, so that it costs only its own atlases."""
-    return _load_all()[0]
+    return _load([*_BUILT_IN, *_plugins()])[0]
 
 
-def _load_all() -> tuple[list[Kind[Any]], list[str]]:
+def _load(names: Iterable[str]) -> tuple[list[Kind[Any]], list[str]]:
     kinds, faults = [], []
-    for name in (*_BUILT_IN, *_plugins()):
+    for name in names:
         try:
             kinds.append(get_kind(name))
         except ServerError as error:
@@ -48,7 +63,7 @@ def built_in_kinds() -> list[Kind[Any]]:
 @cache
 def get_kind(name: str) -> Kind[Any]:
     if name in _BUILT_IN:
-        kind: Kind[Any] = resolve_name(_BUILT_IN[name])()
+        kind: Kind[Any] = resolve_name(_BUILT_IN[name].kind)()
         return kind
     if name not in _plugins():
         names = ", ".join([*_BUILT_IN, *_plugins()])
@@ -120,17 +135,25 @@ def installed_revisions() -> dict[str, str]:
 
 def detect_kind(tree: Tree, recipe: str = "") -> Kind[Any]:
     """A plug-in goes first, since the built-in kinds claim much: paths takes any table with a `text`."""
-    kinds, faults = _load_all()
-    found = [kind for kind in kinds if (isinstance(kind, ReadsByRecipe) if recipe else kind.recognises(tree))]
-    found = [kind for kind in found if kind.name not in _BUILT_IN] or found
+    plugins = _load(_plugins())[0]
+    found = [
+        kind for kind in plugins if (isinstance(kind, ReadsByRecipe) if recipe else kind.recognises(tree))
+    ]
+    found = found or [
+        get_kind(name)
+        for name, each in _BUILT_IN.items()
+        if (each.takes_recipes if recipe else resolve_name(each.sign)(tree))
+    ]
     if len(found) != 1:
+        readers = [*(get_kind(name) for name, each in _BUILT_IN.items() if each.takes_recipes), *plugins]
         found = [
-            kind for kind in kinds if isinstance(kind, ReadsByRecipe) and kind.fitting_recipes(tree)
+            kind for kind in readers if isinstance(kind, ReadsByRecipe) and kind.fitting_recipes(tree)
         ] or found
     if len(found) > 1:
         names = " or ".join(kind.name for kind in found)
         raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")
     if not found:
+        kinds, faults = _load([*_BUILT_IN, *_plugins()])
         expected = " ".join([*(f"A {kind.name} atlas has {kind.looks_like}." for kind in kinds), *faults])
         raise InputError(
             f"{tree.name} does not look like an atlas. {expected} It holds: {listed(sorted(tree.files))}."

@@ -17,7 +17,6 @@ from scoring.inputs import (
     Tree,
     as_id,
     check_id,
-    files_with,
     listed,
     look_up,
     only_file,
@@ -31,7 +30,8 @@ from scoring.inputs.rows import check_count
 from scoring.kind import Control, Reading
 from scoring.paths.answer_files import AnswerFile
 from scoring.paths.judging import OPTIMAL_RATE, UNREACHABLE_F1, build_key
-from scoring.paths.question_formats import FIELDS, QUESTION_MARKERS, question_of, reference_route
+from scoring.paths.question_fields import FIELDS, QUESTION_MARKERS, question_files
+from scoring.paths.question_formats import question_of, reference_route
 from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question, check_work, format_cells
 from scoring.paths.solver import shortest_routes
 
@@ -45,10 +45,6 @@ class _QuestionRow(NamedTuple):
     gold: list[Cell] | None
     visibility: Visibility | None
     set_name: str
-
-
-def question_files(tree: Tree) -> list[str]:
-    return list(files_with(tree, QUESTION_MARKERS))
 
 
 def read_questions(tree: Tree, limits: Limits) -> Reading:

@@ -11,7 +11,8 @@ from scoring.atlas.pack import Pack
 from scoring.core.errors import InputError
 from scoring.inputs import with_plain_names
 from scoring.inputs.logs import Matched
-from scoring.paths.question_formats import QUESTION_MARKERS, first_difference, plain_fields, stated_parts
+from scoring.paths.question_fields import QUESTION_MARKERS
+from scoring.paths.question_formats import first_difference, plain_fields, stated_parts
 from scoring.paths.questions import NONE, AnswerKey, Grids, Ints, Question, segments
 
 

@@ -18,8 +18,9 @@ from scoring.inputs.logs.sets import SET
 from scoring.kind import Content, Context, Control, Kind, Reading, SubmissionInfo, Term
 from scoring.paths import geobench, pages
 from scoring.paths.answer_files import AnswerFile, read_answer_file
-from scoring.paths.atlas import carried_questions, controls, question_files, read_questions, reference_faults
+from scoring.paths.atlas import carried_questions, controls, read_questions, reference_faults
 from scoring.paths.judging import DECLARATIONS, OPTIMAL_RATE, UNANSWERED, without_text
+from scoring.paths.question_fields import question_files
 from scoring.paths.questions import Question
 
 

@@ -9,36 +9,26 @@ from typing import Any
 from scoring.core.errors import InputError
 from scoring.inputs.fields import as_number, look_up
 from scoring.paths.answers import says_unreachable
+from scoring.paths.question_fields import ENGLISH, GOALS, OBSTACLES, REFERENCE, SIZE
 from scoring.paths.questions import Cell, Question, as_cell, as_cells, format_cells
 
-# Ours first, then those of GeoBenchLLM's run files and data set, then PPNL's.
-_SIZE = ("n", "matrix_size")
-_GOALS = ("goals", "goal", "end", "ends")
-_OBSTACLES = ("obstacles", "obs", "obstacles_coords")
-_REFERENCE = ("gold", "gold_path", "path", "solution_coordinates")
-_ENGLISH = ("nl_description", "world_description", "english")
-
-QUESTION_MARKERS = frozenset({"goals", "world", *_OBSTACLES, *_ENGLISH})
-"""A row with one of these states a question. Others, such as `start` and `n`, may mean something else."""
-FIELDS = tuple(dict.fromkeys(("id", "n", "start", *_GOALS, *_SIZE, *_REFERENCE, *QUESTION_MARKERS)))
-"""A message names the first four."""
 _PART_NAMES = {"n": "grid size", "visit_first": "visiting order"}
 
 
 def stated_parts(row: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of a `Question` that the row gives. Where it gives one twice, the two must agree."""
     parts: dict[str, Any] = {}
-    if (size := _given(row, _SIZE)) is not None:
+    if (size := _given(row, SIZE)) is not None:
         parts["n"] = as_number(size, "grid size")
     if (start := _given(row, ("start",))) is not None:
         parts["start"] = as_cell(start, "start")
-    if (goals := _given(row, _GOALS)) is not None:
+    if (goals := _given(row, GOALS)) is not None:
         parts["goals"] = tuple(as_cells(goals, "goals"))
-    for part, names in (("obstacles", _OBSTACLES), ("visit_first", ("visit_first",))):
+    for part, names in (("obstacles", OBSTACLES), ("visit_first", ("visit_first",))):
         if not row.keys().isdisjoint(names):
             cells = _given(row, names)
             parts[part] = () if cells is None else tuple(sorted(set(as_cells(cells, part))))
-    if isinstance(english := _given(row, _ENGLISH), str):
+    if isinstance(english := _given(row, ENGLISH), str):
         _merge(parts, from_english(english), "description")
     if "obstacles_coords" not in row and (world := _given(row, ("world",))) is not None:
         _merge(parts, from_world(world), "world")
@@ -49,8 +39,8 @@ def stated_parts(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def plain_fields(names: Collection[str]) -> list[str]:
     """The size, start, goals and obstacles fields, if they are all that such a row says of its question."""
-    found = [[name for name in part if name in names] for part in (_SIZE, ("start",), _GOALS, _OBSTACLES)]
-    more = any(name in names for name in ("visit_first", "world", *_ENGLISH))
+    found = [[name for name in part if name in names] for part in (SIZE, ("start",), GOALS, OBSTACLES)]
+    more = any(name in names for name in ("visit_first", "world", *ENGLISH))
     return [] if more or not all(found) else [first for first, *_ in found]
 
 
@@ -67,7 +57,7 @@ def question_of(row: Mapping[str, Any]) -> Question:
 
 def reference_route(row: Mapping[str, Any]) -> list[Cell] | None:
     """Empty when the row says that there is no route, and None when it does not say."""
-    if (gold := _given(row, _REFERENCE)) is None:
+    if (gold := _given(row, REFERENCE)) is None:
         return None
     return [] if isinstance(gold, str) and says_unreachable(gold) else as_cells(gold, "gold")
 

@@ -43,16 +43,6 @@ class _CaseFiles(dict[str, dict[str, Path]]):
         files[name].write_bytes(content)
 
 
-def holds_keys(tree: Tree) -> bool:
-    """False if the files are labelled or indexed as verifier cases, even if those cases are keys."""
-    files = files_of(tree)
-    if any(folder.rpartition("/")[2].lower() in ("valid", "invalid") for folder in tree.folders):
-        return False
-    if any(file.is_called("index.json") and "cases" in map(str.lower, file.fields()) for file in files):
-        return False
-    return any(file.is_called(GEOMETRY) or file.looks_like_document for file in files)
-
-
 def read_keys(tree: Tree, limits: Limits) -> Reading:
     keys, beside, unread = _classify(files_of(tree), limits)
     if not keys:

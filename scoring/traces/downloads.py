@@ -14,8 +14,8 @@ from scoring.core.cases import Case
 from scoring.core.display import counted
 from scoring.inputs import listed
 from scoring.inputs.packing import zip_bytes
-from scoring.traces.document import GeometryTruth
-from scoring.traces.files import GEOMETRY, SKELETON, InputFile, normalised, stored_key
+from scoring.traces.document import GeometryTruth, stored_key
+from scoring.traces.files import GEOMETRY, SKELETON, InputFile, normalised
 
 _REGION = {
     "page": 1,

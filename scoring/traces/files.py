@@ -1,10 +1,14 @@
-"""The files of an atlas or a submission: which of them are documents, and which map each is named for."""
+"""The files of an atlas or a submission: which of them are documents, and which map each is named for.
+
+Every atlas is shown to `holds_keys`, so this module does not import the models of documents, or NumPy.
+"""
 
 import gzip
-import json
+import io
 import re
 import unicodedata
 import zlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +17,6 @@ from typing import Literal
 from scoring.core.errors import InputError
 from scoring.core.limits import KB, MB, Limits
 from scoring.inputs import Tree, preview
-from scoring.traces.document import GeometryTruth, read_geometry
 
 GEOMETRY, SKELETON = "geometry.json", "skeleton.json"
 
@@ -69,7 +72,7 @@ class InputFile:
     def _content_type(self) -> Literal["document", "skeleton", "other"]:
         fields = self.fields() if self.may_be_document else []
         found = set(fields)
-        begins_like_one = bool(found & _LISTS) and fields[0] in GeometryTruth.model_fields
+        begins_like_one = bool(found & _LISTS) and fields[0] in _top_fields()
         is_schema = "$defs" in found
         if is_schema or not (begins_like_one or len(found & _DOCUMENT_FIELDS) > 1):
             return "other"
@@ -90,17 +93,23 @@ class InputFile:
         """Reads at most one byte past the size limit."""
         return self._read(limits.trace_mb * MB + 1)
 
-    def document(self, limits: Limits) -> GeometryTruth:
-        return read_geometry(self.content(limits), self.name, limits)
-
     def _read(self, size: int) -> bytes:
-        with self.path.open("rb") as file:
-            if not file.peek(len(_GZIP)).startswith(_GZIP):
+        content = self.tree.content(self.name)
+        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+            is_packed = file.read(len(_GZIP)) == _GZIP
+            file.seek(0)
+            if not is_packed:
                 return file.read(size)
             try:
                 return gzip.GzipFile(fileobj=file).read(size)
             except (gzip.BadGzipFile, zlib.error, EOFError):
                 raise InputError(f"{self.name} is damaged or cut short.") from None
+
+
+def _top_fields() -> Collection[str]:
+    from scoring.traces.document import GeometryTruth
+
+    return GeometryTruth.model_fields
 
 
 def files_of(tree: Tree) -> list[InputFile]:
@@ -118,9 +127,14 @@ def files_of(tree: Tree) -> list[InputFile]:
     ]
 
 
-def stored_key(content: bytes) -> GeometryTruth:
-    """Parses a key from a pack. Its size was checked at import, so today's limits do not apply."""
-    return GeometryTruth.model_validate(json.loads(content))
+def holds_keys(tree: Tree) -> bool:
+    """False if the files are labelled or indexed as verifier cases, even if those cases are keys."""
+    files = files_of(tree)
+    if any(folder.rpartition("/")[2].lower() in ("valid", "invalid") for folder in tree.folders):
+        return False
+    if any(file.is_called("index.json") and "cases" in map(str.lower, file.fields()) for file in files):
+        return False
+    return any(file.is_called(GEOMETRY) or file.looks_like_document for file in files)
 
 
 def normalised(name: str) -> str:

@@ -4,7 +4,8 @@ from scoring.core.cases import Case, Judgement, Tally
 from scoring.core.display import amount
 from scoring.kind import Context
 from scoring.traces.alignment import PreparedDocument, align_documents
-from scoring.traces.files import GEOMETRY, normalised, stored_key
+from scoring.traces.document import read_geometry, stored_key
+from scoring.traces.files import GEOMETRY, normalised
 from scoring.traces.metrics import counters
 from scoring.traces.metrics.counters import AFTER, BEFORE
 from scoring.traces.metrics.scores import score_sets
@@ -21,7 +22,8 @@ def judge_map(submission: TraceFiles, case: Case, context: Context) -> Judgement
         return _unscored(case, MISSING, "The submission has no trace of this map.")
 
     key = PreparedDocument(stored_key(context.atlas.read(case, GEOMETRY)))
-    trace = submission.traces[name].document(context.limits)
+    file = submission.traces[name]
+    trace = read_geometry(file.content(context.limits), file.name, context.limits)
     counted: dict[str, float] = {}
     sides, evidence = {}, {}
     for stage, document in ((AFTER, trace), (BEFORE, trace.before_repair)):

@@ -15,7 +15,8 @@ from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
 from scoring.kind import Content, Context, Control, Kind, Reading, SubmissionInfo, Term
 from scoring.traces import atlases, downloads
-from scoring.traces.files import GEOMETRY, SKELETON, stored_key
+from scoring.traces.document import stored_key
+from scoring.traces.files import GEOMETRY, SKELETON, holds_keys
 from scoring.traces.judging import judge_map
 from scoring.traces.metrics.counters import AFTER, BEFORE, SETS, Counters, family_tallies, figures
 from scoring.traces.metrics.sides import EXACT, INEXACT, INVALID, MINOR_FAULTS, MISSING, VERDICTS
@@ -55,7 +56,7 @@ class Traces(Kind[TraceFiles]):
     example_name = "example.zip"
 
     def recognises(self, tree: Tree) -> bool:
-        return atlases.holds_keys(tree)
+        return holds_keys(tree)
 
     def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
         return atlases.read_keys(tree, limits)

@@ -9,6 +9,7 @@ from scoring.core.display import counted, printable
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.inputs import Tree, listed
+from scoring.traces.document import read_geometry
 from scoring.traces.files import GEOMETRY, SKELETON, InputFile, files_of, normalised
 
 _MOST_NAMED, _MOST_PROBLEMS = 20, 100
@@ -33,7 +34,7 @@ def find_traces(tree: Tree, map_ids: Sequence[str], limits: Limits) -> TraceFile
         if name in named:
             file = _only_trace(tree, map_id, named[name])
             try:
-                file.document(limits)
+                read_geometry(file.content(limits), file.name, limits)
                 traces[name] = file
             except InputError as error:
                 problems[name] = printable(str(error))

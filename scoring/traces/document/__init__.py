@@ -12,7 +12,7 @@ from scoring.traces.document.dungeons import (
 from scoring.traces.document.fields import Edges, grid_of
 from scoring.traces.document.geometry import GeometryTruth
 from scoring.traces.document.panels import Mark, Outline, Panel, PanelRegion, Symbol
-from scoring.traces.document.reading import load_geometry_truth, read_geometry
+from scoring.traces.document.reading import load_geometry_truth, read_geometry, stored_key
 
 __all__ = [
     "Dungeon",
@@ -32,4 +32,5 @@ __all__ = [
     "grid_of",
     "load_geometry_truth",
     "read_geometry",
+    "stored_key",
 ]

@@ -1,5 +1,6 @@
 """Reads a document from a file, within limits."""
 
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,6 +50,11 @@ def read_geometry(content: bytes, name: str, limits: Limits) -> GeometryTruth:
             f"{most:,} squares ({YARD_SQUARES_PER_CELL} times trace_cells)."
         )
     return document
+
+
+def stored_key(content: bytes) -> GeometryTruth:
+    """Parses a key from a pack. Its size was checked at import, so today's limits do not apply."""
+    return GeometryTruth.model_validate(json.loads(content))
 
 
 def _cell_rows(raw: Any) -> Iterator[str]:
