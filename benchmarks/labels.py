@@ -24,7 +24,7 @@ from scoring.core.limits import MB
 
 ROOT = Path(__file__).parents[1]
 KINDS = {
-    "labels": (ROOT / "examples/labels/minrank_labels.py", "Labels"),
+    "labels": (ROOT / "tests/labels_plugin/minrank_labels.py", "Labels"),
     "label_columns": (ROOT / "benchmarks/label_columns.py", "LabelColumns"),
 }
 PANDAS = """

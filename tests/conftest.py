@@ -3,8 +3,6 @@ import importlib
 import os
 import shutil
 import signal
-import subprocess
-import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -18,7 +16,7 @@ from scoring.sandbox import isolation_problem
 
 pytest.register_assert_rewrite("tests.support", "tests.journeys.fault_injection")
 from tests import services  # noqa: E402
-from tests.support import ROOT, need  # noqa: E402
+from tests.support import ROOT, installed, need  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.register_profile("thorough", derandomize=False, database=None, deadline=None, max_examples=4000)
@@ -171,16 +169,11 @@ def plug_in(_plug_in_folder):
 
 @pytest.fixture(scope="session")
 def installed_labels(tmp_path_factory):
-    """A folder of its own, so that the site which `scripts/serve` starts does not have the example."""
-    packages = tmp_path_factory.mktemp("packages")
-    install = ["pip", "install", "--quiet", "--offline", "--no-cache", "--no-deps", "--no-build-isolation"]
-    places = ["--python", sys.executable, "--target", packages, ROOT / "examples/labels"]
-    subprocess.run([sys.executable, "-m", "uv", *install, *places], check=True)
-    return packages
+    return installed(ROOT / "tests/labels_plugin", tmp_path_factory.mktemp("packages"))
 
 
 @pytest.fixture
 def labels_kind(plug_in, installed_labels):
-    """The example plug-in, as the kind `labels`. `tests.labels` has an atlas and answers for it."""
+    """A plug-in, as the kind `labels`. `tests.labels` has an atlas and answers for it."""
     plug_in(installed_labels)
     return registry.get_kind("labels")

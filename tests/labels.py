@@ -1,10 +1,10 @@
-"""The example plug-in, with an atlas of any size and answers that need only the entrants' download."""
+"""A plug-in, with an atlas of any size and answers that need only the entrants' download."""
 
 import json
 
 from tests.support import ROOT, json_lines
 
-PACKAGE = ROOT / "examples/labels"
+PACKAGE = ROOT / "tests/labels_plugin"
 GROUPS = ("north", "south", "west")
 
 

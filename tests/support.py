@@ -4,6 +4,8 @@ import io
 import json
 import os
 import re
+import subprocess
+import sys
 import tarfile
 import time
 import zipfile
@@ -223,3 +225,11 @@ def run_file(dataset, model, ids, wrong=""):
 def blocks(page, language):
     """The fenced examples in the text of a Markdown page."""
     return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+
+
+def installed(package, packages):
+    """Installs it in a folder of its own, so that the site which `scripts/serve` starts does not have it."""
+    install = ["pip", "install", "--quiet", "--offline", "--no-cache", "--no-deps", "--no-build-isolation"]
+    places = ["--python", sys.executable, "--target", packages, package]
+    subprocess.run([sys.executable, "-m", "uv", *install, *places], check=True)
+    return packages

@@ -379,8 +379,8 @@ def trace_inputs(release):
     }
 
 
-def plugin_inputs(checkout):
-    example = checkout / "examples/labels"
+def plugin_inputs():
+    example = HERE.parent / "labels_plugin"
     sums = "id,terms,total,visibility\na,1+2,3,\nb,2+3,5,\nc,2+2,4,\nd,3+3,6,\ne,4+4,8,closed\n"
     files = {
         "plugins/minrank_labels.py": (example / "minrank_labels.py").read_bytes(),
@@ -545,7 +545,7 @@ def python_names(release, checkout):
 def record(checkout, target, home):
     release = Installation(checkout / ".venv/bin", home)
     inputs = verifier_inputs() | suite_inputs() | path_inputs()
-    inputs |= plugin_inputs(checkout) | trace_inputs(release)
+    inputs |= plugin_inputs() | trace_inputs(release)
     folder(home, inputs)
     inputs["baseline.json"] = release.run("score", "sums.csv", "far.csv", "--json").stdout.encode()
     folder(home, inputs)

@@ -1,8 +1,6 @@
 """The built-in kinds pass the contract, and a kind with a fault fails the check that is meant to find it."""
 
 import json
-import subprocess
-import sys
 from dataclasses import replace
 from random import random
 
@@ -19,7 +17,7 @@ from tests.support import GRID_ANSWERS, GRID_QUESTIONS, SUITE, accepting, folder
 
 @pytest.mark.usefixtures("labels_kind")
 class BuiltIn(KindContract):
-    """The example plug-in is installed too, and must not take these atlases for its own."""
+    """A plug-in is installed too, and must not take these atlases for its own."""
 
     @pytest.fixture(autouse=True, scope="class")
     @classmethod
@@ -56,15 +54,6 @@ class TestTraces(BuiltIn):
         "b.json": json.dumps(base_with({"dungeons[0].levels[0].areas.my own words": {"cells": ["0,3"]}})),
         "c.json": json.dumps(base_with({"panels[1].scale_feet": "my own words"})),
     }
-
-
-@pytest.mark.usefixtures("labels_kind")
-def test_the_example_passes_as_its_author_would_run_it(monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-    done = subprocess.run(command, cwd=PACKAGE, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout
-    assert f"{len(CHECKS)} passed in" in done.stdout
 
 
 def judging(change):

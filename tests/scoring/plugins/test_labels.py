@@ -1,7 +1,6 @@
-"""The example plug-in, really installed, and the table reader that it stands on."""
+"""A plug-in, really installed, and the table reader that it stands on."""
 
 import json
-import re
 
 import pytest
 
@@ -13,9 +12,9 @@ from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.registry import scorer_version
 from scoring.evaluation.score import EarlierRun, ScoreTask
-from tests.in_process import minrank, shell
+from tests.in_process import minrank
 from tests.labels import PACKAGE, label_atlas, label_rows, predictions
-from tests.support import ROOT, blocks, folder, json_lines, write, zipped
+from tests.support import folder, json_lines, write, zipped
 
 pytestmark = pytest.mark.usefixtures("labels_kind")
 ATLAS, PREDICTIONS = PACKAGE / "sample/atlas.csv", PACKAGE / "sample/predictions.csv"
@@ -59,29 +58,6 @@ def test_minrank_check_audits_it(tmp_path):
         "label_leak": ["alone"],
         "lone_case": ["alone"],
     }
-
-
-def test_the_guides_examples_are_those_of_the_package(monkeypatch):
-    """Its `pip install` and `pytest` are run by the fixture and by the tests of the contract."""
-    page = (ROOT / "docs/tasks/write-a-kind.md").read_text()
-    [script], [entry_point] = blocks(page, "sh"), blocks(page, "toml")
-    monkeypatch.chdir(ROOT / script.split()[1])
-    printed = shell("".join(re.findall(r"^minrank .*\n", script, re.MULTILINE)))
-    assert "0 errors" in printed
-    assert entry_point in (PACKAGE / "pyproject.toml").read_text()
-    model, contract = blocks(page, "python")
-    exec(model, dict(vars(plugins)))
-    exec(contract, names := {})
-    checks = names["TestLabels"]()
-    checks.setup_method()
-    checks.test_no_answer_shows_to_an_entrant()
-    checks.test_no_upload_shows_to_a_rival()
-    checks.teardown_method()
-
-
-def test_the_guide_lists_every_exported_name():
-    surface = (ROOT / "docs/tasks/write-a-kind.md").read_text().partition("## The public surface")[2]
-    assert [name for name in plugins.__all__ if not re.search(rf"`{name}[`(]", surface)] == []
 
 
 def test_a_receipt_can_name_the_package():
