@@ -100,10 +100,9 @@ def find_user(username: str) -> User:
     return user
 
 
-def unclaimed_accounts(organiser: User) -> QuerySet[User]:
-    """The accounts that this organiser's rosters made, and that nobody has used or been given rights in."""
+def unclaimed_accounts() -> QuerySet[User]:
+    """The accounts that nobody has used or been given rights in."""
     return User.objects.filter(
-        enrolled_by=organiser,
         password__startswith=UNUSABLE_PASSWORD_PREFIX,
         last_login=None,
         is_active=True,

@@ -1,6 +1,7 @@
 """Reading a class list as a course system exports it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,18 +17,32 @@ from scoring.inputs import mentions, read_rows, read_rows_without_header, unboxe
 
 # What a column can hold, and its headings in order of preference.
 _HEADINGS = {
-    "username": ("username", "user_name", "login", "login_id", "sis_login_id", "netid", "net_id"),
-    "email": ("email", "e_mail", "email_address", "e_mail_address", "student_email", "mail"),
-    "name": ("name", "full_name", "student_name", "student"),
-    "first_name": ("first_name", "firstname", "given_name"),
-    "last_name": ("last_name", "lastname", "surname", "family_name"),
+    "username": "username user_name login login_id sis_login_id netid net_id anmeldename benutzername",
+    "email": "email e_mail email_address e_mail_address student_email mail e_mail_adresse email_adresse",
+    "name": "name full_name student_name student vollständiger_name",
+    "first_name": "first_name firstname given_name vorname",
+    "last_name": "last_name lastname surname family_name nachname familienname",
+    "student_id": "student_id student_number sis_user_id org_defined_id id_number "
+    "matrikelnummer id_nummer id",
 }
-_KNOWN = tuple(heading for headings in _HEADINGS.values() for heading in headings)
+_KNOWN = " ".join(_HEADINGS.values()).split()
+# A person's row may hold these words too, so they do not show where the headings are.
+_TELLING = [heading for heading in _KNOWN if heading not in ("name", "student", "id")]
+# What Canvas and Google Classroom put in a name's place, in rows that are nobody's.
+_LABELS = ("", "points possible", "points", "date", "class average", "student, test", "test student")
+_TEST_LOGIN = re.compile("[0-9a-f]{40}")
 ROLES = {
     "username": "Username",
     "email": "Email, for a row with no username",
     "name": "Name, or first name",
     "last_name": "Last name",
+    "student_id": "Student id, for the marks",
+}
+ENCODINGS = {
+    "": "an Excel workbook, or CSV in UTF-8",
+    "cp1252": "CSV from Excel, in a Western European language",
+    "cp1250": "CSV from Excel, in a Central European language",
+    "cp1251": "CSV from Excel, in Cyrillic",
 }
 MOST_MB, _MOST_ROWS, _MOST_COLUMNS = 2, 5000, 500
 # Persian and Indic names need them.
@@ -37,6 +52,14 @@ _JOINERS = dict.fromkeys((0x200C, 0x200D))
 class Person(NamedTuple):
     username: str
     full_name: str
+    student_id: str = ""
+
+
+class ListedPerson(NamedTuple):
+    place: str
+    person: Person
+    problem: str
+    """Why the row cannot be used, if it cannot."""
 
 
 class ClassList(NamedTuple):
@@ -49,13 +72,18 @@ class ClassList(NamedTuple):
     has_headings: bool = True
     """If no heading is known, the columns are numbered, and the first row may or may not be a person."""
 
+    def example(self, column: str) -> str:
+        """The column's last cell, since the first rows may be nobody's."""
+        return next((row[column] for _, row in reversed(self.rows) if column in row), "")
+
     def guess_columns(self) -> dict[str, str]:
         """The column for each role, or "" for none."""
         chosen = {
-            role: next((each for each in headings if each in self.columns), "")
-            for role, headings in _HEADINGS.items()
+            role: next(filter(self.example, headings.split()), "") for role, headings in _HEADINGS.items()
         }
         first_name = chosen.pop("first_name")
+        if (first_name, chosen["name"], chosen["last_name"]) == ("vorname", "name", ""):
+            chosen["last_name"] = "name"
         if first_name and (chosen["last_name"] or not chosen["name"]):
             chosen["name"] = first_name
         elif chosen["name"] not in ("", "name"):  # Beside a surname, a plain "Name" is a first name.
@@ -63,33 +91,50 @@ class ClassList(NamedTuple):
         return chosen
 
     def people(
-        self, chosen: Mapping[str, str], *, skip_first: bool = False
-    ) -> tuple[list[Person], list[str]]:
-        """Everyone once, and the places of the rows that name nobody. One bad row refuses the list."""
+        self, chosen: Mapping[str, str], left_out: Container[str] = ()
+    ) -> tuple[list[ListedPerson], list[str]]:
+        """The rows that name someone, and the places of the others. One `left_out` clashes with none."""
         if not (chosen["username"] or chosen["email"]):
             raise InputError(f"Choose the column of {self.name} that holds the usernames or email addresses.")
-        seen: dict[str, tuple[str, Person, str]] = {}
-        left_out = []
-        for index, (place, row) in enumerate(self.rows):
-            username, email, *names = (row.get(chosen[role], "") for role in ROLES)
-            # Brightspace puts # before a username, and Canvas has a row of points under its headings.
-            username = User.normalize_username(username.removeprefix("#") or email)
-            person = Person(username, " ".join(filter(None, names))[:200])
-            if (skip_first and not index) or person in (("", ""), ("", "Points Possible")):
-                left_out.append(place)
+        found, nameless = [], []
+        by_name: dict[str, tuple[str, Person, str]] = {}
+        by_id: dict[str, tuple[str, str]] = {}
+        for place, row in self.rows:
+            # Brightspace puts # before a username and an id.
+            username, email, *names, number = (row.get(chosen[role], "").removeprefix("#") for role in ROLES)
+            name = " ".join(filter(None, names))[:200]
+            person = Person(User.normalize_username(username or email), name, number[:200])
+            if _is_nobody(username, email, person):
+                nameless.append(f"{place} ({name or email})" if name or email else place)
                 continue
-            if problem := _problem(person):
-                raise InputError(f"{self.name}, {place}: {problem}")
-            first_place, first, first_email = seen.setdefault(username.lower(), (place, person, email))
-            if (first.full_name.lower(), first_email.lower()) != (person.full_name.lower(), email.lower()):
-                raise InputError(
-                    f"{self.name} gives two people one username, and letter case does not tell them apart: "
-                    f"{first_place} has {first.username} ({first.full_name or first_email or 'no name'}), "
-                    f"and {place} has {username} ({person.full_name or email or 'no name'})."
-                )
-        if not seen:
+            problem = _problem(person)
+            if not problem and place not in left_out:
+                key = person.username.lower()
+                first_place, first, first_email = by_name.setdefault(key, (place, person, email))
+                id_place, holder = by_id.setdefault(number, (place, key))
+                if (first.full_name.lower(), first_email.lower(), first.student_id) != (
+                    name.lower(),
+                    email.lower(),
+                    person.student_id,
+                ):
+                    who = first.full_name or first_email or "no name"
+                    problem = f"{first_place} gives the username {first.username} to someone else ({who})."
+                elif number and holder != key:
+                    problem = f"{id_place} gives the student id {number} to someone else."
+                else:
+                    person = first
+            found.append(ListedPerson(place, person, problem))
+        if not found:
             raise InputError(f"{self.name} names nobody in those columns.")
-        return [person for _, person, _ in seen.values()], left_out
+        return found, nameless
+
+
+def _is_nobody(username: str, email: str, person: Person) -> bool:
+    """Whether it is a row of dates, points or averages, or Canvas's test student."""
+    name = person.full_name.lower()
+    if username:
+        return "test" in name and name in _LABELS and bool(_TEST_LOGIN.fullmatch(username))
+    return name in _LABELS and email.lower() in _LABELS and bool(name or not person.student_id)
 
 
 def _problem(person: Person) -> str:
@@ -106,22 +151,24 @@ def _problem(person: Person) -> str:
     return ""
 
 
-def one_person(username: str, full_name: str) -> ClassList:
-    row = {"username": _text(username), "name": _text(full_name)}
+def one_person(username: str, full_name: str, student_id: str) -> ClassList:
+    row = {"username": _text(username), "name": _text(full_name), "student_id": _text(student_id)}
     return ClassList("The form", list(row), [("its one row", row)])
 
 
-def read_class_list(file: "File[Any]") -> ClassList:
+def read_class_list(file: "File[Any]", encoding: str = "") -> ClassList:
     name = Path(file.name or "The roster").name
     if file.size > MOST_MB * MB:
         raise InputError(f"{name} is larger than the limit of {MOST_MB} MB for a roster.")
+    content, limits = file.read(), settings.LIMITS.but(table_mb=10 * MOST_MB, cases=50_000)
+    if encoding and encoding in ENCODINGS and not content.startswith(b"PK\x03\x04"):
+        content = content.decode(encoding, "replace").encode()
     with scratch_folder() as scratch:
-        (path := Path(scratch, "roster")).write_bytes(content := file.read())
-        # A workbook is a zip archive, and is only read by its headings.
-        if has_headings := content.startswith(b"PK\x03\x04") or mentions(path, _KNOWN):
-            table = read_rows(path, name, _KNOWN, settings.LIMITS.but(table_mb=10 * MOST_MB, cases=50_000))
+        (path := Path(scratch, "roster")).write_bytes(content)
+        if has_headings := mentions(path, _TELLING):
+            table = read_rows(path, name, _KNOWN, limits)
         else:
-            table = read_rows_without_header(path, name)
+            table = read_rows_without_header(path, name, limits)
     rows, columns = [], table.names
     for index, row in enumerate(table.items):
         if not isinstance(row, dict):

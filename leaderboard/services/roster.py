@@ -1,5 +1,6 @@
-"""An atlas's roster, and deadline extensions."""
+"""An atlas's roster, the links to its unused accounts, and deadline extensions."""
 
+from collections import defaultdict
 from collections.abc import Container, Sequence
 from datetime import datetime
 from enum import Enum
@@ -7,6 +8,8 @@ from typing import NamedTuple
 
 from django.contrib.auth.hashers import make_password
 from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user, password_link, unclaimed_accounts
@@ -21,7 +24,7 @@ class Account(Enum):
     """What a roster finds under a username or an address. The values are shown to the organiser."""
 
     NEW = "A new account."
-    UNUSED = "Your roster made this account earlier, and it has not been used."
+    UNUSED = "A roster of yours made this account, and it has not been used."
     KNOWN = "This account was on the roster already, or an organiser of this atlas made it."
     TAKEN = "Not admitted: this account was there already, and anyone may have made it."
     TICKED = "This account was there already, and you admitted it."
@@ -32,10 +35,18 @@ class Enrolled(NamedTuple):
     username: str
     """What they sign in with, which may be an address."""
     full_name: str
+    student_id: str
     account: Account
     user_id: int | None = None
     joined: datetime | None = None
-    link: str = ""
+
+
+class Link(NamedTuple):
+    username: str
+    name: str
+    link: str
+    note: str
+    """Why there is no link."""
 
 
 class StalePreviewError(InputError):
@@ -44,7 +55,7 @@ class StalePreviewError(InputError):
 
 def preview(atlas: Atlas, people: Sequence[Person], by: User) -> list[Enrolled]:
     """What `enrol` would find. It changes nothing, and a longer list takes no more queries."""
-    unused = set(unclaimed_accounts(by).values_list("pk", flat=True))
+    unused = set(_in_care_of(by).values_list("pk", flat=True))
     removed = set(atlas.members.filter(removed=True).values_list("user", flat=True))
     rostered = set(atlas.members.filter(on_roster=True).values_list("user", flat=True))
     makers = {by.pk, *atlas.organisers.values_list("pk", flat=True)}
@@ -65,17 +76,14 @@ def preview(atlas: Atlas, people: Sequence[Person], by: User) -> list[Enrolled]:
             account = Account.UNUSED
         else:
             account = Account.KNOWN if own and (pk in rostered or maker in makers) else Account.TAKEN
-        return Enrolled((own and address) or username, person.full_name, account, pk, joined)
+        return Enrolled((own and address) or username, *person[1:], account, pk, joined)
 
     return list(map(found, people))
 
 
-def enrol(
-    atlas: Atlas, previewed: Sequence[Enrolled], by: User, *, ticked: Container[str], fresh_links: bool
-) -> list[Enrolled]:
+def enrol(atlas: Atlas, previewed: Sequence[Enrolled], by: User, *, ticked: Container[str]) -> list[Enrolled]:
     """Of the accounts that anyone may have made, it admits only those whose names are `ticked`.
 
-    New accounts get a link. So, with `fresh_links`, do unused ones that this organiser's rosters made.
     Uploads wait for the lock, so little but a few bulk writes is done under it.
     """
     rows = [
@@ -92,31 +100,91 @@ def enrol(
         for row in rows
         if row.account is Account.NEW
     }
-    relinked = [row.user_id for row in rows if fresh_links and row.account is Account.UNUSED]
     with transaction.atomic():
         Atlas.objects.lock(atlas.pk)
-        if preview(atlas, [Person(*row[:2]) for row in previewed], by) != list(previewed):
+        if preview(atlas, [Person(*row[:3]) for row in previewed], by) != list(previewed):
             raise StalePreviewError
         try:
             User.objects.bulk_create(new.values())
         except IntegrityError:
             raise StalePreviewError from None
-        links = len(new) + unclaimed_accounts(by).filter(pk__in=relinked).update(password=unset)
         # A list may name one account twice, by its address and by its username.
-        names = {row.user_id or new[row.username].pk: row.full_name for row in admitted}
-        for named, fields in ((True, ["on_roster", "full_name"]), (False, ["on_roster"])):
-            members = (
-                Member(atlas_id=atlas.pk, user_id=pk, on_roster=True, full_name=name)
-                for pk, name in names.items()
-                if bool(name) == named
+        members = {
+            (pk := row.user_id or new[row.username].pk): Member(
+                atlas_id=atlas.pk,
+                user_id=pk,
+                on_roster=True,
+                full_name=row.full_name,
+                student_id=row.student_id,
+                made_account=row.account is Account.NEW,
             )
+            for row in admitted
+        }
+        # What a list leaves empty stays as it was.
+        giving = defaultdict(list)
+        for each in members.values():
+            giving[tuple(name for name in ("full_name", "student_id") if getattr(each, name))].append(each)
+        for given, some in giving.items():
             Member.objects.bulk_create(
-                members, update_conflicts=True, unique_fields=["atlas", "user"], update_fields=fields
+                some,
+                update_conflicts=True,
+                unique_fields=["atlas", "user"],
+                update_fields=["on_roster", *given],
             )
-        Event.note(atlas, by, f"Loaded a roster of {len(names):,}, and was given {counted(links, 'link')}.")
-    linked = User.objects.filter(password=unset)
-    made = {user.sign_in_name: password_link(user, unclaimed=True) for user in linked}
-    return [row._replace(link=made.get(row.username, "")) for row in rows]
+        Event.note(
+            atlas, by, f"Loaded a roster of {len(members):,}, which made {counted(len(new), 'account')}."
+        )
+    return rows
+
+
+def _in_care_of(organiser: User) -> QuerySet[User]:
+    """The unused accounts whose links the organiser may have, since a link is a way into its account.
+
+    They made the account, or they manage the atlas whose roster made it and every other that has admitted it.
+    Whoever no longer manages the atlas that made an account has no claim on it.
+    """
+    elsewhere = Member.objects.exclude(atlas__in=Atlas.objects.managed_by(organiser))
+    made = Q(pk__in=Member.objects.filter(made_account=True).values("user"))
+    shared = Q(pk__in=elsewhere.filter(on_roster=True).values("user"))
+    theirs = unclaimed_accounts().filter(Q(enrolled_by=organiser) | (made & ~shared))
+    return theirs.exclude(pk__in=elsewhere.filter(made_account=True).values("user"))
+
+
+def _rostered(atlas: Atlas, username: str) -> QuerySet[Member]:
+    members = atlas.members.filter(on_roster=True)
+    return members.filter(user__username=username) if username else members
+
+
+def links(atlas: Atlas, by: User, username: str = "") -> list[Link]:
+    """For one person, or all on the roster, newest first. No link is stored: each is signed afresh."""
+    members = list(_rostered(atlas, username).select_related("user").order_by("-user"))
+    # Read after the members, so that no link is made from the password of an account that was just taken.
+    allowed = set(_in_care_of(by).values_list("pk", flat=True))
+
+    def link(member: Member) -> Link:
+        named = (user := member.user).sign_in_name, member.full_name
+        if user.pk in allowed:
+            return Link(*named, password_link(user, unclaimed=True), "")
+        if user.has_usable_password():
+            return Link(*named, "", "They have a password. If it is lost, a superuser can make them a link.")
+        return Link(*named, "", "This account is not yours to manage. Ask whoever made it, or a superuser.")
+
+    found = list(map(link, members))
+    if count := sum(bool(each.link) for each in found):
+        text = f"Was shown the link of {username}." if username else f"Was shown {counted(count, 'link')}."
+        if atlas.events.order_by("pk").values_list("actor", "text").last() != (by.username, text):
+            Event.note(atlas, by, text)
+    return found
+
+
+@transaction.atomic
+def replace_links(atlas: Atlas, by: User, username: str = "") -> int:
+    """Ends the links that were given out for one person, or for all. Returns the number of accounts."""
+    accounts = _in_care_of(by).filter(pk__in=_rostered(atlas, username).values("user"))
+    if not (count := accounts.update(password=make_password(None))):
+        raise InputError("There is no unused link that is yours to replace.")
+    Event.note(atlas, by, f"Replaced the links of {username or counted(count, 'account')}.")
+    return count
 
 
 @transaction.atomic
@@ -136,8 +204,13 @@ def extend(atlas: Atlas, username: str, until: datetime | None, by: User) -> Non
     """None takes an extension away. It holds for the person's whole team."""
     atlas, user = Atlas.objects.lock(atlas.pk), find_user(username)
     atlas.require(Action.CHANGE_RULES)
-    if until and not (atlas.closes_at and until > atlas.closes_at):
-        raise InputError("An extension must end after the atlas's closing time, so it needs one.")
+    if until:
+        if not atlas.closes_at:
+            raise InputError("An extension needs a closing time, and this atlas has none.")
+        if until <= atlas.closes_at:
+            raise InputError(f"An extension must end after the closing time, {atlas.when(atlas.closes_at)}.")
+        if until <= timezone.now():
+            raise InputError(f"An extension must end in the future, and {atlas.when(until)} has passed.")
     Member.objects.update_or_create(atlas=atlas, user=user, defaults={"extension": until})
     change = f"to {atlas.when(until)}" if until else "back to the closing time"
     Event.note(atlas, by, f"Moved the deadline of {user.username} {change}.")

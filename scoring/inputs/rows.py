@@ -22,6 +22,7 @@ from scoring.inputs.tables import (
     read_parquet,
     read_workbook,
     require_parquet,
+    workbook_cells,
     workbook_has,
 )
 from scoring.inputs.text import decode, listed, preview, read_json_sequence, read_pieces
@@ -144,9 +145,7 @@ def mentions(path: Path, fields: Collection[str]) -> bool:
 
 def read_rows(path: Path, name: str, fields: Collection[str], limits: Limits) -> Rows:
     """`fields` are plain names or dotted paths. One of them marks a header, or an object that is a row."""
-    magic = _magic(path)
-    if magic == _OLD_WORKBOOK:
-        raise InputError(f"{name} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
+    magic = _readable_magic(path, name)
     if magic == _PARQUET:
         rows = Rows(name, "Parquet", read_parquet(path, name, limits))
     elif magic == _WORKBOOK:
@@ -159,12 +158,21 @@ def read_rows(path: Path, name: str, fields: Collection[str], limits: Limits) ->
     return rows
 
 
-def read_rows_without_header(path: Path, name: str) -> Rows:
-    """A small CSV file, whose columns are called "column 1" and so on. Its commonest separator counts."""
-    text = decode(path.read_bytes(), name)
-    found = csv_cells(io.StringIO(text), 1, max("\t;,|", key=text.count), name)
+def read_rows_without_header(path: Path, name: str, limits: Limits) -> Rows:
+    """A small workbook or CSV file, whose columns are called "column 1" and so on."""
+    if _readable_magic(path, name) == _WORKBOOK:
+        found = workbook_cells(path, name, limits)
+    else:
+        text = decode(path.read_bytes(), name)
+        found = csv_cells(io.StringIO(text), 1, max("\t;,|", key=text.count), name)
     rows = {line: {f"column {n}": cell for n, cell in enumerate(cells, 1)} for line, cells in found if cells}
     return Rows(name, "a table", list(rows.values()), list(rows))
+
+
+def _readable_magic(path: Path, name: str) -> bytes:
+    if (magic := _magic(path)) == _OLD_WORKBOOK:
+        raise InputError(f"{name} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
+    return magic
 
 
 def _magic(path: Path) -> bytes:

@@ -12,7 +12,7 @@ from functools import cache
 from importlib.util import find_spec
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
@@ -56,6 +56,8 @@ class Table(Sequence[dict[str, Any]]):
 TableAndLines = tuple[Table, Sequence[int]]
 """With the line on which each row begins."""
 _Numbered = Iterable[tuple[int, list[str]]]
+_Sheets = dict[str, Iterator[tuple[list[str], str]]]
+_Held = TypeVar("_Held")
 
 
 class Header(NamedTuple):
@@ -160,26 +162,51 @@ def _is_filler(cells: list[str], names: list[str]) -> bool:
 
 def read_workbook(path: Path, name: str, fields: Collection[str], limits: Limits) -> TableAndLines:
     """The one sheet that has a header with any of these fields. Cells are read as text, as in CSV."""
-    with _sheets(path, name, fields, limits) as sheets:
-        if not sheets:
+    with _sheets(path, name, limits) as sheets:
+        if not (tables := _with_header(sheets, fields, name)):
             columns = listed(list(fields), 4)
             raise InputError(f"{name} has no sheet with a header row that has a column such as {columns}.")
-        if len(sheets) > 1:
-            raise InputError(f"{name} has a table on several sheets: {listed(list(sheets))}. Keep only one.")
-        [(header, below)] = sheets.values()
+        header, below = _only_table(tables, name)
         return _under_header(header, enumerate(below, header.line + 2), name, limits.cases + 1)
 
 
+def workbook_cells(path: Path, name: str, limits: Limits) -> _Numbered:
+    """The rows of the one sheet that has any, with their numbers. It stops after the limit on cases."""
+    tables = {}
+    with _sheets(path, name, limits) as sheets:
+        for title, rows in sheets.items():
+            filled = (row for row in enumerate(_worked_out(rows, name), 1) if any(row[1]))
+            if found := list(islice(filled, limits.cases + 1)):
+                tables[title] = found
+    return _only_table(tables, name) if tables else []
+
+
 def workbook_has(path: Path, fields: Collection[str], limits: Limits) -> bool:
-    with _sheets(path, path.name, fields, limits) as sheets:
-        return bool(sheets)
+    with _sheets(path, path.name, limits) as sheets:
+        return bool(_with_header(sheets, fields, path.name))
+
+
+def _only_table(tables: dict[str, _Held], name: str) -> _Held:
+    if len(tables) > 1:
+        raise InputError(f"{name} has a table on several sheets: {listed(list(tables))}. Keep only one.")
+    return next(iter(tables.values()))
+
+
+def _with_header(
+    sheets: _Sheets, fields: Collection[str], name: str
+) -> dict[str, tuple[Header, Iterator[list[str]]]]:
+    """The header and the rows below it, for each sheet that has such a header."""
+    tables = {}
+    for title, rows in sheets.items():
+        top = list(islice(rows, _LINES_SEARCHED))
+        headers = (Header(line, "", _column_names(cells)) for line, (cells, _) in enumerate(top))
+        if header := _best_header(headers, fields):
+            tables[title] = header, _worked_out(chain(top[header.line + 1 :], rows), name)
+    return tables
 
 
 @contextmanager
-def _sheets(
-    path: Path, name: str, fields: Collection[str], limits: Limits
-) -> Iterator[dict[str, tuple[Header, Iterator[list[str]]]]]:
-    """The header and the rows below it, for each sheet that has such a header."""
+def _sheets(path: Path, name: str, limits: Limits) -> Iterator[_Sheets]:
     from openpyxl import load_workbook
 
     # openpyxl warns of styles and other features that do not affect the cells.
@@ -201,14 +228,9 @@ def _sheets(
                 sheet.reset_dimensions()
             return opened
 
-        sheets: dict[str, tuple[Header, Iterator[list[str]]]] = {}
-        for title in (sheet.title for sheet in book(False).worksheets):
-            rows = _sheet_rows(book, title, placeholders, name)
-            top = list(islice(rows, _LINES_SEARCHED))
-            headers = (Header(line, "", _column_names(cells)) for line, (cells, _) in enumerate(top))
-            if header := _best_header(headers, fields):
-                sheets[title] = header, _worked_out(chain(top[header.line + 1 :], rows), name)
-        yield sheets
+        yield {
+            each.title: _sheet_rows(book, each.title, placeholders, name) for each in book(False).worksheets
+        }
 
 
 def _sheet_rows(

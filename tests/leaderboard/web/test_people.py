@@ -13,11 +13,13 @@ from leaderboard.accounts.services import password_link, promote, setup_key
 from leaderboard.atlases.models import Atlas, Member
 from leaderboard.services import roster as rosters
 from leaderboard.services.class_lists import Person
+from scoring.core.errors import InputError
 from tests.leaderboard.services.test_admission import team_up
 from tests.support import confirm, press, press_on, send, soup, words
 
 HOME = "/atlases/suite/"
 PEOPLE = f"{HOME}manage/people/"
+LINKS = f"{PEOPLE}links/"
 PASSWORD = dict.fromkeys(("new_password1", "new_password2"), "a long way round")
 
 
@@ -27,14 +29,20 @@ def admin(atlas, as_user, organiser):
     return as_user(organiser)
 
 
-def preview(admin, text, name="class.csv"):
+def preview(admin, text, name="class.csv", **typed):
     file = SimpleUploadedFile(name, text if isinstance(text, bytes) else text.encode())
-    return press(admin, PEOPLE, "Preview the list", file=file)
+    return press(admin, PEOPLE, "Preview the list", file=file, **typed)
+
+
+def downloaded(admin, address=LINKS):
+    reply = admin.get(soup(admin.get(address)).select_one("a[href*=download]")["href"])
+    rows = csv.DictReader(io.StringIO(reply.getvalue().decode("utf-8-sig")))
+    return {row["username"]: row for row in rows}
 
 
 def links(page, **typed):
-    reply = press_on(press_on(page, "Add to the roster", **typed), "Download the links")
-    return {row["username"]: row for row in csv.DictReader(io.StringIO(reply.getvalue().decode("utf-8-sig")))}
+    assert press_on(page, "Add to the roster", **typed).wsgi_request.path == LINKS
+    return downloaded(page.client)
 
 
 def load(admin, text):
@@ -56,8 +64,7 @@ def test_a_rosters_link_works_once(admin, rival):
     assert "1 username has an account already" in words(page, ".notice")[0]
     assert not User.called("ada@example.org").exists()
     rows = links(page)
-    assert (rows["rival"]["link"], rows["ada@example.org"]["name"]) == ("", "'=Ada")
-    assert rows["rival"]["note"].startswith("Not admitted")
+    assert {name: row["name"] for name, row in rows.items()} == {"ada@example.org": "'=Ada"}
     ada, link = Client(), rows["ada@example.org"]["link"]
     assert ada.get(HOME).status_code == 404
     ada.post(ada.get(link).url, PASSWORD)
@@ -96,17 +103,55 @@ def test_a_rosters_link_works_once(admin, rival):
     ],
 )
 def test_class_lists_are_read_as_they_are_exported(admin, text, expected):
-    assert list(load(admin, text)) == list(expected)
+    assert set(load(admin, text)) == set(expected)
     assert roster() == expected
 
 
-def test_a_workbook_is_read(admin):
+def workbook(text):
     book, saved = Workbook(), io.BytesIO()
-    book.active.append(["Login ID", "Student Name"])
-    book.active.append([1234, "Ada Lane"])
+    for line in text.splitlines():
+        book.active.append([int(cell) if cell.isdigit() else cell for cell in line.split(";")])
     book.save(saved)
-    links(preview(admin, saved.getvalue(), "class.xlsx"))
-    assert roster() == {"1234": "Ada Lane"}
+    return saved.getvalue()
+
+
+GERMAN = "Name;Vorname;Matrikelnummer;E-Mail-Adresse\nMüller;Jörg;7;jm@example.org\n"
+CANVAS = f"""Student,ID,SIS User ID,SIS Login ID,Section,Quiz (12)
+    Points Possible,,,,,10.00
+"Müller, Jörg",5501,7,jm@example.org,A,8.00
+"Student, Test",5599,,{"4c" * 20},A,
+"""
+CLASSROOM = """Last Name,First Name,Email Address,Essay
+Date,,,5 Sep
+Points,,,100
+,,Points,100
+Müller,Jörg,jm@example.org,88
+Class Average,,,88
+"""
+MOODLE = """"First name","Last name","ID number",Institution,Department,"Email address","Course total"
+Jörg,Müller,7,,,jm@example.org,-
+"""
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding", "expected"),
+    [
+        (CANVAS, "", ("Müller, Jörg", "7")),
+        (CANVAS.replace(",7,", ",,"), "", ("Müller, Jörg", "5501")),
+        (CLASSROOM, "", ("Jörg Müller", "")),
+        (MOODLE, "", ("Jörg Müller", "7")),
+        (workbook(GERMAN), "", ("Jörg Müller", "7")),
+        (GERMAN.encode("cp1252"), "cp1252", ("Jörg Müller", "7")),
+    ],
+    ids=range(6),
+)
+def test_a_course_systems_export_gives_its_people_and_their_ids(admin, content, encoding, expected):
+    links(preview(admin, content, encoding=encoding))
+    load(admin, "email\njm@example.org\n")
+    assert Member.objects.values_list("user__address", "full_name", "student_id").get() == (
+        "jm@example.org",
+        *expected,
+    )
 
 
 def test_someone_with_an_apostrophe_can_sign_in(admin, client):
@@ -117,12 +162,15 @@ def test_someone_with_an_apostrophe_can_sign_in(admin, client):
     assert f"They sign in as {name}." in words(admin.get(PEOPLE, {"name": name}), "#person")[0]
 
 
-@pytest.mark.parametrize(("top", "skip"), [("Kennung;Vorname;Nachname\n", "on"), ("", None)])
-def test_the_organiser_picks_the_columns_that_have_no_known_heading(admin, top, skip):
-    page = preview(admin, f"{top}al;Ada;Lane\nbo;Bo;Moor\n")
+@pytest.mark.parametrize("saved", [str, workbook])
+def test_the_organiser_picks_the_columns_and_the_rows_to_leave_out(admin, saved):
+    page = preview(
+        admin, saved("Tunnus;Etunimi;Sukunimi;Rooli\nal;Ada;Lane;Student\n;Cy;Hill;\nbo;Bo;Moor;\n")
+    )
     assert words(page, ".notice")[0].startswith("Choose the column")
-    chosen = {"username": "column 1", "name": "column 2", "last_name": "column 3", "skip_first": skip}
-    links(press_on(page, "Update the preview", **chosen))
+    page = press_on(page, "Update the preview", username="column 1", name="column 2", last_name="column 3")
+    assert "line 3: it has no username" in words(press_on(page, "Add to the roster"), ".notice")[0]
+    links(page, leave_out=["line 1", "line 3"])
     assert roster() == {"al": "Ada Lane", "bo": "Bo Moor"}
 
 
@@ -133,18 +181,20 @@ def test_the_organiser_picks_the_columns_that_have_no_known_heading(admin, top, 
         ("username,name\nada,Ada\n,Bob\n", "line 3: it has no username or email"),
         (
             "username,name\njsmith,John Smith\nJSmith,Jane Smith\n",
-            "line 2 has jsmith (John Smith), and line 3 has JSmith (Jane Smith)",
+            "line 3: line 2 gives the username jsmith to someone else (John Smith)",
         ),
+        ("login,student id\nal,1E+09\nbo,1E+09\n", "line 2 gives the student id 1E+09 to someone else"),
         ("username\nminrank-demo\n", "is reserved"),
         ("\n\n", "has no rows"),
         ("username\n" + "a\n" * 5001, "has 5,001 rows, and the limit is 5,000"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_list_with_a_bad_row_adds_nobody(admin, text, message):
     page = preview(admin, text)
     assert message in words(page, ".notice")[0]
-    assert not soup(page).select("[value=enrol]")
+    for button in soup(page).select("[value=enrol]"):
+        assert message in words(send(page, button), ".notice")[0]
     assert User.objects.count() == 1
 
 
@@ -164,7 +214,7 @@ def test_a_stranger_with_a_students_name_is_admitted_only_if_ticked(admin, as_us
     def page():
         return press(admin, PEOPLE, "Preview", name=name) if alone else preview(admin, f"login\n{name}\n")
 
-    assert "1 account was not ticked" in words(press_on(page(), "Add to the roster"), ".notice")[0]
+    assert f"not admitted: {name.upper()}" in words(press_on(page(), "Add to the roster"), ".notice")[0]
     assert (roster(), stranger.get(HOME).status_code) == ({}, 404)
     assert links(page(), admit=name.upper())[name.upper()]["link"] == ""
     assert stranger.get(HOME).status_code == 200
@@ -181,7 +231,7 @@ def test_accounts_are_ticked_one_by_one_or_all_at_once(admin, owner, rival, mate
 def test_a_student_who_takes_a_classmates_username_is_not_taken_for_them(admin):
     load(admin, "email\nada@example.org\n")
     User.called("ada@example.org").update(username="jsmith")
-    assert load(admin, "username,name\njsmith,J Smith\n")["jsmith"]["note"].startswith("Not admitted")
+    assert "jsmith" not in load(admin, "username,name\njsmith,J Smith\n")
     assert roster() == {"ada@example.org": ""}
 
 
@@ -189,32 +239,70 @@ def test_a_sign_up_during_a_load_adds_nobody(atlas, organiser):
     rows = rosters.preview(atlas, [Person("ada", ""), Person("bob", "")], organiser)
     User.objects.create_user("Ada")
     with pytest.raises(rosters.StalePreviewError):
-        rosters.enrol(atlas, rows, organiser, ticked={"ada", "Ada"}, fresh_links=True)
+        rosters.enrol(atlas, rows, organiser, ticked={"ada", "Ada"})
     assert (roster(), User.called("bob").exists()) == ({}, False)
 
 
 def test_a_long_list_is_loaded_in_few_queries(atlas, organiser, django_assert_max_num_queries):
+    atlas.organisers.add(organiser)
     people = [Person(f"s{n}@example.org", f"Student {n}") for n in range(2000)]
     for _ in ("new", "again"):
         with django_assert_max_num_queries(70):
             rows = rosters.preview(atlas, people, organiser)
-            rows = rosters.enrol(atlas, rows, organiser, ticked=(), fresh_links=True)
+            rosters.enrol(atlas, rows, organiser, ticked=())
+            rows = rosters.links(atlas, organiser)
         assert (atlas.members.count(), len({row.link for row in rows})) == (2000, 2000)
         assert works(rows[-1].link)
 
 
-def test_only_the_organiser_who_made_an_unused_account_gets_fresh_links(
-    admin, atlas, make_atlas, organiser, rival, as_user
-):
-    old = load(admin, "username\nada\n")["ada"]["link"]
-    assert links(preview(admin, "username\nada\n"), keep_links="on")["ada"]["link"] == ""
+@pytest.mark.usefixtures("transactional_db")
+def test_links_can_be_had_until_they_are_used(admin, client):
+    page = preview(admin, "username\nada\nbob\n")
+    first = links(page)
+    again = press_on(page, "Add to the roster")
+    assert (len(words(again, "#links code")), User.objects.count()) == (2, 3)
+    client.post(client.get(first["ada"]["link"]).url, PASSWORD)
+    later = load(admin, "username\nada\nbob\n")
+    assert (later["ada"]["link"], works(later["bob"]["link"]), works(first["bob"]["link"])) == (
+        "",
+        True,
+        True,
+    )
+
+
+def test_a_second_organiser_replaces_a_lost_link(admin, atlas, rival, as_user):
+    old, second = load(admin, "username\nada\nbob\n"), as_user(rival)
+    assert second.get(LINKS).status_code == 403
     atlas.organisers.add(rival)
-    assert load(as_user(rival), "username\nada\n")["ada"]["link"] == ""
-    assert works(old)
-    make_atlas(slug="other").organisers.add(organiser)
-    file = SimpleUploadedFile("class.csv", b"username\nada\n")
-    fresh = links(press(admin, "/atlases/other/manage/people/", "Preview the list", file=file))["ada"]["link"]
-    assert (works(old), works(fresh)) == (False, True)
+    [address] = [each["href"] for each in soup(second.get(f"{PEOPLE}?name=ada")).select("#person a")]
+    [new] = words(confirm(press(second, address, "Replace it")), "#links code")
+    assert [works(link) for link in (new, old["ada"]["link"], old["bob"]["link"])] == [True, False, True]
+    assert {"Replaced the links of ada.", "Was shown the link of ada."} <= set(
+        atlas.events.filter(actor="rival").values_list("text", flat=True)
+    )
+
+
+def test_no_organiser_gets_the_link_of_an_account_that_is_not_theirs(admin, atlas, organiser, rival, mate):
+    link = load(admin, "username\nada\n")["ada"]["link"]
+    (other := Atlas.objects.create(slug="other")).organisers.add(mate)
+    atlas.organisers.add(rival)
+    User.objects.create_user("unused")
+
+    def gets(by, on):
+        return [each.username for each in rosters.links(on, by) if each.link]
+
+    assert gets(rival, atlas) == ["ada"]
+    found = rosters.preview(other, [Person("ada", ""), Person("unused", "")], mate)
+    rosters.enrol(other, found, mate, ticked={"ada", "unused"})
+    assert (gets(mate, other), gets(rival, atlas), gets(organiser, atlas)) == ([], [], ["ada"])
+    with pytest.raises(InputError, match="yours to replace"):
+        rosters.replace_links(other, mate)
+    assert works(link)
+    atlas.organisers.remove(organiser)
+    other.organisers.add(organiser)
+    assert gets(organiser, other) == []
+    atlas.members.all().delete()
+    assert gets(mate, other) == []
 
 
 def test_a_link_lasts_fourteen_days(admin, clock, as_user, organiser):
@@ -265,7 +353,9 @@ def test_removal_says_what_stays_and_no_list_undoes_it(admin, atlas, upload, set
     assert "nothing off the board, where they have 1 submission" in words(asked, "#confirm")[0]
     press_on(confirm(asked), "Disqualify their submissions", reason="They left the class.")
     assert not words(admin.get(HOME), "#board")
-    assert "stay off" in load(admin, "username\nowner\n")["owner"]["note"]
+    assert (
+        "stay off" in words(press_on(preview(admin, "username\nowner\n"), "Add to the roster"), ".notice")[0]
+    )
     assert roster() == {}
     press(admin, f"{PEOPLE}?name=owner", "Put on the roster")
     assert roster() == {"owner": ""}
@@ -306,3 +396,17 @@ def test_a_ban_is_its_own_switch(admin, atlas, upload, settle, as_user, owner):
     assert words(admin.get(HOME), "#board")
     press(admin, address, "Lift the ban")
     assert upload(atlas)
+
+
+@pytest.mark.parametrize(
+    ("until", "reason"),
+    [("01", "after the closing time, 2 March 2031, 12:00 UTC"), ("03", "3 March 2031, 12:00 UTC has passed")],
+)
+def test_an_extension_that_gives_no_time_is_refused(atlas, owner, superuser, as_user, clock, until, reason):
+    Atlas.objects.update(closes_at=clock("03-02 12:00"))
+    clock("03-04 12:00")
+    page = press(
+        as_user(superuser), PEOPLE, "Move their deadline", name="owner", until=f"2031-03-{until}T12:00"
+    )
+    assert reason in words(page, ".notice")[0]
+    assert not Member.objects.exists()
