@@ -20,6 +20,7 @@ from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement, Tally
 from scoring.core.errors import InputError
 from scoring.core.findings import Finding
+from scoring.core.languages import Language
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.core.usage import Usage
@@ -65,6 +66,10 @@ class Reading:
     """The rules that the files or their recipe state. An organiser's own override them."""
     built_in_recipe: str = ""
     """The name of the built-in recipe that read the files, if one did."""
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """The fields of `Limits` that the files state. An organiser's own override them."""
+    description: str = ""
+    """In Markdown. Pages show it unless the organiser wrote one."""
 
 
 @dataclass(frozen=True)
@@ -179,6 +184,8 @@ class Kind(ABC, Generic[Submission]):
     """If this is the atlas's first facet, each of its groups gets a column on the board and in tables.
     It never affects a private split, which is stratified by the first of the other facets."""
     runs_programs = False
+    languages: Sequence[Language] = ()
+    """Those in which a lone source file, with no option, is a submission."""
     verdict_tells_answer = True
     """Whether a verdict beside a case's id gives the answer away, as it does where entrants answer by id."""
     glossary: Sequence[Term] = ()

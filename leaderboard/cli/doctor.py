@@ -38,6 +38,7 @@ def _examine(data: Path | None) -> Iterator[Check]:
     choose_site(data)
     yield Check("ok", "minrank", f"{version('minrank')} on Python {platform.python_version()}")
     yield _sandbox()
+    yield from _languages()
     folder = data_folder()
     yield (found := _folder(folder))
     if found.level != "error" and has_site():
@@ -65,6 +66,26 @@ def _sandbox() -> Check:
         f"{problem}. Uploaded programs wait until a superuser releases them, and score, table, hunt and "
         f"publish run none without --no-sandbox. {isolation_advice(problem)}",
     )
+
+
+def _languages() -> Iterator[Check]:
+    """This machine's. The Submit page has those of the site's workers."""
+    from scoring.core.languages import LANGUAGES
+    from scoring.sandbox import describe_platform
+
+    here = [describe_platform()]
+    for language in LANGUAGES:
+        title = f"{language.name} ({', '.join(language.extensions)})"
+        if versions := language.versions(here):
+            yield Check("ok", "language", f"{title}: {versions[0]}")
+            continue
+        advice = f"Install {language.tool} to take such files."
+        if found := shutil.which(language.tool):
+            folder = (
+                "the folder that `rustc --print sysroot` gives" if language.tool == "rustc" else "its folder"
+            )
+            advice = f"A sandbox cannot run {found}. Name {folder} in MINRANK_TOOLCHAINS."
+        yield Check("warning", "language", f"{title}: missing. {advice}")
 
 
 def _folder(folder: Path) -> Check:

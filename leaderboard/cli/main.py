@@ -27,7 +27,7 @@ from leaderboard.cli.servers import serve, web, worker
 from leaderboard.cli.submit import submit
 from leaderboard.cli.table import table
 from leaderboard.cli.terminal import warn
-from scoring.core.errors import InputError, NoSandboxError, ServerError
+from scoring.core.errors import InputError, NoSandboxError, ServerError, SetupError
 
 _NO_SERVER = "With no server"
 
@@ -120,6 +120,9 @@ def run(arguments: list[str]) -> None:
     except InputError as error:
         warn(str(error))
         sys.exit(2)
+    except SetupError as error:
+        warn(f"{error}\n{error.details}".strip())
+        sys.exit(3)
     except NoSandboxError as error:
         warn(str(error))
         sys.exit(3)

@@ -14,10 +14,11 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, Participant
 from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.atlases.times import format_time
-from leaderboard.submissions.models import NAME_LENGTH, Run, Submission
+from leaderboard.submissions.models import NAME_LENGTH, Run, Submission, Worker
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.core.display import counted
 from scoring.core.errors import InputError
+from scoring.core.languages import language_of
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,17 @@ def check_rate_limit(owner: User, now: datetime) -> None:
             f"You have made {counted(most, 'submission')} in a minute, which is the limit. Wait a moment."
         )
         raise NotAdmittedError("too_fast", message, oldest + minute)
+
+
+def check_language(atlas: Atlas, file_name: str) -> None:
+    """Refuses a source file that none of the running workers could build."""
+    if (language := language_of(file_name)) and language.build and language in atlas.kind.languages:
+        platforms = set(Worker.objects.alive().values_list("platform", flat=True))
+        if platforms and all(platforms) and not language.versions(platforms):
+            raise InputError(
+                f"This site cannot run {language.name}, since none of its workers has {language.tool}. "
+                "Ask an organiser, or use another language. This cost no attempt."
+            )
 
 
 def check_room(atlas: Atlas, owner: User, name: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from leaderboard.submissions.admission import entry_tags
+from leaderboard.submissions.admission import check_language, entry_tags
 from leaderboard.submissions.models import Submission
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.core.errors import InputError
@@ -44,7 +44,7 @@ class SubmissionForm(forms.Form):
 
     def __init__(self, permissions: AtlasPermissions, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        atlas = permissions.atlas
+        atlas = self._atlas = permissions.atlas
         kind, tracks = atlas.kind, atlas.version.outline.tracks
         self._options = [option.name for option in kind.options]
         self.fields["file"].help_text = f"Up to {atlas.limits.submission_mb:,} MB."
@@ -78,6 +78,11 @@ class SubmissionForm(forms.Form):
     def clean_tags(self) -> list[str]:
         with as_form_error():
             return entry_tags([self.cleaned_data["tags"]])
+
+    def clean(self) -> None:
+        if (file := self.cleaned_data.get("file")) and not any(map(self.cleaned_data.get, self._options)):
+            with as_form_error():
+                check_language(self._atlas, file.name)
 
     def as_arguments(self) -> dict[str, Any]:
         """What the submit service takes."""

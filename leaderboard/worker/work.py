@@ -21,7 +21,7 @@ from leaderboard.storage.outages import is_outage, lost_database
 from leaderboard.worker.capacity import Capacity
 from leaderboard.worker.metrics import JobOutcome
 from scoring.core.display import storable
-from scoring.core.errors import InputError
+from scoring.core.errors import InputError, SetupError
 from scoring.core.scratch import scratch_folder
 
 AnyJob = TypeVar("AnyJob", bound=Job)
@@ -125,6 +125,9 @@ class Work(ABC, Generic[AnyJob]):
                     return self._do_or_refuse(scratch)
             except (InterruptedError, LostClaimError):
                 return self._give_up(JobOutcome.INTERRUPTED, self.job.requeue)
+            except SetupError as error:
+                cause = {"message": str(error), "fault": f"{error.details}\n{error}".strip()}
+                return self._give_up(JobOutcome.FAULT, lambda: self.job.end("failed", **cause))
             except Exception as error:
                 # Whatever else went wrong is our fault, and must neither blame the input nor end the worker.
                 logger.exception("Could not finish job %s.", self.job.pk)
@@ -144,6 +147,6 @@ class Work(ABC, Generic[AnyJob]):
 
     def _give_up(self, outcome: JobOutcome, step: Callable[[], object]) -> JobOutcome:
         """If the database stays away, the lease lapses and the poller reclaims the job."""
-        with suppress(Error):
+        with suppress(Error, LostClaimError):
             self.record(step)
         return outcome

@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from pydantic import BaseModel
 
 from scoring.core.cases import CaseMetadata, Cases, Description, Pool
+from scoring.core.limits import MOST_SECONDS, Limits
 
 BY_RECIPE = "recipe"
 """The feature of an atlas that was read by a recipe."""
+EXERCISE = "exercise"
+"""The feature of an atlas whose cases arrive on standard input, and are all run however slow a program is."""
 
 
 class Group(BaseModel, frozen=True):
@@ -52,6 +55,10 @@ class Outline(BaseModel, frozen=True):
     """The rules that the atlas's files or their recipe state."""
     built_in_recipe: str = ""
     """The name of the built-in recipe that read the atlas, if one did."""
+    limits: dict[str, float] = {}
+    """The fields of `Limits` that the atlas's files state."""
+    description: str = ""
+    """The one that the atlas's files bring, in Markdown."""
     pools: dict[Pool, "Outline"] = {}
     """Empty unless some cases are private. The rest describes all cases, so pages must use `of`."""
 
@@ -61,6 +68,15 @@ class Outline(BaseModel, frozen=True):
     def rules_in_force(self, chosen: Mapping[str, str]) -> dict[str, str]:
         """The atlas's own rules, overridden by those that its organiser chose. Empty text chooses nothing."""
         return self.rules | {name: value.strip() for name, value in chosen.items() if value.strip()}
+
+    def limits_in_force(self, limits: Limits) -> Limits:
+        """The atlas's own limits take the place of defaults, and not of those that somebody chose."""
+        chosen = limits.model_fields_set
+        limits = limits.but(**{name: value for name, value in self.limits.items() if name not in chosen})
+        if EXERCISE not in self.features or "run_seconds" in chosen:
+            return limits
+        slowest = limits.build_seconds + 2 * self.cases * limits.program_seconds
+        return limits.but(run_seconds=min(max(limits.run_seconds, slowest), MOST_SECONDS))
 
     @property
     def has_private_cases(self) -> bool:

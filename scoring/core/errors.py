@@ -25,5 +25,14 @@ class ServerError(RuntimeError):
     """We are at fault. It says nothing about the input, and trying again may help."""
 
 
+class SetupError(ServerError):
+    """The site or the atlas needs mending, so trying again will not help. Anyone may read the message."""
+
+    def __init__(self, message: str, details: str = "") -> None:
+        super().__init__(message)
+        self.details = details
+        """For organisers, since it may quote any case."""
+
+
 class NoSandboxError(ServerError):
     """A program was not run, since it could not be isolated. The message has the remedy."""

@@ -67,12 +67,14 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         prefix = "MINRANK_LIMIT_"
         given = {k.removeprefix(prefix).lower(): v for k, v in os.environ.items() if k.startswith(prefix)}
         try:
-            return cls.model_validate(given)
+            return cls.model_construct(set(), **dict(cls.model_validate(given)))
         except ValidationError as error:
             first = error.errors()[0]
             problem = "There is no such limit" if first["type"] == "extra_forbidden" else first["msg"]
             raise InputError(f"{prefix}{str(first['loc'][0]).upper()}: {problem}.") from None
 
     def but(self, **changes: float | None) -> Self:
-        """A copy with other values. None leaves a value as it is."""
-        return self.model_validate(self.model_dump() | {k: v for k, v in changes.items() if v is not None})
+        """A copy with other values, which `model_fields_set` then has as chosen. None changes nothing."""
+        chosen = {name: value for name, value in changes.items() if value is not None}
+        checked = self.model_validate(dict(self) | chosen)
+        return self.model_construct(self.model_fields_set | chosen.keys(), **dict(checked))

@@ -14,7 +14,7 @@ from typing import Any, NoReturn, Protocol, TypeVar, cast
 
 from scoring.core.cases import StoppedError
 from scoring.core.display import storable
-from scoring.core.errors import InputError, RecipeChoiceError, RuleChoiceError, ServerError
+from scoring.core.errors import InputError, RecipeChoiceError, RuleChoiceError, ServerError, SetupError
 from scoring.core.limits import MB, Limits
 from scoring.core.scratch import scratch_folder
 from scoring.evaluation.registry import built_in_kinds
@@ -128,6 +128,8 @@ def _attempt(task: Task[object], progress: Progress) -> tuple[object, tuple[Any,
         if type(error) in (StoppedError, RecipeChoiceError, RuleChoiceError):
             return None, (type(error), storable(str(error)), vars(error))
         return None, (InputError, storable(str(error)), {})
+    except SetupError as error:
+        return None, (SetupError, storable(str(error)), vars(error))
     except ServerError as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(1)

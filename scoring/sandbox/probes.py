@@ -35,6 +35,7 @@ _VERSION_COMMANDS = {
     "cargo": "cargo --version",
     "Node.js": "node --version",
     "Java": "java --version 2>/dev/null",
+    "javac": "javac -J-XX:TieredStopAtLevel=1 --version 2>/dev/null",
     "Perl": "perl -e 'print $^V'",
     "Ruby": "ruby --version",
 }

@@ -11,6 +11,7 @@ from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block
 from scoring.core.cases import TAG, Case, Judgement
 from scoring.core.findings import Finding
+from scoring.core.languages import LANGUAGES
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
@@ -74,6 +75,7 @@ class Verifiers(Kind[Submission]):
     revision = 2
     keeps_cases_of = ("1",)
     runs_programs = True
+    languages = LANGUAGES
     verdict_tells_answer = False  # A program is never told a case's id.
     challenges = VerifierChallenges()
     rules = RULES

@@ -22,6 +22,9 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
         """The workers that can take any job."""
         return self.alive().filter(isolation_problem="", storage_problem="")
 
+    def platforms(self) -> list[str]:
+        return sorted(set(self.exclude(platform="").values_list("platform", flat=True)))
+
     def sandbox_missing(self) -> bool:
         """Whether there are workers and none of them can isolate a program."""
         problems = self.alive().values_list("isolation_problem", flat=True)

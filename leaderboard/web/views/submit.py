@@ -1,5 +1,6 @@
 """The Submit page."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -20,7 +21,9 @@ from leaderboard.submissions.reproduction import open_cases_name
 from leaderboard.web.pages.headers import AtlasHeader
 from leaderboard.web.pages.query import number
 from leaderboard.web.views.helpers import query_param
+from scoring.core.blocks import Table
 from scoring.core.errors import InputError
+from scoring.core.languages import Language
 
 
 def submit(request: HttpRequest, slug: str) -> HttpResponse:
@@ -46,9 +49,22 @@ def submit(request: HttpRequest, slug: str) -> HttpResponse:
         "open_cases_name": open_cases_name(atlas.version),
     }
     if atlas.kind.runs_programs:
-        platforms = Worker.objects.alive().exclude(platform="").values_list("platform", flat=True)
-        context |= {"no_sandbox": Worker.objects.sandbox_missing(), "platforms": sorted(set(platforms))}
+        platforms = Worker.objects.alive().platforms()
+        context |= {"no_sandbox": Worker.objects.sandbox_missing(), "platforms": platforms}
+        context["guide"] += [_languages(atlas.kind.languages, platforms)] if atlas.kind.languages else []
     return render(request, "submit.html", context, status=400 if form.is_bound else 200)
+
+
+def _languages(languages: Sequence[Language], platforms: Sequence[str]) -> Table:
+    """With no worker running, nothing is known of what is installed."""
+
+    def how(language: Language) -> str:
+        if not (versions := language.versions(platforms)) and platforms:
+            return "Not installed on this site."
+        return " ".join([*(f"{each}:" for each in versions), f"`{language.summary}`"])
+
+    rows = tuple((f"{each.name} `{each.extensions[0]}`", how(each)) for each in languages)
+    return Table("Languages", ("One source file", "How it is built or run"), rows)
 
 
 def _initial(request: HttpRequest, permissions: AtlasPermissions) -> dict[str, Any]:

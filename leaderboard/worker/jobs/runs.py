@@ -13,13 +13,14 @@ from django.utils import timezone
 from leaderboard.queueing.models import LostClaimError
 from leaderboard.services import slices, submissions
 from leaderboard.storage.files import LostFileError
-from leaderboard.submissions.models import Run, Slice, platform_key
+from leaderboard.submissions.models import Run, Slice, Worker, platform_key
 from leaderboard.submissions.queue import ORDER
 from leaderboard.worker.capacity import Capacity
 from leaderboard.worker.metrics import WAIT, JobOutcome, observe
 from leaderboard.worker.work import Work
 from scoring.core.cases import Pool
 from scoring.core.errors import InputError
+from scoring.core.languages import LANGUAGES
 from scoring.core.limits import MOST_SECONDS
 from scoring.evaluation.child import in_child
 from scoring.evaluation.registry import scorer_version
@@ -100,6 +101,8 @@ class RunWork(_Scoring[Run]):
             runs = runs.filter(lane="")
         elif not capacity.isolating:
             runs = runs.filter(Q(lane="") | Q(submission__trusted=True))
+        for extension in _left_to_others(capacity):
+            runs = runs.exclude(submission__file_name__iendswith=extension)
         if not _takes_rescoring(capacity):
             runs = runs.filter(rescoring=False)
         return runs.order_by(*ORDER)
@@ -116,7 +119,8 @@ class RunWork(_Scoring[Run]):
             conditions = _conditions(run)
             task = self._first_task(scratch, conditions)
         elif failed := run.slices.filter(status=Slice.Status.FAILED).first():
-            self.record(lambda: run.end(Run.Status.FAILED, fault=failed.fault, tries=failed.tries))
+            cause = {"message": failed.message, "fault": failed.fault, "tries": failed.tries}
+            self.record(lambda: run.end(Run.Status.FAILED, **cause))
             return JobOutcome.FAULT
         else:
             # An organiser may change the limits while a run is sliced, and all its cases must have the same.
@@ -238,6 +242,13 @@ def _runs_in_hand(capacity: Capacity) -> list[Run]:
 def _takes_programs(capacity: Capacity) -> bool:
     running = sum(run.runs_a_program for run in _runs_in_hand(capacity))
     return running < capacity.slots and not capacity.leaves_programs
+
+
+def _left_to_others(capacity: Capacity) -> list[str]:
+    """The extensions of the languages that another worker has, and this one lacks."""
+    others = Worker.objects.ready().exclude(name=capacity.worker).platforms()
+    theirs = [each for each in LANGUAGES if each.build and each.versions(others)]
+    return [ending for each in theirs if not each.versions([capacity.platform]) for ending in each.extensions]
 
 
 def _takes_rescoring(capacity: Capacity) -> bool:

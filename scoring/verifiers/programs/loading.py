@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from scoring.atlas.outline import EXERCISE
 from scoring.core.errors import InputError
+from scoring.core.languages import LANGUAGES, Language, language_of
 from scoring.inputs import Source, Tree, listed
 from scoring.kind import Context
 from scoring.sandbox import PACKAGES, PYTHON, Command, Function, Program, find_command, path_warning
@@ -19,10 +21,12 @@ from scoring.verifiers.programs.file_types import (
 )
 from scoring.verifiers.programs.installing import COMPILE, find_wheels, install, normalise_files, run_build
 from scoring.verifiers.programs.manifest import Manifest, read_manifest, split_command
+from scoring.verifiers.programs.sources import build_source
 from scoring.verifiers.rules.verdicts import VerifierCommand
 from scoring.verifiers.self_reported import SelfReportedRecord, looks_like_record, read_record
 
 _ENTRY = "verifier.py"
+_ON_STDIN = "the case on standard input"
 
 
 class Verifier(NamedTuple):
@@ -47,6 +51,8 @@ class _Plan(NamedTuple):
     """What its owner calls the main file."""
     top: str = ""
     """The folder of the upload that holds `files`."""
+    lone: bool = False
+    """Whether the main file is all that its owner wrote."""
 
 
 def is_record(tree: Tree, command: str) -> bool:
@@ -79,12 +85,16 @@ def read_upload(source: Source, context: Context) -> Submission:
     if script := "\n".join(filter(None, [COMPILE if installed else "", manifest.build])):
         run_build(folder, script, source, context)
 
-    verifier = _verifier(plan, argv, folder)
+    on_stdin = EXERCISE in context.atlas.outline.features
+    if language := _language(plan, folder, on_stdin=on_stdin):
+        verifier = _compiled(language, plan, source, context, on_stdin=on_stdin)
+    else:
+        verifier = _verifier(plan, argv, folder, on_stdin=on_stdin)
     program, form, main_script, _ = _persistent(verifier.program) if manifest.persistent else verifier
     runs = warning = ""
     if isinstance(program, Command):
         check_platform(program.argv[0], [folder, folder / PACKAGES / "bin"])
-        if not main_script:
+        if not (main_script or language):
             runs, warning = _what_runs(program, context)
     elif manifest.accept_returncode:
         raise InputError(f"{MANIFEST} sets accept_returncode, but a function has no exit code.")
@@ -143,7 +153,7 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
         # Under its own name, a file called json.py would be imported in place of the module that it wants.
         entry = _ENTRY if name.lower().endswith(".py") else PurePosixPath(name).name
         kept = {entry if each == name else each: path for each, path in files.items()}
-        return _Plan(kept, entry=entry, name=name)
+        return _Plan(kept, entry=entry, name=name, lone=True)
     if name := tree.find(_ENTRY) or "":
         # A package is not a mere wrapper: its modules import each other by its name.
         home = next(top for top in reversed(tops) if not top or f"{top}/__init__.py" not in tree.files)
@@ -154,11 +164,29 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
     )
 
 
-def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path) -> Verifier:
+def _language(plan: _Plan, folder: Path, *, on_stdin: bool) -> Language | None:
+    """That of a lone source file. Where cases come by path, Python and #! have their own ways."""
+    language = language_of(plan.entry) if plan.lone else None
+    is_built = language and language.build and not is_executable(folder / plan.entry)
+    return language if on_stdin or is_built else None
+
+
+def _compiled(
+    language: Language, plan: _Plan, upload: Source, context: Context, *, on_stdin: bool
+) -> Verifier:
+    folder = context.scratch / "program"
+    argv = build_source(language, folder / plan.entry, plan.name, upload, context)
+    given = _ON_STDIN if on_stdin else "the case's path as its argument. Exit code 0 accepts"
+    # A runtime's stacks and heap are mostly never touched, and an allocation that fails looks like a crash.
+    command = VerifierCommand(folder, tuple(argv if on_stdin else [*argv, "{path}"]), reserves_freely=True)
+    return Verifier(command, f"Run as {language.name}, with {given}.")
+
+
+def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path, *, on_stdin: bool) -> Verifier:
     entry, name, code = plan.entry, plan.name, plan.manifest.accept_returncode
     if argv:
         command = VerifierCommand(folder, argv, code)
-        given = "the case's path" if command.takes_path else "the case on standard input"
+        given = "the case's path" if command.takes_path else _ON_STDIN
         return Verifier(command, f"Run by its command, with {given}. Exit code {code} accepts.")
     as_function = "Run as a function: {} gets the case's path, and a true result accepts."
     if plan.manifest.function:
@@ -168,6 +196,9 @@ def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path) -> Verifier:
     as_script = f"Run as a script, with the case's path as its argument. Exit code {code} accepts."
     if not (folder / entry).is_file():
         raise InputError(f"The build removed {name}.")
+    if on_stdin and (entry.lower().endswith(".py") or is_executable(folder / entry)):
+        argv = ("python3", entry) if entry.lower().endswith(".py") else (f"./{entry}",)
+        return Verifier(VerifierCommand(folder, argv, code), f"Run as a script, with {_ON_STDIN}.")
     if entry.lower().endswith(".py"):
         found = inspect_python(folder / entry, name)
         script = entry if name.endswith(entry) else name
@@ -181,8 +212,9 @@ def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path) -> Verifier:
         return Verifier(Function(folder, entry, name), form)
     if is_executable(folder / entry):
         return Verifier(VerifierCommand(folder, (f"./{entry}", "{path}")), as_script)
+    extensions = ", ".join(each.extensions[0] for each in LANGUAGES)
     raise InputError(
-        f"{name} is not a .py file, a script that starts with #!, or an executable. "
+        f"{name} is not a source file ({extensions}), a script that starts with #!, or an executable. "
         f"Give the command that runs it, or put it in an archive with a {MANIFEST} that builds it."
     )
 

@@ -110,7 +110,7 @@ def test_a_second_parameter_with_another_purpose_keeps_its_default(report):
             "just words",
             "a.txt",
             "",
-            "a.txt is not a .py file, a script that starts with #!, or an executable",
+            "a.txt is not a source file (.py, .c, .cpp, .java, .js, .rs, .go), a script that starts with #!",
         ),
         ("#!/no/such/shell\n", "a.sh", "", "./a.sh could not be started: it, or the interpreter that"),
         (SHELL, "a.sh", "no-such-tool {path}", "no-such-tool could not be started"),
