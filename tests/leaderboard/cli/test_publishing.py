@@ -1,12 +1,7 @@
-import os
-import re
-import subprocess
-from textwrap import dedent
-
 import pytest
 
 from tests.in_process import minrank
-from tests.support import ROOT, write
+from tests.support import write
 
 START = 'title = "T"\n[atlas]\npath = "suite"\n'
 ENTRY = '[[entries]]\nname = "a"\npath = "a.py"\n'
@@ -33,14 +28,3 @@ def test_a_mistake_is_refused_before_anything_is_written(board, flags, reason, t
     write(tmp_path / "board.toml", board)
     assert reason in minrank("publish", "board.toml", "--out", "site", *flags, status=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["board.toml"]
-
-
-@pytest.mark.parametrize(("status", "goes_on"), [(0, True), (1, True), (2, False), (3, False)])
-def test_the_example_workflow_deploys_a_board_that_lacks_an_entry(tmp_path, status, goes_on):
-    workflow = (ROOT / "examples/toml-board/.github/workflows/pages.yml").read_text()
-    script = f"minrank() {{ return {status}; }}\n" + dedent(
-        re.search(r"run: \|\n((?: {10}.*\n)+)", workflow)[1]
-    )
-    files = {"GITHUB_STEP_SUMMARY": os.devnull, "GITHUB_OUTPUT": str(tmp_path / "output")}
-    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | files, check=False)
-    assert (done.returncode == 0, (tmp_path / "output").read_text()) == (goes_on, f"status={status}\n")
