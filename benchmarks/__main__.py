@@ -12,6 +12,7 @@ NAMES = (
     "hunt",
     "publishing",
     "paths",
+    "judge",
     "labels",
     "traces",
     "uploads",

@@ -5,7 +5,7 @@ No choice between candidates depends on whether one of them is right.
 
 import re
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from enum import IntEnum, StrEnum, auto
 from functools import partial
 from numbers import Real
@@ -23,7 +23,7 @@ from scoring.inputs.logs.final_answers import (
 from scoring.inputs.logs.stops import Unfinished
 from scoring.paths.answer_claims import asserts, is_plain
 from scoring.paths.answer_notation import with_plain_lists
-from scoring.paths.questions import Cell, Grids
+from scoring.paths.questions import Cell
 
 
 class AnswerForm(StrEnum):
@@ -136,36 +136,34 @@ def _as_step(item: Any) -> str:
     return item if isinstance(item, str) else ""
 
 
-def texts_of(answers: Sequence[Any], most_bytes: int) -> list[Text]:
-    def text_of(answer: Any) -> Text:
-        if answer is ABSENT:
-            return ParseStatus.NOTHING
-        if (text := answer if isinstance(answer, str) else as_text(answer)) is None:
-            return ParseStatus.NOT_TEXT
-        if len(text) * 4 > most_bytes and len(text.encode("utf-8", "surrogatepass")) > most_bytes:
-            return ParseStatus.TOO_LONG
-        return Unfinished(text, answer.mid_reply) if isinstance(answer, Unfinished) else text
-
-    return [text_of(answer) for answer in answers]
+def text_of(answer: Any, most_bytes: int) -> Text:
+    if answer is ABSENT:
+        return ParseStatus.NOTHING
+    if (text := answer if isinstance(answer, str) else as_text(answer)) is None:
+        return ParseStatus.BLANK if answer is None else ParseStatus.NOT_TEXT
+    if len(text) * 4 > most_bytes and len(text.encode("utf-8", "surrogatepass")) > most_bytes:
+        return ParseStatus.TOO_LONG
+    return Unfinished(text, answer.mid_reply) if isinstance(answer, Unfinished) else text
 
 
-def read(texts: Sequence[Text], form: AnswerForm, grids: Grids) -> list[ParsedAnswer]:
-    """`texts` come from `texts_of`, one for each of the grids."""
-    as_cells = form is AnswerForm.CELLS
-    none_found = ParseStatus.NO_LIST if as_cells else ParseStatus.NO_MOVES
+_AS_CELLS, _EMPTY_LIST = AnswerForm.CELLS, ParseStatus.EMPTY_LIST  # A member takes a while to look up.
 
-    def parse(position: int, text: Text) -> ParsedAnswer:
-        if not isinstance(text, str):
-            return _stated_answer(text, form) if isinstance(text, Unfinished) else text
-        if not as_cells:
-            found = final_answer(text, _moves_in)
-        elif bare := _LIST.fullmatch(text):
-            return text if bare.lastindex else ParseStatus.EMPTY_LIST
-        else:
-            found = final_answer(text, partial(_cells_in, given=partial(grids.obstacles_and_goals, position)))
-        return _WHY_NO_ANSWER.get(found, none_found) if isinstance(found, NoAnswer) else found
 
-    return [parse(position, text) for position, text in enumerate(texts)]
+def parse(
+    text: Text, form: AnswerForm, given: Callable[[int], tuple[set[Cell], set[Cell]]], position: int
+) -> ParsedAnswer:
+    """`given` gives the obstacles and the goals of the question at a position."""
+    if not isinstance(text, str):
+        return _stated_answer(text, form) if isinstance(text, Unfinished) else text
+    if form is not _AS_CELLS:
+        found = final_answer(text, _moves_in)
+    elif bare := _LIST.fullmatch(text):
+        return text if bare.lastindex else _EMPTY_LIST
+    else:
+        found = final_answer(text, partial(_cells_in, given=partial(given, position)))
+    if isinstance(found, NoAnswer):
+        return _WHY_NO_ANSWER.get(found, ParseStatus.NO_LIST if form is _AS_CELLS else ParseStatus.NO_MOVES)
+    return found
 
 
 def _cells_in(

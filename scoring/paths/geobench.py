@@ -1,6 +1,10 @@
 """GeoBenchLLM's metric. Its six figures trust the reference route for what is reachable and shortest."""
 
+import os
 from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import repeat
+from operator import ne
 from typing import Any
 
 import numpy as np
@@ -11,6 +15,7 @@ from scoring.inputs.fields import as_number
 from scoring.paths.answers import AnswerForm
 from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, Question, as_cells, check_work
 from scoring.paths.routes import ParsedAnswers, RouteChecks, Routes, check_routes
+from scoring.paths.single import Answer, Grid
 from scoring.paths.solver import moves_to_goals
 
 FIGURES = {
@@ -22,6 +27,12 @@ FIGURES = {
     "unreachable_acc": ("unreachable_hit", "unreachable"),
 }
 """Each figure's numerator and denominator, as counters."""
+COUNTERS = (
+    *("questions", "reachable", "unreachable", "compliant", "feasible", "success", "optimal"),
+    *("distance_sum", "distance_n", "unreachable_hit"),
+)
+_FEW_ANSWERS = 32
+_LIMITS_USED = tuple(f"MINRANK_LIMIT_PATH_{name}" for name in ("SIDE", "GOALS", "WORK", "ANSWER_KB"))
 
 
 def count(
@@ -58,7 +69,10 @@ def figures(counters: Mapping[str, float]) -> dict[str, float | None]:
 
 def as_published(counters: Mapping[str, float]) -> dict[str, float]:
     """With the integer 0 where the denominator is empty."""
-    return {name: 0 if value is None else value for name, value in figures(counters).items()}
+    return {
+        name: counters.get(above, 0) / total if (total := counters.get(below)) else 0
+        for name, (above, below) in FIGURES.items()
+    }
 
 
 Cells = Sequence[Sequence[int]]
@@ -77,7 +91,8 @@ def compute(
     an invalid question raise a ValueError that names the row, counted from 0. No answer raises.
 
     As in the published metric, `unreachable_acc` credits any answer that is not a route, even "banana".
-    To rank models, use the strict judge, `minrank score`, where such an answer is malformed.
+    To rank models, use the strict judge, `minrank score` or `Atlas.judge`, where such an answer is
+    malformed.
     """
     lists = {"generations": generations, "golds": golds, "obstacles": obstacles, "ends": ends, "n": n}
     for name, values in lists.items():
@@ -89,7 +104,7 @@ def compute(
         raise InputError(
             f"The lists differ in length ({lengths}): {shortest} has no row {len(lists[shortest])}."
         )
-    limits = Limits.from_environment()
+    limits = _limits(*map(os.environ.get, _LIMITS_USED))
     questions: list[Question] = []
     routes: list[list[Cell]] = []
     for row, (gold, blocked, goals, size) in enumerate(zip(golds, obstacles, ends, n, strict=True)):
@@ -106,9 +121,23 @@ def compute(
             raise InputError(f"The question in row {row} is invalid: {error}.") from None
         questions.append(question)
     check_work(questions, "The set of questions", limits)
+    if len(questions) <= _FEW_ANSWERS:
+        counts = map(_counts, generations, map(Grid.of, questions), routes, repeat(limits))
+        return as_published(dict(zip(COUNTERS, map(sum, zip(*counts, strict=True)), strict=False)))
     grids = Grids.of(questions)
     answers = ParsedAnswers.read(list(generations), grids, limits, AnswerForm.CELLS)
     counters = count(
         check_routes(answers.routes, grids), answers.in_requested_format, grids, Routes.of_cells(routes).moves
     )
     return as_published({name: int(values.sum()) for name, values in counters.items()})
+
+
+def _counts(answer: Any, grid: Grid, gold: list[Cell], limits: Limits) -> tuple[int, ...]:
+    reference = sum(map(ne, gold, gold[1:])) if gold else NONE
+    return Answer.read(answer, grid, limits, AnswerForm.CELLS).counts(grid, reference)
+
+
+@cache
+def _limits(*variables: str | None) -> Limits:
+    """Going through the environment takes longer than judging an answer, so only a change in these does."""
+    return Limits.from_environment()

@@ -1,6 +1,7 @@
 """Gives each question its judgement, and checks an atlas's reference routes by the same rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
@@ -15,10 +16,11 @@ from scoring.paths import geobench
 from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, as_text
 from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question
 from scoring.paths.routes import ParsedAnswers, PathVerdict, Routes, check_routes
+from scoring.paths.single import Answer, grid_finder
 from scoring.paths.solver import shortest_lengths
 
 OPTIMAL_RATE, UNREACHABLE_F1 = "optimal_rate", "unreachable_f1"
-UNANSWERED, CUT_OFF = "unanswered", "cut_off"
+UNANSWERED, BLANK, CUT_OFF = "unanswered", "blank", "cut_off"
 DECLARATIONS = ("correct_unreachable", "false_unreachable")
 """The verdicts on an answer that says that there is no route."""
 
@@ -49,6 +51,12 @@ _DETAILS = {
     PathVerdict.SUBOPTIMAL: "The route takes {moves}, and the shortest takes {shortest}.",
     PathVerdict.OPTIMAL: "The route takes {shortest}, and none is shorter.",
 }
+_NAMING_A_CELL = [verdict for verdict, detail in _DETAILS.items() if "{cell}" in detail]
+_FLAGS: dict[int, tuple[str, ...]] = {
+    ParseStatus.NOTHING: (UNANSWERED,),
+    ParseStatus.BLANK: (BLANK,),
+    ParseStatus.STILL_THINKING: (CUT_OFF,),
+}
 
 
 def judge_answers(
@@ -61,40 +69,60 @@ def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> 
     checks = check_routes(answers.routes, key.grids)
     verdicts = checks.verdicts(answers.says_no_route, key.shortest)
     counters = geobench.count(checks, answers.in_requested_format, key.grids, key.reference)
-    counters[answers.form] = counters["questions"]
-
-    def outcome(
-        cut_off: bool,
-        verdict: int,
-        status: int,
-        shortest: int,
-        step: int,
-        row: int,
-        column: int,
-        *counts: int,
-    ) -> Judgement:
-        name = PathVerdict(verdict)
-        return Judgement(
-            name.name.lower(),
-            name in (PathVerdict.OPTIMAL, PathVerdict.CORRECT_UNREACHABLE),
-            _tallies(name, shortest),
-            (UNANSWERED,) if status == ParseStatus.NOTHING else (CUT_OFF,) * cut_off,
-            {str(counter): count for counter, count in zip(counters, counts, strict=True) if count},
-            MALFORMED_BECAUSE[ParseStatus(status)]
-            if name is PathVerdict.MALFORMED
-            else _detail(name, shortest, step, (row, column)),
-        )
 
     # Most questions are judged exactly alike once the cell is left out where no sentence names it.
-    named = np.isin(verdicts, [verdict for verdict, detail in _DETAILS.items() if "{cell}" in detail])
+    named = np.isin(verdicts, _NAMING_A_CELL)
     facts = (verdicts, answers.status, key.shortest, checks.step, checks.row * named, checks.column * named)
-    columns = (column.astype(np.int64).tolist() for column in (*facts, *counters.values()))
+    columns = (
+        column.astype(np.int64).tolist() for column in (*facts, *map(counters.__getitem__, geobench.COUNTERS))
+    )
     alike = Categorical.of(zip(map(isinstance, raw, repeat(Unfinished)), *columns, strict=True))
-    shared = alike.map(lambda row: outcome(*row))
+    shared = alike.map(lambda row: _outcome(answers.form, *row))
     bad_steps = np.where(checks.defect, checks.step, NONE).tolist()
     evidence = map(_evidence, raw, answers.parsed, repeat(answers.form.value), bad_steps)
     details = shared.map(lambda each: each.detail)
     return Judgements(shared.map(Judgement.verdict_only), details, Categorical.each(list(evidence)))
+
+
+def answer_judge(key: AnswerKey, limits: Limits) -> Callable[[int, Any], Judgement]:
+    grid_at, shortests, references = grid_finder(key.grids), key.shortest.data, key.reference.data
+    outcome = lru_cache(4096)(_outcome)
+
+    def judge(position: int, raw: Any) -> Judgement:
+        grid, shortest = grid_at(position), shortests[position]
+        answer = Answer.read(raw, grid, limits)
+        form, parsed, status, _, defect, step, cell, _, _ = answer
+        verdict, counts = answer.verdict(shortest), answer.counts(grid, references[position])
+        found = outcome(form, isinstance(raw, Unfinished), verdict, status, shortest, step, *cell, *counts)
+        evidence = _evidence(raw, parsed, str(form), step if defect else NONE)
+        sides, counters = {**found.sides}, {**found.counters}  # The caller may change them.
+        return Judgement(found.verdict, found.correct, sides, found.flags, counters, found.detail, evidence)
+
+    return judge
+
+
+def _outcome(
+    form: AnswerForm,
+    cut_off: bool,
+    verdict: int,
+    status: int,
+    shortest: int,
+    step: int,
+    row: int,
+    column: int,
+    *counts: int,
+) -> Judgement:
+    name, counters = PathVerdict(verdict), zip(geobench.COUNTERS, counts, strict=True)
+    return Judgement(
+        name.name.lower(),
+        name in (PathVerdict.OPTIMAL, PathVerdict.CORRECT_UNREACHABLE),
+        _tallies(name, shortest),
+        (CUT_OFF,) if cut_off else _FLAGS.get(status, ()),
+        {counter: int(count) for counter, count in counters if count} | {str(form): 1},
+        MALFORMED_BECAUSE[ParseStatus(status)]
+        if name is PathVerdict.MALFORMED
+        else _detail(name, shortest, step, (row, column)),
+    )
 
 
 def _detail(verdict: PathVerdict, shortest: int, step: int, cell: Cell) -> str:
@@ -136,6 +164,13 @@ def without_text(evidence: Mapping[str, Any]) -> dict[str, Any]:
         "form": evidence.get("form", AnswerForm.CELLS.value),
         "bad_step": evidence.get("bad_step"),
     }
+
+
+def as_read(judgement: Judgement) -> str | None:
+    """The route as it was written, without what stood around it."""
+    if judgement.verdict in DECLARATIONS:
+        return "no route"
+    return " ".join(without_text(judgement.evidence)["route"].split()) or None
 
 
 def route_in(evidence: Mapping[str, Any], question: Question) -> tuple[list[Cell], int | None]:

@@ -1,6 +1,6 @@
 """Path planning, as a kind."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import is_
 from typing import Any
 
@@ -19,9 +19,9 @@ from scoring.kind import Content, Context, Control, Kind, Reading, SubmissionInf
 from scoring.paths import geobench, pages
 from scoring.paths.answer_files import AnswerFile, read_answer_file
 from scoring.paths.atlas import carried_questions, controls, read_questions, reference_faults
-from scoring.paths.judging import DECLARATIONS, OPTIMAL_RATE, UNANSWERED, without_text
+from scoring.paths.judging import DECLARATIONS, OPTIMAL_RATE, UNANSWERED, answer_judge, as_read, without_text
 from scoring.paths.question_fields import question_files
-from scoring.paths.questions import Question
+from scoring.paths.questions import AnswerKey, Question
 
 
 class Paths(Kind[AnswerFile]):
@@ -81,6 +81,12 @@ class Paths(Kind[AnswerFile]):
             return judgements
         by_id = dict(zip(context.atlas.ids, judgements, strict=True))
         return [by_id[case.id] for case in cases]
+
+    def answer_judge(self, atlas: Pack, limits: Limits) -> Callable[[int, Any], Judgement]:
+        return answer_judge(AnswerKey.from_bytes(atlas.prepared()), limits)
+
+    def answer_as_read(self, judgement: Judgement) -> str | None:
+        return as_read(judgement)
 
     def stale_cases(self, submission: AnswerFile, old: Pack, new: Pack) -> Iterable[str]:
         before, now = (

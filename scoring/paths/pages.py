@@ -16,12 +16,21 @@ from scoring.kind import Term
 from scoring.paths import pictures
 from scoring.paths.answers import AnswerForm
 from scoring.paths.atlas import GOALS, GRID_SIZE, OBSTACLES, ROUTE_LENGTH
-from scoring.paths.judging import CUT_OFF, DECLARATIONS, OPTIMAL_RATE, UNANSWERED, UNREACHABLE_F1, route_in
+from scoring.paths.judging import (
+    BLANK,
+    CUT_OFF,
+    DECLARATIONS,
+    OPTIMAL_RATE,
+    UNANSWERED,
+    UNREACHABLE_F1,
+    route_in,
+)
 from scoring.paths.question_formats import prompt, question_fields
 from scoring.paths.questions import Question, format_cells
 
 _FEW = 30
 _FORMS = {AnswerForm.CELLS: "lists of cells", AnswerForm.ACTIONS: "actions, such as up and left"}
+_LOST = {BLANK: "blank", CUT_OFF: "cut off"}
 GLOSSARY = (
     Term(OPTIMAL_RATE, "optimal rate", "shortest routes found"),
     Term(UNREACHABLE_F1, "unreachable F1", "saying “no route” rightly"),
@@ -32,6 +41,7 @@ GLOSSARY = (
     Term(ROUTE_LENGTH, "shortest route length"),
     Term("malformed", "malformed", "The answer is neither a route nor a statement that there is none."),
     Term(UNANSWERED, "unanswered", "The upload left this question out."),
+    Term(BLANK, "blank", "The reply is empty, apart from any reasoning."),
     Term(CUT_OFF, "cut off", "The model was stopped early. Only an answer that it had stated counts."),
     Term(INCONSISTENT, "inconsistent", "Some samples of this question are right, and some wrong."),
     Term("missed_unreachable", "missed unreachable", "A route was given where none exists."),
@@ -125,6 +135,11 @@ def remarks(totals: Totals) -> list[str]:
             f"{counted(missing, 'question')} {_have(missing)} no answer{' in a sample' if sampled else ''}"
             ", which counts as malformed."
         )
+    if lost := [f"{totals.counts[flag]:,} {words}" for flag, words in _LOST.items() if flag in totals.counts]:
+        whose = (
+            f"{counted(totals.cases, 'question')}, in some sample" if sampled else f"{totals.cases:,} replies"
+        )
+        lines.append(f"Of the {whose}: {' and '.join(lost)}.")
     forms = " and as ".join(words for form, words in _FORMS.items() if form in totals.counters)
     return [*lines, f"The answers were read as {forms or _FORMS[AnswerForm.CELLS]}."]
 

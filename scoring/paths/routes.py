@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import chain
+from itertools import chain, count, repeat
 from typing import Any, Self
 
 import numpy as np
 
 from scoring.core.limits import KB, Limits
-from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, Text, read, texts_of
+from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, Text, parse, text_of
 from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, segments
 
-_DIGITS_ONLY = bytes(byte if chr(byte) in "-0123456789" else ord(" ") for byte in range(256))
+DIGITS_ONLY = bytes(byte if chr(byte) in "-0123456789" else ord(" ") for byte in range(256))
 # Each word has one of these letters, and no other word has it.
-_STEPS = {"u": (-1, 0), "d": (1, 0), "l": (0, -1), "r": (0, 1), "s": (0, 0)}
-_OTHER_BYTES = bytes(byte for byte in range(256) if chr(byte) not in _STEPS)
-_STEP_OF_BYTE = np.array([_STEPS.get(chr(byte), (0, 0)) for byte in range(256)])
+STEPS = {"u": (-1, 0), "d": (1, 0), "l": (0, -1), "r": (0, 1), "s": (0, 0)}
+_OTHER_BYTES = bytes(byte for byte in range(256) if chr(byte) not in STEPS)
+_STEP_OF_BYTE = np.array([STEPS.get(chr(byte), (0, 0)) for byte in range(256)])
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Routes:
     def _of_lists(cls, texts: list[str]) -> Self:
         # A list has a comma in each cell and one between cells, and perhaps one at its end.
         lengths = (np.array([text.count(",") for text in texts], np.int64) + 1) // 2
-        digits = "".join(texts).encode().translate(_DIGITS_ONLY)
+        digits = "".join(texts).encode().translate(DIGITS_ONLY)
         return cls._collapsed(lengths, np.fromstring(digits, np.int64, sep=" ").reshape(-1, 2))
 
     @classmethod
@@ -87,7 +87,7 @@ class Routes:
         return found
 
 
-_ROUTE = 0
+ROUTE = 0
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class ParsedAnswers:
     parsed: list[ParsedAnswer]
     routes: Routes
     status: Ints
-    """Each answer's `ParseStatus`, or `_ROUTE`."""
+    """Each answer's `ParseStatus`, or `ROUTE`."""
 
     @classmethod
     def read(
@@ -107,7 +107,7 @@ class ParsedAnswers:
         An answer that reads both ways counts as cells if its list begins at the start. Otherwise the list is
         taken for reasoning, such as the obstacles said again.
         """
-        texts = texts_of(answers, limits.path_answer_kb * KB)
+        texts = list(map(text_of, answers, repeat(limits.path_answer_kb * KB)))
         if form:
             return cls.in_form(texts, grids, form)
         cells = cls.in_form(texts, grids, AnswerForm.CELLS)
@@ -118,13 +118,13 @@ class ParsedAnswers:
         if 2 * surely_cells.sum() >= len(texts):
             return cells
         actions = cls.in_form(texts, grids, AnswerForm.ACTIONS)
-        moves = (actions.status == _ROUTE) & ~surely_cells
+        moves = (actions.status == ROUTE) & ~surely_cells
         return actions if moves.sum() > (cells.in_requested_format & ~moves).sum() else cells
 
     @classmethod
     def in_form(cls, texts: Sequence[Text], grids: Grids, form: AnswerForm) -> Self:
-        parsed = read(texts, form, grids)
-        status = np.array([_ROUTE if isinstance(each, str) else each for each in parsed], np.int64)
+        parsed = list(map(parse, texts, repeat(form), repeat(grids.obstacles_and_goals), count()))
+        status = np.array([ROUTE if isinstance(each, str) else each for each in parsed], np.int64)
         return cls(form, parsed, Routes.read(parsed, form, grids), status)
 
     @property
@@ -141,7 +141,7 @@ class ParsedAnswers:
     def in_requested_format(self) -> Bools:
         """In cells, the bare phrase is understood, but it is not what the prompt asked for."""
         asked_for = ParseStatus.EMPTY_LIST if self.form is AnswerForm.CELLS else ParseStatus.PHRASE
-        return np.isin(self.status, (_ROUTE, asked_for))
+        return np.isin(self.status, (ROUTE, asked_for))
 
 
 class PathVerdict(IntEnum):

@@ -48,7 +48,9 @@ def _advance_together(moves: NDArray[np.int32], frontier: Ints, steps: Steps, di
     return np.concatenate(reached)
 
 
-def _advance_singly(moves: memoryview, frontier: Iterable[int], steps: Steps, distance: int) -> list[int]:
+def _advance_singly(
+    moves: memoryview | list[int], frontier: Iterable[int], steps: Steps, distance: int
+) -> list[int]:
     """The same in plain Python, which is six times as fast on the narrow frontier of a maze."""
     reached = []
     for cell in map(int, frontier):
@@ -57,6 +59,22 @@ def _advance_singly(moves: memoryview, frontier: Iterable[int], steps: Steps, di
                 moves[cell + step] = distance
                 reached.append(cell + step)
     return reached
+
+
+def moves_in_one_grid(n: int, obstacles: Iterable[int], source: Cell, goals: Iterable[int]) -> Iterator[int]:
+    """The moves to each of the goals that can be reached. It searches no further than it must."""
+    width, distance = n + 2, 0
+    moves = [_WALL] * width + [_WALL, *[NONE] * n, _WALL] * n + [_WALL] * width
+    for cell in obstacles:
+        moves[cell + 2 * (cell // n) + width + 1] = _WALL
+    frontier, steps = [(source[0] + 1) * width + source[1] + 1], (-width, -1, 1, width)
+    moves[frontier[0]] = 0
+    for goal in goals:
+        at = goal + 2 * (goal // n) + width + 1
+        while frontier and moves[at] == NONE:
+            frontier = _advance_singly(moves, frontier, steps, distance := distance + 1)
+        if moves[at] >= 0:
+            yield moves[at]
 
 
 def moves_to_goals(grids: Grids, which: Ints, sources: Ints) -> Ints:

@@ -39,7 +39,7 @@ def test_a_row_that_carries_another_question_is_refused(marked, name):
 def test_a_missing_or_blank_answer_is_malformed_and_a_missing_one_is_counted(marked):
     report = marked([ROWS[0], *[{"ID": "b", "Answer": float("nan")}] * 2, {"id": "c", "answer": ""}])
     assert report["verdicts"] == ["optimal", "malformed", "malformed", "malformed"]
-    assert [case["flags"] for case in report["cases"]] == [[], [], [], ["unanswered"]]
+    assert [case["flags"] for case in report["cases"]] == [[], [], ["blank"], ["unanswered"]]
 
 
 def test_answers_take_no_command(marked):

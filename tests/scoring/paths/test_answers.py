@@ -150,7 +150,7 @@ def test_the_owner_is_warned_when_over_a_fifth_is_malformed(questions, marked):
     assert warning.splitlines() == [
         "4 of the 10 answers could not be read, and count as malformed.",
         "6: The model's reasoning is unfinished. It ends with '<think>hm'.",
-        "7: The answer is neither text nor an array of cells or moves. It is None.",
+        "7: The answer is blank. It is None.",
         '8: The answer holds no list of cells. For no route, write "The goal is unreachable", '
         "\"Goal not reachable\" or, with cells, []. It ends with 'sorry'.",
     ]

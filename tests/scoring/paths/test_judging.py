@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scoring.core.limits import MB, Limits
+from scoring.inputs.logs import Unfinished
+from scoring.paths import compute
 from scoring.paths.answers import AnswerForm
-from scoring.paths.judging import build_key, judge_answers, route_in, without_text
+from scoring.paths.judging import answer_judge, build_key, judge_answers, route_in, without_text
 from scoring.paths.questions import Grids, Question
 from scoring.paths.routes import ParsedAnswers, PathVerdict
 from scoring.paths.solver import shortest_lengths, shortest_route
@@ -222,6 +224,26 @@ def test_the_arrays_agree_with_the_plain_rules_on_random_grids_and_mangled_answe
         )
     unseen = {verdict.name.lower() for verdict in PathVerdict} - {j.verdict for j in judgements}
     assert unseen == (set() if form == "cells" else {"wrong_start", "jump"})
+
+
+@pytest.mark.parametrize("form", ["cells", "actions"])
+def test_one_answer_is_judged_and_counted_as_a_batch_of_it_is(form, monkeypatch):
+    rng = Random(form)
+    questions = [random_question(rng) for _ in range(600)]
+    golds = [random_route(rng, question) for question in questions]
+    judge = answer_judge(build_key(Grids.of(questions), golds)[0], Limits())
+    odd = [None, 7, "", "<think>", Unfinished("[(0, 0)]"), Unfinished("so"), [[0, 0]], "[(1, 1)] Moves: up"]
+    verdicts, rows = set(), []
+    for at, (question, gold) in enumerate(zip(questions, golds, strict=True)):
+        answer = rng.choice(odd) if rng.random() < 0.1 else random_answer(rng, question, form)
+        assert [judge(at, answer)] == list(judged([question], [answer], [gold])), (question, answer)
+        verdicts.add(judge(at, answer).verdict)
+        rows.append((answer, gold * (rng.random() < 0.9), question.obstacles, question.goals, question.n))
+    assert len(verdicts) >= len(PathVerdict) - 2
+    batches = [list(zip(*rows[at : at + 3], strict=True)) for at in range(0, len(rows), 3)]
+    singly = [repr(compute(*batch)) for batch in batches]
+    monkeypatch.setattr("scoring.paths.geobench._FEW_ANSWERS", 0)
+    assert singly == [repr(compute(*batch)) for batch in batches]
 
 
 @given(st.lists(st.sampled_from(SCRAPS) | st.text(max_size=2), max_size=14).map("".join))
