@@ -93,13 +93,18 @@ def read_json(content: bytes, name: str, max_depth: int) -> Any:
 
 
 def read_json_sequence(
-    pieces: Iterable[str], name: str, max_depth: int, parse_number: Callable[[str], Any] | None = None
+    pieces: Iterable[str],
+    name: str,
+    max_depth: int,
+    parse_number: Callable[[str], Any] | None = None,
+    on_conflict: Callable[[str], Any] | None = None,
 ) -> tuple[list[Any], list[int]]:
     """One value after another, as JSON Lines has them, and the line on which each begins.
 
-    The text comes in pieces that end where a line does.
+    The text comes in pieces that end where a line does. A key with two values is refused, unless there is
+    `on_conflict`, which makes a value for it from the key.
     """
-    decoder, values, lines = _decoder(name, parse_number), [], []
+    decoder, values, lines = _decoder(name, parse_number, on_conflict), [], []
     line, rest = 1, iter(pieces)
     with _explaining_errors(name, max_depth):
         for text in rest:
@@ -130,13 +135,20 @@ def json_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
         yield piece.encode()
 
 
-def _decoder(name: str, parse_number: Callable[[str], Any] | None = None) -> json.JSONDecoder:
+def _decoder(
+    name: str,
+    parse_number: Callable[[str], Any] | None = None,
+    on_conflict: Callable[[str], Any] | None = None,
+) -> json.JSONDecoder:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found = dict(pairs)
         if len(found) < len(pairs):
             for key, value in pairs:
-                if not same_value(found[key], value):
+                if same_value(found[key], value):
+                    continue
+                if not on_conflict:
                     raise InputError(f"{name} gives the key {key[:80]!r} two values in one object.")
+                found[key] = on_conflict(key)
         return found
 
     return json.JSONDecoder(

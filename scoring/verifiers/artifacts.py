@@ -15,6 +15,8 @@ OUTPUTS_ONLY = "outputs-only"
 ARTIFACT_ONLY, ANCHORED = "artifact-only", "anchored"
 FIXTURES = "fixtures"
 """The feature of an atlas that has shared files."""
+FIELDS = "field="
+"""With a name after it, the feature of an atlas whose cases are JSON objects with that key."""
 EXPECTED = "expected"
 """The name under which a file case's expected output is stored beside it. Other acceptable ones follow
 as expected.2 and so on."""

@@ -3,12 +3,23 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 from typing import Any
 
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|-?Infinity|NaN")
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
+
+
+@dataclass(frozen=True)
+class RepeatedKey:
+    """Stands for the value of a key that an object gives two. It is an error only where it is used."""
+
+    key: str
+
+    def __str__(self) -> str:
+        return f"it gives the key {self.key[:80]!r} two values in one object"
 
 
 def parse_json(content: bytes, *, repeats: bool = False) -> Any:
@@ -50,7 +61,9 @@ def write_json(value: Any) -> bytes:
 
 
 def json_pieces(value: Any) -> Iterator[str]:
-    """The value as JSON, in pieces."""
+    """The value as JSON, in pieces. Raises ValueError for a `RepeatedKey`."""
+    if isinstance(value, RepeatedKey):
+        raise ValueError(value)
     if isinstance(value, dict):
         yield "{"
         for index, (key, item) in enumerate(value.items()):

@@ -1,1 +1,1 @@
-"""The verifiers that the Submit page offers as a start. Which one depends on the rule `output`."""
+"""The programs that the Submit page offers as a start, by built-in recipe or by the rule `output`."""

@@ -19,7 +19,7 @@ MODES = {
     "bytes": (),
     "text": (),
     "tokens": ("ignore-case", "exact-space"),
-    "json": (),
+    "json": ("extra-keys",),
     "json-stream": (),
     "toml-test": (),
 }
@@ -79,6 +79,17 @@ def output_formats(outputs: Iterable[bytes]) -> Sequence[str]:
         except ValueError:
             return _FORMATS[:1]
     return formats
+
+
+def format_fault(mode: str, output: bytes) -> str:
+    """Why an expected output cannot be compared in this mode. Empty if it can."""
+    if mode in _FORMAT_NEEDED or mode == "text":
+        return ""
+    try:
+        value = (parse_json_stream if mode == "json-stream" else parse_json)(output.removeprefix(BOM_UTF8))
+    except ValueError as error:
+        return _short(str(error))
+    return "" if mode != "toml-test" or is_tagged(value) else "a value has no type"
 
 
 def compare_output(how: Comparison, expected: bytes, printed: bytes) -> Mismatch | None:
@@ -199,7 +210,8 @@ def _differences(expected: Any, actual: Any, how: Comparison) -> Iterator[tuple[
             if not (is_leaf(new) and old["type"] == new["type"] and leaf_value(old) == leaf_value(new)):
                 yield place, old, new
         elif isinstance(old, dict) and isinstance(new, dict):
-            keys = [*old, *islice((key for key in new if key not in old), _SHOWN_DIFFERENCES)]
+            others = () if place == "$" and "extra-keys" in how.options else (k for k in new if k not in old)
+            keys = [*old, *islice(others, _SHOWN_DIFFERENCES)]
             pending += [
                 (_step(place, f".{key[:_SHOWN_WIDTH]}"), old.get(key, ABSENT), new.get(key, ABSENT))
                 for key in reversed(keys)

@@ -7,7 +7,14 @@ from typing import Any
 from scoring.atlas.outline import BY_RECIPE
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
-from scoring.verifiers.artifacts import EXPECTED, REQUIRES_ANCHOR, Artifact, AtlasFacts, suffix_of
+from scoring.verifiers.artifacts import (
+    EXPECTED,
+    REQUIRES_ANCHOR,
+    Artifact,
+    AtlasFacts,
+    expected_names,
+    suffix_of,
+)
 from scoring.verifiers.rules.verdicts import NO_OUTPUT, OUTPUT
 from scoring.verifiers.suites.case_fields import NOTES
 from scoring.verifiers.suites.recipe import RECIPE_FILE
@@ -33,23 +40,24 @@ def _under_its_id(atlas: Pack, case: Case) -> tuple[str, bytes]:
 
 def _with_recipe(atlas: Pack, cases: Iterable[Case], rules: Mapping[str, str]) -> _Files:
     """The cases, their expected outputs and the shared files, with a recipe that has these rules."""
-    rows, has_outputs = [], False
+    rows, most_outputs = [], 0
     for number, case in enumerate(cases, start=1):
         artifact, files = Artifact.of(case), atlas.files(case)
         row = {"id": case.id, "valid": artifact.valid, "input": f"cases/{number}{artifact.suffix}"}
         yield f"cases/{number}{artifact.suffix}", files[artifact.name]
-        if EXPECTED in files:
-            row["output"], has_outputs = f"outputs/{number}", True
-            yield f"outputs/{number}", files[EXPECTED]
+        if names := artifact.output_names(files):
+            row["output"], most_outputs = f"outputs/{number}", max(most_outputs, len(names))
+            yield from ((f"outputs/{number}{name.removeprefix(EXPECTED)}", files[name]) for name in names)
         rows.append(json.dumps({**row, **case.groups, "title": case.title, "tags": case.tags}) + "\n")
     shared = atlas.shared_files()
     yield from ((f"fixtures/{name}", content) for name, content in shared.items())
     recipe: dict[str, Any] = {"files": "cases.jsonl", "input_file": "{input}", "label": "{valid}"}
     recipe |= {key: f"{{{key}}}" for key in ("id", "title", "tags")} | {"keep_extensions": True}
-    recipe |= {"output_file": "{output}"} if has_outputs else {}
+    outputs = [name.replace(EXPECTED, "{output}") for name in expected_names(most_outputs)]
+    recipe |= {"output_file": outputs if outputs[1:] else outputs[0]} if outputs else {}
     recipe |= {"fixtures": "fixtures"} if shared else {}
     recipe |= {f"rules.{name}": value for name, value in rules.items() if name != OUTPUT.name}
-    if has_outputs:
+    if outputs:
         recipe[f"rules.{OUTPUT.name}"] = rules.get(OUTPUT.name, NO_OUTPUT)
     yield "cases.jsonl", "".join(rows).encode()
     yield RECIPE_FILE, "".join(f"{key} = {json.dumps(value)}\n" for key, value in recipe.items()).encode()

@@ -13,9 +13,9 @@ from scoring.inputs import Tree, composed, decode, joined, listed, mentions, par
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.verifiers.artifacts import suffix_of
 from scoring.verifiers.suites.patterns import Pattern, first_match
-from scoring.verifiers.suites.recipe import Recipe, built_in_recipes
+from scoring.verifiers.suites.recipe import PLACEHOLDER, Recipe, built_in_recipes
 
-_SHORTEST_COPY = 16
+_SHORTEST_COPY, _FILES_TRIED = 16, 8
 
 
 class Match(NamedTuple):
@@ -213,7 +213,9 @@ def fitting_recipes(tree: Tree, layouts: Sequence[str] = ()) -> list[str]:
         near = {*wrappers, *(layouts if len(layouts) == 1 else usual)}
         for top in [*(() if layouts else usual), *(each for each in known if each in near)]:
             suite = SuiteFiles(tree, top, recipe, name, name)
-            if (suite.variants or not recipe.variants) and any(_fits(suite, each) for each in suite.matches):
+            if (suite.variants or not recipe.variants) and any(
+                _fits(suite, each) for each in suite.matches[:_FILES_TRIED]
+            ):
                 choices = [suite.with_variant(variant) for variant in suite.variants] or [suite]
                 found += [each.choice for each in list(filter(_is_chosen_by_list, choices)) or choices]
                 break
@@ -237,5 +239,8 @@ def _is_chosen_by_list(suite: SuiteFiles) -> bool:
 
 
 def _fits(suite: SuiteFiles, match: Match) -> bool:
-    fields = suite.recipe.fields
-    return not fields or all(mentions(suite.whole.files[suite.paths[match.path]], [each]) for each in fields)
+    """Whether the file's first records have the fields that the recipe needs."""
+    recipe, file = suite.recipe, suite.whole.files[suite.paths[match.path]]
+    needed = [*(recipe.fields or recipe.input_fields), *recipe.output_names[:1]]
+    needed += {*PLACEHOLDER.findall(recipe.id)} - {*match.values, "number"} if needed else ()
+    return all(mentions(file, [each]) for each in needed)

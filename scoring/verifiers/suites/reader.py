@@ -1,6 +1,8 @@
 """Makes cases from the files that a recipe matched, and gives an account of the other files."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,15 +16,25 @@ from scoring.core.limits import MB, Limits
 from scoring.inputs import ABSENT, decode, listed, parents
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
-from scoring.verifiers.artifacts import EXPECTED, FIXTURES, Artifact, AtlasFacts, suffix_of
+from scoring.verifiers.artifacts import FIELDS, FIXTURES, Artifact, AtlasFacts, expected_names, suffix_of
 from scoring.verifiers.exact_json import write_json
-from scoring.verifiers.rules.outputs import output_formats
-from scoring.verifiers.rules.verdicts import NO_OUTPUT, OUTPUT
+from scoring.verifiers.rules.outputs import format_fault, output_formats, usable_modes
+from scoring.verifiers.rules.verdicts import NO_OUTPUT, OUTPUT, Rules
+from scoring.verifiers.suites.conditions import Conditions
+from scoring.verifiers.suites.json_cases import JsonCases
 from scoring.verifiers.suites.matching import Match, SuiteFiles
 from scoring.verifiers.suites.names import NOT_CASES, hide_telling_extensions, housekeeping_files
 from scoring.verifiers.suites.patterns import first_match
-from scoring.verifiers.suites.recipe import LABEL_FILE_KEYS, OUTPUT_KEYS, PLACEHOLDER, RECIPE_FILE
-from scoring.verifiers.suites.records import Record, read_records
+from scoring.verifiers.suites.recipe import (
+    LABEL_CONDITIONS,
+    LABEL_FILE_KEYS,
+    OUTPUT_KEYS,
+    PLACEHOLDER,
+    RAW_INPUT_KEYS,
+    RECIPE_FILE,
+    UP_TO,
+)
+from scoring.verifiers.suites.records import Record, RecordReader, raw_bytes
 
 NO_FAMILY = "general"
 _LONGEST_NAME, _LONGEST_TITLE = 255, 10_000
@@ -40,11 +52,20 @@ class Origin(NamedTuple):
     def place(self) -> str:
         return f", record {self.record.number}" if self.record and self.record.number else ""
 
+    def field(self, name: str) -> Any:
+        """A record's field. One that is a value in an object has its own `key`, unless a field hides that."""
+        if not self.record:
+            return ABSENT
+        value = self.record.get(name)
+        return self.record.key if value is ABSENT and name == "key" and self.record.key else value
+
+    def stated(self, name: str) -> Any:
+        """A capture, or else a field."""
+        return self.match.values[name] if name in self.match.values else self.field(name)
+
     def value(self, name: str) -> Any:
         """What `{name}` stands for: a capture, or else a field, or else a part of the path."""
-        if name in self.match.values:
-            return self.match.values[name]
-        if self.record and (value := self.record.get(name)) is not ABSENT:
+        if (value := self.stated(name)) is not ABSENT:
             return value
         match name:
             case "file":
@@ -66,7 +87,8 @@ class _Draft:
     valid: bool | None
     suffix: str
     content: Path | bytes
-    expected: Path | bytes | None
+    expected: Sequence[Path | bytes]
+    """The acceptable outputs."""
     title: str
     family: str
     defect: str
@@ -88,6 +110,9 @@ class RecipeReader:
         """The files in tag folders that gave a case a tag."""
         self._resolved: dict[tuple[str, str], bool] = {}
         """For each key and placeholder, whether any case had a value for it."""
+        keys = ("skip_if", *LABEL_CONDITIONS)
+        self._conditions = {key: Conditions(key, getattr(self._recipe, key)) for key in keys}
+        self._json_cases = JsonCases(self._recipe)
         self._notes: list[str] = []
         self._warnings: list[str] = []
 
@@ -113,8 +138,8 @@ class RecipeReader:
                 Case(draft.id, artifact._asdict(), artifact.sides, groups, draft.title, tags=draft.tags)
             )
             files[draft.id] = {artifact.name: draft.content}
-            if draft.expected is not None:
-                files[draft.id][EXPECTED] = draft.expected
+            files[draft.id] |= zip(expected_names(len(draft.expected)), draft.expected, strict=True)
+        features = [BY_RECIPE, *(f"output={each}" for each in outputs), *([FIXTURES] if fixtures else [])]
         reading = Reading(
             cases,
             files,
@@ -122,7 +147,7 @@ class RecipeReader:
             warnings=self._warnings,
             prepared=AtlasFacts().stored,
             shared_files=fixtures,
-            features=[BY_RECIPE, *(f"output={each}" for each in outputs), *([FIXTURES] if fixtures else [])],
+            features=[*features, *(FIELDS + name for name in self._recipe.json_fields)],
             rules=self._rules(outputs),
             built_in_recipe=self._suite.choice,
         )
@@ -149,8 +174,14 @@ class RecipeReader:
 
     def _case_files(self, matches: list[Match]) -> list[Match]:
         """Less the files that belong to another case, and those such as a README."""
-        keys = [key for key in (*LABEL_FILE_KEYS, "title_file", "output_file") if getattr(self._recipe, key)]
-        named = ((match.path, self._path(key, Origin(match))) for match in matches for key in keys)
+        templates = [(key, getattr(self._recipe, key)) for key in (*LABEL_FILE_KEYS, "title_file")]
+        templates += [("output_file", template) for template in self._recipe.output_file]
+        named = (
+            (match.path, self._path(key, Origin(match), template))
+            for match in matches
+            for key, template in templates
+            if template
+        )
         companions = {path for own, path in named if path != own}
         others = housekeeping_files([match.path for match in matches if match.path not in companions])
         self._note(NOT_CASES, sorted(others))
@@ -163,14 +194,22 @@ class RecipeReader:
             yield from map(Origin, matches)
             return
         self._named |= {match.path: "files" for match in suite.matches}
+        records = RecordReader(self._recipe, self._limits.json_depth)
         for match in matches:
-            content, where = suite.read(match.path), suite.where(match.path)
-            for record in read_records(content, where, self._recipe.records, self._limits.json_depth):
+            for record in records.read(suite.read(match.path), suite.where(match.path)):
                 yield Origin(match, record)
+        if records.comments:
+            self._notes.append(f"Items that are only comments, and not cases: {records.comments:,}.")
 
     def _drafts(self, matches: Iterable[Match]) -> list[_Draft]:
         suite, drafts, places = self._suite, [], dict[str, str]()
-        for origin in self._origins(matches):
+        origins: Iterable[Origin] = (
+            each for each in self._origins(matches) if not self._holds("skip_if", each)
+        )
+        if self._recipe.borrowed_fields:
+            origins = list(origins)
+            self._json_cases.lend(origin.field for origin in origins)
+        for origin in origins:
             drafts.append(draft := self._draft(origin))
             if draft.id in places:
                 raise InputError(
@@ -186,20 +225,29 @@ class RecipeReader:
         for (key, name), resolved in self._resolved.items():
             if not resolved and key in self._recipe.model_fields_set:
                 raise InputError(f"{suite.name}: {key} uses {{{name}}}, for which no case has a value.")
+        self._account_for_conditions()
+        self._notes += self._json_cases.notes()
+        self._warnings += self._json_cases.warnings(Counter(draft.valid for draft in drafts))
         return drafts
+
+    def _holds(self, key: str, origin: Origin) -> bool:
+        if not (conditions := self._conditions[key]):
+            return False
+        with self._about(origin):
+            return conditions.hold(origin.stated, _default_id(origin))
 
     # The parts of one case
 
     def _draft(self, origin: Origin) -> _Draft:
         valid = self._label(origin)
-        suffix, content = self._input(origin)
+        suffix, content = self._input(origin, valid)
         title = self._title(origin)
         return _Draft(
             id=self._id(origin),
             valid=valid,
             suffix=suffix,
             content=content,
-            expected=self._expected(origin) if valid else None,
+            expected=self._expected(origin) if valid else (),
             title=title,
             family=self._family(origin),
             defect=self._name("defect", self._fill("defect", origin), origin) if valid is False else "",
@@ -217,25 +265,41 @@ class RecipeReader:
         title = self._file_text("title_file", origin) if recipe.title_file else self._fill("title", origin)
         return printable(title.strip()[:_LONGEST_TITLE])
 
-    def _input(self, origin: Origin) -> tuple[str, Path | bytes]:
+    def _input(self, origin: Origin, valid: bool | None) -> tuple[str, Path | bytes]:
         """The extension and the content of what a program gets."""
         suite, recipe = self._suite, self._recipe
-        if recipe.fields:
-            return ".json", self._json({name: self._field(name, origin) for name in recipe.fields})
+        if recipe.json_fields:
+            for name in recipe.fields:
+                if name not in (*recipe.optional_fields, *recipe.borrowed_fields):
+                    self._field("fields", name, origin)
+            return ".json", self._json(self._json_cases.make(origin.field, valid), origin)
+        for key in RAW_INPUT_KEYS:
+            if name := getattr(recipe, key):
+                content = self._raw(key, name, self._field(key, name, origin), origin)
+                return ".txt" if key == "input_text" else ".bin", content
         path = self._path("input_file", origin) if recipe.input_file else origin.match.path
         if path not in suite.paths:
             raise InputError(f"{self._where(origin)}: its input_file, {path}, is not in the suite.")
         if (key := self._named.setdefault(path, "input_file")) in ("files", *LABEL_FILE_KEYS):
             raise InputError(f"{suite.name}: {path} is a case, and {key} takes a label from it.")
-        content = suite.content(path)
         if recipe.input_file:
-            self._spend(size_of(content))
-        return suffix_of(path), content
+            self._spend(size_of(suite.content(path)))
+        return suffix_of(path), suite.content(path)
 
     def _label(self, origin: Origin) -> bool | None:
         recipe = self._recipe
-        if recipe.default_label and not recipe.has_label:
-            return self._labels[recipe.default_label]
+        for key, label in LABEL_CONDITIONS.items():
+            if self._holds(key, origin):
+                return label
+        if not recipe.reads_label:
+            if recipe.default_label:
+                return self._labels[recipe.default_label]
+            if recipe.valid_if and recipe.invalid_if:
+                raise InputError(
+                    f"{self._where(origin)} fits neither valid_if nor invalid_if. "
+                    "Give it a default_label, or leave it out with skip_if."
+                )
+            return not recipe.valid_if
         if recipe.valid_if_exists:
             return self._file("valid_if_exists", origin) is not None
         if recipe.invalid_if_exists:
@@ -243,26 +307,33 @@ class RecipeReader:
         key = "label_file" if recipe.label_file else "label"
         word = self._file_text(key, origin) if recipe.label_file else self._fill(key, origin)
         if (word := word.strip().lower()) not in self._labels:
+            if not word and recipe.default_label:
+                return self._labels[recipe.default_label]
             found = f"the label {word[:80]!r}" if word else "no label"
+            remedy = "" if word else ' If that means one of them, say so, as in default_label = "valid".'
             raise InputError(
                 f"{self._where(origin)} has {found}, by {key} = {getattr(recipe, key)!r}. "
-                f"The recipe's valid, invalid and either allow: {', '.join(map(repr, self._labels))}."
+                f"The recipe's valid, invalid and either allow: {', '.join(map(repr, self._labels))}.{remedy}"
             )
         return self._labels[word]
 
-    def _expected(self, origin: Origin) -> Path | bytes | None:
-        recipe = self._recipe
-        if recipe.output_file:
-            return self._file("output_file", origin)
-        name = recipe.output_text or recipe.output_json
-        if not (name and origin.record) or (value := origin.record.get(name)) is ABSENT:
-            return None
-        if recipe.output_json or isinstance(value, bytes | bool):
-            return self._json(value)
-        if isinstance(value, dict | list):
-            raise InputError(f"{self._where(origin)}: {name} is not text. Use output_json, not output_text.")
-        self._spend(len(value or ""))
-        return None if value is None else value.encode("utf-8", "surrogatepass")
+    def _expected(self, origin: Origin) -> Sequence[Path | bytes]:
+        recipe, key = self._recipe, self._recipe.output_key
+        if key == "output_file":
+            files = (self._file(key, origin, template) for template in recipe.output_file)
+            return [file for file in files if file is not None]
+        found = {name: origin.field(name.removesuffix(".*")) for name in recipe.output_names}
+        found = {name: value for name, value in found.items() if value is not ABSENT}
+        if key == "output_fields":
+            return [self._json(found, origin)] if found else []
+        values = [
+            (name, item)
+            for name, value in found.items()
+            for item in (value if name.endswith(".*") and isinstance(value, list) else [value])
+        ]
+        if key == "output_json":
+            return [self._json(value, origin) for _, value in values]
+        return [self._raw(key, name, value, origin) for name, value in values if value is not None]
 
     def _tags(self, origin: Origin) -> Sequence[str]:
         if not (self._folder_tags or self._recipe.tags):
@@ -274,8 +345,12 @@ class RecipeReader:
         tags = sorted(set(found.values()))
         for template in self._recipe.tags:
             whole = PLACEHOLDER.fullmatch(template)
-            if whole and isinstance(items := self._value("tags", whole[1], origin), list):
-                tags += map(self._text, items)
+            if (
+                whole
+                and UP_TO not in template
+                and isinstance(items := self._value("tags", whole[1], origin), list)
+            ):
+                tags += (self._text(item, origin) for item in items)
             else:
                 tags += self._fill("tags", origin, template).replace(",", " ").split()
         return list(dict.fromkeys(filter(None, (self._name("tags", tag, origin) for tag in tags))))
@@ -289,18 +364,20 @@ class RecipeReader:
 
     def _fill(self, key: str, origin: Origin, template: str = "") -> str:
         text, placeholders = _parts(template or getattr(self._recipe, key))
-        for name, following in placeholders:
+        for placeholder, following in placeholders:
+            name, _, end = placeholder.partition(UP_TO)
             value = self._value(key, name, origin)
-            text += ("null" if value is None and key == "label" else self._text(value)) + following
+            whole = "null" if value is None and key == "label" else self._text(value, origin)
+            text += (whole.partition(end)[0] if end else whole) + following
         return text
 
-    def _text(self, value: Any) -> str:
+    def _text(self, value: Any, origin: Origin) -> str:
         if value is ABSENT or value is None:
             text = ""
         elif isinstance(value, str):
             text = value
         else:
-            text = (value if isinstance(value, bytes) else self._json(value)).decode()
+            text = (value if isinstance(value, bytes) else self._json(value, origin)).decode()
         self._spend(len(text) + 1)
         return text
 
@@ -310,21 +387,49 @@ class RecipeReader:
             raise InputError(f"{self._where(origin)}: what the recipe's {key} gives {problem}.")
         return printable(text)
 
-    def _field(self, name: str, origin: Origin) -> Any:
-        if not origin.record or (value := origin.record.get(name)) is ABSENT:
-            raise InputError(f"{self._where(origin)} has no field {name!r}, which the recipe's fields names.")
+    def _field(self, key: str, name: str, origin: Origin) -> Any:
+        if (value := origin.field(name)) is ABSENT:
+            own = [each[:40] for each in origin.record.levels[0]] if origin.record else []
+            optional = "move it to optional_fields, or " if key == "fields" else ""
+            raise InputError(
+                f"{self._where(origin)} has no field {name!r}, which the recipe's {key} names. "
+                f"It has: {listed(own, 12)}. If only some records have the field, {optional}"
+                f'leave the others out with skip_if = "no {name}".'
+            )
         return value
 
-    def _json(self, value: Any) -> bytes:
-        content = write_json(value)
+    def _json(self, value: Any, origin: Origin) -> bytes:
+        with self._about(origin):
+            content = write_json(value)
         self._spend(len(content))
         return content
 
-    def _path(self, key: str, origin: Origin) -> str:
-        return self._suite.relative(self._fill(key, origin), key)
+    def _raw(self, key: str, name: str, value: Any, origin: Origin) -> bytes:
+        try:
+            content = raw_bytes(value, key.partition("_")[2])
+        except ValueError as error:
+            remedy = "Use fields, or name one item"
+            if key in OUTPUT_KEYS:
+                remedy = f"Use output_json, or {name}.* if each item is acceptable"
+            remedy = f" {remedy}." if isinstance(value, dict | list) else ""
+            raise InputError(f"{self._where(origin)}: {name}, which {key} names, {error}.{remedy}") from None
+        self._spend(len(content))
+        return content
 
-    def _file(self, key: str, origin: Origin) -> Path | bytes | None:
-        if (path := self._path(key, origin)) not in self._suite.paths:
+    @contextmanager
+    def _about(self, origin: Origin) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise InputError(
+                f"{self._where(origin)}: {error}. Mend it, or leave it out with skip_if."
+            ) from None
+
+    def _path(self, key: str, origin: Origin, template: str = "") -> str:
+        return self._suite.relative(self._fill(key, origin, template), key)
+
+    def _file(self, key: str, origin: Origin, template: str = "") -> Path | bytes | None:
+        if (path := self._path(key, origin, template)) not in self._suite.paths:
             return None
         if key in LABEL_FILE_KEYS or path not in self._named:
             self._named[path] = key
@@ -349,27 +454,54 @@ class RecipeReader:
 
     # The suite as a whole
 
+    def _account_for_conditions(self) -> None:
+        suite, outputs = self._suite, {name.removesuffix(".*") for name in self._recipe.output_names}
+        self._notes += [f"Skipped by {each}." for each in self._conditions["skip_if"].account()]
+        for key, conditions in self._conditions.items():
+            # A copy of a published suite, or a part of any, need not have every sort of record.
+            for problem in () if suite.built_in or suite.tree.whole else conditions.idle():
+                if key in ("valid_if", "invalid_if"):
+                    raise InputError(
+                        f"{suite.name}: {problem}. Check the field's name and value, or remove it."
+                    )
+                self._warnings.append(f"The recipe's {problem}.")
+            self._warnings += [
+                f"The recipe's {key} has 'has {name}', which holds even where that field is false, null or "
+                f"empty. To go by its value, write a condition such as '{name} = true' or '{name} != null'."
+                for name in sorted(conditions.blank - outputs)
+            ]
+
     def _outputs(self, drafts: list[_Draft]) -> Sequence[str]:
         """The formats that all the expected outputs are in."""
-        keys = self._recipe.model_fields_set & set(OUTPUT_KEYS)
-        outputs = [draft.expected for draft in drafts if draft.expected is not None]
-        if lacking := keys and [draft.id for draft in drafts if draft.valid and draft.expected is None]:
+        key, counts = self._recipe.output_key, Counter(len(draft.expected) for draft in drafts)
+        if lacking := key and [draft.id for draft in drafts if draft.valid and not draft.expected]:
             self._warnings.append(
-                f"The recipe's {min(keys)} finds no output for {counted(len(lacking), 'valid case')}, "
+                f"The recipe's {key} finds no output for {counted(len(lacking), 'valid case')}, "
                 f"which only have to be accepted: {listed(lacking)}."
             )
-        if outputs:
-            self._notes.append(f"Expected outputs: {len(outputs):,}.")
-        return output_formats(map(as_bytes, outputs))
+        if having := len(drafts) - counts[0]:
+            several = f" Cases with several that are acceptable: {having - counts[1]:,}."
+            self._notes.append(f"Expected outputs: {having:,}.{several if having > counts[1] else ''}")
+        formats = output_formats(as_bytes(each) for draft in drafts for each in draft.expected)
+        stated = Rules.read(self._recipe.rules).output
+        mode = stated.mode if stated else "json-stream"
+        if not formats or mode in usable_modes([f"output={each}" for each in formats]):
+            return formats
+        for draft in drafts:
+            for fault in filter(None, (format_fault(mode, as_bytes(each)) for each in draft.expected)):
+                if not stated:
+                    return formats
+                raise InputError(
+                    f"{self._suite.name}: the expected output of {draft.id} is not in the format {mode}: "
+                    f"{fault}. Mend it, skip the case, or give another rule {OUTPUT.name}."
+                )
+        return [mode, *formats]
 
     def _rules(self, outputs: Sequence[str]) -> dict[str, str]:
         """Expected outputs are compared unless the recipe says not to, by default in their own format."""
-        recipe, rules = self._recipe, dict(self._recipe.rules)
+        rules = dict(self._recipe.rules)
         if outputs:
-            richest = outputs[-1]
-            rules.setdefault(
-                OUTPUT.name, "text" if recipe.output_text else "json" if recipe.output_json else richest
-            )
+            rules.setdefault(OUTPUT.name, OUTPUT_KEYS[self._recipe.output_key] or outputs[-1])
         elif self._suite.built_in and OUTPUT.name in rules:
             # This copy of the suite was made without them, and has a warning for that.
             rules[OUTPUT.name] = NO_OUTPUT

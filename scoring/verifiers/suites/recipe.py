@@ -12,19 +12,36 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 from scoring.core.errors import InputError
 from scoring.inputs import composed, split_name, validate
 from scoring.verifiers.rules.verdicts import RULES, Rules
+from scoring.verifiers.suites.conditions import read_condition
 
 RECIPE_FILE = "atlas.toml"
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+UP_TO = "|"
+"""In a template, `{name|,}` is the text of `name` up to its first comma."""
 _LONGEST_RECIPE = 10_000
 LABEL_FILE_KEYS = ("label_file", "valid_if_exists", "invalid_if_exists")
-OUTPUT_KEYS = ("output_file", "output_text", "output_json")
+RAW_INPUT_KEYS = ("input_text", "input_hex", "input_base64")
+OUTPUT_KEYS = {
+    "output_file": "",
+    "output_text": "text",
+    "output_json": "json",
+    "output_fields": "json",
+    "output_hex": "bytes",
+    "output_base64": "bytes",
+}
+"""Each with the way in which it is compared by default."""
+LABEL_CONDITIONS = {"either_if": None, "invalid_if": False, "valid_if": True}
+"""In the order in which they are tried."""
 _LABEL_KEYS = ("label", *LABEL_FILE_KEYS)
+_FIELD_KEYS = ("fields", "optional_fields", "borrowed_fields")
+_RECORD_KEYS = {"records", "columns", "separator", *OUTPUT_KEYS} - {"output_file"}
 _EXCLUSIVE_KEYS = (
     _LABEL_KEYS,
     ("title", "title_file"),
-    ("fields", "input_file"),
+    *((key, "input_file", *RAW_INPUT_KEYS) for key in _FIELD_KEYS),
+    ("records", "separator"),
     ("extension", "keep_extensions"),
-    OUTPUT_KEYS,
+    tuple(OUTPUT_KEYS),
 )
 
 
@@ -44,6 +61,11 @@ def _checked_pattern(pattern: str) -> str:
     return pattern
 
 
+def _checked_condition(text: str) -> str:
+    read_condition(text)
+    return text
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
@@ -54,7 +76,7 @@ def _as_word(value: Any) -> Any:
 
 def _as_rule(value: Any) -> Any:
     """A rule is text, as it is on the command line."""
-    items = list(map(_as_word, _as_list(value)))
+    items = [str(item) if isinstance(item, float) else _as_word(item) for item in _as_list(value)]
     return ", ".join(items) if all(isinstance(item, str) for item in items) else value
 
 
@@ -77,6 +99,12 @@ _Path = Annotated[_Text, AfterValidator(_inside_suite)]
 _Pattern = Annotated[_Path, AfterValidator(_checked_pattern)]
 _Patterns = Annotated[list[_Pattern], BeforeValidator(_as_list), Field(max_length=16)]
 _Texts = Annotated[list[_Text], BeforeValidator(_as_list), Field(max_length=32)]
+_Paths = Annotated[list[_Path], BeforeValidator(_as_list)]
+_Conditions = Annotated[
+    list[Annotated[_Text, AfterValidator(_checked_condition)]],
+    BeforeValidator(_as_list),
+    Field(max_length=16),
+]
 _Words = Annotated[
     list[Annotated[_Text, BeforeValidator(_as_word)]], BeforeValidator(_as_list), Field(max_length=8)
 ]
@@ -94,13 +122,27 @@ class Recipe(BaseModel, frozen=True, strict=True):
     known_by: _Pattern = ""
     # Records
     records: _Text = ""
+    columns: _Texts = []
+    flat: bool = False
+    separator: Annotated[str, StringConstraints(max_length=8)] = ""
+    comment: Annotated[list[Annotated[_Text, Field(min_length=1)]], BeforeValidator(_as_list)] = []
+    skip_if: _Conditions = []
+    # What the program gets of a record
     fields: _Texts = []
+    optional_fields: _Texts = []
+    borrowed_fields: _Texts = []
     input_file: _Path = ""
+    input_text: _Text = ""
+    input_hex: _Text = ""
+    input_base64: _Text = ""
     # The label
     label: _Text = "{label}"
     label_file: _Path = ""
     valid_if_exists: _Path = ""
     invalid_if_exists: _Path = ""
+    valid_if: _Conditions = []
+    invalid_if: _Conditions = []
+    either_if: _Conditions = []
     default_label: Annotated[_Text, BeforeValidator(_as_word)] = ""
     valid: _Words = ["valid", "true"]
     invalid: _Words = ["invalid", "false"]
@@ -117,18 +159,43 @@ class Recipe(BaseModel, frozen=True, strict=True):
     extension: Annotated[str, StringConstraints(pattern=r"^(\.?[\w+-]{1,20})?$")] | None = None
     keep_extensions: bool = False
     fixtures: _Text = ""
-    output_file: _Path = ""
-    output_text: _Text = ""
-    output_json: _Text = ""
+    output_file: _Paths = []
+    output_text: _Texts = []
+    output_json: _Texts = []
+    output_fields: _Texts = []
+    output_hex: _Texts = []
+    output_base64: _Texts = []
+    exercise: bool = False
     rules: _Rules = {}
 
     @property
     def has_records(self) -> bool:
-        return bool(self.fields or self.input_file)
+        return bool(self.input_fields or self.input_file)
 
     @property
-    def has_label(self) -> bool:
-        return not self.model_fields_set.isdisjoint(_LABEL_KEYS) or "{label}" in "".join(self.files)
+    def json_fields(self) -> list[str]:
+        """The keys of the object that a program gets."""
+        return list(dict.fromkeys(name for key in _FIELD_KEYS for name in getattr(self, key)))
+
+    @property
+    def input_fields(self) -> list[str]:
+        return self.json_fields or [getattr(self, key) for key in RAW_INPUT_KEYS if getattr(self, key)]
+
+    @property
+    def output_key(self) -> str:
+        return next((key for key in OUTPUT_KEYS if any(getattr(self, key))), "")
+
+    @property
+    def output_names(self) -> list[str]:
+        """The fields that hold expected outputs."""
+        return [] if self.output_key in ("", "output_file") else getattr(self, self.output_key)
+
+    @property
+    def reads_label(self) -> bool:
+        """Whether a template or a file gives labels. Unless another key does, the template is `{label}`."""
+        given = self.model_fields_set
+        is_stated = not given.isdisjoint(_LABEL_KEYS) or "{label}" in "".join(self.files)
+        return is_stated or given.isdisjoint((*LABEL_CONDITIONS, "default_label"))
 
     @property
     def labels(self) -> dict[str, bool | None]:
@@ -157,30 +224,43 @@ class Recipe(BaseModel, frozen=True, strict=True):
                 raise ValueError(f"{key} cannot contain **")
         if self.fixtures and not _inside_suite(self.fixtures):
             raise ValueError("fixtures cannot be the whole suite, which holds the cases")
-        if not self.has_records and (keys_given := given & {"records", "output_text", "output_json"}):
-            raise ValueError(f"{min(keys_given)} needs fields, which names what the program gets of a record")
-        if not self.has_records and given.isdisjoint((*_LABEL_KEYS, "default_label")):
+        if not self.has_records and (keys_given := given & _RECORD_KEYS):
+            raise ValueError(
+                f"{min(keys_given)} needs fields, which names what the program gets of a record, "
+                f"or else one of {', '.join(RAW_INPUT_KEYS)}"
+            )
+        for key, needed in (("flat", "columns"), ("comment", "separator")):
+            if getattr(self, key) and not getattr(self, needed):
+                raise ValueError(f"{key} needs {needed}")
+        if self.default_label and self.default_label not in self.labels:
+            raise ValueError(f"default_label must be one of: {', '.join(self.labels)}")
+        if not self.has_records and given.isdisjoint((*_LABEL_KEYS, *LABEL_CONDITIONS, "default_label")):
             for pattern in self.files:
                 if "{label}" not in pattern:
                     raise ValueError(
-                        f"Nothing gives the label of {pattern!r}. Put {{label}} in files, "
-                        "or give label_file, valid_if_exists or invalid_if_exists"
+                        f"Nothing gives the label of {pattern!r}. Put {{label}} in files, or give "
+                        'label_file, valid_if_exists or invalid_if_exists, or default_label = "valid"'
                     )
         self._check_answers_are_hidden()
         return self
 
     def _check_answers_are_hidden(self) -> None:
         def parts(name: str) -> list[str]:
-            return re.sub(r"^(parent\.)+", "", name).split(".")
+            return re.sub(r"^(parent\.)+|\.\*$", "", name).split(".")
 
         captured = set.intersection(*(set(PLACEHOLDER.findall(pattern)) for pattern in self.files))
-        hidden = dict.fromkeys(set(PLACEHOLDER.findall(self.label)) - captured, "the label")
-        hidden |= dict.fromkeys(filter(None, (self.output_text, self.output_json)), "the expected output")
-        hidden |= dict.fromkeys(filter(None, self.records.split(".")), "the records")
-        for field in self.fields:
-            for name, what in hidden.items():
+        telling = {name.partition(UP_TO)[0] for name in PLACEHOLDER.findall(self.label) if self.reads_label}
+        conditions = (text for key in LABEL_CONDITIONS for text in getattr(self, key))
+        telling.update(test.field for text in conditions for test in read_condition(text))
+        hidden = dict.fromkeys(telling - captured, "the label")
+        hidden |= dict.fromkeys(self.output_names, "the expected output")
+        steps = {step.removesuffix("+") for step in self.records.split(".")} - {""}
+        lists = dict.fromkeys(steps, "the records")
+        for field in self.input_fields:
+            for name, what in (lists | hidden).items():
                 if all(a == b for a, b in zip(parts(field), parts(name), strict=False)):
-                    raise ValueError(f"fields names {field!r}, which would show the program {what}")
+                    key = next(key for key in (*_FIELD_KEYS, *RAW_INPUT_KEYS) if field in getattr(self, key))
+                    raise ValueError(f"{key} names {field!r}, which would show the program {what}")
 
 
 _Format = TypeVar("_Format", bound=Recipe)

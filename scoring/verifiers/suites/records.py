@@ -1,15 +1,19 @@
-"""Reads the records that are nested in a JSON, JSON Lines or YAML file.
+"""Reads the records that are nested in a JSON, JSON Lines or YAML file, or are the lines of a table.
 
 A number is kept as `bytes`, which hold its text, so that a program gets it exactly as it was written.
 """
 
+import csv
+import io
 import re
-from collections.abc import Iterator, Sequence
+from base64 import b64decode
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from scoring.core.errors import InputError
-from scoring.inputs import ABSENT, decode, read_json_sequence
-from scoring.verifiers.exact_json import write_json
+from scoring.inputs import ABSENT, decode, listed, read_json_sequence
+from scoring.verifiers.exact_json import RepeatedKey, write_json
+from scoring.verifiers.suites.recipe import Recipe
 
 JSON_LINES = (".jsonl", ".ndjson")
 # Plain scalars, as the core schema of YAML 1.2 has them.
@@ -23,6 +27,7 @@ _YAML_WORDS = {
     for spelling in (word, word.title(), word.upper())
 }
 _MOST_ALIAS_GROWTH = 20
+_COMMENT_FIELDS = {"comment", "comments", "_comment", "$comment", "//", "#"}
 
 
 class Record(NamedTuple):
@@ -34,49 +39,153 @@ class Record(NamedTuple):
     """Its name, if it or a parent is a value in an object."""
 
     def get(self, name: str) -> Any:
-        """A field of the record or of its nearest parent that has it, or ABSENT. Dots lead into objects."""
+        """A field of the record or of its nearest parent that has it, or ABSENT. Dots lead into it."""
         levels = self.levels
         while name.startswith("parent.") and levels and "parent" not in levels[0]:
             levels, name = levels[1:], name.removeprefix("parent.")
         for value in levels:
             for part in [name] if name in value else name.split("."):
-                value = value.get(part, ABSENT) if isinstance(value, dict) else ABSENT
+                value = _inner(value, part)
             if value is not ABSENT:
                 return value
         return ABSENT
 
 
-def read_records(content: bytes, name: str, nesting: str, max_depth: int) -> Iterator[Record]:
-    """`nesting` names the fields that lead from the top-level records to the cases, joined by dots."""
-    text = decode(content, name)
-    if name.lower().endswith((".yaml", ".yml")):
-        documents = _YamlReader(text, name, max_depth).documents()
-    else:
-        documents, _ = read_json_sequence([text], name, max_depth, parse_number=str.encode)
-    top = [item for each in documents for item in (each if isinstance(each, list) else [each])]
-    has_lines = name.lower().endswith(JSON_LINES)
-    is_one_object = nesting and not has_lines and [type(each) for each in documents] == [dict]
-    steps = nesting.split(".") if nesting else []
-    return _descend(top[0] if is_one_object else top, Record((), ""), steps, name)
+def _inner(value: Any, part: str) -> Any:
+    if isinstance(value, list) and re.fullmatch("[0-9]{1,9}", part):
+        return value[int(part)] if int(part) < len(value) else ABSENT
+    if isinstance(value, dict):
+        return value.get(part, ABSENT)
+    return value if isinstance(value, RepeatedKey) else ABSENT
 
 
-def _descend(value: Any, parent: Record, steps: Sequence[str], name: str) -> Iterator[Record]:
-    for position, item in enumerate(value, start=1) if isinstance(value, list) else [(0, value)]:
-        number = f"{parent.number}/{position}".lstrip("/") if position else parent.number
-        where = f"{name}, record {number}," if number else name
-        if not isinstance(item, dict):
-            raise InputError(f"{where} is not an object.")
-        record = Record((item, *parent.levels), number, parent.key)
+class RecordReader:
+    def __init__(self, recipe: Recipe, max_depth: int) -> None:
+        self._recipe, self._max_depth = recipe, max_depth
+        self._comment_fields = _COMMENT_FIELDS - set(recipe.input_fields)
+        self.comments = 0
+        """The number of items so far that were only comments."""
+
+    def read(self, content: bytes, name: str) -> Iterator[Record]:
+        text, recipe = decode(content, name), self._recipe
+        if recipe.separator:
+            return self._rows(text, name)
+        if name.lower().endswith((".yaml", ".yml")):
+            documents = _YamlReader(text, name, self._max_depth).documents()
+        else:
+            documents, _ = read_json_sequence([text], name, self._max_depth, str.encode, RepeatedKey)
+        has_lines, steps = (
+            name.lower().endswith(JSON_LINES),
+            recipe.records.split(".") if recipe.records else [],
+        )
+        top: Any = [item for each in documents for item in (each if isinstance(each, list) else [each])]
+        if has_lines and recipe.columns and not steps:
+            top = documents
+        elif steps and not has_lines and [type(each) for each in documents] == [dict]:
+            top = documents[0]
+        return self._descend(top, Record((), ""), steps, name)
+
+    def _rows(self, text: str, name: str) -> Iterator[Record]:
+        """Only a comma brings CSV's quoting. Without the recipe's columns, the first row names them."""
+        recipe = self._recipe
+        lines = filter(self._keeps_line, io.StringIO(text))
+        rows: Iterable[list[str]] = (
+            csv.reader(lines, strict=True)
+            if recipe.separator == ","
+            else (line.removesuffix("\n").split(recipe.separator) for line in lines if line != "\n")
+        )
+        try:
+            rows = filter(None, rows)
+            columns = recipe.columns or [cell.strip() for cell in next(rows, [])]
+            for number, row in enumerate(rows, start=1):
+                yield Record((_named(row, columns, f"{name}, record {number},"),), str(number))
+        except csv.Error as error:
+            raise InputError(f"{name} is not valid CSV: {error}.") from None
+
+    def _keeps_line(self, line: str) -> bool:
+        is_comment = line.startswith(tuple(self._recipe.comment))
+        self.comments += is_comment
+        return not is_comment
+
+    def _descend(self, value: Any, parent: Record, steps: Sequence[str], name: str) -> Iterator[Record]:
+        """`steps` are the fields that lead on to the cases."""
+        columns = [] if steps else self._recipe.columns
+        if isinstance(value, list) and columns and self._recipe.flat:
+            if len(value) % len(columns):
+                raise InputError(
+                    f"{name} has a list of {len(value):,} items, which the columns do not divide."
+                )
+            value = [value[at : at + len(columns)] for at in range(0, len(value), len(columns))]
+        for position, found in enumerate(value, start=1) if isinstance(value, list) else [(0, value)]:
+            number = f"{parent.number}/{position}".lstrip("/") if position else parent.number
+            where = f"{name}, record {number}," if number else name
+            item = found
+            if len(columns) == 1 or (columns and isinstance(item, list)):
+                item = _named(item if columns[1:] or self._recipe.flat else [item], columns, where)
+            elif self._is_comment(item):
+                self.comments += 1
+                continue
+            if isinstance(item, RepeatedKey):
+                raise InputError(f"{where.removesuffix(',')}: {item}.")
+            if not isinstance(item, dict):
+                raise InputError(
+                    f"{where} is not an object. If it is a case, name its items as the recipe's columns."
+                )
+            yield from self._within(Record((item, *parent.levels), number, parent.key), steps, name, where)
+
+    def _is_comment(self, item: Any) -> bool:
+        return isinstance(item, str) or (
+            isinstance(item, dict) and set() < item.keys() <= self._comment_fields
+        )
+
+    def _within(self, record: Record, steps: Sequence[str], name: str, where: str) -> Iterator[Record]:
+        item = record.levels[0]
         if not steps:
             yield record
         elif steps[0] == "*":
             for index, (key, child) in enumerate(item.items(), start=1):
-                named = Record(parent.levels, f"{number}/{index}".lstrip("/"), key)
-                yield from _descend(child, named, steps[1:], name)
+                named = Record(record.levels[1:], f"{record.number}/{index}".lstrip("/"), key)
+                yield from self._descend(child, named, steps[1:], name)
         elif steps[0] in item:
-            yield from _descend(item[steps[0]], record, steps[1:], name)
+            yield from self._descend(item[steps[0]], record, steps[1:], name)
+        elif steps[0].endswith("+") and steps[0][:-1] in item:
+            yield from self._descend(item[steps[0][:-1]], record, steps, name)
+        elif steps[0].endswith("+") and record.levels[1:]:
+            yield from self._within(record, steps[1:], name, where)
         else:
-            raise InputError(f"{where} has no field {steps[0]!r}, which the recipe's records names.")
+            raise InputError(
+                f"{where} has no field {steps[0].removesuffix('+')!r}, which the recipe's records names. "
+                f"It has: {listed([key[:40] for key in item], 12)}."
+            )
+
+
+def _named(items: Sequence[Any], columns: Sequence[str], where: str) -> dict[str, Any]:
+    """A record that is too short lacks the last fields."""
+    if len(items) > len(columns):
+        raise InputError(
+            f"{where} has {len(items):,} items, and there are names for {len(columns)}. "
+            "Name each in the recipe's columns."
+        )
+    return dict(zip(columns, items, strict=False))
+
+
+def raw_bytes(value: Any, encoding: str) -> bytes:
+    """What a field holds as `text`, `hex` or `base64`. Raises ValueError, whose words follow its name."""
+    if isinstance(value, RepeatedKey):
+        raise ValueError(f"has no one value: {value}")
+    if isinstance(value, dict | list) or value is None:
+        raise ValueError(f"is {'null' if value is None else 'a list or an object'}, and not {encoding}")
+    # In YAML, 0x10 and 0010 are numbers, and the hex is their own spelling.
+    is_spelt = isinstance(value, bytes) and encoding != "text"
+    text = value if isinstance(value, str) else (value if is_spelt else write_json(value)).decode()
+    try:
+        if encoding == "hex":
+            return bytes.fromhex(re.sub(r"\b0[xX]|[\s:-]", "", text))
+        if encoding == "base64":
+            return b64decode((text := "".join(text.split())) + "=" * (-len(text) % 4), b"-_", validate=True)
+    except ValueError:
+        raise ValueError(f"is not {encoding}: {text[:40]!r}") from None
+    return text.encode("utf-8", "surrogatepass")
 
 
 class _YamlReader:

@@ -15,7 +15,7 @@ from tests.support import ROOT, SUITE, blocks, folder, tarred, write
 PAGE = "".join(
     (ROOT / "docs" / name).read_text() for name in ("reference/recipes.md", "tasks/write-a-recipe.md")
 )
-RULES, BY_STEM, BY_EXTENSION, BY_FIELD = blocks(PAGE, "toml")
+RULES, BY_STEM, BY_EXTENSION, BY_FIELD, BY_CONDITION, OF_OUTPUTS = blocks(PAGE, "toml")
 STEMS = {path: json.dumps(f"file {n}") for n, path in enumerate(blocks(PAGE, "text")[0].split())}
 EXTENSIONS = {"a.good": "1", "a.bad": "2", "deep/b.good": "3", "notes.txt": ""}
 FIELDS = {"dates.yaml": blocks(PAGE, "yaml")[0]}
@@ -48,6 +48,7 @@ EVERY_SHAPE = {
     "stem": (STEMS, BY_STEM),
     "extension": (EXTENSIONS, BY_EXTENSION.replace('extension = "conf"', "")),
     "field": (FIELDS, BY_FIELD),
+    "condition": ({"vectors.json": blocks(PAGE, "json")[0]}, BY_CONDITION),
     "json-schema": (SCHEMAS, "json-schema:7"),
     "yaml-test-suite": (YAMLS, "yaml-test-suite"),
     "toml-test": (TOMLS, "toml-test:9.9"),
@@ -86,6 +87,21 @@ def test_the_label_is_a_field_with_three_values(load):
     [shown] = re.findall('`({"format".*?})`', PAGE)
     assert loaded.contents["dates/1/1"] == {"case.json": shown.encode(), "expected": b"[2024, 2, 29]"}
     assert [list(case.tags) for case in loaded.cases.values()] == [["leap"], ["leap", "range"], []]
+
+
+def test_the_label_is_a_condition_and_the_input_is_a_fields_bytes(load):
+    files, recipe = EVERY_SHAPE["condition"]
+    assert load(files, recipe=recipe).contents == {
+        "vectors/2": {"case.bin": b"\x18\x64", "expected": b"100"},
+        "vectors/3": {"case.bin": b"\xf9\x3c\0", "expected": b"1", "expected.2": b'"1.0"'},
+        "vectors/4": {"case.bin": b"\x18"},
+    }
+
+
+def test_there_are_only_outputs(load):
+    files = {f"{name}/a.{end}": "[1]" for name in ("plain", "quoted") for end in ("csv", "json")}
+    outline = load(files, recipe=OF_OUTPUTS).outline
+    assert (outline.side_names, outline.rules["output"]) == (["plain", "quoted"], "json")
 
 
 def test_a_record_has_only_the_named_fields_and_numbers_as_written(load):
@@ -200,7 +216,7 @@ def verify(path, case):
     seen = {file: [os.stat(file).st_mtime, os.stat(file).st_mode, file == path or os.path.getsize(file)]
             for file in files}
     print(json.dumps([case, seen, dict(os.environ), sys.argv], sort_keys=True))
-    print(open(path).read(), end="")
+    print(open(path, errors="replace").read(), end="")
     return True
 """
 
@@ -243,7 +259,7 @@ RECORDS += 'valid = "pass"\ninvalid = ["fail", "unspecified"]\n'
         (SUITE, TWO_FOLDERS + '[rules]\nid = "{stem}"', "other keys go above"),
         (SUITE, TWO_FOLDERS + 'rules.output = "xml"', "at rules: output must be one of"),
         (SUITE, TWO_FOLDERS + "rules.reject_returncodes = [1, 0]", "'0' is not one"),
-        (SUITE, TWO_FOLDERS + "rules.crash_is_wrong = 0.5", "at rules.crash_is_wrong"),
+        (SUITE, TWO_FOLDERS + "rules.crash_is_wrong = 0.5", "at rules: crash_is_wrong must be .* '0.5'"),
         (SUITE, TWO_FOLDERS + 'rules.output = "text"', "needs expected outputs"),
         (SUITE, 'files = "**"', "Nothing gives the label"),
         (SUITE, 'files = "{label}/*.c"', "no file matches files"),

@@ -1,0 +1,199 @@
+"""Made-up records in the shapes that published suites have, and what each recipe makes of them."""
+
+import json
+
+import pytest
+
+from scoring.atlas.pack import Pack
+from scoring.core.errors import InputError
+from scoring.evaluation.registry import get_kind
+
+VALID = 'default_label = "valid"\n'
+# For each shape: the file, the recipe, and each case's label, input and acceptable outputs.
+SHAPES = {
+    "comments among records, and an object of fields as the output": (
+        ["# One", {"in": "a:1", "host": "a", "port": 1}, {"comment": "Two"}, {"in": ":", "failure": True}],
+        'input_text = "in"\ninvalid_if = "failure = true"\noutput_fields = ["host", "port", "path"]',
+        {"a/2": (True, b"a:1", b'{"host": "a", "port": 1}'), "a/4": (False, b":")},
+    ),
+    "two flags": (
+        [{"raw": ["1"], "out": 1, "must": False}, {"raw": [""], "must": True}, {"raw": ["01"], "can": True}],
+        'input_text = "raw.0"\ninvalid_if = "must = true"\neither_if = "can = true"\noutput_json = "out"',
+        {"a/1": (True, b"1", b"1"), "a/2": (False, b""), "a/3": (None, b"01")},
+    ),
+    "pairs in named groups": (
+        {"One": {"vars": {}, "cases": [["{a}", "false"], ["{b}", ["x", "y"]], ["{", False]]}},
+        """records = "*.cases"\ncolumns = ["text", "out"]\nfields = ["text", "vars"]\nid = "{key} {text}"
+        invalid_if = "out = false"\noutput_text = "out.*" """,
+        {
+            "One {a}": (True, b'{"text": "{a}", "vars": {}}', b"false"),
+            "One {b}": (True, b'{"text": "{b}", "vars": {}}', b"x", b"y"),
+            "One {": (False, b'{"text": "{", "vars": {}}'),
+        },
+    ),
+    "a result that is null, and records that have none": (
+        [{"given": 1, "cases": [{"e": "a", "result": None},
+                                {"e": "b", "bench": 1}, {"e": ".", "error": "x"}]}],
+        """records = "cases"\nfields = ["given", "e"]\nskip_if = "no result and no error"
+        valid_if = "has result"\noutput_json = "result" """,
+        {"a/1/1": (True, b'{"given": 1, "e": "a"}', b"null"), "a/1/3": (False, b'{"given": 1, "e": "."}')},
+    ),
+    "base64 in records that are an object's values": (
+        {"all": {"one": {"in": "/wA=", "out": [], "err": {}}, "two": {"in": "_w", "err": {"line": 1}}}},
+        'records = "all.*"\ninput_base64 = "in"\ninvalid_if = "err != {}"\nid = "{key}"\noutput_json = "out"',
+        {"one": (True, b"\xff\0", b"[]"), "two": (False, b"\xff")},
+    ),
+    "each encoding in a list is a case": (
+        {"nil.yaml": [{"number": 0, "packed": ["00", "cc-00"]}]},
+        VALID + 'records = "*.packed"\ncolumns = "hex"\ninput_hex = "hex"\noutput_json = "number"',
+        {"a/1/1/1": (True, b"\0", b"0"), "a/1/1/2": (True, b"\xcc\0", b"0")},
+    ),
+    "each encoding in a list is acceptable": (
+        [{"number": 0, "packed": ["00", "0xCC 0x00"]}, {"string": "", "packed": ["a0"]}],
+        VALID + 'optional_fields = ["number", "string"]\noutput_hex = "packed.*"',
+        {"a/1": (True, b'{"number": 0}', b"\0", b"\xcc\0"), "a/2": (True, b'{"string": ""}', b"\xa0")},
+    ),
+    "inputs and outputs by turns": (
+        ["odd", [2, 1], "?", None],
+        """columns = ["in", "out"]\nflat = true\ninput_text = "in"
+        invalid_if = "out = null"\noutput_json = "out" """,
+        {"a/1": (True, b"odd", b"[2, 1]"), "a/2": (False, b"?")},
+    ),
+    "groups at any depth": (
+        {"cases": [{"in": 1, "out": 2}, {"cases": [{"cases": [{"in": 0, "out": {"error": "zero"}}]}]}]},
+        'records = "cases+"\nfields = "in"\ninvalid_if = "has out.error"\noutput_json = "out"',
+        {"a/1": (True, b'{"in": 1}', b"2"), "a/2/1/1": (False, b'{"in": 0}')},
+    ),
+    "a list of texts for each label": (
+        {"valid": ["1.0.0"], "invalid": ["1"]},
+        'records = "*"\ncolumns = "text"\ninput_text = "text"\nlabel = "{key}"',
+        {"a/1/1": (True, b"1.0.0"), "a/2/1": (False, b"1")},
+    ),
+    "an object from input to output": (
+        {"cats": "cat"},
+        VALID + 'records = "*"\ncolumns = "stem"\ninput_text = "key"\noutput_text = "stem"',
+        {"a/1": (True, b"cats", b"cat")},
+    ),
+    "a label that most records lack": (
+        [{"in": "a"}, {"in": "b", "ok": False}, {"in": "c", "level": 4}],
+        VALID + 'label = "{ok}"\ninput_text = "in"\nskip_if = "level != 3"',
+        {"a/1": (True, b"a"), "a/2": (False, b"b")},
+    ),
+    "lines": (
+        '// Domains\r\n\r\n"a.b" b\r\n. null\r\n',
+        """separator = " "\ncomment = "//"\ncolumns = ["in", "out"]\ninput_text = "in"
+        invalid_if = 'out = "null"'\noutput_text = "out" """,
+        {"a/1": (True, b'"a.b"', b"b"), "a/2": (False, b".")},
+    ),
+    "a table with a header": (
+        '\ufeffin, out\n"1,\n2",3\n',
+        VALID + 'separator = ","\ninput_text = "in"\noutput_text = "out"',
+        {"a/1": (True, b"1,\n2", b"3")},
+    ),
+}  # fmt: skip
+
+
+@pytest.fixture
+def read(load):
+    def read(records, recipe):
+        text = records if isinstance(records, str) else json.dumps(records)
+        return load({"a.json": text}, recipe=f'files = "a.json"\n{recipe}')
+
+    return read
+
+
+def contents(loaded):
+    return {id_: (case.data["valid"], *loaded.contents[id_].values()) for id_, case in loaded.cases.items()}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_shape_is_read_and_so_is_its_export(read, load, shape):
+    records, recipe, cases = SHAPES[shape]
+    loaded = read(records, recipe)
+    assert (contents(loaded), loaded.outline.warnings) == (cases, [])
+    with Pack(loaded.pack) as pack:
+        exported = load(dict(get_kind("verifiers").export(pack, pack.cases()))).outline
+    assert (exported.digest, exported.rules) == (loaded.outline.digest, loaded.outline.rules)
+
+
+def test_what_is_no_case_is_counted_and_may_be_faulty(read):
+    text = '["a", {"comment": "b"}, {"in": {"k": 1, "k": 2}, "off": true}, {"in": 1, "out": 1}]'
+    notes = read(text, VALID + 'fields = "in"\noutput_json = "out"\nskip_if = "off = true"').outline.notes
+    assert "Items that are only comments, and not cases: 2." in notes
+    assert "Skipped by skip_if = 'off = true' (1): a/3." in notes
+
+
+def test_any_acceptable_output_is_right(read, run):
+    records = [{"in": n, "outs": [[1], [2]]} for n in ("[1]", "[2.0]", "[3]")]
+    atlas = read(records, VALID + 'input_text = "in"\noutput_json = "outs.*"')
+    scored = run("cat", "a.txt", command="cat", atlas=atlas)
+    assert list(scored.verdicts.values()) == ["right_output", "right_output", "wrong_output"]
+    assert scored.judgements["a/3"].detail.endswith("got 3. It matches none of the 2 acceptable outputs.")
+
+
+def test_a_stream_of_json_values(load):
+    files = {"a.in": "", "a.out": '{"a": 1}\n2\n', "b.in": "1", "b.out": ""}
+    recipe = VALID + 'files = "*.in"\noutput_file = "{stem}.out"\n'
+    assert load(files, recipe=recipe, rules={"output": "json-stream"}).outline.rules == {"output": "text"}
+    with pytest.raises(InputError, match="expected output of b is not in the format json-stream: Expecting"):
+        load(files | {"b.out": "1 ]"}, recipe=recipe + 'rules.output = "json-stream"')
+
+
+QUERIES = [*({"q": n, "doc": [n], "out": n} for n in range(5)), *({"q": -n, "bad": True} for n in (1, 2, 3))]
+BY_QUERY = 'fields = "q"\ninvalid_if = "has bad"\noutput_json = "out"\n'
+
+
+def test_a_borrowed_field_does_not_tell_the_label(read):
+    loaded = read(QUERIES, BY_QUERY + 'borrowed_fields = "doc"')
+    documents = [json.loads(files["case.json"])["doc"] for files in loaded.contents.values()]
+    assert documents[:5] == [[n] for n in range(5)]
+    assert all(each in documents[:5] for each in documents[5:])
+    assert "Cases that borrow another's doc: 3." in loaded.outline.notes
+
+
+@pytest.mark.parametrize(
+    ("records", "recipe", "warning"),
+    [
+        ([*QUERIES, {"q": 9, "out": 9}], 'optional_fields = "doc"', "3 of 3 invalid cases and 1 of 6 valid"),
+        (QUERIES, 'optional_fields = "dok"', "No record has the field 'dok'"),
+        (QUERIES, 'skip_if = "q = 7"', "skip_if has 'q = 7', which fits no case"),
+        ([*QUERIES, {"q": 9, "bad": False}], "", "holds even where that field is false"),
+    ],
+)
+def test_a_doubtful_recipe_gets_a_warning(read, records, recipe, warning):
+    [found] = read(records, BY_QUERY + recipe).outline.warnings
+    assert warning in found
+
+
+@pytest.mark.parametrize(
+    ("records", "recipe", "message"),
+    [
+        (QUERIES, BY_QUERY + 'optional_fields = "doc"', "can tell the label .* to borrowed_fields"),
+        (QUERIES, BY_QUERY + 'optional_fields = "bad"', "would show the program the label"),
+        (QUERIES, BY_QUERY + 'borrowed_fields = "out"', "would show the program the expected output"),
+        (QUERIES, VALID + 'input_text = "out.0"\noutput_text = "out.*"', "the program the expected output"),
+        (QUERIES, 'input_text = "q"\nlabel = "{q|-}"', "input_text names 'q', which would show"),
+        (QUERIES, BY_QUERY.replace("has bad", "has bda"), "'has bda', which fits no case"),
+        (QUERIES, BY_QUERY.replace("has bad", "bad"), "is not a condition. Write has FIELD"),
+        (QUERIES, BY_QUERY + 'valid_if = "out = 0"', "record 2 fits neither .* default_label"),
+        (QUERIES, 'fields = "q"', 'record 1 has no label.*default_label = "valid"'),
+        (QUERIES, 'fields = "q"\ndefault_label = "good"', "default_label must be one of"),
+        (QUERIES, VALID + 'fields = "doc"', 'record 6 has no field .* It has: q, bad.*skip_if = "no doc"'),
+        (QUERIES, VALID + 'input_text = "doc"', "doc, which input_text names, is a list"),
+        (QUERIES, VALID + 'fields = "q"\noutput_text = "doc"', r"Use output_json, or doc\.\* if"),
+        (QUERIES, VALID + 'fields = "q"\ninput_hex = "q"', "Give fields or input_hex"),
+        ([{"in": "abc"}], VALID + 'input_hex = "in"', "is not hex: 'abc'"),
+        ([{"in": "a!"}], VALID + 'input_base64 = "in"', "is not base64"),
+        ([[1, 2]], VALID + 'fields = "a"', "name its items as the recipe's columns"),
+        ([[1, 2, 3]], VALID + 'fields = "a"\ncolumns = ["a", "b"]', "has 3 items, and there are names for 2"),
+        ([1, 2, 3], VALID + 'fields = "a"\ncolumns = ["a", "b"]\nflat = true', "columns do not divide"),
+        ('a\n"b', VALID + 'fields = "a"\nseparator = ","', "is not valid CSV"),
+        ('[{"a": [{"k": 1, "k": 2}]}]', VALID + 'fields = "a"', "record 1: it gives the key 'k' two values"),
+        ('[{"a": 1, "label": true, "label": false}]', 'fields = "a"', "the key 'label' two values"),
+        ('[{"a": "1", "a": "2"}]', VALID + 'input_text = "a"', "the key 'a' two values"),
+        ('{"t": [], "t": [1]}', VALID + 'fields = "a"\nrecords = "t"', "the key 't' two values"),
+    ],
+)  # fmt: skip
+def test_a_faulty_recipe_is_refused_with_the_cause_and_the_remedy(read, records, recipe, message):
+    with pytest.raises(InputError, match=message):
+        read(records, recipe)
