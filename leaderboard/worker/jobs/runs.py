@@ -260,7 +260,7 @@ def _conditions(run: Run) -> dict[str, Any]:
     atlas = run.version.atlas
     return {
         "scorer": scorer_version(atlas.kind_name),
-        "limits": atlas.limits.model_dump(),
+        "limits": run.version.outline.limits_in_force(atlas.limits).model_dump(),
         "rules": run.version.rules_in_force,
     }
 
