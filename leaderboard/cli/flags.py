@@ -1,10 +1,11 @@
 """The flags that several commands share. A command takes a whole group of them as one parameter."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
@@ -63,13 +64,21 @@ class Judging:
         from scoring.core.scratch import scratch_folder
         from scoring.evaluation.child import share_imports
         from scoring.evaluation.local import LocalRunner, local_limits
+        from scoring.sandbox import isolation_problem
 
         limits, rules = local_limits(self.timeout, self.memory), named_values("--rule", self.rule)
         if cli.is_own_process:
             share_imports()
         with scratch_folder() as scratch:
             yield LocalRunner(
-                limits, self.track, rules, self.jobs, self.require_sandbox, progress_bar, scratch
+                limits,
+                self.track,
+                rules,
+                self.jobs,
+                self.require_sandbox,
+                progress_bar if sys.stderr.isatty() else None,
+                scratch,
+                cache(isolation_problem),
             )
 
 

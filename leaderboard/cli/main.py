@@ -8,44 +8,62 @@ import re
 import signal
 import sys
 import traceback
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
 from leaderboard import cli
-from leaderboard.cli import generate, site
-from leaderboard.cli.atlas_add import atlas_add
-from leaderboard.cli.backup import backup, restore
-from leaderboard.cli.check import check
-from leaderboard.cli.compare import compare
-from leaderboard.cli.doctor import doctor
 from leaderboard.cli.flags import Data
-from leaderboard.cli.hunt import hunt
-from leaderboard.cli.publish import export, publish
-from leaderboard.cli.score import score
-from leaderboard.cli.servers import serve, web, worker
-from leaderboard.cli.submit import submit
-from leaderboard.cli.table import table
 from leaderboard.cli.terminal import warn
 from scoring.core.errors import InputError, NoSandboxError, ServerError, SetupError
 
 _NO_SERVER = "With no server"
+_COMMANDS = {
+    "serve": ("servers:serve", None),
+    "web": ("servers:web", None),
+    "worker": ("servers:worker", None),
+    "export": ("publish:export", None),
+    "backup": ("backup:backup", None),
+    "restore": ("backup:restore", None),
+    "doctor": ("doctor:doctor", None),
+    "score": ("score:score", _NO_SERVER),
+    "compare": ("compare:compare", _NO_SERVER),
+    "table": ("table:table", _NO_SERVER),
+    "check": ("check:check", _NO_SERVER),
+    "hunt": ("hunt:hunt", _NO_SERVER),
+    "publish": ("publish:publish", _NO_SERVER),
+    "submit": ("submit:submit", "With a site elsewhere"),
+    "token": ("main:token", None),
+    "atlas": ("atlas_add:atlas_add", None),
+    "generate": ("generate:app", _NO_SERVER),
+}
+"""Each one's function or group in this folder, and its panel in the help."""
 
-app = typer.Typer(
-    help="A leaderboard that ranks each entry by its weakest side.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-atlas_app = typer.Typer(help="Work with the site's atlases.", no_args_is_help=True)
-atlas_app.command("add")(atlas_add)
-app.add_typer(atlas_app, name="atlas")
-app.add_typer(generate.app, name="generate", rich_help_panel=_NO_SERVER)
-for on_site in (serve, web, worker, export, backup, restore, doctor):
-    app.command()(on_site)
-for local in (score, compare, table, check, hunt, publish):
-    app.command(rich_help_panel=_NO_SERVER)(local)
-app.command(rich_help_panel="With a site elsewhere")(submit)
+
+def make_app(wanted: str = "") -> typer.Typer:
+    """With the `wanted` command alone if there is one, since each takes time to import and to set up."""
+    app = typer.Typer(
+        help="A leaderboard that ranks each entry by its weakest side.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        callback=_before_any_command,
+    )
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        place, panel = _COMMANDS[name]
+        command = resolve_name(f"leaderboard.cli.{place}")
+        if name == "atlas":
+            group = typer.Typer(help="Work with the site's atlases.", no_args_is_help=True)
+            group.command("add")(command)
+            app.add_typer(group, name="atlas")
+        elif isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
+    passes_on = {"allow_extra_args": True, "ignore_unknown_options": True}
+    app.command(context_settings=passes_on, add_help_option=False)(manage)
+    return app
 
 
 def _print_release(asked: bool) -> None:
@@ -56,7 +74,6 @@ def _print_release(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _before_any_command(
     version: Annotated[
         bool, typer.Option("--version", help="Print minrank's version.", callback=_print_release)
@@ -65,24 +82,24 @@ def _before_any_command(
     """Only declares the flag, whose own callback does the work."""
 
 
-@app.command()
 def token(
     username: Annotated[str, typer.Argument(help="Whom the token acts for.")],
     admin: Annotated[bool, typer.Option("--admin", help="Make the user a superuser.")] = False,
     data: Data = None,
 ) -> None:
     """Print a new token for a user, who is created if need be."""
+    from leaderboard.cli import site
+
     site.open_site(data)
     from leaderboard.accounts.services import issue_token
 
     print(issue_token(username, admin=admin))
 
 
-@app.command(
-    context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
-)
 def manage(context: typer.Context, data: Data = None) -> None:
     """Run one of Django's management commands, such as changepassword."""
+    from leaderboard.cli import site
+
     site.manage(context.args, data)
 
 
@@ -111,7 +128,7 @@ def run(arguments: list[str]) -> None:
         for argument in arguments:
             if re.search(r"[\ud800-\udfff]", argument):
                 raise InputError(f"The argument {argument} is not valid UTF-8.")
-        app(arguments, prog_name="minrank")
+        make_app(*arguments[:1])(arguments, prog_name="minrank")
     except SystemExit as ending:
         # Typer and Rich answer a closed pipe with 1, which says that a score is too low.
         if isinstance(ending.__context__, BrokenPipeError):

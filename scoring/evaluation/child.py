@@ -3,7 +3,6 @@
 The child never outlives the caller.
 """
 
-import gc
 import os
 import sys
 import time
@@ -17,11 +16,12 @@ from scoring.core.display import storable
 from scoring.core.errors import InputError, RecipeChoiceError, RuleChoiceError, ServerError, SetupError
 from scoring.core.limits import MB, Limits
 from scoring.core.scratch import scratch_folder
+from scoring.evaluation.prepare import PrepareInMemoryTask
 from scoring.evaluation.registry import built_in_kinds
 from scoring.evaluation.score import Progress, ScoreTask
 from scoring.evaluation.slices import SliceResult, SliceTask
 from scoring.sandbox.bubblewrap import compiled_filter
-from scoring.sandbox.fork_server import OUT_OF_MEMORY, ForkServer, answer, serve
+from scoring.sandbox.fork_server import OUT_OF_MEMORY, ForkServer, Tell, answer, serve
 from scoring.sandbox.metering import read_threads
 from scoring.sandbox.timing import WALL_CLOCK_FACTOR, RunTimer
 
@@ -31,7 +31,7 @@ _SAMPLES = 1000
 """How often a task is timed, if it takes as long as it may."""
 _COMMAND = (sys.executable, "-P", "-m", "scoring.evaluation.child")
 _IMPORTED_LATE = (
-    *("scoring.evaluation.prepare", "scoring.evaluation.trial"),
+    "scoring.evaluation.trial",
     *("encodings.cp437", "numpy.ma", "numpy.random", "psutil"),
 )
 """What many tasks would import for themselves. A server that lasts imports them once."""
@@ -54,20 +54,28 @@ def warm_up() -> None:
 
 
 def share_imports() -> None:
-    """Does the imports in this process and forks the server from it, so that they are done only once.
-
-    It is for a small process with one thread, since every task inherits its memory.
-    """
+    """Has children forked from this process, with what it has imported. It is for a command's own process."""
     if sys.platform == "linux":
-        gc.freeze()  # Imports make no garbage, so a collection among them would be wasted.
-        built_in_kinds()
-        _fork_server.start(lambda: serve(_work))
+        _fork_server.fork_from_here(_attempt)
 
 
 def in_child(
-    task: Task[_Answer_co], progress: Progress = lambda done: None, wanted: Callable[[], bool] = lambda: True
+    task: Task[_Answer_co],
+    progress: Progress | None = None,
+    wanted: Callable[[], bool] = lambda: True,
+    on_kind: Callable[[str], object] = lambda name: None,
 ) -> _Answer_co:
-    """Returns what `task()` returns. Raises InterruptedError soon after `wanted()` turns false."""
+    """Returns what `task()` returns. Raises InterruptedError soon after `wanted()` turns false.
+
+    `on_kind` gets the name of an atlas's kind while the atlas is still being read.
+    """
+
+    def hear(news: int | str) -> None:
+        if isinstance(news, str):
+            on_kind(news)
+        elif progress:
+            progress(news)
+
     cores, memory_mb, private = 1, task.limits.atlas_memory_mb, False
     with scratch_folder() as scratch, (scratch / "log.txt").open("w+b") as log:
         private_clock = scratch / "private"
@@ -75,7 +83,7 @@ def in_child(
             cores, memory_mb = task.jobs, task.limits.run_memory_mb
             task = task.model_copy(update={"private_clock": private_clock})
         began, timer = time.monotonic(), RunTimer(cores)
-        with _fork_server.child(task, memory_mb * MB, progress, scratch, log) as child:
+        with _fork_server.child((task, bool(progress)), memory_mb * MB, hear, scratch, log) as child:
             while not child.done.is_set():
                 if not wanted():
                     raise InterruptedError
@@ -120,10 +128,13 @@ def _overrun(task: Task[object], timer: RunTimer, elapsed: float, pid: int | Non
     return None
 
 
-def _attempt(task: Task[object], progress: Progress) -> tuple[object, tuple[Any, ...] | None]:
-    """Its result, or else the parts of its refusal."""
+def _attempt(request: tuple[Task[object], bool], tell: Tell) -> tuple[object, tuple[Any, ...] | None]:
+    """The task's result, or else the parts of its refusal."""
+    task, is_watched = request
     try:
-        return task(progress), None
+        if isinstance(task, PrepareInMemoryTask):
+            return task(on_kind=tell), None
+        return task(lambda done: tell(int(done)) if is_watched else None), None
     except InputError as error:
         if type(error) in (StoppedError, RecipeChoiceError, RuleChoiceError):
             return None, (type(error), storable(str(error)), vars(error))

@@ -30,6 +30,8 @@ from scoring.inputs.selection import select
 from scoring.inputs.trees import size_of
 from scoring.kind import Kind, Reading, ReadsByRecipe
 
+_OnKind = Callable[[str], None]
+
 
 class AtlasTask(BaseModel, frozen=True, extra="forbid"):
     """Reads the atlas at `path`, which messages call `name`."""
@@ -45,25 +47,28 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
     audit: bool = False
     """Whether to audit it too. `Pack.findings` gives the result."""
 
-    def _prepare(self, scratch: Path, *, lasts: bool = True) -> Contents:
+    def _prepare(
+        self, scratch: Path, on_kind: _OnKind = lambda name: None, *, lasts: bool = True
+    ) -> Contents:
         """The result may refer to files that are unpacked in `scratch`, if that lasts."""
         # A check can take a few times as long as reading did, and must not run into the time limit.
         until = time.monotonic() + self.limits.run_seconds / 5
         atlas = self._build(
-            *self._read(scratch), lasting=[self.path, self.path.resolve(), *[scratch] * lasts]
+            *self._read(scratch, on_kind), lasting=[self.path, self.path.resolve(), *[scratch] * lasts]
         )
         if not self.audit:
             return atlas
         return replace(atlas, findings=audit(get_kind(atlas.outline.kind), Pack(atlas), self.limits, until))
 
-    def _read(self, scratch: Path) -> tuple[Kind[Any], Reading]:
+    def _read(self, scratch: Path, on_kind: _OnKind) -> tuple[Kind[Any], Reading]:
         limits, options = self.limits, self.options
         source = Source(self.path, self.name, atlas_budget(limits), scratch)
         own, accepted = split_source(source, tree := source.tree())
         tree = tree if own is source else own.tree()
         tree, notes, warnings = select(tree, options.root, options.only, options.only_file)
         recipe = options.recipe_text or options.recipe
-        kind = get_kind(options.kind) if options.kind else detect_kind(tree, recipe)
+        on_kind(name := options.kind or detect_kind(tree, recipe))
+        kind = get_kind(name)
         chosen = {name: value for name in kind.reading_rules if (value := self.rules.get(name, "").strip())}
         kind.check_rules(chosen)
         kind = kind.with_rules(chosen)
@@ -165,11 +170,13 @@ class PrepareInMemoryTask(AtlasTask, frozen=True, extra="forbid"):
     """An empty folder for an archive's files, which must last as long as the atlas is used. With none, they
     are kept in memory."""
 
-    def __call__(self, progress: Callable[[int], None] | None = None) -> Contents:
+    def __call__(
+        self, progress: Callable[[int], None] | None = None, on_kind: _OnKind = lambda name: None
+    ) -> Contents:
         if self.scratch:
-            return self._prepare(self.scratch)
+            return self._prepare(self.scratch, on_kind)
         with TemporaryDirectory(prefix="minrank-") as scratch:
-            return self._prepare(Path(scratch), lasts=False)
+            return self._prepare(Path(scratch), on_kind, lasts=False)
 
 
 def _outline(

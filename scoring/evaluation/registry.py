@@ -7,7 +7,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points, version
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from scoring.core.errors import InputError, ServerError
 from scoring.inputs import Tree, listed
@@ -133,24 +133,24 @@ def installed_revisions() -> dict[str, str]:
     return {kind.name: revision_of(kind.name) for kind in all_kinds()}
 
 
-def detect_kind(tree: Tree, recipe: str = "") -> Kind[Any]:
-    """A plug-in goes first, since the built-in kinds claim much: paths takes any table with a `text`."""
+def detect_kind(tree: Tree, recipe: str = "") -> str:
+    """Its name. A plug-in goes first, since the built-in kinds claim much."""
     plugins = _load(_plugins())[0]
-    found = [
-        kind for kind in plugins if (isinstance(kind, ReadsByRecipe) if recipe else kind.recognises(tree))
-    ]
-    found = found or [
-        get_kind(name)
-        for name, each in _BUILT_IN.items()
-        if (each.takes_recipes if recipe else resolve_name(each.sign)(tree))
-    ]
+    readers = [name for name, each in _BUILT_IN.items() if each.takes_recipes]
+    own_readers = [kind.name for kind in plugins if isinstance(kind, ReadsByRecipe)]
+    if recipe:
+        found = own_readers or readers
+    else:
+        found = [kind.name for kind in plugins if kind.recognises(tree)]
+        found = found or [name for name, each in _BUILT_IN.items() if resolve_name(each.sign)(tree)]
     if len(found) != 1:
-        readers = [*(get_kind(name) for name, each in _BUILT_IN.items() if each.takes_recipes), *plugins]
         found = [
-            kind for kind in readers if isinstance(kind, ReadsByRecipe) and kind.fitting_recipes(tree)
+            name
+            for name in readers + own_readers
+            if cast(ReadsByRecipe, get_kind(name)).fitting_recipes(tree)
         ] or found
     if len(found) > 1:
-        names = " or ".join(kind.name for kind in found)
+        names = " or ".join(found)
         raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")
     if not found:
         kinds, faults = _load([*_BUILT_IN, *_plugins()])

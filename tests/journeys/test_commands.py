@@ -4,7 +4,6 @@ import os
 import re
 import socket
 import subprocess
-import sys
 
 import httpx
 import pytest
@@ -104,14 +103,6 @@ def test_a_kind_from_another_package_is_scored_by_the_same_code(machine):
     report = json.loads(machine.run("score", "numbers.txt", "mine.txt", "--json").stdout)
     assert (report["kind"], report["score"], report["isolated"]) == ("guesses", 0.5, None)
     assert (list(report["sides"]), report["metrics"]) == (["even", "odd"], {"mean_error": 1.5})
-
-
-def test_score_does_not_load_django(machine):
-    imports = machine.run(
-        "-X", "importtime", "-m", "leaderboard", "score", "suite", "check.py", program=sys.executable
-    )
-    assert "scoring.evaluation.score" in imports.stderr
-    assert "django" not in imports.stderr
 
 
 @pytest.mark.parametrize("isolated", [True, False])

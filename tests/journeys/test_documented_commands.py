@@ -9,7 +9,7 @@ import httpx
 import pytest
 from typer.main import get_command
 
-from leaderboard.cli.main import app
+from leaderboard.cli.main import make_app
 from tests.in_process import shell
 from tests.journeys.manual import follow, page, shell_on
 from tests.support import MISSES_QUIET, PERFECT, ROOT, SUITE, accepting, blocks, folder, need, write
@@ -41,7 +41,7 @@ def test_every_flag_is_described():
             *map(flags, getattr(command, "commands", {}).values())
         )
 
-    top = get_command(app)
+    top = get_command(make_app())
     shown = set(re.findall(r"--[a-z][a-z-]+", COMMANDS))
     adding = flags(top.commands.pop("atlas"))
     assert flags(top) == shown - {"--help", "--slug", "--draft"} | {

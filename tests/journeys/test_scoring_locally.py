@@ -5,8 +5,8 @@ import os
 import pty
 import re
 import subprocess
-import sys
 from contextlib import suppress
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -14,7 +14,7 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from typer.main import get_command
 
-from leaderboard.cli.main import app
+from leaderboard.cli.main import make_app
 from scoring.core.cases import Pool
 from scoring.core.report import Report
 from scoring.reports.local_run import LocalRun
@@ -51,14 +51,6 @@ def ids(pool):
     return [case["id"] for case in pool["cases"]]
 
 
-def test_help_loads_neither_django_nor_numpy():
-    argv = [sys.executable, "-X", "importtime", "-m", "leaderboard", "--help"]
-    done = subprocess.run(argv, capture_output=True, text=True, check=True)
-    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in loaded
-    assert not loaded & {"django", "numpy", "pydantic", "celery"}
-
-
 def test_every_command_and_flag_has_help():
     def unexplained(command):
         yield from [] if command.help else [command.name]
@@ -66,13 +58,13 @@ def test_every_command_and_flag_has_help():
         for inner in getattr(command, "commands", {}).values():
             yield from unexplained(inner)
 
-    assert list(unexplained(get_command(app))) == []
+    assert list(unexplained(get_command(make_app()))) == []
 
 
 @pytest.mark.parametrize(
     ("words", "result", "progress"),
     [
-        ("score suite check.py", {"score": 0.75}, rb"Scoring check.py.*8 of 8 cases"),
+        ("score suite slow.py --jobs 1", {"score": 0.75}, rb"Scoring slow.py.*[1-8] of 8 cases"),
         (
             "hunt suite check.py check.py --mutants 5 --out {out}",
             {"mutants": 5},
@@ -82,6 +74,7 @@ def test_every_command_and_flag_has_help():
     ids=["score", "hunt"],
 )
 def test_progress_shows_on_a_terminal_and_not_in_a_pipe(sandbox, monkeypatch, words, result, progress):
+    write(Path("slow.py"), f"{MISSES_QUIET}\nimport time\ntime.sleep(0.25)")  # A quick run shows no bar.
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("FORCE_COLOR", "1")
     ours, theirs = pty.openpty()

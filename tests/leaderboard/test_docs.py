@@ -6,7 +6,7 @@ import pytest
 from typer.main import get_command
 
 from leaderboard.api.urls import api
-from leaderboard.cli.main import app
+from leaderboard.cli.main import make_app
 from scoring.core.limits import Limits
 from tests.support import ROOT
 
@@ -34,7 +34,7 @@ def test_each_command_takes_the_flags_that_are_shown():
     usages = [usage for first, _ in rows(COMMANDS, "Commands for a site") for usage in quoted(first)]
     assert len(usages) == 10
     for usage in usages:
-        command = get_command(app)
+        command = get_command(make_app())
         for word in re.match("minrank ([a-z ]+)", usage)[1].split():
             command = command.commands[word]
         flags = {flag for parameter in command.params for flag in parameter.opts}
