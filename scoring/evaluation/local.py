@@ -110,7 +110,7 @@ class LocalRunner:
                 name=name,
                 pack=atlas,
                 made_for=made_for,
-                limits=self.limits,
+                limits=atlas.outline.limits_in_force(self.limits),
                 track=self.track,
                 options=options,
                 rules=dict(self.rules),

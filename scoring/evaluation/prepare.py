@@ -194,10 +194,12 @@ def _outline(
         features=list(reading.features),
         rules=dict(reading.rules),
         built_in_recipe=reading.built_in_recipe,
+        limits=dict(reading.limits),
+        description=reading.description,
         **_counts(kind, cases),
     )
     # These describe all cases, so in one pool's outline they would reveal the other pool.
-    cleared: dict[str, Any] = {"notes": [], "warnings": [], "ceilings": {}, "caveats": []}
+    cleared: dict[str, Any] = {"notes": [], "warnings": [], "ceilings": {}, "caveats": [], "description": ""}
     parts = {pool: outline.model_copy(update=_counts(kind, some) | cleared) for pool, some in pools.items()}
     return outline.model_copy(update={"pools": parts})
 

@@ -4,12 +4,13 @@ import marshal
 import operator
 import os
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 
-from scoring.core.limits import MB, MOST_MEMORY_MB, Limits
+from scoring.core.limits import KB, MB, MOST_MEMORY_MB, Limits
 from scoring.sandbox.launcher import Process, end, launch, tethered
 from scoring.sandbox.metering import numbered, read_holdings, read_memory
 from scoring.sandbox.programs import PACKAGES, CaseFiles, Function, Program
@@ -130,11 +131,13 @@ class Backend:
 
     def _server(self) -> list[str]:
         program = self.program
+        watches_peak = program.reserves_freely and sys.platform == "linux"
         config = {
             "function": (program.file, program.attribute) if isinstance(program, Function) else None,
             "persistent": program.persistent,
             "isolated": self.isolated,
             "limits": self._rlimits(),
+            "most_resident_kb": self.limits.program_memory_mb * KB if watches_peak else 0,
             "packages": self._packages(),
         }
         script = f"{self.inside(self.runner)}/server.py"

@@ -168,6 +168,8 @@ class Connection:
         while not until():
             if b"\n" in self._received:
                 line, _, self._received = self._received.partition(b"\n")
+                if line == b"M":
+                    raise self._out_of_memory()
                 return line
             # The schedule runs on from case to case, since each of a persistent program's may be brief.
             if now >= self._next_memory_check:
@@ -203,9 +205,12 @@ class Connection:
 
     def _check_memory(self) -> None:
         if self.backend.over_memory():
-            cause = f"used more than the memory limit of {self._limits.program_memory_mb:,} MB"
-            raise AbortedError(Failure.MEMORY_LIMIT, cause)
+            raise self._out_of_memory()
         self._next_memory_check = time.monotonic() + _CHECK_SECONDS
+
+    def _out_of_memory(self) -> AbortedError:
+        cause = f"used more than the memory limit of {self._limits.program_memory_mb:,} MB"
+        return AbortedError(Failure.MEMORY_LIMIT, cause)
 
     def _check_output(self, outputs: Sequence[Pipe]) -> None:
         if sum(output.size for output in outputs) > self._limits.output_mb * MB:

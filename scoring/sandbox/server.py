@@ -4,7 +4,8 @@ Standard input is a socket to the host. The server writes `started`, loads the p
 each on a line. For each case the host then sends a marshalled request, led by its length, with three
 descriptors: for the result, standard output and standard error. A fourth becomes a command's standard input.
 The server forks, and answers with a line that holds the child's exit code, or minus its signal, and then
-a + if the child may have overflowed a thread's stack.
+a + if the child may have overflowed a thread's stack. It answers M instead if the child had more memory than
+it may, which the host's watch can miss in a brief one.
 
 The child writes its result: T, F or E when `verify` gave true, gave false or raised, or X and an error number
 when the command could not be started. T and F are followed by the name of the verdict's type.
@@ -68,7 +69,7 @@ def main() -> None:
         run = load(*config["function"]) if config["function"] else execute
         os.dup2(nothing, 1)
         os.dup2(nothing, 2)
-        serve_in_forks(control, run)
+        serve_in_forks(control, run, config["most_resident_kb"])
 
 
 def receive(control: _socket.socket) -> tuple[Request, list[int]]:
@@ -80,7 +81,7 @@ def receive(control: _socket.socket) -> tuple[Request, list[int]]:
     return marshal.loads(control.recv(int.from_bytes(length), _socket.MSG_WAITALL)), descriptors
 
 
-def serve_in_forks(control: _socket.socket, run: Callable[[Request], bytes]) -> None:
+def serve_in_forks(control: _socket.socket, run: Callable[[Request], bytes], most_kb: int) -> None:
     gc.freeze()  # Otherwise a collection in a child would copy most of the parent's pages.
     threaded = len(sys._current_frames()) > 1
     control.sendall(b"ready\n")
@@ -102,9 +103,12 @@ def serve_in_forks(control: _socket.socket, run: Callable[[Request], bytes]) -> 
                 take_case(run, request, result, stdout, stderr)
             finally:
                 os._exit(0)
-        status = os.waitpid(child, 0)[1]
+        _, status, usage = os.wait4(child, 0)
         for descriptor in descriptors:
             os.close(descriptor)
+        if most_kb and usage.ru_maxrss > most_kb:
+            control.sendall(b"M\n")
+            continue
         code = os.waitstatus_to_exitcode(status)
         control.sendall(b"%d%s\n" % (code, b"+" * (code in _SEGMENTATION_FAULT and had_threads(child))))
 
