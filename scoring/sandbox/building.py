@@ -16,16 +16,11 @@ def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated:
 
     That is a tar archive, and deserves no more trust than an upload. Raises InputError if the build fails.
     """
-    own = limits.but(
-        program_seconds=limits.build_seconds,
-        program_memory_mb=limits.build_memory_mb,
-        program_scratch_mb=limits.build_disk_mb,
-    )
     argv = ("python3", "-I", "{path}/builder.py", SOURCE if isolated else ".", "{path}/script")
     files = {"builder.py": Path(__file__).with_name("builder.py").read_bytes(), "script": script.encode()}
     with (
         product.open("wb") as file,
-        Sandbox(Build(folder, argv), own, isolated=isolated, stdin=file.fileno()) as sandbox,
+        Sandbox(Build(folder, argv), build_limits(limits), isolated=isolated, stdin=file.fileno()) as sandbox,
     ):
         execution = sandbox.run("build", files, {})
     if execution.exit_code != 0:
@@ -33,6 +28,14 @@ def build(folder: Path, script: str, product: Path, limits: Limits, *, isolated:
         if "No space left on device" in output or "File too large" in output:
             output += f"\nThe limit on a build's files is {limits.build_disk_mb:,} MB."
         raise InputError(f"The build {execution.cause}.\n\n{output}".strip() + advice_if_not_found(output))
+
+
+def build_limits(limits: Limits) -> Limits:
+    return limits.but(
+        program_seconds=limits.build_seconds,
+        program_memory_mb=limits.build_memory_mb,
+        program_scratch_mb=limits.build_disk_mb,
+    )
 
 
 def _start_and_end(text: str, most: int) -> str:

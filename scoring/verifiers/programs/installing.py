@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from scoring.core.errors import InputError
 from scoring.inputs import Source, decode
 from scoring.kind import Context
-from scoring.sandbox import PACKAGES, build
+from scoring.sandbox import build
 from scoring.sandbox.packages import WHEELS
 
 # One time for all files, so that the order of copying cannot decide what make finds out of date.
@@ -27,13 +27,14 @@ def install(files: Mapping[str, Path], folder: Path, empty_folders: Iterable[str
         _normalise_script(folder / name)
 
 
-def copy_files(files: Mapping[str, Path], folder: Path, empty_folders: Iterable[str] = ()) -> None:
-    for name in ("", *empty_folders):
+def copy_files(files: Mapping[str, Path | bytes], folder: Path, empty_folders: Iterable[str] = ()) -> None:
+    for name in {"", *empty_folders, *(name.rpartition("/")[0] for name in files)}:
         (folder / name).mkdir(parents=True, exist_ok=True)
-    for name, path in files.items():
-        target = folder / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, target)
+    for name, content in files.items():
+        if isinstance(content, bytes):
+            (folder / name).write_bytes(content)
+        else:
+            shutil.copyfile(content, folder / name)
 
 
 def normalise_files(folder: Path) -> None:
@@ -50,7 +51,7 @@ def run_build(folder: Path, script: str, upload: Source, context: Context) -> No
     budget = upload.budget._replace(packed_mb=context.limits.build_disk_mb)
     built = Source(product, "What the build left", budget, context.scratch).tree()
     folder.rename(context.scratch / "unbuilt")
-    copy_files(built.files, folder, built.empty_folders)
+    copy_files({name: built.content(name) for name in built.files}, folder, built.empty_folders)
     normalise_files(folder)
 
 
@@ -65,9 +66,6 @@ def _normalise_script(path: Path) -> None:
     elif b"\0" in content[:4]:
         with suppress(InputError):
             path.write_bytes(decode(content, path.name).encode())
-
-
-COMPILE = f"python3 -I -m compileall -qq --invalidation-mode checked-hash {PACKAGES} || true"
 
 
 def find_wheels(files: Mapping[str, Path], entry: str) -> set[str]:

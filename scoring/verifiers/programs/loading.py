@@ -13,13 +13,14 @@ from scoring.inputs import Source, Tree, listed
 from scoring.kind import Context
 from scoring.sandbox import PACKAGES, PYTHON, Command, Function, Program, find_command, path_warning
 from scoring.sandbox.packages import MANIFEST, NODE_MODULES, Packages, submitted_tree
+from scoring.verifiers.programs.bytecode import compile_packages
 from scoring.verifiers.programs.file_types import (
     check_platform,
     inspect_python,
     interpreter_of,
     is_executable,
 )
-from scoring.verifiers.programs.installing import COMPILE, find_wheels, install, normalise_files, run_build
+from scoring.verifiers.programs.installing import find_wheels, install, normalise_files, run_build
 from scoring.verifiers.programs.manifest import Manifest, read_manifest, split_command
 from scoring.verifiers.programs.sources import build_source
 from scoring.verifiers.rules.verdicts import VerifierCommand
@@ -77,13 +78,13 @@ def read_upload(source: Source, context: Context) -> Submission:
         from scoring.verifiers.programs.wheels import install_wheels  # `packaging` is slow to import.
 
         installed = install_wheels({name: plan.files[name] for name in wheels}, folder, source)
+        compile_packages(folder / PACKAGES, context)
     normalise_files(folder)
     manifest = plan.manifest
     if manifest.command and not argv:
         argv = split_command(manifest.command)
-    # Packages are read-only later, and a command would compile them again for each case.
-    if script := "\n".join(filter(None, [COMPILE if installed else "", manifest.build])):
-        run_build(folder, script, source, context)
+    if manifest.build:
+        run_build(folder, manifest.build, source, context)
 
     on_stdin = EXERCISE in context.atlas.outline.features
     if language := _language(plan, folder, on_stdin=on_stdin):

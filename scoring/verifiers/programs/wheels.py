@@ -18,6 +18,7 @@ from packaging.version import Version
 
 from scoring.core.errors import InputError
 from scoring.inputs import Source, Tree, listed
+from scoring.inputs.trees import size_of
 from scoring.sandbox import PACKAGES
 from scoring.verifiers.programs.installing import copy_files
 
@@ -42,11 +43,12 @@ def install_wheels(files: Mapping[str, Path], folder: Path, upload: Source) -> l
     size = count = 0
     for name, path in sorted(files.items()):
         tree = replace(upload, path=path, name=PurePosixPath(name).name).tree()
-        size, count = size + sum(each.stat().st_size for each in tree.files.values()), count + len(tree.files)
+        size, count = size + sum(map(size_of, map(tree.content, tree.files))), count + len(tree.files)
         upload.budget.check_unpacked(upload.name, size, count)
         wheel = _read(tree)
         projects[wheel.project].append(wheel)
-    chosen = {project: _choose(wheels) for project, wheels in projects.items()}
+    tags = list(sys_tags())
+    chosen = {project: _choose(wheels, tags) for project, wheels in projects.items()}
     for wheel in chosen.values():
         _check_requirements(wheel, chosen, "", set())
         try:
@@ -78,11 +80,11 @@ def _read(tree: Tree) -> _Wheel:
         raise InputError(f"{tree.name} has faulty metadata: {error}") from None
 
 
-def _choose(wheels: Sequence[_Wheel]) -> _Wheel:
+def _choose(wheels: Sequence[_Wheel], tags: Sequence[Tag]) -> _Wheel:
     names, python = listed([wheel.tree.name for wheel in wheels]), platform.python_version()
     if len({wheel.version for wheel in wheels}) > 1:
         raise InputError(f"There is more than one version of {wheels[0].project}: {names}. Keep one.")
-    best = next((wheel for tag in sys_tags() for wheel in wheels if tag in wheel.tags), None)
+    best = next((wheel for tag in tags for wheel in wheels if tag in wheel.tags), None)
     if best is None:
         theirs = listed(sorted({str(tag) for wheel in wheels for tag in wheel.tags}))
         raise InputError(
@@ -118,13 +120,13 @@ def _check_requirements(
 
 def _unpack(wheel: _Wheel, packages: Path) -> None:
     data, files = f"{wheel.info.removesuffix('.dist-info')}.data", {}
-    for name, path in wheel.tree.files.items():
+    for name in wheel.tree.files:
         match name.split("/", 2):
             case [top, scheme, inner] if top == data:
                 if scheme in _SCHEMES:
-                    files[_SCHEMES[scheme] + inner] = path
+                    files[_SCHEMES[scheme] + inner] = wheel.tree.content(name)
             case _:
-                files[name] = path
+                files[name] = wheel.tree.content(name)
     copy_files(files, packages)
     for script in (packages / name for name in files if name.startswith("bin/")):
         if (content := script.read_bytes()).startswith(b"#!python"):

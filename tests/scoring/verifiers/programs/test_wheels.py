@@ -57,6 +57,24 @@ def test_wheels_are_installed(run, upload, name, command):
     assert "rule 1.0" in scored.summary.read_as
 
 
+def test_a_package_is_loaded_from_its_bytecode_whatever_lies_beside_it(run):
+    odd = {
+        "broken.py": "def",
+        "odd/a.py": "",
+        "odd/__pycache__": "",
+        f"{'n' * 252}.py": "",
+        "folder.py/a": "",
+    }
+    program = f"""
+import importlib.machinery
+importlib.machinery.SourceFileLoader.source_to_code = None
+{IMPORTS}
+assert verify.__code__.co_filename.endswith("/.packages/rule.py")
+"""
+    scored = run({"verifier.py": program, "wheels/r.whl": wheel(files={"rule.py": PERFECT} | odd)}, "a.zip")
+    assert scored.report["score"] == 1
+
+
 def test_wheels_are_installed_without_isolation_too(run):
     assert run({"verifier.py": IMPORTS, "wheels/r.whl": wheel()}, isolated=False).report["score"] == 1
 
