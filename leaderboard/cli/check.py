@@ -14,7 +14,7 @@ from scoring.core.display import counted, printable
 if TYPE_CHECKING:
     from scoring.atlas.pack import Pack
 
-_LISTED_CASES = 10
+_LISTED_CASES, _SAMPLES = 10, 3
 
 
 @flags.grouped
@@ -61,7 +61,7 @@ def check(
 
 
 def _samples(pack: "Pack") -> Iterator[str]:
-    """The first case on each side of an atlas that a recipe read, so that its author can check it."""
+    """The first case on a few sides of an atlas that a recipe read, so that its author can check it."""
     from scoring.atlas.outline import BY_RECIPE
     from scoring.core.cases import Judgement
     from scoring.reports.local_run import excerpts
@@ -70,10 +70,10 @@ def _samples(pack: "Pack") -> Iterator[str]:
         return
     firsts: dict[str, int] = {}
     for position in range(pack.outline.cases):
-        firsts.setdefault(", ".join(pack.metadata[position].sides) or "no side", position)
-    for sides, position in firsts.items():
+        firsts.setdefault(next(iter(pack.metadata[position].sides), "no side"), position)
+    for side, position in list(firsts.items())[:_SAMPLES]:
         case = pack.cases()[position]
-        yield f"\nSample case {case.id}, which counts toward {sides}"
+        yield f"\nSample case {case.id}, which counts toward {side}"
         about = {"title": case.title, **case.metadata.labels}
         yield from (f"    {name}: {value}" for name, value in about.items() if value)
         yield from excerpts(pack, case, Judgement("", True, {}))

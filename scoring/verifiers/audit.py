@@ -2,19 +2,21 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import comb
 from typing import Any, NamedTuple
 
 from scoring.atlas.pack import Pack
-from scoring.core.cases import Case
-from scoring.core.display import counted, printable
+from scoring.core.cases import Case, Pool
+from scoring.core.display import counted, figure, printable
 from scoring.core.findings import Finding
 from scoring.core.limits import KB, MB
 from scoring.inputs import listed, plain_name
 from scoring.kind import Control
 from scoring.verifiers.artifacts import ANCHORED, PRECISION, Artifact
+from scoring.verifiers.judging import acceptable_outputs
+from scoring.verifiers.rules.outputs import Comparison, compare_with_any
 from scoring.verifiers.self_reported import Claims, SelfReportedRecord
 
 
@@ -48,6 +50,51 @@ def controls(atlas: Pack) -> Iterator[Control]:
     yield Control("accept all", record(ids[False], []))
     yield Control("reject all", record([], ids[True]))
     yield Control("the labels", record([], []), right=True)
+
+
+_TRIVIAL_PROGRAMS: dict[str, Callable[[bytes], bytes]] = {
+    "prints nothing": lambda _: b"",
+    "echoes its input": lambda given: given,
+}
+_LITTLE, _MOST = 0.1, 0.5
+
+
+def try_trivial_programs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
+    """The controls of a suite of outputs. Some outputs are rightly empty, so these may score a little."""
+    right: dict[str, list[Case]] = {name: [] for name in _TRIVIAL_PROGRAMS}
+    for case in atlas.cases():
+        given, acceptable = atlas.read(case, Artifact.of(case).name), acceptable_outputs(atlas, case)
+        for name, program in _TRIVIAL_PROGRAMS.items():
+            if case.sides and not (acceptable and compare_with_any(how, acceptable, program(given))):
+                right[name].append(case)
+    for name, cases in right.items():
+        for pool in atlas.outline.pools or [Pool.PUBLIC]:
+            some = [case for case in cases if case.pool is pool]
+            by_side = Counter(side for case in some for side in case.sides)
+            score = min(by_side[side] / total for side, total in atlas.outline.of(pool).sides)
+            if score > _LITTLE:
+                where = f" in the {pool} pool" if atlas.outline.pools else ""
+                message = f"A program that {name} scores {figure(score)}{where}, and should gain little."
+                finding = Finding.error if score > _MOST else Finding.warning
+                yield finding("control", message, (case.id for case in some))
+
+
+def find_conflicting_outputs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
+    """Cases with one input, on which no output is right for all."""
+    alike = defaultdict(list)
+    for case in atlas.cases():
+        if (artifact := Artifact.of(case)).output_names(hashes := atlas.hashes(case)):
+            alike[artifact.name, hashes[artifact.name]].append(case)
+    ids: list[str] = []
+    for cases in (cases for cases in alike.values() if len(cases) > 1):
+        outputs = [acceptable_outputs(atlas, case) for case in cases]
+        if all(any(compare_with_any(how, each, printed) for each in outputs) for printed in outputs[0]):
+            ids += (case.id for case in cases)
+    if ids:
+        message = (
+            f"{counted(len(ids), 'case')} share an input and expect other outputs, so some must be wrong."
+        )
+        yield Finding.error("contradiction", message, ids)
 
 
 _BY_CHANCE = 0.05

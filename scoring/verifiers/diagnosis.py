@@ -23,7 +23,7 @@ from scoring.kind import Context, Diagnosis
 from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.sandbox.connection import cannot_start_within
 from scoring.sandbox.toolchains import advice_if_not_found
-from scoring.verifiers.artifacts import Artifact
+from scoring.verifiers.artifacts import OUTPUTS_ONLY, Artifact
 from scoring.verifiers.judging import BY_TRUTH, EXITED, judge_execution, reads_case_from_stdin
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules.verdicts import Ending, Rules, VerifierCommand, was_accepted
@@ -65,6 +65,7 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
     positions = (at for at in range(len(cases)) if metadata[at].pool is Pool.PUBLIC)
     public = dict(zip(positions, judgements, strict=True))
     answers = set(map(was_accepted, judgements))
+    of_outputs = OUTPUTS_ONLY in context.atlas.outline.features
     # A timeout may depend on the machine's load, so it is no sign of chance in the program.
     finished = [at for at in public if Ending.TIMED_OUT not in public[at].flags]
     if answers == {False}:
@@ -78,12 +79,15 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
     # The program has a score already, which it keeps if it fails to load this time.
     with suppress(InputError):
         varies = _verdicts_vary(program, [(cases[at], public[at]) for at in sample], context)
-        if len(answers) == 1 and finished:
+        is_one_answer = not any(each.correct for each in judgements) if of_outputs else len(answers) == 1
+        if is_one_answer and finished:
             suffixes = {Artifact.of(cases[at]).suffix for at in public}
             suffix = suffixes.pop() if len(suffixes) == 1 else ""
             returns = not exited and any(not judgement.flags for judgement in judgements)
             hints += _hints(verifier, suffix, context, accepts_all=True in answers, returns=returns)
-    if not hints and any(BY_TRUTH in each.evidence for each in judgements if not each.correct):
+    if not (hints or of_outputs) and any(
+        BY_TRUTH in each.evidence for each in judgements if not each.correct
+    ):
         hints = [_BY_TRUTH_HINT]
     if answers == {False} and EXTENSIONS_HIDDEN in context.atlas.outline.notes:
         hints.append(_NO_EXTENSION_HINT)
@@ -172,6 +176,8 @@ def _hints(
         )
     elif read_stdin:
         yield f"It reads standard input, which is empty. {name} gets the case's path, and should open that."
+    elif OUTPUTS_ONLY in context.atlas.outline.features and execution.returned_type == "str":
+        yield f"On a made-up case {name} returned text. What it prints is compared, so print that."
     elif accepts_all and execution.returned and execution.returned_type != "bool":
         yield (
             f"On a made-up case {name} returned a value of type {execution.returned_type}, which counts as "

@@ -34,6 +34,8 @@ from scoring.verifiers.programs.saving import restore_verifier, save_verifier
 from scoring.verifiers.rules.outputs import usable_modes
 from scoring.verifiers.rules.verdicts import (
     ACCEPTING_VERDICTS,
+    BY_FAMILY,
+    BY_LABEL,
     CRASH_IS_WRONG,
     DEFAULT_RULES,
     EITHER_ACCEPTED,
@@ -42,6 +44,7 @@ from scoring.verifiers.rules.verdicts import (
     FAILED,
     MISSED_BY_FAILING,
     NO_ANSWER,
+    OUTPUT,
     OUTPUTS_COMPARED,
     REPORTED,
     RIGHT_OUTPUT,
@@ -59,8 +62,15 @@ from scoring.verifiers.suites.layouts import NOT_COMPARED
 
 _FAILURES = "crashes_and_timeouts"
 _FAILURE_FLAGS = tuple(ending.value for ending in NO_ANSWER)
-_COUNTS_AS = "which counts as a rejection unless the atlas's rules make it wrong"
-_EXAMPLES = {"": "verdict.py", "toml-test": "toml_decoder.py"}
+_OR_CRASH = "Unless the atlas's rules say otherwise, a crash or a timeout counts as a rejection."
+_EXAMPLES = {
+    "toml-test": "toml_decoder.py",
+    "commonmark": "commonmark.py",
+    "mustache": "mustache.py",
+    "jsonpath": "jsonpath.py",
+    "json-patch": "json_patch.py",
+}
+"""By built-in recipe, or else by the way in which output is compared."""
 
 
 def _wrong_outputs(totals: Totals) -> dict[str, int]:
@@ -102,7 +112,7 @@ class Verifiers(Kind[Submission]):
             "missed",
             "An invalid artifact was not rejected, so whoever trusts the verifier is misled.",
         ),
-        Term("false_alarm", "false alarm", "A valid artifact was rejected, so good work is turned away."),
+        Term("false_alarm", "false alarm", "A valid artifact was not accepted, so good work is turned away."),
         Term(
             WRONG_OUTPUT,
             "wrong output",
@@ -111,10 +121,10 @@ class Verifiers(Kind[Submission]):
         Term(
             FAILED, "failed", "The program ended with an error or was stopped, so its output does not count."
         ),
-        Term(Ending.CRASHED.value, "crashed", f"The program gave no answer, {_COUNTS_AS}."),
-        Term(Ending.TIMED_OUT.value, "timed out", f"The program ran out of time, {_COUNTS_AS}."),
+        Term(Ending.CRASHED.value, "crashed", "The program gave no answer."),
+        Term(Ending.TIMED_OUT.value, "timed out", "The program ran out of time."),
         Term(_FAILURES, "crashes and timeouts", "cases on which the program gave no answer"),
-        Term("caught", "caught", "An invalid artifact was rejected."),
+        Term("caught", "caught", f"An invalid artifact was rejected. {_OR_CRASH}"),
         Term("passed", "passed", "A valid artifact was accepted."),
         Term(RIGHT_OUTPUT, "right output", "The program printed the expected output."),
         Term(EITHER_ACCEPTED, "accepted, either is right", "This case counts toward no side."),
@@ -155,6 +165,11 @@ class Verifiers(Kind[Submission]):
 
     def check_rules_fit(self, rules: Mapping[str, str], outline: Outline) -> None:
         Rules.read(rules).check_fit(outline)
+
+    def rule_choices(self, name: str, outline: Outline) -> Sequence[str]:
+        if name == SIDES.name and "family" in outline.facets:
+            return BY_LABEL, BY_FAMILY
+        return usable_modes(outline.features) if name == OUTPUT.name else ()
 
     def read_submission(self, source: Source, context: Context) -> Submission:
         return read_upload(source, context)
@@ -219,7 +234,12 @@ class Verifiers(Kind[Submission]):
         return () if OUTPUTS_ONLY in context.atlas.outline.features else audit.controls(context.atlas)
 
     def audit(self, atlas: Pack) -> Iterable[Finding]:
-        return () if OUTPUTS_ONLY in atlas.outline.features else audit.find_leaks(atlas)
+        how = Rules.read(atlas.outline.rules_in_force(self.rules_in_force or {})).output
+        yield from audit.find_conflicting_outputs(atlas, how) if how else ()
+        if how and OUTPUTS_ONLY in atlas.outline.features:
+            yield from audit.try_trivial_programs(atlas, how)
+        else:
+            yield from audit.find_leaks(atlas)
 
     @property
     def _rules(self) -> Rules:
@@ -244,8 +264,10 @@ class Verifiers(Kind[Submission]):
         return {**_wrong_outputs(totals), _FAILURES: None if REPORTED in totals.counters else failures}
 
     def hints(self, totals: Totals) -> list[str]:
-        if REPORTED in totals.counters or DETECTION not in totals.sides:
+        if REPORTED in totals.counters:
             return []
+        if DETECTION not in totals.sides:
+            return self._hints_on_outputs(totals)
         accepted = sum(totals.counts.get(verdict, 0) for verdict in ACCEPTING_VERDICTS)
         accepted -= int(totals.counters.get(MISSED_BY_FAILING, 0))
         if not accepted:
@@ -260,6 +282,13 @@ class Verifiers(Kind[Submission]):
                 "can turn that off with --rule output=none."
             ]
         return []
+
+    def _hints_on_outputs(self, totals: Totals) -> list[str]:
+        if RIGHT_OUTPUT in totals.counts:
+            return []
+        if WRONG_OUTPUT not in totals.counts:
+            return ["It failed on every case. Check that it can read one, and that it ends without an error."]
+        return ["None of its outputs matched. Print the result on standard output, and nothing else."]
 
     def caveats(self, outline: Outline) -> list[str]:
         caveats = [*outline.caveats, *pages.ceilings(outline)]
@@ -278,7 +307,9 @@ class Verifiers(Kind[Submission]):
         return pages.guide(outline, limits, self._rules)
 
     def example(self, atlas: Pack) -> bytes:
-        name = _EXAMPLES.get(output.mode if (output := self._rules.output) else "", "output.py")
+        name = "verdict.py"
+        if output := self._rules.output:
+            name = _EXAMPLES.get(atlas.outline.built_in_recipe) or _EXAMPLES.get(output.mode, "output.py")
         return resources.files("scoring.verifiers.examples").joinpath(name).read_bytes()
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
@@ -288,7 +319,7 @@ class Verifiers(Kind[Submission]):
         return pages.show_case(atlas, case, evidence)
 
     def show_answer(self, atlas: Pack, case: Case) -> list[Block]:
-        return [pages.right_answer(case), *pages.show_case(atlas, case, {})]
+        return [*pages.right_answer(atlas, case), *pages.show_case(atlas, case, {})]
 
     def case_files(self, atlas: Pack, case: Case) -> Iterable[tuple[str, bytes]]:
         return Artifact.of(case).input_files(atlas.files(case)).items()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def convert(text: str) -> str:
-    """Return the expected output for a valid case, and raise ValueError for an invalid one."""
+    """Return the expected output. If the atlas has invalid cases, raise ValueError for those."""
     return text
 
 

@@ -17,6 +17,24 @@ def test_the_example_for_toml_test_is_a_decoder(run, load, reference_suites):
     assert (report["score"] > 0.98, report["metrics"]["wrong_output"]) == (True, 0)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "commonmark-spec.json",
+        "mustache-spec-master.zip",
+        "jsonpath-compliance-test-suite-main.zip",
+        "json-patch-tests-master.zip",
+    ],
+)
+def test_the_example_for_a_suite_gets_some_of_it_right(run, load, reference_suites, name):
+    atlas = load(reference_suites / name)
+    with Pack(atlas.pack) as pack:
+        example = KIND.with_rules(atlas.outline.rules).example(pack)
+    scored = run({"verifier.py": example, "minrank.toml": "persistent = true"}, atlas=atlas)
+    assert (0.03 < scored.report["score"] < 0.7, scored.report["metrics"]["crashed"]) == (True, 0)
+    assert not scored.summary.hints
+
+
 def test_an_entrant_is_told_to_print(run):
     files = {"valid/a.txt": "good", "valid/a.out": "x", "invalid/a.txt": "bad"}
     files["atlas.toml"] = 'files = "{label}/*.txt"\noutput_file = "{folder}/{stem}.out"'
