@@ -53,7 +53,9 @@ def add_atlas(
     """For staff. It goes live when a worker has read the file, unless its audit finds an error."""
     if not signed_in(request).is_staff:
         raise ApiError(403, "not_staff", "Only staff can add an atlas. Ask a superuser to make you staff.")
-    taken = ApiError(409, "slug_taken", "An atlas has that slug already. Choose another, or add a version.")
+    taken = ApiError(
+        409, "slug_taken", "An atlas has that address already. Choose another, or add a version."
+    )
 
     def add() -> AtlasVersion:
         if Atlas.objects.with_slug(given.slug).exists():

@@ -183,7 +183,9 @@ class NewSubmission(Schema):
     url: str = ""
     tags: str = Field("", description="Separated by commas.")
     notes: str = ""
-    baseline: bool = Field(False, description="For organisers.")
+    baseline: bool = Field(
+        default_factory=bool, description="For organisers. In a competition, true by default."
+    )
 
 
 class Result(BaseModel):

@@ -43,7 +43,8 @@ def submit(
     if not form.is_valid():
         raise ApiError(400, "invalid", " ".join(f"{name}: {each[0]}" for name, each in form.errors.items()))
     arguments = form.as_arguments()
-    arguments.update(track=given.track, baseline=given.baseline, received=received_at(request))
+    baseline = given.baseline if "baseline" in request.POST else permissions.sends_baselines
+    arguments.update(track=given.track, baseline=baseline, received=received_at(request))
     # The kind refuses those that are not its options, so that no mistyped field is passed over.
     others = request.POST.keys() - form.fields.keys() - {"track", "baseline"}
     arguments["options"] |= {name: request.POST[name] for name in sorted(others)}

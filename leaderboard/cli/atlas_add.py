@@ -40,7 +40,7 @@ def atlas_add(
     context: typer.Context,
     path: Annotated[Path, typer.Argument(help="A file, a folder or an archive.")],
     slug: Annotated[str, typer.Option(help="The atlas's name in its address.")],
-    title: Annotated[str, typer.Option(help="By default, the slug.")] = "",
+    title: Annotated[str, typer.Option(help="By default, its address.")] = "",
     description: Annotated[str | None, typer.Option(help="In Markdown.")] = None,
     visibility: Annotated[
         Literal["open", "closed", "private"] | None, typer.Option(help="A new atlas is closed by default.")
@@ -58,7 +58,7 @@ def atlas_add(
     ] = None,
     data: flags.Data = None,
 ) -> None:
-    """Add an atlas, or a new version of the one that has this slug.
+    """Add an atlas, or a new version of the one that has this address.
 
     Flags that are left out stay as they were, and an empty value clears a setting.
 

@@ -42,6 +42,10 @@ def submit(
     submitting: flags.Submitting,
     version: Annotated[str, typer.Option(help="Your own label for this submission, such as a commit.")] = "",
     tags: Annotated[str, typer.Option(help="Separated by commas.")] = "",
+    baseline: Annotated[
+        bool | None,
+        typer.Option("--baseline/--ranked", help="For organisers. In a competition, a baseline by default."),
+    ] = None,
     wait: Annotated[
         bool, typer.Option("--wait", help="Print the report and the rank when it is scored.")
     ] = False,
@@ -63,6 +67,7 @@ def submit(
     if common := sorted(options.keys() & COMMON_FIELDS):
         raise InputError(f"--option is for a kind's own options, and {common[0]} is never one.")
     fields = {"name": name, "track": track, "version": version, "tags": tags, **options}
+    fields["baseline"] = "" if baseline is None else str(baseline).lower()
     bars = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     with (
         as_one(file, samples=submitting.samples) as entry,

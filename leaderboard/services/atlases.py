@@ -149,7 +149,9 @@ def apply_settings(atlas: Atlas, *, with_file: bool = True, **given: Any) -> lis
         atlas.full_clean()
     except ValidationError as error:
         field, found = next(iter(error.message_dict.items()))
-        raise InputError(f"The atlas's {field} cannot be used. {found[0]}") from None
+        raise InputError(
+            f"The atlas's {field.replace('slug', 'address')} cannot be used. {found[0]}"
+        ) from None
     if atlas.kind_name != before.kind_name and before.kind_name and "rules" not in edits:
         atlas.rules = edits["rules"] = {}
     for _, problem in problems(before, atlas, edits):
@@ -196,14 +198,10 @@ def organiser_names(atlas: Atlas) -> list[str]:
     return list(atlas.organisers.order_by("username").values_list("username", flat=True))
 
 
-def split_names(text: str) -> list[str]:
-    return text.replace(",", " ").split()
-
-
 def find_organisers(atlas: Atlas, text: str) -> list[User]:
     """The users of these names. A present organiser is found even if their account is switched off."""
     present = {user.username.lower(): user for user in atlas.organisers.all()} if atlas.pk else {}
-    return [present.get(name.lower()) or find_user(name) for name in split_names(text)]
+    return [present.get(name.lower()) or find_user(name) for name in text.replace(",", " ").split()]
 
 
 @transaction.atomic

@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, Participant
 from leaderboard.atlases.states import Action, NotAdmittedError
-from leaderboard.atlases.times import format_time
+from leaderboard.atlases.times import format_time, zone
 from leaderboard.submissions.models import NAME_LENGTH, Run, Submission, Worker
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.core.display import counted
@@ -33,8 +33,12 @@ class Quota:
 
     @classmethod
     def of(cls, participant: Participant, now: datetime) -> Self:
-        atlas, midnight = participant.atlas, datetime.combine(now.astimezone(UTC).date(), time(), UTC)
-        resets_at = midnight + timedelta(days=1)
+        atlas = participant.atlas
+        # A day on which the clocks change is not 24 hours long.
+        day = now.astimezone(local := zone(atlas.time_zone)).date()
+        midnight, resets_at = (
+            datetime.combine(each, time(), local).astimezone(UTC) for each in (day, day + timedelta(days=1))
+        )
 
         def left(quota: int | None, within: Q) -> int | None:
             return (

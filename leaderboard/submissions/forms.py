@@ -40,7 +40,9 @@ class SubmissionForm(forms.Form):
     url = _like("url", assume_scheme="https")
     tags = forms.CharField(required=False, help_text="Separated by commas.")
 
-    _MAIN = ("file", "name", "track")
+    _MAIN = ("file", "name", "track", "baseline")
+    refusal = ""
+    """Why the submission that this one follows was refused."""
 
     def __init__(self, permissions: AtlasPermissions, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -62,18 +64,23 @@ class SubmissionForm(forms.Form):
 
         if permissions.manages:
             self.fields["baseline"] = forms.BooleanField(
-                label="A baseline", required=False, help_text="Shown beside the board, with no rank or quota."
+                label="A baseline",
+                required=False,
+                initial=permissions.sends_baselines,
+                help_text="Shown beside the board, with no rank or quota.",
             )
 
     def main_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name in self._MAIN]
 
     def rare_fields(self) -> list[forms.BoundField]:
-        """The page folds these away, unless one has a value."""
+        """The page folds these away, unless one has a value or a refusal asks for it."""
         return [field for field in self if field.name not in self._MAIN]
 
     def shows_rare_fields(self) -> bool:
-        return any(field.value() or field.errors for field in self.rare_fields())
+        said = " ".join([self.refusal, *map(str, self.non_field_errors())]).lower()
+        asked = any(self[name].label.lower() in said for name in self._options)
+        return asked or any(field.value() or field.errors for field in self.rare_fields())
 
     def clean_tags(self) -> list[str]:
         with as_form_error():

@@ -92,7 +92,7 @@ class AtlasPermissions:
             return permissions
         if atlas and user.is_authenticated:
             raise NotFoundError("not_invited", "This atlas is by invitation. Ask an organiser to add you.")
-        raise NotFoundError("unknown_atlas", "No such atlas is live. Check its slug.")
+        raise NotFoundError("unknown_atlas", "No such atlas is live. Check its address.")
 
     @classmethod
     def of_submission(
@@ -112,6 +112,11 @@ class AtlasPermissions:
     @cached_property
     def manages(self) -> bool:
         return Atlas.objects.managed_by(self.user).filter(pk=self.atlas.pk).exists()
+
+    @property
+    def sends_baselines(self) -> bool:
+        """Whether their submissions are baselines unless they say otherwise. They can see every answer."""
+        return self.manages and self.atlas.is_competition
 
     @cached_property
     def admitted(self) -> bool:

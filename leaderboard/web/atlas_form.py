@@ -1,12 +1,12 @@
 """The forms for an atlas, which Manage and the admin share."""
 
 from collections.abc import Container, Mapping
-from copy import copy
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
@@ -17,12 +17,14 @@ from leaderboard.atlases.times import from_local_time, to_local_time, zone_name
 from leaderboard.services import atlases
 from leaderboard.services.atlases import SETTINGS, TIMES
 from leaderboard.submissions.forms import as_form_error
+from leaderboard.web.edits import EditForm, typed
 from scoring.core.errors import InputError
 from scoring.evaluation.prepare import atlas_budget
 from scoring.evaluation.registry import all_kinds
 from scoring.kind import Term
 
 _COLUMNS = ("slug", *(name for name in SETTINGS if name != "rules"))
+_MESSAGES = {"slug": {"invalid": "Enter a valid address, of letters, digits, hyphens and underscores."}}
 _RULE, _LONGEST_RULE = "rule_", 200
 
 
@@ -96,14 +98,14 @@ class ReadingForm(forms.ModelForm[Atlas]):
         return {name: data.get(name) for name in ("kind_name", *READ_FIELDS)} | {"rules": rules}
 
 
-class NamingForm(forms.ModelForm[Atlas]):
+class NamingForm(EditForm[Atlas]):
     """What to settle before an atlas first goes live."""
 
     class Meta:
         model = Atlas
         fields = ("title", "slug", "visibility")
+        error_messages = _MESSAGES
         help_texts = {"visibility": "For the cases that do not state their own."}
-        labels = {"slug": "Address"}
 
 
 def _rule_fields(
@@ -151,8 +153,8 @@ def _atlas_rule_fields(atlas: Atlas | None) -> dict[str, forms.Field]:
     return _rule_fields(atlas, atlas.rules, atlas.settings_version()) if atlas and atlas.pk else {}
 
 
-def form_class(atlas: Atlas | None) -> type["AtlasForm"]:
-    return type("AtlasForm", (AtlasForm,), _atlas_rule_fields(atlas))
+def form_class(atlas: Atlas | None, request: HttpRequest) -> type["AtlasForm"]:
+    return type("AtlasForm", (AtlasForm,), {**_atlas_rule_fields(atlas), "typed": typed(request)})
 
 
 def sections(atlas: Atlas | None) -> dict[str, tuple[list[str], str]]:
@@ -179,7 +181,7 @@ def sections(atlas: Atlas | None) -> dict[str, tuple[list[str], str]]:
     return {title: section for title, section in found.items() if section[0]}
 
 
-class AtlasForm(forms.ModelForm[Atlas]):
+class AtlasForm(EditForm[Atlas]):
     """Every setting. `form_class` adds the rules of the atlas's kind."""
 
     file = AtlasFileField()
@@ -194,11 +196,13 @@ class AtlasForm(forms.ModelForm[Atlas]):
         widget=forms.TextInput({"class": "vTextField"}),
         help_text="Usernames, separated by commas. They see and can change everything here.",
     )
+    read_with = {"time_zone": TIMES, **dict.fromkeys(TIMES, ("time_zone",))}
+    unstored = ("draft",)
 
     class Meta:
         model = Atlas
         fields = _COLUMNS
-        labels = {"slug": "Address"}
+        error_messages = _MESSAGES
         widgets = {
             "description": forms.Textarea({"rows": 6}),
             **dict.fromkeys(("private_cases", "only", "recipe"), forms.Textarea({"rows": 2})),
@@ -207,7 +211,6 @@ class AtlasForm(forms.ModelForm[Atlas]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         atlas = self.instance
-        self._stored = copy(atlas)
         self.initial = {
             **self.initial,
             **{name: to_local_time(getattr(atlas, name), atlas.time_zone) for name in TIMES},
@@ -224,9 +227,6 @@ class AtlasForm(forms.ModelForm[Atlas]):
         if atlas.live_version_id:
             kind = self.fields["kind_name"]
             kind.disabled, kind.help_text = True, "It is fixed once a version has been live."
-        # Only what this person changed is saved, so that an old tab cannot undo a newer edit.
-        for name, field in self.fields.items():
-            field.show_hidden_initial = name != "file"
 
     @property
     def edited(self) -> list[str]:
@@ -241,15 +241,10 @@ class AtlasForm(forms.ModelForm[Atlas]):
         return zone_name(self.cleaned_data["time_zone"])
 
     def clean_organiser_names(self) -> set[User] | None:
-        """Only the names that were added or taken out count, since others may have edited the list too."""
         if "organiser_names" not in self.changed_data:
             return None
-        shown = atlases.split_names(self.data.get(self["organiser_names"].html_initial_name, ""))
         with as_form_error():
-            named = set(atlases.find_organisers(self.instance, self.cleaned_data["organiser_names"]))
-        unseen = self.instance.organisers.exclude(username__in=shown)
-        added = {user for user in named if user.username not in shown}
-        return added | set(unseen) | (named & set(self.instance.organisers.all()))
+            return set(atlases.find_organisers(self.instance, self.cleaned_data["organiser_names"]))
 
     def clean(self) -> None:
         super().clean()
@@ -269,7 +264,7 @@ class AtlasForm(forms.ModelForm[Atlas]):
         super().full_clean()
         if self.is_bound and not self.errors:
             edited = self.edited if self.instance.pk else _COLUMNS
-            for field, problem in atlases.problems(self._stored, self.instance, edited):
+            for field, problem in atlases.problems(self.stored, self.instance, edited):
                 self.add_error(field, problem)
         # A browser forgets the file, and a form that is sent again without it would seem to have worked.
         if self.errors and self.cleaned_data.get("file"):
@@ -278,7 +273,9 @@ class AtlasForm(forms.ModelForm[Atlas]):
     def _clean_times(self) -> None:
         data = self.cleaned_data
         for name in TIMES:
-            if data.get(name) and "time_zone" in data:
+            if name not in self.edited:
+                data[name] = getattr(self.stored, name)
+            elif data.get(name) and "time_zone" in data:
                 try:
                     data[name] = from_local_time(data[name], data["time_zone"])
                 except forms.ValidationError as error:

@@ -10,7 +10,7 @@ from django.core import signing
 from django.core.exceptions import BadRequest
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -20,6 +20,7 @@ from leaderboard.boards.models import Standing
 from leaderboard.services import reveal
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.web.edits import back_to_form, recall_typed
 
 _SALT = "minrank.state"
 _STATE_FIELD = "atlas_state"
@@ -97,11 +98,14 @@ def state_field(request: HttpRequest, atlas: Atlas) -> SafeString:
 class ConfirmationMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:
         # The API's views are exempt from CSRF checks, and their bodies are left for them to read.
-        if (
-            request.method != "POST"
-            or getattr(view, "csrf_exempt", False)
-            or _STATE_FIELD not in request.POST
-        ):
+        if getattr(view, "csrf_exempt", False):
+            return None
+        if request.method == "GET":
+            recall_typed(request)
+        if "cancelled" in request.POST:
+            messages.info(request, "Nothing was changed. Anything that you typed is still in its form.")
+            return back_to_form(request)
+        if _STATE_FIELD not in request.POST:
             return None
         try:
             pk, was = signing.Signer(salt=_SALT).unsign(request.POST[_STATE_FIELD]).split(":")
@@ -114,7 +118,7 @@ class ConfirmationMiddleware(MiddlewareMixin):
             request,
             f"Nothing was changed. That form was made while the atlas was {was}, and it is {state} now.",
         )
-        return redirect(request.get_full_path())
+        return back_to_form(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, UnconfirmedError):

@@ -5,6 +5,7 @@ from leaderboard.web.views import (
     challenges,
     downloads,
     manage,
+    moderation,
     my_submissions,
     people,
     releasing,
@@ -53,7 +54,7 @@ _submission = [
     path("file/", downloads.submission_file, name="submission_file"),
     path("badge.svg", submissions.badge, name="badge"),
     path("withdraw/", submissions.withdraw, name="withdraw"),
-    path("moderate/", submissions.moderate, name="moderate"),
+    path("moderate/", moderation.moderate, name="moderate"),
     path("release/", releasing.submission, name="release"),
 ]
 urlpatterns = [

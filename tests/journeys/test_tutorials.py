@@ -58,7 +58,7 @@ def test_an_organiser_runs_a_class_contest_to_its_marks(machine, person, sandbox
     press(manage, people)
     browser.set_input_files("[type=file]", machine.home / "class.csv")
     press(*loading)
-    assert [row["username"] for row in downloaded_by(downloading) if row["link"]] == ["ada", "ben"]
+    assert {row["username"] for row in downloaded_by(downloading) if row["link"]} == {"ada", "ben"}
 
     assert "private" not in follow(entering, shell_on(machine, site))
 

@@ -2,16 +2,23 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import UserChangeForm
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.accounts.services import end_links, password_link
+from leaderboard.web.edits import SEEN, EditForm
+
+
+class _UserForm(EditForm[User], UserChangeForm[User]):
+    pass
 
 
 @admin.register(User)
 class PeopleAdmin(UserAdmin[User]):
+    form = _UserForm
     list_display = ("username", "address", "is_active", "is_staff", "is_superuser", "date_joined")
     list_filter = ("is_active", "is_staff", "is_superuser")
     actions = ("reset_link",)
@@ -20,7 +27,17 @@ class PeopleAdmin(UserAdmin[User]):
     fieldsets = (
         (
             None,
-            {"fields": ("username", "password", "is_active", "is_staff", "is_superuser", *readonly_fields)},
+            {
+                "fields": (
+                    "username",
+                    "password",
+                    "is_active",
+                    "is_staff",
+                    "is_superuser",
+                    *readonly_fields,
+                    SEEN,
+                )
+            },
         ),
     )
 

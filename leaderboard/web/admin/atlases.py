@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from leaderboard.atlases.models import Atlas
 from leaderboard.services import versions
 from leaderboard.web.atlas_form import AtlasForm, form_class, sections
+from leaderboard.web.edits import SEEN, back_to_form
 from leaderboard.web.views.settings import save_settings
 from leaderboard.web.views.versions import version_panel
 from scoring.core.errors import InputError
@@ -46,7 +47,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
         first, *rest = sections(obj).items()
         folded = ("Judging", "Competition", "Private cases", "Reading the file")
         return [
-            (None, {"fields": first[1][0]}),
+            (None, {"fields": [*first[1][0], SEEN]}),
             *(
                 (title, {"fields": fields, "description": text, "classes": ["collapse"] * (title in folded)})
                 for title, (fields, text) in rest
@@ -56,7 +57,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
     def get_form(
         self, request: HttpRequest, obj: Atlas | None = None, change: bool = False, **kwargs: Any
     ) -> Any:
-        return super().get_form(request, obj, change, **kwargs | {"form": form_class(obj)})
+        return super().get_form(request, obj, change, **kwargs | {"form": form_class(obj, request)})
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         """The services check again under the atlas's lock, and may refuse what the form accepted."""
@@ -66,7 +67,7 @@ class AtlasAdmin(admin.ModelAdmin[Atlas]):
             if request.method != "POST":
                 raise
             self.message_user(request, f"Nothing was saved. {error}", "error")
-            return redirect(request.get_full_path())
+            return back_to_form(request)
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Atlas | None = None) -> dict[str, Any]:
         return {} if obj else {"slug": ["title"]}

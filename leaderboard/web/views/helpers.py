@@ -1,6 +1,7 @@
 """What views share: a request's parameters, action buttons, paging, and the frame of the Manage pages."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import messages
@@ -12,22 +13,27 @@ from django.shortcuts import redirect
 from leaderboard.atlases.models import Atlas
 from leaderboard.atlases.states import Action
 from leaderboard.submissions.permissions import AtlasPermissions
+from leaderboard.web.edits import Facts, back_to_form
 from leaderboard.web.pages.headers import AtlasHeader
 from leaderboard.web.pages.query import Query, search_text
 from scoring.core.errors import InputError
 
 
 def run_action(
-    request: HttpRequest, actions: Mapping[str, Callable[[], object]], then: str = ""
+    request: HttpRequest,
+    actions: Mapping[str, Callable[[], object]],
+    then: str = "",
+    facts: Facts | None = None,
 ) -> HttpResponse:
-    """Does what the button named "do" asks for."""
+    """Does what the button named "do" asks for, unless one of the `facts` that its form names has changed."""
     if not (action := actions.get(request.POST.get("do", ""))):
         raise BadRequest
     try:
-        action()
+        with facts.unchanged(request) if facts else nullcontext():
+            action()
     except InputError as error:
         messages.error(request, str(error))
-        then = ""
+        return back_to_form(request)
     return redirect(then or request.get_full_path())
 
 

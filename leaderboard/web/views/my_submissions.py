@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from leaderboard.accounts.models import User
-from leaderboard.atlases.models import Atlas
+from leaderboard.atlases.models import Atlas, Participant
 from leaderboard.boards.models import Standing
 from leaderboard.boards.standings import MOST_PICKS
 from leaderboard.services import moderation, teams
@@ -18,6 +18,7 @@ from leaderboard.submissions.admission import Quota
 from leaderboard.submissions.models import Run, RunQuerySet
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.web.confirmation import asking_first
+from leaderboard.web.edits import Facts
 from leaderboard.web.pages.headers import AtlasHeader
 from leaderboard.web.pages.query import number
 from leaderboard.web.views.helpers import page_of, post_param, run_action
@@ -69,12 +70,17 @@ def on_one_atlas(request: HttpRequest, slug: str) -> HttpResponse:
         "header": AtlasHeader(permissions, "mine"),
         "quota": str(Quota.of(participant, timezone.now())),
         "team": participant.team,
+        "facts": _facts(atlas, user),
         "can_leave": teams.can_leave(participant),
         "has_room": len(participant.user_ids) < (atlas.team_size or 0),
         "picking": atlas.version.outline.has_private_cases,
         "most_picks": MOST_PICKS,
     }
     return render(request, "my_attempts.html", context)
+
+
+def _facts(atlas: Atlas, user: User) -> Facts:
+    return Facts(atlas, lambda atlas: {"your team": str(Participant.of(atlas, user.pk).team or "")})
 
 
 def _change(request: HttpRequest, atlas: Atlas, user: User) -> HttpResponse:
@@ -106,4 +112,4 @@ def _change(request: HttpRequest, atlas: Atlas, user: User) -> HttpResponse:
         "decline": lambda: teams.answer(atlas, user, name, accept=False),
         "leave": lambda: teams.leave(atlas, user),
     }
-    return run_action(request, actions)
+    return run_action(request, actions, facts=_facts(atlas, user))

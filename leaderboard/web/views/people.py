@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
+from leaderboard.accounts.models import User
 from leaderboard.accounts.services import find_user
 from leaderboard.atlases.models import Atlas, Participant
 from leaderboard.atlases.times import from_local_time
@@ -21,6 +22,7 @@ from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.people import people_of
 from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.confirmation import asking_first
+from leaderboard.web.edits import Facts
 from leaderboard.web.views import rosters
 from leaderboard.web.views.helpers import manage_context, managed_atlas, page_of, post_param, run_action
 from scoring.core.display import counted
@@ -42,7 +44,24 @@ def people(request: HttpRequest, slug: str) -> HttpResponse:
     page = page_of(request, people_of(atlas), 100)
     rows = [(each, atlas.when(each.extension) if each.extension else "") for each in page]
     context |= {"page": page, "rows": rows, "marks": Marks(atlas) if atlas.live_version and rows else None}
-    return render(request, "manage/people.html", context | {"encodings": ENCODINGS})
+    context |= {"encodings": ENCODINGS, "facts": person_facts(atlas, "")}
+    return render(request, "manage/people.html", context)
+
+
+def person_facts(atlas: Atlas, name: str) -> Facts:
+    def read(atlas: Atlas) -> dict[str, str]:
+        facts = {"the time zone": atlas.time_zone}
+        if not (user := User.called(name).first()):
+            return facts
+        participant = Participant.of(atlas, user.pk)
+        team, extension = participant.team, participant.extension
+        return facts | {
+            "their ban": ban_reason(participant),
+            "their extension": atlas.when(extension) if extension else "",
+            "their team": f"{team} ({', '.join(sorted(map(str, team.members.all())))})" if team else "",
+        }
+
+    return Facts(atlas, read)
 
 
 def _person(atlas: Atlas, name: str) -> dict[str, Any]:
@@ -50,6 +69,7 @@ def _person(atlas: Atlas, name: str) -> dict[str, Any]:
     participant = Participant.of(atlas, person.pk)
     return {
         "person": person,
+        "facts": person_facts(atlas, name),
         "team": participant.team,
         "ban": ban_reason(participant),
         "extension": atlas.when(person.extension) if person.extension else "",
@@ -74,7 +94,11 @@ def _change(request: HttpRequest, atlas: Atlas, name: str) -> HttpResponse:
                 consequences.append("This atlas is not by invitation, so they can still submit.")
 
     def extend() -> None:
-        with asking(f"Move the deadline of {name}?"):
+        with asking(f"Move the deadline of {name}?") as consequences:
+            member = atlas.members.filter(user=find_user(name)).first()
+            # The list's form takes any name, so its sender may not have seen this.
+            if member and member.extension and "name" not in request.GET:
+                consequences.append(f"This replaces their extension to {atlas.when(member.extension)}.")
             roster.extend(atlas, name, _moment(atlas, post_param(request, "until")), user)
 
     def end_extension() -> None:
@@ -103,7 +127,7 @@ def _change(request: HttpRequest, atlas: Atlas, name: str) -> HttpResponse:
         "ban": lambda: moderation.set_ban(atlas, find_user(name), user, reason),
         "lift-ban": lambda: moderation.set_ban(atlas, find_user(name), user, None),
     }
-    return run_action(request, actions)
+    return run_action(request, actions, facts=person_facts(atlas, name))
 
 
 def _moment(atlas: Atlas, text: str) -> datetime:

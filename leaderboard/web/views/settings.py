@@ -16,6 +16,7 @@ from django.views.decorators.cache import never_cache
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
+from leaderboard.boards.models import Section, Standing
 from leaderboard.services import editing, versions
 from leaderboard.services.atlases import save_atlas, set_organisers
 from leaderboard.submissions.admission import name_of_file
@@ -23,7 +24,7 @@ from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.atlas_form import AtlasForm, FileForm, form_class, sections
 from leaderboard.web.confirmation import asking_first
 from leaderboard.web.views.helpers import manage_context, managed_atlas
-from scoring.core.cases import Visibility
+from scoring.core.cases import Pool, Visibility
 from scoring.core.display import counted
 from scoring.core.errors import InputError
 
@@ -57,7 +58,7 @@ def _suggested(file_name: str) -> Atlas:
 @login_required
 def settings(request: HttpRequest, slug: str) -> HttpResponse:
     atlas, data = managed_atlas(request, slug), request.POST if request.method == "POST" else None
-    form = form_class(atlas)(data, instance=Atlas.objects.get(pk=atlas.pk))
+    form = form_class(atlas, request)(data, instance=Atlas.objects.get(pk=atlas.pk))
     del form.fields["file"]
     form.fields["draft"].label = "If this makes a new version, keep it as a draft"
     form.fields["draft"].initial = False
@@ -73,7 +74,8 @@ def settings(request: HttpRequest, slug: str) -> HttpResponse:
     parts: list[tuple[str, list[BoundField], str, bool]] = []
     for title, (names, text) in sections(atlas).items():
         fields = [form[name] for name in names if name not in ("file", "draft")]
-        parts.append((title, fields, text, not parts or any(field.errors for field in fields)))
+        is_open = not parts or any(field.errors or field.name in form.retyped for field in fields)
+        parts.append((title, fields, text, is_open or not set(names).isdisjoint(form.changed_data)))
     context = manage_context(request, atlas, "settings") | {"form": form, "parts": parts}
     return render(request, "manage/settings.html", context, status=400 if form.is_bound else 200)
 
@@ -84,13 +86,19 @@ def save_settings(request: HttpRequest, form: AtlasForm) -> list[AtlasVersion]:
     draft, made = form.cleaned_data["draft"], []
     if atlas.pk:
         with asking_first(request, atlas, "Save these settings?", button="Save") as consequences:
-            before = Atlas.objects.get(pk=atlas.pk)
+            form.refuse_if_overtaken(before := Atlas.objects.get(pk=atlas.pk), form.edited)
+            rows = _ranked_rows(before)
             if file:
                 save_atlas(atlas, form.edited, user)
                 draft = draft or editing.must_be_draft(before, atlas)
             else:
                 made = editing.edit_atlas(atlas, form.edited, user, draft=draft)
             consequences += _consequences(before, atlas, made)
+            if (left := _ranked_rows(before)) < rows:
+                consequences.append(
+                    f"The board will have one row for each entrant or team, so {counted(rows - left, 'row')} "
+                    "will leave it. No submission is deleted."
+                )
             if (organisers := form.cleaned_data["organiser_names"]) is not None:
                 consequences += _organiser_consequences(atlas, organisers, user)
                 set_organisers(atlas, organisers, user)
@@ -98,6 +106,11 @@ def save_settings(request: HttpRequest, form: AtlasForm) -> list[AtlasVersion]:
         made = [versions.upload_version(atlas, file, draft=draft, by=user)]
     messages.info(request, " ".join(["The settings are saved.", *map(_coming, made)]))
     return made
+
+
+def _ranked_rows(atlas: Atlas) -> int:
+    rows = Standing.objects.filter(version=atlas.live_version_id or 0)
+    return rows.filter(pool=Pool.PUBLIC, section=Section.RANKED).count()
 
 
 def _coming(version: AtlasVersion) -> str:
@@ -112,6 +125,13 @@ def _consequences(before: Atlas, after: Atlas, made: list[AtlasVersion]) -> Iter
         return
     if (was := before.state()) != (now := after.state()):
         yield f"The atlas is {was} now, and will be {now}."
+    if before.time_zone != after.time_zone:
+        for verb, old, new in (
+            ("open", before.opens_at, after.opens_at),
+            ("close", before.closes_at, after.closes_at),
+        ):
+            if old and new and old != new:
+                yield f"It will {verb} on {after.when(new)}, and not on {before.when(old)}."
     if before.closes_at != after.closes_at and (late := _late_submissions(after)):
         yield f"What arrived after the new deadline still counts: {counted(late, 'submission')}."
     if before.visibility != after.visibility == Visibility.OPEN:
@@ -151,5 +171,7 @@ def _organiser_consequences(atlas: Atlas, organisers: set[User], user: User) -> 
                 f"{added} has no password yet. Any link for choosing one stops working, because someone else "
                 "may hold it. Let them use it first, or ask a superuser to make a new one in the admin."
             )
+    for removed in sorted(present - organisers - {user}, key=str):
+        yield f"{removed} will no longer be an organiser."
     if user in present - organisers and not user.is_superuser:
         yield "You will no longer be an organiser, and cannot undo that yourself."

@@ -30,7 +30,7 @@ def submit(request: HttpRequest, slug: str) -> HttpResponse:
     permissions = AtlasPermissions.of_atlas(request.user, slug)
     atlas, user = permissions.atlas, request.user
     if request.method != "POST":
-        form = SubmissionForm(permissions, initial=_initial(request, permissions))
+        form = _new_form(request, permissions)
     elif not isinstance(user, User):
         messages.warning(request, "You were signed out, so nothing was stored. Sign in and submit again.")
         return redirect_to_login(request.path)
@@ -67,14 +67,17 @@ def _languages(languages: Sequence[Language], platforms: Sequence[str]) -> Table
     return Table("Languages", ("One source file", "How it is built or run"), rows)
 
 
-def _initial(request: HttpRequest, permissions: AtlasPermissions) -> dict[str, Any]:
+def _new_form(request: HttpRequest, permissions: AtlasPermissions) -> SubmissionForm:
     """`?like=` names an earlier submission of the user's, whose details are offered again."""
     run = permissions.runs().filter(submission=number(query_param(request, "like"))).first()
     if not run:
-        return {key: request.GET.get(key) for key in ("name", "track")}
+        return SubmissionForm(permissions, initial={key: request.GET.get(key) for key in ("name", "track")})
     earlier = run.submission
     details = {name: getattr(earlier, name) for name in ("name", "url", "baseline")}
-    return {**details, **earlier.options, "track": run.track, "tags": ", ".join(earlier.tags)}
+    details |= {**earlier.options, "track": run.track, "tags": ", ".join(earlier.tags)}
+    form = SubmissionForm(permissions, initial=details)
+    form.refusal = run.message
+    return form
 
 
 def _admission(permissions: AtlasPermissions) -> dict[str, Any]:

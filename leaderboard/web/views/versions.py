@@ -26,6 +26,7 @@ from leaderboard.submissions.visible_results import example_files, question_file
 from leaderboard.submissions.waiting import why_import_waits, why_rescoring_waits
 from leaderboard.web.atlas_form import NamingForm, ReadingForm
 from leaderboard.web.confirmation import asking_first
+from leaderboard.web.edits import back_to_form, typed
 from leaderboard.web.views.downloads import attachment, questions_of, stored_file
 from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
 from scoring.core.blocks import Block, Listing, Paragraph
@@ -97,6 +98,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         return redirect(_back(request, atlas))
     action, state = post_param(request, "do"), _state(atlas, chosen, set(atlas.ready_later_versions()))
     naming = NamingForm(request.POST if action == "go-live" else None, instance=copy(atlas))
+    naming.typed = typed(request)
     reading = ReadingForm(chosen, request.POST if action == "read" else None)
     try:
         if naming.is_valid():
@@ -105,7 +107,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
             return redirect(editing.read_again(chosen, signed_in(request), **reading.cleaned_data))
     except InputError as error:
         messages.error(request, str(error))
-        return redirect(request.path)
+        return back_to_form(request)
     if request.method == "POST" and not (naming.is_bound or reading.is_bound):
         return _act(request, atlas, chosen)
     context = {"atlas": atlas, "version": chosen, "alone": True} | version_panel(atlas, chosen)
@@ -172,8 +174,9 @@ def _publish(request: HttpRequest, version: AtlasVersion, *told: str, at_once: b
 def _go_live(request: HttpRequest, version: AtlasVersion, form: NamingForm) -> HttpResponse:
     atlas = form.instance
     with asking_first(request, atlas, f"Publish version {version.number}?"):
-        if Atlas.objects.get(pk=atlas.pk).live_version_id:
+        if (locked := Atlas.objects.get(pk=atlas.pk)).live_version_id:
             raise InputError("Nothing was changed: the atlas has gone live since that page was opened.")
+        form.refuse_if_overtaken(locked, form.changed_data)
         save_atlas(atlas, form.changed_data, signed_in(request))
         _publish(request, version)
     messages.info(request, "The atlas is live. Its description and the rules of a competition are in Manage.")

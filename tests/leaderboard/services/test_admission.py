@@ -48,14 +48,16 @@ def test_a_refused_upload_stays_free_while_it_waits_to_be_rescored(make_atlas, a
     assert refusal(upload, atlas).code == "no_attempts_left"
 
 
-def test_days_are_counted_in_utc(make_atlas, upload, as_user, owner, clock):
-    atlas = make_atlas(daily_quota=1, time_zone="Asia/Tokyo")
-    for time in ("03-01 23:59", "03-02 00:01"):
+def test_days_are_counted_in_the_atlass_zone(make_atlas, upload, as_user, owner, clock):
+    """The clocks go forward on 30 March, so that day has 23 hours."""
+    atlas = make_atlas(daily_quota=1, time_zone="Europe/Paris")
+    for time in ("03-29 22:59", "03-29 23:01"):
         clock(time)
         upload(atlas)
-    clock("03-02 00:02")
-    assert "Submit again from 3 March 2031, 09:00 Asia/Tokyo (00:00 UTC)." in str(refusal(upload, atlas))
-    assert "3 March 2031, 09:00 Asia/Tokyo" in words(as_user(owner).get("/atlases/suite/submit/"))[0]
+    clock("03-30 21:59")
+    again = "31 March 2031, 00:00 Europe/Paris (30 March, 22:00 UTC)."
+    assert f"Submit again from {again}" in str(refusal(upload, atlas))
+    assert again in words(as_user(owner).get("/atlases/suite/submit/"))[0]
 
 
 def test_a_team_has_one_quota(make_atlas, upload, owner, mate, rival, stored):

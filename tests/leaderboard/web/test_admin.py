@@ -69,7 +69,7 @@ def test_an_old_tab_does_not_reopen_an_atlas(make_atlas, as_user, superuser):
     admin.post(address, old_tab | {"visibility": "closed"})
     admin.post(address, old_tab | {"title": "Renamed"})
     confirm(admin.post(address, form_at(admin, address) | {"archived": "on"}))
-    admin.post(address, old_tab | {"title": "Too late"})
+    admin.post(address, old_tab | {"title": "Too late"}, follow=True)
     assert Atlas.objects.values_list("title", "visibility", "archived").get() == ("Renamed", "closed", True)
     unticked = {name: value for name, value in form_at(admin, address).items() if name != "archived"}
     confirm(admin.post(address, unticked))
@@ -85,7 +85,9 @@ def test_a_superuser_names_organisers_and_an_old_tab_does_not_bring_one_back(
     confirm(admin.post(address, form_at(admin, address) | {"organiser_names": "OWNER,organiser"}))
     old_tab = form_at(admin, address)
     assert old_tab["organiser_names"] == "organiser, owner"
-    admin.post(address, old_tab | {"organiser_names": "organiser"})
+    asked = admin.post(address, old_tab | {"organiser_names": "organiser"})
+    assert "owner will no longer be an organiser." in words(asked, "#confirm")[0]
+    confirm(asked)
     admin.post(address, old_tab | {"title": "Renamed"})
     assert (Atlas.objects.get().title, list(atlas.organisers.all())) == ("Renamed", [organiser])
     assert atlas.events.filter(text="Changed the organisers to organiser.").count() == 1

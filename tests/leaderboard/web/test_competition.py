@@ -2,7 +2,10 @@
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 
+from leaderboard.accounts.services import make_token
+from leaderboard.atlases.models import Atlas
 from tests.leaderboard.web import contests
 from tests.support import confirm, form_at, press, soup, words
 
@@ -101,3 +104,26 @@ def test_from_the_opening_to_the_reveal(contest, as_user, organiser, owner, mate
     assert board(visitor, "?pool=public") == ["1 team Us good", "1 rival late"]
     log = words(admin.get(f"{HOME}manage/log/"), "#log td.text")
     assert (log[0], log[-1]) == ("Revealed the results.", "Made the atlas.")
+
+
+def test_an_organisers_upload_to_a_contest_is_a_baseline_unless_they_say_otherwise(
+    atlas, as_user, superuser, owner
+):
+    def sent(user, by_api=False, **fields):
+        fields["file"] = SimpleUploadedFile("check.py", b"pass")
+        if by_api:
+            bearer = {"Authorization": f"Bearer {make_token(user, '')}"}
+            Client().post("/api/v1/atlases/suite/submissions", fields, headers=bearer)
+        else:
+            press(as_user(user), "/atlases/suite/submit/", "Submit and score", **fields)
+        return atlas.submissions.latest("pk").baseline
+
+    assert (sent(superuser), sent(superuser, True)) == (False, False)
+    Atlas.objects.update(total_quota=9)
+    assert (sent(superuser), sent(superuser, baseline=None), sent(owner)) == (True, False, False)
+    assert [sent(superuser, True), sent(superuser, True, baseline="false"), sent(owner, True)] == [
+        True,
+        False,
+        False,
+    ]
+    assert atlas.submissions.count() == 8

@@ -32,7 +32,7 @@ def test_times_survive_an_edit_and_follow_their_zone(admin, atlas):
     edit(admin, atlas, closes_at="2031-03-01T18:30", time_zone="UTC-3")
     edit(admin, atlas, title="Renamed")
     assert Atlas.objects.get().closes_at.isoformat() == "2031-03-01T21:30:00+00:00"
-    edit(admin, atlas, time_zone="UTC+5:30")
+    confirm(edit(admin, atlas, time_zone="UTC+5:30"))
     assert Atlas.objects.get().closes_at.isoformat() == "2031-03-01T13:00:00+00:00"
     for fields, message in (
         ({"time_zone": "Mars"}, "Give a zone"),

@@ -52,7 +52,7 @@ def test_a_file_is_read_then_named_and_published(add, client, as_user, owner):
     assert [each["value"] for each in soup(page).select("#id_title, #id_slug")] == ["my suite", "my-suite"]
     assert words(page.client.get("/"), "#not-live a") == ["my suite"]
     assert "my suite" not in client.get("/").text
-    assert words(press_on(page, "Publish", slug="a b"), ".error")[0].startswith("Enter a valid")
+    assert words(press_on(page, "Publish", slug="a b"), ".error")[0].startswith("Enter a valid address")
     press_on(page, "Publish", title="Ours", slug="ours")
     assert words(client.get("/atlases/ours/"), "h1") == ["Ours"]
     assert as_user(owner).get("/add-atlas/").status_code == 403
@@ -212,3 +212,12 @@ def test_only_staff_delete_an_atlas_and_they_are_asked_first(manager, atlas, as_
     assert Atlas.objects.exists()
     confirm(asked)
     assert not Atlas.objects.exists()
+
+
+def test_a_team_size_that_takes_rows_off_the_board_asks_first(manager, atlas, upload, settle):
+    settle(upload(atlas)), settle(upload(atlas, name="other"))
+    asked = press(manager, SETTINGS, "Save", team_size="2")
+    assert "1 row will leave it" in words(asked, "#confirm")[0]
+    assert atlas.version.standings.count() == 2
+    confirm(asked)
+    assert atlas.version.standings.count() == 1

@@ -66,11 +66,11 @@ def test_an_extension_shows_on_the_home_page_and_in_the_api(
 
 def test_the_quota_starts_again_at_midnight_but_not_after_closing(make_atlas, upload, clock, as_user, owner):
     atlas = make_atlas(closes_at=clock("03-02 18:00"), daily_quota=1, time_zone="UTC-3")
-    clock("03-01 23:58")
+    clock("03-02 02:58")
     upload(atlas)
-    clock("03-01 23:59:50")
-    assert "from 1 March 2031, 21:00 UTC-3 (2 March, 00:00 UTC)" in str(refusal(upload, atlas))
-    clock("03-02 00:00")
+    clock("03-02 02:59:50")
+    assert "from 2 March 2031, 00:00 UTC-3 (03:00 UTC)" in str(refusal(upload, atlas))
+    clock("03-02 03:00")
     upload(atlas)
     assert str(refusal(upload, atlas)).endswith("None are left before the deadline.")
     assert words(as_user(owner).get(f"{HOME}mine/"), "#quota") == ["No attempts are left."]

@@ -173,3 +173,11 @@ def test_the_pages_of_refusal_are_ours_and_say_why(atlas, as_user, owner):
         (client.get("/nothing/"), 404, "There is no such page"),
     ):
         assert (page.status_code, part in words(page, "main .empty")[0]) == (status, True)
+
+
+def test_a_refusal_that_asks_for_a_command_opens_that_field(atlas, score, as_user, owner):
+    refused = score(atlas, "some words", file_name="check.txt")
+    assert "ive the command" in refused.message
+    for query, count in (({}, 0), ({"like": refused.submission_id}, 1)):
+        page = as_user(owner).get("/atlases/suite/submit/", query)
+        assert len(soup(page).select("details[open] [name=command]")) == count
