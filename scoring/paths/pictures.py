@@ -17,8 +17,8 @@ _APART = 0.11
 _CROSS = "m-.3 -.3l.6 .6m0 -.6l-.6 .6"
 _RING = "m-.32 0a.32 .32 0 1 0 .64 0a.32 .32 0 1 0 -.64 0"
 _DOT = "m-.13 0a.13 .13 0 1 0 .26 0a.13 .13 0 1 0 -.26 0"
-_SQUARE = "m-.33 -.33h.66v.66h-.66z"
-_DIAMOND = "m0 -.44l.44 .44l-.44 .44l-.44 -.44z"
+_SQUARE = "m-.23 -.23h.46v.46h-.46z"
+_DIAMOND = "m0 -.34l.34 .34l-.34 .34l-.34 -.34z"
 _ARROWS = {
     (0, 1): "m.78 0l-.26 -.17v.34z",
     (0, -1): "m-.78 0l.26 -.17v.34z",
@@ -62,15 +62,15 @@ class _Window:
         return "".join(parts)
 
     def move_numbers(self, route: Sequence[Cell]) -> Iterator[Label]:
-        """In each cell, the moves after which the route stands there."""
+        """The moves of each cell's first and last visit, in the corners that no line or marker crosses."""
         visits: dict[Cell, list[int]] = {}
         for move, cell in enumerate(route):
             if self.holds(cell):
                 visits.setdefault(cell, []).append(move)
         for (row, column), moves in visits.items():
-            text = ",".join(map(str, moves)) if len(moves) < 3 else f"{moves[0]}…{moves[-1]}"
-            x = column - self.left + 0.96 - 0.07 * len(text)
-            yield Label(x, row - self.top + 0.86, text, "plain", 0.24)
+            for move, y in {moves[-1]: 0.14, moves[0]: 0.87}.items():
+                x = column - self.left + 0.96 - 0.07 * len(text := str(move))
+                yield Label(x, row - self.top + y, text, "plain", 0.24)
 
     def markers(
         self, meaning: str, cells: Iterable[Cell], shape: str, shift: float = 0, **style: Any
@@ -131,6 +131,8 @@ def draw(question: Question, reachable: bool, route: Sequence[Cell], bad_step: i
     if size <= _MOST_NUMBERED and len(route) > 1:
         labels += tuple(window.move_numbers(route[: stop + 1]))
         caption += ". Small numbers count the answer's moves"
+        if len(set(route[: stop + 1])) <= stop:
+            caption += ", to a cell's first visit below and its last above"
     if size < n:
         caption += f" (a part of the {n} by {n} grid)"
     description = (

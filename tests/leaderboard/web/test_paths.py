@@ -115,7 +115,7 @@ def test_a_route_that_doubles_back_has_arrows_both_ways_and_move_numbers(grids, 
     paths = [path["d"] for path in soup(page).select("#case .picture > svg path")]
     arrows = dict(zip(words(page, ".picture .legend li"), paths[1:], strict=True))["its direction"]
     assert (arrows.count("m.78 0"), arrows.count("m-.78 0")) == (2, 1)
-    assert words(page, ".picture text")[-3:] == ["0,2", "1,3", "4"]
+    assert words(page, ".picture text")[-5:] == ["2", "0", "3", "1", "4"]
     said = words(as_user(owner).get(address), ".side .hint")[1]
     assert said.startswith("“no route” on 1 of the 1 question with none, and on 1 with one")
 
