@@ -110,7 +110,7 @@ def what_to_print(how: Comparison) -> str:
     )
 
 
-def _task(outline: Outline, rules: Rules) -> Iterator[Paragraph]:
+def _task(outline: Outline, rules: Rules) -> Iterator[Block]:
     of_outputs = OUTPUTS_ONLY in outline.features
     yield Paragraph(
         "Upload a program that reads one case and prints its output."

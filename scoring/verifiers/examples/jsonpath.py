@@ -15,13 +15,15 @@ def find(selector: str, document: Any) -> list[Any]:
         raise ValueError(f"cannot read {selector!r}")
     found = [document]
     for name, index in re.findall(STEP, selector):
-        objects, lists = ([each for each in found if isinstance(each, sort)] for sort in (dict, list))
+        objects = [each for each in found if isinstance(each, dict)]
+        lists = [each for each in found if isinstance(each, list)]
         if name:
             found = [each[name] for each in objects if name in each]
         elif index:
             found = [each[int(index)] for each in lists if -len(each) <= int(index) < len(each)]
         else:
-            found = [item for each in (*map(dict.values, objects), *lists) for item in each]
+            found = [item for each in objects for item in each.values()]
+            found += [item for each in lists for item in each]
     return found
 
 
