@@ -389,12 +389,18 @@ class RecipeReader:
 
     def _field(self, key: str, name: str, origin: Origin) -> Any:
         if (value := origin.field(name)) is ABSENT:
-            own = [each[:40] for each in origin.record.levels[0]] if origin.record else []
+            own = origin.record.levels[0] if origin.record else {}
             optional = "move it to optional_fields, or " if key == "fields" else ""
+            remedy = (
+                f'If only some records have it, {optional}leave the others out with skip_if = "no {name}".'
+            )
+            for holder, inner in own.items():
+                if isinstance(inner, list) and any(isinstance(each, dict) and name in each for each in inner):
+                    steps = ".".join(filter(None, [self._recipe.records, holder[:40]]))
+                    remedy = f'To read the records within it, set records = "{steps}".'
             raise InputError(
                 f"{self._where(origin)} has no field {name!r}, which the recipe's {key} names. "
-                f"It has: {listed(own, 12)}. If only some records have the field, {optional}"
-                f'leave the others out with skip_if = "no {name}".'
+                f"It has: {listed([each[:40] for each in own], 12)}. {remedy}"
             )
         return value
 

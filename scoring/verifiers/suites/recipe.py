@@ -61,7 +61,9 @@ def _checked_pattern(pattern: str) -> str:
     return pattern
 
 
-def _checked_condition(text: str) -> str:
+def _checked_condition(text: Any) -> Any:
+    if not isinstance(text, str):
+        raise ValueError('A condition is text, such as "has error" or "disabled = true"')
     read_condition(text)
     return text
 
@@ -101,7 +103,7 @@ _Patterns = Annotated[list[_Pattern], BeforeValidator(_as_list), Field(max_lengt
 _Texts = Annotated[list[_Text], BeforeValidator(_as_list), Field(max_length=32)]
 _Paths = Annotated[list[_Path], BeforeValidator(_as_list)]
 _Conditions = Annotated[
-    list[Annotated[_Text, AfterValidator(_checked_condition)]],
+    list[Annotated[_Text, BeforeValidator(_checked_condition)]],
     BeforeValidator(_as_list),
     Field(max_length=16),
 ]

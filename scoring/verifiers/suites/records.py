@@ -1,4 +1,4 @@
-"""Reads the records that are nested in a JSON, JSON Lines or YAML file, or are the lines of a table.
+"""Reads the records that are nested in a JSON, JSON Lines, YAML or TOML file, or are a text file's lines.
 
 A number is kept as `bytes`, which hold its text, so that a program gets it exactly as it was written.
 """
@@ -6,8 +6,10 @@ A number is kept as `bytes`, which hold its text, so that a program gets it exac
 import csv
 import io
 import re
+import tomllib
 from base64 import b64decode
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, time
 from typing import Any, NamedTuple
 
 from scoring.core.errors import InputError
@@ -72,6 +74,8 @@ class RecordReader:
             return self._rows(text, name)
         if name.lower().endswith((".yaml", ".yml")):
             documents = _YamlReader(text, name, self._max_depth).documents()
+        elif name.lower().endswith(".toml"):
+            documents = [_read_toml(text, name, self._max_depth)]
         else:
             documents, _ = read_json_sequence([text], name, self._max_depth, str.encode, RepeatedKey)
         has_lines, steps = (
@@ -155,7 +159,7 @@ class RecordReader:
         else:
             raise InputError(
                 f"{where} has no field {steps[0].removesuffix('+')!r}, which the recipe's records names. "
-                f"It has: {listed([key[:40] for key in item], 12)}."
+                f"It has: {listed([key[:40] for key in item], 12)}. Mend that key, or skip the file."
             )
 
 
@@ -186,6 +190,26 @@ def raw_bytes(value: Any, encoding: str) -> bytes:
     except ValueError:
         raise ValueError(f"is not {encoding}: {text[:40]!r}") from None
     return text.encode("utf-8", "surrogatepass")
+
+
+def _read_toml(text: str, name: str, max_depth: int) -> Any:
+    def plain(value: Any, depth: int) -> Any:
+        if depth > max_depth:
+            raise RecursionError
+        if isinstance(value, dict):
+            return {key: plain(each, depth + 1) for key, each in value.items()}
+        if isinstance(value, list):
+            return [plain(each, depth + 1) for each in value]
+        if isinstance(value, date | time):
+            return value.isoformat()
+        return str(value).encode() if type(value) is int else value
+
+    try:
+        return plain(tomllib.loads(text, parse_float=str.encode), 0)
+    except RecursionError:
+        raise InputError(f"{name} is nested more deeply than the limit of {max_depth} levels.") from None
+    except ValueError as error:
+        raise InputError(f"{name} is not valid TOML: {error}.") from None
 
 
 class _YamlReader:

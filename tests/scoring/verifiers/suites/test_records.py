@@ -116,6 +116,14 @@ def test_each_shape_is_read_and_so_is_its_export(read, load, shape):
     assert (exported.digest, exported.rules) == (loaded.outline.digest, loaded.outline.rules)
 
 
+def test_records_in_toml(load):
+    text = "[[test]]\nin = [1_0.50, +inf, 0x10, 2024-02-29]\nout = 'a'"
+    recipe = VALID + 'files = "a.toml"\nrecords = "test"\nfields = "in"\noutput_text = "out"'
+    assert contents(load({"a.toml": text}, recipe=recipe)) == {
+        "a/1": (True, b'{"in": [10.50, Infinity, 16, "2024-02-29"]}', b"a")
+    }
+
+
 def test_what_is_no_case_is_counted_and_may_be_faulty(read):
     text = '["a", {"comment": "b"}, {"in": {"k": 1, "k": 2}, "off": true}, {"in": 1, "out": 1}]'
     notes = read(text, VALID + 'fields = "in"\noutput_json = "out"\nskip_if = "off = true"').outline.notes
@@ -182,6 +190,8 @@ def test_a_doubtful_recipe_gets_a_warning(read, records, recipe, warning):
         (QUERIES, VALID + 'input_text = "doc"', "doc, which input_text names, is a list"),
         (QUERIES, VALID + 'fields = "q"\noutput_text = "doc"', r"Use output_json, or doc\.\* if"),
         (QUERIES, VALID + 'fields = "q"\ninput_hex = "q"', "Give fields or input_hex"),
+        ({"all": QUERIES}, BY_QUERY, 'within it, set records = "all"'),
+        (QUERIES, BY_QUERY + "skip_if = {off = true}", "A condition is text, such as"),
         ([{"in": "abc"}], VALID + 'input_hex = "in"', "is not hex: 'abc'"),
         ([{"in": "a!"}], VALID + 'input_base64 = "in"', "is not base64"),
         ([[1, 2]], VALID + 'fields = "a"', "name its items as the recipe's columns"),
