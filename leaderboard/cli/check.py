@@ -22,6 +22,7 @@ def check(
     atlas: flags.Atlas,
     *,
     reading: ReadOptions,
+    rule: flags.Rule = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
     """Show how an atlas is read, and audit it for leaks, duplicates and other faults.
@@ -35,7 +36,7 @@ def check(
     from scoring.evaluation.audit import findings_to_read
     from scoring.inputs import listed
 
-    with flags.Judging().runner() as runner:
+    with flags.Judging(rule=rule).runner() as runner:
         prepared = runner.prepare(atlas, reading, audit=True)
         with Pack(prepared) as pack:
             findings = pack.findings() if as_json else findings_to_read(pack)

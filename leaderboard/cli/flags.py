@@ -29,6 +29,14 @@ def described(panel: str | None, metavar: str | None, text: str, *names: str) ->
 
 Data = Annotated[Path | None, typer.Option(help="The site's folder. Else MINRANK_DATA, else ./minrank-data.")]
 Atlas = Annotated[Path, typer.Argument(help="The cases and their answers: a file, a folder or an archive.")]
+Rule = Annotated[
+    list[str] | None,
+    described(
+        JUDGING,
+        "NAME=VALUE",
+        "A rule of the atlas, such as crash_is_wrong=true or output=json. Can be repeated.",
+    ),
+]
 RequireSandbox = Annotated[
     bool,
     typer.Option(
@@ -42,14 +50,7 @@ RequireSandbox = Annotated[
 @dataclass(frozen=True)
 class Judging:
     track: Annotated[str, described(JUDGING, None, "The track to enter. By default, the atlas's first.")] = ""
-    rule: Annotated[
-        list[str] | None,
-        described(
-            JUDGING,
-            "NAME=VALUE",
-            "A rule of the atlas, such as crash_is_wrong=true or output=json. Can be repeated.",
-        ),
-    ] = None
+    rule: Rule = None
     timeout: Annotated[float | None, described(JUDGING, "SECONDS", "A program's time for each case.")] = None
     memory: Annotated[int | None, described(JUDGING, "MB", "A program's memory for each case.")] = None
     jobs: Annotated[
