@@ -111,7 +111,11 @@ def tune_garbage_collector() -> None:
 
 def main() -> None:
     tune_garbage_collector()
+    if _COMMANDS.get("".join(sys.argv[1:2]), ("", None))[1] == _NO_SERVER:
+        gc.set_threshold(300_000)  # More than its imports make. After a fork, a collection copies every page.
     cli.is_own_process = True
+    # Or pydantic would search every installed package for plug-ins of its own.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # No work here gains from NumPy's threads, and their buffers count toward a task's memory limit.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # So that SIGTERM, like Ctrl-C, stops workers and removes temporary files.

@@ -19,7 +19,7 @@ from typing import IO, Any, Self
 
 from scoring.core.errors import InputError
 from scoring.core.limits import KB, MB
-from scoring.inputs.trees import Budget, InMemory, Tree, TreeBuilder, joined
+from scoring.inputs.trees import Budget, InMemory, ReadOnce, Tree, TreeBuilder, joined
 
 # Inspect compresses the members of its logs with Zstandard, which zipfile reads from Python 3.14.
 if sys.version_info >= (3, 14):
@@ -90,7 +90,8 @@ def _walk(top: Path, builder: TreeBuilder) -> None:
                 builder.add_folder(name)
                 folders.append(name)
             elif entry.is_file():
-                builder.add_file(name, here / entry.name, entry.stat().st_size)
+                size = entry.stat().st_size
+                builder.add_file(name, ReadOnce(entry.path) if size <= KB else here / entry.name, size)
             else:
                 builder.refuse(name, "is neither a file, a folder nor a link")
 

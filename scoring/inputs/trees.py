@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import FileIO
 from pathlib import Path
 from typing import NamedTuple, NoReturn, TypeAlias
 
@@ -87,17 +88,38 @@ class InMemory(NamedTuple):
     spill_path: str
     """Where it is written if its path is needed."""
 
+    @property
+    def path(self) -> Path:
+        if not (path := Path(self.spill_path)).exists():
+            path.write_bytes(self.content)
+        return path
+
+
+class ReadOnce:
+    """A file in a folder that is so small that its bytes take hardly more memory than its path."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    @property
+    def path(self) -> Path:
+        return Path(self._path)
+
+    @cached_property
+    def content(self) -> bytes:
+        with FileIO(self._path) as file:
+            return file.readall()
+
+
+Stored = Path | InMemory | ReadOnce
+
 
 class _Paths(Mapping[str, Path]):
-    def __init__(self, stored: Mapping[str, Path | InMemory]) -> None:
+    def __init__(self, stored: Mapping[str, Stored]) -> None:
         self._stored = stored
 
     def __getitem__(self, name: str) -> Path:
-        if isinstance(stored := self._stored[name], Path):
-            return stored
-        if not (path := Path(stored.spill_path)).exists():
-            path.write_bytes(stored.content)
-        return path
+        return stored if isinstance(stored := self._stored[name], Path) else stored.path
 
     def __contains__(self, name: object) -> bool:
         return name in self._stored
@@ -113,7 +135,7 @@ class _Paths(Mapping[str, Path]):
 class Tree:
     name: str
     """The name of the archive or folder, for messages."""
-    _stored: Mapping[str, Path | InMemory]
+    _stored: Mapping[str, Stored]
     folders: frozenset[str] = frozenset()
     rooted: bool = False
     """Whether the user chose this folder as the atlas's root."""
@@ -152,7 +174,7 @@ class Tree:
     def _names(self) -> list[str]:
         return sorted(self._stored)
 
-    def _stored_under(self, folder: str) -> dict[str, Path | InMemory]:
+    def _stored_under(self, folder: str) -> dict[str, Stored]:
         if not folder:
             return {name: self._stored[name] for name in self._names}
         # "0" is the character that follows "/".
@@ -216,7 +238,7 @@ class _Link(NamedTuple):
 
 
 class _File(NamedTuple):
-    stored: Path | InMemory
+    stored: Stored
     size: int
 
 
@@ -259,7 +281,7 @@ class TreeBuilder:
         self._folders += folders
         self.budget.check_unpacked(self.name, self._size, max(self._files, self._folders))
 
-    def add_file(self, member: str, stored: Path | InMemory, size: int) -> None:
+    def add_file(self, member: str, stored: Stored, size: int) -> None:
         self._spend(size, files=1)
         self._put(member, _File(stored, size))
 
@@ -273,7 +295,7 @@ class TreeBuilder:
     def finish(self) -> Tree:
         # A link's target counts once for each link, so the count starts again.
         self._size = self._files = self._folders = 0
-        files: dict[str, Path | InMemory] = {}
+        files: dict[str, Stored] = {}
         folders: set[str] = set()
 
         def walk(trail: list[_Folder], prefix: str, entered: list[_Folder]) -> None:

@@ -7,6 +7,8 @@ import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import cache
+from importlib.util import MAGIC_NUMBER
 from itertools import count
 from pathlib import Path
 
@@ -39,8 +41,7 @@ class Backend:
         for folder in (self.runner, self.runner / "bin", self.cases, own, self._scratch):
             folder.mkdir(exist_ok=True)
             folder.chmod(0o755)
-        shutil.copyfile(Path(__file__).with_name("server.py"), self.runner / "server.py")
-        (self.runner / "server.py").chmod(0o644)
+        _write(f"{self.runner}/server.pyc", _compiled_server())
         for name in PYTHON_NAMES:
             (self.runner / "bin" / name).symlink_to(self.inside(PYTHON))
         self._cases_inside = self.inside(self.cases)
@@ -140,7 +141,7 @@ class Backend:
             "most_resident_kb": self.limits.program_memory_mb * KB if watches_peak else 0,
             "packages": self._packages(),
         }
-        script = f"{self.inside(self.runner)}/server.py"
+        script = f"{self.inside(self.runner)}/server.pyc"
         return [self.inside(PYTHON), "-P", script, marshal.dumps(config).hex()]
 
     def _packages(self) -> str | None:
@@ -163,6 +164,13 @@ class Backend:
             "OPENBLAS_NUM_THREADS": "1",
             **_heap_settings(self.limits.program_memory_mb),
         }
+
+
+@cache
+def _compiled_server() -> bytes:
+    """So that no sandbox has to compile it. Of a script's header, Python reads only the first number."""
+    code = compile(Path(__file__).with_name("server.py").read_bytes(), "<server>", "exec", optimize=0)
+    return MAGIC_NUMBER + bytes(12) + marshal.dumps(code)
 
 
 def _heap_settings(megabytes: int) -> dict[str, str]:

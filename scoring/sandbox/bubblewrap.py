@@ -36,6 +36,8 @@ _SHARED_MEMORY_MB = 64
 _INIT, _SERVER = "1", "2"
 _INIT_AND_SERVER = {_INIT, _SERVER}
 _STOP_SECONDS = 10
+_FIRST_PROCESS_ENTRY = 256
+"""Where Linux starts to list processes in /proc. Reading what comes before would slow every case."""
 
 _DENIED_CALLS = (
     *("ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd"),
@@ -159,7 +161,10 @@ class Bubblewrap(Backend):
             return []
 
     def _process_ids(self) -> set[str]:
-        return set() if self._proc is None else numbered(self._proc)
+        if self._proc is None:
+            return set()
+        os.lseek(self._proc, _FIRST_PROCESS_ENTRY, os.SEEK_SET)
+        return numbered(self._proc)
 
     def _rlimits(self) -> dict[str, int]:
         return super()._rlimits() | {"RLIMIT_NPROC": self.limits.program_processes + len(_INIT_AND_SERVER)}

@@ -140,7 +140,13 @@ class Connection:
         message = len(body).to_bytes(4) + body
         descriptors = [pipe.write_end for pipe in pipes] + ([] if stdin is None else [stdin])
         try:
-            sent = socket.send_fds(self._control, [message], descriptors) if descriptors else 0
+            sent = 0
+            with suppress(BlockingIOError):  # `send` would poll first.
+                sent = (
+                    socket.send_fds(self._control, [message], descriptors)
+                    if descriptors
+                    else os.write(self._control.fileno(), message)
+                )
             if sent < len(message):
                 self._control.sendall(message[sent:])
         except (ConnectionError, TimeoutError):
@@ -198,7 +204,7 @@ class Connection:
     def _receive(self) -> None:
         received = b""
         with suppress(ConnectionError):
-            received = self._control.recv(_LONGEST_LINE)
+            received = os.read(self._control.fileno(), _LONGEST_LINE)  # `recv` would poll again.
         if not received or len(self._received) > _LONGEST_LINE:
             raise AbortedError
         self._received += received

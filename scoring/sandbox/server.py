@@ -180,7 +180,7 @@ def execute(request: Request) -> bytes:
 def load(file: str, name: str) -> Callable[[Request], bytes]:
     def show(error: BaseException) -> None:
         """The traceback, from the first frame that is the program's."""
-        trace, ours = error.__traceback__, (__file__, "<frozen importlib")
+        trace, ours = error.__traceback__, ("<server>", "<frozen importlib")
         while trace and trace.tb_frame.f_code.co_filename.startswith(ours):
             trace = trace.tb_next
         sys.stderr = sys.__stderr__

@@ -63,9 +63,11 @@ def test_judgements_are_the_same_in_memory_as_in_their_file(in_memory, tmp_path)
     assert 0 < sum(each.correct for each in kept.judgements) < 6
 
 
-def test_a_file_that_is_edited_during_a_run_is_refused(in_memory, tmp_path):
-    pack = Pack(in_memory(SUITE))
-    (tmp_path / "atlas/valid/plain/1.txt").write_text("edited")
+def test_a_file_that_is_edited_during_a_run_is_kept_as_it_was_or_refused(in_memory, tmp_path):
+    pack = Pack(in_memory(SUITE | {"valid/plain/1.txt": "large " * 1000, "valid/plain/2.txt": "small"}))
+    for name in ("1.txt", "2.txt"):
+        (tmp_path / "atlas/valid/plain" / name).write_text("edited")
+    assert pack.files(pack.case("valid/plain/2")) == {"case.txt": b"small"}
     with pytest.raises(InputError, match=r"1\.txt was changed after the atlas was read"):
         pack.files(pack.case("valid/plain/1"))
 
