@@ -222,7 +222,7 @@ def _atlas(request: HttpRequest, atlas: Atlas) -> schemas.Atlas:
         tracks=outline.tracks,
         version=atlas.version.number,
         cases=outline.cases,
-        description=atlas.description,
+        description=permissions.description,
         opens_at=atlas.opens_at,
         closes_at=atlas.closes_at,
         state=permissions.state,

@@ -143,6 +143,13 @@ class AtlasPermissions:
         """Before the opening, a download or an open case would be a head start."""
         return not self.atlas.opens_at or self.atlas.opens_at <= timezone.now() or self.manages
 
+    @property
+    def description(self) -> str:
+        """The organiser's, or else the statement that came with the cases, which is one of the questions."""
+        atlas = self.atlas
+        has_statement = self.sees_questions and atlas.live_version
+        return atlas.description or (atlas.version.outline.description if has_statement else "")
+
     def sees_as_open(self, case: Case | CaseMetadata) -> bool:
         return is_open(self.atlas, case) and self.sees_questions
 

@@ -160,7 +160,8 @@ def form_class(atlas: Atlas | None, request: HttpRequest) -> type["AtlasForm"]:
 def sections(atlas: Atlas | None) -> dict[str, tuple[list[str], str]]:
     """The fields of `AtlasForm` under each heading, and what to say about them."""
     limits, newest = settings.LIMITS, atlas.versions_in_order().last() if atlas else None
-    defaults = f"Left empty, a case gets {limits.program_seconds:g} s and {limits.program_memory_mb:,} MB."
+    defaults = f"Left empty, a case gets {limits.program_seconds:g} s and {limits.program_memory_mb:,} MB"
+    defaults += ", or what a problem package states."
     again = "A change here makes a new version, on which entries are rescored."
     fixed = atlas and Action.CHANGE_RULES not in atlas.state().allows
     reading = f"These apply to the newest file, {newest.file_name}. {again}" if newest else ""

@@ -6,14 +6,12 @@ from django.utils.html import strip_tags
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
-from leaderboard.atlases.models import Atlas
-
 # This preset has tables, and escapes raw HTML. Pages load nothing from elsewhere, so an image becomes a link.
 _markdown = MarkdownIt("js-default", {"breaks": True}).disable("image")
 
 
-def description(atlas: Atlas) -> SafeString:
-    tokens = _markdown.parse(atlas.description)
+def description(markdown: str) -> SafeString:
+    tokens = _markdown.parse(markdown)
     for token in tokens:
         token.attrs.pop("style", None)  # A column's alignment, which the content security policy refuses.
         if token.type in ("heading_open", "heading_close"):
@@ -21,7 +19,7 @@ def description(atlas: Atlas) -> SafeString:
     return SafeString(_markdown.renderer.render(tokens, _markdown.options, {}))
 
 
-def summary(atlas: Atlas) -> str:
+def summary(markdown: str) -> str:
     """The first line of the first paragraph."""
-    paragraph = description(atlas).partition("<p>")[2].partition("</p>")[0]
+    paragraph = description(markdown).partition("<p>")[2].partition("</p>")[0]
     return unescape(strip_tags(paragraph.partition("<br")[0]))

@@ -17,6 +17,8 @@ FIXTURES = "fixtures"
 """The feature of an atlas that has shared files."""
 FIELDS = "field="
 """With a name after it, the feature of an atlas whose cases are JSON objects with that key."""
+CHECKER_FILE = "checker.py"
+"""Also the feature of an exercise that has one."""
 EXPECTED = "expected"
 """The name under which a file case's expected output is stored beside it. Other acceptable ones follow
 as expected.2 and so on."""
@@ -38,7 +40,8 @@ class Artifact(NamedTuple):
 
     @classmethod
     def of(cls, case: Case) -> Self:
-        return cls(**case.data)
+        """A case of an exercise has more data, which no program is told."""
+        return cls(*map(case.data.get, cls._fields))  # type: ignore[arg-type]
 
     @property
     def name(self) -> str:
@@ -84,6 +87,11 @@ class AtlasFacts(BaseModel, frozen=True):
     stated_digest: str = ""
     requires_anchor: list[str] = []
     """The ids of the cases that have that tag."""
+    checker: str = ""
+    """An exercise's checker.py. It is kept here, since programs and downloads get a case's files."""
+    checker_limits: dict[str, float] = {}
+    source_kb: int = 0
+    """The most that a source file may have, or 0 for no limit of its own."""
 
     @classmethod
     def read(cls, prepared: bytes) -> Self:

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case, Pool
 from scoring.core.display import counted, figure, printable
+from scoring.core.errors import SetupError
 from scoring.core.findings import Finding
 from scoring.core.limits import KB, MB
 from scoring.inputs import listed, plain_name
 from scoring.kind import Control
-from scoring.verifiers.artifacts import ANCHORED, PRECISION, Artifact
-from scoring.verifiers.judging import acceptable_outputs
-from scoring.verifiers.rules.outputs import Comparison, compare_with_any
+from scoring.verifiers.artifacts import ANCHORED, CHECKER_FILE, EXPECTED, PRECISION, Artifact
+from scoring.verifiers.checker import open_checker
+from scoring.verifiers.judging import acceptable_outputs, judge_output
+from scoring.verifiers.rules.outputs import Comparison
 from scoring.verifiers.self_reported import Claims, SelfReportedRecord
 
 
@@ -62,11 +64,17 @@ _LITTLE, _MOST = 0.1, 0.5
 def try_trivial_programs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
     """The controls of a suite of outputs. Some outputs are rightly empty, so these may score a little."""
     right: dict[str, list[Case]] = {name: [] for name in _TRIVIAL_PROGRAMS}
-    for case in atlas.cases():
-        given, acceptable = atlas.read(case, Artifact.of(case).name), acceptable_outputs(atlas, case)
-        for name, program in _TRIVIAL_PROGRAMS.items():
-            if case.sides and not (acceptable and compare_with_any(how, acceptable, program(given))):
-                right[name].append(case)
+    with open_checker(atlas) as check:
+        try:
+            for case in filter(lambda each: each.sides, atlas.cases()):
+                given = atlas.read(case, (artifact := Artifact.of(case)).name)
+                is_compared = artifact.output_names(atlas.sizes(case))
+                for name, program in _TRIVIAL_PROGRAMS.items():
+                    if not is_compared or judge_output(case, program(given), how, atlas, check)[0]:
+                        right[name].append(case)
+        except SetupError as error:
+            message = f"{CHECKER_FILE} fails on a program that {name}, which would get no score."
+            yield Finding.warning("checker", f"{message} {_in_brief(error)}", [case.id])
     for name, cases in right.items():
         for pool in atlas.outline.pools or [Pool.PUBLIC]:
             some = [case for case in cases if case.pool is pool]
@@ -79,6 +87,29 @@ def try_trivial_programs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
                 yield finding("control", message, (case.id for case in some))
 
 
+def try_checker(atlas: Pack) -> Iterator[Finding]:
+    """It should accept the expected outputs. An empty one only fills the place of an answer."""
+    rejected = []
+    with open_checker(atlas) as check:
+        for case in atlas.cases() if check else ():
+            try:
+                if check and (expected := atlas.read(case, EXPECTED)) and not check(case, expected).right:
+                    rejected.append(case.id)
+            except SetupError as error:
+                message = f"{CHECKER_FILE} fails on an expected output. {_in_brief(error)}"
+                yield Finding.error("checker", message, [case.id])
+                return
+    if rejected:
+        message = f"{CHECKER_FILE} rejects the expected output of {counted(len(rejected), 'case')}."
+        yield Finding.warning("checker", message, rejected)
+
+
+def _in_brief(error: SetupError) -> str:
+    """How the checker ended, and the last line of its traceback."""
+    lines = error.details.splitlines()
+    return printable(" ".join(dict.fromkeys(line[:300] for line in (lines[0], lines[-1]))))
+
+
 def find_conflicting_outputs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
     """Cases with one input, on which no output is right for all."""
     alike = defaultdict(list)
@@ -87,8 +118,8 @@ def find_conflicting_outputs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
             alike[artifact.name, hashes[artifact.name]].append(case)
     ids: list[str] = []
     for cases in (cases for cases in alike.values() if len(cases) > 1):
-        outputs = [acceptable_outputs(atlas, case) for case in cases]
-        if all(any(compare_with_any(how, each, printed) for each in outputs) for printed in outputs[0]):
+        tried = acceptable_outputs(atlas, cases[0]) + acceptable_outputs(atlas, cases[-1])
+        if not any(all(judge_output(case, each, how, atlas, None)[0] for case in cases) for each in tried):
             ids += (case.id for case in cases)
     if ids:
         message = (

@@ -15,6 +15,7 @@ from dataclasses import replace
 from itertools import islice, takewhile
 from tempfile import TemporaryFile
 
+from scoring.atlas.outline import EXERCISE
 from scoring.core.cases import Case, Judgement, Pool
 from scoring.core.display import printable
 from scoring.core.errors import InputError
@@ -24,6 +25,7 @@ from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.sandbox.connection import cannot_start_within
 from scoring.sandbox.toolchains import advice_if_not_found
 from scoring.verifiers.artifacts import OUTPUTS_ONLY, Artifact
+from scoring.verifiers.checker import open_checker
 from scoring.verifiers.judging import BY_TRUTH, EXITED, judge_execution, reads_case_from_stdin
 from scoring.verifiers.programs.loading import Verifier
 from scoring.verifiers.rules.verdicts import Ending, Rules, VerifierCommand, was_accepted
@@ -67,11 +69,13 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
     answers = set(map(was_accepted, judgements))
     of_outputs = OUTPUTS_ONLY in context.atlas.outline.features
     # A timeout may depend on the machine's load, so it is no sign of chance in the program.
-    finished = [at for at in public if Ending.TIMED_OUT not in public[at].flags]
+    finished = [at for at in public if Ending.TIMED_OUT not in (public[at].verdict, *public[at].flags)]
+    is_exercise = EXERCISE in context.atlas.outline.features
     if answers == {False}:
         valid = (cases[at] for at in finished if Artifact.of(cases[at]).valid)
-        _refuse_if_short_of_memory(program, list(islice(valid, _MEMORY_TRIALS)), context)
-        if isinstance(program, VerifierCommand):
+        if not is_exercise:
+            _refuse_if_short_of_memory(program, list(islice(valid, _MEMORY_TRIALS)), context)
+        if isinstance(program, VerifierCommand) and (finished or not is_exercise):
             _refuse_if_it_cannot_start(program, context)
     sample = random.SystemRandom().sample(finished, min(len(finished), _RERUN_CASES))
     exited = any(EXITED in each.evidence for each in judgements if not each.correct)
@@ -80,7 +84,7 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
     with suppress(InputError):
         varies = _verdicts_vary(program, [(cases[at], public[at]) for at in sample], context)
         is_one_answer = not any(each.correct for each in judgements) if of_outputs else len(answers) == 1
-        if is_one_answer and finished:
+        if is_one_answer and finished and not (is_exercise and reads_case_from_stdin(program)):
             suffixes = {Artifact.of(cases[at]).suffix for at in public}
             suffix = suffixes.pop() if len(suffixes) == 1 else ""
             returns = not exited and any(not judgement.flags for judgement in judgements)
@@ -134,13 +138,14 @@ def _verdicts_vary(program: Program, sample: Sequence[tuple[Case, Judgement]], c
 
     def differs(index: int, execution: Execution) -> bool:
         case, before = sample[index]
-        now = judge_execution(case, program, execution, rules, context)
+        now = judge_execution(case, program, execution, rules, context, check)
         return now.verdict != before.verdict and execution.failure is not Failure.TIME_LIMIT
 
     in_time = takewhile(lambda _: time.monotonic() < deadline, sample)
     inputs = (Input.of(case, context) for case, _ in in_time)
     doubt = threading.Event()
-    changed = run_program(program, inputs, replace(context, jobs=1), differs, on_doubt=doubt.set)
+    with open_checker(context.atlas, isolated=context.isolated, local=context.local) as check:
+        changed = run_program(program, inputs, replace(context, jobs=1), differs, on_doubt=doubt.set)
     return any(changed) and not doubt.is_set()
 
 

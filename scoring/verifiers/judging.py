@@ -1,6 +1,7 @@
 """Runs a program blind over an atlas's cases, and turns each execution into a verdict."""
 
 import random
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -8,18 +9,24 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+from scoring.atlas.outline import EXERCISE
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case, Judgement, LastCase, Pool, StoppedError, Visibility
+from scoring.core.display import storable
 from scoring.core.errors import InputError
 from scoring.core.limits import KB, MB
 from scoring.kind import Context, not_run
 from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.verifiers.artifacts import OUTPUTS_ONLY, Artifact
-from scoring.verifiers.rules.outputs import compare_with_any
+from scoring.verifiers.checker import Check, open_checker
+from scoring.verifiers.rules.outputs import Comparison, compare_with_any
+from scoring.verifiers.rules.validator_flags import rules_of_flags
 from scoring.verifiers.rules.verdicts import (
     FAILED,
+    OUT_OF_MEMORY,
     OUTPUTS_COMPARED,
     RIGHT_OUTPUT,
+    TOO_MUCH_OUTPUT,
     WRONG_OUTPUT,
     Ending,
     Rules,
@@ -32,6 +39,11 @@ BY_TRUTH = "by_truth"
 """In the evidence of a case on which a function's result may not have been meant as true or false."""
 EXITED = "exited"
 """In the evidence of a case on which a function ended its process."""
+# What Python, C++, Java, Node.js, Rust and Go say when they cannot have what they ask for.
+_DENIED_MEMORY = re.compile(
+    rb"MemoryError|std::bad_alloc|heap out of memory|buffer allocation failed|memory allocation of \d+ bytes"
+    rb"|runtime: out of memory"
+)
 _PLAIN_VERDICTS = ("", "bool", "bool_", "NoneType", "Match")
 
 
@@ -58,19 +70,27 @@ def judge_until(
     batches: defaultdict[Visibility | None, list[Case]] = defaultdict(list)
     for case in cases:
         batches[case.visibility].append(case)
-    run = _Run(program, rules, context, stop)
     private = batches.pop(Visibility.PRIVATE, [])
-    for batch in batches.values():
-        run.judge(batch)
-    run.judge_private(private)
+    with open_checker(context.atlas, isolated=context.isolated, local=context.local) as check:
+        run = _Run(program, rules, context, stop, check)
+        for batch in batches.values():
+            run.judge(batch)
+        run.judge_private(private)
     return run.judgements
 
 
 class _Run:
-    def __init__(self, program: Program, rules: Rules, context: Context, stop: Callable[[int], bool]) -> None:
+    def __init__(
+        self,
+        program: Program,
+        rules: Rules,
+        context: Context,
+        stop: Callable[[int], bool],
+        check: Check | None,
+    ) -> None:
         self.judgements: dict[str, Judgement] = {}
         self._program, self._rules, self._context = program, rules, context
-        self._stop, self._stopped = stop, False
+        self._stop, self._stopped, self._check = stop, False, check
         self._timeouts_in_a_row = 0
 
     def judge(self, batch: list[Case]) -> None:
@@ -106,10 +126,11 @@ class _Run:
 
     def _record(self, case: Case, execution: Execution) -> None:
         limits, public = self._context.limits, case.pool is Pool.PUBLIC
-        judgement = judge_execution(case, self._program, execution, self._rules, self._context)
+        judgement = judge_execution(case, self._program, execution, self._rules, self._context, self._check)
         self.judgements[case.id] = judgement
         if public:
             self._context.progress(len(self.judgements))
+        # In an exercise it is a verdict and no flag, so a slow solution keeps the cases that it can do.
         self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if Ending.TIMED_OUT in judgement.flags else 0
         # Not after a public timeout, or a program that hangs would start a new count in every slice.
         self._stopped |= self._stop(len(self.judgements)) and not (public and self._timeouts_in_a_row)
@@ -131,7 +152,7 @@ class _Run:
 
 
 def judge_execution(
-    case: Case, program: Program, execution: Execution, rules: Rules, context: Context
+    case: Case, program: Program, execution: Execution, rules: Rules, context: Context, check: Check | None
 ) -> Judgement:
     """The verdict on what a program did with one of the atlas's cases."""
     artifact, atlas = Artifact.of(case), context.atlas
@@ -152,13 +173,49 @@ def judge_execution(
     judgement = rules.judge(case, ending)
     if is_of_outputs:
         judgement = replace(judgement, verdict=RIGHT_OUTPUT if judgement.correct else FAILED)
-    if rules.output and ending is Ending.ACCEPTED and (acceptable := acceptable_outputs(atlas, case)):
-        if mismatch := compare_with_any(rules.output, acceptable, execution.stdout):
+    if EXERCISE in case.data:
+        evidence |= _streams_apart(execution, _output_kept(case, context))
+        if not judgement.correct:
+            judgement = replace(judgement, verdict=_why_it_failed(execution), flags=())
+    if rules.output and ending is Ending.ACCEPTED and artifact.output_names(atlas.sizes(case)):
+        right, said, diff = judge_output(case, execution.stdout, rules.output, atlas, check)
+        if not right:
             judgement = replace(judged(True, case.sides, correct=False), verdict=WRONG_OUTPUT)
-            detail = mismatch.first
-            evidence["diff"] = mismatch.diff
-        judgement = replace(judgement, counters={OUTPUTS_COMPARED: 1})
+            evidence["diff"] = diff
+        judgement, detail = replace(judgement, counters={OUTPUTS_COMPARED: 1}), said or detail
     return replace(judgement, detail=detail, evidence=evidence)
+
+
+def judge_output(
+    case: Case, output: bytes, how: Comparison, atlas: Pack, check: Check | None
+) -> tuple[bool, str, str]:
+    """Whether it is right, what there is to say of it, and its difference from the expected one."""
+    if check and (checked := check(case, output)).right:
+        return True, checked.message, ""
+    if (flags := case.data.get(EXERCISE, {}).get("flags")) is not None:
+        how = Rules.read(rules_of_flags(flags)).output or how
+    mismatch = compare_with_any(how, acceptable_outputs(atlas, case), output)
+    if check:
+        return False, checked.message or "The checker rejected the output.", mismatch.diff if mismatch else ""
+    return (False, *mismatch) if mismatch else (True, "", "")
+
+
+def _streams_apart(execution: Execution, most: int) -> dict[str, Any]:
+    """Only standard output is compared, and the end of standard error says what went wrong."""
+    errors = execution.stderr[-(most // 2 or 1) :]
+    output = storable(execution.stdout[: most - len(errors)])
+    return {"output": output, "bytes": len(execution.stdout), "errors": storable(errors)}
+
+
+def _why_it_failed(execution: Execution) -> str:
+    limits = {
+        Failure.TIME_LIMIT: Ending.TIMED_OUT.value,
+        Failure.MEMORY_LIMIT: OUT_OF_MEMORY,
+        Failure.OUTPUT_LIMIT: TOO_MUCH_OUTPUT,
+    }
+    if execution.failure in limits:
+        return limits[execution.failure]
+    return OUT_OF_MEMORY if _DENIED_MEMORY.search(execution.stderr) else Ending.CRASHED.value
 
 
 def acceptable_outputs(atlas: Pack, case: Case) -> list[bytes]:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from scoring.atlas.options import ReadOptions
-from scoring.atlas.outline import Outline
+from scoring.atlas.outline import EXERCISE, Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block
 from scoring.core.cases import TAG, Case, Judgement
+from scoring.core.errors import InputError
 from scoring.core.findings import Finding
 from scoring.core.languages import LANGUAGES
 from scoring.core.limits import Limits
@@ -21,6 +22,7 @@ from scoring.verifiers import audit, diagnosis, judging, pages
 from scoring.verifiers.artifacts import (
     ANCHORED,
     ARTIFACT_ONLY,
+    CHECKER_FILE,
     DETECTION,
     OUTPUT_SIDE,
     OUTPUTS_ONLY,
@@ -44,12 +46,15 @@ from scoring.verifiers.rules.verdicts import (
     FAILED,
     MISSED_BY_FAILING,
     NO_ANSWER,
+    OUT_OF_MEMORY,
     OUTPUT,
     OUTPUTS_COMPARED,
     REPORTED,
     RIGHT_OUTPUT,
     RULES,
     SIDES,
+    TOLERANCE,
+    TOO_MUCH_OUTPUT,
     WRONG_OUTPUT,
     Ending,
     Rules,
@@ -62,6 +67,7 @@ from scoring.verifiers.suites.layouts import NOT_COMPARED
 
 _FAILURES = "crashes_and_timeouts"
 _FAILURE_FLAGS = tuple(ending.value for ending in NO_ANSWER)
+_LIMITS_PASSED = (OUT_OF_MEMORY, TOO_MUCH_OUTPUT)
 _OR_CRASH = "Unless the atlas's rules say otherwise, a crash or a timeout counts as a rejection."
 _EXAMPLES = {
     "toml-test": "toml_decoder.py",
@@ -123,6 +129,8 @@ class Verifiers(Kind[Submission]):
         ),
         Term(Ending.CRASHED.value, "crashed", "The program gave no answer."),
         Term(Ending.TIMED_OUT.value, "timed out", "The program ran out of time."),
+        Term(OUT_OF_MEMORY, "out of memory", "The program needed more memory than the limit."),
+        Term(TOO_MUCH_OUTPUT, "too much output", "The program printed more than the limit."),
         Term(_FAILURES, "crashes and timeouts", "cases on which the program gave no answer"),
         Term("caught", "caught", f"An invalid artifact was rejected. {_OR_CRASH}"),
         Term("passed", "passed", "A valid artifact was accepted."),
@@ -165,6 +173,11 @@ class Verifiers(Kind[Submission]):
 
     def check_rules_fit(self, rules: Mapping[str, str], outline: Outline) -> None:
         Rules.read(rules).check_fit(outline)
+        for name in (OUTPUT.name, TOLERANCE.name) if CHECKER_FILE in outline.features else ():
+            if rules.get(name) != outline.rules.get(name):
+                raise InputError(
+                    f"This atlas's {CHECKER_FILE} judges each output, so it takes no rule {name}."
+                )
 
     def rule_choices(self, name: str, outline: Outline) -> Sequence[str]:
         if name == SIDES.name and "family" in outline.facets:
@@ -224,6 +237,9 @@ class Verifiers(Kind[Submission]):
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
         failures = {flag: totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS}
+        failures |= {
+            verdict: totals.counts[verdict] for verdict in _LIMITS_PASSED if verdict in totals.counts
+        }
         sound = {"sound": totals.values[DETECTION] == 1} if DETECTION in totals.sides else {}
         return {**sound, **failures, **_wrong_outputs(totals)}
 
@@ -235,7 +251,10 @@ class Verifiers(Kind[Submission]):
 
     def audit(self, atlas: Pack) -> Iterable[Finding]:
         how = Rules.read(atlas.outline.rules_in_force(self.rules_in_force or {})).output
-        yield from audit.find_conflicting_outputs(atlas, how) if how else ()
+        if CHECKER_FILE in atlas.outline.features:
+            yield from audit.try_checker(atlas)
+        elif how:
+            yield from audit.find_conflicting_outputs(atlas, how)
         if how and OUTPUTS_ONLY in atlas.outline.features:
             yield from audit.try_trivial_programs(atlas, how)
         else:
@@ -248,7 +267,7 @@ class Verifiers(Kind[Submission]):
     def with_rules(self, rules: Mapping[str, str]) -> Self:
         bound = super().with_rules(rules)
         extra = [WRONG_OUTPUT] if bound._rules.output else []
-        bound.flags, bound.board_figures = (*extra, *_FAILURE_FLAGS), (*extra, _FAILURES)
+        bound.flags, bound.board_figures = (*extra, *_FAILURE_FLAGS, *_LIMITS_PASSED), (*extra, _FAILURES)
         if extra:
             precision = Term(PRECISION, "precision", "valid cases accepted with the right output")
             bound.glossary = [precision if term.name == PRECISION else term for term in self.glossary]
@@ -260,7 +279,7 @@ class Verifiers(Kind[Submission]):
         return f"{'Yes' if self._rules.crash_is_wrong else 'No'}. {self._rules.crashes_in_words()}"
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
-        failures = sum(totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS)
+        failures = sum(totals.counts.get(flag, 0) for flag in (*_FAILURE_FLAGS, *_LIMITS_PASSED))
         return {**_wrong_outputs(totals), _FAILURES: None if REPORTED in totals.counters else failures}
 
     def hints(self, totals: Totals) -> list[str]:
@@ -308,7 +327,9 @@ class Verifiers(Kind[Submission]):
 
     def example(self, atlas: Pack) -> bytes:
         name = "verdict.py"
-        if output := self._rules.output:
+        if EXERCISE in atlas.outline.features:
+            name = "solution.py"
+        elif output := self._rules.output:
             name = _EXAMPLES.get(atlas.outline.built_in_recipe) or _EXAMPLES.get(output.mode, "output.py")
         return resources.files("scoring.verifiers.examples").joinpath(name).read_bytes()
 

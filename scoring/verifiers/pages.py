@@ -4,13 +4,21 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from scoring.atlas.outline import Outline
+from scoring.atlas.outline import EXERCISE, Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block, Listing, Paragraph, Table
 from scoring.core.cases import Case
 from scoring.core.display import as_text, figure
 from scoring.core.limits import KB, Limits
-from scoring.verifiers.artifacts import ANCHORED, FIELDS, FIXTURES, OUTPUTS_ONLY, Artifact, suffix_of
+from scoring.verifiers.artifacts import (
+    ANCHORED,
+    CHECKER_FILE,
+    FIELDS,
+    FIXTURES,
+    OUTPUTS_ONLY,
+    Artifact,
+    suffix_of,
+)
 from scoring.verifiers.rules.outputs import Comparison
 from scoring.verifiers.rules.verdicts import Rules
 
@@ -135,7 +143,26 @@ def _task(outline: Outline, rules: Rules) -> Iterator[Block]:
     yield Table("Ways to upload a verifier", ("You upload", "How it runs"), _WAYS_TO_SUBMIT)
 
 
+def _exercise_guide(outline: Outline, limits: Limits, how: Comparison) -> list[Block]:
+    to_print = "print a right answer. Several may be, and a checker decides."
+    return [
+        Paragraph(
+            "Upload one source file, under any name. It is run once for each case, reads the case from "
+            "standard input, and must exit with code 0."
+        ),
+        Paragraph(f"For each case, {to_print if CHECKER_FILE in outline.features else what_to_print(how)}"),
+        Paragraph(
+            f"For each case you have {limits.program_seconds:g} s, {limits.program_memory_mb:,} MB of memory "
+            f"and {limits.output_mb:,} MB of output, with your language's standard library and no network. "
+            "A file that does not compile costs no attempt. For several files, upload an archive with a "
+            '`minrank.toml`, such as `build = "cc -o run *.c"` and `command = "./run"`.'
+        ),
+    ]
+
+
 def guide(outline: Outline, limits: Limits, rules: Rules) -> list[Block]:
+    if EXERCISE in outline.features and rules.output:
+        return _exercise_guide(outline, limits, rules.output)
     told = ' Beside the path you get `case["family"]`, which is `None` where it would give the defect away.'
     told = "" if OUTPUTS_ONLY in outline.features else told
     if ANCHORED in outline.tracks:
@@ -200,6 +227,8 @@ def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Bloc
         if evidence["bytes"] > len(evidence["output"].encode()):
             note = f"the start of {note}"
         blocks.append(Listing("Output", evidence["output"], note))
+    if evidence.get("errors"):
+        blocks.append(Listing("Standard error", evidence["errors"], "not compared"))
     return blocks
 
 

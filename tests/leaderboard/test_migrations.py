@@ -71,7 +71,7 @@ def test_versions_are_read_as_before_and_a_plain_description_keeps_its_look(atla
         ReadOptions(root="tests", only="list", recipe="toml-test", private_share=None),
         ReadOptions(only_file=TextFile("only.txt", "a\nb"), recipe_text='files = "*"', **split),
     ]
-    shown = description(Atlas.objects.get(pk=atlas.pk))
+    shown = description(Atlas.objects.get(pk=atlas.pk).description)
     assert shown.replace("\n", "") == linebreaks(PLAIN, autoescape=True).replace("\n", "")
     assert Atlas.objects.get(slug="other").description == "Since *changed*."
 

@@ -46,6 +46,7 @@ def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
     card = {
         "atlas": atlas,
         "kind": kind,
+        "description": permissions.description,
         "cases": cases,
         "open_book": open_case_count(atlas) == cases,
         "deadline": Deadline(permissions),

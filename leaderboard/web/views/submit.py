@@ -45,7 +45,9 @@ def submit(request: HttpRequest, slug: str) -> HttpResponse:
     context = _admission(permissions) | {
         "header": AtlasHeader(permissions, "submit"),
         "form": form,
-        "guide": atlas.version.kind.guide(atlas.version.outline, atlas.limits),
+        "guide": atlas.version.kind.guide(
+            outline := atlas.version.outline, outline.limits_in_force(atlas.limits)
+        ),
         "open_cases_name": open_cases_name(atlas.version),
     }
     if atlas.kind.runs_programs:

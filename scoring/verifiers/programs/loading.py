@@ -92,6 +92,7 @@ def read_upload(source: Source, context: Context) -> Submission:
     else:
         verifier = _verifier(plan, argv, folder, on_stdin=on_stdin)
     program, form, main_script, _ = _persistent(verifier.program) if manifest.persistent else verifier
+    program = replace(program, reserves_freely=True) if on_stdin else program
     runs = warning = ""
     if isinstance(program, Command):
         check_platform(program.argv[0], [folder, folder / PACKAGES / "bin"])
@@ -137,24 +138,21 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
             return _Plan(files, manifest, top=top)
         if entry := Tree(tree.name, files).find(_ENTRY):
             return _Plan(files, manifest, entry, entry, top)
+        lone = _lone({name: each for name, each in files.items() if name.lower() != MANIFEST})
+        if lone and not manifest.build:
+            return lone._replace(manifest=manifest, top=top)
         raise InputError(f"{MANIFEST} has neither a command nor a function, and there is no {_ENTRY}.")
     if argv:
         return _Plan(tree.under(top := _starting_folder(tree, argv)), top=top)
 
     files = tree.under(tops[-1])
-    wheels = find_wheels(files, "")
-    own = [name for name in files if name not in wheels and not name.startswith(f"{NODE_MODULES}/")]
-    if not own:
+    if not _own_files(files):
         raise InputError(
             f"{tree.name} has packages and nothing that says how to run them. "
             "Give a command, such as: python3 -m the_package {path}"
         )
-    if len(visible := [name for name in own if "/." not in f"/{name}"] or own) == 1:
-        [name] = visible
-        # Under its own name, a file called json.py would be imported in place of the module that it wants.
-        entry = _ENTRY if name.lower().endswith(".py") else PurePosixPath(name).name
-        kept = {entry if each == name else each: path for each, path in files.items()}
-        return _Plan(kept, entry=entry, name=name, lone=True)
+    if lone := _lone(files):
+        return lone
     if name := tree.find(_ENTRY) or "":
         # A package is not a mere wrapper: its modules import each other by its name.
         home = next(top for top in reversed(tops) if not top or f"{top}/__init__.py" not in tree.files)
@@ -163,6 +161,23 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
         f"{tree.name} holds no {_ENTRY}, only {listed(sorted(tree.files))}. "
         f"Name the main file {_ENTRY}, add a {MANIFEST}, or give the command that runs it."
     )
+
+
+def _own_files(files: Mapping[str, Path]) -> list[str]:
+    wheels = find_wheels(files, "")
+    return [name for name in files if name not in wheels and not name.startswith(f"{NODE_MODULES}/")]
+
+
+def _lone(files: Mapping[str, Path]) -> _Plan | None:
+    """None unless there is one file, apart from packages and hidden files."""
+    own = _own_files(files)
+    if len(visible := [name for name in own if "/." not in f"/{name}"] or own) != 1:
+        return None
+    [name] = visible
+    # Under its own name, a file called json.py would be imported in place of the module that it wants.
+    entry = _ENTRY if name.lower().endswith(".py") else PurePosixPath(name).name
+    kept = {entry if each == name else each: path for each, path in files.items()}
+    return _Plan(kept, entry=entry, name=name, lone=True)
 
 
 def _language(plan: _Plan, folder: Path, *, on_stdin: bool) -> Language | None:
@@ -177,9 +192,10 @@ def _compiled(
 ) -> Verifier:
     folder = context.scratch / "program"
     argv = build_source(language, folder / plan.entry, plan.name, upload, context)
-    given = _ON_STDIN if on_stdin else "the case's path as its argument. Exit code 0 accepts"
+    argv, code = argv if on_stdin else [*argv, "{path}"], plan.manifest.accept_returncode
+    given = _ON_STDIN if on_stdin else f"the case's path as its argument. Exit code {code} accepts"
     # A runtime's stacks and heap are mostly never touched, and an allocation that fails looks like a crash.
-    command = VerifierCommand(folder, tuple(argv if on_stdin else [*argv, "{path}"]), reserves_freely=True)
+    command = VerifierCommand(folder, tuple(argv), code, reserves_freely=True)
     return Verifier(command, f"Run as {language.name}, with {given}.")
 
 
@@ -212,7 +228,7 @@ def _verifier(plan: _Plan, argv: tuple[str, ...], folder: Path, *, on_stdin: boo
             )
         return Verifier(Function(folder, entry, name), form)
     if is_executable(folder / entry):
-        return Verifier(VerifierCommand(folder, (f"./{entry}", "{path}")), as_script)
+        return Verifier(VerifierCommand(folder, (f"./{entry}", "{path}"), code), as_script)
     extensions = ", ".join(each.extensions[0] for each in LANGUAGES)
     raise InputError(
         f"{name} is not a source file ({extensions}), a script that starts with #!, or an executable. "

@@ -224,6 +224,8 @@ WRONG_OUTPUT, EITHER_ACCEPTED, EITHER_REJECTED = "wrong_output", "either_accepte
 EITHER_FAILED = "either_failed"
 RIGHT_OUTPUT, FAILED = "right_output", "failed"
 """With `WRONG_OUTPUT`, the verdicts in a suite of outputs."""
+OUT_OF_MEMORY, TOO_MUCH_OUTPUT = "out_of_memory", "too_much_output"
+"""With the two of `NO_ANSWER`, the verdicts that take the place of `FAILED` in an exercise."""
 ACCEPTING_VERDICTS = ("passed", "missed", RIGHT_OUTPUT, WRONG_OUTPUT, EITHER_ACCEPTED)
 
 _VERDICTS = {

@@ -17,6 +17,14 @@ from scoring.verifiers.artifacts import OUTPUTS_ONLY
 from scoring.verifiers.ceilings import find_ceilings
 from scoring.verifiers.rules.outputs import usable_modes
 from scoring.verifiers.suites.cert_atlas import holds_rows, read_indexed, read_row_files
+from scoring.verifiers.suites.exercises import (
+    FOLDER,
+    PACKAGE,
+    ExerciseReader,
+    find_packages,
+    has_inputs_and_answers,
+    locate_package,
+)
 from scoring.verifiers.suites.layouts import Layout, LayoutReader, layouts
 from scoring.verifiers.suites.matching import SuiteFiles, fitting_recipes, locate_built_in, locate_recipe
 from scoring.verifiers.suites.reader import RecipeReader
@@ -25,7 +33,8 @@ from scoring.verifiers.suites.records import JSON_LINES
 
 LOOKS_LIKE = (
     "an index.json, or the two folders valid/ and invalid/, or files that start with y_ and n_, "
-    "or JSON Lines with artifact_json, or a recipe called atlas.toml"
+    "or JSON Lines with artifact_json, or a recipe called atlas.toml, or a problem package, "
+    "or NAME.in beside NAME.ans or NAME.out"
 )
 
 
@@ -39,11 +48,15 @@ class _Place(NamedTuple):
 
 
 def looks_like_atlas(tree: Tree) -> bool:
-    return bool(_places(tree) or _own_recipes(tree, []))
+    return bool(_places(tree) or _own_recipes(tree, []) or _exercise_recipes(tree))
 
 
 def recipes_for(tree: Tree) -> list[str]:
-    return _own_recipes(tree, _places(tree)) or fitting_recipes(tree)
+    return _own_recipes(tree, _places(tree)) or fitting_recipes(tree) or _exercise_recipes(tree)
+
+
+def _exercise_recipes(tree: Tree) -> list[str]:
+    return [PACKAGE] if find_packages(tree) else [FOLDER] if has_inputs_and_answers(tree) else []
 
 
 def read_suite(tree: Tree, limits: Limits, options: ReadOptions | None = None) -> Reading:
@@ -64,7 +77,7 @@ def read_suite(tree: Tree, limits: Limits, options: ReadOptions | None = None) -
 
 def _read(tree: Tree, found: SuiteFiles | _Place, limits: Limits) -> Reading:
     if isinstance(found, SuiteFiles):
-        return RecipeReader(found, limits).read()
+        return (ExerciseReader if found.recipe.exercise else RecipeReader)(found, limits).read()
     if found.shape == "index":
         return read_indexed(tree, found.paths[0], limits)
     if found.shape == "rows":
@@ -75,6 +88,8 @@ def _read(tree: Tree, found: SuiteFiles | _Place, limits: Limits) -> Reading:
 def _chosen(tree: Tree, options: ReadOptions) -> SuiteFiles:
     if options.recipe_text:
         return locate_recipe(tree, parse_recipe(Recipe, options.recipe_text, "The recipe"), "The recipe")
+    if options.recipe == PACKAGE and (packages := find_packages(tree)):
+        return locate_package(tree, packages)
     return locate_built_in(tree, options.recipe)
 
 
@@ -83,6 +98,8 @@ def _detect(tree: Tree, limits: Limits) -> SuiteFiles | _Place:
     places = _places(tree)
     if paths := _own_recipes(tree, places):
         return _locate_own_recipe(tree, paths)
+    if packages := find_packages(tree):
+        return locate_package(tree, packages)
     if len(places) > 1:
         places = [place for place in places if not _only_describes_rows(tree, place, limits)] or places
     # An index or rows state every label themselves, whatever suite the cases came from.
@@ -96,6 +113,8 @@ def _detect(tree: Tree, limits: Limits) -> SuiteFiles | _Place:
         )
     if len(places) == 1:
         return places[0]
+    if not places and has_inputs_and_answers(tree):
+        return locate_built_in(tree, FOLDER)
     if not places:
         raise InputError(f"{tree.name} is not a verifier atlas, which has {LOOKS_LIKE}.")
     folders = sorted({place.folder or "." for place in places})

@@ -1,10 +1,11 @@
 """Writes cases as a suite that reads back as the same cases, and tells a verifier the same facts."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from scoring.atlas.outline import BY_RECIPE
+from scoring.atlas.outline import BY_RECIPE, EXERCISE
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
 from scoring.verifiers.artifacts import (
@@ -17,9 +18,11 @@ from scoring.verifiers.artifacts import (
 )
 from scoring.verifiers.rules.verdicts import NO_OUTPUT, OUTPUT
 from scoring.verifiers.suites.case_fields import NOTES
+from scoring.verifiers.suites.problem_package import LIMIT_KEYS, PROBLEM_FILE
 from scoring.verifiers.suites.recipe import RECIPE_FILE
 
 _Files = Iterator[tuple[str, bytes]]
+_PLAIN_ID = re.compile(r"(\w[\w -]*/)*\w[\w.-]*", re.ASCII)
 
 
 def export(atlas: Pack, cases: Iterable[Case], rules: Mapping[str, str]) -> _Files:
@@ -43,11 +46,16 @@ def _with_recipe(atlas: Pack, cases: Iterable[Case], rules: Mapping[str, str]) -
     rows, most_outputs = [], 0
     for number, case in enumerate(cases, start=1):
         artifact, files = Artifact.of(case), atlas.files(case)
-        row = {"id": case.id, "valid": artifact.valid, "input": f"cases/{number}{artifact.suffix}"}
-        yield f"cases/{number}{artifact.suffix}", files[artifact.name]
+        stem, output = f"cases/{number}", f"outputs/{number}"
+        if EXERCISE in case.data and _PLAIN_ID.fullmatch(case.id):
+            stem, output = case.id, f"{case.id}.ans"
+        row = {"id": case.id, "valid": artifact.valid, "input": f"{stem}{artifact.suffix}"}
+        yield f"{stem}{artifact.suffix}", files[artifact.name]
+        if (flags := case.data.get(EXERCISE, {}).get("flags")) is not None:
+            yield f"{stem}.yaml", json.dumps({"output_validator_args": flags.split()}).encode()
         if names := artifact.output_names(files):
-            row["output"], most_outputs = f"outputs/{number}", max(most_outputs, len(names))
-            yield from ((f"outputs/{number}{name.removeprefix(EXPECTED)}", files[name]) for name in names)
+            row["output"], most_outputs = output, max(most_outputs, len(names))
+            yield from ((output + name.removeprefix(EXPECTED), files[name]) for name in names)
         rows.append(json.dumps({**row, **case.groups, "title": case.title, "tags": case.tags}) + "\n")
     shared = atlas.shared_files()
     yield from ((f"fixtures/{name}", content) for name, content in shared.items())
@@ -56,6 +64,10 @@ def _with_recipe(atlas: Pack, cases: Iterable[Case], rules: Mapping[str, str]) -
     outputs = [name.replace(EXPECTED, "{output}") for name in expected_names(most_outputs)]
     recipe |= {"output_file": outputs if outputs[1:] else outputs[0]} if outputs else {}
     recipe |= {"fixtures": "fixtures"} if shared else {}
+    if EXERCISE in atlas.outline.features:
+        recipe["exercise"] = True
+        stated = {key: atlas.outline.limits.get(name) for key, name in LIMIT_KEYS.items()}
+        yield PROBLEM_FILE, json.dumps({"limits": stated}, indent=1).encode()
     recipe |= {f"rules.{name}": value for name, value in rules.items() if name != OUTPUT.name}
     if outputs:
         recipe[f"rules.{OUTPUT.name}"] = rules.get(OUTPUT.name, NO_OUTPUT)

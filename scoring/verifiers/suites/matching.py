@@ -209,6 +209,8 @@ def fitting_recipes(tree: Tree, layouts: Sequence[str] = ()) -> list[str]:
     """
     found, wrappers = [], list(reversed((tree.whole or tree).wrappers()))
     for name, recipe in built_in_recipes().items():
+        if recipe.exercise:
+            continue  # Its patterns fit any file called .in, so exercises are found by their answers.
         usual, known = [joined(each, recipe.root) for each in wrappers], _known_tops(tree, recipe)
         near = {*wrappers, *(layouts if len(layouts) == 1 else usual)}
         for top in [*(() if layouts else usual), *(each for each in known if each in near)]:

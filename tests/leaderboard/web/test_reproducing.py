@@ -153,7 +153,7 @@ def test_a_bug_report_has_the_entrys_command_and_track_and_the_atlass_limits_and
 def test_a_bug_report_has_the_entrys_packages_and_the_recipes_rules(
     make_atlas, score, as_user, owner, client, monkeypatch
 ):
-    atlas, entry = make_atlas(SUITES[TOML], visibility="open"), {"verifier.py": "from rule import verify"}
+    atlas, entry = make_atlas(SUITES[TOML], visibility="open"), {"check.py": "from rule import verify"}
     wheels = {
         f"wheels/rule-{number}-py3-none-any.whl": wheel(
             files={"rule.py": f"def verify(path): return {accepts}"},

@@ -1,0 +1,123 @@
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from leaderboard.submissions.admission import attempts
+from leaderboard.submissions.models import Run, Submission, Worker
+from scoring.core.languages import LANGUAGES, language_of
+from scoring.evaluation.registry import installed_revisions
+from tests.scoring.verifiers.helpers import system_tool
+from tests.support import ROOT, unzipped, words
+
+SOLUTIONS = {language_of(path.name): path for path in (ROOT / "tests/scoring/verifiers/solutions").iterdir()}
+EXERCISE = {
+    "problem.yaml": "limits: {time_limit: 7}",
+    "statement/problem.en.md": "Repeat the riddle.",
+    "submissions/accepted/a.py": "hidden-solution",
+    "data/sample/1.in": "shown-input",
+    "data/sample/1.ans": "shown-answer",
+    "data/secret/1.in": "hidden-input",
+    "data/secret/1.ans": "hidden-answer",
+    "checker.py": "def check(given, output, expected): return False, 'wanted ' + expected  # hidden-checker",
+}
+
+
+@pytest.fixture
+def send(as_user, owner, worker):
+    def send(name, source):
+        file = SimpleUploadedFile(name, source.encode())
+        as_user(owner).post("/atlases/suite/submit/", {"file": file}, follow=True)
+        worker.work()
+        return Run.objects.latest("pk")
+
+    return send
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", LANGUAGES, ids=lambda each: each.name)
+def test_a_right_and_a_wrong_solution_through_the_form(
+    make_atlas, send, reference_suites, monkeypatch, language
+):
+    system_tool(language.tool)
+    monkeypatch.setattr("scoring.verifiers.diagnosis._RERUN_CASES", 0)
+    make_atlas(reference_suites / "oddecho.zip", program_memory_mb=256)
+    name, source = SOLUTIONS[language].name, SOLUTIONS[language].read_text()
+    right, wrong = send(name, source), send(name, source.replace("% 2", "% 3").replace("1::2", "1::3"))
+    assert (right.message, right.score) == ("", 1)
+    # With one or two words, both solutions print the first alone.
+    assert dict(wrong.report.totals.counts) == {"right_output": 2, "wrong_output": 16}
+
+
+def test_an_entrant_sees_an_open_case_whole_and_nothing_of_a_closed_one(make_atlas, send, as_user, owner):
+    make_atlas(EXERCISE)
+    run, client = (
+        send("a.py", "import sys; x = input(); print(x, 1); print(x, 2, file=sys.stderr)"),
+        as_user(owner),
+    )
+    address = run.submission.get_absolute_url()
+    sample = client.get(f"{address}case/", {"id": "sample/1"}).text
+    for part in ("shown-input 1", "shown-input 2", "wanted shown-answer", "Difference", "Expected output"):
+        assert part in sample
+    pages = [address, f"{address}case/?id=secret/1", "/atlases/suite/", "/atlases/suite/submit/"]
+    pages += [f"/api/v1/submissions/{run.submission_id}/report", "/atlases/suite/case/?id=secret/1"]
+    for page in map(client.get, pages):
+        assert (page.status_code, "hidden-" in page.text) == (200, False)
+    files = unzipped(b"".join(client.get("/atlases/suite/open-cases/").streaming_content))
+    assert files["sample/1.ans"] == b"shown-answer"
+    assert b"hidden-" not in b"".join(files.values())
+    assert run.conditions["limits"]["program_seconds"] == 7
+
+
+def test_a_broken_checker_costs_nothing_and_a_mended_one_judges_again(
+    make_atlas, add_version, send, worker, as_user, owner, superuser
+):
+    atlas = make_atlas(EXERCISE | {"checker.py": "def check(a, output, c): return {c: True}[output]"})
+    run = send("a.py", "print(input())")
+    assert (run.status, run.score, attempts(atlas, (owner.pk,)).count()) == ("failed", None, 0)
+    mine, theirs = (as_user(user).get(run.submission.get_absolute_url()).text for user in (owner, superuser))
+    assert "checker.py failed" in mine
+    assert ("KeyError" in mine, "KeyError" in theirs) == (False, True)
+    for score, right in enumerate(("output == c", "output[:-1] == a")):
+        add_version(atlas, EXERCISE | {"checker.py": f"def check(a, output, c): return {right}"})
+        worker.work()
+        assert Run.objects.live().get().score == score
+
+
+def test_a_compile_error_is_for_its_owner_and_costs_no_attempt(make_atlas, send, as_user, owner, client):
+    system_tool("gcc")
+    atlas, run = make_atlas(EXERCISE), send("a.c", "int main() { return my_secret; }")
+    assert "my_secret" in as_user(owner).get(run.submission.get_absolute_url()).text
+    assert "my_secret" not in client.get(run.submission.get_absolute_url()).text
+    assert not attempts(atlas, (owner.pk,))
+
+
+def test_a_compiler_is_wanted_on_the_workers(make_atlas, as_user, owner, worker, upload):
+    atlas, client = make_atlas(EXERCISE), as_user(owner)
+    worker.platform = "Linux on x86_64, with Python 3.11.2"
+    worker.poll()
+    assert "Go .go Not installed on this site." in words(client.get("/atlases/suite/submit/"))[0]
+    refused = client.post("/atlases/suite/submit/", {"file": SimpleUploadedFile("a.go", b"package main")})
+    assert "This site cannot run Go" in refused.text
+    assert not Submission.objects.exists()
+    Worker.objects.create(
+        name="other", platform="Linux, with Go 1.22", revisions=installed_revisions(), seen_at=timezone.now()
+    )
+    assert "Go .go Go 1.22: go build" in words(client.get("/atlases/suite/submit/"))[0]
+    upload(atlas, "package main", file_name="a.go")
+    assert worker.claim() is None
+
+
+def test_the_statement_is_the_description_once_the_atlas_opens_unless_it_has_its_own(make_atlas, client):
+    atlas = make_atlas(EXERCISE)
+
+    def shown(**fields):
+        type(atlas).objects.update(**fields)
+        pages = ("/", "/atlases/suite/", "/atlases/suite/submit/", "/api/v1/atlases/suite")
+        return ["Repeat the riddle." in client.get(page).text for page in pages]
+
+    assert all(shown(description=""))
+    assert "you have 7 s" in client.get("/atlases/suite/submit/").text
+    assert not any(shown(description="My own"))
+    assert not any(shown(description="", opens_at=timezone.now() + timedelta(days=1)))
