@@ -78,8 +78,8 @@ class Challenge(models.Model):
             return "the demo"
         return f"{self.finder_name}, with minrank hunt" if self.from_hunt else self.finder_name
 
-    def as_accepted(self) -> AcceptedCase:
-        return AcceptedCase(number=self.number, case=self.case, valid=bool(self.valid), finder=self.credit)
+    def as_accepted(self, valid: bool) -> AcceptedCase:
+        return AcceptedCase(number=self.number, case=self.case, valid=valid, finder=self.credit)
 
 
 class Trial(Job):

@@ -41,7 +41,15 @@ def why_impossible(atlas: Atlas) -> str:
     """Empty if the atlas can have challenges, whether or not they are turned on."""
     if atlas.archived:
         return "This atlas is archived, so it takes no challenges."
-    return "This atlas is a competition, so it takes no challenges." if atlas.is_competition else ""
+    if atlas.is_competition:
+        return "This atlas is a competition, so it takes no challenges."
+    return kind_challenges(atlas).why_not(atlas.version.outline)
+
+
+def lock_if_possible(atlas: Atlas) -> Atlas:
+    if why := why_impossible(atlas := Atlas.objects.lock(atlas.pk)):
+        raise InputError(why)
+    return atlas
 
 
 def why_closed(atlas: Atlas) -> str:

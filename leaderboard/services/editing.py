@@ -9,7 +9,7 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.atlases.models.import_settings import IMPORT_FIELDS, READ_FIELDS, as_options, as_settings
 from leaderboard.services.atlases import save_atlas
-from leaderboard.services.versions import copy_live, replace_version, restart, restore_settings
+from leaderboard.services.versions import check_rules, copy_live, replace_version, restart, restore_settings
 from scoring.core.errors import InputError
 
 _REFUSED = AtlasVersion.Status.REFUSED
@@ -28,15 +28,16 @@ def edit_atlas(
     save_atlas(atlas, edited, by)
     changed = [name for name in IMPORT_FIELDS if getattr(before, name) != getattr(atlas, name)]
     new_kind = before.kind_name != atlas.kind_name
-    if not (changed or new_kind) or not (newest := atlas.versions_in_order().last()):
+    if not (changed or new_kind) or not (newest := atlas.newest_version()):
         return []
     draft = draft or must_be_draft(before, atlas)
     judging = [name for name in changed if name not in READ_FIELDS]
-    waiting, made = list(atlas.later_versions().filter(file_from_version=None)), []
+    waiting, made = list(atlas.waiting_files()), []
     if atlas.live_version and (names := judging if waiting else changed):
         base = atlas.settings_version()
         assert base
         changes = _carried(before, atlas, base, names) | fields
+        check_rules(base, changes)
         why = "It carries the new settings."
         made.append(copy_live(atlas, by, draft=draft or base.draft, why=why, **changes))
     for version in waiting:
@@ -47,6 +48,8 @@ def edit_atlas(
                 setattr(version, name, value)
             version.save(update_fields=["options_json", "rules"])
         elif changes or new_kind:
+            if not (atlas.live_version or new_kind) and version == newest:
+                check_rules(version, changes)
             made.append(replace_version(version, by, draft=draft or version.draft, **changes, **fields))
     restore_settings(atlas, by)
     return made

@@ -10,6 +10,11 @@ from leaderboard.services.versions import audit_errors, exposed_by, scored_befor
 from leaderboard.submissions.models import Run
 from scoring.core.display import counted
 
+CHALLENGES_END = (
+    "This makes the atlas a competition, which ends its challenges: none can be sent or reviewed, and "
+    "each is seen only by its finder and the organisers."
+)
+
 
 class Place(NamedTuple):
     rank: int | None
@@ -66,6 +71,8 @@ def hazards(atlas: Atlas, version: AtlasVersion) -> list[str]:
         found.append(f"{counted(exposed, 'private case')} will become public, with everyone's results.")
     if losing := scored_before(atlas, version).filter(status=Run.Status.REFUSED).count():
         found.append(f"It refuses {counted(losing, 'submission')} that the live version scored.")
+    if atlas.takes_challenges and version.outline.has_private_cases and not atlas.is_competition:
+        found.append(CHALLENGES_END)
     if atlas.live_version and atlas.state().is_final:
         found.append(f"This atlas is {atlas.state()}, and this version replaces its published board.")
     return found

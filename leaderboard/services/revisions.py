@@ -58,7 +58,7 @@ def rescore(atlas: Atlas, by: User) -> AtlasVersion:
         raise InputError("No version is live yet, so there is nothing to rescore.")
     if waiting := waiting_copy(atlas):
         raise InputError(f"Version {waiting.number} is a rescoring already. Publish or discard it first.")
-    newer = list(atlas.ready_later_versions().filter(file_from_version=None))
+    newer = list(atlas.waiting_files().filter(status=Status.READY))
     version = copy_live(
         atlas, by, draft=needs_confirmation(atlas), why="It rescores every submission.", reuses_nothing=True
     )
@@ -83,8 +83,7 @@ def needs_confirmation(atlas: Atlas) -> bool:
 
 def waiting_copy(atlas: Atlas) -> AtlasVersion | None:
     """The waiting copy of the live file. A refused change of settings is none."""
-    copies = atlas.later_versions().exclude(file_from_version=None)
-    return copies.exclude(status=Status.REFUSED, reuses_nothing=False).last()
+    return atlas.waiting_copies().exclude(status=Status.REFUSED, reuses_nothing=False).last()
 
 
 def outdated_notice(atlas: Atlas) -> str:

@@ -118,7 +118,7 @@ class Reproduction:
         return name
 
     def _source(self, version: AtlasVersion) -> str:
-        return self._kept(version, "source", f"v{version.number}-{version.file_name}")
+        return self._kept(version, "source", version.source_name)
 
     def _kept(self, version: AtlasVersion, part: str, name: str) -> str:
         if self._permissions.manages:

@@ -159,7 +159,7 @@ def form_class(atlas: Atlas | None, request: HttpRequest) -> type["AtlasForm"]:
 
 def sections(atlas: Atlas | None) -> dict[str, tuple[list[str], str]]:
     """The fields of `AtlasForm` under each heading, and what to say about them."""
-    limits, newest = settings.LIMITS, atlas.versions_in_order().last() if atlas else None
+    limits, newest = settings.LIMITS, atlas.newest_version() if atlas else None
     defaults = f"Left empty, a case gets {limits.program_seconds:g} s and {limits.program_memory_mb:,} MB"
     defaults += ", or what a problem package states."
     again = "A change here makes a new version, on which entries are rescored."
@@ -222,7 +222,7 @@ class AtlasForm(EditForm[Atlas]):
         file = self.fields["file"]
         file.required, file.label = False, "New version"
         file.help_text = "Entries are rescored on it, and then it replaces the live one."
-        newest = atlas.versions_in_order().last()
+        newest = atlas.newest_version()
         self.fields["draft"].initial = bool(newest and newest.draft)
         self.initial["organiser_names"] = ", ".join(atlases.organiser_names(atlas))
         if atlas.live_version_id:

@@ -3,14 +3,15 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel
 
+from scoring.atlas.challenges.cases import FOUND_BY, AcceptedCase, Decisions
 from scoring.atlas.challenges.source import split_source
 from scoring.atlas.contents import Contents, File, Hashes
 from scoring.atlas.options import ReadOptions
@@ -20,7 +21,7 @@ from scoring.atlas.pack_file import write_pack
 from scoring.atlas.split import by_pool
 from scoring.core.cases import CaseMetadata, Cases, Description, Pool
 from scoring.core.columns import encoded
-from scoring.core.display import natural
+from scoring.core.display import counted, natural
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
 from scoring.evaluation.audit import audit
@@ -31,6 +32,8 @@ from scoring.inputs.trees import size_of
 from scoring.kind import Kind, Reading, ReadsByRecipe
 
 _OnKind = Callable[[str], None]
+
+_ADDED = "Accepted challenges add"
 
 
 class AtlasTask(BaseModel, frozen=True, extra="forbid"):
@@ -44,6 +47,9 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
     """The atlas is refused if it cannot be judged by these."""
     earlier: Path | None = None
     """A pack that was made with the same share and seed. Its cases keep their pools."""
+    decisions: Decisions = Decisions()
+    as_read: Path | None = None
+    """A pack of the same file. Its cases are kept, apart from challenges', and the file is not read again."""
     audit: bool = False
     """Whether to audit it too. `Pack.findings` gives the result."""
 
@@ -58,13 +64,17 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
         )
         if not self.audit:
             return atlas
-        return replace(atlas, findings=audit(get_kind(atlas.outline.kind), Pack(atlas), self.limits, until))
+        kind = get_kind(atlas.outline.kind).with_rules(atlas.outline.rules_in_force(self.rules))
+        return replace(atlas, findings=audit(kind, Pack(atlas), self.limits, until))
 
     def _read(self, scratch: Path, on_kind: _OnKind) -> tuple[Kind[Any], Reading]:
         limits, options = self.limits, self.options
         source = Source(self.path, self.name, atlas_budget(limits), scratch)
-        own, accepted = split_source(source, tree := source.tree())
-        tree = tree if own is source else own.tree()
+        tree, accepted = split_source(source, self.decisions)
+        if self.as_read:
+            with Pack(self.as_read) as pack:
+                kind = get_kind(pack.outline.kind)
+                return kind, self._with_challenges(kind, _without_challenges(pack), accepted)
         tree, notes, warnings = select(tree, options.root, options.only, options.only_file)
         recipe = options.recipe_text or options.recipe
         on_kind(name := options.kind or detect_kind(tree, recipe))
@@ -79,9 +89,7 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
         else:
             raise InputError(f"A {kind.name} atlas takes no recipe.")
         if accepted:
-            if not kind.challenges:
-                raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")
-            reading = kind.challenges.add(reading, accepted)
+            reading = self._with_challenges(kind, reading, accepted)
         cases = Cases.of(reading.cases)  # Here already, so that the objects of single cases are freed.
         for at, case_id in enumerate(cases.ids if tree.marked_hidden else ()):
             if case_id in tree.marked_hidden and cases.metadata[at].visibility is None:
@@ -96,6 +104,26 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
             warnings=[*warnings, *reading.warnings],
         )
 
+    def _with_challenges(
+        self, kind: Kind[Any], reading: Reading, accepted: Sequence[AcceptedCase]
+    ) -> Reading:
+        if not kind.challenges:
+            raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")
+        more = kind.challenges.add(reading, accepted)
+        added = len(more.cases) - len(reading.cases)
+        return (
+            replace(more, notes=[*more.notes, f"{_ADDED} {counted(added, 'case')} to those."])
+            if added
+            else more
+        )
+
+    def _revision(self, kind: Kind[Any]) -> str:
+        """Of the kind that read the file."""
+        if not self.as_read:
+            return revision_of(kind.name)
+        with Pack(self.as_read) as pack:
+            return pack.outline.revision
+
     def _build(self, kind: Kind[Any], reading: Reading, lasting: list[Path]) -> Contents:
         def kept(files: Mapping[str, Path | bytes]) -> dict[str, File]:
             return {name: File.of(content, lasting) for name, content in files.items()}
@@ -107,7 +135,7 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
         pools = by_pool(cases)
         files = {id_: kept(reading.files[id_]) for id_ in filter(reading.files.__contains__, cases.ids)}
         hashes = Hashes.of(cases, files, shared := kept(reading.shared_files))
-        outline = _outline(kind, reading, hashes.whole, cases, pools)
+        outline = _outline(kind, self._revision(kind), reading, hashes.whole, cases, pools)
         kind.check_rules(rules := outline.rules_in_force(self.rules))
         kind.check_rules_fit(rules, outline)
         metadata = cases.metadata.merged(CaseMetadata.key)
@@ -179,12 +207,21 @@ class PrepareInMemoryTask(AtlasTask, frozen=True, extra="forbid"):
             return self._prepare(Path(scratch), on_kind, lasts=False)
 
 
+def _without_challenges(pack: Pack) -> Reading:
+    """What the kind found in the atlas's own files."""
+    cases = [case for case in pack.cases() if FOUND_BY not in case.notes]
+    stated = pack.outline.model_dump(include={each.name for each in fields(Reading)} - {"cases"})
+    stated["notes"] = [note for note in pack.outline.notes if not note.startswith(_ADDED)]
+    files = {case.id: pack.files(case) for case in cases}
+    return Reading(cases, files, prepared=pack.prepared(), shared_files=pack.shared_files(), **stated)
+
+
 def _outline(
-    kind: Kind[Any], reading: Reading, digest: str, cases: Cases, pools: Mapping[Pool, Cases]
+    kind: Kind[Any], revision: str, reading: Reading, digest: str, cases: Cases, pools: Mapping[Pool, Cases]
 ) -> Outline:
     outline = Outline(
         kind=kind.name,
-        revision=revision_of(kind.name),
+        revision=revision,
         digest=digest,
         tracks=list(reading.tracks),
         notes=list(reading.notes),

@@ -6,19 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from scoring.atlas.challenges.cases import FOUND_BY, AcceptedCase, CaseType, NewCase, Response
+from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
-from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Challenges, Context, Reading
-from scoring.verifiers.artifacts import ANCHORED, Artifact, AtlasFacts
+from scoring.verifiers.artifacts import ANCHORED, OUTPUTS_ONLY, Artifact, AtlasFacts
 from scoring.verifiers.ceilings import find_ceilings
 from scoring.verifiers.programs.loading import Submission, Verifier
 from scoring.verifiers.rules.verdicts import NO_ANSWER, Ending, Rules
 from scoring.verifiers.running import Answer, Input, run_program
 
 _GROUP = "challenges"
+_NO_OUTPUT = "This atlas judges only outputs, which a challenge does not state, so it takes none."
 
 
 class VerifierChallenges(Challenges[Submission]):
@@ -30,6 +31,12 @@ class VerifierChallenges(Challenges[Submission]):
     def describe(self, case: Case) -> tuple[CaseType, str | None]:
         artifact = Artifact.of(case)
         return CaseType(artifact.suffix, artifact.family), artifact.anchor
+
+    def label(self, case: Case) -> bool | None:
+        return Artifact.of(case).valid
+
+    def why_not(self, outline: Outline) -> str:
+        return _NO_OUTPUT if OUTPUTS_ONLY in outline.features else ""
 
     def matches(self, atlas: Pack, cases: Sequence[NewCase]) -> list[list[Case]]:
         keys = [max(case.named_files.values(), key=len, default=b"") for case in cases]
@@ -48,7 +55,15 @@ class VerifierChallenges(Challenges[Submission]):
         return f"{'valid' if accepted.valid else 'invalid'}/{_GROUP}/{accepted.number}"
 
     def add(self, reading: Reading, accepted: Sequence[AcceptedCase]) -> Reading:
+        if OUTPUTS_ONLY in reading.features:
+            raise InputError(_NO_OUTPUT)
         cases, files = list(reading.cases), dict(reading.files)
+        # Where families are sides too, a new case counts toward its family's.
+        further_sides = {
+            case.groups.get("family"): dict.fromkeys(case.sides.keys() - Artifact.of(case).sides, 1)
+            for case in cases
+            if case.sides
+        }
         has_families = any("family" in case.groups for case in cases)
         by_sizes = defaultdict(list)
         for old in cases:
@@ -68,20 +83,14 @@ class VerifierChallenges(Challenges[Submission]):
             case_id = self.case_id(reading.files, each)
             while case_id in files:
                 case_id += "-again"
-            cases.append(
-                Case(case_id, artifact._asdict(), artifact.sides, groups, notes={FOUND_BY: each.finder})
-            )
+            sides = artifact.sides | further_sides.get(groups.get("family"), {})
+            cases.append(Case(case_id, artifact._asdict(), sides, groups, notes={FOUND_BY: each.finder}))
             files[case_id] = new.named_files
-        if not (added := len(cases) - len(reading.cases)):
-            return reading
-        # The digest that the atlas states for itself does not cover the new cases.
-        facts = AtlasFacts.read(reading.prepared).model_copy(update={"stated_digest": ""})
-        reading = replace(reading, cases=cases, files=files, prepared=facts.stored)
-        return replace(
-            reading,
-            notes=[*reading.notes, f"Accepted challenges add {counted(added, 'case')} to those."],
-            ceilings=find_ceilings(reading),
-        )
+        if len(cases) > len(reading.cases):
+            # The digest that the atlas states for itself does not cover the new cases.
+            facts = AtlasFacts.read(reading.prepared).model_copy(update={"stated_digest": ""})
+            reading = replace(reading, cases=cases, files=files, prepared=facts.stored)
+        return replace(reading, ceilings=find_ceilings(reading))
 
     def respond(self, submission: Submission, case: NewCase, context: Context) -> Response:
         if not isinstance(submission, Verifier):

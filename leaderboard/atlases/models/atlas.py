@@ -170,14 +170,27 @@ class Atlas(ImportSettings, CompetitionRules):
         """Drafts, and versions that are being rescored."""
         return self.later_versions().filter(status=AtlasVersion.Status.READY)
 
+    def challenge_draft(self) -> AtlasVersion | None:
+        """The live version under newer decisions. There is one at most, and it follows the live version."""
+        return self.later_versions().filter(from_challenges=True).last()
+
+    def waiting_copies(self) -> "models.QuerySet[AtlasVersion]":
+        """Copies of the live version that have other settings, or that rescore it."""
+        return self.later_versions().filter(from_challenges=False).exclude(file_from_version=None)
+
+    def waiting_files(self) -> "models.QuerySet[AtlasVersion]":
+        """The versions of files that came after the live one."""
+        return self.later_versions().filter(from_challenges=False, file_from_version=None)
+
     def settings_version(self) -> AtlasVersion | None:
         """The version with the latest accepted settings for the live file. With none live, the newest."""
         if not self.live_version:
             return self.versions_in_order().last()
-        copies = (
-            self.later_versions().exclude(file_from_version=None).exclude(status=AtlasVersion.Status.REFUSED)
-        )
-        return copies.last() or self.live_version
+        return self.waiting_copies().exclude(status=AtlasVersion.Status.REFUSED).last() or self.live_version
+
+    def newest_version(self) -> AtlasVersion | None:
+        """The one with the latest accepted settings for the newest file."""
+        return self.waiting_files().last() or self.settings_version()
 
     def hold_versions(self) -> None:
         """Turns what would go live by itself into drafts, once the board is final. Hold the lock."""

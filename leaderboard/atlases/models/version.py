@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from leaderboard.atlases.fields import JSONText, StoredName
 from leaderboard.queueing.models import Job
 from leaderboard.storage.files import local_copy
+from scoring.atlas.challenges.source import NAME_END
 from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
@@ -63,6 +64,14 @@ class AtlasVersion(Job):
         blank=True,
         help_text="If it was made from the live file, the number of the version that brought that file.",
     )
+    decisions = JSONText(
+        default=dict,
+        blank=True,
+        help_text="By a challenge's number, its label here, or null if it is left out.",
+    )
+    from_challenges = models.BooleanField(
+        default=False, help_text="It was made as the live version under newer decisions."
+    )
     reuses_nothing = models.BooleanField(default=False, help_text="It reuses no earlier judgement.")
     hold_on_error = models.BooleanField(
         default=True, help_text="It becomes a draft if its audit finds an error."
@@ -105,6 +114,12 @@ class AtlasVersion(Job):
     def file_number(self) -> int:
         """The number of the version that brought this one's file."""
         return self.file_from_version or self.number
+
+    @property
+    def source_name(self) -> str:
+        """Of its file as a download, which holds the accepted challenges too."""
+        name = self.file_name.partition(".")[0][:200] + NAME_END if self.decisions else self.file_name
+        return f"v{self.number}-{name}"
 
     @property
     def options(self) -> ReadOptions:

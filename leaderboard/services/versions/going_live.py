@@ -39,7 +39,8 @@ def _reason_to_hold(atlas: Atlas, version: AtlasVersion) -> str:
         return ""
     # A later release may find other cases or rules in a file, and that must not change a board unasked.
     if not version.reuses_nothing and version.options.without_split() == live.options.without_split():
-        if version.file_from_version and version.outline.digest != live.outline.digest:
+        is_copy = version.file_from_version and version.decisions == live.decisions
+        if is_copy and version.outline.digest != live.outline.digest:
             return "the live file is now read as other cases"
         if version.outline.revision != live.outline.revision and (
             unasked := changed_rules(live.outline.rules_in_force(version.rules), version.rules_in_force)
@@ -94,6 +95,9 @@ def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
 
 
 def _make_live(atlas: Atlas, version: AtlasVersion) -> None:
+    from leaderboard.services.versions.making import follow_live  # Making a version may make it live.
+
+    waiting = list(atlas.later_versions().exclude(pk=version.pk))
     replaced, atlas.live_version = atlas.live_version, version
     atlas.save(update_fields=["live_version"])
     atlas.versions.filter(pk=version.pk).update(went_live_at=timezone.now())
@@ -108,6 +112,7 @@ def _make_live(atlas: Atlas, version: AtlasVersion) -> None:
     for coming in atlas.ready_later_versions().filter(draft=False):
         if reason := _exposure(atlas, coming, previous=replaced):
             _hold(coming, reason)
+    follow_live(atlas, waiting)
 
 
 def refresh(version: AtlasVersion) -> None:

@@ -16,8 +16,16 @@ from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
 from leaderboard.queueing.notify import notify_workers
 from leaderboard.services.atlases import save_atlas
 from leaderboard.services.versions.going_live import queue_runs
-from leaderboard.services.versions.making import new_version, unsaved_version
+from leaderboard.services.versions.making import (
+    discard,
+    give_way,
+    is_read_as,
+    new_version,
+    restore_settings,
+    unsaved_version,
+)
 from leaderboard.storage.files import local_copy, storing
+from scoring.atlas.challenges.cases import Decisions
 from scoring.atlas.outline import Outline
 from scoring.core.errors import InputError, RecipeChoiceError, RuleChoiceError, ServerError
 from scoring.core.scratch import scratch_folder
@@ -45,7 +53,7 @@ def import_version(
     name = name_of(path)
     with scratch_folder() as scratch:
         pack = Path(scratch, "pack")
-        with preparing(unsaved_version(atlas, file_name=name), path, pack) as task:
+        with preparing(unsaved_version(atlas, file_name=name), path, pack, Decisions()) as task:
             outline = in_child(task)
         if path.is_dir():
             folder, path, name = path.resolve(), Path(scratch, "source"), f"{name}.tar"
@@ -57,28 +65,44 @@ def import_version(
 
 
 @contextmanager
-def preparing(version: AtlasVersion, path: Path, pack: Path) -> Iterator[PrepareTask]:
-    live, options = version.atlas.live_version, version.options
+def preparing(version: AtlasVersion, path: Path, pack: Path, decisions: Decisions) -> Iterator[PrepareTask]:
+    live, options, keeps_cases = version.atlas.live_version, version.options, _keeps_live_cases(version)
     draw = options.private_share, options.seed
     same_draw = live and options.private_share and (live.options.private_share, live.options.seed) == draw
-    with local_copy(live.pack, check=True) if live and same_draw else nullcontext() as earlier:
+    needs_live = same_draw or keeps_cases
+    with local_copy(live.pack, check=True) if live and needs_live else nullcontext() as live_pack:
         yield PrepareTask(
             path=path,
             name=version.file_name,
             pack=pack,
             limits=settings.LIMITS,
-            options=replace(options, kind=version.atlas.kind_name),
+            options=replace(
+                options.without_split() if keeps_cases else options, kind=version.atlas.kind_name
+            ),
             rules=version.rules,
-            earlier=earlier,
+            earlier=None if keeps_cases else live_pack,
+            decisions=decisions,
+            as_read=live_pack if keeps_cases else None,
             audit=True,
         )
+
+
+def _keeps_live_cases(version: AtlasVersion) -> bool:
+    """Whether only its challenges' cases are to differ, whatever today's reader would find in the file."""
+    live = version.atlas.live_version
+    return bool(live and version.file_from_version and version.decisions and is_read_as(version, live))
 
 
 def accept_version(version: AtlasVersion, outline: Outline, pack: Path) -> None:
     """Raises LostClaimError, and changes nothing, if the version is no longer this worker's."""
     with storing("packs", pack) as packed, transaction.atomic():
-        Atlas.objects.lock(version.atlas_id)
-        version.end(**_as_ready(outline, packed))
+        atlas = version.atlas = Atlas.objects.lock(version.atlas_id)
+        version.end(**_as_ready(outline, packed, version.revision if _keeps_live_cases(version) else ""))
+        if version.from_challenges and outline.digest == atlas.version.outline.digest:
+            discard(atlas.versions.get(pk=version.pk))  # A newer file has brought the same cases.
+            return
+        if version in (copies := atlas.waiting_copies()):
+            give_way(copies.filter(number__lt=version.number), version, None)
         queue_runs(version)
     notify_workers()
 
@@ -95,17 +119,20 @@ def refuse_version(version: AtlasVersion, error: InputError) -> None:
     )
     assert atlas  # Deleting it would have ended the claim.
     Event.note(atlas, None, f"Refused version {version.number}: {Truncator(str(error)).chars(300)}")
+    restore_settings(atlas, None)
 
 
-def _as_ready(outline: Outline, pack: str) -> dict[str, Any]:
-    if (recorded := KindRevision.recorded().get(outline.kind, outline.revision)) != outline.revision:
+def _as_ready(outline: Outline, pack: str, revision: str = "") -> dict[str, Any]:
+    """`revision` is the version's, if its cases were read before, perhaps by another."""
+    revision = revision or outline.revision
+    if (recorded := KindRevision.recorded().get(outline.kind, revision)) != revision:
         raise ServerError(
-            f"The kind {outline.kind} has revision {outline.revision} here, and the site uses {recorded}. "
+            f"The kind {outline.kind} has revision {revision} here, and the site uses {recorded}. "
             "If this one is right, run: minrank manage migrate"
         )
     return {
         "status": AtlasVersion.Status.READY,
         "pack": pack,
-        "revision": outline.revision,
+        "revision": revision,
         "outline_json": outline.model_dump(mode="json"),
     }

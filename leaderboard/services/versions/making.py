@@ -1,5 +1,6 @@
 """Making, replacing and discarding the versions of files that are stored already."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from leaderboard.services.atlases import save_atlas
 from leaderboard.services.versions.going_live import queue_runs, refresh
 from leaderboard.storage.files import remove
 from scoring.core.errors import InputError
+from scoring.evaluation.registry import get_kind
 
 
 def new_version(
@@ -30,12 +32,6 @@ def new_version(
     return version
 
 
-@transaction.atomic
-def reimport(version: AtlasVersion, *, draft: bool, by: User) -> None:
-    """Makes a new version from this one's file, with the atlas's current import settings."""
-    new_version(version.atlas, by, file_name=version.file_name, source=version.source, draft=draft)
-
-
 def copy_live(atlas: Atlas, by: User | None, *, draft: bool, why: str, **changes: Any) -> AtlasVersion:
     """A new version of the live file. It takes the place of any that waits, and keeps that one's settings.
 
@@ -44,13 +40,62 @@ def copy_live(atlas: Atlas, by: User | None, *, draft: bool, why: str, **changes
     live, base = atlas.version, atlas.settings_version()
     assert base
     fields = base.import_settings | {"reuses_nothing": base.reuses_nothing and base != live} | changes
-    replaced = list(atlas.later_versions().filter(file_from_version=live.file_number))
-    file = {"file_name": live.file_name, "source": live.source, "file_from_version": live.file_number}
-    version = new_version(atlas, by, draft=draft, why=why, like=base if base.pack else live, **file, **fields)
-    for each in replaced:
-        Event.note(atlas, by, f"Discarded version {each.number}, which version {version.number} replaces.")
-        _delete_version(each)
+    replaced = list(atlas.waiting_copies())
+    like = base if base.pack else live
+    version = new_version(atlas, by, draft=draft, why=why, like=like, **_live_file(atlas) | fields)
+    # A draft stays while a worker may still refuse the new settings.
+    give_way(
+        [each for each in replaced if not (each.draft and each.pack and version.unfinished)], version, by
+    )
     return version
+
+
+def _live_file(atlas: Atlas) -> dict[str, Any]:
+    live = atlas.version
+    file = {"file_name": live.file_name, "source": live.source, "decisions": live.decisions}
+    return file | {"file_from_version": live.file_number}
+
+
+def give_way(replaced: Iterable[AtlasVersion], version: AtlasVersion, by: User | None) -> None:
+    for each in replaced:
+        Event.note(
+            version.atlas, by, f"Discarded version {each.number}, which version {version.number} replaces."
+        )
+        _delete_version(each)
+
+
+def replace_challenge_draft(
+    atlas: Atlas, by: User | None, decisions: Mapping[str, bool | None] | None
+) -> AtlasVersion | None:
+    """Drafts the live version under these decisions. With none, there is to be no draft. Hold the lock."""
+    old = list(atlas.later_versions().filter(from_challenges=True))
+    if decisions is None:
+        for each in old:
+            discard(each, by)
+        return None
+    version = _under_decisions(atlas, by, decisions, draft=True)
+    give_way(old, version, by)
+    return version
+
+
+def _under_decisions(
+    atlas: Atlas, by: User | None, decisions: Mapping[str, bool | None], *, draft: bool
+) -> AtlasVersion:
+    fields = _live_file(atlas) | atlas.version.import_settings | {"decisions": decisions}
+    why = "It follows the decisions on challenges."
+    return new_version(atlas, by, draft=draft, why=why, from_challenges=True, **fields)
+
+
+def follow_live(atlas: Atlas, waiting: Iterable[AtlasVersion]) -> None:
+    """Makes again what was `waiting` to change the version before the live one, so that it undoes nothing."""
+    live = atlas.version
+    for each in waiting:
+        if each.from_challenges and each.decisions in ({}, live.decisions):
+            discard(each)
+        elif each.from_challenges:
+            give_way([each], _under_decisions(atlas, None, each.decisions, draft=each.draft), None)
+        elif live.from_challenges and each.file_from_version and each.status != AtlasVersion.Status.REFUSED:
+            replace_version(each, None, **_live_file(atlas))
 
 
 def restart(version: AtlasVersion, **changes: Any) -> AtlasVersion:
@@ -74,7 +119,15 @@ def replace_version(version: AtlasVersion, by: User | None, **changes: Any) -> A
 
 
 def _kept(version: AtlasVersion) -> dict[str, Any]:
-    names = ("file_name", "source", "draft", "file_from_version", "reuses_nothing", "hold_on_error")
+    names: tuple[str, ...] = (
+        "file_name",
+        "source",
+        "draft",
+        "file_from_version",
+        "reuses_nothing",
+        "hold_on_error",
+    )
+    names += ("decisions", "from_challenges")
     return version.import_settings | {name: getattr(version, name) for name in names}
 
 
@@ -90,18 +143,36 @@ def unsaved_version(atlas: Atlas, like: AtlasVersion | None = None, **fields: An
 
 def _can_keep_cases(version: AtlasVersion, like: AtlasVersion) -> bool:
     """If so, its file is not read again, since today's reader might find other cases or rules in it."""
+    try:
+        _check_fit(like, version.rules)
+        return version.decisions == like.decisions and is_read_as(version, like)
+    except InputError:
+        return False
+
+
+def is_read_as(version: AtlasVersion, like: AtlasVersion) -> bool:
+    """Whether the cases that `like` has from its file are the version's too."""
     same = (version.source, version.options) == (like.source, like.options)
     if not (same and like.pack and like.outline.kind == version.atlas.kind_name):
         return False
-    try:
-        kind = version.atlas.kind
-        if any(version.rules.get(name) != like.rules.get(name) for name in kind.reading_rules):
-            return False
-        kind.check_rules(rules := like.outline.rules_in_force(version.rules))
-        kind.check_rules_fit(rules, like.outline)
-    except InputError:
+    kind = version.atlas.kind
+    if any(version.rules.get(name) != like.rules.get(name) for name in kind.reading_rules):
         return False
     return like.outline.revision in (version.revision or like.revision, *kind.keeps_cases_of)
+
+
+def check_rules(version: AtlasVersion, changes: Mapping[str, Any]) -> None:
+    """Refuses new rules that its cases cannot be judged by. If it must be read again, a worker does that."""
+    changed = unsaved_version(version.atlas, **_kept(version) | dict(changes))
+    if "rules" in changes and is_read_as(changed, version):
+        _check_fit(version, changed.rules)
+
+
+def _check_fit(version: AtlasVersion, chosen: Mapping[str, str]) -> None:
+    if version.pack:
+        kind, rules = get_kind(version.outline.kind), version.outline.rules_in_force(chosen)
+        kind.check_rules(rules)
+        kind.check_rules_fit(rules, version.outline)
 
 
 def _begin(version: AtlasVersion) -> None:
@@ -116,7 +187,6 @@ def discard(version: AtlasVersion, by: User | None = None) -> None:
     """Removes a version that has never been live, with its runs and the settings that came with it."""
     atlas = Atlas.objects.lock(version.atlas_id)
     refresh(version)
-    was_newest = version == atlas.versions_in_order().last()
     if version.went_live_at:
         raise InputError(f"Version {version.number} has been live, so it is kept.")
     Event.note(atlas, by, f"Discarded version {version.number}.")
@@ -124,8 +194,7 @@ def discard(version: AtlasVersion, by: User | None = None) -> None:
     Atlas.objects.filter(pk=atlas.pk).update(
         highest_discarded_number=max(atlas.highest_discarded_number, version.number)
     )
-    if was_newest:
-        restore_settings(atlas, by)
+    restore_settings(atlas, by)
 
 
 @transaction.atomic
@@ -147,10 +216,17 @@ def _delete_version(version: AtlasVersion) -> None:
 
 
 def restore_settings(atlas: Atlas, by: User | None) -> None:
-    """Gives the atlas its newest version's import settings, so that discarded ones do not reach the next."""
-    if not (version := atlas.versions_in_order().last()):
+    """Gives the atlas its newest version's import settings, so that discarded ones do not reach the next.
+
+    A refused file still says how to read the next, and which cases to hide. Its rules may be at fault.
+    """
+    if not (version := atlas.newest_version()):
         return
-    restored = as_settings(version.options) | {"rules": version.rules}
+    accepted = (
+        atlas.later_versions().filter(from_challenges=False).exclude(status=AtlasVersion.Status.REFUSED)
+    )
+    judging = accepted.last() or atlas.live_version
+    restored = as_settings(version.options) | {"rules": judging.rules if judging else {}}
     for field, value in restored.items():
         setattr(atlas, field, value)
     save_atlas(atlas, list(restored), by)

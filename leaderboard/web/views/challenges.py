@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
-from leaderboard.challenges import reviewing, sending
+from leaderboard.challenges import drafts, reviewing, sending
 from leaderboard.challenges.forms import ChallengeForm, unpacked
 from leaderboard.challenges.models import LONGEST_TEXT, Challenge, Trial
 from leaderboard.submissions.models import Worker
@@ -42,13 +42,18 @@ _TRIALS = Prefetch(
 
 
 def _permissions(request: HttpRequest, slug: str) -> AtlasPermissions:
-    """A competition may hide its cases and results, so only its organisers see any earlier challenges."""
+    """A competition may hide its cases and results, so earlier challenges are for finders and organisers."""
     permissions = AtlasPermissions.of_atlas(request.user, slug)
     if not permissions.atlas.kind.challenges or (
-        permissions.atlas.is_competition and not permissions.manages
+        _is_discreet(permissions) and not sending.visible_challenges(permissions).exists()
     ):
         raise Http404
     return permissions
+
+
+def _is_discreet(permissions: AtlasPermissions) -> bool:
+    """Whether they see only their own challenges, and nothing of the entries or of the atlas's cases."""
+    return permissions.atlas.is_competition and not permissions.manages
 
 
 def _managed(request: HttpRequest, slug: str) -> Atlas:
@@ -71,8 +76,10 @@ def challenges(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect(sending.send_challenge(atlas, user, **form.as_arguments()))
         except InputError as error:
             form.add_error(None, str(error))
-    found = page_of(request, reviewing.accepted(atlas).reverse(), _ROWS)
-    others = sending.visible_challenges(permissions).exclude(status=Challenge.Status.ACCEPTED)
+    own = sending.visible_challenges(permissions)
+    listed = (own if _is_discreet(permissions) else atlas.challenges).filter(status=Challenge.Status.ACCEPTED)
+    found = page_of(request, listed.order_by("-number"), _ROWS)
+    others = own.exclude(status=Challenge.Status.ACCEPTED)
     other_page = page_of(request, others.order_by("-status", "-number"), _ROWS, "others")
     context = {
         "header": AtlasHeader(permissions, "challenges"),
@@ -81,37 +88,37 @@ def challenges(request: HttpRequest, slug: str) -> HttpResponse:
         "why_impossible": sending.why_impossible(atlas),
         "left": sending.challenges_left(atlas, user) if isinstance(user, User) else 0,
         "page": found,
-        "found": _rows(permissions, list(found), with_cases=True),
+        "found": _rows(permissions, list(found)),
         "other_page": other_page,
-        "others": _rows(permissions, list(other_page), with_cases=permissions.manages),
+        "others": _rows(permissions, list(other_page)),
     }
     if permissions.manages:
-        newest = reviewing.newest_version(atlas)
-        is_ready = newest.status == AtlasVersion.Status.READY
-        context["has_decisions"] = atlas.challenges.exclude(status=Challenge.Status.WAITING).exists()
-        context |= {"newest": newest, "missing": reviewing.missing_from(newest) if is_ready else []}
+        draft = atlas.challenge_draft()
+        ready = atlas.waiting_files().filter(status=AtlasVersion.Status.READY)
+        compared = [*ready] if draft and draft.status in ("preparing", "ready") else [atlas.version, *ready]
+        context["draft"] = draft
+        context["behind"] = [(each, how) for each in compared if (how := drafts.disagreement(each))]
     return render(request, "challenges/list.html", context, status=400 if form.is_bound else 200)
 
 
-def _rows(
-    permissions: AtlasPermissions, shown: Sequence[Challenge], *, with_cases: bool
-) -> list[dict[str, Any]]:
-    """`with_cases` adds each one's case in the live version, which may be a hidden one."""
-    atlas = permissions.atlas
-    matches = sending.matching_cases(atlas.version, [each.case for each in shown] if with_cases else [])
+def _rows(permissions: AtlasPermissions, shown: Sequence[Challenge]) -> list[dict[str, Any]]:
+    atlas, discreet = permissions.atlas, _is_discreet(permissions)
     prefetch_related_objects(shown, _TRIALS)
     rows = []
-    for at, challenge in enumerate(shown):
+    for challenge, live in zip(shown, drafts.presences(atlas.version, shown), strict=True):
         is_readable = permissions.manages or challenge.finder_id == (permissions.user.pk or 0)
-        case = next(iter(matches[at]), None) if with_cases else None
-        trials = list(challenge.trials.all())
+        is_accepted = challenge.status == Challenge.Status.ACCEPTED
+        # That it repeats some other case is for organisers alone.
+        is_told = permissions.manages or is_accepted or (live.is_own and live.change == "keeps")
+        trials = [] if discreet else list(challenge.trials.all())
         rows.append(
             {
                 "challenge": challenge,
                 "is_readable": is_readable,
                 # The reason may quote the case.
-                "shows_why": is_readable or bool(case and is_open(atlas, case)),
-                "case": case,
+                "shows_why": is_readable or bool(live.case and is_open(atlas, live.case)),
+                "live": live if is_told and not discreet else drafts.Presence(None),
+                "discreet": discreet,
                 "trials": trials,
                 "fooled": [trial for trial in trials if trial.is_fooled],
                 "busy": any(trial.unfinished for trial in trials),
@@ -127,7 +134,7 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
     actions = {
         "on": lambda: reviewing.set_challenges(atlas, user, on=True),
         "off": lambda: reviewing.set_challenges(atlas, user, on=False),
-        "draft": lambda: reviewing.make_draft(atlas, user),
+        "draft": lambda: drafts.make_draft(atlas, user, post_param(request, "version")),
         "hunt": lambda: _add_findings(request, atlas),
     }
     run_action(request, actions)
@@ -151,8 +158,7 @@ def challenge(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     atlas = permissions.atlas
     if request.method == "POST":
         return _review(request, _managed(request, slug), chosen)
-    is_accepted = chosen.status == Challenge.Status.ACCEPTED
-    [row] = _rows(permissions, [chosen], with_cases=permissions.manages or is_accepted)
+    [row] = _rows(permissions, [chosen])
     files = list(chosen.case.named_files.items())
     context = row | {
         "header": AtlasHeader(permissions, "challenges"),
@@ -166,6 +172,7 @@ def challenge(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         "why_impossible": sending.why_impossible(atlas),
     }
     if permissions.manages:
+        context["draft"] = atlas.challenge_draft()
         context["twins"] = atlas.challenges.filter(digest=chosen.digest).exclude(pk=chosen.pk).order_by("pk")
     return render(request, "challenges/challenge.html", context)
 
@@ -197,7 +204,7 @@ def _review(request: HttpRequest, atlas: Atlas, chosen: Challenge) -> HttpRespon
         if len(reason) > LONGEST_TEXT:
             raise InputError(f"A reason can have {LONGEST_TEXT:,} characters at most.")
         draft = reviewing.decide(chosen, user, valid=valid, reason=reason, seen=post_param(request, "seen"))
-        held = f" Version {draft.number} is a draft with the accepted cases." if draft else ""
+        held = f" Version {draft.number} is a draft that follows your decisions." if draft else ""
         messages.info(request, f"Challenge {chosen.number} is {chosen.status}.{held}")
 
     actions = {

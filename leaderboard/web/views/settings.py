@@ -19,6 +19,7 @@ from leaderboard.atlases.models import Atlas, AtlasVersion, Participant
 from leaderboard.boards.models import Section, Standing
 from leaderboard.services import editing, versions
 from leaderboard.services.atlases import save_atlas, set_organisers
+from leaderboard.services.previews import CHALLENGES_END
 from leaderboard.submissions.admission import name_of_file
 from leaderboard.submissions.permissions import signed_in
 from leaderboard.web.atlas_form import AtlasForm, FileForm, form_class, sections
@@ -140,6 +141,9 @@ def _consequences(before: Atlas, after: Atlas, made: list[AtlasVersion]) -> Iter
         yield "Everyone will see the public results at once."
     if before.invitation_only and not after.invitation_only:
         yield "People who are not on the roster will see the atlas and its board."
+    becomes_competition = after.is_competition or after.private_share or after.private_cases
+    if before.takes_challenges and becomes_competition and not before.is_competition:
+        yield CHALLENGES_END
     if before.slug != after.slug:
         yield f"Links to {before.get_absolute_url()}, and scripts that name {before.slug}, will stop working."
     for version in made:

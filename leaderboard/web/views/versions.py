@@ -16,7 +16,7 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.boards.queries import Board
-from leaderboard.challenges.reviewing import missing_from
+from leaderboard.challenges import drafts
 from leaderboard.services import editing, previews, submissions, versions
 from leaderboard.services.atlases import save_atlas
 from leaderboard.submissions.models import Run, Worker
@@ -31,7 +31,6 @@ from leaderboard.web.views.downloads import attachment, questions_of, stored_fil
 from leaderboard.web.views.helpers import page_of, post_param, query_param, run_action
 from scoring.core.blocks import Block, Listing, Paragraph
 from scoring.core.cases import Pool
-from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.evaluation.audit import findings_to_read
 from scoring.evaluation.registry import get_kind
@@ -151,7 +150,7 @@ def _act(request: HttpRequest, atlas: Atlas, chosen: AtlasVersion) -> HttpRespon
             f"It goes live at once. Entries that wait to be rescored leave the board until then. {kept}",
             at_once=True,
         ),
-        "again": lambda: versions.reimport(chosen, draft=True, by=user),
+        "again": lambda: drafts.reimport(chosen, user),
         "discard": discard,
         "retry": asking_first(request, atlas, "Try again?")(
             lambda: submissions.retry([chosen, *chosen.runs.filter(status=Run.Status.FAILED)], user)
@@ -166,8 +165,8 @@ def _publish(request: HttpRequest, version: AtlasVersion, *told: str, at_once: b
         atlas = Atlas.objects.get(pk=version.atlas_id)
         if version in atlas.ready_later_versions():
             consequences += previews.hazards(atlas, version)
-            if missing := len(missing_from(version)):
-                consequences.append(f"It lacks {counted(missing, 'case')} from accepted challenges.")
+            if how := drafts.disagreement(version):
+                consequences.append(f"Beside the decisions on challenges, it {how}.")
         versions.publish(version, signed_in(request), at_once=at_once)
 
 
@@ -235,7 +234,7 @@ def _preview(request: HttpRequest, atlas: Atlas, coming: AtlasVersion) -> dict[s
         "changed": {change: len(ids) for change, ids in changes.items()},
         "case_page": page_of(request, rows, _ROWS, "cases"),
         "exposed": len(versions.exposed_by(atlas, coming)),
-        "lacks_challenges": len(missing_from(coming)),
+        "lacks_challenges": drafts.disagreement(coming),
         "new_rules": versions.changed_rules(live.rules_in_force, coming.rules_in_force),
         "new_revision": live.revision != coming.revision,
     }
@@ -248,7 +247,9 @@ def version_file(request: HttpRequest, slug: str, number: int, name: str) -> Htt
     atlas = get_object_or_404(Atlas.objects.managed_by(request.user), slug=slug)
     chosen = get_object_or_404(atlas.versions, number=number)
     if name == "source":
-        return stored_file(chosen.source, f"v{chosen.number}-{chosen.file_name}")
+        if chosen.decisions:
+            return attachment(chosen.source_name, drafts.source_zip(chosen))
+        return stored_file(chosen.source, chosen.source_name)
     if name == "questions" and chosen.pack:
         return questions_of(chosen)
     if name == PATH_LIST and (paths := chosen.options.only_file):

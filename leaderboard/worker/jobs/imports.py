@@ -5,6 +5,7 @@ from pathlib import Path
 from django.db.models import QuerySet
 
 from leaderboard.atlases.models import AtlasVersion
+from leaderboard.challenges.drafts import decisions_of
 from leaderboard.services import versions
 from leaderboard.worker.capacity import Capacity
 from leaderboard.worker.metrics import JobOutcome
@@ -26,7 +27,8 @@ class ImportWork(Work[AtlasVersion]):
 
     def do(self, scratch: Path) -> JobOutcome:
         version, pack = self.job, scratch / "pack"
-        task = self.held.enter_context(versions.preparing(version, self.fetch(version.source), pack))
+        source, decisions = self.fetch(version.source), decisions_of(version)
+        task = self.held.enter_context(versions.preparing(version, source, pack, decisions))
         with self.refusable():
             outline = in_child(task, wanted=self.wanted)
             self.record(lambda: versions.accept_version(version, outline, pack))

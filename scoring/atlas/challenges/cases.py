@@ -72,6 +72,14 @@ class AcceptedCase(BaseModel, frozen=True):
     finder: str
 
 
+class Decisions(BaseModel, frozen=True):
+    """What an atlas's organisers made of its challenges."""
+
+    accepted: list[AcceptedCase] = []
+    digests: set[str] = set()
+    """Of the cases that they accepted or rejected."""
+
+
 class Response(BaseModel, frozen=True):
     """What an entry made of a proposed case."""
 

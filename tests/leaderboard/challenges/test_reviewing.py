@@ -65,13 +65,18 @@ def test_a_later_upload_that_lacks_accepted_cases_is_warned_of_and_can_get_them(
     atlas, client = challenged(), as_user(organiser)
     send("merged"), send("not merged"), review(1, "invalid"), review(2, "invalid"), worker.work()
     later = add_version(atlas, SUITE | {"invalid/upstream.txt": "merged"}, draft=True)
-    assert "lacks 1 case" in soup(client.get(later.get_absolute_url())).select_one("#lacks-challenges").text
+    assert (
+        "lacks 1 accepted case"
+        in soup(client.get(later.get_absolute_url())).select_one("#lacks-challenges").text
+    )
     assert "Version 4 lacks 1 accepted case" in client.get(TAB).text
-    assert "It lacks 1 case" in client.post(later.get_absolute_url(), {"do": "publish"}).text
-    client.post(f"{TAB}manage/", {"do": "draft"}), worker.work()
+    assert "it lacks 1 accepted case" in client.post(later.get_absolute_url(), {"do": "publish"}).text
+    client.post(f"{TAB}manage/", {"do": "draft", "version": 4}), worker.work()
     newest = atlas.versions.get(number=5)
     assert (added(newest), newest.outline.cases) == ({"invalid/challenges/2": "rival"}, 10)
     assert "lacks" not in client.get(TAB).text
+    review(2, "reject", "No."), worker.work()
+    assert added(atlas.waiting_files().get()) == {}
 
 
 @pytest.mark.parametrize(

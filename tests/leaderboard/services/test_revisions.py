@@ -256,6 +256,6 @@ def test_a_stored_versions_cases_are_not_replaced_by_those_of_a_later_reader(atl
     assert (split.outline.cases, split.draft) == (9, True)
     assert "now read as other cases" in split.message
     versions.discard(split)
-    versions.reimport(ruled, draft=False, by=organiser)
+    versions.new_version(ruled.atlas, organiser, file_name=ruled.file_name, source=ruled.source)
     worker.work()
     assert Atlas.objects.get().version.outline.cases == 9
