@@ -117,7 +117,7 @@ class EditForm(forms.ModelForm[_Model]):
         self.stored, self._changed = copy(self.instance), list[str]()
 
     @property
-    def changed_data(self) -> list[str]:  # type: ignore[override]
+    def changed_data(self) -> list[str]:
         return self._changed
 
     @cached_property
@@ -188,5 +188,5 @@ class EditForm(forms.ModelForm[_Model]):
             "".join(field.widget.format_value(field.prepare_value(value)) or "").replace("\r\n", "\n").strip()
         )
 
-    def _sent(self, text: str, name: str) -> str | bool:
+    def _sent(self, text: str, name: str) -> Any:
         return text == "yes" if isinstance(self.fields[name], forms.BooleanField) else text

@@ -20,9 +20,11 @@ BY_LOOKS = {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-regi
 # serves rules about sound and screen rotation, by inline styles that the site's policy blocks.
 RUN = "async more => (await axe.run({resultTypes: ['violations'], preload: false, ...more})).violations"
 
-# What a phone must show without scrolling a table: Pick and Drop, Moved, the log, and a comparison's gap.
-IN_VIEW = ".control button, td.move, #log td, #scores td"
+# What a phone must show without scrolling a table: Pick and Drop, Moved, the log, a comparison's gap,
+# and the first entry's verdicts.
+IN_VIEW = ".control button, td.move, #log td, #scores td, .matrix td:nth-child(3)"
 CUT_OFF = "all => all.filter(each => each.getBoundingClientRect().right > 360).map(each => each.outerHTML)"
+SCROLLS = "all => all.map(each => each.scrollWidth > each.clientWidth)"
 IN_A_BOX = "all => all.filter(each => each.scrollHeight > each.clientHeight + 1).map(each => each.ariaLabel)"
 
 
@@ -38,6 +40,7 @@ def faults_wide_and_narrow(page, address):
     page.set_viewport_size({"width": 1280, "height": 800})
     assert page.goto(address).ok, address
     found = faults(page)
+    found += [(address, "too wide")] * any(page.locator("#breakdown .scroll").evaluate_all(SCROLLS))
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 360, "height": 740})
     found += faults(page, BY_LOOKS)
@@ -77,7 +80,8 @@ def add_a_cup(site, token):
         add("atlases", slug="cup", private_share="0.5")
         add("atlases", slug="empty")
         for source, status in ((MISSES_QUIET, "scored"), ("def verify(:", "refused")):
-            wait(f"submissions/{send('atlases/cup/submissions', 'a.py', source, tags='py')['id']}", status)
+            sent = send("atlases/cup/submissions", "a.py", source, tags="py", baseline="false")
+            wait(f"submissions/{sent['id']}", status)
         add("atlases/cup/versions", draft="true", only="valid\ninvalid/loud")
 
 
@@ -116,6 +120,7 @@ def test_no_page_breaks_a_rule_of_access_or_scrolls_sideways(machine, person):
     [(cup,)] = machine.query("SELECT id FROM atlases_atlas WHERE slug = 'cup'")
     for address in (
         *("/", "/accounts/", "/api/v1/docs", "/atlases/empty/", "/atlases/demo-routes/"),
+        "/atlases/demo-maps/cases/",
         *(
             BOARD + part
             for part in ("", "heatmap/", "cases/", "plots/", "submit/", "challenges/", "challenges/1/")

@@ -40,8 +40,13 @@ def as_meant(step, answer, seen):
 
 
 def api_as_meant(document):
-    """A narrowed board has null for its intervals, and an atlas has no `idempotency_hours`."""
+    """A narrowed board has null for its intervals, and an atlas has no `idempotency_hours`.
+
+    The default of a submission's `baseline` depends on who sends it, and to what.
+    """
     document = deepcopy(document)
+    sent = document["paths"]["/api/v1/atlases/{slug}/submissions"]["post"]["requestBody"]["content"]
+    sent["multipart/form-data"]["schema"]["properties"]["baseline"].pop("default", None)
     board = document["paths"]["/api/v1/atlases/{slug}/board"]["get"]["responses"]["200"]
     page = _schema(document, board["content"]["application/json"]["schema"])
     row = _schema(document, page["properties"]["items"]["items"])["properties"]

@@ -52,7 +52,8 @@ def load(request: HttpRequest, atlas: Atlas) -> HttpResponse:
     except InputError as error:
         return render(request, "manage/roster.html", context | {"problem": str(error)})
     accounts = roster.preview(atlas, [row.person for row in rows], user)
-    kept = {each: None for row, each in zip(rows, accounts, strict=True) if row.place not in left_out}
+    found = list(zip(rows, accounts, strict=True))
+    kept = dict.fromkeys(each for row, each in found if not (row.problem or row.place in left_out))
     faulty = [row for row in rows if row.problem and row.place not in left_out]
     digest = hashlib.sha256(repr(accounts).encode()).hexdigest()
     # Ticks are for the accounts that the organiser saw, so they go when the preview changes.
@@ -65,7 +66,7 @@ def load(request: HttpRequest, atlas: Atlas) -> HttpResponse:
                 _report(request, roster.enrol(atlas, list(kept), user, ticked=ticked))
                 return redirect("manage_links", atlas.slug)
     context |= {
-        "rows": sorted(zip(rows, accounts, strict=True), key=lambda pair: not pair[0].problem),
+        "rows": sorted(found, key=lambda pair: not pair[0].problem),
         "counts": dict(Counter(each.account.name.lower() for each in kept)),
         "faulty": faulty,
         "nameless": nameless,

@@ -2,8 +2,10 @@
 
 import csv
 import io
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from openpyxl import Workbook
@@ -303,6 +305,16 @@ def test_no_organiser_gets_the_link_of_an_account_that_is_not_theirs(admin, atla
     assert gets(organiser, other) == []
     atlas.members.all().delete()
     assert gets(mate, other) == []
+
+
+def test_the_migration_finds_the_roster_that_made_an_account(admin, organiser):
+    load(admin, "username\nada\n")
+    (later := Atlas.objects.create(slug="later")).organisers.add(organiser)
+    later.members.create(user=User.objects.get(username="ada"), on_roster=True)
+    later.members.create(user=organiser, on_roster=True)
+    Member.objects.update(made_account=False)
+    import_module("leaderboard.atlases.migrations.0015_marks_and_links").note_who_made_accounts(apps, None)
+    assert Member.objects.get(made_account=True).atlas.slug == "suite"
 
 
 def test_a_link_lasts_fourteen_days(admin, clock, as_user, organiser):
