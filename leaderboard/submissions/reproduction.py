@@ -43,6 +43,8 @@ class Reproduction:
         entry, options = self._entry(run.submission if run else None)
         atlas, flags = self._atlas_file()
         flags |= {"track": track if len(version.outline.tracks) > 1 else "", "case": case}
+        limits, limit_flags = self._limits()
+        flags |= limit_flags
         words = [
             "minrank",
             "score",
@@ -55,7 +57,7 @@ class Reproduction:
         for flag, values in (("--option", options), ("--rule", self._rules())):
             for name, value in values.items():
                 words += [flag, f"{name}={value}"]
-        self.command = " ".join([*self._limits(), shlex.join(words)])
+        self.command = " ".join([*limits, shlex.join(words)])
 
     def _entry(self, submission: Submission | None) -> tuple[str, dict[str, str]]:
         """The name of its file, and its options."""
@@ -134,9 +136,12 @@ class Reproduction:
         # Read again today, its file might bring rules that this version never had.
         return {**self._permissions.atlas.kind.default_rules, **version.rules_in_force}
 
-    def _limits(self) -> list[str]:
-        had = self._run.conditions["limits"] if self._run else self._permissions.atlas.limits.model_dump()
-        usual = Limits().model_dump()
-        return [
-            f"MINRANK_LIMIT_{name.upper()}={value}" for name, value in had.items() if value != usual.get(name)
-        ]
+    def _limits(self) -> tuple[list[str], dict[str, str]]:
+        """Variables, and the flags that it takes to override a limit that the atlas states."""
+        outline, today = self._version.outline, self._permissions.atlas.limits
+        had = self._run.conditions["limits"] if self._run else outline.limits_in_force(today).model_dump()
+        usual = outline.limits_in_force(Limits()).model_dump()
+        changed = {name: str(value) for name, value in had.items() if value != usual.get(name)}
+        named = {"program_seconds": "timeout", "program_memory_mb": "memory"}
+        flags = {flag: changed.pop(name, "") for name, flag in named.items() if name in outline.limits}
+        return [f"MINRANK_LIMIT_{name.upper()}={value}" for name, value in changed.items()], flags

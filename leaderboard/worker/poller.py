@@ -68,8 +68,10 @@ class Poller(bootsteps.StartStopStep):
                     logger.exception("The poll failed, and will be tried again.")
                 connected = False
                 connection.close()
+            # A platform that has just been found is recorded at once, for the Submit page's languages.
+            pause = settings.POLL_SECONDS if worker.platform else 0
             worker.find_platform()
-            if worker.stopping.wait(settings.POLL_SECONDS):
+            if worker.stopping.wait(pause):
                 break
         with suppress(Error):
             worker.sign_off()

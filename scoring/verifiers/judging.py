@@ -168,8 +168,10 @@ def judge_execution(
         evidence[BY_TRUTH] = True
     if isinstance(program, Function) and execution.failure is Failure.NO_RETURN:
         evidence[EXITED] = True
-    if is_of_outputs := artifact.valid and OUTPUTS_ONLY in atlas.outline.features:
-        ending = Ending.CRASHED if ending is Ending.REJECTED else ending
+    is_of_outputs = artifact.valid and OUTPUTS_ONLY in atlas.outline.features
+    if is_of_outputs and ending is Ending.REJECTED:
+        # A function only has to print.
+        ending = Ending.ACCEPTED if execution.returned_type == "NoneType" else Ending.CRASHED
     judgement = rules.judge(case, ending)
     if is_of_outputs:
         judgement = replace(judgement, verdict=RIGHT_OUTPUT if judgement.correct else FAILED)

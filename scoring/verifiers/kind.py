@@ -267,7 +267,9 @@ class Verifiers(Kind[Submission]):
     def with_rules(self, rules: Mapping[str, str]) -> Self:
         bound = super().with_rules(rules)
         extra = [WRONG_OUTPUT] if bound._rules.output else []
-        bound.flags, bound.board_figures = (*extra, *_FAILURE_FLAGS, *_LIMITS_PASSED), (*extra, _FAILURES)
+        bound.flags, bound.board_figures = (*extra, *_FAILURE_FLAGS), (*extra, _FAILURES)
+        if bound._rules.output and bound._rules.output.mode == "tokens":  # As in an exercise.
+            bound.flags = (*bound.flags, *_LIMITS_PASSED)
         if extra:
             precision = Term(PRECISION, "precision", "valid cases accepted with the right output")
             bound.glossary = [precision if term.name == PRECISION else term for term in self.glossary]

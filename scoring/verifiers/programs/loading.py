@@ -1,5 +1,6 @@
 """Works out what an uploaded verifier is, then installs and builds it."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,6 +14,7 @@ from scoring.inputs import Source, Tree, listed
 from scoring.kind import Context
 from scoring.sandbox import PACKAGES, PYTHON, Command, Function, Program, find_command, path_warning
 from scoring.sandbox.packages import MANIFEST, NODE_MODULES, Packages, submitted_tree
+from scoring.verifiers.artifacts import OUTPUTS_ONLY
 from scoring.verifiers.programs.bytecode import compile_packages
 from scoring.verifiers.programs.file_types import (
     check_platform,
@@ -93,6 +95,8 @@ def read_upload(source: Source, context: Context) -> Submission:
         verifier = _verifier(plan, argv, folder, on_stdin=on_stdin)
     program, form, main_script, _ = _persistent(verifier.program) if manifest.persistent else verifier
     program = replace(program, reserves_freely=True) if on_stdin else program
+    if OUTPUTS_ONLY in context.atlas.outline.features:
+        form = re.sub(r" Exit code \d+ accepts\.|, and a true result accepts", "", form)
     runs = warning = ""
     if isinstance(program, Command):
         check_platform(program.argv[0], [folder, folder / PACKAGES / "bin"])

@@ -144,6 +144,8 @@ def _compare_tokens(how: Comparison, expected: bytes, printed: bytes) -> Mismatc
             continue
         (old_line, wanted), (line, got) = (_token_at(token, text, at) for text in (expected, printed))
         first = f"At line {line + 1}, expected {_quote(wanted)} and got {_quote(got)}."
+        if wanted is None or got is None:
+            old_line = line = min(old_line, line)  # The one that ended has no line for this token.
         return Mismatch(first if printed else "It printed nothing.", _diff(expected, printed, old_line, line))
     return None
 

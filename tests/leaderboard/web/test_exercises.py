@@ -85,6 +85,23 @@ def test_a_broken_checker_costs_nothing_and_a_mended_one_judges_again(
         assert Run.objects.live().get().score == score
 
 
+def test_a_checker_that_fails_on_a_private_case_gives_no_score(make_atlas, send):
+    checker = "def check(given, output, expected): return {expected: True, 'shown-input\\n': False}[output]"
+    make_atlas(EXERCISE | {"checker.py": checker}, private_cases="secret/1")
+    run = send("a.py", "print(input())")
+    assert (run.status, "checker.py failed" in run.message, "hidden-" in run.message) == (
+        "failed",
+        True,
+        False,
+    )
+
+
+def test_the_command_that_reproduces_a_run_has_the_organisers_limit(make_atlas, send, as_user, owner):
+    make_atlas(EXERCISE, program_seconds=30)
+    page = as_user(owner).get(send("a.py", "print(1)").submission.get_absolute_url())
+    assert "--timeout 30" in words(page, "#receipt")[0]
+
+
 def test_a_compile_error_is_for_its_owner_and_costs_no_attempt(make_atlas, send, as_user, owner, client):
     system_tool("gcc")
     atlas, run = make_atlas(EXERCISE), send("a.c", "int main() { return my_secret; }")

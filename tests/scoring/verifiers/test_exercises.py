@@ -1,8 +1,8 @@
 import pytest
 
 from scoring.core.errors import InputError, SetupError
-from tests.in_process import minrank
-from tests.support import folder
+from tests.in_process import minrank, shell
+from tests.support import ROOT, blocks, folder
 
 DOES_AS_TOLD = "exec(open(0).read())"
 ANY_DIVISOR = """
@@ -20,6 +20,21 @@ def told(cases):
     return {
         f"{name}.{end}": text for name, code in cases.items() for end, text in (("in", code), ("out", "1"))
     }
+
+
+def test_the_manuals_exercise_needs_its_checker(sandbox, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs/tasks/set-an-exercise.md").read_text()
+    shell(blocks(page, "sh")[0])
+    minrank("score", "divisor", "largest.py", "--min-score", "0.1", status=1)
+    folder(tmp_path, {"divisor/checker.py": blocks(page, "python")[0]})
+    minrank("score", "divisor", "largest.py", "--min-score", "1")
+    assert "checker:" not in minrank("check", "divisor").stdout
+
+
+def test_an_output_that_ends_early_differs_only_in_what_it_lacks(run):
+    scored = run("print('a\\nb')", "a.py", atlas={"1.in": "", "1.out": "a\nb\nc\n"})
+    assert scored.judgements["1"].evidence["diff"].splitlines()[1:4] == [" a", " b", "-c"]
 
 
 def test_each_way_to_fail_has_its_verdict(run):
