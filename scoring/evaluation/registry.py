@@ -19,14 +19,14 @@ class _BuiltIn(NamedTuple):
 
     kind: str
     sign: str
-    """The function that its `recognises` calls, in a module that is quick to import."""
+    """A function that answers as its `recognises` does, in a module that is quick to import."""
     takes_recipes: bool = False
 
 
 _BUILT_IN = {
     "verifiers": _BuiltIn(
         "scoring.verifiers.kind:Verifiers",
-        "scoring.verifiers.suites.detection:looks_like_atlas",
+        "scoring.verifiers.suites.signs:looks_like_atlas",
         takes_recipes=True,
     ),
     "paths": _BuiltIn("scoring.paths.kind:Paths", "scoring.paths.question_fields:question_files"),

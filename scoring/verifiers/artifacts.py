@@ -13,6 +13,8 @@ OUTPUT_SIDE = "output"
 OUTPUTS_ONLY = "outputs-only"
 """The feature of a suite of outputs, which is an atlas with no invalid case."""
 ARTIFACT_ONLY, ANCHORED = "artifact-only", "anchored"
+ROW_FIELDS = ("artifact_json", "artifact_files")
+"""A table's row that has one of these holds an artifact."""
 FIXTURES = "fixtures"
 """The feature of an atlas that has shared files."""
 FIELDS = "field="

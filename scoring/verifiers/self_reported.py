@@ -22,7 +22,7 @@ FORMAT = "cert-atlas-submission/1"
 _ROUNDING_TOLERANCE = 0.5e-4 + 1e-12
 
 
-class Claims(BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True):
+class Claims(BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True):
     atlas_digest: Name
     detection: float
     precision: float

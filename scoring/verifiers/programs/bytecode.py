@@ -35,10 +35,14 @@ def compile_packages(packages: Path, context: Context) -> None:
     """Within a build's limits. Python compiles what is left out, such as their tests, if it is imported."""
     limits = build_limits(context.limits)
     deadline, room = time.monotonic() + limits.build_seconds, limits.build_disk_mb * MB
+    sizes = {
+        path.relative_to(packages): path.stat().st_size for path in packages.rglob("*.py") if path.is_file()
+    }
+    # The largest go first, so that the jobs end together.
     names = [
         name
-        for name in (path.relative_to(packages) for path in packages.rglob("*.py") if path.is_file())
-        if "tests" not in name.parts and (packages / name).stat().st_size <= limits.output_mb * MB
+        for name in sorted(sizes, key=sizes.__getitem__, reverse=True)
+        if "tests" not in name.parts and sizes[name] <= limits.output_mb * MB
     ]
 
     def keep(at: int, compiled: Execution) -> None:

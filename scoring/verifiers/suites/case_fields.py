@@ -45,7 +45,9 @@ Name = Annotated[
 Text = Annotated[str, StringConstraints(max_length=10_000), AfterValidator(_storable)]
 
 
-class _CaseInsensitiveKeys(BaseModel, frozen=True, coerce_numbers_to_str=True, extra="allow"):
+class _CaseInsensitiveKeys(
+    BaseModel, frozen=True, coerce_numbers_to_str=True, extra="allow", defer_build=True
+):
     """`Visibility` must mean `visibility`: to pass over it as an unknown key could show a closed case."""
 
     @model_validator(mode="before")

@@ -29,6 +29,7 @@ from scoring.verifiers.artifacts import (
     ANCHORED,
     ARTIFACT_ONLY,
     REQUIRES_ANCHOR,
+    ROW_FIELDS,
     Artifact,
     AtlasFacts,
     suffix_of,
@@ -162,9 +163,6 @@ def _index_warnings(index: Index, unused: list[str]) -> Iterator[str]:
         yield f"The index's list of families and its cases disagree about: {listed(sorted(differing))}."
 
 
-_FIELDS = ("artifact_json", "artifact_files")
-
-
 class _Row(CaseFields, frozen=True):
     artifact_json: Any
     artifact_files: list[str] | None = None
@@ -175,7 +173,7 @@ class _Row(CaseFields, frozen=True):
 def holds_rows(tree: Tree, path: str) -> bool:
     """A file that is alone may have any name."""
     named = len(tree.files) == 1 or path.lower().endswith((*JSON_LINES, ".json"))
-    return named and mentions(tree.files[path], _FIELDS)
+    return named and mentions(tree.files[path], ROW_FIELDS)
 
 
 def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> Reading:
@@ -185,7 +183,7 @@ def read_row_files(tree: Tree, paths: Sequence[str], limits: Limits) -> Reading:
     places: dict[str, str] = {}
     for path in paths:
         name = path if len(tree.files) == 1 and path in tree.name else f"{tree.name}: {path}"
-        found = read_rows(tree.files[path], name, _FIELDS, limits)
+        found = read_rows(tree.files[path], name, ROW_FIELDS, limits)
         for index, item in enumerate(found.items):
             where = f"{name}, {found.place(index)}"
             row = validate(_Row, item, where)

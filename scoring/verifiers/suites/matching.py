@@ -145,7 +145,7 @@ class SuiteFiles:
 def locate_built_in(tree: Tree, given: str) -> SuiteFiles:
     """`given` is the recipe's name, with any variant after a colon."""
     name, _, variant = (part.strip() for part in given.partition(":"))
-    if not (recipe := built_in_recipes().get(name := name.lower())):
+    if not (recipe := built_in_recipes(name := name.lower()).get(name)):
         raise RecipeChoiceError(
             f"{given.strip()[:200]!r} is neither a recipe file nor a built-in recipe. "
             f"The built-in ones are: {', '.join(built_in_recipes())}.",

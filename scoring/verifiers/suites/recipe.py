@@ -113,7 +113,7 @@ _Words = Annotated[
 _Rules = Annotated[dict[str, Annotated[str, BeforeValidator(_as_rule)]], AfterValidator(_checked_rules)]
 
 
-class Recipe(BaseModel, frozen=True, strict=True):
+class Recipe(BaseModel, frozen=True, strict=True, defer_build=True):
     # Which files
     root: _Path = ""
     files: Annotated[_Patterns, Field(min_length=1)]
@@ -285,16 +285,16 @@ def parse_recipe(model: type[_Format], text: str, name: str) -> _Format:
     return validate(model, document, name)
 
 
-def read_built_in(model: type[_Format], folder: str) -> dict[str, _Format]:
+def read_built_in(model: type[_Format], folder: str, only: str | None = None) -> dict[str, _Format]:
     files = resources.files("scoring.verifiers").joinpath(folder).iterdir()
     return {
         file.name.removesuffix(".toml"): parse_recipe(model, file.read_text("utf-8"), file.name)
         for file in sorted(files, key=lambda file: file.name)
-        if file.name.endswith(".toml")
+        if file.name.endswith(".toml") and only in (None, file.name.removesuffix(".toml"))
     }
 
 
 @cache
-def built_in_recipes() -> dict[str, Recipe]:
+def built_in_recipes(only: str | None = None) -> dict[str, Recipe]:
     """Those of published suites, by the name that --recipe takes."""
-    return read_built_in(Recipe, "recipes")
+    return read_built_in(Recipe, "recipes", only)

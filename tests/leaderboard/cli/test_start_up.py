@@ -20,7 +20,11 @@ NOT_FOR_SCORING = (
     [
         ("--help", "rich", ("django", "celery", "numpy", "pydantic")),
         ("score suite check.py --no-sandbox", "scoring.verifiers.judging", (*NOT_FOR_SCORING, "numpy")),
-        ("score q.jsonl a.json", "scoring.paths.judging", (*NOT_FOR_SCORING, "scoring.verifiers.judging")),
+        (
+            "score q.jsonl a.json",
+            "scoring.paths.judging",
+            (*NOT_FOR_SCORING, "scoring.verifiers.suites.recipe"),
+        ),
     ],
     ids=["help", "a program", "answers"],
 )
