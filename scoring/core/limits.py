@@ -1,7 +1,7 @@
 """Every limit on what is uploaded and run."""
 
 import os
-from typing import Annotated, Self
+from typing import Annotated, Self, cast
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
@@ -67,7 +67,7 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         prefix = "MINRANK_LIMIT_"
         given = {k.removeprefix(prefix).lower(): v for k, v in os.environ.items() if k.startswith(prefix)}
         try:
-            return cls.model_construct(set(), **dict(cls.model_validate(given)))
+            return cls.model_validate(given)._having_chosen(set())
         except ValidationError as error:
             first = error.errors()[0]
             problem = "There is no such limit" if first["type"] == "extra_forbidden" else first["msg"]
@@ -76,5 +76,7 @@ class Limits(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     def but(self, **changes: float | None) -> Self:
         """A copy with other values, which `model_fields_set` then has as chosen. None changes nothing."""
         chosen = {name: value for name, value in changes.items() if value is not None}
-        checked = self.model_validate(dict(self) | chosen)
-        return self.model_construct(self.model_fields_set | chosen.keys(), **dict(checked))
+        return self.model_validate(dict(self) | chosen)._having_chosen(self.model_fields_set | chosen.keys())
+
+    def _having_chosen(self, names: set[str]) -> Self:
+        return cast(Self, type(self).model_construct(names, **dict(self)))

@@ -43,7 +43,7 @@ class Artifact(NamedTuple):
     @classmethod
     def of(cls, case: Case) -> Self:
         """A case of an exercise has more data, which no program is told."""
-        return cls(*map(case.data.get, cls._fields))  # type: ignore[arg-type]
+        return cls(*map(case.data.get, cls._fields))
 
     @property
     def name(self) -> str:

@@ -42,18 +42,18 @@ def submit(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect(sent)
         except InputError as error:
             form.add_error(None, str(error))
+    outline = atlas.version.outline
+    guide = atlas.version.kind.guide(outline, outline.limits_in_force(atlas.limits))
     context = _admission(permissions) | {
         "header": AtlasHeader(permissions, "submit"),
         "form": form,
-        "guide": atlas.version.kind.guide(
-            outline := atlas.version.outline, outline.limits_in_force(atlas.limits)
-        ),
+        "guide": guide,
         "open_cases_name": open_cases_name(atlas.version),
     }
     if atlas.kind.runs_programs:
         platforms = Worker.objects.alive().platforms()
         context |= {"no_sandbox": Worker.objects.sandbox_missing(), "platforms": platforms}
-        context["guide"] += [_languages(atlas.kind.languages, platforms)] if atlas.kind.languages else []
+        guide += [_languages(atlas.kind.languages, platforms)] if atlas.kind.languages else []
     return render(request, "submit.html", context, status=400 if form.is_bound else 200)
 
 

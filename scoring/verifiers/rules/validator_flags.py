@@ -12,7 +12,7 @@ _TOLERANCES = {
 
 def rules_of_flags(flags: str) -> dict[str, str]:
     """A later tolerance replaces an earlier one, as a group's does the problem's."""
-    words, switches, amounts = iter(flags.split()), set(), {}
+    words, switches, amounts = iter(flags.split()), set(), dict[str, str]()
     for word in words:
         if word in _TOLERANCES:
             amounts |= dict.fromkeys(_TOLERANCES[word], next(words, ""))

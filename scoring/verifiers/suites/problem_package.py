@@ -178,7 +178,8 @@ class ProblemPackage:
                 raise self._unsupported(PROBLEM_FILE, f"the {key} {others[0][:40]}")
         if any(self._table(problem, key).get("objective") == "min" for key in ("scoring", "grading")):
             raise self._unsupported(PROBLEM_FILE, "the objective min")
-        for pattern, what in _FILES_NEED.items() if PROBLEM_FILE in paths else ():
+        is_package = PROBLEM_FILE in paths or any(path.startswith("data/secret/") for path in paths)
+        for pattern, what in _FILES_NEED.items() if is_package else ():
             if found := [path for path in paths if re.fullmatch(pattern, path) and "/." not in path]:
                 raise self._unsupported(f"It holds {found[0]}, so it", what)
         custom = ["validation: custom"] if "custom" in _text(problem.get("validation")) else []

@@ -16,6 +16,7 @@ _MARKDOWN = re.compile(
     r"|!\[[^\]\[]*+\]\((?P<picture>[^()]*+)\)",
     re.DOTALL,
 )
+_NOT_SHOWN = r"(?s)\{\{(nextsample|remainingsamples)\}\}|<!--.*?(-->|\Z)"
 _CELL, _ROW, _ITEM, _KEPT_SPACE = "\1\2\3\4"
 _FORMULAS = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]"}
 _DISPLAYS = ("equation", "align", "gather", "displaymath", "eqnarray")
@@ -86,7 +87,7 @@ class Statement:
                 return self._picture(found["picture"])
             return found["code"] or self._convert(found[0])
 
-        return _MARKDOWN.sub(convert, re.sub(r"\{\{(nextsample|remainingsamples)\}\}", "", text)).strip()
+        return _MARKDOWN.sub(convert, re.sub(_NOT_SHOWN, "", text)).strip()
 
     def _convert(self, text: str) -> str:
         self._tokens = list(_TOKEN.finditer(text))[::-1]
@@ -141,6 +142,9 @@ class Statement:
     def _command(self, name: str, *, math: bool) -> str:
         if name == "begin":
             return self._environment(self._argument().rstrip("\\*"), math=math)
+        if name == "iffalse":
+            self._until(r"\fi", math=False)
+            return ""
         if name == "constant":
             return self._constants.get(key := _unescaped(self._argument()), key)
         if name in ("texttt", "t", "mathtt"):
@@ -175,6 +179,8 @@ class Statement:
             body = "\n".join(f"| {' '.join(row.replace(_CELL, ' | ').split())} |" for row in rows)
         elif name in ("Input", "Output"):
             body = f"## {name}\n\n{body}"
+        elif name == "comment":
+            body = ""
         return body if math else f"\n\n{body}\n\n"
 
     def _picture(self, name: str) -> str:

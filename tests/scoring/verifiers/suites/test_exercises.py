@@ -110,6 +110,7 @@ def test_the_download_reads_back_with_its_limits_and_flags_and_has_nothing_else(
         (r"\begin{itemize}\item a\begin{enumerate}\item b\end{enumerate}\end{itemize}", "- a\n    1. b"),
         ("\\begin{Input}At most \\constant{max_n}.\\end{Input}", "## Input\n\nAt most 50."),
         ("\\begin{verbatim}\n *_% $\n\\end{verbatim}<b>", "```\n *_% $\n```\n\n\\<b>"),
+        (r"a\iffalse sort it\fi\begin{comment}and add\end{comment}", "a"),
         (r"\illustration{0.3}{a.png}{A cave}{", "*A picture is left out here.* A cave"),
     ],
 )
@@ -118,5 +119,5 @@ def test_latex_becomes_markdown(latex, markdown):
 
 
 def test_markdown_keeps_its_code_and_prices():
-    text = "For $5 or $6, `$a$` and $n \\ge 1$.{{nextsample}}"
+    text = "For $5 or $6, `$a$` and $n \\ge 1$.{{nextsample}}<!-- Sort\nit. -->"
     assert Statement({}).from_markdown(text) == "For $5 or $6, `$a$` and n ≥ 1."
