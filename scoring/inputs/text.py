@@ -20,6 +20,33 @@ _PIECE = 16 * MB
 _ROWS_IN_A_PIECE = 500
 
 
+_NOT_TEXT = {
+    rb"\x89PNG\r?\n": "a PNG picture",
+    rb"\xff\xd8\xff": "a JPEG picture",
+    rb"GIF8[79]a": "a GIF picture",
+    rb"II\*\0|MM\0\*": "a TIFF picture",
+    rb"BM....\0\0\0\0.[\0-\4]\0\0": "a BMP picture",
+    rb"RIFF....WEBP": "a WebP picture",
+    rb"\0\0..ftyp(?:hei[cx]|mif1|avif)": "a HEIC or AVIF picture",
+    rb"\0\0..ftyp|RIFF....(?:WAVE|AVI )|ID3[\2-\4]|OggS\0|fLaC[\0\x80]|\x1aE\xdf\xa3": "a sound or a video",
+    rb"%PDF-[12]\.": "a PDF document",
+    rb"\{\\rtf1": "an RTF document",
+    rb"\x93NUMPY": "a NumPy array",
+    rb"\x80[\2-\5]": "a Python pickle",
+    rb"\x89HDF\r\n": "an HDF5 file",
+    rb"ARROW1\0|\xff\xff\xff\xff": "an Arrow or Feather file",
+    rb"SQLite format 3\0": "an SQLite database",
+    rb"(?:RDX[23]\n)?X\n\0\0\0[\2\3]": "a data file of R's",
+    rb"\x7fELF|MZ\x90\0|\xcf\xfa\xed\xfe": "a compiled program",
+}
+"""How each begins."""
+
+
+def _check_is_text(start: bytes, name: str) -> None:
+    if what := next((what for sign, what in _NOT_TEXT.items() if re.match(sign, start, re.DOTALL)), None):
+        raise InputError(f"{name} is {what}, where a text file is wanted, such as CSV or JSON.")
+
+
 def _open_text(file: IO[bytes], errors: str = "strict") -> IO[str]:
     """Reads UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Lines come back ending in LF."""
     encoding = json.detect_encoding(file.read(4))
@@ -32,6 +59,7 @@ def decode(content: bytes, name: str) -> str:
     try:
         return _open_text(io.BytesIO(content)).read().lstrip("\ufeff")
     except UnicodeDecodeError as error:
+        _check_is_text(content, name)
         line = error.object.count(b"\n", 0, error.start) + 1
         label = error.encoding.upper()
         raise InputError(f"{name}, line {line}, is not valid {label}. Save the file as UTF-8.") from None
@@ -44,6 +72,8 @@ def preview(start: bytes) -> str:
 
 def read_pieces(path: Path, name: str) -> Generator[str, None, None]:
     """What `decode` gives, in long runs of whole lines, so that a large file is never in memory at once."""
+    with path.open("rb") as start:
+        _check_is_text(start.read(32), name)
     try:
         with _open_text(path.open("rb")) as file:
             yield (file.read(_PIECE) + file.readline()).lstrip("\ufeff")

@@ -1,10 +1,12 @@
 """What paths add to the reading of replies, which tests/scoring/inputs/logs tests."""
 
+import pickle
+
 import pytest
 
 from scoring.core.errors import InputError
 from tests.scoring.inputs.logs.test_replies import ROWS, RUN, SAME, TEXTS, harness
-from tests.support import GRID_QUESTIONS, GRID_VERDICTS, json_lines
+from tests.support import GRID_ANSWERS, GRID_QUESTIONS, GRID_VERDICTS, json_lines
 
 
 @pytest.mark.parametrize(
@@ -67,3 +69,18 @@ def test_where_ids_are_row_numbers_answers_stay_with_their_questions(questions, 
         "optimal",
         "malformed",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "what"),
+    [
+        ("answers.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a PNG picture"),
+        ("answers.csv", b"\xff\xd8\xff\xe0\0\x10JFIF\0", "a JPEG picture"),
+        ("answers.json", b"%PDF-1.4\n1 0 obj\n", "a PDF document"),
+        ("answers.pkl", pickle.dumps(GRID_ANSWERS), "a Python pickle"),
+    ],
+    ids=["png", "jpeg", "pdf", "pickle"],
+)
+def test_a_well_known_binary_file_is_called_what_it_is(marked, name, content, what):
+    with pytest.raises(InputError, match=f"^{name} is {what}, where a text file is wanted"):
+        marked(content, name)
