@@ -93,6 +93,14 @@ class ForkServer:
         self._process: Process | None = None
         self._answer_here: Callable[[_Request], NoReturn] | None = None
         atexit.register(self.close)
+        os.register_at_fork(after_in_child=self._forget)
+
+    def _forget(self) -> None:
+        """A fork of the caller, such as a data loader's worker, starts its own server if it needs one."""
+        self._lock = threading.RLock()
+        if process := self._process:
+            self._process, process.returncode = None, 0
+            self._requests.close()
 
     def fork_from_here(self, work: Work) -> None:
         """Children become forks of this process, whenever it has one thread, and inherit their tasks.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -13,11 +14,12 @@ from scoring.core.cases import Case, Judgement, Tally
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
+from scoring.inputs.given import MAPPING
 from scoring.kind import Content, Context, Control, Kind, Reading, SubmissionInfo, Term
 from scoring.traces import atlases, downloads
 from scoring.traces.document import stored_key
 from scoring.traces.files import GEOMETRY, SKELETON, holds_keys
-from scoring.traces.judging import judge_map
+from scoring.traces.judging import judge_map, judge_trace, trace_json
 from scoring.traces.metrics.counters import AFTER, BEFORE, SETS, Counters, family_tallies, figures
 from scoring.traces.metrics.sides import EXACT, INEXACT, INVALID, MINOR_FAULTS, MISSING, VERDICTS
 from scoring.traces.pages.evidence import public_evidence, show_evidence, show_key
@@ -66,8 +68,17 @@ class Traces(Kind[TraceFiles]):
 
     def judge(self, submission: TraceFiles, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
         for done, case in enumerate(cases, start=1):
-            yield judge_map(submission, case, context)
+            yield judge_map(submission, case, context.atlas, context.limits)
             context.progress(done)
+
+    def write_answers(self, answers: Mapping[str, Any], folder: Path) -> Path:
+        for map_id, trace in answers.items():
+            (own := folder / MAPPING / map_id).mkdir(parents=True)
+            (own / GEOMETRY).write_bytes(trace_json(trace, map_id))
+        return folder / MAPPING
+
+    def answer_judge(self, atlas: Pack, limits: Limits) -> Callable[[int, Any], Judgement]:
+        return partial(judge_trace, atlas, limits)
 
     def stale_cases(self, submission: TraceFiles, old: Pack, new: Pack) -> Iterable[str]:
         """A map's verdict depends on which sides the atlas has."""
