@@ -219,6 +219,7 @@ class Kind(ABC, Generic[Submission]):
     """The metrics for which the integer 0 means that there was nothing to divide by."""
     higher_is_better: Sequence[str] = ()
     """The metrics whose highest value a table sets in bold, as it does for sides."""
+    lower_is_better: Sequence[str] = ()
     unanswered = ""
     """The verdict or flag of a case that the submission left out, which a table says in a footnote."""
     heat_side: str | None = None

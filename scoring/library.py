@@ -147,9 +147,9 @@ class Atlas:
         An answer that hedges or cannot be read is wrong, and an unknown id raises InputError. A `Path` stands
         for a whole submission, such as a program, which is judged on this case alone.
         """
-        if isinstance(answer, os.PathLike):
+        if type(answer) is not str and isinstance(answer, os.PathLike):
             return self.judge_cases([Path(answer)], [case_id], {})[0][0][1]
-        if self._answer_judge and (isinstance(answer, str) or not isinstance(answer, Mapping)):
+        if self._answer_judge:
             return self._answer_judge(self._position(case_id), answer)
         with self._as_file({case_id: answer}) as path:
             return self.judge(case_id, path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any
 
 from leaderboard.cli.table_columns import (
     answered_columns,
@@ -18,15 +18,14 @@ from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Pool, StoppedError
 from scoring.core.errors import InputError, NoSandboxError
-from scoring.core.limits import KB, Limits
 from scoring.core.report import Report
 from scoring.core.scratch import scratch_folder
 from scoring.evaluation.local import LocalRunner, Scored
-from scoring.evaluation.registry import all_kinds, get_kind
+from scoring.evaluation.registry import get_kind
 from scoring.evaluation.score import submission_budget
-from scoring.inputs import Source, Tree, is_clutter, name_of, preview
+from scoring.inputs import Source, is_clutter, name_of
 from scoring.inputs.logs.inspect_logs import INSPECT_LOG, eval_header, object_in, retried
-from scoring.reports.saved import read_report
+from scoring.reports.saved import Carried, carried_by, is_report, read_report
 from scoring.reports.score_table import Heading, Result
 
 _SUFFIXES = re.compile(r"(?<=.)(\.tar|\.(jsonl?|ndjson|[ct]sv))?\.[a-z][a-z0-9]{0,5}$", re.IGNORECASE)
@@ -35,19 +34,6 @@ _RUN_NUMBER = re.compile(
     rf"^[0-9]+$|(?:^|[{_JOINS}]+)(?:seed|run|trial)[ _.=-]?[0-9]+(?![^{_JOINS}])", re.IGNORECASE
 )
 _SETTING = re.compile(r", \w+=[\w.+-]+")
-_REPORT_FIELDS = re.compile(r'\A\s*\{(?=.*?"digest"\s*:)(?=.*?"track"\s*:)(?=.*?"sides"\s*:)', re.DOTALL)
-
-
-@runtime_checkable
-class ReadsRunFiles(Protocol):
-    """A kind in which one file can hold both the questions and a model's answers."""
-
-    def carried_questions(self, tree: Tree, limits: Limits) -> str | None: ...
-
-
-class _Carried(NamedTuple):
-    kind: str
-    name: str
 
 
 class RunMatcher:
@@ -63,6 +49,7 @@ class RunMatcher:
             name: runner.prepare(path, options) for name, path in _named(self._atlas_paths).items()
         }
         self._carried: dict[str, tuple[Contents, Path]] = {}
+        self._prepared: list[tuple[Carried, Contents]] = []
         self._apart: dict[str, dict[str, None]] = {}
         """For each column, those that hold the runs which were judged under other conditions."""
         self.found: list[Result] = []
@@ -103,7 +90,7 @@ class RunMatcher:
                 self.warnings.append(f"Skipped {path}: it is empty.")
             elif re.search(r"[\ud800-\udfff]", str(path)):
                 raise InputError(f"The name of {path} is not valid UTF-8.")
-            elif _is_report(path):
+            elif is_report(path):
                 reports.append(path)
             else:
                 self._add(path)
@@ -154,7 +141,7 @@ class RunMatcher:
                 self.found[index] = each._replace(question_set=name)
 
     def _add(self, path: Path) -> None:
-        carried = self._carried_by(path)
+        carried = carried_by(path, self._runner.limits)
         if name := carried.name if carried and carried.name in self._given else self._named_by(path, carried):
             self._keep(path, name, self._score(path, name, self._given[name]))
             return
@@ -185,8 +172,10 @@ class RunMatcher:
             alone = "it is not a run that carries questions which minrank scores, and no --atlas is given."
             self._warn(f"Skipped {path}", [why for _, why in refusals] or [alone])
 
-    def _add_with_its_questions(self, path: Path, carried: _Carried) -> None:
-        atlas = self._runner.prepare(path, ReadOptions(kind=carried.kind))
+    def _add_with_its_questions(self, path: Path, carried: Carried) -> None:
+        if not (atlas := next((atlas for same, atlas in self._prepared if same == carried), None)):
+            atlas = self._runner.prepare(path, ReadOptions(kind=carried.kind))
+            self._prepared.append((carried, atlas))
         digest = atlas.outline.digest
         twins = (name for name, known in self._atlases.items() if known.outline.digest == digest)
         name = carried.name or next(twins, f"questions {digest[:8]}")
@@ -199,19 +188,7 @@ class RunMatcher:
         self._warn(name, atlas.outline.warnings)
         self._keep(path, name, self._score(path, name, first))
 
-    def _carried_by(self, path: Path) -> _Carried | None:
-        limits = self._runner.limits
-        with scratch_folder() as scratch:
-            tree = Source(path, name_of(path), submission_budget(limits), scratch).tree()
-            for kind in all_kinds():
-                if (
-                    isinstance(kind, ReadsRunFiles)
-                    and (name := kind.carried_questions(tree, limits)) is not None
-                ):
-                    return _Carried(kind.name, name)
-        return None
-
-    def _named_by(self, path: Path, carried: _Carried | None) -> str:
+    def _named_by(self, path: Path, carried: Carried | None) -> str:
         """The longest name wins, so that "easy-2" is not taken for "easy". A run's own word comes first."""
         for label in () if carried and carried.name else (_stem(path), path.parent.name):
             if names := [name for name in self._given if _as_word(name).search(label)]:
@@ -268,14 +245,6 @@ def _without_shared_settings(entries: set[str]) -> dict[str, str]:
         + "".join(each for each in _SETTING.findall(entry) if each not in shared[model])
         for entry in entries
     }
-
-
-def _is_report(path: Path) -> bool:
-    """Whether it begins as `minrank score --json` does."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(_REPORT_FIELDS.match(preview(file.read(16 * KB))))
 
 
 def _named(atlases: Sequence[Path]) -> dict[str, Path]:

@@ -15,8 +15,8 @@ from scoring.atlas.options import ReadOptions
 from scoring.core.errors import InputError
 
 if TYPE_CHECKING:
-    from scoring.atlas.pack import Pack
     from scoring.core.cases import Case, Judgement
+    from scoring.library import Atlas
 
 _REPORTING = "Reporting"
 
@@ -46,6 +46,24 @@ def score(
         bool, described(_REPORTING, None, "Report on the private cases, not the public ones.", "--private")
     ] = False,
     min_score: Annotated[float, described(_REPORTING, "X", "Exit with 1 below this score.")] = 0,
+    known_failures: Annotated[
+        Path | None,
+        described(
+            _REPORTING,
+            "FILE",
+            "The ids of cases that are known to fail, one on a line, each with an optional # reason. "
+            "Exit with 1 if another case fails, or if a listed one passes or is not in the atlas.",
+        ),
+    ] = None,
+    update: Annotated[
+        bool,
+        described(
+            _REPORTING,
+            None,
+            "Write that file from this run. Its reasons are kept.",
+            "--update-known-failures",
+        ),
+    ] = False,
     as_json: Annotated[bool, described(_REPORTING, None, "Print the report as JSON.", "--json")] = False,
     junit: Annotated[
         Path | None, described(_REPORTING, "FILE", "Also write JUnit XML, with a test for each case.")
@@ -63,20 +81,28 @@ def score(
 
     For example: minrank score suite.zip verifier.py --min-score 0.9 --html report.html
 
-    Exits with 1 below --min-score, with 2 if the input is refused, and with 3 if a program has no sandbox.
+    Exits with 1 if --min-score or --known-failures is not met, with 2 if the input is refused, and with 3 if
+    a program has no sandbox.
     """
-    from scoring.atlas.pack import Pack
     from scoring.inputs import name_of
     from scoring.library import Atlas
+    from scoring.reports.known_failures import KnownFailures, read_known_failures
 
     flags.check_min_score(min_score)
     if case and (junit or html):
         raise InputError("--junit and --html report on a whole atlas, so they cannot go with --case.")
+    if case and known_failures:
+        raise InputError("--known-failures is about a whole atlas, so it cannot go with --case.")
+    if update and not known_failures:
+        raise InputError("--update-known-failures needs --known-failures, to name the file.")
+    if known_failures and not (update or known_failures.exists()):
+        raise InputError(f"{known_failures} does not exist. To write it, add --update-known-failures.")
     options = submitting.options()
     for path in (atlas, *submission):
         name_of(path)
     also_read = filter(None, map(context.params.get, ("only", "recipe", "private_cases")))
-    _check_outputs([junit, html], [atlas, *submission, made_for, *map(Path, also_read)])
+    inputs = [atlas, *submission, made_for, *map(Path, also_read), None if update else known_failures]
+    _check_outputs([junit, html, known_failures if update else None], inputs)
 
     with judging.runner() as runner:
         loaded = Atlas.read(atlas, reading, runner)
@@ -85,30 +111,44 @@ def score(
         if case:
             judged, warnings = loaded.judge_cases(submission, case, options, older)
             warn(*warnings)
-            _print_cases(Pack(loaded.contents), judged, as_json)
+            _print_cases(loaded, judged, as_json)
             raise typer.Exit(int(sum(each.correct for _, each in judged) / len(judged) < min_score))
+        ids = set(loaded.contents.ids if known_failures else ())
+        listed = (
+            read_known_failures(known_failures, ids) if known_failures and known_failures.exists() else {}
+        )
         run = loaded.run(submission, options, private=private, made_for=older)
         in_text = "" if as_json else run.evaluation.report.read_as
         warn(*run.pack.outline.warnings, *(each for each in run.warnings if each not in in_text))
+        known = KnownFailures.of(run, known_failures, listed) if known_failures else None
+        if known and update:
+            warn(known.update(ids))
+            known = KnownFailures.of(run, known.path, read_known_failures(known.path, ids))
         if junit:
             from scoring.reports.junit import report_junit
 
-            _write(junit, report_junit(run, min_score))
+            _write(junit, report_junit(run, min_score, known))
         if html:
             from scoring.reports.html import report_html
 
             _write(html, report_html(run))
-        print(json.dumps(run.report.public_json(), indent=2) if as_json else run.text())
-    if run.result.score < min_score:
+        print(json.dumps(run.as_json(), indent=2) if as_json else run.text(known.expected if known else ()))
+    if known:
+        warn(*known.lines())
+    if run.score < min_score or (known and not known.as_expected):
         raise typer.Exit(1)
 
 
-def _print_cases(pack: "Pack", judged: "list[tuple[Case, Judgement]]", as_json: bool) -> None:
+def _print_cases(atlas: "Atlas", judged: "list[tuple[Case, Judgement]]", as_json: bool) -> None:
+    from scoring.atlas.pack import Pack
     from scoring.core.report import CaseReport
+    from scoring.evaluation.registry import get_kind
     from scoring.reports.local_run import case_text
 
+    pack, kind = Pack(atlas.contents), get_kind(atlas.kind).with_rules(atlas.rules)
     if as_json:
-        cases = [CaseReport.of(case.id, each, case.sides).model_dump(mode="json") for case, each in judged]
+        reports = (CaseReport.of(case.id, case.metadata, each, case.sides, kind) for case, each in judged)
+        cases = [each.model_dump(mode="json") for each in reports]
         print(json.dumps({"digest": pack.outline.digest, "cases": cases}, indent=2))
     else:
         print("\n\n".join(case_text(pack, *each) for each in judged))

@@ -43,6 +43,14 @@ def table(
     mean: Annotated[
         bool, typer.Option("--mean", help="Give an entry's several runs one row, with their mean and spread.")
     ] = False,
+    name: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RUN=NAME",
+            help="Name a row. RUN is a run's path, or the name that its row would have. Can be repeated.",
+        ),
+    ] = None,
+    percent: Annotated[bool, typer.Option("--percent", help="Print shares as percentages.")] = False,
     *,
     reading: ReadOptions,
     judging: Annotated[flags.Judging, flags.Without("track", "timeout", "memory")],
@@ -57,7 +65,7 @@ def table(
     """
     from leaderboard.cli.run_matcher import RunMatcher
     from scoring.reports import tables
-    from scoring.reports.score_table import SCORE, ScoreTable
+    from scoring.reports.score_table import SCORE, ScoreTable, renamed
 
     if not atlas and reading != ReadOptions(seed=reading.seed):
         raise InputError("The flags for reading an atlas need an --atlas.")
@@ -66,7 +74,8 @@ def table(
         matcher.add_all(runs)
     if not matcher.found:
         raise InputError("\n".join(["None of these files could be scored.", *matcher.warnings]))
-    found = ScoreTable.of(matcher.headings, matcher.found, list(dict.fromkeys(metric or [SCORE])), means=mean)
+    results, metrics = renamed(matcher.found, name or []), list(dict.fromkeys(metric or [SCORE]))
+    found = ScoreTable.of(matcher.headings, results, metrics, means=mean, percent=percent)
     warn(*matcher.warnings)
     write = {Format.MD: tables.markdown, Format.LATEX: tables.latex, Format.CSV: tables.csv}
     sys.stdout.buffer.writelines(map(str.encode, write[form](found)))

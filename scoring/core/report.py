@@ -6,11 +6,11 @@ pool, or in `CaseReport` for each case. Set it in `summarise` or `pool_report` o
 or in `CaseReport.of`. Anyone who may see a run's score sees the field, unless it is marked `Internal`.
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from math import fsum, isclose
 from operator import not_
-from types import MappingProxyType
-from typing import Annotated, Any, Self, TypeVar
+from types import MappingProxyType, SimpleNamespace
+from typing import Annotated, Any, Protocol, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -23,7 +23,7 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
-from scoring.core.cases import Judgement, Pool, Tally
+from scoring.core.cases import CaseMetadata, Judgement, Pool, Tally
 from scoring.core.statistics import Interval, Intervals
 from scoring.core.totals import Totals
 from scoring.core.usage import Usage
@@ -34,6 +34,13 @@ Internal = Annotated[_T, _UNPUBLISHED]
 """A field of `_ReportHeader` or `PoolReport` that is stored, but left out of `public_json`."""
 _Count = Annotated[int | float, AfterValidator(lambda n: int(n) if n == int(n) else n)]
 """Whole numbers are written without a decimal point."""
+
+
+class _Describes(Protocol):
+    """What a report needs of a kind."""
+
+    def metrics(self, totals: Totals) -> dict[str, Any]: ...
+    def answer_as_read(self, judgement: Judgement) -> Any: ...
 
 
 class _Model(BaseModel, frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True):
@@ -73,12 +80,31 @@ class CaseReport(_Model, frozen=True):
     flags: list[str] = []
     sides: dict[str, TallyReport] = {}
     detail: Annotated[str, BeforeValidator(lambda text: "" if text is None else text)] = ""
+    groups: Annotated[
+        dict[str, str], Field(exclude_if=not_, description="Its group in each facet. Commas join its tags.")
+    ] = {}
+    answer: Annotated[
+        Any,
+        Field(
+            exclude_if=lambda answer: answer is None,
+            description="The answer as it was read, for those who may see the case and the submission.",
+        ),
+    ] = None
     fingerprint: Annotated[
         str, Field(exclude_if=not_, description="Of its content, for those who may see that. Not of its id.")
     ] = ""
 
     @classmethod
-    def of(cls, case_id: str, judgement: Judgement, sides: Container[str], fingerprint: str = "") -> Self:
+    def of(
+        cls,
+        case_id: str,
+        case: CaseMetadata,
+        judgement: Judgement,
+        sides: Container[str],
+        kind: _Describes,
+        fingerprint: str = "",
+    ) -> Self:
+        """A judgement that has no evidence gives no answer."""
         return cls(
             id=case_id,
             verdict=judgement.verdict,
@@ -90,6 +116,8 @@ class CaseReport(_Model, frozen=True):
                 if total and name in sides
             },
             detail=judgement.detail,
+            groups=case.labels,
+            answer=kind.answer_as_read(judgement) if judgement.evidence else None,
             fingerprint=fingerprint,
         )
 
@@ -158,20 +186,23 @@ class Report(PoolReport, _ReportHeader, frozen=True):
 
     def with_cases(
         self,
-        metrics: Callable[[Totals], dict[str, Any]],
-        judged: Mapping[Pool, Iterable[tuple[str, Judgement]]],
+        kind: _Describes,
+        judged: Mapping[Pool, Iterable[tuple[str, CaseMetadata, Judgement]]],
         fingerprints: Mapping[str, str] = MappingProxyType({}),
     ) -> Self:
         """Adds `metrics` and `cases`, which are not stored. A pool that is not in `judged` is left out."""
+        if callable(kind):  # The site's call, until it passes the kind and each case's metadata.
+            kind = SimpleNamespace(metrics=kind, answer_as_read=lambda _: None)
+            judged = {p: [(c[0], CaseMetadata({}, {}), c[1]) for c in some] for p, some in judged.items()}
 
         def details(pool: Pool) -> dict[str, Any]:
             result = self.pool(pool)
             cases = [
-                CaseReport.of(id_, each, result.sides, fingerprints.get(id_, ""))
-                for id_, each in judged[pool]
+                CaseReport.of(id_, case, each, result.sides, kind, fingerprints.get(id_, ""))
+                for id_, case, each in judged[pool]
             ]
             withheld = result.totals.cases - len(cases)
-            return {"metrics": metrics(result.totals), "cases": cases, "withheld": withheld}
+            return {"metrics": kind.metrics(result.totals), "cases": cases, "withheld": withheld}
 
         shown = self.private if Pool.PRIVATE in judged else None
         private = shown and shown.model_copy(update=details(Pool.PRIVATE))

@@ -179,8 +179,8 @@ def _warnings(
         yield f"A goal is on an obstacle in {counted(len(ids), 'question')}: {listed(ids)}."
 
 
-def carried_questions(tree: Tree, limits: Limits) -> str | None:
-    """The `dataset_name`, perhaps empty, of a file with questions and answers. None for other files."""
+def carried_questions(tree: Tree, limits: Limits) -> tuple[str, object] | None:
+    """Of a file with questions and answers: its `dataset_name`, and all that `read_questions` looks at."""
     if len(tree.files) != 1 or not question_files(tree):
         return None
     [(name, path)] = tree.files.items()
@@ -188,7 +188,10 @@ def carried_questions(tree: Tree, limits: Limits) -> str | None:
     if QUESTION_MARKERS.isdisjoint(rows.names) or not has_answers(rows):
         return None
     dataset = rows.about.get("dataset_name")
-    return dataset.strip() if isinstance(dataset, str) else ""
+    read = {
+        name: rows.column(name) for name in (*FIELDS, "visit_first", "visibility", SET) if name in rows.names
+    }
+    return dataset.strip() if isinstance(dataset, str) else "", (rows.keys, read)
 
 
 def reference_faults(atlas: Pack) -> Iterator[Finding]:

@@ -101,7 +101,7 @@ class Paths(Kind[AnswerFile]):
             replies.description, replies.entry_name, warning=submission.warning(), usage=replies.usage
         )
 
-    def carried_questions(self, tree: Tree, limits: Limits) -> str | None:
+    def carried_questions(self, tree: Tree, limits: Limits) -> tuple[str, object] | None:
         return carried_questions(tree, limits)
 
     def tiebreak(self, totals: Totals) -> float:

@@ -1,23 +1,22 @@
-"""What changed between two saved reports."""
+"""What changed between two reports."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from math import fsum
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from scoring.core.cases import CaseMetadata, Judgement, Pool, Tally
 from scoring.core.columns import Categorical
-from scoring.core.display import counted, figure
+from scoring.core.display import MANY_SIDES, counted, figure
 from scoring.core.errors import InputError
 from scoring.core.report import CaseReport, PoolReport, Report, Side
 from scoring.core.statistics import ALPHA
 from scoring.evaluation.comparison import Change, compare
 from scoring.evaluation.differences import take_pairs
 from scoring.evaluation.results import outcomes_of
-from scoring.reports.saved import read_report
-from scoring.reports.text import in_words
+from scoring.reports.text import WEAKEST_SIDES, in_words
 
 _LISTED_CASES = 40
 _WORST_FIRST = (Change.BROKEN, Change.WORSE, Change.FIXED, Change.BETTER)
@@ -41,9 +40,16 @@ class Differences:
 
     @classmethod
     def between(
-        cls, first: Path, second: Path, *, private: bool, shared_cases: bool = False, by_id: bool = False
+        cls,
+        paths: Sequence[Path],
+        reports: Sequence[Report],
+        *,
+        private: bool,
+        shared_cases: bool,
+        by_id: bool,
     ) -> Self:
-        old, new = (read_report(path, or_partial=True) for path in (first, second))
+        """The reports, with their cases, before and after. Messages call them by the paths."""
+        (first, second), (old, new) = paths, reports
         if old.digest != new.digest and not shared_cases:
             raise InputError(
                 f"{first} and {second} are of different atlases, with the digests {old.digest[:12]} and "
@@ -100,6 +106,15 @@ class Differences:
         return bool(self.changes[Change.BROKEN] or self.changes[Change.WORSE])
 
     @property
+    def mixed_news(self) -> str:
+        """A sentence, if the score rose or held although cases got worse."""
+        if self.score_fell or not self.a_case_got_worse:
+            return ""
+        worse = {"broke": self.changes[Change.BROKEN], "got worse": self.changes[Change.WORSE]}
+        cases = " and ".join(f"{counted(len(pairs), 'case')} {how}" for how, pairs in worse.items() if pairs)
+        return f"The score {'rose' if self.after.score > self.before.score else 'is the same'}, but {cases}."
+
+    @property
     def significant(self) -> bool:
         if self.chance is None:
             raise InputError(
@@ -124,13 +139,20 @@ class Differences:
 
     def lines(self) -> Iterator[str]:
         values = [("score", self.before.score, self.after.score)]
-        values += [
-            (name, self.before.sides[name].value, side.value) for name, side in self.after.sides.items()
-        ]
+        sides = [(name, self.before.sides[name].value, side.value) for name, side in self.after.sides.items()]
+        if is_cut := len(sides) > MANY_SIDES:
+            moved = sorted(
+                (each for each in sides if each[1] != each[2]), key=lambda each: -abs(each[2] - each[1])
+            )
+            weakest = (min(sides, key=itemgetter(column)) for column in (2, 1))
+            sides = list(dict.fromkeys([*weakest, *moved[:WEAKEST_SIDES]]))
+        values += sides
         width = max(len(name) for name, _, _ in values) + 2
         for name, old, new in values:
             gap = ("+" if new > old else "-") + figure(abs(new - old)) if new != old else "the same"
             yield f"{name:<{width}}{figure(old)} -> {figure(new)}  {gap}"
+        if is_cut:
+            yield f"Of {len(self.after.sides):,} sides, these are the weakest and the most changed."
         for change, pairs in self.changes.items():
             if pairs:
                 yield ""

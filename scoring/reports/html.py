@@ -23,6 +23,7 @@ from scoring.reports.result import (
     sides_among,
     verdict_counts,
 )
+from scoring.reports.text import weakest_failed
 
 _MOST_GROUPS, _MOST_CASES, _MOST_CASE_BYTES = 200, 200, 20 * MB
 _HERE = Path(__file__).resolve().parent
@@ -33,7 +34,7 @@ def report_html(run: LocalRun) -> bytes:
     page = markup.templates.get_template("report.html").render(
         run=run,
         score=shown_score(
-            kind.with_rules(run.evaluation.report.rules),
+            kind,
             run.result,
             run.outline.side_names,
             run.remarks,
@@ -67,18 +68,20 @@ def _breakdown(run: LocalRun, facet: str) -> tuple[GroupTable, int]:
         shown.sort(key=lambda row: display.natural(row[0]))
     kind, totals = run.kind, run.result.totals
     sides = sides_among(list(groups.values()), run.outline.side_names)
-    flags = [flag for flag in kind.with_rules(run.evaluation.report.rules).flags if flag in totals.counts]
+    flags = [flag for flag in kind.flags if flag in totals.counts]
     table = group_table(kind, totals, facet, shown, sides=sides, flags=flags, view=kind.view())
     return table, len(rows) - len(shown)
 
 
 def _shown_cases(run: LocalRun) -> Iterator[tuple[ShownCase, Markup]]:
     """Those that are wrong or flagged. Each verdict takes its turn, so that a rare one is not crowded out."""
-    kind, view = run.kind, run.kind.view()
+    kind, view, sides = run.kind, run.kind.view(), run.result.sides
     by_verdict: defaultdict[str, list[tuple[Case, Judgement]]] = defaultdict(list)
-    for case, judgement in sorted(run.cases, key=lambda pair: pair[1].correct):
-        if judgement.flags or not judgement.correct:
-            by_verdict[judgement.verdict].append((case, judgement))
+    notable = [(case, judgement) for case, judgement in run.cases if judgement.flags or not judgement.correct]
+    for case, judgement in sorted(
+        notable, key=lambda pair: (pair[1].correct, weakest_failed(pair[1], sides))
+    ):
+        by_verdict[judgement.verdict].append((case, judgement))
     room = _MOST_CASE_BYTES
     in_turn = filter(None, chain.from_iterable(zip_longest(*by_verdict.values())))
     for case, judgement in islice(in_turn, _MOST_CASES):

@@ -3,11 +3,12 @@
 from xml.etree import ElementTree
 
 from scoring.core.display import figure, printable
+from scoring.reports.known_failures import GONE, PASSES, KnownFailures
 from scoring.reports.local_run import LocalRun
 
 
-def report_junit(run: LocalRun, min_score: float) -> bytes:
-    """A `min_score` above 0 is one more test."""
+def report_junit(run: LocalRun, min_score: float, known: KnownFailures | None = None) -> bytes:
+    """A `min_score` above 0 is one more test. Known failures are skipped, and a stale one fails."""
     kind, outline, totals = run.kind, run.outline, run.result.totals
     root = ElementTree.Element("testsuites")
     suite = _add(root, "testsuite", name=run.atlas_name)
@@ -27,12 +28,20 @@ def report_junit(run: LocalRun, min_score: float) -> bytes:
         gate = _add(suite, "testcase", classname=run.atlas_name, name="minimum score")
         if totals.score < min_score:
             _add(gate, "failure", type="score", message=f"{figure(totals.score)} is below {min_score}.")
+    expected, passing, gone = (known.expected, set(known.passing), known.gone) if known else ({}, set(), [])
+    for case_id in gone:
+        test = _add(suite, "testcase", classname=run.atlas_name, name=case_id)
+        _add(test, "failure", type="known_failure", message=f"It {GONE}.")
     facet = next(iter(outline.facets), "")
     for case, judgement in run.cases:
         test = _add(
             suite, "testcase", classname=_suite_name(run, facet, case.groups.get(facet)), name=case.id
         )
-        if not judgement.correct:
+        if case.id in expected:
+            _add(test, "skipped", message=expected[case.id] or "known failure")
+        elif case.id in passing:
+            _add(test, "failure", type="known_failure", message=f"It {PASSES}.")
+        elif not judgement.correct:
             verdict = kind.term(judgement.verdict)
             titles = ", ".join([verdict.title, *(kind.term(flag).title for flag in judgement.flags)])
             failure = _add(test, "failure", type=judgement.verdict, message=titles)
@@ -45,6 +54,8 @@ def report_junit(run: LocalRun, min_score: float) -> bytes:
     }
     for element in (root, suite):
         element.attrib |= {name: str(number) for name, number in counts.items()}
+    if known:
+        suite.set("skipped", str(len(expected)))
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
     return document + b"\n"

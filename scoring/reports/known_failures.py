@@ -1,22 +1,25 @@
 """A file of the cases that are known to fail: one id on a line, with an optional `# reason`.
 
-A `#` begins a reason at the start of a line or after white space. An id that could not be read back by that
-rule is written in double quotes, as in JSON.
+A `#` begins a reason unless it is inside a word. An id that could not be read back by that rule
+is written in double quotes, as in JSON.
 """
 
 import json
 import re
-from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+import shutil
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.inputs import decode, read_file
+from scoring.reports.local_run import LocalRun
 
 _QUOTED = re.compile(r'\s*+("(?:[^"\\]|\\.)*+")\s*+(?:#(.*))?')
-_REASON = re.compile(r"(?<!\S)#")
+_REASON = re.compile(r"(?<!\S)#|#(?!\S)")
 _LISTED = 40
+PASSES, GONE = "passes, and is listed", "is listed, and is not in the atlas"
 
 
 class _Line(NamedTuple):
@@ -29,7 +32,7 @@ class _Line(NamedTuple):
 def read_known_failures(path: Path, ids: Container[str] = ()) -> dict[str, str]:
     """Each listed id with its reason, which may be empty. An id that is listed twice gets both reasons.
 
-    With the atlas's `ids`, one that has a `#` at its start or after a space is found without quotes too.
+    With the atlas's `ids`, one that has such a `#` is found without quotes too.
     """
     reasons: dict[str, dict[str, None]] = {}
     for line in _lines(read_file(path), path, ids):
@@ -53,22 +56,20 @@ def _lines(content: bytes, path: Path, ids: Container[str]) -> Iterator[_Line]:
             yield _Line(text, text[:end].strip(), text[end + 1 :].strip())
 
 
-def updated_known_failures(
-    path: Path, ids: Container[str], failing: Sequence[str], keep: Container[str]
-) -> bytes:
-    """The file's new content, which lists the `failing` cases, and those of `keep` that it lists already.
-
-    Lines that stay are kept as they are, with their reasons, and so are comments. New ids go at the end.
-    """
-    content, new = read_file(path) if path.exists() else b"", dict.fromkeys(failing)
-    lines = [
-        line
-        for line in _lines(content, path, ids)
-        if not line.case_id or line.case_id in new or line.case_id in keep
-    ]
-    listed, ending = {line.case_id for line in lines}, "\r\n" if b"\r\n" in content else "\n"
-    texts = [*(line.text for line in lines), *(_written(each) for each in new if each not in listed)]
-    return "".join(text + ending for text in texts).encode()
+def _rewrite(path: Path, ids: Container[str], removed: Container[str], added: Sequence[str]) -> None:
+    """Comments and the other ids' lines stay as they are, unless they only repeat one."""
+    content, texts, seen = read_file(path) if path.exists() else b"", [], set()
+    for text, case_id, reason in _lines(content, path, ids):
+        if not (case_id and (case_id in removed or (case_id, reason) in seen)):
+            texts.append(text)
+            seen |= {(case_id, reason), (case_id, "")}
+    ending, path = "\r\n" if b"\r\n" in content else "\n", path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.new")  # So that a full disk costs no reasons.
+    draft.write_bytes("".join(text + ending for text in (*texts, *map(_written, added))).encode())
+    if path.exists():
+        shutil.copymode(path, draft)
+    draft.replace(path)
 
 
 def _written(case_id: str) -> str:
@@ -81,7 +82,7 @@ def _written(case_id: str) -> str:
 class KnownFailures(NamedTuple):
     """How a run differs from such a file."""
 
-    name: str
+    path: Path
     expected: dict[str, str]
     """The listed cases that failed, with their reasons."""
     new: list[str]
@@ -91,35 +92,38 @@ class KnownFailures(NamedTuple):
     """Listed, and not in the atlas."""
 
     @classmethod
-    def of(
-        cls,
-        name: str,
-        listed: Mapping[str, str],
-        ids: Container[str],
-        judged: Collection[str],
-        failing: Sequence[str],
-    ) -> Self:
-        """A listed case that is in the atlas and was not `judged`, as one of the other pool, is no fault."""
-        wrong = set(failing)
+    def of(cls, run: LocalRun, path: Path, listed: Mapping[str, str]) -> Self:
+        """A listed case of the other pool is none of these."""
+        ids, judged = run.pack.ids, set(run.pack.ids_in(run.pool))
+        failing = dict.fromkeys(ids[at] for at in sorted(run.wrong()))
         return cls(
-            name,
+            path,
             {case_id: listed[case_id] for case_id in failing if case_id in listed},
             [case_id for case_id in failing if case_id not in listed],
-            [case_id for case_id in listed if case_id in judged and case_id not in wrong],
-            [case_id for case_id in listed if case_id not in ids],
+            [case_id for case_id in listed if case_id in judged and case_id not in failing],
+            [case_id for case_id in listed if run.pack.position(case_id) is None],
         )
 
     @property
     def as_expected(self) -> bool:
         return not (self.new or self.passing or self.gone)
 
+    def update(self, ids: Container[str]) -> str:
+        """Makes the file agree with the run, and says what changed."""
+        removed = {*self.passing, *self.gone}
+        _rewrite(self.path, ids, removed, self.new)
+        return f"Wrote {self.path}: {len(self.new):,} added and {len(removed):,} removed."
+
     def lines(self) -> Iterator[str]:
-        faults = {"fails, and is not listed": self.new, "is listed, and passes": self.passing}
-        for fault, ids in (faults | {"is listed, and is not in the atlas": self.gone}).items():
-            yield from (f"{case_id} {fault}" for case_id in ids[:_LISTED])
+        for fault, ids in {
+            "fails, and is not listed": self.new,
+            PASSES: self.passing,
+            GONE: self.gone,
+        }.items():
+            yield from (f"{fault}: {case_id}" for case_id in ids[:_LISTED])
             if len(ids) > _LISTED:
                 yield f"and {len(ids) - _LISTED:,} more"
-        known = f"{self.name}: {counted(len(self.expected), 'known failure')}"
+        known = f"{self.path}: {counted(len(self.expected), 'known failure')}"
         if self.as_expected:
             yield f"{known}, and no other."
         else:

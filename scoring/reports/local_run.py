@@ -1,29 +1,39 @@
 """A run on this machine, with all that its reports are made from."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import compress
 from textwrap import indent
 from typing import Any
 
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Listing
-from scoring.core.cases import Case, Judgement, Judgements, Pool, positions_in
-from scoring.core.display import metric, printable
+from scoring.core.cases import Case, CaseMetadata, Judgement, Judgements, Pool, positions_in
+from scoring.core.display import counted, figure, metric, printable
 from scoring.core.report import CaseReport, PoolReport, Report
+from scoring.core.statistics import Interval
 from scoring.core.totals import Breakdowns
 from scoring.evaluation.registry import get_kind
 from scoring.evaluation.score import Evaluation
 from scoring.kind import Kind
-from scoring.reports.text import LISTED_CASES, NONDETERMINISTIC, CaseListing, report_text
+from scoring.reports.text import (
+    LISTED_CASES,
+    NONDETERMINISTIC,
+    CaseListing,
+    report_text,
+    shown_sides,
+    weakest_failed,
+)
 
-_SHOWN_LINES = 20
+_SHOWN_LINES, _CASES_IN_A_NOTEBOOK = 20, 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class LocalRun:
+    """The results of `Atlas.score`, on the public cases unless the private ones were asked for."""
+
     atlas_name: str
     submission_name: str
     pack: Pack
@@ -35,8 +45,70 @@ class LocalRun:
     warnings: Sequence[str] = ()
 
     @property
+    def score(self) -> float:
+        """The lowest side."""
+        return self.result.score
+
+    @property
+    def interval(self) -> Interval:
+        """The score's 95% interval."""
+        return self.result.intervals.score
+
+    @property
+    def sides(self) -> dict[str, float]:
+        return {name: side.value for name, side in self.result.sides.items()}
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """The kind's other figures."""
+        return self.kind.metrics(self.result.totals)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """For each case in order: its id, verdict, correct, groups, answer as read, flags and detail."""
+        kind, groups = self.kind, self.pack.metadata.map(lambda case: case.labels)
+        return [
+            {
+                "id": case_id,
+                "verdict": judgement.verdict,
+                "correct": judgement.correct,
+                "groups": dict(labels),
+                "answer": kind.answer_as_read(judgement) if judgement.evidence else None,
+                "flags": list(judgement.flags),
+                "detail": judgement.detail,
+            }
+            for (case_id, case, judgement), labels in zip(self._all(), groups, strict=True)
+            if case.pool is self.pool
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        """What `minrank score --json` prints."""
+        return self.report.public_json()
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        cases = counted(self.result.totals.cases, "case")
+        return printable(
+            f"<Report of {self.submission_name} on {self.atlas_name}: {figure(self.score)}, {cases}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from scoring.reports.markup import templates  # Jinja is slow to import.
+
+        usage = self.evaluation.report.usage
+        remarks = [*self._figures(), *self.remarks, *([usage.sentence()] if usage else []), *self.warnings]
+        return templates.get_template("notebook.html").render(
+            run=self,
+            result=self.result,
+            sides=shown_sides(self.result),
+            remarks=dict.fromkeys(remarks),
+            cases=self._listed(self.wrong()[:_CASES_IN_A_NOTEBOOK]),
+        )
+
+    @cached_property
     def kind(self) -> Kind[Any]:
-        return get_kind(self.pack.outline.kind)
+        return get_kind(self.pack.outline.kind).with_rules(self.evaluation.report.rules)
 
     @property
     def outline(self) -> Outline:
@@ -58,28 +130,38 @@ class LocalRun:
     @cached_property
     def report(self) -> Report:
         """As the API gives it: the private pool is added under its own key, and only when it is asked for."""
-        pools = Pool.PUBLIC, self.pool
-        judged = {pool: self._verdicts(positions_in(self.pack.metadata, pool)) for pool in pools}
-        return self.evaluation.report.with_cases(self.kind.metrics, judged, self.pack.fingerprints())
+        judged = {
+            pool: self._judged(positions_in(self.pack.metadata, pool)) for pool in (Pool.PUBLIC, self.pool)
+        }
+        return self.evaluation.report.with_cases(self.kind, judged, self.pack.fingerprints())
 
-    def _verdicts(self, positions: Iterable[int]) -> Iterator[tuple[str, Judgement]]:
-        """Each case's id and its judgement, without the evidence."""
-        ids, outcomes, details = self.pack.ids, self.judgements.outcomes, self.judgements.details
-        return ((ids[at], replace(outcomes[at], detail=details[at])) for at in positions)
+    def _all(self) -> Iterator[tuple[str, CaseMetadata, Judgement]]:
+        return zip(self.pack.ids, self.pack.metadata, self.judgements, strict=True)
 
-    def _wrong(self, comes_first: Callable[[Judgement], bool]) -> Iterator[int]:
-        """The positions of the pool's wrong cases."""
-        outcomes = self.judgements.outcomes
-        first = outcomes.where(lambda each: not each.correct and comes_first(each))
-        last = outcomes.where(lambda each: not each.correct and not comes_first(each))
-        return (at for at in chain(first, last) if self.pack.metadata[at].pool is self.pool)
+    def _judged(self, positions: Iterable[int]) -> Iterator[tuple[str, CaseMetadata, Judgement]]:
+        ids, metadata = self.pack.ids, self.pack.metadata
+        return ((ids[at], metadata.at(at), self.judgements.at(at)) for at in positions)
+
+    def _listed(self, positions: Iterable[int]) -> list[CaseReport]:
+        return [CaseReport.of(*each, self.result.sides, self.kind) for each in self._judged(positions)]
+
+    def wrong(self) -> list[int]:
+        """The positions of the pool's wrong cases, from the weakest side."""
+        outcomes, sides = self.judgements.outcomes, self.result.sides
+        found = outcomes.where(lambda each: not each.correct)
+        if self.pack.outline.has_private_cases:
+            found = list(
+                compress(found, self.pack.metadata.map(lambda case: case.pool is self.pool).take(found))
+            )
+        ranks = list(outcomes.map(lambda each: weakest_failed(each, sides)))
+        return sorted(found, key=ranks.__getitem__)
 
     @property
     def remarks(self) -> list[str]:
         kind, totals = self.kind, self.result.totals
         report = self.evaluation.report
         hints = [
-            *kind.with_rules(report.rules).hints(totals),
+            *kind.hints(totals),
             *report.hints,
             NONDETERMINISTIC if report.nondeterministic else "",
         ]
@@ -92,25 +174,21 @@ class LocalRun:
         left_out = (
             [f"Private cases, left out unless --private is given: {private.cases:,}."] if private else []
         )
-        caveats = self.kind.with_rules(self.evaluation.report.rules).caveats(self.outline)
+        caveats = self.kind.caveats(self.outline)
         return [*self.outline.notes, *caveats, *left_out]
 
-    def text(self) -> str:
+    def text(self, known_failures: Container[str] = ()) -> str:
         """It looks only at the few cases that it shows, since there may be a million."""
-        sides = self.result.sides
-        wrong = self._wrong(
-            lambda each: any(total and name in sides for name, (_, total) in each.sides.items())
-        )
-        listed = [
-            CaseReport.of(id_, each, sides) for id_, each in self._verdicts(islice(wrong, LISTED_CASES))
-        ]
-        at = next(self._wrong(lambda each: bool(each.sides)), None)
+        wrong, ids = self.wrong(), self.pack.ids
+        if known_failures:
+            wrong = [at for at in wrong if ids[at] not in known_failures]
+        at = next((at for at in wrong if self.judgements.outcomes[at].sides), None)
         shown = () if at is None else excerpts(self.pack, self.pack.cases()[at], self.judgements[at])
         report = self.evaluation.report
         return report_text(
             report if self.pool is Pool.PRIVATE else report.model_copy(update={"private": None}),
             self.pool,
-            listing=CaseListing(self.result.totals.cases, self.result.totals.wrong, listed),
+            listing=CaseListing(self.result.totals.cases, len(wrong), self._listed(wrong[:LISTED_CASES])),
             remarks=[*self._figures(), *self.remarks],
             closing=[*shown, "", *self.notes],
         )

@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
+from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any, NamedTuple, Self
 
-from scoring.core.display import natural
-from scoring.core.errors import InputError
+from scoring.core.display import MANY_SIDES, natural
+from scoring.core.errors import InputError, ServerError
 from scoring.core.report import Report
 from scoring.core.statistics import Interval
-from scoring.evaluation.registry import all_kinds
+from scoring.evaluation.registry import get_kind
 from scoring.inputs import listed
 from scoring.kind import Kind
 
@@ -31,6 +33,7 @@ class Heading(NamedTuple):
     cases: int
     notes: list[str]
     metric: str = SCORE
+    in_percent: bool = False
 
 
 class Cell(NamedTuple):
@@ -42,18 +45,28 @@ class Cell(NamedTuple):
     spread: float | None = None
     """The standard deviation of the runs, for a mean of several."""
     runs: int = 1
+    weakest: str = ""
+    """The side that sets the score, where there are many."""
 
 
 @dataclass(frozen=True)
 class ScoreTable:
     headings: list[Heading]
     rows: dict[str, list[Cell | None]]
-    """By entry, best first in the first column where higher is better, then the next. None was not run."""
+    """By entry, best first in the first column that has a best, then the next. None was not run."""
     means: bool = False
+    lowest_is_best: bool = False
+    """In some column."""
 
     @classmethod
     def of(
-        cls, sets: Sequence[Heading], results: Sequence[Result], metrics: Sequence[str], *, means: bool
+        cls,
+        sets: Sequence[Heading],
+        results: Sequence[Result],
+        metrics: Sequence[str],
+        *,
+        means: bool,
+        percent: bool = False,
     ) -> Self:
         offered = list(dict.fromkeys(name for each in results for name in _figures(each.report)))
         if unknown := [name for name in metrics if name not in offered]:
@@ -65,15 +78,19 @@ class ScoreTable:
         headings = [each._replace(metric=name) for each in sets for name in metrics]
         rows: dict[str, list[Cell | None]] = {entry: [] for entry in runs}
         keys: dict[str, list[float]] = {entry: [] for entry in runs}
-        for heading in headings:
+        signs = set()
+        for at, heading in enumerate(headings):
             found = {entry: reports[heading.name] for entry, reports in runs.items() if reports[heading.name]}
-            cells = _column(found, heading.metric, means=means)
-            ranks = any(cell.best for cell in cells.values()) or heading.metric == SCORE
+            directions = {_direction(each, heading.metric) for reports in found.values() for each in reports}
+            signs.add(sign := directions.pop() if len(directions) == 1 else 0)
+            cells = _column(found, heading.metric, sign, means=means)
+            if percent and sign > 0 and all(0 <= (cell.value or 0) <= 1 for cell in cells.values()):
+                headings[at] = heading._replace(in_percent=True)
             for entry, row in rows.items():
                 row.append(cell := cells.get(entry))
-                keys[entry].append(-cell.value if ranks and cell and cell.value is not None else 1)
+                keys[entry].append(-sign * cell.value if sign and cell and cell.value is not None else inf)
         order = sorted(rows, key=lambda entry: (keys[entry], natural(entry)))
-        return cls(headings, {entry: rows[entry] for entry in order}, means)
+        return cls(headings, {entry: rows[entry] for entry in order}, means, -1 in signs)
 
     @property
     def only_scores(self) -> bool:
@@ -87,6 +104,30 @@ class ScoreTable:
         return list(dict.fromkeys(note for part in parts for note in part.notes))
 
 
+def renamed(results: Sequence[Result], names: Sequence[str]) -> list[Result]:
+    """Each of `names` is RUN=NAME, where either part may hold "=". A later one wins."""
+    entries = [each.entry for each in results]
+    for text in names:
+        for end in (at for at in reversed(range(len(text))) if text[at] == "="):
+            run, name = text[:end].strip(), text[end + 1 :].strip()
+            meant = [
+                at
+                for at, (entry, _, file, _) in enumerate(results)
+                if run in (entry, Path(file).name)
+                or Path(file).absolute().is_relative_to(Path(run).absolute())
+            ]
+            if run and name and meant:
+                break
+        else:
+            known = listed(list(dict.fromkeys(each.entry for each in results)), 20)
+            raise InputError(
+                f"--name takes RUN=NAME, and {text!r} names no run. Give a path, or one of: {known}."
+            )
+        for at in meant:
+            entries[at] = name
+    return [each._replace(entry=entry) for each, entry in zip(results, entries, strict=True)]
+
+
 def count_unanswered(report: Report) -> int:
     """A saved report has its cases, and any other has its totals."""
     mark = _kind(report).unanswered
@@ -95,13 +136,14 @@ def count_unanswered(report: Report) -> int:
     return report.totals.counts.get(mark, 0)
 
 
-def _column(runs: Mapping[str, list[Report]], metric: str, *, means: bool) -> dict[str, Cell]:
+def _column(runs: Mapping[str, list[Report]], metric: str, sign: int, *, means: bool) -> dict[str, Cell]:
     cells = {entry: _cell(reports, metric, means=means) for entry, reports in runs.items()}
     rivals = {
-        entry: value
+        entry: sign * value
         for entry, reports in runs.items()
         if (value := cells[entry].value) is not None
-        and all(_higher_is_better(each, metric) and not each.self_reported for each in reports)
+        and sign
+        and not any(each.self_reported for each in reports)
     }
     best = max(rivals.values(), default=None)
     return cells | {entry: cells[entry]._replace(best=True) for entry in rivals if rivals[entry] == best}
@@ -116,21 +158,35 @@ def _cell(reports: Sequence[Report], metric: str, *, means: bool) -> Cell:
         return Cell(None, None, False, notes, runs=0)
     if any(map(count_unanswered, reports)):
         notes.append("Some answers are missing, and count as wrong.")
+    weakest = _weakest(reports) if metric == SCORE else ""
     if means:
-        return Cell(
-            fmean(values), None, False, notes, stdev(values) if len(values) > 1 else None, len(values)
-        )
+        spread = stdev(values) if len(values) > 1 else None
+        return Cell(fmean(values), None, False, notes, spread, len(values), weakest)
     intervals = reports[0].intervals
-    return Cell(values[0], intervals.score if metric == SCORE else intervals.sides.get(metric), False, notes)
+    interval = intervals.score if metric == SCORE else intervals.sides.get(metric)
+    return Cell(values[0], interval, False, notes, weakest=weakest)
+
+
+def _weakest(reports: Sequence[Report]) -> str:
+    many = [each for each in reports if len(each.sides) > MANY_SIDES and each.score < 1]
+    names = (name for each in many for name, side in each.sides.items() if side.value == each.score)
+    return listed(list(dict.fromkeys(names)), 2)
 
 
 def _kind(report: Report) -> Kind[Any] | type[Kind[Any]]:
     """A saved report may be of a kind that is not installed here, and then gets the defaults."""
-    return next((kind for kind in all_kinds() if kind.name == report.kind), Kind)
+    try:
+        return get_kind(report.kind)
+    except (InputError, ServerError):
+        return Kind
 
 
-def _higher_is_better(report: Report, metric: str) -> bool:
-    return metric in (SCORE, *report.sides, *_kind(report).higher_is_better) or metric.startswith("pass@")
+def _direction(report: Report, metric: str) -> int:
+    """1 if higher is better, -1 if lower is, and 0 if neither."""
+    kind = _kind(report)
+    if metric in (SCORE, *kind.higher_is_better) or metric in report.sides or metric.startswith("pass@"):
+        return 1
+    return -1 if metric in kind.lower_is_better else 0
 
 
 def _figures(report: Report) -> dict[str, float | None]:
@@ -141,8 +197,10 @@ def _figures(report: Report) -> dict[str, float | None]:
         name: None if name in ratios and type(value) is int and not value else value
         for name, value in _numbers(report.metrics | dict(report.usage or ()), "")
     }
-    own: dict[str, float | None] = {SCORE: report.score, **{n: s.value for n, s in report.sides.items()}}
-    return own | {name: value for name, value in others.items() if name not in own}
+    sides = {name: side.value for name, side in report.sides.items()}
+    # A message lists the first few of these. A side may have any name, even "score".
+    first = dict.fromkeys([SCORE, *(sides if len(sides) <= MANY_SIDES else ())])
+    return {**first, **others, **sides, SCORE: report.score}
 
 
 def _numbers(fields: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, float]]:

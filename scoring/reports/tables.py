@@ -36,7 +36,8 @@ def markdown(table: ScoreTable) -> Iterator[str]:
     header, rows = ["Entry"], list(_body(table, style))
     for each in table.headings:
         header.append(
-            _set_title(table, style, each) + ("" if table.only_scores else f": {style.escape(each.metric)}")
+            _set_title(table, style, each)
+            + ("" if table.only_scores else f": {style.escape(_metric_title(each))}")
         )
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for row in (header, [":" + "-" * (width - 1) for width in widths], *rows):
@@ -72,13 +73,18 @@ def csv(table: ScoreTable) -> Iterator[str]:
     header, rows = ["entry"], []
     for each in table.headings:
         stem = each.name if each.metric == SCORE else f"{each.name} {each.metric}"
-        header += [f"{each.name} {each.metric}", *(f"{stem} {part}" for part in parts)]
+        header += [f"{each.name} {_metric_title(each)}", *(f"{stem} {part}" for part in parts)]
     for entry, cells in table.rows.items():
         row: list[object] = [entry]
         for heading, cell in zip(table.headings, cells, strict=True):
             if cell:
-                more = (cell.spread, cell.runs) if table.means else cell.interval or (None, None)
-                row += [cell.value, *more, " ".join([*heading.notes, *cell.notes])]
+                value, spread, *bounds = (
+                    round(100 * each, 12) if heading.in_percent and each else each
+                    for each in (cell.value, cell.spread, *(cell.interval or (None, None)))
+                )
+                weakest = [f"Weakest side: {cell.weakest}."] if cell.weakest else []
+                more = (spread, cell.runs) if table.means else bounds
+                row += [value, *more, " ".join([*weakest, *heading.notes, *cell.notes])]
             else:
                 row += [None, None, None, _NOT_RUN]
         rows.append(row)
@@ -87,15 +93,21 @@ def csv(table: ScoreTable) -> Iterator[str]:
 
 def _caption(table: ScoreTable) -> str:
     cells = [cell for row in table.rows.values() for cell in row if cell]
+    named = ", which is named" * any(cell.weakest for cell in cells)
+    unit = ", in percent" * (table.only_scores and any(each.in_percent for each in table.headings))
     if table.only_scores and not table.means:
         return (
-            "Each score is the entry's weakest side, with its 95% interval. The best on each set is in bold."
+            f"Each score is the entry's weakest side{named}{unit}, with its 95% interval. "
+            "The best on each set is in bold."
         )
+    where = "" if table.lowest_is_best else ", where higher is better"
     sentences = {
-        "The score is the entry's weakest side.": any(each.metric == SCORE for each in table.headings),
+        f"The score is the entry's weakest side{named}{unit}.": any(
+            each.metric == SCORE for each in table.headings
+        ),
         "Each figure is the mean of an entry's runs, with their standard deviation and number.": table.means,
         "In brackets is the 95% interval.": any(cell.interval for cell in cells),
-        "The best in a column is in bold, where higher is better.": any(cell.best for cell in cells),
+        f"The best in a column is in bold{where}.": any(cell.best for cell in cells),
     }
     return " ".join(filter(sentences.get, sentences)) or "Figures by entry and question set."
 
@@ -109,21 +121,37 @@ def _set_title(table: ScoreTable, style: _Style, heading: Heading) -> str:
 
 
 def _body(table: ScoreTable, style: _Style) -> Iterator[list[str]]:
-    def written(cell: Cell) -> str:
-        text = style.bold.format(_number(cell.value)) if cell.best else _number(cell.value)
+    def written(cell: Cell | None, heading: Heading) -> str:
+        if not cell:
+            return _NOT_RUN
+        number = _percentage if heading.in_percent else _number
+        text = style.bold.format(number(cell.value)) if cell.best else number(cell.value)
         if cell.interval:
-            text += " " + style.small.format(f"({', '.join(map(metric, cell.interval))})")
+            text += " " + style.small.format(f"({', '.join(map(number, cell.interval))})")
         if table.means and cell.value is not None:
-            spread = "" if cell.spread is None else f"{style.plus_minus} {_number(cell.spread)} "
+            spread = "" if cell.spread is None else f"{style.plus_minus} {number(cell.spread)} "
             text += " " + style.small.format(f"{spread}({cell.runs})")
+        if cell.weakest:
+            text += " " + style.small.format(style.escape(cell.weakest))
         return text + _marks(table, style, cell.notes)
 
     for entry, cells in table.rows.items():
-        yield [style.escape(entry), *(written(cell) if cell else _NOT_RUN for cell in cells)]
+        yield [style.escape(entry), *map(written, cells, table.headings)]
 
 
 def _number(value: float | None) -> str:
     return f"{value:,.1f}" if isinstance(value, float) and value >= 100 else metric(value)
+
+
+def _percentage(share: float | None) -> str:
+    """Only exactly 0 shows as 0.0, and only exactly 1 as 100.0."""
+    if share is None:
+        return metric(None)
+    return f"{100 * (min(max(share, 0.001), 0.999) if 0 < share < 1 else share):.1f}"
+
+
+def _metric_title(heading: Heading) -> str:
+    return heading.metric + " (%)" * heading.in_percent
 
 
 def _latex_header(table: ScoreTable, style: _Style) -> list[str]:
@@ -137,7 +165,7 @@ def _latex_header(table: ScoreTable, style: _Style) -> list[str]:
         spans.append(rf"\multicolumn{{{width}}}{{c}}{{{title}}}")
         rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}"
         first += width
-    metrics = (style.escape(each.metric) for each in table.headings)
+    metrics = (style.escape(_metric_title(each)) for each in table.headings)
     return [_latex_row(spans), f"    {rules}", _latex_row(["Entry", *metrics])]
 
 

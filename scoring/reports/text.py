@@ -1,17 +1,31 @@
 """A report as text. It needs only the published fields, so the kind need not be installed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from scoring.core.cases import Pool
-from scoring.core.display import amount, counted, figure, metric, printable
-from scoring.core.report import CaseReport, PoolReport, Report
+from scoring.core.cases import Judgement, Pool
+from scoring.core.display import MANY_SIDES, amount, counted, figure, metric, printable
+from scoring.core.report import CaseReport, PoolReport, Report, Side
 from scoring.core.statistics import Interval
 
-LISTED_CASES = 40
+LISTED_CASES, WEAKEST_SIDES = 40, 5
 NONDETERMINISTIC = (
     "Nondeterministic: a case got another verdict when it was run again, so the score is partly luck."
 )
+
+
+def weakest_failed(judgement: Judgement, sides: Mapping[str, Side]) -> float:
+    """Sorts the cases that cost the weakest side first, and those that count toward no side last."""
+    counted = {name: tally for name, tally in judgement.sides.items() if tally.total and name in sides}
+    failed = (sides[name].value for name, (right, total) in counted.items() if right < total)
+    return min(failed, default=2 if counted else 3)
+
+
+def shown_sides(result: PoolReport) -> dict[str, Side]:
+    """All of them, or the weakest if they are many."""
+    if len(result.sides) <= MANY_SIDES:
+        return result.sides
+    return dict(sorted(result.sides.items(), key=lambda pair: pair[1].value)[:WEAKEST_SIDES])
 
 
 class CaseListing(NamedTuple):
@@ -20,11 +34,12 @@ class CaseListing(NamedTuple):
     cases: int
     wrong: int
     first_wrong: Sequence[CaseReport]
-    """Those that count toward no side come last."""
+    """In the order of `weakest_failed`."""
 
     @classmethod
     def of(cls, result: PoolReport) -> Self:
-        wrong = sorted((case for case in result.cases if not case.correct), key=lambda case: not case.sides)
+        wrong = [case for case in result.cases if not case.correct]
+        wrong.sort(key=lambda case: weakest_failed(case.outcome(), result.sides))
         return cls(len(result.cases) + result.withheld, len(wrong), wrong[:LISTED_CASES])
 
 
@@ -69,13 +84,17 @@ def in_words(name: str) -> str:
 
 
 def _scores(report: Report, result: PoolReport) -> Iterator[str]:
-    width = max(map(len, ("score", *result.sides))) + 2
+    sides = shown_sides(result)
+    width = max(map(len, ("score", *sides))) + 2
     unisolated = "  not isolated" if report.isolated is False else ""
     yield f"{'score':<{width}}{_with_interval(result.score, result.intervals.score)}{unisolated}"
-    for name, side in result.sides.items():
+    for name, side in sides.items():
         value = _with_interval(side.value, result.intervals.sides[name])
         weakest = ", the weakest side" if side.value == result.score < 1 else ""
         yield f"{name:<{width}}{value}  {amount(side.right)} of {amount(side.total)}{weakest}"
+    if rest := [side.value for name, side in result.sides.items() if name not in sides]:
+        span = f"from {figure(min(rest))} to {figure(max(rest))}"
+        yield f"and {counted(len(rest), 'more side')}, {span}; --json lists every side"
     if report.private:
         name, other = ("private", report.private) if result is report else ("public", report)
         yield f"On the {name} cases it scores {_with_interval(other.score, other.intervals.score)}."

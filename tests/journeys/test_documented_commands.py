@@ -63,12 +63,14 @@ def test_the_gates_pass_a_good_change_and_stop_a_bad_one(home):
         "git init -q; git add .; git -c user.name=a -c user.email=a@example.org commit -qm Start; "
         "git update-ref refs/remotes/origin/main HEAD"
     )
-    floor, no_step_back, audit = blocks(CI, "sh")
+    floor, listing, known, no_step_back, audit = blocks(CI, "sh")
     [in_workflow] = re.findall(r"run: (minrank .*)", CI)
-    assert "0 broken, 0 fixed" in shell(no_step_back + audit + in_workflow)
+    assert "0 broken, 0 fixed" in shell(listing + known + no_step_back + audit + in_workflow)
+    assert (home / "known.txt").read_text().split() == blocks(CI, "text")[0].split()[:1]
 
     write(home / "verifier.py", accepting("text.startswith('good') or text == 'bad loud 1'"))
     shell(floor)
+    shell(known, status=1)
     assert "1 broken, 1 fixed" in shell(no_step_back, status=1)
 
     write(home / "suite/invalid/loud/4.txt", "good 1")

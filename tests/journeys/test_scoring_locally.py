@@ -143,7 +143,7 @@ def test_an_option_reaches_the_kind(home):
 
 
 def test_a_fault_of_our_own_is_not_taken_for_a_low_score(monkeypatch):
-    monkeypatch.setattr(LocalRun, "text", lambda self: 1 / 0)
+    monkeypatch.setattr(LocalRun, "text", lambda *_: 1 / 0)
     assert "ZeroDivisionError" in minrank("score", "q.jsonl", "a.json", status=3).stderr
 
 

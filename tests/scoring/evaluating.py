@@ -21,7 +21,6 @@ def evaluate(task):
     evaluation = task()
     with Pack(task.pack) as atlas:
         judgements = dict(zip(atlas.ids, read_results(task.results), strict=True))
-    report = evaluation.report.with_cases(
-        get_kind(evaluation.report.kind).metrics, {Pool.PUBLIC: judgements.items()}
-    )
+        cases = zip(atlas.ids, atlas.metadata, judgements.values(), strict=True)
+    report = evaluation.report.with_cases(get_kind(evaluation.report.kind), {Pool.PUBLIC: cases})
     return Evaluated(evaluation, judgements, report.public_json())

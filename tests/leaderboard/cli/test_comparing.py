@@ -12,7 +12,7 @@ from scoring.evaluation.prepare import PrepareTask
 from scoring.evaluation.results import Results
 from scoring.evaluation.score import ScoreTask
 from tests.scoring.evaluating import evaluate
-from tests.support import GRID_ANSWERS, GRID_QUESTIONS, json_lines, write
+from tests.support import GRID_ANSWERS, GRID_QUESTIONS, folder, json_lines, run_file, write
 
 
 def report(rights, total=1, **changes):
@@ -76,6 +76,7 @@ def test_it_lists_what_was_broken_and_fixed_whatever_the_order_of_cases(compared
         "",
         "Of 4 cases: 1 broken, 2 fixed.",
         "Paired test of the score: p is about 1. The gap is no more than chance could explain.",
+        "The score rose, but 1 case broke.",
         "A regression, by --fail-on any.",
     ]
 
@@ -191,3 +192,24 @@ def test_cases_are_shared_by_their_content_when_an_insertion_moves_their_ids(min
     status, cases, said = changes("edited.json")
     assert cases == [[], []]
     assert "leaves out 1 of before.json and 1 of edited.json" in said
+
+
+def test_two_run_files_compare_as_their_reports_do(minrank, tmp_path):
+    runs = {"old.json": GRID_ANSWERS, "new.json": GRID_ANSWERS | {"a": "[]"}}
+    folder(tmp_path, {"q.jsonl": json_lines(GRID_QUESTIONS)} | {k: json.dumps(v) for k, v in runs.items()})
+    for name in runs:
+        write(tmp_path / f"report-{name}", minrank("score", "q.jsonl", name, "--json").stdout)
+    expected = minrank("compare", "report-old.json", "report-new.json").stdout
+    assert "broken: a  optimal -> false unreachable" in expected
+    for before in ("old.json", "report-old.json"):
+        done = minrank("compare", before, "new.json", "--atlas", "q.jsonl")
+        assert (done.returncode, done.stdout) == (1, expected)
+    with pytest.raises(InputError, match="To score a run, add --atlas"):
+        minrank("compare", *runs)
+
+
+def test_runs_that_carry_their_questions_need_no_atlas(compared):
+    before, after, other = (run_file("S", "m", *how).encode() for how in (("ac", "a"), ("ac",), ("bc",)))
+    assert "fixed: 0  malformed -> optimal" in compared(before, after).stdout
+    with pytest.raises(InputError, match="are of different atlases"):
+        compared(before, other)

@@ -1,12 +1,14 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from scoring.core.errors import InputError
 from scoring.core.statistics import Interval
+from scoring.evaluation.local import LocalRunner
 from scoring.reports.score_table import Cell, Heading, ScoreTable
 from scoring.reports.tables import csv as as_csv
 from scoring.reports.tables import latex, markdown
@@ -216,3 +218,28 @@ def test_a_run_with_missing_answers_has_a_footnote(minrank, rows):
         "short": note,
         "saved": note,
     }
+
+
+def test_the_same_questions_are_prepared_once(scores, monkeypatch):
+    prepared, prepare = [], LocalRunner.prepare
+    monkeypatch.setattr(LocalRunner, "prepare", lambda *given: prepared.append(given[1]) or prepare(*given))
+    files = {
+        f"{model}.json": run_file("", model, ids) for model, ids in (("l", "ac"), ("m", "bc"), ("n", "ac"))
+    }
+    found, _ = scores(files, *files)
+    assert (list(map(str, prepared)), found["n"]) == (["l.json", "m.json"], found["l"])
+
+
+def test_rows_can_be_named_and_shares_be_percentages(minrank, scores):
+    files = {"q.jsonl": QUESTIONS, "one.json": ANSWERS, "runs/t=1.json": json.dumps({"c": "[]"})}
+    arguments = "one.json", "runs/t=1.json", "--atlas", "q.jsonl", "--name", "one=Ours, k=2"
+    found, _ = scores(files, *arguments, "--name", "runs/t=1.json=Theirs")
+    assert found == {"Ours, k=2": {"q": 1 / 3}, "Theirs": {"q": 0}}
+    table = minrank("table", *arguments, "--percent", "--metric", "score", "--metric", "distance").stdout
+    assert [cell.strip() for cell in table.splitlines()[0].split("|")[2:4]] == [
+        "q (n = 4): score (%)",
+        "q (n = 4): distance",
+    ]
+    assert re.search(r"Ours, k=2 +\| \*\*33\.3\*\* \(\d\.\d, \d\d\.\d\) +\| \d\.\d{4} ", table)
+    with pytest.raises(InputError, match="'two=x' names no run"):
+        minrank("table", *arguments, "--name", "two=x")
