@@ -151,6 +151,14 @@ class Challenges(ABC, Generic[Submission]):
         """Its type and its anchor."""
 
     @abstractmethod
+    def label(self, case: Case) -> bool | None:
+        """Whether it is valid. None if either answer is right."""
+
+    def why_not(self, outline: Outline) -> str:
+        """A sentence, if this atlas can take no challenges."""
+        return ""
+
+    @abstractmethod
     def matches(self, atlas: Pack, cases: Sequence[NewCase]) -> list[list[Case]]:
         """For each new case, the atlas's cases that it repeats."""
 
