@@ -18,6 +18,7 @@ from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement, Tally
+from scoring.core.columns import Categorical
 from scoring.core.errors import InputError
 from scoring.core.findings import Finding
 from scoring.core.languages import Language
@@ -40,6 +41,22 @@ class Term(NamedTuple):
     name: str
     title: str
     meaning: str = ""
+
+
+LOG_OPTIONS = (
+    Term("id_field", "Id field", "Only if the rows have their id under another name. For example: doc.id"),
+    Term("answer_field", "Answer field", "The same for the answer. For example: output.choices.0.text"),
+    Term(
+        "samples", "Repeats are samples", "Averages the files of an archive, and the rows that share an id."
+    ),
+    Term("cost", "Cost", "Of all the answers, in US dollars. It is shown on the board as self-reported."),
+)
+"""The options of a kind that reads models' logs, which `LogOptions` holds."""
+SAMPLES_RULE = Term(
+    "samples",
+    "Samples required",
+    "A submission needs at least this many answers to each question. Left empty, one will do.",
+)
 
 
 @dataclass(frozen=True)
@@ -343,6 +360,10 @@ class Kind(ABC, Generic[Submission]):
         """Both as JSON values, without the id. Cases with one question are duplicates or contradictions."""
         return [case.data, atlas.hashes(case)], None
 
+    def cases_to_compare(self, atlas: Pack) -> Iterable[int]:
+        """The positions of the cases whose question may be another's too."""
+        return range(atlas.outline.cases)
+
     def controls(self, context: Context) -> Iterable[Control]:
         """None of them may run a program."""
         return ()
@@ -387,6 +408,10 @@ class Kind(ABC, Generic[Submission]):
 
     def guide(self, outline: Outline, limits: Limits) -> list[Block]:
         """Tells entrants what to submit."""
+        return []
+
+    def show_results(self, outcomes: Categorical[Judgement]) -> list[Block]:
+        """Pictures of a whole result, from those cases alone whose answer and output the reader may see."""
         return []
 
     def view(self, wanted: str = "") -> str:

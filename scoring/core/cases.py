@@ -4,7 +4,8 @@ A kind may make them one at a time, as `Case` and `Judgement`, or as columns, as
 `of` turns the first form into the second, which is the one that scoring works on.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -173,6 +174,13 @@ def _case(case_id: str, data: Mapping[str, Any], metadata: CaseMetadata, descrip
     )
 
 
+class Estimate(NamedTuple):
+    """One case of a regression."""
+
+    actual: float
+    predicted: float
+
+
 @dataclass(frozen=True, slots=True)
 class Judgement:
     verdict: str
@@ -186,14 +194,42 @@ class Judgement:
     """One sentence on what happened. Like `evidence`, it may give the case away."""
     evidence: Mapping[str, Any] = field(default_factory=dict)
     """What the submission did on this case, as JSON values."""
+    estimate: Estimate | None = None
+    """If every judgement has one, it has no tallies, and each side is the R² of its cases."""
 
     def key(self) -> Hashable:
-        """All that is counted."""
+        """All that is counted, but the estimate."""
         return self.verdict, self.correct, self.flags, tuple(self.sides.items()), tuple(self.counters.items())
 
     def verdict_only(self) -> "Judgement":
         """Without the detail and evidence, which may reveal the case or the submission."""
         return replace(self, detail="", evidence={})
+
+
+@dataclass(frozen=True)
+class Estimated(Categorical[Judgement]):
+    """A regression's outcomes. No two estimates are alike, so they are kept apart from the few verdicts."""
+
+    actual: "array[float]"
+    predicted: "array[float]"
+
+    def __iter__(self) -> Iterator[Judgement]:
+        return map(self.at, range(len(self)))
+
+    def at(self, position: int) -> Judgement:
+        each, estimate = super().at(position), Estimate(self.actual[position], self.predicted[position])
+        return Judgement(each.verdict, each.correct, each.sides, each.flags, each.counters, estimate=estimate)
+
+    def take(self, positions: Iterable[int]) -> "Estimated":
+        positions = list(positions)
+        actual, predicted = (
+            array("d", map(each.__getitem__, positions)) for each in (self.actual, self.predicted)
+        )
+        return Estimated(self.distinct, super().take(positions).codes, actual, predicted)
+
+    def merged(self, key: Callable[[Judgement], Hashable]) -> "Estimated":
+        verdicts = super().merged(key)
+        return replace(self, distinct=verdicts.distinct, codes=verdicts.codes)
 
 
 @dataclass(frozen=True, repr=False)
@@ -209,14 +245,21 @@ class Judgements(Column[Judgement]):
     def of(cls, judgements: Iterable[Judgement]) -> "Judgements":
         if isinstance(judgements, Judgements):
             return judgements
-        details, evidence = [], []
+        details, evidence, estimates = [], [], []
 
         def outcome(each: Judgement) -> Hashable:
             details.append(each.detail)
             evidence.append(each.evidence)
+            if each.estimate:
+                estimates.append(each.estimate)
             return each.key()
 
         outcomes = Categorical.of(judgements, outcome).map(Judgement.verdict_only)
+        if estimates and len(estimates) == len(outcomes):
+            verdicts = [replace(each, estimate=None) for each in outcomes.distinct]
+            outcomes = Estimated(
+                verdicts, outcomes.codes, *(array("d", each) for each in zip(*estimates, strict=True))
+            )
         return cls(outcomes, Categorical.of(details), Categorical.each(evidence))
 
     def __len__(self) -> int:
@@ -235,9 +278,8 @@ class Judgements(Column[Judgement]):
 
 
 def _judgement(outcome: Judgement, detail: str, evidence: Mapping[str, Any]) -> Judgement:
-    return Judgement(
-        outcome.verdict, outcome.correct, outcome.sides, outcome.flags, outcome.counters, detail, evidence
-    )
+    counted = outcome.verdict, outcome.correct, outcome.sides, outcome.flags, outcome.counters
+    return Judgement(*counted, detail, evidence, outcome.estimate)
 
 
 class LastCase(NamedTuple):

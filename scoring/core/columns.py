@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
+from math import isfinite
 from typing import Any, TypeVar, overload
 
 Value = TypeVar("Value")
@@ -98,8 +99,16 @@ def records(fields: Mapping[str, Categorical[Any]]) -> Categorical[Mapping[str, 
     """A JSON object for each case, from a column for each field. It is written without making a dict."""
     names = sorted(fields)
     template = "{" + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in names) + "}"
-    rows = zip(*(fields[name].map(sorted_json) for name in names), strict=True)
+    rows = zip(*(fields[name].map(encoder_for(fields[name].distinct)) for name in names), strict=True)
     return Categorical.each(_Decoded(list(map(template.__mod__, rows)), keys_sorted=True))
+
+
+def encoder_for(values: Iterable[Any]) -> Callable[[Any], str]:
+    """`sorted_json`, or what gives the same far sooner if the values are all text or all finite floats."""
+    types = set(map(type, values))
+    if types == {float} and all(map(isfinite, values)):
+        return repr
+    return json.encoder.encode_basestring_ascii if types == {str} else sorted_json
 
 
 def encoded(values: Categorical[Any], *, sort_keys: bool = False) -> Categorical[str]:

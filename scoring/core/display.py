@@ -6,6 +6,7 @@ from math import floor, log10
 
 MANY_SIDES = 8
 """With more sides than this, boards and summaries name the weakest, and have no column for each."""
+KEPT_CHARACTERS = 4000
 MARKS = {
     r"⟨\\\w+⟩": "An escape between ⟨ and ⟩ stands for one character that cannot be shown.",
     r"⟨0x\w\w⟩": "A number between ⟨ and ⟩ stands for one byte that is not UTF-8.",
@@ -41,6 +42,14 @@ def dollars(value: float | None) -> str:
 def counted(count: int, noun: str) -> str:
     """As in "1 case" and "2,000 cases"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def abridged(text: str) -> str:
+    """A long text without its middle."""
+    if (left_out := len(text) - KEPT_CHARACTERS) <= 0:
+        return text
+    half = KEPT_CHARACTERS // 2
+    return f"{text[:half]}\n[{counted(left_out, 'character')} left out]\n{text[-half:]}"
 
 
 def natural(name: str) -> list[str | tuple[int, str]]:

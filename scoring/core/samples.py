@@ -8,6 +8,7 @@ from statistics import stdev
 from typing import NamedTuple, Self
 
 from scoring.core.cases import Judgement, Tally
+from scoring.core.display import figure
 from scoring.core.totals import AVERAGED, Totals
 
 INCONSISTENT = "inconsistent"
@@ -91,6 +92,15 @@ class SampleFigures(NamedTuple):
     @property
     def spread(self) -> float:
         return stdev(self.scores)
+
+    def sentences(self) -> list[str]:
+        passes = ", ".join(f"pass@{k} {figure(value)}" for k, value in self.pass_at.items())
+        return [
+            f"Each question's {len(self.scores)} samples are averaged. Alone, they score from "
+            f"{figure(min(self.scores))} to {figure(max(self.scores))}, with a standard deviation of "
+            f"{figure(self.spread)}.",
+            f"Over all questions: {passes}.",
+        ]
 
     def as_metrics(self) -> dict[str, float | list[float]]:
         return {

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from pydantic import BaseModel, WithJsonSchema
 
 from scoring.core.cases import Tally
-from scoring.core.totals import Judged
+from scoring.core.totals import Judged, estimates_by_side
 
 if TYPE_CHECKING:
     import numpy as np
@@ -45,14 +45,20 @@ class Intervals(BaseModel, frozen=True):
 def intervals(judged: Sequence[Judged], sides: Sequence[str]) -> Intervals:
     """95% intervals. The lowest of several noisy sides is biased low, so the score's upper tail is wider."""
     tails = (ALPHA / 2, 1 - ALPHA / 2, 1 - ALPHA / max(2, len(sides)))
-    bounds = {}
-    for side in sides:
-        tallies: Counter[Tally] = Counter()
-        for each in judged:
+    by_side: dict[str, Counter[Tally]] = {side: Counter() for side in sides}
+    for each in judged:
+        for side in by_side.keys() & {*each.case.sides, *each.judgement.sides}:
             if (tally := each.tally(side)).total:
-                tallies[tally] += each.times
-        counted_plainly = tallies.keys() <= {Tally(0, 1), Tally(1, 1)}
-        bounds[side] = (_wilson if counted_plainly else _bootstrap)(tallies, tails)
+                by_side[side][tally] += each.times
+    bounds, estimates = {}, estimates_by_side(judged)
+    for side, tallies in by_side.items():
+        if estimates:
+            from scoring.core import regression
+
+            bounds[side] = regression.bounds(estimates[side], tails)
+        else:
+            counted_plainly = tallies.keys() <= {Tally(0, 1), Tally(1, 1)}
+            bounds[side] = (_wilson if counted_plainly else _bootstrap)(tallies, tails)
     score = Interval(min(low for low, _, _ in bounds.values()), min(top for _, _, top in bounds.values()))
     return Intervals(
         score=score, sides={side: Interval(low, high) for side, (low, high, _) in bounds.items()}

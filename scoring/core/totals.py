@@ -4,17 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from math import isfinite
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from scoring.core.cases import CaseMetadata, Judgement, Tally
+from scoring.core.cases import CaseMetadata, Estimated, Judgement, Tally
 from scoring.core.columns import Categorical
 from scoring.core.errors import InputError
 
 _Exact = int | Fraction
 AVERAGED = "averaged_samples"
 """The counter that says of how many samples a judgement's tallies are the mean."""
+SQUARED_ERROR, ABSOLUTE_ERROR = "squared_error", "absolute_error"
+"""The counters that the totals of a regression have."""
 
 
 class Judged(NamedTuple):
@@ -23,6 +25,8 @@ class Judged(NamedTuple):
     case: CaseMetadata
     judgement: Judgement
     times: int = 1
+    estimates: Any = None
+    """In a regression, these cases' actual and predicted values, as an array of two rows."""
 
     def tally(self, side: str) -> Tally:
         """The tally of one such case. Its total is at least the minimum that the case states."""
@@ -71,8 +75,36 @@ Breakdowns = dict[str, dict[str, Totals]]
 
 
 def pair_up(metadata: Categorical[CaseMetadata], outcomes: Categorical[Judgement]) -> list[Judged]:
+    if isinstance(outcomes, Estimated):
+        return _pair_up_estimates(metadata, outcomes)
     pairs = Counter(zip(metadata.codes, outcomes.codes, strict=True))
     return [Judged(metadata.distinct[p], outcomes.distinct[o], times) for (p, o), times in pairs.items()]
+
+
+def _pair_up_estimates(metadata: Categorical[CaseMetadata], outcomes: Estimated) -> list[Judged]:
+    import numpy as np
+
+    from scoring.core.regression import by_code
+
+    width = len(outcomes.distinct)
+    codes = np.fromiter(metadata.codes, np.int64) * width + np.fromiter(outcomes.codes, np.int64)
+    return [
+        Judged(metadata.distinct[code // width], outcomes.distinct[code % width], some.shape[1], some)
+        for code, some in by_code(codes, np.array([outcomes.actual, outcomes.predicted]))
+    ]
+
+
+def estimates_by_side(judged: Sequence[Judged]) -> dict[str, Any]:
+    """Empty unless it is a regression."""
+    if not judged or judged[0].estimates is None:
+        return {}
+    from scoring.core.regression import joined
+
+    parts = defaultdict(list)
+    for each in judged:
+        for side in each.case.side_names:
+            parts[side].append(each.estimates)
+    return {side: joined(some) for side, some in parts.items()}
 
 
 def add_up(judged: Sequence[Judged]) -> Totals:
@@ -83,7 +115,7 @@ def add_up(judged: Sequence[Judged]) -> Totals:
     counters: defaultdict[str, _Exact] = defaultdict(int)
     counts: Counter[str] = Counter()
     for each in judged:
-        case, judgement, times = each
+        case, judgement, times, _ = each
         samples = int(judgement.counters.get(AVERAGED, 0))
         for name in names.keys() & {*case.sides, *judgement.sides}:
             right, total = each.tally(name)
@@ -95,10 +127,16 @@ def add_up(judged: Sequence[Judged]) -> Totals:
             if not isfinite(value):
                 raise InputError(f"Judging gave no usable number for {name}, so there is no score.")
             counters[name] += _exact(value) * times
+    if by_side := estimates_by_side(judged):
+        from scoring.core.regression import error_sums, joined, r_squared
+
+        rights |= {side: Fraction(r_squared(some)) * totals[side] for side, some in by_side.items()}
+        sums = error_sums(joined([each.estimates for each in judged]))
+        counters[SQUARED_ERROR], counters[ABSOLUTE_ERROR] = map(Fraction, sums)
     return Totals(
         cases=sum(each.times for each in judged),
-        correct=sum(times for _, judgement, times in judged if judgement.correct),
-        notable=sum(times for _, judgement, times in judged if judgement.flags or not judgement.correct),
+        correct=sum(each.times for each in judged if each.judgement.correct),
+        notable=sum(each.times for each in judged if each.judgement.flags or not each.judgement.correct),
         sides={name: Tally(float(rights[name]), float(totals[name])) for name in names},
         counts=counts,
         counters={name: float(value) for name, value in counters.items()},

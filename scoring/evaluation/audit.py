@@ -80,8 +80,9 @@ def _small_sides(atlas: Pack) -> Iterator[Finding]:
 def _duplicates(kind: Kind[Any], atlas: Pack) -> Iterator[Finding]:
     firsts: dict[bytes, tuple[int, bytes]] = {}
     repeats: defaultdict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
-    for position, case in enumerate(atlas.cases()):
-        question, answer = fingerprints(kind, atlas, case)
+    cases = atlas.cases()
+    for position in kind.cases_to_compare(atlas):
+        question, answer = fingerprints(kind, atlas, cases[position])
         if firsts.setdefault(question, (position, answer))[0] != position:
             repeats[question].append((position, answer))
     duplicates, contradictions = [], []

@@ -11,12 +11,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.core.cases import CaseMetadata, Judgement, Pool, Tally
+from scoring.core.cases import CaseMetadata, Estimated, Judgement, Pool, Tally
 from scoring.core.columns import Categorical
+from scoring.core.regression import by_code, in_lots
 from scoring.core.statistics import paired_p_value
 from scoring.core.totals import Judged
 
 _Wrong = TypeVar("_Wrong", bool, NDArray[np.bool_])
+_LOTS, _FEWEST_LOTS = 1000, 30
 
 
 class Change(StrEnum):
@@ -43,6 +45,8 @@ def compare(
     pool: Pool,
     facet: str,
 ) -> Comparison:
+    if isinstance(before, Estimated) and isinstance(after, Estimated):
+        return _compare_estimates(metadata, before, after, pool, facet)
     codes = list(zip(metadata.codes, before.codes, after.codes, strict=True))
     sides = sorted({side for case in metadata.distinct for side in case.side_names})
     pairs: Counter[tuple[tuple[Tally, ...], tuple[Tally, ...]]] = Counter()
@@ -59,6 +63,34 @@ def compare(
             for group in case.groups_in(facet):
                 by_group[group][change] += times
     changes = {position: changed[code] for position, code in enumerate(codes) if code in changed}
+    return Comparison(changes, dict(by_group), paired_p_value(pairs))
+
+
+def _compare_estimates(
+    metadata: Categorical[CaseMetadata], before: Estimated, after: Estimated, pool: Pool, facet: str
+) -> Comparison:
+    """A case is better or worse by its error. The test is of R² before it is floored, as ranks go by RMSE."""
+    old, new = (np.array([each.actual, each.predicted]) for each in (before, after))
+    steps = np.sign(abs(new[1] - new[0]) - abs(old[1] - old[0])).astype(int)
+    moved = metadata.pair(Categorical([None, Change.WORSE, Change.BETTER], steps.tolist()))
+    changes = {at: each for at, each in enumerate(moved.map(lambda p: p[0].pool is pool and p[1])) if each}
+    by_group: defaultdict[str, Counter[Change]] = defaultdict(Counter)
+    for (case, change), times in moved.counted():
+        if change and case.pool is pool:
+            for group in case.groups_in(facet):
+                by_group[group][change] += times
+    sides = metadata.map(lambda case: case.side_names[0] if case.pool is pool else None).merged(str)
+    both = [
+        each for code, each in by_code(np.array(sides.codes), np.vstack([old, new])) if sides.distinct[code]
+    ]
+    pairs: Counter[tuple[tuple[Tally, ...], tuple[Tally, ...]]] = Counter()
+    for side, some in enumerate(both):
+        for *explained, total in in_lots(some[:2], some[2:], max(_FEWEST_LOTS, _LOTS // len(both))):
+            first, second = (
+                tuple(Tally(right, total) if at == side else Tally(0, 0) for at in range(len(both)))
+                for right in explained
+            )
+            pairs[first, second] += 1
     return Comparison(changes, dict(by_group), paired_p_value(pairs))
 
 

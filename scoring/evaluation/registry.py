@@ -31,7 +31,10 @@ _BUILT_IN = {
     ),
     "paths": _BuiltIn("scoring.paths.kind:Paths", "scoring.paths.question_fields:question_files"),
     "traces": _BuiltIn("scoring.traces.kind:Traces", "scoring.traces.files:holds_keys"),
+    "answers": _BuiltIn("scoring.answers.kind:Answers", "scoring.answers.names:holds_key"),
 }
+_LAST_RESORT = "answers"
+"""Almost any table could be an answer key."""
 
 
 @cache
@@ -133,6 +136,10 @@ def installed_revisions() -> dict[str, str]:
     return {kind.name: revision_of(kind.name) for kind in all_kinds()}
 
 
+def _has_sign(name: str, tree: Tree) -> bool:
+    return bool(resolve_name(_BUILT_IN[name].sign)(tree))
+
+
 def detect_kind(tree: Tree, recipe: str = "") -> str:
     """Its name. A plug-in goes first, since the built-in kinds claim much."""
     plugins = _load(_plugins())[0]
@@ -142,13 +149,15 @@ def detect_kind(tree: Tree, recipe: str = "") -> str:
         found = own_readers or readers
     else:
         found = [kind.name for kind in plugins if kind.recognises(tree)]
-        found = found or [name for name, each in _BUILT_IN.items() if resolve_name(each.sign)(tree)]
+        found = found or [name for name in _BUILT_IN if name != _LAST_RESORT and _has_sign(name, tree)]
     if len(found) != 1:
         found = [
             name
             for name in readers + own_readers
             if cast(ReadsByRecipe, get_kind(name)).fitting_recipes(tree)
         ] or found
+    if not found and _has_sign(_LAST_RESORT, tree):
+        return _LAST_RESORT
     if len(found) > 1:
         names = " or ".join(found)
         raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")

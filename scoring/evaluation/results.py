@@ -1,32 +1,37 @@
 """A run's judgements on disk, as a zip file.
 
 `outcomes.json` holds all that is counted, which is small because cases repeat it. Details and evidence come
-in numbered parts, so that a page unpacks only those of the cases that it shows.
+in numbered parts, so that a page unpacks only those of the cases that it shows. A regression's
+estimates are two more members, of doubles.
 """
 
 import json
 import zipfile
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
-from scoring.core.cases import Judgement, Judgements, Tally
+from scoring.core.cases import Estimated, Judgement, Judgements, Tally
 from scoring.core.columns import Categorical, decoded, encoded
 from scoring.core.errors import ServerError
 from scoring.inputs.packing import write_zip
 
 FORMAT = "minrank-results/1"
-_OUTCOMES = "outcomes.json"
+_OUTCOMES, _ESTIMATES = "outcomes.json", ("actual", "predicted")
 _FEWEST_PARTS, _MOST_IN_A_PART = 64, 128
 
 
 def write_results(path: Path, judgements: Sequence[Judgement]) -> Categorical[Judgement]:
     """Gives the outcomes, as `Results` would."""
     columns = Judgements.of(judgements)
-    write_zip(path, ((name, json.dumps(value).encode()) for name, value in _members(columns)))
-    return columns.outcomes
+    outcomes = columns.outcomes
+    texts = ((name, json.dumps(value).encode()) for name, value in _members(columns))
+    arrays = (outcomes.actual, outcomes.predicted) if isinstance(outcomes, Estimated) else ()
+    write_zip(path, chain(texts, zip(_ESTIMATES, map(bytes, arrays), strict=False)))
+    return outcomes
 
 
 def _members(judgements: Judgements) -> Iterator[tuple[str, Any]]:
@@ -41,7 +46,8 @@ def _members(judgements: Judgements) -> Iterator[tuple[str, Any]]:
 
 def as_stored(judgements: Judgements) -> Judgements:
     """With the values that a file would give back, and no object of the kind's own."""
-    outcomes = judgements.outcomes.map(lambda each: _outcome(*json.loads(json.dumps(_row(each)))))
+    distinct = [_outcome(*json.loads(json.dumps(_row(each)))) for each in judgements.outcomes.distinct]
+    outcomes = replace(judgements.outcomes, distinct=distinct)
     return Judgements(outcomes, judgements.details, decoded(encoded(judgements.evidence)))
 
 
@@ -69,7 +75,11 @@ class Results:
             raise ServerError(
                 f"The results have the format {head['format']}, and this release reads {FORMAT}."
             )
-        self.verdicts_only = Categorical([_outcome(*row) for row in head["distinct"]], head["codes"])
+        distinct, codes = [_outcome(*row) for row in head["distinct"]], head["codes"]
+        arrays = [
+            array("d", self._archive.read(name)) for name in _ESTIMATES if name in self._archive.NameToInfo
+        ]
+        self.verdicts_only = Estimated(distinct, codes, *arrays) if arrays else Categorical(distinct, codes)
         """Each case's judgement, without its detail and evidence."""
         self._step: int = head["part"]
         self._part: tuple[int, Any] = (-1, None)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,7 +11,7 @@ from scoring.core.cases import Visibility
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.inputs.fields import ABSENT, unboxed
-from scoring.inputs.ids import IdIndex, as_id, check_id
+from scoring.inputs.ids import LONGEST_ID, IdIndex, as_id, check_id
 from scoring.inputs.rows import Rows, mentions, only_file, read_rows, row_files
 from scoring.inputs.tables import Table
 from scoring.inputs.trees import Tree
@@ -72,8 +73,7 @@ def read_columns(
     for index, item in enumerate(() if isinstance(rows.items, Table) else rows.items):
         if not isinstance(item, dict):
             raise rows.fault(index, "it is not an object")
-    found, cells = texts(rows, "id"), {column: texts(rows, column) for column in columns}
-    rows.placed(map(check_id, found))
+    found, cells = checked_ids(rows, texts(rows, "id")), {column: texts(rows, column) for column in columns}
     if ids is None:
         for column, values in cells.items():
             if not all(values):
@@ -103,11 +103,19 @@ def _each_once(rows: Rows, table: Columns) -> Columns:
     return Columns(list(firsts), cells, kept(table.visibility), kept(table.positions))
 
 
+def checked_ids(rows: Rows, ids: list[str]) -> list[str]:
+    """All are checked at once, and one by one only to find a fault's row."""
+    if not (all(ids) and "".join(ids).isprintable() and max(map(len, ids)) <= LONGEST_ID):
+        rows.placed(map(check_id, ids))
+    return ids
+
+
 def texts(rows: Rows, column: str) -> list[str]:
     """A column as trimmed text. A missing value is "", and the number 7.0 is "7"."""
     values = rows.column(column)
-    if set(map(type, values)) == {str} and all(map(str.isprintable, values)):
-        return list(map(str.strip, values))
+    with suppress(TypeError):
+        if "".join(values).isprintable():
+            return list(map(str.strip, values))
     return rows.placed(_text(value, column) for value in values)
 
 

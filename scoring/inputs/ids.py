@@ -1,7 +1,7 @@
 """The ids in a file's rows, and the cases that they mean."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from scoring.inputs.fields import unboxed, without_point_zero
 from scoring.inputs.text import listed
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
-_LONGEST_ID = 200
+LONGEST_ID = 200
 
 
 def as_id(value: Any) -> str:
@@ -23,8 +23,8 @@ def as_id(value: Any) -> str:
 
 
 def check_id(case_id: str) -> None:
-    if not (0 < len(case_id) <= _LONGEST_ID and case_id.isprintable()):
-        raise InputError(f"its id is not 1 to {_LONGEST_ID} characters that can be seen")
+    if not (0 < len(case_id) <= LONGEST_ID and case_id.isprintable()):
+        raise InputError(f"its id is not 1 to {LONGEST_ID} characters that can be seen")
 
 
 class IdIndex:
@@ -33,16 +33,27 @@ class IdIndex:
     def __init__(self, ids: Sequence[str]) -> None:
         self._ids, self._exact = ids, dict(zip(ids, range(len(ids)), strict=True))
 
+    def exactly(self, wanted: Iterable[Any]) -> list[int] | None:
+        """The positions of many ids, quickly. None unless each is spelt just as the atlas spells it."""
+        try:
+            return list(map(self._exact.__getitem__, wanted))
+        except (KeyError, TypeError):
+            return None
+
     def position(self, wanted: str) -> int:
         if (position := self.find(wanted)) is None:
             raise self.unknown(wanted)
         return position
 
     def unknown(self, wanted: str) -> InputError:
-        return InputError(f"the id {wanted[:80]!r} is unknown. The atlas's ids are {listed(self._ids, 3)}")
+        # The order of the rows may tell of their answers.
+        some = listed(sorted(sorted(self._ids), key=len), 3)
+        return InputError(f"the id {wanted[:80]!r} is unknown. The atlas's ids are {some}")
 
     def find(self, wanted: str) -> int | None:
         position = self._exact.get(wanted)
+        if position is None and wanted.startswith("'"):  # Our CSV files guard an id such as @ann so.
+            position = self._exact.get(wanted[1:])
         return self._by_number.get(_without_decimals(wanted)) if position is None else position
 
     @cached_property

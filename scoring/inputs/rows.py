@@ -22,6 +22,7 @@ from scoring.inputs.tables import (
     read_parquet,
     read_workbook,
     require_parquet,
+    required_header,
     workbook_cells,
     workbook_has,
 )
@@ -169,6 +170,20 @@ def read_rows_without_header(path: Path, name: str, limits: Limits) -> Rows:
     return Rows(name, "a table", list(rows.values()), list(rows))
 
 
+def is_workbook(path: Path) -> bool:
+    return _magic(path) == _WORKBOOK
+
+
+def table_start(path: Path, name: str, fields: Collection[str]) -> str | None:
+    """The start of a file of text. None if it is blank or JSON, or has one of the binary formats."""
+    with path.open("rb") as file:
+        start = file.read(_PREVIEW_BYTES)
+    if start.startswith((_PARQUET, _WORKBOOK, _OLD_WORKBOOK)):
+        return None
+    first = re.search(r"\S", text := preview(start).lstrip("\ufeff"))
+    return text if first and not _is_json(name.lower(), first[0], text, fields) else None
+
+
 def _readable_magic(path: Path, name: str) -> bytes:
     if (magic := _magic(path)) == _OLD_WORKBOOK:
         raise InputError(f"{name} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
@@ -188,7 +203,8 @@ def _read_text(path: Path, name: str, fields: Collection[str], limits: Limits) -
         if not (first := re.search(r"\S", opening)):
             raise InputError(f"{name} is empty.")
         if not _is_json(name.lower(), first[0], opening, fields):
-            return Rows(name, "a table", *read_csv(opening, rest, name, fields, limits.cases + 1))
+            header = required_header(opening, name, fields)
+            return Rows(name, "a table", *read_csv(header, chain([opening], rest), name, limits.cases + 1))
         check_count(_fewest_json_rows(path), name, limits)
         values, lines = read_json_sequence(chain([opening], rest), name, limits.json_depth)
     return _from_json(values, lines, name, fields)

@@ -89,17 +89,19 @@ def _best_header(headers: Iterable[Header], fields: Collection[str]) -> Header |
     return max(filter(known, headers), key=known, default=None)
 
 
-def read_csv(
-    opening: str, rest: Iterable[str], name: str, fields: Collection[str], most: int
-) -> TableAndLines:
-    """The first `most` rows under the header."""
+def required_header(opening: str, name: str, fields: Collection[str]) -> Header:
     if not (header := find_header(opening, fields)):
         first = opening.strip().partition("\n")[0][:80]
         raise InputError(
             f"{name} is not JSON, and has no header row with a column such as {listed(list(fields), 4)}. "
             f"It begins: {first!r}"
         )
-    pieces = (io.StringIO(piece.rstrip("\x1a\0")) for piece in chain([opening], rest))
+    return header
+
+
+def read_csv(header: Header, text: Iterable[str], name: str, most: int) -> TableAndLines:
+    """The first `most` rows under the header. The text comes in pieces that end where a line does."""
+    pieces = (io.StringIO(piece.rstrip("\x1a\0")) for piece in text)
     below = islice(chain.from_iterable(pieces), header.line + 1, None)
     return _under_header(header, csv_cells(below, header.line + 2, header.separator, name), name, most)
 

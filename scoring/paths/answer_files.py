@@ -1,7 +1,6 @@
 """A submission's replies as routes, and how they follow their questions to another version of the atlas."""
 
 import reprlib
-from collections import defaultdict, deque
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -23,6 +22,7 @@ from scoring.inputs.logs import (
     required_samples,
 )
 from scoring.inputs.logs.sets import SET, qualified
+from scoring.inputs.logs.versions import follow_questions
 from scoring.kind import Context
 from scoring.paths.answers import ParseStatus, as_text
 from scoring.paths.embedded_questions import check_embedded_questions
@@ -136,20 +136,7 @@ def _asked_positions(asked: Pack, atlas: Pack) -> list[int | None]:
         by_id = {case_id: position for position, case_id in enumerate(asked.ids)}
         return list(map(by_id.get, atlas.ids))
     # Row numbers shift when a row is added or removed, so here an answer first follows its question.
-    old, new = _questions_by_id(asked), _questions_by_id(atlas)
-    # Questions may repeat, so those that have not moved are paired first.
-    places: defaultdict[Question, deque[int]] = defaultdict(deque)
-    kept = {}
-    for position, (case_id, question) in enumerate(old.items()):
-        if new.get(case_id) == question:
-            kept[case_id] = position
-        else:
-            places[question].append(position)
-    for case_id, question in new.items():
-        if case_id not in kept and places[question]:
-            kept[case_id] = places[question].popleft()
-    left = {asked.ids[position]: position for same in places.values() for position in same}
-    return [kept.get(case_id, left.get(case_id)) for case_id in atlas.ids]
+    return follow_questions(_questions_by_id(asked), _questions_by_id(atlas))
 
 
 def _is_numbered(atlas: Pack) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from scoring.core.cases import Judgement, Judgements, Tally
 from scoring.core.columns import Categorical
-from scoring.core.display import counted
+from scoring.core.display import KEPT_CHARACTERS, abridged, counted
 from scoring.core.limits import Limits
 from scoring.inputs.logs.stops import Unfinished
 from scoring.paths import geobench
@@ -138,7 +138,7 @@ def _tallies(verdict: PathVerdict, shortest: int) -> dict[str, Tally]:
     return sides | {UNREACHABLE_F1: Tally(0, 1)} if verdict is PathVerdict.FALSE_UNREACHABLE else sides
 
 
-_KEPT_CHARACTERS, _LONGEST_DRAWN = 4000, 60_000
+_LONGEST_DRAWN = 60_000
 
 
 def _evidence(answer: Any, parsed: ParsedAnswer, form: str, bad_step: int) -> dict[str, Any]:
@@ -148,12 +148,10 @@ def _evidence(answer: Any, parsed: ParsedAnswer, form: str, bad_step: int) -> di
     evidence: dict[str, Any] = {"answer": answer, "form": form}
     if bad_step != NONE:
         evidence["bad_step"] = bad_step
-    if answer == parsed and len(answer) <= _KEPT_CHARACTERS:
+    if answer == parsed and len(answer) <= KEPT_CHARACTERS:
         return evidence
     evidence["route"] = parsed if isinstance(parsed, str) and len(parsed) <= _LONGEST_DRAWN else ""
-    if (left_out := len(answer) - _KEPT_CHARACTERS) > 0:
-        half = _KEPT_CHARACTERS // 2
-        evidence["answer"] = f"{answer[:half]}\n[{counted(left_out, 'character')} left out]\n{answer[-half:]}"
+    evidence["answer"] = abridged(answer)
     return evidence
 
 

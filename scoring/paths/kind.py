@@ -13,9 +13,9 @@ from scoring.core.limits import Limits
 from scoring.core.samples import SampleFigures, averaged
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree, json_lines
-from scoring.inputs.logs.options import ANSWER_FIELD, COST, ID_FIELD, SAMPLES, LogOptions, required_samples
+from scoring.inputs.logs.options import SAMPLES, LogOptions, required_samples
 from scoring.inputs.logs.sets import SET
-from scoring.kind import Content, Context, Control, Kind, Reading, SubmissionInfo, Term
+from scoring.kind import LOG_OPTIONS, SAMPLES_RULE, Content, Context, Control, Kind, Reading, SubmissionInfo
 from scoring.paths import geobench, pages
 from scoring.paths.answer_files import AnswerFile, read_answer_file
 from scoring.paths.atlas import carried_questions, controls, read_questions, reference_faults
@@ -31,14 +31,7 @@ class Paths(Kind[AnswerFile]):
     revision = 4
     keeps_cases_of = ("3",)
     glossary = pages.GLOSSARY
-    options = (
-        Term(ID_FIELD, "Id field", "Only if the rows have their id under another name. For example: doc.id"),
-        Term(ANSWER_FIELD, "Answer field", "The same for the answer. For example: output.choices.0.text"),
-        Term(
-            SAMPLES, "Repeats are samples", "Averages the files of an archive, and the rows that share an id."
-        ),
-        Term(COST, "Cost", "Of all the answers, in US dollars. It is shown on the board as self-reported."),
-    )
+    options = LOG_OPTIONS
     flags = (UNANSWERED,)
     unanswered = UNANSWERED
     board_figures = tuple(geobench.FIGURES)
@@ -50,13 +43,7 @@ class Paths(Kind[AnswerFile]):
     questions_name = "questions.jsonl"
     example_name = "answers.jsonl"
     switches = (SAMPLES,)
-    rules = (
-        Term(
-            SAMPLES,
-            "Samples required",
-            "A submission needs at least this many answers to each question. Left empty, one will do.",
-        ),
-    )
+    rules = (SAMPLES_RULE,)
 
     def check_options(self, options: Mapping[str, str]) -> None:
         super().check_options(options)

@@ -6,7 +6,7 @@ from typing import Any
 from scoring.atlas.outline import Outline
 from scoring.core.blocks import Block, Listing, Paragraph, Table
 from scoring.core.cases import Case
-from scoring.core.display import amount, counted, figure
+from scoring.core.display import amount, counted
 from scoring.core.limits import Limits
 from scoring.core.samples import INCONSISTENT, SampleFigures
 from scoring.core.totals import AVERAGED, Totals
@@ -121,7 +121,7 @@ def caveats(outline: Outline) -> list[str]:
 
 def remarks(totals: Totals) -> list[str]:
     sampled = SampleFigures.of(totals)
-    lines = _about_samples(sampled) if sampled else []
+    lines = sampled.sentences() if sampled else []
     if UNREACHABLE_F1 in totals.sides:
         unreachable, right, wrong = _declarations(totals)
         lines.append(
@@ -149,17 +149,6 @@ def _declarations(totals: Totals) -> tuple[int, float, float]:
     counts = totals.counters if AVERAGED in totals.counters else totals.counts
     right, wrong = (counts.get(verdict, 0) for verdict in DECLARATIONS)
     return round(totals.sides[UNREACHABLE_F1].total - right - wrong), right, wrong
-
-
-def _about_samples(sampled: SampleFigures) -> list[str]:
-    scores = sampled.scores
-    passes = ", ".join(f"pass@{k} {figure(value)}" for k, value in sampled.pass_at.items())
-    return [
-        f"Each question's {len(scores)} samples are averaged. Alone, they score from "
-        f"{figure(min(scores))} to {figure(max(scores))}, with a standard deviation of "
-        f"{figure(sampled.spread)}.",
-        f"Over all questions: {passes}.",
-    ]
 
 
 def _have(count: float) -> str:

@@ -1,7 +1,7 @@
 """Finds the files of answers in a submission, among whatever else a tool saved beside them."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -19,10 +19,12 @@ from scoring.inputs.logs.inspect_logs import (
     retried,
     solver_usage,
 )
+from scoring.inputs.logs.matching import Asked
 from scoring.inputs.logs.names import harness_run
 from scoring.inputs.logs.options import LogOptions
 from scoring.inputs.logs.sets import set_named
 from scoring.inputs.logs.usage import CALLS
+from scoring.inputs.loose_rows import read_loose_rows
 from scoring.inputs.rows import PACKED_SUFFIXES
 from scoring.inputs.trees import size_of
 
@@ -37,8 +39,9 @@ _HARNESS_RESULTS = re.compile(rf"(?P<folder>(?:.*/)?)[^/]+_(?P<date>{DATE})\.jso
 class LogReader:
     """Archives inside the submission share its budget."""
 
-    def __init__(self, source: Source, options: LogOptions, limits: Limits, sets: Collection[str]) -> None:
-        self._source, self._options, self._limits, self._sets = source, options, limits, sets
+    def __init__(self, source: Source, options: LogOptions, limits: Limits, asked: Asked) -> None:
+        self._source, self._options, self._limits = source, options, limits
+        self._asked, self._sets = asked, asked.sets
         self._bytes = self._files = 0
         self.passed_over: list[str] = []
         """A sentence for each file that may hold answers, and was not read."""
@@ -63,6 +66,8 @@ class LogReader:
             samples = [self._sample(object_in(tree, name, self._limits), header) for name in members]
             return [Rows(tree.name, "an Inspect log", samples, about=header)]
         names = row_files(tree, PACKED_SUFFIXES)
+        if self._asked.fields and not names:
+            names = row_files(tree, (".txt",))
         results = self._harness_results(tree, names)
         names = [name for name in names if name not in results]
         if any(map(INSPECT_LOG.search, names)):
@@ -84,7 +89,11 @@ class LogReader:
             budget = source.budget._replace(packed_mb=source.budget.unpacked_mb)
             return self._read(replace(source, path=path, name=name, budget=budget), depth + 1)
         shown = f"{tree.name}/{name}" if depth and not tree.name.startswith(name) else name
-        rows = read_rows(path, shown, marking_fields(self._options), self._limits)
+        fields = marking_fields(self._options)
+        if more := self._asked.fields:
+            rows = read_loose_rows(path, shown, [*fields, *more], self._limits, len(self._asked.ids))
+        else:
+            rows = read_rows(path, shown, fields, self._limits)
         if _is_harness_results(rows.about):
             raise InputError(f"{shown} has no answers. Run lm-evaluation-harness with --log_samples.")
         if is_inspect(about := rows.about):

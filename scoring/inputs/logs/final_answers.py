@@ -5,10 +5,11 @@ each branch of its pattern begins with a literal, so those that run on every ans
 """
 
 import re
+from collections import deque
 from collections.abc import Callable
 from enum import Enum, auto
 from itertools import pairwise
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 Answer = TypeVar("Answer")
 
@@ -21,21 +22,28 @@ class NoAnswer(Enum):
     """Something is marked as the final answer, and holds none."""
 
 
-def final_answer(reply: str, find: Callable[[str, bool], Answer | None]) -> Answer | NoAnswer:
+def final_answer(
+    reply: str, find: Callable[[str, bool], Answer | None], *, short: bool = False
+) -> Answer | NoAnswer:
     """Drops the reasoning, and takes the last marked part that holds an answer. With no mark, it is all read.
 
     `find` takes a text, and whether it is marked. It must not know which answer is right.
+
+    A `short` answer, such as a letter, is not known by its shape as a route is. So it has more marks, and
+    `find` must take only an answer with which a marked text begins.
     """
     if (text := after_reasoning(reply)) is None:
         return NoAnswer.STILL_THINKING
     if not text or text.isspace():
         return NoAnswer.BLANK
-    if not (parts := marked_parts(text)):
-        return NoAnswer.NONE_FOUND if (found := find(text, False)) is None else found
-    for part in reversed(parts):
-        if (found := find(part, True)) is not None:
+    parts = _parts(text)
+    for _, part, is_firm in reversed(_with_loose_parts(text, parts) if short else parts):
+        found = find(part, True)
+        if found is not None or (short and is_firm and (found := find(part, False)) is not None):
             return found
-    return NoAnswer.EMPTY_MARK
+    if parts:
+        return NoAnswer.EMPTY_MARK
+    return NoAnswer.NONE_FOUND if (found := find(text, False)) is None else found
 
 
 _THINK = r"(?:[a-z]{1,12}[:_])?(?:think|thinking|thought|reasoning)"
@@ -77,8 +85,29 @@ _MARK = re.compile(
 _BRACE = re.compile("[{}]")
 
 
+_LOOSE_MARK = re.compile(
+    rf"""(?:answer|correct\ (?:option|choice)|best\ (?:option|choice)){_EMPHASIS}
+     (?:\ ?:|\ (?:is|would\ be|must\ be|should\ be)\b(?!\ (?:not|(?:in)?correct|wrong)\b))
+    |\#\#\#\#(?=[^\#\n]{{1,200}}+\s*+\Z|[ $-]{{0,3}}+[0-9]\S{{0,30}}+[ \r]*+\n)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""Words that mark a short answer if one follows at once. #### is a heading, unless it has that place."""
+_LOOSE_MARKS_READ, _LONGEST_LOOSE_PART = 20, 1000
+_OR = re.compile(r"\bor\W{1,8}(?:boxed|(?:the )?answer(?: is)?)\W{0,4}\Z", re.IGNORECASE)
+
+
+class _Part(NamedTuple):
+    start: int
+    text: str
+    is_firm: bool
+
+
 def marked_parts(text: str) -> list[str]:
     """What each tag, box or "Answer:" introduces, in order. A part ends at the next mark, if not before."""
+    return [part.text for part in _parts(text)]
+
+
+def _parts(text: str) -> list[_Part]:
     lowered = text.lower()
     if not ("answer" in lowered or "box" in lowered or "<solution>" in lowered):
         return []
@@ -86,7 +115,24 @@ def marked_parts(text: str) -> list[str]:
     for mark, following in pairwise([*_MARK.finditer(text), None]):
         if mark and not mark["end"]:
             part = text[mark.end() : following.start() if following else None]
-            parts.append(_up_to_closing_brace(part) if mark["box"] else part)
+            parts.append(_Part(mark.end(), _up_to_closing_brace(part) if mark["box"] else part, True))
+    return parts
+
+
+def _with_loose_parts(text: str, firm: list[_Part]) -> list[_Part]:
+    """In order. If the last two are offered as alternatives, they are joined, for `find` to see that."""
+    ends = {mark.end() for mark in deque(_LOOSE_MARK.finditer(text), _LOOSE_MARKS_READ)}
+    starts = {part.start for part in firm}
+    loose = [
+        _Part(at, text[at : at + _LONGEST_LOOSE_PART], False)
+        for at in ends - starts - {at - 1 for at in starts}
+    ]
+    parts = sorted(firm + loose)
+    if len(parts) > 1 and (
+        joint := _OR.search(text, max(parts[-2].start, parts[-1].start - 40), parts[-1].start)
+    ):
+        one = parts[-2].text[: joint.start() - parts[-2].start]
+        parts[-1] = parts[-1]._replace(text=f"{one} or {parts[-1].text}")
     return parts
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, groupby
-from typing import Any
+from math import isnan
+from typing import Any, NamedTuple
 
 from scoring.core.display import counted
 from scoring.core.errors import InputError
@@ -17,13 +18,23 @@ from scoring.inputs.logs.stops import STOP_FIELDS, Unfinished, as_stopped, was_c
 POSITION = "doc_id"
 """The one field that holds a question's place in the atlas, and not its id."""
 SAMPLES_FIELD = "generations"
-INSPECT_FIELDS = ("id", "epoch", "output", "metadata", "limit")
+INSPECT_FIELDS = ("id", "epoch", "input", "output", "metadata", "limit")
 _IDS = ("id", "custom_id", POSITION)
 _ANSWERS = ("answer", "generated_answer", "generated", "predicted", "generation", SAMPLES_FIELD)
 _BESIDE_THE_ANSWER = ("metadata", "response_metadata", "meta_info", "response", "response.choices.0")
 """Where else a row may say why the model stopped."""
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,9}(?:\.0+)?")
 Row = dict[str, Any]
+FindFields = Callable[[Rows, str, str], tuple[str, str]]
+"""Takes a table, and the id and answer fields that its owner stated, if any. It fills in what it can."""
+
+
+class Likeliest(NamedTuple):
+    """The option to which a model gave the highest log-likelihood."""
+
+    place: int
+    options: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -143,7 +154,28 @@ def _harness(row: Row, repeats: int = 0) -> list[Any]:
     requests = row.get("resps")
     if not (isinstance(requests, list) and requests and isinstance(found := requests[0], list)):
         return []
+    if len(requests) > 1 and found and isinstance(found[0], list):
+        return [_likeliest(requests, row.get("arguments"))]
     return found[:repeats] if repeats and len(found) % repeats == 0 else found
+
+
+def _likeliest(requests: list[Any], arguments: Any) -> Likeliest | None:
+    """A task of multiple choice has a request for each option, and its reply begins with a log-likelihood."""
+
+    def items(value: Any) -> list[Any]:
+        return list(value.values() if isinstance(value, dict) else value)
+
+    try:
+        asked = list(map(items, items(arguments))) if arguments else [["", ""]] * len(requests)
+        # For acc_mutual_info, each option is asked again with no context.
+        asked = [each for each in asked if each[0]] or asked
+        scores = [float(request[0][0]) for request in requests[: len(asked)]]
+        place = scores.index(max(scores))
+        return (
+            None if any(map(isnan, scores)) else Likeliest(place, len(scores), str(asked[place][1]).strip())
+        )
+    except (TypeError, ValueError, LookupError, OverflowError):
+        raise InputError("its resps are not a log-likelihood for each of its arguments") from None
 
 
 def _without_padding(rows: Rows) -> AnswerFormat:
@@ -187,7 +219,7 @@ def has_answers(rows: Rows) -> bool:
     return any(name in rows.names for name in _ANSWERS)
 
 
-def find_format(rows: Rows, options: LogOptions) -> AnswerFormat:
+def find_format(rows: Rows, options: LogOptions, find_fields: FindFields | None = None) -> AnswerFormat:
     id_field, answer_field = options.id_field, options.answer_field
     samples, names = options.samples, rows.names
     has = f"Its rows have: {listed(names, 12)}." if names else "Its items are not rows with fields."
@@ -204,6 +236,8 @@ def find_format(rows: Rows, options: LogOptions) -> AnswerFormat:
         if tool.has_epochs and not answer_field.startswith("output.choices."):
             stop_paths += ("output.choices.0",)
         return replace(tool, answer_field=answer_field, read=None, stop_paths=stop_paths)
+    if find_fields:
+        id_field, answer_field = find_fields(rows, id_field, answer_field)
     found = [answer_field] if answer_field else [name for name in _ANSWERS if name in names]
     if not found:
         raise InputError(f"{rows.name} has no field called answer. {has} Say which is the answer field.")

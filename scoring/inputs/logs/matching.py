@@ -11,7 +11,7 @@ from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.inputs.fields import ABSENT, as_number, same_value
 from scoring.inputs.ids import IdIndex, as_id
-from scoring.inputs.logs.formats import POSITION, AnswerFormat
+from scoring.inputs.logs.formats import POSITION, AnswerFormat, FindFields
 from scoring.inputs.logs.sets import qualified, set_named, set_of_row
 from scoring.inputs.rows import Rows
 
@@ -45,6 +45,11 @@ class Asked:
     required_samples: int = 1
     review: Callable[[Matched], Matched] = lambda matched: matched
     """May refuse a file, or reword its answers."""
+    fields: Sequence[str] = ()
+    """More names by which a header is known. With any, a table may also have other names, or no header."""
+    find_fields: FindFields | None = None
+    locate: Callable[[Rows, AnswerFormat], Sequence[int] | None] = lambda rows, layout: None
+    """May give each row's position, where the rows tell that in some other way than by their ids."""
 
     @cached_property
     def index(self) -> IdIndex:
@@ -64,7 +69,8 @@ class RowMatcher:
     def match(self) -> Matched:
         rows, layout = self._rows, self._layout
         answers = layout.answers(rows, self._asked.is_answer)
-        positions = self._positions() if layout.id_field or rows.keys else self._by_order()
+        if (positions := self._asked.locate(rows, layout)) is None:
+            positions = self._positions() if layout.id_field or rows.keys else self._by_order()
         repeats: Sequence[int | None] = [0] * len(rows)
         if layout.has_epochs or len(set(positions)) < len(rows):
             repeats = rows.placed(self._repeats(positions, answers))
@@ -109,6 +115,8 @@ class RowMatcher:
             self._check_for_numbers_from_one(set(map(str, stated)))
         if name != POSITION and stated == self._asked.ids:
             return range(len(rows))
+        if name != POSITION and (found := self._asked.index.exactly(stated)):
+            return found
         return rows.placed(map(self._position, count(), stated))
 
     def _check_for_numbers_from_one(self, ids: set[str]) -> None:

@@ -39,11 +39,11 @@ class Replies:
 
 
 def read_replies(source: Source, asked: Asked, options: LogOptions, limits: Limits) -> Replies:
-    reader = LogReader(source, options, limits, asked.sets)
+    reader = LogReader(source, options, limits, asked)
     files, samples, usage = reader.read(), _Samples(asked.ids, limits), UsageCounter()
     descriptions, names, warnings = [], [], list[str]()
     for rows in files:
-        layout = find_format(rows, options)
+        layout = find_format(rows, options, asked.find_fields)
         matcher = RowMatcher(rows, layout, asked, samples=options.samples, alone=len(files) == 1)
         _check_for_answers(matched := asked.review(matcher.match()), asked)
         samples.add(matched)

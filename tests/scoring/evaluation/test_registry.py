@@ -7,7 +7,7 @@ from scoring.kind import Term
 from scoring.paths.kind import Paths
 from tests.support import SUITE, folder
 
-BUILT_IN = ["verifiers", "paths", "traces"]
+BUILT_IN = ["verifiers", "paths", "traces", "answers"]
 
 
 @pytest.fixture

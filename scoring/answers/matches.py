@@ -1,0 +1,345 @@
+"""The ways to match: how an answer is found in a text, and when it is the key's.
+
+Finding never looks at the case's answer, and takes linear time.
+"""
+
+import re
+import unicodedata
+from collections import deque
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from functools import cached_property, partial
+from itertools import islice
+from string import ascii_uppercase
+from typing import NamedTuple
+
+from scoring.answers import numbers
+from scoring.inputs.logs import NoAnswer, Unfinished, final_answer
+from scoring.inputs.logs.final_answers import has_second_thoughts, without_markup
+from scoring.inputs.logs.formats import Likeliest
+
+LABEL, CHOICE, NUMBER, TEXT, VALUE = MATCHES = ("label", "choice", "number", "text", "value")
+UNANSWERED, UNREADABLE, HEDGED = "unanswered", "unreadable", "hedged"
+
+
+class Unread(Enum):
+    """Why a reply gives no answer: a verdict, and a sentence."""
+
+    MISSING = UNANSWERED, "The upload has no answer to this case."
+    BLANK = UNANSWERED, "The answer is blank."
+    NOT_TEXT = UNREADABLE, "The answer is neither text nor a number."
+    STILL_THINKING = UNREADABLE, "The model's reasoning is unfinished."
+    NONE_FOUND = UNREADABLE, "The text states no answer of the sort that is wanted."
+    EMPTY_MARK = UNREADABLE, "What is marked as the final answer holds none."
+    UNSTATED = UNREADABLE, "The reply was cut off before it had stated its answer."
+    SEVERAL = HEDGED, "The text offers more than one answer."
+
+
+Reply = str | Unfinished | Likeliest | Unread
+Read = str | Unread
+
+
+class Options(NamedTuple):
+    """Those of one question."""
+
+    texts: Sequence[str] = ()
+    names: Sequence[str] = ()
+    """What the key calls each, if not by its letter."""
+
+
+NO_OPTIONS = Options()
+
+
+class _Candidate(NamedTuple):
+    value: str
+    start: int
+    end: int
+
+
+_LEAD_IN = re.compile(
+    r"(?:[\s:=≈(\[>]++|(?:therefore|thus|clearly|then|about|approximately|exactly|option|choice|letter)\b,?)*+",
+    re.IGNORECASE,
+)
+_ALTERNATIVE = re.compile(
+    r"[ ()\[\],;/\u2013-]*+(?:(?:and|to)\b[ (\[]*+)?|[^.\n]{0,60}?\bor\b(?:[ (\[]|maybe|perhaps|possibly)*+",
+    re.IGNORECASE,
+)
+_DENIED_BEFORE = re.compile(
+    r"(?:\bnot|n[ \u2019]t|\bnor|\bneither|rather than|instead of)(?: be)?[ (]++\Z", re.IGNORECASE
+)
+_DENIED_AFTER = re.compile(r"[ )]*+is (?:not|wrong|incorrect)\b")
+_CANDIDATES_READ = 20
+
+
+class Match:
+    def read(self, reply: Reply, options: Options = NO_OPTIONS) -> Read:
+        if isinstance(reply, str):
+            return self._bare(reply, options) or self._in_text(reply, options, whole=True)
+        if isinstance(reply, Unfinished):
+            text = self._before_the_cut(reply.reply) if reply.mid_reply else reply.reply
+            found = self._in_text(text, options, whole=False)
+            return Unread.UNSTATED if found in (Unread.BLANK, Unread.NONE_FOUND, Unread.EMPTY_MARK) else found
+        return self._likeliest(reply, options) if isinstance(reply, Likeliest) else reply
+
+    def is_right(self, read: str, answers: Sequence[str]) -> bool:
+        return read in answers
+
+    def _in_text(self, text: str, options: Options, *, whole: bool) -> Read:
+        found = final_answer(text, partial(self._find if whole else self._find_stated, options), short=True)
+        return Unread[found.name] if isinstance(found, NoAnswer) else found
+
+    def _find(self, options: Options, text: str, marked: bool) -> Read | None:
+        """The first candidate after a mark, or else the last."""
+        line = text.lstrip(" \t\r\n:*").partition("\n")[0] if marked else text
+        if found := self._bare(line.strip(), options) or self._bare(unwrapped(line), options):
+            return found
+        text = self._cleaned(text)
+        if marked:
+            start = lead_in.end() if (lead_in := _LEAD_IN.match(text)) else 0
+            some = list(islice(self._candidates(text, start, marked), 2))
+            if not some or some[0].start > start:
+                return None
+            chosen = some[0]
+        else:
+            last = deque(self._candidates(text, 0, marked), _CANDIDATES_READ)
+            if not (some := [each for each in last if not _is_denied(text, each)][-2:]):
+                return None
+            chosen = some[-1]
+        first, second = some[0], some[-1]
+        if first.value != second.value and _ALTERNATIVE.fullmatch(text, first.end, second.start):
+            return Unread.SEVERAL
+        return chosen.value
+
+    def _find_stated(self, options: Options, text: str, marked: bool) -> Read | None:
+        """The end of a reply that was cut off may be a draft. So this takes a mark, or a bare first line."""
+        if marked:
+            return self._find(options, text, marked)
+        line, _, rest = text.strip().partition("\n")
+        return None if has_second_thoughts(rest.lower(), 0) else self._bare(unwrapped(line), options)
+
+    def _bare(self, text: str, options: Options) -> str | None:
+        """The answer, if the text is nothing else."""
+        return None
+
+    def _cleaned(self, text: str) -> str:
+        return without_markup(text)
+
+    def _candidates(self, text: str, start: int, marked: bool) -> Iterator[_Candidate]:
+        return iter(())
+
+    def _before_the_cut(self, text: str) -> str:
+        """Without an end that might have gone on to be another answer."""
+        return text
+
+    def _likeliest(self, option: Likeliest, options: Options) -> Read:
+        return self.read(option.text, options)
+
+
+def _is_denied(text: str, each: _Candidate) -> bool:
+    return bool(
+        _DENIED_BEFORE.search(text, max(0, each.start - 20), each.start)
+        or _DENIED_AFTER.match(text, each.end)
+    )
+
+
+_TOKENS = re.compile(r"\*\*|</s>|<[|\uff5c][^<>]{1,40}+>")
+_WRAPPED = re.compile(
+    r"""([*_`"'$])(.*)\1|\\[(\[](.*)\\[)\]]|“(.*)”|\\(?:text|textbf|mathrm)\{([^{}]*)\}""", re.DOTALL
+)
+
+
+def unwrapped(text: str) -> str:
+    """Without a final full stop, and the quotes, emphasis or dollar signs around it."""
+    text = _TOKENS.sub("", text)
+    for _ in range(4):
+        text = text.strip().removesuffix(".").removesuffix("。").rstrip()
+        if not (found := _WRAPPED.fullmatch(text)):
+            break
+        text = found[found.lastindex or 0]
+    return text
+
+
+def as_label(text: str) -> str:
+    """A data frame or NumPy may have turned 7 into 7.0 or 7.000e+00."""
+    if (
+        "." in text
+        and numbers.PLAIN.fullmatch(text)
+        and "." not in (number := numbers.bare_number(text) or ".")
+    ):
+        return number
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+class Labels(Match):
+    _SYNONYMS = ({"true": "yes", "false": "no"}, {"yes": "true", "no": "false"})
+    _LONGEST_UNKNOWN = 60
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self._labels, self._known = labels, {label.casefold(): label for label in labels}
+        for synonyms in self._SYNONYMS:
+            if synonyms.keys() == self._known.keys():
+                self._known |= {other: self._known[word] for word, other in synonyms.items()}
+
+    def _bare(self, text: str, options: Options) -> str | None:
+        return self._known.get(text) or self._known.get(as_label(text).casefold())
+
+    def _find(self, options: Options, text: str, marked: bool) -> Read | None:
+        """A word or two that the key lacks is another label: "very positive" is not "positive"."""
+        label = as_label(unwrapped(text)) if not marked and len(text) <= self._LONGEST_UNKNOWN else ""
+        if not label or label.count(" ") > 1 or re.search(r"[:<{(\[`]|, |/", label):
+            return super()._find(options, text, marked)
+        return self._bare(text.strip(), options) or self._bare(label, options) or label.casefold()
+
+    @cached_property
+    def _in_prose(self) -> dict[str, str]:
+        """Markup is taken out of a text, so it is taken out of the labels too. A lone letter is a capital."""
+        found = {" ".join(without_markup(word).split()): label for word, label in self._known.items()}
+        return (
+            {words: label for words, label in found.items() if words}
+            if len(found) == len(self._known)
+            else {}
+        )
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        words = sorted(self._in_prose, key=len, reverse=True)
+        any_label = "|".join(
+            re.escape(each) if each[1:] else f"(?-i:{re.escape(each.upper())})" for each in words
+        )
+        return re.compile(
+            rf"(?<![\w-])(?<![0-9]\.)(?:{any_label or '(?!)'})(?![\w-]|\.0*+[1-9])", re.IGNORECASE
+        )
+
+    def _candidates(self, text: str, start: int, marked: bool) -> Iterator[_Candidate]:
+        for found in self._pattern.finditer(text, start):
+            if label := self._in_prose.get(found[0].casefold()):
+                yield _Candidate(label, *found.span())
+
+    def _likeliest(self, option: Likeliest, options: Options) -> Read:
+        """A key that numbers its labels numbers the options, whatever words the task gives them."""
+        if known := self._bare(option.text, options):
+            return known
+        if option.options == len(self._labels) and all(map(str.isdecimal, self._labels)):
+            return self._labels[option.place]
+        return self.read(option.text)
+
+
+class Choices(Match):
+    _LETTER = re.compile(r"[(\[]?([A-Za-z])[)\].:]?")
+    _AFTER_A_MARK = re.compile(
+        r"""(?<![\w.-])(?:(?![AI]\ (?!(?:because|since|as|or|and|is|which)\b)[a-z])
+            [A-Z](?![\w-]|\.[A-Za-z]\b)
+        |[a-z](?=\)|[.,]?[ \r]*+(?:\n|\Z)|\ or\b))""",
+        re.VERBOSE,
+    )
+    _IN_PROSE = re.compile(
+        r"""(?<![\w)])[(\[]\ *+([A-Z])\ *+[)\]]
+        |\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter)\ ++([A-Z])(?![\w-])
+        |^[ >\#-]*+([A-Z])(?=\ *+(?:[.):](?!\w)|\r?$))
+        |(?:\b(?:is|be|s|choose|pick|select|with|or|and)|[:,/])\ *+\b([A-Z])(?=\ *+(?:[.!](?!\w)|\r?$))
+        |\b([A-Z])(?=\ *+(?:(?:or|and|[,/])\ *+[A-Z]\b|is\ (?:the\ )?(?:correct|right|best)\b))""",
+        re.VERBOSE | re.MULTILINE,
+    )
+
+    def __init__(self, letters: int = len(ascii_uppercase)) -> None:
+        self._letters = ascii_uppercase[:letters]
+
+    def _bare(self, text: str, options: Options) -> str | None:
+        if found := self._LETTER.fullmatch(text):
+            return found[1].upper()
+        if options.names and (name := as_label(text)) in options.names:
+            return ascii_uppercase[options.names.index(name)]
+        return option_with_text(text, options.texts)
+
+    def _candidates(self, text: str, start: int, marked: bool) -> Iterator[_Candidate]:
+        for found in (self._AFTER_A_MARK if marked else self._IN_PROSE).finditer(text, start):
+            if (
+                letter := found[at := found.lastindex or 0].upper()
+            ) in self._letters or found.start() == start > 0:
+                yield _Candidate(letter, *found.span(at))
+
+    def _likeliest(self, option: Likeliest, options: Options) -> Read:
+        if letter := option_with_text(option.text, options.texts) if option.text[1:] else None:
+            return letter
+        return ascii_uppercase[option.place] if option.place < len(ascii_uppercase) else Unread.NONE_FOUND
+
+
+def option_with_text(text: str, texts: Sequence[str]) -> str | None:
+    """Its letter, if there is just one."""
+    if not texts or len(text) > 2 * max(map(len, texts)) + 20:
+        return None
+    wanted = as_label(text).casefold().removesuffix(".")
+    found = [at for at, each in enumerate(texts) if as_label(each).casefold().removesuffix(".") == wanted]
+    return ascii_uppercase[found[0]] if len(found) == 1 and wanted else None
+
+
+class Numbers(Match):
+    _WORKING = re.compile(r"(?:[-+x\u00d7÷/().,% 0-9]{1,200}+=|[a-zA-Z] ?=){1,20}+ *+")
+
+    def __init__(self, tolerance: numbers.Tolerance = numbers.Tolerance()) -> None:  # noqa: B008 (a tuple)
+        self._tolerance = tolerance
+
+    def is_right(self, read: str, answers: Sequence[str]) -> bool:
+        return any(self._tolerance.allows(read, answer) for answer in answers)
+
+    def _bare(self, text: str, options: Options) -> str | None:
+        return numbers.bare_number(text)
+
+    def _cleaned(self, text: str) -> str:
+        return numbers.cleaned(text)
+
+    def _find(self, options: Options, text: str, marked: bool) -> Read | None:
+        """After a mark, a sum stands for its result."""
+        if (
+            marked
+            and "=" in text
+            and (working := self._WORKING.match(plain := self._cleaned(text).lstrip(": ")))
+        ):
+            text = plain[working.end() :]
+        return super()._find(options, text, marked)
+
+    def _candidates(self, text: str, start: int, marked: bool) -> Iterator[_Candidate]:
+        found = numbers.numbers_in(text)
+        some = islice(found, 2) if marked else deque(found, 2)
+        return (_Candidate(numbers.value_of(each), *each.span()) for each in some)
+
+    def _before_the_cut(self, text: str) -> str:
+        return text.rstrip("0123456789.,/ ")
+
+
+class Texts(Match):
+    _SENTENCE_END = re.compile(r"(?:(?<=[a-z]{4})|(?<=[0-9$)*\"]))\. (?=[A-Z])")
+    _SPELLINGS = re.compile(
+        r"\\(?:left|right)\b|(?<!\\)\\[!,; ]|(?<![0-9])\s|\s(?![0-9])|(?<=\\)[dt](?=frac)"
+    )
+
+    def __init__(self, *, one_line: bool = True) -> None:
+        self._one_line = one_line
+
+    def is_right(self, read: str, answers: Sequence[str]) -> bool:
+        return read in answers or self._plain(read) in map(self._plain, answers)
+
+    def _plain(self, text: str) -> str:
+        plain = self._SPELLINGS.sub("", " ".join(unicodedata.normalize("NFC", text).split()))
+        return as_label(plain).casefold().replace("\u2019", "'")
+
+    def _find(self, options: Options, text: str, marked: bool) -> Read | None:
+        """The sentence after a mark, or else the last line."""
+        if marked:
+            text = text.lstrip(" \t\r\n:").removeprefix("**").lstrip(" \t\r\n:")
+        if not self._one_line or (marked and "\\begin" in text[:100]):
+            return unwrapped(text) or None
+        lines = [line for line in text.split("\n") if line.strip(" \t\r`")] or [""]
+        line = self._SENTENCE_END.split(lines[0], 1)[0] if marked else lines[-1]
+        return unwrapped(line) or (None if marked else line.strip() or None)
+
+    def _find_stated(self, options: Options, text: str, marked: bool) -> Read | None:
+        return self._find(options, text, marked) if marked else None
+
+    def _before_the_cut(self, text: str) -> str:
+        return text if text.rstrip().endswith((".", ">", "}")) else text.rpartition("\n")[0]
+
+    def marked_in(self, text: str) -> str | None:
+        """The final answer of a worked solution."""
+        found = self._in_text(text, NO_OPTIONS, whole=False)
+        return found if isinstance(found, str) else None

@@ -1,0 +1,359 @@
+"""Reads a submission to a key, and follows its replies to another version of the key."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+from scoring.answers import names, numbers
+from scoring.answers.columns import cell_text
+from scoring.answers.key import Key
+from scoring.answers.matches import CHOICE, LABEL, NUMBER, UNANSWERED, VALUE, Read, Reply, Unread, as_label
+from scoring.atlas.pack import Pack
+from scoring.core.columns import Categorical, sorted_json
+from scoring.core.display import counted, natural
+from scoring.core.errors import InputError
+from scoring.inputs import ABSENT, IdIndex, Rows, Source, listed, look_up, unboxed, with_plain_names
+from scoring.inputs.logs import (
+    Asked,
+    LogOptions,
+    Matched,
+    Replies,
+    Unfinished,
+    read_replies,
+    required_samples,
+)
+from scoring.inputs.logs.formats import POSITION, AnswerFormat, Likeliest
+from scoring.inputs.logs.versions import follow_questions
+from scoring.inputs.loose_rows import INDEX, is_id_name
+from scoring.kind import Context
+
+_NOT_ANSWERS = re.compile(r"usage|cost_usd|\w+_tokens|\w+_reasons?|status|model|model_name|set")
+_PROBABILITY = re.compile(r"0?[.,][0-9]*[1-9][0-9]*|[0-9.]+[eE]-[0-9]+")
+_PROBABILITIES = re.compile(r"\[\s*-?[0-9]*\.[0-9][-0-9.,eE\s]+\]")
+_ROWS_LOOKED_AT, _EXAMPLES = 50, 3
+
+
+def as_reply(value: Any) -> Reply:
+    """Any value from a file, or from Python."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, Likeliest):
+        return value
+    if isinstance(value, Unfinished):
+        return replace(value, reply=value.reply if isinstance(value.reply, str) else "")
+    if value is ABSENT:
+        return Unread.MISSING
+    value = unboxed(value.tolist() if hasattr(value, "tolist") else value)
+    if value is None or type(value).__name__ == "NAType":
+        return ""
+    return cell_text(value) if isinstance(value, str | int | float) else Unread.NOT_TEXT
+
+
+def as_replies(values: Sequence[Any], key: Key) -> Categorical[Reply]:
+    are_text = set(map(type, values)) <= {str, type(ABSENT)}
+    replies = Categorical.of(values).map(as_reply) if are_text else Categorical.of(map(as_reply, values))
+    if key.match not in (NUMBER, VALUE):
+        return replies
+    texts = iter(numbers.with_decimal_points([each for each in replies.distinct if isinstance(each, str)]))
+    return replies.map(lambda each: next(texts) if isinstance(each, str) else each)
+
+
+def read_all(replies: Categorical[Reply], key: Key) -> Categorical[Read]:
+    if key.match == VALUE:  # A plain number needs no one spelling here, since it is never compared.
+        is_plain, read = numbers.PLAIN.fullmatch, key.matcher.read
+        return replies.map(lambda each: each if isinstance(each, str) and is_plain(each) else read(each))
+    if len(key.options.distinct) == 1:
+        return replies.map(partial(key.matcher.read, options=key.options[0]))
+    return replies.pair(key.options).map(lambda pair: key.matcher.read(*pair))
+
+
+@dataclass(frozen=True)
+class Predictions:
+    asked: Pack
+    """The version of the key that the replies are to."""
+    key: Key
+    replies: Replies
+    """To each of that version's rows, the ignored ones too."""
+
+    def for_atlas(self, atlas: Pack) -> tuple[Key, list[tuple[Categorical[Reply], Categorical[Read]]]]:
+        """That atlas's key, and each sample's replies to its cases, with what they were read as."""
+        if atlas is self.asked or (
+            atlas.ids == self.asked.ids
+            and atlas.outline == self.asked.outline
+            and atlas.prepared() == self.asked.prepared()
+        ):
+            return self.key, self._own
+        key = Key.from_bytes(atlas.prepared())
+        return key, self._read(atlas, key)
+
+    @cached_property
+    def _own(self) -> list[tuple[Categorical[Reply], Categorical[Read]]]:
+        return self._read(self.asked, self.key)
+
+    def _read(self, atlas: Pack, key: Key) -> list[tuple[Categorical[Reply], Categorical[Read]]]:
+        samples = self.replies.samples
+        if atlas is not self.asked or key.ignored:
+            positions = self._asked_positions(atlas, key)
+            samples = [[ABSENT if at is None else sample[at] for at in positions] for sample in samples]
+        replies = [as_replies(sample, key) for sample in samples]
+        return [(each, read_all(each, key)) for each in replies]
+
+    def _asked_positions(self, atlas: Pack, key: Key) -> list[int | None]:
+        """Row numbers shift when a row is added or removed, so without ids a reply follows its question."""
+        old_ids, columns = self.key.asked_ids(self.asked.ids), key.layout.question
+        shared = [column for column in columns if column in self.key.layout.question]
+        if atlas is self.asked or not shared or (key.layout.id and self.key.layout.id):
+            return list(map(dict(zip(old_ids, range(len(old_ids)), strict=True)).get, atlas.ids))
+
+        def texts(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+            return (sorted_json([row[column] for column in shared]) for row in rows)
+
+        old = dict(zip(old_ids, texts(question_rows(self.asked, self.key)), strict=True))
+        return follow_questions(
+            old, dict(zip(atlas.ids, texts([case.data for case in atlas.cases()]), strict=True))
+        )
+
+    def warning(self) -> str:
+        """Of over a fifth of the answers being of no use. Ignored rows count, so that it tells no pool."""
+        key, lines = self.key, []
+        replies, reads = self._own[0]
+        ids = self.asked.ids
+        if key.ignored:
+            ids, replies = key.asked_ids(ids), as_replies(self.replies.samples[0], key)
+            options = key.asked(key.options, [key.options[0]] * len(key.ignored))
+            reads = read_all(replies, replace(key, options=Categorical.of(options, id)))
+        labels = set(key.labels) if key.match == LABEL else None
+
+        def is_of_no_use(read: Read) -> bool:
+            return (
+                read.value[0] != UNANSWERED
+                if isinstance(read, Unread)
+                else labels is not None and read not in labels
+            )
+
+        if any(map(is_of_no_use, reads.distinct)) and 5 * len(bad := reads.where(is_of_no_use)) > len(reads):
+            what = "are none of the key's labels" if labels else "could not be read"
+            lines.append(f"{len(bad):,} of the {counted(len(reads), 'answer')} {what}, and count as wrong.")
+            for at in sorted(bad, key=lambda at: (len(ids[at]), ids[at]))[:_EXAMPLES]:
+                reply = each.reply if isinstance(each := replies[at], Unfinished) else each
+                lines.append(
+                    f"{ids[at]}: "
+                    + (f"It ends with {reply[-80:]!r}." if isinstance(reply, str) else "It is not text.")
+                )
+        return "\n".join([*lines, *self.replies.warnings])
+
+
+def question_rows(atlas: Pack, key: Key) -> list[Mapping[str, Any]]:
+    """What is asked in each of the key's rows."""
+    columns = key.layout.question
+    own = (
+        [{name: case.data[name] for name in columns} for case in atlas.cases()]
+        if columns
+        else [{}] * len(atlas.ids)
+    )
+    return key.asked(own, [each.question for each in key.ignored])
+
+
+def in_download_order(ids: Sequence[str]) -> list[int]:
+    """A key's own order may tell answers or pools, so entrants get its rows by id."""
+    if all(map(str.isdecimal, ids)):
+        return sorted(range(len(ids)), key=lambda at: (int(ids[at]), ids[at]))
+    return sorted(range(len(ids)), key=lambda at: (natural(ids[at]), ids[at]))
+
+
+def read_predictions(source: Source, context: Context) -> Predictions:
+    atlas, options = context.atlas, LogOptions.read(context.options)
+    key = Key.from_bytes(atlas.prepared())
+    reader = _Reader(atlas, key, key.asked_ids(atlas.ids), context.local, options.samples)
+    asked = Asked(
+        reader.ids,
+        is_answer=lambda value: as_reply(value) is not Unread.NOT_TEXT,
+        example={CHOICE: "B", LABEL: "a label"}.get(key.match, "42"),
+        sets=reader.sets(),
+        required_samples=required_samples(context.rules),
+        review=reader.review,
+        fields=[
+            *filter(None, (key.layout.id, key.layout.answer)),
+            *names.PREDICTIONS,
+            *names.ANSWERS,
+            *names.IDS,
+        ],
+        find_fields=reader.find_fields,
+        locate=reader.locate,
+    )
+    replies = read_replies(source, asked, options, context.limits)
+    return Predictions(
+        atlas, key, replace(replies, warnings=[*replies.warnings, *dict.fromkeys(reader.warnings)])
+    )
+
+
+class _Reader:
+    """What `read_replies` asks of this kind. No refusal depends on a case's answer or pool."""
+
+    def __init__(self, atlas: Pack, key: Key, ids: list[str], local: bool, samples: bool) -> None:
+        self._atlas, self._key, self.ids, self._local, self._samples = atlas, key, ids, local, samples
+        self._located = False
+        self.warnings: list[str] = []
+
+    @cached_property
+    def _index(self) -> IdIndex:
+        return IdIndex(self.ids)
+
+    def sets(self) -> dict[str, list[int]]:
+        """A harness writes a file for each subject."""
+        facet = next((name for name in self._key.layout.breakdowns if name in names.GROUPS), "")
+        found = defaultdict(list)
+        if facet and not self._key.ignored:
+            for at, group in enumerate(self._atlas.metadata.map(lambda case: case.groups.get(facet, ""))):
+                found[group].append(at)
+        return {group: positions for group, positions in found.items() if group}
+
+    def find_fields(self, rows: Rows, id_field: str, answer_field: str) -> tuple[str, str]:
+        """A file may hold the key's columns beside its own, so a prediction's usual names come first."""
+        layout, columns = self._key.layout, rows.names
+        usual = [layout.id, "id", "custom_id", *names.IDS] if layout.id else ["id", "custom_id", INDEX]
+        id_field = id_field or next((name for name in usual if name in columns), "")
+        if not id_field and len(columns) > 1 and self._holds_ids(rows, columns[0]):
+            id_field = columns[0]
+        free = [
+            name for name in columns if name not in (id_field, POSITION, *layout.question, *layout.breakdowns)
+        ]
+        found = (
+            [answer_field] * bool(answer_field)
+            or [name for name in free if name in names.PREDICTIONS and name != layout.answer]
+            or [name for name in free if name == layout.answer]
+            or [name for name in free if name in names.ANSWERS]
+            or [
+                name
+                for name in free
+                if not (_NOT_ANSWERS.fullmatch(name) or is_id_name(name) or name in names.IDS)
+            ]
+        )
+        if len(found) == 1:
+            return id_field, found[0]
+        if (
+            self._key.labels
+            and len(found) > 1
+            and all(self._are_probabilities(rows.column(name), 0) for name in found)
+        ):
+            raise InputError(
+                f"{rows.name} has a column of probabilities for each class. Give one label for each case."
+            )
+        has = f"It could be {listed(found, 12)}" if found else f"It has only {listed(columns, 12)}"
+        raise InputError(
+            f"{rows.name} has no one column of answers. {has}. "
+            "Call it prediction, or say which is the answer field."
+        )
+
+    def _holds_ids(self, rows: Rows, column: str) -> bool:
+        cells = [cell_text(cell) for cell in rows.column(column)[:_ROWS_LOOKED_AT]]
+        is_unique = len(set(cells)) == len(cells) and column not in (
+            *names.PREDICTIONS,
+            self._key.layout.answer,
+        )
+        return is_unique and (
+            all(self._index.find(cell) is not None for cell in cells)
+            or bool(self._key.layout.id and is_id_name(column))
+        )
+
+    def locate(self, rows: Rows, layout: AnswerFormat) -> Sequence[int] | None:
+        """A tool numbers the cases in its own way, but its log has each one's row or question."""
+        column, found = self._key.layout.id, None
+        if not layout.maker:
+            found = self._by_ids(rows.column(POSITION)) if layout.id_field == column == POSITION else None
+        elif layout.id_field == POSITION:
+            found = (column and self._by_ids(rows.column(f"doc.{column}"))) or self._by_questions(
+                rows, layout
+            )
+        elif (
+            layout.has_epochs and layout.id_field == "id" and not (column and self._by_ids(rows.column("id")))
+        ):
+            found = (column and self._by_ids(rows.column(f"metadata.{column}"))) or self._by_questions(
+                rows, layout
+            )
+        self._located = bool(found)
+        return found or None
+
+    def _by_ids(self, ids: Sequence[Any]) -> list[int]:
+        found = [self._index.find(cell_text(each)) for each in ids]
+        return [] if None in found else [at for at in found if at is not None]
+
+    def _by_questions(self, rows: Rows, layout: AnswerFormat) -> list[int]:
+        """Empty if the log has few of the key's questions. Copies of one are paired in their order."""
+        columns = [name for name in self._key.layout.question if name in names.QUESTIONS]
+        if layout.has_epochs:
+            columns = sorted(columns, key=names.QUESTIONS.index)[:1]
+            stated = [[_last_message(item.get("input"))] for item in rows.items]
+        else:
+            docs = [with_plain_names(doc) if isinstance(doc, dict) else {} for doc in rows.column("doc")]
+            columns = [
+                name
+                for name in self._key.layout.question
+                if name in docs[0] and (name in columns or isinstance(docs[0][name], list))
+            ]
+            stated = [[look_up(doc, name) for name in columns] for doc in docs]
+        if not columns:
+            return []
+        places = defaultdict[str, deque[int]](deque)
+        for at, row in enumerate(question_rows(self._atlas, self._key)):
+            places[_words([row[name] for name in columns])].append(at)
+        own = [
+            (str(id_), _words(each)) for id_, each in zip(rows.column(layout.id_field), stated, strict=True)
+        ]
+        paired = {
+            pair: places[pair[1]].popleft()
+            for pair in sorted(set(own), key=lambda pair: natural(pair[0]))
+            if places[pair[1]]
+        }
+        if 2 * len(paired) <= len(set(own)):
+            return []
+        if lost := [index for index, pair in enumerate(own) if pair not in paired]:
+            raise rows.fault(lost[0], "its question is not one of the atlas's, though most of the others are")
+        return [paired[pair] for pair in own]
+
+    def review(self, matched: Matched) -> Matched:
+        rows, layout = matched.rows, matched.layout
+        if not (layout.maker or self._samples) and None in matched.repeats:
+            at = matched.repeats.index(None)
+            raise rows.fault(at, f"it repeats the id {self.ids[matched.positions[at]]!r}")
+        if self._key.labels and self._are_probabilities(
+            [some[0] for some in matched.answers[:1000] if some], 0.5
+        ):
+            raise InputError(f"{rows.name} has probabilities, and this atlas wants one label for each case.")
+        by_position = not self._located and layout.id_field in ("", POSITION) and rows.keys is None
+        if by_position and self._key.layout.id and in_download_order(self.ids) != list(range(len(self.ids))):
+            problem = f"{rows.name} has no ids, and the key and the download are in different orders"
+            if not self._local:
+                raise InputError(f"{problem}. Give each answer its id.")
+            self.warnings.append(f"{problem}. The answers were taken in the key's order.")
+        return matched
+
+    def _are_probabilities(self, values: Sequence[Any], share: float) -> bool:
+        """Whether more than this share are, and are not the key's own labels."""
+        texts = [cell_text(value) for value in values[:1000]]
+        found = [text for text in texts if _PROBABILITY.fullmatch(text) or _PROBABILITIES.fullmatch(text)]
+        known = (
+            {*self._key.labels, *(text for each in self._key.options.distinct for text in each.texts)}
+            if found
+            else ()
+        )
+        return sum(as_label(text) not in known for text in found) > share * sum(
+            text not in ("", "0", "1", "0.0", "1.0") for text in texts
+        )
+
+
+def _last_message(value: Any) -> Any:
+    return (
+        value[-1].get("content")
+        if isinstance(value, list) and value and isinstance(value[-1], dict)
+        else value
+    )
+
+
+def _words(values: Sequence[Any]) -> str:
+    return " ".join(
+        " ".join(_words(each) if isinstance(each, list) else cell_text(each) for each in values).split()
+    )
