@@ -169,7 +169,9 @@ class Atlas:
         pack, name = Pack(self.contents), name or ", ".join(map(name_of, paths))
         with as_one(paths, samples=options.get("samples") == "true") as path:
             try:
-                scored = self.runner.score(self.contents, path, options, made_for and made_for.contents)
+                scored = self.runner.score(
+                    self.contents, path, options, made_for.contents if made_for else None
+                )
             except StoppedError as error:
                 shown = excerpts(pack, pack.case(error.last_case.id), error.last_case.judgement)
                 raise InputError("\n".join([str(error), *shown])) from None
@@ -187,7 +189,10 @@ class Atlas:
         cases = [self.contents.cases[at] for at in dict.fromkeys(map(self._position, ids))]
         with (
             as_one(paths, samples=options.get("samples") == "true") as path,
-            self.runner.task(self.contents, path, options, made_for and made_for.contents) as (task, said),
+            self.runner.task(self.contents, path, options, made_for.contents if made_for else None) as (
+                task,
+                said,
+            ),
             task.load() as loaded,
         ):
             return list(zip(cases, loaded.judge(cases), strict=True)), [loaded.info.warning, *said]

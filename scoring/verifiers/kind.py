@@ -16,9 +16,9 @@ from scoring.core.languages import LANGUAGES
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import Context, Control, Diagnosis, Kind, Reading, SubmissionInfo, Term
+from scoring.kind import Challenges, Context, Control, Diagnosis, Kind, Reading, SubmissionInfo, Term
 from scoring.sandbox.packages import submitted_tree
-from scoring.verifiers import audit, diagnosis, judging, pages
+from scoring.verifiers import audit, diagnosis, judging, pages, stated
 from scoring.verifiers.artifacts import (
     ANCHORED,
     ARTIFACT_ONLY,
@@ -30,7 +30,7 @@ from scoring.verifiers.artifacts import (
     Artifact,
 )
 from scoring.verifiers.challenges import VerifierChallenges
-from scoring.verifiers.programs.loading import Submission, Verifier, is_record, read_upload
+from scoring.verifiers.programs.loading import Verifier, is_record, read_upload
 from scoring.verifiers.programs.manifest import split_command
 from scoring.verifiers.programs.saving import restore_verifier, save_verifier
 from scoring.verifiers.rules.outputs import usable_modes
@@ -58,6 +58,7 @@ from scoring.verifiers.rules.verdicts import (
     WRONG_OUTPUT,
     Ending,
     Rules,
+    was_accepted,
 )
 from scoring.verifiers.self_reported import SelfReportedRecord, judge_record
 from scoring.verifiers.sides import with_sides
@@ -65,7 +66,9 @@ from scoring.verifiers.suites.detection import LOOKS_LIKE, looks_like_atlas, rea
 from scoring.verifiers.suites.export import export
 from scoring.verifiers.suites.layouts import NOT_COMPARED
 
+Submission = Verifier | SelfReportedRecord | stated.Stated
 _FAILURES = "crashes_and_timeouts"
+_ANSWERED = (*ACCEPTING_VERDICTS, "caught", "false_alarm", EITHER_REJECTED)
 _FAILURE_FLAGS = tuple(ending.value for ending in NO_ANSWER)
 _LIMITS_PASSED = (OUT_OF_MEMORY, TOO_MUCH_OUTPUT)
 _OR_CRASH = "Unless the atlas's rules say otherwise, a crash or a timeout counts as a rejection."
@@ -93,7 +96,7 @@ class Verifiers(Kind[Submission]):
     runs_programs = True
     languages = LANGUAGES
     verdict_tells_answer = False  # A program is never told a case's id.
-    challenges = VerifierChallenges()
+    challenges: Challenges[Any] = VerifierChallenges()
     rules = RULES
     reading_rules = (SIDES.name,)
     default_rules = DEFAULT_RULES
@@ -185,18 +188,36 @@ class Verifiers(Kind[Submission]):
         return usable_modes(outline.features) if name == OUTPUT.name else ()
 
     def read_submission(self, source: Source, context: Context) -> Submission:
+        if context.local and source.name == stated.FILE:
+            return stated.Stated.read(source.path)
         return read_upload(source, context)
+
+    def write_answers(self, answers: Mapping[str, Any], folder: Path) -> Path:
+        return stated.Stated(answers).write(folder)
+
+    def answer_judge(self, atlas: Pack, limits: Limits) -> Callable[[int, Any], Judgement] | None:
+        if CHECKER_FILE in atlas.outline.features:
+            return None
+        return stated.answer_judge(atlas, self.rules_in_force or {}, limits)
+
+    def answer_as_read(self, judgement: Judgement) -> str | bool | None:
+        """The output where that is compared, or else whether the case was accepted."""
+        if OUTPUTS_COMPARED in judgement.counters:
+            return str(judgement.evidence["output"])
+        return was_accepted(judgement) if judgement.verdict in _ANSWERED and not judgement.flags else None
 
     def judge(self, submission: Submission, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
         if isinstance(submission, SelfReportedRecord):
             return judge_record(submission, cases, context)
+        if isinstance(submission, stated.Stated):
+            return submission.judge(cases, context)
         judgements = judging.judge_until(submission.program, cases, context, lambda _: False)
         return [judgements[case.id] for case in cases]
 
     def judge_until(
         self, submission: Submission, cases: Sequence[Case], context: Context, stop: Callable[[int], bool]
     ) -> Mapping[str, Judgement] | None:
-        if isinstance(submission, SelfReportedRecord):
+        if not isinstance(submission, Verifier):
             return None
         return judging.judge_until(submission.program, cases, context, stop)
 
@@ -210,11 +231,13 @@ class Verifiers(Kind[Submission]):
     def diagnose(
         self, submission: Submission, judgements: Sequence[Judgement], context: Context
     ) -> Diagnosis:
-        if isinstance(submission, SelfReportedRecord):
+        if not isinstance(submission, Verifier):
             return Diagnosis()
         return diagnosis.diagnose(submission, judgements, context)
 
     def submission_info(self, submission: Submission) -> SubmissionInfo:
+        if isinstance(submission, stated.Stated):
+            return SubmissionInfo(self_reported=True)
         if not isinstance(submission, SelfReportedRecord):
             return SubmissionInfo(submission.form, warning=submission.warning)
         claims = submission.claims

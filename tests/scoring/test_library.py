@@ -155,6 +155,25 @@ def test_a_program_runs_in_a_sandbox_from_an_atlas_that_was_pickled(sandbox):
     assert not Path("escaped").exists()
 
 
+def test_verdicts_and_outputs_stand_in_for_a_program(sandbox):
+    atlas = scoring.load(folder(Path("suite"), SUITE))
+    answers = {case_id: case_id.startswith("valid") for case_id in atlas.ids}
+    assert {row["id"]: row["answer"] for row in atlas.score(answers).rows()} == answers
+    assert atlas.score(answers | {"invalid/quiet/1": None}).sides == {"detection": 0.75, "precision": 1}
+    assert [atlas.judge("invalid/quiet/1", each).verdict for each in (True, np.False_)] == [
+        "missed",
+        "caught",
+    ]
+    with pytest.raises(scoring.InputError, match="must be True or False"):
+        atlas.judge("valid/plain/1", "False")
+    files = {"1.in": "6", "1.out": "2\n"}
+    checker = {"checker.py": "def check(given, output, expected): return int(given) % int(output) == 0"}
+    for name, more, right in (("exact", {}, [True, False]), ("checked", checker, [True, True])):
+        atlas = scoring.load(folder(Path(name), files | more))
+        assert [atlas.judge(1, each).correct for each in (" 2", "3")] == right
+    assert atlas.score({1: "4"}).rows()[0].items() >= {"verdict": "wrong_output", "answer": "4"}.items()
+
+
 def test_with_no_sandbox_a_program_is_not_run(monkeypatch):
     monkeypatch.setattr("scoring.evaluation.local.isolation_problem", lambda: "bwrap is missing")
     suite, program = folder(Path("suite"), SUITE), write(Path("check.py"), MISSES_QUIET)
