@@ -39,7 +39,11 @@ def get_board(
 ) -> schemas.Rows:
     """A page of the board, best first."""
     board = _board(AtlasPermissions.of_atlas(request.user, slug), which)
-    rows = board.rows(which.section)
+    return rows_of(board, which.section, paging.window)
+
+
+def rows_of(board: Board, section: str, window: slice) -> schemas.Rows:
+    rows = board.rows(section)
     items = [
         schemas.Row(
             rank=rank,
@@ -55,7 +59,7 @@ def get_board(
             nondeterministic=row.nondeterministic,
             uploaded_at=row.uploaded_at,
         )
-        for rank, row in rows[paging.window]
+        for rank, row in rows[window]
     ]
     return schemas.Rows(items=items, count=len(rows))
 
@@ -75,7 +79,10 @@ def get_cases(
     request: HttpRequest, slug: str, which: Query[schemas.CaseChoice], paging: Query[schemas.Paging]
 ) -> schemas.Cases:
     """A page of the live version's cases, hardest first, with the verdict of every ranked entry."""
-    table, chosen = _chosen_cases(request, slug, which)
+    return cases_of(*_chosen_cases(request, slug, which), paging.window)
+
+
+def cases_of(table: CaseTable, chosen: Mask, window: slice) -> schemas.Cases:
     positions, ids = table.hardest_first(chosen), [entry.submission for entry in table.entries]
     items = [
         schemas.Case(
@@ -85,7 +92,7 @@ def get_cases(
             verdicts={pk: each.verdict for pk, each in zip(ids, row.judgements, strict=True)},
             wrong=[pk for pk, each in zip(ids, row.judgements, strict=True) if not each.correct],
         )
-        for row in table.rows(positions[paging.window], table.entries)
+        for row in table.rows(positions[window], table.entries)
     ]
     return schemas.Cases(items=items, count=len(positions), withheld=table.board.withheld)
 
@@ -166,8 +173,7 @@ def _board(permissions: AtlasPermissions, which: schemas.WhichCases) -> Board:
 
 
 def _file(name: str, form: str, export: exports.Export) -> StreamingHttpResponse:
-    export = export.with_distinct_header()
-    lines = csv_lines(*export) if form == "csv" else _json_lines(export)
+    lines = lines_of(export, form)
     return StreamingHttpResponse(
         [workbook(*export)]
         if form == "xlsx"
@@ -175,6 +181,11 @@ def _file(name: str, form: str, export: exports.Export) -> StreamingHttpResponse
         content_type=_TYPES[form],
         headers={"Content-Disposition": content_disposition_header(True, f"{name}.{form}") or ""},
     )
+
+
+def lines_of(export: exports.Export, form: str) -> Iterator[str]:
+    export = export.with_distinct_header()
+    return csv_lines(*export) if form == "csv" else _json_lines(export)
 
 
 def _json_lines(export: exports.Export) -> Iterator[str]:

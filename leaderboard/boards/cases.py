@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from random import random
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +20,14 @@ from leaderboard.submissions.permissions import NotFoundError
 from scoring.atlas.pack import Pack
 from scoring.core.cases import CaseMetadata, Judgement
 from scoring.core.columns import Categorical
+from scoring.core.limits import MB
 from scoring.evaluation.comparison import Change, flips
 from scoring.evaluation.results import Results
 
 Mask = NDArray[np.bool_]
 """A value for each case of the version, in atlas order."""
 _NAMED_CHANGES = 5
+_KEPT_BYTES, _FORGOTTEN = 128 * MB, 0.05
 
 
 class Filter(StrEnum):
@@ -46,9 +50,39 @@ class Verdicts(NamedTuple):
     def wrong(self) -> Mask:
         return np.array([not each.correct for each in self.distinct], bool).take(self.codes)
 
+    @property
+    def size(self) -> int:
+        """About how many bytes it takes."""
+        return self.codes.nbytes + 400 * (1 + len(self.distinct))
 
-@lru_cache(maxsize=2048)
-def verdicts_in(results: str) -> Verdicts:
+
+class _KeptVerdicts:
+    """Bounded by memory, and forgets at random.
+
+    A board's runs are read in turn, so forgetting the oldest would miss every one once they did not all fit.
+    """
+
+    def __init__(self) -> None:
+        self._kept: dict[str, Verdicts] = {}
+        self._bytes, self._lock = 0, Lock()
+
+    def __call__(self, results: str) -> Verdicts:
+        if found := self._kept.get(results):
+            return found
+        found = _read_verdicts(results)
+        with self._lock:
+            if self._bytes > _KEPT_BYTES:
+                self._kept = {name: each for name, each in self._kept.items() if random() > _FORGOTTEN}
+                self._bytes = sum(each.size for each in self._kept.values())
+            self._kept[results] = found
+            self._bytes += found.size
+        return found
+
+
+verdicts_in = _KeptVerdicts()
+
+
+def _read_verdicts(results: str) -> Verdicts:
     with local_copy(results) as path, Results(path) as opened:
         outcomes = opened.verdicts_only
     brief = Categorical.of(
@@ -140,16 +174,18 @@ class CaseTable:
     def index(self) -> CaseIndex:
         return case_index(self.board.version.pack)
 
+    @cached_property
+    def seen(self) -> Mask:
+        """The board's cases whose verdicts the reader sees."""
+        pool, sees = self.board.pool, self.board.reader.sees_verdict
+        return self.index.where([case.pool is pool and sees(case) for case in self.index.metadata.distinct])
+
     def within(self, facet: str = "", group: str | None = None, search: str = "") -> Mask:
         """The cases that the reader sees in the group, whose id or title has every word of the search."""
-        index, pool, seen = self.index, self.board.pool, self.board.reader.sees_verdict
-        named = bool(self.entries)  # A case's id and groups are only ever shown beside a verdict.
-        chosen = index.where(
-            [
-                named and case.pool is pool and seen(case) and (group is None or case.in_group(facet, group))
-                for case in index.metadata.distinct
-            ]
-        )
+        # A case's id and groups are only ever shown beside a verdict.
+        index, chosen = self.index, self.seen & bool(self.entries)
+        if group is not None:
+            chosen &= index.where([case.in_group(facet, group) for case in index.metadata.distinct])
         return chosen & index.matching(search) if search else chosen
 
     def changes(self, before: str, after: str) -> dict[Change, tuple[int, list[str]]]:

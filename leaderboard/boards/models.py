@@ -111,8 +111,11 @@ class Standing(models.Model):
 
     @property
     def weakest(self) -> list[str]:
-        """The sides that set the score. There are none when it is perfect."""
-        return [side for side in self.sides if self.value(side) == self.score < 1]
+        """The lowest of the sides that the board's own cases have. There are none when those are perfect."""
+        borrowed = set(self.borrowed_sides)
+        own = {side: self.value(side) for side in self.sides if side not in borrowed}
+        lowest = min(own.values(), default=1)
+        return [side for side, value in own.items() if value == lowest < 1]
 
     @property
     def rank_key(self) -> RankKey:

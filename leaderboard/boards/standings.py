@@ -76,9 +76,16 @@ def _row_key(
 def update_standings(participant: Participant, version: AtlasVersion) -> None:
     """Gives the participant the standings that its scored runs earn, and no others."""
     atlas, wanted = participant.atlas, dict(_earned(participant, version))
-    for old in Standing.objects.filter(version=version, owner__in=participant.user_ids):
+    for old in Standing.objects.filter(version=version, owner__in=participant.user_ids).annotate(
+        stated=F("submission__version"), tagged=F("submission__tags"), sent_at=F("submission__uploaded_at")
+    ):
         key = RowKey(old.track, old.section, old.row_id, old.team_id), Pool(old.pool)
-        if wanted.get(key) == old.run_id:
+        copied = (old.entry_version, old.tags, old.uploaded_at) == (
+            old.stated,
+            _tags(old.tagged),
+            old.sent_at,
+        )
+        if wanted.get(key) == old.run_id and copied:
             del wanted[key]
         else:
             _update_coverage(atlas, version, old, -1)
@@ -103,13 +110,17 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
             values=[result.totals.values[side] for side in version.outline.side_names],
             intervals=result.intervals.model_dump(),
             figures=figures_of(version, run, pool),
-            tags=",".join(["", *submission.tags, ""]).lower(),
+            tags=_tags(submission.tags),
             wrong=result.totals.wrong,
             isolated=run.isolated,
             nondeterministic=run.report.nondeterministic,
         )
         _update_coverage(atlas, version, new, +1)
         ChangeMarker.replace(version.pk)
+
+
+def _tags(tags: list[str]) -> str:
+    return ",".join(["", *tags, ""]).lower()
 
 
 def update_all_standings(participant: Participant) -> None:

@@ -3,7 +3,6 @@
 import fcntl
 import hashlib
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -73,8 +72,8 @@ def publish(
         fcntl.flock(lock, fcntl.LOCK_EX)
         (cache / ".gitignore").write_text("*\n")  # It holds closed and private cases.
         how = {"require_sandbox": require_sandbox, "despite_audit": despite_audit}
-        site, complete = _build(board, board_file.parent, cache, how)
-        _hand_over(site, out, before)
+        site, blanks, complete = _build(board, board_file.parent, cache, [out, *filter(None, [against])], how)
+        _hand_over(site, out, before, blanks)
     if not complete:
         raise typer.Exit(1)
 
@@ -100,8 +99,10 @@ def _cache_folder(board_file: Path, board: "BoardFile", chosen: Path | None) -> 
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "minrank", key)
 
 
-def _build(board: "BoardFile", folder: Path, cache: Path, how: dict[str, bool]) -> tuple[Path, bool]:
-    """The folder with the pages, and whether every entry is on them."""
+def _build(
+    board: "BoardFile", folder: Path, cache: Path, published: list[Path], how: dict[str, bool]
+) -> tuple[Path, dict[str, str], bool]:
+    """The folder with the pages, what fills their blanks, and whether every entry is on them."""
     for name in _OTHER_SITE:
         os.environ.pop(name, None)
     os.environ.update(_NO_QUOTAS)
@@ -109,24 +110,17 @@ def _build(board: "BoardFile", folder: Path, cache: Path, how: dict[str, bool]) 
 
     import logging
 
-    from leaderboard.publishing.building import BoardBuilder, state_of
-    from leaderboard.publishing.export import Exporter
+    from leaderboard.publishing.building import BoardBuilder
+    from leaderboard.publishing.history import History
+    from leaderboard.publishing.kept_pages import pages_of
 
     logging.getLogger("leaderboard").setLevel(logging.CRITICAL)
     with scratch_folder() as scratch:
-        builder = BoardBuilder(board, folder, scratch, warn)
+        builder = BoardBuilder(board, folder, scratch, warn, History.read(*published))
         atlas = builder.build(**how)
     for name, reason in builder.unscored:
         warn(f"{name} is not on the board. {reason}")
-    # Drawing every page takes about as long as scoring, so the pages are kept as well.
-    site = cache / f"pages-{state_of(atlas, [board.model_dump(), builder.unscored])[:16]}"
-    if not site.exists():
-        unfinished = cache / "pages"
-        for stale in sorted(cache.glob("pages*")):
-            shutil.rmtree(stale.rename(unfinished))  # So that no kept folder is ever half removed.
-        Exporter(atlas.slug, unfinished, builder.unscored).run()
-        unfinished.rename(site)
-    return site, not builder.unscored
+    return *pages_of(atlas, board, builder, cache, warn), not builder.unscored
 
 
 def export(
@@ -145,16 +139,20 @@ def export(
         raise InputError(f"There is no site in {data_folder()}. Name its folder with --data.")
     with _failing_in_one_line(out), scratch_folder() as scratch:
         open_site(data, migrate=False)
-        from leaderboard.publishing.export import Exporter
+        from leaderboard.backups.tables import snapshot
+        from leaderboard.publishing.export import export_site
 
-        Exporter(slug, scratch / "site").run()
-        _hand_over(scratch / "site", out, before)
+        with snapshot():
+            export_site(slug, scratch / "site", warn)
+        _hand_over(scratch / "site", out, before, {})
 
 
-def _hand_over(site: Path, out: Path, before: "list[Published]") -> None:
+def _hand_over(site: Path, out: Path, before: "list[Published]", blanks: dict[str, str]) -> None:
     from leaderboard.publishing import folders, replacing
 
-    warn(f"Wrote {counted(replacing.replace(out, site), 'file')}. Open {out / 'index.html'}")
+    written, files = replacing.replace(out, site, blanks)
+    same = f", and left {files - written:,} as they were" if written < files else ""
+    warn(f"Wrote {counted(written, 'file')}{same}. Open {out / 'index.html'}")
     for place, (old, new) in enumerate(
         zip(before, folders.Published.read(site) if before else [], strict=False)
     ):

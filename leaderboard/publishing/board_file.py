@@ -56,6 +56,7 @@ class EntryTable(_Table, Packages, frozen=True):
     notes: Annotated[_Text, Field(max_length=1000)] = ""
     tags: list[_Text] = []
     share_output: bool = False
+    known_failures: _Text = ""
 
     @property
     def all_options(self) -> dict[str, str]:

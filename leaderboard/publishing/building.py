@@ -1,9 +1,8 @@
 """Brings a site that has one atlas, and that nobody else uses, into line with a `board.toml`."""
 
-import hashlib
 import json
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -14,15 +13,19 @@ from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
-from django.template import engines
 from django.utils.text import slugify
 
-import leaderboard
 import scoring
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
+from leaderboard.boards.cases import CaseTable, verdicts_in
+from leaderboard.boards.queries import Board
 from leaderboard.boards.standings import rebuild_standings
 from leaderboard.publishing.board_file import BoardFile, EntryTable
+from leaderboard.publishing.fetched import Fetched, file_digest, fingerprint
+from leaderboard.publishing.history import FILE, History
+from leaderboard.publishing.progress import progress
+from leaderboard.publishing.recording import entry_fingerprint, forget_superseded, keep_numbering, record
 from leaderboard.publishing.toolchains import command_stamp, machine_stamps
 from leaderboard.services import moderation, submissions, versions
 from leaderboard.services.atlases import apply_settings, save_atlas, settings_from_flags
@@ -31,15 +34,19 @@ from leaderboard.storage.datafolder import data_folder
 from leaderboard.storage.files import full_disk, remove
 from leaderboard.submissions.admission import entry_name, entry_tags
 from leaderboard.submissions.models import Run, Submission, Worker
+from leaderboard.submissions.permissions import is_open
 from leaderboard.submissions.queue import enqueue
 from leaderboard.worker.process import WorkerProcess
 from scoring.atlas.options import FLAGS
+from scoring.core.cases import Pool
+from scoring.core.display import counted
 from scoring.core.errors import InputError, ServerError
 from scoring.evaluation.prepare import atlas_budget
 from scoring.evaluation.registry import installed_revisions
 from scoring.evaluation.score import choose_track, submission_budget
 from scoring.inputs import Source, listed, name_of
 from scoring.kind import Kind
+from scoring.reports.known_failures import read_known_failures
 from scoring.sandbox.packages import Bundle, bundle, pack
 from scoring.sandbox.probes import isolation_problem, no_sandbox
 
@@ -47,37 +54,34 @@ _FETCHED_AT_ONCE = 4
 _RAN_WITH = "ran-with.json"
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def fingerprint(facts: Any, files: Iterable[tuple[str, Path]] = ()) -> str:
-    listing = sorted((name, file_digest(path)) for name, path in files)
-    return hashlib.sha256(json.dumps([facts, listing], default=str, sort_keys=True).encode()).hexdigest()
-
-
-def _code(*folders: str | Path) -> list[tuple[str, Path]]:
+def code_in(*folders: str | Path) -> list[tuple[str, Path]]:
     found = (path for folder in folders for path in Path(folder).rglob("*.*") if path.suffix != ".pyc")
     return [(path.name, path) for path in found if path.is_file()]
 
 
-def state_of(atlas: Atlas, more: Any) -> str:
-    """Changes whenever the atlas's pages could, given that `more` holds the settings of the board."""
-    code = _code(
-        *scoring.__path__, *leaderboard.__path__, *settings.STATICFILES_DIRS, *engines["django"].template_dirs
-    )
-    runs = atlas.version.runs.order_by("pk").values_list("pk", "results", "submission__withdrawn")
-    return fingerprint([more, atlas.live_version_id, list(runs)], code)
+def _scored_so_far() -> str:
+    run = Run.objects.filter(status=Run.WORKING).select_related("submission", "version").first()
+    if not run:
+        return ""
+    cases = run.version.outline.of(Pool.PUBLIC).cases
+    return f"{run.submission.name}: {run.cases_done:,} of {counted(cases, 'public case')} judged."
 
 
 class BoardBuilder:
-    def __init__(self, board: BoardFile, folder: Path, scratch: Path, say: Callable[[str], None]) -> None:
-        """Paths in `board` are relative to `folder`."""
+    def __init__(
+        self,
+        board: BoardFile,
+        folder: Path,
+        scratch: Path,
+        say: Callable[[str], None],
+        published: History | None = None,
+    ) -> None:
+        """Paths in `board` are relative to `folder`. `published` is the history that the site has."""
+        self._published = published or History.empty()
+        self._fetched = Fetched(data_folder() / "fetched", board.model_dump())
         self._board, self._folder, self._scratch, self._say = board, folder, scratch, say
         # It has no name, since the entries are the work of others.
         self._owner = User.objects.get_or_create(username="", defaults={"is_superuser": True})[0]
-        self._worker = WorkerProcess()
         self._sandbox_problem: str | None = None
         self._unisolated = False
         """Whether programs are to run with no sandbox."""
@@ -86,6 +90,10 @@ class BoardBuilder:
         self._machine = ""
         self.unscored: list[tuple[str, str]] = []
         """The name of each entry that is not on the board, and the reason."""
+        self.reasons: dict[int, dict[str, str]] = {}
+        """By submission and open case, why its failure there is known."""
+        self.history = History.empty()
+        """That of the board's entries, for its site."""
 
     def build(self, *, require_sandbox: bool, despite_audit: bool) -> Atlas:
         record_revisions()
@@ -95,6 +103,9 @@ class BoardBuilder:
         for draft in AtlasVersion.objects.filter(went_live_at=None):
             versions.discard(draft)
 
+        kept = History.read(data_folder())
+        for name in filter(None, (entry.known_failures for entry in self._board.entries)):
+            read_known_failures(self._existing(name))  # So that a mistake is met before the long work.
         version = self._read_atlas()
         if not despite_audit and (errors := versions.audit_errors(version)):
             reasons = [f"{each.message} {listed(each.cases)}".strip() for each in errors]
@@ -110,12 +121,13 @@ class BoardBuilder:
         if not version.went_live_at:
             versions.publish(version, at_once=True)
 
+        keep_numbering(version, self._published)
         atlas, chosen = Atlas.objects.get(), self._board.atlas.visibility
         atlas.visibility = chosen or ("open" if version.outline.built_in_recipe else "closed")
         save_atlas(atlas, ["visibility"])
         if not (chosen or version.outline.built_in_recipe):
             self._say('The atlas is closed. To publish its cases and answers, set visibility = "open".')
-        self._score_entries(atlas)
+        self._score_entries(atlas, kept)
         return atlas
 
     def _read_atlas(self) -> AtlasVersion:
@@ -138,7 +150,7 @@ class BoardBuilder:
         edited += ["program_seconds", "program_memory_mb"]
         path = self._existing(table.path)
         source = Source(path, name_of(path), atlas_budget(settings.LIMITS), self._scratch)
-        files = [*source.tree(unpacked=False).files.items(), *_code(*scoring.__path__)]
+        files = [*source.tree(unpacked=False).files.items(), *code_in(*scoring.__path__)]
         read = fingerprint([importing, installed_revisions()], files)
         last_read = data_folder() / "atlas-fingerprint"
         if last_read.exists() and last_read.read_text() == f"{read} {atlas.live_version_id}":
@@ -178,32 +190,72 @@ class BoardBuilder:
         except InputError:
             return (self._folder / entry.path).exists()  # What cannot be read is not known to be harmless.
 
-    def _score_entries(self, atlas: Atlas) -> None:
+    def _score_entries(self, atlas: Atlas, kept: History) -> None:
         with ThreadPoolExecutor(_FETCHED_AT_ONCE) as pool:
             fetching = [(entry, pool.submit(self._bundle, entry)) for entry in self._board.entries]
-        ranked = []
+        if reused := self._fetched.finish():
+            self._say(reused)
+        ranked, known = {}, {}
         for entry, fetched in fetching:
             try:
-                ranked.append(self._score(atlas, entry, fetched.result()))
+                made = fetched.result()
+                submission = self._score(atlas, entry, made)
+                ranked[submission.pk] = entry_fingerprint(made.path, entry.all_options)
+                if entry.known_failures:
+                    known[submission] = entry.known_failures
             except InputError as error:
                 if problem := full_disk():
                     raise ServerError(problem) from None
                 self.unscored.append((entry.name, str(error)))
-        # An entry that is gone or broken keeps its history, for when it comes back.
         atlas.submissions.update(withdrawn=True)
-        for each in ranked:
-            self._history(atlas, each.name, each.track).filter(pk__lte=each.pk).update(withdrawn=False)
+        atlas.submissions.filter(pk__in=ranked).update(withdrawn=False)
+        table = CaseTable(Board(atlas.version, atlas.version.outline.tracks[0], Pool.PUBLIC))
+        record(table, ranked, kept, self._published)
         rebuild_standings(atlas)
+        # An entry that is gone keeps its history in the cache, for when it comes back.
+        (draft := data_folder() / "history.part").write_text(kept.text(), "utf-8")
+        draft.replace(data_folder() / FILE)
+        forget_superseded(atlas, kept)
+        self.history = kept.of(self._names())
+        self.reasons = {each.pk: self._known(table, each, name) for each, name in known.items()}
+
+    def _names(self) -> set[str]:
+        names = set()
+        for entry in self._board.entries:
+            with suppress(InputError):
+                names.add(entry_name(entry.name))
+        return names
+
+    def _known(self, table: CaseTable, submission: Submission, name: str) -> dict[str, str]:
+        atlas, index = table.board.version.atlas, table.index
+        places = {case: place for place, case in enumerate(index.ids)}
+        reasons = read_known_failures(self._existing(name), places)
+        wrong = verdicts_in(submission.runs.get(version=atlas.version).results).wrong
+        failing = {case: why for case, why in reasons.items() if case in places and wrong[places[case]]}
+        shown = {case: why for case, why in failing.items() if is_open(atlas, index.metadata[places[case]])}
+        if stale := [case for case in reasons if case not in failing]:
+            self._say(
+                f"{submission.name}: {name} lists cases that pass, or that the atlas lacks: {listed(stale)}."
+            )
+        if hidden := len(failing) - len(shown):
+            self._say(
+                f"{submission.name}: no reason is shown for {counted(hidden, 'closed or private case')}."
+            )
+        return shown
 
     def _source(self, entry: EntryTable) -> Source:
         path = self._existing(entry.path)
         return Source(path, name_of(path), submission_budget(settings.LIMITS), self._scratch)
 
     def _bundle(self, entry: EntryTable) -> Bundle:
-        command = entry.all_options.get("command", "")
-        if entry.path:
-            return pack(self._source(entry), command, entry)
-        return bundle({}, entry, "packages.zip", self._scratch)._replace(command=command)
+        command, source = entry.all_options.get("command", ""), self._source(entry) if entry.path else None
+
+        def make() -> Bundle:
+            if source:
+                return pack(source, command, entry)
+            return bundle({}, entry, "packages.zip", self._scratch)._replace(command=command)
+
+        return self._fetched.bundle([entry.pip, entry.npm, command], source, make)
 
     def _score(self, atlas: Atlas, entry: EntryTable, made: Bundle) -> Submission:
         name, track = entry_name(entry.name), choose_track(atlas.version.outline, entry.track)
@@ -267,7 +319,8 @@ class BoardBuilder:
     def _still_holds(self, atlas: Atlas, submission: Submission, ran_with: list[str]) -> bool:
         """Whether its result is the one that it would get if it were submitted now."""
         run = submission.runs.filter(version=atlas.version, status=Run.Status.SCORED).first()
-        if not run or run.conditions["limits"] != atlas.limits.model_dump():
+        limits = atlas.version.outline.limits_in_force(atlas.limits)
+        if not run or run.conditions["limits"] != limits.model_dump():
             return False
         if run.isolated is None:
             # Answers are bound to the version for which they were submitted.
@@ -279,7 +332,12 @@ class BoardBuilder:
 
     def _work(self) -> None:
         """Polls too, for a run that is to be tried again. One that could never start is cancelled."""
-        worker = self._worker
+        if Run.objects.unfinished().exists():
+            with progress(self._say, _scored_so_far):
+                self._work_through()
+
+    def _work_through(self) -> None:
+        worker = WorkerProcess()
         while Run.objects.unfinished().exists():
             worker.recheck()
             due = list(Run.due())

@@ -56,8 +56,8 @@ class Published(BaseModel):
     def read(cls, folder: Path) -> list[Self]:
         if not (folder / "board.json").is_file():
             raise InputError(f"{folder} has no board.json, so it is not a published site.")
-        boards = []
-        for path in sorted(folder.glob("board*.json"), key=lambda path: (len(path.name), path.name)):
+        boards, tracks = [], [folder / "board.json", *folder.glob("board-[0-9]*.json")]
+        for path in sorted(tracks, key=lambda path: (len(path.name), path.name)):
             rows, cases = (
                 read_json(read_file(each), str(each), 10)
                 for each in (path, path.with_name(path.name.replace("board", "cases")))

@@ -6,7 +6,7 @@ and so do challenges, in `challenges/sending.py` and `web/views/challenges.py`.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +23,9 @@ from scoring.core.totals import Totals, add_up, pair_up
 from scoring.evaluation.comparison import Change, Comparison, compare
 from scoring.kind import Content
 from scoring.reports.result import ShownCase
+
+_FEWEST_AT_ONCE, _PASSES = 200, 20
+"""`every_case` holds the judgements of some cases at a time, and has one file of results open."""
 
 
 @dataclass(frozen=True)
@@ -197,26 +200,38 @@ class VisibleResults:
 
     def answer(self, case_id: str) -> ShownAnswer | None:
         """None if the live version has no such case, or its results are hidden from the user."""
-        atlas = self.permissions.atlas
-        with atlas.version.open_pack() as pack:
+        version = self.permissions.atlas.version
+        with version.open_pack() as pack:
             position = pack.position(case_id)
-            if position is None or not self._has_page(case := pack.cases()[position], atlas.version):
+            if position is None or not self._has_page(case := pack.cases()[position], version):
                 return None
-            opened = self.permissions.sees_as_open(case)
-            blocks = atlas.kind.show_answer(pack, case) if self.permissions.sees_content(case) else None
-            notes = public_notes(case.notes)
-            return ShownAnswer(case.id, position, case.title, notes, case.metadata, opened, blocks)
+            return self._answer(pack, case, position)
 
     def case_files(self, case_id: str) -> list[tuple[str, bytes]]:
         """Empty unless the user may see the case's content and answer."""
-        atlas = self.permissions.atlas
-        with atlas.version.open_pack() as pack:
-            if pack.position(case_id) is None:
-                return []
-            if not self.permissions.sees_content(case := pack.case(case_id)):
-                return []
-            files = atlas.kind.case_files(pack, case)
-            return [(name, each if isinstance(each, bytes) else b"".join(each)) for name, each in files]
+        with self.permissions.atlas.version.open_pack() as pack:
+            return [] if pack.position(case_id) is None else self._files(pack, pack.case(case_id))
+
+    def every_case(
+        self, pool: Pool, runs: Sequence[Run]
+    ) -> Iterator[tuple[ShownAnswer, list[tuple[str, bytes]], dict[Run, ShownCase]]]:
+        """Each of the live pool's cases that has a page, with its files and the runs that are wrong on it."""
+        version, view = self.permissions.atlas.version, self.permissions.atlas.kind.view()
+        self.permissions.pool(version, pool)
+        with version.open_pack() as pack:
+            listed = pack.metadata.where(lambda case: self._lists(case, pool))
+            step = max(_FEWEST_AT_ONCE, len(listed) // _PASSES)
+            for start in range(0, len(listed), step):
+                wrong: dict[int, dict[Run, Judgement]] = {at: {} for at in listed[start : start + step]}
+                for run in runs:
+                    with run.open_results() as results:
+                        for at, found in wrong.items():
+                            if not results.verdicts_only[at].correct:
+                                found[run] = results[at]
+                for at, found in wrong.items():
+                    case = pack.cases()[at]
+                    shown = {run: self._show(pack, run, case, each, view) for run, each in found.items()}
+                    yield self._answer(pack, case, at), self._files(pack, case), shown
 
     def last_case(self, run: Run) -> ShownCase | None:
         """The case on which a refused run was stopped."""
@@ -228,6 +243,19 @@ class VisibleResults:
             if not (self.permissions.manages or self._lists(case.metadata, Pool.PUBLIC)):
                 return None
             return self._show(pack, run, case, judgement, self.permissions.atlas.kind.view())
+
+    def _answer(self, pack: Pack, case: Case, position: int) -> ShownAnswer:
+        kind, opened = self.permissions.atlas.kind, self.permissions.sees_as_open(case)
+        blocks = kind.show_answer(pack, case) if self.permissions.sees_content(case) else None
+        return ShownAnswer(
+            case.id, position, case.title, public_notes(case.notes), case.metadata, opened, blocks
+        )
+
+    def _files(self, pack: Pack, case: Case) -> list[tuple[str, bytes]]:
+        files = (
+            self.permissions.atlas.kind.case_files(pack, case) if self.permissions.sees_content(case) else ()
+        )
+        return [(name, each if isinstance(each, bytes) else b"".join(each)) for name, each in files]
 
     def _lists(self, case: CaseMetadata, pool: Pool) -> bool:
         return case.pool is pool and self.permissions.sees_verdict(case)

@@ -19,6 +19,7 @@ from markupsafe import Markup
 
 from leaderboard.web import descriptions
 from leaderboard.web.confirmation import state_field
+from leaderboard.web.pages.links import href
 from leaderboard.web.pages.query import Query
 from scoring.core import display
 from scoring.reports import markup
@@ -35,6 +36,7 @@ def environment(loader: BaseLoader, **options: Any) -> Environment:
     pages = Environment(loader=ChoiceLoader([loader, shared]), **options)
     pages.globals.update(
         markup.templates.globals,
+        href=href,
         htmx_script=htmx_script,
         polling=polling,
         state_field=state_field,
@@ -71,13 +73,13 @@ def compile_templates() -> None:
 
 
 def request_context(request: HttpRequest) -> dict[str, Any]:
-    """A page that is not `served` leaves out what needs a server."""
-    return {"query": Query.of(request.GET), "served": not hasattr(request, "static_site")}
+    """A page that is drawn with no request is not `served`, and leaves out what needs a server."""
+    return {"query": Query.of(request.GET), "served": True}
 
 
 def origin(request: HttpRequest) -> str:
-    """The server's own address. A static site has none."""
-    return "" if hasattr(request, "static_site") else f"{request.scheme}://{request.get_host()}"
+    """The server's own address."""
+    return f"{request.scheme}://{request.get_host()}"
 
 
 def url(route: str, *arguments: object, **query: object) -> str:

@@ -55,25 +55,3 @@ addEventListener("click", async (event) => {
     status.textContent = "This browser does not let the page copy. Select the text and copy it.";
   }
 });
-
-// A static site has no server to search its cases, so the page loads their names and lists those that match.
-addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (!form.dataset.index) return;
-  event.preventDefault();
-  const element = (name, properties) => Object.assign(document.createElement(name), properties);
-  if (!window.caseIndex) await new Promise((onload) => document.head.append(element("script", { src: form.dataset.index, onload })));
-
-  document.getElementById("found")?.remove();
-  const words = form.q.value.toLowerCase().split(/\s+/).filter(Boolean);
-  if (!words.length) return;
-  const matches = window.caseIndex.filter(([id, title]) => words.every((word) => `${id} ${title}`.toLowerCase().includes(word)));
-  const list = element("ul", { className: "rows" });
-  for (const [id, title, href] of matches.slice(0, 100)) {
-    list.appendChild(element("li")).append(element("a", { href, textContent: id }), element("span", { className: "muted", textContent: title }));
-  }
-  const count = `${matches.length} of the atlas’s cases ${matches.length === 1 ? "matches" : "match"}${matches.length > 100 ? ", and the 100 hardest are listed" : ""}.`;
-  const found = element("div", { id: "found", className: "card" });
-  found.append(element("p", { role: "status", textContent: count }), list);
-  form.closest(".toolbar").after(found);
-});

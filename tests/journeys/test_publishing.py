@@ -2,14 +2,13 @@
 
 import json
 import shutil
-from urllib.parse import unquote, urlsplit
 
 import pytest
-from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from tests.journeys.conftest import MINRANK
 from tests.journeys.test_pages import faults_wide_and_narrow
+from tests.leaderboard.publishing.sites import check_links
 from tests.scoring.verifiers.programs.test_wheels import wheel
 from tests.support import (
     GRID_ANSWERS,
@@ -54,22 +53,6 @@ def ranking(site):
     return [(row["name"], row["score"]) for row in json.loads((site / "board.json").read_text())["items"]]
 
 
-def check_links(site):
-    """Every link leads to a file of the folder, by a relative address, or is one to another site."""
-    for path in site.rglob("*.html"):
-        page = BeautifulSoup(path.read_text(), "html.parser")
-        assert "There is no such page" not in page.text, path
-        assert not page.select("form:not([data-index]), [hx-get], .top nav"), path
-        for tag in page.select("a:not(th a), link, script, img"):
-            assert tag.get("href") or tag.get("src"), (path, tag)
-        for tag in page.select("[href], [src]"):
-            address = urlsplit(tag.get("href") or tag["src"])
-            if address.path and not (tag.name == "a" and address.scheme == "https"):
-                assert not any([address.netloc, address.query, address.path.startswith("/")]), (path, tag)
-                found = (path.parent / unquote(address.path)).resolve()
-                assert (found.is_file(), found.is_relative_to(site)) == (True, True), (path, tag)
-
-
 def test_a_board_is_published_and_follows_its_files(machine, publish, person, sandbox):
     repo, site = machine.home / "repo", machine.home / "site"
     write(repo / "board.toml", f'{BOARD}[[entries]]\nname = "<b>lost</b>"\npath = "lost.py"')
@@ -84,17 +67,18 @@ def test_a_board_is_published_and_follows_its_files(machine, publish, person, sa
     page.get_by_role("link", name="Cases", exact=True).click()
     page.get_by_label("Search by id or title").fill("QUIET")
     page.keyboard.press("Enter")
-    page.locator("#found a").click()
+    page.wait_for_url("**/cases.html?q=QUIET")
+    expect(page.locator("#cases tbody a")).to_have_count(1)
+    page.locator("#cases tbody a").click()
     expect(page.locator("#verdicts .chip")).to_have_text(["caught", "missed"])
     with page.expect_download() as download:
-        page.get_by_role("link", name="the open cases").click()
+        page.locator("#reproduce a").click()
     expect(page.locator("pre").last).to_contain_text(f"minrank score {download.value.suggested_filename} ")
     names = ("index", "heatmap", "cases", "entries/lax", "history/lax")
     for address in (page.url, *((site / f"{name}.html").as_uri() for name in names)):
         found += faults_wide_and_narrow(page, address)
     assert found == []
-    [comparison, *_] = sorted(site.glob("comparisons/lax--to-*"))
-    assert "invalid/quiet/1" in comparison.read_text()
+    assert "invalid/quiet/1" in (site / "comparisons/lax.html").read_text()
 
     write(site / "CNAME", "mine")
     (site / "index.html").unlink()

@@ -17,7 +17,7 @@ from scoring.core.cases import Pool
 from scoring.core.display import MANY_SIDES
 from scoring.kind import Kind
 
-_LISTED_GROUPS, _ROOMY_COLUMNS = 100, 7
+LISTED_GROUPS, _ROOMY_COLUMNS = 100, 7
 
 
 class Column(NamedTuple):
@@ -50,7 +50,7 @@ class BoardPage(Page):
 
 class BoardTable:
     def __init__(self, permissions: AtlasPermissions, board: Board, query: Query) -> None:
-        kind = permissions.atlas.kind
+        kind = board.version.kind
         sides = list(map(kind.term, board.outline.side_names))
         best = [standing for _, standing in board.rows()[:2]]
         self.lead = Lead(kind, *best) if best else None
@@ -86,7 +86,9 @@ class Lead:
     def __init__(self, kind: Kind[Any], first: Standing, second: Standing | None = None) -> None:
         self.standing = first
         self.shared = second is not None and first.rank_key == second.rank_key
-        self.held_back_by = [kind.term(side).title for side in first.weakest]
+        self.weakest = [kind.term(side).title for side in first.weakest]
+        self.held_back = any(first.value(side) == first.score for side in first.weakest)
+        """Whether the weakest sides set the score. On a group, a borrowed one may be lower."""
         self.borrowed = [kind.term(side).title for side in first.borrowed_sides]
         """The sides that the board's group has no cases for."""
 
@@ -99,7 +101,7 @@ class GroupChooser:
         names = board.groups(facet) if facet and not board.is_narrowed else []
         self.facets = list(map(kind.term, facets))
         self.facet = kind.term(facet) if facet else None
-        self.groups = query.paged(names, _LISTED_GROUPS, "groups")
+        self.groups = query.paged(names, LISTED_GROUPS, "groups")
         """Those of the chosen facet, until one of them is chosen."""
 
 

@@ -1,30 +1,33 @@
 """The Cases tab, and the page of one case across all entries."""
 
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
-from urllib.parse import urlencode
+from functools import cache, partial
+from itertools import chain
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from django.core.paginator import Page as Paged
 from django.http import Http404
-from django.urls import reverse
 
 from leaderboard.boards.cases import CaseTable, Entry, Filter, verdicts_in
 from leaderboard.boards.models import Standing
 from leaderboard.boards.queries import Board
 from leaderboard.boards.rows import Row
+from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.reproduction import Reproduction
-from leaderboard.submissions.visible_results import VisibleResults
+from leaderboard.submissions.visible_results import ShownAnswer, VisibleResults
 from leaderboard.web.pages.board import GroupChooser
 from leaderboard.web.pages.headers import AtlasHeader, Page
 from leaderboard.web.pages.query import Query, number
 from leaderboard.web.pages.result import bug_report
-from scoring.core.blocks import Block
-from scoring.kind import Term
+from scoring.core.blocks import Block, Picture
+from scoring.kind import Kind, Term
+from scoring.reports.result import ShownCase
 
-_CASE_ROWS, _ENTRY_COLUMNS, _ROOMY_COLUMNS = 50, 25, 6
+_CASE_ROWS, _ENTRY_COLUMNS, ROOMY_COLUMNS = 50, 25, 6
 _ENTRY_ROWS, _OPENED_ENTRIES = 50, 5
 _FILTERS = {None: "All", Filter.ALL_WRONG: "Everyone is wrong", Filter.DISPUTED: "Entries disagree"}
 
@@ -64,29 +67,28 @@ class Matrix:
         self.only = board.standings.filter(submission=only).first() if wanted is Filter.ONLY else None
         """The entry that alone is wrong on these cases."""
         self.entries: Paged[Row] = query.paged(board.rows(joined=("run",)), _ENTRY_COLUMNS, "columns")
-        self.upright = upright = len(self.entries) > _ROOMY_COLUMNS
+        self.upright = upright = len(self.entries) > ROOMY_COLUMNS
         self.counted = len(table.counted)
         self.uncounted = len(table.entries) - self.counted
-        self.case_address = case_address(board)
-
-        @cache
-        def cell(verdict: str, correct: bool, counts: bool) -> VerdictCell:
-            title = kind.term(verdict).title
-            if upright and counts:
-                return VerdictCell(correct, title, "✓" if correct else "✗")
-            return VerdictCell(correct, title.partition(",")[0], "")
-
+        cell = cache(partial(verdict_cell, kind))
         shown = [Entry(each.submission_id, each.score, each.run.results) for _, each in self.entries]
         self.rows = [
-            (row, [cell(each.verdict, each.correct, bool(row.metadata.sides)) for each in row.judgements])
+            (
+                row,
+                [
+                    cell(j.verdict, j.correct, marked=upright and bool(row.metadata.sides))
+                    for j in row.judgements
+                ],
+            )
             for row in table.rows(list(self.positions), shown)
         ]
 
 
-def case_address(board: Board) -> str:
-    """To be followed by the quoted id."""
-    track = {} if board.track == board.outline.tracks[0] else {"track": board.track}
-    return f"{reverse('atlas_case', args=[board.version.atlas.slug])}?{urlencode(track | {'id': ''})}"
+def verdict_cell(kind: Kind[Any], verdict: str, correct: bool, *, marked: bool) -> VerdictCell:
+    title = kind.term(verdict).title
+    if marked:
+        return VerdictCell(correct, title, "✓" if correct else "✗")
+    return VerdictCell(correct, title.partition(",")[0], "")
 
 
 @dataclass
@@ -102,21 +104,49 @@ class EntryVerdict:
     bug_report: str = ""
 
 
+class CaseVerdicts:
+    """Those of some entries of one board, on one case."""
+
+    def __init__(
+        self,
+        board: Board,
+        entries: Iterable[Row],
+        case: ShownAnswer,
+        result: Callable[[Run], ShownCase | None],
+        origin: str = "",
+    ) -> None:
+        """`result` gives what a run did on the case. `origin` is the server's address."""
+        permissions, kind = board.reader, board.version.atlas.kind
+        self.board, self.entries = board, entries
+        self.reproduction = (
+            Reproduction(permissions, board.version, board.track, case=case.id) if case.open else None
+        )
+        self.verdicts: list[EntryVerdict] = []
+        # A static site has no page for one entry's result on one case, so this page has all that went wrong.
+        room = _OPENED_ENTRIES if origin else math.inf
+        for rank, standing in entries:
+            run = standing.run
+            run.version = board.version
+            judgement = verdicts_in(run.results).at(case.position)
+            flags = list(map(kind.term, judgement.flags))
+            entry = EntryVerdict(rank, standing, judgement.correct, kind.term(judgement.verdict), flags)
+            if not judgement.correct and (shown := result(run)):
+                entry.bug_report = bug_report(permissions, run, shown, origin)
+                if (room := room - 1) >= 0:
+                    entry.detail, shared = shown.judgement.detail, case.blocks or ()
+                    entry.blocks = tuple(each for each in shown.blocks or () if each not in shared)
+            self.verdicts.append(entry)
+
+
 class CasePage(Page):
     template = "atlas_case.html"
 
-    def __init__(self, permissions: AtlasPermissions, query: Query, origin: str = "") -> None:
-        """`origin` is the server's address, and a static site has none. The case decides the board's pool."""
-        kind, visible = permissions.atlas.kind, VisibleResults(permissions)
-        if not (case := visible.answer(query.id)):
-            raise Http404
-        board = Board.seen_by(permissions, track=query.track, pool=case.metadata.pool)
-        assert board
-        self.query, self.board, self.case = query, board, case
-        self.entries: Paged[Row] = query.paged(board.rows(joined=("run__submission",)), _ENTRY_ROWS)
-        if not self.entries and case.blocks is None:
-            raise Http404  # A closed case is only ever named beside a verdict.
-        self.header = AtlasHeader(permissions, "cases", board)
+    def __init__(
+        self, header: AtlasHeader, query: Query, case: ShownAnswer, tracks: list[CaseVerdicts]
+    ) -> None:
+        """A static page has every track."""
+        board, permissions, kind = tracks[0].board, header.permissions, header.permissions.atlas.kind
+        self.header, self.query, self.board, self.case, self.tracks = header, query, board, case, tracks
         self.groups = [
             (kind.term(facet), group, bool(permissions.groups(board.version, board.pool, facet, [group])))
             for facet in kind.in_order(case.metadata.facets)
@@ -124,21 +154,19 @@ class CasePage(Page):
             if group != case.id
         ]
         """Each with its facet, and whether the reader sees its totals."""
-        self.reproduction = (
-            Reproduction(permissions, board.version, board.track, case=case.id) if case.open else None
-        )
-        self.verdicts: list[EntryVerdict] = []
-        # A static site has no page for one entry's result on one case, so this page has all that went wrong.
-        room = _OPENED_ENTRIES if origin else _ENTRY_ROWS
-        for rank, standing in self.entries:
-            run = standing.run
-            run.version = board.version
-            judgement = verdicts_in(run.results).at(case.position)
-            flags = list(map(kind.term, judgement.flags))
-            entry = EntryVerdict(rank, standing, judgement.correct, kind.term(judgement.verdict), flags)
-            if not judgement.correct and (result := visible.case(run, case.id, kind.view())):
-                entry.bug_report = bug_report(permissions, run, result, origin)
-                if (room := room - 1) >= 0:
-                    entry.detail, shared = result.judgement.detail, case.blocks or ()
-                    entry.blocks = tuple(each for each in result.blocks or () if each not in shared)
-            self.verdicts.append(entry)
+        added = (each.blocks for track in tracks for each in track.verdicts)
+        self.has_pictures = any(isinstance(each, Picture) for each in chain(case.blocks or (), *added))
+
+    @classmethod
+    def of(cls, permissions: AtlasPermissions, query: Query, origin: str) -> Self:
+        """The case decides the board's pool."""
+        visible, view = VisibleResults(permissions), permissions.atlas.kind.view()
+        if not (case := visible.answer(query.id)):
+            raise Http404
+        board = Board.seen_by(permissions, track=query.track, pool=case.metadata.pool)
+        assert board
+        entries = query.paged(board.rows(joined=("run__submission",)), _ENTRY_ROWS)
+        if not entries and case.blocks is None:
+            raise Http404  # A closed case is only ever named beside a verdict.
+        track = CaseVerdicts(board, entries, case, lambda run: visible.case(run, query.id, view), origin)
+        return cls(AtlasHeader(permissions, "cases", board), query, case, [track])

@@ -1,5 +1,6 @@
 """Two submissions side by side."""
 
+from functools import partial
 from typing import NamedTuple
 
 from django.http import Http404
@@ -33,7 +34,7 @@ class ComparisonPage(Page):
     def __init__(self, permissions: AtlasPermissions, run: Run, query: Query) -> None:
         if run.status != Run.Status.SCORED:
             raise Http404
-        self.query, self.header = query, SubmissionHeader(permissions, run)
+        self.query, self.header = query, SubmissionHeader(permissions, run, query.pool)
         self.board = Board(run.version, run.track, permissions.pool(run.version, query.pool), permissions)
         self.suggested = self.board.standings.exclude(submission=run.submission_id)[:_SUGGESTED]
         scored = Run.objects.filter(version=run.version, status=Run.Status.SCORED)
@@ -48,23 +49,29 @@ class ComparisonPage(Page):
 
 class Compared:
     def __init__(self, board: Board, before: Run, after: Run, query: Query) -> None:
-        kind, facet = board.version.atlas.kind, query.facet(board.outline)
+        kind, facet = board.version.kind, query.facet(board.outline)
         both = before.report.pool(board.pool), after.report.pool(board.pool)
         self.other = before
         self.gaps = [Gap("score", [(each.totals.score, each.intervals.score) for each in both])]
         for side in board.version.outline.side_names:
             figures = [(each.totals.values[side], each.intervals.sides[side]) for each in both]
             self.gaps.append(Gap(kind.term(side).title, figures))
-        comparison, counts, ids = VisibleResults(board.reader).compare(before, after, board.pool, facet)
+        by = partial(VisibleResults(board.reader).compare, before, after, board.pool)
+        comparison, counts, ids = by(facet)
         self.chance, self.significant = comparison.chance, comparison.chance < ALPHA
         changes = [change for change in Change if counts[change] or change in (Change.FIXED, Change.BROKEN)]
         self.counts = {change: counts[change] for change in changes}
-        self.facets, self.facet = list(map(kind.term, board.outline.facets)), kind.term(facet)
-        groups = sorted(comparison.by_group.items(), key=lambda row: (-row[1].total(), natural(row[0])))
-        self.groups = query.paged(groups if facet else [], _ROWS, "groups")
+        self.facets = list(map(kind.term, board.outline.facets))
+        self.breakdowns = []
+        """A facet, and those of its groups that differ."""
+        for name in query.drawn(facet, board.outline.facets) if facet else ():
+            found = (comparison if name == facet else by(name)[0]).by_group
+            if groups := sorted(found.items(), key=lambda row: (-row[1].total(), natural(row[0]))):
+                self.breakdowns.append((kind.term(name), query.paged(groups, _ROWS, "groups")))
         chosen = next((each for each in changes if each == query.show), None)
-        self.show = chosen or next(
-            (each for each in (Change.BROKEN, *changes) if counts[each]), Change.BROKEN
-        )
-        listed = [ids[at] for at, change in comparison.changes.items() if change == self.show]
-        self.ids = query.paged(listed, _ROWS)
+        show = chosen or next((each for each in (Change.BROKEN, *changes) if counts[each]), Change.BROKEN)
+        self.lists = [
+            (each, query.paged([ids[at] for at, how in comparison.changes.items() if how == each], _ROWS))
+            for each in query.drawn(show, changes)
+        ]
+        """A change, and the ids of its cases."""

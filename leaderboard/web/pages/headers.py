@@ -12,6 +12,7 @@ from leaderboard.boards.queries import Board
 from leaderboard.services import moderation
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
+from leaderboard.web.pages.links import scope_of
 from leaderboard.web.pages.query import Query
 from scoring.core.cases import Pool
 
@@ -22,8 +23,7 @@ class Page:
     template: ClassVar[str]
     query: Query
 
-    def draw(self, request: HttpRequest | None = None) -> str:
-        """With no request, it leaves out what needs a server, as a static site does."""
+    def draw(self, request: HttpRequest) -> str:
         return render_to_string(self.template, dict(vars(self)), request)
 
 
@@ -42,9 +42,11 @@ class AtlasHeader:
 
     def __init__(self, permissions: AtlasPermissions, tab: str, board: Board | None = None) -> None:
         atlas, user, state = permissions.atlas, permissions.user, permissions.state
-        version, kind = board.version if board else atlas.version, atlas.kind
+        version = board.version if board else atlas.version
+        kind = version.kind
         public = version.outline.of(Pool.PUBLIC)
         self.permissions, self.tab, self.version = permissions, tab, version
+        self.scope = scope_of(permissions, version, board.track, board.pool) if board else {}
         self.sides = list(map(kind.term, (board or version).outline.side_names))
         self.rules = [
             (rule.title, version.kind.rule_in_words(rule.name, value))
@@ -60,16 +62,17 @@ class AtlasHeader:
         self.invitations: list[Team] = []
         if atlas.team_size and isinstance(user, User) and Action.CHANGE_TEAM in state.allows:
             self.invitations = list(user.team_invitations.filter(atlas=atlas))
-        has_challenges = bool(kind.challenges) and not atlas.is_competition
-        self.shows_challenges = has_challenges and (atlas.takes_challenges or permissions.manages)
+        possible = kind.challenges and not (atlas.is_competition or kind.challenges.why_not(version.outline))
+        self.shows_challenges = bool(possible) and (atlas.takes_challenges or permissions.manages)
 
 
 class SubmissionHeader:
     """For `submission.html`."""
 
-    def __init__(self, permissions: AtlasPermissions, run: Run) -> None:
+    def __init__(self, permissions: AtlasPermissions, run: Run, pool: str = "") -> None:
         submission, has_tracks = run.submission, len(run.version.outline.tracks) > 1
         self.permissions, self.run = permissions, run
+        self.scope = scope_of(permissions, run.version, run.track, pool)
         self.track = permissions.atlas.kind.term(run.track) if has_tracks else None
         self.pools = permissions.pools(run.version)
         self.owns = permissions.owns(submission)

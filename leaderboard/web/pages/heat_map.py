@@ -16,7 +16,7 @@ from leaderboard.web.pages.headers import AtlasHeader, Page
 from leaderboard.web.pages.query import Query
 from scoring.kind import Term
 
-_ROWS, _COLUMNS, _MOST_NAMED, _LONGEST_LEVEL_HEADING = 25, 30, 12, 9
+_ROWS, _COLUMNS, _MOST_NAMED, LONGEST_LEVEL_HEADING = 25, 30, 12, 9
 
 
 class HeatColumn(NamedTuple):
@@ -42,13 +42,13 @@ class HeatMapPage(Page):
 
 class HeatTable:
     def __init__(self, board: Board, entries: Paged[Row], query: Query) -> None:
-        kind, outline, pool = board.version.atlas.kind, board.outline, board.pool
+        kind, outline, pool = board.version.kind, board.outline, board.pool
         facet, runs = query.facet(outline), [standing.run for _, standing in entries]
         Run.load_breakdowns(runs, pool, facet)
         self.entries = entries
         self.facets, self.facet = list(map(kind.term, outline.facets)), kind.term(facet)
         self.measure = kind.heat_measure
-        lists_uncaught = kind.heat_side and facet == outline.facets[0]
+        lists_uncaught = kind.heat_side in outline.side_names and facet == outline.facets[0]
         coverage = _coverage(board) if lists_uncaught else {}
         self.uncaught = Uncaught(board, coverage) if lists_uncaught else None
 
@@ -56,7 +56,7 @@ class HeatTable:
         # The cases with no group come first. Under a defect, those are all the valid ones.
         names.sort(key=lambda name: coverage.get(name, math.inf) if name else -1)
         self.groups: Paged[str] = query.paged(names, _COLUMNS, "columns")
-        self.upright = any(len(name) > _LONGEST_LEVEL_HEADING for name in self.groups)
+        self.upright = any(len(name) > LONGEST_LEVEL_HEADING for name in self.groups)
         breakdowns = [run.breakdown(pool, facet, self.groups) for run in runs]
         sides = outline.side_names if kind.heat_side else []
         pairs = [
@@ -64,13 +64,12 @@ class HeatTable:
             for group in self.groups
             for side in [side for side in sides if side in breakdowns[0][group].sides] or [""]
         ]
-        kept = {"by": facet} | ({"pool": pool} if len(board.reader.pools(board.version)) > 1 else {})
         self.columns = [
             HeatColumn(
                 group,
                 side=kind.term(side) if side else None,
                 caught_by=coverage.get(group) if side in ("", kind.heat_side) else None,
-                link=urlencode(kept | {"group": group}),
+                link=urlencode({"by": facet, "group": group}),
             )
             for group, side in pairs
         ]
@@ -94,6 +93,6 @@ class Uncaught:
 
 def _coverage(board: Board) -> dict[str, int]:
     """How many entries catch each group that has the side which the map shows."""
-    counted, side = board.coverage(), board.version.atlas.kind.heat_side
+    counted, side = board.coverage(), board.version.kind.heat_side
     groups = [group for group in board.described_groups if side in group.sides]
     return {group.name: counted.get(group.name, 0) for group in groups}

@@ -1,6 +1,10 @@
 """A board's plots."""
 
+from dataclasses import replace
+from itertools import product
+
 from django.db.models import Q
+from django.template.loader import render_to_string
 
 from leaderboard.boards.figures import COST, TOKENS, Figure
 from leaderboard.boards.queries import Board
@@ -8,7 +12,9 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.pages.headers import AtlasHeader, Page
 from leaderboard.web.pages.plotting import Axis, Plot, Point, frontier_of
 from leaderboard.web.pages.query import Query
+from scoring.core.display import MANY_SIDES
 from scoring.reports.markup import capfirst
+from scoring.reports.spreadsheets import csv_lines
 
 _MOST_POINTS = 200
 _AMOUNTS = {TOKENS: ("tokens", "Tokens an answer"), COST: ("cost", "US$ for 1,000 answers")}
@@ -21,6 +27,19 @@ class PlotsPage(Page):
         self.query, self.board = query, board
         self.header = AtlasHeader(permissions, "plots", board)
         self.plots = plots_of(board, query) if board and board.standings.exists() else None
+        self.other_axes: list[Plot | None] = []
+        """The plot of two sides again, for each other pair that a static page offers."""
+        if board and self.plots and 2 < len(names := board.outline.side_names) <= MANY_SIDES:
+            pairs = query.drawn(self.plots[0].columns, product(names, repeat=2))[1:]
+            self.other_axes = [_sides(board, replace(query, x=x, y=y)) for x, y in pairs]
+
+
+def draw_plot(plot: Plot, form: str) -> str:
+    """As a file, in SVG or CSV."""
+    if form == "svg":
+        return render_to_string("plot.svg", {"plot": plot, "standalone": True})
+    header = ["name", "rank", "submission", *plot.columns, *["on_frontier"] * plot.has_frontier]
+    return "".join(csv_lines(header, (list(point[: len(header)]) for point in plot.points)))
 
 
 def plots_of(board: Board, query: Query) -> list[Plot]:
@@ -35,7 +54,7 @@ def _sides(board: Board, query: Query) -> Plot | None:
     x, y = query.x if query.x in names else names[0], query.y if query.y in names else names[1]
     points = [Point(row.label, rank, row.submission_id, row.value(x), row.value(y)) for rank, row in rows]
     values = [value for point in points for value in (point.across, point.up)]
-    across, up = (board.version.atlas.kind.term(name).title for name in (x, y))
+    across, up = (board.version.kind.term(name).title for name in (x, y))
     axes = Axis.of_shares(capfirst(across), values), Axis.of_shares(capfirst(up), values)
     return Plot("sides", f"{capfirst(up)} against {across}", *axes, points, (x, y))
 

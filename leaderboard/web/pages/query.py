@@ -1,20 +1,33 @@
 """The choices that a page keeps in its address, and the links that change them."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import urlencode
 
 from django.core.paginator import Page as Paged
 from django.core.paginator import Paginator
 
+from leaderboard.boards.cases import Filter
 from leaderboard.boards.models import Section
 from leaderboard.boards.queries import Board
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.atlas.outline import Outline
 
-_PAGERS = ("page", "columns", "groups", "cases", "others", *Section.values)
+_Choice = TypeVar("_Choice")
+_OF_A_BOARD = ("page", "columns", "groups", Section.BASELINE.value, Section.SELF_REPORTED.value)
+_PAGERS = (*_OF_A_BOARD, "cases", "others")
 _TYPED_IN = ("q", "tag", "to", "submission")
+_WITHIN = {
+    "track": ("submission", *_OF_A_BOARD),
+    "pool": ("submission", "group", "show", *_OF_A_BOARD),
+    "by": ("group", "page", "columns", "groups"),
+    "group": ("show", "page"),
+    "filter": ("submission", "page"),
+    "sort": ("page", "groups"),
+    **dict.fromkeys(("show", "tag", "q"), ("page",)),
+}
+"""For each choice, those that are made within it, and so lapse when it changes."""
 
 
 def search_text(text: str) -> str:
@@ -83,9 +96,19 @@ class Query:
 
     def link(self, **changes: object) -> str:
         """The same page's address, with some parameters changed. None takes one away."""
+        lapsed = {each: None for name in changes for each in _WITHIN.get(name, ()) if each not in changes}
+        return self._with(changes | lapsed)
+
+    def _with(self, changes: dict[str, object]) -> str:
         before = self.chosen()
         after = {name: value for name, value in (before | changes).items() if value is not None}
+        if after.get("filter") == Filter.ONLY and "submission" not in after:
+            del after["filter"]
         return f"?{urlencode(after)}" if before or after else ""
+
+    def drawn(self, chosen: _Choice, offered: Iterable[_Choice]) -> list[_Choice]:
+        """The choices for which a part of the page is drawn. A static page has all, and shows the first."""
+        return [chosen]
 
     def board(self, permissions: AtlasPermissions) -> Board | None:
         return Board.seen_by(permissions, track=self.track, pool=self.pool, version=self.version)

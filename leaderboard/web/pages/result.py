@@ -1,6 +1,6 @@
 """A submission's result, and its result on one case."""
 
-from collections.abc import Callable
+from functools import partial
 
 from django.http import Http404
 from django.urls import reverse
@@ -34,7 +34,7 @@ class ResultPage(Page):
     def __init__(self, permissions: AtlasPermissions, run: Run, query: Query, origin: str = "") -> None:
         """`origin` is the server's address, and a static site has none."""
         kind, scored = permissions.atlas.kind, run.status == Run.Status.SCORED
-        self.query, self.header = query, SubmissionHeader(permissions, run)
+        self.query, self.header = query, SubmissionHeader(permissions, run, query.pool)
         self.view = kind.view(query.view)
         self.status = Status(permissions, run)
         self.result = Result(permissions, run, query, origin) if scored and self.header.pools else None
@@ -50,7 +50,7 @@ class CaseResultPage(Page):
         self.view, scored = permissions.atlas.kind.view(query.view), run.status == Run.Status.SCORED
         if not (scored and (case := VisibleResults(permissions).case(run, query.id, self.view))):
             raise Http404
-        self.query, self.header = query, SubmissionHeader(permissions, run)
+        self.query, self.header = query, SubmissionHeader(permissions, run, query.pool)
         self.case, self.bug_report = case, bug_report(permissions, run, case, origin)
 
 
@@ -105,16 +105,17 @@ class Breakdown:
     """One facet at a time."""
 
     def __init__(self, board: Board, run: Run, query: Query) -> None:
-        kind, outline, visible = board.version.atlas.kind, board.outline, VisibleResults(board.reader)
+        kind, outline, visible = board.version.kind, board.outline, VisibleResults(board.reader)
         facet = query.facet(outline)
         groups = visible.breakdown(run, board.pool, facet, visible.groups(run, board.pool, facet))
         sides, flags = sides_among(list(groups.values()), outline.side_names), run.version.kind.flags
-        keys = {"name", "wrong", *(f"side.{side}" for side in sides), *(f"count.{flag}" for flag in flags)}
+        self.sort_keys = ["wrong", *(f"side.{side}" for side in sides), *(f"count.{flag}" for flag in flags)]
         self.facets = list(map(kind.term, outline.facets))
-        self.sorting = query.sorting(keys, "-wrong")
+        self.sorting = query.sorting(["name", *self.sort_keys], "-wrong")
         self.groups = query.paged(_sorted(list(groups.items()), self.sorting), _GROUP_ROWS, "groups")
         whole, view = run.report.pool(board.pool).totals, kind.view(query.view)
-        self.table = group_table(kind, whole, facet, self.groups, sides=sides, flags=flags, view=view)
+        self.table_of = partial(group_table, kind, whole, facet, sides=sides, flags=flags, view=view)
+        self.table = self.table_of(self.groups)
         described = board.described_groups if facet == outline.facets[0] else []
         self.about = {group.name: group for group in described}
 
@@ -154,16 +155,18 @@ class CaseList:
 
 def _sorted(groups: list[tuple[str, Totals]], sorting: Sorting) -> list[tuple[str, Totals]]:
     """They come in the order of their names. Those that lack the side come last in either direction."""
-    what, _, name = sorting.key.partition(".")
-    if what == "name":
+    if sorting.key == "name":
         return groups[::-1] if sorting.descending else groups
-    values: dict[str, Callable[[Totals], float | None]] = {
-        "wrong": lambda totals: totals.wrong,
-        "side": lambda totals: totals.share(name).value,
-        "count": lambda totals: totals.counts.get(name, 0),
-    }
-    sign = -1 if sorting.descending else 1
-    return sorted(groups, key=lambda row: ((value := values[what](row[1])) is None, sign * (value or 0)))
+    sign, key = -1 if sorting.descending else 1, sorting.key
+    return sorted(groups, key=lambda row: ((value := group_value(row[1], key)) is None, sign * (value or 0)))
+
+
+def group_value(totals: Totals, key: str) -> float | None:
+    """By one of `Breakdown.sort_keys`."""
+    what, _, name = key.partition(".")
+    if what == "side":
+        return totals.share(name).value
+    return totals.counts.get(name, 0) if what == "count" else totals.wrong
 
 
 def _choices(board: Board, totals: Totals) -> dict[str, tuple[str, int]]:

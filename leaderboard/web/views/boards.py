@@ -6,7 +6,6 @@ from django.contrib.messages import get_messages
 from django.core.cache import caches
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -18,11 +17,11 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.web.pages.board import BoardPage
 from leaderboard.web.pages.cases import CasePage, CasesPage
 from leaderboard.web.pages.heat_map import HeatMapPage
-from leaderboard.web.pages.plots import PlotsPage, plots_of
+from leaderboard.web.pages.plots import PlotsPage, draw_plot, plots_of
 from leaderboard.web.pages.query import Query
 from leaderboard.web.templating import origin
-from scoring.reports.spreadsheets import csv_lines
 
+_PLOT_TYPES = {"svg": "image/svg+xml", "csv": "text/csv; charset=utf-8"}
 _LONGEST_CACHED_ADDRESS = 300
 """A page repeats its address in many links, so this bounds the size of the cache."""
 
@@ -30,10 +29,9 @@ _LONGEST_CACHED_ADDRESS = 300
 @require_safe
 def board(request: HttpRequest, slug: str) -> HttpResponse:
     permissions, query = AtlasPermissions.of_atlas(request.user, slug), Query.of(request.GET)
-    unscored = request.static_site.unscored if hasattr(request, "static_site") else ()
 
     def draw() -> bytes:
-        return BoardPage(permissions, query.board(permissions), query, unscored).draw(request).encode()
+        return BoardPage(permissions, query.board(permissions), query).draw(request).encode()
 
     key = _cache_key(request, permissions.atlas)
     return HttpResponse(caches["boards"].get_or_set(key, draw) if key else draw())
@@ -45,7 +43,7 @@ def _cache_key(request: HttpRequest, atlas: Atlas) -> str | None:
     The markers are read before the page is drawn, so a page is never older than its key.
     """
     address, live = request.get_full_path(), atlas.version
-    if request.user.is_authenticated or hasattr(request, "static_site") or get_messages(request):
+    if request.user.is_authenticated or get_messages(request):
         return None
     if len(address) > _LONGEST_CACHED_ADDRESS or request.GET.get("version") not in (None, str(live.number)):
         return None
@@ -71,7 +69,7 @@ def cases(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 def case(request: HttpRequest, slug: str) -> HttpResponse:
     permissions, query = AtlasPermissions.of_atlas(request.user, slug), Query.of(request.GET)
-    return HttpResponse(CasePage(permissions, query, origin(request)).draw(request))
+    return HttpResponse(CasePage.of(permissions, query, origin(request)).draw(request))
 
 
 @require_safe
@@ -86,14 +84,9 @@ def plot_file(request: HttpRequest, slug: str, plot: str, form: str) -> HttpResp
     if not (shown := query.board(permissions)):
         raise PermissionDenied("Results are hidden until the reveal.")
     found = next((each for each in plots_of(shown, query) if each.key == plot), None)
-    if not found or form not in ("svg", "csv"):
+    if not found or form not in _PLOT_TYPES:
         raise Http404
-    if form == "svg":
-        response = render(request, "plot.svg", {"plot": found, "standalone": True}, "image/svg+xml")
-    else:
-        header = ["name", "rank", "submission", *found.columns, *["on_frontier"] * found.has_frontier]
-        lines = csv_lines(header, (list(point[: len(header)]) for point in found.points))
-        response = HttpResponse(lines, content_type="text/csv; charset=utf-8")
+    response = HttpResponse(draw_plot(found, form), content_type=_PLOT_TYPES[form])
     name = f"{slug}-v{shown.version.number}-{plot}.{form}"
     response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response

@@ -71,10 +71,15 @@ def case(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     case_id = request.GET.get("id", "")
     if not (files := VisibleResults(AtlasPermissions.of_atlas(request.user, slug)).case_files(case_id)):
         raise Http404
+    return attachment(*case_file(case_id, files))
+
+
+def case_file(case_id: str, files: list[tuple[str, bytes]]) -> tuple[str, Iterator[bytes]]:
+    """Its name and content."""
     stem = slugify(case_id.replace("/", "-"))[-100:] or "case"
     if len(files) > 1:
-        return attachment(f"{stem}.zip", stream_zip(files))
-    return attachment(stem + PurePosixPath(files[0][0]).suffix, _joined(files))
+        return f"{stem}.zip", stream_zip(files)
+    return stem + PurePosixPath(files[0][0]).suffix, _joined(files)
 
 
 def _atlas_with_questions(request: HttpRequest, slug: str) -> Atlas:

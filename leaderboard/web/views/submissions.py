@@ -1,31 +1,24 @@
 """A submission's pages, and what can be done to it."""
 
-from functools import partial
-
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from leaderboard.atlases.models import Participant
 from leaderboard.boards.queries import Board
 from leaderboard.services import moderation
-from leaderboard.services.moderation import Scope
-from leaderboard.submissions.admission import ban_reason
 from leaderboard.submissions.permissions import AtlasPermissions, signed_in
-from leaderboard.web.confirmation import asking_first
+from leaderboard.web.pages.badge import badge_words, draw_badge
 from leaderboard.web.pages.comparison import ComparisonPage
 from leaderboard.web.pages.headers import SubmissionHeader
 from leaderboard.web.pages.history import HistoryPage
 from leaderboard.web.pages.query import Query
 from leaderboard.web.pages.result import CaseResultPage, ResultPage, Status
 from leaderboard.web.templating import origin
-from leaderboard.web.views.helpers import post_param, run_action
-from scoring.core.display import figure, printable
+from leaderboard.web.views.helpers import run_action
 
 
 @never_cache
@@ -50,7 +43,7 @@ def case(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def history(request: HttpRequest, pk: int) -> HttpResponse:
     permissions, run = AtlasPermissions.of_submission(request.user, pk)
-    return HttpResponse(HistoryPage(permissions, run, Query.of(request.GET)).draw(request))
+    return HttpResponse(HistoryPage.of(permissions, run, Query.of(request.GET)).draw(request))
 
 
 @never_cache
@@ -88,40 +81,6 @@ def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "withdraw.html", {"header": SubmissionHeader(permissions, run)})
 
 
-@login_required
-def moderate(request: HttpRequest, pk: int) -> HttpResponse:
-    permissions, run = AtlasPermissions.of_submission(user := signed_in(request), pk)
-    if not permissions.manages:
-        raise PermissionDenied
-    submission, atlas = run.submission, permissions.atlas
-    if request.method != "POST":
-        owner = Participant.of(atlas, submission.owner_id)
-        scopes = [scope for scope in Scope if owner.team or scope is not Scope.PARTICIPANT]
-        context = {"scopes": scopes, "person": submission.owner, "team": owner.team, "ban": ban_reason(owner)}
-        return render(request, "moderate.html", context | {"header": SubmissionHeader(permissions, run)})
-    scope = next((each for each in Scope if each == post_param(request, "scope")), Scope.SUBMISSION)
-    reason = post_param(request, "reason")
-
-    def make_baseline() -> None:
-        lost = ["It is picked as a final submission, and that pick is dropped."] if submission.picked else []
-        with asking_first(request, atlas, "Make it a baseline?", *lost):
-            moderation.set_baseline(submission, user, baseline=True)
-
-    asking = partial(asking_first, request, atlas)
-    actions = {
-        "disqualify": asking("Disqualify it?")(
-            lambda: moderation.disqualify(submission, user, reason, scope)
-        ),
-        "reinstate": asking("Reinstate it?")(lambda: moderation.reinstate(submission, user, scope)),
-        "baseline": make_baseline,
-        "rank": asking("Rank it again?")(lambda: moderation.set_baseline(submission, user, baseline=False)),
-    }
-    return run_action(request, actions, submission.get_absolute_url())
-
-
-_LETTER, _MARGIN = 6.4, 14
-
-
 @never_cache
 @require_safe
 def badge(request: HttpRequest, pk: int) -> HttpResponse:
@@ -132,13 +91,6 @@ def badge(request: HttpRequest, pk: int) -> HttpResponse:
         if not permissions.sees_submission(run.submission):
             raise Http404
         result = "not ranked" if board else "hidden"
-    elif rank := board.rank_of(standing):
-        result = f"{figure(standing.score)} · rank {rank:,} of {board.standings.count():,}"
     else:
-        result = f"{figure(standing.score)} · {standing.section}"
-    parts, left = [], 0
-    for text in (printable(Truncator(permissions.atlas.title).chars(40)), result):
-        length = round(len(text) * _LETTER)
-        parts.append({"text": text, "left": left, "start": left + _MARGIN // 2, "length": length})
-        left += length + _MARGIN
-    return render(request, "badge.svg", {"parts": parts, "width": left}, "image/svg+xml")
+        result = badge_words(standing, board.rank_of(standing), board.standings.count())
+    return HttpResponse(draw_badge(permissions.atlas.title, result), content_type="image/svg+xml")

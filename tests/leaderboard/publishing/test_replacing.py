@@ -44,7 +44,7 @@ def test_the_folder_itself_and_others_files_stay(out, tmp_path, monkeypatch, nam
     (link := out.with_name("link")).symlink_to(out)
     monkeypatch.chdir(out if named == "." else out.parent)
     before = out.stat().st_ino
-    assert replace(Path(named), folder(tmp_path / "new", NEW)) == 3
+    assert replace(Path(named), folder(tmp_path / "new", NEW)) == (3, 3)
     assert (held(out), out.stat().st_ino, link.is_symlink()) == (NEW | THEIRS, before, True)
     assert sorted(out.parent.iterdir()) == [link, out]
 

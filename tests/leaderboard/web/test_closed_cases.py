@@ -10,7 +10,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 
 from leaderboard.cli.submit import _result_text
-from leaderboard.publishing.export import Exporter
+from leaderboard.publishing.export import export_site
 from leaderboard.services import reveal
 from leaderboard.worker.process import WorkerProcess
 from tests.in_process import minrank
@@ -113,7 +113,7 @@ def test_no_route_link_or_static_page_tells_which_closed_case_has_which_answer(
 ):
     def look(atlas):
         seen = {("visitor", *each) for each in replies_by_address(as_user(None), QUERIES[:1]).items()}
-        Exporter("suite", folder := tmp_path_factory.mktemp("site")).run()
+        export_site("suite", folder := tmp_path_factory.mktemp("site"), print)
         seen |= {
             ("static", each.relative_to(folder).as_posix(), each.read_text("latin-1"))
             for each in folder.rglob("*.*")

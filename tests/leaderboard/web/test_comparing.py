@@ -26,8 +26,8 @@ def test_a_page_links_to_the_previous_upload_and_the_leader(atlas, score, rival,
     links = {
         a.text: a["href"] for a in soup(client.get(second.submission.get_absolute_url())).select("#compare a")
     }
-    assert f"to={leader.submission_id}&" in links["the leader"]
-    assert f"to={first.submission_id}&" in links["the previous submission"]
+    assert links["the leader"].endswith(f"?to={leader.submission_id}")
+    assert links["the previous submission"].endswith(f"?to={first.submission_id}")
     page = client.get(links["the previous submission"])
     assert words(page, "#breakdown tbody tr") == ["(no defect) 0 1", "quiet 1 0"]
     assert words(page, "#cases li code") == ["valid/plain/4"]
