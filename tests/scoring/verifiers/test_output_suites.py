@@ -74,7 +74,7 @@ def test_nothing_speaks_of_accepting_or_of_soundness(load, sandbox, tmp_path):
     said = minrank("score", suite, write(tmp_path / "a.py", DOUBLER), "--html", html, "--junit", junit).stdout
     outline = load(suite).outline
     guide = get_kind("verifiers").with_rules(outline.rules).guide(outline, Limits())
-    for text in (said.replace("0 accepts", ""), junit.read_text(), str(guide)):
+    for text in (said, html.read_text().partition("<body")[2], junit.read_text(), str(guide)):
         assert "output" in text
         assert not re.findall(r"(?i)detection|sound|reject|accept(?!\")|artifact|\bvalid", text)
 
@@ -82,6 +82,7 @@ def test_nothing_speaks_of_accepting_or_of_soundness(load, sandbox, tmp_path):
 @pytest.mark.parametrize(
     ("source", "hint"),
     [
+        ("def verify(path): print(2 * int(open(path).read()))", None),
         ("def verify(path): return str(2 * len(open(path).read()))", "What it prints is compared"),
         ("print(2 * int(input()))", "It reads standard input, which is empty"),
     ],
