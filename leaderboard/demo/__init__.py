@@ -1,4 +1,4 @@
-"""The demo: three atlases, each with a few entries."""
+"""The demo: four atlases, each with a few entries."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path

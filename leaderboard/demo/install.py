@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from leaderboard.accounts.services import ensure_user
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.challenges import reviewing, sending
-from leaderboard.demo import DemoAtlas, maps, receipts, routes
+from leaderboard.demo import DemoAtlas, maps, receipts, routes, triangles
 from leaderboard.services.submissions import submit
 from leaderboard.services.versions import import_version, publish
 from leaderboard.submissions.models import Run
@@ -21,7 +21,7 @@ from scoring.core.cases import Visibility
 from scoring.core.scratch import scratch_folder
 
 # The home page lists the newest first.
-_ATLASES = (maps.ATLAS, routes.ATLAS, receipts.ATLAS)
+_ATLASES = (maps.ATLAS, routes.ATLAS, triangles.ATLAS, receipts.ATLAS)
 _WAIT_SECONDS = 30
 
 
