@@ -105,10 +105,11 @@ class Match:
             if not (some := [each for each in last if not _is_denied(text, each)][-2:]):
                 return None
             chosen = some[-1]
-        first, second = some[0], some[-1]
-        if first.value != second.value and _ALTERNATIVE.fullmatch(text, first.end, second.start):
-            return Unread.SEVERAL
-        return chosen.value
+        is_hedge = some[0].value != some[-1].value and self._are_alternatives(text, some[0], some[-1], marked)
+        return Unread.SEVERAL if is_hedge else chosen.value
+
+    def _are_alternatives(self, text: str, first: _Candidate, second: _Candidate, marked: bool) -> bool:
+        return _ALTERNATIVE.fullmatch(text, first.end, second.start) is not None
 
     def _find_stated(self, options: Options, text: str, marked: bool) -> Read | None:
         """The end of a reply that was cut off may be a draft. So this takes a mark, or a bare first line."""
@@ -236,8 +237,8 @@ class Choices(Match):
         r"""(?<![\w)])[(\[]\ *+([A-Z])\ *+[)\]]
         |\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter)\ ++([A-Z])(?![\w-])
         |^[ >\#-]*+([A-Z])(?=\ *+(?:[.):](?!\w)|\r?$))
-        |(?:\b(?:is|be|s|choose|pick|select|with|or|and)|[:,/])\ *+\b([A-Z])(?=\ *+(?:[.!](?!\w)|\r?$))
-        |\b([A-Z])(?=\ *+(?:(?:or|and|[,/])\ *+[A-Z]\b|is\ (?:the\ )?(?:correct|right|best)\b))""",
+        |(?:\b(?:is|be|s|choose|pick|select|with|or|and)|[:,])\ *+\b([A-Z])(?=\ *+(?:[.!](?!\w)|\r?$))
+        |\b([A-Z])(?=\ *+(?:(?:or|and|,)\ *+[A-Z]\b|is\ (?:the\ )?(?:correct|right|best)\b))""",
         re.VERBOSE | re.MULTILINE,
     )
 
@@ -257,6 +258,12 @@ class Choices(Match):
                 letter := found[at := found.lastindex or 0].upper()
             ) in self._letters or found.start() == start > 0:
                 yield _Candidate(letter, *found.span(at))
+
+    def _are_alternatives(self, text: str, first: _Candidate, second: _Candidate, marked: bool) -> bool:
+        """A text that ends in going through the options, one on each line, has chosen none."""
+        before = (text[max(0, each.start - 9) : each.start].rstrip(" (-") for each in (first, second))
+        is_list = ord(second.value) == ord(first.value) + 1 and all(each[-1:] in "\n" for each in before)
+        return (is_list and not marked) or super()._are_alternatives(text, first, second, marked)
 
     def _likeliest(self, option: Likeliest, options: Options) -> Read:
         if letter := option_with_text(option.text, options.texts) if option.text[1:] else None:

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import islice
+from json.encoder import encode_basestring_ascii
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from scoring.atlas.outline import Outline
 from scoring.core.cases import CaseMetadata, Cases, Description
@@ -15,6 +17,8 @@ from scoring.core.findings import Finding
 from scoring.inputs import read_file
 
 DIGEST_BYTES, FINGERPRINT_BYTES = 32, 8
+_SORTED_AS_AN_ARRAY = 200_000
+"""With more cases than this, it pays to import NumPy."""
 
 
 class File(NamedTuple):
@@ -65,11 +69,35 @@ class Hashes(NamedTuple):
         else:
             end = f", {hashes({})}{end}"
         fingerprints = texts.map(lambda text: sha256(f"[{text}{end}".encode()).digest()[:FINGERPRINT_BYTES])
-        digests = [
+        digests = _joined(
             sha256(f"[{case_id}, {text}{end}".encode()).digest()
-            for case_id, text in zip(map(sorted_json, cases.ids), texts, strict=True)
-        ]
-        return cls(b"".join(digests), b"".join(fingerprints), sha256(b"".join(sorted(digests))).hexdigest())
+            for case_id, text in zip(map(encode_basestring_ascii, cases.ids), texts, strict=True)
+        )
+        return cls(digests, _joined(iter(fingerprints)), sha256(_sorted(digests)).hexdigest())
+
+
+def _joined(parts: Iterator[bytes]) -> bytes:
+    """`join` would hold them all at once, and 80 bytes more for each."""
+    return b"".join(iter(lambda: b"".join(islice(parts, 4096)), b""))
+
+
+def _sorted(digests: bytes) -> bytes:
+    if len(digests) > _SORTED_AS_AN_ARRAY * DIGEST_BYTES:
+        import numpy as np
+
+        rows = np.frombuffer(digests, ">u8").reshape(-1, DIGEST_BYTES // 8)
+        rows = rows[np.argsort(rows[:, 0].astype(np.uint64))]
+        if (rows[1:, 0] != rows[:-1, 0]).all():
+            return rows.tobytes()
+    return b"".join(sorted(digests[at : at + DIGEST_BYTES] for at in range(0, len(digests), DIGEST_BYTES)))
+
+
+class _Texts(list[str]):
+    """It is unpickled as a plain list."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        joined = "\0".join(self)
+        return (str.split, (joined, "\0")) if joined.count("\0") == len(self) - 1 else (list, (list(self),))
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,6 +117,14 @@ class Contents:
     """By case id, then by name."""
     shared: Mapping[str, File]
     findings: Sequence[Finding] = ()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle notes every string in case it comes again, which for a million takes most of its time."""
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        return state | {
+            "ids": _Texts(self.ids),
+            "data": Categorical(_Texts(self.data.distinct), self.data.codes),
+        }
 
     @property
     def cases(self) -> Cases:

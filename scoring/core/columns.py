@@ -75,6 +75,8 @@ class Categorical(Column[Value]):
 
     def pair(self, other: "Categorical[Other]") -> "Categorical[tuple[Value, Other]]":
         """Each case's value here and in the other column."""
+        if len(self.distinct) == 1 and len(self) == len(other):
+            return Categorical.of(other.codes).map(lambda code: (self.distinct[0], other.distinct[code]))
         pairs = Categorical.of(zip(self.codes, other.codes, strict=True))
         return pairs.map(lambda codes: (self.distinct[codes[0]], other.distinct[codes[1]]))
 
@@ -99,8 +101,12 @@ def records(fields: Mapping[str, Categorical[Any]]) -> Categorical[Mapping[str, 
     """A JSON object for each case, from a column for each field. It is written without making a dict."""
     names = sorted(fields)
     template = "{" + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in names) + "}"
-    rows = zip(*(fields[name].map(encoder_for(fields[name].distinct)) for name in names), strict=True)
-    return Categorical.each(_Decoded(list(map(template.__mod__, rows)), keys_sorted=True))
+    texts = [fields[name].map(encoder_for(fields[name].distinct)) for name in names]
+    if len(texts) == 1:
+        return Categorical(
+            _Decoded(texts[0].map(template.__mod__).distinct, keys_sorted=True), texts[0].codes
+        )
+    return Categorical.each(_Decoded(list(map(template.__mod__, zip(*texts, strict=True))), keys_sorted=True))
 
 
 def encoder_for(values: Iterable[Any]) -> Callable[[Any], str]:

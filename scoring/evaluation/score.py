@@ -163,7 +163,9 @@ class ScoreTask(BaseModel, frozen=True, extra="forbid"):
         """Adds up the judgements, and keeps them. There is one for each case, in atlas order."""
         context, columns = submission.context, Judgements.of(judgements)
         if diagnosis is None:
-            public = columns.take(positions_in(context.atlas.metadata, Pool.PUBLIC))
+            public = columns
+            if context.atlas.outline.has_private_cases:
+                public = columns.take(positions_in(context.atlas.metadata, Pool.PUBLIC))
             diagnosis = submission.kind.diagnose(submission.value, public, context)
         evaluation = summarise(
             context.atlas,

@@ -25,7 +25,7 @@ _LINES_SEARCHED, _LONGEST_HEADER = 50, 100_000
 _LONGEST_CELL = 2**31 - 1
 _RECALCULATE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _ROWS_IN_A_BATCH, _ROWS_IN_A_SHEET = 32, 2**20
-_ROWS_TURNED_AT_ONCE, _TEXTS_SHARED = 500, 10_000
+_ROWS_TURNED_AT_ONCE, _TEXTS_SHARED, _BLOCK = 500, 10_000, 1 << 16
 
 
 class Table(Sequence[dict[str, Any]]):
@@ -101,9 +101,27 @@ def required_header(opening: str, name: str, fields: Collection[str]) -> Header:
 
 def read_csv(header: Header, text: Iterable[str], name: str, most: int) -> TableAndLines:
     """The first `most` rows under the header. The text comes in pieces that end where a line does."""
-    pieces = (io.StringIO(piece.rstrip("\x1a\0")) for piece in text)
-    below = islice(chain.from_iterable(pieces), header.line + 1, None)
-    return _under_header(header, csv_cells(below, header.line + 2, header.separator, name), name, most)
+    blocks, table = _blocks(text, header.line + 1), _Growing(header)
+    for block in blocks:
+        if not table.add_plain(block):
+            rest = chain.from_iterable(map(io.StringIO, chain([block], blocks)))
+            table.add(csv_cells(rest, header.line + 2 + len(table.lines), header.separator, name), name, most)
+        if len(table.lines) >= most:
+            break
+    return table.finish()
+
+
+def _blocks(text: Iterable[str], skipped: int) -> Iterator[str]:
+    """Short runs of whole lines, after the first few lines."""
+    for whole in text:
+        piece, start = whole.rstrip("\x1a\0"), 0
+        while start < len(piece):
+            end = piece.find("\n", start + (0 if skipped else _BLOCK)) + 1 or len(piece)
+            if skipped:
+                skipped -= 1
+            else:
+                yield piece[start:end]
+            start = end
 
 
 def csv_cells(lines: Iterable[str], first_line: int, separator: str, name: str) -> _Numbered:
@@ -118,39 +136,62 @@ def csv_cells(lines: Iterable[str], first_line: int, separator: str, name: str) 
         raise InputError(f"{name}, line {line}, has a double quote out of place ({error}).") from None
 
 
-def _under_header(header: Header, below: _Numbered, name: str, most: int) -> TableAndLines:
-    names, lines = header.names, array("L")
-    last = max(at for at, column in enumerate(names) if column)
-    width, may_be_filler = last + 1, re.compile(rf"\s*+|{spellings(names[last])}").fullmatch
+class _Growing:
+    """The rows under a header, as they are read."""
 
-    def rows() -> Iterator[list[str]]:
+    def __init__(self, header: Header) -> None:
+        self._header, self.lines = header, array("L")
+        self._names = header.names[: 1 + max(at for at, column in enumerate(header.names) if column)]
+        self._may_be_filler = re.compile(rf"\s*+|{spellings(self._names[-1])}").fullmatch
+        self._columns: dict[str, Any] = {name: [] for name in self._names}
+        self._shared: dict[str, dict[Any, Any]] = {name: {} for name in self._names}
+
+    def add_plain(self, block: str) -> bool:
+        """Lines that have no quotes and nothing else of note are split all at once, which is far quicker."""
+        separator, step = self._header.separator, len(self._names) + 1
+        marked = (block if block.endswith("\n") else block + "\n").replace("\n", f"{separator}\n{separator}")
+        if '"' in block or block.startswith(" ") or f"{separator} " in marked:
+            return False
+        cells, count = marked.split(separator)[:-1], marked.count("\n")
+        if len(cells) != count * step or cells[step - 1 :: step].count("\n") != count:
+            return False
+        if any(map(self._may_be_filler, set(cells[step - 2 :: step]))):
+            return False
+        self._add_columns((cells[at::step] for at in range(step - 1)), count)
+        first = self._header.line + 2 + len(self.lines)
+        self.lines.extend(range(first, first + count))
+        return True
+
+    def add(self, below: _Numbered, name: str, most: int) -> None:
+        rows = islice(self._rows(below, name), max(0, most - len(self.lines)))
+        while batch := list(islice(rows, _ROWS_TURNED_AT_ONCE)):
+            self._add_columns(zip(*batch, strict=False), len(batch))
+
+    def _rows(self, below: _Numbered, name: str) -> Iterator[list[str]]:
+        width, separator, may_be_filler = len(self._names), self._header.separator, self._may_be_filler
         for line, cells in below:
-            if len(cells) != width or may_be_filler(cells[last]):
+            if len(cells) != width or may_be_filler(cells[width - 1]):
                 if "".join(cells[width:]).strip():
-                    separator = header.separator
                     advice = separator and f" A cell that holds {separator!r} must be in double quotes."
                     raise InputError(
                         f"{name}, line {line}, has more cells than the header's {width}.{advice}"
                     )
-                if _is_filler(cells, names):
+                if _is_filler(cells, self._header.names):
                     continue
                 cells += [""] * (width - len(cells))
-            lines.append(line)
+            self.lines.append(line)
             yield cells
 
-    return _as_columns(names[:width], islice(rows(), most)), lines
+    def _add_columns(self, columns: Iterable[Sequence[str]], count: int) -> None:
+        """Equal cells share one string, which halves the memory of a table of labels."""
+        for name, cells in Table.of(self._names, columns, count).columns.items():
+            shared = self._shared[name]
+            self._columns[name] += (
+                map(shared.setdefault, cells, cells) if len(shared) < _TEXTS_SHARED else cells
+            )
 
-
-def _as_columns(names: list[str], rows: Iterator[list[str]]) -> Table:
-    """Equal cells share one string, which halves the memory of a table of labels."""
-    columns: dict[str, Any] = {name: [] for name in names}
-    shared: dict[str, dict[Any, Any]] = {name: {} for name in names}
-    while batch := list(islice(rows, _ROWS_TURNED_AT_ONCE)):
-        for name, cells in Table.of(names, zip(*batch, strict=False), len(batch)).columns.items():
-            columns[name] += map(shared[name].setdefault, cells, cells)
-            if len(shared[name]) > _TEXTS_SHARED:
-                shared[name].clear()
-    return Table(columns, len(columns[names[0]]))
+    def finish(self) -> TableAndLines:
+        return Table(self._columns, len(self.lines)), self.lines
 
 
 def _is_filler(cells: list[str], names: list[str]) -> bool:
@@ -169,7 +210,8 @@ def read_workbook(path: Path, name: str, fields: Collection[str], limits: Limits
             columns = listed(list(fields), 4)
             raise InputError(f"{name} has no sheet with a header row that has a column such as {columns}.")
         header, below = _only_table(tables, name)
-        return _under_header(header, enumerate(below, header.line + 2), name, limits.cases + 1)
+        (table := _Growing(header)).add(enumerate(below, header.line + 2), name, limits.cases + 1)
+        return table.finish()
 
 
 def workbook_cells(path: Path, name: str, limits: Limits) -> _Numbered:

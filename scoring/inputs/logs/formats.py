@@ -1,13 +1,14 @@
 """Finds the id, the answers and the tokens in the rows that each tool saves."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, groupby
 from math import isnan
 from typing import Any, NamedTuple
 
+from scoring.core.columns import Column
 from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.inputs import ABSENT, Rows, listed, look_up, with_plain_names
@@ -38,6 +39,22 @@ class Likeliest(NamedTuple):
 
 
 @dataclass(frozen=True)
+class OneEach(Column[Sequence[Any]]):
+    """The samples of rows that have one answer each."""
+
+    answers: Sequence[Any]
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    def __iter__(self) -> Iterator[Sequence[Any]]:
+        return zip(self.answers)
+
+    def at(self, position: int) -> Sequence[Any]:
+        return (self.answers[position],)
+
+
+@dataclass(frozen=True)
 class AnswerFormat:
     id_field: str
     """Empty when the rows have no ids."""
@@ -58,7 +75,7 @@ class AnswerFormat:
         if self.answer_field and not (self.read or self.stop_paths or self.id_field == "custom_id"):
             column = rows.column(self.answer_field)
             if set(map(type, column)) <= {str, int, float}:
-                return list(zip(column))
+                return OneEach(column)
         return rows.each(lambda _, item: self._samples(item, is_answer))
 
     def _samples(self, item: Any, is_answer: Callable[[Any], bool]) -> list[Any]:

@@ -1,6 +1,6 @@
 """Reads a submission into one reply for each question and sample."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -12,7 +12,7 @@ from scoring.core.limits import Limits
 from scoring.core.usage import Usage
 from scoring.inputs import ABSENT, Source, listed
 from scoring.inputs.logs.files import LogReader
-from scoring.inputs.logs.formats import POSITION, find_format
+from scoring.inputs.logs.formats import POSITION, OneEach, find_format
 from scoring.inputs.logs.inspect_logs import is_inspect
 from scoring.inputs.logs.matching import Asked, Matched, RowMatcher
 from scoring.inputs.logs.names import entry_name
@@ -47,8 +47,7 @@ def read_replies(source: Source, asked: Asked, options: LogOptions, limits: Limi
         matcher = RowMatcher(rows, layout, asked, samples=options.samples, alone=len(files) == 1)
         _check_for_answers(matched := asked.review(matcher.match()), asked)
         samples.add(matched)
-        taken = (index for index, repeat in enumerate(matched.repeats) if repeat is not None)
-        usage.add(rows, layout, ((index, len(matched.answers[index])) for index in taken))
+        usage.add(matched)
         descriptions.append(_description(matched))
         names.append(entry_name(rows, layout))
         warnings += _warnings(matched, options)
@@ -79,7 +78,8 @@ class _Samples:
 
     def add(self, matched: Matched) -> None:
         ids, limits, name = self._ids, self._limits, matched.rows.name
-        first, width = self._taken[matched.set_name], max(map(len, matched.answers))
+        first = self._taken[matched.set_name]
+        width = 1 if isinstance(matched.answers, OneEach) else max(map(len, matched.answers))
         count = first + width * (1 + max(filter(None, matched.repeats), default=0))
         if count > limits.path_samples or (count > 1 and count * len(ids) > limits.path_answers):
             raise InputError(
@@ -87,7 +87,11 @@ class _Samples:
                 f"{limits.path_samples:,} samples, and {limits.path_answers:,} samples times questions."
             )
         self._taken[matched.set_name] = count
+        is_alone = count == 1 and not self.replies and None not in matched.repeats
         self.replies += [[ABSENT] * len(ids) for _ in range(count - len(self.replies))]
+        if is_alone and isinstance(matched.answers, OneEach):
+            deque(map(self.replies[0].__setitem__, matched.positions, matched.answers.answers), 0)
+            return
         for position, repeat, some in zip(matched.positions, matched.repeats, matched.answers, strict=True):
             if repeat is None:
                 continue

@@ -2,12 +2,14 @@
 
 import re
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 from scoring.core.usage import Usage
 from scoring.inputs import Rows, unboxed
 from scoring.inputs.logs.formats import AnswerFormat
+from scoring.inputs.logs.matching import Matched
 from scoring.inputs.logs.options import as_amount
 
 CALLS = "usage of calls"
@@ -36,13 +38,12 @@ class UsageCounter:
         self.unread: dict[str, str] = {}
         """For tokens and for costs, a warning if any value is not a number. That total is then left out."""
 
-    def add(self, rows: Rows, layout: AnswerFormat, answers: Iterable[tuple[int, int]]) -> None:
-        """`answers` has the index of each row that counts, and its number of answers."""
-        may_report = layout.reply_field or not _COLUMNS.isdisjoint(rows.names)
-        for index, count in answers:
-            self._answers += count
-            if may_report:
-                self._add_row(rows, layout, index, count)
+    def add(self, matched: Matched) -> None:
+        rows, layout, counts = matched.rows, matched.layout, [each is not None for each in matched.repeats]
+        self._answers += sum(compress(map(len, matched.answers), counts))
+        if layout.reply_field or not _COLUMNS.isdisjoint(rows.names):
+            for index in compress(range(len(rows)), counts):
+                self._add_row(rows, layout, index, len(matched.answers[index]))
 
     def _add_row(self, rows: Rows, layout: AnswerFormat, index: int, answers: int) -> None:
         reply = layout.reply(item := rows.items[index])
