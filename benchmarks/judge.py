@@ -48,6 +48,22 @@ def paths(run: Path) -> None:
     )
 
 
+def keys(folder: Path) -> None:
+    labels = scoring.load(folder / "tweeteval/emoji-labels.txt")
+    predicted = (folder / "tweeteval/emoji-predictions.txt").read_text().split()
+    judging("labels of TweetEval", labels, dict(zip(labels.ids, predicted, strict=True)))
+    numbers = scoring.load(folder / "gsm8k/test.jsonl.gz")
+    texts = [row["generation"] for row in _rows(folder / "gsm8k/175b_verification.jsonl.gz")]
+    judging("texts of GSM8K", numbers, dict(zip(numbers.ids, texts, strict=True)))
+    replies = _rows(folder / "mmlu-pro/gemini-1.5-pro-002.jsonl.gz")
+    by_id = {str(row["question_id"]): row["generation"] for row in replies}
+    judging("texts of MMLU-Pro", scoring.load(folder / "mmlu-pro/key.csv"), by_id)
+
+
+def _rows(path: Path) -> list[dict[str, object]]:
+    return list(map(json.loads, gzip.decompress(path.read_bytes()).splitlines()))
+
+
 def main() -> None:
     runs = sorted(Path(os.environ.get("MINRANK_REFERENCE_DATA", ""), "paths/runs").glob("*.json.gz"))
     if not runs:
@@ -56,6 +72,7 @@ def main() -> None:
     print(f"{'':<44}{'in a batch':>11}{'alone':>11}{'ratio':>7}")
     for run in runs:
         paths(run)
+    keys(runs[0].parents[2] / "keys")
 
 
 if __name__ == "__main__":

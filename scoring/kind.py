@@ -346,6 +346,10 @@ class Kind(ABC, Generic[Submission]):
             raise InputError(f"A {self.name} atlas judges programs. Give one as a pathlib.Path.")
         return write_rows(answers, folder)
 
+    def ignored_ids(self, atlas: Pack) -> Sequence[str]:
+        """Those that a submission may answer, though they are no case's."""
+        return ()
+
     def answer_judge(self, atlas: Pack, limits: Limits) -> Callable[[int, Any], Judgement] | None:
         """A quick way to judge one answer, from its case's position, just as `judge` would in a submission.
 

@@ -149,8 +149,9 @@ class Atlas:
         """
         if type(answer) is not str and isinstance(answer, os.PathLike):
             return self.judge_cases([Path(answer)], [case_id], {})[0][0][1]
+        position = self._position(case_id)
         if self._answer_judge:
-            return self._answer_judge(self._position(case_id), answer)
+            return self._answer_judge(position, answer)
         with self._as_file({case_id: answer}) as path:
             return self.judge(case_id, path)
 
@@ -210,11 +211,7 @@ class Atlas:
         return IdIndex(self.contents.ids)
 
     def _position(self, case_id: Any) -> int:
-        try:
-            wanted = case_id if type(case_id) is str else as_id(_plain(case_id))
-        except InputError:
-            raise InputError(f"{case_id!r:.80} is not an id, which is text or a whole number.") from None
-        if (position := self._index.find(wanted)) is None:
+        if (position := self._index.find(wanted := _as_id(case_id))) is None:
             close = get_close_matches(wanted, self.contents.ids[:_MOST_IDS_SEARCHED], 1)
             hint = "".join(f" Did you mean {each!r}?" for each in close)
             raise InputError(f"{self.name} has no case {wanted!r}.{hint}")
@@ -222,15 +219,27 @@ class Atlas:
 
     @contextmanager
     def _as_file(self, answers: Answers) -> Iterator[Path]:
+        if hasattr(answers, "columns"):
+            raise InputError('Give one column of the frame, as in frame.set_index("id")["answer"].')
         ids, by_id = self.contents.ids, {}
+        ignored = IdIndex(self._kind.ignored_ids(Pack(self.contents)))
         for given, answer in answers.items():
-            if (case_id := ids[self._position(given)]) in by_id:
+            if self._index.find(case_id := _as_id(given)) is None and ignored.find(case_id) is not None:
+                continue
+            if (case_id := ids[self._position(case_id)]) in by_id:
                 raise InputError(f"The mapping answers {case_id!r} twice.")
             by_id[case_id] = _plain(answer)
         if not by_id:
             raise InputError("The mapping has no answers.")
         with scratch_folder() as folder:
             yield self._kind.write_answers(by_id, folder)
+
+
+def _as_id(given: Any) -> str:
+    try:
+        return given if type(given) is str else as_id(_plain(given))
+    except InputError:
+        raise InputError(f"{given!r:.80} is not an id, which is text or a whole number.") from None
 
 
 def _plain(value: Any) -> Any:

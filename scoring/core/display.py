@@ -23,7 +23,9 @@ def figure(value: float | None) -> str:
 
 
 def metric(value: float | None) -> str:
-    """One of a kind's other figures, which may be a count."""
+    """One of a kind's other figures, which may be a count, or an error on any scale."""
+    if value and 0 < value < 0.00005:
+        return f"{value:.2e}"
     return f"{value:,}" if isinstance(value, int) else figure(value)
 
 

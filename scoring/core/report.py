@@ -73,6 +73,12 @@ class Side(TallyReport, frozen=True, title="Side"):
         return self.right / self.total
 
 
+class EstimateReport(_Model, frozen=True, title="Estimate"):
+    side: str
+    actual: float
+    predicted: Annotated[float, Field(description="What was scored, which is the worst if it has no answer.")]
+
+
 class CaseReport(_Model, frozen=True):
     id: str
     verdict: str
@@ -90,6 +96,9 @@ class CaseReport(_Model, frozen=True):
             description="The answer as it was read, for those who may see the case and the submission.",
         ),
     ] = None
+    estimate: Annotated[
+        EstimateReport | None, Field(exclude_if=not_, description="In a regression, for the same readers.")
+    ] = None
     fingerprint: Annotated[
         str, Field(exclude_if=not_, description="Of its content, for those who may see that. Not of its id.")
     ] = ""
@@ -104,7 +113,8 @@ class CaseReport(_Model, frozen=True):
         kind: _Describes,
         fingerprint: str = "",
     ) -> Self:
-        """A judgement that has no evidence gives no answer."""
+        """A judgement that has no evidence gives no answer, and no estimate, which tells the right one."""
+        estimate = judgement.estimate if judgement.evidence else None
         return cls(
             id=case_id,
             verdict=judgement.verdict,
@@ -118,6 +128,7 @@ class CaseReport(_Model, frozen=True):
             detail=judgement.detail,
             groups=case.labels,
             answer=kind.answer_as_read(judgement) if judgement.evidence else None,
+            estimate=EstimateReport(side=case.side_names[0], **estimate._asdict()) if estimate else None,
             fingerprint=fingerprint,
         )
 

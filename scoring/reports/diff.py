@@ -7,7 +7,7 @@ from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from scoring.core.cases import CaseMetadata, Judgement, Pool, Tally
+from scoring.core.cases import CaseMetadata, Estimate, Judgement, Pool, Tally
 from scoring.core.columns import Categorical
 from scoring.core.display import MANY_SIDES, counted, figure
 from scoring.core.errors import InputError
@@ -81,8 +81,9 @@ class Differences:
         pairs = [Pair(earlier[case.id], case) for case in after.cases]
         add_up = partial or (before.cases_add_up and after.cases_add_up)
         tallied = add_up and _shared_sides(pairs) == after.sides.keys()
-        olds = [_judgement(pair.before, tallied=tallied) for pair in pairs]
-        news = [_judgement(pair.after, tallied=tallied) for pair in pairs]
+        estimated = bool(pairs) and all(case.estimate for pair in pairs for case in pair)
+        olds = [_judgement(pair.before, tallied=tallied, estimated=estimated) for pair in pairs]
+        news = [_judgement(pair.after, tallied=tallied, estimated=estimated) for pair in pairs]
         metadata = Categorical.of(map(_metadata, olds, news), lambda metadata: tuple(metadata.sides.items()))
         found = compare(metadata, outcomes_of(olds), outcomes_of(news), Pool.PUBLIC, "")
         changes: dict[Change, list[Pair]] = {change: [] for change in _WORST_FIRST}
@@ -95,7 +96,9 @@ class Differences:
         }
         warnings += [f"The {name} differ: {a} and {b}." for name, (a, b) in settings.items() if a != b]
         chance = None if partial else found.chance
-        return cls(before, after, changes, chance, "score" if tallied else "cases right", warnings)
+        return cls(
+            before, after, changes, chance, "score" if tallied or estimated else "cases right", warnings
+        )
 
     @property
     def score_fell(self) -> bool:
@@ -158,7 +161,7 @@ class Differences:
                 yield ""
             for a, b in pairs[:_LISTED_CASES]:
                 detail = "" if b.correct else b.detail
-                yield f"{change}: {b.id}  {in_words(a.verdict)} -> {in_words(b.verdict)}  {detail}".rstrip()
+                yield f"{change}: {b.id}  {_result(a)} -> {_result(b)}  {detail}".rstrip()
             if len(pairs) > _LISTED_CASES:
                 yield f"and {len(pairs) - _LISTED_CASES:,} more {change}; --json lists every case"
         counts = ", ".join(
@@ -269,12 +272,19 @@ def _shared_sides(pairs: list[Pair]) -> set[str]:
     return {side for before, after in pairs for side in before.sides if side in after.sides}
 
 
-def _judgement(case: CaseReport, *, tallied: bool) -> Judgement:
-    return (
-        case.outcome()
-        if tallied
-        else Judgement(case.verdict, case.correct, {"right": Tally(case.correct, 1)})
-    )
+def _result(case: CaseReport) -> str:
+    if case.estimate and case.correct:
+        return f"off by {abs(case.estimate.predicted - case.estimate.actual):.6g}"
+    return in_words(case.verdict)
+
+
+def _judgement(case: CaseReport, *, tallied: bool, estimated: bool) -> Judgement:
+    if estimated and (found := case.estimate):
+        estimate = Estimate(found.actual, found.predicted)
+        return Judgement(case.verdict, case.correct, {found.side: Tally(0, 1)}, estimate=estimate)
+    if tallied:
+        return case.outcome()
+    return Judgement(case.verdict, case.correct, {"right": Tally(case.correct, 1)})
 
 
 def _metadata(old: Judgement, new: Judgement) -> CaseMetadata:

@@ -24,6 +24,7 @@ from scoring.reports.text import (
     CaseListing,
     report_text,
     shown_sides,
+    side_tally,
     weakest_failed,
 )
 
@@ -102,6 +103,7 @@ class LocalRun:
             run=self,
             result=self.result,
             sides=shown_sides(self.result),
+            side_tally=side_tally,
             remarks=dict.fromkeys(remarks),
             cases=self._listed(self.wrong()[:_CASES_IN_A_NOTEBOOK]),
         )

@@ -7,6 +7,7 @@ from scoring.core.cases import Judgement, Pool
 from scoring.core.display import MANY_SIDES, amount, counted, figure, metric, printable
 from scoring.core.report import CaseReport, PoolReport, Report, Side
 from scoring.core.statistics import Interval
+from scoring.core.totals import SQUARED_ERROR
 
 LISTED_CASES, WEAKEST_SIDES = 40, 5
 NONDETERMINISTIC = (
@@ -26,6 +27,12 @@ def shown_sides(result: PoolReport) -> dict[str, Side]:
     if len(result.sides) <= MANY_SIDES:
         return result.sides
     return dict(sorted(result.sides.items(), key=lambda pair: pair[1].value)[:WEAKEST_SIDES])
+
+
+def side_tally(result: PoolReport, side: Side) -> str:
+    if SQUARED_ERROR in result.totals.counters:  # R² is no count of cases.
+        return f"on {counted(round(side.total), 'case')}"
+    return f"{amount(side.right)} of {amount(side.total)}"
 
 
 class CaseListing(NamedTuple):
@@ -91,7 +98,7 @@ def _scores(report: Report, result: PoolReport) -> Iterator[str]:
     for name, side in sides.items():
         value = _with_interval(side.value, result.intervals.sides[name])
         weakest = ", the weakest side" if side.value == result.score < 1 else ""
-        yield f"{name:<{width}}{value}  {amount(side.right)} of {amount(side.total)}{weakest}"
+        yield f"{name:<{width}}{value}  {side_tally(result, side)}{weakest}"
     if rest := [side.value for name, side in result.sides.items() if name not in sides]:
         span = f"from {figure(min(rest))} to {figure(max(rest))}"
         yield f"and {counted(len(rest), 'more side')}, {span}; --json lists every side"
