@@ -298,10 +298,11 @@ class TreeBuilder:
         files: dict[str, Stored] = {}
         folders: set[str] = set()
 
-        def walk(trail: list[_Folder], prefix: str, entered: list[_Folder]) -> None:
+        def walk(trail: list[_Folder], prefix: str, entered: list[_Folder], through_link: bool) -> None:
             for part, member in trail[-1].items():
                 name = prefix + part
-                self._split(name)
+                if through_link:  # Other names were checked as they came.
+                    self._split(name)
                 above, node = (
                     self._follow(name, trail, part) if isinstance(member, _Link) else (trail, member)
                 )
@@ -313,9 +314,9 @@ class TreeBuilder:
                     self.refuse(name, "is a link that goes round in a circle")
                 self._spend(folders=1)
                 folders.add(name)
-                walk([*above, node], f"{name}/", [*entered, node])
+                walk([*above, node], f"{name}/", [*entered, node], through_link or node is not member)
 
-        walk([self._top], "", [self._top])
+        walk([self._top], "", [self._top], False)
         if not files:
             raise InputError(f"{self.name} holds no files.")
         return Tree(self.name, files, frozenset(folders), left_out=tuple(sorted(self._left_out)))

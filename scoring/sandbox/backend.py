@@ -97,15 +97,17 @@ class Backend:
         if not is_untouched(Path(f"{self.cases}{self._within}")):
             return False
         return (
-            not self._has_leaked(self.processes()) if self.program.persistent else is_untouched(self._scratch)
+            not self._has_leaked(read_holdings(self.processes()))
+            if self.program.persistent
+            else is_untouched(self._scratch)
         )
 
-    def _has_leaked(self, processes: list[str], file_systems: Sequence[os.statvfs_result] = ()) -> bool:
+    def _has_leaked(self, of_processes: list[int], file_systems: Sequence[os.statvfs_result] = ()) -> bool:
         """Whether a persistent program has kept enough to fail a case that a new process would pass.
 
         It may catch the error and just reject the case, so it is restarted long before it meets a limit.
         """
-        holdings = read_holdings(processes) + [each.f_blocks - each.f_bfree for each in file_systems]
+        holdings = of_processes + [each.f_blocks - each.f_bfree for each in file_systems]
         if not self._most_holdings:
             memory = self.limits.program_memory_mb * MB
             limits = [memory, self.limits.program_processes, memory, _OPEN_FILES]
@@ -189,9 +191,9 @@ def _heap_settings(megabytes: int) -> dict[str, str]:
     }
 
 
-def is_untouched(folder: Path) -> bool:
+def is_untouched(folder: Path | str) -> bool:
     try:
-        return folder.stat().st_mode & 0o777 == 0o755 and not any(folder.iterdir())
+        return os.stat(folder).st_mode & 0o777 == 0o755 and not os.listdir(folder)  # noqa: PTH116, PTH208
     except OSError:
         return False
 

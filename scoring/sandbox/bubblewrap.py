@@ -17,7 +17,7 @@ from scoring.core.errors import ServerError
 from scoring.core.limits import KB, MB
 from scoring.sandbox.backend import Backend, is_untouched
 from scoring.sandbox.launcher import launch
-from scoring.sandbox.metering import numbered, read_memory
+from scoring.sandbox.metering import numbered, read_holdings, read_memory
 from scoring.sandbox.programs import Build
 from scoring.sandbox.toolchains import PYTHON, secret_folders
 
@@ -59,6 +59,8 @@ class Bubblewrap(Backend):
     isolated = True
     _proc: int | None = None
     """A descriptor of the sandbox's own /proc, once it has started."""
+    _folders: Sequence[int] = ()
+    """Those of the folders that the program can write to."""
 
     def inside(self, path: Path) -> str:
         if path == PYTHON:
@@ -107,13 +109,19 @@ class Bubblewrap(Backend):
         init = json.loads(os.read(self._status, 4096).splitlines()[0])["child-pid"]
         self._root = f"/proc/{init}/root"
         try:
-            self._proc = os.open(f"{self._root}/proc", os.O_RDONLY)
+            proc = self._open("/proc", os.O_RDONLY)
+            folders = [self._open(writable, os.O_PATH) for writable in self._writable()]
         except (FileNotFoundError, ProcessLookupError):
             return  # The program has ended it already, which the caller is about to find.
         except OSError as error:
             raise ServerError(f"the sandbox's processes cannot be watched ({error})") from None
-        self._held.callback(os.close, self._proc)
+        self._proc, self._folders = proc, folders
         self._held.callback(self._wait_until_empty)
+
+    def _open(self, folder: str, flags: int) -> int:
+        """Finding a path inside the sandbox takes longer than what is asked about it after each case."""
+        self._held.callback(os.close, descriptor := os.open(f"{self._root}{folder}", flags))
+        return descriptor
 
     def processes(self) -> list[str]:
         return [f"{self._root}/proc/{number}" for number in self._process_ids()]
@@ -122,7 +130,7 @@ class Bubblewrap(Backend):
         if self._proc is None:
             return False
         inodes = sum(each.f_files - each.f_ffree for each in self._file_systems())
-        by_process = {number: read_memory(f"{self._root}/proc/{number}")[0] for number in self._process_ids()}
+        by_process = {number: read_memory(number, self._proc)[0] for number in self._process_ids()}
         # A case's process shares the server's pages, which are not to be counted twice.
         resident = max(by_process.pop(_SERVER, 0), sum(by_process.values()))
         # Empty files take no scratch space, but the kernel keeps about a kilobyte for each.
@@ -132,9 +140,9 @@ class Bubblewrap(Backend):
         if self._proc is None:
             return False
         if not self.program.persistent:
-            folders = (Path(f"{self._root}{writable}") for writable in self._writable())
+            folders = (f"{self._root}{writable}" for writable in self._writable())
             return self._process_ids() == _INIT_AND_SERVER and all(map(is_untouched, folders))
-        own = [f"{self._root}/proc/{number}" for number in self._process_ids() - _INIT_AND_SERVER]
+        own = read_holdings(self._process_ids() - _INIT_AND_SERVER, self._proc)
         # It may keep files, but not so many that a later case runs out of room.
         file_systems = self._file_systems()
         has_room = all(2 * each.f_bfree >= each.f_blocks for each in file_systems)
@@ -155,10 +163,7 @@ class Bubblewrap(Backend):
         )
 
     def _file_systems(self) -> list[os.statvfs_result]:
-        try:
-            return [os.statvfs(f"{self._root}{writable}") for writable in self._writable()]
-        except OSError:
-            return []
+        return list(map(os.fstatvfs, self._folders))
 
     def _process_ids(self) -> set[str]:
         if self._proc is None:

@@ -1,5 +1,7 @@
 """Reads what processes use, from Linux's /proc. A process is given by its folder there.
 
+Where `proc` is a descriptor of /proc, the folder is named from there, which is quicker.
+
 A process that has ended, or a system without /proc, reads as nothing. psutil cannot serve: it reads one /proc
 for all threads where each sandbox has its own, and it does not tell how long a thread waited for a core.
 """
@@ -70,30 +72,30 @@ def read_threads(pid: int) -> dict[int, ThreadTimes]:
     }
 
 
-def read_memory(process: str) -> tuple[int, int]:
+def read_memory(process: str, proc: int | None = None) -> tuple[int, int]:
     """The bytes that it has in memory, and those that it has asked for as data or stack."""
-    pages = _read(f"{process}/statm").split()
+    pages = _read(f"{process}/statm", proc).split()
     return (int(pages[1]) * _PAGE, int(pages[5]) * _PAGE) if pages else (0, 0)
 
 
-def read_holdings(processes: Iterable[str]) -> list[int]:
+def read_holdings(processes: Iterable[str], proc: int | None = None) -> list[int]:
     """Their resident bytes and their threads in all, then the most data and open files that any one has."""
     resident = threads = data = open_files = 0
     for process in processes:
         with suppress(OSError):
-            in_memory, asked_for = read_memory(process)
+            in_memory, asked_for = read_memory(process, proc)
             resident, data = resident + in_memory, max(data, asked_for)
             # A folder has two links, and one more for each folder in it.
-            threads += os.stat(f"{process}/task").st_nlink - 2  # noqa: PTH116 (Path is slow)
-            open_files = max(open_files, _open_files(process))
+            threads += os.stat(f"{process}/task", dir_fd=proc).st_nlink - 2
+            open_files = max(open_files, _open_files(process, proc))
     return [resident, threads, data, open_files]
 
 
-def _open_files(process: str) -> int:
+def _open_files(process: str, proc: int | None) -> int:
     """Linux counts them from 6.2 on. Before that, it only tells about the most that there have been."""
-    if counted := os.stat(f"{process}/fd").st_size:  # noqa: PTH116
+    if counted := os.stat(f"{process}/fd", dir_fd=proc).st_size:
         return counted
-    room = re.search(rb"\nFDSize:\s*(\d+)", _read(f"{process}/status"))
+    room = re.search(rb"\nFDSize:\s*(\d+)", _read(f"{process}/status", proc))
     return int(room[1]) if room else 0
 
 
@@ -109,10 +111,10 @@ def _stat(folder: str) -> list[bytes]:
     return _read(f"{folder}/stat").rpartition(b")")[2].split()
 
 
-def _read(path: str) -> bytes:
+def _read(path: str, proc: int | None = None) -> bytes:
     """Without a file object, since some are read after every case."""
     try:
-        descriptor = os.open(path, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY, dir_fd=proc)
         try:
             return os.read(descriptor, 4 * KB)
         finally:
