@@ -18,7 +18,7 @@ from leaderboard.boards.cases import CaseTable, Filter, Mask
 from leaderboard.boards.queries import Board
 from leaderboard.services.marks import Marks
 from leaderboard.submissions.permissions import AtlasPermissions
-from scoring.reports.spreadsheets import csv_lines, workbook
+from scoring.core.spreadsheets import csv_lines, workbook
 
 router = Router(tags=["Boards and exports"])
 _TYPES = {

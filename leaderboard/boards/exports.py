@@ -16,7 +16,7 @@ from leaderboard.submissions.permissions import AtlasPermissions
 from leaderboard.submissions.visible_results import VisibleResults
 from scoring.core.cases import Pool
 from scoring.core.display import MANY_SIDES
-from scoring.core.totals import Judged
+from scoring.core.totals import SQUARED_ERROR, Judged
 
 _PREFIXES = {Pool.PUBLIC: "", Pool.PRIVATE: "private_"}
 _BATCH, _CELLS_AT_ONCE = 100, 200_000
@@ -114,7 +114,8 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
 def cases_export(permissions: AtlasPermissions, run: Run, pool: Pool) -> Export:
     outline = run.version.outline.of(pool)
     header = ["id", *(f"by_{facet}" for facet in outline.facets), "verdict", "correct", "flags"]
-    sides = outline.side_names if len(outline.sides) <= MANY_SIDES else []
+    has_tallies = SQUARED_ERROR not in run.report.totals.counters
+    sides = outline.side_names if has_tallies and len(outline.sides) <= MANY_SIDES else []
     header += [*(side + end for side in sides for end in ("_right", "_total")), "detail"]
     rows = (
         [

@@ -10,7 +10,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from scoring.core import display
-from scoring.core.cases import Case, Judgement
+from scoring.core.cases import Case, Judgement, positions_in
 from scoring.core.limits import MB
 from scoring.evaluation.registry import scorer_version
 from scoring.reports import markup
@@ -40,6 +40,7 @@ def report_html(run: LocalRun) -> bytes:
             run.remarks,
             intervals=True,
         ),
+        pictures=kind.show_results(run.judgements.outcomes.take(positions_in(run.pack.metadata, run.pool))),
         verdicts=verdict_counts(kind, run.result.totals),
         breakdowns=[_breakdown(run, facet) for facet in run.outline.facets],
         cases=list(_shown_cases(run)),

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from scoring.core.display import metric, printable
+from scoring.core.spreadsheets import csv_lines
 from scoring.reports.score_table import SCORE, Cell, Heading, ScoreTable
-from scoring.reports.spreadsheets import csv_lines
 
 _NOT_RUN = "not run"
 _LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {

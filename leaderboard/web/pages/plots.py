@@ -13,8 +13,8 @@ from leaderboard.web.pages.headers import AtlasHeader, Page
 from leaderboard.web.pages.plotting import Axis, Plot, Point, frontier_of
 from leaderboard.web.pages.query import Query
 from scoring.core.display import MANY_SIDES
+from scoring.core.spreadsheets import csv_lines
 from scoring.reports.markup import capfirst
-from scoring.reports.spreadsheets import csv_lines
 
 _MOST_POINTS = 200
 _AMOUNTS = {TOKENS: ("tokens", "Tokens an answer"), COST: ("cost", "US$ for 1,000 answers")}

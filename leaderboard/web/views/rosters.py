@@ -24,8 +24,8 @@ from leaderboard.web.views.helpers import manage_context, managed_atlas, page_of
 from scoring.core.display import counted
 from scoring.core.errors import InputError
 from scoring.core.limits import MB
+from scoring.core.spreadsheets import csv_lines
 from scoring.inputs import listed
-from scoring.reports.spreadsheets import csv_lines
 
 _SALT = "minrank.table"
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.reports.spreadsheets import csv_lines
+from scoring.core.spreadsheets import csv_lines
 
 
 def read_back(header, rows, separator=","):
