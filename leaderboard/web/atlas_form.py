@@ -24,7 +24,7 @@ from scoring.evaluation.registry import all_kinds
 from scoring.kind import Term
 
 _COLUMNS = ("slug", *(name for name in SETTINGS if name != "rules"))
-_MESSAGES = {"slug": {"invalid": "Enter a valid address, of letters, digits, hyphens and underscores."}}
+_MESSAGES = {"slug": {"invalid": Atlas._meta.get_field("slug").error_messages["invalid"]}}
 _RULE, _LONGEST_RULE = "rule_", 200
 
 

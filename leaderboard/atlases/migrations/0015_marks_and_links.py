@@ -50,7 +50,12 @@ class Migration(migrations.Migration):
             model_name="atlas",
             name="slug",
             field=models.SlugField(
-                help_text="The atlas's name in links and commands.", unique=True, verbose_name="address"
+                error_messages={
+                    "invalid": "Enter a valid address, of letters, digits, hyphens and underscores."
+                },
+                help_text="The atlas's name in links and commands.",
+                unique=True,
+                verbose_name="address",
             ),
         ),
         migrations.RunPython(note_who_made_accounts, migrations.RunPython.noop),

@@ -55,7 +55,12 @@ class Atlas(ImportSettings, CompetitionRules):
         LATEST = "latest", "its latest submission"
 
     title = models.CharField(max_length=120)
-    slug = models.SlugField("address", unique=True, help_text="The atlas's name in links and commands.")
+    slug = models.SlugField(
+        "address",
+        unique=True,
+        help_text="The atlas's name in links and commands.",
+        error_messages={"invalid": "Enter a valid address, of letters, digits, hyphens and underscores."},
+    )
     description = models.TextField(
         blank=True, help_text="Markdown. Say what a case is, and what makes one valid."
     )

@@ -64,7 +64,7 @@ def manager(api, atlas, owner):
 
 
 def test_the_form_has_no_other_setting():
-    assert set(AtlasForm.base_fields) - {"file", "draft", "slug", "organiser_names"} < set(EVERYTHING)
+    assert set(AtlasForm.base_fields) - {"file", "draft", "seen", "slug", "organiser_names"} < set(EVERYTHING)
 
 
 def test_the_api_sets_everything(api, organiser, owner, worker):

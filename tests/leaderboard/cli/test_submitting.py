@@ -89,3 +89,11 @@ def test_a_folder_has_one_score_however_it_is_sent(atlas, site, score, worker, m
     (entry / "key").symlink_to(write(tmp_path / "secret", "mine alone"))
     with pytest.raises(InputError, match="is a link that leads outside it"):
         minrank("submit", "http://testserver", atlas.slug, "entry")
+
+
+def test_an_organiser_says_when_an_upload_to_a_contest_is_ranked(make_atlas, site, minrank, owner, tmp_path):
+    make_atlas(total_quota=5).organisers.add(owner)
+    write(tmp_path / "a.py", "pass")
+    for flags in ((), ("--ranked",)):
+        minrank("submit", "http://testserver", "suite", "a.py", *flags)
+    assert list(Submission.objects.order_by("pk").values_list("baseline", flat=True)) == [True, False]

@@ -79,7 +79,7 @@ def test_an_entry_whose_track_is_gone_moves_to_the_default_one(atlas, score, add
 def test_a_refused_import_saves_nothing(make_atlas, stored):
     with pytest.raises(InputError, match="has no invalid case"):
         make_atlas({"valid/a": "x"})
-    with pytest.raises(InputError, match="slug cannot be used"):
+    with pytest.raises(InputError, match=r"address cannot be used\. Enter a valid address"):
         make_atlas(slug="two words")
     assert (Atlas.objects.count(), stored()) == (0, [])
 

@@ -35,6 +35,12 @@ def test_a_page_links_to_the_previous_upload_and_the_leader(atlas, score, rival,
     assert "could be chance" in words(page, "#chance")[0]
 
 
+def test_a_comparisons_heading_is_in_the_order_of_its_columns(atlas, upload, settle, client):
+    old, new = (settle(upload(atlas, name=name)).submission for name in ("old", "new"))
+    page = client.get(f"{new.get_absolute_url()}compare/", {"to": old.pk})
+    assert words(page, "h1 bdi") == words(page, "#scores thead bdi") == ["old", "new"]
+
+
 def test_a_wide_gap_is_not_put_down_to_chance(make_atlas, atlas, upload, settle, client):
     large = make_atlas(
         {f"{side}/{n}.txt": f"{side} {n}" for side in ("valid", "invalid") for n in range(30)}, slug="large"
