@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -132,7 +133,9 @@ def score(
             from scoring.reports.html import report_html
 
             _write(html, report_html(run))
-        print(json.dumps(run.as_json(), indent=2) if as_json else run.text(known.expected if known else ()))
+        if as_json:
+            sys.stdout.writelines(run.json_pieces())
+        print("" if as_json else run.text(known.expected if known else ()))
     if known:
         warn(*known.lines())
     if run.score < min_score or (known and not known.as_expected):

@@ -143,6 +143,17 @@ class VisibleResults:
                 del result.metrics[name]
         return report
 
+    def pictures(self, run: Run, pool: Pool) -> list[Block]:
+        """Of the cases whose answers they see. A picture of all would tell of the closed ones."""
+        permissions = self.permissions
+        if not permissions.sees_output(run.submission):
+            return []
+        metadata = metadata_in(run.version.pack)
+        if not (seen := metadata.where(lambda case: case.pool is pool and permissions.sees_content(case))):
+            return []
+        with run.open_results() as results:
+            return run.version.kind.show_results(results.verdicts_only.take(seen))
+
     def first_output(self, run: Run) -> ShownCase | None:
         """The first wrong case on which they may see what the submission did."""
         if not (self.permissions.sees_file(run.submission) and self.permissions.pools(run.version)):

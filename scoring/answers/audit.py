@@ -74,8 +74,10 @@ def leaks(atlas: Pack) -> Iterator[Finding]:
 
 def _attached_columns(atlas: Pack, key: Key) -> dict[str, tuple[list[int], list[Any]]]:
     """Those of each attached table that has rows for the key's cases, with those cases' positions."""
+    if not (files := atlas.shared_files()):
+        return {}
     columns, index = {}, IdIndex(atlas.ids)
-    for name, content in atlas.shared_files().items():
+    for name, content in files.items():
         if not name.lower().endswith((*ROW_SUFFIXES, ".txt")):
             continue
         with TemporaryDirectory(prefix="minrank-") as scratch, suppress(InputError):

@@ -39,11 +39,14 @@ _ROWS_LOOKED_AT, _EXAMPLES = 50, 3
 def as_reply(value: Any) -> Reply:
     """Any value from a file, or from Python."""
     if isinstance(value, str):
-        return value.strip()
+        return cell_text(value)
     if isinstance(value, Likeliest):
         return value
     if isinstance(value, Unfinished):
-        return replace(value, reply=value.reply if isinstance(value.reply, str) else "")
+        return replace(
+            value,
+            reply=value.reply.encode("utf-8", "replace").decode() if isinstance(value.reply, str) else "",
+        )
     if value is ABSENT:
         return Unread.MISSING
     value = unboxed(value.tolist() if hasattr(value, "tolist") else value)

@@ -1,16 +1,18 @@
 """A run on this machine, with all that its reports are made from."""
 
+import json
+import os
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import compress, count, islice
 from textwrap import indent
 from typing import Any
 
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Listing
-from scoring.core.cases import Case, CaseMetadata, Judgement, Judgements, Pool, positions_in
+from scoring.core.cases import Case, CaseMetadata, Estimated, Judgement, Judgements, Pool, positions_in
 from scoring.core.display import counted, figure, metric, printable
 from scoring.core.report import CaseReport, PoolReport, Report
 from scoring.core.statistics import Interval
@@ -28,7 +30,7 @@ from scoring.reports.text import (
     weakest_failed,
 )
 
-_SHOWN_LINES, _CASES_IN_A_NOTEBOOK = 20, 10
+_SHOWN_LINES, _CASES_IN_A_NOTEBOOK, _CASES_IN_A_PIECE = 20, 10, 10_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -84,6 +86,42 @@ class LocalRun:
     def as_json(self) -> dict[str, Any]:
         """What `minrank score --json` prints."""
         return self.report.public_json()
+
+    def json_pieces(self) -> Iterator[str]:
+        """`as_json` as indented text, with no more than a few thousand cases in memory at once."""
+        pools = dict.fromkeys((Pool.PUBLIC, self.pool), ())
+        document, mark = (
+            self.evaluation.report.with_cases(self.kind, pools).public_json(),
+            os.urandom(16).hex(),
+        )
+        for part in filter(None, (document, document.get("private"))):
+            part["cases"] = [mark]
+            del part["withheld"]
+        first, *rest = json.dumps(document, indent=2).split(f'"{mark}"')
+        yield first
+        for pool, after in zip(pools, rest, strict=True):
+            cases = self._cases_as_json(pool, "\n" + " " * (4 if pool is Pool.PUBLIC else 6))
+            yield from iter(lambda: "".join(islice(cases, _CASES_IN_A_PIECE)), "")  # noqa: B023 (used at once)
+            yield after
+
+    def _cases_as_json(self, pool: Pool, newline: str) -> Iterator[str]:
+        """Cases that differ only in their id and fingerprint are written out once."""
+        metadata, judged, sides = self.pack.metadata, self.judgements, self.evaluation.report.pool(pool).sides
+        columns = (metadata, judged.outcomes, judged.details, judged.evidence)
+        is_alike, written, comma = not isinstance(judged.outcomes, Estimated), dict[Any, str](), ""
+        codes = zip(*(column.codes for column in columns), strict=True)
+        rows = zip(count(), self.pack.ids, self.pack.fingerprints().values(), codes)
+        for at, case_id, fingerprint, code in compress(rows, metadata.map(lambda case: case.pool is pool)):
+            if (middle := written.get(code)) is None:
+                case = CaseReport.of("", metadata[at], judged[at], sides, self.kind).model_dump(mode="json")
+                middle = json.dumps(case, indent=2).removeprefix('{\n  "id": ""')[:-2].replace("\n", newline)
+                if is_alike and len(written) < _CASES_IN_A_PIECE:
+                    written[code] = middle
+            yield (
+                f'{comma}{{{newline}  "id": {json.dumps(case_id)}{middle},'
+                f'{newline}  "fingerprint": "{fingerprint}"{newline}}}'
+            )
+            comma = f",{newline}"
 
     def __str__(self) -> str:
         return self.text()

@@ -73,6 +73,7 @@ class Result:
         self.board = board
         self.score = shown_score(run.version.kind, result, sides, remarks, intervals=atlas.intervals)
         self.first_output = VisibleResults(permissions).first_output(run) if hints else None
+        self.pictures = VisibleResults(permissions).pictures(run, board.pool)
         self.place = Place(board, run)
         self.breakdown = Breakdown(board, run, query) if board.outline.facets else None
         self.cases = CaseList(board, run, query, origin)
