@@ -216,7 +216,7 @@ def test_one_image_with_two_keys_is_a_contradiction(audited):
 
 def test_verifier_controls_catch_faulty_judging(audited, monkeypatch):
     assert audited(SUITE) == []
-    monkeypatch.setattr(self_reported, "judged", lambda artifact, correct: Judgement("x", correct, {}))
+    monkeypatch.setattr(self_reported, "judged", lambda valid, sides, correct: Judgement("x", correct, {}))
     [finding] = audited(SUITE)
     assert "“the labels” scores 0.0000, and should score 1" in finding.message
 
