@@ -10,7 +10,7 @@ from tests.support import press, press_on, soup, unzipped, words
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 AMBIGUOUS = "id,text,hint,target\n" + "".join(
-    f"h{n},House {n},near {n * 37},{n * 37 + 5}\n" for n in range(60)
+    f"h{n},House {n},near {n * 37},{n * 370 % 101}\n" for n in range(60)
 )
 
 
