@@ -89,13 +89,14 @@ def test_the_examples_that_need_a_site_work_on_one(machine, sandbox):
     assert re.search('"status": "(queued|running)"', printed)  # A worker can claim it before the reply.
 
     # The saved logs stand in for running Inspect and the harness.
-    logs = ROOT / "tests/scoring/inputs/logs/recorded"
+    logs = ROOT / "examples/quiz/logs"
+    shutil.copy(logs.with_name("key.csv"), machine.home)
     write(machine.home / "logs/inspect.eval", (logs / "inspect.eval").read_bytes())
     shutil.unpack_archive(logs / "harness.tar.gz", machine.home)
     machine.env["MINRANK_TOKEN"] = token
     evaluating = re.sub(r"(?m)^(inspect|lm_eval) .*", "", page("tasks/evaluate-a-model.md"))
     printed = follow(evaluating, shell_on(machine, site))
-    for part in ("pass@1 0.9444", "pass@1 0.9722", "The entry mockllm/planner has rank 1."):
+    for part in ("pass@1 0.7083", "harness log", "The entry mockllm/small has rank 1."):
         assert part in printed
-    [row] = httpx.get(f"{site.url}/api/v1/atlases/fresh/board").json()["items"]
-    assert (row["figures"]["samples"], row["figures"]["self_reported_tokens_per_answer"]) == (3, 150)
+    [row] = httpx.get(f"{site.url}/api/v1/atlases/quiz/board").json()["items"]
+    assert (row["figures"]["samples"], row["figures"]["self_reported_tokens_per_answer"]) == (2, 50)

@@ -27,11 +27,11 @@ def test_a_suites_maintainer_gets_a_published_board(machine, sandbox):
 
 
 def test_a_researcher_gets_a_papers_table(machine):
-    (machine.home / "tests").symlink_to(ROOT / "tests")
+    (machine.home / "examples").symlink_to(ROOT / "examples")
     follow(page("tutorials/make-a-table.md"), shell_on(machine))
     table = (machine.home / "paper/table.tex").read_text()
-    assert r"mock/planner & \textbf{0.9630}" in table
-    assert r"& \textbf{1.0000} & 150.0\textsuperscript{1} \\" in table
+    assert r"mock/large & \textbf{0.8750}" in table
+    assert r"& 0.7083 & 0.8750 \\" in table
 
 
 @pytest.mark.slow

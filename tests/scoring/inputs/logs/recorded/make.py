@@ -9,7 +9,6 @@ inspect-limits.tar.gz, from inspect-ai 0.3.299, holds the two logs of `run_inspe
 """
 
 import json
-import re
 import subprocess
 import tarfile
 from collections import Counter, deque
@@ -23,10 +22,31 @@ from lm_eval.__main__ import cli_evaluate
 from lm_eval.api.model import LM
 from lm_eval.api.registry import register_model
 
-PAGE = (Path(__file__).parents[5] / "docs/tasks/evaluate-a-model.md").read_text()
-subprocess.run(re.search(r"minrank generate .*", PAGE)[0].split(), check=True)
-Path("paths.py").write_text(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
-Path("paths.yaml").write_text(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])
+TASK = """\
+from inspect_ai import Task, task
+from inspect_ai.dataset import FieldSpec, json_dataset
+
+
+@task
+def paths():
+    return Task(dataset=json_dataset("questions.jsonl", FieldSpec(id="id", input="prompt")))
+"""
+YAML = """\
+task: paths
+dataset_path: json
+dataset_kwargs: {data_files: {test: questions.jsonl}}
+test_split: test
+output_type: generate_until
+doc_to_text: prompt
+doc_to_target: ""
+generation_kwargs: {until: [], do_sample: true, temperature: 0.7, max_gen_toks: 4096}
+repeats: 3
+metric_list: [{metric: bypass}]
+"""
+GENERATE = "minrank generate paths --seed 1 --count 12 --unreachable 0.25 --prompts --out questions.jsonl"
+subprocess.run(GENERATE.split(), check=True)
+Path("paths.py").write_text(TASK)
+Path("paths.yaml").write_text(YAML)
 QUESTIONS = {q["prompt"]: q for q in map(json.loads, Path("questions.jsonl").read_text().splitlines())}
 
 
