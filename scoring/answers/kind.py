@@ -7,7 +7,7 @@ from scoring.answers import audit, downloads, judging, names, pages
 from scoring.answers.atlas import ANSWERS_IN, COLUMN, GROUPING, SIDES, read_key
 from scoring.answers.columns import ANSWER, ID
 from scoring.answers.inference import MATCH, OPTION_FORMS, OPTIONS, TOLERANCE
-from scoring.answers.key import CLASS, NONE
+from scoring.answers.key import CLASS, NONE, Key
 from scoring.answers.matches import CHOICE, HEDGED, LABEL, MATCHES, UNANSWERED, UNREADABLE, VALUE
 from scoring.answers.numbers import Tolerance
 from scoring.answers.pictures import pictures
@@ -43,6 +43,7 @@ class Answers(Kind[Predictions]):
     board_figures: Sequence[str] = _FIGURES[LABEL]
     optional_figures = ("samples", "sample_sd")
     higher_is_better = _FIGURES[LABEL]
+    lower_is_better = _FIGURES[VALUE]
     shows_usage = True
     questions_name = "questions.zip"
     example_name = downloads.EXAMPLE
@@ -104,6 +105,9 @@ class Answers(Kind[Predictions]):
         return SubmissionInfo(
             replies.description, replies.entry_name, warning=submission.warning(), usage=replies.usage
         )
+
+    def ignored_ids(self, atlas: Pack) -> Sequence[str]:
+        return [each.id for each in Key.from_bytes(atlas.prepared()).ignored]
 
     def answer_judge(self, atlas: Pack, limits: Limits) -> Callable[[int, Any], Judgement]:
         return judging.single_judge(atlas)
