@@ -28,11 +28,11 @@ from scoring.verifiers.artifacts import OUTPUTS_ONLY, Artifact
 from scoring.verifiers.checker import open_checker
 from scoring.verifiers.judging import BY_TRUTH, EXITED, judge_execution, reads_case_from_stdin
 from scoring.verifiers.programs.loading import Verifier
+from scoring.verifiers.repeats import CHANGED, REPEAT_SECONDS, REPEATED_CASES, can_be_repeated, has_changed
 from scoring.verifiers.rules.verdicts import Ending, Rules, VerifierCommand, was_accepted
 from scoring.verifiers.running import Input, run_program
 from scoring.verifiers.suites.names import EXTENSIONS_HIDDEN
 
-_RERUN_CASES, _RERUN_SECONDS = 20, 5
 _MEMORY_TRIALS = 3
 _MADE_UP = b"{[ This case is made up, and should be valid in no format. <\n"
 # What Python, shells, env, Perl, Node, Java, Ruby and the loader say when something is missing.
@@ -68,8 +68,7 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
     public = dict(zip(positions, judgements, strict=True))
     answers = set(map(was_accepted, judgements))
     of_outputs = OUTPUTS_ONLY in context.atlas.outline.features
-    # A timeout may depend on the machine's load, so it is no sign of chance in the program.
-    finished = [at for at in public if Ending.TIMED_OUT not in (public[at].verdict, *public[at].flags)]
+    finished = [at for at in public if can_be_repeated(public[at])]
     is_exercise = EXERCISE in context.atlas.outline.features
     if answers == {False}:
         valid = (cases[at] for at in finished if Artifact.of(cases[at]).valid)
@@ -77,12 +76,15 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
             _refuse_if_short_of_memory(program, list(islice(valid, _MEMORY_TRIALS)), context)
         if isinstance(program, VerifierCommand) and (finished or not is_exercise):
             _refuse_if_it_cannot_start(program, context)
-    sample = random.SystemRandom().sample(finished, min(len(finished), _RERUN_CASES))
+    changes = [each.evidence[CHANGED] for each in judgements if CHANGED in each.evidence]
+    rest = [at for at in finished if CHANGED not in public[at].evidence]
+    sample = random.SystemRandom().sample(rest, min(len(rest), max(REPEATED_CASES - len(changes), 0)))
     exited = any(EXITED in each.evidence for each in judgements if not each.correct)
-    hints, varies = [_EXITED_HINT] if exited else [], False
+    hints, varies = [_EXITED_HINT] if exited else [], any(changes)
     # The program has a score already, which it keeps if it fails to load this time.
     with suppress(InputError):
-        varies = _verdicts_vary(program, [(cases[at], public[at]) for at in sample], context)
+        if sample and not varies:
+            varies = _verdicts_vary(program, [(cases[at], public[at]) for at in sample], context)
         is_one_answer = not any(each.correct for each in judgements) if of_outputs else len(answers) == 1
         if is_one_answer and finished and not (is_exercise and reads_case_from_stdin(program)):
             suffixes = {Artifact.of(cases[at]).suffix for at in public}
@@ -134,12 +136,12 @@ def _try_out(
 
 
 def _verdicts_vary(program: Program, sample: Sequence[tuple[Case, Judgement]], context: Context) -> bool:
-    rules, deadline = Rules.read(context.rules), time.monotonic() + _RERUN_SECONDS
+    rules, deadline = Rules.read(context.rules), time.monotonic() + REPEAT_SECONDS
 
     def differs(index: int, execution: Execution) -> bool:
         case, before = sample[index]
         now = judge_execution(case, program, execution, rules, context, check)
-        return now.verdict != before.verdict and execution.failure is not Failure.TIME_LIMIT
+        return has_changed(before, now, execution)
 
     in_time = takewhile(lambda _: time.monotonic() < deadline, sample)
     inputs = (Input.of(case, context) for case, _ in in_time)

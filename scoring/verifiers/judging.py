@@ -4,7 +4,7 @@ import random
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -19,6 +19,7 @@ from scoring.kind import Context, not_run
 from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.verifiers.artifacts import OUTPUTS_ONLY, Artifact
 from scoring.verifiers.checker import Check, open_checker
+from scoring.verifiers.repeats import CHANGED, Swap, has_changed
 from scoring.verifiers.rules.outputs import Comparison, compare_with_any
 from scoring.verifiers.rules.validator_flags import rules_of_flags
 from scoring.verifiers.rules.verdicts import (
@@ -99,13 +100,32 @@ class _Run:
         # Unseeded, because a program that could work out the order could work out the labels.
         random.SystemRandom().shuffle(batch)
         doubt = threading.Event()
-        wanted = takewhile(lambda _: not (self._stopped or doubt.is_set()), batch)
-        inputs = (Input.of(case, self._context) for case in wanted)
+        # Only a run of all the public cases is sure to be diagnosed.
+        swap, repeated = Swap(), list[Case]()
+        is_whole = (
+            batch[0].pool is Pool.PUBLIC and len(batch) == self._context.atlas.outline.of(Pool.PUBLIC).cases
+        )
+
+        def in_order() -> Iterator[Case]:
+            yield from batch
+            for case in swap.cases() if is_whole else ():
+                repeated.append(case)
+                yield case
 
         def record(at: int, execution: Execution) -> None:
-            self._record(batch[at], execution)
+            if at < len(batch):
+                swap.note(batch[at], self._record(batch[at], execution))
+            else:
+                self._record_repeat(repeated[at - len(batch)], execution)
 
-        run_program(self._program, inputs, self._context, record, on_doubt=doubt.set)
+        wanted = takewhile(lambda _: not (self._stopped or doubt.is_set()), in_order())
+        inputs = (Input.of(case, self._context) for case in wanted)
+        try:
+            run_program(self._program, inputs, self._context, record, on_doubt=doubt.set)
+        except InputError as error:
+            # The program has a score already, which it keeps if it fails to load for a repeat.
+            if isinstance(error, StoppedError) or not all(case.id in self.judgements for case in batch):
+                raise
         if doubt.is_set() and isinstance(self._program, Command):
             # Answers may have gone to the wrong cases. That cannot happen in a process that gets only one.
             for case in batch:
@@ -124,7 +144,13 @@ class _Run:
                 case.id: not_run(case, why) for case in batch if case.id not in self.judgements
             }
 
-    def _record(self, case: Case, execution: Execution) -> None:
+    def _record_repeat(self, case: Case, execution: Execution) -> None:
+        before = self.judgements[case.id]
+        now = judge_execution(case, self._program, execution, self._rules, self._context, self._check)
+        evidence = {**before.evidence, CHANGED: has_changed(before, now, execution)}
+        self.judgements[case.id] = replace(before, evidence=evidence)
+
+    def _record(self, case: Case, execution: Execution) -> Judgement:
         limits, public = self._context.limits, case.pool is Pool.PUBLIC
         judgement = judge_execution(case, self._program, execution, self._rules, self._context, self._check)
         self.judgements[case.id] = judgement
@@ -149,6 +175,7 @@ class _Run:
                 f"{limits.timeouts_in_a_row} cases in a row, so the run was stopped.{advice}",
                 LastCase(case.id, judgement),
             )
+        return judgement
 
 
 def judge_execution(

@@ -1,5 +1,6 @@
 import pytest
 
+from scoring.verifiers.repeats import CHANGED
 from tests.in_process import minrank
 from tests.support import MISSES_QUIET, SUITE, accepting, folder, write
 
@@ -55,3 +56,22 @@ def test_random_verdicts_are_marked(sandbox, tmp_path):
     """Twenty cases are run again, so this fails by chance once in a million times."""
     coin = write(tmp_path / "coin.py", "import os\ndef verify(path): return os.urandom(1)[0] < 128")
     assert "Nondeterministic" in minrank("score", folder(tmp_path / "suite", MANY), coin).stdout
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("spoils", [False, True])
+def test_a_program_that_spoils_as_it_runs_is_marked(run, load, jobs, spoils):
+    atlas = load({f"{label}/{n}": f"{label} {n}" for label in ("valid", "invalid") for n in range(60)})
+    source = f"""
+import itertools, time
+calls = itertools.count()
+def verify(path):
+    time.sleep(0.005)
+    return open(path).read().startswith("valid") != ({spoils} and next(calls) >= 20)
+"""
+    scored = run(
+        {"verifier.py": source, "minrank.toml": "persistent = true"}, "a.zip", atlas=atlas, jobs=jobs
+    )
+    assert scored.summary.nondeterministic == spoils
+    swapped = [case for case, each in scored.judgements.items() if CHANGED in each.evidence]
+    assert bool(swapped) == (jobs == 2)
