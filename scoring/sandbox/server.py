@@ -103,10 +103,11 @@ def serve_in_forks(control: _socket.socket, run: Callable[[Request], bytes], mos
                 take_case(run, request, result, stdout, stderr)
             finally:
                 os._exit(0)
-        _, status, usage = os.wait4(child, 0)
+        status = os.waitpid(child, 0)[1]  # `wait4` imports `resource`, which may be the program's by now.
         for descriptor in descriptors:
             os.close(descriptor)
-        if most_kb and usage.ru_maxrss > most_kb:
+        # The peak of all its children so far, since the host ends a sandbox that answers M.
+        if most_kb and resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > most_kb:
             control.sendall(b"M\n")
             continue
         code = os.waitstatus_to_exitcode(status)
