@@ -129,8 +129,10 @@ class LocalRunner:
             bar = cache(lambda: stack.enter_context(progress_bar(title, cases)))
 
             def redraw() -> bool:
-                if time.monotonic() > due and (show := bar()) and counted:
-                    show(counted[0])
+                if time.monotonic() > due:
+                    show = bar()
+                    if counted:
+                        show(counted[0])
                 return True
 
             return in_child(task, counted.append, redraw, self._get_ready)

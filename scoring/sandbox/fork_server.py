@@ -36,7 +36,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, NoReturn
 
 from scoring.sandbox.launcher import Fork, Process, end, launch
-from scoring.sandbox.metering import read_memory
+from scoring.sandbox.metering import numbered, read_memory
 
 OUT_OF_MEMORY = errno.ENOMEM
 """The exit status of a child that met its limit."""
@@ -145,7 +145,8 @@ class ForkServer:
         with ExitStack() as stack, supervisor, channel:
             with their_supervisor, their_channel:
                 streams = [each.fileno() for each in (their_supervisor, their_channel, errors)]
-                if answer_here and threading.active_count() == 1:
+                # A library's own threads count too, since a fork could wait for them for ever.
+                if answer_here and len(numbered("/proc/self/task")) == 1:
                     stack.callback(Fork(partial(_supervise, partial(answer_here, request)), streams).wait)
                     unsent = None
                 else:

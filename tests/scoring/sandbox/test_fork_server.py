@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import pytest
@@ -45,3 +46,27 @@ def test_what_a_child_prints_is_not_taken_for_its_answer(ask, tmp_path):
 def test_what_a_child_started_ends_with_it(ask, marker):
     assert ask(f"os.system('sleep {marker} &')").answer == [0]
     eventually(lambda: not running(f"sleep {marker}"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is a command forked")
+def test_a_command_forks_itself_unless_it_has_threads_and_keeps_the_limit(tmp_path):
+    script = f"""
+import _thread, sys, time
+from scoring.sandbox.fork_server import *
+
+def ask(expression):
+    time.sleep(0.05)  # The last child's listener is a thread too.
+    with server.child([expression], 60 << 20, print, Path.cwd(), sys.stderr) as child:
+        child.done.wait(30)
+    print(child.answer or child.status)
+
+server = ForkServer([sys.executable, "-c", {EVALUATE!r}])
+server.fork_from_here(lambda task, _: [eval(task[0])])
+held = bytes(70 << 20)
+ask("len(held) + len(bytes(30 << 20)) >> 20")
+ask("len(bytes(60 << 20))")
+_thread.start_new_thread(time.sleep, (30,))
+ask("'held' in globals()")
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.split() == ["[100]", str(OUT_OF_MEMORY), "[False]"]
