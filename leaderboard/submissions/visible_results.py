@@ -125,10 +125,7 @@ class VisibleResults:
     def report(self, run: Run) -> Report:
         """What `minrank score` would give, less what they may not see."""
         self.permissions.pool(run.version)
-        cases = {
-            pool: ((case_id, judgement) for case_id, _, judgement in self.verdicts(run, pool))
-            for pool in self.permissions.pools(run.version)
-        }
+        cases = {pool: self.verdicts(run, pool) for pool in self.permissions.pools(run.version)}
         # A fingerprint lets a guess at a case be checked, so it is as secret as the content.
         with run.version.open_pack() as pack:
             fingerprints = {
@@ -136,7 +133,7 @@ class VisibleResults:
                 for at, (case_id, fingerprint) in enumerate(pack.fingerprints().items())
                 if self.permissions.sees_content(pack.metadata[at])
             }
-        report = run.report.with_cases(self.permissions.atlas.kind.metrics, cases, fingerprints)
+        report = run.report.with_cases(run.version.kind, cases, fingerprints)
         for result in filter(lambda each: each.withheld, map(report.pool, cases)):
             # With a sample for each case, a list of the samples' scores would be one of verdicts.
             for name in [name for name, value in result.metrics.items() if isinstance(value, list)]:

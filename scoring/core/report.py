@@ -9,7 +9,7 @@ or in `CaseReport.of`. Anyone who may see a run's score sees the field, unless i
 from collections.abc import Container, Iterable, Mapping
 from math import fsum, isclose
 from operator import not_
-from types import MappingProxyType, SimpleNamespace
+from types import MappingProxyType
 from typing import Annotated, Any, Protocol, Self, TypeVar
 
 from pydantic import (
@@ -202,9 +202,6 @@ class Report(PoolReport, _ReportHeader, frozen=True):
         fingerprints: Mapping[str, str] = MappingProxyType({}),
     ) -> Self:
         """Adds `metrics` and `cases`, which are not stored. A pool that is not in `judged` is left out."""
-        if callable(kind):  # The site's call, until it passes the kind and each case's metadata.
-            kind = SimpleNamespace(metrics=kind, answer_as_read=lambda _: None)
-            judged = {p: [(c[0], CaseMetadata({}, {}), c[1]) for c in some] for p, some in judged.items()}
 
         def details(pool: Pool) -> dict[str, Any]:
             result = self.pool(pool)

@@ -161,6 +161,20 @@ def test_pages_keep_totals_and_open_cases_and_say_what_is_left_out(build, as_use
     ]
 
 
+def test_a_report_has_answers_only_for_those_who_may_see_them(build, as_user, owner, superuser):
+    rows, submissions = paths()
+    _, (_, run) = build(rows, submissions)
+
+    def seen(user, field):
+        cases = as_user(user).get(f"/api/v1/submissions/{run.submission_id}/report").json()["cases"]
+        return {case["id"]: case[field] for case in cases if field in case}
+
+    opened = ["open-00", "open-01", "open-02"]
+    assert (list(seen(None, "groups")), seen(None, "answer")) == (opened, {})
+    assert seen(owner, "answer") == dict.fromkeys(opened, STRAIGHT)
+    assert seen(superuser, "answer")["closed-00"] == STRAIGHT
+
+
 def test_an_atlas_with_no_open_case_has_no_list_and_says_why(build, client):
     rows, submissions = labels()
     _, (run, _) = build([row | {"visibility": ""} for row in rows], submissions)
