@@ -15,7 +15,7 @@ from scoring.atlas.options import ReadOptions
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case, Judgement, Pool, StoppedError
 from scoring.core.display import counted, printable
-from scoring.core.errors import InputError, NoSandboxError
+from scoring.core.errors import InputError, NoSandboxError, SetupError
 from scoring.core.scratch import scratch_folder
 from scoring.evaluation.local import LocalRunner, local_limits
 from scoring.evaluation.registry import get_kind
@@ -168,7 +168,7 @@ class Atlas:
         if private and not self.contents.outline.has_private_cases:
             raise InputError(f"{self.name} has no private case. Add --private-share or --private-cases.")
         pack, name = Pack(self.contents), name or ", ".join(map(name_of, paths))
-        with as_one(paths, samples=options.get("samples") == "true") as path:
+        with _submitted(paths, options) as path:
             try:
                 scored = self.runner.score(
                     self.contents, path, options, made_for.contents if made_for else None
@@ -189,7 +189,7 @@ class Atlas:
         """A submission on some cases alone, with warnings."""
         cases = [self.contents.cases[at] for at in dict.fromkeys(map(self._position, ids))]
         with (
-            as_one(paths, samples=options.get("samples") == "true") as path,
+            _submitted(paths, options) as path,
             self.runner.task(self.contents, path, options, made_for.contents if made_for else None) as (
                 task,
                 said,
@@ -233,6 +233,16 @@ class Atlas:
             raise InputError("The mapping has no answers.")
         with scratch_folder() as folder:
             yield self._kind.write_answers(by_id, folder)
+
+
+@contextmanager
+def _submitted(paths: Sequence[Path], options: Mapping[str, str]) -> Iterator[Path]:
+    with as_one(paths, samples=options.get("samples") == "true") as path:
+        try:
+            yield path
+        except SetupError as error:
+            error.add_note(error.details)  # Whoever has the atlas may see why its checker failed.
+            raise
 
 
 def _as_id(given: Any) -> str:
