@@ -1,6 +1,5 @@
 """A static site's script shows what the live site does, whichever links a reader follows."""
 
-import json
 from collections import defaultdict
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +11,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.urls import resolve
 
+from leaderboard.accounts.models import User
 from leaderboard.publishing.export import export_site
 from leaderboard.services import moderation, reveal, submissions
 from scoring.core.cases import Judgement, Tally
@@ -65,6 +65,11 @@ def parts_of(html):
     return ["".join(each.text.split()) for each in found] + [str(marks).replace(" ", "")], links
 
 
+def resolved(address, link):
+    """As in a browser, a bare `?` takes the query away."""
+    return urljoin(address.partition("?")[0] if link.startswith("?") else address, link)
+
+
 def walk(client, steps):
     """Gives what each page shows, and how to leave it: by the link at a place, or by a search."""
     random, address, used, way = Random(1), "/atlases/suite/", defaultdict(int), []
@@ -74,7 +79,7 @@ def walk(client, steps):
         shown, links = parts_of(reply.text)
         route, choices = resolve(urlsplit(address).path).view_name, []
         for place, link in enumerate(links):
-            target = urlsplit(urljoin(address, link["href"]))
+            target = urlsplit(resolved(address, link["href"]))
             if (to := resolve(target.path).view_name) in READING and link.text not in ("another", "CSV"):
                 part = link.find_parent(["nav", "thead", "tbody", "p"])
                 choices.append(((route, to, part and part.get("aria-label", part.name)), place, target))
@@ -101,7 +106,7 @@ def follow(page, start, way):
             with page.expect_navigation():
                 page.keyboard.press("Enter")
         else:
-            page.goto(urljoin(page.url, links[how]["href"]))
+            page.goto(resolved(page.url, links[how]["href"]))
 
 
 @pytest.fixture
@@ -141,10 +146,11 @@ def verifiers(make_atlas, upload, superuser, tmp_path):
     for n in range(12):
         run = upload(
             atlas,
-            name=[f"entry {n}", ODD[n % 8]][n % 2] + "!" * (n > 8),
+            name=[f"entry {n}", ODD[n % 8].replace("\u200b", "")][n % 2] + "!" * (n > 8),
             track="anchored" if n > 8 else "",
             tags=["C++", "fast"][: n % 3],
             version=f"1.{n}",
+            owner=User.objects.create_user(f"user{n}"),
         )
         run.claim()
         with run.version.open_pack() as pack:
@@ -176,8 +182,8 @@ def traces(make_atlas, score):
     )
     set_edge(trace["panels"][0], "3,2:south", "o")
     for name, crypt in (
-        ("exact", base()),
-        ("repaired", trace | {"before_repair": json.loads(json.dumps(trace))}),
+        ("plain", trace),
+        ("repaired", base() | {"before_repair": trace}),
     ):
         score(
             atlas, zipped(as_files({"crypt.json": crypt, "tomb.json": base()})), file_name="a.zip", name=name

@@ -37,19 +37,21 @@ class Repository:
         self.ask("q0", "q1", "q2")
 
     def ask(self, *ids, **visibilities):
-        """Each has a route. One more question has none."""
+        """Each has a route. One more question in each pool has none."""
         self._ids = ids
         rows = [
             GRID | {"id": each, "obstacles": [], "visibility": visibilities.get(each, "")} for each in ids
         ]
-        write(
-            self._folder / "q.jsonl",
-            json_lines([*rows, GRID | {"id": "none", "obstacles": [[0, 1], [1, 0]]}]),
-        )
+        walled = GRID | {"obstacles": [[0, 1], [1, 0]]}
+        rows.append(walled | {"id": "none"})
+        if "private" in visibilities.values():
+            rows.append(walled | {"id": "none-private", "visibility": "private"})
+        self._walled = [row["id"] for row in rows if row["obstacles"]]
+        write(self._folder / "q.jsonl", json_lines(rows))
 
     def answer(self, *wrong):
         answers = {each: "[]" if each in wrong else "[(0, 0), (0, 1), (0, 2)]" for each in self._ids}
-        write(self._folder / "a.json", json.dumps(answers | {"none": "[]"}))
+        write(self._folder / "a.json", json.dumps(answers | dict.fromkeys(self._walled, "[]")))
 
     @contextmanager
     def new_cache(self):
@@ -153,7 +155,9 @@ def test_the_history_forgets_a_case_that_is_closed_or_made_private_later(repo):
     repo.ask(*ids, SHUT="closed", SECRET="private")  # noqa: S106
     repo.answer(*ids[:3])
     with repo.new_cache():
-        repo.publish()
+        repo.publish(f'{BOARD}[[entries]]\nname = "other"\npath = "a.json"')
+    # Private cases do not make it a competition, in which all of one owner's entries would share a row.
+    assert texts(repo.site / "index.html", "#board bdi") == ["m", "other"]
     assert repo.naming("SHUT") == repo.naming("SECRET") == []
     assert "1 broken OPEN Closed cases were not compared." in repo.rows()[0]
     assert "3 fixed OPEN" in repo.rows()[1]

@@ -32,7 +32,7 @@ def test_another_track_has_its_own_list_when_only_one_entry_was_chosen(atlas, up
     assert len(words(page, "#cases tbody th")) == 1
     page = click(page, "[aria-label=Tracks] a", "Anchored")
     assert page.wsgi_request.GET.dict() == {"track": "anchored", "q": "c"}
-    assert (words(page, "#cases thead bdi"), len(words(page, "#cases tbody th"))) == (["other"], 8)
+    assert (words(page, "#cases thead bdi"), len(words(page, "#cases tbody th"))) == (["owner"], 8)
 
 
 def test_the_way_round_an_entrys_pages_stays_on_its_track_and_pool(atlas, upload, settle, client, superuser):
@@ -41,7 +41,7 @@ def test_the_way_round_an_entrys_pages_stays_on_its_track_and_pool(atlas, upload
     page = client.get(BOARD, chosen := {"track": "anchored", "pool": "public"})
     for selector, text in (
         (".tabs a", "Plots"),
-        ("#sides li a", "mine"),
+        ("#sides li a", "owner"),
         (".actions a", "History"),
         (".facts a", "alone"),
         ("#cases tbody a", "c1"),
@@ -70,5 +70,5 @@ def test_the_cases_in_a_history_lead_to_that_submissions_own_results(atlas, uplo
 def test_a_narrowed_board_blames_a_side_of_its_group(atlas, upload, settle, client, missed, lead, weakest):
     settle(upload(atlas), missed=missed, false_alarms=2)
     page = client.get(BOARD, {"by": "family", "group": "b"})
-    assert words(page, ".lead") == [f"mine leads on this group {lead}"]
+    assert words(page, ".lead") == [f"owner leads on this group {lead}"]
     assert words(page, "#board .weakest") == weakest
