@@ -146,8 +146,9 @@ class BoardBuilder:
         ) | {"rules": {name: v if isinstance(v, str) else json.dumps(v) for name, v in table.rules.items()}}
         # These can go back to none.
         atlas.program_seconds, atlas.program_memory_mb = table.timeout, table.memory
+        atlas.has_entrants = False
         edited = apply_settings(atlas, **shown, **importing)
-        edited += ["program_seconds", "program_memory_mb"]
+        edited += ["program_seconds", "program_memory_mb", "has_entrants"]
         path = self._existing(table.path)
         source = Source(path, name_of(path), atlas_budget(settings.LIMITS), self._scratch)
         files = [*source.tree(unpacked=False).files.items(), *code_in(*scoring.__path__)]

@@ -41,7 +41,7 @@ window.minrank = {};
     }
     for (const form of $$("form[role=search]")) {
       $$("[type=hidden]", form).forEach((each) => each.remove());
-      const kept = [...state].filter(([name]) => name !== "q" && name !== "page");
+      const kept = [...state].filter(([name]) => !["q", "page", "groups", "baseline", "self-reported"].includes(name));
       after(form.lastElementChild, kept.map(([name, value]) => html`<input type="hidden" name="${name}" value="${value}">`));
       form.q.value = state.get("q") ?? "";
     }

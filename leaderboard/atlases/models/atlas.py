@@ -104,6 +104,9 @@ class Atlas(ImportSettings, CompetitionRules):
     live_version = models.OneToOneField(
         AtlasVersion, models.SET_NULL, null=True, blank=True, related_name="+"
     )
+    has_entrants = models.BooleanField(
+        default=True, editable=False, help_text="Not if one user submits every entry, from a board.toml."
+    )
     highest_discarded_number = models.PositiveIntegerField(
         default=0, help_text="The highest number of a discarded version, so that none is used again."
     )
@@ -145,7 +148,9 @@ class Atlas(ImportSettings, CompetitionRules):
 
     def ranks_participants(self, version: AtlasVersion) -> bool:
         """Whether its board has one row for each entrant or team, and not for each entry."""
-        return bool(version.outline.has_private_cases or self.closes_at or self.team_size)
+        return self.has_entrants and bool(
+            version.outline.has_private_cases or self.closes_at or self.team_size
+        )
 
     @property
     def is_competition(self) -> bool:
