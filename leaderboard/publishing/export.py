@@ -193,7 +193,7 @@ class Exporter:
         standings = [row.standing for row in self._rows[board]]
         if past := self._more.past:
             self._write(history.FILE, past.text())
-            return [past.entry(each.name, each.track) for each in standings]
+            return [past.entry(each.name, each.run.submission.track) for each in standings]
         table, found = CaseTable(board), []
         for standing in standings:
             found.append(entry := history.Entry(name=standing.name, track=standing.track))

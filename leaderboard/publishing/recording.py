@@ -51,7 +51,7 @@ def record(table: CaseTable, ranked: Mapping[int, str], kept: History, published
     for run in (
         version.runs.filter(status=Run.Status.SCORED).select_related("submission").order_by("submission")
     ):
-        by_entry[run.submission.name, run.track].append(run)
+        by_entry[run.submission.name, run.submission.track].append(run)
     # The cache of an earlier release has its history only as submissions.
     for key, runs in by_entry.items():
         entry = kept.entry(*key)

@@ -203,6 +203,13 @@ def test_packages_are_fetched_for_an_entry_and_their_versions_kept(machine, publ
         [row] = json.loads((site / "board.json").read_text())["items"]
         assert (row["version"], row["score"]) == (version, score)
 
+    # An edit of the board fetches nothing that it has, and publishing the same board again does.
+    shutil.rmtree(machine.home / "index")
+    write(repo / "board.toml", (repo / "board.toml").read_text().replace("The suite", "Another title"))
+    assert "fetched in the last hour" in publish(status=1).stderr
+    assert ranking(site) == [("good", 0.75)]
+    assert "No matching distribution found for Rule" in publish(status=1).stderr
+
 
 def test_the_example_scores_five_parsers_from_the_registries(machine, sandbox):
     need(shutil.which("npm"), "npm is not on PATH")

@@ -162,7 +162,7 @@ def verifiers(make_atlas, upload, superuser, tmp_path):
         if n == 6:
             moderation.set_baseline(run.submission, superuser, baseline=True)
     reveal.ask_for_reveal(atlas, superuser, at_once=True)
-    return 150
+    return 80
 
 
 @pytest.fixture
@@ -171,7 +171,7 @@ def partly_closed(make_atlas, score, tmp_path):
     atlas = make_atlas(write(tmp_path / "atlas.jsonl", json_lines(rows)))
     for name, some in zip("abc", (*answers, answers[0][::2] + answers[1][1::2]), strict=True):
         score(atlas, json_lines(some), file_name="a.jsonl", name=name)
-    return 40
+    return 25
 
 
 @pytest.fixture
@@ -188,7 +188,7 @@ def traces(make_atlas, score):
         score(
             atlas, zipped(as_files({"crypt.json": crypt, "tomb.json": base()})), file_name="a.zip", name=name
         )
-    return 40
+    return 25
 
 
 @pytest.mark.slow
@@ -210,7 +210,7 @@ def test_every_choice_shows_what_it_does_on_the_live_site(
     page.goto(f"{under_a_path}cases-2?q=case+30")
     page.get_by_role("link", name="Case 30").click()
     page.wait_for_selector("html[data-ready]", state="attached")
-    assert page.locator("#verdicts h2:visible").all_inner_texts() == ["Verdicts on the Anchored track"]
+    assert page.locator("#verdicts h2:visible").all_inner_texts() == ["Verdicts on the anchored track"]
     page.get_by_role("link", name="Heat map").click()
     page.wait_for_url(f"{under_a_path}heatmap-2.html")
 

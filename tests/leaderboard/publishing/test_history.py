@@ -152,7 +152,7 @@ def test_the_history_forgets_a_case_that_is_closed_or_made_private_later(repo):
             repo.answer(*wrong)
             repo.publish()
     assert "history.json" in repo.naming("SECRET")
-    repo.ask(*ids, SHUT="closed", SECRET="private")  # noqa: S106
+    repo.ask(*ids, SHUT="closed", SECRET="private")
     repo.answer(*ids[:3])
     with repo.new_cache():
         repo.publish(f'{BOARD}[[entries]]\nname = "other"\npath = "a.json"')
