@@ -9,8 +9,6 @@ any combination of totals is about n cases only.
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
 from scoring.core.cases import CaseMetadata
 
 FEWEST_CASES = 3
@@ -46,6 +44,8 @@ def telling_groups(
 
 def _safe_in_turn(sums: Sequence[Sequence[int]], counts: Sequence[int]) -> list[bool]:
     """Whether each sum is safe beside the safe ones before it, by Gram-Schmidt. A sum lists its metadata."""
+    import numpy as np  # It is slow to import.
+
     member = np.concatenate(sums)
     of_sum = np.repeat(np.arange(len(sums)), list(map(len, sums)))
     weights = np.array(counts, float)

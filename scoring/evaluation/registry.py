@@ -7,7 +7,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points, version
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from scoring.core.errors import InputError, ServerError
 from scoring.inputs import Tree, listed
@@ -20,14 +20,15 @@ class _BuiltIn(NamedTuple):
     kind: str
     sign: str
     """A function that answers as its `recognises` does, in a module that is quick to import."""
-    takes_recipes: bool = False
+    recipes: str = ""
+    """The same for its `fitting_recipes`, if it takes recipes."""
 
 
 _BUILT_IN = {
     "verifiers": _BuiltIn(
         "scoring.verifiers.kind:Verifiers",
         "scoring.verifiers.suites.signs:looks_like_atlas",
-        takes_recipes=True,
+        "scoring.verifiers.suites.signs:fitting_recipes",
     ),
     "paths": _BuiltIn("scoring.paths.kind:Paths", "scoring.paths.question_fields:question_files"),
     "traces": _BuiltIn("scoring.traces.kind:Traces", "scoring.traces.files:holds_keys"),
@@ -143,19 +144,15 @@ def _has_sign(name: str, tree: Tree) -> bool:
 def detect_kind(tree: Tree, recipe: str = "") -> str:
     """Its name. A plug-in goes first, since the built-in kinds claim much."""
     plugins = _load(_plugins())[0]
-    readers = [name for name, each in _BUILT_IN.items() if each.takes_recipes]
-    own_readers = [kind.name for kind in plugins if isinstance(kind, ReadsByRecipe)]
+    readers = {name: resolve_name(each.recipes) for name, each in _BUILT_IN.items() if each.recipes}
+    own_readers = {kind.name: kind.fitting_recipes for kind in plugins if isinstance(kind, ReadsByRecipe)}
     if recipe:
-        found = own_readers or readers
+        found = list(own_readers or readers)
     else:
         found = [kind.name for kind in plugins if kind.recognises(tree)]
         found = found or [name for name in _BUILT_IN if name != _LAST_RESORT and _has_sign(name, tree)]
     if len(found) != 1:
-        found = [
-            name
-            for name in readers + own_readers
-            if cast(ReadsByRecipe, get_kind(name)).fitting_recipes(tree)
-        ] or found
+        found = [name for name, fitting in (readers | own_readers).items() if fitting(tree)] or found
     if not found and _has_sign(_LAST_RESORT, tree):
         return _LAST_RESORT
     if len(found) > 1:

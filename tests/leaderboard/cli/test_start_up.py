@@ -13,6 +13,7 @@ NOT_FOR_SCORING = (
     *("yaml", "openpyxl", "pyarrow", "asyncio", "multiprocessing", "scoring.hunt", "leaderboard.cli.publish"),
     "scoring.traces.document",
 )
+NOT_FOR_TABLES = (*NOT_FOR_SCORING, "scoring.verifiers.suites.recipe")
 
 
 @pytest.mark.parametrize(
@@ -23,15 +24,16 @@ NOT_FOR_SCORING = (
         (
             "score q.jsonl a.json",
             "scoring.paths.judging",
-            (*NOT_FOR_SCORING, "scoring.verifiers.suites.recipe"),
+            NOT_FOR_TABLES,
         ),
+        ("score key.csv key.csv", "scoring.answers.judging", (*NOT_FOR_TABLES, "numpy")),
     ],
-    ids=["help", "a program", "answers"],
+    ids=["help", "a program", "routes", "answers"],
 )
 def test_a_command_and_its_children_import_only_what_they_need(tmp_path, words, needed, unwanted):
     folder(tmp_path / "suite", SUITE)
     files = {"q.jsonl": json_lines(GRID_QUESTIONS), "a.json": json.dumps(GRID_ANSWERS)}
-    folder(tmp_path, files | {"check.py": MISSES_QUIET, "imported": ""})
+    folder(tmp_path, files | {"check.py": MISSES_QUIET, "key.csv": "id,answer\n1,A\n2,B\n3,C\n4,A\n"})
     # A child's standard error is not shown, so each process adds what it looks for to a file.
     program = """if True:
         import sys

@@ -3,6 +3,8 @@
 import pytest
 
 from scoring.core.errors import RecipeChoiceError
+from scoring.inputs.rows import ROW_SUFFIXES
+from scoring.verifiers.suites.recipe import built_in_recipes
 from tests.in_process import minrank
 from tests.scoring.verifiers.suites.test_recipes import GROUP
 from tests.support import SUITE, folder, indexed
@@ -168,3 +170,10 @@ def test_json_schema_takes_what_is_neither_optional_nor_proposed(load):
         "date/1/2",
     ]
     assert list(load(files, recipe="json-schema:7").cases) == ["const/1/1", "const/1/2"]
+
+
+def test_the_only_tables_that_they_read_are_json():
+    """`signs.fitting_recipes` counts on that, and passes over any other lone table."""
+    patterns = [each for recipe in built_in_recipes().values() for each in recipe.files]
+    read = {end for end in ROW_SUFFIXES for each in patterns if each.endswith((end, "*", "}"))}
+    assert read == {".json"}
