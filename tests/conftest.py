@@ -76,6 +76,12 @@ def reference_paths():
 
 
 @pytest.fixture(scope="session")
+def reference_keys():
+    """The folder with four benchmarks' answer keys, and real predictions for them."""
+    return _reference_folder("keys")
+
+
+@pytest.fixture(scope="session")
 def reference_maps():
     """The folder with osr-forge's eleven keys."""
     return _reference_folder("tracing")

@@ -36,6 +36,8 @@ from scoring.kind import Reading
 KEY, SIDES, FILES = "key", "sides", "files"
 COLUMN, GROUPING, ANSWERS_IN = "column:", "grouping:", "answers:"
 """What the outline's features begin with. They name the columns, for a form to offer."""
+EXPORTED = "key.jsonl"
+"""The name of the key in an export, which its atlas's rules must read too."""
 MOST_SIDES, _LONGEST_SIDE = 1000, 200
 _IGNORED = "ignored"
 _USAGES = {
@@ -109,7 +111,7 @@ def read_key(tree: Tree, rules: Mapping[str, str], limits: Limits) -> Reading:
 
 
 def _key_file(tree: Tree, stated: str) -> str:
-    if stated:
+    if stated and names.key_files(tree) != [EXPORTED]:
         found = [name for name in tree.files if f"/{name}".endswith(f"/{stated}")]
     elif not (found := names.key_files(tree)):
         raise InputError(f"{tree.name} holds no table of answers. It holds: {listed(sorted(tree.files))}.")
@@ -149,7 +151,10 @@ def _ids(rows: Rows, column: str) -> list[str]:
     if len(set(ids)) < len(ids):
         firsts: dict[str, int] = {}
         at = next(at for at, case_id in enumerate(ids) if firsts.setdefault(case_id, at) != at)
-        raise rows.fault(at, f"it repeats the id {ids[at]!r} of {rows.place(firsts[ids[at]])}")
+        fault = rows.fault(at, f"it repeats the id {ids[at]!r} of {rows.place(firsts[ids[at]])}")
+        if column in ("", ID):
+            raise fault
+        raise RuleChoiceError(f"{fault} If {column} holds no ids, say --rule {ID}={NONE}.", ID, [NONE])
     return ids
 
 

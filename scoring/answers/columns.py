@@ -38,7 +38,11 @@ def find_layout(rows: Rows, rules: Mapping[str, str]) -> Layout:
     stated_id = "" if rules.get(ID, NONE).lower() == NONE else named(rows, ID, rules[ID])
     asked = [named(rows, QUESTION, each) for each in rules.get(QUESTION, "").split(",") if each.strip()]
     free = [name for name in rows.names if name not in (stated_id, *asked, names.USAGE, names.VISIBILITY)]
-    answer = named(rows, ANSWER, rules[ANSWER]) if ANSWER in rules else _usual_answer(rows, free)
+    answer = (
+        named(rows, ANSWER, rules[ANSWER])
+        if ANSWER in rules
+        else _usual_answer(rows, free) or _usual_answer(rows, asked)
+    )
     id_column = (
         stated_id if ID in rules else _id_column(rows, [name for name in free if name != answer], answer)
     )

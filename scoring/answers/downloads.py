@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from scoring.answers.atlas import EXPORTED
 from scoring.answers.key import Key
 from scoring.answers.matches import CHOICE, LABEL, TEXT
 from scoring.answers.numbers import PLAIN
@@ -57,7 +58,7 @@ def export(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
         }
         for case in cases
     )
-    yield "key.jsonl", json_lines(rows)
+    yield EXPORTED, json_lines(rows)
 
 
 def _as_cell(text: str) -> Any:

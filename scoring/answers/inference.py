@@ -56,7 +56,12 @@ def read_answers(
     )
     if by_options:
         return by_options
-    match = match or _infer(rows, layout, cells, has_tolerance=TOLERANCE in rules)
+    as_numbers = cells
+    if max(map(len, cells.distinct)) == 1:
+        written = numbers.with_decimal_points([cell for (cell,) in cells.distinct], rows.separator)
+        as_numbers = Categorical(list(zip(written)), cells.codes)
+    match = match or _infer(rows, layout, as_numbers, has_tolerance=TOLERANCE in rules)
+    cells = as_numbers if match in (NUMBER, VALUE) else cells
     if match == VALUE:
         return Answers(match, Categorical.repeat((), len(rows)), _values(rows, cells), none)
     if match != LABEL:
@@ -79,9 +84,7 @@ def _cells(rows: Rows, column: str) -> Cells:
     is_text = set(map(type, raw)) == {str}
     values = Categorical.of(raw) if is_text else Categorical.each(raw)
     if is_text and not all(as_list(each) is not None for each in values.distinct):
-        cells: Cells = Categorical(
-            list(zip(numbers.with_decimal_points(list(map(cell_text, values.distinct))))), values.codes
-        )
+        cells: Cells = values.map(lambda each: (cell_text(each),))
     else:
         lists = values.map(lambda each: [each] if isinstance(each, str) and not is_text else as_list(each))
         pairs = zip(lists.distinct, values.distinct, strict=True)
@@ -131,7 +134,7 @@ def _by_options(rows: Rows, cells: Cells, options: list[Options], stated: str) -
         return found[1].upper() if found and found[1].upper() in ascii_uppercase[: len(each.texts)] else None
 
     fits, furthest = {}, 0
-    for form in [stated] if stated else OPTION_FORMS:
+    for form in (stated, BY_LETTER) if stated else OPTION_FORMS:
         letters = []
         for some, each in zip(cells, options, strict=True):
             if None in (found := [letter(cell, named(each, form), form) for cell in some]):
@@ -147,7 +150,7 @@ def _by_options(rows: Rows, cells: Cells, options: list[Options], stated: str) -
                 furthest, "its answer is not one of its options, in the way that earlier rows' are"
             )
         return None
-    if len(fits) > 1 and BY_LETTER not in fits:
+    if len(fits) > 1 and not stated and BY_LETTER not in fits:
         raise ask(rows, "has answers that name their options in more than one way", OPTIONS, list(fits))
     form = next(iter(fits))
     return Answers(

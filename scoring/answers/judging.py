@@ -67,7 +67,7 @@ def single_judge(atlas: Pack) -> Callable[[int, Any], Judgement]:
         actual, value = key.values[position], _as_value(read)
         if value != value:
             worst = Estimate(actual, _farthest(actual, ranges[metadata[position].pool]))
-            return replace(_not_estimated(read), estimate=worst)
+            return replace(_not_estimated(read), evidence={READ: None}, estimate=worst)
         return Judgement(ESTIMATED, True, {}, evidence={READ: value}, estimate=Estimate(actual, value))
 
     return judged

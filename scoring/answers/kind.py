@@ -141,7 +141,11 @@ class Answers(Kind[Predictions]):
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
         found, sampled = judging.figures(totals), SampleFigures.of(totals)
-        shown = found if self.rules_in_force is None else {name: found[name] for name in self.board_figures}
+        shown = (
+            found
+            if self.rules_in_force is None
+            else {name: found[name] for name in self.board_figures if name in found}
+        )
         return {**shown, **({"samples": len(sampled.scores), "sample_sd": sampled.spread} if sampled else {})}
 
     def remarks(self, totals: Totals) -> list[str]:

@@ -161,13 +161,15 @@ def unwrapped(text: str) -> str:
 
 
 def as_label(text: str) -> str:
-    """A data frame or NumPy may have turned 7 into 7.0 or 7.000e+00."""
+    """A data frame or NumPy may have turned 7 into 7.0, 7,0 or 7.000e+00."""
     if (
         "." in text
         and numbers.PLAIN.fullmatch(text)
         and "." not in (number := numbers.bare_number(text) or ".")
     ):
         return number
+    if text.endswith(",0") and text[:-2].removeprefix("-").isdecimal():
+        return text[:-2]
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
@@ -238,7 +240,8 @@ class Choices(Match):
         |\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter)\ ++([A-Z])(?![\w-])
         |^[ >\#-]*+([A-Z])(?=\ *+(?:[.):](?!\w)|\r?$))
         |(?:\b(?:is|be|s|choose|pick|select|with|or|and)|[:,])\ *+\b([A-Z])(?=\ *+(?:[.!](?!\w)|\r?$))
-        |\b([A-Z])(?=\ *+(?:(?:or|and|,)\ *+[A-Z]\b|is\ (?:the\ )?(?:correct|right|best)\b))""",
+        |\b([A-Z])(?=\ *+(?:(?:or|and|,)\ *+[A-Z]\ *+(?:[.!]|\r?$)
+            |is\ (?:the\ )?(?:correct|right|best)\b))""",
         re.VERBOSE | re.MULTILINE,
     )
 

@@ -9,7 +9,7 @@ from scoring.inputs import Tree, mentions, plain_name, row_files
 from scoring.inputs.logs.sets import set_of_file
 from scoring.inputs.rows import PACKED_SUFFIXES, ROW_SUFFIXES, table_start
 
-IDS = ("id", "question_id", "qid", "uid", "uuid", "unique_id", "row_id", "task_id", "idx", "index", "ind")
+IDS = ("id", "question_id", "qid", "uid", "uuid", "unique_id", "row_id", "task_id", "idx", "index")
 ANSWERS = (
     *("answer", "answer_key", "correct_answer", "final_answer", "answers", "label", "labels", "target"),
     *(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Context, Decimal
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from scoring.core.errors import InputError
 from scoring.inputs.logs.final_answers import without_markup
@@ -67,16 +67,30 @@ def bare_number(text: str) -> str | None:
     """For a text that is only a number, perhaps with a currency or a percent sign."""
     if PLAIN.fullmatch(text):
         return _written(Decimal(text))
+    if (
+        _DECIMAL_COMMA.fullmatch(text)
+        and not _THOUSANDS.fullmatch(text)
+        and PLAIN.fullmatch(_with_point(text))
+    ):
+        return _written(Decimal(_with_point(text)))
     found = _NUMBER.fullmatch(cleaned(text).strip(" %")) if len(text) < 100 else None
     return found and value_of(found)
 
 
-def with_decimal_points(cells: Sequence[str]) -> Sequence[str]:
-    """A column has decimal commas if a cell such as 3,5 can mean nothing else, and no cell has a point."""
-    commas = {cell for cell in cells if "," in cell and _DECIMAL_COMMA.fullmatch(cell)}
-    if all(map(_THOUSANDS.fullmatch, commas)) or any("." in cell for cell in cells if cell not in commas):
+def with_decimal_points(cells: Sequence[Any], separator: str) -> Sequence[Any]:
+    """In a column of numbers, 1,250 has a decimal comma if another cell has, or the separator is ;."""
+    commas = {cell for cell in cells if isinstance(cell, str) and "," in cell}
+    if not commas or (separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
         return cells
-    return [cell.replace(".", "").replace(",", ".") if cell in commas else cell for cell in cells]
+    if not all(map(_DECIMAL_COMMA.fullmatch, commas)) or any(
+        "." in str(cell) for cell in cells if str(cell) not in commas
+    ):
+        return cells
+    return [_with_point(cell) if str(cell) in commas else cell for cell in cells]
+
+
+def _with_point(text: str) -> str:
+    return text.replace(".", "").replace(",", ".")
 
 
 class Tolerance(NamedTuple):

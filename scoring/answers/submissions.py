@@ -25,7 +25,7 @@ from scoring.inputs.logs import (
     read_replies,
     required_samples,
 )
-from scoring.inputs.logs.formats import POSITION, AnswerFormat, Likeliest
+from scoring.inputs.logs.formats import POSITION, AnswerFormat, Likeliest, OneEach
 from scoring.inputs.logs.versions import follow_questions
 from scoring.inputs.loose_rows import INDEX, is_id_name
 from scoring.kind import Context
@@ -55,13 +55,9 @@ def as_reply(value: Any) -> Reply:
     return cell_text(value) if isinstance(value, str | int | float) else Unread.NOT_TEXT
 
 
-def as_replies(values: Sequence[Any], key: Key) -> Categorical[Reply]:
+def as_replies(values: Sequence[Any]) -> Categorical[Reply]:
     are_text = set(map(type, values)) <= {str, type(ABSENT)}
-    replies = Categorical.of(values).map(as_reply) if are_text else Categorical.of(map(as_reply, values))
-    if key.match not in (NUMBER, VALUE):
-        return replies
-    texts = iter(numbers.with_decimal_points([each for each in replies.distinct if isinstance(each, str)]))
-    return replies.map(lambda each: next(texts) if isinstance(each, str) else each)
+    return Categorical.of(values).map(as_reply) if are_text else Categorical.of(map(as_reply, values))
 
 
 def read_all(replies: Categorical[Reply], key: Key) -> Categorical[Read]:
@@ -101,7 +97,7 @@ class Predictions:
         if atlas is not self.asked or key.ignored:
             positions = self._asked_positions(atlas, key)
             samples = [[ABSENT if at is None else sample[at] for at in positions] for sample in samples]
-        replies = [as_replies(sample, key) for sample in samples]
+        replies = [as_replies(sample) for sample in samples]
         return [(each, read_all(each, key)) for each in replies]
 
     def _asked_positions(self, atlas: Pack, key: Key) -> list[int | None]:
@@ -125,7 +121,7 @@ class Predictions:
         replies, reads = self._own[0]
         ids = self.asked.ids
         if key.ignored:
-            ids, replies = key.asked_ids(ids), as_replies(self.replies.samples[0], key)
+            ids, replies = key.asked_ids(ids), as_replies(self.replies.samples[0])
             options = key.asked(key.options, [key.options[0]] * len(key.ignored))
             reads = read_all(replies, replace(key, options=Categorical.of(options, id)))
         labels = set(key.labels) if key.match == LABEL else None
@@ -206,13 +202,15 @@ class _Reader:
         return IdIndex(self.ids)
 
     def sets(self) -> dict[str, list[int]]:
-        """A harness writes a file for each subject."""
+        """A harness writes a file for each subject. A file's name may hold a number or a letter by chance."""
         facet = next((name for name in self._key.layout.breakdowns if name in names.GROUPS), "")
         found = defaultdict(list)
         if facet and not self._key.ignored:
             for at, group in enumerate(self._atlas.metadata.map(lambda case: case.groups.get(facet, ""))):
                 found[group].append(at)
-        return {group: positions for group, positions in found.items() if group}
+        return {
+            group: positions for group, positions in found.items() if len(group) > 1 and not group.isdecimal()
+        }
 
     def find_fields(self, rows: Rows, id_field: str, answer_field: str) -> tuple[str, str]:
         """A file may hold the key's columns beside its own, so a prediction's usual names come first."""
@@ -332,6 +330,10 @@ class _Reader:
             if not self._local:
                 raise InputError(f"{problem}. Give each answer its id.")
             self.warnings.append(f"{problem}. The answers were taken in the key's order.")
+        if self._key.match in (NUMBER, VALUE) and isinstance(cells := matched.answers, OneEach):
+            return matched._replace(
+                answers=OneEach(numbers.with_decimal_points(cells.answers, rows.separator))
+            )
         return matched
 
     def _are_probabilities(self, values: Sequence[Any], share: float) -> bool:

@@ -30,7 +30,7 @@ _BUILT_IN = {
         "scoring.verifiers.suites.signs:looks_like_atlas",
         "scoring.verifiers.suites.signs:fitting_recipes",
     ),
-    "paths": _BuiltIn("scoring.paths.kind:Paths", "scoring.paths.question_fields:question_files"),
+    "paths": _BuiltIn("scoring.paths.kind:Paths", "scoring.paths.question_fields:holds_questions"),
     "traces": _BuiltIn("scoring.traces.kind:Traces", "scoring.traces.files:holds_keys"),
     "answers": _BuiltIn("scoring.answers.kind:Answers", "scoring.answers.names:holds_key"),
 }

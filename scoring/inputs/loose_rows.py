@@ -55,7 +55,9 @@ def read_loose_rows(path: Path, name: str, fields: Sequence[str], limits: Limits
         rows = read_rows(path, name, fields, limits)
     elif header := _header(start, name, known):
         with closing(read_pieces(path, name)) as pieces:
-            rows = Rows(name, "a table", *read_csv(header, pieces, name, limits.cases + 1))
+            rows = Rows(
+                name, "a table", *read_csv(header, pieces, name, limits.cases + 1), separator=header.separator
+            )
     else:
         rows = _read_lines(path, name, limits, expected)
     if not rows:
@@ -74,7 +76,7 @@ def _header(start: str, name: str, known: Collection[str]) -> Header | None:
     for separator in separators:
         with suppress(csv.Error):
             top = list(csv.reader((lines[at] for at in filled[:_LINES_COMPARED]), delimiter=separator))
-            if not header and len(widths := set(map(len, top))) == 1 and widths != {1}:
+            if not header and top and 2 * sum(len(row) == len(top[0]) > 1 for row in top) > len(top):
                 is_named = _is_header(top)
                 return Header(filled[0] - (not is_named), separator, _names(top[0], is_named))
     # A label may be a word such as "id" or "answer" too.

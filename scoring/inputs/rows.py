@@ -31,7 +31,17 @@ from scoring.inputs.trees import Tree
 
 Read = TypeVar("Read")
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
-_CONTAINERS = ("generations", "answers", "questions", "predictions", "rows", "samples", "results", "data")
+_CONTAINERS = (
+    "generations",
+    "answers",
+    "questions",
+    "predictions",
+    "rows",
+    "samples",
+    "results",
+    "data",
+    "examples",
+)
 ROW_SUFFIXES = (*_JSON, *_TABLES, ".xlsx", ".parquet")
 PACKED_SUFFIXES = (".eval", ".gz", ".bz2", ".xz", ".zip", ".tgz", ".tar")
 _PARQUET, _WORKBOOK, _OLD_WORKBOOK = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -54,6 +64,8 @@ class Rows:
     """Each item's key, where the file is one object that holds them."""
     about: Mapping[str, Any] = field(default_factory=dict)
     """The other fields of a JSON object that holds the rows, such as a model's name."""
+    separator: str = ""
+    """Of a table in text whose header may have any names."""
 
     def __len__(self) -> int:
         return len(self.items)

@@ -20,7 +20,7 @@ from scoring.paths import geobench, pages
 from scoring.paths.answer_files import AnswerFile, read_answer_file
 from scoring.paths.atlas import carried_questions, controls, read_questions, reference_faults
 from scoring.paths.judging import DECLARATIONS, OPTIMAL_RATE, UNANSWERED, answer_judge, as_read, without_text
-from scoring.paths.question_fields import question_files
+from scoring.paths.question_fields import holds_questions
 from scoring.paths.questions import AnswerKey, Question
 
 
@@ -54,7 +54,7 @@ class Paths(Kind[AnswerFile]):
         required_samples(rules)
 
     def recognises(self, tree: Tree) -> bool:
-        return bool(question_files(tree))
+        return holds_questions(tree)
 
     def read_atlas(self, tree: Tree, limits: Limits) -> Reading:
         return read_questions(tree, limits)

@@ -72,6 +72,27 @@ def labels(twin=False):
     return rows, [[{"id": row["id"], "prediction": label} for row in rows] for label in ("yes", "no")]
 
 
+def key(twin=False, answers=("yes", "no")):
+    """The same as an answer key, with columns that tell the answer."""
+    rows, _ = labels(twin)
+    rows = [
+        {name: row[name] for name in ("id", "visibility", "text")}
+        | {"topic": row["group"], "target": answers[row["label"] == "no"], "mood": row["label"][0]}
+        | {"explanation": f"It is {row['label']}."}
+        for row in rows
+    ]
+    return rows, [[{"id": row["id"], "prediction": each} for row in rows] for each in answers]
+
+
+def regression(twin=False):
+    """A twin's values have changed places, as its labels do."""
+    rows, submissions = key(twin, (1.5, 4.0))
+    hidden = [row for row in rows if row["visibility"] == "closed"]
+    for step, row in enumerate(hidden[::-1] if twin else hidden):
+        row["target"] += step * 7 % 10 / 8
+    return rows, submissions
+
+
 @pytest.fixture
 def build(labels_kind, make_atlas, score, tmp_path):
     """An atlas, and two submissions of one entry that each give every case the same answer."""
@@ -107,7 +128,7 @@ QUERIES = [
 ]
 
 
-@pytest.mark.parametrize("kind", [paths, labels])
+@pytest.mark.parametrize("kind", [paths, labels, key, regression])
 def test_no_route_link_or_static_page_tells_which_closed_case_has_which_answer(
     kind, build, as_user, owner, superuser, time_machine, tmp_path_factory
 ):
@@ -186,6 +207,18 @@ def test_an_atlas_with_no_open_case_has_no_list_and_says_why(build, client):
         == ["north 3 6/9 0.6667 n/a", "south 4 n/a 5/9 0.5556"][::-1]
     )
     assert client.get("/api/v1/atlases/suite/cases").json() == {"items": [], "count": 0, "withheld": 18}
+
+
+@pytest.mark.parametrize("kind", [key, regression])
+def test_a_picture_of_a_result_has_only_the_cases_that_the_reader_may_see(
+    kind, build, as_user, owner, superuser
+):
+    _, (run, _) = build(*kind())
+    captions = [
+        words(as_user(user).get(run.submission.get_absolute_url()), "#pictures figcaption")
+        for user in (None, owner, superuser)
+    ]
+    assert [re.findall(r"\d+ cases", "".join(each)) for each in captions] == [[], ["2 cases"], ["12 cases"]]
 
 
 def test_a_plug_in_whose_verdicts_tell_nothing_keeps_its_cases(build, labels_kind, client, monkeypatch):

@@ -1,4 +1,4 @@
-"""The benchmark's kind, which reads and judges whole columns, by a command's way and by a site's."""
+"""A kind that reads and judges whole columns, by a command's way and by a site's."""
 
 import json
 import resource
@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.labels import install_kinds, write_tables
+import scoring
+from benchmarks.labels import write_tables
+from scoring.atlas import contents
 from scoring.atlas.options import ReadOptions
 from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
-from scoring.evaluation.score import EarlierRun, ScoreTask
+from scoring.evaluation.score import ScoreTask
 from tests.in_process import minrank
 from tests.scoring.evaluating import evaluate
 
@@ -20,17 +22,14 @@ ROWS = 600
 
 
 @pytest.fixture(autouse=True)
-def tables(plug_in, tmp_path, monkeypatch):
-    (packages := tmp_path / "packages").mkdir()
-    install_kinds(packages)
-    plug_in(packages)
+def tables(labels_kind, tmp_path, monkeypatch):
     write_tables(tmp_path, ROWS)
     monkeypatch.chdir(tmp_path)
 
 
 def prepare(name, pack):
-    options = ReadOptions(kind="label_columns")
-    PrepareTask(path=name, name=name, pack=pack, limits=Limits(), options=options)()
+    options = ReadOptions(kind="answers")
+    return PrepareTask(path=name, name=name, pack=pack, limits=Limits(), options=options)()
 
 
 def score(pack, results, **more):
@@ -43,7 +42,7 @@ def test_a_command_and_a_site_judge_as_a_kind_that_takes_one_case_at_a_time():
         return json.loads(minrank("score", "texts.csv", "predictions.csv", "--kind", kind, "--json").stdout)
 
     prepare("texts.csv", "pack")
-    reports = score("pack", "results").report, printed("label_columns"), printed("labels")
+    reports = score("pack", "results").report, printed("answers"), printed("labels")
     stored, in_memory, one_by_one = ([(c["id"], c["verdict"]) for c in each["cases"]] for each in reports)
     assert stored == in_memory == one_by_one
     assert {verdict for _, verdict in stored} == {"right", "wrong"}
@@ -51,22 +50,24 @@ def test_a_command_and_a_site_judge_as_a_kind_that_takes_one_case_at_a_time():
         assert reports[0][field] == reports[1][field]
 
 
-def test_a_later_version_has_only_its_changed_cases_judged():
-    header, _, _, *rest = Path("key.csv").read_text().splitlines()
-    Path("later.csv").write_text("\n".join([header, *rest, "q1,other", "new,other"]))
-    prepare("key.csv", "old")
-    prepare("later.csv", "new")
-    score("old", "before")
-    part = score("new", "part", made_for="old", earlier=EarlierRun(Path("old"), Path("before")))
-    assert part.evaluation.report.cases_reused == ROWS - 2
-    assert part.judgements == score("new", "whole", made_for="old").judgements
+def test_many_cases_have_the_digest_that_few_would(monkeypatch):
+    """They are sorted in another way."""
+    few = prepare("key.csv", "few").digest
+    monkeypatch.setattr(contents, "_SORTED_AS_AN_ARRAY", 1)
+    assert prepare("key.csv", "many").digest == few
+
+
+def test_the_json_that_a_command_streams_is_the_whole_report():
+    for key, said in (("texts.csv", "predictions.csv"), ("values.csv", "estimates.csv")):
+        run = scoring.load(key, kind="answers", private_share=0.5).score(said, private=True)
+        assert "".join(run.json_pieces()) == json.dumps(run.as_json(), indent=2)
 
 
 def test_a_command_writes_neither_the_atlas_nor_the_judgements():
     def allow_no_large_file():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
-    command = [sys.executable, "-B", Path(sys.executable).with_name("minrank"), "score", "--kind", "labels"]
+    command = [sys.executable, "-B", Path(sys.executable).with_name("minrank"), "score", "--kind", "answers"]
     done = subprocess.run(
         [*command, "texts.csv", "predictions.csv"],
         preexec_fn=allow_no_large_file,

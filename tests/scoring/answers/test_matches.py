@@ -1,0 +1,168 @@
+import time
+
+import pytest
+
+from scoring.answers.matches import Choices, Labels, Numbers, Options, Texts, Unread
+from scoring.answers.numbers import Tolerance
+from scoring.inputs.logs import Unfinished
+
+SEVERAL, NONE, EMPTY, UNSTATED = Unread.SEVERAL, Unread.NONE_FOUND, Unread.EMPTY_MARK, Unread.UNSTATED
+SENTIMENT = Labels(["negative", "not_sure", "Positive"])
+
+
+def misread(match, expected, **more):
+    return {text: found for text, read in expected.items() if (found := match.read(text, **more)) != read}
+
+
+def test_choices():
+    assert not misread(
+        Choices(5),
+        {
+            **dict.fromkeys(["B", "b", "(B)", "B.", "**B**", "B) Paris", "b)", "[B]", "Option B"], "B"),
+            "The answer is (A). No, wait. The answer is (B).": "B",
+            "<think>The answer is A.</think>I would go with B.": "B",
+            "The correct answer is **B. Paris**, since (C) is in Spain.": "B",
+            "The correct option is B because A is too small.": "B",
+            "Answer: I think that (A) fails, so it is B.": "B",
+            "A lot depends on it. Answer: b": "B",
+            r"So $\boxed{\text{B}}$. The answer is correct, unlike (C).": "B",
+            "<answer>B</answer> Compare (D).": "B",
+            '{"answer": "B"}': "B",
+            "(B) fits. (C) is wrong.": "B",
+            "It is (B), not (C).": "B",
+            "B is correct.": "B",
+            "The answer is I.": "I",
+            "The answer is A, which is plain.": "A",
+            "The answer is (A) or (B).": SEVERAL,
+            "Answer: A, B, C, D": SEVERAL,
+            "The answer is (A) Paris or (B) Rome.": SEVERAL,
+            r"\boxed{A} or \boxed{B}": SEVERAL,
+            "The answer is A or the answer is B.": SEVERAL,
+            "A or B": SEVERAL,
+            "A. Paris\nB. Rome\nC. Bern": SEVERAL,
+            "The answer is not (A).": NONE,
+            "The answer is (Cannot be determined).": NONE,
+            "A dog is what I see, and P(A) is small.": NONE,
+            "AB": NONE,
+            "<think>The answer is A.": Unread.STILL_THINKING,
+            "": Unread.BLANK,
+        },
+    )
+
+
+def test_a_choice_may_be_its_text_or_the_number_that_the_key_gives_it():
+    options = Options(["Rome", "Paris", "A dog"], ["0", "1", "2"])
+    expected = {"paris": "B", "The answer is Paris.": "B", "1": "B", "2.0": "C", "A dog": "C", "3": NONE}
+    assert not misread(Choices(3), expected, options=options)
+
+
+def test_numbers():
+    assert not misread(
+        Numbers(),
+        {
+            **dict.fromkeys(
+                ["1234", "1,234", "$1,234.00", "1 234", "1.234e3", "1234 kg", r"1{,}234"], "1234"
+            ),
+            "16 - 3 = <<16-3=13>>13 eggs\n#### 13": "13",
+            "#### 1. Add up\nIt comes to 7 in all.": "7",
+            "#### 18\n\nQuestion: Tom has 3 apples.": "18",
+            "The answer is 18 dollars for 9 eggs.": "18",
+            "The answer is 9 * 2 = 18.": "18",
+            "Answer: Let's see. 16-3=13, and so the answer is therefore 18. It took 2 steps.": "18",
+            "Final answer: x = -4": "-4",
+            "She lost -$5.": "-5",
+            "It is \N{MINUS SIGN}0.50": "-0.5",
+            r"\boxed{-\dfrac{3}{4}}": "-0.75",
+            r"\boxed{2.5 \times 10^{3}}": "2500",
+            r"\boxed{90^\circ}": "90",
+            r"The area is $18 \text{ m}^{2}$.": "18",
+            "1 1/2 cups": "1.5",
+            "45%": "45",
+            "答案是18。": "18",
+            "12345678901234567890123": "12345678901234567890123",
+            "The answer is 18 or 20.": SEVERAL,
+            "Between 18 and 20": SEVERAL,
+            "17, 18, 19": SEVERAL,
+            "It takes 18-20 days": SEVERAL,
+            r"It is 2. \boxed{2\pi}": EMPTY,
+            r"\boxed{\sqrt{2}}": EMPTY,
+            "nan": NONE,
+        },
+    )
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "right", "wrong"), [("0.1", "0.4", "0.41"), ("10%", "0.27", "0.26"), ("", "0.3", "0.30001")]
+)
+def test_a_tolerance_includes_its_bound_exactly(tolerance, right, wrong):
+    match = Numbers(Tolerance.read(tolerance))
+    assert (match.is_right(right, ["0.3"]), match.is_right(wrong, ["0.3"])) == (True, False)
+
+
+def test_labels():
+    assert not misread(
+        SENTIMENT,
+        {
+            **dict.fromkeys(["POSITIVE", "positive.", '"positive"', "Sentiment: positive"], "Positive"),
+            "It seems negative at first, but on the whole it is **positive**.": "Positive",
+            "The answer is negative, though the end is positive.": "negative",
+            "Label: not_sure": "not_sure",
+            "It is negative, not positive.": "negative",
+            "very positive": "very positive",
+            "non-negative": "non-negative",
+            "This is not positive at all.": NONE,
+            "positive or negative": SEVERAL,
+            "positive/negative": SEVERAL,
+        },
+    )
+    digits = {"1.0": "1", "1.000e+00": "1", "10": "10", "The class is 1.": "1", "It is 0.1 or so": NONE}
+    assert not misread(Labels(["0", "1", "10"]), digits)
+    assert not misread(Labels(["<=50K", ">50K"]), {">50k": ">50K", "<=50K.": "<=50K"})
+    assert not misread(Labels(["false", "true"]), {"Yes": "true", "No, it cannot be.": "false"})
+
+
+@pytest.mark.parametrize(
+    ("said", "answer", "right"),
+    [
+        ("  new   YORK. ", "New York", True),
+        ("Let me think.\nThe answer is **New York**. It is large.", "New York", True),
+        ("I recall the arch.\nSt. Louis", "St. Louis", True),
+        ("Answer: St. Louis", "St. Louis", True),
+        (r"So $\boxed{\left( 3, \dfrac{\pi}{2} \right)}$.", r"(3,\frac{\pi}{2})", True),
+        ("Final Answer: The final answer is $x+1$. I hope it is correct.", "x + 1", True),
+        ("7.0", "7", True),
+        ("1 2", "12", False),
+        ("New York or Boston", "New York", False),
+        (r"\boxed{Boston} or \boxed{New York}", "New York", False),
+        ("York", "New York", False),
+    ],
+)
+def test_texts(said, answer, right):
+    assert Texts().is_right(Texts().read(said), [answer]) is right
+
+
+@pytest.mark.parametrize(
+    ("match", "reply", "read"),
+    [
+        (Choices(), "B", "B"),
+        (Choices(), "The answer is (B). To see why, take (C", "B"),
+        (Choices(), "Take (B) first", UNSTATED),
+        (Choices(), "B\nWait, perhaps", UNSTATED),
+        (Numbers(), "The answer is 18. To check, 9 * 2", "18"),
+        (Numbers(), "The answer is 18", UNSTATED),
+        (Numbers(), "So far there are 18 eggs, and", UNSTATED),
+        (Texts(), "Answer: New York\nBecause", "New York"),
+        (Texts(), "Answer: New York", UNSTATED),
+        (SENTIMENT, "It sounds positive, but", UNSTATED),
+    ],
+)
+def test_a_reply_that_was_cut_off_counts_only_if_it_had_stated_its_answer(match, reply, read):
+    assert match.read(Unfinished(reply)) == read
+
+
+@pytest.mark.parametrize("match", [Choices(), Numbers(), Texts(), SENTIMENT], ids=type)
+def test_reading_takes_linear_time(match):
+    began = time.process_time()
+    for piece in ("1,", "1 ", "9", " ", "(A) ", "answer: ", "#### ", "\\boxed{", "*", "1=", "\n", "or "):
+        match.read(f"Answer: {piece * (30_000 // len(piece))}x")
+    assert time.process_time() - began < 3

@@ -1,0 +1,136 @@
+import json
+
+import pytest
+
+from scoring.core.errors import InputError
+from scoring.core.limits import Limits
+from scoring.plugins.testing import KindContract
+from tests.support import json_lines, write
+
+KEY = "PhotoId,Animal\n1,cat\n2,dog\n3,cat\n4,dog\n5,owl\n"
+SAID = {"1": "cat", "2": "cat", "3": "Cat", "4": "", "5": "owl"}
+LINES = "".join(f"{key},{label}\n" for key, label in reversed(SAID.items()))
+VERDICTS = ["right", "wrong", "right", "unanswered", "right"]
+
+
+def verdicts(run):
+    return [each.verdict for each in run.judgements]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", f"PhotoId,Animal\n{LINES}"),
+        ("a.csv", f"id,prediction\n{LINES}".replace("4,\n", "")),
+        ("a.csv", f"row,guess\n{LINES}"),
+        ("a.csv", LINES),
+        ("a.csv", "Photo Id;Animal;Pred\n" + "".join(f"{key}.0;dog;{each}\n" for key, each in SAID.items())),
+        ("a.csv", ",0\n" + "".join(f"{at},{each}\n" for at, each in enumerate(SAID.values()))),
+        ("a.txt", "cat\ncat\nCat\n\nowl\n\n"),
+        ("a.csv", 'animal\ncat\ncat\nCat\n""\nowl\n'),
+        ("a.json", json.dumps(SAID | {"4": None})),
+        ("a.json", json.dumps(list(SAID.values()))),
+        ("a.jsonl", json_lines({"photo_id": int(key), "response": each} for key, each in SAID.items())),
+    ],
+)
+def test_predictions_read_alike_however_they_were_saved(load, name, content):
+    assert verdicts(load(KEY).score(content, name)) == VERDICTS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,pred\n1,cat\n9,dog\n", "line 3: the id '9' is unknown"),
+        ("id,pred\n1,cat\n1,dog\n", "line 3: it repeats the id '1'"),
+        ("id,pred\n1,cat\n1,cat\n", "line 3: it repeats the id '1'"),
+        ("cat\ndog\ncat\n", "has 3 rows and the atlas has 5 questions"),
+        ("id,pred\n1,0.93\n2,1.0\n3,2e-05\n", "has probabilities, and this atlas wants one label"),
+        ('id,pred\n1,"[0.9, 0.1]"\n', "has probabilities"),
+        ("id,cat,dog\n1,0.9,0.1\n", "a column of probabilities for each class"),
+        ("id,pred,response\n1,cat,cat\n", "It could be pred, response"),
+        ("PhotoId\n1\n2\n3\n4\n5\n", "has no one column of answers"),
+    ],
+)
+def test_a_faulty_submission_is_refused_with_the_cause(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(KEY).score(content)
+
+
+def test_labels_of_another_sort_get_a_warning(load):
+    warning = load(KEY).score("0\n1\n0\n1\n2\n").evaluation.report.warning
+    assert warning.startswith(
+        "5 of the 5 answers are none of the key's labels, and count as wrong.\n1: It ends"
+    )
+
+
+def test_metrics_are_scikit_learns(load):
+    """The figures are those of version 1.9.1. `fox` is a class for macro F1, though no case has it."""
+    run = load("cat\ndog\ncat\ndog\nowl\ncat\ncat", "key.txt").score("cat\ncat\nfox\ndog\ndog\ncat\ncat")
+    assert run.metrics == pytest.approx({"accuracy": 4 / 7, "balanced_accuracy": 5 / 12, "macro_f1": 0.3125})
+    assert run.sides == {"cat": 0.75, "dog": 0.5, "owl": 0}
+
+
+def test_any_of_several_answers_is_right_and_a_column_gives_the_sides(load):
+    rows = [
+        {"question": "?", "lang": lang, "answers": answers}
+        for lang, answers in (("en", ["NYC", "New York"]), ("EN", ["Rome"]), ("fr", ["Londres"]))
+    ]
+    assert load(rows, sides="Lang").score("new york\nParis\nlondres.").sides == {"en": 0.5, "fr": 1}
+
+
+def test_samples_are_averaged(load):
+    rows = [{"id": key, "generations": ["cat", "dog"], "cost_usd": 0.5} for key in "12345"]
+    run = load(KEY, samples="2").score(rows)
+    assert (run.sides, run.metrics["pass@2"]) == ({"cat": 0.5, "dog": 0.5, "owl": 0}, 0.8)
+    assert (run.metrics["accuracy"], run.evaluation.report.usage.cost_usd) == (0.4, 2.5)
+
+
+def test_a_site_takes_no_bare_lines_if_the_download_has_another_order(load):
+    key = load("id,label\nb,cat\na,dog\nc,cat\n")
+    with pytest.raises(InputError, match="Give each answer its id"):
+        key.score("cat\ndog\ncat", local=False)
+    run = key.score("cat\ndog\ncat")
+    assert (run.score, "in the key's order" in run.evaluation.report.warning) == (1, True)
+
+
+def test_replies_follow_their_ids_or_their_questions_to_a_later_version(load):
+    old = load("id,label,usage\n1,cat,public\n2,dog,ignored\n3,dog,public\n")
+    new = load("id,label\n3,cat\n2,dog\n4,dog\n")
+    assert verdicts(new.score("cat\ndog\ndog", made_for=old)) == ["wrong", "right", "unanswered"]
+    old, new = (
+        load([{"question": f"{n}+{n}?", "answer": f"#### {2 * n}"} for n in some])
+        for some in ((1, 2, 3), (2, 3))
+    )
+    assert verdicts(new.score("2\n4\n7", made_for=old)) == ["right", "wrong"]
+
+
+@pytest.mark.parametrize("log", ["harness-quiz", "harness-facts", "harness-sums", "inspect-quiz"])
+def test_real_logs_are_matched_by_their_rows_and_questions(load, recorded, log):
+    """The tools were given the questions in reverse, and the harness one subject at a time."""
+    run = load(recorded / f"{log.partition('-')[2]}.jsonl").score(recorded / log)
+    assert verdicts(run) == ["right", "right", "right", "wrong"] * 3
+    assert run.evaluation.report.entry_name in (
+        "mock/m",
+        "mockllm/m, more=" + run.evaluation.report.entry_name[-5:],
+    )
+
+
+@pytest.mark.parametrize(
+    ("key", "rules"),
+    [(KEY, {}), ("id,y\n" + "".join(f"{n},{n}.5\n" for n in range(1, 6)), {"match": "value"})],
+)
+def test_one_answer_is_judged_as_in_a_batch(load, key, rules):
+    said, key = ["I say cat.", 2.5, None, ["a", "b"], "\ud800"], load(key, **rules)
+    judge = key.kind.answer_judge(key.pack, Limits())
+    batch = key.score([{"id": at, "answer": each} for at, each in enumerate(said, 1)]).judgements
+    assert [judge(at, each) for at, each in enumerate(said)] == list(batch)
+
+
+class TestContract(KindContract):
+    kind, answer_marker, upload_marker = "answers", "Hidden reason", "ferret"
+
+    @pytest.fixture(autouse=True)
+    def files(self, tmp_path):
+        rows = (f"q{n},Text {n},{'xy'[n % 2]},Hidden reason,g{n // 6}\n" for n in range(12))
+        self.atlas = write(tmp_path / "key.csv", "".join(["id,text,label,explanation,group\n", *rows]))
+        self.submission = write(tmp_path / "mine.csv", "id,pred\nq0,x\nq1,y\nq2,ferret\nq3,x\n")
