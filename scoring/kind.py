@@ -136,6 +136,8 @@ class Diagnosis(NamedTuple):
 
 NOT_RUN = "not_run"
 """The verdict on a private case that a program was stopped before."""
+UNJUDGED = "unjudged"
+"""The verdict on a private case on which the atlas's checker failed. Failing the run would tell of it."""
 
 
 def not_run(case: Case, why: str) -> Judgement:
@@ -264,6 +266,10 @@ class Kind(ABC, Generic[Submission]):
         bound = copy(self)
         bound.rules_in_force = rules
         return bound
+
+    def for_atlas(self, outline: Outline) -> Self:
+        """A copy with another title, glossary or the like, where this atlas needs its own words."""
+        return self
 
     # Scoring
 

@@ -156,7 +156,7 @@ def _message(permissions: AtlasPermissions, run: Run) -> str:
         return run.message if permissions.sees_file(run.submission) else "Its owner can see why."
     if run.status == Run.Status.FAILED:
         cause = run.message or "The fault is the server's."
-        return f"{cause} It costs no attempt. An organiser can queue it again."
+        return f"{cause} {run.after_failure}"
     return run.submission.disqualified_for or (
         "" if permissions.pools(run.version) else "Results are hidden until the reveal."
     )

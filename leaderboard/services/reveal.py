@@ -80,6 +80,8 @@ def awaited(atlas: Atlas) -> list[str]:
         waits.append(f"{counted(unfinished, 'submission')} still to be scored")
     if failed := runs.filter(status=Run.Status.FAILED).count():
         waits.append(f"{counted(failed, 'submission')} whose scoring failed or was cancelled")
+    if unjudged := runs.unjudged().count():
+        waits.append(f"a mended checker, which failed on private cases of {counted(unjudged, 'submission')}")
     preparing = atlas.versions.filter(status=AtlasVersion.Status.PREPARING)
     if (preparing | atlas.ready_later_versions()).filter(draft=False).exists():
         waits.append("a new version of the atlas")

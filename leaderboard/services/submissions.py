@@ -31,6 +31,7 @@ from leaderboard.submissions.queue import enqueue
 from scoring.core.cases import Pool, StoppedError
 from scoring.core.errors import InputError
 from scoring.evaluation.score import Evaluation, choose_track, submission_budget
+from scoring.kind import UNJUDGED
 
 
 def submit(
@@ -110,6 +111,7 @@ def finish(run: Run, evaluation: Evaluation, results: Path, conditions: Mapping[
             report_json=report.model_dump(mode="json"),
             results=stored,
             conditions=conditions,
+            fault=UNJUDGED if private and UNJUDGED in private.totals.counts else "",
             cases_done=run.version.outline.of(Pool.PUBLIC).cases,
             # Queries filter and sort by these.
             score=report.score,

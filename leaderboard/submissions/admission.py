@@ -8,16 +8,16 @@ from datetime import UTC, datetime, time, timedelta
 from typing import Self
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, Participant
 from leaderboard.atlases.states import Action, NotAdmittedError
 from leaderboard.atlases.times import format_time, zone
-from leaderboard.submissions.models import NAME_LENGTH, Run, Submission, Worker
+from leaderboard.submissions.models import FREE_CHECKER_FAILURES, NAME_LENGTH, Run, Submission, Worker
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.core.display import counted
-from scoring.core.errors import InputError
+from scoring.core.errors import CHECKER_FAILED, InputError
 from scoring.core.languages import language_of
 
 
@@ -65,13 +65,20 @@ class Quota:
 
 
 def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
-    """Submissions that cost an attempt: all but baselines, server faults, and refusals before any case."""
+    """Submissions that cost an attempt: all but baselines, server faults, and refusals before any case.
+
+    The first few on which a checker failed stay free even when they are scored. Only a few, since making it
+    fail on some inputs and not on others tells about closed cases.
+    """
     judged = Q(status=Run.Status.SCORED) | Q(status=Run.Status.REFUSED, cases_done__gt=0)
     # One that waits to be rescored has had its outcome, and that says whether it costs one.
     pending = Q(status__in=[Run.WAITING, Run.WORKING], rescoring=False)
     runs = Run.objects.filter(submission__atlas=atlas, submission__owner__in=user_ids)
-    runs = runs.filter(judged | pending, version__went_live_at__isnull=False)
-    return Submission.objects.filter(pk__in=runs.values("submission"), baseline=False)
+    runs = runs.filter(submission__baseline=False, version__went_live_at__isnull=False)
+    unchecked = Q(status=Run.Status.FAILED, message=CHECKER_FAILED, version=F("submission__made_for"))
+    free = runs.filter(unchecked).order_by("submission_id").values("submission")[:FREE_CHECKER_FAILURES]
+    spent = runs.filter(judged | pending | unchecked).values("submission")
+    return Submission.objects.filter(pk__in=spent).exclude(pk__in=free)
 
 
 def ban_reason(participant: Participant) -> str:

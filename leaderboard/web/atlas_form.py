@@ -114,6 +114,7 @@ def _rule_fields(
     """Each shows what the version's file gives it. With no kind yet, there are only the chosen ones."""
     outline = version.outline if version and version.pack else None
     kind = atlas.kind if atlas.kind_name else None
+    kind = kind.for_atlas(outline) if kind and outline else kind
     fields: dict[str, forms.Field] = {}
     for rule in kind.rules if kind else [Term(name, name) for name in chosen]:
         value = chosen.get(rule.name, "")

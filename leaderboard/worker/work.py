@@ -126,7 +126,7 @@ class Work(ABC, Generic[AnyJob]):
             except (InterruptedError, LostClaimError):
                 return self._give_up(JobOutcome.INTERRUPTED, self.job.requeue)
             except SetupError as error:
-                cause = {"message": str(error), "fault": f"{error.details}\n{error}".strip()}
+                cause = {"message": str(error), "fault": error.details or str(error)}
                 return self._give_up(JobOutcome.FAULT, lambda: self.job.end("failed", **cause))
             except Exception as error:
                 # Whatever else went wrong is our fault, and must neither blame the input nor end the worker.

@@ -34,5 +34,9 @@ class SetupError(ServerError):
         """For organisers, since it may quote any case."""
 
 
+CHECKER_FAILED = "The atlas's checker.py failed, which is for its organiser to mend."
+"""The message of the one SetupError that an entrant can bring about, and so learn from."""
+
+
 class NoSandboxError(ServerError):
     """A program was not run, since it could not be isolated. The message has the remedy."""

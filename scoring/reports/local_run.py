@@ -148,7 +148,8 @@ class LocalRun:
 
     @cached_property
     def kind(self) -> Kind[Any]:
-        return get_kind(self.pack.outline.kind).with_rules(self.evaluation.report.rules)
+        outline = self.pack.outline
+        return get_kind(outline.kind).with_rules(self.evaluation.report.rules).for_atlas(outline)
 
     @property
     def outline(self) -> Outline:
@@ -238,7 +239,8 @@ class LocalRun:
         for name, value in kind.figures(totals).items():
             if isinstance(value, float):
                 yield f"{name} {metric(value)}"
-            elif value and name in kind.metrics(totals):  # Any other count only adds up the flags below.
+            # Any other count is one of the flags below, or their sum.
+            elif value and name in kind.metrics(totals) and name not in kind.flags:
                 yield f"{value:,} {kind.term(name).title}"
         for flag in kind.flags:
             if flag in totals.counts:

@@ -21,6 +21,8 @@ FIELDS = "field="
 """With a name after it, the feature of an atlas whose cases are JSON objects with that key."""
 CHECKER_FILE = "checker.py"
 """Also the feature of an exercise that has one."""
+SAMPLE = "sample"
+"""Among the facts that a case of an exercise has in its data, if it is one."""
 EXPECTED = "expected"
 """The name under which a file case's expected output is stored beside it. Other acceptable ones follow
 as expected.2 and so on."""

@@ -9,23 +9,23 @@ from typing import NamedTuple
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
 from scoring.core.display import printable
-from scoring.core.errors import InputError, SetupError
+from scoring.core.errors import CHECKER_FAILED, InputError, SetupError
 from scoring.core.limits import KB, Limits
 from scoring.core.scratch import scratch_folder
 from scoring.sandbox import Function, Sandbox
 from scoring.verifiers.artifacts import CHECKER_FILE, EXPECTED, Artifact, AtlasFacts
 from scoring.verifiers.programs.installing import normalise_files
 
-_FAILED = f"The atlas's {CHECKER_FILE} failed, which is for its organiser to mend."
-_LONGEST_MESSAGE = 2 * KB
+_LONGEST_MESSAGE, _SHOWN_OUTPUT = 2 * KB, 80
 _CALLER = """
 import contextlib, pathlib, sys
 from checker import check
 
 def verify(path):
-    texts = [pathlib.Path(path, name).read_bytes() for name in ("input", "output", "expected")]
+    files = [pathlib.Path(path, name).read_bytes() for name in ("input", "output", "expected")]
+    texts = [each.decode("utf-8-sig", "replace").replace("\\r\\n", "\\n") for each in files]
     with contextlib.redirect_stdout(sys.stderr):
-        result = check(*(text.decode("utf-8-sig", "replace").replace("\\r\\n", "\\n") for text in texts))
+        result = check(*texts)
     verdict, message = result if isinstance(result, tuple | list) and len(result) == 2 else (result, "")
     if not isinstance(verdict, bool):
         raise TypeError(f"check returned {result!r:.200}, and not True, False or one of them with a message")
@@ -63,10 +63,12 @@ def open_checker(atlas: Pack, *, isolated: bool = True, local: bool = False) -> 
         try:
             execution = thread.submit(sandbox.run, "case", files, {}).result()
         except InputError as error:
-            raise SetupError(_FAILED, str(error)) from None
+            raise SetupError(CHECKER_FAILED, str(error)) from None
         if execution.returned is None:
             said = execution.excerpt(limits.output_kept_kb * KB)
-            raise SetupError(_FAILED, f"On the case {case.id} it {execution.cause}.\n{said}".strip())
+            start = output[:_SHOWN_OUTPUT].decode(errors="replace")
+            what = f"On the case {case.id}, whose output began {start!r}, it {execution.cause}."
+            raise SetupError(CHECKER_FAILED, f"{what}\n{said}".strip())
         message = execution.stdout[:_LONGEST_MESSAGE].decode(errors="replace")
         return Checked(execution.returned, printable(" ".join(message.split())))
 

@@ -18,7 +18,7 @@ from tempfile import TemporaryFile
 from scoring.atlas.outline import EXERCISE
 from scoring.core.cases import Case, Judgement, Pool
 from scoring.core.display import printable
-from scoring.core.errors import InputError
+from scoring.core.errors import InputError, SetupError
 from scoring.core.limits import KB
 from scoring.kind import Context, Diagnosis
 from scoring.sandbox import Command, Execution, Failure, Function, Program
@@ -81,8 +81,8 @@ def diagnose(verifier: Verifier, judgements: Sequence[Judgement], context: Conte
     sample = random.SystemRandom().sample(rest, min(len(rest), max(REPEATED_CASES - len(changes), 0)))
     exited = any(EXITED in each.evidence for each in judgements if not each.correct)
     hints, varies = [_EXITED_HINT] if exited else [], any(changes)
-    # The program has a score already, which it keeps if it fails to load this time.
-    with suppress(InputError):
+    # The program has a score already, which it keeps if it or the checker fails this time.
+    with suppress(InputError, SetupError):
         if sample and not varies:
             varies = _verdicts_vary(program, [(cases[at], public[at]) for at in sample], context)
         is_one_answer = not any(each.correct for each in judgements) if of_outputs else len(answers) == 1

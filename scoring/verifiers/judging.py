@@ -13,9 +13,9 @@ from scoring.atlas.outline import EXERCISE
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case, Judgement, LastCase, Pool, StoppedError, Visibility
 from scoring.core.display import storable
-from scoring.core.errors import InputError
+from scoring.core.errors import InputError, SetupError
 from scoring.core.limits import KB, MB
-from scoring.kind import Context, not_run
+from scoring.kind import UNJUDGED, Context, not_run
 from scoring.sandbox import Command, Execution, Failure, Function, Program
 from scoring.verifiers.artifacts import OUTPUTS_ONLY, Artifact
 from scoring.verifiers.checker import Check, open_checker
@@ -207,7 +207,13 @@ def judge_execution(
         if not judgement.correct:
             judgement = replace(judgement, verdict=_why_it_failed(execution), flags=())
     if rules.output and ending is Ending.ACCEPTED and artifact.output_names(atlas.sizes(case)):
-        right, said, diff = judge_output(case, execution.stdout, rules.output, atlas, check)
+        try:
+            right, said, diff = judge_output(case, execution.stdout, rules.output, atlas, check)
+        except SetupError as error:
+            if case.pool is Pool.PUBLIC or context.local:
+                raise
+            wrong = judged(True, case.sides, correct=False)
+            return replace(wrong, verdict=UNJUDGED, detail=error.details[-KB:], evidence=evidence)
         if not right:
             judgement = replace(judged(True, case.sides, correct=False), verdict=WRONG_OUTPUT)
             evidence["diff"] = diff

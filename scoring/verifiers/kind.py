@@ -1,6 +1,7 @@
 """The `verifiers` kind, which connects this package to the rest of minrank."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from importlib import resources
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +17,17 @@ from scoring.core.languages import LANGUAGES
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import Challenges, Context, Control, Diagnosis, Kind, Reading, SubmissionInfo, Term
+from scoring.kind import (
+    UNJUDGED,
+    Challenges,
+    Context,
+    Control,
+    Diagnosis,
+    Kind,
+    Reading,
+    SubmissionInfo,
+    Term,
+)
 from scoring.sandbox.packages import submitted_tree
 from scoring.verifiers import audit, diagnosis, judging, pages, stated
 from scoring.verifiers.artifacts import (
@@ -43,6 +54,7 @@ from scoring.verifiers.rules.verdicts import (
     EITHER_ACCEPTED,
     EITHER_FAILED,
     EITHER_REJECTED,
+    EXERCISE_RULES,
     FAILED,
     MISSED_BY_FAILING,
     NO_ANSWER,
@@ -97,7 +109,7 @@ class Verifiers(Kind[Submission]):
     languages = LANGUAGES
     verdict_tells_answer = False  # A program is never told a case's id.
     challenges: Challenges[Any] = VerifierChallenges()
-    rules = RULES
+    rules: Sequence[Term] = RULES
     reading_rules = (SIDES.name,)
     default_rules = DEFAULT_RULES
     heat_side = DETECTION
@@ -130,10 +142,11 @@ class Verifiers(Kind[Submission]):
         Term(
             FAILED, "failed", "The program ended with an error or was stopped, so its output does not count."
         ),
-        Term(Ending.CRASHED.value, "crashed", "The program gave no answer."),
+        Term(Ending.CRASHED.value, "crashed", "The program ended with an error, so it gave no answer."),
         Term(Ending.TIMED_OUT.value, "timed out", "The program ran out of time."),
         Term(OUT_OF_MEMORY, "out of memory", "The program needed more memory than the limit."),
         Term(TOO_MUCH_OUTPUT, "too much output", "The program printed more than the limit."),
+        Term(UNJUDGED, "not judged", "The checker failed, so the case is wrong until that is mended."),
         Term(_FAILURES, "crashes and timeouts", "cases on which the program gave no answer"),
         Term("caught", "caught", f"An invalid artifact was rejected. {_OR_CRASH}"),
         Term("passed", "passed", "A valid artifact was accepted."),
@@ -291,11 +304,18 @@ class Verifiers(Kind[Submission]):
         bound = super().with_rules(rules)
         extra = [WRONG_OUTPUT] if bound._rules.output else []
         bound.flags, bound.board_figures = (*extra, *_FAILURE_FLAGS), (*extra, _FAILURES)
-        if bound._rules.output and bound._rules.output.mode == "tokens":  # As in an exercise.
-            bound.flags = (*bound.flags, *_LIMITS_PASSED)
         if extra:
             precision = Term(PRECISION, "precision", "valid cases accepted with the right output")
             bound.glossary = [precision if term.name == PRECISION else term for term in self.glossary]
+        return bound
+
+    def for_atlas(self, outline: Outline) -> Self:
+        if EXERCISE not in outline.features:
+            return self
+        bound, has_checker = copy(self), CHECKER_FILE in outline.features
+        bound.title, bound.example_name = "Exercise", "solution.py"
+        bound.flags = (*self.flags, *_LIMITS_PASSED)
+        bound.rules = [rule for rule in EXERCISE_RULES if rule.name == SIDES.name or not has_checker]
         return bound
 
     def rule_in_words(self, name: str, value: str) -> str:
@@ -330,6 +350,8 @@ class Verifiers(Kind[Submission]):
     def _hints_on_outputs(self, totals: Totals) -> list[str]:
         if RIGHT_OUTPUT in totals.counts:
             return []
+        if totals.counts.keys() & {Ending.TIMED_OUT.value, *_LIMITS_PASSED} and len(totals.counts) == 1:
+            return ["It went past a limit on every case. Look for a loop that never ends, or a huge array."]
         if WRONG_OUTPUT not in totals.counts:
             return ["It failed on every case. Check that it can read one, and that it ends without an error."]
         return ["None of its outputs matched. Print the result on standard output, and nothing else."]

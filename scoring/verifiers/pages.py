@@ -148,12 +148,13 @@ def _exercise_guide(outline: Outline, limits: Limits, how: Comparison) -> list[B
     return [
         Paragraph(
             "Upload one source file, under any name. It is run once for each case, reads the case from "
-            "standard input, and must exit with code 0."
+            "standard input, and must exit with code 0. Print no prompt, such as “Enter a number”."
         ),
         Paragraph(f"For each case, {to_print if CHECKER_FILE in outline.features else what_to_print(how)}"),
         Paragraph(
-            f"For each case you have {limits.program_seconds:g} s, {limits.program_memory_mb:,} MB of memory "
-            f"and {limits.output_mb:,} MB of output, with your language's standard library and no network. "
+            f"For each case you have {limits.program_seconds:g} s of processor time, "
+            f"{limits.program_memory_mb:,} MB of memory and {limits.output_mb:,} MB of output, "
+            "with your language's standard library and no network. "
             "A file that does not compile costs no attempt. For several files, upload an archive with a "
             '`minrank.toml`, such as `build = "cc -o run *.c"` and `command = "./run"`.'
         ),
@@ -196,7 +197,7 @@ def ceilings(outline: Outline) -> list[str]:
 
 
 def right_answer(atlas: Pack, case: Case) -> list[Paragraph]:
-    if OUTPUTS_ONLY in atlas.outline.features and case.sides:
+    if OUTPUTS_ONLY in atlas.outline.features and Artifact.of(case).valid:
         return []
     answers = {
         True: "The case is valid, so the right answer is to accept it.",

@@ -145,8 +145,8 @@ class AtlasVersion(Job):
 
     @property
     def kind(self) -> Kind[Any]:
-        """Under this version's rules."""
-        return get_kind(self.outline.kind).with_rules(self.rules_in_force)
+        """Under this version's rules, and in its words."""
+        return get_kind(self.outline.kind).with_rules(self.rules_in_force).for_atlas(self.outline)
 
     @contextmanager
     def open_pack(self) -> Iterator[Pack]:

@@ -18,11 +18,14 @@ from leaderboard.storage.files import local_copy, remove
 from leaderboard.submissions.breakdowns import Breakdown
 from leaderboard.submissions.models.submission import Submission
 from scoring.core.cases import LastCase, Pool
+from scoring.core.errors import CHECKER_FAILED
 from scoring.core.report import Report
 from scoring.core.totals import Totals
 from scoring.evaluation.results import Results
+from scoring.kind import UNJUDGED
 
 LAST_CASE = TypeAdapter(LastCase)
+FREE_CHECKER_FAILURES = 3
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -35,6 +38,10 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def unfinished(self) -> "RunQuerySet":
         return self.filter(status__in=[Run.WAITING, Run.WORKING])
+
+    def unjudged(self) -> "RunQuerySet":
+        """Scored, though the checker failed on a private case. Only organisers may learn of it."""
+        return self.filter(status=Run.Status.SCORED, fault=UNJUDGED)
 
     def waiting_programs(self) -> "RunQuerySet":
         return self.filter(status=Run.WAITING).exclude(lane="")
@@ -129,6 +136,17 @@ class Run(Job):
     @property
     def is_sliced(self) -> bool:
         return bool(self.slice_platform)
+
+    @property
+    def after_failure(self) -> str:
+        """What a failed run costs its owner, and what happens next."""
+        if self.message != CHECKER_FAILED:
+            return "It costs no attempt. An organiser can queue it again."
+        return (
+            "The submission is scored once that is done. Meanwhile, check that its output has the form that "
+            f"is asked for. An entrant's first {FREE_CHECKER_FAILURES} such submissions cost no attempt, and "
+            "later ones do."
+        )
 
     @property
     def runs_a_program(self) -> bool:

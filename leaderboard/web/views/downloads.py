@@ -28,7 +28,7 @@ _BYTES = "application/octet-stream"
 @require_safe
 def example(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     atlas = _atlas_with_questions(request, slug)
-    if not (name := atlas.kind.example_name):
+    if not (name := atlas.version.kind.example_name):
         raise Http404
     return attachment(name, _joined(example_files(atlas.version)))
 

@@ -53,6 +53,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "awaited": reveal.awaited(atlas) if atlas.live_version else [],
         "revealed": atlas.when(atlas.revealed_at) if atlas.revealed_at else "",
         "failed": failed.count(),
+        "unjudged": Run.objects.filter(version=atlas.live_version_id or 0).unjudged().order_by("pk")[:10],
         "marks": Marks(atlas) if atlas.live_version and atlas.is_competition else None,
         "adding": adding,
         "deletable": user.is_staff and not atlas.submissions.exists(),

@@ -33,7 +33,7 @@ def inspect_python(path: Path, name: str) -> PythonFile:
             symbols = {s.get_name(): s for s in symtable.symtable(source, name, "exec").get_symbols()}
     except SyntaxError as error:
         line = f", line {error.lineno}," if error.lineno else ""
-        raise InputError(f"{name}{line} is not valid Python: {error.msg}.") from None
+        raise InputError(f"{name}{line} is not valid Python: {error.msg.rstrip('.?')}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{name} is not valid UTF-8. Save it as UTF-8.") from None
     except (ValueError, LookupError, RecursionError) as error:

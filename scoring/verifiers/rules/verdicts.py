@@ -50,6 +50,12 @@ SIDES = Term(
     "Left empty, it is as the atlas's recipe says, or else label.",
 )
 RULES = (REJECT_CODES, CRASH_IS_WRONG, OUTPUT, TOLERANCE, SIDES)
+EXERCISE_RULES = (
+    OUTPUT._replace(meaning="With tokens, white space is free. With text, only the kind of line end is."),
+    TOLERANCE._replace(meaning="How far a number may be off, such as 1e-6, absolute 0.01 or relative 1e-9."),
+    SIDES._replace(meaning="With family, the weakest subtask sets the score. With label, cases count alike."),
+)
+"""Those that matter in an exercise, in its own words."""
 NO_OUTPUT, _ANY_CODE, _UNLESS_EXCEPTION = "none", "any", "unless-exception"
 BY_LABEL, BY_FAMILY = "label", "family"
 DEFAULT_RULES = {REJECT_CODES.name: _ANY_CODE, CRASH_IS_WRONG.name: "false", OUTPUT.name: NO_OUTPUT}

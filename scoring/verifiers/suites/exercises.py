@@ -3,6 +3,9 @@
 import ast
 import hashlib
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +18,7 @@ from scoring.core.limits import KB, Limits
 from scoring.inputs import Tree, decode, listed
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
-from scoring.verifiers.artifacts import CHECKER_FILE, EXPECTED, Artifact, AtlasFacts
+from scoring.verifiers.artifacts import CHECKER_FILE, EXPECTED, SAMPLE, Artifact, AtlasFacts
 from scoring.verifiers.rules.validator_flags import rules_of_flags
 from scoring.verifiers.rules.verdicts import OUTPUT, TOLERANCE
 from scoring.verifiers.suites.matching import Match, SuiteFiles
@@ -25,6 +28,7 @@ from scoring.verifiers.suites.recipe import RECIPE_FILE, built_in_recipes
 
 PACKAGE, FOLDER = "problem-package", "in-out"
 """The names of the built-in recipes."""
+_SECRET = "data/secret/"
 _ANSWERS = (".ans", ".out", ".ANS", ".OUT")
 _IN_PACKAGE = re.compile(r"((?:.*?/)??)data/(?:sample|secret)/.*\.(?:in|interaction)$")
 _SAMPLE = re.compile(r"(?:^|/)\d*[-_. ]?(?:sample|example)s?[-_. ]?\d*(?:/|$)", re.IGNORECASE)
@@ -36,6 +40,7 @@ _CHECKED = (
     "A checker judges each output here. Downloads lack it, so at home only the expected output is right."
 )
 _SHOWN_SAMPLES, _SHOWN_BYTES = 5, 2 * KB
+_NOT_IN_TEXT = re.compile(rb"[\0-\x08\x0e-\x19]")
 
 
 def find_packages(tree: Tree) -> list[str]:
@@ -65,6 +70,16 @@ def has_inputs_and_answers(tree: Tree) -> bool:
     return any(stem + ending in whole for stem in stems for ending in _ANSWERS)
 
 
+def _plain_text(file: Path | bytes) -> Path | bytes:
+    """Without the byte-order mark, UTF-16 or CRLF of Windows, on which right solutions would fail."""
+    content = text = as_bytes(file)
+    if text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        with suppress(UnicodeDecodeError):
+            text = text.decode("utf-16").encode()
+    text = text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    return file if text == content or _NOT_IN_TEXT.search(text) else text
+
+
 class ExerciseReader(RecipeReader):
     def __init__(self, suite: SuiteFiles, limits: Limits) -> None:
         super().__init__(suite, limits)
@@ -80,8 +95,8 @@ class ExerciseReader(RecipeReader):
                 "case needs one, as NAME.ans or NAME.out beside NAME.in. With a checker it may be empty."
             )
         rules = dict(reading.rules)
-        if self._flags("data/secret/") is not None:
-            rules |= self._rules_of("data/secret/")
+        if self._flags(_SECRET) is not None:
+            rules |= self._rules_of(_SECRET)
         cases = [self._case(case, rules) for case in reading.cases]
         samples = [case for case in cases if case.visibility]
         notes = [
@@ -117,6 +132,14 @@ class ExerciseReader(RecipeReader):
             description=self._description(reading, samples),
             built_in_recipe="",  # With one, the cases would be taken for a published suite's, and shown.
         )
+
+    def _input(self, origin: Origin, valid: bool | None) -> tuple[str, Path | bytes]:
+        suffix, content = super()._input(origin, valid)
+        return suffix, _plain_text(content) if self._suite.built_in else content
+
+    def _expected(self, origin: Origin) -> Sequence[Path | bytes]:
+        files = super()._expected(origin)
+        return list(map(_plain_text, files)) if self._suite.built_in else files
 
     def _id(self, origin: Origin) -> str:
         path = self._path("input_file", origin) if self._recipe.input_file else origin.match.path
@@ -157,18 +180,17 @@ class ExerciseReader(RecipeReader):
 
     def _case(self, case: Case, rules: dict[str, str]) -> Case:
         """Whatever decides its verdict is in its data, so that a change has it judged again."""
-        path, facts = self._inputs[case.id], {}
+        path, facts = self._inputs[case.id], dict[str, str | bool]()
         if self._checker:
             facts["checker"] = self._checker_digest
-        if self._flags(path) is not None or self._flags("data/secret/") is not None:
+        if self._flags(path) is not None or self._flags(_SECRET) is not None:
             own = self._rules_of(path)
             if any(own.get(rule.name) != rules.get(rule.name) for rule in (OUTPUT, TOLERANCE)):
                 facts["flags"] = self._flags(path) or ""
-        if self._is_package or "secret" in case.id.lower():
-            is_sample = case.id.startswith("sample/")
-        else:
-            is_sample = bool(_SAMPLE.search(case.id))
-        is_open = is_sample or self._package.has_full_feedback(path)
+        by_folder = self._is_package or "secret" in case.id.lower()
+        if case.id.startswith("sample/") if by_folder else _SAMPLE.search(case.id):
+            facts[SAMPLE] = True
+        is_open = SAMPLE in facts or self._package.has_full_feedback(path)
         return replace(
             case, data={**case.data, EXERCISE: facts}, visibility=Visibility.OPEN if is_open else None
         )
@@ -208,8 +230,9 @@ class ExerciseReader(RecipeReader):
         try:
             convert = {"md": statement.from_markdown, "tex": statement.from_latex}[form]
             text = convert(self._package.text(path))
-        except (KeyError, RecursionError, InputError):
-            self._warnings.append(f"The statement {path} cannot be shown. Write a description.")
+        except (KeyError, RecursionError, InputError) as error:
+            remedy = error if isinstance(error, InputError) else "Write a description."
+            self._warnings.append(f"The statement {path} cannot be shown. {remedy}")
             return ""
         if statement.pictures:
             self._warnings.append(

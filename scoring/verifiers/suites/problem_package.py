@@ -83,8 +83,7 @@ class ProblemPackage:
         self.source_kb = int(self._limits(stated, {"code": "submission_mb"}, None).get("submission_mb", 0))
         if "time_limit" not in stated:
             self.notes.append(
-                "No time limit is stated, and none is worked out from solutions. "
-                "Set the seconds for a case on the atlas, or with --timeout."
+                "No time limit is stated in the files, so the atlas's seconds for a case apply, or --timeout."
             )
         if (until := _text(problem.get("embargo_until"))) > datetime.now(UTC).isoformat():
             self.warnings.append(f"{PROBLEM_FILE} has embargo_until {until[:30]}. Open the atlas no sooner.")

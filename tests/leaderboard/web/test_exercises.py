@@ -1,15 +1,19 @@
+import re
 from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from leaderboard.services.reveal import ask_for_reveal, awaited
 from leaderboard.submissions.admission import attempts
 from leaderboard.submissions.models import Run, Submission, Worker
+from scoring.core.cases import Pool
 from scoring.core.languages import LANGUAGES, language_of
 from scoring.evaluation.registry import installed_revisions
+from tests.in_process import minrank
 from tests.scoring.verifiers.helpers import system_tool
-from tests.support import ROOT, unzipped, words
+from tests.support import ROOT, folder, unzipped, words
 
 SOLUTIONS = {language_of(path.name): path for path in (ROOT / "tests/scoring/verifiers/solutions").iterdir()}
 EXERCISE = {
@@ -22,6 +26,9 @@ EXERCISE = {
     "data/secret/1.ans": "hidden-answer",
     "checker.py": "def check(given, output, expected): return False, 'wanted ' + expected  # hidden-checker",
 }
+FAILS_ON_SECRET = EXERCISE | {
+    "checker.py": "def check(a, output, c): return output == c or {'shown-input': output[:-1] == a}[a]"
+}
 
 
 @pytest.fixture
@@ -33,6 +40,18 @@ def send(as_user, owner, worker):
         return Run.objects.latest("pk")
 
     return send
+
+
+def all_that_is_shown(client, run, *, api=True):
+    result, board = run.submission.get_absolute_url(), "/atlases/suite/"
+    pages = ["/", result, board, *(board + tab for tab in ("cases/", "heatmap/", "submit/"))]
+    with run.version.open_pack() as pack:
+        pages += [f"{page}case/?id={case}" for page in (result, board) for case in pack.ids]
+    if api:
+        pages += [f"/api/v1/submissions/{run.submission_id}{end}" for end in ("", "/report", "/cases.json")]
+        pages += [f"/api/v1/atlases/suite/{name}.json" for name in ("board", "cases", "submissions")]
+    pages += [f"{page}{'&' if '?' in page else '?'}pool=private" for page in pages]
+    return " ".join(client.get(page).getvalue().decode() for page in pages)
 
 
 @pytest.mark.slow
@@ -85,15 +104,64 @@ def test_a_broken_checker_costs_nothing_and_a_mended_one_judges_again(
         assert Run.objects.live().get().score == score
 
 
-def test_a_checker_that_fails_on_a_private_case_gives_no_score(make_atlas, send):
-    checker = "def check(given, output, expected): return {expected: True, 'shown-input\\n': False}[output]"
-    make_atlas(EXERCISE | {"checker.py": checker}, private_cases="secret/1")
-    run = send("a.py", "print(input())")
-    assert (run.status, "checker.py failed" in run.message, "hidden-" in run.message) == (
-        "failed",
-        True,
-        False,
-    )
+def test_only_the_first_checker_failures_are_free_and_they_stay_so(
+    make_atlas, add_version, send, worker, as_user, owner, monkeypatch
+):
+    monkeypatch.setattr("leaderboard.submissions.admission.FREE_CHECKER_FAILURES", 1)
+    atlas = make_atlas(FAILS_ON_SECRET, total_quota=1)
+    free, paid, refused = (send("a.py", f"print({n})") for n in range(3))
+    assert (free.status, paid.status, refused) == ("failed", "failed", paid)
+    assert "and later ones do" in as_user(owner).get(free.submission.get_absolute_url()).text
+    add_version(atlas, EXERCISE)
+    worker.work()
+    assert Run.objects.live().filter(status="scored").count() == 2
+    assert list(attempts(atlas, (owner.pk,))) == [paid.submission]
+
+
+def test_only_organisers_learn_that_a_checker_failed_on_a_private_case(
+    make_atlas, add_version, send, worker, as_user, owner, superuser
+):
+    atlas = make_atlas(FAILS_ON_SECRET, private_cases="secret/1")
+    run, organiser = send("a.py", "print(input())"), as_user(superuser)
+    assert (run.status, run.score, run.private_score) == ("scored", 1, 0)
+    assert not re.search("unjudged|not judged|hidden-|KeyError", all_that_is_shown(as_user(owner), run))
+    address = f"{run.submission.get_absolute_url()}?pool=private"
+    assert address in organiser.get("/atlases/suite/manage/").text
+    assert "KeyError" in organiser.get(address).text
+    atlas.refresh_from_db()
+    assert "a mended checker" in awaited(atlas)[0]
+    add_version(atlas, EXERCISE | {"checker.py": "def check(a, b, c): return b in (a + '\\n', c)"})
+    worker.work()
+    atlas.refresh_from_db()
+    assert (Run.objects.live().get().private_score, awaited(atlas)) == (1, [])
+
+
+@pytest.mark.parametrize("ending", ["exit(77)", "pass"])
+def test_nothing_but_its_verdict_is_shown_of_a_closed_or_private_case(
+    make_atlas, send, as_user, owner, superuser, ending
+):
+    """With no sample, so that the first wrong case, which follows a hint, is a closed one."""
+    files = {name.replace("sample/1", "secret/2"): text for name, text in EXERCISE.items()}
+    atlas = make_atlas({k: v.replace("shown", "hidden") for k, v in files.items()}, private_cases="secret/2")
+    run = send("a.py", f"import sys; x = input(); print(x); print(x, file=sys.stderr); {ending}")
+    secret = r"hidden-(?:input|answer)|code 77|bytes in \d|\"seconds\": ?[\d.]"
+    assert re.search(secret, all_that_is_shown(as_user(superuser), run))
+    assert not re.findall(secret, all_that_is_shown(as_user(owner), run))
+    ask_for_reveal(atlas, superuser, at_once=True)
+    assert not re.findall(secret, all_that_is_shown(as_user(owner), run))
+
+
+def test_subtasks_are_sides_in_both_pools_and_samples_are_none(make_atlas, send, as_user, owner, tmp_path):
+    files = {f"{n}.{end}": "1" for n in ("sample1", "a/1", "a/2", "b/1", "b/2") for end in ("in", "out")}
+    files = {name: text * number for number, (name, text) in enumerate(files.items(), start=1)}
+    atlas = make_atlas(files, rules={"sides": "family"}, private_share=0.5)
+    assert atlas.version.outline.of(Pool.PRIVATE).sides == [("a", 1), ("b", 1)]
+    run, client = send("a.py", "x = input(); print(x + '1' * (x != '1'))"), as_user(owner)
+    assert (run.score, run.private_score, run.report.totals.counts["wrong_output"]) == (1, 1, 1)
+    assert not re.findall(r"(?i)verifier|\b(?:in)?valid\b|\bsound", all_that_is_shown(client, run, api=False))
+    assert "solution.py" in client.get("/atlases/suite/example/")["Content-Disposition"]
+    samples = unzipped(b"".join(client.get("/atlases/suite/open-cases/").streaming_content))
+    assert minrank("check", folder(tmp_path / "samples", samples)).stdout
 
 
 def test_the_command_that_reproduces_a_run_has_the_organisers_limit(make_atlas, send, as_user, owner):

@@ -314,7 +314,7 @@ def test_a_cancelled_run_stops_costs_no_attempt_and_can_be_retried(
     eventually(lambda: not running(marker))
     assert attempts_left(atlas, owner) == 2
     page = words(as_user(owner).get(runs[0].submission.get_absolute_url()), "#result")[0]
-    assert "An organiser cancelled this run. It cost no attempt." in page
+    assert "An organiser cancelled this run. It costs no attempt." in page
     assert act("retry", runs[1:]) == ["Queued 1 again."]
     worker.work()
     assert act("cancel", runs) == ["Cancelled 0."]

@@ -37,6 +37,24 @@ def test_an_output_that_ends_early_differs_only_in_what_it_lacks(run):
     assert scored.judgements["1"].evidence["diff"].splitlines()[1:4] == [" a", " b", "-c"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_files_from_windows_read_as_clean_ones_but_binary_input_stays(run, encoding):
+    files = {f"1.{end}": "é\r\n2\r\n".encode(encoding) for end in ("in", "out")}
+    files |= {"2.in": b"\xff\xfe\0\0\r\n", "2.out": b"\xff\xfe\0\0\r\n"}
+    echo = "import os; given = os.read(0, 99); os.write(1, given); os.write(2, given.hex().encode())"
+    scored = run(echo, "a.py", atlas=files)
+    assert scored.report["score"] == 1
+    assert [scored.judgements[n].evidence["errors"] for n in "12"] == ["c3a90a320a", "fffe00000d0a"]
+
+
+def test_the_summary_counts_each_verdict_once_and_tells_a_limit_from_a_crash(sandbox, tmp_path):
+    atlas = folder(tmp_path / "p", told({"a": "print(2)"}))
+    folder(tmp_path, {"a.py": DOES_AS_TOLD, "b.py": "bytearray(1 << 60)"})
+    assert minrank("score", atlas, tmp_path / "a.py").stdout.count("1 wrong output") == 1
+    said = minrank("score", atlas, tmp_path / "b.py").stdout
+    assert ("1 out of memory" in said, "past a limit on every case" in said) == (True, True)
+
+
 def test_each_way_to_fail_has_its_verdict(run):
     cases = {
         "right_output": "import sys; print(' 1 '); print('debugging', file=sys.stderr)",
@@ -105,6 +123,7 @@ def test_a_checkers_failure_is_not_the_entrants(run, checker, cause):
         run("print(2)", "a.py", atlas=NUMBERS | {"checker.py": checker})
     assert cause in raised.value.details
     assert cause not in str(raised.value)
+    assert "absent" in cause or "whose output began '2\\n'" in raised.value.details
 
 
 def test_a_site_never_runs_a_checker_without_isolation(run):

@@ -18,7 +18,7 @@ def package(problem="", **more):
 
 def test_the_published_package_loads_with_no_flag(load, reference_suites):
     atlas = load(reference_suites / "oddecho.zip", rules={"sides": "family"})
-    assert atlas.outline.sides == [("sample", 2), ("subtask1", 3), ("subtask2", 13)]
+    assert atlas.outline.sides == [("subtask1", 3), ("subtask2", 13)]
     assert [name for name, case in atlas.cases.items() if case.visibility] == ["sample/1", "sample/2"]
     assert "not applied: on_reject, grader_flags, accept_score" in " ".join(atlas.outline.notes)
     assert not atlas.outline.built_in_recipe
