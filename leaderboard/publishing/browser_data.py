@@ -112,7 +112,8 @@ class BrowserData:
 
             def ranking(column: tuple[int, ...]) -> Json:
                 numbers, standings = zip(*map(variant, range(len(column)), column), strict=True)
-                places, found = {}, {}
+                places: dict[int, tuple[int, int | None]] = {}
+                found = {}
                 for section in dict.fromkeys(each.section for each in standings):
                     rows = narrowing.ranked(each for each in standings if each.section == section)
                     places |= {row.standing.pk: (place, row.rank) for place, row in enumerate(rows)}

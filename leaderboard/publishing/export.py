@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, cast
 
@@ -124,7 +123,7 @@ class Exporter:
 
     def badges(self) -> dict[str, str]:
         """By file, what each says beside the title."""
-        found = {}
+        found: dict[str, str] = {}
         for rows in reversed(self._rows.values()):  # The default pool has the last word.
             ranked = sum(bool(row.rank) for row in rows)
             found |= {self._url("badge", s.submission_id): badge_words(s, rank, ranked) for rank, s in rows}
@@ -133,8 +132,8 @@ class Exporter:
     def _draw_board(self, board: Board | None) -> None:
         """There is no board while results are hidden."""
         visitor, rows = self._visitor, self._rows[board] if board else []
-        scope = AtlasHeader(visitor, "", board).scope
-        url = partial(self._url, **scope)
+        scope: dict[str, Any] = AtlasHeader(visitor, "", board).scope
+        url: Callable[..., str] = partial(self._url, **scope)
 
         def query(route: str, *, whole: bool = False) -> BrowserQuery:
             return BrowserQuery(**scope, elsewhere=partial(self._url, route), whole=whole)
@@ -197,9 +196,9 @@ class Exporter:
         table, found = CaseTable(board), []
         for standing in standings:
             found.append(entry := history.Entry(name=standing.name, track=standing.track))
-            runs = board.entry_runs(standing.run).select_related("submission")
-            for before, run in pairwise([None, *runs.order_by("submission__uploaded_at", "submission")]):
-                assert run
+            sent = board.entry_runs(standing.run).select_related("submission")
+            runs = list(sent.order_by("submission__uploaded_at", "submission"))
+            for before, run in zip([None, *runs], runs, strict=False):
                 entry.add(run, before, table)
         return found
 
@@ -234,7 +233,10 @@ class Exporter:
                 if not runs and case.blocks is None:
                     continue  # A closed case is only ever named beside a verdict.
                 tracks = [CaseVerdicts(board, rows, case, wrong.get) for board, rows in boards.items()]
-                more = {"download": _download(case.id, files), "flips": self._flips.get((pool, case.id), {})}
+                more: dict[str, Any] = {
+                    "download": _download(case.id, files),
+                    "flips": self._flips.get((pool, case.id), {}),
+                }
                 page = CasePage(header, query, case, tracks)
                 self._draw(file := case_page(case.id), page, "case" if tracks[1:] else None, **more)
                 listed.append((case.id, file.removeprefix("cases/")))

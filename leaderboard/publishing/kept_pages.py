@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.template import engines
 from markupsafe import escape
 
 import leaderboard
@@ -51,7 +52,7 @@ def pages_of(
 def _state_of(atlas: Atlas, more: Any) -> str:
     """Changes whenever the atlas's pages could, given that `more` holds the settings of the board."""
     code = code_in(
-        *scoring.__path__, *leaderboard.__path__, *settings.STATICFILES_DIRS, *settings.TEMPLATES[0]["DIRS"]
+        *scoring.__path__, *leaderboard.__path__, *settings.STATICFILES_DIRS, *engines["jinja2"].template_dirs
     )
     runs = atlas.version.runs.filter(submission__withdrawn=False).order_by("pk")
     shown = runs.values_list("pk", "results", "submission__notes", "submission__packages")

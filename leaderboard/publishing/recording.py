@@ -5,7 +5,6 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -55,8 +54,8 @@ def record(table: CaseTable, ranked: Mapping[int, str], kept: History, published
     # The cache of an earlier release has its history only as submissions.
     for key, runs in by_entry.items():
         entry = kept.entry(*key)
-        for before, run in pairwise([None, *(each for each in runs if each.submission_id not in ranked)]):
-            assert run
+        past = [each for each in runs if each.submission_id not in ranked]
+        for before, run in zip([None, *past], past, strict=False):
             if not entry.steps or run.submission.uploaded_at > entry.steps[-1].uploaded_at:
                 entry.add(run, before, table)
     kept.take_in(published)

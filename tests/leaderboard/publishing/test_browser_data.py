@@ -54,6 +54,8 @@ def parts_of(html):
     page = BeautifulSoup(html, "html.parser")
     for each in page.select("[href*='/submit/'], [href*='/challenges/'], .detail, #case"):
         each.decompose()
+    for each in page.select("#sides .pills:has(a:nth-of-type(9))"):
+        each.decompose()  # With so many sides, a static site plots only the first two.
     found = page.select(SHOWN)
     marks = [
         (each.text.split(), each.get("aria-sort"))
@@ -191,8 +193,21 @@ def traces(make_atlas, score):
     return 25
 
 
+@pytest.fixture
+def many_sides(make_atlas, score, tmp_path):
+    def table(header, label):
+        return header + "".join(f"q{n},class {label(n) % 10},{'ab'[n % 7 < 3]}\n" for n in range(60))
+
+    key = write(tmp_path / "key.csv", table("id,answer,topic\n", int))
+    atlas = make_atlas(key, visibility="open")
+    for step in (7, 11):
+        answers = table("id,answer,note\n", lambda n, step=step: n + (n % step == 0))
+        assert score(atlas, answers, file_name="a.csv", name=f"m{step}").score
+    return 25
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("site", ["verifiers", "partly_closed", "traces"])
+@pytest.mark.parametrize("site", ["verifiers", "partly_closed", "traces", "many_sides"])
 def test_every_choice_shows_what_it_does_on_the_live_site(
     site, client, request, tmp_path, monkeypatch, under_a_path
 ):
