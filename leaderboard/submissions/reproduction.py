@@ -15,6 +15,8 @@ from scoring.sandbox.packages import MANIFEST
 
 PRIVATE_LIST, PATH_LIST, RECIPE = "private-cases.txt", "only.txt", "recipe.toml"
 _STAND_IN = "SUBMISSION"
+_QUOTAS = ("uploads_a_minute", "waiting_uploads", "entry_names", "challenge_kb", "challenges_a_day")
+"""A site's limits that have no bearing on a result."""
 
 
 def open_cases_name(version: AtlasVersion) -> str:
@@ -141,7 +143,11 @@ class Reproduction:
         outline, today = self._version.outline, self._permissions.atlas.limits
         had = self._run.conditions["limits"] if self._run else outline.limits_in_force(today).model_dump()
         usual = outline.limits_in_force(Limits()).model_dump()
-        changed = {name: str(value) for name, value in had.items() if value != usual.get(name)}
+        changed = {
+            name: str(value)
+            for name, value in had.items()
+            if value != usual.get(name) and name not in _QUOTAS
+        }
         named = {"program_seconds": "timeout", "program_memory_mb": "memory"}
         flags = {flag: changed.pop(name, "") for name, flag in named.items() if name in outline.limits}
         return [f"MINRANK_LIMIT_{name.upper()}={value}" for name, value in changed.items()], flags

@@ -73,7 +73,7 @@ def test_a_board_is_published_and_follows_its_files(machine, publish, person, sa
     expect(page.locator("#verdicts .chip")).to_have_text(["caught", "missed"])
     with page.expect_download() as download:
         page.locator("#reproduce a").click()
-    expect(page.locator("pre").last).to_contain_text(f"minrank score {download.value.suggested_filename} ")
+    assert page.inner_text("#command").startswith(f"minrank score {download.value.suggested_filename} ")
     names = ("index", "heatmap", "cases", "entries/lax", "history/lax")
     for address in (page.url, *((site / f"{name}.html").as_uri() for name in names)):
         found += faults_wide_and_narrow(page, address)

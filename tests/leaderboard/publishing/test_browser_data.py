@@ -164,7 +164,7 @@ def verifiers(make_atlas, upload, superuser, tmp_path):
         if n == 6:
             moderation.set_baseline(run.submission, superuser, baseline=True)
     reveal.ask_for_reveal(atlas, superuser, at_once=True)
-    return 80
+    return 60
 
 
 @pytest.fixture
