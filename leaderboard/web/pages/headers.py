@@ -9,6 +9,8 @@ from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Team
 from leaderboard.atlases.states import Action, State
 from leaderboard.boards.queries import Board
+from leaderboard.challenges.models import Challenge
+from leaderboard.challenges.sending import visible_challenges
 from leaderboard.services import moderation
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.permissions import AtlasPermissions, open_case_count
@@ -62,8 +64,16 @@ class AtlasHeader:
         self.invitations: list[Team] = []
         if atlas.team_size and isinstance(user, User) and Action.CHANGE_TEAM in state.allows:
             self.invitations = list(user.team_invitations.filter(atlas=atlas))
-        possible = kind.challenges and not (atlas.is_competition or kind.challenges.why_not(version.outline))
-        self.shows_challenges = bool(possible) and (atlas.takes_challenges or permissions.manages)
+        self.waiting_challenges = 0
+        if not kind.challenges or atlas.is_competition or kind.challenges.why_not(version.outline):
+            # Its finders keep the way to their own.
+            self.shows_challenges = (
+                bool(kind.challenges and user.pk) and visible_challenges(permissions).exists()
+            )
+        else:
+            self.shows_challenges = atlas.takes_challenges or permissions.manages
+            if permissions.manages and not atlas.archived:
+                self.waiting_challenges = atlas.challenges.filter(status=Challenge.Status.WAITING).count()
 
 
 class SubmissionHeader:

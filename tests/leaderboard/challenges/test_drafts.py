@@ -154,6 +154,7 @@ def test_a_competition_ends_challenges_after_a_warning_and_finders_keep_their_pa
     assert words(tab, ".case a") == ["Challenge 1"]
     assert words(page, "#case pre") == ["one"]
     assert "The leader" not in tab.text + page.text
+    assert "Challenges" in words(as_user(rival).get("/atlases/suite/"), ".tabs a")
     assert [as_user(None).get(TAB).status_code, as_user(rival).get(f"{TAB}2/").status_code] == [404, 404]
 
 
@@ -191,6 +192,17 @@ def test_a_version_that_is_imported_again_follows_the_present_decisions(
     versions.publish(draft())
     press(manager, old.get_absolute_url(), "Re-import, as a draft"), draft()
     assert ids(Atlas.objects.get().waiting_files().get()) - own == {"invalid/challenges/2"}
+
+
+def test_the_tab_and_manage_count_what_waits_for_organisers(
+    challenged, send, review, manager, as_user, rival
+):
+    challenged()
+    send("one"), send("two"), send("three"), review(1, "reject", "No.")
+    page = manager.get("/atlases/suite/manage/")
+    assert "Challenges (2)" in words(page, ".tabs a")
+    assert words(page, "#waiting-challenges") == ["2 challenges wait for a decision. Review them"]
+    assert "Challenges" in words(as_user(rival).get(TAB), ".tabs a")
 
 
 def test_a_case_counts_toward_its_familys_side(challenged, send, review, draft):
