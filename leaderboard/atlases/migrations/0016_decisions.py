@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations, models
 
 import leaderboard.atlases.fields
 
 
-def mark_challenge_drafts(apps, schema_editor):
+def mark_challenge_drafts(apps: Any, schema_editor: Any) -> None:
     """Their files hold their cases. The next decision replaces them."""
     drafts = apps.get_model("atlases", "AtlasVersion").objects.filter(draft=True, file_from_version=None)
     named = drafts.filter(file_name__endswith=".challenges.zip")

@@ -7,6 +7,7 @@ from leaderboard.services.versions.comparing import (
     exposed_by,
     new_audit_errors,
 )
+from leaderboard.services.versions.following import replace_challenge_draft
 from leaderboard.services.versions.going_live import publish, publish_if_rescored, scored_before
 from leaderboard.services.versions.importing import (
     accept_version,
@@ -15,17 +16,8 @@ from leaderboard.services.versions.importing import (
     refuse_version,
     upload_version,
 )
-from leaderboard.services.versions.making import (
-    check_rules,
-    copy_live,
-    delete_atlas,
-    discard,
-    new_version,
-    replace_challenge_draft,
-    replace_version,
-    restart,
-    restore_settings,
-)
+from leaderboard.services.versions.making import copy_live, new_version, replace_version, restart
+from leaderboard.services.versions.rows import check_rules, delete_atlas, discard, restore_settings
 
 __all__ = [
     "accept_version",

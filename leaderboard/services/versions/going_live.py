@@ -7,6 +7,8 @@ from django.utils import timezone
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion, Event
 from leaderboard.services.versions.comparing import changed_rules, exposed_by, new_audit_errors, private_ids
+from leaderboard.services.versions.following import follow_live
+from leaderboard.services.versions.rows import refresh
 from leaderboard.submissions.models import Run
 from leaderboard.submissions.queue import enqueue
 from scoring.core.display import counted
@@ -95,8 +97,6 @@ def scored_before(atlas: Atlas, version: AtlasVersion) -> QuerySet[Run]:
 
 
 def _make_live(atlas: Atlas, version: AtlasVersion) -> None:
-    from leaderboard.services.versions.making import follow_live  # Making a version may make it live.
-
     waiting = list(atlas.later_versions().exclude(pk=version.pk))
     replaced, atlas.live_version = atlas.live_version, version
     atlas.save(update_fields=["live_version"])
@@ -113,10 +113,3 @@ def _make_live(atlas: Atlas, version: AtlasVersion) -> None:
         if reason := _exposure(atlas, coming, previous=replaced):
             _hold(coming, reason)
     follow_live(atlas, waiting)
-
-
-def refresh(version: AtlasVersion) -> None:
-    try:
-        version.refresh_from_db()
-    except AtlasVersion.DoesNotExist:
-        raise InputError(f"Version {version.number} has just been discarded or imported again.") from None

@@ -16,11 +16,11 @@ from leaderboard.atlases.models import Atlas, AtlasVersion, Event, KindRevision
 from leaderboard.queueing.notify import notify_workers
 from leaderboard.services.atlases import save_atlas
 from leaderboard.services.versions.going_live import queue_runs
-from leaderboard.services.versions.making import (
+from leaderboard.services.versions.making import new_version
+from leaderboard.services.versions.rows import (
     discard,
     give_way,
     is_read_as,
-    new_version,
     restore_settings,
     unsaved_version,
 )
