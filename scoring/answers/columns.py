@@ -14,6 +14,7 @@ from scoring.core.columns import Categorical
 from scoring.core.errors import InputError, RuleChoiceError
 from scoring.inputs import ABSENT, Rows, listed, plain_name
 from scoring.inputs.columns import texts
+from scoring.inputs.fields import Respelt
 from scoring.inputs.loose_rows import is_id_name
 
 ID, ANSWER, QUESTION = "id", "answer", "question"
@@ -57,7 +58,8 @@ def find_layout(rows: Rows, rules: Mapping[str, str]) -> Layout:
             f"{rows.name}: the column {telling[0]} tells an answer or a pool, so it is kept back."
         )
     question = [name for name in rows.names if name in (*usual, *asked) and name not in (id_column, answer)]
-    return Layout(id_column, answer, question)
+    written = {str(name): name.written for name in rows.names if isinstance(name, Respelt)}
+    return Layout(id_column, answer, question, written)
 
 
 def _usual_answer(rows: Rows, free: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from scoring.answers.atlas import EXPORTED
 from scoring.answers.key import Key
 from scoring.answers.matches import CHOICE, LABEL, TEXT
 from scoring.answers.numbers import PLAIN
-from scoring.answers.submissions import in_download_order, question_rows
+from scoring.answers.submissions import NO_LABEL, in_download_order, question_rows
 from scoring.atlas.disclosure import FEWEST_CASES
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case
@@ -24,7 +24,7 @@ def questions(atlas: Pack, samples: int) -> Iterator[tuple[str, Content]]:
     """The questions are CSV, unless that would change a cell."""
     key = Key.from_bytes(atlas.prepared())
     ids, asked = key.asked_ids(atlas.ids), question_rows(atlas, key)
-    header, attached = [key.layout.id or "id", *key.layout.question], atlas.shared_files()
+    header, attached = _header(key, key.layout.question), atlas.shared_files()
     rows = [(ids[at], *asked[at].values()) for at in in_download_order(ids)]
     files: dict[str, Content] = {EXAMPLE: example(atlas, samples)}
     if all(isinstance(cell, str) and is_kept_in_csv(_as_cell(cell)) for row in rows for cell in row):
@@ -37,14 +37,14 @@ def questions(atlas: Pack, samples: int) -> Iterator[tuple[str, Content]]:
 def example(atlas: Pack, samples: int) -> Content:
     """Every row has the same answer. It is no label that only a case or two have."""
     key = Key.from_bytes(atlas.prepared())
-    ids, answer = key.asked_ids(atlas.ids), {CHOICE: "A", LABEL: "?", TEXT: "?"}.get(key.match, "0")
+    ids, answer = key.asked_ids(atlas.ids), {CHOICE: "A", LABEL: NO_LABEL, TEXT: NO_LABEL}.get(key.match, "0")
     if key.match == LABEL:
         common = {some[0] for some, times in key.answers.counted() if times >= FEWEST_CASES}
         answer = next(
             (label for label in key.labels if label in common and is_kept_in_csv(_as_cell(label))), answer
         )
     rows = ((ids[at], answer) for at in in_download_order(ids) for _ in range(samples))
-    return _csv([key.layout.id or "id", key.layout.answer], rows)
+    return _csv(_header(key, [key.layout.answer]), rows)
 
 
 def export(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
@@ -59,6 +59,11 @@ def export(atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
         for case in cases
     )
     yield EXPORTED, json_lines(rows)
+
+
+def _header(key: Key, columns: Sequence[str]) -> list[str]:
+    """As the organiser spells them, and so as the organiser's other files do."""
+    return [key.layout.written.get(name, name) for name in (key.layout.id or "id", *columns)]
 
 
 def _as_cell(text: str) -> Any:

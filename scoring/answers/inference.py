@@ -89,7 +89,8 @@ def _cells(rows: Rows, column: str) -> Cells:
         lists = values.map(lambda each: [each] if isinstance(each, str) and not is_text else as_list(each))
         pairs = zip(lists.distinct, values.distinct, strict=True)
         distinct = (dict.fromkeys(map(cell_text, [each] if some is None else some)) for some, each in pairs)
-        cells = Categorical.of(tuple(filter(None, some)) for some in distinct).take(values.codes)
+        filled: list[Sequence[str]] = [tuple(filter(None, some)) for some in distinct]
+        cells = Categorical.of(filled).take(values.codes)
     if () in cells.distinct or ("",) in cells.distinct:
         raise rows.fault(cells.where(lambda some: not any(some))[0], f"it has no {column}")
     return cells
@@ -133,22 +134,20 @@ def _by_options(rows: Rows, cells: Cells, options: list[Options], stated: str) -
         found = _LETTER.fullmatch(cell) if form == BY_LETTER else None
         return found[1].upper() if found and found[1].upper() in ascii_uppercase[: len(each.texts)] else None
 
-    fits, furthest = {}, 0
+    fits: dict[str, list[Sequence[str]]] = {}
+    misfits = []
     for form in (stated, BY_LETTER) if stated else OPTION_FORMS:
-        letters = []
-        for some, each in zip(cells, options, strict=True):
-            if None in (found := [letter(cell, named(each, form), form) for cell in some]):
-                break
-            letters.append(tuple(map(str, found)))
-        furthest = max(furthest, len(letters))
-        if len(letters) == len(options) and letters not in fits.values():
+        letters: list[Sequence[str]] = [
+            tuple(letter(cell, named(each, form), form) or "" for cell in some)
+            for some, each in zip(cells, options, strict=True)
+        ]
+        misfits.append([at for at, some in enumerate(letters) if not all(some)])
+        if not misfits[-1] and letters not in fits.values():
             fits[form] = letters
     if not fits:
-        is_by_letter = all(_LETTER.fullmatch(cell) for some in cells.distinct for cell in some)
-        if stated or is_by_letter or furthest >= min(_FEW_LABELS, len(options) / 2):
-            raise rows.fault(
-                furthest, "its answer is not one of its options, in the way that earlier rows' are"
-            )
+        fewest = min(misfits, key=len)
+        if stated or 2 * len(fewest) <= len(options):
+            raise rows.fault(fewest[0], "its answer is not one of its options, in the way that others are")
         return None
     if len(fits) > 1 and not stated and BY_LETTER not in fits:
         raise ask(rows, "has answers that name their options in more than one way", OPTIONS, list(fits))

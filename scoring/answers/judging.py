@@ -105,7 +105,7 @@ def _short(text: str) -> str:
     return " ".join(text[:_LONGEST_QUOTED].split()) + "…" * (len(text) > _LONGEST_QUOTED)
 
 
-def _evidence(reply: Reply, read: Read, match: str) -> dict[str, Any]:
+def _evidence(reply: Reply, read: Read, match: str) -> Mapping[str, Any]:
     """The reply is kept only if it is more than the answer."""
     evidence: dict[str, Any] = {}
     if isinstance(read, str):

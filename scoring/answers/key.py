@@ -37,6 +37,8 @@ class Layout(NamedTuple):
     answer: str
     question: Sequence[str]
     """Those that entrants get."""
+    written: Mapping[str, str]
+    """How the file spells those, where that differs."""
     breakdowns: Sequence[str] = ()
 
 
@@ -69,7 +71,11 @@ class Key:
             self.options.distinct,
             self.ignored,
         ]
-        arrays = [array("I", iter(self.answers.codes)), array("I", iter(self.options.codes)), self.values]
+        arrays: list[array[Any]] = [
+            array("I", iter(self.answers.codes)),
+            array("I", iter(self.options.codes)),
+            self.values,
+        ]
         return b"".join([json.dumps([len(self.answers), *head]).encode(), b"\n", *arrays])
 
     @classmethod

@@ -9,7 +9,7 @@ from scoring.answers.columns import ANSWER, ID
 from scoring.answers.inference import MATCH, OPTION_FORMS, OPTIONS, TOLERANCE
 from scoring.answers.key import CLASS, NONE, Key
 from scoring.answers.matches import CHOICE, HEDGED, LABEL, MATCHES, UNANSWERED, UNREADABLE, VALUE
-from scoring.answers.numbers import Tolerance
+from scoring.answers.numbers import PLAIN, Tolerance
 from scoring.answers.pictures import pictures
 from scoring.answers.submissions import Predictions, read_predictions
 from scoring.atlas.outline import Outline
@@ -24,7 +24,17 @@ from scoring.core.samples import SampleFigures
 from scoring.core.totals import SQUARED_ERROR, Totals
 from scoring.inputs import Source, Tree
 from scoring.inputs.logs.options import SAMPLES, LogOptions, required_samples
-from scoring.kind import LOG_OPTIONS, SAMPLES_RULE, Content, Context, Control, Kind, Reading, SubmissionInfo
+from scoring.kind import (
+    LOG_OPTIONS,
+    SAMPLES_RULE,
+    Content,
+    Context,
+    Control,
+    Kind,
+    Reading,
+    SubmissionInfo,
+    Term,
+)
 
 _FIGURES = {LABEL: ("accuracy", "balanced_accuracy", "macro_f1"), VALUE: ("rmse", "mae")}
 
@@ -47,6 +57,11 @@ class Answers(Kind[Predictions]):
     shows_usage = True
     questions_name = "questions.zip"
     example_name = downloads.EXAMPLE
+
+    def term(self, name: str) -> Term:
+        """A side that is only a number is titled as "class 0" is."""
+        sides = (self.rules_in_force or {}).get(SIDES)
+        return Term(name, f"{sides} {name}") if sides and PLAIN.fullmatch(name) else super().term(name)
 
     def with_rules(self, rules: Mapping[str, str]) -> Self:
         bound, match = super().with_rules(rules), rules.get(MATCH, LABEL).lower()

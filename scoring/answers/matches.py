@@ -69,6 +69,7 @@ _DENIED_BEFORE = re.compile(
 )
 _DENIED_AFTER = re.compile(r"[ )]*+is (?:not|wrong|incorrect)\b")
 _CANDIDATES_READ = 20
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}
 
 
 class Match:
@@ -170,11 +171,13 @@ def as_label(text: str) -> str:
         return number
     if text.endswith(",0") and text[:-2].removeprefix("-").isdecimal():
         return text[:-2]
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(_FULL_WIDTH).split())
 
 
 class Labels(Match):
     _SYNONYMS = ({"true": "yes", "false": "no"}, {"yes": "true", "no": "false"})
+    _BOOLEANS = ({"true": "1", "false": "0"}, {"1": "true", "0": "false"})
+    """A data frame writes either for the other. In a sentence, they need not mean the same."""
     _LONGEST_UNKNOWN = 60
 
     def __init__(self, labels: Sequence[str]) -> None:
@@ -182,9 +185,13 @@ class Labels(Match):
         for synonyms in self._SYNONYMS:
             if synonyms.keys() == self._known.keys():
                 self._known |= {other: self._known[word] for word, other in synonyms.items()}
+        self._in_a_cell = dict(self._known)
+        for same in self._BOOLEANS:
+            if len(labels) == len(same) and same.keys() <= self._known.keys():
+                self._in_a_cell |= {other: self._known[word] for word, other in same.items()}
 
     def _bare(self, text: str, options: Options) -> str | None:
-        return self._known.get(text) or self._known.get(as_label(text).casefold())
+        return self._in_a_cell.get(text) or self._in_a_cell.get(as_label(text).casefold())
 
     def _find(self, options: Options, text: str, marked: bool) -> Read | None:
         """A word or two that the key lacks is another label: "very positive" is not "positive"."""
@@ -220,7 +227,7 @@ class Labels(Match):
 
     def _likeliest(self, option: Likeliest, options: Options) -> Read:
         """A key that numbers its labels numbers the options, whatever words the task gives them."""
-        if known := self._bare(option.text, options):
+        if known := self._known.get(option.text.casefold()):
             return known
         if option.options == len(self._labels) and all(map(str.isdecimal, self._labels)):
             return self._labels[option.place]

@@ -1,7 +1,7 @@
 """Numbers as people and models write them. Each is given as plain text, such as -1234.5, and is exact."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Context, Decimal
 from typing import Any, NamedTuple, Self
 
@@ -11,22 +11,24 @@ from scoring.inputs.logs.final_answers import without_markup
 PLAIN = re.compile(r"[-+]?(?:[0-9]{1,60}+\.?+[0-9]{0,60}+|\.[0-9]{1,60}+)(?:[eE][-+]?[0-9]{1,3})?")
 _EXACT = Context(prec=130)
 _GAP = r"(?:\\,|[ '\u00a0\u2009\u202f\u2019])"
-_SPELLINGS = [
-    (re.compile(written), meant)
-    for written, meant in {
-        r"\\?[$€£¥₹]|\b(?:USD|EUR|GBP|Rs)(?=[0-9])|\^\{?\\circ\}?": "",
-        r"\{,\}|,\\!": ",",
-        rf"(?<![0-9.,])[0-9]{{1,3}}(?:{_GAP}[0-9]{{3}}(?![0-9])){{1,20}}+": lambda found: re.sub(
-            "[^0-9]", "", found[0]
-        ),
-        r"\\[dt]?frac(?:\{(-?)([0-9]++)\}|([0-9]))(?:\{([0-9]++)\}|([0-9]))": r" \1\2\3/\4\5",
-        r"- (?=[0-9]++/)": "-",
-        r" ?(?:\\times|\\cdot|[x\u00d7*]) ?10\^\{?([-+]?[0-9]{1,3})\}?": r"e\1",
-        # Such a term states no plain number, so none of its digits may pass for one.
-        r"[0-9.]{0,20}+ ?(?:\\sqrt|\\pi\b|[√π]|(?<=[0-9])\^)[^\s=]{0,20}+": " ? ",
-        r"\^\{": "^",
-    }.items()
-]
+
+
+def _digits_only(found: re.Match[str]) -> str:
+    return re.sub("[^0-9]", "", found[0])
+
+
+_MEANINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
+    r"\\?[$€£¥₹]|\b(?:USD|EUR|GBP|Rs)(?=[0-9])|\^\{?\\circ\}?": "",
+    r"\{,\}|,\\!": ",",
+    rf"(?<![0-9.,])[0-9]{{1,3}}(?:{_GAP}[0-9]{{3}}(?![0-9])){{1,20}}+": _digits_only,
+    r"\\[dt]?frac(?:\{(-?)([0-9]++)\}|([0-9]))(?:\{([0-9]++)\}|([0-9]))": r" \1\2\3/\4\5",
+    r"- (?=[0-9]++/)": "-",
+    r" ?(?:\\times|\\cdot|[x\u00d7*]) ?10\^\{?([-+]?[0-9]{1,3})\}?": r"e\1",
+    # Such a term states no plain number, so none of its digits may pass for one.
+    r"[0-9.]{0,20}+ ?(?:\\sqrt|\\pi\b|[√π]|(?<=[0-9])\^)[^\s=]{0,20}+": " ? ",
+    r"\^\{": "^",
+}
+_SPELLINGS = [(re.compile(written), meant) for written, meant in _MEANINGS.items()]
 _NUMBER = re.compile(
     r"""(?:(?<![\w)%])(?P<sign>-))?(?<![A-Za-z0-9^])(?<![0-9]\.)(?<!\^-)
     (?:(?:(?P<whole>[0-9]{1,20}+)\ )?(?P<above>[0-9]{1,20}+)\ ?/\ ?(?P<below>[1-9][0-9]{0,20}+)(?![.,]?[0-9])

@@ -1,6 +1,6 @@
 """A confusion matrix, and a plot of a regression's errors."""
 
-from collections import Counter
+from collections import defaultdict
 
 from scoring.answers.judging import IS, SAID, by_class
 from scoring.core.blocks import Block, Label, Layer, Picture
@@ -20,7 +20,7 @@ def pictures(outcomes: Categorical[Judgement]) -> list[Block]:
 
 
 def _confusion(outcomes: Categorical[Judgement]) -> list[Block]:
-    pairs: dict[tuple[str, str], float] = Counter()
+    pairs: dict[tuple[str, str], float] = defaultdict(float)
     for each, times in outcomes.counted():
         said = by_class(each.counters, SAID)
         for actual in by_class(each.counters, IS):
@@ -28,7 +28,7 @@ def _confusion(outcomes: Categorical[Judgement]) -> list[Block]:
                 pairs[actual, label] += share * times
     if not pairs:
         return []
-    wrong: dict[str, float] = Counter()
+    wrong: dict[str, float] = defaultdict(float)
     for (actual, label), count in pairs.items():
         wrong[actual] += count * (label != actual)
         wrong[label] += 0
@@ -36,7 +36,7 @@ def _confusion(outcomes: Categorical[Judgement]) -> list[Block]:
     classes = sorted(
         sorted(known, key=lambda name: (-wrong[name], natural(name)))[:_MOST_CLASSES], key=natural
     )
-    cells: dict[tuple[str, str], float] = Counter()
+    cells: dict[tuple[str, str], float] = defaultdict(float)
     for (actual, label), count in pairs.items():
         if actual in classes and count:
             cells[actual, label if label in (*classes, _NONE) else _OTHER] += count

@@ -33,7 +33,9 @@ from scoring.kind import Context
 _NOT_ANSWERS = re.compile(r"usage|cost_usd|\w+_tokens|\w+_reasons?|status|model|model_name|set")
 _PROBABILITY = re.compile(r"0?[.,][0-9]*[1-9][0-9]*|[0-9.]+[eE]-[0-9]+")
 _PROBABILITIES = re.compile(r"\[\s*-?[0-9]*\.[0-9][-0-9.,eE\s]+\]")
-_ROWS_LOOKED_AT, _EXAMPLES = 50, 3
+_ROWS_LOOKED_AT, _EXAMPLES, _FEWEST_REFUSED = 50, 3, 5
+NO_LABEL = "?"
+"""What a sample submission says, where any answer might tell one."""
 
 
 def as_reply(value: Any) -> Reply:
@@ -115,33 +117,51 @@ class Predictions:
             old, dict(zip(atlas.ids, texts([case.data for case in atlas.cases()]), strict=True))
         )
 
-    def warning(self) -> str:
-        """Of over a fifth of the answers being of no use. Ignored rows count, so that it tells no pool."""
-        key, lines = self.key, []
-        replies, reads = self._own[0]
-        ids = self.asked.ids
-        if key.ignored:
-            ids, replies = key.asked_ids(ids), as_replies(self.replies.samples[0])
-            options = key.asked(key.options, [key.options[0]] * len(key.ignored))
-            reads = read_all(replies, replace(key, options=Categorical.of(options, id)))
-        labels = set(key.labels) if key.match == LABEL else None
+    @cached_property
+    def _to_all_rows(self) -> tuple[list[str], Categorical[Reply], Categorical[Read]]:
+        """The first sample. Ignored rows count in what an entrant is told, or that would tell them apart."""
+        key = self.key
+        if not key.ignored:
+            return self.asked.ids, *self._own[0]
+        replies = as_replies(self.replies.samples[0])
+        options = Categorical.of(key.asked(key.options, [key.options[0]] * len(key.ignored)), id)
+        return key.asked_ids(self.asked.ids), replies, read_all(replies, replace(key, options=options))
 
-        def is_of_no_use(read: Read) -> bool:
-            return (
-                read.value[0] != UNANSWERED
-                if isinstance(read, Unread)
-                else labels is not None and read not in labels
+    def check_labels(self, name: str) -> None:
+        """Codes in place of names would score 0, and use up an attempt."""
+        if self.key.match != LABEL or not set(self.key.labels).isdisjoint(
+            (reads := self._to_all_rows[2]).distinct
+        ):
+            return
+        others = {
+            read: times for read, times in reads.counted() if isinstance(read, str) and read != NO_LABEL
+        }
+        if sum(others.values()) >= _FEWEST_REFUSED:
+            raise InputError(
+                f"{name} has none of this atlas's labels. It has {listed(sorted(others, key=natural))}. "
+                "Write them as the sample submission does."
             )
 
+    def warning(self) -> str:
+        """Of missing answers, and of over a fifth being of no use."""
+        (ids, replies, reads), lines = self._to_all_rows, []
+        labels = set(self.key.labels) if self.key.match == LABEL else None
+
+        def is_of_no_use(read: Read) -> bool:
+            if isinstance(read, Unread):
+                return read.value[0] != UNANSWERED
+            return labels is not None and read not in labels
+
+        if Unread.MISSING in reads.distinct:
+            missing = len(reads.where(lambda read: read is Unread.MISSING))
+            lines.append(f"There is no answer for {missing:,} of the {counted(len(ids), 'id')}.")
         if any(map(is_of_no_use, reads.distinct)) and 5 * len(bad := reads.where(is_of_no_use)) > len(reads):
             what = "are none of the key's labels" if labels else "could not be read"
             lines.append(f"{len(bad):,} of the {counted(len(reads), 'answer')} {what}, and count as wrong.")
             for at in sorted(bad, key=lambda at: (len(ids[at]), ids[at]))[:_EXAMPLES]:
                 reply = each.reply if isinstance(each := replies[at], Unfinished) else each
-                lines.append(
-                    f"{ids[at]}: "
-                    + (f"It ends with {reply[-80:]!r}." if isinstance(reply, str) else "It is not text.")
-                )
+                quoted = f"It ends with {reply[-80:]!r}." if isinstance(reply, str) else "It is not text."
+                lines.append(f"{ids[at]}: {quoted}")
         return "\n".join([*lines, *self.replies.warnings])
 
 
@@ -184,9 +204,9 @@ def read_predictions(source: Source, context: Context) -> Predictions:
         locate=reader.locate,
     )
     replies = read_replies(source, asked, options, context.limits)
-    return Predictions(
-        atlas, key, replace(replies, warnings=[*replies.warnings, *dict.fromkeys(reader.warnings)])
-    )
+    warnings = [*replies.warnings, *dict.fromkeys(reader.warnings)]
+    (found := Predictions(atlas, key, replace(replies, warnings=warnings))).check_labels(source.name)
+    return found
 
 
 class _Reader:

@@ -18,11 +18,19 @@ _DECIMAL = re.compile(r"[+-]?[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][+-]?[0-9]{1,3}
 LARGEST_NUMBER = 999_999_999
 
 
+class Respelt(str):
+    """A plain name that was written otherwise."""
+
+    written: str
+
+
 @lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """ "Generated Answer", "generated-answer" and "generatedAnswer" are all "generated_answer"."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return "_".join(re.findall(f"[^{_BETWEEN_WORDS}]+", parted)).lower()
+    plain = Respelt("_".join(re.findall(f"[^{_BETWEEN_WORDS}]+", parted)).lower())
+    plain.written = name.strip("\ufeff\u200b \t")
+    return str(plain) if plain == name else plain
 
 
 def spellings(name: str) -> str:

@@ -1,5 +1,6 @@
 """The names of a question's fields. Every atlas is searched for them, so this module needs no NumPy."""
 
+import re
 from contextlib import suppress
 
 from scoring.core.errors import InputError
@@ -18,6 +19,7 @@ QUESTION_MARKERS = frozenset({"goals", "world", *OBSTACLES, *ENGLISH})
 FIELDS = tuple(dict.fromkeys(("id", "n", "start", *GOALS, *SIZE, *REFERENCE, *QUESTION_MARKERS)))
 """A message names the first four."""
 _PLAINLY_OF_A_GRID = {"start", *SIZE, *QUESTION_MARKERS} - {"n", "goals", "world", "english", "obs"}
+_GRID = re.compile(r"[0-9] by [0-9]|[(\[]\s*[0-9]+[, ]")
 
 
 def question_files(tree: Tree) -> list[str]:
@@ -33,9 +35,9 @@ def holds_questions(tree: Tree) -> bool:
 
 
 def _states_a_grid(tree: Tree, name: str) -> bool:
-    from scoring.paths.question_formats import stated_parts
-
+    """By its size, its cells or its description."""
     with suppress(InputError):
         first = read_rows(tree.files[name], name, FIELDS, Limits.from_environment()).items[0]
-        return isinstance(first, dict) and "n" in stated_parts(first)
+        row = first if isinstance(first, dict) else {}
+        return "n" in row or any(_GRID.search(str(row.get(field))) for field in QUESTION_MARKERS)
     return False
