@@ -1,6 +1,7 @@
 """What `minrank export` writes."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
@@ -8,7 +9,7 @@ from django.db import connection
 from leaderboard.publishing.export import Exporter, export_site
 from tests.in_process import minrank
 from tests.leaderboard.publishing.sites import check_links, files_of, read, texts
-from tests.support import indexed
+from tests.support import eventually, indexed
 
 IDS = ["a", "A", "a.html", "index", "_a", ".a", "../a", "a?b#c", "名前", "名", "x" * 190, "x" * 189 + "y"]
 
@@ -70,3 +71,15 @@ def test_uploads_that_arrive_meanwhile_are_on_no_page(
     assert files_of(tmp_path / "during") == files_of(tmp_path / "before")
     minrank("export", "suite", "--out", tmp_path / "during")
     assert json.loads((tmp_path / "during/board.json").read_text())["count"] == 2
+
+
+def test_long_work_says_how_far_it_has_come(atlas, upload, settle, tmp_path, monkeypatch):
+    def draw_cases(exporter):
+        eventually(lambda: said)
+
+    settle(upload(atlas))
+    monkeypatch.setattr("leaderboard.publishing.progress._SECONDS", 0.01)
+    monkeypatch.setattr(Exporter, "_draw_cases", draw_cases)
+    said = []
+    export_site("suite", tmp_path / "site", said.append)
+    assert re.fullmatch(r"Drawn \d+ files, for 8 cases\.", said[-1])
