@@ -47,17 +47,20 @@ def _check_is_text(start: bytes, name: str) -> None:
         raise InputError(f"{name} is {what}, where a text file is wanted, such as CSV or JSON.")
 
 
-def _open_text(file: IO[bytes], errors: str = "strict") -> IO[str]:
+def _open_text(file: IO[bytes], errors: str = "strict") -> io.TextIOWrapper:
     """Reads UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Lines come back ending in LF."""
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
     return io.TextIOWrapper(file, encoding, errors)
 
 
-def decode(content: bytes, name: str) -> str:
+def decode(content: bytes, name: str, *, keep_line_ends: bool = False) -> str:
     """The text of a whole file. An error names the line."""
+    text = _open_text(io.BytesIO(content))
+    if keep_line_ends:
+        text.reconfigure(newline="")
     try:
-        return _open_text(io.BytesIO(content)).read().lstrip("\ufeff")
+        return text.read().lstrip("\ufeff")
     except UnicodeDecodeError as error:
         _check_is_text(content, name)
         line = error.object.count(b"\n", 0, error.start) + 1

@@ -10,6 +10,7 @@ from scoring.verifiers.exact_json import parse_json, write_json
 
 _PRESENCE = re.compile(r"(has|no) +([^=]+)")
 _VALUE = re.compile(r"([^=]*?[^=! ]) *(!=|==?) *(.+)")
+_VALUES_SHOWN = 4
 _AND = re.compile(r' and (?=(?:[^"]*"[^"]*")*[^"]*$)')
 
 
@@ -56,6 +57,8 @@ class Conditions:
     def __init__(self, key: str, texts: Sequence[str]) -> None:
         self._key, self._tests = key, {text: read_condition(text) for text in texts}
         self._held: defaultdict[str, list[str]] = defaultdict(list)
+        self._seen: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        """The first few values of each field, to show beside a condition that fits no case."""
         self.blank: set[str] = set()
         """The fields for which `has` held although the value was false, null or empty."""
 
@@ -69,12 +72,18 @@ class Conditions:
                 self._held[text].append(place)
                 self.blank.update(t.field for t in tests if t.operator == "has" and not field(t.field))
                 return True
+            for test in () if self._held[text] else tests:
+                value, seen = field(test.field), self._seen[test.field]
+                if len(seen) < _VALUES_SHOWN and isinstance(value, str | bytes | bool | None):
+                    seen[write_json(value)[:40].decode()] = None
         return False
 
     def idle(self) -> Iterator[str]:
-        return (
-            f"{self._key} has {text!r}, which fits no case" for text in self._tests if not self._held[text]
-        )
+        for text, tests in self._tests.items():
+            if not self._held[text]:
+                seen = {test.field: self._seen[test.field] for test in tests if self._seen[test.field]}
+                hints = "".join(f" ({name} has values such as {', '.join(seen[name])})" for name in seen)
+                yield f"{self._key} has {text!r}, which fits no case{hints}"
 
     def account(self) -> Iterator[str]:
         for text in filter(self._held.get, self._tests):

@@ -52,6 +52,13 @@ class Origin(NamedTuple):
     def place(self) -> str:
         return f", record {self.record.number}" if self.record and self.record.number else ""
 
+    @property
+    def default_id(self) -> str:
+        """The path, without its extension if the pattern spells that out, and then the record's number."""
+        path, suffix = self.match.path, self.match.suffix
+        stem = path.removesuffix(suffix) if self.match.pattern.endswith(suffix) else path
+        return f"{stem}/{self.record.number}".rstrip("/") if self.record else stem
+
     def field(self, name: str) -> Any:
         """A record's field. One that is a value in an object has its own `key`, unless a field hides that."""
         if not self.record:
@@ -112,7 +119,10 @@ class RecipeReader:
         """For each key and placeholder, whether any case had a value for it."""
         keys = ("skip_if", *LABEL_CONDITIONS)
         self._conditions = {key: Conditions(key, getattr(self._recipe, key)) for key in keys}
-        self._json_cases = JsonCases(self._recipe)
+        self._json_cases, self._label_names = JsonCases(self._recipe), self._recipe.label_names
+        outputs = [name.removesuffix(".*") for name in self._recipe.output_names]
+        self._unseen = dict.fromkeys([*self._recipe.json_fields, *(outputs if outputs[1:] else ())])
+        """The fields that a record may lack, less those that one has had. A misspelt name stays."""
         self._notes: list[str] = []
         self._warnings: list[str] = []
 
@@ -198,18 +208,13 @@ class RecipeReader:
         for match in matches:
             for record in records.read(suite.read(match.path), suite.where(match.path)):
                 yield Origin(match, record)
-        if records.comments:
-            self._notes.append(f"Items that are only comments, and not cases: {records.comments:,}.")
+        self._notes += records.notes()
 
     def _drafts(self, matches: Iterable[Match]) -> list[_Draft]:
         suite, drafts, places = self._suite, [], dict[str, str]()
-        origins: Iterable[Origin] = (
-            each for each in self._origins(matches) if not self._holds("skip_if", each)
-        )
-        if self._recipe.borrowed_fields:
-            origins = list(origins)
-            self._json_cases.lend(origin.field for origin in origins)
-        for origin in origins:
+        for origin in self._origins(matches):
+            if self._holds("skip_if", origin):
+                continue
             drafts.append(draft := self._draft(origin))
             if draft.id in places:
                 raise InputError(
@@ -222,40 +227,35 @@ class RecipeReader:
                 raise InputError(
                     f"{suite.tree.name} has more than the limit of {self._limits.cases:,} cases."
                 )
-        for (key, name), resolved in self._resolved.items():
-            if not resolved and key in self._recipe.model_fields_set:
-                raise InputError(f"{suite.name}: {key} uses {{{name}}}, for which no case has a value.")
+        self._account_for_names(drafts)
         self._account_for_conditions()
-        self._notes += self._json_cases.notes()
-        self._warnings += self._json_cases.warnings(Counter(draft.valid for draft in drafts))
         return drafts
 
     def _holds(self, key: str, origin: Origin) -> bool:
         if not (conditions := self._conditions[key]):
             return False
         with self._about(origin):
-            return conditions.hold(origin.stated, _default_id(origin))
+            return conditions.hold(origin.stated, origin.default_id)
 
     # The parts of one case
 
     def _draft(self, origin: Origin) -> _Draft:
         valid = self._label(origin)
         suffix, content = self._input(origin, valid)
-        title = self._title(origin)
         return _Draft(
             id=self._id(origin),
             valid=valid,
             suffix=suffix,
             content=content,
             expected=self._expected(origin) if valid else (),
-            title=title,
+            title=self._title(origin),
             family=self._family(origin),
             defect=self._name("defect", self._fill("defect", origin), origin) if valid is False else "",
             tags=self._tags(origin),
         )
 
     def _id(self, origin: Origin) -> str:
-        return self._name("id", self._fill("id", origin) if self._recipe.id else _default_id(origin), origin)
+        return self._name("id", self._fill("id", origin) if self._recipe.id else origin.default_id, origin)
 
     def _family(self, origin: Origin) -> str:
         return self._name("family", self._fill("family", origin), origin)
@@ -270,12 +270,14 @@ class RecipeReader:
         suite, recipe = self._suite, self._recipe
         if recipe.json_fields:
             for name in recipe.fields:
-                if name not in (*recipe.optional_fields, *recipe.borrowed_fields):
-                    self._field("fields", name, origin)
-            return ".json", self._json(self._json_cases.make(origin.field, valid), origin)
+                if name not in (*recipe.optional_fields, *recipe.stand_ins):
+                    self._required("fields", name, origin)
+            with self._about(origin):
+                made = self._json_cases.make(lambda name: self._field(name, origin), valid)
+            return ".json", self._json(made, origin)
         for key in RAW_INPUT_KEYS:
             if name := getattr(recipe, key):
-                content = self._raw(key, name, self._field(key, name, origin), origin)
+                content = self._raw(key, name, self._required(key, name, origin), origin)
                 return ".txt" if key == "input_text" else ".bin", content
         path = self._path("input_file", origin) if recipe.input_file else origin.match.path
         if path not in suite.paths:
@@ -291,15 +293,20 @@ class RecipeReader:
         for key, label in LABEL_CONDITIONS.items():
             if self._holds(key, origin):
                 return label
-        if not recipe.reads_label:
-            if recipe.default_label:
-                return self._labels[recipe.default_label]
-            if recipe.valid_if and recipe.invalid_if:
-                raise InputError(
-                    f"{self._where(origin)} fits neither valid_if nor invalid_if. "
-                    "Give it a default_label, or leave it out with skip_if."
-                )
-            return not recipe.valid_if
+        if recipe.reads_label:
+            return self._stated_label(origin)
+        if recipe.default_label:
+            return self._labels[recipe.default_label]
+        if recipe.valid_if and recipe.invalid_if:
+            raise InputError(
+                f"{self._where(origin)} fits neither valid_if nor invalid_if. "
+                "Give it a default_label, or leave it out with skip_if."
+            )
+        return not recipe.valid_if
+
+    def _stated_label(self, origin: Origin) -> bool | None:
+        """By a template or a file."""
+        recipe = self._recipe
         if recipe.valid_if_exists:
             return self._file("valid_if_exists", origin) is not None
         if recipe.invalid_if_exists:
@@ -322,7 +329,7 @@ class RecipeReader:
         if key == "output_file":
             files = (self._file(key, origin, template) for template in recipe.output_file)
             return [file for file in files if file is not None]
-        found = {name: origin.field(name.removesuffix(".*")) for name in recipe.output_names}
+        found = {name: self._field(name.removesuffix(".*"), origin) for name in recipe.output_names}
         found = {name: value for name, value in found.items() if value is not ABSENT}
         if key == "output_fields":
             return [self._json(found, origin)] if found else []
@@ -344,12 +351,8 @@ class RecipeReader:
         self._tag_files.update(found)
         tags = sorted(set(found.values()))
         for template in self._recipe.tags:
-            whole = PLACEHOLDER.fullmatch(template)
-            if (
-                whole
-                and UP_TO not in template
-                and isinstance(items := self._value("tags", whole[1], origin), list)
-            ):
+            whole = UP_TO not in template and PLACEHOLDER.fullmatch(template)
+            if whole and isinstance(items := self._value("tags", whole[1], origin), list):
                 tags += (self._text(item, origin) for item in items)
             else:
                 tags += self._fill("tags", origin, template).replace(",", " ").split()
@@ -387,8 +390,16 @@ class RecipeReader:
             raise InputError(f"{self._where(origin)}: what the recipe's {key} gives {problem}.")
         return printable(text)
 
-    def _field(self, key: str, name: str, origin: Origin) -> Any:
-        if (value := origin.field(name)) is ABSENT:
+    def _field(self, name: str, origin: Origin) -> Any:
+        """For an input or an output: a record's field, or else a capture that does not give the label."""
+        if (value := origin.field(name)) is ABSENT and name not in self._label_names:
+            value = origin.stated(name)
+        if value is not ABSENT:
+            self._unseen.pop(name, None)
+        return value
+
+    def _required(self, key: str, name: str, origin: Origin) -> Any:
+        if (value := self._field(name, origin)) is ABSENT:
             own = origin.record.levels[0] if origin.record else {}
             optional = "move it to optional_fields, or " if key == "fields" else ""
             remedy = (
@@ -460,6 +471,20 @@ class RecipeReader:
 
     # The suite as a whole
 
+    def _account_for_names(self, drafts: list[_Draft]) -> None:
+        """The placeholders and fields that cases lack."""
+        for (key, name), resolved in self._resolved.items():
+            if not resolved and key in self._recipe.model_fields_set:
+                raise InputError(f"{self._suite.name}: {key} uses {{{name}}}, for which no case has a value.")
+        self._notes += self._json_cases.notes()
+        doubts = list(self._json_cases.warnings(Counter(draft.valid for draft in drafts)))
+        # They are about the recipe, and nobody who runs a built-in one can mend it.
+        if drafts and not self._suite.built_in:
+            self._warnings += doubts
+            self._warnings += map(
+                "No record has the field {!r}, which the recipe names.".format, self._unseen
+            )
+
     def _account_for_conditions(self) -> None:
         suite, outputs = self._suite, {name.removesuffix(".*") for name in self._recipe.output_names}
         self._notes += [f"Skipped by {each}." for each in self._conditions["skip_if"].account()]
@@ -493,15 +518,17 @@ class RecipeReader:
         mode = stated.mode if stated else "json-stream"
         if not formats or mode in usable_modes([f"output={each}" for each in formats]):
             return formats
-        for draft in drafts:
-            for fault in filter(None, (format_fault(mode, as_bytes(each)) for each in draft.expected)):
-                if not stated:
-                    return formats
-                raise InputError(
-                    f"{self._suite.name}: the expected output of {draft.id} is not in the format {mode}: "
-                    f"{fault}. Mend it, skip the case, or give another rule {OUTPUT.name}."
-                )
-        return [mode, *formats]
+        faults = (
+            f"the expected output of {draft.id} is not in the format {mode}: {fault}"
+            for draft in drafts
+            for each in draft.expected
+            if (fault := format_fault(mode, as_bytes(each)))
+        )
+        if (first := next(faults, None)) and stated:
+            raise InputError(
+                f"{self._suite.name}: {first}. Mend it, skip the case, or give another rule {OUTPUT.name}."
+            )
+        return formats if first else [mode, *formats]
 
     def _rules(self, outputs: Sequence[str]) -> dict[str, str]:
         """Expected outputs are compared unless the recipe says not to, by default in their own format."""
@@ -549,10 +576,3 @@ def _parts(template: str) -> tuple[str, list[tuple[str, str]]]:
     """The text that it starts with, and each placeholder's name with the text that follows it."""
     start, *rest = PLACEHOLDER.split(template)
     return start, list(zip(rest[::2], rest[1::2], strict=True))
-
-
-def _default_id(origin: Origin) -> str:
-    """The path, without its extension if the pattern spells that out, and then the record's number."""
-    path, suffix = origin.match.path, origin.match.suffix
-    stem = path.removesuffix(suffix) if origin.match.pattern.endswith(suffix) else path
-    return f"{stem}/{origin.record.number}".rstrip("/") if origin.record else stem

@@ -11,8 +11,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 
 from scoring.core.errors import InputError
 from scoring.inputs import composed, split_name, validate
+from scoring.verifiers.exact_json import parse_json
 from scoring.verifiers.rules.verdicts import RULES, Rules
 from scoring.verifiers.suites.conditions import read_condition
+from scoring.verifiers.suites.text_records import checked_template
 
 RECIPE_FILE = "atlas.toml"
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -33,13 +35,20 @@ OUTPUT_KEYS = {
 LABEL_CONDITIONS = {"either_if": None, "invalid_if": False, "valid_if": True}
 """In the order in which they are tried."""
 _LABEL_KEYS = ("label", *LABEL_FILE_KEYS)
-_FIELD_KEYS = ("fields", "optional_fields", "borrowed_fields")
-_RECORD_KEYS = {"records", "columns", "separator", *OUTPUT_KEYS} - {"output_file"}
+_FIELD_KEYS = ("fields", "optional_fields", "stand_ins")
+_RECORD_KEYS = {"records", "columns", "separator", "lines", *OUTPUT_KEYS} - {"output_file"}
+_NEEDED_KEYS = {
+    "flat": ["columns"],
+    "comment": ["separator"],
+    "heading": ["lines"],
+    "replace": ["lines", "separator"],
+}
 _EXCLUSIVE_KEYS = (
     _LABEL_KEYS,
     ("title", "title_file"),
     *((key, "input_file", *RAW_INPUT_KEYS) for key in _FIELD_KEYS),
-    ("records", "separator"),
+    ("records", "separator", "lines"),
+    ("columns", "lines"),
     ("extension", "keep_extensions"),
     tuple(OUTPUT_KEYS),
 )
@@ -65,6 +74,14 @@ def _checked_condition(text: Any) -> Any:
     if not isinstance(text, str):
         raise ValueError('A condition is text, such as "has error" or "disabled = true"')
     read_condition(text)
+    return text
+
+
+def _checked_json(text: Any) -> Any:
+    try:
+        parse_json(text.encode())
+    except (AttributeError, ValueError):
+        raise ValueError("A stand-in is JSON in a string, such as '[1, 2]'") from None
     return text
 
 
@@ -107,6 +124,9 @@ _Conditions = Annotated[
     BeforeValidator(_as_list),
     Field(max_length=16),
 ]
+_Template = Annotated[_Text, AfterValidator(checked_template)]
+_Mark = Annotated[str, StringConstraints(min_length=1, max_length=8)]
+_StandIns = Annotated[list[Annotated[str, BeforeValidator(_checked_json)]], BeforeValidator(_as_list)]
 _Words = Annotated[
     list[Annotated[_Text, BeforeValidator(_as_word)]], BeforeValidator(_as_list), Field(max_length=8)
 ]
@@ -128,11 +148,14 @@ class Recipe(BaseModel, frozen=True, strict=True, defer_build=True):
     flat: bool = False
     separator: Annotated[str, StringConstraints(max_length=8)] = ""
     comment: Annotated[list[Annotated[_Text, Field(min_length=1)]], BeforeValidator(_as_list)] = []
+    lines: Annotated[list[_Template], BeforeValidator(_as_list), Field(max_length=8)] = []
+    heading: _Text = ""
+    replace: Annotated[dict[_Mark, Annotated[str, Field(max_length=8)]], Field(max_length=16)] = {}
     skip_if: _Conditions = []
     # What the program gets of a record
     fields: _Texts = []
     optional_fields: _Texts = []
-    borrowed_fields: _Texts = []
+    stand_ins: Annotated[dict[_Text, _StandIns], Field(max_length=32)] = {}
     input_file: _Path = ""
     input_text: _Text = ""
     input_hex: _Text = ""
@@ -200,6 +223,13 @@ class Recipe(BaseModel, frozen=True, strict=True, defer_build=True):
         return is_stated or given.isdisjoint((*LABEL_CONDITIONS, "default_label"))
 
     @property
+    def label_names(self) -> set[str]:
+        """The fields and captures from which the label comes."""
+        names = {name.partition(UP_TO)[0] for name in PLACEHOLDER.findall(self.label) if self.reads_label}
+        conditions = (text for key in LABEL_CONDITIONS for text in getattr(self, key))
+        return names | {test.field for text in conditions for test in read_condition(text)}
+
+    @property
     def labels(self) -> dict[str, bool | None]:
         """The label that each word stands for. A word that the recipe states overrides a default one."""
         keys = sorted(("valid", "invalid", "either"), key=lambda key: key in self.model_fields_set)
@@ -231,9 +261,9 @@ class Recipe(BaseModel, frozen=True, strict=True, defer_build=True):
                 f"{min(keys_given)} needs fields, which names what the program gets of a record, "
                 f"or else one of {', '.join(RAW_INPUT_KEYS)}"
             )
-        for key, needed in (("flat", "columns"), ("comment", "separator")):
-            if getattr(self, key) and not getattr(self, needed):
-                raise ValueError(f"{key} needs {needed}")
+        for key, needed in _NEEDED_KEYS.items():
+            if getattr(self, key) and not any(getattr(self, each) for each in needed):
+                raise ValueError(f"{key} needs {' or '.join(needed)}")
         if self.default_label and self.default_label not in self.labels:
             raise ValueError(f"default_label must be one of: {', '.join(self.labels)}")
         if not self.has_records and given.isdisjoint((*_LABEL_KEYS, *LABEL_CONDITIONS, "default_label")):
@@ -251,10 +281,7 @@ class Recipe(BaseModel, frozen=True, strict=True, defer_build=True):
             return re.sub(r"^(parent\.)+|\.\*$", "", name).split(".")
 
         captured = set.intersection(*(set(PLACEHOLDER.findall(pattern)) for pattern in self.files))
-        telling = {name.partition(UP_TO)[0] for name in PLACEHOLDER.findall(self.label) if self.reads_label}
-        conditions = (text for key in LABEL_CONDITIONS for text in getattr(self, key))
-        telling.update(test.field for text in conditions for test in read_condition(text))
-        hidden = dict.fromkeys(telling - captured, "the label")
+        hidden = dict.fromkeys(self.label_names - captured, "the label")
         hidden |= dict.fromkeys(self.output_names, "the expected output")
         steps = {step.removesuffix("+") for step in self.records.split(".")} - {""}
         lists = dict.fromkeys(steps, "the records")

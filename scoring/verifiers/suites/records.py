@@ -1,14 +1,13 @@
-"""Reads the records that are nested in a JSON, JSON Lines, YAML or TOML file, or are a text file's lines.
+"""Reads the records that are nested in a JSON, JSON Lines, YAML or TOML file, or are written as text.
 
 A number is kept as `bytes`, which hold its text, so that a program gets it exactly as it was written.
 """
 
-import csv
 import io
 import re
 import tomllib
 from base64 import b64decode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, time
 from typing import Any, NamedTuple
 
@@ -16,19 +15,10 @@ from scoring.core.errors import InputError
 from scoring.inputs import ABSENT, decode, listed, read_json_sequence
 from scoring.verifiers.exact_json import RepeatedKey, write_json
 from scoring.verifiers.suites.recipe import Recipe
+from scoring.verifiers.suites.text_records import LineRecords, named, read_rows
+from scoring.verifiers.suites.yaml_values import YamlReader
 
 JSON_LINES = (".jsonl", ".ndjson")
-# Plain scalars, as the core schema of YAML 1.2 has them.
-_YAML_NUMBER = re.compile(
-    r"[-+]?(\.[0-9]+|[0-9]++(\.[0-9]*)?)([eE][-+]?[0-9]{1,9})?|0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999}"
-    r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)"
-)
-_YAML_WORDS = {
-    spelling: value
-    for word, value in {"true": True, "false": False, "null": None, "~": None, "": None}.items()
-    for spelling in (word, word.title(), word.upper())
-}
-_MOST_ALIAS_GROWTH = 20
 _COMMENT_FIELDS = {"comment", "comments", "_comment", "$comment", "//", "#"}
 
 
@@ -65,23 +55,48 @@ class RecordReader:
     def __init__(self, recipe: Recipe, max_depth: int) -> None:
         self._recipe, self._max_depth = recipe, max_depth
         self._comment_fields = _COMMENT_FIELDS - set(recipe.input_fields)
-        self.comments = 0
-        """The number of items so far that were only comments."""
+        self._lines = LineRecords(recipe.lines, recipe.heading)
+        self._comments = 0
+
+    def notes(self) -> Iterator[str]:
+        """What was read so far and is no case."""
+        if self._comments:
+            yield f"Items that are only comments, and not cases: {self._comments:,}."
+        if self._lines.other_lines:
+            yield f"Lines that are neither a heading nor in a record: {self._lines.other_lines:,}."
 
     def read(self, content: bytes, name: str) -> Iterator[Record]:
-        text, recipe = decode(content, name), self._recipe
-        if recipe.separator:
-            return self._rows(text, name)
+        recipe = self._recipe
+        text = decode(content, name, keep_line_ends=bool(recipe.lines))
+        levels: Iterator[tuple[dict[str, str], ...]]
+        if recipe.lines:
+            levels = self._lines.read(text, name)
+        elif recipe.separator:
+            lines = filter(self._keeps_line, io.StringIO(text))
+            levels = ((row,) for row in read_rows(lines, recipe.separator, recipe.columns, name))
+        else:
+            return self._nested(text, name)
+        return (
+            Record((self._replaced(own), *outer), str(number))
+            for number, (own, *outer) in enumerate(levels, start=1)
+        )
+
+    def _replaced(self, fields: dict[str, str]) -> dict[str, str]:
+        if not (new := self._recipe.replace):
+            return fields
+        old = re.compile("|".join(map(re.escape, new)))
+        return {name: old.sub(lambda found: new[found[0]], text) for name, text in fields.items()}
+
+    def _nested(self, text: str, name: str) -> Iterator[Record]:
+        recipe = self._recipe
         if name.lower().endswith((".yaml", ".yml")):
-            documents = _YamlReader(text, name, self._max_depth).documents()
+            documents = YamlReader(text, name, self._max_depth).documents()
         elif name.lower().endswith(".toml"):
             documents = [_read_toml(text, name, self._max_depth)]
         else:
             documents, _ = read_json_sequence([text], name, self._max_depth, str.encode, RepeatedKey)
-        has_lines, steps = (
-            name.lower().endswith(JSON_LINES),
-            recipe.records.split(".") if recipe.records else [],
-        )
+        has_lines = name.lower().endswith(JSON_LINES)
+        steps = recipe.records.split(".") if recipe.records else []
         top: Any = [item for each in documents for item in (each if isinstance(each, list) else [each])]
         if has_lines and recipe.columns and not steps:
             top = documents
@@ -89,26 +104,9 @@ class RecordReader:
             top = documents[0]
         return self._descend(top, Record((), ""), steps, name)
 
-    def _rows(self, text: str, name: str) -> Iterator[Record]:
-        """Only a comma brings CSV's quoting. Without the recipe's columns, the first row names them."""
-        recipe = self._recipe
-        lines = filter(self._keeps_line, io.StringIO(text))
-        rows: Iterable[list[str]] = (
-            csv.reader(lines, strict=True)
-            if recipe.separator == ","
-            else (line.removesuffix("\n").split(recipe.separator) for line in lines if line != "\n")
-        )
-        try:
-            rows = filter(None, rows)
-            columns = recipe.columns or [cell.strip() for cell in next(rows, [])]
-            for number, row in enumerate(rows, start=1):
-                yield Record((_named(row, columns, f"{name}, record {number},"),), str(number))
-        except csv.Error as error:
-            raise InputError(f"{name} is not valid CSV: {error}.") from None
-
     def _keeps_line(self, line: str) -> bool:
         is_comment = line.startswith(tuple(self._recipe.comment))
-        self.comments += is_comment
+        self._comments += is_comment
         return not is_comment
 
     def _descend(self, value: Any, parent: Record, steps: Sequence[str], name: str) -> Iterator[Record]:
@@ -125,9 +123,9 @@ class RecordReader:
             where = f"{name}, record {number}," if number else name
             item = found
             if len(columns) == 1 or (columns and isinstance(item, list)):
-                item = _named(item if columns[1:] or self._recipe.flat else [item], columns, where)
+                item = named(item if columns[1:] or self._recipe.flat else [item], columns, where)
             elif self._is_comment(item):
-                self.comments += 1
+                self._comments += 1
                 continue
             if isinstance(item, RepeatedKey):
                 raise InputError(f"{where.removesuffix(',')}: {item}.")
@@ -148,8 +146,8 @@ class RecordReader:
             yield record
         elif steps[0] == "*":
             for index, (key, child) in enumerate(item.items(), start=1):
-                named = Record(record.levels[1:], f"{record.number}/{index}".lstrip("/"), key)
-                yield from self._descend(child, named, steps[1:], name)
+                entry = Record(record.levels[1:], f"{record.number}/{index}".lstrip("/"), key)
+                yield from self._descend(child, entry, steps[1:], name)
         elif steps[0] in item:
             yield from self._descend(item[steps[0]], record, steps[1:], name)
         elif steps[0].endswith("+") and steps[0][:-1] in item:
@@ -161,16 +159,6 @@ class RecordReader:
                 f"{where} has no field {steps[0].removesuffix('+')!r}, which the recipe's records names. "
                 f"It has: {listed([key[:40] for key in item], 12)}. Mend that key, or skip the file."
             )
-
-
-def _named(items: Sequence[Any], columns: Sequence[str], where: str) -> dict[str, Any]:
-    """A record that is too short lacks the last fields."""
-    if len(items) > len(columns):
-        raise InputError(
-            f"{where} has {len(items):,} items, and there are names for {len(columns)}. "
-            "Name each in the recipe's columns."
-        )
-    return dict(zip(columns, items, strict=False))
 
 
 def raw_bytes(value: Any, encoding: str) -> bytes:
@@ -210,76 +198,3 @@ def _read_toml(text: str, name: str, max_depth: int) -> Any:
         raise InputError(f"{name} is nested more deeply than the limit of {max_depth} levels.") from None
     except ValueError as error:
         raise InputError(f"{name} is not valid TOML: {error}.") from None
-
-
-class _YamlReader:
-    """Builds values from the parser's events. PyYAML's loader rounds numbers and reads `no` as false."""
-
-    def __init__(self, text: str, name: str, max_depth: int) -> None:
-        import yaml
-
-        self._name, self._max_depth = name, max_depth
-        self._events = yaml.parse(text, yaml.SafeLoader)
-        self._anchors: dict[str, tuple[Any, int, int]] = {}
-        self._size, self._most = 0, _MOST_ALIAS_GROWTH * len(text) + 100_000
-        self._deepest = 0
-
-    def documents(self) -> list[Any]:
-        import yaml
-
-        try:
-            found = [self._value(each, 0) for each in self._events if isinstance(each, yaml.NodeEvent)]
-        except yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-            cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
-            raise InputError(f"{self._name} is not valid YAML{place}: {cause}.") from None
-        return [document for document in found if document is not None]
-
-    def _value(self, event: Any, depth: int) -> Any:
-        import yaml
-
-        where = f"{self._name}, line {event.start_mark.line + 1},"
-        size_before, deepest_before, self._deepest = self._size, self._deepest, depth
-        self._size += 1
-        value: Any
-        if depth > self._max_depth:
-            value = None
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self._anchors:
-                raise InputError(f"{where} uses the alias *{event.anchor} before its value is complete.")
-            value, size, height = self._anchors[event.anchor]
-            self._size, self._deepest = self._size + size, depth + height
-        elif isinstance(event, yaml.ScalarEvent):
-            self._size += len(event.value)
-            value = event.value
-            if event.style is None and event.tag not in ("!", "tag:yaml.org,2002:str"):
-                value = value.encode() if _YAML_NUMBER.fullmatch(value) else _YAML_WORDS.get(value, value)
-        else:
-            value = []
-            while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
-                value.append(self._value(inner, depth + 1))
-            if isinstance(event, yaml.MappingStartEvent):
-                value = _mapping(value[::2], value[1::2], where)
-        if self._deepest > self._max_depth:
-            raise InputError(f"{where} is nested more deeply than the limit of {self._max_depth} levels.")
-        if self._size > self._most:
-            raise InputError(f"{where} has aliases that make it over {_MOST_ALIAS_GROWTH} times as large.")
-        if event.anchor:
-            self._anchors[event.anchor] = value, self._size - size_before, self._deepest - depth
-        self._deepest = max(self._deepest, deepest_before)
-        return value
-
-
-def _mapping(keys: Sequence[Any], values: Sequence[Any], where: str) -> dict[str, Any]:
-    if any(isinstance(key, dict | list) for key in keys):
-        raise InputError(f"{where} has a mapping with a list or a mapping as a key.")
-    names = [key if isinstance(key, str) else write_json(key).decode() for key in keys]
-    if len(mapping := dict(zip(names, values, strict=True))) < len(names):
-        raise InputError(f"{where} has a mapping that repeats a key.")
-    merged = mapping.pop("<<", [])
-    for other in merged if isinstance(merged, list) else [merged]:
-        if not isinstance(other, dict):
-            raise InputError(f"{where} has a << whose value is not a mapping.")
-        mapping.update({key: value for key, value in other.items() if key not in mapping})
-    return mapping

@@ -101,7 +101,7 @@ WRONG_OF_TOML = """comment/tricky datetime/datetime datetime/local-time inline-t
         (YAML, {}, "yaml-test-suite", [94, 308, 0], "48e16accef6aaf99"),
         (SCHEMA, {"recipe": "json-schema:7"}, "json-schema:draft7", [377, 550, 0], "a9f98e12214e2efe"),
         (SCHEMA, {"recipe": "json-schema:draft4"}, "json-schema:draft4", [261, 357, 0], "3fab83c99843610d"),
-        (PATH, {}, "jsonpath", [247, 456, 0], "5095c9a45067f6b8"),
+        (PATH, {}, "jsonpath", [247, 456, 0], "d0c5a43018347ad4"),
         (PATCH, {}, "json-patch", [34, 74, 0], "38d254e2cf0fb72f"),
         (MARKDOWN, {}, "commonmark", [0, 655, 0], "bd107bead39a920f"),
         (MUSTACHE, {}, "mustache", [0, 184, 0], "509f0991004efb51"),

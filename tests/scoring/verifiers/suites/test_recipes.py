@@ -312,3 +312,10 @@ def test_a_small_suite_cannot_make_a_huge_atlas(load):
     inherited = {"big": "x" * 100_000, "tests": [{"label": True}] * 1000}
     with pytest.raises(InputError, match="64 times the suite's size"):
         load({"a.json": json.dumps(inherited)}, recipe='files = "a.json"\nrecords = "tests"\nfields = "big"')
+
+
+def test_the_example_of_plain_text(load):
+    spec, recipe = re.findall(r"(?s)````\w+\n(.*?)````", PAGE)
+    loaded = load({"spec.md": spec}, recipe=recipe)
+    assert list(loaded.contents["spec/1"].values()) == [b"\tcode\n", b"<pre><code>code\n</code></pre>\n"]
+    assert loaded.cases["spec/1"].groups == {"family": "Tabs"}

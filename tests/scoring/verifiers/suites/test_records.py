@@ -12,9 +12,11 @@ VALID = 'default_label = "valid"\n'
 # For each shape: the file, the recipe, and each case's label, input and acceptable outputs.
 SHAPES = {
     "comments among records, and an object of fields as the output": (
-        ["# One", {"in": "a:1", "host": "a", "port": 1}, {"comment": "Two"}, {"in": ":", "failure": True}],
+        ["# One", {"in": "a:1", "host": "a", "port": 1}, {"comment": "Two"}, {"in": ":", "failure": True},
+         {"in": "/", "path": "/"}],
         'input_text = "in"\ninvalid_if = "failure = true"\noutput_fields = ["host", "port", "path"]',
-        {"a/2": (True, b"a:1", b'{"host": "a", "port": 1}'), "a/4": (False, b":")},
+        {"a/2": (True, b"a:1", b'{"host": "a", "port": 1}'), "a/4": (False, b":"),
+         "a/5": (True, b"/", b'{"path": "/"}')},
     ),
     "two flags": (
         [{"raw": ["1"], "out": 1, "must": False}, {"raw": [""], "must": True}, {"raw": ["01"], "can": True}],
@@ -90,6 +92,29 @@ SHAPES = {
         VALID + 'separator = ","\ninput_text = "in"\noutput_text = "out"',
         {"a/1": (True, b"1,\n2", b"3")},
     ),
+    "examples in prose, under headings": (
+        "# One\r\nText.\r\n```\r\n→a.\r\n\r\n.\r\n# b\r\n```\r\n# Two\r\n```\r\n.\r\n.\r\n```",
+        VALID + """lines = "```\\n{in}\\n.\\n{out}\\n```\\n"\nheading = "# {part}"\nreplace = {"→" = "\\t"}
+        input_text = "in"\noutput_text = "out"\nid = "{part}" """,
+        {"One": (True, b"\ta.\n\n", b"# b\n"), "Two": (True, b"", b".\n")},
+    ),
+    "sections that run to the next record, of which one is optional": (
+        "#in\na\r\nb\n#out\n1\n\n2\n\n#in\nc\n#mode on\n#out\n3\n",
+        VALID + r"""lines = ["#in\n{in}\n#mode {mode}\n#out\n{out}", "#in\n{in}\n#out\n{out}"]
+        fields = "in"
+        optional_fields = "mode"
+        output_text = "out" """,
+        {
+            "a/1": (True, rb'{"in": "a\r\nb\n"}', b"1\n\n2\n"),
+            "a/2": (True, rb'{"in": "c\n", "mode": "on"}', b"3\n"),
+        },
+    ),
+    "calls": (
+        "f('a', 'b', 'c');\nf('', null);\n",
+        """lines = ["f('{in}', '{out}');", "f('{in}', null);"]\ninput_text = "in"
+        valid_if = "has out"\noutput_text = "out" """,
+        {"a/1": (True, b"a", b"b', 'c"), "a/2": (False, b"")},
+    ),
 }  # fmt: skip
 
 
@@ -151,12 +176,34 @@ QUERIES = [*({"q": n, "doc": [n], "out": n} for n in range(5)), *({"q": -n, "bad
 BY_QUERY = 'fields = "q"\ninvalid_if = "has bad"\noutput_json = "out"\n'
 
 
-def test_a_borrowed_field_does_not_tell_the_label(read):
-    loaded = read(QUERIES, BY_QUERY + 'borrowed_fields = "doc"')
+def test_a_case_with_a_stand_in_shows_nothing_of_another_and_does_not_depend_on_any(read):
+    recipe = BY_QUERY + 'id = "{q}"\nstand_ins.doc = ["[0]", "[1]", "[2]"]'
+    loaded = read(QUERIES, recipe)
     documents = [json.loads(files["case.json"])["doc"] for files in loaded.contents.values()]
     assert documents[:5] == [[n] for n in range(5)]
-    assert all(each in documents[:5] for each in documents[5:])
-    assert "Cases that borrow another's doc: 3." in loaded.outline.notes
+    assert all(each in documents[:3] for each in documents[5:])
+    assert "Cases with a stand-in for doc: 3." in loaded.outline.notes
+    secrets = [{"q": n, "doc": "secret", "out": n} for n in range(10, 60)]
+    assert read([*secrets, *QUERIES[::-1]], recipe).contents.items() >= loaded.contents.items()
+
+
+def test_a_capture_can_be_a_field_unless_it_is_the_label(load):
+    files = {"abs-valid.json": '[{"x": 1}]', "abs-invalid.json": '[{"x": "a"}]'}
+    recipe = 'files = "{call}-{label}.json"\nfields = ["call", "x"]\n'
+    loaded = load(files, recipe=recipe + 'optional_fields = "label"')
+    assert contents(loaded)["abs-valid/1"] == (True, b'{"call": "abs", "x": 1}')
+
+
+def test_lines_that_are_no_record_are_counted(read):
+    recipe = VALID + 'lines = "{in} => {out}"\nheading = "# {family}"\ninput_text = "in"\noutput_text = "out"'
+    loaded = read("# Sums\n\n1+1 => 2\n1+2 -> 3\n", recipe)
+    assert "Lines that are neither a heading nor in a record: 1." in loaded.outline.notes
+    assert loaded.cases["a/1"].groups == {"family": "Sums"}
+
+
+def test_a_misspelt_name_among_the_outputs_gets_a_warning(read):
+    loaded = read([{"in": 1, "a": 1, "b": 2}], VALID + 'fields = "in"\noutput_fields = ["a", "bb"]')
+    assert loaded.outline.warnings == ["No record has the field 'bb', which the recipe names."]
 
 
 @pytest.mark.parametrize(
@@ -176,9 +223,17 @@ def test_a_doubtful_recipe_gets_a_warning(read, records, recipe, warning):
 @pytest.mark.parametrize(
     ("records", "recipe", "message"),
     [
-        (QUERIES, BY_QUERY + 'optional_fields = "doc"', "can tell the label .* to borrowed_fields"),
+        (QUERIES, BY_QUERY + 'optional_fields = "doc"', "can tell the label .* stand_ins"),
+        (QUERIES, BY_QUERY + 'stand_ins.doc = "{}"', "0 of 5 valid ones have a stand-in .* can tell"),
+        (QUERIES, BY_QUERY + 'stand_ins.doc = [1]', "A stand-in is JSON in a string"),
+        ("a; b\n", """separator = ";"\ncolumns = ["i", "o"]\nfields = "i"\nvalid_if = "o = b" """,
+         'fits no case .o has values such as " b"'),
+        ("#a\n1\n#a\n2\n#b\n", VALID + r'lines = "#a\n{a}\n#b"' + '\nfields = "a"', "line 1, starts a"),
+        ("", VALID + 'lines = "{a}"\nfields = "a"', "first line needs text"),
+        ("", VALID + r'lines = "#\n{a}\n{b}"' + '\nfields = "a"', "need a line of text between"),
+        ("", VALID + 'heading = "# {a}"\nfields = "a"', "heading needs lines"),
         (QUERIES, BY_QUERY + 'optional_fields = "bad"', "would show the program the label"),
-        (QUERIES, BY_QUERY + 'borrowed_fields = "out"', "would show the program the expected output"),
+        (QUERIES, BY_QUERY + 'stand_ins.out = "1"', "would show the program the expected output"),
         (QUERIES, VALID + 'input_text = "out.0"\noutput_text = "out.*"', "the program the expected output"),
         (QUERIES, 'input_text = "q"\nlabel = "{q|-}"', "input_text names 'q', which would show"),
         (QUERIES, BY_QUERY.replace("has bad", "has bda"), "'has bda', which fits no case"),
