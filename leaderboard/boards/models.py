@@ -111,11 +111,12 @@ class Standing(models.Model):
 
     @property
     def weakest(self) -> list[str]:
-        """The lowest of the sides that the board's own cases have. There are none when those are perfect."""
+        """The lowest of the sides that the board's own cases have. There are none when those are perfect,
+        or when the atlas has no other side."""
         borrowed = set(self.borrowed_sides)
         own = {side: self.value(side) for side in self.sides if side not in borrowed}
         lowest = min(own.values(), default=1)
-        return [side for side, value in own.items() if value == lowest < 1]
+        return [side for side, value in own.items() if value == lowest < 1 < len(self.sides)]
 
     @property
     def rank_key(self) -> RankKey:

@@ -9,7 +9,7 @@ import typer
 from leaderboard.cli import flags
 from leaderboard.cli.terminal import warn
 from scoring.atlas.options import ReadOptions
-from scoring.core.display import counted, printable
+from scoring.core.display import an_atlas, counted, printable
 
 if TYPE_CHECKING:
     from scoring.atlas.pack import Pack
@@ -52,7 +52,7 @@ def check(
         yield from ["", *outline.notes] if findings else outline.notes
         yield from [*samples, ""] if samples else ()
         found = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
-        yield f"{found} in a {outline.kind} atlas of {counted(outline.cases, 'case')}."
+        yield f"{found} in {an_atlas(outline.kind)} of {counted(outline.cases, 'case')}."
 
     warn(*outline.warnings)
     report = {"findings": [finding.model_dump() for finding in findings]}

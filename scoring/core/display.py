@@ -46,6 +46,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def an_atlas(kind: str, *, capital: bool = False) -> str:
+    """As in "a paths atlas" and "an answers atlas"."""
+    return f"{'A' if capital else 'a'}{'n' * kind.startswith(tuple('aeiou'))} {kind} atlas"
+
+
 def abridged(text: str) -> str:
     """A long text without its middle."""
     if (left_out := len(text) - KEPT_CHARACTERS) <= 0:

@@ -11,7 +11,7 @@ from typing import Any
 
 from scoring.atlas.pack import Pack
 from scoring.core.cases import Case, Pool
-from scoring.core.display import counted, figure, printable
+from scoring.core.display import an_atlas, counted, figure, printable
 from scoring.core.findings import Finding, Severity
 from scoring.core.limits import Limits
 from scoring.core.totals import add_up, pair_up
@@ -27,7 +27,7 @@ def audit(kind: Kind[Any], atlas: Pack, limits: Limits, until: float = float("in
     checks: dict[str, Callable[[], Iterable[Finding]]] = {
         "small sides": lambda: _small_sides(atlas),
         "repeated cases": lambda: _duplicates(kind, atlas),
-        f"faults of a {kind.name} atlas": lambda: kind.audit(atlas),
+        f"faults of {an_atlas(kind.name)}": lambda: kind.audit(atlas),
         "control entries": lambda: _controls(kind, atlas, limits),
     }
     findings: list[Finding] = []

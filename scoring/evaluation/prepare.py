@@ -21,7 +21,7 @@ from scoring.atlas.pack_file import write_pack
 from scoring.atlas.split import by_pool
 from scoring.core.cases import CaseMetadata, Cases, Description, Pool
 from scoring.core.columns import encoded
-from scoring.core.display import counted, natural
+from scoring.core.display import an_atlas, counted, natural
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
 from scoring.evaluation.audit import audit
@@ -87,7 +87,7 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
         elif isinstance(kind, ReadsByRecipe):
             reading = kind.read_by_recipe(tree, options, limits)
         else:
-            raise InputError(f"A {kind.name} atlas takes no recipe.")
+            raise InputError(f"{an_atlas(kind.name, capital=True)} takes no recipe.")
         if accepted:
             reading = self._with_challenges(kind, reading, accepted)
         cases = Cases.of(reading.cases)  # Here already, so that the objects of single cases are freed.
@@ -108,7 +108,7 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
         self, kind: Kind[Any], reading: Reading, accepted: Sequence[AcceptedCase]
     ) -> Reading:
         if not kind.challenges:
-            raise InputError(f"{self.name} holds challenges, and a {kind.name} atlas takes none.")
+            raise InputError(f"{self.name} holds challenges, and {an_atlas(kind.name)} takes none.")
         more = kind.challenges.add(reading, accepted)
         added = len(more.cases) - len(reading.cases)
         return (

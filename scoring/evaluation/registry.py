@@ -9,6 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from scoring.core.display import an_atlas
 from scoring.core.errors import InputError, ServerError
 from scoring.inputs import Tree, listed
 from scoring.kind import COMMON_FIELDS, Kind, ReadsByRecipe
@@ -160,7 +161,9 @@ def detect_kind(tree: Tree, recipe: str = "") -> str:
         raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")
     if not found:
         kinds, faults = _load([*_BUILT_IN, *_plugins()])
-        expected = " ".join([*(f"A {kind.name} atlas has {kind.looks_like}." for kind in kinds), *faults])
+        expected = " ".join(
+            [*(f"{an_atlas(kind.name, capital=True)} has {kind.looks_like}." for kind in kinds), *faults]
+        )
         raise InputError(
             f"{tree.name} does not look like an atlas. {expected} It holds: {listed(sorted(tree.files))}."
         )

@@ -35,7 +35,7 @@ def shown_score(
     kind: Kind[Any], result: PoolReport, side_names: Iterable[str], remarks: list[str], *, intervals: bool
 ) -> ShownScore:
     totals = result.totals
-    weakest = set(totals.weakest)
+    weakest = set(totals.weakest if len(totals.sides) > 1 else ())
     sides = [
         ShownSide(
             kind.term(name),

@@ -57,6 +57,8 @@ class ScoreTable:
     means: bool = False
     lowest_is_best: bool = False
     """In some column."""
+    only_side: str = ""
+    """The name of the side, if every run has the same one and no other."""
 
     @classmethod
     def of(
@@ -90,7 +92,9 @@ class ScoreTable:
                 row.append(cell := cells.get(entry))
                 keys[entry].append(-sign * cell.value if sign and cell and cell.value is not None else inf)
         order = sorted(rows, key=lambda entry: (keys[entry], natural(entry)))
-        return cls(headings, {entry: rows[entry] for entry in order}, means, -1 in signs)
+        sides = {name for each in results for name in each.report.sides}
+        only_side = sides.pop() if len(sides) == 1 else ""
+        return cls(headings, {entry: rows[entry] for entry in order}, means, -1 in signs, only_side)
 
     @property
     def only_scores(self) -> bool:

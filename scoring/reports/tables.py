@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scoring.core.display import metric, printable
 from scoring.core.spreadsheets import csv_lines
 from scoring.reports.score_table import SCORE, Cell, Heading, ScoreTable
+from scoring.reports.text import in_words
 
 _NOT_RUN = "not run"
 _LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
@@ -94,17 +95,15 @@ def csv(table: ScoreTable) -> Iterator[str]:
 def _caption(table: ScoreTable) -> str:
     cells = [cell for row in table.rows.values() for cell in row if cell]
     named = ", which is named" * any(cell.weakest for cell in cells)
+    side = in_words(table.only_side) or f"weakest side{named}"
     unit = ", in percent" * (table.only_scores and any(each.in_percent for each in table.headings))
     if table.only_scores and not table.means:
         return (
-            f"Each score is the entry's weakest side{named}{unit}, with its 95% interval. "
-            "The best on each set is in bold."
+            f"Each score is the entry's {side}{unit}, with its 95% interval. The best on each set is in bold."
         )
     where = "" if table.lowest_is_best else ", where higher is better"
     sentences = {
-        f"The score is the entry's weakest side{named}{unit}.": any(
-            each.metric == SCORE for each in table.headings
-        ),
+        f"The score is the entry's {side}{unit}.": any(each.metric == SCORE for each in table.headings),
         "Each figure is the mean of an entry's runs, with their standard deviation and number.": table.means,
         "In brackets is the 95% interval.": any(cell.interval for cell in cells),
         f"The best in a column is in bold{where}.": any(cell.best for cell in cells),

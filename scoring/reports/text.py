@@ -97,7 +97,7 @@ def _scores(report: Report, result: PoolReport) -> Iterator[str]:
     yield f"{'score':<{width}}{_with_interval(result.score, result.intervals.score)}{unisolated}"
     for name, side in sides.items():
         value = _with_interval(side.value, result.intervals.sides[name])
-        weakest = ", the weakest side" if side.value == result.score < 1 else ""
+        weakest = ", the weakest side" if side.value == result.score < 1 < len(sides) else ""
         yield f"{name:<{width}}{value}  {side_tally(result, side)}{weakest}"
     if rest := [side.value for name, side in result.sides.items() if name not in sides]:
         span = f"from {figure(min(rest))} to {figure(max(rest))}"

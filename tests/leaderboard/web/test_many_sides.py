@@ -1,4 +1,4 @@
-"""An atlas with more sides than a table has room for."""
+"""An atlas with more sides than a table has room for, and one with a single side."""
 
 import pytest
 
@@ -32,3 +32,15 @@ def test_the_board_and_the_result_name_the_weakest_sides(run, client):
     assert words(result, ".verdict > div > .side strong") == ["G7", "G12", "G3"]
     assert len(soup(result).select("#other-sides .side")) == 17
     assert words(result, "[aria-label='Results by group'] tbody tr")[0] == "g7 2 2/4 0.5000"
+
+
+def test_an_only_side_is_not_called_the_weakest_or_given_a_column(
+    transactional_db, labels_kind, make_atlas, score, client
+):
+    answers = [{"id": row["id"], "prediction": "?" if row is ROWS[0] else row["label"]} for row in ROWS[:4]]
+    run = score(make_atlas(label_atlas(ROWS[:4])), json_lines(answers), file_name="a.jsonl")
+    board = client.get(run.version.atlas.get_absolute_url())
+    assert len(words(board, "#board thead th")) == len(words(board, "#board tbody tr > *")) == 4
+    assert "held back" not in words(board, ".lead")[0]
+    for page in (board, client.get(run.submission.get_absolute_url())):
+        assert "weakest" not in str(soup(page).main).lower()
