@@ -91,9 +91,10 @@ def try_checker(atlas: Pack) -> Iterator[Finding]:
     """It should accept the expected outputs. An empty one only fills the place of an answer."""
     rejected = []
     with open_checker(atlas) as check:
-        for case in atlas.cases() if check else ():
+        assert check
+        for case in atlas.cases():
             try:
-                if check and (expected := atlas.read(case, EXPECTED)) and not check(case, expected).right:
+                if (expected := atlas.read(case, EXPECTED)) and not check(case, expected).right:
                     rejected.append(case.id)
             except SetupError as error:
                 message = f"{CHECKER_FILE} fails on an expected output. {_in_brief(error)}"

@@ -156,7 +156,7 @@ def _exercise_guide(outline: Outline, limits: Limits, how: Comparison) -> list[B
             f"{limits.program_memory_mb:,} MB of memory and {limits.output_mb:,} MB of output, "
             "with your language's standard library and no network. "
             "A file that does not compile costs no attempt. For several files, upload an archive with a "
-            '`minrank.toml`, such as `build = "cc -o run *.c"` and `command = "./run"`.'
+            '`main.py`, or with a `minrank.toml`, such as `build = "cc -o run *.c"` and `command = "./run"`.'
         ),
     ]
 

@@ -70,7 +70,8 @@ def read_upload(source: Source, context: Context) -> Submission:
         [(name, path)] = tree.files.items()
         return read_record(name, path, context.limits)
 
-    plan, folder = _plan(tree, argv), context.scratch / "program"
+    on_stdin = EXERCISE in context.atlas.outline.features
+    plan, folder = _plan(tree, argv, "main.py" if on_stdin else _ENTRY), context.scratch / "program"
     plan.manifest.check_fetched(plan.files)
     wheels = find_wheels(plan.files, plan.entry)
     own = {name: path for name, path in plan.files.items() if name not in wheels}
@@ -88,7 +89,6 @@ def read_upload(source: Source, context: Context) -> Submission:
     if manifest.build:
         run_build(folder, manifest.build, source, context)
 
-    on_stdin = EXERCISE in context.atlas.outline.features
     if language := _language(plan, folder, on_stdin=on_stdin):
         verifier = _compiled(language, plan, source, context, on_stdin=on_stdin)
     else:
@@ -130,22 +130,25 @@ def _what_runs(command: Command, context: Context) -> tuple[str, str]:
     return f"{word} is {file}.", warning
 
 
-def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
-    """Which files the program has, and what is known of how to run it before it is built."""
+def _plan(tree: Tree, argv: tuple[str, ...], main: str) -> _Plan:
+    """Which files the program has, and what is known of how to run it before it is built.
+
+    `main` is the name of the file that runs, among several.
+    """
     tops = tree.wrappers()
     manifests = [name for name in tree.files if PurePosixPath(name).name.lower() == MANIFEST]
     at_top = next((name for name in manifests if name.rpartition("/")[0] in tops), None)
     # One that lies deeper may belong to something else, so it only counts when nothing else says what to do.
-    if path := at_top or (manifests and not argv and not tree.find(_ENTRY) and tree.find(MANIFEST)):
+    if path := at_top or (manifests and not argv and not tree.find(main) and tree.find(MANIFEST)):
         manifest, files = read_manifest(tree.files[path]), tree.under(top := path.rpartition("/")[0])
         if argv or manifest.command or manifest.function:
             return _Plan(files, manifest, top=top)
-        if entry := Tree(tree.name, files).find(_ENTRY):
+        if entry := Tree(tree.name, files).find(main):
             return _Plan(files, manifest, entry, entry, top)
         lone = _lone({name: each for name, each in files.items() if name.lower() != MANIFEST})
         if lone and not manifest.build:
             return lone._replace(manifest=manifest, top=top)
-        raise InputError(f"{MANIFEST} has neither a command nor a function, and there is no {_ENTRY}.")
+        raise InputError(f"{MANIFEST} has neither a command nor a function, and there is no {main}.")
     if argv:
         return _Plan(tree.under(top := _starting_folder(tree, argv)), top=top)
 
@@ -157,13 +160,13 @@ def _plan(tree: Tree, argv: tuple[str, ...]) -> _Plan:
         )
     if lone := _lone(files):
         return lone
-    if name := tree.find(_ENTRY) or "":
+    if name := tree.find(main) or "":
         # A package is not a mere wrapper: its modules import each other by its name.
         home = next(top for top in reversed(tops) if not top or f"{top}/__init__.py" not in tree.files)
         return _Plan(tree.under(home), entry=name.removeprefix(home).lstrip("/"), name=name, top=home)
     raise InputError(
-        f"{tree.name} holds no {_ENTRY}, only {listed(sorted(tree.files))}. "
-        f"Name the main file {_ENTRY}, add a {MANIFEST}, or give the command that runs it."
+        f"{tree.name} holds no {main}, only {listed(sorted(tree.files))}. "
+        f"Name the main file {main}, add a {MANIFEST}, or give the command that runs it."
     )
 
 

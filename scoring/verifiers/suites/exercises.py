@@ -4,7 +4,7 @@ import ast
 import hashlib
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -94,33 +94,16 @@ class ExerciseReader(RecipeReader):
                 f"{self._suite.tree.name} has no expected output for {listed(lacking)}. In an exercise, each "
                 "case needs one, as NAME.ans or NAME.out beside NAME.in. With a checker it may be empty."
             )
-        rules = dict(reading.rules)
-        if self._flags(_SECRET) is not None:
-            rules |= self._rules_of(_SECRET)
+        rules = {**reading.rules, **self._rules_of(_SECRET)}
         cases = [self._case(case, rules) for case in reading.cases]
         samples = [case for case in cases if case.visibility]
-        notes = [
-            f"An exercise: cases arrive on standard input. Open to all: {listed([c.id for c in samples])}."
-            if samples
-            else "An exercise: cases arrive on standard input. None is open, unless it is called sample1.in "
-            "or lies in sample/.",
-            *([f"{CHECKER_FILE} decides whether an output is right."] if self._checker else []),
-            *package.notes,
-        ]
-        if own := [case.id for case in cases if "flags" in case.data[EXERCISE]]:
-            notes.append(f"Compared by validator flags of their own, whatever the rules: {listed(own)}.")
-        if unused := package.settings_not_applied():
-            notes.append(
-                f"Every case is run and counts alike, so these are not applied: {', '.join(unused)}. "
-                "To rank by the weakest subtask, set the rule sides=family."
-            )
         facts = AtlasFacts(
             checker=self._checker, checker_limits=package.checker_limits, source_kb=package.source_kb
         )
         return replace(
             reading,
             cases=cases,
-            notes=[*notes, *reading.notes],
+            notes=[*self._findings(cases, samples), *reading.notes],
             warnings=[*package.warnings, *reading.warnings],
             prepared=facts.stored,
             caveats=[
@@ -132,6 +115,22 @@ class ExerciseReader(RecipeReader):
             description=self._description(reading, samples),
             built_in_recipe="",  # With one, the cases would be taken for a published suite's, and shown.
         )
+
+    def _findings(self, cases: list[Case], samples: list[Case]) -> Iterator[str]:
+        shown = (
+            listed([case.id for case in samples]) or "none, unless it is called sample1.in or lies in sample/"
+        )
+        yield f"An exercise: cases arrive on standard input. Open to all: {shown}."
+        if self._checker:
+            yield f"{CHECKER_FILE} decides whether an output is right."
+        yield from self._package.notes
+        if own := [case.id for case in cases if "flags" in case.data[EXERCISE]]:
+            yield f"Compared by validator flags of their own, whatever the rules: {listed(own)}."
+        if unused := self._package.settings_not_applied():
+            yield (
+                f"Every case is run and counts alike, so these are not applied: {', '.join(unused)}. "
+                "To rank by the weakest subtask, set the rule sides=family."
+            )
 
     def _input(self, origin: Origin, valid: bool | None) -> tuple[str, Path | bytes]:
         suffix, content = super()._input(origin, valid)
@@ -173,8 +172,11 @@ class ExerciseReader(RecipeReader):
         return None if self._checker else flags
 
     def _rules_of(self, path: str) -> dict[str, str]:
+        """Empty unless the package states flags, for this path or for its secret cases."""
+        if (flags := self._flags(path)) is None and self._flags(_SECRET) is None:
+            return {}
         try:
-            return rules_of_flags(self._flags(path) or "")
+            return rules_of_flags(flags or "")
         except InputError as error:
             raise InputError(f"{self._suite.where(path)}: {error}") from None
 
@@ -183,10 +185,9 @@ class ExerciseReader(RecipeReader):
         path, facts = self._inputs[case.id], dict[str, str | bool]()
         if self._checker:
             facts["checker"] = self._checker_digest
-        if self._flags(path) is not None or self._flags(_SECRET) is not None:
-            own = self._rules_of(path)
-            if any(own.get(rule.name) != rules.get(rule.name) for rule in (OUTPUT, TOLERANCE)):
-                facts["flags"] = self._flags(path) or ""
+        own = self._rules_of(path)
+        if own and any(own.get(rule.name) != rules.get(rule.name) for rule in (OUTPUT, TOLERANCE)):
+            facts["flags"] = self._flags(path) or ""
         by_folder = self._is_package or "secret" in case.id.lower()
         if case.id.startswith("sample/") if by_folder else _SAMPLE.search(case.id):
             facts[SAMPLE] = True
@@ -247,11 +248,8 @@ class ExerciseReader(RecipeReader):
         if not self._statement:
             return ""
         parts = [f"# {self._package.name}" if self._package.name else "", self._statement]
-        shown: list[tuple[Path | bytes, Path | bytes]] = [
-            (reading.files[case.id][Artifact.of(case).name], reading.files[case.id][EXPECTED])
-            for case in samples
-        ]
-        shown = [pair for pair in shown if max(map(size_of, pair)) <= _SHOWN_BYTES][:_SHOWN_SAMPLES]
+        pairs = ([reading.files[c.id][name] for name in (Artifact.of(c).name, EXPECTED)] for c in samples)
+        shown = [pair for pair in pairs if max(map(size_of, pair)) <= _SHOWN_BYTES][:_SHOWN_SAMPLES]
         for number, pair in enumerate(shown, start=1):
             given, wanted = (fenced(as_bytes(each).decode(errors="replace").rstrip("\r\n")) for each in pair)
             parts.append(f"## Sample {number}\n\nInput{given}Output{wanted.rstrip()}")

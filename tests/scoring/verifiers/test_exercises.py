@@ -55,6 +55,13 @@ def test_the_summary_counts_each_verdict_once_and_tells_a_limit_from_a_crash(san
     assert ("1 out of memory" in said, "past a limit on every case" in said) == (True, True)
 
 
+def test_of_several_python_files_main_runs(run):
+    files, atlas = {"week 1/main.py": "import part", "week 1/part.py": "print(1)"}, told({"a": ""})
+    assert run(files, atlas=atlas).report["score"] == 1
+    with pytest.raises(InputError, match=r"Name the main file main\.py"):
+        run({"a.py": "", "b.py": ""}, atlas=atlas)
+
+
 def test_each_way_to_fail_has_its_verdict(run):
     cases = {
         "right_output": "import sys; print(' 1 '); print('debugging', file=sys.stderr)",
