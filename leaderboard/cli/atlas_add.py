@@ -9,7 +9,7 @@ import typer
 from leaderboard.atlases.settings import COMPETITION, RANKING
 from leaderboard.cli import flags, site
 from scoring.atlas.options import FLAGS, Flag
-from scoring.core.display import printable
+from scoring.core.display import counted, printable
 from scoring.core.named_values import named_values
 
 if TYPE_CHECKING:
@@ -97,7 +97,8 @@ def _account_of(version: "AtlasVersion") -> str:
 
     atlas, outline = Atlas.objects.get(pk=version.atlas_id), version.outline
     if atlas.live_version == version:
-        state = f"It is live at {atlas.get_absolute_url()}, with {open_case_count(atlas):,} cases open."
+        shown = counted(open_case_count(atlas), "case")
+        state = f"It is live at {atlas.get_absolute_url()}, with {shown} open."
     elif version.draft:
         state = f"{version.message or 'It is a draft.'} It can be published at {version.get_absolute_url()}."
         if version.message and version.hold_on_error and new_audit_errors(atlas, version):

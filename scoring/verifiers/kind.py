@@ -348,7 +348,7 @@ class Verifiers(Kind[Submission]):
         return []
 
     def _hints_on_outputs(self, totals: Totals) -> list[str]:
-        if RIGHT_OUTPUT in totals.counts:
+        if RIGHT_OUTPUT in totals.counts or UNJUDGED in totals.counts:
             return []
         if totals.counts.keys() & {Ending.TIMED_OUT.value, *_LIMITS_PASSED} and len(totals.counts) == 1:
             return ["It went past a limit on every case. Look for a loop that never ends, or a huge array."]

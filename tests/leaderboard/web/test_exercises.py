@@ -56,11 +56,8 @@ def all_that_is_shown(client, run, *, api=True):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES, ids=lambda each: each.name)
-def test_a_right_and_a_wrong_solution_through_the_form(
-    make_atlas, send, reference_suites, monkeypatch, language
-):
+def test_a_right_and_a_wrong_solution_through_the_form(make_atlas, send, reference_suites, language):
     system_tool(language.tool)
-    monkeypatch.setattr("scoring.verifiers.diagnosis._RERUN_CASES", 0)
     make_atlas(reference_suites / "oddecho.zip", program_memory_mb=256)
     name, source = SOLUTIONS[language].name, SOLUTIONS[language].read_text()
     right, wrong = send(name, source), send(name, source.replace("% 2", "% 3").replace("1::2", "1::3"))
@@ -127,7 +124,7 @@ def test_only_organisers_learn_that_a_checker_failed_on_a_private_case(
     assert not re.search("unjudged|not judged|hidden-|KeyError", all_that_is_shown(as_user(owner), run))
     address = f"{run.submission.get_absolute_url()}?pool=private"
     assert address in organiser.get("/atlases/suite/manage/").text
-    assert "KeyError" in organiser.get(address).text
+    assert re.findall("KeyError|It failed on every case", organiser.get(address).text) == ["KeyError"]
     atlas.refresh_from_db()
     assert "a mended checker" in awaited(atlas)[0]
     add_version(atlas, EXERCISE | {"checker.py": "def check(a, b, c): return b in (a + '\\n', c)"})
