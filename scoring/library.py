@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -113,29 +113,28 @@ class Atlas:
 
     def score(
         self,
-        submission: AnyPath | Answers | Sequence[AnyPath],
+        submission: AnyPath | Answers | Iterable[Any],
         *,
         private: bool = False,
         made_for: "Atlas | None" = None,
         **options: Setting,
     ) -> Report:
-        """Scores a file or a folder, as `minrank score` does, or a mapping from id to answer.
+        """Scores a file or a folder, as `minrank score` does, or answers by id or in the order of `ids`.
 
         `options` are the kind's, such as `command`, `id_field`, `answer_field` and `samples=True`, with which
         several paths may be given. A case with no answer is wrong. Raises InputError if the submission is
         refused, and NoSandboxError if it is a program that cannot be isolated.
         """
         given = _as_text(options)
+        if not (isinstance(submission, str | os.PathLike | Answers) or given.get("samples") == "true"):
+            submission = (made_for or self)._by_position(list(submission))
         if isinstance(submission, Answers):
             with (made_for or self)._as_file(submission) as path:
                 report = self.run([path], given, private=private, made_for=made_for, name=MAPPING)
         else:
-            paths = [submission] if isinstance(submission, str | os.PathLike) else submission
-            if paths is submission and given.get("samples") != "true":
-                raise InputError(
-                    "Give a path, several paths with samples=True, or a mapping from id to answer, "
-                    "such as dict(zip(atlas.ids, answers))."
-                )
+            paths = [submission] if isinstance(submission, str | os.PathLike) else list(submission)
+            if not all(isinstance(path, str | os.PathLike) for path in paths):
+                raise InputError("With samples=True, give paths, or a mapping from id to a list of answers.")
             files = [Path(path).expanduser() for path in paths]
             report = self.run(files, given, private=private, made_for=made_for)
         _warn(report.warnings)
@@ -216,6 +215,15 @@ class Atlas:
             hint = "".join(f" Did you mean {each!r}?" for each in close)
             raise InputError(f"{self.name} has no case {wanted!r}.{hint}")
         return position
+
+    def _by_position(self, answers: Sequence[Any]) -> dict[str, Any]:
+        if len(answers) != len(ids := self.contents.ids):
+            raise InputError(
+                f"The list has {counted(len(answers), 'item')}, and {self.name} has "
+                f"{counted(len(ids), 'case')}. Give an answer for each, a mapping from id to answer, "
+                "or paths with samples=True."
+            )
+        return dict(zip(ids, answers, strict=True))
 
     @contextmanager
     def _as_file(self, answers: Answers) -> Iterator[Path]:

@@ -55,6 +55,14 @@ def test_a_path_a_mapping_and_the_command_give_one_report(grids):
     assert repr(grids) == "<Atlas q.jsonl: paths, 4 cases>"
 
 
+def test_a_list_or_an_array_goes_by_position():
+    atlas = scoring.load(write(Path("key.csv"), "id,label\nz,0\ny,1\nx,1\nw,0\n"))
+    for said in ([0, 1, 0, 0], np.array([0.0, 1, 0, 0]), ("0", "1", None, "It is 0.")):
+        assert [row["correct"] for row in atlas.score(said).rows()] == [True, True, False, True]
+    with pytest.raises(scoring.InputError, match="a mapping from id to a list of answers"):
+        atlas.score([[0, 1]] * 4, samples=True)
+
+
 def test_rows_make_a_frame_and_agree_with_the_json(grids):
     report = grids.score(GRID_ANSWERS)
     frame = pd.DataFrame(report.rows())
@@ -94,7 +102,7 @@ def test_keywords_are_the_flags():
         ({None: "[]"}, "None is not an id"),
         ({}, "no answers"),
         ({"a": object()}, "The answer to 'a' cannot be read: it holds a object"),
-        (["[]"] * 4, r"dict\(zip\(atlas.ids, answers\)\)"),
+        (["a.json", "b.json"], "The list has 2 items, and q.jsonl has 4 cases.* samples=True"),
         ("b.json", "does not exist"),
     ],
 )
