@@ -113,9 +113,9 @@ def _reports(
             try:
                 found[path] = read_report(path, or_partial=True)
             except InputError as error:
-                raise InputError(
-                    f"{error}{'' if is_report(path) else ' To score a run, add --atlas.'}"
-                ) from None
+                if is_report(path) or not path.exists():
+                    raise
+                raise InputError(f"To score a run, add --atlas. As a report, {error}") from None
     if runs := [path for path in dict.fromkeys(paths) if path not in found]:
         with judging.runner() as runner:
             loaded, questions = atlas and Atlas.read(atlas, reading, runner), None
