@@ -61,14 +61,16 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _ALTERNATIVE = re.compile(
-    r"[ ()\[\],;/\u2013-]*+(?:(?:and|to)\b[ (\[]*+)?|[^.\n]{0,60}?\bor\b(?:[ (\[]|maybe|perhaps|possibly)*+",
+    r"[ ()\[\],;/\u2013-]*+(?:(?:and|to)\b[ (\[]*+)?"
+    r"|(?:[^.\n]{0,60}?|\. ++)\bor\b(?:[ (\[]|maybe|perhaps|possibly)*+",
     re.IGNORECASE,
 )
 _DENIED_BEFORE = re.compile(
     r"(?:\bnot|n[ \u2019]t|\bnor|\bneither|rather than|instead of)(?: be)?[ (]++\Z", re.IGNORECASE
 )
 _DENIED_AFTER = re.compile(r"[ )]*+is (?:not|wrong|incorrect)\b")
-_CANDIDATES_READ = 20
+_BOLD = re.compile(r"(?<=[\w=] )(?<!\bor )(?<!\band )(?<!\bnot )(?<!\bto )\*\*")
+_CANDIDATES_READ, _LONGEST_SENTENCE = 20, 300
 _FULL_WIDTH = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}
 
 
@@ -90,10 +92,15 @@ class Match:
         return Unread[found.name] if isinstance(found, NoAnswer) else found
 
     def _find(self, options: Options, text: str, marked: bool) -> Read | None:
-        """The first candidate after a mark, or else the last."""
+        """The first candidate after a mark, or else the last. Bold type in the last clause is a mark."""
         line = text.lstrip(" \t\r\n:*").partition("\n")[0] if marked else text
         if found := self._bare(line.strip(), options) or self._bare(unwrapped(line), options):
             return found
+        if not marked and "**" in text:
+            end = re.split(r"\n|[.,] ", text.rstrip()[-_LONGEST_SENTENCE:])[-1]
+            bold = _BOLD.search(end) if end.count("**") == 2 else None
+            if bold and (found := self._find(options, end[bold.start() :], True)):
+                return found
         text = self._cleaned(text)
         if marked:
             start = lead_in.end() if (lead_in := _LEAD_IN.match(text)) else 0
@@ -179,6 +186,8 @@ class Labels(Match):
     _BOOLEANS = ({"true": "1", "false": "0"}, {"1": "true", "0": "false"})
     """A data frame writes either for the other. In a sentence, they need not mean the same."""
     _LONGEST_UNKNOWN = 60
+    _OPENING = re.compile(r"[\s*]*+([^\W\d][\w -]{1,60}+)\**+[,.!\r\n]")
+    _DETERMINER = re.compile(r"(?<=[a-z] )no (?!(?:or|and|because|since|as|it)\b)[a-z]")
 
     def __init__(self, labels: Sequence[str]) -> None:
         self._labels, self._known = labels, {label.casefold(): label for label in labels}
@@ -194,7 +203,13 @@ class Labels(Match):
         return self._in_a_cell.get(text) or self._in_a_cell.get(as_label(text).casefold())
 
     def _find(self, options: Options, text: str, marked: bool) -> Read | None:
-        """A word or two that the key lacks is another label: "very positive" is not "positive"."""
+        """A word or two that the key lacks is another label: "very positive" is not "positive".
+
+        A reply may also open with its label and then explain it, as in "Yes, there is no doubt".
+        """
+        opening = None if marked else self._OPENING.match(text)
+        if opening and self._bare(opening[1], options) and not has_second_thoughts(text.lower(), 0):
+            return super()._find(options, text, True)
         label = as_label(unwrapped(text)) if not marked and len(text) <= self._LONGEST_UNKNOWN else ""
         if not label or label.count(" ") > 1 or re.search(r"[:<{(\[`]|, |/", label):
             return super()._find(options, text, marked)
@@ -222,7 +237,8 @@ class Labels(Match):
 
     def _candidates(self, text: str, start: int, marked: bool) -> Iterator[_Candidate]:
         for found in self._pattern.finditer(text, start):
-            if label := self._in_prose.get(found[0].casefold()):
+            is_determiner = found[0] == "no" and self._DETERMINER.match(text, found.start())
+            if not is_determiner and (label := self._in_prose.get(found[0].casefold())):
                 yield _Candidate(label, *found.span())
 
     def _likeliest(self, option: Likeliest, options: Options) -> Read:
@@ -246,8 +262,8 @@ class Choices(Match):
         r"""(?<![\w)])[(\[]\ *+([A-Z])\ *+[)\]]
         |\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter)\ ++([A-Z])(?![\w-])
         |^[ >\#-]*+([A-Z])(?=\ *+(?:[.):](?!\w)|\r?$))
-        |(?:\b(?:is|be|s|choose|pick|select|with|or|and)|[:,])\ *+\b([A-Z])(?=\ *+(?:[.!](?!\w)|\r?$))
-        |\b([A-Z])(?=\ *+(?:(?:or|and|,)\ *+[A-Z]\ *+(?:[.!]|\r?$)
+        |(?:\b(?:is|be|s|[Ss]o|choose|pick|select|with|or|and)|[:,])\ *+\b([A-Z])(?=\ *+(?:[.!](?!\w)|\r?$))
+        |\b([A-Z])(?=\ *+(?:(?:or|and|,)\ *+[A-Z]\ *+(?:[.!]|is\b|\r?$)
             |is\ (?:the\ )?(?:correct|right|best)\b))""",
         re.VERBOSE | re.MULTILINE,
     )
@@ -328,7 +344,11 @@ class Texts(Match):
     _SENTENCE_END = re.compile(r"(?:(?<=[a-z]{4})|(?<=[0-9$)*\"]))\. (?=[A-Z])")
     _SPELLINGS = re.compile(
         r"\\(?:left|right)\b|(?<!\\)\\[!,; ]|(?<![0-9])\s|\s(?![0-9])|(?<=\\)[dt](?=frac)"
+        r"|\^\{?\\circ\}?|°|\A[a-z] ?=(?=[-+0-9. ]++\Z)"
+        r"|(?:(?<=[0-9}])|(?<=[0-9}] ))\\(?:text|mbox)\{ ?[a-z]{2,20}+\}(?:\^[23])?\Z"
     )
+    _NEEDLESS_BRACES = re.compile(r"\{(\w)\}")
+    _NUMBER = re.compile(r"(?:[-+0-9./{}]|,(?=\}?[0-9]{3}(?![0-9]))|\\[$%]|\\frac)++")
 
     def __init__(self, *, one_line: bool = True) -> None:
         self._one_line = one_line
@@ -338,7 +358,8 @@ class Texts(Match):
 
     def _plain(self, text: str) -> str:
         plain = self._SPELLINGS.sub("", " ".join(unicodedata.normalize("NFC", text).split()))
-        return as_label(plain).casefold().replace("\u2019", "'")
+        number = numbers.bare_number(plain) if self._NUMBER.fullmatch(plain) else None
+        return number or as_label(self._NEEDLESS_BRACES.sub(r"\1", plain)).casefold().replace("\u2019", "'")
 
     def _find(self, options: Options, text: str, marked: bool) -> Read | None:
         """The sentence after a mark, or else the last line."""

@@ -30,12 +30,20 @@ def final_answer(
     `find` takes a text, and whether it is marked. It must not know which answer is right.
 
     A `short` answer, such as a letter, is not known by its shape as a route is. So it has more marks, and
-    `find` must take only an answer with which a marked text begins.
+    `find` must take only an answer with which a marked text begins. A correction comes first.
     """
     if (text := after_reasoning(reply)) is None:
         return NoAnswer.STILL_THINKING
     if not text or text.isspace():
         return NoAnswer.BLANK
+    if short and (retractions := deque(_RETRACTION.finditer(text), 1)):
+        corrected = _in_reply(text[retractions[0].end() :], find, short)
+        if not isinstance(corrected, NoAnswer):
+            return corrected
+    return _in_reply(text, find, short)
+
+
+def _in_reply(text: str, find: Callable[[str, bool], Answer | None], short: bool) -> Answer | NoAnswer:
     parts = _parts(text)
     for _, part, is_firm in reversed(_with_loose_parts(text, parts) if short else parts):
         found = find(part, True)
@@ -46,6 +54,7 @@ def final_answer(
     return NoAnswer.NONE_FOUND if (found := find(text, False)) is None else found
 
 
+_RETRACTION = re.compile(r"(?:Wait|Actually|Sorry|Oops),? (?:no[,.:!]|I meant?) (?=\S)")
 _THINK = r"(?:[a-z]{1,12}[:_])?(?:think|thinking|thought|reasoning)"
 _REASONING = {
     rf"<{_THINK}>": rf"</{_THINK}>",  # DeepSeek, Qwen, GLM, Seed, EXAONE and most others
@@ -88,12 +97,16 @@ _BRACE = re.compile("[{}]")
 _LOOSE_MARK = re.compile(
     rf"""(?:answer|correct\ (?:option|choice)|best\ (?:option|choice)){_EMPHASIS}
      (?:\ ?:|\ (?:is|would\ be|must\ be|should\ be)\b(?!\ (?:not|(?:in)?correct|wrong)\b))
+    |答案[是为]?[:\uff1a]?
     |\#\#\#\#(?=[^\#\n]{{1,200}}+\s*+\Z|[ $-]{{0,3}}+[0-9]\S{{0,30}}+[ \r]*+\n)""",
     re.IGNORECASE | re.VERBOSE,
 )
 """Words that mark a short answer if one follows at once. #### is a heading, unless it has that place."""
 _LOOSE_MARKS_READ, _LONGEST_LOOSE_PART = 20, 1000
-_OR = re.compile(r"\bor\W{1,8}(?:boxed|(?:the )?answer(?: is)?)\W{0,4}\Z", re.IGNORECASE)
+_OR = re.compile(
+    r"\bor\W{1,8}(?:boxed|(?:the )?answer(?: is)?)\W{0,4}\Z|(?<=\})[$, ]*+(?:and[$ ]++)?\\boxed\{\Z",
+    re.IGNORECASE,
+)
 
 
 class _Part(NamedTuple):
