@@ -31,7 +31,7 @@ from scoring.inputs import Rows
 MATCH, TOLERANCE, OPTIONS = "match", "tolerance", "options"
 BY_LETTER, FROM_0, FROM_1, BY_TEXT = OPTION_FORMS = ("letter", "from_0", "from_1", "text")
 MOST_LABELS, LONGEST_LABEL = 10_000, 200
-_FEW_LABELS, _CELLS_SAMPLED = 20, 2000
+_FEW_LABELS, _FEWEST_COUNTS, _CELLS_SAMPLED = 20, 4, 2000
 _LETTER = re.compile(r"\(?([A-Za-z])\)?")
 Cells = Categorical[Sequence[str]]
 """Each row's acceptable answers."""
@@ -184,8 +184,13 @@ def _infer(rows: Rows, layout: Layout, cells: Cells, *, has_tolerance: bool) -> 
     repeats = 2 * count <= len(rows)
     if len(values) == len(some):
         fractions = sum("." in value for value in values)
+        # The answers to "how many?" are few and repeat too, and are no classes.
+        are_counts = count >= _FEWEST_COUNTS and (is_problem or "input" in layout.question)
         if not fractions and (
-            (count <= _FEW_LABELS and (repeats or all(0 <= float(each) <= count for each in values)))
+            (
+                count <= _FEW_LABELS
+                and ((repeats and not are_counts) or all(0 <= float(each) <= count for each in values))
+            )
             or (is_class and repeats)
         ):
             return LABEL

@@ -63,7 +63,7 @@ _KEY_FILES = (
     re.compile(r"^test(?:_|$)"),
 )
 _NOT_A_KEY = re.compile(r"sample|submission|example|pred|train|(?:^|_)(?:val|valid|validation|dev)(?:_|$)")
-_LINES = (".txt", ".labels", ".label", ".gold")
+_LINES = (".txt", ".labels", ".label", ".gold", ".lst")
 _LONGEST_LINE = 200
 
 

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from scoring.answers import names, numbers
+from scoring.answers.atlas import COLUMN
 from scoring.answers.columns import cell_text
 from scoring.answers.key import Key
 from scoring.answers.matches import CHOICE, LABEL, NUMBER, UNANSWERED, VALUE, Read, Reply, Unread, as_label
@@ -31,6 +32,9 @@ from scoring.inputs.loose_rows import INDEX, is_id_name
 from scoring.kind import Context
 
 _NOT_ANSWERS = re.compile(r"usage|cost_usd|\w+_tokens|\w+_reasons?|status|model|model_name|set")
+_REMARKS = re.compile(
+    r"reasoning|explanation|confidence|prob(?:a|ability)?|score|(?:is_)?correct|latency|time"
+)
 _PROBABILITY = re.compile(r"0?[.,][0-9]*[1-9][0-9]*|[0-9.]+[eE]-[0-9]+")
 _PROBABILITIES = re.compile(r"\[\s*-?[0-9]*\.[0-9][-0-9.,eE\s]+\]")
 _ROWS_LOOKED_AT, _EXAMPLES, _FEWEST_REFUSED = 50, 3, 5
@@ -214,7 +218,6 @@ class _Reader:
 
     def __init__(self, atlas: Pack, key: Key, ids: list[str], local: bool, samples: bool) -> None:
         self._atlas, self._key, self.ids, self._local, self._samples = atlas, key, ids, local, samples
-        self._located = False
         self.warnings: list[str] = []
 
     @cached_property
@@ -242,16 +245,21 @@ class _Reader:
         free = [
             name for name in columns if name not in (id_field, POSITION, *layout.question, *layout.breakdowns)
         ]
+        others = [
+            name
+            for name in free
+            if not (_NOT_ANSWERS.fullmatch(name) or is_id_name(name) or name in names.IDS)
+        ]
+        # Beside a column that the key lacks, one with an answer's name may be a copy of the right answers.
+        features = self._atlas.outline.features
+        added = [name for name in others if not (COLUMN + name in features or _REMARKS.fullmatch(name))]
+        usual = [name for name in free if name == layout.answer] or [
+            name for name in free if name in names.ANSWERS
+        ]
         found = (
             [answer_field] * bool(answer_field)
             or [name for name in free if name in names.PREDICTIONS and name != layout.answer]
-            or [name for name in free if name == layout.answer]
-            or [name for name in free if name in names.ANSWERS]
-            or [
-                name
-                for name in free
-                if not (_NOT_ANSWERS.fullmatch(name) or is_id_name(name) or name in names.IDS)
-            ]
+            or (list(dict.fromkeys(usual + added)) if usual else others)
         )
         if len(found) == 1:
             return id_field, found[0]
@@ -281,9 +289,11 @@ class _Reader:
         )
 
     def locate(self, rows: Rows, layout: AnswerFormat) -> Sequence[int] | None:
-        """A tool numbers the cases in its own way, but its log has each one's row or question."""
+        """A tool numbers the cases in its own way, and a table may lack ids. Both may hold questions."""
         column, found = self._key.layout.id, None
-        if not layout.maker:
+        if not (layout.maker or layout.id_field or rows.keys):
+            found = self._by_questions(rows, layout)
+        elif not layout.maker:
             found = self._by_ids(rows.column(POSITION)) if layout.id_field == column == POSITION else None
         elif layout.id_field == POSITION:
             found = (column and self._by_ids(rows.column(f"doc.{column}"))) or self._by_questions(
@@ -295,7 +305,6 @@ class _Reader:
             found = (column and self._by_ids(rows.column(f"metadata.{column}"))) or self._by_questions(
                 rows, layout
             )
-        self._located = bool(found)
         return found or None
 
     def _by_ids(self, ids: Sequence[Any]) -> list[int]:
@@ -303,13 +312,18 @@ class _Reader:
         return [] if None in found else [at for at in found if at is not None]
 
     def _by_questions(self, rows: Rows, layout: AnswerFormat) -> list[int]:
-        """Empty if the log has few of the key's questions. Copies of one are paired in their order."""
+        """Empty if the file has few of the key's questions. Copies of one are paired in their order."""
         columns = [name for name in self._key.layout.question if name in names.QUESTIONS]
+        if not (layout.maker or set(columns) & set(rows.names)):
+            return []
         if layout.has_epochs:
             columns = sorted(columns, key=names.QUESTIONS.index)[:1]
             stated = [[_last_message(item.get("input"))] for item in rows.items]
         else:
-            docs = [with_plain_names(doc) if isinstance(doc, dict) else {} for doc in rows.column("doc")]
+            docs = [
+                with_plain_names(doc) if isinstance(doc, dict) else {}
+                for doc in (rows.column("doc") if layout.maker else rows.items)
+            ]
             columns = [
                 name
                 for name in self._key.layout.question
@@ -321,9 +335,8 @@ class _Reader:
         places = defaultdict[str, deque[int]](deque)
         for at, row in enumerate(question_rows(self._atlas, self._key)):
             places[_words([row[name] for name in columns])].append(at)
-        own = [
-            (str(id_), _words(each)) for id_, each in zip(rows.column(layout.id_field), stated, strict=True)
-        ]
+        ids = rows.column(layout.id_field) if layout.id_field else range(len(rows))
+        own = [(str(id_), _words(each)) for id_, each in zip(ids, stated, strict=True)]
         paired = {
             pair: places[pair[1]].popleft()
             for pair in sorted(set(own), key=lambda pair: natural(pair[0]))
@@ -331,6 +344,9 @@ class _Reader:
         }
         if 2 * len(paired) <= len(set(own)):
             return []
+        is_whole = not layout.maker and len(own) == len(self.ids)
+        if is_whole and len(paired) < len(own) and all(id_ == str(at) for (id_, _), at in paired.items()):
+            return []  # They are in order, so it does no harm that a few were reworded.
         if lost := [index for index, pair in enumerate(own) if pair not in paired]:
             raise rows.fault(lost[0], "its question is not one of the atlas's, though most of the others are")
         return [paired[pair] for pair in own]
@@ -344,7 +360,7 @@ class _Reader:
             [some[0] for some in matched.answers[:1000] if some], 0.5
         ):
             raise InputError(f"{rows.name} has probabilities, and this atlas wants one label for each case.")
-        by_position = not self._located and layout.id_field in ("", POSITION) and rows.keys is None
+        by_position = not matched.is_located and layout.id_field in ("", POSITION) and rows.keys is None
         if by_position and self._key.layout.id and in_download_order(self.ids) != list(range(len(self.ids))):
             problem = f"{rows.name} has no ids, and the key and the download are in different orders"
             if not self._local:

@@ -21,6 +21,7 @@ LINES = "one answer on each line"
 _ID_NAME = re.compile(r"[a-z]\w{0,40}_id")
 _NUMBER = re.compile(r"[-+]?[0-9.,]+(?:[eE][-+]?[0-9]+)?")
 _LINES_COMPARED = 50
+_PARQUET_INDEX = plain_name("__index_level_0__")
 
 
 def is_id_name(name: str) -> bool:
@@ -54,16 +55,26 @@ def read_loose_rows(path: Path, name: str, fields: Sequence[str], limits: Limits
     elif (start := table_start(path, name, known)) is None:
         rows = read_rows(path, name, fields, limits)
     elif header := _header(start, name, known):
-        with closing(read_pieces(path, name)) as pieces:
-            rows = Rows(
-                name, "a table", *read_csv(header, pieces, name, limits.cases + 1), separator=header.separator
-            )
+        try:
+            rows = _read_table(path, name, header, limits)
+        except InputError:
+            # TSV such as GLUE's has no quoting, and a cell may well begin with a double quote.
+            tabs = {line.count("\t") for line in start.split("\n")[max(0, header.line) : -1]}
+            if header.separator != "\t" or tabs != {len(header.names) - 1} or tabs == {0}:
+                raise
+            rows = _read_table(path, name, header._replace(has_quoting=False), limits)
     else:
         rows = _read_lines(path, name, limits, expected)
     if not rows:
         raise InputError(f"{name} has no rows.")
     check_count(len(rows), name, limits)
     return _with_index(rows)
+
+
+def _read_table(path: Path, name: str, header: Header, limits: Limits) -> Rows:
+    with closing(read_pieces(path, name)) as pieces:
+        table, lines = read_csv(header, pieces, name, limits.cases + 1)
+    return Rows(name, "a table", table, lines, separator=header.separator)
 
 
 def _header(start: str, name: str, known: Collection[str]) -> Header | None:
@@ -149,7 +160,8 @@ def _with_index(rows: Rows) -> Rows:
     """pandas and R write the index with no name. It is of use only if it is more than the row's number."""
     if not isinstance(rows.items, Table) or INDEX in (columns := dict(rows.items.columns)):
         return rows
-    if (first := next(iter(columns), None)) not in ("", "unnamed:_0"):
+    first = _PARQUET_INDEX if _PARQUET_INDEX in columns else next(iter(columns), None)
+    if first not in ("", "unnamed:_0", _PARQUET_INDEX):
         return rows
     index = list(map(str, columns.pop(first)))
     if any(index) and all(index != list(map(str, range(start, start + len(index)))) for start in (0, 1)):

@@ -65,6 +65,8 @@ class Header(NamedTuple):
     """Counted from 0."""
     separator: str
     names: list[str]
+    has_quoting: bool = True
+    """Without it, a double quote is a character like any other."""
 
 
 def find_header(text: str, fields: Collection[str]) -> Header | None:
@@ -105,7 +107,10 @@ def read_csv(header: Header, text: Iterable[str], name: str, most: int) -> Table
     for block in blocks:
         if not table.add_plain(block):
             rest = chain.from_iterable(map(io.StringIO, chain([block], blocks)))
-            table.add(csv_cells(rest, header.line + 2 + len(table.lines), header.separator, name), name, most)
+            first = header.line + 2 + len(table.lines)
+            plain = enumerate((line.rstrip("\n").split(header.separator) for line in rest), first)
+            cells = csv_cells(rest, first, header.separator, name) if header.has_quoting else plain
+            table.add(cells, name, most)
         if len(table.lines) >= most:
             break
     return table.finish()

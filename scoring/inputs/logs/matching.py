@@ -13,6 +13,7 @@ from scoring.inputs.fields import ABSENT, as_number, same_value
 from scoring.inputs.ids import IdIndex, as_id
 from scoring.inputs.logs.formats import POSITION, AnswerFormat, FindFields
 from scoring.inputs.logs.sets import qualified, set_named, set_of_row
+from scoring.inputs.loose_rows import LINES
 from scoring.inputs.rows import Rows
 
 
@@ -29,6 +30,8 @@ class Matched(NamedTuple):
     """The row's samples."""
     repeats: Sequence[int | None]
     """The row's epoch or repeat, counted from 0. None for a row that only says again what another does."""
+    is_located: bool = False
+    """Whether `Asked.locate` gave the positions."""
 
 
 @dataclass(frozen=True)
@@ -69,12 +72,12 @@ class RowMatcher:
     def match(self) -> Matched:
         rows, layout = self._rows, self._layout
         answers = layout.answers(rows, self._asked.is_answer)
-        if (positions := self._asked.locate(rows, layout)) is None:
+        if (positions := (located := self._asked.locate(rows, layout))) is None:
             positions = self._positions() if layout.id_field or rows.keys else self._by_order()
         repeats: Sequence[int | None] = [0] * len(rows)
         if layout.has_epochs or len(set(positions)) < len(rows):
             repeats = rows.placed(self._repeats(positions, answers))
-        return Matched(rows, layout, self._set, positions, answers, repeats)
+        return Matched(rows, layout, self._set, positions, answers, repeats, located is not None)
 
     def _count_questions(self) -> int:
         """As far as they go by position."""
@@ -89,6 +92,8 @@ class RowMatcher:
                 f"{rows.name} has {counted(len(rows), 'row')} and {self._whose} has "
                 f"{counted(len(scope), 'question')}. Rows without ids go by position, "
                 "so there must be one for each."
+                + " If the first is a heading, call it answer."
+                * (rows.form == LINES and len(rows) == len(scope) + 1)
             )
         for name in rows.items[0] if isinstance(rows.items[0], dict) else ():
             if len(found := self._positions_in(name)) == len(scope) and found != list(scope):

@@ -19,6 +19,7 @@ from scoring.inputs.logs.names import entry_name
 from scoring.inputs.logs.options import LogOptions
 from scoring.inputs.logs.stops import Unfinished
 from scoring.inputs.logs.usage import UsageCounter
+from scoring.inputs.loose_rows import LINES
 
 _FILES_DESCRIBED = 3
 
@@ -125,8 +126,10 @@ def _check_for_answers(matched: Matched, asked: Asked) -> None:
 
 def _description(matched: Matched) -> str:
     rows, layout = matched.rows, matched.layout
-    answers = f", with the answers at {layout.answer_field}" if layout.answer_field else ""
-    by = layout.id_field or ("position" if rows.keys is None else "key")
+    answers = (
+        f", with the answers at {layout.answer_field}" if layout.answer_field and rows.form != LINES else ""
+    )
+    by = layout.id_field or ("question" if matched.is_located else "position" if rows.keys is None else "key")
     within = (
         f" within the set {matched.set_name}" if matched.set_name and by in ("position", POSITION) else ""
     )

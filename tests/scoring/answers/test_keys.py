@@ -46,6 +46,8 @@ def column(name, cells):
         ("key.xlsx", workbook([("Id", "Label"), *PETS.items()])),
         ("key.xlsx", workbook([("Photo", "Animal"), *PETS.items()])),
         ("key.jsonl", json_lines(ROWS)),
+        ("key.tsv", 'id\ttext\tlabel\na1\t"So\tcat\na2\tx\tdog\na3\t"Hi," I say\tcat\na4\tx\tdog\n'),
+        ("key.tsv", 'id\ttext\tlabel\na1\t"So\non"\tcat\na2\tx\t"dog"\na3\tx\tcat\na4\tx\tdog\n'),
         ("key.json", json.dumps(PETS)),
         ("key.json", json.dumps({"data": ROWS})),
         ("key.csv", CSV.replace("id,label", "PhotoId,Animal")),
@@ -74,6 +76,14 @@ def test_a_key_reads_alike_however_it_was_saved(load, name, content):
 )
 def test_without_ids_rows_go_by_position(load, name, content, labels):
     assert load(content, name).answers == {str(at): label for at, label in enumerate(labels)}
+
+
+def test_counts_that_repeat_are_not_taken_for_classes(load):
+    rows = [("How many?", count) for count in (2, 3, 5, 8)] * 3
+    assert load(table("question,answer", rows)).outline.rules == {"match": "number", "sides": "none"}
+    assert load(table("question,label", rows)).outline.rules["match"] == "label"
+    with pytest.raises(RuleChoiceError, match="match=number"):
+        load(table("input,target", rows))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from scoring.core.errors import InputError
@@ -24,6 +25,7 @@ def verdicts(run):
         ("a.csv", f"id,prediction\n{LINES}".replace("4,\n", "")),
         ("a.csv", f"row,guess\n{LINES}"),
         ("a.csv", LINES),
+        ("a.csv", "id,animal,confidence\n" + LINES.replace("\n", ",0.9\n")),
         ("a.csv", "Photo Id;Animal;Pred\n" + "".join(f"{key}.0;dog;{each}\n" for key, each in SAID.items())),
         ("a.csv", ",0\n" + "".join(f"{at},{each}\n" for at, each in enumerate(SAID.values()))),
         ("a.txt", "cat\ncat\nCat\n\nowl\n\n"),
@@ -48,6 +50,8 @@ def test_predictions_read_alike_however_they_were_saved(load, name, content):
         ('id,pred\n1,"[0.9, 0.1]"\n', "has probabilities"),
         ("id,cat,dog\n1,0.9,0.1\n", "a column of probabilities for each class"),
         ("id,pred,response\n1,cat,cat\n", "It could be pred, response"),
+        ("PhotoId,Animal,gpt4\n1,cat,dog\n", "It could be animal, gpt4"),
+        ("0\ncat\ndog\ncat\ndog\nowl\n", "If the first is a heading, call it answer"),
         ("PhotoId\n1\n2\n3\n4\n5\n", "has no one column of answers"),
     ],
 )
@@ -76,6 +80,26 @@ def test_any_of_several_answers_is_right_and_a_column_gives_the_sides(load):
         for lang, answers in (("en", ["NYC", "New York"]), ("EN", ["Rome"]), ("fr", ["Londres"]))
     ]
     assert load(rows, sides="Lang").score("new york\nParis\nlondres.").sides == {"en": 0.5, "fr": 1}
+
+
+def test_rows_without_ids_follow_the_questions_that_they_hold(load):
+    key = load(rows := [{"question": f"{n} and {n}?", "answer": f"#### {2 * n}"} for n in range(4)])
+    said = [row | {"response": str(each)} for row, each in zip(rows, (0, 2, 4, 7), strict=True)]
+    assert verdicts(key.score(said[::-1])) == ["right", "right", "right", "wrong"]
+    assert verdicts(run := key.score(said[1:])) == ["unanswered", "right", "right", "wrong"]
+    assert "matched by question" in str(run)
+    said[0]["question"] = "Reworded"
+    assert key.score(said).score == 0.75
+    with pytest.raises(InputError, match="line 4: its question is not one of the atlas's"):
+        key.score(said[::-1])
+
+
+def test_a_shuffled_frame_in_parquet_goes_by_its_index(load):
+    frame = pd.DataFrame({"pred": ["cat", "dog", "owl"]}).iloc[[2, 0, 1]]
+    assert load("cat\ndog\ncat", "key.lst").score(frame.to_parquet(), "a.parquet").sides == {
+        "cat": 0.5,
+        "dog": 1,
+    }
 
 
 def test_samples_are_averaged(load):
