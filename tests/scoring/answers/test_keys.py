@@ -236,10 +236,10 @@ def test_usage_is_obeyed_and_no_breakdown_tells_an_answer_or_a_pool(load):
 def test_downloads_depend_on_no_answer_pool_or_order_of_rows(load):
     found = load(contest()).downloads
     assert found == load(contest(range(60), shift=1)).downloads
-    assert found["questions.csv"].split("\r\n") == ["id,text", *(f"{n},Text {n}" for n in range(60)), ""]
-    assert found["sample_submission.csv"].split() == ["id,label", *(f"{n},0" for n in range(60))]
+    assert found["questions.csv"].split("\r\n") == ["Id,text", *(f"{n},Text {n}" for n in range(60)), ""]
+    assert found["sample_submission.csv"].split() == ["Id,label", *(f"{n},0" for n in range(60))]
     assert (
-        load(contest(), question="Stars").downloads["questions.csv"].startswith("id,text,stars\r\n0,Text 0,0")
+        load(contest(), question="Stars").downloads["questions.csv"].startswith("Id,text,stars\r\n0,Text 0,0")
     )
 
 

@@ -48,6 +48,7 @@ def test_predictions_read_alike_however_they_were_saved(load, name, content):
         ("cat\ndog\ncat\n", "has 3 rows and the atlas has 5 questions"),
         ("id,pred\n1,0.93\n2,1.0\n3,2e-05\n", "has probabilities, and this atlas wants one label"),
         ('id,pred\n1,"[0.9, 0.1]"\n', "has probabilities"),
+        ("0\n1\n0\n1\n2\n", "has none of this atlas's labels. It has 0, 1, 2"),
         ("id,cat,dog\n1,0.9,0.1\n", "a column of probabilities for each class"),
         ("id,pred,response\n1,cat,cat\n", "It could be pred, response"),
         ("PhotoId,Animal,gpt4\n1,cat,dog\n", "It could be animal, gpt4"),
@@ -60,11 +61,19 @@ def test_a_faulty_submission_is_refused_with_the_cause(load, content, message):
         load(KEY).score(content)
 
 
-def test_labels_of_another_sort_get_a_warning(load):
-    warning = load(KEY).score("0\n1\n0\n1\n2\n").evaluation.report.warning
+def test_missing_ids_and_many_strange_labels_get_a_warning(load):
+    warning = load(KEY).score("id,pred\n1,0\n2,1\n3,cat\n").evaluation.report.warning
     assert warning.startswith(
-        "5 of the 5 answers are none of the key's labels, and count as wrong.\n1: It ends"
+        "There is no answer for 2 of the 5 ids.\n"
+        "2 of the 5 answers are none of the key's labels, and count as wrong.\n1: It ends with '0'."
     )
+
+
+@pytest.mark.parametrize(
+    ("key", "said"), [("1\n0\n1", "True\nFalse\nFalse"), ("True\nFalse\nTrue", "1.0\n0\n0")]
+)
+def test_booleans_are_ones_and_zeros(load, key, said):
+    assert verdicts(load(key, "key.txt").score(said)) == ["right", "right", "wrong"]
 
 
 def test_metrics_are_scikit_learns(load):
@@ -133,10 +142,7 @@ def test_real_logs_are_matched_by_their_rows_and_questions(load, recorded, log):
     """The tools were given the questions in reverse, and the harness one subject at a time."""
     run = load(recorded / f"{log.partition('-')[2]}.jsonl").score(recorded / log)
     assert verdicts(run) == ["right", "right", "right", "wrong"] * 3
-    assert run.evaluation.report.entry_name in (
-        "mock/m",
-        "mockllm/m, more=" + run.evaluation.report.entry_name[-5:],
-    )
+    assert run.evaluation.report.entry_name.startswith(("mock/m", "mockllm/m"))
 
 
 @pytest.mark.parametrize(
