@@ -134,7 +134,11 @@ class Reproduction:
     def _rules(self) -> dict[str, str]:
         version = self._version
         if version.outline.revision == revision_of(version.outline.kind):
-            return dict(version.rules)
+            # From the open answers alone, a kind might infer other rules.
+            is_part = (
+                open_cases_name(version) in self.files and not self._permissions.atlas.kind.runs_programs
+            )
+            return dict(version.rules_in_force if is_part else version.rules)
         # Read again today, its file might bring rules that this version never had.
         return {**self._permissions.atlas.kind.default_rules, **version.rules_in_force}
 

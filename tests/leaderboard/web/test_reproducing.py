@@ -224,3 +224,25 @@ def test_every_entry_has_a_bug_report_and_its_escapes_are_marked(make_atlas, upl
     assert len(reports) == 7
     assert "nul ⟨\\x00⟩, typed \\x00" in reports[-1].text
     assert reports[-1].text.endswith("stands for one character that cannot be shown.")
+
+
+def test_open_cases_are_judged_by_the_rules_that_were_inferred_from_the_whole_key(
+    make_atlas, score, as_user, superuser, client
+):
+    """Alone, the open answers would be read as labels."""
+    rows = [{"id": f"q{n}", "problem": f"Weigh {n}.", "answer": 100 + 7 * n} for n in range(60)]
+    rows[:2] = [row | {"answer": 5, "visibility": "open"} for row in rows[:2]]
+    atlas, given = make_atlas({"key.jsonl": json_lines(rows)}), {"q0": "5 kg", "q1": "6"}
+    run = score(atlas, json.dumps({row["id"]: "1" for row in rows} | given), file_name="a.json")
+    assert verdict(bug_report(as_user(superuser), run, "q1")[1]) == "wrong"
+    write(Path("b.json"), json.dumps(given))
+    command = command_on(client, f"{HOME}case/?id=q0", "#reproduce")
+    assert verdict(command.replace("SUBMISSION", "b.json")) == "right"
+
+
+def test_an_exercises_sample_gives_its_verdict_without_the_closed_cases(make_atlas, score, as_user, owner):
+    files = {"problem.yaml": "name: Double\n"}
+    for name, number in (("sample/1", 1), ("secret/2", 2)):
+        files |= {f"data/{name}.in": f"{number}\n", f"data/{name}.ans": f"{2 * number}\n"}
+    run = score(make_atlas(files), "print(int(input()) ** 2)", file_name="square.py")
+    assert verdict(bug_report(as_user(owner), run, "sample/1")[1]) == "wrong_output"

@@ -182,7 +182,7 @@ class Files:
         return self.suite(labels | self.random.choice(changes)) if n > 12 else zipped({"a": ""})
 
     def program(self):
-        program = Program(self.random.randrange(40), self.random.randrange(6))
+        program = Program(self.random.randrange(40), self.random.randrange(7))
         return self._noted(json.dumps(program).encode(), program)
 
 
@@ -208,9 +208,10 @@ class Play:
         for _ in range(steps):
             self.step()
 
-    def insist(self, page, action, client=None):
-        """A step that chance might never take: it presses this button, if there is one, and confirms."""
-        self.press((client or self.organiser).get(HOME + page), action)
+    def insist(self, page, action, client=None, **typed):
+        """A step that chance might never take. It presses and confirms, and the worker finishes."""
+        self.press((client or self.organiser).get(HOME + page), action, **typed)
+        self.work(100)
         self.check_boards(Atlas.objects.get())
 
     @property
@@ -257,7 +258,7 @@ class Play:
         if self.tabs:
             self.press(self.random.choice(self.tabs))
 
-    def press(self, page, insisted=None):
+    def press(self, page, insisted=None, **typed):
         buttons = soup(page).select("main form[method=post] button")
         weights = WEIGHTS | dict.fromkeys(ENDS_IT, 10 * self.is_late)
         if insisted is not None:
@@ -275,7 +276,9 @@ class Play:
         asked = button.text != "Cancel" and button.find_parent(id="confirm")
         agreed = " ".join(asked.get_text(" ").split()) if asked else ""
         if not agreed:
-            data |= self.typed({field["name"] for field in form.select("[name]:not([type=hidden], button)")})
+            data |= typed or self.typed(
+                {field["name"] for field in form.select("[name]:not([type=hidden], button)")}
+            )
         if self.random.random() < 0.3:
             data.pop("atlas_state", None)  # The services must refuse by themselves too.
         address = form.get("action") or page.wsgi_request.get_full_path()
@@ -365,6 +368,9 @@ class Play:
                 assert labels in (accepted | own, self.labels if live.file_from_version else own)
             assert bool(self.private) == bool(live.options.private_share)
             self.live, self.labels = live, labels
+        assert set(atlas.versions.filter(from_challenges=True, went_live_at=None)) <= set(
+            atlas.later_versions()
+        )
         later = list(atlas.later_versions().exclude(status="refused"))
         for draft in (each for each in later if each.from_challenges):
             assert (draft.rules, draft.options) == (live.rules, live.options)
@@ -495,6 +501,8 @@ def test_an_open_board_with_challenges(play, seed):
         game.insist("challenges/", "", game.entrants[name])
         game.insist(f"challenges/{number}/", "invalid")
     game.insist("challenges/1/", "reject")
+    game.insist("manage/settings/", "", rule_crash_is_wrong="true")
+    game.insist("manage/settings/", "", private_cases="no/such/case")
     game.wander(STEPS // 2)
     game.work(100)
     if draft := Atlas.objects.get().challenge_draft():
@@ -502,6 +510,7 @@ def test_an_open_board_with_challenges(play, seed):
     game.wander(STEPS // 4)
     game.is_late = True
     game.wander(STEPS // 4)
+    assert game.seen["published"]
 
 
 @pytest.mark.slow
