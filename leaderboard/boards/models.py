@@ -50,6 +50,8 @@ class Standing(models.Model):
 
     borrowed_sides: tuple[str, ...] = ()
     """On a narrowed board, the sides that its group lacks, which have their values on the whole atlas."""
+    other_groups: frozenset[str] = frozenset()
+    """On a narrowed board, the sides that are other groups, and so do not count."""
 
     class Meta:
         constraints = [
@@ -113,7 +115,7 @@ class Standing(models.Model):
     def weakest(self) -> list[str]:
         """The lowest of the sides that the board's own cases have. There are none when those are perfect,
         or when the atlas has no other side."""
-        borrowed = set(self.borrowed_sides)
+        borrowed = {*self.borrowed_sides, *self.other_groups}
         own = {side: self.value(side) for side in self.sides if side not in borrowed}
         lowest = min(own.values(), default=1)
         return [side for side, value in own.items() if value == lowest < 1 < len(self.sides)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
+from itertools import islice
 from typing import Any
 
 from leaderboard.atlases.models import AtlasVersion
@@ -18,7 +19,20 @@ def ranked_on_group(
     standings: list[Standing], version: AtlasVersion, pool: Pool, facet: str, group: str
 ) -> list[Row]:
     breakdowns = Breakdown.objects.of([each.run_id for each in standings], pool, facet)
-    return ranked(narrowed(each, version, breakdowns[each.run_id].read([group])[group]) for each in standings)
+    apart = sides_of_groups(breakdowns.values())
+    return ranked(
+        narrowed(each, version, breakdowns[each.run_id].read([group])[group], apart) for each in standings
+    )
+
+
+def sides_of_groups(breakdowns: Iterable[Breakdown]) -> set[str]:
+    """The names that one facet's groups have if they are sides. Every run has the same groups."""
+    return {
+        side
+        for each in islice(breakdowns, 1)
+        for name in each.names
+        for side in (name, f"{name} ({each.facet})")
+    }
 
 
 def ranked(standings: Iterable[Standing]) -> list[Row]:
@@ -34,16 +48,22 @@ def sorted_by(rows: Iterable[Row], key: str, *, descending: bool) -> list[Row]:
     return [row for _, row in known] + [row for value, row in pairs if value is None]
 
 
-def narrowed(standing: Standing, version: AtlasVersion, group: Totals) -> Standing:
-    """A copy with the group's figures, which must not be saved."""
+def narrowed(standing: Standing, version: AtlasVersion, group: Totals, apart: set[str]) -> Standing:
+    """A copy with the group's figures, which must not be saved. If it has a side among `apart`, as where
+    each family is a side, the others of those do not count."""
     # Rejecting everything would otherwise win a group that has only invalid cases.
-    whole = {name: Tally(side["right"], side["total"]) for name, side in standing.sides.items()}
+    whole = {
+        name: Tally(side["right"], side["total"])
+        for name, side in standing.sides.items()
+        if name not in apart or apart.isdisjoint(group.sides)
+    }
     row, totals = copy(standing), group.model_copy(update={"sides": whole | group.sides})
     row.score, row.wrong, row.tiebreak = totals.score, totals.wrong, version.atlas.kind.tiebreak(totals)
     row.sides = row.sides | {name: Side(**own._asdict()).model_dump() for name, own in group.sides.items()}
     row.figures = row.figures | version.kind.figures(totals)
     row.intervals = None
     row.borrowed_sides = tuple(name for name in whole if name not in group.sides)
+    row.other_groups = frozenset(standing.sides.keys() - totals.sides.keys())
     return row
 
 

@@ -20,6 +20,7 @@ from leaderboard.boards.models import Standing
 from leaderboard.boards.queries import Board
 from leaderboard.boards.rows import Row
 from leaderboard.publishing.addresses import BrowserQuery, case_page
+from leaderboard.submissions import breakdowns
 from leaderboard.submissions.models import Run
 from leaderboard.web.pages.board import LISTED_GROUPS, BoardTable, Lead
 from leaderboard.web.pages.cases import ROOMY_COLUMNS, verdict_cell
@@ -102,10 +103,12 @@ class BrowserData:
 
         def narrowed_by(facet: str) -> Json:
             (totals, codes), on_group = self._totals[facet], replace(board, facet=facet, group="")
+            stored = breakdowns.Breakdown.objects.of([self._standings[0].run_id], board.pool, facet)
+            apart = narrowing.sides_of_groups(stored.values())
 
             @cache
             def variant(entry: int, code: int) -> tuple[int, Standing]:
-                standing = narrowing.narrowed(self._standings[entry], board.version, totals[code])
+                standing = narrowing.narrowed(self._standings[entry], board.version, totals[code], apart)
                 cells = re.split("(?=<td)", parts.cells(table, board, standing))[1:]
                 variants.append({"cells": [pieces[each] for each in cells], "values": values(standing)})
                 return len(variants) - 1, standing

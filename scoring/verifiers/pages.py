@@ -8,7 +8,7 @@ from scoring.atlas.outline import EXERCISE, Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block, Listing, Paragraph, Table
 from scoring.core.cases import Case
-from scoring.core.display import as_text, figure
+from scoring.core.display import as_text, counted, figure
 from scoring.core.limits import KB, Limits
 from scoring.verifiers.artifacts import (
     ANCHORED,
@@ -224,7 +224,7 @@ def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Bloc
         caption = f"Acceptable output {number} of {len(outputs)}" if outputs[1:] else "Expected output"
         blocks.append(_listing(caption, atlas, case, name, stored[name]))
     if evidence:
-        note = f"{evidence['bytes']:,} bytes in {evidence['seconds']:.3f} s"
+        note = f"{counted(evidence['bytes'], 'byte')} in {evidence['seconds']:.3f} s"
         if evidence["bytes"] > len(evidence["output"].encode()):
             note = f"the start of {note}"
         blocks.append(Listing("Output", evidence["output"], note))
@@ -236,5 +236,5 @@ def show_case(atlas: Pack, case: Case, evidence: Mapping[str, Any]) -> list[Bloc
 def _listing(caption: str, atlas: Pack, case: Case, name: str, size: int) -> Listing:
     start = atlas.read(case, name, _SHOWN_BYTES)
     text = as_text(start, whole=size == len(start))
-    note = f"{size:,} bytes" if size == len(start) else f"the first {len(start):,} of {size:,} bytes"
+    note = counted(size, "byte") if size == len(start) else f"the first {len(start):,} of {size:,} bytes"
     return Listing(caption, text, note, suffix_of(name))

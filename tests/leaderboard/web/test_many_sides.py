@@ -34,6 +34,13 @@ def test_the_board_and_the_result_name_the_weakest_sides(run, client):
     assert words(result, "[aria-label='Results by group'] tbody tr")[0] == "g7 2 2/4 0.5000"
 
 
+def test_a_board_that_is_narrowed_to_a_side_is_ranked_by_that_side(run, client):
+    board = client.get(run.version.atlas.get_absolute_url(), {"by": "group", "group": "g3"})
+    assert words(board, "#board td.score") == ["0.7500"]
+    assert words(board, "#board td.named-side") == ["g3"]
+    assert "whole atlas" not in words(board, "#board-hint")[0]
+
+
 def test_an_only_side_is_not_called_the_weakest_or_given_a_column(
     transactional_db, labels_kind, make_atlas, score, client
 ):
