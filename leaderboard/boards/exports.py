@@ -68,7 +68,7 @@ def _scores(row: Standing, sides: list[str]) -> Iterator[float | None]:
 
 
 def submissions_export(permissions: AtlasPermissions) -> Export:
-    """With the share that was right in each group of the first facet."""
+    """With the share that was right in each group of the first facet, or a regression's score there."""
     atlas, version = permissions.atlas, permissions.atlas.version
     outlines = {pool: version.outline.of(pool) for pool in Pool if pool in permissions.pools(version)}
     groups = {pool: [each.name for each in permissions.described_groups(version, pool)] for pool in outlines}
@@ -78,15 +78,20 @@ def submissions_export(permissions: AtlasPermissions) -> Export:
     for pool, outline in outlines.items():
         columns = (f"{outline.facets[0]}:{name}" for name in groups[pool])
         header += (_PREFIXES[pool] + name for name in ("score", *outline.side_names, *columns))
-    usage = [TOKENS, COST] if version.kind.shows_usage else []
+    kind = version.kind
+    usage = [TOKENS, COST] if kind.shows_usage else []
     header += (each.name for each in usage)
 
     def figures(run: Run) -> Iterator[float | None]:
         for pool, outline in outlines.items():
             totals = run.report.pool(pool).totals
             yield from (totals.score, *map(totals.values.get, outline.side_names))
-            shares = heat(atlas, run, pool, outline.facets[0]) if groups[pool] else {}
-            yield from (shares[name].value for name in groups[pool])
+            if groups[pool] and kind.counts_wrong:
+                shares = heat(atlas, run, pool, outline.facets[0])
+                yield from (shares[name].value for name in groups[pool])
+            elif groups[pool]:
+                found = run.breakdown(pool, outline.facets[0])
+                yield from (found[name].score for name in groups[pool])
         yield from (usage_figures(run.report.usage)[each.key] for each in usage)
 
     def row(run: Run) -> list[Any]:

@@ -76,6 +76,7 @@ class GroupTable(NamedTuple):
     aspects: list[Term]
     """The columns of its heat map, if the kind has one."""
     rows: list[GroupRow]
+    counts_wrong: bool
 
 
 def sides_among(groups: Sequence[Totals], side_names: Iterable[str]) -> list[str]:
@@ -111,6 +112,7 @@ def group_table(
         flags=list(map(kind.term, flags)),
         aspects=list(map(kind.term, kind.aspects(whole, view))),
         rows=rows,
+        counts_wrong=kind.counts_wrong,
     )
 
 

@@ -63,9 +63,10 @@ class BoardTable:
             Column("score", "score", "the weakest side" if sides[1:] else sides[0].meaning or sides[0].title),
             *(Column(f"side.{side.name}", side.title, side.meaning) for side in self.sides),
             *(Column(f"figure.{each.key}", each.title) for each in board.figures),
-            Column("wrong", "wrong", "cases"),
+            *[Column("wrong", "wrong", "cases")] * kind.counts_wrong,
             Column("uploaded", "submitted", "UTC"),
         ]
+        self.counts_wrong = kind.counts_wrong
         self.dense = len(self.columns) > _ROOMY_COLUMNS
         self.intervals = permissions.atlas.intervals and not board.is_narrowed
         self.own = permissions.participant.user_ids if permissions.participant else ()

@@ -53,13 +53,15 @@ class Compared:
         both = before.report.pool(board.pool), after.report.pool(board.pool)
         self.other = before
         self.gaps = [Gap("score", [(each.totals.score, each.intervals.score) for each in both])]
-        for side in board.version.outline.side_names:
+        sides = board.version.outline.side_names
+        for side in sides if sides[1:] else ():
             figures = [(each.totals.values[side], each.intervals.sides[side]) for each in both]
             self.gaps.append(Gap(kind.term(side).title, figures))
         by = partial(VisibleResults(board.reader).compare, before, after, board.pool)
         comparison, counts, ids = by(facet)
         self.chance, self.significant = comparison.chance, comparison.chance < ALPHA
-        changes = [change for change in Change if counts[change] or change in (Change.FIXED, Change.BROKEN)]
+        usual = (Change.FIXED, Change.BROKEN) if kind.counts_wrong else (Change.BETTER, Change.WORSE)
+        changes = [change for change in Change if counts[change] or change in usual]
         self.counts = {change: counts[change] for change in changes}
         self.facets = list(map(kind.term, board.outline.facets))
         self.breakdowns = []
@@ -69,7 +71,7 @@ class Compared:
             if groups := sorted(found.items(), key=lambda row: (-row[1].total(), natural(row[0]))):
                 self.breakdowns.append((kind.term(name), query.paged(groups, _ROWS, "groups")))
         chosen = next((each for each in changes if each == query.show), None)
-        show = chosen or next((each for each in (Change.BROKEN, *changes) if counts[each]), Change.BROKEN)
+        show = chosen or next((each for each in (usual[1], *changes) if counts[each]), usual[1])
         self.lists = [
             (each, query.paged([ids[at] for at, how in comparison.changes.items() if how == each], _ROWS))
             for each in query.drawn(show, changes)

@@ -51,9 +51,10 @@ class AtlasHeader:
         self.scope = scope_of(permissions, version, board.track, board.pool) if board else {}
         self.sides = list(map(kind.term, (board or version).outline.side_names))
         self.rules = [
-            (rule.title, version.kind.rule_in_words(rule.name, value))
+            (rule.title, words)
             for rule in kind.rules
             if (value := version.rules_in_force.get(rule.name))
+            and (words := kind.rule_in_words(rule.name, value))
         ]
         self.has_groups = bool(public.facets)
         self.open_cases = open_case_count(atlas, version)
