@@ -2,13 +2,16 @@
 
 import csv
 import json
-import re
+from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatchcase
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from tests.journeys.conftest import PASSWORD
 from tests.journeys.manual import follow, page, shell_on
-from tests.support import ROOT, blocks
+from tests.support import ROOT, blocks, unzipped
 
 
 @pytest.mark.slow
@@ -35,36 +38,78 @@ def test_a_researcher_gets_a_papers_table(machine):
 
 
 @pytest.mark.slow
-def test_an_organiser_runs_a_class_contest_to_its_marks(machine, person, sandbox):
+def test_a_solution_file_becomes_a_class_contest_with_the_right_final_board(machine, person):
     def press(*labels):
         for label in labels:
-            browser.locator("main").locator("a, button").get_by_text(label, exact=True).first.click()
+            assert f"**{label}**" in " ".join(tutorial.split())
+            browser.locator("main").locator("a, button, summary").get_by_text(label, exact=True).first.click()
 
     def downloaded_by(label):
         with browser.expect_download() as download:
             press(label)
         return list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
 
-    _, setting, _, admitting, entering, marking = page("tutorials/run-a-class-contest.md").split("\n## ")
+    def r_squared(student, usage):
+        key = pd.read_csv(machine.home / "solution.csv", index_col="Id").query("Usage == @usage").sales
+        errors = pd.read_csv(machine.home / f"{student}.csv", index_col="Id").sales[key.index] - key
+        return 1 - (errors**2).mean() / key.var(ddof=0)
+
+    def expect_board(usage, *students):
+        ada.goto(f"{site.url}/atlases/sales/")
+        expect(ada.locator("#board .who bdi")).to_have_text(list(students))
+        scores = [f"{r_squared(student, usage):.4f}" for student in students]
+        expect(ada.locator("#board .score data")).to_have_text(scores)
+
+    tutorial = page("tutorials/run-a-class-contest.md")
+    _, setting, _, _, entering, marking = tutorial.split("\n## ")
     follow(setting, shell_on(machine))
     site, teacher = machine.serve("serve"), person()
     browser = teacher.page
     browser.goto(site.setup)
     teacher.register("teacher")
+    press("Add an atlas")
+    browser.set_input_files("[type=file]", [machine.home / "solution.csv", machine.home / "train.csv"])
+    press("Read the file")
+    browser.get_by_role("radio", name="sales").check()
+    press("Go on")
 
-    follow(admitting, shell_on(machine))
-    manage, people, *loading, downloading = re.findall(r"\*\*(.+?)\*\*", admitting)
-    browser.goto(f"{site.url}/atlases/leap/")
-    press(manage, people)
+    for name in ("temperature", "train.csv"):
+        browser.get_by_role("checkbox", name=name).check()
+    expect(browser.locator("#naming button")).to_be_disabled()
+    press("Hand out what is ticked")
+    expect(browser.locator("#handed-out")).to_contain_text("15,24.5")
+    press("Settings", "Competition")
+    closing = f"{datetime.now(UTC) + timedelta(days=1):%Y-%m-%dT%H:%M}"
+    for label, value in (("Address", "sales"), ("Closes", closing), ("Attempts a day", "5")):
+        browser.get_by_label(label).fill(value)
+    browser.get_by_label("Invitation only").check()
+    press("Save", "Overview", "See what was read, and publish", "Publish", "Manage", "People")
     browser.set_input_files("[type=file]", machine.home / "class.csv")
-    press(*loading)
-    assert {row["username"] for row in downloaded_by(downloading) if row["link"]} == {"ada", "ben"}
+    press("Preview the list", "Add to the roster")
+    links = {row["username"]: row["link"] for row in downloaded_by("Download the links")}
 
-    assert "private" not in follow(entering, shell_on(machine, site))
+    saving, sending = entering.split("Ben uses")
+    follow(saving, shell_on(machine))
+    ada = (student := person()).page
+    ada.goto(links["ada"])
+    for field in ada.locator("[type=password]").all():
+        field.fill(PASSWORD)
+    ada.click("main button")
+    ada.goto(f"{site.url}/atlases/sales/submit/")
+    files = unzipped(ada.request.get(f"{site.url}/atlases/sales/questions/").body())
+    assert set(files) == {"questions.csv", "sample_submission.csv", "train.csv"}
+    assert files["questions.csv"].lower().split()[:2] == [b"id,temperature", b"1,14"]
+    student.upload(machine.home / "ada.csv", "line")
+    expect(ada.locator("#score")).to_be_visible()
+    assert "private" not in follow(sending, shell_on(machine, site))
+    expect_board("Public", "ada", "ben")
 
-    manage, revealing, downloading = re.findall(r"\*\*(.+?)\*\*", marking)
-    press(manage, revealing)
-    browser.click("#confirm button")
-    expect(browser.locator("#confirm")).to_have_count(0)
-    shown = list(csv.DictReader(blocks(marking, "csv")[0].splitlines()))
-    assert [{column: row[column] for column in shown[0]} for row in downloaded_by(downloading)] == shown
+    press("Manage")
+    for label in ("Reveal when ready", "Reveal now, without waiting"):
+        press(label)
+        browser.click("#confirm button")
+        expect(browser.locator("#confirm")).to_have_count(0)
+    expect_board("Private", "ben", "ada")
+    shown = csv.DictReader(blocks(marking, "csv")[0].splitlines())
+    for row, wanted in zip(downloaded_by("Download the marks"), shown, strict=True):
+        assert all(fnmatchcase(row[column], cell.replace("…", "*")) for column, cell in wanted.items()), row
