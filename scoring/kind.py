@@ -19,6 +19,7 @@ from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement, Tally
 from scoring.core.columns import Categorical
+from scoring.core.display import an_atlas
 from scoring.core.errors import InputError
 from scoring.core.findings import Finding
 from scoring.core.languages import Language
@@ -227,6 +228,9 @@ class Kind(ABC, Generic[Submission]):
     """What each rule is when nothing sets it, for those that an atlas's files may state."""
     reading_rules: Sequence[str] = ()
     """The names of the rules that decide what the cases are. When one changes, the file is read again."""
+    hand_out_rules: Sequence[str] = ()
+    """Those of the reading rules that list, with commas, what else entrants get. A draft's page has a box to
+    tick for each of their `rule_choices`."""
     rules_in_force: Mapping[str, str] | None = None
     """An atlas's rules, in the copy that `with_rules` gives. While an atlas is read, it has those of
     `reading_rules` that the organiser set."""
@@ -249,6 +253,8 @@ class Kind(ABC, Generic[Submission]):
     lower_is_better: Sequence[str] = ()
     unanswered = ""
     """The verdict or flag of a case that the submission left out, which a table says in a footnote."""
+    counts_wrong = True
+    """Whether pages count wrong, fixed and broken cases. An estimate is neither right nor wrong."""
     heat_side: str | None = None
     """The side on which an entry catches a group of the first facet. With one, the heat map has a column for
     each side of a group, and lists the groups that no entry catches."""
@@ -303,14 +309,14 @@ class Kind(ABC, Generic[Submission]):
         if others := [
             name.replace("_", " ") for name, value in options.items() if value and name not in known
         ]:
-            raise InputError(f"A submission to a {self.name} atlas takes no {others[0]}.")
+            raise InputError(f"A submission to {an_atlas(self.name)} takes no {others[0]}.")
 
     def check_rules(self, rules: Mapping[str, str]) -> None:
         """Raises InputError for a rule that the kind does not have, or a value that it cannot use."""
         known = [rule.name for rule in self.rules]
         if others := [name for name, value in rules.items() if value.strip() and name not in known]:
             offered = f"It has: {', '.join(known)}." if known else "It has none."
-            raise InputError(f"A {self.name} atlas has no rule {others[0]!r}. {offered}")
+            raise InputError(f"{an_atlas(self.name, capital=True)} has no rule {others[0]!r}. {offered}")
 
     def check_rules_fit(self, rules: Mapping[str, str], outline: Outline) -> None:
         """Raises InputError for a rule that this atlas cannot be judged by."""
@@ -349,7 +355,9 @@ class Kind(ABC, Generic[Submission]):
         column that it is asked for, and an answer that is a dict for the whole row.
         """
         if self.runs_programs:
-            raise InputError(f"A {self.name} atlas judges programs. Give one as a pathlib.Path.")
+            raise InputError(
+                f"{an_atlas(self.name, capital=True)} judges programs. Give one as a pathlib.Path."
+            )
         return write_rows(answers, folder)
 
     def ignored_ids(self, atlas: Pack) -> Sequence[str]:
@@ -472,7 +480,7 @@ class Kind(ABC, Generic[Submission]):
     # The glossary
 
     def rule_in_words(self, name: str, value: str) -> str:
-        """What the board says of a rule in force, after its title."""
+        """What the board says of a rule in force, after its title. With nothing, it leaves the rule out."""
         return value
 
     def term(self, name: str) -> Term:

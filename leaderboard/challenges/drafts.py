@@ -106,12 +106,12 @@ def make_draft(atlas: Atlas, by: User, number: str) -> None:
 
 
 @transaction.atomic
-def reimport(version: AtlasVersion, by: User) -> None:
+def reimport(version: AtlasVersion, by: User) -> AtlasVersion:
     """A draft of its file, under the present settings and, if it had challenges, the present decisions."""
     atlas = Atlas.objects.lock(version.atlas_id)
     decided = _decided(atlas) if version.decisions or version.file_name.endswith(NAME_END) else {}
     file = {"file_name": version.file_name, "source": version.source}
-    versions.new_version(atlas, by, draft=True, decisions=decided, **file)
+    return versions.new_version(atlas, by, draft=True, decisions=decided, **file)
 
 
 def decisions_of(version: AtlasVersion) -> Decisions:

@@ -1,10 +1,12 @@
 """The forms for an atlas, which Manage and the admin share."""
 
 from collections.abc import Container, Mapping
+from tempfile import TemporaryFile
 from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 
@@ -18,14 +20,16 @@ from leaderboard.services import atlases
 from leaderboard.services.atlases import SETTINGS, TIMES
 from leaderboard.submissions.forms import as_form_error
 from leaderboard.web.edits import EditForm, typed
+from scoring.core.display import natural
 from scoring.core.errors import InputError
 from scoring.evaluation.prepare import atlas_budget
 from scoring.evaluation.registry import all_kinds
-from scoring.kind import Term
+from scoring.inputs.packing import STORED, write_zip
+from scoring.kind import ReadsByRecipe, Term
 
 _COLUMNS = ("slug", *(name for name in SETTINGS if name != "rules"))
 _MESSAGES = {"slug": {"invalid": Atlas._meta.get_field("slug").error_messages["invalid"]}}
-_RULE, _LONGEST_RULE = "rule_", 200
+_RULE, _LONGEST_RULE = "rule_", 2000
 
 
 class AtlasFileField(forms.FileField):
@@ -38,6 +42,30 @@ class AtlasFileField(forms.FileField):
         if file:
             with as_form_error():
                 atlas_budget(settings.LIMITS).check_packed(str(file.name), file.size or 0)
+
+
+class _SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class AtlasFilesField(AtlasFileField):
+    """Several files become one zip."""
+
+    widget = _SeveralFiles
+
+    def clean(self, data: Any, initial: Any = None) -> "File[bytes]":
+        if len(data) < 2:
+            file: File[bytes] = super().clean(next(iter(data), None))
+            return file
+        files = {str(each.name): each for each in data}
+        if len(files) < len(data):
+            raise forms.ValidationError("Two of the files have the same name.")
+        with as_form_error():
+            atlas_budget(settings.LIMITS).check_packed("The upload", sum(each.size for each in data))
+        packed = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+        write_zip(packed, ((name, files[name].chunks()) for name in sorted(files)), STORED)
+        packed.seek(0)
+        return File(packed, "files.zip")
 
 
 def _kind_field() -> forms.ChoiceField:
@@ -57,7 +85,33 @@ def _local_time_field(label: str) -> forms.DateTimeField:
 
 
 class FileForm(forms.Form):
-    file = AtlasFileField()
+    file = AtlasFilesField(
+        help_text="The cases and their answers: a table such as solution.csv, or a zip or tar archive. "
+        "With a table, choose at the same time any files for entrants, such as train.csv."
+    )
+
+
+class HandOutForm(forms.Form):
+    """What entrants get beside the questions. It has no field if there is nothing to choose."""
+
+    def __init__(self, version: AtlasVersion, data: Any = None) -> None:
+        super().__init__(data)
+        self._rules, kind = version.rules, version.kind
+        for rule in (rule for rule in kind.rules if rule.name in kind.hand_out_rules):
+            ticked = list(filter(None, map(str.strip, version.rules.get(rule.name, "").split(","))))
+            if offered := sorted({*kind.rule_choices(rule.name, version.outline), *ticked}, key=natural):
+                self.fields[rule.name] = forms.MultipleChoiceField(
+                    label=rule.title,
+                    choices=[(each, each) for each in offered],
+                    initial=ticked,
+                    required=False,
+                    widget=forms.CheckboxSelectMultiple,
+                )
+
+    @property
+    def rules(self) -> dict[str, str]:
+        rules = self._rules | {name: ", ".join(ticked) for name, ticked in self.cleaned_data.items()}
+        return {name: value for name, value in sorted(rules.items()) if value}
 
 
 class ReadingForm(forms.ModelForm[Atlas]):
@@ -114,9 +168,11 @@ def _rule_fields(
     """Each shows what the version's file gives it. With no kind yet, there are only the chosen ones."""
     outline = version.outline if version and version.pack else None
     kind = atlas.kind if atlas.kind_name else None
-    kind = kind.for_atlas(outline) if kind and outline else kind
+    kind = kind.with_rules(chosen).for_atlas(outline) if kind and outline else kind
     fields: dict[str, forms.Field] = {}
     for rule in kind.rules if kind else [Term(name, name) for name in chosen]:
+        if kind and outline and rule.name in kind.hand_out_rules:
+            continue  # They are ticked on a draft's page, which shows what entrants then get.
         value = chosen.get(rule.name, "")
         field = forms.CharField(
             label=rule.title, help_text=rule.meaning, required=False, max_length=_LONGEST_RULE, initial=value
@@ -166,6 +222,12 @@ def sections(atlas: Atlas | None) -> dict[str, tuple[list[str], str]]:
     again = "A change here makes a new version, on which entries are rescored."
     fixed = atlas and Action.CHANGE_RULES not in atlas.state().allows
     reading = f"These apply to the newest file, {newest.file_name}. {again}" if newest else ""
+    kind = atlas.kind if atlas and atlas.kind_name else None
+    unused: list[str] = []
+    if kind and not kind.runs_programs:
+        unused, defaults = ["program_seconds", "program_memory_mb"], ""
+    if atlas and atlas.live_version_id and not isinstance(kind, ReadsByRecipe):
+        unused.append("recipe")
     found = {
         "About": (["title", "slug", "file", "draft", "visibility", "description"], ""),
         "Competition": (
@@ -180,7 +242,11 @@ def sections(atlas: Atlas | None) -> dict[str, tuple[list[str], str]]:
         "Reading the file": (["kind_name", *READ_FIELDS], reading),
         "Organisers and archiving": (["organiser_names", "archived"] if atlas else [], ""),
     }
-    return {title: section for title, section in found.items() if section[0]}
+    return {
+        title: ([name for name in names if name not in unused], text)
+        for title, (names, text) in found.items()
+        if names
+    }
 
 
 class AtlasForm(EditForm[Atlas]):
@@ -205,6 +271,7 @@ class AtlasForm(EditForm[Atlas]):
         model = Atlas
         fields = _COLUMNS
         error_messages = _MESSAGES
+        help_texts = {"description": "Markdown. Say what the task is."}
         widgets = {
             "description": forms.Textarea({"rows": 6}),
             **dict.fromkeys(("private_cases", "only", "recipe"), forms.Textarea({"rows": 2})),

@@ -55,6 +55,7 @@ def environment(loader: BaseLoader, **options: Any) -> Environment:
         pluralize=defaultfilters.pluralize,
         summary=descriptions.summary,
         truncatechars=defaultfilters.truncatechars,
+        without_flags=without_flags,
     )
     return pages
 
@@ -112,6 +113,12 @@ def polling(request: HttpRequest, place: int = 0) -> Markup:
     pause = min(max(round(_FIRST_PAUSE_MS * _BACKOFF**polls), place * _MS_A_PLACE), _LONGEST_PAUSE_MS)
     attributes = """ hx-get="{}" hx-trigger="every {}ms" hx-swap="outerHTML" hx-headers='{{"X-Polls": {}}}'"""
     return Markup(attributes).format(request.get_full_path(), pause, polls + 1)
+
+
+def without_flags(message: str) -> str:
+    """Drops each sentence after the first that advises a `--rule`, for a page whose form sets the rules."""
+    first, *rest = re.split(r"(?<=\.) (?=[A-Z])", message)
+    return " ".join([first, *(sentence for sentence in rest if "--rule " not in sentence)])
 
 
 def moment(at: datetime) -> Markup:

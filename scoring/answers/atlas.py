@@ -1,5 +1,7 @@
 """Reads an answer key as an atlas."""
 
+import glob
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -35,10 +37,12 @@ from scoring.kind import Reading
 
 KEY, SIDES, FILES = "key", "sides", "files"
 COLUMN, GROUPING, ANSWERS_IN = "column:", "grouping:", "answers:"
+SPARE_COLUMN, SPARE_FILE, KEY_FILE = "spare column:", "spare file:", "key file:"
 """What the outline's features begin with. They name the columns, for a form to offer."""
 EXPORTED = "key.jsonl"
 """The name of the key in an export, which its atlas's rules must read too."""
 MOST_SIDES, _LONGEST_SIDE = 1000, 200
+_MOST_OFFERED, _FEW_FILES = 100, 20
 _IGNORED = "ignored"
 _USAGES = {
     "public": None,
@@ -52,6 +56,11 @@ def read_key(tree: Tree, rules: Mapping[str, str], limits: Limits) -> Reading:
     name = _key_file(tree, rules.get(KEY, ""))
     stated = [plain_name(rules[rule]) for rule in (ANSWER, ID) if rule in rules]
     whole = _as_table(read_loose_rows(tree.files[name], name, [*stated, *names.FIELDS], limits))
+    has_answers = not {*names.ANSWERS, *names.OTHER_ANSWERS, names.USAGE}.isdisjoint(whole.names)
+    # Beside a key of any other name, test.csv has only the questions.
+    in_doubt = not (has_answers or names.is_named_as_key(name) or rules.keys() & {KEY, ANSWER})
+    if in_doubt and len(tables := names.tables(tree)) > 1:
+        raise _which_key(tree, "has several files that could be the key", tables)
     layout = find_layout(whole, rules)
     ids = _ids(whole, layout.id)
     question = {column: question_cells(whole, column) for column in layout.question}
@@ -105,6 +114,9 @@ def read_key(tree: Tree, rules: Mapping[str, str], limits: Limits) -> Reading:
             ANSWERS_IN + layout.answer,
             *(COLUMN + each for each in rows.names),
             *(GROUPING + each for each in candidates),
+            *(SPARE_COLUMN + each for each in _kept_back(rows, layout)),
+            *(SPARE_FILE + each for each in _as_patterns(left)),
+            *(KEY_FILE + each for each in names.tables(tree)[:_MOST_OFFERED]),
         ],
         rules={MATCH: answers.match, SIDES: sides},
     )
@@ -118,9 +130,13 @@ def _key_file(tree: Tree, stated: str) -> str:
     if len(found) == 1:
         return found[0]
     problem = "has several files that could be the key" if found else f"has no file called {stated[:200]!r}"
-    choices = (found or names.key_files(tree))[:100]
+    raise _which_key(tree, problem, found or names.key_files(tree))
+
+
+def _which_key(tree: Tree, problem: str, files: list[str]) -> RuleChoiceError:
+    choices = files[:_MOST_OFFERED]
     offered = listed([f"--rule {KEY}={each}" for each in choices])
-    raise RuleChoiceError(f"{tree.name} {problem}. Say which: {offered}.", KEY, choices)
+    return RuleChoiceError(f"{tree.name} {problem}. Say which: {offered}.", KEY, choices)
 
 
 def _as_table(rows: Rows) -> Rows:
@@ -265,6 +281,19 @@ def _attachments(tree: Tree, key_file: str, stated: str) -> tuple[dict[str, Path
     return attached, sorted(files.keys() - chosen)
 
 
+def _kept_back(rows: Rows, layout: Layout) -> list[str]:
+    """The columns that entrants could get, and do not."""
+    used = (layout.id, layout.answer, names.USAGE, names.VISIBILITY, *layout.question)
+    return [name for name in rows.names if name not in used]
+
+
+def _as_patterns(files: Sequence[str]) -> list[str]:
+    """How the rule `files` would name each, or its folder if that has many."""
+    in_folder = Counter(name.partition("/")[0] for name in files)
+    shown = (top if in_folder[top := name.partition("/")[0]] > _FEW_FILES else name for name in files)
+    return [glob.escape(name).replace(",", "?") for name in list(dict.fromkeys(shown))[:_MOST_OFFERED]]
+
+
 def _notes(rows: Rows, key: Key, attached: Mapping[str, object]) -> Iterator[str]:
     layout = key.layout
     ids = (
@@ -285,11 +314,7 @@ def _notes(rows: Rows, key: Key, attached: Mapping[str, object]) -> Iterator[str
     ):
         yield f"Cases with several answers, of which any one is right: {several:,}."
     yield f"Entrants get: {listed(['the ids', *layout.question, *attached], 20)}."
-    if kept := [
-        name
-        for name in rows.names
-        if name not in (layout.id, layout.answer, names.USAGE, names.VISIBILITY, *layout.question)
-    ]:
+    if kept := _kept_back(rows, layout):
         yield f"They do not get {listed(kept, 20)}. To hand a column out: --rule question=COLUMN."
 
 

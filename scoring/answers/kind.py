@@ -1,14 +1,26 @@
 """Answer keys, as a kind."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any, Self
 
 from scoring.answers import audit, downloads, judging, names, pages
-from scoring.answers.atlas import ANSWERS_IN, COLUMN, GROUPING, SIDES, read_key
-from scoring.answers.columns import ANSWER, ID
+from scoring.answers.atlas import (
+    ANSWERS_IN,
+    COLUMN,
+    FILES,
+    GROUPING,
+    KEY,
+    KEY_FILE,
+    SIDES,
+    SPARE_COLUMN,
+    SPARE_FILE,
+    read_key,
+)
+from scoring.answers.columns import ANSWER, ID, QUESTION
 from scoring.answers.inference import MATCH, OPTION_FORMS, OPTIONS, TOLERANCE
 from scoring.answers.key import CLASS, NONE, Key
-from scoring.answers.matches import CHOICE, HEDGED, LABEL, MATCHES, UNANSWERED, UNREADABLE, VALUE
+from scoring.answers.matches import CHOICE, HEDGED, LABEL, MATCHES, NUMBER, UNANSWERED, UNREADABLE, VALUE
 from scoring.answers.numbers import PLAIN, Tolerance
 from scoring.answers.pictures import pictures
 from scoring.answers.submissions import Predictions, read_predictions
@@ -17,6 +29,7 @@ from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement, Tally
 from scoring.core.columns import Categorical
+from scoring.core.display import figure
 from scoring.core.errors import InputError
 from scoring.core.findings import Finding
 from scoring.core.limits import Limits
@@ -46,8 +59,9 @@ class Answers(Kind[Predictions]):
     glossary = pages.GLOSSARY
     options = LOG_OPTIONS
     switches = (SAMPLES,)
-    rules = (*pages.READING_RULES, SAMPLES_RULE)
+    rules: Sequence[Term] = (*pages.READING_RULES, SAMPLES_RULE)
     reading_rules = tuple(rule.name for rule in pages.READING_RULES)
+    hand_out_rules = (QUESTION, FILES)
     flags = (UNANSWERED, UNREADABLE, HEDGED, judging.CUT_OFF)
     unanswered = UNANSWERED
     board_figures: Sequence[str] = _FIGURES[LABEL]
@@ -68,7 +82,25 @@ class Answers(Kind[Predictions]):
         bound.board_figures = _FIGURES.get(
             match, () if rules.get(SIDES, "").lower() == NONE else ("accuracy",)
         )
+        if match == VALUE:
+            bound.counts_wrong, bound.heat_measure = False, "R²"
         return bound
+
+    def for_atlas(self, outline: Outline) -> Self:
+        """Forms leave out the rules that could do nothing here."""
+        bound, match = copy(self), outline.rules[MATCH]
+        applies = {
+            TOLERANCE: match in (NUMBER, VALUE),
+            OPTIONS: match == CHOICE,
+            KEY: len(self.rule_choices(KEY, outline)) > 1,
+        }
+        stated = self.rules_in_force or {}
+        bound.rules = [rule for rule in self.rules if rule.name in stated or applies.get(rule.name, True)]
+        return bound
+
+    def rule_in_words(self, name: str, value: str) -> str:
+        """The sides and the guide say what the others mean for entrants."""
+        return "" if name in self.reading_rules and name != TOLERANCE else value
 
     def check_options(self, options: Mapping[str, str]) -> None:
         super().check_options(options)
@@ -93,6 +125,9 @@ class Answers(Kind[Predictions]):
             ANSWER: listed(COLUMN),
             ID: [*listed(COLUMN), NONE],
             OPTIONS: OPTION_FORMS,
+            QUESTION: listed(SPARE_COLUMN),
+            FILES: listed(SPARE_FILE),
+            KEY: listed(KEY_FILE),
         }
         return choices.get(name, ())
 
@@ -171,7 +206,7 @@ class Answers(Kind[Predictions]):
 
     def heat_cell(self, totals: Totals) -> tuple[Tally, str]:
         if SQUARED_ERROR in totals.counters:
-            return Tally(totals.score, 1), f"{totals.score:.2f}"
+            return Tally(totals.score, 1), figure(totals.score)
         return super().heat_cell(totals)
 
     def guide(self, outline: Outline, limits: Limits) -> list[Block]:

@@ -71,10 +71,19 @@ def is_about_the_answer(column: str) -> bool:
     return _ABOUT_THE_ANSWER.search(column) is not None
 
 
+def tables(tree: Tree) -> list[str]:
+    """The files that an organiser may name as the key."""
+    attached = f"{tree.wrappers()[-1]}/{ATTACHMENTS}/".lstrip("/")
+    return [name for name in row_files(tree, _LINES) if not name.lower().startswith(attached.lower())]
+
+
+def is_named_as_key(name: str) -> bool:
+    return _KEY_FILES[0].search(plain_name(set_of_file(name).replace(".", "_"))) is not None
+
+
 def key_files(tree: Tree) -> list[str]:
     """The files that could be the key. Any that is named as one goes before the others."""
-    attached = f"{tree.wrappers()[-1]}/{ATTACHMENTS}/".lstrip("/")
-    names = [name for name in row_files(tree, _LINES) if not name.lower().startswith(attached.lower())]
+    names = tables(tree)
     stems = {name: plain_name(set_of_file(name).replace(".", "_")) for name in names}
     likely = [name for name in names if not _NOT_A_KEY.search(stems[name])]
     for pattern in _KEY_FILES:
@@ -90,11 +99,11 @@ def _nearest_the_top(names: Sequence[str]) -> list[str]:
 
 def holds_key(tree: Tree) -> bool:
     """A lone table or list is taken for one. Among other files, it needs a key's name or a key's column."""
-    for name in key_files(tree)[:20]:
+    for name in list(dict.fromkeys([*key_files(tree), *_nearest_the_top(tables(tree))]))[:20]:
         path, lower = tree.files[name], name.lower()
         if mentions(path, (*ANSWERS, USAGE)) and lower.endswith((*ROW_SUFFIXES, *_LINES)):
             return True
-        if len(tree.files) > 1 and not _KEY_FILES[0].search(plain_name(set_of_file(name).replace(".", "_"))):
+        if len(tree.files) > 1 and not is_named_as_key(name):
             continue
         if lower.endswith(ROW_SUFFIXES):
             return True

@@ -34,7 +34,7 @@ READING_RULES = (
     Term(TOLERANCE, "Tolerance", "How far a number may be from the answer, such as 0.5 or 1%."),
     Term(
         QUESTION,
-        "More question columns",
+        "Columns to hand out",
         "Those that entrants get beside the usual ones, with commas between them.",
     ),
     Term(

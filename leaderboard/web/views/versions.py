@@ -24,7 +24,7 @@ from leaderboard.submissions.permissions import AtlasPermissions, signed_in
 from leaderboard.submissions.reproduction import PATH_LIST, PRIVATE_LIST, RECIPE
 from leaderboard.submissions.visible_results import example_files, question_files
 from leaderboard.submissions.waiting import why_import_waits, why_rescoring_waits
-from leaderboard.web.atlas_form import NamingForm, ReadingForm
+from leaderboard.web.atlas_form import HandOutForm, NamingForm, ReadingForm
 from leaderboard.web.confirmation import asking_first
 from leaderboard.web.edits import back_to_form, typed
 from leaderboard.web.views.downloads import attachment, questions_of, stored_file
@@ -54,6 +54,8 @@ def version_panel(atlas: Atlas, only: AtlasVersion | None = None) -> dict[str, A
         if state in ("live", *_COMING) or (only and only.pack):
             with version.open_pack() as pack:
                 summary |= {"audited": True, "findings": findings_to_read(pack)}
+            summary["sides"] = [term.title for term in map(version.kind.term, version.outline.side_names)]
+            summary["hands_out"] = bool(HandOutForm(version).fields)
         shown.append(summary)
     return {
         "panel": shown,
@@ -99,7 +101,13 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     naming = NamingForm(request.POST if action == "go-live" else None, instance=copy(atlas))
     naming.typed = typed(request)
     reading = ReadingForm(chosen, request.POST if action == "read" else None)
+    handing_out = HandOutForm(chosen, request.POST if action == "hand-out" else None) if chosen.pack else None
     try:
+        if handing_out and handing_out.is_valid():
+            made = editing.read_again(chosen, signed_in(request), None, handing_out.rules)
+            return redirect(f"{made.get_absolute_url()}#handed-out")
+        if action == "redraft":
+            return redirect(f"{drafts.reimport(chosen, signed_in(request)).get_absolute_url()}#handed-out")
         if naming.is_valid():
             return _go_live(request, chosen, naming)
         if reading.is_valid():
@@ -113,7 +121,7 @@ def version(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     if naming.is_bound or (state == "draft" and not atlas.live_version):
         context["naming"] = naming
     if state in ("draft", "refused") and not chosen.file_from_version:
-        context["reading"] = reading
+        context |= {"reading": reading, "handing_out": handing_out}
     if chosen.pack:
         context["samples"] = _samples(chosen)
         context["handed_out"] = [] if context["busy"] else _handed_out(chosen)
@@ -203,11 +211,16 @@ def _samples(version: AtlasVersion) -> list[dict[str, Any]]:
 
 def _handed_out(version: AtlasVersion) -> list[Block]:
     """The start of each file that entrants can download."""
-    files = chain(example_files(version) if version.kind.example_name else (), question_files(version))
-    shown: list[Block] = [_opening(name, content) for name, content in islice(files, _FILES)]
-    if more := [name for name, _ in files]:
-        shown.append(Paragraph(f"Also {listed(more, _ROWS)}."))
-    return shown
+    files = chain(question_files(version), example_files(version) if version.kind.example_name else ())
+    shown: list[Block] = []
+    more = []
+    for number, (name, content) in enumerate(files):
+        if number < _FILES:
+            if (opening := _opening(name, content)) not in shown:
+                shown.append(opening)
+        elif name != version.kind.example_name:
+            more.append(name)
+    return [*shown, Paragraph(f"Also {listed(more, _ROWS)}.")] if more else shown
 
 
 def _opening(name: str, content: Content) -> Block:
@@ -216,7 +229,7 @@ def _opening(name: str, content: Content) -> Block:
     if b"\0" in start:
         return Paragraph(f"{name}, which is not text.")
     text = "".join(start[:_BYTES].decode(errors="ignore").splitlines(keepends=True)[:_LINES])
-    return Listing(name, text, "its start" if len(text.encode()) < len(start) else "")
+    return Listing(name, text.replace("\r\n", "\n"), "its start" if len(text.encode()) < len(start) else "")
 
 
 def _preview(request: HttpRequest, atlas: Atlas, coming: AtlasVersion) -> dict[str, Any]:
