@@ -365,7 +365,7 @@ class Texts(Match):
         """The sentence after a mark, or else the last line."""
         if marked:
             text = text.lstrip(" \t\r\n:").removeprefix("**").lstrip(" \t\r\n:")
-        if not self._one_line or (marked and "\\begin" in text[:100]):
+        if "\\begin" in text[:100] if marked else not self._one_line:
             return unwrapped(text) or None
         lines = [line for line in text.split("\n") if line.strip(" \t\r`")] or [""]
         line = self._SENTENCE_END.split(lines[0], 1)[0] if marked else lines[-1]

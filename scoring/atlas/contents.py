@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 from scoring.atlas.outline import Outline
 from scoring.core.cases import CaseMetadata, Cases, Description
-from scoring.core.columns import Categorical, decoded, encoded, sorted_json
+from scoring.core.columns import Categorical, Column, decoded, encoded, sorted_json
 from scoring.core.errors import InputError
 from scoring.core.findings import Finding
 from scoring.inputs import read_file
@@ -92,7 +92,24 @@ def _sorted(digests: bytes) -> bytes:
     return b"".join(sorted(digests[at : at + DIGEST_BYTES] for at in range(0, len(digests), DIGEST_BYTES)))
 
 
-class _Texts(list[str]):
+class _Joined(Column[str]):
+    """Texts that travel as one, and are parted only if they are asked for. None of them holds a NUL."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._joined, self._count = "\0".join(texts), len(texts)
+
+    def __len__(self) -> int:
+        return self._count
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return self._joined.split("\0")
+
+    def at(self, position: int) -> str:
+        return self._texts[position]
+
+
+class _Ids(list[str]):
     """It is unpickled as a plain list."""
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -122,8 +139,8 @@ class Contents:
         """Pickle notes every string in case it comes again, which for a million takes most of its time."""
         state = {each.name: getattr(self, each.name) for each in fields(self)}
         return state | {
-            "ids": _Texts(self.ids),
-            "data": Categorical(_Texts(self.data.distinct), self.data.codes),
+            "ids": _Ids(self.ids),
+            "data": Categorical(_Joined(self.data.distinct), self.data.codes),
         }
 
     @property

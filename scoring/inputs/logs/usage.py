@@ -3,12 +3,12 @@
 import re
 import reprlib
 from collections.abc import Mapping
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any
 
 from scoring.core.usage import Usage
 from scoring.inputs import Rows, unboxed
-from scoring.inputs.logs.formats import AnswerFormat
+from scoring.inputs.logs.formats import AnswerFormat, OneEach
 from scoring.inputs.logs.matching import Matched
 from scoring.inputs.logs.options import as_amount
 
@@ -40,7 +40,8 @@ class UsageCounter:
 
     def add(self, matched: Matched) -> None:
         rows, layout, counts = matched.rows, matched.layout, [each is not None for each in matched.repeats]
-        self._answers += sum(compress(map(len, matched.answers), counts))
+        sizes = repeat(1) if isinstance(matched.answers, OneEach) else map(len, matched.answers)
+        self._answers += sum(compress(sizes, counts))
         if layout.reply_field or not _COLUMNS.isdisjoint(rows.names):
             for index in compress(range(len(rows)), counts):
                 self._add_row(rows, layout, index, len(matched.answers[index]))

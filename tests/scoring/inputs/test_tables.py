@@ -1,6 +1,7 @@
 """The same table, as spreadsheets, pandas and R save it."""
 
 import json
+import random
 import re
 import sys
 import zipfile
@@ -11,7 +12,7 @@ from openpyxl import Workbook
 
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
-from scoring.inputs import Budget, IdIndex, Source, has_columns, read_columns
+from scoring.inputs import Budget, IdIndex, Source, has_columns, read_columns, read_rows, tables
 from scoring.plugins.tables import read_table
 from tests.support import zipped
 
@@ -167,3 +168,23 @@ def test_a_fault_in_a_column_names_its_line(tree, last, cause):
     text = "id,label,Label,visibility\n" + "".join(f"{n},cat,cat,\n\n" for n in range(600)) + last
     with pytest.raises(InputError, match=rf"^a\.csv, line 1202: {cause}"):
         read_columns(tree("a.csv", lambda path: path.write_text(text)), ["label"], Limits())
+
+
+def test_plain_lines_are_split_at_once_as_they_would_be_one_by_one(tmp_path, monkeypatch):
+    def read():
+        try:
+            rows = read_rows(path, "a.csv", ["id"], Limits())
+        except InputError as error:
+            return str(error)
+        return list(rows.items), list(rows.lines)
+
+    draw, path = random.Random(0), tmp_path / "a.csv"
+    odd = ["", ",", "1", "1,2,3", "1,2,", " 1, 2", "ID,Label", '"1\n2",x', "1, ", ",x"]
+    monkeypatch.setattr(tables, "_BLOCK", 12)
+    for _ in range(200):
+        lines = [draw.choice(odd) if draw.random() < 0.1 else f"{n},x{n % 3}" for n in range(20)]
+        path.write_text("\n".join(["A title", "id,label", *lines]))
+        at_once = read()
+        with monkeypatch.context() as patch:
+            patch.setattr(tables._Growing, "add_plain", lambda *_: False)
+            assert at_once == read()
