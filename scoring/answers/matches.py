@@ -99,8 +99,8 @@ class Match:
         if not marked and "**" in text:
             end = re.split(r"\n|[.,] ", text.rstrip()[-_LONGEST_SENTENCE:])[-1]
             bold = _BOLD.search(end) if end.count("**") == 2 else None
-            if bold and (found := self._find(options, end[bold.start() :], True)):
-                return found
+            if bold and (stressed := self._find(options, end[bold.start() :], True)):
+                return stressed
         text = self._cleaned(text)
         if marked:
             start = lead_in.end() if (lead_in := _LEAD_IN.match(text)) else 0
