@@ -60,7 +60,7 @@ class BoardTable:
         self.sides = sides if 1 < len(sides) <= MANY_SIDES else []
         """Those that have a column. An only side is the score."""
         self.columns = [
-            Column("score", "score", "the weakest side" if sides[1:] else sides[0].meaning or sides[0].title),
+            Column("score", "score", "the weakest side" if sides[1:] else sides[0].title),
             *(Column(f"side.{side.name}", side.title, side.meaning) for side in self.sides),
             *(Column(f"figure.{each.key}", each.title) for each in board.figures),
             *[Column("wrong", "wrong", "cases")] * kind.counts_wrong,
