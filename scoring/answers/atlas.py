@@ -271,7 +271,8 @@ def _attachments(tree: Tree, key_file: str, stated: str) -> tuple[dict[str, Path
         if not found:
             others = listed(sorted(files)) or "nothing"
             raise InputError(
-                f"{tree.name} has no file {pattern[:200]!r} to hand out. Beside the key, it holds: {others}."
+                f"{tree.name} has no file {pattern[:200]!r} to hand out. Beside the key, it holds: {others}. "
+                f"Give that file along with the key, or take it out of the rule {FILES}."
             )
         chosen.update(found)
     attached = {name: tree.content(files[name]) for name in sorted(chosen)}

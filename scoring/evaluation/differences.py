@@ -44,7 +44,9 @@ class Differences(NamedTuple):
         for change, key in _PAIRINGS:
             for was_case, case in take_pairs(before, after, key):
                 new_ids[was_case.id] = case.id
-                paired[change].append(case.id)
+                # A file for entrants is in every case's hash, and corrects none.
+                if not (kind.hand_out_rules and was_case == case):
+                    paired[change].append(case.id)
         was, now = _visibilities(old), _visibilities(new)
         moved = [new_id for old_id, new_id in new_ids.items() if was[old_id] != now[new_id]]
         cases = {"added": list(after), "removed": list(before)}

@@ -44,15 +44,17 @@ addEventListener("submit", (event) => {
 });
 
 // Publishing would pass over ticks that are not saved, so it waits for them.
-addEventListener("change", ({ target: { form } }) => {
-  if (!form?.hasAttribute("data-before-publishing")) return;
+function awaitTicks() {
+  const form = document.getElementById("ticks");
+  if (!form) return;
   const unsaved = [...form.querySelectorAll("[type=checkbox]")].some((box) => box.checked !== box.defaultChecked);
   form.querySelector("button").classList.toggle("quiet", !unsaved);
   for (const button of document.querySelectorAll("button[value=publish], button[value=go-live]")) {
     button.disabled = unsaved;
     button.textContent = unsaved ? "Save the ticks first" : "Publish";
   }
-});
+}
+for (const event of ["change", "pageshow", "htmx:afterSettle"]) addEventListener(event, awaitTicks);
 
 // Opening a bug report copies it.
 addEventListener("click", async (event) => {

@@ -1,9 +1,12 @@
 """An atlas's versions, for its organisers: the list, and each version's page and files."""
 
 from collections.abc import Container
+from contextlib import suppress
 from copy import copy
+from io import BytesIO
 from itertools import chain, islice
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -224,6 +227,9 @@ def _handed_out(version: AtlasVersion) -> list[Block]:
 
 
 def _opening(name: str, content: Content) -> Block:
+    if isinstance(content, bytes) and name.lower().endswith(".zip"):
+        with suppress(BadZipFile), ZipFile(BytesIO(content)) as archive:
+            return Paragraph(f"{name}, which holds {listed(archive.namelist(), _ROWS)}.")
     pieces = [content] if isinstance(content, bytes) else content
     start = bytes(islice(chain.from_iterable(pieces), _BYTES + 1))
     if b"\0" in start:

@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from leaderboard.atlases.models import Atlas
 from leaderboard.demo import triangles
+from scoring.inputs.packing import zip_bytes
 from tests.leaderboard.web.test_settings import reloaded
 from tests.support import press, press_on, soup, unzipped, words
 
@@ -77,8 +78,16 @@ def test_entrants_get_only_the_files_that_were_ticked(as_user, organiser, after_
     page = after_work(press(page.client, "/atlases/files/manage/", "Change what entrants get"))
     page = after_work(press_on(page, TICKED, files=None))
     assert "train.csv" in download()
+    assert words(page, "#changed li") == []
     press_on(page, "Publish")
     assert download() == {"questions.csv", "sample_submission.csv"}
+
+
+def test_a_zip_for_entrants_shows_what_it_holds(as_user, organiser, after_work):
+    files = [*chosen({"key.csv": LABELS}), SimpleUploadedFile("all.zip", zip_bytes([("marks.txt", b"A")]))]
+    page = after_work(press(as_user(organiser), "/add-atlas/", "Read the file", file=files))
+    page = after_work(press_on(page, TICKED, files="all.zip"))
+    assert "all.zip, which holds marks.txt." in words(page, "#handed-out")[0]
 
 
 def test_test_features_are_not_taken_for_the_key(as_user, organiser, after_work):
