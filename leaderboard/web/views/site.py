@@ -65,7 +65,7 @@ def _card(request: HttpRequest, atlas: Atlas) -> dict[str, Any]:
 def _loaded_kind(atlas: Atlas) -> Kind[Any] | None:
     """A plug-in that is gone or broken must cost only its own atlases' pages."""
     try:
-        return atlas.version.kind
+        return atlas.kind.for_atlas(atlas.version.outline)
     except (InputError, ServerError):
         return None
 
