@@ -45,6 +45,8 @@ class Marks:
         atlas = self.atlas
         if atlas.state().is_final:
             runs = Run.objects.counted().filter(version=atlas.version, submission__baseline=False)
+            if runs.unjudged().exists():
+                return "a version that mends the checker is live"
             return "every submission is scored" if runs.unfinished().exists() else ""
         if self.pool is Pool.PRIVATE or atlas.results_hidden:
             return "the reveal"
@@ -98,7 +100,11 @@ class Marks:
                 found[team or name]["banned", ban] = 1
         runs = self.atlas.version.runs.filter(submission__baseline=False).order_by("submission")
         sent = (f"submission__{name}" for name in ("owner__username", "withdrawn", "disqualified_for"))
-        for name, withdrawn, why, status, claimed in runs.values_list(*sent, "status", "self_reported"):
+        unjudged = set(runs.unjudged().values_list("pk", flat=True))
+        for name, withdrawn, why, pk, status, claimed in runs.values_list(
+            *sent, "pk", "status", "self_reported"
+        ):
+            status = Run.Status.FAILED if pk in unjudged else status
             state = "withdrawn" if withdrawn else "self-reported" if claimed else _STATE_OF_RUN[status]
             found[entrants.get(name, name)]["disqualified" if why else state, why] += 1
         return found

@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import timedelta
 
@@ -131,6 +132,16 @@ def test_only_organisers_learn_that_a_checker_failed_on_a_private_case(
     worker.work()
     atlas.refresh_from_db()
     assert (Run.objects.live().get().private_score, awaited(atlas)) == (1, [])
+
+
+def test_marks_are_not_final_while_a_checker_has_failed_on_a_private_case(
+    make_atlas, send, as_user, superuser
+):
+    atlas = make_atlas(FAILS_ON_SECRET, private_cases="secret/1")
+    send("a.py", "print(input())")
+    ask_for_reveal(atlas, superuser, at_once=True)
+    [row] = json.loads(as_user(superuser).get("/api/v1/atlases/suite/marks.json").getvalue())
+    assert (row["state"], row["basis"]) == ("scoring failed", "provisional, on private cases")
 
 
 @pytest.mark.parametrize("ending", ["exit(77)", "pass"])
