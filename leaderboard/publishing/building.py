@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -12,7 +12,6 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils.text import slugify
 
 import scoring
@@ -22,10 +21,11 @@ from leaderboard.boards.cases import CaseTable, verdicts_in
 from leaderboard.boards.queries import Board
 from leaderboard.boards.standings import rebuild_standings
 from leaderboard.publishing.board_file import BoardFile, EntryTable
-from leaderboard.publishing.fetched import Fetched, file_digest, fingerprint
+from leaderboard.publishing.fetched import Fetched
+from leaderboard.publishing.fingerprints import code_in, entry_fingerprint, file_digest, fingerprint
 from leaderboard.publishing.history import FILE, History
 from leaderboard.publishing.progress import progress
-from leaderboard.publishing.recording import entry_fingerprint, forget_superseded, keep_numbering, record
+from leaderboard.publishing.recording import forget_superseded, keep_numbering, record
 from leaderboard.publishing.toolchains import command_stamp, machine_stamps
 from leaderboard.services import moderation, submissions, versions
 from leaderboard.services.atlases import apply_settings, save_atlas, settings_from_flags
@@ -52,11 +52,6 @@ from scoring.sandbox.probes import isolation_problem, no_sandbox
 
 _FETCHED_AT_ONCE = 4
 _RAN_WITH = "ran-with.json"
-
-
-def code_in(*folders: str | Path) -> list[tuple[str, Path]]:
-    found = (path for folder in folders for path in Path(folder).rglob("*.*") if path.suffix != ".pyc")
-    return [(path.name, path) for path in found if path.is_file()]
 
 
 def _scored_so_far() -> str:
@@ -196,18 +191,22 @@ class BoardBuilder:
             fetching = [(entry, pool.submit(self._bundle, entry)) for entry in self._board.entries]
         if reused := self._fetched.finish():
             self._say(reused)
-        ranked, known = {}, {}
+        ranked, scored, taken = {}, {}, set()
         for entry, fetched in fetching:
             try:
-                made = fetched.result()
-                submission = self._score(atlas, entry, made)
+                if (
+                    row := (entry_name(entry.name), choose_track(atlas.version.outline, entry.track))
+                ) in taken:
+                    raise InputError("An earlier entry has this name on this track.")
+                taken.add(row)
+                submission = self._score(atlas, entry, made := fetched.result(), *row)
                 ranked[submission.pk] = entry_fingerprint(made.path, entry.all_options)
-                if entry.known_failures:
-                    known[submission] = entry.known_failures
+                scored[submission] = entry
             except InputError as error:
                 if problem := full_disk():
                     raise ServerError(problem) from None
                 self.unscored.append((entry.name, str(error)))
+        self._share_output(scored)
         atlas.submissions.update(withdrawn=True)
         atlas.submissions.filter(pk__in=ranked).update(withdrawn=False)
         table = CaseTable(Board(atlas.version, atlas.version.outline.tracks[0], Pool.PUBLIC))
@@ -217,8 +216,20 @@ class BoardBuilder:
         (draft := data_folder() / "history.part").write_text(kept.text(), "utf-8")
         draft.replace(data_folder() / FILE)
         forget_superseded(atlas, kept)
-        self.history = kept.of(self._names())
-        self.reasons = {each.pk: self._known(table, each, name) for each, name in known.items()}
+        self.history = kept.of(self._names(), self._published)
+        self.reasons = {
+            each.pk: self._known(table, each, entry.known_failures)
+            for each, entry in scored.items()
+            if entry.known_failures
+        }
+
+    def _share_output(self, scored: Mapping[Submission, EntryTable]) -> None:
+        """The choice covers a name on every track, so all who have that name must agree."""
+        hiding = {each.name for each, entry in scored.items() if not entry.share_output}
+        for each, entry in scored.items():
+            moderation.share_output(each, shared=each.name not in hiding)
+            if entry.share_output and each.name in hiding:
+                self._say(f"{each.name}: its output is not shown until it has share_output on every track.")
 
     def _names(self) -> set[str]:
         names = set()
@@ -256,10 +267,9 @@ class BoardBuilder:
                 return pack(source, command, entry)
             return bundle({}, entry, "packages.zip", self._scratch)._replace(command=command)
 
-        return self._fetched.bundle([entry.pip, entry.npm, command], source, make)
+        return self._fetched.bundle(entry.model_dump(), source, make)
 
-    def _score(self, atlas: Atlas, entry: EntryTable, made: Bundle) -> Submission:
-        name, track = entry_name(entry.name), choose_track(atlas.version.outline, entry.track)
+    def _score(self, atlas: Atlas, entry: EntryTable, made: Bundle, name: str, track: str) -> Submission:
         fields: dict[str, Any] = {
             "version": entry.version or made.version,
             "url": entry.url,
@@ -272,7 +282,7 @@ class BoardBuilder:
         }
         stamp, other_on_path = command_stamp(made.command, isolated=not self._unisolated)
         ran_with = [self._machine, fingerprint(stamp)]
-        submission = self._history(atlas, name, track).order_by("pk").last()
+        submission = atlas.submissions.filter(name=name, track=track).order_by("pk").last()
         now = (file_digest(made.path), made.name, entry.all_options)
         same = submission and (submission.sha256, submission.file_name, submission.options) == now
         if submission and same and self._still_holds(atlas, submission, ran_with):
@@ -294,7 +304,6 @@ class BoardBuilder:
             raise InputError(run.message)
         for remark in filter(None, (made.omissions, other_on_path, run.report.warning, *run.report.hints)):
             self._say(f"{name}: {remark}")
-        moderation.share_output(submission, shared=entry.share_output)
         return submission
 
     def _submit(self, atlas: Atlas, entry: EntryTable, made: Bundle, fields: dict[str, Any]) -> Submission:
@@ -327,9 +336,6 @@ class BoardBuilder:
             # Answers are bound to the version for which they were submitted.
             return submission.made_for_id == atlas.live_version_id
         return run.isolated != self._unisolated and self._ran_with.get(str(submission.pk)) == ran_with
-
-    def _history(self, atlas: Atlas, name: str, track: str) -> QuerySet[Submission]:
-        return atlas.submissions.filter(name=name, track=track)
 
     def _work(self) -> None:
         """Polls too, for a run that is to be tried again. One that could never start is cancelled."""

@@ -1,30 +1,20 @@
 """Keeps the entries' packages for a while, since fetching them is most of what an edit of a board costs."""
 
-import hashlib
 import json
 import shutil
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from leaderboard.publishing.fingerprints import file_digest, fingerprint
 from scoring.core.errors import InputError
 from scoring.inputs import Source
 from scoring.sandbox.packages import Bundle
 
 _KEPT_SECONDS = 3600
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def fingerprint(facts: Any, files: Iterable[tuple[str, Path]] = ()) -> str:
-    listing = sorted((name, file_digest(path)) for name, path in files)
-    return hashlib.sha256(json.dumps([facts, listing], default=str, sort_keys=True).encode()).hexdigest()
 
 
 class Fetched:
@@ -42,13 +32,13 @@ class Fetched:
                 }
         folder.mkdir(exist_ok=True)
 
-    def bundle(self, packages: Any, source: Source | None, make: Callable[[], Bundle]) -> Bundle:
-        """Several threads may ask at once."""
+    def bundle(self, entry: Any, source: Source | None, make: Callable[[], Bundle]) -> Bundle:
+        """An `entry` that was edited gets nothing kept. Several threads may ask at once."""
         try:
             tree = source and source.tree(unpacked=False, personal=False)
         except InputError:
             return make()
-        facts = [packages, source and source.name, tree and [sorted(tree.empty_folders), tree.omissions]]
+        facts = [entry, source and source.name, tree and [sorted(tree.empty_folders), tree.omissions]]
         key = fingerprint(facts, tree.files.items() if tree else ())
         if key in self._kept:
             _, digest, fields = self._kept[key]

@@ -5,6 +5,7 @@ a visitor could see of it, and names only the cases whose verdicts a visitor sti
 """
 
 from collections.abc import Container, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
@@ -13,6 +14,7 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from leaderboard.boards.cases import CaseTable, verdicts_in
 from leaderboard.boards.models import Standing
+from leaderboard.publishing.fingerprints import fingerprint
 from leaderboard.submissions.models import Run
 from leaderboard.web.pages import history as page
 from scoring.core.errors import InputError
@@ -34,6 +36,13 @@ class Step(BaseModel):
     """Those that may be named, each with the wrong verdict that it had or has."""
     open_only: bool = False
     """Whether the counts leave out closed cases, on which the step before it had no verdicts to compare."""
+    across_atlases: bool = False
+    """Whether it was compared with verdicts on another version of the atlas."""
+
+    @property
+    def caveat(self) -> str:
+        said = ["Closed cases were not compared."] * self.open_only
+        return " ".join(said + ["The atlas changed too, which may be why."] * self.across_atlases)
 
 
 class Flip(NamedTuple):
@@ -48,6 +57,8 @@ class Flip(NamedTuple):
 class Entry(BaseModel):
     name: str
     track: str
+    removed: bool = False
+    """Whether the board no longer has it. Its name is then only a digest, by which it is known again."""
     steps: list[Step] = []
     """Oldest first. The other fields are of the last."""
     fingerprint: str = ""
@@ -55,34 +66,40 @@ class Entry(BaseModel):
     unjudged: list[str] = []
     """Cases that were listed only after it was last scored."""
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.name if self.removed else _digest(self.name), self.track
+
     def add(self, run: Run, before: Run | None, table: CaseTable) -> None:
         """`before` is the run of the last step on the same cases, if there is one."""
-        was, unjudged, last = self.wrong, set(self.unjudged), self.steps[-1] if self.steps else None
+        was, unjudged = _wrong(before, table) if before else self.wrong, set(self.unjudged)
+        last = self.steps[-1] if self.steps else None
         step = Step(version="", uploaded_at=run.submission.uploaded_at, score=0, atlas_version=0)
         self.steps.append(step)
         self.renew(run, table)
         self.fingerprint = ""
         if not last:
             return
-        step.gain = step.score - last.score if last.atlas_version == step.atlas_version else 0
+        same_atlas = last.atlas_version == step.atlas_version
+        step.gain = step.score - last.score if same_atlas else 0
         step.changes = {
-            Change.FIXED: {case: verdict for case, verdict in was.items() if case not in self.wrong},
+            Change.FIXED: {c: v for c, v in was.items() if c not in self.wrong and c not in unjudged},
             Change.BROKEN: {c: v for c, v in self.wrong.items() if c not in was and c not in unjudged},
         }
         step.counts = {change: len(cases) for change, cases in step.changes.items()}
         if table.board.withheld and before:
             found = table.changes(before.results, run.results)
             step.counts = {change: count for change, (count, _) in found.items()}
-        step.open_only = bool(table.board.withheld and not before)
+        if not before:
+            step.open_only = bool(table.board.withheld)
+            step.across_atlases = not same_atlas and any(step.counts.values())
 
     def renew(self, run: Run, table: CaseTable) -> None:
         """Gives the last step its result on the atlas as it is."""
         step = self.steps[-1]
         step.version, step.score = run.submission.version, run.score_on(table.board.pool) or 0
         step.atlas_version = table.board.version.number
-        verdicts, self.unjudged = verdicts_in(run.results), []
-        wrong = np.flatnonzero(table.seen & verdicts.wrong).tolist()
-        self.wrong = {table.index.ids[at]: verdicts.at(at).verdict for at in wrong}
+        self.wrong, self.unjudged = _wrong(run, table), []
 
     def rows(self, standing: Standing, atlas_version: int) -> list[page.Step]:
         """For its page, newest first. Only the step that is on the board has a page of its own."""
@@ -99,7 +116,7 @@ class Entry(BaseModel):
                 ],
                 submission if step.uploaded_at == standing.uploaded_at else None,
                 atlas_version=step.atlas_version if step.atlas_version != atlas_version else None,
-                open_only=step.open_only,
+                caveat=step.caveat,
                 anchor=f"entry-{submission}-{number}",
             )
             for number, step in enumerate(self.steps, start=1)
@@ -141,8 +158,13 @@ class History(BaseModel):
         return cls.empty()
 
     def entry(self, name: str, track: str) -> Entry:
-        if not (found := next((e for e in self.entries if (e.name, e.track) == (name, track)), None)):
-            self.entries.append(found := Entry(name=name, track=track))
+        found = self._like(Entry(name=name, track=track))
+        found.name, found.removed = name, False
+        return found
+
+    def _like(self, other: Entry) -> Entry:
+        if not (found := next((each for each in self.entries if each.key == other.key), None)):
+            self.entries.append(found := Entry(name=other.name, track=other.track, removed=other.removed))
         return found
 
     def list_only(self, cases: list[str]) -> None:
@@ -159,7 +181,7 @@ class History(BaseModel):
     def take_in(self, other: "History") -> None:
         """Gains the steps that only the other has. Both list the same cases."""
         for theirs in other.entries:
-            ours = self.entry(theirs.name, theirs.track)
+            ours = self._like(theirs)
             older, newer = sorted(
                 (ours, theirs), key=lambda e: [(s.uploaded_at, s.atlas_version) for s in e.steps[-1:]]
             )
@@ -168,10 +190,16 @@ class History(BaseModel):
             ours.steps = sorted(steps, key=lambda step: step.uploaded_at)
             ours.fingerprint, ours.wrong, ours.unjudged = newer.fingerprint, newer.wrong, newer.unjudged
 
-    def of(self, names: Container[str]) -> Self:
-        """With only these entries. A closed case is only ever named beside a verdict."""
-        entries = [each for each in self.entries if each.name in names and each.steps]
+    def of(self, names: Container[str], published: "History") -> Self:
+        """With only these entries, and those that the site had, unnamed."""
+        had = {each.key for each in published.entries}
+        entries = [
+            each if each.name in names else each.model_copy(update={"name": each.key[0], "removed": True})
+            for each in self.entries
+            if each.steps and (each.name in names or each.key in had)
+        ]
         shown = self.model_copy(update={"entries": sorted(entries, key=lambda each: (each.name, each.track))})
+        # A closed case is only ever named beside a verdict.
         never = set(self.cases).intersection(*(each.unjudged for each in entries))
         shown = shown.model_copy(deep=True)
         shown.list_only([case for case in self.cases if case not in never])
@@ -179,6 +207,18 @@ class History(BaseModel):
 
     def text(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
+
+
+@cache
+def _digest(name: str) -> str:
+    return fingerprint(name)[:32]
+
+
+def _wrong(run: Run, table: CaseTable) -> dict[str, str]:
+    """By case, each wrong verdict that a visitor sees."""
+    verdicts = verdicts_in(run.results)
+    wrong = np.flatnonzero(table.seen & verdicts.wrong).tolist()
+    return {table.index.ids[at]: verdicts.at(at).verdict for at in wrong}
 
 
 def _among(verdicts: dict[str, str], cases: Container[str]) -> dict[str, str]:

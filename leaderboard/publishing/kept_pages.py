@@ -17,8 +17,8 @@ import leaderboard
 import scoring
 from leaderboard.atlases.models import Atlas
 from leaderboard.publishing.board_file import BoardFile
-from leaderboard.publishing.building import BoardBuilder, code_in
-from leaderboard.publishing.fetched import fingerprint
+from leaderboard.publishing.building import BoardBuilder
+from leaderboard.publishing.fingerprints import code_in, fingerprint
 from leaderboard.web.pages.badge import write_badges
 from scoring.reports import markdown
 

@@ -1,11 +1,8 @@
 """Brings the history of a `board.toml` up to date with the runs in its cache."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from django.db import transaction
@@ -14,17 +11,10 @@ from django.utils import timezone
 
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.boards.cases import CaseTable
-from leaderboard.publishing.fetched import fingerprint
+from leaderboard.publishing.fingerprints import fingerprint
 from leaderboard.publishing.history import History
 from leaderboard.storage.files import remove
 from leaderboard.submissions.models import Run
-
-
-def entry_fingerprint(file: Path, options: Mapping[str, str]) -> str:
-    """Options are not published, and nobody who lacks the file can check a guess at them against this."""
-    start = json.dumps(options, sort_keys=True).encode()
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, lambda: hashlib.sha256(start)).hexdigest()[:32]
 
 
 def _atlas_fingerprint(version: AtlasVersion) -> str:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.journeys.conftest import MINRANK
 from tests.journeys.test_pages import faults_wide_and_narrow
-from tests.leaderboard.publishing.sites import check_links
+from tests.leaderboard.publishing.sites import all_text, check_links
 from tests.scoring.verifiers.programs.test_wheels import wheel
 from tests.support import (
     GRID_ANSWERS,
@@ -160,10 +160,14 @@ def test_closed_and_private_cases_are_in_no_file(machine, publish, sandbox):
     shutil.rmtree(machine.home / "repo/suite")
     folder(machine.home / "repo/suite", indexed(*cases))
     write(machine.home / "repo/lax.py", "def verify(path):  # SOURCE\n    print(open(path).read().lower())")
-    write(machine.home / "repo/board.toml", f"{BOARD}share_output = true")
+    write(
+        machine.home / "repo/board.toml", f'{BOARD}share_output = true\noptions.command = "env A=SOURCE true"'
+    )
     publish()
-    files = [path for path in (machine.home / "site").rglob("*") if path.is_file()]
-    everything = b"".join(path.name.encode() + path.read_bytes() for path in files).decode("latin-1")
+    write(machine.home / "repo/board.toml", f"{BOARD}share_output = true")
+    everything = all_text(machine.home / "site")
+    publish()
+    everything += all_text(machine.home / "site")
     marks = (
         "SHOWN-CONTENT",
         "shown-content",
@@ -208,6 +212,13 @@ def test_packages_are_fetched_for_an_entry_and_their_versions_kept(machine, publ
     write(repo / "board.toml", (repo / "board.toml").read_text().replace("The suite", "Another title"))
     assert "fetched in the last hour" in publish(status=1).stderr
     assert ranking(site) == [("good", 0.75)]
+    assert "No matching distribution found for Rule" in publish(status=1).stderr
+
+    # An entry that is edited may be given the number of a release that came a minute ago.
+    write(machine.home / f"index/rule-{version}-py3-none-any.whl", made)
+    publish(status=1)
+    shutil.rmtree(machine.home / "index")
+    write(repo / "board.toml", (repo / "board.toml").read_text().replace('"Rule"]', '"Rule"]\nversion = "3"'))
     assert "No matching distribution found for Rule" in publish(status=1).stderr
 
 

@@ -31,8 +31,8 @@ class Step(NamedTuple):
     """The submission with which a page compares it."""
     atlas_version: int | None = None
     """That of its score, if it is not the live one."""
-    open_only: bool = False
-    """Whether its changes leave out the closed cases."""
+    caveat: str = ""
+    """What its changes leave out, or may be due to."""
     anchor: str = ""
     """In a static site, where the page of each of its cases tells of it."""
 

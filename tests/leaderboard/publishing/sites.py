@@ -1,10 +1,13 @@
 """Looks at a published folder."""
 
 import re
+from base64 import b64decode
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
+
+from tests.support import unzipped
 
 
 def read(path):
@@ -19,6 +22,19 @@ def files_of(site):
     return {
         path.relative_to(site).as_posix(): path.read_bytes() for path in site.rglob("*") if path.is_file()
     }
+
+
+def all_text(site):
+    """Every name and content, with what is inside the pages' downloads and inside any zip."""
+
+    def opened(content):
+        if content.startswith(b"PK"):
+            return b"".join(name.encode() + each for name, each in unzipped(content).items())
+        return content + b"".join(
+            opened(b64decode(each)) for each in re.findall(rb';base64,([^"]*)', content)
+        )
+
+    return b"".join(name.encode() + opened(each) for name, each in files_of(site).items()).decode("latin-1")
 
 
 def check_links(site):

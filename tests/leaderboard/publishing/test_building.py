@@ -10,7 +10,7 @@ from leaderboard.publishing.board_file import BoardFile
 from leaderboard.publishing.building import BoardBuilder
 from leaderboard.submissions.models import Run, Submission
 from scoring.core.errors import InputError, NoSandboxError
-from tests.support import PERFECT, SUITE, folder, perfect_record, write
+from tests.support import PERFECT, SUITE, folder, indexed, perfect_record, write
 
 START = 'title = "T"\n[atlas]\npath = "suite"\n'
 ENTRY = '[[entries]]\nname = "a"\npath = "a.py"\n'
@@ -25,11 +25,11 @@ def repo(tmp_path, monkeypatch):
 
 @pytest.fixture
 def build(repo, tmp_path):
-    def build(text, *, require_sandbox=True, despite_audit=False):
+    def build(text, *, require_sandbox=True, despite_audit=False, unscored=()):
         board, build.said = BoardFile.model_validate(tomllib.loads(text)), []
         builder = BoardBuilder(board, repo, tmp_path, build.said.append)
         atlas = builder.build(require_sandbox=require_sandbox, despite_audit=despite_audit)
-        assert builder.unscored == []
+        assert builder.unscored == list(unscored)
         return atlas
 
     return build
@@ -53,6 +53,21 @@ def test_an_error_in_the_audit_is_refused_each_time_unless_it_is_agreed_to(build
         with pytest.raises(InputError, match=r"(?s)audit of suite .*invalid/same.*--despite-audit"):
             build(START)
         assert build(START, despite_audit=True).version.outline.cases == 9
+
+
+def test_entries_of_one_name_take_nothing_from_each_other(build, repo, sandbox):
+    cases = [{"id": f"c{n}", "valid": n == 0, "anchor": "x", "text": f"case {n}"} for n in range(2)]
+    folder(repo / "cases", indexed(*cases))
+    write(repo / "b.py", "def verify(path): return True")
+    text = START.replace("suite", "cases") + ENTRY
+    twin = ENTRY.replace('"a"', '"a "').replace("a.py", "b.py")
+    first_track = build(f'{text}{ENTRY}track = "anchored"\nshare_output = true').version.outline.tracks[0]
+    assert [each.shares_output for each in Submission.objects.all()] == [False, False]
+    assert "a: its output is not shown" in build.said[-1]
+    refused = [("a", "An earlier entry has this name on this track.")]
+    build(f'{text}share_output = true\n{twin}track = "{first_track}"', unscored=refused)
+    [ranked] = Submission.objects.filter(withdrawn=False)
+    assert (ranked.file_name, ranked.shares_output) == ("a.py", True)
 
 
 def test_the_atlas_is_read_again_by_another_release(build, monkeypatch, tmp_path):

@@ -134,14 +134,48 @@ def test_a_stale_cache_a_lost_site_and_an_entry_that_comes_back_lose_none(repo):
         ]
 
         repo.publish(BOARD.partition("[[")[0])
-        assert json.loads((repo.site / "history.json").read_text()).keys() == {
-            "format",
-            "atlas",
-            "atlas_version",
-        }
         (repo.site / "history.json").unlink()
+        repo.publish(BOARD.partition("[[")[0])
+        assert "entries" not in json.loads((repo.site / "history.json").read_text())
         repo.publish()
         assert repo.rows() == rows
+
+
+def test_a_removed_entry_is_not_named_and_comes_back_with_its_history_after_a_lost_cache(repo):
+    both = f'{BOARD}[[entries]]\nname = "GONE"\npath = "a.json"'
+    with repo.new_cache():
+        for wrong in ("q0", "q1"):
+            repo.answer(wrong)
+            repo.publish(both)
+        rows = texts(page := repo.site / "history/gone.html", "#history tbody tr")
+        repo.publish()
+    with repo.new_cache():
+        repo.publish()
+    assert repo.naming("GONE") == []
+    with repo.new_cache():
+        repo.publish(both)
+    assert (len(rows), texts(page, "#history tbody tr")) == (2, rows)
+    assert len(History.read(repo.site).entries) == 2
+
+
+def test_a_new_version_is_not_blamed_for_what_the_atlas_changed(repo, tmp_path):
+    def move_a_goal(*, of):
+        questions = [json.loads(line) for line in (tmp_path / "q.jsonl").read_text().splitlines()]
+        questions[of]["goals"] = [[2, 2]]
+        write(tmp_path / "q.jsonl", json_lines(questions))
+
+    with repo.new_cache():
+        repo.answer("q0")
+        repo.publish()
+        move_a_goal(of=2)
+        repo.answer()
+        repo.publish()
+        assert repo.rows()[0].endswith("1 fixed q0 none")
+    with repo.new_cache():
+        move_a_goal(of=0)
+        repo.answer("q2")
+        repo.publish()
+    assert repo.rows()[0].endswith("1 broken q0 The atlas changed too, which may be why.")
 
 
 def test_the_history_forgets_a_case_that_is_closed_or_made_private_later(repo):
