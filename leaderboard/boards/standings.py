@@ -107,7 +107,7 @@ def update_standings(participant: Participant, version: AtlasVersion) -> None:
             tiebreak=result.tiebreak,
             uploaded_at=submission.uploaded_at,
             sides={name: side.model_dump() for name, side in result.sides.items()},
-            values=[result.totals.values[side] for side in version.outline.side_names],
+            values=[result.totals.sides[side].value for side in version.outline.side_names],
             intervals=result.intervals.model_dump(),
             figures=figures_of(version, run, pool),
             tags=_tags(submission.tags),

@@ -6,6 +6,7 @@ pool, or in `CaseReport` for each case. Set it in `summarise` or `pool_report` o
 or in `CaseReport.of`. Anyone who may see a run's score sees the field, unless it is marked `Internal`.
 """
 
+from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from math import fsum, isclose
 from operator import not_
@@ -155,10 +156,18 @@ class PoolReport(_Model, frozen=True):
     @property
     def cases_add_up(self) -> bool:
         """Whether the cases' tallies sum to the sides'. A kind may omit a tally where nothing was right."""
+        found = tallies_by_side(self.cases)
         return all(
-            isclose(fsum(case.sides[name].total for case in self.cases if name in case.sides), side.total)
-            for name, side in self.sides.items()
+            isclose(fsum(each.total for each in found[name]), side.total) for name, side in self.sides.items()
         )
+
+
+def tallies_by_side(cases: Iterable[CaseReport]) -> defaultdict[str, list[TallyReport]]:
+    found = defaultdict(list)
+    for case in cases:
+        for name, tally in case.sides.items():
+            found[name].append(tally)
+    return found
 
 
 class _ReportHeader(_Model, frozen=True):

@@ -2,6 +2,7 @@
 
 Cases are treated as independent draws. The bootstrap is the Bayesian one, which gives each case a random
 weight. It adds pseudo-cases at the extremes, or a few cases that all agree would seem to leave no doubt.
+A pseudo-case has the mean size of the cases, weighted by size.
 NumPy is imported only when it is needed, since that takes longer than scoring a small verifier.
 """
 
@@ -79,50 +80,103 @@ def _wilson(tallies: Counter[Tally], tails: Sequence[float]) -> list[float]:
 def _bootstrap(tallies: Counter[Tally], tails: Sequence[float]) -> list[float]:
     import numpy as np
 
-    seen, counts = _arrays(tallies)
-    right, total = counts @ seen
-    size = float(_typical_size(seen, counts))
+    # Sorted, so that the order of the cases cannot matter.
+    seen, counts = map(np.array, zip(*sorted(tallies.items()), strict=True))
+    right, total = counts @ (seen := seen.astype(float))
+    size = float(counts @ seen[:, 1] ** 2 / total)
     # Half a case all wrong and half a case all right, which for plain counts is Jeffreys's interval.
-    rows = np.vstack([seen, (0, size), (size, size)])
-    found = np.quantile(_ratio(_weighted(rows, np.append(counts, (0.5, 0.5)))), tails).tolist()
+    rows, counts = np.vstack([seen, (0, size), (size, size)]), np.append(counts, (0.5, 0.5))
+    found = np.quantile(_ratio(_weighted(lambda weights: weights @ rows, counts)), tails).tolist()
     return [
         (min if tail < 0.5 else max)(at, float(right / total)) for at, tail in zip(found, tails, strict=True)
     ]
 
 
-def paired_p_value(pairs: Mapping[tuple[tuple[Tally, ...], tuple[Tally, ...]], int]) -> float:
-    """The two-sided p-value of the gap between two scores on the same cases.
+Paired = tuple[tuple[int, Tally, Tally], ...]
+"""One case: in order, the number of each side that it counts toward, with both submissions' tallies there."""
 
-    `pairs` counts the cases by both submissions' tallies for each side. The leader is truly ahead only if
-    each of its sides is above some side of the other, and that is what is tested. To resample the two scores
-    themselves would count it against an entry that several of its sides are level.
+
+class _Cells(NamedTuple):
+    """A table of distinct cases by sides, without its empty cells, which are most where sides are classes."""
+
+    cases: "Array"
+    sides: "Array"
+    values: "Array"
+
+    def only(self, chosen: "Array") -> "_Cells":
+        return _Cells(*(column[chosen] for column in self))
+
+    def adder(self) -> Callable[["Array"], "Array"]:
+        """Takes a weight for each case, or rows of them, to the weighted sum on each side that has a cell."""
+        import numpy as np
+
+        ordered = self.only(np.argsort(self.sides, kind="stable"))
+        starts = np.flatnonzero(np.diff(ordered.sides)) + 1
+        sides = list(zip(np.split(ordered.cases, starts), np.split(ordered.values, starts), strict=True))
+        return lambda weights: np.stack(
+            [np.tensordot(weights.take(cases, axis=-1), values, 1) for cases, values in sides], axis=-2
+        )
+
+
+def paired_p_value(pairs: Mapping[Paired, int]) -> float:
+    """The two-sided p-value of the gap between two scores on the same cases, which `pairs` counts.
+
+    The leader is truly ahead only if each of its sides is above some side of the other, and that is what is
+    tested. To resample the two scores themselves would count it against an entry that several of its sides
+    are level.
     """
     import numpy as np
 
-    if not pairs:
+    if not any(pairs):
         return 1.0
-    seen, counts = _arrays(pairs)
-    values = _ratio(np.tensordot(counts, seen, 1))
+    seen, counts = _cells(pairs)
+    add = seen.adder()
+    totals = add(counts)
+    values = _ratio(totals)
     first, second = values.min(axis=1)
     if abs(first - second) < _ROUNDING:
         return 1.0
     if first < second:
-        return paired_p_value({(after, before): times for (before, after), times in pairs.items()})
-    sums, sizes = _weighted(seen, counts), _typical_size(seen, counts)
+        return paired_p_value({tuple((at, b, a) for at, a, b in pair): n for pair, n in pairs.items()})
+    sums = _weighted(add, counts)
+    sizes = seen._replace(values=seen.values**2).adder()(counts)[..., 1] / totals[..., 1]
     # Half a case that goes against the gap: wrong on each of the leader's sides, and right on the other's.
     pseudo = np.random.default_rng(1).gamma(0.5, size=sums.shape[:-1]) * sizes
     leader = sums[:, 0, :, 0] / (sums[:, 0, :, 1] + pseudo[:, 0])
     other = _ratio(sums[:, 1] + pseudo[:, 1, :, None])
-    tails = np.array([_share(side[:, None] <= other) for side in leader.T])
-    np.fill_diagonal(tails, _tails_by_swapping(seen, counts))
+    swapped, weakest = _tails_by_swapping(seen, counts, totals), values[1].argmin()
     # Each side that could be the other's weakest is one more chance of a small tail, so correct for them.
-    could_be_weakest = _share(_ratio(sums[:, 1]) <= other[:, [values[1].argmin()]])
-    best = (could_be_weakest > ALPHA / 10).sum() * tails.min(axis=1)
-    best = np.minimum(best, _tails_against_mean(seen, counts, could_be_weakest > ALPHA / 100))
-    return min(1.0, float(2 * best.max()))
+    could_be_weakest = _share(_ratio(sums[:, 1]) <= other[:, [weakest]])
+    chances = (could_be_weakest > ALPHA / 10).sum()
+    # A side's tail against the other's weakest bounds its least one, so few need be tried against all.
+    bounds = _share(leader <= other[:, [weakest]])
+    bounds[weakest] = swapped[weakest]
+    against_mean = _tails_against_mean(seen, counts, totals, could_be_weakest > ALPHA / 100)
+    bounds, worst = np.minimum(np.minimum(chances * bounds, against_mean), 0.5), 0.0
+    for side in np.argsort(-bounds):
+        if bounds[side] <= worst:
+            break
+        tails = _share(leader[:, [side]] <= other)
+        tails[side] = swapped[side]
+        worst = max(worst, min(bounds[side], chances * tails.min()))
+    return float(2 * worst)
 
 
-def _tails_against_mean(seen: "Array", counts: "Array", weak: "Array") -> "Array":
+def _cells(pairs: Mapping[Paired, int]) -> tuple[_Cells, "Array"]:
+    """With each distinct case's count. They are sorted, so that the order of the cases cannot matter."""
+    import numpy as np
+
+    def row(pair: Paired, entry: int) -> list[tuple[int, Tally]]:
+        return [(-side, tallies[entry]) for side, *tallies in pair if any(tallies[entry])]
+
+    ordered = sorted(pairs, key=lambda pair: (row(pair, 0), row(pair, 1)))
+    cells = ((case, side, tallies) for case, pair in enumerate(ordered) for side, *tallies in pair)
+    cases, sides, values = zip(*cells, strict=True)
+    seen = _Cells(np.array(cases), np.unique(sides, return_inverse=True)[1], np.array(values, float))
+    return seen, np.array([pairs[pair] for pair in ordered])
+
+
+def _tails_against_mean(seen: _Cells, counts: "Array", totals: "Array", weak: "Array") -> "Array":
     """Tests each of the first entry's sides against the mean of the second's `weak` sides.
 
     That mean is no lower than the second's score, and is much less noisy than any one side. The test flips
@@ -131,51 +185,41 @@ def _tails_against_mean(seen: "Array", counts: "Array", weak: "Array") -> "Array
     """
     import numpy as np
 
-    common = (2 * np.tensordot(counts, seen[..., 1] > 0, 1) > counts.sum()).all(axis=0)
-    if (weak := weak & common).sum() < 2:
-        return np.ones(len(weak))
-    sums = np.tensordot(counts, seen, 1)
-    parts = seen / sums[..., 1:]
+    tails, counting = np.ones(len(weak)), seen._replace(values=seen.values > 0).adder()(counts)[..., 1]
+    common = (2 * counting > counts.sum()).all(axis=0)
+    if (weak := weak[common]).sum() < 2:
+        return tails
+    seen, sums = seen.only(common[seen.sides]), totals[:, common]
+    parts = np.zeros((len(counts), *sums.shape))
+    parts[seen.cases, :, common.cumsum()[seen.sides] - 1] = seen.values
+    parts /= sums[..., 1:]
     steps = parts[:, 0] - parts[:, 1, weak].mean(axis=1, keepdims=True)
     # A case may weigh more on one side than on another. Measuring from the midpoint takes that out.
     midpoint = (_ratio(sums[0]) + _ratio(sums[1, weak]).mean()) / 2
     gaps = steps[..., 0] - midpoint * steps[..., 1]
-    flipped = _sum_of_random_half(gaps, counts)
-    return np.where(common, _share(flipped <= _ROUNDING), 1)
+    tails[common] = _share(_sum_of_random_half(lambda weights: weights @ gaps, counts) <= _ROUNDING)
+    return tails
 
 
-def _tails_by_swapping(seen: "Array", counts: "Array") -> "Array":
+def _tails_by_swapping(seen: _Cells, counts: "Array", totals: "Array") -> "Array":
     """For each side, how often the first entry leads by as much if each case is swapped at random."""
     import numpy as np
 
-    first, second = np.tensordot(counts, seen, 1)
-    differ = (seen[:, 0] != seen[:, 1]).any(axis=(1, 2))
-    moved = _sum_of_random_half(seen[differ, 1] - seen[differ, 0], counts[differ])
+    steps = seen._replace(values=seen.values[:, 1] - seen.values[:, 0])
+    steps = steps.only(steps.values.any(axis=1))
+    (differ, cases), sides = np.unique(steps.cases, return_inverse=True), np.unique(steps.sides)
+    moved = _sum_of_random_half(steps._replace(cases=cases).adder(), counts[differ])
+    (first, second), tails = totals[:, sides], np.ones(totals.shape[1])
     gaps = _ratio(first + moved) - _ratio(second - moved)
-    return _share(gaps >= _ratio(first) - _ratio(second) - _ROUNDING)
+    tails[sides] = _share(gaps >= _ratio(first) - _ratio(second) - _ROUNDING)
+    return tails
 
 
-def _sum_of_random_half(steps: "Array", counts: "Array") -> "Array":
-    """For each draw, the sum of the steps of the cases that a fair coin picks."""
+def _sum_of_random_half(add: Callable[["Array"], "Array"], counts: "Array") -> "Array":
+    """For each draw, the sum over the cases that a fair coin picks."""
     # Plain counts differ in few ways, so more draws cost little.
-    draws = max(_DRAWS, 20 * _DRAWS // len(steps))
-    return _sums(steps, lambda random, shape: random.binomial(counts, 0.5, shape), draws)
-
-
-def _arrays(counted: Mapping[Any, int]) -> tuple["Array", "Array"]:
-    """The distinct tallies and their counts, sorted so that the order of the cases cannot matter."""
-    import numpy as np
-
-    seen, counts = zip(*sorted(counted.items()), strict=True)
-    return np.array(seen, float), np.array(counts)
-
-
-def _typical_size(seen: "Array", counts: "Array") -> "Array":
-    """The size of a pseudo-case: the mean size of the cases, weighted by size."""
-    import numpy as np
-
-    size: Array = np.tensordot(counts, seen[..., 1] ** 2, 1) / np.tensordot(counts, seen[..., 1], 1)
-    return size
+    draws = max(_DRAWS, 20 * _DRAWS // len(counts))
+    return _sums(add, len(counts), lambda random, shape: random.binomial(counts, 0.5, shape), draws)
 
 
 def _ratio(tallies: "Array") -> "Array":
@@ -188,17 +232,20 @@ def _share(happened: "Array") -> "Array":
     return share
 
 
-def _weighted(seen: "Array", counts: "Array") -> "Array":
+def _weighted(add: Callable[["Array"], "Array"], counts: "Array") -> "Array":
     """Bootstrap sums. Identical cases share one gamma draw, which is the sum of their weights."""
-    return _sums(seen, lambda random, shape: random.gamma(counts, size=shape), _DRAWS)
+    return _sums(add, len(counts), lambda random, shape: random.gamma(counts, size=shape), _DRAWS)
 
 
 def _sums(
-    seen: "Array", weights: Callable[["np.random.Generator", tuple[int, int]], "Array"], draws: int
+    add: Callable[["Array"], "Array"],
+    cases: int,
+    weights: Callable[["np.random.Generator", tuple[int, int]], "Array"],
+    draws: int,
 ) -> "Array":
-    """The weighted sum of `seen` for each draw. Weights are drawn in batches to bound memory."""
+    """What `add` makes of each draw's weights. They are drawn in batches to bound memory."""
     import numpy as np
 
-    random, step = np.random.default_rng(0), max(1, _WEIGHTS_AT_ONCE // len(seen))
+    random, step = np.random.default_rng(0), max(1, _WEIGHTS_AT_ONCE // cases)
     batches = (min(step, draws - first) for first in range(0, draws, step))
-    return np.concatenate([np.tensordot(weights(random, (size, len(seen))), seen, 1) for size in batches])
+    return np.concatenate([add(weights(random, (size, cases))) for size in batches])

@@ -71,10 +71,15 @@ def _sides_with_few_cases(atlas: Pack) -> Iterator[tuple[Pool, str, str]]:
 
 
 def _small_sides(atlas: Pack) -> Iterator[Finding]:
-    for pool, side, cases in _sides_with_few_cases(atlas):
-        on_it = [each.pool is pool and side in each.side_names for each in atlas.metadata.distinct]
-        ids = (id_ for id_, code in zip(atlas.ids, atlas.metadata.codes, strict=True) if on_it[code])
-        yield Finding.warning("small_side", f"The side {side} rests on {cases}. {_LUCK}", ids)
+    small = {(pool, side): cases for pool, side, cases in _sides_with_few_cases(atlas)}
+    ids = defaultdict(list)
+    if small:
+        on = atlas.metadata.map(lambda case: small.keys() & {(case.pool, side) for side in case.side_names})
+        for at in on.where(bool):
+            for where in on[at]:
+                ids[where].append(atlas.ids[at])
+    for (pool, side), cases in small.items():
+        yield Finding.warning("small_side", f"The side {side} rests on {cases}. {_LUCK}", ids[pool, side])
 
 
 def _duplicates(kind: Kind[Any], atlas: Pack) -> Iterator[Finding]:

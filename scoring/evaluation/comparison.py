@@ -1,7 +1,7 @@
 """Two submissions' results on the same cases."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scoring.core.cases import CaseMetadata, Estimated, Judgement, Pool, Tally
 from scoring.core.columns import Categorical
 from scoring.core.regression import by_code, in_lots
-from scoring.core.statistics import paired_p_value
+from scoring.core.statistics import Paired, paired_p_value
 from scoring.core.totals import Judged
 
 _Wrong = TypeVar("_Wrong", bool, NDArray[np.bool_])
@@ -48,17 +48,19 @@ def compare(
     if isinstance(before, Estimated) and isinstance(after, Estimated):
         return _compare_estimates(metadata, before, after, pool, facet)
     codes = list(zip(metadata.codes, before.codes, after.codes, strict=True))
-    sides = sorted({side for case in metadata.distinct for side in case.side_names})
-    pairs: Counter[tuple[tuple[Tally, ...], tuple[Tally, ...]]] = Counter()
+    names = sorted({side for case in metadata.distinct for side in case.side_names})
+    places = {side: place for place, side in enumerate(names)}
+    pairs: Counter[Paired] = Counter()
     by_group: defaultdict[str, Counter[Change]] = defaultdict(Counter)
     changed = {}
     for code, times in Counter(codes).items():
         if (case := metadata.distinct[code[0]]).pool != pool:
             continue
         old, new = Judged(case, before.distinct[code[1]]), Judged(case, after.distinct[code[2]])
-        tallies = tuple(map(old.tally, sides)), tuple(map(new.tally, sides))
-        pairs[tallies] += times
-        if change := _change(old.judgement.correct, new.judgement.correct, *tallies):
+        own = sorted(places.keys() & {*case.sides, *old.judgement.sides, *new.judgement.sides})
+        cells = ((places[side], old.tally(side), new.tally(side)) for side in own)
+        pairs[pair := tuple(cell for cell in cells if cell[1].total or cell[2].total)] += times
+        if change := _change(old.judgement.correct, new.judgement.correct, pair):
             changed[code] = change
             for group in case.groups_in(facet):
                 by_group[group][change] += times
@@ -83,14 +85,11 @@ def _compare_estimates(
     both = [
         each for code, each in by_code(np.array(sides.codes), np.vstack([old, new])) if sides.distinct[code]
     ]
-    pairs: Counter[tuple[tuple[Tally, ...], tuple[Tally, ...]]] = Counter()
-    for side, some in enumerate(both):
-        for *explained, total in in_lots(some[:2], some[2:], max(_FEWEST_LOTS, _LOTS // len(both))):
-            first, second = (
-                tuple(Tally(right, total) if at == side else Tally(0, 0) for at in range(len(both)))
-                for right in explained
-            )
-            pairs[first, second] += 1
+    pairs: Counter[Paired] = Counter(
+        ((side, Tally(first, total), Tally(second, total)),)
+        for side, some in enumerate(both)
+        for first, second, total in in_lots(some[:2], some[2:], max(_FEWEST_LOTS, _LOTS // len(both)))
+    )
     return Comparison(changes, dict(by_group), paired_p_value(pairs))
 
 
@@ -99,15 +98,16 @@ def flips(was_wrong: _Wrong, is_wrong: _Wrong) -> dict[Change, _Wrong]:
     return {Change.FIXED: was_wrong > is_wrong, Change.BROKEN: was_wrong < is_wrong}
 
 
-def _change(was_right: bool, is_right: bool, old: tuple[Tally, ...], new: tuple[Tally, ...]) -> Change | None:
+def _change(was_right: bool, is_right: bool, pair: Paired) -> Change | None:
     if was_right or is_right:
         return next((change for change, so in flips(not was_right, not is_right).items() if so), None)
-    if isclose(before := _shortfall(old), after := _shortfall(new)):
+    before, after = _shortfall(old for _, old, _ in pair), _shortfall(new for _, _, new in pair)
+    if isclose(before, after):
         return None
     return Change.BETTER if after < before else Change.WORSE
 
 
-def _shortfall(tallies: tuple[Tally, ...]) -> float:
+def _shortfall(tallies: Iterable[Tally]) -> float:
     """Sums the share missed on each side. An empty side adds 0, so inventing an item there is worse."""
     return sum(1 - right / total for right, total in tallies if total)
 

@@ -11,7 +11,7 @@ from scoring.core.cases import CaseMetadata, Estimate, Judgement, Pool, Tally
 from scoring.core.columns import Categorical
 from scoring.core.display import MANY_SIDES, counted, figure
 from scoring.core.errors import InputError
-from scoring.core.report import CaseReport, PoolReport, Report, Side
+from scoring.core.report import CaseReport, PoolReport, Report, Side, tallies_by_side
 from scoring.core.statistics import ALPHA
 from scoring.evaluation.comparison import Change, compare
 from scoring.evaluation.differences import take_pairs
@@ -233,10 +233,11 @@ def _on_shared_cases(
     ]
 
     def part(report: PoolReport, cases: list[CaseReport]) -> PoolReport:
+        by_side = tallies_by_side(cases)
         sides = {
             name: Side(right=fsum(each.right for each in tallies), total=fsum(each.total for each in tallies))
             for name in report.sides
-            if (tallies := [case.sides[name] for case in cases if name in case.sides])
+            if (tallies := by_side[name])
         }
         if not sides:
             raise InputError(f"{names} share no case that counts toward a side.")

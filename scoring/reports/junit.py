@@ -18,7 +18,7 @@ def report_junit(run: LocalRun, min_score: float, known: KnownFailures | None = 
         "track": run.evaluation.report.track,
         "pool": run.pool,
         "score": totals.score,
-        **{f"side.{name}": totals.values[name] for name in outline.side_names},
+        **{f"side.{name}": totals.sides[name].value for name in outline.side_names},
     }
     properties = _add(suite, "properties")
     for name, value in facts.items():

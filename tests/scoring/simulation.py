@@ -89,12 +89,13 @@ def alarms(one, other, trials):
     """How often the gap between two entries has a p-value under 5%."""
     luck, count, sides = Random(0), 0, list(one.truth)
 
-    def tallies(case):
-        return tuple(Tally(*dict(case).get(side, (0, 0))) for side in sides)
+    def paired(*both):
+        rows = ([Tally(*dict(case).get(side, (0, 0))) for side in sides] for case in both)
+        return tuple((at, a, b) for at, (a, b) in enumerate(zip(*rows, strict=True)) if a.total or b.total)
 
     for _ in range(trials):
         seed = luck.random()
         both = ([tuple(case.items()) for case in entry.play(Random(seed), luck)] for entry in (one, other))
         pairs = Counter(zip(*both, strict=True))
-        count += paired_p_value({tuple(map(tallies, pair)): times for pair, times in pairs.items()}) < ALPHA
+        count += paired_p_value({paired(*pair): times for pair, times in pairs.items()}) < ALPHA
     return count / trials

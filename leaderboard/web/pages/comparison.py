@@ -55,7 +55,7 @@ class Compared:
         self.gaps = [Gap("score", [(each.totals.score, each.intervals.score) for each in both])]
         sides = board.version.outline.side_names
         for side in sides if sides[1:] else ():
-            figures = [(each.totals.values[side], each.intervals.sides[side]) for each in both]
+            figures = [(each.totals.sides[side].value, each.intervals.sides[side]) for each in both]
             self.gaps.append(Gap(kind.term(side).title, figures))
         by = partial(VisibleResults(board.reader).compare, before, after, board.pool)
         comparison, counts, ids = by(facet)

@@ -7,7 +7,7 @@ from scoring.core.cases import Tally
 from scoring.core.statistics import intervals, paired_p_value
 from tests.scoring.simulation import F1, Maps, Plain, alarms, coverage, judged
 
-RIGHT, WRONG, NEITHER = Tally(1, 1), Tally(0, 1), Tally(0, 0)
+RIGHT, WRONG = Tally(1, 1), Tally(0, 1)
 
 
 def counted(right, total, side="a", size=1):
@@ -83,10 +83,9 @@ def test_intervals_hold_the_truth_about_19_times_in_20(entry):
     assert 0.92 <= score <= 0.985
 
 
-def discordant(fixed, broken, sides=1):
+def discordant(fixed, broken):
     pairs = {(WRONG, RIGHT): fixed, (RIGHT, WRONG): broken, (RIGHT, RIGHT): 60, (WRONG, WRONG): 30}
-    rest = (NEITHER,) * (sides - 1)
-    return {((old, *rest), (new, *rest)): times for (old, new), times in pairs.items() if times}
+    return {((0, old, new),): times for (old, new), times in pairs.items() if times}
 
 
 @pytest.mark.parametrize(("fixed", "broken"), [(1, 0), (6, 0), (8, 2), (3, 12), (40, 25), (7, 7)])
@@ -99,7 +98,7 @@ def test_one_plain_side_gives_mcnemars_exact_test(fixed, broken):
 
 def test_a_gap_is_in_doubt_if_another_side_could_be_the_weakest():
     def with_perfect_side(cases):
-        return paired_p_value(discordant(20, 0, sides=2) | {((NEITHER, RIGHT), (NEITHER, RIGHT)): cases})
+        return paired_p_value(discordant(20, 0) | {((1, RIGHT, RIGHT),): cases})
 
     assert 0 < with_perfect_side(500) < 0.001
     assert with_perfect_side(2) > 0.05
@@ -110,8 +109,8 @@ def test_a_wide_gap_on_level_sides_of_a_few_maps_is_mostly_found():
 
 
 def test_a_gain_on_the_stronger_side_is_no_gap():
-    weakest = {((NEITHER, tally), (NEITHER, tally)): 50 for tally in (RIGHT, WRONG)}
-    assert paired_p_value(discordant(20, 0, sides=2) | weakest) == 1
+    weakest = {((1, tally, tally),): 50 for tally in (RIGHT, WRONG)}
+    assert paired_p_value(discordant(20, 0) | weakest) == 1
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 
 from scoring.core.cases import CaseMetadata, Judgement, Pool, Tally
 from scoring.core.columns import Categorical
+from scoring.core.totals import Judged
 from scoring.evaluation.comparison import Change, compare
 from scoring.evaluation.results import outcomes_of
 
@@ -60,3 +61,15 @@ def test_a_pool_with_no_cases_shows_no_difference():
 def test_a_case_that_is_wrong_both_times_can_still_move(before, after, change):
     rest = CaseMetadata({"b": 1}, {}), {"b": (1, 1)}, {"b": (1, 1)}
     assert compared([(CaseMetadata({"a": 10}, {}), before, after), rest]).changes.get(0) == change
+
+
+def test_a_case_is_tallied_only_on_its_own_sides(monkeypatch):
+    rows = [
+        (CaseMetadata({side: 1}, {}), {side: (before, 1)}, {side: (1, 1)})
+        for side in map(str, range(100))
+        for before in (0, 0, 1)
+    ]
+    tallied, tally = [], Judged.tally
+    monkeypatch.setattr(Judged, "tally", lambda each, side: tallied.append(side) or tally(each, side))
+    assert len(compared(rows).changes) == 200
+    assert len(tallied) <= 2 * len(rows)
