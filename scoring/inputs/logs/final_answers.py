@@ -6,7 +6,7 @@ each branch of its pattern begins with a literal, so those that run on every ans
 
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
@@ -102,7 +102,7 @@ _LOOSE_MARK = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 """Words that mark a short answer if one follows at once. #### is a heading, unless it has that place."""
-_LOOSE_MARKS_READ, _LONGEST_LOOSE_PART = 20, 1000
+_LOOSE_MARKS_READ, _LONGEST_LOOSE_PART, _LONGEST_LEAD = 20, 1000, 30
 _OR = re.compile(
     r"\bor\W{1,8}(?:boxed|(?:the )?answer(?: is)?)\W{0,4}\Z|(?<=\})[$, ]*+(?:and[$ ]++)?\\boxed\{\Z",
     re.IGNORECASE,
@@ -120,12 +120,17 @@ def marked_parts(text: str) -> list[str]:
     return [part.text for part in _parts(text)]
 
 
-def _parts(text: str) -> list[_Part]:
+def _marks(pattern: re.Pattern[str], words: Sequence[str], text: str) -> Iterator[re.Match[str]]:
+    """Each mark has one of the words near its start. They are far quicker to look for than it is."""
     lowered = text.lower()
-    if not ("answer" in lowered or "box" in lowered or "<solution>" in lowered):
-        return []
+    if not (found := [at for word in words if (at := lowered.find(word)) >= 0]):
+        return iter(())
+    return pattern.finditer(text, max(0, min(found) - _LONGEST_LEAD - (len(lowered) - len(text))))
+
+
+def _parts(text: str) -> list[_Part]:
     parts = []
-    for mark, following in pairwise([*_MARK.finditer(text), None]):
+    for mark, following in pairwise([*_marks(_MARK, ("answer", "box", "<solution>"), text), None]):
         if mark and not mark["end"]:
             part = text[mark.end() : following.start() if following else None]
             parts.append(_Part(mark.end(), _up_to_closing_brace(part) if mark["box"] else part, True))
@@ -134,7 +139,8 @@ def _parts(text: str) -> list[_Part]:
 
 def _with_loose_parts(text: str, firm: list[_Part]) -> list[_Part]:
     """In order. If the last two are offered as alternatives, they are joined, for `find` to see that."""
-    ends = {mark.end() for mark in deque(_LOOSE_MARK.finditer(text), _LOOSE_MARKS_READ)}
+    marks = _marks(_LOOSE_MARK, ("answer", "correct ", "best ", "答案", "####"), text)
+    ends = {mark.end() for mark in deque(marks, _LOOSE_MARKS_READ)}
     starts = {part.start for part in firm}
     loose = [
         _Part(at, text[at : at + _LONGEST_LOOSE_PART], False)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from difflib import unified_diff
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -29,6 +29,9 @@ _FORMATS = ("text", "json", "toml-test")
 """Each is a special case of those before it."""
 _FORMAT_NEEDED = {"bytes": "text", "tokens": "text"}
 _SHOWN_DIFFERENCES, _SHOWN_LINES, _SHOWN_WIDTH, _CONTEXT_LINES = 20, 60, 200, 3
+_TOKEN, _TOKEN_OR_SPACE = re.compile(rb"\S+"), re.compile(rb"\S+|\s")
+_PIECE = re.compile(rb"(?s).{1,65536}\S*")
+"""A text is split piece by piece, since all its tokens at once take many times its memory."""
 _NUMBER = re.compile(rb"[-+]?([0-9]++\.?[0-9]*+|\.[0-9]++)([eE][-+]?[0-9]++)?")
 
 
@@ -138,7 +141,7 @@ def _compare_lines(expected: bytes, printed: bytes) -> Mismatch:
 def _compare_tokens(how: Comparison, expected: bytes, printed: bytes) -> Mismatch | None:
     """As the default output validator of the ICPC's problem package format does."""
     texts = (expected.lower(), printed.lower()) if "ignore-case" in how.options else (expected, printed)
-    token = re.compile(rb"\S+|\s" if "exact-space" in how.options else rb"\S+")
+    token = _TOKEN_OR_SPACE if "exact-space" in how.options else _TOKEN
     for at, (wanted, got) in enumerate(zip_longest(*(_tokens(token, text) for text in texts))):
         if wanted == got or (how.tolerance and wanted and got and how.tolerance.allows(wanted, got)):
             continue
@@ -150,14 +153,21 @@ def _compare_tokens(how: Comparison, expected: bytes, printed: bytes) -> Mismatc
     return None
 
 
+def _split(token: re.Pattern[bytes], piece: re.Match[bytes]) -> list[bytes]:
+    return piece[0].split() if token is _TOKEN else token.findall(piece[0])
+
+
 def _tokens(token: re.Pattern[bytes], text: bytes) -> Iterator[bytes]:
-    return map(re.Match.group, token.finditer(text))
+    return chain.from_iterable(_split(token, piece) for piece in _PIECE.finditer(text))
 
 
 def _token_at(token: re.Pattern[bytes], text: bytes, position: int) -> tuple[int, bytes | None]:
     """Its line, from 0, and its text. Past the last token, that is None."""
-    if match := next(islice(token.finditer(text), position, None), None):
-        return text.count(b"\n", 0, match.start()), match[0]
+    for piece in _PIECE.finditer(text):
+        if position < (held := len(_split(token, piece))):
+            match = next(islice(token.finditer(text, piece.start()), position, None))
+            return text.count(b"\n", 0, match.start()), match[0]
+        position -= held
     return text.rstrip().count(b"\n"), None
 
 

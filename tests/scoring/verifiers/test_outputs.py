@@ -159,3 +159,13 @@ def test_the_rule_is_refused_where_it_cannot_apply(run, load):
 def test_rules_that_mean_nothing_are_refused(rules, message):
     with pytest.raises(InputError, match=message):
         Rules.read(rules)
+
+
+@pytest.mark.parametrize("rule", ["tokens", "tokens exact-space"])
+def test_a_long_output_is_never_cut_inside_a_token(rule):
+    words = [b"%d" % n**3 for n in range(20_000)]
+    expected = b"\n".join(words)
+    spaced = compare(rule, expected, b"  ".join(words))
+    assert spaced is None if rule == "tokens" else spaced.first.startswith("At line 1,")
+    wrong = compare(rule, expected, expected.replace(b"\n%d\n" % 19_000**3, b"\nx\n"))
+    assert wrong.first == f"At line 19001, expected “{19_000**3}” and got “x”."

@@ -51,3 +51,10 @@ def test_reasoning_is_dropped_and_unfinished_reasoning_is_no_answer(start, end):
 )
 def test_the_last_mark_that_holds_an_answer_counts(text, answer):
     assert final_answer(text, number) == answer
+
+
+@pytest.mark.parametrize("before", ["So it goes. " * 50, "\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}" * 99])
+@pytest.mark.parametrize("mark", ["\n### ** _ \"' final answer:", "<|begin_of_box|>", "the best choice is"])
+def test_a_mark_is_found_after_any_text(before, mark):
+    found = final_answer(f"{before} {mark} B", lambda text, marked: (text.strip(), marked), short=True)
+    assert found == ("B", True)
