@@ -4,7 +4,7 @@ A stored file never changes, so what is read from one is kept under its name.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from random import random
@@ -19,10 +19,9 @@ from leaderboard.storage.files import local_copy
 from leaderboard.submissions.permissions import NotFoundError
 from scoring.atlas.pack import Pack
 from scoring.core.cases import CaseMetadata, Judgement
-from scoring.core.columns import Categorical
 from scoring.core.limits import MB
 from scoring.evaluation.comparison import Change, flips
-from scoring.evaluation.results import Results
+from scoring.evaluation.results import read_verdicts
 
 Mask = NDArray[np.bool_]
 """A value for each case of the version, in atlas order."""
@@ -83,14 +82,10 @@ verdicts_in = _KeptVerdicts()
 
 
 def _read_verdicts(results: str) -> Verdicts:
-    with local_copy(results) as path, Results(path) as opened:
-        outcomes = opened.verdicts_only
-    brief = Categorical.of(
-        (replace(each, sides={}, counters={}) for each in outcomes.distinct),
-        lambda each: (each.verdict, each.correct, each.flags),
-    )
+    with local_copy(results) as path:
+        brief, places = read_verdicts(path)
     codes = np.array(brief.codes, np.min_scalar_type(len(brief.distinct)))
-    return Verdicts(brief.distinct, codes[outcomes.codes])
+    return Verdicts(brief.distinct, codes[np.fromiter(places, np.intp, len(places))])
 
 
 class CaseIndex:

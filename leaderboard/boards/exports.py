@@ -158,7 +158,7 @@ def case_table_export(table: CaseTable, chosen: Mask) -> Export:
 def best_rows(board: Board) -> dict[int | str, Row]:
     """The best row of each team, by its id, and of each other entrant, by their username."""
     best: dict[int | str, Row] = {}
-    for row in board.rows():
+    for row in board.rows(unread=("sides", "intervals", "figures")):
         best.setdefault(row.standing.team_id or row.standing.owner.username, row)
     return best
 

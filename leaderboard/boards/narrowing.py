@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -59,12 +60,17 @@ def narrowed(standing: Standing, version: AtlasVersion, group: Totals, apart: se
     }
     row, totals = copy(standing), group.model_copy(update={"sides": whole | group.sides})
     row.score, row.wrong, row.tiebreak = totals.score, totals.wrong, version.atlas.kind.tiebreak(totals)
-    row.sides = row.sides | {name: Side(**own._asdict()).model_dump() for name, own in group.sides.items()}
+    row.sides = row.sides | {name: _as_side(own) for name, own in group.sides.items()}
     row.figures = row.figures | version.kind.figures(totals)
     row.intervals = None
     row.borrowed_sides = tuple(name for name in whole if name not in group.sides)
     row.other_groups = frozenset(standing.sides.keys() - totals.sides.keys())
     return row
+
+
+@lru_cache(maxsize=4096)
+def _as_side(tally: Tally) -> dict[str, Any]:
+    return Side(**tally._asdict()).model_dump()
 
 
 def sort_value(row: Standing, key: str) -> Any:

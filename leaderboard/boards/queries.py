@@ -133,12 +133,14 @@ class Board:
         tag: str = "",
         among: Q | None = None,
         joined: tuple[str, ...] = (),
+        unread: tuple[str, ...] = (),
     ) -> Rows | list[Row]:
         """Each keeps the rank that it has in its whole section, however they are chosen and sorted.
 
             for rank, standing in board.rows(search="parser", sort="name", descending=False)[:50]:
 
-        `sort` is one of `sort_keys`. `joined` names the relations to read with them, such as "run".
+        `sort` is one of `sort_keys`. `joined` names the relations to read with them, such as "run",
+        and `unread` the fields that are not needed, since with many sides some are long.
         """
         conditions = [
             Q(name__icontains=word) | Q(owner__username__icontains=word) | Q(team__name__icontains=word)
@@ -160,7 +162,7 @@ class Board:
         if not best_first:
             key = self.sort_keys[sort]
             chosen = chosen.order_by((key.desc if descending else key.asc)(nulls_last=True), *BOARD_ORDER)
-        return Rows(whole, chosen, joined)
+        return Rows(whole, chosen, joined, unread)
 
     @property
     def standings(self) -> QuerySet[Standing]:

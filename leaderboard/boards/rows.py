@@ -30,6 +30,7 @@ class Rows:
     chosen: QuerySet[Standing]
     """Those to read, in order. Their ranks cost least when this is `section` itself."""
     joined: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return self.chosen.count()
@@ -44,7 +45,7 @@ class Rows:
         return self._read(self.chosen, 0)
 
     def _read(self, standings: QuerySet[Standing], offset: int) -> Iterator[Row]:
-        standings = standings.select_related("owner", "team", *self.joined).defer(*_UNSHOWN)
+        standings = standings.select_related("owner", "team", *self.joined).defer(*_UNSHOWN, *self.unread)
         if self.chosen is not self.section:
             ahead = ahead_of(self.section, OuterRef("score"), OuterRef("tiebreak")).order_by()
             count = Subquery(ahead.annotate(count=Func("pk", function="COUNT")).values("count"))

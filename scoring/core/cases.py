@@ -266,10 +266,10 @@ class Judgements(Column[Judgement]):
         return len(self.outcomes)
 
     def __iter__(self) -> Iterator[Judgement]:
-        return map(_judgement, self.outcomes, self.details, self.evidence)
+        return map(in_full, self.outcomes, self.details, self.evidence)
 
     def at(self, position: int) -> Judgement:
-        return _judgement(self.outcomes[position], self.details[position], self.evidence[position])
+        return in_full(self.outcomes[position], self.details[position], self.evidence[position])
 
     def take(self, positions: Sequence[int]) -> "Judgements":
         return Judgements(
@@ -277,7 +277,7 @@ class Judgements(Column[Judgement]):
         )
 
 
-def _judgement(outcome: Judgement, detail: str, evidence: Mapping[str, Any]) -> Judgement:
+def in_full(outcome: Judgement, detail: str, evidence: Mapping[str, Any]) -> Judgement:
     counted = outcome.verdict, outcome.correct, outcome.sides, outcome.flags, outcome.counters
     return Judgement(*counted, detail, evidence, outcome.estimate)
 

@@ -13,6 +13,7 @@ MARKS = {
     "␍": "␍ stands for the carriage return of a CRLF line end.",
 }
 """By its pattern, the meaning of each mark, which keeps an escape from being taken for content."""
+_DIGITS = re.compile("[0-9]+")
 
 
 def figure(value: float | None) -> str:
@@ -59,10 +60,14 @@ def abridged(text: str) -> str:
     return f"{text[:half]}\n[{counted(left_out, 'character')} left out]\n{text[-half:]}"
 
 
-def natural(name: str) -> list[str | tuple[int, str]]:
+def natural(name: str) -> str:
     """A key that sorts "9" before "10", whatever the letter case."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [(len(digits := part.lstrip("0")), digits) if i % 2 else part for i, part in enumerate(parts)]
+    return _DIGITS.sub(_by_length, name.casefold())
+
+
+def _by_length(number: re.Match[str]) -> str:
+    digits = number[0].lstrip("0")
+    return f"\0{len(digits):9}{digits}"
 
 
 def storable(text: str | bytes) -> str:

@@ -33,6 +33,8 @@ def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterat
 
 
 def _cell(value: object) -> object:
+    if type(value) is str and value[:1].isalnum() and value.isprintable() and ";" not in value:
+        return value  # Most text, for which the pattern would be slow.
     if value is None or (isinstance(value, float) and isnan(value)):
         return ""
     if isinstance(value, int) or (isinstance(value, float) and isfinite(value)):

@@ -14,7 +14,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
-from scoring.core.cases import Estimated, Judgement, Judgements, Tally
+from scoring.core.cases import Estimated, Judgement, Judgements, Tally, in_full
 from scoring.core.columns import Categorical, decoded, encoded
 from scoring.core.errors import ServerError
 from scoring.inputs.packing import write_zip
@@ -64,17 +64,28 @@ def _outcome(verdict: str, correct: bool, sides: Any, flags: Any, counters: Any)
     return Judgement(verdict, correct, {k: Tally(*pair) for k, pair in sides.items()}, tuple(flags), counters)
 
 
+def _head(archive: zipfile.ZipFile) -> Any:
+    head = json.loads(archive.read(_OUTCOMES))
+    if head["format"] != FORMAT:
+        archive.close()
+        raise ServerError(f"The results have the format {head['format']}, and this release reads {FORMAT}.")
+    return head
+
+
+def read_verdicts(path: Path) -> tuple[Categorical[Judgement], Sequence[int]]:
+    """The distinct outcomes with only their verdicts and flags, and each case's place among them."""
+    with zipfile.ZipFile(path) as archive:
+        head = _head(archive)
+    rows = Categorical.of((verdict, right, tuple(flags)) for verdict, right, _, flags, _ in head["distinct"])
+    return rows.map(lambda row: Judgement(row[0], row[1], {}, row[2])), head["codes"]
+
+
 class Results:
     """Reads what `write_results` wrote."""
 
     def __init__(self, path: Path) -> None:
         self._archive = zipfile.ZipFile(path)
-        head = json.loads(self._archive.read(_OUTCOMES))
-        if head["format"] != FORMAT:
-            self._archive.close()
-            raise ServerError(
-                f"The results have the format {head['format']}, and this release reads {FORMAT}."
-            )
+        head = _head(self._archive)
         distinct, codes = [_outcome(*row) for row in head["distinct"]], head["codes"]
         arrays = [
             array("d", self._archive.read(name)) for name in _ESTIMATES if name in self._archive.NameToInfo
@@ -94,8 +105,7 @@ class Results:
         number, place = divmod(position, self._step)
         if self._part[0] != number:
             self._part = number, json.loads(self._archive.read(f"{number}.json"))
-        detail, evidence = self._part[1][place]
-        return replace(self.verdicts_only[position], detail=detail, evidence=evidence)
+        return in_full(self.verdicts_only.at(position), *self._part[1][place])
 
 
 def read_results(path: Path) -> Iterator[Judgement]:
