@@ -172,10 +172,12 @@ class EditForm(forms.ModelForm[_Model]):
     def _touched(self, data: Any) -> dict[str, str]:
         """The texts that differ from what the sender was shown."""
         seen = _seen_in(data)
+        widgets = {name: self.fields[name].widget for name in self._now}
+        # A page may leave a field out, and a browser leaves out a box that is not ticked.
         sent = {
-            name: self._text(self.fields[name].widget.value_from_datadict(data, {}, name), name)
-            for name in self._now
-            if name in seen or name in data
+            name: self._text(widget.value_from_datadict(data, {}, name), name)
+            for name, widget in widgets.items()
+            if name in data or (name in seen and not widget.value_omitted_from_data(data, {}, name))
         }
         shown = _digests(self._now) | seen
         return {name: sent[name] for name, digest in _digests(sent).items() if digest != shown[name]}

@@ -7,7 +7,7 @@ from leaderboard.atlases.models import Atlas, Member
 from leaderboard.services import moderation, roster, teams
 from leaderboard.web.atlas_form import form_class
 from scoring.core.errors import InputError
-from tests.support import confirm, form_at, form_values, press, press_on, soup, words
+from tests.support import confirm, form_at, form_values, press, press_on, soup, words, write
 
 HOME = "/atlases/suite/"
 SETTINGS, PERSON = f"{HOME}manage/settings/", f"{HOME}manage/people/?name=owner"
@@ -41,6 +41,14 @@ def test_a_stale_tab_saves_only_what_was_changed_in_it(admin):
     press_on(old, "Save", title="Ours")
     assert Atlas.objects.values_list("title", "intervals", "daily_quota").get() == ("Ours", False, 3)
     assert (Atlas.objects.get().description.split(), closing()) == (["One", "Two"], "10 12:00:30")
+
+
+def test_a_setting_that_the_page_leaves_out_is_not_cleared(make_atlas, as_user, superuser, tmp_path):
+    make_atlas(write(tmp_path / "key.csv", "id,answer\n1,a\n2,b\n"), program_seconds=7)
+    page = as_user(superuser).get(SETTINGS)
+    assert "program_seconds" not in shown(page)
+    press_on(page, "Save", title="Ours")
+    assert Atlas.objects.values_list("title", "program_seconds").get() == ("Ours", 7)
 
 
 def test_a_change_to_what_has_changed_is_refused_once_and_loses_nothing(admin):
