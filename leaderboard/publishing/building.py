@@ -31,7 +31,7 @@ from leaderboard.services import moderation, submissions, versions
 from leaderboard.services.atlases import apply_settings, save_atlas, settings_from_flags
 from leaderboard.services.revisions import record_revisions
 from leaderboard.storage.datafolder import data_folder
-from leaderboard.storage.files import full_disk, remove
+from leaderboard.storage.files import full_disk, local_copy, remove
 from leaderboard.submissions.admission import entry_name, entry_tags
 from leaderboard.submissions.models import Run, Submission, Worker
 from leaderboard.submissions.permissions import is_open
@@ -52,6 +52,14 @@ from scoring.sandbox.probes import isolation_problem, no_sandbox
 
 _FETCHED_AT_ONCE = 4
 _RAN_WITH = "ran-with.json"
+
+
+def _is_same(one: AtlasVersion, other: AtlasVersion) -> bool:
+    def facts(version: AtlasVersion) -> tuple[object, ...]:
+        with local_copy(version.pack) as pack:
+            return version.file_name, version.import_settings, version.revision, file_digest(pack)
+
+    return facts(one) == facts(other)
 
 
 def _scored_so_far() -> str:
@@ -156,6 +164,9 @@ class BoardBuilder:
         version = versions.import_version(atlas, path, draft=True, edited=edited)
         for warning in version.outline.warnings:
             self._say(warning)
+        if (live := Atlas.objects.get().live_version) and _is_same(version, live):
+            versions.delete_version(version)
+            version = live
         last_read.write_text(f"{read} {version.pk}")
         return version
 

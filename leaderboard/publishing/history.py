@@ -136,7 +136,7 @@ class History(BaseModel):
     format: Literal["minrank-history/1"]
     atlas_version: int = 0
     atlas: str = ""
-    """A digest of that version's own digest and rules."""
+    """A digest of that version's own digest, revision and rules."""
     cases: list[str] = []
     entries: list[Entry] = []
 

@@ -18,7 +18,7 @@ from leaderboard.submissions.models import Run
 
 
 def _atlas_fingerprint(version: AtlasVersion) -> str:
-    return fingerprint([version.outline.digest, dict(version.rules_in_force)])[:32]
+    return fingerprint([version.outline.digest, version.revision, dict(version.rules_in_force)])[:32]
 
 
 def keep_numbering(version: AtlasVersion, published: History) -> None:

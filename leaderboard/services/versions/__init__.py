@@ -17,7 +17,13 @@ from leaderboard.services.versions.importing import (
     upload_version,
 )
 from leaderboard.services.versions.making import copy_live, new_version, replace_version, restart
-from leaderboard.services.versions.rows import check_rules, delete_atlas, discard, restore_settings
+from leaderboard.services.versions.rows import (
+    check_rules,
+    delete_atlas,
+    delete_version,
+    discard,
+    restore_settings,
+)
 
 __all__ = [
     "accept_version",
@@ -26,6 +32,7 @@ __all__ = [
     "check_rules",
     "copy_live",
     "delete_atlas",
+    "delete_version",
     "differences",
     "discard",
     "exposed_by",

@@ -70,11 +70,17 @@ def test_entries_of_one_name_take_nothing_from_each_other(build, repo, sandbox):
     assert (ranked.file_name, ranked.shares_output) == ("a.py", True)
 
 
-def test_the_atlas_is_read_again_by_another_release(build, monkeypatch, tmp_path):
-    first = build(START).live_version_id
-    assert build(START).live_version_id == first
+def test_another_release_reads_the_atlas_again_and_only_a_change_makes_a_version(
+    build, repo, monkeypatch, tmp_path
+):
+    def read_as():
+        return build(START).version.number, "Reading suite." in build.said
+
+    assert [read_as(), read_as()] == [(1, True), (1, False)]
     monkeypatch.setattr("scoring.__path__", [str(folder(tmp_path / "scoring", {"reader.py": "# New."}))])
-    assert build(START).live_version_id != first
+    assert [read_as(), read_as()] == [(1, True), (1, False)]
+    write(repo / "suite/valid/more.txt", "good, and new")
+    assert read_as() == (2, True)
 
 
 def test_an_entry_is_run_again_when_a_toolchain_changes(build, repo, tmp_path, monkeypatch, sandbox):
