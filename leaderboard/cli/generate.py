@@ -1,6 +1,7 @@
 """`minrank generate`."""
 
 import secrets
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ import typer
 
 from scoring.core.errors import InputError
 
-app = typer.Typer(help="Make a fresh atlas.", no_args_is_help=True)
+app = typer.Typer(help="Make an atlas: fresh path questions, or a small quiz to try.", no_args_is_help=True)
 
 
 @app.command()
@@ -52,3 +53,16 @@ def paths(
             file.writelines(pieces)
     if seed is None:
         print(f"To make these questions again, add --seed {chosen}", file=sys.stderr)
+
+
+@app.command()
+def quiz(out: Annotated[Path, typer.Option(help="A new folder.")]) -> None:
+    """Write a small answer key, and the logs of two mock models that answer it.
+
+    For example: minrank generate quiz --out paper
+    """
+    try:
+        out.mkdir()
+    except OSError as error:
+        raise InputError(f"{out} cannot be made: {error.strerror}.") from None
+    shutil.copytree(Path(__file__).parents[1] / "demo/quiz", out, dirs_exist_ok=True)

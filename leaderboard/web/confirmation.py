@@ -51,7 +51,12 @@ def ask_first(
 
 @contextmanager
 def asking_first(
-    request: HttpRequest, atlas: Atlas, question: str, *consequences: str, button: str = "Go ahead"
+    request: HttpRequest,
+    atlas: Atlas,
+    question: str,
+    *consequences: str,
+    button: str = "Go ahead",
+    means_to_reveal: bool = False,
 ) -> Iterator[list[str]]:
     """Runs the block under the atlas's lock, and rolls it back if it has consequences that are unconfirmed.
 
@@ -68,7 +73,7 @@ def asking_first(
         due, final_board, pending = reveal.due(before), _final_board(before), _pending_runs(before)
         yield told
         if after := Atlas.objects.filter(pk=atlas.pk).first():
-            told += reveal.warnings(after, due)
+            told += [] if means_to_reveal else reveal.warnings(after, due)
             if final_board is not None and _final_board(after) not in (None, final_board):
                 told.append(f"This atlas is {before.state()}, and its published board will change.")
             if _pending_runs(after) - pending:

@@ -89,7 +89,7 @@ def test_the_examples_that_need_a_site_work_on_one(machine, sandbox):
     assert re.search('"status": "(queued|running)"', printed)  # A worker can claim it before the reply.
 
     # The saved logs stand in for running Inspect and the harness.
-    logs = ROOT / "examples/quiz/logs"
+    logs = ROOT / "leaderboard/demo/quiz/logs"
     shutil.copy(logs.with_name("key.csv"), machine.home)
     write(machine.home / "logs/inspect.eval", (logs / "inspect.eval").read_bytes())
     shutil.unpack_archive(logs / "harness.tar.gz", machine.home)

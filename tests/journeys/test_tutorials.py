@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from tests.in_process import minrank
 from tests.journeys.conftest import PASSWORD
 from tests.journeys.manual import follow, page, shell_on
-from tests.support import ROOT, blocks, unzipped
+from tests.support import blocks, unzipped
 
 
 @pytest.mark.slow
@@ -30,11 +31,11 @@ def test_a_suites_maintainer_gets_a_published_board(machine, sandbox):
 
 
 def test_a_researcher_gets_a_papers_table(machine):
-    (machine.home / "examples").symlink_to(ROOT / "examples")
     follow(page("tutorials/make-a-table.md"), shell_on(machine))
     table = (machine.home / "paper/table.tex").read_text()
     assert r"mock/large & \textbf{0.8750}" in table
     assert r"& 0.7083 & 0.8750 \\" in table
+    assert "File exists" in minrank("generate", "quiz", "--out", str(machine.home), status=2).stderr
 
 
 @pytest.mark.slow
@@ -80,7 +81,8 @@ def test_a_solution_file_becomes_a_class_contest_with_the_right_final_board(mach
     expect(browser.locator("#handed-out")).to_contain_text("15,24.5")
     press("Settings", "Competition")
     closing = f"{datetime.now(UTC) + timedelta(days=1):%Y-%m-%dT%H:%M}"
-    for label, value in (("Address", "sales"), ("Closes", closing), ("Attempts a day", "5")):
+    fields = {"Title": "Ice-cream sales", "Address": "sales", "Closes": closing, "Attempts a day": "5"}
+    for label, value in fields.items():
         browser.get_by_label(label).fill(value)
     browser.get_by_label("Invitation only").check()
     press("Save", "Overview", "See what was read, and publish", "Publish", "Manage", "People")
@@ -107,6 +109,7 @@ def test_a_solution_file_becomes_a_class_contest_with_the_right_final_board(mach
     press("Manage")
     for label in ("Reveal when ready", "Reveal now, without waiting"):
         press(label)
+        assert browser.inner_text("#confirm").count("cannot be undone") == 1
         browser.click("#confirm button")
         expect(browser.locator("#confirm")).to_have_count(0)
     expect_board("Private", "ben", "ada")

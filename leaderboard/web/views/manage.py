@@ -82,7 +82,8 @@ def _rescore(request: HttpRequest, atlas: Atlas) -> None:
 
 def _reveal(request: HttpRequest, atlas: Atlas, *, at_once: bool) -> None:
     shown = "Everyone will see the results, the private ones included. A reveal cannot be undone."
-    with asking_first(request, atlas, "Reveal the results?", shown, button="Reveal") as consequences:
+    question = "Reveal the results?"
+    with asking_first(request, atlas, question, shown, button="Reveal", means_to_reveal=True) as consequences:
         last = reveal.last_deadline(atlas)
         reveal.ask_for_reveal(atlas, signed_in(request), at_once=at_once)
         atlas.refresh_from_db()

@@ -1,4 +1,4 @@
-"""Made key.csv and logs/, with inspect-ai 0.3.299 and lm-eval 0.4.13 on mock models. No test runs it.
+"""Made leaderboard/demo/quiz/, with inspect-ai 0.3.299 and lm-eval 0.4.13 on mock models. No test runs it.
 
 Run it in an empty folder, with both tools installed. Each model answers each question twice. Inspect's is
 often wrong on remainders, and the harness's is sometimes wrong on products.
@@ -17,7 +17,7 @@ from lm_eval.__main__ import cli_evaluate
 from lm_eval.api.model import LM
 from lm_eval.api.registry import register_model
 
-PAGE = (Path(__file__).parents[2] / "docs/tasks/evaluate-a-model.md").read_text()
+PAGE = (Path(__file__).parents[1] / "docs/tasks/evaluate-a-model.md").read_text()
 Path("quiz.py").write_text(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
 Path("quiz.yaml").write_text(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])
 rng, KEY = Random(1), {}
