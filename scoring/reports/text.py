@@ -30,7 +30,8 @@ def shown_sides(result: PoolReport) -> dict[str, Side]:
 
 
 def side_tally(result: PoolReport, side: Side) -> str:
-    if SQUARED_ERROR in result.totals.counters:  # R² is no count of cases.
+    # R² is no count of cases. A site's report has metrics, and no counters.
+    if SQUARED_ERROR in result.totals.counters or "rmse" in result.metrics:
         return f"on {counted(round(side.total), 'case')}"
     return f"{amount(side.right)} of {amount(side.total)}"
 

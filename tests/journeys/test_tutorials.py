@@ -103,7 +103,9 @@ def test_a_solution_file_becomes_a_class_contest_with_the_right_final_board(mach
     assert files["questions.csv"].lower().split()[:2] == [b"id,temperature", b"1,14"]
     student.upload(machine.home / "ada.csv", "line")
     expect(ada.locator("#score")).to_be_visible()
-    assert "private" not in follow(sending, shell_on(machine, site))
+    printed = follow(sending, shell_on(machine, site))
+    assert "private" not in printed
+    assert "  on 4 cases\n" in printed
     expect_board("Public", "ada", "ben")
 
     press("Manage")

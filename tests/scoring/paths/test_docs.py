@@ -1,4 +1,4 @@
-"""The commands and examples of docs/reference/paths.md."""
+"""The commands and examples of docs/reference/paths.md and replies.md."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from tests.in_process import minrank
 from tests.support import ROOT, blocks, json_lines
 
 PAGE = (ROOT / "docs/reference/paths.md").read_text()
-SCORING, SAMPLING = blocks(PAGE, "sh")
+SCORING, SAMPLING = blocks((ROOT / "docs/reference/replies.md").read_text(), "sh")
 
 
 @pytest.fixture
