@@ -283,9 +283,9 @@ def _attachments(tree: Tree, key_file: str, stated: str) -> tuple[dict[str, Path
 
 
 def _kept_back(rows: Rows, layout: Layout) -> list[str]:
-    """The columns that entrants could get, and do not."""
+    """The columns that entrants could get, and do not, as the rule `question` would name each."""
     used = (layout.id, layout.answer, names.USAGE, names.VISIBILITY, *layout.question)
-    return [name for name in rows.names if name not in used]
+    return [name.replace(",", "?") for name in rows.names if name not in used]
 
 
 def _as_patterns(files: Sequence[str]) -> list[str]:

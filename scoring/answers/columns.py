@@ -30,9 +30,11 @@ def ask(rows: Rows, problem: str, rule: str, choices: Sequence[str]) -> RuleChoi
 
 
 def named(rows: Rows, rule: str, value: str) -> str:
-    if (column := plain_name(value)) not in rows.names:
-        raise ask(rows, f"has no column called {value[:80]!r}, which the rule {rule} names", rule, rows.names)
-    return column
+    """In a list of names, a question mark stands for a name's own comma."""
+    for column in map(plain_name, (value, value.replace("?", ","))):
+        if column in rows.names:
+            return column
+    raise ask(rows, f"has no column called {value[:80]!r}, which the rule {rule} names", rule, rows.names)
 
 
 def find_layout(rows: Rows, rules: Mapping[str, str]) -> Layout:

@@ -83,6 +83,15 @@ def test_entrants_get_only_the_files_that_were_ticked(as_user, organiser, after_
     assert download() == {"questions.csv", "sample_submission.csv"}
 
 
+def test_a_ticked_column_with_a_comma_in_its_name_hands_out_no_other(as_user, organiser, after_work):
+    rows = "".join(f"{n},wanted,kept,kept,{'ab'[n % 2]}\n" for n in range(4))
+    files = chosen({"key.csv": f'id,"Price, USD",Price,USD,answer\n{rows}'})
+    page = after_work(press(as_user(organiser), "/add-atlas/", "Read the file", file=files))
+    [box] = soup(page).select("#handed-out [value^=price][value$=usd]")
+    [handed_out] = words(after_work(press_on(page, TICKED, question=box["value"])), "#handed-out .blocks")
+    assert ("wanted" in handed_out, "kept" in handed_out) == (True, False)
+
+
 def test_a_zip_for_entrants_shows_what_it_holds(as_user, organiser, after_work):
     files = [*chosen({"key.csv": LABELS}), SimpleUploadedFile("all.zip", zip_bytes([("marks.txt", b"A")]))]
     page = after_work(press(as_user(organiser), "/add-atlas/", "Read the file", file=files))
