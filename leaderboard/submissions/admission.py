@@ -8,7 +8,7 @@ from datetime import UTC, datetime, time, timedelta
 from typing import Self
 
 from django.conf import settings
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, Participant
@@ -17,7 +17,7 @@ from leaderboard.atlases.times import format_time, zone
 from leaderboard.submissions.models import FREE_CHECKER_FAILURES, NAME_LENGTH, Run, Submission, Worker
 from leaderboard.submissions.permissions import AtlasPermissions
 from scoring.core.display import counted
-from scoring.core.errors import CHECKER_FAILED, InputError
+from scoring.core.errors import InputError
 from scoring.core.languages import language_of
 
 
@@ -73,12 +73,10 @@ def attempts(atlas: Atlas, user_ids: tuple[int, ...]) -> QuerySet[Submission]:
     judged = Q(status=Run.Status.SCORED) | Q(status=Run.Status.REFUSED, cases_done__gt=0)
     # One that waits to be rescored has had its outcome, and that says whether it costs one.
     pending = Q(status__in=[Run.WAITING, Run.WORKING], rescoring=False)
-    runs = Run.objects.filter(submission__atlas=atlas, submission__owner__in=user_ids)
-    runs = runs.filter(submission__baseline=False, version__went_live_at__isnull=False)
-    unchecked = Q(status=Run.Status.FAILED, message=CHECKER_FAILED, version=F("submission__made_for"))
-    free = runs.filter(unchecked).order_by("submission_id").values("submission")[:FREE_CHECKER_FAILURES]
-    spent = runs.filter(judged | pending | unchecked).values("submission")
-    return Submission.objects.filter(pk__in=spent).exclude(pk__in=free)
+    sent = atlas.submissions.filter(owner__in=user_ids, baseline=False)
+    spent = Run.objects.filter(judged | pending, submission__in=sent, version__went_live_at__isnull=False)
+    free = sent.filter(checker_failed=True).order_by("pk").values("pk")[:FREE_CHECKER_FAILURES]
+    return sent.filter(Q(pk__in=spent.values("submission")) | Q(checker_failed=True)).exclude(pk__in=free)
 
 
 def ban_reason(participant: Participant) -> str:

@@ -167,6 +167,11 @@ class Run(Job):
         between_slices = self.status == self.WORKING and self.is_past_public_cases
         return self.unfinished and not between_slices and not self.is_leased
 
+    def end(self, status: str, **fields: Any) -> None:
+        if fields.get("message") == CHECKER_FAILED and not self.rescoring:
+            Submission.objects.filter(pk=self.submission_id).update(checker_failed=True)
+        super().end(status, **fields)
+
     def leave_to_slices(self, **fields: Any) -> None:
         """Gives up the lease. The run stays running, so it keeps its lane."""
         if not self._change(self._leased(), lease_until=None, tries=0, not_before=timezone.now(), **fields):

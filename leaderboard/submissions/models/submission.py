@@ -51,6 +51,9 @@ class Submission(models.Model):
     )
     uploaded_at = models.DateTimeField(default=timezone.now)
     baseline = models.BooleanField(default=False, help_text="Shown beside the board, and not ranked.")
+    checker_failed = models.BooleanField(
+        default=False, help_text="A checker failed on it while its owner waited, so it may cost no attempt."
+    )
     picked = models.BooleanField(default=False, help_text="Picked for the final board.")
     withdrawn = models.BooleanField(default=False)
     disqualified_for = models.TextField(blank=True)

@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from leaderboard.services.reveal import ask_for_reveal, awaited
+from leaderboard.services.submissions import retry
 from leaderboard.submissions.admission import attempts
 from leaderboard.submissions.models import Run, Submission, Worker
 from scoring.core.cases import Pool
@@ -114,6 +115,12 @@ def test_only_the_first_checker_failures_are_free_and_they_stay_so(
     worker.work()
     assert Run.objects.live().filter(status="scored").count() == 2
     assert list(attempts(atlas, (owner.pk,))) == [paid.submission]
+
+
+def test_a_checker_failure_stays_free_when_it_is_tried_again(make_atlas, send, owner, superuser):
+    atlas = make_atlas(FAILS_ON_SECRET)
+    assert retry([send("a.py", "print(1)")], superuser) == 1
+    assert not attempts(atlas, (owner.pk,))
 
 
 def test_only_organisers_learn_that_a_checker_failed_on_a_private_case(
