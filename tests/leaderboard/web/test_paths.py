@@ -116,6 +116,11 @@ def test_a_route_that_doubles_back_has_arrows_both_ways_and_move_numbers(grids, 
     arrows = dict(zip(words(page, ".picture .legend li"), paths[1:], strict=True))["its direction"]
     assert (arrows.count("m.78 0"), arrows.count("m-.78 0")) == (2, 1)
     assert words(page, ".picture text")[-5:] == ["2", "0", "3", "1", "4"]
+    # Lines and markers take the middle of a cell, and each number has a corner to itself.
+    moves = [each["transform"] for each in soup(page).select(".picture text")[-5:]]
+    places = {tuple(move.removeprefix("translate(").partition(")")[0].split()) for move in moves}
+    assert len(places) == 5
+    assert all(abs(float(at) % 1 - 0.5) > 0.35 for place in places for at in place)
     said = words(as_user(owner).get(address), ".side .hint")[1]
     assert said.startswith("“no route” on 1 of the 1 question with none, and on 1 with one")
 

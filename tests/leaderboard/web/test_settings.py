@@ -50,6 +50,7 @@ def test_a_file_is_read_then_named_and_published(add, client, as_user, owner):
     assert words(page, ".finding strong") == ["Warning: small_side."]
     assert len(words(page, "#samples .case")) == 3
     assert [each["value"] for each in soup(page).select("#id_title, #id_slug")] == ["my suite", "my-suite"]
+    assert words(page, "label[for=id_slug]")[0].startswith("Address")
     assert words(page.client.get("/"), "#not-live a") == ["my suite"]
     assert "my suite" not in client.get("/").text
     assert words(press_on(page, "Publish", slug="a b"), ".error")[0].startswith("Enter a valid address")
