@@ -316,7 +316,7 @@ class Numbers(Match):
         return any(self._tolerance.allows(read, answer) for answer in answers)
 
     def _bare(self, text: str, options: Options) -> str | None:
-        return numbers.bare_number(text)
+        return None if "<" in text else numbers.bare_number(text)  # A tag may mark it as reasoning.
 
     def _cleaned(self, text: str) -> str:
         return numbers.cleaned(text)

@@ -110,7 +110,7 @@ class _Samples:
         if short := [case_id for case_id, some in by_question if 0 < some.count(ABSENT) < count]:
             yield (
                 f"Some of the {count} samples are missing for {counted(len(short), 'question')}, "
-                f"and count as malformed: {listed(short, 3)}."
+                f"and count as wrong: {listed(short, 3)}."
             )
 
 

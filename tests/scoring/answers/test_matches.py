@@ -100,6 +100,9 @@ def test_numbers():
             r"It is 2. \boxed{2\pi}": EMPTY,
             r"\boxed{\sqrt{2}}": EMPTY,
             "nan": NONE,
+            "<think>41": Unread.STILL_THINKING,
+            "<think>41</think>": Unread.BLANK,
+            "<b>41</b><|im_end|>": "41",
         },
     )
 

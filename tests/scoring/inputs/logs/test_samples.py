@@ -99,7 +99,7 @@ def test_taking_only_the_first_of_a_list_is_announced(marked):
 def test_leaving_out_a_wrong_sample_gains_nothing(marked):
     report = marked([row for row in ROWS if row != {"id": "a", "answer": "[]"}], samples="true")
     assert report["sides"]["optimal_rate"]["right"] == 2 / 3
-    assert "missing for 1 question, and count as malformed: a." in report["summary"].warning
+    assert "missing for 1 question, and count as wrong: a." in report["summary"].warning
 
 
 def test_an_atlas_can_require_samples(marked):
