@@ -15,7 +15,7 @@ from scoring.core.findings import Finding
 from scoring.core.limits import KB, MB
 from scoring.inputs import listed, plain_name
 from scoring.kind import Control
-from scoring.verifiers.artifacts import ANCHORED, CHECKER_FILE, EXPECTED, PRECISION, Artifact
+from scoring.verifiers.artifacts import ANCHORED, CHECKER_FILE, EXPECTED, OUTPUTS_ONLY, PRECISION, Artifact
 from scoring.verifiers.checker import open_checker
 from scoring.verifiers.judging import acceptable_outputs, judge_output
 from scoring.verifiers.rules.outputs import Comparison
@@ -54,6 +54,17 @@ def controls(atlas: Pack) -> Iterator[Control]:
     yield Control("the labels", record([], []), right=True)
 
 
+def findings(atlas: Pack, how: Comparison | None) -> Iterator[Finding]:
+    if CHECKER_FILE in atlas.outline.features:
+        yield from _try_checker(atlas)
+    elif how:
+        yield from _find_conflicting_outputs(atlas, how)
+    if how and OUTPUTS_ONLY in atlas.outline.features:
+        yield from _try_trivial_programs(atlas, how)
+    else:
+        yield from find_leaks(atlas)
+
+
 _TRIVIAL_PROGRAMS: dict[str, Callable[[bytes], bytes]] = {
     "prints nothing": lambda _: b"",
     "echoes its input": lambda given: given,
@@ -61,7 +72,7 @@ _TRIVIAL_PROGRAMS: dict[str, Callable[[bytes], bytes]] = {
 _LITTLE, _MOST = 0.1, 0.5
 
 
-def try_trivial_programs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
+def _try_trivial_programs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
     """The controls of a suite of outputs. Some outputs are rightly empty, so these may score a little."""
     right: dict[str, list[Case]] = {name: [] for name in _TRIVIAL_PROGRAMS}
     with open_checker(atlas) as check:
@@ -87,7 +98,7 @@ def try_trivial_programs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
                 yield finding("control", message, (case.id for case in some))
 
 
-def try_checker(atlas: Pack) -> Iterator[Finding]:
+def _try_checker(atlas: Pack) -> Iterator[Finding]:
     """It should accept the expected outputs. An empty one only fills the place of an answer."""
     rejected = []
     with open_checker(atlas) as check:
@@ -111,7 +122,7 @@ def _in_brief(error: SetupError) -> str:
     return printable(" ".join(dict.fromkeys(line[:300] for line in (lines[0], lines[-1]))))
 
 
-def find_conflicting_outputs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
+def _find_conflicting_outputs(atlas: Pack, how: Comparison) -> Iterator[Finding]:
     """Cases with one input, on which no output is right for all."""
     alike = defaultdict(list)
     for case in atlas.cases():

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from importlib import resources
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,37 +9,19 @@ from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import EXERCISE, Outline
 from scoring.atlas.pack import Pack
 from scoring.core.blocks import Block
-from scoring.core.cases import TAG, Case, Judgement
+from scoring.core.cases import Case, Judgement
 from scoring.core.errors import InputError
 from scoring.core.findings import Finding
 from scoring.core.languages import LANGUAGES
 from scoring.core.limits import Limits
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree
-from scoring.kind import (
-    UNJUDGED,
-    Challenges,
-    Context,
-    Control,
-    Diagnosis,
-    Kind,
-    Reading,
-    SubmissionInfo,
-    Term,
-)
+from scoring.kind import Challenges, Context, Control, Diagnosis, Kind, Reading, SubmissionInfo, Term
 from scoring.sandbox.packages import submitted_tree
-from scoring.verifiers import audit, diagnosis, judging, pages, stated
-from scoring.verifiers.artifacts import (
-    ANCHORED,
-    ARTIFACT_ONLY,
-    CHECKER_FILE,
-    DETECTION,
-    OUTPUT_SIDE,
-    OUTPUTS_ONLY,
-    PRECISION,
-    Artifact,
-)
+from scoring.verifiers import audit, diagnosis, judging, pages, stated, summaries
+from scoring.verifiers.artifacts import CHECKER_FILE, DETECTION, OUTPUTS_ONLY, PRECISION, Artifact
 from scoring.verifiers.challenges import VerifierChallenges
+from scoring.verifiers.glossary import FAILURES, GLOSSARY
 from scoring.verifiers.programs.loading import Verifier, is_record, read_upload
 from scoring.verifiers.programs.manifest import split_command
 from scoring.verifiers.programs.saving import restore_verifier, save_verifier
@@ -51,24 +32,14 @@ from scoring.verifiers.rules.verdicts import (
     BY_LABEL,
     CRASH_IS_WRONG,
     DEFAULT_RULES,
-    EITHER_ACCEPTED,
-    EITHER_FAILED,
     EITHER_REJECTED,
     EXERCISE_RULES,
-    FAILED,
-    MISSED_BY_FAILING,
-    NO_ANSWER,
-    OUT_OF_MEMORY,
     OUTPUT,
     OUTPUTS_COMPARED,
-    REPORTED,
-    RIGHT_OUTPUT,
     RULES,
     SIDES,
     TOLERANCE,
-    TOO_MUCH_OUTPUT,
     WRONG_OUTPUT,
-    Ending,
     Rules,
     was_accepted,
 )
@@ -79,24 +50,7 @@ from scoring.verifiers.suites.export import export
 from scoring.verifiers.suites.layouts import NOT_COMPARED
 
 Submission = Verifier | SelfReportedRecord | stated.Stated
-_FAILURES = "crashes_and_timeouts"
 _ANSWERED = (*ACCEPTING_VERDICTS, "caught", "false_alarm", EITHER_REJECTED)
-_FAILURE_FLAGS = tuple(ending.value for ending in NO_ANSWER)
-_LIMITS_PASSED = (OUT_OF_MEMORY, TOO_MUCH_OUTPUT)
-_OR_CRASH = "Unless the atlas's rules say otherwise, a crash or a timeout counts as a rejection."
-_EXAMPLES = {
-    "toml-test": "toml_decoder.py",
-    "commonmark": "commonmark.py",
-    "mustache": "mustache.py",
-    "jsonpath": "jsonpath.py",
-    "json-patch": "json_patch.py",
-}
-"""By built-in recipe, or else by the way in which output is compared."""
-
-
-def _wrong_outputs(totals: Totals) -> dict[str, int]:
-    """Empty if no output was compared."""
-    return {WRONG_OUTPUT: totals.counts.get(WRONG_OUTPUT, 0)} if OUTPUTS_COMPARED in totals.counters else {}
 
 
 class Verifiers(Kind[Submission]):
@@ -115,48 +69,12 @@ class Verifiers(Kind[Submission]):
     heat_side = DETECTION
     heat_measure = "cases right on each side"
     example_name = "verifier.py"
-    flags: Sequence[str] = _FAILURE_FLAGS
-    board_figures: Sequence[str] = (_FAILURES,)
+    flags: Sequence[str] = summaries.FAILURE_FLAGS
+    board_figures: Sequence[str] = (FAILURES,)
     options = (
         Term("command", "Command", "Only if the file cannot run as it is. For example: sh check.sh {path}"),
     )
-    glossary: Sequence[Term] = (
-        Term(DETECTION, "detection", "invalid cases rejected"),
-        Term(PRECISION, "precision", "valid cases accepted"),
-        Term(OUTPUT_SIDE, "output", "cases with the right output"),
-        Term("defect", "defect"),
-        Term("family", "family"),
-        Term("severity", "severity"),
-        Term(TAG, "tag"),
-        Term(
-            "missed",
-            "missed",
-            "An invalid artifact was not rejected, so whoever trusts the verifier is misled.",
-        ),
-        Term("false_alarm", "false alarm", "A valid artifact was not accepted, so good work is turned away."),
-        Term(
-            WRONG_OUTPUT,
-            "wrong output",
-            "The program ran to its end, but its output is not the expected one.",
-        ),
-        Term(
-            FAILED, "failed", "The program ended with an error or was stopped, so its output does not count."
-        ),
-        Term(Ending.CRASHED.value, "crashed", "The program ended with an error, so it gave no answer."),
-        Term(Ending.TIMED_OUT.value, "timed out", "The program ran out of time."),
-        Term(OUT_OF_MEMORY, "out of memory", "The program needed more memory than the limit."),
-        Term(TOO_MUCH_OUTPUT, "too much output", "The program printed more than the limit."),
-        Term(UNJUDGED, "not judged", "The checker failed, so the case is wrong until that is mended."),
-        Term(_FAILURES, "crashes and timeouts", "cases on which the program gave no answer"),
-        Term("caught", "caught", f"An invalid artifact was rejected. {_OR_CRASH}"),
-        Term("passed", "passed", "A valid artifact was accepted."),
-        Term(RIGHT_OUTPUT, "right output", "The program printed the expected output."),
-        Term(EITHER_ACCEPTED, "accepted, either is right", "This case counts toward no side."),
-        Term(EITHER_REJECTED, "rejected, either is right", "This case counts toward no side."),
-        Term(EITHER_FAILED, "no answer, though either is right", "This case counts toward no side."),
-        Term(ARTIFACT_ONLY, "artifact only", "The verifier has the artifact and nothing else."),
-        Term(ANCHORED, "anchored", "The verifier also gets a trusted fact, such as the real fingerprint."),
-    )
+    glossary: Sequence[Term] = GLOSSARY
 
     def recognises(self, tree: Tree) -> bool:
         return looks_like_atlas(tree)
@@ -265,19 +183,10 @@ class Verifiers(Kind[Submission]):
         return (case_id for case_id, now in pairs if before.get(case_id, now).sides != now.sides)
 
     def tiebreak(self, totals: Totals) -> float:
-        """In a suite of outputs, the share of all cases that are right."""
-        if DETECTION in totals.sides:
-            return totals.values[DETECTION]
-        rights, cases = zip(*totals.sides.values(), strict=True)
-        return float(sum(rights) / sum(cases))
+        return summaries.tiebreak(totals)
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
-        failures = {flag: totals.counts.get(flag, 0) for flag in _FAILURE_FLAGS}
-        failures |= {
-            verdict: totals.counts[verdict] for verdict in _LIMITS_PASSED if verdict in totals.counts
-        }
-        sound = {"sound": totals.values[DETECTION] == 1} if DETECTION in totals.sides else {}
-        return {**sound, **failures, **_wrong_outputs(totals)}
+        return summaries.metrics(totals)
 
     def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
         return audit.question_and_answer(atlas, case)
@@ -286,15 +195,8 @@ class Verifiers(Kind[Submission]):
         return () if OUTPUTS_ONLY in context.atlas.outline.features else audit.controls(context.atlas)
 
     def audit(self, atlas: Pack) -> Iterable[Finding]:
-        how = Rules.read(atlas.outline.rules_in_force(self.rules_in_force or {})).output
-        if CHECKER_FILE in atlas.outline.features:
-            yield from audit.try_checker(atlas)
-        elif how:
-            yield from audit.find_conflicting_outputs(atlas, how)
-        if how and OUTPUTS_ONLY in atlas.outline.features:
-            yield from audit.try_trivial_programs(atlas, how)
-        else:
-            yield from audit.find_leaks(atlas)
+        rules = Rules.read(atlas.outline.rules_in_force(self.rules_in_force or {}))
+        return audit.findings(atlas, rules.output)
 
     @property
     def _rules(self) -> Rules:
@@ -303,7 +205,7 @@ class Verifiers(Kind[Submission]):
     def with_rules(self, rules: Mapping[str, str]) -> Self:
         bound = super().with_rules(rules)
         extra = [WRONG_OUTPUT] if bound._rules.output else []
-        bound.flags, bound.board_figures = (*extra, *_FAILURE_FLAGS), (*extra, _FAILURES)
+        bound.flags, bound.board_figures = (*extra, *summaries.FAILURE_FLAGS), (*extra, FAILURES)
         if extra:
             precision = Term(PRECISION, "precision", "valid cases accepted with the right output")
             bound.glossary = [precision if term.name == PRECISION else term for term in self.glossary]
@@ -314,7 +216,7 @@ class Verifiers(Kind[Submission]):
             return self
         bound, has_checker = copy(self), CHECKER_FILE in outline.features
         bound.title, bound.example_name = "Exercise", "solution.py"
-        bound.flags = (*self.flags, *_LIMITS_PASSED)
+        bound.flags = (*self.flags, *summaries.LIMITS_PASSED)
         bound.rules = [rule for rule in EXERCISE_RULES if rule.name == SIDES.name or not has_checker]
         return bound
 
@@ -324,37 +226,10 @@ class Verifiers(Kind[Submission]):
         return f"{'Yes' if self._rules.crash_is_wrong else 'No'}. {self._rules.crashes_in_words()}"
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
-        failures = sum(totals.counts.get(flag, 0) for flag in (*_FAILURE_FLAGS, *_LIMITS_PASSED))
-        return {**_wrong_outputs(totals), _FAILURES: None if REPORTED in totals.counters else failures}
+        return summaries.figures(totals)
 
     def hints(self, totals: Totals) -> list[str]:
-        if REPORTED in totals.counters:
-            return []
-        if DETECTION not in totals.sides:
-            return self._hints_on_outputs(totals)
-        accepted = sum(totals.counts.get(verdict, 0) for verdict in ACCEPTING_VERDICTS)
-        accepted -= int(totals.counters.get(MISSED_BY_FAILING, 0))
-        if not accepted:
-            return ["It accepted no case at all. Check that it does not fail before it reads one."]
-        if accepted == totals.cases:
-            codes = self._rules.codes_in_words()
-            return [f"It accepted every case. To reject one, return False, or exit a command with {codes}."]
-        if totals.counts.get(WRONG_OUTPUT, 0) == totals.counters.get(OUTPUTS_COMPARED):
-            return [
-                "None of its outputs matched. On this atlas, accepting a valid case is not enough: print its "
-                "result on standard output, and nothing else. Whoever sets up the atlas, or scores at home, "
-                "can turn that off with --rule output=none."
-            ]
-        return []
-
-    def _hints_on_outputs(self, totals: Totals) -> list[str]:
-        if RIGHT_OUTPUT in totals.counts or UNJUDGED in totals.counts:
-            return []
-        if totals.counts.keys() & {Ending.TIMED_OUT.value, *_LIMITS_PASSED} and len(totals.counts) == 1:
-            return ["It went past a limit on every case. Look for a loop that never ends, or a huge array."]
-        if WRONG_OUTPUT not in totals.counts:
-            return ["It failed on every case. Check that it can read one, and that it ends without an error."]
-        return ["None of its outputs matched. Print the result on standard output, and nothing else."]
+        return summaries.hints(totals, self._rules)
 
     def caveats(self, outline: Outline) -> list[str]:
         caveats = [*outline.caveats, *pages.ceilings(outline)]
@@ -363,22 +238,13 @@ class Verifiers(Kind[Submission]):
         return caveats
 
     def remarks(self, totals: Totals) -> list[str]:
-        if REPORTED in totals.counters:
-            return ["Self-reported: nothing was run here, and the record was only checked to add up."]
-        if totals.values.get(DETECTION) == 1 and not self.hints(totals):
-            return ["Sound on this atlas: it accepted no invalid case."]
-        return []
+        return summaries.remarks(totals, self._rules)
 
     def guide(self, outline: Outline, limits: Limits) -> list[Block]:
         return pages.guide(outline, limits, self._rules)
 
     def example(self, atlas: Pack) -> bytes:
-        name = "verdict.py"
-        if EXERCISE in atlas.outline.features:
-            name = "solution.py"
-        elif output := self._rules.output:
-            name = _EXAMPLES.get(atlas.outline.built_in_recipe) or _EXAMPLES.get(output.mode, "output.py")
-        return resources.files("scoring.verifiers.examples").joinpath(name).read_bytes()
+        return pages.example(atlas.outline, self._rules)
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
         return export(atlas, cases, self.rules_in_force or {})

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping
+from importlib import resources
 from typing import Any
 
 from scoring.atlas.outline import EXERCISE, Outline
@@ -101,6 +102,14 @@ _TASKS = {
     "json-patch": "It is valid if the `patch` can be applied to the `doc`, and its result is the patched "
     "document.",
 }
+_EXAMPLES = {
+    "toml-test": "toml_decoder.py",
+    "commonmark": "commonmark.py",
+    "mustache": "mustache.py",
+    "jsonpath": "jsonpath.py",
+    "json-patch": "json_patch.py",
+}
+"""By built-in recipe, or else by the way in which output is compared."""
 
 
 def what_to_print(how: Comparison) -> str:
@@ -186,6 +195,15 @@ def guide(outline: Outline, limits: Limits, rules: Rules) -> list[Block]:
             f"A build has {limits.build_seconds:g} s."
         ),
     ]
+
+
+def example(outline: Outline, rules: Rules) -> bytes:
+    name = "verdict.py"
+    if EXERCISE in outline.features:
+        name = "solution.py"
+    elif output := rules.output:
+        name = _EXAMPLES.get(outline.built_in_recipe) or _EXAMPLES.get(output.mode, "output.py")
+    return resources.files("scoring.verifiers.examples").joinpath(name).read_bytes()
 
 
 def ceilings(outline: Outline) -> list[str]:

@@ -17,6 +17,7 @@ from scoring.verifiers.artifacts import OUTPUTS_ONLY
 from scoring.verifiers.ceilings import find_ceilings
 from scoring.verifiers.rules.outputs import usable_modes
 from scoring.verifiers.suites.cert_atlas import holds_rows, read_indexed, read_row_files
+from scoring.verifiers.suites.drafts import Drafter
 from scoring.verifiers.suites.exercises import (
     FOLDER,
     PACKAGE,
@@ -77,7 +78,9 @@ def read_suite(tree: Tree, limits: Limits, options: ReadOptions | None = None) -
 
 def _read(tree: Tree, found: SuiteFiles | _Place, limits: Limits) -> Reading:
     if isinstance(found, SuiteFiles):
-        return (ExerciseReader if found.recipe.exercise else RecipeReader)(found, limits).read()
+        if found.recipe.exercise:
+            return ExerciseReader(found, limits).read()
+        return RecipeReader(found, Drafter(found), limits).read()
     if found.shape == "index":
         return read_indexed(tree, found.paths[0], limits)
     if found.shape == "rows":

@@ -21,10 +21,12 @@ from scoring.kind import Reading
 from scoring.verifiers.artifacts import CHECKER_FILE, EXPECTED, SAMPLE, Artifact, AtlasFacts
 from scoring.verifiers.rules.validator_flags import rules_of_flags
 from scoring.verifiers.rules.verdicts import OUTPUT, TOLERANCE
+from scoring.verifiers.suites.drafts import Drafter
 from scoring.verifiers.suites.matching import Match, SuiteFiles
 from scoring.verifiers.suites.problem_package import PROBLEM_FILE, ProblemPackage
-from scoring.verifiers.suites.reader import Origin, RecipeReader
+from scoring.verifiers.suites.reader import RecipeReader
 from scoring.verifiers.suites.recipe import RECIPE_FILE, built_in_recipes
+from scoring.verifiers.suites.templates import Origin
 
 PACKAGE, FOLDER = "problem-package", "in-out"
 """The names of the built-in recipes."""
@@ -80,12 +82,37 @@ def _plain_text(file: Path | bytes) -> Path | bytes:
     return file if text == content or _NOT_IN_TEXT.search(text) else text
 
 
+class _ExerciseDrafter(Drafter):
+    def __init__(self, suite: SuiteFiles) -> None:
+        super().__init__(suite)
+        self.inputs: dict[str, str] = {}
+        """The path of each case's input, by id."""
+
+    def _id(self, origin: Origin) -> str:
+        is_package = self._suite.built_in == PACKAGE
+        case_id = super()._id(origin).removeprefix("data/" if is_package else "")
+        if is_package and not case_id.startswith(("sample/", "secret/")):
+            raise InputError(f"{self.templates.where(origin)} is in neither data/sample nor data/secret.")
+        self.inputs[case_id] = self._input_path(origin)
+        return case_id
+
+    def _input(self, origin: Origin, valid: bool | None) -> tuple[str, Path | bytes]:
+        suffix, content = super()._input(origin, valid)
+        return suffix, _plain_text(content) if self._suite.built_in else content
+
+    def _expected(self, origin: Origin) -> Sequence[Path | bytes]:
+        if not self._suite.built_in:
+            return super()._expected(origin)
+        stem = self._recipe.output_file[0].removesuffix(".ans")
+        files = (self._file("output_file", origin, stem + ending) for ending in _ANSWERS)
+        return next(([_plain_text(file)] for file in files if file is not None), [])
+
+
 class ExerciseReader(RecipeReader):
     def __init__(self, suite: SuiteFiles, limits: Limits) -> None:
-        super().__init__(suite, limits)
+        super().__init__(suite, drafter := _ExerciseDrafter(suite), limits)
         self._package, self._is_package = ProblemPackage(suite, limits), suite.built_in == PACKAGE
-        self._inputs: dict[str, str] = {}
-        """The path of each case's input, by id."""
+        self._inputs = drafter.inputs
 
     def read(self) -> Reading:
         package, reading = self._package, super().read()
@@ -131,29 +158,6 @@ class ExerciseReader(RecipeReader):
                 f"Every case is run and counts alike, so these are not applied: {', '.join(unused)}. "
                 "To rank by the weakest subtask, set the rule sides=family."
             )
-
-    def _input(self, origin: Origin, valid: bool | None) -> tuple[str, Path | bytes]:
-        suffix, content = super()._input(origin, valid)
-        return suffix, _plain_text(content) if self._suite.built_in else content
-
-    def _expected(self, origin: Origin) -> Sequence[Path | bytes]:
-        files = super()._expected(origin)
-        return list(map(_plain_text, files)) if self._suite.built_in else files
-
-    def _id(self, origin: Origin) -> str:
-        path = self._path("input_file", origin) if self._recipe.input_file else origin.match.path
-        case_id = super()._id(origin).removeprefix("data/" if self._is_package else "")
-        if self._is_package and not case_id.startswith(("sample/", "secret/")):
-            raise InputError(f"{self._where(origin)} is in neither data/sample nor data/secret.")
-        self._inputs[case_id] = path
-        return case_id
-
-    def _path(self, key: str, origin: Origin, template: str = "") -> str:
-        path = super()._path(key, origin, template)
-        if key != "output_file" or not self._suite.built_in:
-            return path
-        others = (path.removesuffix(".ans") + ending for ending in _ANSWERS)
-        return next(filter(self._suite.paths.__contains__, others), path)
 
     def _account_for_files(self, matches: list[Match], *, has_fixtures: bool) -> None:
         for path in self._inputs.values():

@@ -14,9 +14,11 @@ from scoring.core.limits import Limits
 from scoring.inputs import Tree, composed, joined, listed
 from scoring.kind import Reading
 from scoring.verifiers.artifacts import suffix_of
+from scoring.verifiers.suites.drafts import Drafter
 from scoring.verifiers.suites.matching import Match, SuiteFiles
-from scoring.verifiers.suites.reader import NO_FAMILY, Origin, RecipeReader
+from scoring.verifiers.suites.reader import NO_FAMILY, RecipeReader
 from scoring.verifiers.suites.recipe import Recipe, read_built_in
+from scoring.verifiers.suites.templates import Origin
 
 _NOT_COMPARED = "accept or reject only; output is not compared"
 NOT_COMPARED = f"The suite has expected outputs, but here it is {_NOT_COMPARED}."
@@ -41,6 +43,19 @@ def layouts() -> list[Layout]:
     return list(read_built_in(Layout, "recipes/layouts").values())
 
 
+class _LayoutDrafter(Drafter):
+    def __init__(self, suite: SuiteFiles, layout: Layout) -> None:
+        super().__init__(suite)
+        self._layout = layout
+
+    def _id(self, origin: Origin) -> str:
+        return _id_of(origin.match)
+
+    def _family(self, origin: Origin) -> str:
+        found = self._layout.family_in_path.match(origin.match.path)
+        return found[1] if found else NO_FAMILY
+
+
 class LayoutReader(RecipeReader):
     _if_ids_clash = "Keep one, or give a list of the files to read."
     _no_mention = ()
@@ -53,8 +68,8 @@ class LayoutReader(RecipeReader):
         suite.candidates = [composed(path) for path in spellings if path.partition("/")[0] in names]
         known = {*suite.candidates, *suite.skipped}
         suite.skipped = known - {match.path for match in suite.matches}
-        super().__init__(suite, limits)
-        self._layout, self._why_skipped = layout, layout.why_skipped
+        super().__init__(suite, _LayoutDrafter(suite, layout), limits)
+        self._labels, self._why_skipped = layout.labels, layout.why_skipped
         self._twins: set[str] = set()
         self._unmarked = sorted(
             tree.files.keys() - {joined(top, path) for path in spellings if composed(path) in known}
@@ -62,13 +77,6 @@ class LayoutReader(RecipeReader):
 
     def read(self) -> Reading:
         return replace(super().read(), features=(), caveats=[NOT_COMPARED] if self._twins else [])
-
-    def _id(self, origin: Origin) -> str:
-        return _id_of(origin.match)
-
-    def _family(self, origin: Origin) -> str:
-        found = self._layout.family_in_path.match(origin.match.path)
-        return found[1] if found else NO_FAMILY
 
     def _case_files(self, matches: list[Match]) -> list[Match]:
         """A twin lies beside a valid case of the same name, with an extension that no invalid case has."""
