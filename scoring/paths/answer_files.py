@@ -28,7 +28,7 @@ from scoring.paths.answers import ParseStatus, as_text
 from scoring.paths.embedded_questions import check_embedded_questions
 from scoring.paths.judging import MALFORMED_BECAUSE, judge_answers, judge_parsed
 from scoring.paths.questions import AnswerKey, Question
-from scoring.paths.routes import ParsedAnswers
+from scoring.paths.routes import ParsedAnswers, read_answers
 
 _PPNL_ANSWERS = ("generated", "predicted", "ground_truth", "solution_inspect")
 _PPNL_QUESTIONS = frozenset({"english", "nl_description", "world"})
@@ -50,7 +50,7 @@ class AnswerFile:
 
     @cached_property
     def parsed(self) -> list[ParsedAnswers]:
-        return [ParsedAnswers.read(answers, self.key.grids, self.limits) for answers in self.replies.samples]
+        return [read_answers(answers, self.key.grids.at, self.limits) for answers in self.replies.samples]
 
     def samples_for(self, atlas: Pack) -> list[list[Any]]:
         """In the atlas's order. An answer keeps its id, and a corrected question is judged afresh."""
@@ -71,8 +71,8 @@ class AnswerFile:
 
     def warning(self) -> str:
         """Of over a fifth of the answers being malformed, and of whatever reading the files found."""
-        status = np.array([each.status for each in self.parsed])
-        bad, given = np.argwhere([each.unreadable for each in self.parsed]), status != ParseStatus.NOTHING
+        status = np.array([[check.status for check in each.checks] for each in self.parsed])
+        bad, given = np.argwhere(status > ParseStatus.NOTHING), status != ParseStatus.NOTHING
         lines = []
         if 5 * len(bad) > (count := int(given.sum())):
             lines.append(

@@ -23,7 +23,7 @@ from scoring.inputs.logs.final_answers import (
 from scoring.inputs.logs.stops import Unfinished
 from scoring.paths.answer_claims import asserts, is_plain
 from scoring.paths.answer_notation import with_plain_lists
-from scoring.paths.questions import Cell
+from scoring.paths.questions import Cell, Grid
 
 
 class AnswerForm(StrEnum):
@@ -149,10 +149,7 @@ def text_of(answer: Any, most_bytes: int) -> Text:
 _AS_CELLS, _EMPTY_LIST = AnswerForm.CELLS, ParseStatus.EMPTY_LIST  # A member takes a while to look up.
 
 
-def parse(
-    text: Text, form: AnswerForm, given: Callable[[int], tuple[set[Cell], set[Cell]]], position: int
-) -> ParsedAnswer:
-    """`given` gives the obstacles and the goals of the question at a position."""
+def parse(text: Text, form: AnswerForm, grid_at: Callable[[int], Grid], position: int) -> ParsedAnswer:
     if not isinstance(text, str):
         return _stated_answer(text, form) if isinstance(text, Unfinished) else text
     if form is not _AS_CELLS:
@@ -160,16 +157,13 @@ def parse(
     elif bare := _LIST.fullmatch(text):
         return text if bare.lastindex else _EMPTY_LIST
     else:
-        found = final_answer(text, partial(_cells_in, given=partial(given, position)))
+        found = final_answer(text, partial(_cells_in, grid=partial(grid_at, position)))
     if isinstance(found, NoAnswer):
         return _WHY_NO_ANSWER.get(found, ParseStatus.NO_LIST if form is _AS_CELLS else ParseStatus.NO_MOVES)
     return found
 
 
-def _cells_in(
-    text: str, marked: bool, given: Callable[[], tuple[set[Cell], set[Cell]]]
-) -> ParsedAnswer | None:
-    """`given` gives the question's obstacles and goals."""
+def _cells_in(text: str, marked: bool, grid: Callable[[], Grid]) -> ParsedAnswer | None:
     text = with_plain_lists(text)
     if marked and (before := _BEFORE_A_LIST.match(text)):
         if first := _LIST.match(text, before.end()):
@@ -187,7 +181,7 @@ def _cells_in(
         if _CONCLUSION.match(rest) and _declares(rest) and not _OPENING.search(rest):
             return ParseStatus.PHRASE
     lists = lists or list(_TUPLE.finditer(text))
-    obstacles, goals = given() if lists and len(lists) + mentions > 1 else (None, set())
+    obstacles, goals = grid().obstacles_and_goals() if lists and len(lists) + mentions > 1 else (None, set())
     for found in reversed(lists):
         if _OPENING.search(text, found.end(), end):
             return ParseStatus.CUT_OFF

@@ -29,10 +29,10 @@ from scoring.inputs.logs.sets import SET, qualified, set_of_file, set_of_row
 from scoring.inputs.rows import check_count
 from scoring.kind import Control, Reading
 from scoring.paths.answer_files import AnswerFile
-from scoring.paths.judging import OPTIMAL_RATE, UNREACHABLE_F1, build_key
+from scoring.paths.judging import OPTIMAL_RATE, UNREACHABLE_F1, build_key, faulty_references
 from scoring.paths.question_fields import FIELDS, QUESTION_MARKERS, question_files
 from scoring.paths.question_formats import question_of, reference_route
-from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question, check_work, format_cells
+from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Question, check_work, format_cells
 from scoring.paths.solver import shortest_routes
 
 GRID_SIZE, OBSTACLES, GOALS, ROUTE_LENGTH = "grid_size", "obstacle_count", "goal_count", "route_length"
@@ -53,7 +53,8 @@ def read_questions(tree: Tree, limits: Limits) -> Reading:
     rows, warnings = _read(tree, files, limits)
     questions = [row.question for row in rows]
     check_work(questions, name, limits)
-    key, faults = build_key(Grids.of(questions), [row.gold for row in rows])
+    key = build_key(Grids.of(questions), golds := [row.gold for row in rows])
+    faults = faulty_references(key, golds)
     shortest = key.shortest.tolist()
     cases = [
         Case(
@@ -156,7 +157,7 @@ def _range_of(count: int) -> str:
 
 
 def _warnings(
-    rows: Sequence[_QuestionRow], faults: Mapping[str, Ints], shortest: Sequence[int]
+    rows: Sequence[_QuestionRow], faults: Mapping[str, Sequence[int]], shortest: Sequence[int]
 ) -> Iterator[str]:
     for fault, positions in faults.items():
         if ids := [rows[position].id for position in positions]:
@@ -195,10 +196,8 @@ def carried_questions(tree: Tree, limits: Limits) -> tuple[str, object] | None:
 
 
 def reference_faults(atlas: Pack) -> Iterator[Finding]:
-    _, faults = build_key(
-        AnswerKey.from_bytes(atlas.prepared()).grids, [case.data["gold"] for case in atlas.cases()]
-    )
-    for fault, positions in faults.items():
+    golds = [case.data["gold"] for case in atlas.cases()]
+    for fault, positions in faulty_references(AnswerKey.from_bytes(atlas.prepared()), golds).items():
         if ids := [atlas.ids[position] for position in positions]:
             message = f"The reference route of {counted(len(ids), 'question')} is {fault}."
             yield Finding.warning("bad_gold", f"{message} The score goes by the grid.", ids)

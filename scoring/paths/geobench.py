@@ -1,22 +1,17 @@
 """GeoBenchLLM's metric. Its six figures trust the reference route for what is reachable and shortest."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import repeat
-from operator import ne
 from typing import Any
-
-import numpy as np
 
 from scoring.core.errors import InputError
 from scoring.core.limits import Limits
 from scoring.inputs.fields import as_number
 from scoring.paths.answers import AnswerForm
-from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, Question, as_cells, check_work
-from scoring.paths.routes import ParsedAnswers, RouteChecks, Routes, check_routes
-from scoring.paths.single import Answer, Grid
-from scoring.paths.solver import moves_to_goals
+from scoring.paths.questions import NONE, Grid, Question, as_cells, check_work, moves_in
+from scoring.paths.routes import ILLEGAL, ROUTE, Check, read_answers
 
 FIGURES = {
     "compliance_ratio": ("compliant", "questions"),
@@ -27,36 +22,27 @@ FIGURES = {
     "unreachable_acc": ("unreachable_hit", "unreachable"),
 }
 """Each figure's numerator and denominator, as counters."""
-COUNTERS = (
-    *("questions", "reachable", "unreachable", "compliant", "feasible", "success", "optimal"),
-    *("distance_sum", "distance_n", "unreachable_hit"),
-)
-_FEW_ANSWERS = 32
 _LIMITS_USED = tuple(f"MINRANK_LIMIT_PATH_{name}" for name in ("SIDE", "GOALS", "WORK", "ANSWER_KB"))
 
 
-def count(
-    checks: RouteChecks, in_requested_format: Bools, grids: Grids, reference: Ints
-) -> dict[str, Ints | Bools]:
-    """What each question adds to each counter."""
-    reachable = reference != NONE
-    feasible, success = reachable & checks.legal, reachable & checks.complete
-    short = np.flatnonzero(feasible & ~success)
-    moves = moves_to_goals(grids, short, checks.row[short] * grids.n[short] + checks.column[short])
-    distance = np.zeros(len(grids), np.int64)
-    distance[short] = (np.maximum(moves, 0) * checks.unserved[short]).sum(axis=1)
-    return {
-        "questions": np.ones(len(grids), bool),
+def count(check: Check, form: AnswerForm, reference: int) -> dict[str, int]:
+    """What one answer adds to the counters, of which those that get 0 are left out."""
+    reachable, is_route = reference != NONE, check.status == ROUTE
+    feasible = reachable and is_route and check.fault not in ILLEGAL
+    success = feasible and not check.fault
+    counts = {
+        "questions": 1,
         "reachable": reachable,
-        "unreachable": ~reachable,
-        "compliant": in_requested_format,
+        "unreachable": not reachable,
+        "compliant": check.is_as_asked(form),
         "feasible": feasible,
         "success": success,
-        "optimal": success & (checks.moves <= reference),
-        "distance_sum": distance,
-        "distance_n": feasible & ~success,
-        "unreachable_hit": ~reachable & (checks.moves == NONE),
+        "optimal": success and check.moves <= reference,
+        "distance_sum": feasible * check.distance,
+        "distance_n": feasible and not success,
+        "unreachable_hit": not (reachable or is_route),
     }
+    return {name: int(value) for name, value in counts.items() if value}
 
 
 def figures(counters: Mapping[str, float]) -> dict[str, float | None]:
@@ -106,13 +92,13 @@ def compute(
         )
     limits = _limits(*map(os.environ.get, _LIMITS_USED))
     questions: list[Question] = []
-    routes: list[list[Cell]] = []
+    references: list[int] = []
     for row, (gold, blocked, goals, size) in enumerate(zip(golds, obstacles, ends, n, strict=True)):
         try:
-            routes.append(as_cells(gold, "gold"))
+            route = as_cells(gold, "gold")
             question = Question(
                 n=as_number(size, "grid size"),
-                start=routes[-1][0] if routes[-1] else None,
+                start=route[0] if route else None,
                 goals=tuple(as_cells(goals, "goals")),
                 obstacles=tuple(sorted(set(as_cells(blocked, "obstacles")))),
             )
@@ -120,21 +106,14 @@ def compute(
         except InputError as error:
             raise InputError(f"The question in row {row} is invalid: {error}.") from None
         questions.append(question)
+        references.append(moves_in(route))
     check_work(questions, "The set of questions", limits)
-    if len(questions) <= _FEW_ANSWERS:
-        counts = map(_counts, generations, map(Grid.of, questions), routes, repeat(limits))
-        return as_published(dict(zip(COUNTERS, map(sum, zip(*counts, strict=True)), strict=False)))
-    grids = Grids.of(questions)
-    answers = ParsedAnswers.read(list(generations), grids, limits, AnswerForm.CELLS)
-    counters = count(
-        check_routes(answers.routes, grids), answers.in_requested_format, grids, Routes.of_cells(routes).moves
-    )
-    return as_published({name: int(values.sum()) for name, values in counters.items()})
-
-
-def _counts(answer: Any, grid: Grid, gold: list[Cell], limits: Limits) -> tuple[int, ...]:
-    reference = sum(map(ne, gold, gold[1:])) if gold else NONE
-    return Answer.read(answer, grid, limits, AnswerForm.CELLS).counts(grid, reference)
+    answers = read_answers(generations, lambda at: Grid.of(questions[at]), limits, AnswerForm.CELLS)
+    counters: dict[str, int] = {}
+    for (check, reference), times in Counter(zip(answers.checks, references, strict=True)).items():
+        for name, value in count(check, answers.form, reference).items():
+            counters[name] = counters.get(name, 0) + value * times
+    return as_published(counters)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import groupby, repeat
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,17 @@ from scoring.core.limits import Limits
 from scoring.inputs.logs.stops import Unfinished
 from scoring.paths import geobench
 from scoring.paths.answers import AnswerForm, ParsedAnswer, ParseStatus, as_text
-from scoring.paths.questions import NONE, AnswerKey, Cell, Grids, Ints, Question
-from scoring.paths.routes import ParsedAnswers, PathVerdict, Routes, check_routes
-from scoring.paths.single import Answer, grid_finder
+from scoring.paths.questions import NONE, AnswerKey, Cell, Grid, Grids, Question, moves_in
+from scoring.paths.routes import (
+    ILLEGAL,
+    SHORT,
+    Check,
+    ParsedAnswers,
+    PathVerdict,
+    check_route,
+    read_answers,
+    route_of,
+)
 from scoring.paths.solver import shortest_lengths
 
 OPTIMAL_RATE, UNREACHABLE_F1 = "optimal_rate", "unreachable_f1"
@@ -51,7 +59,6 @@ _DETAILS = {
     PathVerdict.SUBOPTIMAL: "The route takes {moves}, and the shortest takes {shortest}.",
     PathVerdict.OPTIMAL: "The route takes {shortest}, and none is shorter.",
 }
-_NAMING_A_CELL = [verdict for verdict, detail in _DETAILS.items() if "{cell}" in detail]
 _FLAGS: dict[int, tuple[str, ...]] = {
     ParseStatus.NOTHING: (UNANSWERED,),
     ParseStatus.BLANK: (BLANK,),
@@ -62,72 +69,50 @@ _FLAGS: dict[int, tuple[str, ...]] = {
 def judge_answers(
     raw: Sequence[Any], key: AnswerKey, limits: Limits, form: AnswerForm | None = None
 ) -> Judgements:
-    return judge_parsed(ParsedAnswers.read(raw, key.grids, limits, form), raw, key)
+    return judge_parsed(read_answers(raw, key.grids.at, limits, form), raw, key)
 
 
 def judge_parsed(answers: ParsedAnswers, raw: Sequence[Any], key: AnswerKey) -> Judgements:
-    checks = check_routes(answers.routes, key.grids)
-    verdicts = checks.verdicts(answers.says_no_route, key.shortest)
-    counters = geobench.count(checks, answers.in_requested_format, key.grids, key.reference)
-
-    # Most questions are judged exactly alike once the cell is left out where no sentence names it.
-    named = np.isin(verdicts, _NAMING_A_CELL)
-    facts = (verdicts, answers.status, key.shortest, checks.step, checks.row * named, checks.column * named)
-    columns = (
-        column.astype(np.int64).tolist() for column in (*facts, *map(counters.__getitem__, geobench.COUNTERS))
-    )
-    alike = Categorical.of(zip(map(isinstance, raw, repeat(Unfinished)), *columns, strict=True))
-    shared = alike.map(lambda row: _outcome(answers.form, *row))
-    bad_steps = np.where(checks.defect, checks.step, NONE).tolist()
-    evidence = map(_evidence, raw, answers.parsed, repeat(answers.form.value), bad_steps)
+    form, parsed, checks = answers
+    cut_off = map(isinstance, raw, repeat(Unfinished))
+    alike = Categorical.of(zip(checks, cut_off, key.shortest.tolist(), key.reference.tolist(), strict=True))
+    shared = alike.map(lambda facts: _outcome(form, *facts))
+    evidence = list(map(_evidence, raw, parsed, repeat(form.value), checks))
     details = shared.map(lambda each: each.detail)
-    return Judgements(shared.map(Judgement.verdict_only), details, Categorical.each(list(evidence)))
+    return Judgements(shared.map(Judgement.verdict_only), details, Categorical.each(evidence))
 
 
 def answer_judge(key: AnswerKey, limits: Limits) -> Callable[[int, Any], Judgement]:
-    grid_at, shortests, references = grid_finder(key.grids), key.shortest.data, key.reference.data
+    grid_at, shortest, reference = key.grids.at, key.shortest.data, key.reference.data
     outcome = lru_cache(4096)(_outcome)
 
     def judge(position: int, raw: Any) -> Judgement:
-        grid, shortest = grid_at(position), shortests[position]
-        answer = Answer.read(raw, grid, limits)
-        form, parsed, status, _, defect, step, cell, _, _ = answer
-        verdict, counts = answer.verdict(shortest), answer.counts(grid, references[position])
-        found = outcome(form, isinstance(raw, Unfinished), verdict, status, shortest, step, *cell, *counts)
-        evidence = _evidence(raw, parsed, str(form), step if defect else NONE)
+        form, [parsed], [check] = read_answers([raw], lambda _: grid_at(position), limits)
+        found = outcome(form, check, isinstance(raw, Unfinished), shortest[position], reference[position])
+        evidence = _evidence(raw, parsed, str(form), check)
         sides, counters = {**found.sides}, {**found.counters}  # The caller may change them.
         return Judgement(found.verdict, found.correct, sides, found.flags, counters, found.detail, evidence)
 
     return judge
 
 
-def _outcome(
-    form: AnswerForm,
-    cut_off: bool,
-    verdict: int,
-    status: int,
-    shortest: int,
-    step: int,
-    row: int,
-    column: int,
-    *counts: int,
-) -> Judgement:
-    name, counters = PathVerdict(verdict), zip(geobench.COUNTERS, counts, strict=True)
+def _outcome(form: AnswerForm, check: Check, cut_off: bool, shortest: int, reference: int) -> Judgement:
+    verdict = check.verdict(shortest)
     return Judgement(
-        name.name.lower(),
-        name in (PathVerdict.OPTIMAL, PathVerdict.CORRECT_UNREACHABLE),
-        _tallies(name, shortest),
-        (CUT_OFF,) if cut_off else _FLAGS.get(status, ()),
-        {counter: int(count) for counter, count in counters if count} | {str(form): 1},
-        MALFORMED_BECAUSE[ParseStatus(status)]
-        if name is PathVerdict.MALFORMED
-        else _detail(name, shortest, step, (row, column)),
+        verdict.name.lower(),
+        verdict in (PathVerdict.OPTIMAL, PathVerdict.CORRECT_UNREACHABLE),
+        _tallies(verdict, shortest),
+        (CUT_OFF,) if cut_off else _FLAGS.get(check.status, ()),
+        geobench.count(check, form, reference) | {str(form): 1},
+        _detail(verdict, check, shortest),
     )
 
 
-def _detail(verdict: PathVerdict, shortest: int, step: int, cell: Cell) -> str:
-    moves, fewest = counted(step, "move"), counted(shortest, "move")
-    return _DETAILS[verdict].format(step=step, cell=cell, moves=moves, shortest=fewest)
+def _detail(verdict: PathVerdict, check: Check, shortest: int) -> str:
+    if verdict is PathVerdict.MALFORMED:
+        return MALFORMED_BECAUSE[ParseStatus(check.status)]
+    moves, fewest = counted(check.moves, "move"), counted(shortest, "move")
+    return _DETAILS[verdict].format(step=check.moves, cell=check.cell, moves=moves, shortest=fewest)
 
 
 def _tallies(verdict: PathVerdict, shortest: int) -> dict[str, Tally]:
@@ -141,13 +126,13 @@ def _tallies(verdict: PathVerdict, shortest: int) -> dict[str, Tally]:
 _LONGEST_DRAWN = 60_000
 
 
-def _evidence(answer: Any, parsed: ParsedAnswer, form: str, bad_step: int) -> dict[str, Any]:
+def _evidence(answer: Any, parsed: ParsedAnswer, form: str, check: Check) -> dict[str, Any]:
     """The answer, abridged if it is long. The route is kept apart only if it is not the whole answer."""
     if not isinstance(answer, str) and (answer := as_text(answer)) is None:
         return {}
     evidence: dict[str, Any] = {"answer": answer, "form": form}
-    if bad_step != NONE:
-        evidence["bad_step"] = bad_step
+    if check.fault in ILLEGAL:
+        evidence["bad_step"] = check.moves
     if answer == parsed and len(answer) <= KEPT_CHARACTERS:
         return evidence
     evidence["route"] = parsed if isinstance(parsed, str) and len(parsed) <= _LONGEST_DRAWN else ""
@@ -176,30 +161,34 @@ def route_in(evidence: Mapping[str, Any], question: Question) -> tuple[list[Cell
     kept = without_text(evidence)
     if not kept["route"]:
         return [], None
-    routes = Routes.read(
-        [kept["route"]], AnswerForm(kept["form"]), Grids.of([question._replace(obstacles=())])
-    )
-    return list(zip(routes.rows.tolist(), routes.columns.tolist(), strict=True)), kept["bad_step"]
+    route, _ = route_of(kept["route"], AnswerForm(kept["form"]), Grid.of(question).start)
+    return [cell for cell, _ in groupby(route)], kept["bad_step"]
 
 
 _REFERENCE_FAULTS = {
     "wrong about whether there is a route": (PathVerdict.MISSED_UNREACHABLE, PathVerdict.FALSE_UNREACHABLE),
-    "not a legal route": (
-        PathVerdict.WRONG_START,
-        PathVerdict.JUMP,
-        PathVerdict.OUT_OF_BOUNDS,
-        PathVerdict.HIT_OBSTACLE,
-    ),
-    "short of a goal, or out of order": (PathVerdict.ORDER_VIOLATION, PathVerdict.MISSED_GOAL),
+    "not a legal route": ILLEGAL,
+    "short of a goal, or out of order": SHORT,
     "longer than the shortest route": (PathVerdict.SUBOPTIMAL,),
 }
 
 
-def build_key(grids: Grids, references: Sequence[Sequence[Cell] | None]) -> tuple[AnswerKey, dict[str, Ints]]:
-    """The key, and for each fault, in words, the questions whose reference route has it."""
+def build_key(grids: Grids, references: Sequence[Sequence[Cell] | None]) -> AnswerKey:
     shortest = shortest_lengths(grids)
-    given = np.array([route is not None for route in references], bool)
-    routes = Routes.of_cells([route or () for route in references])
-    verdicts = check_routes(routes, grids).verdicts(given & (routes.moves == NONE), shortest)
-    faults = {fault: np.flatnonzero(np.isin(verdicts, found)) for fault, found in _REFERENCE_FAULTS.items()}
-    return AnswerKey(grids, shortest, np.where(given, routes.moves, shortest)), faults
+    pairs = zip(references, shortest.tolist(), strict=True)
+    moves = [fewest if route is None else moves_in(route) for route, fewest in pairs]
+    return AnswerKey(grids, shortest, np.array(moves, np.int64))
+
+
+def faulty_references(key: AnswerKey, references: Sequence[Sequence[Cell] | None]) -> dict[str, list[int]]:
+    """For each fault, in words, the questions whose reference route has it."""
+    verdicts = {}
+    for at, (route, shortest) in enumerate(zip(references, key.shortest.tolist(), strict=True)):
+        if route is not None:
+            cells = [(row, column) for row, column in route]
+            check = check_route(cells, cells, key.grids.at(at)) if cells else Check(ParseStatus.EMPTY_LIST)
+            verdicts[at] = check.verdict(shortest)
+    return {
+        fault: [at for at, verdict in verdicts.items() if verdict in found]
+        for fault, found in _REFERENCE_FAULTS.items()
+    }

@@ -3,10 +3,11 @@
 import io
 import re
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from numbers import Real
+from operator import ne
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -141,6 +142,37 @@ def segments(lengths: Ints) -> tuple[Ints, Ints]:
     return np.concatenate(([0], np.cumsum(lengths))), np.repeat(np.arange(len(lengths)), lengths)
 
 
+def moves_in(route: Sequence[Cell]) -> int:
+    """NONE for no route. To stay on a cell is no move."""
+    return sum(map(ne, route, route[1:])) if route else NONE
+
+
+class Grid(NamedTuple):
+    """A question as a route is checked against it. Its goals and obstacles are numbered as in `Grids`."""
+
+    n: int
+    start: Cell
+    """Off the grid if it is unknown."""
+    goals: list[int]
+    later: Collection[int]
+    obstacles: Collection[int]
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        n, start, goals, obstacles, _ = question
+        return cls(
+            n,
+            start or divmod(NONE, n),
+            [row * n + column for row, column in goals],
+            [row * n + column for row, column in question.visit_later] if question.visit_first else (),
+            {row * n + column for row, column in obstacles},
+        )
+
+    def obstacles_and_goals(self) -> tuple[set[Cell], set[Cell]]:
+        n = self.n
+        return {divmod(cell, n) for cell in self.obstacles}, {divmod(cell, n) for cell in self.goals}
+
+
 @dataclass(frozen=True)
 class Grids:
     """Many questions as arrays. A cell is one number: its row times the grid size, plus its column."""
@@ -187,12 +219,6 @@ class Grids:
         counts: Ints = (self.goals != NONE).sum(axis=1)
         return counts
 
-    def blocked(self, which: Ints, cells: Ints) -> Bools:
-        keys = self.offsets[which] + cells
-        padded = np.append(self.obstacles, self.offsets[-1])
-        found: Bools = padded[np.searchsorted(self.obstacles, keys)] == keys
-        return found
-
     def obstacles_of(self, which: Ints) -> tuple[Ints, Ints]:
         """For all the obstacles of these questions: the place in `which`, and the cell."""
         first, end = np.searchsorted(self.obstacles, (self.offsets[which], self.offsets[which + 1]))
@@ -200,11 +226,20 @@ class Grids:
         keys = self.obstacles[np.arange(bounds[-1]) + (first - bounds[:-1])[place]]
         return place, keys - self.offsets[which][place]
 
-    def obstacles_and_goals(self, position: int) -> tuple[set[Cell], set[Cell]]:
-        n, (first, end) = int(self.n[position]), self.offsets[position : position + 2]
-        obstacles = self.obstacles[slice(*np.searchsorted(self.obstacles, (first, end)))] - first
-        goals = self.goals[position, : self.goal_counts[position]]
-        return {divmod(cell, n) for cell in obstacles.tolist()}, {divmod(cell, n) for cell in goals.tolist()}
+    @cached_property
+    def at(self) -> Callable[[int], Grid]:
+        """Gives one by its position. The items of a memoryview are Python's own numbers."""
+        bounds = np.searchsorted(self.obstacles, self.offsets)
+        obstacles = (self.obstacles - np.repeat(self.offsets[:-1], np.diff(bounds))).data
+        sizes, starts, counts, ends = self.n.data, self.start.data, self.goal_counts.data, bounds.data
+        width, goals, later = self.goals.shape[1], self.goals.ravel().data, self.later.ravel().data
+
+        def grid(at: int) -> Grid:
+            n, own = sizes[at], goals[(first := at * width) : first + counts[at]].tolist()
+            waiting = [goal for place, goal in enumerate(own, first) if later[place]] if len(own) > 1 else ()
+            return Grid(n, divmod(starts[at], n), own, waiting, set(obstacles[ends[at] : ends[at + 1]]))
+
+        return grid
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Shortest routes: breadth-first search on many grids at once, then the best order of the goals."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -10,6 +11,7 @@ from scoring.paths.questions import NONE, Bools, Cell, Grids, Ints, Question
 _WALL = -2
 _CELLS_AT_ONCE, _FEW_CELLS = 1 << 23, 24
 Steps = tuple[int, ...]
+Frontier = Ints | list[int]
 
 
 def distances_from(grids: Grids, which: Ints, sources: Ints) -> NDArray[np.int32]:
@@ -26,32 +28,18 @@ def distances_from(grids: Grids, which: Ints, sources: Ints) -> NDArray[np.int32
     place, cells = grids.obstacles_of(which)
     inner[place, cells // n, cells % n] = _WALL
     flat, steps = moves.reshape(-1), (-width, -1, 1, width)
-    frontier: Ints | list[int] = (np.arange(len(which)) * width + sources // n + 1) * width + sources % n + 1
+    frontier: Frontier = (np.arange(len(which)) * width + sources // n + 1) * width + sources % n + 1
     flat[frontier] = distance = 0
     while len(frontier):
-        distance += 1
-        if len(frontier) <= _FEW_CELLS:
-            frontier = _advance_singly(flat.data, frontier, steps, distance)
-        else:
-            frontier = _advance_together(flat, np.asarray(frontier), steps, distance)
+        frontier = _advance(flat.data, frontier, steps, distance := distance + 1)
     return moves
 
 
-def _advance_together(moves: NDArray[np.int32], frontier: Ints, steps: Steps, distance: int) -> Ints:
+def _advance(moves: memoryview, frontier: Frontier, steps: Steps, distance: int) -> Frontier:
     """Gives the distance to the cells that are first reached from the frontier, and returns them."""
-    reached = []
-    for step in steps:
-        beside = frontier + step
-        beside = beside[moves[beside] == NONE]
-        moves[beside] = distance
-        reached.append(beside)
-    return np.concatenate(reached)
-
-
-def _advance_singly(
-    moves: memoryview | list[int], frontier: Iterable[int], steps: Steps, distance: int
-) -> list[int]:
-    """The same in plain Python, which is six times as fast on the narrow frontier of a maze."""
+    if len(frontier) > _FEW_CELLS:
+        return _advance_together(np.asarray(moves), np.asarray(frontier), steps, distance)
+    # Plain Python is six times as fast on the narrow frontier of a maze.
     reached = []
     for cell in map(int, frontier):
         for step in steps:
@@ -61,18 +49,28 @@ def _advance_singly(
     return reached
 
 
+def _advance_together(moves: NDArray[np.int32], frontier: Ints, steps: Steps, distance: int) -> Ints:
+    reached = []
+    for step in steps:
+        beside = frontier + step
+        beside = beside[moves[beside] == NONE]
+        moves[beside] = distance
+        reached.append(beside)
+    return np.concatenate(reached)
+
+
 def moves_in_one_grid(n: int, obstacles: Iterable[int], source: Cell, goals: Iterable[int]) -> Iterator[int]:
     """The moves to each of the goals that can be reached. It searches no further than it must."""
-    width, distance = n + 2, 0
-    moves = [_WALL] * width + [_WALL, *[NONE] * n, _WALL] * n + [_WALL] * width
+    width, distance, wall = n + 2, 0, array("i", [_WALL])
+    moves = memoryview(wall * width + (wall + array("i", [NONE]) * n + wall) * n + wall * width)
     for cell in obstacles:
         moves[cell + 2 * (cell // n) + width + 1] = _WALL
-    frontier, steps = [(source[0] + 1) * width + source[1] + 1], (-width, -1, 1, width)
-    moves[frontier[0]] = 0
+    frontier: Frontier = [(source[0] + 1) * width + source[1] + 1]
+    moves[frontier[0]], steps = 0, (-width, -1, 1, width)
     for goal in goals:
         at = goal + 2 * (goal // n) + width + 1
-        while frontier and moves[at] == NONE:
-            frontier = _advance_singly(moves, frontier, steps, distance := distance + 1)
+        while len(frontier) and moves[at] == NONE:
+            frontier = _advance(moves, frontier, steps, distance := distance + 1)
         if moves[at] >= 0:
             yield moves[at]
 

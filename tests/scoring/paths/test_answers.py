@@ -8,8 +8,9 @@ import pytest
 from scoring.core.limits import Limits
 from scoring.paths import compute
 from scoring.paths.answers import AnswerForm, ParseStatus
+from scoring.paths.judging import route_in
 from scoring.paths.questions import Grids, Question
-from scoring.paths.routes import ParsedAnswers
+from scoring.paths.routes import read_answers
 from tests.support import GRID_ANSWERS, GRID_QUESTIONS
 
 WALLED = Question(3, (0, 0), ((1, 1),), ((1, 0), (2, 2)))
@@ -18,9 +19,8 @@ ROUTE, DRAFT, WALLS = str(CELLS), "[(0, 0), (1, 0), (1, 1)]", "[(2, 2), (1, 0)]"
 
 
 def read(answer, form=AnswerForm.CELLS, question=WALLED):
-    parsed = ParsedAnswers.read([answer], Grids.of([question]), Limits(), form)
-    cells = list(zip(parsed.routes.rows.tolist(), parsed.routes.columns.tolist(), strict=True))
-    return cells or parsed.parsed[0]
+    [parsed] = read_answers([answer], Grids.of([question]).at, Limits(), form).parsed
+    return route_in({"route": parsed, "form": form}, question)[0] if isinstance(parsed, str) else parsed
 
 
 def test_reasoning_is_dropped_and_unfinished_reasoning_is_malformed():

@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 
 from scoring.core.limits import MB, Limits
 from scoring.inputs.logs import Unfinished
-from scoring.paths import compute
 from scoring.paths.answers import AnswerForm
 from scoring.paths.judging import answer_judge, build_key, judge_answers, route_in, without_text
 from scoring.paths.questions import Grids, Question
-from scoring.paths.routes import ParsedAnswers, PathVerdict
+from scoring.paths.routes import PathVerdict, read_answers
 from scoring.paths.solver import shortest_lengths, shortest_route
 from tests.scoring.paths import plain
 
@@ -26,14 +25,14 @@ SCRAPS = (
 
 
 def judged(questions, answers, golds=None):
-    key, _ = build_key(Grids.of(questions), golds or [None] * len(questions))
+    key = build_key(Grids.of(questions), golds or [None] * len(questions))
     return judge_answers(answers, key, Limits())
 
 
 def as_read(text, form):
-    answers = ParsedAnswers.read([text], Grids.of([OPEN]), Limits(), form)
-    cells = list(zip(answers.routes.rows.tolist(), answers.routes.columns.tolist(), strict=True))
-    return cells or ("declared" if answers.says_no_route[0] else "malformed")
+    _, [parsed], [check] = read_answers([text], Grids.of([OPEN]).at, Limits(), form)
+    cells, _ = route_in({"route": parsed if isinstance(parsed, str) else "", "form": form}, OPEN)
+    return cells or ("declared" if check.says_no_route else "malformed")
 
 
 @pytest.mark.parametrize(
@@ -84,7 +83,7 @@ def test_reading_actions(reading, texts):
     ],
 )
 def test_the_form_is_that_of_most_answers(answers, form):
-    assert ParsedAnswers.read(answers, Grids.of([OPEN] * 3), Limits()).form == form
+    assert read_answers(answers, Grids.of([OPEN] * 3).at, Limits()).form == form
 
 
 @pytest.mark.parametrize(
@@ -209,7 +208,8 @@ def random_answer(rng, question, form):
 
 
 @pytest.mark.parametrize("form", ["cells", "actions"])
-def test_the_arrays_agree_with_the_plain_rules_on_random_grids_and_mangled_answers(form):
+def test_judgements_agree_with_the_plain_rules_on_random_grids_and_mangled_answers(form, monkeypatch):
+    monkeypatch.setattr("scoring.paths.solver._FEW_CELLS", 3)
     rng = Random(form)
     questions = [random_question(rng) for _ in range(1500)]
     answers = [random_answer(rng, question, form) for question in questions]
@@ -227,23 +227,18 @@ def test_the_arrays_agree_with_the_plain_rules_on_random_grids_and_mangled_answe
 
 
 @pytest.mark.parametrize("form", ["cells", "actions"])
-def test_one_answer_is_judged_and_counted_as_a_batch_of_it_is(form, monkeypatch):
+def test_one_answer_is_judged_as_a_batch_of_it_is(form):
     rng = Random(form)
     questions = [random_question(rng) for _ in range(600)]
     golds = [random_route(rng, question) for question in questions]
-    judge = answer_judge(build_key(Grids.of(questions), golds)[0], Limits())
+    judge = answer_judge(build_key(Grids.of(questions), golds), Limits())
     odd = [None, 7, "", "<think>", Unfinished("[(0, 0)]"), Unfinished("so"), [[0, 0]], "[(1, 1)] Moves: up"]
-    verdicts, rows = set(), []
+    verdicts = set()
     for at, (question, gold) in enumerate(zip(questions, golds, strict=True)):
         answer = rng.choice(odd) if rng.random() < 0.1 else random_answer(rng, question, form)
         assert [judge(at, answer)] == list(judged([question], [answer], [gold])), (question, answer)
         verdicts.add(judge(at, answer).verdict)
-        rows.append((answer, gold * (rng.random() < 0.9), question.obstacles, question.goals, question.n))
     assert len(verdicts) >= len(PathVerdict) - 2
-    batches = [list(zip(*rows[at : at + 3], strict=True)) for at in range(0, len(rows), 3)]
-    singly = [repr(compute(*batch)) for batch in batches]
-    monkeypatch.setattr("scoring.paths.geobench._FEW_ANSWERS", 0)
-    assert singly == [repr(compute(*batch)) for batch in batches]
 
 
 @given(st.lists(st.sampled_from(SCRAPS) | st.text(max_size=2), max_size=14).map("".join))

@@ -12,7 +12,7 @@ from scoring.atlas.pack import Pack
 from scoring.core.limits import Limits
 from scoring.evaluation.prepare import PrepareTask
 from scoring.paths import compute
-from scoring.paths.judging import build_key
+from scoring.paths.judging import build_key, faulty_references
 from scoring.paths.questions import Grids, Question
 from scoring.paths.solver import shortest_route
 from tests.scoring.paths.plain import MOVES
@@ -53,7 +53,8 @@ def data_of(pack):
 
 def audit(pack):
     data = data_of(pack)
-    _, faults = build_key(Grids.of([Question.of(each) for each in data]), [each["gold"] for each in data])
+    golds = [each["gold"] for each in data]
+    faults = faulty_references(build_key(Grids.of([Question.of(each) for each in data]), golds), golds)
     return {fault: len(faults[words]) for fault, words in REFERENCE_FAULTS.items()}
 
 
