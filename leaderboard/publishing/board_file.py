@@ -91,3 +91,10 @@ class BoardFile(_Table, frozen=True):
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path.name} is not valid TOML: {error}.") from None
         return validate(cls, document, path.name)
+
+
+def existing(folder: Path, name: str) -> Path:
+    """A path that the `board.toml` in this folder names."""
+    if not (path := folder / name).exists():
+        raise InputError(f"There is no {name}.")
+    return path

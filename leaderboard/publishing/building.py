@@ -1,7 +1,6 @@
 """Brings a site that has one atlas, and that nobody else uses, into line with a `board.toml`."""
 
 import json
-import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,37 +11,32 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
-from django.utils.text import slugify
 
-import scoring
 from leaderboard.accounts.models import User
 from leaderboard.atlases.models import Atlas, AtlasVersion
 from leaderboard.boards.cases import CaseTable, verdicts_in
 from leaderboard.boards.queries import Board
 from leaderboard.boards.standings import rebuild_standings
-from leaderboard.publishing.board_file import BoardFile, EntryTable
+from leaderboard.publishing.board_file import BoardFile, EntryTable, existing
 from leaderboard.publishing.fetched import Fetched
-from leaderboard.publishing.fingerprints import code_in, entry_fingerprint, file_digest, fingerprint
+from leaderboard.publishing.fingerprints import entry_fingerprint, file_digest, fingerprint
 from leaderboard.publishing.history import FILE, History
-from leaderboard.publishing.progress import progress
+from leaderboard.publishing.reading import read_atlas
 from leaderboard.publishing.recording import forget_superseded, keep_numbering, record
 from leaderboard.publishing.toolchains import command_stamp, machine_stamps
+from leaderboard.publishing.working import work
 from leaderboard.services import moderation, submissions, versions
-from leaderboard.services.atlases import apply_settings, save_atlas, settings_from_flags
+from leaderboard.services.atlases import save_atlas
 from leaderboard.services.revisions import record_revisions
 from leaderboard.storage.datafolder import data_folder
-from leaderboard.storage.files import full_disk, local_copy, remove
+from leaderboard.storage.files import full_disk, remove
 from leaderboard.submissions.admission import entry_name, entry_tags
 from leaderboard.submissions.models import Run, Submission, Worker
 from leaderboard.submissions.permissions import is_open
 from leaderboard.submissions.queue import enqueue
-from leaderboard.worker.process import WorkerProcess
-from scoring.atlas.options import FLAGS
 from scoring.core.cases import Pool
 from scoring.core.display import counted
 from scoring.core.errors import InputError, ServerError
-from scoring.evaluation.prepare import atlas_budget
-from scoring.evaluation.registry import installed_revisions
 from scoring.evaluation.score import choose_track, submission_budget
 from scoring.inputs import Source, listed, name_of
 from scoring.kind import Kind
@@ -52,22 +46,6 @@ from scoring.sandbox.probes import isolation_problem, no_sandbox
 
 _FETCHED_AT_ONCE = 4
 _RAN_WITH = "ran-with.json"
-
-
-def _is_same(one: AtlasVersion, other: AtlasVersion) -> bool:
-    def facts(version: AtlasVersion) -> tuple[object, ...]:
-        with local_copy(version.pack) as pack:
-            return version.file_name, version.import_settings, version.revision, file_digest(pack)
-
-    return facts(one) == facts(other)
-
-
-def _scored_so_far() -> str:
-    run = Run.objects.filter(status=Run.WORKING).select_related("submission", "version").first()
-    if not run:
-        return ""
-    cases = run.version.outline.of(Pool.PUBLIC).cases
-    return f"{run.submission.name}: {run.cases_done:,} of {counted(cases, 'public case')} judged."
 
 
 class BoardBuilder:
@@ -107,9 +85,10 @@ class BoardBuilder:
             versions.discard(draft)
 
         kept = History.read(data_folder())
+        # So that a mistake is met before the long work.
         for name in filter(None, (entry.known_failures for entry in self._board.entries)):
-            read_known_failures(self._existing(name))  # So that a mistake is met before the long work.
-        version = self._read_atlas()
+            read_known_failures(existing(self._folder, name))
+        version = read_atlas(self._board, self._folder, self._scratch, self._say)
         if not despite_audit and (errors := versions.audit_errors(version)):
             reasons = [f"{each.message} {listed(each.cases)}".strip() for each in errors]
             advice = "Mend the atlas, or add --despite-audit."
@@ -120,7 +99,7 @@ class BoardBuilder:
             self._prepare_to_run(kind, require_sandbox=require_sandbox)
         # Not a first try that was interrupted, since a program that hangs may be why.
         submissions.retry(version.runs.filter(status=Run.Status.FAILED, rescoring=True), self._owner)
-        self._work()
+        work(self._owner, self._say)
         if not version.went_live_at:
             versions.publish(version, at_once=True)
 
@@ -132,43 +111,6 @@ class BoardBuilder:
             self._say('The atlas is closed. To publish its cases and answers, set visibility = "open".')
         self._score_entries(atlas, kept)
         return atlas
-
-    def _read_atlas(self) -> AtlasVersion:
-        """A draft, unless the live version is what this release reads from these files and settings."""
-        board, table = self._board, self._board.atlas
-        atlas = Atlas.objects.first() or Atlas()
-        shown: dict[str, Any] = {
-            "title": board.title,
-            "slug": slugify(board.title)[:50] or "atlas",
-            "description": board.description,
-            "intervals": board.intervals,
-            "ranked_by": Atlas.RankedBy.LATEST,
-        }
-        importing: dict[str, Any] = settings_from_flags(
-            self._folder, table.model_dump(include=set(FLAGS))
-        ) | {"rules": {name: v if isinstance(v, str) else json.dumps(v) for name, v in table.rules.items()}}
-        # These can go back to none.
-        atlas.program_seconds, atlas.program_memory_mb = table.timeout, table.memory
-        atlas.has_entrants = False
-        edited = apply_settings(atlas, **shown, **importing)
-        edited += ["program_seconds", "program_memory_mb", "has_entrants"]
-        path = self._existing(table.path)
-        source = Source(path, name_of(path), atlas_budget(settings.LIMITS), self._scratch)
-        files = [*source.tree(unpacked=False).files.items(), *code_in(*scoring.__path__)]
-        read = fingerprint([importing, installed_revisions()], files)
-        last_read = data_folder() / "atlas-fingerprint"
-        if last_read.exists() and last_read.read_text() == f"{read} {atlas.live_version_id}":
-            save_atlas(atlas, edited)
-            return atlas.version
-        self._say(f"Reading {table.path}.")
-        version = versions.import_version(atlas, path, draft=True, edited=edited)
-        for warning in version.outline.warnings:
-            self._say(warning)
-        if (live := Atlas.objects.get().live_version) and _is_same(version, live):
-            versions.delete_version(version)
-            version = live
-        last_read.write_text(f"{read} {version.pk}")
-        return version
 
     def _prepare_to_run(self, kind: Kind[Any], *, require_sandbox: bool) -> None:
         """Raises NoSandboxError before anything of a program is fetched, built or run."""
@@ -252,7 +194,7 @@ class BoardBuilder:
     def _known(self, table: CaseTable, submission: Submission, name: str) -> dict[str, str]:
         atlas, index = table.board.version.atlas, table.index
         places = {case: place for place, case in enumerate(index.ids)}
-        reasons = read_known_failures(self._existing(name), places)
+        reasons = read_known_failures(existing(self._folder, name), places)
         wrong = verdicts_in(submission.runs.get(version=atlas.version).results).wrong
         failing = {case: why for case, why in reasons.items() if case in places and wrong[places[case]]}
         shown = {case: why for case, why in failing.items() if is_open(atlas, index.metadata[places[case]])}
@@ -267,7 +209,7 @@ class BoardBuilder:
         return shown
 
     def _source(self, entry: EntryTable) -> Source:
-        path = self._existing(entry.path)
+        path = existing(self._folder, entry.path)
         return Source(path, name_of(path), submission_budget(settings.LIMITS), self._scratch)
 
     def _bundle(self, entry: EntryTable) -> Bundle:
@@ -306,7 +248,7 @@ class BoardBuilder:
                 submission = self._submit(atlas, entry, made, fields)
             self._ran_with[str(submission.pk)] = ran_with
             self._save_ran_with()
-            self._work()
+            work(self._owner, self._say)
         run = submission.runs.get(version=atlas.version)
         if run.status == Run.Status.FAILED:
             why = run.fault.strip().rpartition("\n")[2] or isolation_problem() or "It could not be started"
@@ -347,28 +289,3 @@ class BoardBuilder:
             # Answers are bound to the version for which they were submitted.
             return submission.made_for_id == atlas.live_version_id
         return run.isolated != self._unisolated and self._ran_with.get(str(submission.pk)) == ran_with
-
-    def _work(self) -> None:
-        """Polls too, for a run that is to be tried again. One that could never start is cancelled."""
-        if Run.objects.unfinished().exists():
-            with progress(self._say, _scored_so_far):
-                self._work_through()
-
-    def _work_through(self) -> None:
-        worker = WorkerProcess()
-        while Run.objects.unfinished().exists():
-            worker.recheck()
-            due = list(Run.due())
-            if not worker.poll():
-                if problem := Worker.objects.get(name=worker.name).storage_problem:
-                    raise ServerError(problem)
-                if not Run.objects.filter(status=Run.WORKING).exists():
-                    submissions.cancel(due, self._owner)
-                time.sleep(0.2)
-            worker.work()
-        worker.sign_off()
-
-    def _existing(self, name: str) -> Path:
-        if not (path := self._folder / name).exists():
-            raise InputError(f"There is no {name}.")
-        return path
