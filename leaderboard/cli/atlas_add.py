@@ -110,7 +110,7 @@ def _account_of(version: "AtlasVersion") -> str:
     private = outline.pools.get(Pool.PRIVATE)
     return "\n".join(
         [
-            f"Version {version.number} of {atlas.slug}: {outline.cases:,} {outline.kind} cases.",
+            f"Version {version.number} of {atlas.slug}: {outline.cases:,} cases ({version.kind_title}).",
             *outline.notes,
             *(f"Warning: {warning}" for warning in outline.warnings),
             *([f"Private cases: {private.cases:,}."] if private else []),

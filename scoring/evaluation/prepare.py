@@ -19,14 +19,14 @@ from scoring.atlas.outline import Outline, describe_groups
 from scoring.atlas.pack import Pack
 from scoring.atlas.pack_file import write_pack
 from scoring.atlas.split import by_pool
-from scoring.core.cases import CaseMetadata, Cases, Description, Pool
+from scoring.core.cases import CaseMetadata, Cases, Description, Pool, Visibility
 from scoring.core.columns import encoded
 from scoring.core.display import an_atlas, counted, natural
 from scoring.core.errors import InputError
 from scoring.core.limits import MB, Limits
 from scoring.evaluation.audit import audit
 from scoring.evaluation.registry import detect_kind, get_kind, revision_of
-from scoring.inputs import Budget, Source
+from scoring.inputs import Budget, Source, listed
 from scoring.inputs.selection import select
 from scoring.inputs.trees import size_of
 from scoring.kind import Kind, Reading, ReadsByRecipe
@@ -130,6 +130,8 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
 
         cases = Cases.of(reading.cases)
         self._check(cases, reading)
+        if reading.description:
+            self._check_none_is_quoted(cases)
         facet = next((each for each in _facets(kind, cases) if each != kind.board_facet), "")
         cases = self.options.split.apply(cases, facet, self._earlier(), kind.optional_sides)
         pools = by_pool(cases)
@@ -157,6 +159,12 @@ class AtlasTask(BaseModel, frozen=True, extra="forbid"):
             return {}
         with Pack(self.earlier) as pack:
             return {case_id: pack.metadata[i].pool is Pool.PRIVATE for i, case_id in enumerate(pack.ids)}
+
+    def _check_none_is_quoted(self, cases: Cases) -> None:
+        """A description that comes from the atlas's files quotes their open cases."""
+        shown = cases.metadata.where(lambda case: case.visibility is Visibility.OPEN)
+        if both := sorted({cases.ids[at] for at in shown}.intersection(self.options.split.ids)):
+            raise InputError(f"The statement shows the samples, so these cannot be private: {listed(both)}.")
 
     def _check(self, cases: Cases, reading: Reading) -> None:
         limits = self.limits

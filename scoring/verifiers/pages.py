@@ -115,8 +115,8 @@ _EXAMPLES = {
 def what_to_print(how: Comparison) -> str:
     """Sentences that go on from "For each case,"."""
     absolute, relative = how.tolerance or (None, None)
-    errors = [f"{absolute:g}"] if absolute is not None else []
-    errors += [f"{relative:g} times the expected one"] if relative is not None else []
+    errors = [f"{float(absolute):g}"] if absolute is not None else []
+    errors += [f"{float(relative):g} times the expected one"] if relative is not None else []
     return " ".join(
         [
             f"print {_PRINTED[how.mode]}.",

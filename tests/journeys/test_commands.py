@@ -141,7 +141,7 @@ def test_refused_input_exits_with_2_and_one_line(machine, path_without_bubblewra
 
 def test_atlas_add_makes_an_atlas_and_then_versions_of_it(machine):
     added = machine.run("atlas", "add", "suite", "--slug", "s", "--title", "Mine").stdout
-    assert "Version 1 of s: 8 verifiers cases.\n4 valid and 4 invalid cases." in added
+    assert "Version 1 of s: 8 cases (Verifiers).\n4 valid and 4 invalid cases." in added
     assert "It is live at /atlases/s/, with 0 cases open." in added
     assert "It is a draft" in machine.run("atlas", "add", "suite", "--slug", "s", "--draft").stdout
     assert "Version 3 of s" in machine.run("atlas", "add", "suite", "--slug", "s").stdout

@@ -16,6 +16,7 @@ from scoring.atlas.challenges.source import NAME_END
 from scoring.atlas.options import ReadOptions
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
+from scoring.core.errors import InputError, ServerError
 from scoring.evaluation.registry import get_kind
 from scoring.kind import Kind
 
@@ -147,6 +148,14 @@ class AtlasVersion(Job):
     def kind(self) -> Kind[Any]:
         """Under this version's rules, and in its words."""
         return get_kind(self.outline.kind).with_rules(self.rules_in_force).for_atlas(self.outline)
+
+    @property
+    def kind_title(self) -> str:
+        """Or its name, if it is a plug-in that is gone or broken."""
+        try:
+            return self.kind.title
+        except (InputError, ServerError):
+            return self.outline.kind
 
     @contextmanager
     def open_pack(self) -> Iterator[Pack]:

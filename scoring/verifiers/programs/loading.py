@@ -10,11 +10,12 @@ from typing import NamedTuple
 from scoring.atlas.outline import EXERCISE
 from scoring.core.errors import InputError
 from scoring.core.languages import LANGUAGES, Language, language_of
+from scoring.core.limits import KB
 from scoring.inputs import Source, Tree, listed
 from scoring.kind import Context
 from scoring.sandbox import PACKAGES, PYTHON, Command, Function, Program, find_command, path_warning
 from scoring.sandbox.packages import MANIFEST, NODE_MODULES, Packages, submitted_tree
-from scoring.verifiers.artifacts import OUTPUTS_ONLY
+from scoring.verifiers.artifacts import OUTPUTS_ONLY, AtlasFacts
 from scoring.verifiers.programs.bytecode import compile_packages
 from scoring.verifiers.programs.file_types import (
     check_platform,
@@ -72,6 +73,8 @@ def read_upload(source: Source, context: Context) -> Submission:
 
     on_stdin = EXERCISE in context.atlas.outline.features
     plan, folder = _plan(tree, argv, "main.py" if on_stdin else _ENTRY), context.scratch / "program"
+    if on_stdin:
+        _check_size(plan, source.name, context)
     plan.manifest.check_fetched(plan.files)
     wheels = find_wheels(plan.files, plan.entry)
     own = {name: path for name, path in plan.files.items() if name not in wheels}
@@ -109,6 +112,12 @@ def read_upload(source: Source, context: Context) -> Submission:
     return Verifier(
         program, " ".join(filter(None, [*steps, form, runs, tree.omissions])), main_script, warning
     )
+
+
+def _check_size(plan: _Plan, name: str, context: Context) -> None:
+    most = AtlasFacts.read(context.atlas.prepared()).source_kb
+    if 0 < most * KB < sum(plan.files[each].stat().st_size for each in _own_files(plan.files)):
+        raise InputError(f"{name} is larger than this problem's limit of {most:,} KB for source code.")
 
 
 def _what_runs(command: Command, context: Context) -> tuple[str, str]:

@@ -7,12 +7,10 @@ from pathlib import Path
 
 from scoring.core.errors import InputError, SetupError
 from scoring.core.languages import Language
-from scoring.core.limits import KB
 from scoring.inputs import Source, decode
 from scoring.kind import Context
 from scoring.sandbox import fill, find_command
 from scoring.sandbox.toolchains import NOT_FOUND_ADVICE
-from scoring.verifiers.artifacts import AtlasFacts
 from scoring.verifiers.programs.file_types import inspect_python
 from scoring.verifiers.programs.installing import run_build
 
@@ -33,8 +31,6 @@ def build_source(language: Language, path: Path, name: str, upload: Source, cont
     """
     if not find_command(language.tool, isolated=context.isolated):
         raise SetupError(f"{language.name} needs {language.tool}, which is not installed. {NOT_FOUND_ADVICE}")
-    if 0 < (most := AtlasFacts.read(context.atlas.prepared()).source_kb) < path.stat().st_size / KB:
-        raise InputError(f"{name} is larger than this problem's limit of {most:,} KB for source code.")
     folder, file = path.parent, f"main{language.extensions[0]}"
     if language.name == "Python":
         inspect_python(path, name)

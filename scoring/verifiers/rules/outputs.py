@@ -4,10 +4,9 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from decimal import Decimal
+from decimal import Context, Decimal
 from difflib import unified_diff
 from itertools import chain, islice, zip_longest
-from math import isfinite
 from typing import Any, NamedTuple
 
 from scoring.core.display import printable, storable
@@ -32,23 +31,29 @@ _SHOWN_DIFFERENCES, _SHOWN_LINES, _SHOWN_WIDTH, _CONTEXT_LINES = 20, 60, 200, 3
 _TOKEN, _TOKEN_OR_SPACE = re.compile(rb"\S+"), re.compile(rb"\S+|\s")
 _PIECE = re.compile(rb"(?s).{1,65536}\S*")
 """A text is split piece by piece, since all its tokens at once take many times its memory."""
+_DIGITS = Context(prec=60)
+"""The problem package format asks for 30 on each side of the point."""
 _NUMBER = re.compile(rb"[-+]?([0-9]++\.?[0-9]*+|\.[0-9]++)([eE][-+]?[0-9]++)?")
 
 
 class Tolerance(NamedTuple):
     """A printed number is right if it is within either of these. None allows nothing."""
 
-    absolute: float | None = None
-    relative: float | None = None
+    absolute: Decimal | None = None
+    relative: Decimal | None = None
 
     def allows(self, expected: bytes, printed: bytes) -> bool:
+        """In decimal, since in binary 1.01 is more than 0.01 from 1."""
         if not (_NUMBER.fullmatch(expected) and _NUMBER.fullmatch(printed)):
             return False
-        error, size = abs(float(expected) - float(printed)), abs(float(expected))
-        return isfinite(error) and (
-            (self.absolute is not None and error <= self.absolute)
-            or (self.relative is not None and error <= self.relative * size)
-        )
+        try:
+            wanted = Decimal(expected.decode())
+            error = _DIGITS.subtract(wanted, Decimal(printed.decode())).copy_abs()
+            return (self.absolute is not None and error <= self.absolute) or (
+                self.relative is not None and error <= _DIGITS.multiply(self.relative, wanted).copy_abs()
+            )
+        except ArithmeticError:
+            return False
 
 
 class Comparison(NamedTuple):

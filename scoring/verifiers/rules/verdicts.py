@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from enum import StrEnum
 from itertools import groupby
 from math import isfinite
@@ -189,7 +190,7 @@ def _comparison(text: str, tolerance: Tolerance | None) -> Comparison | None:
 def _tolerance(text: str) -> Tolerance | None:
     if (text := text.strip().lower()) in ("", "none"):
         return None
-    amounts: dict[str, float] = {}
+    amounts: dict[str, Decimal] = {}
     for part in text.split(","):
         found = re.fullmatch(
             r"(?:(absolute|relative)[ =]+)?((?:[0-9]++\.?|\.[0-9])[0-9]*(?:e[-+]?[0-9]+)?)", part.strip()
@@ -200,7 +201,7 @@ def _tolerance(text: str) -> Tolerance | None:
                 f"{TOLERANCE.name} must be a number such as 1e-6, or absolute 0.01, or relative 1e-9, "
                 f"or those two with a comma between, or none, and it is {text[:40]!r}."
             )
-        amounts |= dict.fromkeys(names, float(found[2]))
+        amounts |= dict.fromkeys(names, Decimal(str(float(found[2]))))
     return Tolerance(**amounts)
 
 

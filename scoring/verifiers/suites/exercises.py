@@ -34,6 +34,7 @@ _SECRET = "data/secret/"
 _ANSWERS = (".ans", ".out", ".ANS", ".OUT")
 _IN_PACKAGE = re.compile(r"((?:.*?/)??)data/(?:sample|secret)/.*\.(?:in|interaction)$")
 _SAMPLE = re.compile(r"(?:^|/)\d*[-_. ]?(?:sample|example)s?[-_. ]?\d*(?:/|$)", re.IGNORECASE)
+_KEPT_BACK = re.compile("secret|hidden|private", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"(?:(?:problem_)?statement/)?(?:problem|statement)(\.[a-zA-Z-]{2,8})?\.(md|tex|pdf)", re.IGNORECASE
 )
@@ -192,7 +193,7 @@ class ExerciseReader(RecipeReader):
         own = self._rules_of(path)
         if own and any(own.get(rule.name) != rules.get(rule.name) for rule in (OUTPUT, TOLERANCE)):
             facts["flags"] = self._flags(path) or ""
-        by_folder = self._is_package or "secret" in case.id.lower()
+        by_folder = self._is_package or _KEPT_BACK.search(case.id)
         if case.id.startswith("sample/") if by_folder else _SAMPLE.search(case.id):
             facts[SAMPLE] = True
         is_open = SAMPLE in facts or self._package.has_full_feedback(path)
@@ -242,6 +243,10 @@ class ExerciseReader(RecipeReader):
         if statement.pictures:
             self._warnings.append(
                 f"The statement is shown without its pictures: {listed(statement.pictures)}."
+            )
+        if statement.included:
+            self._warnings.append(
+                f"The statement is shown without the files that it includes: {listed(statement.included)}."
             )
         return text
 

@@ -13,6 +13,7 @@ from scoring.core.limits import KB, Limits
 from scoring.inputs import decode, joined, listed, parents
 from scoring.verifiers.artifacts import CHECKER_FILE
 from scoring.verifiers.suites.matching import SuiteFiles
+from scoring.verifiers.suites.yaml_values import YamlReader
 
 PROBLEM_FILE = "problem.yaml"
 LIMIT_KEYS = {
@@ -60,7 +61,11 @@ _FILES_NEED = {
     r"data/.*\.files/.*": "files for the program to open",
     r"data/.*\.args": "arguments for the program",
 }
+_IN_PLACE_OF_SAMPLE = re.compile(r"(data/sample/.*)\.(?:out|(?:in|ans)\.(?:statement|download))")
 _LARGEST_FILE = 256 * KB
+# The format's own tools read YAML 1.1, in which these words are booleans.
+_TRUE, _FALSE = ("true", "yes", "on"), ("false", "no", "off")
+_INI_FILE = "domjudge-problem.ini"
 
 
 class ProblemPackage:
@@ -68,13 +73,15 @@ class ProblemPackage:
 
     def __init__(self, suite: SuiteFiles, limits: Limits) -> None:
         self._suite, self._documents = suite, dict[str, dict[str, Any]]()
+        self._depth = limits.json_depth
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.files_read: set[str] = set()
         self.constants: dict[str, str] = {}
         self._problem = problem = self._yaml(PROBLEM_FILE, _PROBLEM_KEYS)
-        self.constants = {str(k): _text(v) for k, v in self._table(problem, "constants").items()}
+        self.constants = {k: _text(v) for k, v in self._table(problem, "constants").items()}
         self._check_what_it_needs()
+        self._warn_of_unused_files()
         stated = self._table(problem, "limits")
         self._check_keys(PROBLEM_FILE, stated, [*LIMIT_KEYS, *_CHECKER_LIMIT_KEYS, *_TIMING_KEYS, "code"])
         stated = self._judges_time_limit() | {k: v for k, v in stated.items() if v is not None}
@@ -85,6 +92,8 @@ class ProblemPackage:
             self.notes.append(
                 "No time limit is stated in the files, so the atlas's seconds for a case apply, or --timeout."
             )
+        if timing := [key for key in _TIMING_KEYS if key in stated]:
+            self.notes.append(f"No solution is timed, so these are not applied: {listed(timing)}.")
         if (until := _text(problem.get("embargo_until"))) > datetime.now(UTC).isoformat():
             self.warnings.append(f"{PROBLEM_FILE} has embargo_until {until[:30]}. Open the atlas no sooner.")
 
@@ -111,7 +120,7 @@ class ProblemPackage:
         return None if stated == [None, None] else _text(stated).strip()
 
     def has_full_feedback(self, path: str) -> bool:
-        return self._setting(path, ["full_feedback"]) is True
+        return _is_true(self._setting(path, ["full_feedback"]))
 
     def settings_not_applied(self) -> list[str]:
         """Among the files that were read so far."""
@@ -138,14 +147,11 @@ class ProblemPackage:
 
     def _yaml(self, path: str, known: Collection[str]) -> dict[str, Any]:
         if path in self._suite.paths and path not in self._documents:
-            import yaml  # It is slow to import.
-
-            try:
-                document = yaml.safe_load(self.text(path)) or {}
-            except (yaml.YAMLError, ValueError, RecursionError) as error:
-                cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-                raise InputError(f"{self._suite.where(path)} is not valid YAML: {cause[:300]}") from None
-            self._documents[path] = self._table({path: document}, path)
+            where = self._suite.where(path)
+            document, *others = YamlReader(self.text(path), where, self._depth).documents() or [{}]
+            if others:
+                raise InputError(f"{where} has more than one document.")
+            document = self._documents[path] = self._table({path: document}, path)
             self._check_keys(path, document, known)
             if document.get("grading") == "custom":
                 raise self._unsupported(f"{path} has grading: custom, so it", "a custom grader")
@@ -158,10 +164,10 @@ class ProblemPackage:
 
     def _check_keys(self, path: str, document: Mapping[str, Any], known: Collection[str]) -> None:
         for key, value in document.items():
-            if key in _NEEDS and value and value not in ("all", ["all"]):
+            if key in _NEEDS and value and _text(value).lower() not in ("all", *_FALSE):
                 raise self._unsupported(f"{path} has {key}, so it", _NEEDS[key])
             if key not in known and key not in _NEEDS:
-                raise InputError(f"{self._suite.where(path)} has the unknown key {str(key)[:80]!r}.")
+                raise InputError(f"{self._suite.where(path)} has the unknown key {key[:80]!r}.")
 
     def _unsupported(self, subject: str, what: str) -> InputError:
         return InputError(f"{self._suite.tree.name}: {subject} needs {what}, which minrank does not support.")
@@ -171,9 +177,7 @@ class ProblemPackage:
         if not _VERSIONS.fullmatch(version := _text(problem.get("problem_format_version")) or "legacy"):
             raise self._unsupported(PROBLEM_FILE, f"the problem_format_version {version[:40]}")
         for key, known in (("type", ("pass-fail", "scoring")), ("validation", ("default", "custom"))):
-            value = problem.get(key)
-            words = _text([word for word in value if value[word]] if isinstance(value, dict) else value)
-            if others := [word for word in words.split() if word not in known]:
+            if others := [word for word in _words(problem.get(key)) if word not in known]:
                 raise self._unsupported(PROBLEM_FILE, f"the {key} {others[0][:40]}")
         if any(self._table(problem, key).get("objective") == "min" for key in ("scoring", "grading")):
             raise self._unsupported(PROBLEM_FILE, "the objective min")
@@ -181,7 +185,11 @@ class ProblemPackage:
         for pattern, what in _FILES_NEED.items() if is_package else ():
             if found := [path for path in paths if re.fullmatch(pattern, path) and "/." not in path]:
                 raise self._unsupported(f"It holds {found[0]}, so it", what)
-        custom = ["validation: custom"] if "custom" in _text(problem.get("validation")) else []
+        custom = ["validation: custom"] if "custom" in _words(problem.get("validation")) else []
+        if self._ini("special_run") not in ("", "run"):
+            raise self._unsupported(f"{_INI_FILE} has special_run, so it", "a script that runs the program")
+        if self._ini("special_compare") not in ("", "compare"):
+            custom.append(f"special_compare in {_INI_FILE}")
         # In the legacy version, a validator is used only if problem.yaml says so.
         pattern = r"output_validator/[^.]" if version.startswith("legacy") else r"output_validators?/[^.]"
         custom += [path for path in paths if re.match(rf"{pattern}|(check|checker)\.(cpp|cc|pas)$", path)]
@@ -192,14 +200,24 @@ class ProblemPackage:
             )
         if custom:
             self.notes.append(f"{CHECKER_FILE} takes the place of the output validator: {listed(custom)}.")
+
+    def _warn_of_unused_files(self) -> None:
+        paths = self._suite.paths
         if attached := [path for path in paths if path.startswith("attachments/")]:
             self.warnings.append(f"Attachments are not handed out, so link to them: {listed(attached)}.")
+        matches = filter(None, map(_IN_PLACE_OF_SAMPLE.fullmatch, paths))
+        if found := [each[0] for each in matches if f"{each[1]}.ans" in paths]:
+            self.warnings.append(f"Samples are shown as judged, so these are not used: {listed(found)}.")
 
     def _judges_time_limit(self) -> dict[str, Any]:
         """The legacy version cannot state one, so DOMjudge and BAPCtools keep it in files of their own."""
-        stated = re.search(r"^\s*timelimit\s*=\W*([\d.]+)", self.text("domjudge-problem.ini"), re.MULTILINE)
-        seconds = self.text(".timelimit").strip() or (stated and stated[1])
+        seconds = self.text(".timelimit").strip() or self._ini("timelimit")
         return {"time_limit": seconds} if seconds else {}
+
+    def _ini(self, key: str) -> str:
+        """Empty if DOMjudge's file has no value for it."""
+        found = re.search(rf"^[ \t]*+{key}[ \t]*=([^;\n]*)", self.text(_INI_FILE), re.MULTILINE)
+        return found[1].strip(" \t'\"") if found else ""
 
     def _limits(
         self, stated: Mapping[str, Any], keys: Mapping[str, str], site: Limits | None
@@ -221,15 +239,28 @@ class ProblemPackage:
         return found
 
 
-def _text(value: Any, depth: int = 2) -> str:
-    """A value, or a list's items. YAML's aliases can make a small file endlessly deep."""
+def _text(value: Any) -> str:
+    """A value, or a list's items."""
     if isinstance(value, list):
-        return " ".join(_text(each, depth - 1)[:KB] for each in value[:50]) if depth else ""
+        return " ".join(map(_text, value))
+    if isinstance(value, bytes):
+        return value.decode()
     return "" if value is None or isinstance(value, dict) else str(value)
+
+
+def _is_true(value: Any) -> bool:
+    return _text(value).lower() in _TRUE
+
+
+def _words(value: Any) -> list[str]:
+    """Those of a text or a list, or a mapping's keys that are true."""
+    if isinstance(value, dict):
+        return [word for word in value if _is_true(value[word])]
+    return _text(value).split()
 
 
 def _names(value: Any) -> str:
     """Of one person or source, or of several."""
     value = value.get("authors", value) if isinstance(value, dict) else value
-    several = value[:50] if isinstance(value, list) else [value]
-    return ", ".join(_text(each.get("name") if isinstance(each, dict) else each)[:KB] for each in several)
+    several = value if isinstance(value, list) else [value]
+    return ", ".join(_text(each.get("name") if isinstance(each, dict) else each) for each in several)

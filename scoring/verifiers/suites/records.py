@@ -3,7 +3,6 @@
 A number is kept as `bytes`, which hold its text, so that a program gets it exactly as it was written.
 """
 
-import io
 import re
 import tomllib
 from base64 import b64decode
@@ -15,7 +14,7 @@ from scoring.core.errors import InputError
 from scoring.inputs import ABSENT, decode, listed, read_json_sequence
 from scoring.verifiers.exact_json import RepeatedKey, write_json
 from scoring.verifiers.suites.recipe import Recipe
-from scoring.verifiers.suites.text_records import LineRecords, named, read_rows
+from scoring.verifiers.suites.text_records import LineRecords, Rows, named
 from scoring.verifiers.suites.yaml_values import YamlReader
 
 JSON_LINES = (".jsonl", ".ndjson")
@@ -56,12 +55,14 @@ class RecordReader:
         self._recipe, self._max_depth = recipe, max_depth
         self._comment_fields = _COMMENT_FIELDS - set(recipe.input_fields)
         self._lines = LineRecords(recipe.lines, recipe.heading)
+        self._rows = Rows(recipe.separator, recipe.columns, recipe.comment)
+        self._to_replace = re.compile("|".join(map(re.escape, sorted(recipe.replace, key=len, reverse=True))))
         self._comments = 0
 
     def notes(self) -> Iterator[str]:
         """What was read so far and is no case."""
-        if self._comments:
-            yield f"Items that are only comments, and not cases: {self._comments:,}."
+        if comments := self._comments + self._rows.comments:
+            yield f"Items that are only comments, and not cases: {comments:,}."
         if self._lines.other_lines:
             yield f"Lines that are neither a heading nor in a record: {self._lines.other_lines:,}."
 
@@ -72,8 +73,7 @@ class RecordReader:
         if recipe.lines:
             levels = self._lines.read(text, name)
         elif recipe.separator:
-            lines = filter(self._keeps_line, io.StringIO(text))
-            levels = ((row,) for row in read_rows(lines, recipe.separator, recipe.columns, name))
+            levels = ((row,) for row in self._rows.read(text, name))
         else:
             return self._nested(text, name)
         return (
@@ -81,11 +81,13 @@ class RecordReader:
             for number, (own, *outer) in enumerate(levels, start=1)
         )
 
-    def _replaced(self, fields: dict[str, str]) -> dict[str, str]:
+    def _replaced(self, fields: dict[str, Any]) -> dict[str, Any]:
         if not (new := self._recipe.replace):
             return fields
-        old = re.compile("|".join(map(re.escape, new)))
-        return {name: old.sub(lambda found: new[found[0]], text) for name, text in fields.items()}
+        texts = ((name, text) for name, text in fields.items() if isinstance(text, str))
+        return fields | {
+            name: self._to_replace.sub(lambda found: new[found[0]], text) for name, text in texts
+        }
 
     def _nested(self, text: str, name: str) -> Iterator[Record]:
         recipe = self._recipe
@@ -103,11 +105,6 @@ class RecordReader:
         elif steps and not has_lines and [type(each) for each in documents] == [dict]:
             top = documents[0]
         return self._descend(top, Record((), ""), steps, name)
-
-    def _keeps_line(self, line: str) -> bool:
-        is_comment = line.startswith(tuple(self._recipe.comment))
-        self._comments += is_comment
-        return not is_comment
 
     def _descend(self, value: Any, parent: Record, steps: Sequence[str], name: str) -> Iterator[Record]:
         """`steps` are the fields that lead on to the cases."""

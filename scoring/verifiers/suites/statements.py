@@ -76,6 +76,8 @@ class Statement:
         """Those that are left, with the next one last."""
         self.pictures: list[str] = []
         """The files that it would show."""
+        self.included: list[str] = []
+        """Those whose text it would take in."""
 
     def from_latex(self, text: str) -> str:
         tidy = re.sub(r"\n{3,}", "\n\n", re.sub(r" ?\n ?", "\n", re.sub(" +", " ", self._convert(text))))
@@ -153,6 +155,10 @@ class Statement:
             self._skip("[", "]")
             arguments = [self._argument() for _ in range(3 if name == "illustration" else 1)]
             return self._picture(_unescaped(arguments[len(arguments) // 2])) + "".join(arguments[2:]) + "\n\n"
+        if name in ("input", "include", "verbatiminput", "lstinputlisting"):
+            self._skip("[", "]")
+            self.included.append(_unescaped(self._argument()))
+            return "\n\n*A file is left out here.*\n\n"
         if (template := _COMMANDS.get(name)) is None:
             sign = html5.get(f"{name};", name) if name not in ("max", "min") else name
             return f"{sign} " if self._tokens and self._tokens[-1][0] == "{" else sign

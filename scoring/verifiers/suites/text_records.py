@@ -3,11 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from typing import Any
 
 from scoring.core.errors import InputError
+from scoring.verifiers.exact_json import RepeatedKey
 
 _FIELD = re.compile(r"\{([^\W\d]\w*)\}")
 
@@ -22,22 +24,34 @@ def named(items: Sequence[Any], columns: Sequence[str], where: str) -> dict[str,
     return dict(zip(columns, items, strict=False))
 
 
-def read_rows(
-    lines: Iterable[str], separator: str, columns: Sequence[str], name: str
-) -> Iterator[dict[str, str]]:
-    """Only a comma brings CSV's quoting. Without `columns`, the first row names them."""
-    rows: Iterable[list[str]] = (
-        csv.reader(lines, strict=True)
-        if separator == ","
-        else (line.removesuffix("\n").split(separator) for line in lines if line != "\n")
-    )
-    try:
-        rows = filter(None, rows)
-        columns = columns or [cell.strip() for cell in next(rows, [])]
-        for number, row in enumerate(rows, start=1):
-            yield named(row, columns, f"{name}, record {number},")
-    except csv.Error as error:
-        raise InputError(f"{name} is not valid CSV: {error}.") from None
+class Rows:
+    """Only a comma brings CSV's quoting. Without `columns`, a file's first row names them."""
+
+    def __init__(self, separator: str, columns: Sequence[str], comment: Sequence[str]) -> None:
+        self._separator, self._columns, self._comment = separator, columns, tuple(comment)
+        self.comments = 0
+        """The number of lines so far that are one."""
+
+    def read(self, text: str, name: str) -> Iterator[dict[str, Any]]:
+        try:
+            rows = filter(None, self._cells(io.StringIO(text)))
+            columns = self._columns or [cell.strip() for cell in next(rows, [])]
+            counts = Counter(() if self._columns else columns)
+            repeated = {column: RepeatedKey(column) for column in counts if counts[column] > 1}
+            for number, row in enumerate(rows, start=1):
+                yield named(row, columns, f"{name}, record {number},") | repeated
+        except csv.Error as error:
+            raise InputError(f"{name} is not valid CSV: {error}.") from None
+
+    def _cells(self, lines: Iterator[str]) -> Iterator[list[str]]:
+        for line in lines:
+            if line.startswith(self._comment):
+                self.comments += 1
+            elif self._separator == ",":
+                # A quoted cell takes further lines, which are no comments.
+                yield next(csv.reader(chain([line], lines), strict=True))
+            elif line != "\n":
+                yield line.removesuffix("\n").split(self._separator)
 
 
 class _Line:

@@ -97,8 +97,9 @@ def test_each_group_is_compared_by_its_own_flags(run):
         files[f"data/secret/{name}/testdata.yaml"] = f"output_validator_flags: {text}"
     verdicts = run("print('YES  1.001')", "a.py", atlas=files).verdicts
     assert [name for name, each in verdicts.items() if each == "right_output"] == ["secret/usual/deep/1"]
-    with pytest.raises(InputError, match="limit of 1 KB for source code"):
-        run("#" * 1025, "a.py", atlas=files)
+    for upload, name in (("#" * 1025, "a.py"), ({"main.py": "#" * 600, "part.py": "#" * 600}, "a.zip")):
+        with pytest.raises(InputError, match="limit of 1 KB for source code"):
+            run(upload, name, atlas=files)
 
 
 def test_the_command_obeys_a_packages_time_limit_unless_it_is_given_one(sandbox, tmp_path):

@@ -10,6 +10,7 @@ DATA = {
     f"data/{name}.{end}": name for name in ("sample/1", "secret/a/1", "secret/b/1") for end in ("in", "ans")
 }
 CHECKER = "def check(given, output, expected): return True"
+MERGES = "a0: &a0 {b: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(18))
 
 
 def package(problem="", **more):
@@ -33,7 +34,7 @@ def test_the_published_package_loads_with_no_flag(load, reference_suites):
 
 
 def test_a_folder_of_inputs_and_answers_opens_only_its_samples(load):
-    names = ["sample1", "Samples/a", "hard/sample_size", "secret/sample", "7"]
+    names = ["sample1", "Samples/a", "hard/sample_size", "secret/sample", "hidden/example1", "7"]
     files = {f"hw/{name}.{end}": name for name in names for end in ("in", "out")}
     atlas = load(files | {"hw/7.ans": "the answer", "hw/statement.md": "Add $a_1 + b^2$."})
     assert {name: case.visibility for name, case in atlas.cases.items()} == {
@@ -63,6 +64,11 @@ def test_a_folder_of_inputs_and_answers_opens_only_its_samples(load):
         (package("limits: {stack: 8}"), "unknown key 'stack'"),
         (package("limits: 3"), "limits must have keys and values"),
         (package("a: [b"), "not valid YAML"),
+        (package("limits: {memory: 64}\nlimits: {time_limit: 1}"), "repeats a key"),
+        (package("name: a\n---\ntype: interactive"), "more than one document"),
+        (package(MERGES), "has aliases that make it"),
+        (package(**{"domjudge-problem.ini": "special_run = 'talk'"}), "has special_run"),
+        (package(**{"domjudge-problem.ini": "special_compare=float"}), "custom output validator .special_co"),
         (package("validator_flags: sorted"), "no flag 'sorted'"),
         (package("validator_flags: float_tolerance"), "tolerance must be a number"),
         (package(**{"include/cpp/main.cpp": ""}), "included files"),
@@ -89,6 +95,32 @@ def test_a_packages_limits_replace_defaults_but_not_choices_or_the_sites_caps(lo
     assert "The limit output is cut to 16" in outline.warnings[0]
     assert load(package(**{".timelimit": "2\n"})).outline.limits == {"program_seconds": 2}
     assert outline.limits_in_force(Limits(program_seconds=2000)).run_seconds > 3 * 2000
+
+
+def test_domjudges_settings_may_be_quoted_or_empty_and_are_read_quickly(load):
+    text = "name = a\ntimelimit = '2.5'\nspecial_run = ''\nspecial_compare =" + "\n" * 250_000
+    assert load(package(**{"domjudge-problem.ini": text})).outline.limits == {"program_seconds": 2.5}
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        (package("limits: {time_multiplier: 2}\nallow_file_writing: no"), "not applied: time_multiplier"),
+        (package(**{"data/sample/1.ans.statement": ""}), "are not used: data/sample/1.ans.statement"),
+        (package(**{"data/sample/1.out": ""}), "are not used: data/sample/1.out"),
+        (package(**{"statement/problem.tex": r"Add. \input{limits}"}), "that it includes: limits"),
+    ],
+)
+def test_what_changes_no_verdict_and_is_not_used_is_named(load, files, named):
+    outline = load(files).outline
+    assert named in " ".join([*outline.notes, *outline.warnings])
+
+
+def test_a_sample_that_the_statement_shows_cannot_be_private(load):
+    files = package(**{"statement/problem.md": "Add."})
+    assert load(files, private_cases="secret/a/1").cases["secret/a/1"].visibility == "private"
+    with pytest.raises(InputError, match="cannot be private: sample/1"):
+        load(files, private_cases="sample/1")
 
 
 def test_the_download_reads_back_with_its_limits_and_flags_and_has_nothing_else(load):

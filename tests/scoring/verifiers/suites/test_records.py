@@ -201,6 +201,24 @@ def test_lines_that_are_no_record_are_counted(read):
     assert loaded.cases["a/1"].groups == {"family": "Sums"}
 
 
+def test_a_line_within_a_quoted_cell_is_no_comment(read):
+    recipe = VALID + 'separator = ","\ncomment = "#"\ninput_text = "in"\noutput_text = "out"'
+    loaded = read('# "a\nin,out\n\n# b\n"c\n# d\n",e\n# f\n', recipe)
+    assert contents(loaded) == {"a/1": (True, b"c\n# d\n", b"e")}
+    assert "Items that are only comments, and not cases: 3." in loaded.outline.notes
+
+
+def test_of_two_texts_to_replace_the_longer_goes_first(read):
+    recipe = VALID + 'separator = ";"\ninput_text = "in"\noutput_text = "out"\nreplace = {_ = " ", __ = "_"}'
+    assert contents(read("in;out\na_b__c;d", recipe)) == {"a/1": (True, b"a b_c", b"d")}
+
+
+def test_a_checker_that_the_recipe_does_not_use_gets_a_warning(load):
+    recipe = VALID + 'files = "*.md"\noutput_file = "{stem}.html"'
+    [warning] = load({"a.md": "a", "a.html": "b", "checker.py": ""}, recipe=recipe).outline.warnings
+    assert warning.startswith("checker.py is not used")
+
+
 def test_a_misspelt_name_among_the_outputs_gets_a_warning(read):
     loaded = read([{"in": 1, "a": 1, "b": 2}], VALID + 'fields = "in"\noutput_fields = ["a", "bb"]')
     assert loaded.outline.warnings == ["No record has the field 'bb', which the recipe names."]
@@ -253,6 +271,7 @@ def test_a_doubtful_recipe_gets_a_warning(read, records, recipe, warning):
         ([[1, 2, 3]], VALID + 'fields = "a"\ncolumns = ["a", "b"]', "has 3 items, and there are names for 2"),
         ([1, 2, 3], VALID + 'fields = "a"\ncolumns = ["a", "b"]\nflat = true', "columns do not divide"),
         ('a\n"b', VALID + 'fields = "a"\nseparator = ","', "is not valid CSV"),
+        ("a,b,a\n1,2,3", VALID + 'fields = "a"\nseparator = ","', "the key 'a' two values"),
         ('[{"a": [{"k": 1, "k": 2}]}]', VALID + 'fields = "a"', "record 1: it gives the key 'k' two values"),
         ('[{"a": 1, "label": true, "label": false}]', 'fields = "a"', "the key 'label' two values"),
         ('[{"a": "1", "a": "2"}]', VALID + 'input_text = "a"', "the key 'a' two values"),
