@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -20,7 +20,9 @@ from scoring.core.scratch import scratch_folder
 from scoring.evaluation.local import LocalRunner, local_limits
 from scoring.evaluation.registry import get_kind
 from scoring.inputs import IdIndex, as_id, name_of
-from scoring.inputs.given import MAPPING, as_one
+from scoring.inputs.fields import as_python
+from scoring.inputs.given import as_one, write_frame
+from scoring.inputs.ids import may_be_row_numbers
 from scoring.kind import Kind
 from scoring.reports.local_run import LocalRun as Report
 from scoring.reports.local_run import excerpts
@@ -34,7 +36,7 @@ _MOST_IDS_SEARCHED = 20_000
 
 @runtime_checkable
 class Answers(Protocol):
-    """From id to answer, such as a dict or a pandas Series."""
+    """From id to answer, such as a dict or a pandas Series. A DataFrame is read as a table is."""
 
     def items(self) -> Any: ...
 
@@ -126,11 +128,17 @@ class Atlas:
         refused, and NoSandboxError if it is a program that cannot be isolated.
         """
         given = _as_text(options)
+        if isinstance(submission, Set | bytes) or not isinstance(
+            submission, os.PathLike | Answers | Iterable
+        ):
+            raise InputError(
+                f"Give a path, a mapping, a list or a data frame, and not a {type(submission).__name__}."
+            )
         if not (isinstance(submission, str | os.PathLike | Answers) or given.get("samples") == "true"):
             submission = (made_for or self)._by_position(list(submission))
         if isinstance(submission, Answers):
             with (made_for or self)._as_file(submission) as path:
-                report = self.run([path], given, private=private, made_for=made_for, name=MAPPING)
+                report = self.run([path], given, private=private, made_for=made_for)
         else:
             paths = [submission] if isinstance(submission, str | os.PathLike) else list(submission)
             if not all(isinstance(path, str | os.PathLike) for path in paths):
@@ -161,12 +169,11 @@ class Atlas:
         *,
         private: bool = False,
         made_for: "Atlas | None" = None,
-        name: str = "",
     ) -> Report:
         """`score`, for a command, which shows the warnings itself."""
         if private and not self.contents.outline.has_private_cases:
             raise InputError(f"{self.name} has no private case. Add --private-share or --private-cases.")
-        pack, name = Pack(self.contents), name or ", ".join(map(name_of, paths))
+        pack, name = Pack(self.contents), ", ".join(map(name_of, paths))
         with _submitted(paths, options) as path:
             try:
                 scored = self.runner.score(
@@ -227,20 +234,31 @@ class Atlas:
 
     @contextmanager
     def _as_file(self, answers: Answers) -> Iterator[Path]:
-        if hasattr(answers, "columns"):
-            raise InputError('Give one column of the frame, as in frame.set_index("id")["answer"].')
-        ids, by_id = self.contents.ids, {}
-        ignored = IdIndex(self._kind.ignored_ids(Pack(self.contents)))
+        with scratch_folder() as folder:
+            if hasattr(answers, "columns"):
+                yield write_frame(answers, folder)
+            else:
+                yield self._kind.write_answers(self._by_id(answers), folder)
+
+    def _by_id(self, answers: Answers) -> dict[str, Any]:
+        ids, others, by_id = self.contents.ids, self._kind.ignored_ids(Pack(self.contents)), {}
+        index: Any = getattr(answers, "index", None)
+        ignored = IdIndex(others)
+        is_unnamed = getattr(index, "inferred_type", "") == "integer" and index.name is None
+        if is_unnamed and may_be_row_numbers(index, ids, others):
+            raise InputError(
+                "The index of the Series may hold either ids or row numbers. For ids, give "
+                "series.to_dict(), and for an answer to each case in order, series.tolist()."
+            )
         for given, answer in answers.items():
             if self._index.find(case_id := _as_id(given)) is None and ignored.find(case_id) is not None:
                 continue
             if (case_id := ids[self._position(case_id)]) in by_id:
                 raise InputError(f"The mapping answers {case_id!r} twice.")
-            by_id[case_id] = _plain(answer)
+            by_id[case_id] = as_python(answer)
         if not by_id:
             raise InputError("The mapping has no answers.")
-        with scratch_folder() as folder:
-            yield self._kind.write_answers(by_id, folder)
+        return by_id
 
 
 @contextmanager
@@ -255,14 +273,9 @@ def _submitted(paths: Sequence[Path], options: Mapping[str, str]) -> Iterator[Pa
 
 def _as_id(given: Any) -> str:
     try:
-        return given if type(given) is str else as_id(_plain(given))
+        return given if type(given) is str else as_id(as_python(given))
     except InputError:
         raise InputError(f"{given!r:.80} is not an id, which is text or a whole number.") from None
-
-
-def _plain(value: Any) -> Any:
-    """An array or a number of NumPy's or PyTorch's as Python's own."""
-    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _as_text(settings: Mapping[str, Setting]) -> dict[str, str]:

@@ -31,6 +31,7 @@ from scoring.core.limits import Limits
 from scoring.inputs import Rows, Tree, listed, parents, plain_name
 from scoring.inputs.columns import checked_ids, texts
 from scoring.inputs.loose_rows import LINES, read_loose_rows
+from scoring.inputs.rows import NOT_A_ROW
 from scoring.inputs.tables import Table
 from scoring.inputs.trees import as_bytes, size_of
 from scoring.kind import Reading
@@ -147,7 +148,7 @@ def _as_table(rows: Rows) -> Rows:
     if not any(are_rows):
         return replace(rows, items=Table({ANSWER: rows.items}, len(rows)))
     if not all(are_rows):
-        raise rows.fault(are_rows.index(False), "it is not an object, as other rows are")
+        raise rows.fault(are_rows.index(False), NOT_A_ROW)
     return replace(rows, items=Table({name: rows.column(name) for name in rows.names}, len(rows)))
 
 

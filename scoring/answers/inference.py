@@ -87,6 +87,12 @@ def _cells(rows: Rows, column: str) -> Cells:
         cells: Cells = values.map(lambda each: (cell_text(each),))
     else:
         lists = values.map(lambda each: [each] if isinstance(each, str) and not is_text else as_list(each))
+        if nested := values.where(_is_nested):
+            raise rows.fault(
+                nested[0],
+                f"its {column} is nested, and an answer is a text, a number or a list of those. "
+                "Save the key as a table with a row for each case",
+            )
         pairs = zip(lists.distinct, values.distinct, strict=True)
         distinct = (dict.fromkeys(map(cell_text, [each] if some is None else some)) for some, each in pairs)
         filled: list[Sequence[str]] = [tuple(filter(None, some)) for some in distinct]
@@ -94,6 +100,13 @@ def _cells(rows: Rows, column: str) -> Cells:
     if () in cells.distinct or ("",) in cells.distinct:
         raise rows.fault(cells.where(lambda some: not any(some))[0], f"it has no {column}")
     return cells
+
+
+def _is_nested(cell: object) -> bool:
+    """Apart from the objects in which data sets hold the texts of answers."""
+    if isinstance(cell, dict):
+        return as_list(cell) is None
+    return isinstance(cell, list) and any(isinstance(each, dict) and "text" not in each for each in cell)
 
 
 def _options(rows: Rows, question: Mapping[str, Sequence[object]]) -> list[Options] | None:

@@ -62,15 +62,29 @@ _LEAD_IN = re.compile(
 )
 _ALTERNATIVE = re.compile(
     r"[ ()\[\],;/\u2013-]*+(?:(?:and|to)\b[ (\[]*+)?"
-    r"|(?:[^.\n]{0,60}?|\. ++)\bor\b(?:[ (\[]|maybe|perhaps|possibly)*+",
+    r"|(?:[^.\n]{0,60}?|[.\n] *+)\bor\b(?:[ (\[]|maybe|perhaps|possibly)*+",
     re.IGNORECASE,
 )
+_OFFERED_BEFORE = re.compile(
+    r"""(?:[,;.(\n]|\b(?:but|(?:al)?though|however))[\s,]*+
+    (?:maybe|perhaps|possibly|alternatively|(?:it|the\ answer)\ (?:could|might|may)\ (?:also\ |well\ )?be)
+    [ ,(]*+(?:(?:option|an?)\ [ (]*+)?\Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OFFERED_AFTER = re.compile(
+    r"""[ )]*+(?:(?:is|seems)\ (?:also\ |equally\ |still\ )?(?:possible|plausible)
+    |(?:is\ also|(?:could|might|may)\ (?:also\ |well\ )?be)\ (?:right|correct|valid))
+    (?:\ too|\ as\ well)?\ *+(?:[.!)\r\n]|\Z)""",
+    re.VERBOSE,
+)
+_CLAUSE_END = re.compile(r"[ )]*+(?:[a-z]++ ?){0,2}+(?:[.,;!?)\r\n]|\Z)")
+_ANOTHER = re.compile(r"\s*+(?:or|but|(?:al)?though|however|maybe|perhaps|alternatively)\b", re.IGNORECASE)
 _DENIED_BEFORE = re.compile(
     r"(?:\bnot|n[ \u2019]t|\bnor|\bneither|rather than|instead of)(?: be)?[ (]++\Z", re.IGNORECASE
 )
 _DENIED_AFTER = re.compile(r"[ )]*+is (?:not|wrong|incorrect)\b")
-_BOLD = re.compile(r"(?<=[\w=] )(?<!\bor )(?<!\band )(?<!\bnot )(?<!\bto )\*\*")
-_CANDIDATES_READ, _LONGEST_SENTENCE = 20, 300
+_BOLD = re.compile(r"(?<=[\w=] )(?<!\bor )(?<!\band )(?<!\bnot )(?<!\bto )(?<!east |most |than )\*\*")
+_CANDIDATES_READ, _LONGEST_SENTENCE, _LONGEST_GAP = 20, 300, 100
 _FULL_WIDTH = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}
 
 
@@ -95,12 +109,19 @@ class Match:
         """The first candidate after a mark, or else the last. Bold type in the last clause is a mark."""
         line = text.lstrip(" \t\r\n:*").partition("\n")[0] if marked else text
         if found := self._bare(line.strip(), options) or self._bare(unwrapped(line), options):
+            more = text.partition(line)[2] if marked else ""
+            if _ANOTHER.match(more):
+                joined = f"{found}{more[:_LONGEST_SENTENCE]}"
+                return Unread.SEVERAL if self._candidate(joined, True) is Unread.SEVERAL else found
             return found
         if not marked and "**" in text:
             end = re.split(r"\n|[.,] ", text.rstrip()[-_LONGEST_SENTENCE:])[-1]
             bold = _BOLD.search(end) if end.count("**") == 2 else None
             if bold and (stressed := self._find(options, end[bold.start() :], True)):
                 return stressed
+        return self._candidate(text, marked)
+
+    def _candidate(self, text: str, marked: bool) -> Read | None:
         text = self._cleaned(text)
         if marked:
             start = lead_in.end() if (lead_in := _LEAD_IN.match(text)) else 0
@@ -114,10 +135,19 @@ class Match:
                 return None
             chosen = some[-1]
         is_hedge = some[0].value != some[-1].value and self._are_alternatives(text, some[0], some[-1], marked)
-        return Unread.SEVERAL if is_hedge else chosen.value
+        return Unread.SEVERAL if is_hedge or self._is_a_bound(text, chosen) else chosen.value
 
     def _are_alternatives(self, text: str, first: _Candidate, second: _Candidate, marked: bool) -> bool:
-        return _ALTERNATIVE.fullmatch(text, first.end, second.start) is not None
+        """As in "B or C", "B, but it could be C" and "B, though C is possible"."""
+        if _ALTERNATIVE.fullmatch(text, first.end, second.start):
+            return True
+        return second.start - first.end <= _LONGEST_GAP and bool(
+            _OFFERED_AFTER.match(text, second.end)
+            or (_OFFERED_BEFORE.search(text, first.end, second.start) and _CLAUSE_END.match(text, second.end))
+        )
+
+    def _is_a_bound(self, text: str, candidate: _Candidate) -> bool:
+        return False
 
     def _find_stated(self, options: Options, text: str, marked: bool) -> Read | None:
         """The end of a reply that was cut off may be a draft. So this takes a mark, or a bare first line."""
@@ -308,6 +338,13 @@ def option_with_text(text: str, texts: Sequence[str]) -> str | None:
 
 class Numbers(Match):
     _WORKING = re.compile(r"(?:[-+x\u00d7÷/().,% 0-9]{1,200}+=|[a-zA-Z] ?=){1,20}+ *+")
+    _BOUND_BEFORE = re.compile(
+        r"""(?:^|[:=]|\b(?:is|are|be|was|were))\ *+
+        (?:at\ (?:least|most)|(?:no\ )?(?:more|less|fewer|greater)\ than|over|under|above|below|up\ to|[≥≤])
+        \ *+\Z""",
+        re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+    )
+    _BOUND_AFTER = re.compile(r" *+or (?:more|less|fewer|higher|lower|above|below)\b")
 
     def __init__(self, tolerance: numbers.Tolerance = numbers.Tolerance()) -> None:  # noqa: B008 (a tuple)
         self._tolerance = tolerance
@@ -339,6 +376,13 @@ class Numbers(Match):
     def _before_the_cut(self, text: str) -> str:
         return text.rstrip("0123456789.,/ ")
 
+    def _is_a_bound(self, text: str, candidate: _Candidate) -> bool:
+        """As in "It is at least 18". "She needs at least 18 tickets" states the least that will do."""
+        return bool(
+            self._BOUND_BEFORE.search(text, max(0, candidate.start - 30), candidate.start)
+            or self._BOUND_AFTER.match(text, candidate.end)
+        )
+
 
 class Texts(Match):
     _SENTENCE_END = re.compile(r"(?:(?<=[a-z]{4})|(?<=[0-9$)*\"]))\. (?=[A-Z])")
@@ -368,7 +412,9 @@ class Texts(Match):
         if "\\begin" in text[:100] if marked else not self._one_line:
             return unwrapped(text) or None
         lines = [line for line in text.split("\n") if line.strip(" \t\r`")] or [""]
-        line = self._SENTENCE_END.split(lines[0], 1)[0] if marked else lines[-1]
+        line, *rest = self._SENTENCE_END.split(lines[0], 1) if marked else lines[-1:]
+        if rest and rest[0].startswith(("Or maybe", "Or perhaps", "Or possibly")):
+            return Unread.SEVERAL
         return unwrapped(line) or (None if marked else line.strip() or None)
 
     def _find_stated(self, options: Options, text: str, marked: bool) -> Read | None:

@@ -17,6 +17,8 @@ from scoring.core.columns import Categorical, sorted_json
 from scoring.core.display import counted, natural
 from scoring.core.errors import InputError
 from scoring.inputs import ABSENT, IdIndex, Rows, Source, listed, look_up, unboxed, with_plain_names
+from scoring.inputs.fields import as_python
+from scoring.inputs.ids import may_be_row_numbers
 from scoring.inputs.logs import (
     Asked,
     LogOptions,
@@ -29,6 +31,7 @@ from scoring.inputs.logs import (
 from scoring.inputs.logs.formats import POSITION, AnswerFormat, Likeliest, OneEach
 from scoring.inputs.logs.versions import follow_questions
 from scoring.inputs.loose_rows import INDEX, is_id_name
+from scoring.inputs.rows import FRAME
 from scoring.kind import Context
 
 _NOT_ANSWERS = re.compile(r"usage|cost_usd|\w+_tokens|\w+_reasons?|status|model|model_name|set")
@@ -55,8 +58,7 @@ def as_reply(value: Any) -> Reply:
         )
     if value is ABSENT:
         return Unread.MISSING
-    value = unboxed(value.tolist() if hasattr(value, "tolist") else value)
-    if value is None or type(value).__name__ == "NAType":
+    if (value := unboxed(as_python(value))) is None:
         return ""
     return cell_text(value) if isinstance(value, str | int | float) else Unread.NOT_TEXT
 
@@ -190,7 +192,7 @@ def in_download_order(ids: Sequence[str]) -> list[int]:
 def read_predictions(source: Source, context: Context) -> Predictions:
     atlas, options = context.atlas, LogOptions.read(context.options)
     key = Key.from_bytes(atlas.prepared())
-    reader = _Reader(atlas, key, key.asked_ids(atlas.ids), context.local, options.samples)
+    reader = _Reader(atlas, key, key.asked_ids(atlas.ids), context.local, options)
     asked = Asked(
         reader.ids,
         is_answer=lambda value: as_reply(value) is not Unread.NOT_TEXT,
@@ -216,8 +218,8 @@ def read_predictions(source: Source, context: Context) -> Predictions:
 class _Reader:
     """What `read_replies` asks of this kind. No refusal depends on a case's answer or pool."""
 
-    def __init__(self, atlas: Pack, key: Key, ids: list[str], local: bool, samples: bool) -> None:
-        self._atlas, self._key, self.ids, self._local, self._samples = atlas, key, ids, local, samples
+    def __init__(self, atlas: Pack, key: Key, ids: list[str], local: bool, options: LogOptions) -> None:
+        self._atlas, self._key, self.ids, self._local, self._options = atlas, key, ids, local, options
         self.warnings: list[str] = []
 
     @cached_property
@@ -353,24 +355,41 @@ class _Reader:
 
     def review(self, matched: Matched) -> Matched:
         rows, layout = matched.rows, matched.layout
-        if not (layout.maker or self._samples) and None in matched.repeats:
+        if not (layout.maker or self._options.samples) and None in matched.repeats:
             at = matched.repeats.index(None)
             raise rows.fault(at, f"it repeats the id {self.ids[matched.positions[at]]!r}")
         if self._key.labels and self._are_probabilities(
             [some[0] for some in matched.answers[:1000] if some], 0.5
         ):
             raise InputError(f"{rows.name} has probabilities, and this atlas wants one label for each case.")
-        by_position = not matched.is_located and layout.id_field in ("", POSITION) and rows.keys is None
-        if by_position and self._key.layout.id and in_download_order(self.ids) != list(range(len(self.ids))):
-            problem = f"{rows.name} has no ids, and the key and the download are in different orders"
-            if not self._local:
-                raise InputError(f"{problem}. Give each answer its id.")
-            self.warnings.append(f"{problem}. The answers were taken in the key's order.")
-        if self._key.match in (NUMBER, VALUE) and isinstance(cells := matched.answers, OneEach):
+        self._check_order(matched)
+        # JSON is written alike in every country, and a model's one odd reply must not change the others.
+        is_numeric = self._key.match in (NUMBER, VALUE) and "JSON" not in rows.form
+        if is_numeric and isinstance(cells := matched.answers, OneEach):
             return matched._replace(
                 answers=OneEach(numbers.with_decimal_points(cells.answers, rows.separator))
             )
         return matched
+
+    def _check_order(self, matched: Matched) -> None:
+        """Of rows that have no column of ids."""
+        rows, id_field, own = matched.rows, matched.layout.id_field, self._key.layout.id
+        if matched.is_located or not own:
+            return
+        index: Sequence[Any] | None = rows.keys if rows.form == FRAME and not id_field else None
+        if id_field == INDEX and INDEX not in (own, self._options.id_field):
+            index = rows.column(INDEX)
+        if index and may_be_row_numbers(index, self.ids):
+            raise InputError(
+                f"{rows.name} has no column of ids, and its index may hold either ids or row numbers. "
+                f"Give it a column called {own}."
+            )
+        by_position = id_field in ("", POSITION) and rows.keys is None
+        if by_position and in_download_order(self.ids) != list(range(len(self.ids))):
+            problem = f"{rows.name} has no ids, and the key and the download are in different orders"
+            if not self._local:
+                raise InputError(f"{problem}. Give each answer its id.")
+            self.warnings.append(f"{problem}. The answers were taken in the key's order.")
 
     def _are_probabilities(self, values: Sequence[Any], share: float) -> bool:
         """Whether more than this share are, and are not the key's own labels."""

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from scoring.core.display import an_atlas
 from scoring.core.errors import InputError, ServerError
 from scoring.inputs import Tree, listed
+from scoring.inputs.text import check_is_text
 from scoring.kind import COMMON_FIELDS, Kind, ReadsByRecipe
 
 
@@ -160,6 +161,8 @@ def detect_kind(tree: Tree, recipe: str = "") -> str:
         names = " or ".join(found)
         raise InputError(f"{tree.name} could be an atlas of the kind {names}. Say which.")
     if not found:
+        for name, path in tree.files.items() if len(tree.files) == 1 else ():
+            check_is_text(path, name)
         kinds, faults = _load([*_BUILT_IN, *_plugins()])
         expected = " ".join(
             [*(f"{an_atlas(kind.name, capital=True)} has {kind.looks_like}." for kind in kinds), *faults]

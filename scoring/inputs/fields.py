@@ -83,6 +83,13 @@ def look_up(row: Mapping[str, Any], path: str) -> Any:
     return value
 
 
+def as_python(value: Any) -> Any:
+    """An array or a number of NumPy's or PyTorch's as Python's own, and pandas' missing value as None."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return None if type(value).__name__ == "NAType" else value
+
+
 def unboxed(value: Any) -> Any:
     """R writes a single value as a list of one."""
     return (

@@ -13,10 +13,11 @@ from typing import Any
 from scoring.core.errors import InputError
 from scoring.core.scratch import scratch_folder
 from scoring.inputs.archives import name_of
+from scoring.inputs.fields import as_python
 from scoring.inputs.rows import PACKED_SUFFIXES, ROW_SUFFIXES
 
-MAPPING = "the mapping"
-"""The name of a submission that holds answers from Python."""
+MAPPING, DATA_FRAME = "the mapping", "the frame"
+"""The names of a submission that holds answers from Python."""
 
 
 def write_rows(answers: Mapping[str, Any], folder: Path) -> Path:
@@ -24,7 +25,31 @@ def write_rows(answers: Mapping[str, Any], folder: Path) -> Path:
     with (path := folder / MAPPING).open("w") as file:
         for case_id, answer in answers.items():
             fields = answer if isinstance(answer, Mapping) else {"answer": answer}
+            if (own := str(fields.get("id", case_id))) != case_id:
+                raise InputError(
+                    f"The answer to {case_id!r} has the id {own[:80]!r}. "
+                    "Give a mapping from id to answer, or a data frame."
+                )
             file.write(as_json({**fields, "id": case_id}, case_id) + "\n")
+    return path
+
+
+def write_frame(frame: Any, folder: Path) -> Path:
+    """A pandas DataFrame as JSON Lines. Its index is a column, unless it only counts the rows."""
+    names = [str(name or "index") for name in frame.index.names]
+    is_count = frame.index.names == [None] and frame.index.tolist() == list(range(len(frame)))
+    if not is_count and set(names).isdisjoint(frame.columns):
+        frame = frame.reset_index(names=None if len(names) > 1 else names)
+    columns = list(map(str, frame.columns))
+    if len(set(columns)) < len(columns):
+        raise InputError("The frame has two columns of one name.")
+    # Columns beside the answers may hold anything, such as dates.
+    encode = json.JSONEncoder(
+        default=lambda each: str(each) if (own := as_python(each)) is each else own
+    ).encode
+    rows = (dict(zip(columns, row, strict=True)) for row in frame.itertuples(index=False, name=None))
+    with (path := folder / DATA_FRAME).open("w") as file:
+        file.writelines(encode(row) + "\n" for row in rows)
     return path
 
 
@@ -36,11 +61,9 @@ def as_json(answer: Any, case_id: str) -> str:
 
 
 def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if (name := type(value).__name__) == "NAType":  # A missing value of pandas'.
-        return None
-    raise TypeError(f"it holds a {name}, which is not text, a number, a list or a dict")
+    if (plain := as_python(value)) is value:
+        raise TypeError(f"it holds a {type(value).__name__}, which is not text, a number, a list or a dict")
+    return plain
 
 
 _encode = json.JSONEncoder(default=_plain).encode

@@ -65,5 +65,13 @@ class IdIndex:
         return found
 
 
+def may_be_row_numbers(index: Iterable[Any], ids: Sequence[str], ignored: Sequence[str] = ()) -> bool:
+    """Whether a data frame's index may only count its rows from 0, and would then mean other cases."""
+    rows = {str(row): row for row in range(len(ids) + len(ignored))}
+    places = [rows.get(each, -1) for each in ids]
+    is_alike = -1 not in places and places == sorted(places) and all(each in rows for each in ignored)
+    return not is_alike and all(str(each) in rows for each in index)
+
+
 def _without_decimals(text: str) -> str:
     return match[1] if (match := _WHOLE_NUMBER.fullmatch(text)) else text

@@ -44,6 +44,8 @@ _CONTAINERS = (
 )
 ROW_SUFFIXES = (*_JSON, *_TABLES, ".xlsx", ".parquet")
 PACKED_SUFFIXES = (".eval", ".gz", ".bz2", ".xz", ".zip", ".tgz", ".tar")
+FRAME = "a data frame in JSON"
+NOT_A_ROW = "it is not an object, as other rows are. If the rows are nested, save them alone, as JSON Lines"
 _PARQUET, _WORKBOOK, _OLD_WORKBOOK = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # Excel marks an open workbook with a file whose name begins with ~$.
 _HIDDEN = re.compile(r"(?:^|/)(?:\.[^/]*/|~\$)")
@@ -262,7 +264,6 @@ def _from_json(values: list[Any], lines: list[int], name: str, fields: Collectio
 
 def _from_data_frame(top: dict[str, Any], name: str, fields: Collection[str]) -> Rows | None:
     """An object of columns, as pandas and R write one, or pandas' "split" form. None for any other object."""
-    form = "a data frame in JSON"
     if top.keys() - {"index"} == {"columns", "data"} and isinstance(top["columns"], list):
         names, data = [plain_name(str(column)) for column in top["columns"]], top["data"]
         if isinstance(data, list) and all(isinstance(row, list) and len(row) == len(names) for row in data):
@@ -272,7 +273,7 @@ def _from_data_frame(top: dict[str, Any], name: str, fields: Collection[str]) ->
             is_new = index != numbers and "index" not in names
             if is_new and isinstance(index, list) and len(index) == len(data):
                 table.columns["index"] = index
-            return Rows(name, form, table)
+            return Rows(name, FRAME, table)
     columns = list(top.values())
     has_container = any(key in top and (key not in fields or len(top) == 1) for key in _CONTAINERS)
     if has_container or top.keys().isdisjoint(fields):
@@ -281,11 +282,11 @@ def _from_data_frame(top: dict[str, Any], name: str, fields: Collection[str]) ->
         index = list(columns[0])
         table = Table({field: [column[key] for key in index] for field, column in top.items()}, len(index))
         is_numbered = index == [str(number) for number in range(len(index))]
-        return Rows(name, form, table, keys=None if is_numbered or "id" in top else index)
+        return Rows(name, FRAME, table, keys=None if is_numbered or "id" in top else index)
     if all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns) and (
         len(top) > 1 and not any(isinstance(cell, dict) for column in columns for cell in column)
     ):
-        return Rows(name, form, Table(top, len(columns[0])))
+        return Rows(name, FRAME, Table(top, len(columns[0])))
     return None
 
 

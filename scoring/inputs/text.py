@@ -42,7 +42,13 @@ _NOT_TEXT = {
 """How each begins."""
 
 
-def _check_is_text(start: bytes, name: str) -> None:
+def check_is_text(path: Path, name: str) -> None:
+    """Refuses only the well-known binary formats."""
+    with path.open("rb") as file:
+        _check_start(file.read(32), name)
+
+
+def _check_start(start: bytes, name: str) -> None:
     if what := next((what for sign, what in _NOT_TEXT.items() if re.match(sign, start, re.DOTALL)), None):
         raise InputError(f"{name} is {what}, where a text file is wanted, such as CSV or JSON.")
 
@@ -62,7 +68,7 @@ def decode(content: bytes, name: str, *, keep_line_ends: bool = False) -> str:
     try:
         return text.read().lstrip("\ufeff")
     except UnicodeDecodeError as error:
-        _check_is_text(content, name)
+        _check_start(content, name)
         line = error.object.count(b"\n", 0, error.start) + 1
         label = error.encoding.upper()
         raise InputError(f"{name}, line {line}, is not valid {label}. Save the file as UTF-8.") from None
@@ -75,8 +81,7 @@ def preview(start: bytes) -> str:
 
 def read_pieces(path: Path, name: str) -> Generator[str, None, None]:
     """What `decode` gives, in long runs of whole lines, so that a large file is never in memory at once."""
-    with path.open("rb") as start:
-        _check_is_text(start.read(32), name)
+    check_is_text(path, name)
     try:
         with _open_text(path.open("rb")) as file:
             yield (file.read(_PIECE) + file.readline()).lstrip("\ufeff")

@@ -5,12 +5,11 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
-from pathlib import Path
 
 from markupsafe import Markup
 
 from scoring.core import display
-from scoring.core.cases import Case, Judgement, positions_in
+from scoring.core.cases import Case, Judgement
 from scoring.core.limits import MB
 from scoring.evaluation.registry import scorer_version
 from scoring.reports import markup
@@ -26,11 +25,10 @@ from scoring.reports.result import (
 from scoring.reports.text import weakest_failed
 
 _MOST_GROUPS, _MOST_CASES, _MOST_CASE_BYTES = 200, 200, 20 * MB
-_HERE = Path(__file__).resolve().parent
 
 
 def report_html(run: LocalRun) -> bytes:
-    kind, style = run.kind, _style_sheet()
+    kind, style = run.kind, markup.style_sheet()
     page = markup.templates.get_template("report.html").render(
         run=run,
         score=shown_score(
@@ -40,7 +38,7 @@ def report_html(run: LocalRun) -> bytes:
             run.remarks,
             intervals=True,
         ),
-        pictures=kind.show_results(run.judgements.outcomes.take(positions_in(run.pack.metadata, run.pool))),
+        pictures=run.pictures(),
         verdicts=verdict_counts(kind, run.result.totals),
         breakdowns=[_breakdown(run, facet) for facet in run.outline.facets],
         cases=list(_shown_cases(run)),
@@ -49,15 +47,6 @@ def report_html(run: LocalRun) -> bytes:
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
     return page.encode("utf-8", "backslashreplace")
-
-
-def _style_sheet() -> str:
-    """A clone has `static` at its top, and a wheel has it inside the package `leaderboard`."""
-    top = _HERE.parents[1]
-    static = next(folder for folder in (top / "leaderboard/static", top / "static") if folder.is_dir())
-    return "".join(
-        path.read_text("utf-8") for path in (static / "minrank/site.css", _HERE / "templates/report.css")
-    )
 
 
 def _breakdown(run: LocalRun, facet: str) -> tuple[GroupTable, int]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from scoring.atlas.outline import Outline
 from scoring.atlas.pack import Pack
-from scoring.core.blocks import Listing
+from scoring.core.blocks import Block, Listing
 from scoring.core.cases import Case, CaseMetadata, Estimated, Judgement, Judgements, Pool, positions_in
 from scoring.core.display import counted, figure, metric, printable
 from scoring.core.report import CaseReport, PoolReport, Report
@@ -185,6 +185,11 @@ class LocalRun:
 
     def _listed(self, positions: Iterable[int]) -> list[CaseReport]:
         return [CaseReport.of(*each, self.result.sides, self.kind) for each in self._judged(positions)]
+
+    def pictures(self) -> list[Block]:
+        return self.kind.show_results(
+            self.judgements.outcomes.take(positions_in(self.pack.metadata, self.pool))
+        )
 
     def wrong(self) -> list[int]:
         """The positions of the pool's wrong cases, from the weakest side."""

@@ -1,8 +1,10 @@
 """The templates and filters that the site's pages and a report share. `site.css` styles what they write."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from math import ceil, floor
+from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -31,6 +33,22 @@ def blocks_html(blocks: Iterable[Block] | None) -> Markup:
 def patterns_html() -> Markup:
     """The fills that pictures share. A page with pictures holds this once."""
     return Markup(templates.get_template("patterns.html").render(inks=get_args(Ink)))
+
+
+def style_sheet() -> str:
+    """A clone has `static` at its top, and a wheel has it inside the package `leaderboard`."""
+    here = Path(__file__).resolve().parent
+    top = here.parents[1]
+    static = next(folder for folder in (top / "leaderboard/static", top / "static") if folder.is_dir())
+    return "".join(
+        path.read_text("utf-8") for path in (static / "minrank/site.css", here / "templates/report.css")
+    )
+
+
+def picture_styles() -> Markup:
+    """The style sheet's rules for pictures, each of which has a line, kept to what is within `.minrank`."""
+    rules = re.findall(r"^(\.(?:drawing|picture|legend|unseen)\b[^{]*)(\{.*\})$", style_sheet(), re.MULTILINE)
+    return Markup("".join(f".minrank :is({selector}){body}" for selector, body in rules))
 
 
 def capfirst(text: str) -> str:
@@ -119,7 +137,12 @@ def heat_level(share: float) -> int:
 templates = Environment(
     loader=PackageLoader("scoring.reports"), autoescape=True, undefined=StrictUndefined, auto_reload=False
 )
-templates.globals.update(heat_levels=_HEAT_LEVELS, many_sides=display.MANY_SIDES, patterns_html=patterns_html)
+templates.globals.update(
+    heat_levels=_HEAT_LEVELS,
+    many_sides=display.MANY_SIDES,
+    patterns_html=patterns_html,
+    picture_styles=picture_styles,
+)
 templates.filters.update(
     amount=display.amount,
     blocks_html=blocks_html,

@@ -63,9 +63,27 @@ def test_a_list_or_an_array_goes_by_position():
         atlas.score([[0, 1]] * 4, samples=True)
 
 
+def test_a_frame_is_read_as_a_table_and_its_index_is_never_mistaken_for_ids():
+    key = pd.DataFrame({"id": range(1, 7), "label": ["cat", "dog"] * 3})
+    atlas = scoring.load(write(Path("key.csv"), key.to_csv(index=False)))
+    frame = key.rename(columns={"label": "pred"})
+    bare, shuffled = frame[["pred"]], frame.iloc[::-1].assign(made_at=pd.Timestamp(0))
+    for given in (frame, bare, shuffled, shuffled.set_index("id"), shuffled.set_index("id")["pred"]):
+        assert atlas.score(given).score == 1
+    for given in (bare.iloc[2:5], bare["pred"].iloc[2:5], bare["pred"]):
+        with pytest.raises(scoring.InputError, match="either ids or row numbers"):
+            atlas.score(given)
+    report = atlas.score(bare.convert_dtypes().mask(bare == "cat"))
+    assert report.sides == {"cat": 0, "dog": 1}
+    page = BeautifulSoup(report._repr_html_(), "html.parser")
+    assert page.figcaption.text.startswith("Confusion matrix of 6 cases")
+    assert ".minrank :is(.drawing .tint" in page.style.text
+
+
 def test_rows_make_a_frame_and_agree_with_the_json(grids):
     report = grids.score(GRID_ANSWERS)
     frame = pd.DataFrame(report.rows())
+    assert grids.score(pd.DataFrame(GRID_ANSWERS.items(), columns=["id", "answer"])).rows() == report.rows()
     assert list(frame["id"]) == grids.ids == list("abcd")
     assert (list(frame["verdict"]), frame["correct"].sum()) == (GRID_VERDICTS, 2)
     assert list(frame["answer"][1:3]) == ["[(0, 0), (1, 0), (2, 0)]", "no route"]
@@ -101,6 +119,8 @@ def test_keywords_are_the_flags():
         ({"a": "[]", "aa": "[]"}, "has no case 'aa'. Did you mean 'a'"),
         ({None: "[]"}, "None is not an id"),
         ({}, "no answers"),
+        ([{"id": each, "answer": "[]"} for each in "dcba"], "The answer to 'a' has the id 'd'"),
+        ({"[]", "up", "down", "left"}, "and not a set"),
         ({"a": object()}, "The answer to 'a' cannot be read: it holds a object"),
         (["a.json", "b.json"], "The list has 2 items, and q.jsonl has 4 cases.* samples=True"),
         ("b.json", "does not exist"),

@@ -107,6 +107,7 @@ _OR = re.compile(
     r"\bor\W{1,8}(?:boxed|(?:the )?answer(?: is)?)\W{0,4}\Z|(?<=\})[$, ]*+(?:and[$ ]++)?\\boxed\{\Z",
     re.IGNORECASE,
 )
+_GOES_ON = re.compile(r"(?:\}|</\w{1,20}+>)(?:[$*,.( ]|\\[)\]])*+((?i:or|but|(?:al)?though)\b.{0,200})")
 
 
 class _Part(NamedTuple):
@@ -138,7 +139,7 @@ def _parts(text: str) -> list[_Part]:
 
 
 def _with_loose_parts(text: str, firm: list[_Part]) -> list[_Part]:
-    """In order. If the last two are offered as alternatives, they are joined, for `find` to see that."""
+    """In order. The last is joined with what may be an alternative to it, for `find` to see that."""
     marks = _marks(_LOOSE_MARK, ("answer", "correct ", "best ", "答案", "####"), text)
     ends = {mark.end() for mark in deque(marks, _LOOSE_MARKS_READ)}
     starts = {part.start for part in firm}
@@ -152,6 +153,8 @@ def _with_loose_parts(text: str, firm: list[_Part]) -> list[_Part]:
     ):
         one = parts[-2].text[: joint.start() - parts[-2].start]
         parts[-1] = parts[-1]._replace(text=f"{one} or {parts[-1].text}")
+    elif parts and (more := _GOES_ON.match(text, parts[-1].start + len(parts[-1].text))):
+        parts[-1] = parts[-1]._replace(text=f"{parts[-1].text}\n{more[1]}")
     return parts
 
 

@@ -15,6 +15,7 @@ from scoring.inputs import ABSENT, Rows, listed, look_up, with_plain_names
 from scoring.inputs.logs.inspect_logs import is_inspect
 from scoring.inputs.logs.options import LogOptions
 from scoring.inputs.logs.stops import STOP_FIELDS, Unfinished, as_stopped, was_cut_off
+from scoring.inputs.rows import NOT_A_ROW
 
 POSITION = "doc_id"
 """The one field that holds a question's place in the atlas, and not its id."""
@@ -82,7 +83,7 @@ class AnswerFormat:
         if not self.answer_field:
             answer = item
         elif not isinstance(item, dict):
-            raise InputError("it is not an object, as the other rows are")
+            raise InputError(NOT_A_ROW)
         elif self.id_field == "custom_id" and _errored(item):
             return []
         elif self.read:

@@ -117,10 +117,13 @@ class _Samples:
 def _check_for_answers(matched: Matched, asked: Asked) -> None:
     answers = chain.from_iterable(matched.answers)
     if not any(isinstance(each, Unfinished) or asked.is_answer(each) for each in answers):
-        where = f" at {matched.layout.answer_field}" if matched.layout.answer_field else ""
+        path, first = matched.layout.answer_field, next(chain.from_iterable(matched.answers), None)
+        advice = "If it has lists of samples, say so (--samples)."
+        if path and first and isinstance(first, dict):
+            advice = f"Say which is the answer field: {listed([f'{path}.{name[:80]}' for name in first])}."
         raise InputError(
-            f'{matched.rows.name} has no answer{where} that is a string, such as "{asked.example}". '
-            "If it has lists of samples, say so (--samples)."
+            f"{matched.rows.name} has no answer{path and f' at {path}'} that is a string, "
+            f'such as "{asked.example}". {advice}'
         )
 
 

@@ -39,6 +39,15 @@ def test_choices():
             r"\boxed{A} or \boxed{B}": SEVERAL,
             "The answer is A or the answer is B.": SEVERAL,
             "A or B": SEVERAL,
+            "The answer is B, though C is also possible.": SEVERAL,
+            "The answer is (B). (C) could also be correct.": SEVERAL,
+            "It is (C), but it might be (B).": SEVERAL,
+            "Answer: B\nAlternatively, C.": SEVERAL,
+            r"$\boxed{B}$, though C is possible.": SEVERAL,
+            "<answer>B</answer> or maybe C": SEVERAL,
+            "(C) is possible, but the answer is (B).": "B",
+            "The answer is B. C is plausible, but too small.": "B",
+            r"\boxed{B}, though C is tempting.": "B",
             "Either C or D is right.": SEVERAL,
             "The answer is C. Wait, no, it is B.": "B",
             "The answer is B. Actually, no one doubts (C).": "B",
@@ -87,6 +96,12 @@ def test_numbers():
             "12345678901234567890123": "12345678901234567890123",
             "The answer is 18 or 20.": SEVERAL,
             "Between 18 and 20": SEVERAL,
+            **dict.fromkeys(["at least 18", "The answer is more than **18**.", "18 or more"], SEVERAL),
+            "The answer is 18, but it could be $20.": SEVERAL,
+            r"\boxed{18} or 20": SEVERAL,
+            r"\boxed{\frac{1}{2}} or 0.5": "0.5",
+            "She needs at least 18 tickets.": "18",
+            "The answer is 18. Alternatively, 9 * 2 gives it.": "18",
             "The answer is 18. Or maybe 20.": SEVERAL,
             r"\boxed{20}, \boxed{18}": SEVERAL,
             "It is **18** or 20.": SEVERAL,
@@ -132,6 +147,7 @@ def test_labels():
             "This is not positive at all.": NONE,
             "positive or negative": SEVERAL,
             "positive/negative": SEVERAL,
+            "Positive, though it could be negative.": SEVERAL,
         },
     )
     assert not misread(Labels(["no", "yes"]), {"Yes, there is no doubt.": "yes", "I have no idea.": NONE})
@@ -164,11 +180,16 @@ def test_labels():
         (r"2\alpha", "2", False),
         ("New York or Boston", "New York", False),
         (r"\boxed{Boston} or \boxed{New York}", "New York", False),
+        (r"\boxed{x+1}, but only for real x.", "x+1", True),
         ("York", "New York", False),
     ],
 )
 def test_texts(said, answer, right):
     assert Texts().is_right(Texts().read(said), [answer]) is right
+
+
+def test_a_text_that_offers_another_is_a_hedge():
+    assert Texts().read("The answer is Paris. Or maybe Rome.") is SEVERAL
 
 
 @pytest.mark.parametrize(

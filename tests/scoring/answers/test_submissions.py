@@ -111,6 +111,34 @@ def test_a_shuffled_frame_in_parquet_goes_by_its_index(load):
     }
 
 
+@pytest.mark.parametrize("form", ["csv", "parquet", "json"])
+def test_the_index_of_part_of_a_frame_is_not_taken_for_ids_that_begin_at_one(load, form):
+    part = getattr(pd.DataFrame({"pred": ["cat", "dog", "cat", "dog", "owl"]}).iloc[2:], f"to_{form}")()
+    with pytest.raises(InputError, match=r"either ids or row numbers\. Give it a column called photo_id"):
+        load(KEY).score(part, f"a.{form}")
+    from_zero = load("id,label\n0,cat\n1,dog\n2,cat\n3,dog\n4,owl\n")
+    assert verdicts(from_zero.score(part, f"a.{form}")) == ["unanswered"] * 2 + ["right"] * 3
+
+
+def test_one_odd_reply_does_not_turn_the_others_commas_into_points(load):
+    key = load("answer\n1250\n3400\n7\n", match="number")
+    assert verdicts(key.score([{"answer": each} for each in ("1,250", "3,400", "7,8")]))[:2] == ["right"] * 2
+
+
+def test_what_is_nested_or_binary_is_refused_with_the_remedy(load):
+    rows = [{"id": at, "output": {"label": "cat", "p": 0.5}} for at in range(1, 6)]
+    with pytest.raises(InputError, match=r"answer field: output\.label, output\.p"):
+        load(KEY).score(rows)
+    with pytest.raises(InputError, match="If the rows are nested, save them alone"):
+        load(KEY).score(json.dumps({"model": "m", "out": {"test": rows}}), "a.json")
+    with pytest.raises(InputError, match="line 1: its output is nested"):
+        load(rows)
+    with pytest.raises(InputError, match="row 1: its paragraphs is nested"):
+        load(json.dumps({"data": [{"title": each, "paragraphs": [{"qas": []}]} for each in "ab"]}), "a.json")
+    with pytest.raises(InputError, match="is a NumPy array"):
+        load(b"\x93NUMPY\1\0" + bytes(300), "key.npy")
+
+
 def test_samples_are_averaged(load):
     rows = [{"id": key, "generations": ["cat", "dog"], "cost_usd": 0.5} for key in "12345"]
     run = load(KEY, samples="2").score(rows)
