@@ -33,7 +33,7 @@ _PIECE = re.compile(rb"(?s).{1,65536}\S*")
 """A text is split piece by piece, since all its tokens at once take many times its memory."""
 _DIGITS = Context(prec=60)
 """The problem package format asks for 30 on each side of the point."""
-_NUMBER = re.compile(rb"[-+]?([0-9]++\.?[0-9]*+|\.[0-9]++)([eE][-+]?[0-9]++)?")
+_NUMBER = re.compile(rb"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 
 
 class Tolerance(NamedTuple):

@@ -8,8 +8,10 @@ import pytest
 from leaderboard.boards.models import Standing
 from leaderboard.publishing.board_file import BoardFile
 from leaderboard.publishing.building import BoardBuilder
+from leaderboard.publishing.export import export_site
 from leaderboard.submissions.models import Run, Submission
 from scoring.core.errors import InputError, NoSandboxError
+from tests.leaderboard.publishing.sites import all_text
 from tests.support import PERFECT, SUITE, folder, indexed, perfect_record, write
 
 START = 'title = "T"\n[atlas]\npath = "suite"\n'
@@ -45,6 +47,19 @@ def test_an_atlas_is_closed_unless_it_says_so_or_a_built_in_recipe_read_it(build
     boards = (f'{START}visibility = "open"', START, public, f'{public}visibility = "closed"', public, START)
     assert [build(each).visibility for each in boards] == ["open", "closed"] * 3
     assert any('set visibility = "open"' in line for line in build.said)
+
+
+def test_a_static_site_has_only_an_exercises_samples(build, repo, sandbox, tmp_path):
+    kept = ["data/secret/1.in", "data/secret/1.ans", "submissions/accepted/a.py", "solution/solution.en.md"]
+    files = {name: f"kept-back {number}" for number, name in enumerate(kept)}
+    files |= {"data/sample/1.in": "1", "data/sample/1.ans": "shown-answer", "statement/problem.md": "Add."}
+    files["checker.py"] = "def check(_, output, expected): return output == expected, expected # kept-back"
+    folder(repo / "package", files)
+    write(repo / "a.py", "import sys; x = input(); print(x, 1); print(x, file=sys.stderr)")
+    atlas = build(f"{START.replace('suite', 'package')}{ENTRY}share_output = true")
+    export_site(atlas.slug, tmp_path / "site", print)
+    shown = all_text(tmp_path / "site")
+    assert ("shown-answer" in shown, "kept-back" in shown) == (True, False)
 
 
 def test_an_error_in_the_audit_is_refused_each_time_unless_it_is_agreed_to(build, repo):

@@ -185,6 +185,11 @@ def test_the_command_that_reproduces_a_run_has_the_organisers_limit(make_atlas, 
     assert "--timeout 30" in words(page, "#receipt")[0]
 
 
+def test_organisers_read_that_it_is_an_exercise(make_atlas, as_user, superuser):
+    [shown] = words(as_user(superuser).get(make_atlas(EXERCISE).version.get_absolute_url()))
+    assert ("Exercise, at revision" in shown, "verifiers" in shown.lower()) == (True, False)
+
+
 def test_a_compile_error_is_for_its_owner_and_costs_no_attempt(make_atlas, send, as_user, owner, client):
     system_tool("gcc")
     atlas, run = make_atlas(EXERCISE), send("a.c", "int main() { return my_secret; }")

@@ -1,11 +1,14 @@
+import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from scoring.core.limits import MB
 from scoring.sandbox.fork_server import OUT_OF_MEMORY, ForkServer
-from tests.support import eventually, running
+from tests.support import eventually, folder, running
 
 # Each task is a Python expression, and some bytes beside it.
 EVALUATE = "from scoring.sandbox.fork_server import *; serve(lambda: answer(lambda task, _: [eval(task[0])]))"
@@ -70,3 +73,35 @@ ask("'held' in globals()")
 """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert printed.split() == ["[100]", str(OUT_OF_MEMORY), "[False]"]
+
+
+LOOKS_AROUND = """
+import builtins, contextlib, gc, os, re, stat
+
+def verify(path):
+    seen = [str([each for each in gc.get_objects() if isinstance(each, dict | list)]), open(path).read()]
+    for name in (f"/proc/{n}/{file}" for n in os.listdir("/proc") for file in ("environ", "cmdline")):
+        with contextlib.suppress(OSError):
+            seen.append(open(name, errors="replace").read())
+    files = [n for n in range(256) if os.path.exists(f"/dev/fd/{n}") and stat.S_ISREG(os.fstat(n).st_mode)]
+    left = [os.listdir("/case"), os.listdir("/tmp"), hasattr(builtins, "left")]
+    print(*set(re.findall("marked-[a-z]+", "".join(seen))), files, left)
+    builtins.left = open("/tmp/left", "w")
+"""
+
+
+def test_nothing_of_a_forked_command_or_of_another_case_reaches_a_program(sandbox, tmp_path):
+    cases = {f"{name}.in": f"marked-{name}" for name in "abc"}
+    cases |= {f"{name}.out": "marked-answer" for name in "abc"}
+    entry = {"verifier.py": LOOKS_AROUND, "minrank.toml": 'function = "verifier:verify"'}
+    argv = ["score", folder(tmp_path / "marked-atlas", cases), folder(tmp_path / "entry", entry)]
+    with (tmp_path / "marked-atlas/a.out").open() as held:
+        printed = subprocess.check_output(
+            [Path(sys.executable).with_name("minrank"), *argv, "--json", "--jobs", "1"],
+            env=os.environ | {"SECRET": "marked-setting"},
+            stdin=held,
+            pass_fds=[held.fileno()],
+        )
+    assert [case["answer"] for case in json.loads(printed)["cases"]] == [
+        f"marked-{name} [] [['case.in'], [], False]\n" for name in "abc"
+    ]
