@@ -8,6 +8,7 @@ or in `CaseReport.of`. Anyone who may see a run's score sees the field, unless i
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
+from functools import lru_cache
 from math import fsum, isclose
 from operator import not_
 from types import MappingProxyType
@@ -67,6 +68,12 @@ class TallyReport(_Model, frozen=True, title="Tally"):
         return schema | {"ref": cls.model_config["title"]} if "ref" in schema else schema
 
 
+@lru_cache(maxsize=1024)
+def _tally_report(right: float, total: float) -> TallyReport:
+    """Most cases have one of a few, and can share it."""
+    return TallyReport(right=right, total=total)
+
+
 class Side(TallyReport, frozen=True, title="Side"):
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -122,7 +129,7 @@ class CaseReport(_Model, frozen=True):
             correct=judgement.correct,
             flags=list(judgement.flags),
             sides={
-                name: TallyReport(right=right, total=total)
+                name: _tally_report(right, total)
                 for name, (right, total) in judgement.sides.items()
                 if total and name in sides
             },

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from itertools import groupby
 from math import isclose
 from typing import NamedTuple, TypeVar
@@ -65,7 +66,7 @@ def compare(
             for group in case.groups_in(facet):
                 by_group[group][change] += times
     changes = {position: changed[code] for position, code in enumerate(codes) if code in changed}
-    return Comparison(changes, dict(by_group), paired_p_value(pairs))
+    return Comparison(changes, dict(by_group), _chance(frozenset(pairs.items())))
 
 
 def _compare_estimates(
@@ -90,7 +91,13 @@ def _compare_estimates(
         for side, some in enumerate(both)
         for first, second, total in in_lots(some[:2], some[2:], max(_FEWEST_LOTS, _LOTS // len(both)))
     )
-    return Comparison(changes, dict(by_group), paired_p_value(pairs))
+    return Comparison(changes, dict(by_group), _chance(frozenset(pairs.items())))
+
+
+@lru_cache(maxsize=8)
+def _chance(pairs: frozenset[tuple[Paired, int]]) -> float:
+    """It is the same for each facet and page of one comparison."""
+    return paired_p_value(dict(pairs))
 
 
 def flips(was_wrong: _Wrong, is_wrong: _Wrong) -> dict[Change, _Wrong]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from scoring.core.cases import CaseMetadata, Estimate, Judgement, Pool, Tally
-from scoring.core.columns import Categorical
 from scoring.core.display import MANY_SIDES, counted, figure
 from scoring.core.errors import InputError
 from scoring.core.report import CaseReport, PoolReport, Report, Side, tallies_by_side
@@ -82,10 +81,9 @@ class Differences:
         add_up = partial or (before.cases_add_up and after.cases_add_up)
         tallied = add_up and _shared_sides(pairs) == after.sides.keys()
         estimated = bool(pairs) and all(case.estimate for pair in pairs for case in pair)
-        olds = [_judgement(pair.before, tallied=tallied, estimated=estimated) for pair in pairs]
-        news = [_judgement(pair.after, tallied=tallied, estimated=estimated) for pair in pairs]
-        metadata = Categorical.of(map(_metadata, olds, news), lambda metadata: tuple(metadata.sides.items()))
-        found = compare(metadata, outcomes_of(olds), outcomes_of(news), Pool.PUBLIC, "")
+        olds = outcomes_of(_judgement(pair.before, tallied=tallied, estimated=estimated) for pair in pairs)
+        news = outcomes_of(_judgement(pair.after, tallied=tallied, estimated=estimated) for pair in pairs)
+        found = compare(olds.pair(news).map(lambda both: _metadata(*both)), olds, news, Pool.PUBLIC, "")
         changes: dict[Change, list[Pair]] = {change: [] for change in _WORST_FIRST}
         for position, change in found.changes.items():
             changes[change].append(pairs[position])
