@@ -206,7 +206,7 @@ def _tails_by_swapping(seen: _Cells, counts: "Array", totals: "Array") -> "Array
     import numpy as np
 
     steps = seen._replace(values=seen.values[:, 1] - seen.values[:, 0])
-    steps = steps.only(steps.values.any(axis=1))
+    steps = steps.only(np.count_nonzero(steps.values, axis=1) > 0)
     (differ, cases), sides = np.unique(steps.cases, return_inverse=True), np.unique(steps.sides)
     moved = _sum_of_random_half(steps._replace(cases=cases).adder(), counts[differ])
     (first, second), tails = totals[:, sides], np.ones(totals.shape[1])

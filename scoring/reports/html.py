@@ -9,7 +9,7 @@ from itertools import chain, islice, zip_longest
 from markupsafe import Markup
 
 from scoring.core import display
-from scoring.core.cases import Case, Judgement
+from scoring.core.cases import positions_in
 from scoring.core.limits import MB
 from scoring.evaluation.registry import scorer_version
 from scoring.reports import markup
@@ -66,15 +66,17 @@ def _breakdown(run: LocalRun, facet: str) -> tuple[GroupTable, int]:
 def _shown_cases(run: LocalRun) -> Iterator[tuple[ShownCase, Markup]]:
     """Those that are wrong or flagged. Each verdict takes its turn, so that a rare one is not crowded out."""
     kind, view, sides = run.kind, run.kind.view(), run.result.sides
-    by_verdict: defaultdict[str, list[tuple[Case, Judgement]]] = defaultdict(list)
-    notable = [(case, judgement) for case, judgement in run.cases if judgement.flags or not judgement.correct]
-    for case, judgement in sorted(
-        notable, key=lambda pair: (pair[1].correct, weakest_failed(pair[1], sides))
-    ):
-        by_verdict[judgement.verdict].append((case, judgement))
+    outcomes = run.judgements.outcomes
+    is_notable = list(outcomes.map(lambda each: each.flags or not each.correct))
+    ranks = list(outcomes.map(lambda each: (each.correct, weakest_failed(each, sides))))
+    notable = filter(is_notable.__getitem__, positions_in(run.pack.metadata, run.pool))
+    by_verdict: defaultdict[str, list[int]] = defaultdict(list)
+    for at in sorted(notable, key=ranks.__getitem__):
+        by_verdict[outcomes.at(at).verdict].append(at)
     room = _MOST_CASE_BYTES
-    in_turn = filter(None, chain.from_iterable(zip_longest(*by_verdict.values())))
-    for case, judgement in islice(in_turn, _MOST_CASES):
+    in_turn = (at for at in chain.from_iterable(zip_longest(*by_verdict.values())) if at is not None)
+    for at in islice(in_turn, _MOST_CASES):
+        case, judgement = run.pack.cases()[at], run.judgements[at]
         blocks = [
             *kind.show_verdict(judgement.verdict_only(), view),
             *kind.show_case(run.pack, case, judgement.evidence, view),

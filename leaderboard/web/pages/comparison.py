@@ -54,8 +54,9 @@ class Compared:
         self.other = before
         self.gaps = [Gap("score", [(each.totals.score, each.intervals.score) for each in both])]
         sides = board.version.outline.side_names
+        by_side = [(each.totals.values, each.intervals.sides) for each in both]
         for side in sides if sides[1:] else ():
-            figures = [(each.totals.sides[side].value, each.intervals.sides[side]) for each in both]
+            figures = [(values[side], intervals[side]) for values, intervals in by_side]
             self.gaps.append(Gap(kind.term(side).title, figures))
         by = partial(VisibleResults(board.reader).compare, before, after, board.pool)
         comparison, counts, ids = by(facet)
