@@ -44,22 +44,6 @@ class Term(NamedTuple):
     meaning: str = ""
 
 
-LOG_OPTIONS = (
-    Term("id_field", "Id field", "Only if the rows have their id under another name. For example: doc.id"),
-    Term("answer_field", "Answer field", "The same for the answer. For example: output.choices.0.text"),
-    Term(
-        "samples", "Repeats are samples", "Averages the files of an archive, and the rows that share an id."
-    ),
-    Term("cost", "Cost", "Of all the answers, in US dollars. It is shown on the board as self-reported."),
-)
-"""The options of a kind that reads models' logs, which `LogOptions` holds."""
-SAMPLES_RULE = Term(
-    "samples",
-    "Samples required",
-    "A submission needs at least this many answers to each question. Left empty, one will do.",
-)
-
-
 @dataclass(frozen=True)
 class Reading:
     """What a kind found in an atlas's files."""

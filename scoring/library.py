@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from scoring.evaluation.local import LocalRunner, local_limits
 from scoring.evaluation.registry import get_kind
 from scoring.inputs import IdIndex, as_id, name_of
 from scoring.inputs.fields import as_python
-from scoring.inputs.given import as_one, write_frame
+from scoring.inputs.given import DATA_FRAME, MAPPING, as_one, write_frame
 from scoring.inputs.ids import may_be_row_numbers
 from scoring.kind import Kind
 from scoring.reports.local_run import LocalRun as Report
@@ -139,6 +139,8 @@ class Atlas:
         if isinstance(submission, Answers):
             with (made_for or self)._as_file(submission) as path:
                 report = self.run([path], given, private=private, made_for=made_for)
+            if report.submission_name != DATA_FRAME:
+                report = replace(report, submission_name=MAPPING)
         else:
             paths = [submission] if isinstance(submission, str | os.PathLike) else list(submission)
             if not all(isinstance(path, str | os.PathLike) for path in paths):

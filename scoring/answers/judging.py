@@ -16,7 +16,7 @@ from scoring.atlas.pack import Pack
 from scoring.core.cases import Estimate, Estimated, Judgement, Judgements, Pool, Tally
 from scoring.core.columns import Categorical, records
 from scoring.core.display import abridged
-from scoring.core.samples import SampleFigures, averaged
+from scoring.core.samples import averaged
 from scoring.core.totals import ABSOLUTE_ERROR, SQUARED_ERROR, Totals
 from scoring.inputs.logs import Unfinished
 from scoring.inputs.logs.formats import Likeliest
@@ -196,8 +196,3 @@ def figures(totals: Totals) -> dict[str, Any]:
 
 def by_class(counters: Mapping[str, float], prefix: str) -> dict[str, float]:
     return {name[len(prefix) :]: count for name, count in counters.items() if name.startswith(prefix)}
-
-
-def metrics(totals: Totals) -> dict[str, Any]:
-    sampled = SampleFigures.of(totals)
-    return figures(totals) | (sampled.as_metrics() if sampled else {})

@@ -33,42 +33,28 @@ from scoring.core.display import figure
 from scoring.core.errors import InputError
 from scoring.core.findings import Finding
 from scoring.core.limits import Limits
-from scoring.core.samples import SampleFigures
 from scoring.core.totals import SQUARED_ERROR, Totals
 from scoring.inputs import Source, Tree
-from scoring.inputs.logs.options import SAMPLES, LogOptions, required_samples
-from scoring.kind import (
-    LOG_OPTIONS,
-    SAMPLES_RULE,
-    Content,
-    Context,
-    Control,
-    Kind,
-    Reading,
-    SubmissionInfo,
-    Term,
-)
+from scoring.inputs.logs.options import required_samples
+from scoring.kind import Content, Context, Control, Reading, Term
+from scoring.reply_kind import ReplyKind
 
 _FIGURES = {LABEL: ("accuracy", "balanced_accuracy", "macro_f1"), VALUE: ("rmse", "mae")}
 
 
-class Answers(Kind[Predictions]):
+class Answers(ReplyKind[Predictions]):
     name = "answers"
     title = "Answer key"
     looks_like = "a table with a column of right answers, or a text file with one label on each line"
     glossary = pages.GLOSSARY
-    options = LOG_OPTIONS
-    switches = (SAMPLES,)
-    rules: Sequence[Term] = (*pages.READING_RULES, SAMPLES_RULE)
+    rules: Sequence[Term] = (*pages.READING_RULES, *ReplyKind.rules)
     reading_rules = tuple(rule.name for rule in pages.READING_RULES)
     hand_out_rules = (QUESTION, FILES)
     flags = (UNANSWERED, UNREADABLE, HEDGED, judging.CUT_OFF)
     unanswered = UNANSWERED
     board_figures: Sequence[str] = _FIGURES[LABEL]
-    optional_figures = ("samples", "sample_sd")
     higher_is_better = _FIGURES[LABEL]
     lower_is_better = _FIGURES[VALUE]
-    shows_usage = True
     questions_name = "questions.zip"
     example_name = downloads.EXAMPLE
 
@@ -102,13 +88,8 @@ class Answers(Kind[Predictions]):
         """The sides and the guide say what the others mean for entrants."""
         return "" if name in self.reading_rules and name != TOLERANCE else value
 
-    def check_options(self, options: Mapping[str, str]) -> None:
-        super().check_options(options)
-        LogOptions.read(options)
-
     def check_rules(self, rules: Mapping[str, str]) -> None:
         super().check_rules(rules)
-        required_samples(rules)
         Tolerance.read(rules.get(TOLERANCE, "").strip())
         for rule, choices in ((MATCH, MATCHES), (OPTIONS, OPTION_FORMS)):
             if (value := rules.get(rule, "").strip()).lower() not in ("", *choices):
@@ -140,21 +121,12 @@ class Answers(Kind[Predictions]):
     def read_submission(self, source: Source, context: Context) -> Predictions:
         return read_predictions(source, context)
 
-    def judge(self, submission: Predictions, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
-        judgements = judging.judge_all(submission, context.atlas)
-        if len(cases) == len(judgements):
-            return judgements
-        return [judgements[at] for case in cases if (at := context.atlas.position(case.id)) is not None]
+    def judge_all(self, submission: Predictions, context: Context) -> Sequence[Judgement]:
+        return judging.judge_all(submission, context.atlas)
 
     def stale_cases(self, submission: Predictions, old: Pack, new: Pack) -> Iterable[str]:
         """How a text is read depends on the whole key, and to judge all costs less than to pick some."""
         return new.ids
-
-    def submission_info(self, submission: Predictions) -> SubmissionInfo:
-        replies = submission.replies
-        return SubmissionInfo(
-            replies.description, replies.entry_name, warning=submission.warning(), usage=replies.usage
-        )
 
     def ignored_ids(self, atlas: Pack) -> Sequence[str]:
         return [each.id for each in Key.from_bytes(atlas.prepared()).ignored]
@@ -168,8 +140,7 @@ class Answers(Kind[Predictions]):
         )
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
-        sampled = SampleFigures.of(totals)
-        return {**judging.figures(totals), **(sampled.as_metrics() if sampled else {})}
+        return judging.figures(totals) | super().metrics(totals)
 
     def cases_to_compare(self, atlas: Pack) -> Iterable[int]:
         if (questions := audit.questions_asked(atlas)) is None:
@@ -190,13 +161,10 @@ class Answers(Kind[Predictions]):
         return audit.leaks(atlas)
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
-        found, sampled = judging.figures(totals), SampleFigures.of(totals)
-        shown = (
-            found
-            if self.rules_in_force is None
-            else {name: found[name] for name in self.board_figures if name in found}
-        )
-        return {**shown, **({"samples": len(sampled.scores), "sample_sd": sampled.spread} if sampled else {})}
+        found = judging.figures(totals)
+        if self.rules_in_force is not None:
+            found = {name: found[name] for name in self.board_figures if name in found}
+        return found | super().figures(totals)
 
     def remarks(self, totals: Totals) -> list[str]:
         return pages.remarks(totals)
@@ -223,10 +191,10 @@ class Answers(Kind[Predictions]):
         return judgement.evidence.get(judging.READ)
 
     def questions(self, atlas: Pack) -> Iterator[tuple[str, Content]]:
-        return downloads.questions(atlas, required_samples(self.rules_in_force or {}))
+        return downloads.questions(atlas, self.samples_required)
 
     def example(self, atlas: Pack) -> Content:
-        return downloads.example(atlas, required_samples(self.rules_in_force or {}))
+        return downloads.example(atlas, self.samples_required)
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:
         yield from downloads.export(atlas, cases)

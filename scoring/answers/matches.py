@@ -369,7 +369,7 @@ class Numbers(Match):
         return super()._find(options, text, marked)
 
     def _candidates(self, text: str, start: int, marked: bool) -> Iterator[_Candidate]:
-        found = numbers.numbers_in(text)
+        found = numbers.IN_TEXT.finditer(text)
         some = islice(found, 2) if marked else deque(found, 2)
         return (_Candidate(numbers.value_of(each), *each.span()) for each in some)
 

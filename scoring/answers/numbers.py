@@ -1,7 +1,7 @@
 """Numbers as people and models write them. Each is given as plain text, such as -1234.5, and is exact."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from decimal import Context, Decimal
 from typing import Any, NamedTuple, Self
 
@@ -29,13 +29,14 @@ _MEANINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\^\{": "^",
 }
 _SPELLINGS = [(re.compile(written), meant) for written, meant in _MEANINGS.items()]
-_NUMBER = re.compile(
+IN_TEXT = re.compile(
     r"""(?:(?<![\w)%])(?P<sign>-))?(?<![A-Za-z0-9^])(?<![0-9]\.)(?<!\^-)
     (?:(?:(?P<whole>[0-9]{1,20}+)\ )?(?P<above>[0-9]{1,20}+)\ ?/\ ?(?P<below>[1-9][0-9]{0,20}+)(?![.,]?[0-9])
     |(?P<digits>(?:(?:[0-9]{1,3}(?:,[0-9]{2,3}){0,20},[0-9]{3}(?![0-9])|[0-9]{1,60}+)(?:\.[0-9]{1,60}+)?
         |(?<!\.)\.[0-9]{1,60}+)(?:[eE][-+]?[0-9]{1,3})?)(?![0-9]))""",
     re.VERBOSE,
 )
+"""A number in a text that is `cleaned`."""
 _DECIMAL_COMMA = re.compile(r"-?(?:[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]+),[0-9]+(?:[eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 
@@ -44,11 +45,6 @@ def cleaned(text: str) -> str:
     for written, meant in _SPELLINGS:
         text = written.sub(meant, text)
     return without_markup(text)
-
-
-def numbers_in(text: str) -> Iterator[re.Match[str]]:
-    """The text is `cleaned`."""
-    return _NUMBER.finditer(text)
 
 
 def value_of(found: re.Match[str]) -> str:
@@ -75,7 +71,7 @@ def bare_number(text: str) -> str | None:
         and PLAIN.fullmatch(_with_point(text))
     ):
         return _written(Decimal(_with_point(text)))
-    found = _NUMBER.fullmatch(cleaned(text).strip(" %")) if len(text) < 100 else None
+    found = IN_TEXT.fullmatch(cleaned(text).strip(" %")) if len(text) < 100 else None
     return found and value_of(found)
 
 

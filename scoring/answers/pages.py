@@ -19,6 +19,7 @@ from scoring.core.samples import INCONSISTENT, SampleFigures
 from scoring.core.totals import SQUARED_ERROR, Totals
 from scoring.inputs import listed
 from scoring.kind import Term
+from scoring.reply_kind import SAMPLE_TERMS
 
 READING_RULES = (
     Term(
@@ -66,8 +67,7 @@ GLOSSARY = (
     Term("macro_f1", "macro F1", "The mean of the classes' F1."),
     Term("rmse", "RMSE", "The root of the mean squared error."),
     Term("mae", "MAE", "The mean absolute error."),
-    Term("samples", "samples", "The number of answers to each case, which are averaged."),
-    Term("sample_sd", "spread", "The standard deviation of the scores that the samples get alone."),
+    *SAMPLE_TERMS,
 )
 _WANTED = {
     LABEL: "a label, whatever its letter case. Probabilities are refused",

@@ -29,6 +29,7 @@ from scoring.inputs.logs import (
     required_samples,
 )
 from scoring.inputs.logs.formats import POSITION, AnswerFormat, Likeliest, OneEach
+from scoring.inputs.logs.replies import quoted
 from scoring.inputs.logs.versions import follow_questions
 from scoring.inputs.loose_rows import INDEX, is_id_name
 from scoring.inputs.rows import FRAME
@@ -124,19 +125,19 @@ class Predictions:
         )
 
     @cached_property
-    def _to_all_rows(self) -> tuple[list[str], Categorical[Reply], Categorical[Read]]:
+    def _to_all_rows(self) -> tuple[list[str], Categorical[Read]]:
         """The first sample. Ignored rows count in what an entrant is told, or that would tell them apart."""
         key = self.key
         if not key.ignored:
-            return self.asked.ids, *self._own[0]
+            return self.asked.ids, self._own[0][1]
         replies = as_replies(self.replies.samples[0])
         options = Categorical.of(key.asked(key.options, [key.options[0]] * len(key.ignored)), id)
-        return key.asked_ids(self.asked.ids), replies, read_all(replies, replace(key, options=options))
+        return key.asked_ids(self.asked.ids), read_all(replies, replace(key, options=options))
 
     def check_labels(self, name: str) -> None:
         """Codes in place of names would score 0, and use up an attempt."""
         if self.key.match != LABEL or not set(self.key.labels).isdisjoint(
-            (reads := self._to_all_rows[2]).distinct
+            (reads := self._to_all_rows[1]).distinct
         ):
             return
         others = {
@@ -150,7 +151,7 @@ class Predictions:
 
     def warning(self) -> str:
         """Of missing answers, and of over a fifth being of no use."""
-        (ids, replies, reads), lines = self._to_all_rows, []
+        (ids, reads), lines = self._to_all_rows, []
         labels = set(self.key.labels) if self.key.match == LABEL else None
 
         def is_of_no_use(read: Read) -> bool:
@@ -165,9 +166,7 @@ class Predictions:
             what = "are none of the key's labels" if labels else "could not be read"
             lines.append(f"{len(bad):,} of the {counted(len(reads), 'answer')} {what}, and count as wrong.")
             for at in sorted(bad, key=lambda at: (len(ids[at]), ids[at]))[:_EXAMPLES]:
-                reply = each.reply if isinstance(each := replies[at], Unfinished) else each
-                quoted = f"It ends with {reply[-80:]!r}." if isinstance(reply, str) else "It is not text."
-                lines.append(f"{ids[at]}: {quoted}")
+                lines.append(f"{ids[at]}: {quoted(self.replies.samples[0][at])}".rstrip())
         return "\n".join([*lines, *self.replies.warnings])
 
 
@@ -292,22 +291,19 @@ class _Reader:
 
     def locate(self, rows: Rows, layout: AnswerFormat) -> Sequence[int] | None:
         """A tool numbers the cases in its own way, and a table may lack ids. Both may hold questions."""
-        column, found = self._key.layout.id, None
-        if not (layout.maker or layout.id_field or rows.keys):
-            found = self._by_questions(rows, layout)
-        elif not layout.maker:
-            found = self._by_ids(rows.column(POSITION)) if layout.id_field == column == POSITION else None
-        elif layout.id_field == POSITION:
-            found = (column and self._by_ids(rows.column(f"doc.{column}"))) or self._by_questions(
-                rows, layout
-            )
-        elif (
-            layout.has_epochs and layout.id_field == "id" and not (column and self._by_ids(rows.column("id")))
-        ):
-            found = (column and self._by_ids(rows.column(f"metadata.{column}"))) or self._by_questions(
-                rows, layout
-            )
-        return found or None
+        column, id_field = self._key.layout.id, layout.id_field
+        if not layout.maker:
+            if id_field == column == POSITION:
+                return self._by_ids(rows.column(POSITION)) or None
+            # Where the key has no ids, a table's own may count from 1, or in another order.
+            return None if rows.keys or (column and id_field) else self._by_questions(rows, layout) or None
+        if id_field == POSITION:
+            found = column and self._by_ids(rows.column(f"doc.{column}"))
+        elif layout.has_epochs and id_field == "id":
+            found = column and self._by_ids(rows.column(f"metadata.{column}"))
+        else:
+            return None
+        return found or self._by_questions(rows, layout) or None
 
     def _by_ids(self, ids: Sequence[Any]) -> list[int]:
         found = [self._index.find(cell_text(each)) for each in ids]
@@ -334,11 +330,17 @@ class _Reader:
             stated = [[look_up(doc, name) for name in columns] for doc in docs]
         if not columns:
             return []
-        places = defaultdict[str, deque[int]](deque)
-        for at, row in enumerate(question_rows(self._atlas, self._key)):
-            places[_words([row[name] for name in columns])].append(at)
+        asked = [_words([row[name] for name in columns]) for row in question_rows(self._atlas, self._key)]
         ids = rows.column(layout.id_field) if layout.id_field else range(len(rows))
         own = [(str(id_), _words(each)) for id_, each in zip(ids, stated, strict=True)]
+        places = defaultdict[str, deque[int]](deque)
+        for at, words in enumerate(asked):
+            places[words].append(at)
+        by_ids = self._by_ids(ids) if layout.id_field not in ("", POSITION) else []
+        if by_ids and not any(
+            words != asked[at] and words in places for (_, words), at in zip(own, by_ids, strict=True)
+        ):
+            return []  # No row has another case's question, so the ids are the key's.
         paired = {
             pair: places[pair[1]].popleft()
             for pair in sorted(set(own), key=lambda pair: natural(pair[0]))

@@ -1,6 +1,5 @@
 """A submission's replies as routes, and how they follow their questions to another version of the atlas."""
 
-import reprlib
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -17,10 +16,10 @@ from scoring.inputs.logs import (
     LogOptions,
     Matched,
     Replies,
-    Unfinished,
     read_replies,
     required_samples,
 )
+from scoring.inputs.logs.replies import quoted
 from scoring.inputs.logs.sets import SET, qualified
 from scoring.inputs.logs.versions import follow_questions
 from scoring.kind import Context
@@ -34,7 +33,7 @@ _PPNL_ANSWERS = ("generated", "predicted", "ground_truth", "solution_inspect")
 _PPNL_QUESTIONS = frozenset({"english", "nl_description", "world"})
 _NO_ROUTE = "Goal not reachable"
 """What PPNL means by an empty string, on a question with several goals."""
-_EXAMPLES, _QUOTED_CHARACTERS = 3, 80
+_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -80,18 +79,9 @@ class AnswerFile:
             )
             for sample, position in bad[:_EXAMPLES].tolist():
                 why = MALFORMED_BECAUSE[ParseStatus(status[sample, position])]
-                quote = _quoted(self.replies.samples[sample][position])
+                quote = quoted(self.replies.samples[sample][position])
                 lines.append(f"{self.asked.ids[position]}: {why} {quote}".rstrip())
         return "\n".join([*lines, *self.replies.warnings])
-
-
-def _quoted(answer: Any) -> str:
-    """Its end, which is where the answer should be."""
-    if isinstance(answer, Unfinished):
-        answer = as_text(answer)
-    if not isinstance(answer, str):
-        return f"It is {reprlib.repr(answer)}."
-    return f"It ends with {answer[-_QUOTED_CHARACTERS:]!r}." if answer.strip() else ""
 
 
 def read_answer_file(source: Source, context: Context) -> AnswerFile:

@@ -11,7 +11,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from scoring.inputs.fields import ABSENT, unboxed
+from scoring.inputs.fields import ABSENT, as_python, unboxed
 from scoring.inputs.logs.final_answers import (
     NoAnswer,
     after_reasoning,
@@ -118,9 +118,7 @@ def as_text(answer: Any) -> str | None:
     """A string, or an array of cells or moves written out. None for anything else."""
     if isinstance(answer, Unfinished):
         return as_text(answer.reply) or ""
-    if hasattr(answer, "tolist"):
-        answer = answer.tolist()
-    if isinstance(answer, list | tuple):
+    if isinstance(answer := as_python(answer), list | tuple):
         steps = [_as_step(item) for item in answer]
         if all(map(_STEP.fullmatch, steps)):
             return f"[{', '.join(steps)}]"
@@ -128,9 +126,7 @@ def as_text(answer: Any) -> str | None:
 
 
 def _as_step(item: Any) -> str:
-    if hasattr(item, "tolist"):
-        item = item.tolist()
-    if isinstance(item, list | tuple) and len(item) == 2:
+    if isinstance(item := as_python(item), list | tuple) and len(item) == 2:
         whole = (int(n) for n in item if isinstance(n, Real) and abs(n) < 1e9 and n % 1 == 0)  # type: ignore
         return str(tuple(whole))
     return item if isinstance(item, str) else ""

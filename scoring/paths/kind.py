@@ -10,48 +10,35 @@ from scoring.core.blocks import Block
 from scoring.core.cases import Case, Judgement
 from scoring.core.findings import Finding
 from scoring.core.limits import Limits
-from scoring.core.samples import SampleFigures, averaged
+from scoring.core.samples import averaged
 from scoring.core.totals import Totals
 from scoring.inputs import Source, Tree, json_lines
-from scoring.inputs.logs.options import SAMPLES, LogOptions, required_samples
 from scoring.inputs.logs.sets import SET
-from scoring.kind import LOG_OPTIONS, SAMPLES_RULE, Content, Context, Control, Kind, Reading, SubmissionInfo
+from scoring.kind import Content, Context, Control, Reading
 from scoring.paths import geobench, pages
 from scoring.paths.answer_files import AnswerFile, read_answer_file
 from scoring.paths.atlas import carried_questions, controls, read_questions, reference_faults
 from scoring.paths.judging import DECLARATIONS, OPTIMAL_RATE, UNANSWERED, answer_judge, as_read, without_text
 from scoring.paths.question_fields import holds_questions
 from scoring.paths.questions import AnswerKey, Question
+from scoring.reply_kind import ReplyKind
 
 
-class Paths(Kind[AnswerFile]):
+class Paths(ReplyKind[AnswerFile]):
     name = "paths"
     title = "Path planning"
     looks_like = "a JSON, JSON Lines or CSV file of questions, with n, start, goals and obstacles"
     revision = 4
     keeps_cases_of = ("3",)
     glossary = pages.GLOSSARY
-    options = LOG_OPTIONS
     flags = (UNANSWERED,)
     unanswered = UNANSWERED
     board_figures = tuple(geobench.FIGURES)
     board_facet = SET
-    optional_figures = ("samples", "sample_sd")
-    shows_usage = True
     ratios = board_figures
     higher_is_better = tuple(name for name in geobench.FIGURES if name != "distance")
     questions_name = "questions.jsonl"
     example_name = "answers.jsonl"
-    switches = (SAMPLES,)
-    rules = (SAMPLES_RULE,)
-
-    def check_options(self, options: Mapping[str, str]) -> None:
-        super().check_options(options)
-        LogOptions.read(options)
-
-    def check_rules(self, rules: Mapping[str, str]) -> None:
-        super().check_rules(rules)
-        required_samples(rules)
 
     def recognises(self, tree: Tree) -> bool:
         return holds_questions(tree)
@@ -62,12 +49,8 @@ class Paths(Kind[AnswerFile]):
     def read_submission(self, source: Source, context: Context) -> AnswerFile:
         return read_answer_file(source, context)
 
-    def judge(self, submission: AnswerFile, cases: Sequence[Case], context: Context) -> Iterable[Judgement]:
-        judgements = averaged(submission.judged(context.atlas, context.limits), counted=DECLARATIONS)
-        if len(cases) == len(judgements):
-            return judgements
-        by_id = dict(zip(context.atlas.ids, judgements, strict=True))
-        return [by_id[case.id] for case in cases]
+    def judge_all(self, submission: AnswerFile, context: Context) -> Sequence[Judgement]:
+        return averaged(submission.judged(context.atlas, context.limits), counted=DECLARATIONS)
 
     def answer_judge(self, atlas: Pack, limits: Limits) -> Callable[[int, Any], Judgement]:
         return answer_judge(AnswerKey.from_bytes(atlas.prepared()), limits)
@@ -82,12 +65,6 @@ class Paths(Kind[AnswerFile]):
         )
         return [id_ for id_, some in now.items() if id_ not in before or not all(map(is_, before[id_], some))]
 
-    def submission_info(self, submission: AnswerFile) -> SubmissionInfo:
-        replies = submission.replies
-        return SubmissionInfo(
-            replies.description, replies.entry_name, warning=submission.warning(), usage=replies.usage
-        )
-
     def carried_questions(self, tree: Tree, limits: Limits) -> tuple[str, object] | None:
         return carried_questions(tree, limits)
 
@@ -95,8 +72,7 @@ class Paths(Kind[AnswerFile]):
         return totals.values.get(OPTIMAL_RATE, 0)
 
     def metrics(self, totals: Totals) -> dict[str, Any]:
-        sampled = SampleFigures.of(totals)
-        return geobench.as_published(totals.counters) | (sampled.as_metrics() if sampled else {})
+        return geobench.as_published(totals.counters) | super().metrics(totals)
 
     def question_and_answer(self, atlas: Pack, case: Case) -> tuple[Any, Any]:
         return Question.of(case.data).with_goals_sorted(), case.data["shortest"]
@@ -108,9 +84,7 @@ class Paths(Kind[AnswerFile]):
         return reference_faults(atlas)
 
     def figures(self, totals: Totals) -> dict[str, float | None]:
-        sampled = SampleFigures.of(totals)
-        more = {"samples": len(sampled.scores), "sample_sd": sampled.spread} if sampled else {}
-        return geobench.figures(totals.counters) | more
+        return geobench.figures(totals.counters) | super().figures(totals)
 
     def remarks(self, totals: Totals) -> list[str]:
         return pages.remarks(totals)
@@ -122,7 +96,7 @@ class Paths(Kind[AnswerFile]):
         return pages.caveats(outline)
 
     def guide(self, outline: Outline, limits: Limits) -> list[Block]:
-        return pages.guide(limits, required_samples(self.rules_in_force or {}))
+        return pages.guide(limits, self.samples_required)
 
     def show_case(self, atlas: Pack, case: Case, evidence: Mapping[str, Any], view: str) -> list[Block]:
         return pages.show_case(case, evidence)
@@ -134,7 +108,7 @@ class Paths(Kind[AnswerFile]):
         yield self.questions_name, json_lines(pages.question_rows(atlas.cases()))
 
     def example(self, atlas: Pack) -> Content:
-        samples = required_samples(self.rules_in_force or {})
+        samples = self.samples_required
         return json_lines(pages.example_row(case, samples) for case in atlas.cases())
 
     def export(self, atlas: Pack, cases: Iterable[Case]) -> Iterator[tuple[str, Content]]:

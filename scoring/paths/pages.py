@@ -27,6 +27,7 @@ from scoring.paths.judging import (
 )
 from scoring.paths.question_formats import prompt, question_fields
 from scoring.paths.questions import Question, format_cells
+from scoring.reply_kind import SAMPLE_TERMS
 
 _FEW = 30
 _FORMS = {AnswerForm.CELLS: "lists of cells", AnswerForm.ACTIONS: "actions, such as up and left"}
@@ -55,8 +56,7 @@ GLOSSARY = (
     Term("suboptimal", "suboptimal", "The route works, but there is a shorter one."),
     Term("optimal", "optimal", "The route is a shortest one."),
     Term("correct_unreachable", "correct unreachable", "There is no route, and the answer says so."),
-    Term("samples", "samples", "The number of answers to each question, which are averaged."),
-    Term("sample_sd", "spread", "The standard deviation of the scores that the samples get alone."),
+    *SAMPLE_TERMS,
     Term("compliance_ratio", "compliance", "The share of answers that are in the form asked for."),
     Term("success_ratio", "success", "The share of reachable questions with a legal, complete route."),
     Term("optimal_ratio", "optimal", "The same, for routes no longer than the question set's own."),

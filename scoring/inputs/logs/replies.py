@@ -1,5 +1,6 @@
 """Reads a submission into one reply for each question and sample."""
 
+import reprlib
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from scoring.inputs.logs.stops import Unfinished
 from scoring.inputs.logs.usage import UsageCounter
 from scoring.inputs.loose_rows import LINES
 
-_FILES_DESCRIBED = 3
+_FILES_DESCRIBED, _QUOTED_CHARACTERS = 3, 80
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ class Replies:
     entry_name: str = ""
     usage: Usage | None = None
     warnings: Sequence[str] = ()
+
+
+def quoted(reply: Any) -> str:
+    """A sentence with its end, which is where the answer should be. Empty if it is blank."""
+    if isinstance(reply, Unfinished):
+        reply = reply.reply or ""
+    if not isinstance(reply, str):
+        return f"It is {reprlib.repr(reply)}."
+    return f"It ends with {reply[-_QUOTED_CHARACTERS:]!r}." if reply.strip() else ""
 
 
 def read_replies(source: Source, asked: Asked, options: LogOptions, limits: Limits) -> Replies:

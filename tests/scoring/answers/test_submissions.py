@@ -103,6 +103,20 @@ def test_rows_without_ids_follow_the_questions_that_they_hold(load):
         key.score(said[::-1])
 
 
+def test_a_question_overrules_a_number_that_only_looks_like_an_id(load):
+    sums = [{"question": f"{n}+{n}?", "answer": f"#### {2 * n}"} for n in range(1, 6)]
+    key = load([{"id": n, **row} for n, row in enumerate(sums, 1)])
+    # Inspect numbers the samples from 1 after it has shuffled them.
+    samples = [
+        {"id": n, "epoch": 1, "input": row["question"], "output": {"completion": row["answer"]}}
+        for n, row in enumerate(reversed(sums), 1)
+    ]
+    log = {"plan": {}, "status": "success", "eval": {"model": "m", "task": "t"}, "samples": samples}
+    assert key.score(json.dumps(log), "log.json").score == 1
+    from_one = [{"id": n, "question": row["question"], "pred": 2 * n} for n, row in enumerate(sums[:3], 1)]
+    assert verdicts(load(sums).score(from_one)) == ["right"] * 3 + ["unanswered"] * 2
+
+
 def test_a_shuffled_frame_in_parquet_goes_by_its_index(load):
     frame = pd.DataFrame({"pred": ["cat", "dog", "owl"]}).iloc[[2, 0, 1]]
     assert load("cat\ndog\ncat", "key.lst").score(frame.to_parquet(), "a.parquet").sides == {
