@@ -27,10 +27,15 @@ _TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 _LINES_IN_A_PIECE = 200
-_FILE: dict[str, Any] = {
-    "response": replies(200, list[dict[str, Any]], 409),
-    "openapi_extra": {"responses": {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}},
-}
+
+
+def _file_reply(*types: str) -> dict[str, Any]:
+    """Describes a route that gives rows as JSON, as CSV, or in these media types."""
+    content = {each: {"schema": {"type": "string"}} for each in ("text/csv", *types)}
+    return {
+        "response": replies(200, list[dict[str, Any]], 409),
+        "openapi_extra": {"responses": {200: {"content": content}}},
+    }
 
 
 @router.get("atlases/{slug}/board", response=replies(200, schemas.Rows))
@@ -64,7 +69,7 @@ def rows_of(board: Board, section: str, window: slice) -> schemas.Rows:
     return schemas.Rows(items=items, count=len(rows))
 
 
-@router.get("atlases/{slug}/board.{form}", **_FILE)
+@router.get("atlases/{slug}/board.{form}", **_file_reply())
 def board_file(
     request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.BoardFileChoice]
 ) -> StreamingHttpResponse:
@@ -97,7 +102,7 @@ def cases_of(table: CaseTable, chosen: Mask, window: slice) -> schemas.Cases:
     return schemas.Cases(items=items, count=len(positions), withheld=table.board.withheld)
 
 
-@router.get("atlases/{slug}/cases.{form}", **_FILE)
+@router.get("atlases/{slug}/cases.{form}", **_file_reply())
 def atlas_cases_file(
     request: HttpRequest, slug: str, form: schemas.Form, which: Query[schemas.CaseChoice]
 ) -> StreamingHttpResponse:
@@ -108,7 +113,7 @@ def atlas_cases_file(
     )
 
 
-@router.get("atlases/{slug}/submissions.{form}", **_FILE)
+@router.get("atlases/{slug}/submissions.{form}", **_file_reply())
 def submissions_file(request: HttpRequest, slug: str, form: schemas.Form) -> StreamingHttpResponse:
     """All your and your team's submissions, with figures by side and group. An organiser gets everyone's."""
     return _file(
@@ -116,7 +121,7 @@ def submissions_file(request: HttpRequest, slug: str, form: schemas.Form) -> Str
     )
 
 
-@router.get("atlases/{slug}/people.{form}", **_FILE)
+@router.get("atlases/{slug}/people.{form}", **_file_reply())
 def people_file(
     request: HttpRequest, slug: str, form: schemas.Form, track: str = ""
 ) -> StreamingHttpResponse:
@@ -126,7 +131,7 @@ def people_file(
     return _file(f"{slug}-people", form, exports.people_export(permissions, board.track))
 
 
-@router.get("atlases/{slug}/marks.{form}", **_FILE)
+@router.get("atlases/{slug}/marks.{form}", **_file_reply(_TYPES["xlsx"]))
 def marks_file(
     request: HttpRequest, slug: str, form: Literal["csv", "json", "xlsx"]
 ) -> StreamingHttpResponse:
@@ -141,7 +146,7 @@ def _organisers_only(request: HttpRequest, slug: str) -> AtlasPermissions:
     return permissions
 
 
-@router.get("submissions/{pk}/cases.{form}", **_FILE)
+@router.get("submissions/{pk}/cases.{form}", **_file_reply())
 def cases_file(
     request: HttpRequest, pk: int, form: schemas.Form, pool: Literal["", "public", "private"] = ""
 ) -> StreamingHttpResponse:

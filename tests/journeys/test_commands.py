@@ -32,6 +32,8 @@ def test_score_prints_the_report_and_makes_no_site(machine, sandbox):
         "flags": [],
         "sides": {"detection": {"right": 0, "total": 1}},
         "detail": "The program returned a true value.",
+        "groups": {"defect": "quiet", "family": "quiet"},
+        "answer": True,
     }
     assert report.pop("intervals")["sides"]["detection"] == pytest.approx([0.30064, 0.95441], abs=1e-5)
     assert report == {
@@ -209,7 +211,7 @@ def test_other_host_names_are_answered_only_when_other_machines_are_let_in(machi
 def test_the_demo_is_safe_to_run_twice_and_scores_the_same_at_home(machine):
     """The site that it starts on is a copy of one that has run the demo."""
     board = f"{machine.serve('serve', '--demo').url}/atlases/demo-receipts/"
-    assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 22)]
+    assert machine.query("SELECT status, count(*) FROM submissions_run") == [("scored", 26)]
     routes = httpx.get(board.replace("receipts", "routes"))
     assert words(routes, "#board .score data") == ["0.9333", "0.5944", "0.3306", "0.3226"]
     assert words(httpx.get(board), "#board .score data") == ["0.8478", "0.5000", "0.4565", "0.3261", "0.0000"]

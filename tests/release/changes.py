@@ -22,6 +22,7 @@ def as_meant(step, answer, seen):
             atlas.pop("idempotency_hours", None)
     is_report = isinstance(body, dict) and {"revision", "cases"} <= body.keys()
     # A stored report has the release's revision, and a fresh one has today's.
+    assert not is_report or "json" in seen, f"{step} gave no report: {seen}"
     if is_report and seen["json"]["revision"] == REVISIONS.get(body["kind"]):
         body["revision"] = REVISIONS[body["kind"]]
     if (address.endswith("/report") and step[1] != "admin") or step[0] == "submit":

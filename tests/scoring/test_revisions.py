@@ -1,6 +1,6 @@
 """A built-in kind's judgements cannot change unless its revision does.
 
-revisions.tar.gz holds an atlas and some submissions for each kind, most of them made by the demo's code. They
+revisions.tar.gz holds atlases and submissions for each kind, most of them made by the demo's code. They
 are frozen, so that only a change of the scorer can change a digest.
 """
 
@@ -24,6 +24,7 @@ DIGESTS = {
     ("paths", 2): "dfcb3e59af04d6f7",
     ("paths", 3): "8df1d85066c83965",
     ("paths", 4): "2d39079ac8229dd0",
+    ("answers", 1): "0d7cf2a38bbefbc8",
     ("traces", 2): "8c257bcaa6db1876",
 }
 
@@ -31,9 +32,9 @@ DIGESTS = {
 @pytest.mark.parametrize("kind", built_in_kinds(), ids=lambda kind: kind.name)
 def test_judgements_change_only_with_the_revision(kind, prepare, can_isolate, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("revisions.tar.gz"), tmp_path)
-    pack, found = prepare(tmp_path / kind.name / "atlas"), []
-    for path in sorted((tmp_path / kind.name / "submissions").iterdir()):
-        places = {"path": path, "pack": pack, "results": tmp_path / "results"}
+    packs, found = {each: prepare(each / "atlas") for each in tmp_path.glob(f"{kind.name}*")}, []
+    for path in sorted(tmp_path.glob(f"{kind.name}*/submissions/*")):
+        places = {"path": path, "pack": packs[path.parents[1]], "results": tmp_path / "results"}
         evaluation, judgements, _ = evaluate(
             ScoreTask(**places, name=path.name, limits=Limits(), isolated=can_isolate)
         )

@@ -40,7 +40,9 @@ def follow_live(atlas: Atlas, waiting: Iterable[AtlasVersion]) -> None:
     """Makes again what was `waiting` to change the version before the live one, so that it undoes nothing."""
     live = atlas.version
     for each in waiting:
-        if each.from_challenges and each.decisions in ({}, live.decisions):
+        if each.from_challenges and not each.decisions:
+            continue  # Its file holds its cases, and nothing says under which decisions to make it again.
+        if each.from_challenges and each.decisions == live.decisions:
             discard(each)
         elif each.from_challenges:
             give_way([each], _under_decisions(atlas, None, each.decisions, draft=each.draft), None)

@@ -201,7 +201,7 @@ def many_sides(make_atlas, score, tmp_path):
     key = write(tmp_path / "key.csv", table("id,answer,topic\n", int))
     atlas = make_atlas(key, visibility="open")
     for step in (7, 11):
-        answers = table("id,answer,note\n", lambda n, step=step: n + (n % step == 0))
+        answers = table("id,prediction,note\n", lambda n, step=step: n + (n % step == 0))
         assert score(atlas, answers, file_name="a.csv", name=f"m{step}").score
     return 25
 
