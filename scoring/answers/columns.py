@@ -22,6 +22,8 @@ _MOST_GROUPS, _MOST_NUMBERED_GROUPS, _LONGEST_GROUP = 200, 20, 100
 _MOST_BREAKDOWNS, _MOST_COMBINATIONS = 8, 10_000
 _ROWS_SAMPLED = 20_000
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+_OBJECT = re.compile(r"""\[\s*\{\s*['"]|\{\s*(?!'(?:text|label)': )['"]""")
+"""Options written as objects may mark the right one. ARC's, as pandas writes them, are texts and letters."""
 
 
 def ask(rows: Rows, problem: str, rule: str, choices: Sequence[str]) -> RuleChoiceError:
@@ -138,7 +140,9 @@ def question_cells(rows: Rows, column: str) -> Sequence[Any]:
     if column in names.OPTIONS and None not in (lists := list(map(as_list, cells))):
         return [[cell_text(each) for each in some or ()] for some in lists]
     with suppress(InputError):
-        return texts(rows, column)
+        found = texts(rows, column)
+        if column not in names.OPTIONS or not any(map(_OBJECT.match, found)):
+            return found
     if column in names.OPTIONS:
         raise rows.fault(lists.index(None), f"its {column} is not a list of texts")
     return [None if cell is ABSENT else json.loads(json.dumps(cell, default=str)) for cell in cells]

@@ -319,3 +319,11 @@ def letter(_, value):
 )
 def test_the_audit_finds_what_gives_answers_away(load, content, rules, findings):
     assert load(content, audit=True, **rules).findings == findings
+
+
+@pytest.mark.parametrize(
+    "options", ["[{'text': 'Rome', 'correct': True}, {'text': 'Bern'}]", '{""Rome"": 1, ""Bern"": 0}']
+)
+def test_options_that_were_saved_with_their_marks_are_not_handed_out(load, options):
+    with pytest.raises(InputError, match="line 2: its options is not a list of texts"):
+        load(f'question,options,answer\nItaly?,"{options}",A\nLazio?,"{options}",A\n')
