@@ -168,6 +168,9 @@ class ForkServer:
                     supervisor.shutdown(socket.SHUT_WR)
                     child.status = int(supervisor.recv(16))
                 talker.join()
+                # It outlasts `join` by a moment, in which the next child would be left to a server.
+                while str(talker.native_id) in numbered("/proc/self/task"):
+                    os.sched_yield()
 
     def _ask_for_child(self, streams: Sequence[int]) -> None:
         with self._lock:

@@ -58,7 +58,6 @@ import _thread, sys, time
 from scoring.sandbox.fork_server import *
 
 def ask(expression):
-    time.sleep(0.05)  # The last child's listener is a thread too.
     with server.child([expression], 60 << 20, print, Path.cwd(), sys.stderr) as child:
         child.done.wait(30)
     print(child.answer or child.status)
@@ -68,11 +67,13 @@ server.fork_from_here(lambda task, _: [eval(task[0])])
 held = bytes(70 << 20)
 ask("len(held) + len(bytes(30 << 20)) >> 20")
 ask("len(bytes(60 << 20))")
+for _ in range(30):
+    ask("'held' in globals()")
 _thread.start_new_thread(time.sleep, (30,))
 ask("'held' in globals()")
 """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert printed.split() == ["[100]", str(OUT_OF_MEMORY), "[False]"]
+    assert printed.split() == ["[100]", str(OUT_OF_MEMORY), *["[True]"] * 30, "[False]"]
 
 
 LOOKS_AROUND = """
