@@ -8,6 +8,7 @@ import re
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Annotated
 
@@ -109,10 +110,21 @@ def tune_garbage_collector() -> None:
     atexit.register(gc.freeze)
 
 
+def _end_at_once(statuses: list[int]) -> None:
+    """Python would next free its objects one by one, which takes a tenth of a small run."""
+    with suppress(AttributeError, OSError, ValueError):  # Python deals with a stream that fails.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        for status in statuses:
+            os._exit(status)
+
+
 def main() -> None:
     tune_garbage_collector()
+    statuses: list[int] = []
     if _COMMANDS.get("".join(sys.argv[1:2]), ("", None))[1] == _NO_SERVER:
         gc.set_threshold(300_000)  # More than its imports make. After a fork, a collection copies every page.
+        atexit.register(_end_at_once, statuses)  # Before any that the command registers, so it runs after.
     cli.is_own_process = True
     # Or pydantic would search every installed package for plug-ins of its own.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
@@ -123,7 +135,12 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # So that a failed write is met while it can still be answered.
         sys.stdout.reconfigure(line_buffering=True)
-    run(sys.argv[1:])
+    try:
+        run(sys.argv[1:])
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            statuses.append(ending.code)
+        raise
 
 
 def run(arguments: list[str]) -> None:
