@@ -8,7 +8,7 @@ from scoring.answers import names
 from scoring.answers.atlas import FILES, KEY, SIDES
 from scoring.answers.columns import ANSWER, ID, QUESTION, cell_text
 from scoring.answers.inference import MATCH, OPTIONS, TOLERANCE
-from scoring.answers.judging import CUT_OFF, ESTIMATED, READ, REPLY, RIGHT, WRONG
+from scoring.answers.judging import CUT_OFF, ESTIMATED, READ, REPLY
 from scoring.answers.key import ACCURACY, CLASS, R_SQUARED
 from scoring.answers.matches import CHOICE, HEDGED, LABEL, NUMBER, TEXT, UNANSWERED, UNREADABLE, VALUE
 from scoring.atlas.outline import Outline
@@ -60,8 +60,6 @@ GLOSSARY = (
     Term(HEDGED, "hedged", "The text offers more than one answer."),
     Term(CUT_OFF, "cut off", "The model was stopped early. Only an answer that it had stated counts."),
     Term(INCONSISTENT, "inconsistent", "Some samples of this case are right, and some wrong."),
-    Term(WRONG, "wrong", "The answer is not the key's."),
-    Term(RIGHT, "right", "The answer is the key's."),
     Term(ESTIMATED, "estimated", "A number was given. In a regression, it is neither right nor wrong."),
     Term("balanced_accuracy", "balanced accuracy", "The mean of the classes' recalls."),
     Term("macro_f1", "macro F1", "The mean of the classes' F1."),

@@ -60,9 +60,8 @@ def verdict_counts(kind: Kind[Any], totals: Totals) -> list[tuple[Term, int]]:
 class GroupRow(NamedTuple):
     name: str
     wrong: int
-    correct: Tally
     sides: list[tuple[Tally, str]]
-    """Each side's tally, and the words that stand in for it."""
+    """Each side's tally, and the words that stand in for it. With no column for a side, one for the group."""
     flags: list[int]
     aspects: list[Tally]
 
@@ -80,9 +79,12 @@ class GroupTable(NamedTuple):
 
 
 def sides_among(groups: Sequence[Totals], side_names: Iterable[str]) -> list[str]:
-    """The sides that get a column in a table of these groups. None do if they are many."""
+    """The sides that get a column in a table of these groups. None do if they are many, or one for each."""
     present = {name for totals in groups for name in totals.sides}
-    return [name for name in side_names if name in present] if len(present) <= MANY_SIDES else []
+    one_for_each = 2 < len(present) == len(groups) == sum(len(totals.sides) for totals in groups)
+    return (
+        [] if one_for_each or len(present) > MANY_SIDES else [name for name in side_names if name in present]
+    )
 
 
 def group_table(
@@ -95,12 +97,17 @@ def group_table(
     flags: Sequence[str],
     view: str,
 ) -> GroupTable:
+    def cells(totals: Totals) -> list[tuple[Tally, str]]:
+        if not sides and ((kind.counts_wrong and len(totals.sides) > 1) or not totals.sides):
+            return [(totals.share(None), "")]
+        shown = sides or [min(totals.sides, key=totals.values.__getitem__)]
+        return [(totals.share(side), kind.side_in_words(totals, side)) for side in shown]
+
     rows = [
         GroupRow(
             name,
             totals.wrong,
-            totals.share(None),
-            [(totals.share(side), kind.side_in_words(totals, side)) for side in sides],
+            cells(totals),
             [totals.counts.get(flag, 0) for flag in flags],
             list(kind.aspects(totals, view).values()),
         )

@@ -51,3 +51,21 @@ def test_an_only_side_is_not_called_the_weakest_or_given_a_column(
     assert "held back" not in words(board, ".lead")[0]
     for page in (board, client.get(run.submission.get_absolute_url())):
         assert "weakest" not in str(soup(page).main).lower()
+
+
+def test_a_group_that_is_a_side_shows_that_side_in_one_column(transactional_db, make_atlas, score, client):
+    def result(slug, key, said, **rules):
+        atlas = make_atlas({"key.csv": key}, slug=slug, rules=rules, visibility="open")
+        return client.get(score(atlas, said, file_name="a.csv").submission.get_absolute_url())
+
+    turns = "id,label\n" + "".join(f"{n},{('left', 'right', 'ahead')[n * n % 7 % 3]}\n" for n in range(21))
+    page = result("turns", turns, turns.replace("label", "prediction").replace("1,right", "1,left"))
+    assert words(page, ".side strong") == ["Ahead", "Left", "Right"]
+    assert words(page, "[aria-label='Results by class'] tbody tr")[0] == "right 1 11/12 0.9167 0 0 0 0"
+
+    # Each town has 1.5, 3.5 and 5.5, and each estimate is off by 1.
+    rows = [(f"{town}-{n}", town, 2 * n + 1.5) for town in "abcdefghij" for n in range(3)]
+    key = "id,town,target\n" + "".join(f"{id_},{town},{value}\n" for id_, town, value in rows)
+    said = "id,prediction\n" + "".join(f"{id_},{value + 1}\n" for id_, _, value in rows)
+    page = result("towns", key, said, match="value", sides="town")
+    assert words(page, "[aria-label='Results by town'] tbody tr")[0].startswith("a 0.6250")
