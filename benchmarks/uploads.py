@@ -26,7 +26,7 @@ def first_start() -> None:
     began = time.monotonic()
     with serving("--demo") as site:
         assert site.get("atlases/demo-receipts/board")["count"]
-        print(f"first start to three full demo boards and a token: {time.monotonic() - began:.1f} s")
+        print(f"first start to the full demo and a token: {time.monotonic() - began:.1f} s")
 
 
 def small_verifier(site: Site) -> None:
