@@ -62,7 +62,7 @@ class Atlas(ImportSettings, CompetitionRules):
         error_messages={"invalid": "Enter a valid address, of letters, digits, hyphens and underscores."},
     )
     description = models.TextField(
-        blank=True, help_text="Markdown. Say what a case is, and what makes one valid."
+        blank=True, help_text="Markdown. Say what the task is, and what counts as right."
     )
     kind_name = models.CharField("kind", max_length=50, blank=True)
     visibility = models.CharField(
