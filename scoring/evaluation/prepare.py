@@ -36,7 +36,7 @@ _OnKind = Callable[[str], None]
 _ADDED = "Accepted challenges add"
 
 
-class AtlasTask(BaseModel, frozen=True, extra="forbid", defer_build=True):
+class AtlasTask(BaseModel, frozen=True, extra="forbid"):
     """Reads the atlas at `path`, which messages call `name`."""
 
     path: Path

@@ -88,7 +88,7 @@ class LoadedSubmission:
         return self.kind.diagnose(self.value, public, self.context)
 
 
-class ScoreTask(BaseModel, frozen=True, extra="forbid", defer_build=True):
+class ScoreTask(BaseModel, frozen=True, extra="forbid"):
     """Judges the submission at `path`, which messages call `name`, against `pack`."""
 
     path: Path
