@@ -8,7 +8,6 @@ import re
 import signal
 import sys
 import traceback
-from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Annotated
 
@@ -111,12 +110,14 @@ def tune_garbage_collector() -> None:
 
 
 def _end_at_once(statuses: list[int]) -> None:
-    """Python would next free its objects one by one, which takes a tenth of a small run."""
-    with suppress(AttributeError, OSError, ValueError):  # Python deals with a stream that fails.
-        sys.stdout.flush()
-        sys.stderr.flush()
-        for status in statuses:
-            os._exit(status)
+    """Python would next free its objects one by one, and after a fork each page of them costs a fault."""
+    for status in statuses:
+        try:
+            for stream in filter(None, (sys.stderr, sys.stdout)):
+                stream.flush()
+        except OSError:
+            os._exit(3)
+        os._exit(status)
 
 
 def main() -> None:
