@@ -525,4 +525,8 @@ def test_a_contest(play, seed):
     game.wander(STEPS // 6)
     game.insist("manage/", "reveal-now")
     game.wander(STEPS // 6)
+    if not game.seen["revealed"]:  # Chance called it off, or left the deadline ahead.
+        game.time_machine.shift(timedelta(days=10))
+        game.check("Time passes.")
+        game.insist("manage/", "reveal")
     assert {"team of two", "pick", "revealed"} <= set(+game.seen)
