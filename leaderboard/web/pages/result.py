@@ -174,7 +174,9 @@ def _choices(board: Board, totals: Totals) -> dict[str, tuple[str, int]]:
     """By the value of `show`, a title and a number of cases."""
     kind = board.version.atlas.kind
     choices = {"notable": ("needs a look", totals.notable)} if totals.notable else {}
-    choices |= {name: (kind.term(name).title, totals.counts[name]) for name in kind.in_order(totals.counts)}
+    choices |= {
+        name: (kind.term(name).title, totals.counts[name]) for name in kind.in_order(sorted(totals.counts))
+    }
     return choices | {"all": ("all", totals.cases)}
 
 
