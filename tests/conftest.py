@@ -5,6 +5,7 @@ import shutil
 import signal
 from collections import Counter
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from uuid import uuid4
 
@@ -32,6 +33,20 @@ def pytest_addoption(parser):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not item.config.getoption("slow"):
         need(False, "marked slow; add --slow to run them")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """Each process gets an equal run of the list. Each starts with long tests, so none is left last."""
+    processes = getattr(config, "workerinput", {}).get("workercount", 1)
+    is_long = {item: item.get_closest_marker("slow") or "journeys" in item.path.parts for item in items}
+    long, short = [item for item in items if is_long[item]], (item for item in items if not is_long[item])
+    ordered = []
+    for left in range(processes, 0, -1):
+        size, own = (len(items) - len(ordered)) // left, long[processes - left :: processes]
+        ordered += [*own, *islice(short, max(size - len(own), 0))]
+    if processes > 1:
+        items[:] = [*ordered, *short]
 
 
 def pytest_collection_finish():
